@@ -1,0 +1,51 @@
+"""The command line: one module per command, which parses, calls a workflow and prints.
+
+Command modules import workflows inside their function, so that `--help` answers at once.
+"""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from gisplan.errors import GisplanError
+
+COMMANDS = (
+    "build", "info", "run", "water", "play", "replay", "season",
+    "assess", "invest", "compare", "radiation", "rules",
+)  # fmt: skip
+
+
+def make_app() -> typer.Typer:
+    """Each module offers a function named after it, or a Typer `app` of subcommands."""
+    app = typer.Typer(
+        help="Flood evacuation planning and exercises on real districts. Start with: gisplan run",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for name in COMMANDS:
+        if not find_spec(f"{__name__}.{name}"):
+            continue
+        module = import_module(f"{__name__}.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(getattr(module, name))
+    return app
+
+
+def main(args: list[str] | None = None) -> None:
+    """Run a command. A fault that the user can put right prints one message and exits with 2."""
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows has a legacy code page, which cannot hold every street name.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        make_app()(args, prog_name="gisplan")
+    except GisplanError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

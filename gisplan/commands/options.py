@@ -1,0 +1,21 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+DistrictName = Annotated[
+    str, Argument(metavar="[DISTRICT]", help="A name in layers/, or a path to a district.")
+]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="Folder for the results. Default: new, in outputs/.")
+]
+Lang = Annotated[str, Option(metavar="en|fr", help="Language of maps and reports.")]
+Json = Annotated[bool, Option("--json", help="Print the summary as JSON, and nothing else.")]
+RulesName = Annotated[
+    str | None, Option("--rules", metavar="exercise|planning|FILE", help="The ruleset.")
+]
+Seed = Annotated[
+    int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Seed for everything random.")
+]

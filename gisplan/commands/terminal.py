@@ -1,0 +1,74 @@
+"""How commands show progress and results. Import it inside a command: it loads Rich."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from gisplan.language.catalogue import Catalogue
+from gisplan.progress import listening
+
+
+def console() -> Console:
+    """Standard output, where users' names are never read as markup."""
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Show what the block reports, on standard error and only on a terminal."""
+    errors = Console(stderr=True)
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
+    with Progress(
+        *columns,
+        TimeElapsedColumn(),
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        with listening(lambda text, done: bar.update(task, description=text, completed=done or 0)):
+            yield
+
+
+def print_json(summary: Mapping[str, Any]) -> None:
+    print(json.dumps(summary, indent=2, allow_nan=False))
+
+
+def print_table(title: str, rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
+    """A label on the left of each row, then figures aligned to the right."""
+    table = Table(*header, box=None, show_header=bool(header), padding=(0, 0, 0, 2))
+    for row in rows:
+        table.add_row(*row)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    console().print(f"\n{title}", style="bold")
+    console().print(table)
+
+
+def print_list(title: str, lines: Iterable[str]) -> None:
+    table = Table(box=None, show_header=False, padding=(0, 0, 0, 1))
+    for line in lines:
+        table.add_row(" -", line)
+    if table.row_count:
+        console().print(f"\n{title}", style="bold")
+        console().print(table)
+
+
+def print_written(words: Catalogue, paths: Iterable[Path]) -> None:
+    """End a command with what it wrote, unwrapped so that a path can be copied."""
+    console().print(f"\n{words('terminal.wrote')}", style="bold")
+    for path in paths:
+        print(f"  {path}")
+
+
+def print_ending(words: Catalogue, summary: Mapping[str, Any], folder: Path) -> None:
+    """The assumptions of a summary, then the files of its folder, pages last."""
+    print_list(words("terminal.assumptions"), summary.get("assumptions", ()))
+    files = (path for path in folder.iterdir() if not path.name.startswith("."))
+    print_written(words, sorted(files, key=lambda path: (path.suffix == ".html", path.name)))

@@ -1,0 +1,53 @@
+"""A district: the facts about one place, which never change once built."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from geopandas import GeoDataFrame
+
+from gisplan.district.terrain import Terrain
+from gisplan.language.message import Message
+
+OFF_BOARD = -1
+
+
+@dataclass(frozen=True, eq=False)
+class District:
+    """Tables are in EPSG:4326 with a RangeIndex, and refer to each other by row number.
+
+    hexes, sorted by label
+        h3, label, quarter, fabric, population (whole residents), jobs, school_places,
+        must_leave_share (NaN: use the fabric's), active (under the rules that it was built with),
+        exit (a street for vehicles leaves the board here), terrain_share (0 to 1, covered by the
+        DEM), elevation_m, lon, lat (centre).
+    links, one row per shared edge, drawn from centre to centre
+        h3_a, h3_b, a, b (hex rows, a < b), link_class (0 to 4), structure (road, bridge,
+        underpass), walk, drive (who can get through), length_m, name (of the best street).
+    streets, undirected segments that each lie in one hex
+        osm_id, name ("" if none), highway, structure, u, v (nodes, numbered from 0), hex (row, or
+        OFF_BOARD in the margin), length_m, width_m, road_class (1 to 4), walk, drive, main (part
+        of its hex's main network), people (residents along it; adds up to the hex's population
+        wherever a hex has streets).
+    sites
+        kind, name, capacity (NaN if unknown), floor_area_m2 (likewise), h3, hex, street (row of
+        the segment at its door, or -1), source (given, osm, assumed), assumed (source != given).
+    backdrop, for maps
+        kind (water, waterway, railway, park), name.
+    """
+
+    name: str
+    resolution: int
+    hexes: GeoDataFrame
+    links: GeoDataFrame
+    streets: GeoDataFrame
+    sites: GeoDataFrame
+    backdrop: GeoDataFrame
+    terrain: Terrain
+    # The town's own rainfall curve, as (return period in years, duration in minutes, depth in mm).
+    idf: tuple[tuple[float, float, float], ...]
+    source_population: int  # people in the source, on the board or not
+    origins: Mapping[str, Message]  # for each input: given, read from OSM, downloaded or assumed
+    assumptions: tuple[Message, ...]
+    credits: tuple[str, ...]
+    fictional: bool
+    fingerprint: str  # a digest of the content, for cache keys

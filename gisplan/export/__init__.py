@@ -1,0 +1,1 @@
+"""Everything written for people or GIS: maps, reports, GeoPackages and QGIS projects."""

@@ -1,0 +1,1 @@
+"""Text for readers: messages, and the catalogues that put them into words."""

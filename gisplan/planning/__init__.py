@@ -1,0 +1,1 @@
+"""Many storms: exposure, access, deadlines, the evacuation plan and investments."""

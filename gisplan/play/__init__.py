@@ -1,0 +1,1 @@
+"""The local server, its pages and the terminal game."""

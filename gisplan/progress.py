@@ -1,0 +1,35 @@
+"""Long jobs say what they are doing here; whoever started the job decides how to show it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Listener = Callable[[str, float | None], None]
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Send every report made inside the block to `listener`."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report(activity: str, share_done: float | None = None) -> None:
+    """Say what is under way and, if known, how much of it is done (0 to 1)."""
+    if listener := _listener.get():
+        listener(activity, share_done)
+
+
+@contextmanager
+def stage(seconds: dict[str, float | None], name: str, activity: str) -> Iterator[None]:
+    """Report `activity`, and add the time that the block takes to `seconds[name]`."""
+    report(activity)
+    started = time.perf_counter()
+    yield
+    seconds[name] = round((seconds.get(name) or 0.0) + time.perf_counter() - started, 3)

@@ -1,0 +1,1 @@
+"""The radiological game, on the same district layer. No I/O."""

@@ -1,0 +1,1 @@
+"""The typed ruleset and its TOML presets: data, no logic."""

@@ -1,0 +1,23 @@
+"""The base of every part of the ruleset, and the two ways to declare a figure."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+BY_DESIGN = "Fixed by the game's design."
+
+
+class Section(BaseModel):
+    """One TOML table. Its docstring and its figures' descriptions become the file's comments."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def fixed(value: Any, meaning: str, **limits: Any) -> Any:
+    """A figure that the game's design fixes. `limits` are pydantic's `ge`, `gt`, `le`, ..."""
+    return assumed(value, meaning, BY_DESIGN, **limits)
+
+
+def assumed(value: Any, meaning: str, reason: str, **limits: Any) -> Any:
+    """A default of ours, with the source or reason that the docs give for it."""
+    return Field(value, description=meaning, json_schema_extra={"reason": reason}, **limits)

@@ -1,0 +1,1 @@
+"""Read or download what users bring, and return clean, checked, standard types."""

@@ -1,0 +1,1 @@
+"""Safe writing: atomic files and folders, the cache, and format versions."""

@@ -1,0 +1,119 @@
+"""Files and folders that appear whole or not at all."""
+
+import errno
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gisplan.errors import OutputError
+
+PARTIAL = ".gisplan-partial-"
+MANIFEST = ".gisplan-files"
+ABANDONED_AFTER_S = 7 * 24 * 3600
+# QGIS, SQLite and file browsers leave these beside files that they merely opened.
+VIEWER_LEFTOVERS = (".aux.xml", ".gpkg-wal", ".gpkg-shm", ".DS_Store", "Thumbs.db")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same name, and move it onto `path` if the block succeeds."""
+    with _scratch_folder(path) as scratch:
+        draft = scratch / path.name
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+
+
+@contextmanager
+def result_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder, and put it in place as `path` if the block succeeds.
+
+    An earlier result at `path` is replaced only if it holds nothing but what gisplan wrote.
+    """
+    check_replaceable(path)
+    with _scratch_folder(path) as scratch:
+        draft = scratch / "new"
+        draft.mkdir()
+        yield draft
+        (draft / MANIFEST).write_text("\n".join(sorted(_contents(draft))), encoding="utf-8")
+        check_replaceable(path)
+        target, earlier = path.resolve(), scratch / "earlier"
+        if target.exists():
+            target.rename(earlier)
+        try:
+            draft.rename(target)
+        except OSError:
+            if earlier.exists() and not target.exists():
+                earlier.rename(target)
+            raise
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse a results folder that holds anything which gisplan did not write."""
+    if not path.exists():
+        return
+    if not path.is_dir():
+        raise OutputError(f"{path} is a file. Give --out the name of a new folder.")
+    if path.resolve() == Path.cwd().resolve():
+        raise OutputError(f"{path} is the working directory. Give --out the name of a new folder.")
+    manifest = path / MANIFEST
+    ours = set(manifest.read_text("utf-8", "replace").splitlines()) if manifest.is_file() else set()
+    for entry in _contents(path):
+        if entry not in ours and not entry.endswith((MANIFEST, *VIEWER_LEFTOVERS)):
+            name = entry.split(" ", 1)[1]
+            raise OutputError(
+                f"{path} holds {name}, which gisplan did not write or which was changed since. "
+                "Give --out a new or empty folder."
+            )
+
+
+def _contents(folder: Path) -> Iterator[str]:
+    """Each file as `size name`. The size gives away a result that its user has edited."""
+    for file in folder.rglob("*"):
+        if not file.is_dir():
+            yield f"{file.lstat().st_size} {file.relative_to(folder).as_posix()}"
+
+
+@contextmanager
+def _scratch_folder(beside: Path) -> Iterator[Path]:
+    parent = beside.resolve().parent
+    scratch = parent / f"{PARTIAL}{secrets.token_hex(6)}"
+    try:
+        scratch.mkdir(parents=True)
+        _sweep_abandoned(parent)
+        yield scratch
+    except Exception as error:
+        # GDAL and SQLite report a full disk as errors of their own, in many wordings.
+        if _disk_is_full(error, parent):
+            raise OutputError(
+                f"Cannot write {beside}: the disk is full. Free some space or write elsewhere."
+            ) from error
+        if isinstance(error, OSError) and type(error).__module__ == "builtins":
+            raise OutputError(
+                f"Cannot write {beside}: {error.strerror or error}. "
+                "Close any program that has it open, or write elsewhere."
+            ) from error
+        raise
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _disk_is_full(error: Exception, folder: Path) -> bool:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return True
+    if any(words in str(error) for words in ("disk is full", "No space left")):
+        return True
+    return folder.is_dir() and shutil.disk_usage(folder).free < 1 << 16
+
+
+def _sweep_abandoned(folder: Path) -> None:
+    """Remove what killed commands left behind, once no live command can still own it."""
+    for scratch in folder.glob(f"{PARTIAL}*"):
+        with suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > ABANDONED_AFTER_S:
+                shutil.rmtree(scratch)

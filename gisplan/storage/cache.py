@@ -1,0 +1,77 @@
+"""The user's cache: files keyed by content, written atomically and bounded in size."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from gisplan.errors import InputError
+from gisplan.storage.atomic import atomic_file
+
+DEFAULT_LIMIT_MB = 2000
+
+
+def cache_dir() -> Path:
+    """Where cached files live: `GISPLAN_CACHE`, else the platform's cache directory."""
+    return Path(os.environ.get("GISPLAN_CACHE") or platformdirs.user_cache_dir("gisplan", False))
+
+
+def content_key(*parts: object) -> str:
+    """A digest of arrays, bytes and values with a stable `repr`. Include an algorithm version.
+
+    >>> content_key(1, np.arange(3)) == content_key(1, np.arange(3)) != content_key(1, np.zeros(3))
+    True
+    """
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(repr((part.dtype.str, part.shape)).encode())
+            data = repr(part.tolist()).encode() if part.dtype.hasobject else part.tobytes()
+        else:
+            data = part if isinstance(part, bytes) else repr(part).encode()
+        digest.update(len(data).to_bytes(8, "little"))
+        digest.update(data)
+    return digest.hexdigest()[:32]
+
+
+def find(name: str) -> Path | None:
+    """The cached file of that name, marked as just used, or None."""
+    path = cache_dir() / "files" / name
+    if not path.is_file():
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return path
+
+
+@contextmanager
+def storing(name: str) -> Iterator[Path]:
+    """Yield a scratch path to write; afterwards `find(name)` returns the finished file."""
+    path = cache_dir() / "files" / name
+    limit_bytes = _limit_bytes()
+    with atomic_file(path) as draft:
+        yield draft
+    _evict(path, limit_bytes)
+
+
+def _limit_bytes() -> int:
+    text = os.environ.get("GISPLAN_CACHE_MB", str(DEFAULT_LIMIT_MB))
+    if not text.isdecimal():
+        raise InputError(f"GISPLAN_CACHE_MB is {text!r}. Set it to a whole number of megabytes.")
+    return int(text) * 1_000_000
+
+
+def _evict(newest: Path, limit_bytes: int) -> None:
+    """Remove the least recently used files until the cache fits."""
+    # Another command may be evicting at the same moment; then its pass does the job.
+    with suppress(OSError):
+        files = [(file.stat(), file) for file in newest.parent.iterdir() if file.is_file()]
+        total = sum(stat.st_size for stat, _ in files)
+        for stat, file in sorted(files, key=lambda entry: entry[0].st_mtime):
+            if total > limit_bytes and file != newest:
+                file.unlink()
+                total -= stat.st_size

@@ -1,0 +1,1 @@
+"""Storms, runoff, the flow solver and depth on streets. Knows nothing about people."""

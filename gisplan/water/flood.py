@@ -1,0 +1,45 @@
+"""A flood: a storm's water, solved once and then reused by every game and plan."""
+
+from dataclasses import dataclass
+
+from gisplan.arrays import FloatArray
+from gisplan.language.message import Message
+from gisplan.water.storm import Storm
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Cubic metres: rain + inflow = lost + drained + outflow + stored."""
+
+    rain: float
+    inflow: float
+    lost: float
+    drained: float
+    outflow: float
+    stored: float
+
+
+@dataclass(frozen=True, eq=False)
+class Flood:
+    """Arrays are float32, NaN where the depth is unknown. Row t is the end of turn t."""
+
+    storm: Storm
+    runoff_mm: FloatArray  # (turns + 1, hexes)
+    street_ground_m: FloatArray  # (turns + 1, streets), before structures, pumps and works
+    depth_m: FloatArray | None  # (turns + 1, rows, columns) on the terrain's grid, if kept
+    peak_depth_m: FloatArray | None  # (rows, columns), if kept
+    balance: Balance | None  # None for another model's depths
+    solver_seconds: float | None  # None if it came from the cache or from another model
+    timed: bool = True  # False for a flood map with no times, which gives no deadlines
+    assumptions: tuple[Message, ...] = ()  # the storm's and the solver's
+
+
+@dataclass(frozen=True, eq=False)
+class Depths:
+    """What people meet, after structures and works: float32 (turns + 1, ...), NaN if unknown."""
+
+    street_m: FloatArray
+    link_m: FloatArray  # the bottleneck on foot; NaN too where the link has class 0
+    link_drive_m: FloatArray  # the bottleneck for vehicles
+    hex_m: FloatArray  # on the streets where its people are
+    site_m: FloatArray

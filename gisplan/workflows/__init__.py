@@ -1,0 +1,1 @@
+"""Whole jobs: load, cache, run, save and write."""
