@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from affine import Affine
+from pyproj import Transformer
 
 from gisplan.arrays import BoolArray, FloatArray
 
@@ -19,7 +21,15 @@ class Terrain:
     crs: str
     source_cell_m: float  # the DEM's own resolution
     fine: bool  # a survey-grade DEM; if not, results are for screening only
+    channels: BoolArray | None = None  # cells on a mapped waterway or culvert
+    buildings: BoolArray | None = None  # cells that are obstacles
 
     @property
     def cell_m(self) -> float:
         return float(self.transform.a)
+
+    def to_grid(self, lon: FloatArray, lat: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Fractional rows and columns of places. The floor of each is the cell that holds it."""
+        x, y = Transformer.from_crs(4326, self.crs, always_xy=True).transform(lon, lat)
+        rows = (self.transform.f - np.asarray(y)) / self.cell_m
+        return rows, (np.asarray(x) - self.transform.c) / self.cell_m
