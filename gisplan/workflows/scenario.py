@@ -17,6 +17,11 @@ class StormRequest:
     inflow: Path | None = None
     level: str | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        """No storm option was given."""
+        return self == StormRequest()
+
 
 @dataclass(frozen=True)
 class Scenario:
