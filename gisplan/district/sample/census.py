@@ -1,0 +1,71 @@
+"""The sample's tables: who lives and works in each hex, its sites and its rainfall curve."""
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from gisplan.arrays import FloatArray, IntArray
+from gisplan.district.sample.plan import Plan, nearest_quarter, to_lon_lat
+from gisplan.district.sample.streets import Block, Way
+
+SHELTER_PLACES = 1800
+SETTLED_SHARE = 0.45  # of a hex must be building land for anyone to live there
+SETTLED_STREET_M = 330
+
+
+def population_table(
+    plan: Plan, blocks: list[Block], streets: list[Way], rng: np.random.Generator
+) -> pd.DataFrame:
+    hexes = np.array(plan.hexes)
+    centres = shapely.centroid(hexes)
+    shapes = [block.shape for block in blocks]
+    quarters = [blocks[block].quarter for block in shapely.STRtree(shapes).nearest(centres)]
+    built = _share(hexes, shapely.union_all(shapes))
+    local = np.array([way.line for way in streets if way.tags["highway"] != "motorway"])
+    row, street = shapely.STRtree(local).query(hexes, "intersects")
+    inside_m = shapely.length(shapely.intersection(hexes[row], local[street]))
+    street_m = np.bincount(row, inside_m, len(hexes))
+    settled = (built > SETTLED_SHARE) & (street_m > SETTLED_STREET_M)
+
+    fabric = np.array([quarter["fabric"] for quarter in quarters], dtype=object)
+    figures = pd.DataFrame([plan.town["fabrics"][name] for name in fabric])
+    weight = settled * built * rng.lognormal(0, 0.2, len(hexes))
+    residents = _apportion(plan.town["residents"], weight * figures["residents"].to_numpy())
+    fabric[_share(hexes, shapely.union_all(plan.woods)) > 0.5] = "park"
+    fabric[_share(hexes, plan.water) > 0.5] = "water"
+    # Woods and water belong to no block, so they join the quarter whose seed is nearest.
+    around = nearest_quarter(plan, shapely.get_coordinates(centres))
+    names = [
+        (q if home else a)["name"] for q, a, home in zip(quarters, around, built > 0, strict=True)
+    ]
+    return pd.DataFrame(
+        {
+            "h3": plan.cells,
+            "population": residents,
+            "jobs": _apportion(plan.town["jobs"], weight * figures["jobs"].to_numpy()),
+            "school_places": _apportion(plan.town["pupils"], residents * 1.0),
+            "fabric": fabric,
+            "quarter": names,
+        }
+    )
+
+
+def sites_table(plan: Plan) -> pd.DataFrame:
+    shelters = [{"kind": "shelter", "capacity": SHELTER_PLACES} | s for s in plan.town["shelters"]]
+    sites = pd.DataFrame(shelters + plan.town["services"]).astype({"capacity": "Int64"})
+    sites[["lon", "lat"]] = to_lon_lat(np.array(list(sites.pop("at"))) * 1000).round(6)
+    return sites
+
+
+def idf_table(plan: Plan) -> pd.DataFrame:
+    table = pd.DataFrame(plan.town["idf"]).rename(columns={"minutes": "duration_min"})
+    return table.melt("duration_min", var_name="return_period_y", value_name="depth_mm")
+
+
+def _share(hexes: np.ndarray, cover: shapely.Geometry) -> FloatArray:
+    return np.asarray(shapely.area(shapely.intersection(hexes, cover)) / shapely.area(hexes))
+
+
+def _apportion(total: int, weights: FloatArray) -> IntArray:
+    """Whole numbers in proportion to the weights, which add up to `total` exactly."""
+    return np.diff(np.round(np.cumsum(weights) / weights.sum() * total), prepend=0).astype(int)

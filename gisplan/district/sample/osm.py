@@ -1,0 +1,39 @@
+"""Write the sample's streets and landmarks as an OpenStreetMap file."""
+
+from pathlib import Path
+
+import numpy as np
+import osmium
+import shapely
+
+from gisplan.district.sample.plan import Plan, to_lon_lat
+from gisplan.district.sample.streets import MARGIN_M, Way
+
+
+def write_osm(path: Path, plan: Plan, streets: list[Way]) -> None:
+    ways = streets + _landmarks(plan)
+    points, way_of_point = shapely.get_coordinates([way.line for way in ways], return_index=True)
+    nodes, node_of_point = np.unique(points, axis=0, return_inverse=True)
+    node_ids = np.split(node_of_point.ravel() + 1, np.flatnonzero(np.diff(way_of_point)) + 1)
+    with osmium.SimpleWriter(path) as writer:
+        for number, (lon, lat) in enumerate(to_lon_lat(nodes).tolist(), 1):
+            writer.add_node(osmium.osm.mutable.Node(id=number, location=(lon, lat)))
+        for number, (way, ids) in enumerate(zip(ways, node_ids, strict=True), 1):
+            writer.add_way(osmium.osm.mutable.Way(id=number, nodes=ids.tolist(), tags=way.tags))
+
+
+def _landmarks(plan: Plan) -> list[Way]:
+    town = plan.town
+    near, far = plan.board.buffer(MARGIN_M), plan.board.buffer(4 * MARGIN_M)
+    woods = [
+        Way(part.exterior, {"leisure": "park", "name": wood["name"]})
+        for wood, shape in zip(town["woods"], plan.woods, strict=True)
+        for part in shapely.get_parts(shape.intersection(near).difference(plan.water))
+    ]
+    water = {"natural": "water", "water": "river", "name": town["river"]["name"]}
+    railway = {"railway": "rail", "name": town["railway"]["name"]}
+    return [
+        Way(plan.water.intersection(far).exterior, water),
+        Way(plan.railway.intersection(near), railway),
+        *woods,
+    ]
