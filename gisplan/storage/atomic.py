@@ -1,6 +1,7 @@
 """Files and folders that appear whole or not at all."""
 
 import errno
+import hashlib
 import os
 import secrets
 import shutil
@@ -40,7 +41,7 @@ def result_folder(path: Path) -> Iterator[Path]:
         draft = scratch / "new"
         draft.mkdir()
         yield draft
-        (draft / MANIFEST).write_text("\n".join(sorted(_contents(draft))), encoding="utf-8")
+        record_contents(draft)
         check_replaceable(path)
         target, earlier = path.resolve(), scratch / "earlier"
         if target.exists():
@@ -62,21 +63,34 @@ def check_replaceable(path: Path) -> None:
     if path.resolve() == Path.cwd().resolve():
         raise OutputError(f"{path} is the working directory. Give --out the name of a new folder.")
     manifest = path / MANIFEST
-    ours = set(manifest.read_text("utf-8", "replace").splitlines()) if manifest.is_file() else set()
-    for entry in _contents(path):
-        if entry not in ours and not entry.endswith((MANIFEST, *VIEWER_LEFTOVERS)):
-            name = entry.split(" ", 1)[1]
+    entries = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
+    ours = {name: digest for digest, _, name in (entry.partition(" ") for entry in entries)}
+    for name in _names(path):
+        if name not in ours or ours[name] != _digest(path / name):
             raise OutputError(
                 f"{path} holds {name}, which gisplan did not write or which was changed since. "
                 "Give --out a new or empty folder."
             )
 
 
-def _contents(folder: Path) -> Iterator[str]:
-    """Each file as `size name`. The size gives away a result that its user has edited."""
+def record_contents(folder: Path) -> None:
+    """Note everything now in a results folder as gisplan's own, and so as replaceable."""
+    entries = sorted(f"{_digest(folder / name)} {name}" for name in _names(folder))
+    (folder / MANIFEST).write_text("\n".join(entries), encoding="utf-8")
+
+
+def _names(folder: Path) -> Iterator[str]:
     for file in folder.rglob("*"):
-        if not file.is_dir():
-            yield f"{file.lstat().st_size} {file.relative_to(folder).as_posix()}"
+        if not file.is_dir() and not file.name.endswith((MANIFEST, *VIEWER_LEFTOVERS)):
+            yield file.relative_to(folder).as_posix()
+
+
+def _digest(file: Path) -> str:
+    """Gives away a result that its user has edited."""
+    with file.open("rb") as stream:
+        # QGIS rewrites SQLite's 100-byte header whenever it opens a GeoPackage.
+        stream.seek(100 if file.suffix == ".gpkg" else 0)
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
 
 
 @contextmanager

@@ -1,0 +1,46 @@
+import pytest
+
+from gisplan.errors import InputError
+from gisplan.language.catalogue import FIELD, Catalogue, catalogue, languages, read_entries
+from gisplan.language.message import Message, message
+
+ENTRIES = {
+    "cut": {"one": "{count} street in {place}", "other": "{count} streets in {place}"},
+    "depth": "{depth_m:0.00} m",
+}
+
+
+def fields(entry):
+    forms = [entry] if isinstance(entry, str) else entry.values()
+    return {field[1] for form in forms for field in FIELD.finditer(form)}
+
+
+@pytest.mark.parametrize("lang", sorted(set(languages()) - {"en"}))
+def test_every_language_has_every_entry_with_the_same_fields(lang):
+    english, other = read_entries("en"), read_entries(lang)
+    assert {key: fields(e) for key, e in other.items()} == {
+        key: fields(e) for key, e in english.items()
+    }
+
+
+def test_plurals_and_numbers_follow_the_language():
+    english, french = Catalogue("en", ENTRIES), Catalogue("fr", ENTRIES)
+    assert english("cut", count=1200, place="A") == "1,200 streets in A"
+    assert english("cut", count=0, place="A") == "0 streets in A"
+    assert french("cut", count=0, place="A") == "0 street in A"
+    assert french("depth", depth_m=0.3) == "0,30 m"
+
+
+def test_a_name_that_looks_like_a_field_stays_as_typed():
+    assert Catalogue("en", ENTRIES)("cut", count=1, place="{count}") == "1 street in {count}"
+
+
+def test_nested_messages_survive_being_stored():
+    said = message("cut", count=2, place=message("depth", depth_m=1))
+    assert Message.from_json(said.to_json()) == said
+    assert Catalogue("en", ENTRIES)(said) == "2 streets in 1.00 m"
+
+
+def test_an_unknown_language_is_refused_with_the_choices():
+    with pytest.raises(InputError, match="--lang en or fr"):
+        catalogue("xx")

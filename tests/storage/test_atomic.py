@@ -1,0 +1,70 @@
+import errno
+
+import pytest
+
+from gisplan.errors import OutputError
+from gisplan.storage.atomic import atomic_file, result_folder
+
+
+def write_result(path, **files):
+    with result_folder(path) as folder:
+        for name, text in files.items():
+            (folder / name).write_text(text)
+
+
+def visible(folder):
+    return {p.name: p.read_text() for p in folder.iterdir() if not p.name.startswith(".")}
+
+
+def test_a_result_replaces_an_earlier_one_whole(tmp_path):
+    write_result(tmp_path / "out", a="1", b="2")
+    write_result(tmp_path / "out", a="3")
+    assert visible(tmp_path / "out") == {"a": "3"}
+    assert [p.name for p in tmp_path.iterdir()] == ["out"]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "a"])
+def test_a_file_that_the_user_added_or_edited_is_never_destroyed(tmp_path, name):
+    write_result(tmp_path / "out", a="1")
+    (tmp_path / "out" / name).write_text("mine")
+    with pytest.raises(OutputError, match=f"holds {name}, which gisplan did not write"):
+        write_result(tmp_path / "out", a="2")
+    assert (tmp_path / "out" / name).read_text() == "mine"
+
+
+def test_an_edit_that_keeps_the_size_is_noticed_too(tmp_path):
+    write_result(tmp_path / "out", a="1")
+    (tmp_path / "out" / "a").write_text("7")
+    with pytest.raises(OutputError, match="changed since"):
+        write_result(tmp_path / "out", a="2")
+
+
+def test_a_full_disk_leaves_the_earlier_result_and_no_draft(tmp_path):
+    def fill_the_disk():
+        with result_folder(tmp_path / "out") as folder:
+            (folder / "a").write_text("half")
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_result(tmp_path / "out", a="1")
+    with pytest.raises(OutputError, match="the disk is full"):
+        fill_the_disk()
+    assert visible(tmp_path / "out") == {"a": "1"}
+    assert [p.name for p in tmp_path.iterdir()] == ["out"]
+
+
+def test_an_interrupted_file_keeps_its_old_content(tmp_path):
+    def interrupt():
+        with atomic_file(tmp_path / "save.json") as draft:
+            draft.write_text("ne")
+            raise KeyboardInterrupt
+
+    (tmp_path / "save.json").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        interrupt()
+    assert [p.read_text() for p in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_folder_under_a_file_is_refused_in_words(tmp_path):
+    (tmp_path / "file").write_text("")
+    with pytest.raises(OutputError, match="Cannot write"):
+        write_result(tmp_path / "file" / "out", a="1")
