@@ -1,0 +1,103 @@
+"""The base map: our own hexes, streets, water, parks and railways, packed once for many pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import h3
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoSeries
+from rasterio.features import shapes as raster_shapes
+
+from gisplan.district.model import District
+from gisplan.export.frame.packing import pack
+from gisplan.export.frame.plane import ZOOM, Plane
+
+
+@dataclass(frozen=True)
+class Basemap:
+    """`packed` becomes `view.base` in a page. Hexes and streets keep their row numbers."""
+
+    plane: Plane
+    packed: str
+    fictional: bool
+    credits: tuple[str, ...]
+
+
+def district_basemap(district: District) -> Basemap:
+    """Everything that a district can show of itself."""
+    hexes, streets = district.hexes, district.streets
+    plane = _plane_of(list(hexes["h3"]))
+    content = {
+        "hexes": _hexes(plane, list(hexes["h3"]), list(hexes["label"]))
+        | {"active": hexes["active"], "quarter": coded(hexes["quarter"])},
+        "streets": {
+            "shapes": plane.shapes(streets.geometry),
+            "name": coded(streets["name"]),
+            "structure": coded(streets["structure"]),
+            "rank": np.where(streets["drive"], streets["road_class"], 0),
+        },
+        "backdrop": _backdrop(plane, district),
+    }
+    return Basemap(plane, _packed(plane, content), district.fictional, district.credits)
+
+
+def board_basemap(cells: Sequence[str], labels: Sequence[str]) -> Basemap:
+    """A fictional board that has H3 cells and nothing else."""
+    plane = _plane_of(cells)
+    return Basemap(plane, _packed(plane, {"hexes": _hexes(plane, cells, labels)}), True, ())
+
+
+def coded(texts: Any) -> dict[str, Any]:
+    """A column of repeated text as its distinct `names`, and each row's `code` among them."""
+    codes, names = pd.factorize(pd.Series(texts).fillna(""))
+    return {"code": codes, "names": [str(name) for name in names]}
+
+
+def _plane_of(cells: Sequence[str]) -> Plane:
+    lat, lon = h3.cell_to_latlng(cells[len(cells) // 2])
+    return Plane(round(lon, 5), round(lat, 5))
+
+
+def _packed(plane: Plane, content: dict[str, Any]) -> str:
+    return pack({"origin": {"lon": plane.lon, "lat": plane.lat, "zoom": ZOOM}, **content})
+
+
+def _hexes(plane: Plane, cells: Sequence[str], labels: Sequence[str]) -> dict[str, Any]:
+    """Six corners each, and the row across each side (side k runs from corner k to k + 1)."""
+    corners = np.array([(h3.cell_to_vertexes(cell) * 2)[:6] for cell in cells])
+    ids, vertices = pd.factorize(corners.ravel())
+    lat, lon = np.array([h3.vertex_to_latlng(vertex) for vertex in vertices]).T
+    start, end = ids.tolist(), np.roll(ids.reshape(-1, 6), -1, axis=1).ravel().tolist()
+    owner = {side: place // 6 for place, side in enumerate(zip(start, end, strict=True))}
+    across = np.array([owner.get(side, -1) for side in zip(end, start, strict=True)])
+    return {"corners": plane.points(lon[ids], lat[ids]), "across": across, "label": list(labels)}
+
+
+def _backdrop(plane: Plane, district: District) -> dict[str, Any]:
+    drawn = district.backdrop
+    kinds, names, shapes = list(drawn["kind"]), list(drawn["name"].fillna("")), list(drawn.geometry)
+    if "water" not in kinds:
+        found = _open_water(district)
+        kinds, names = kinds + ["water"] * len(found), names + [""] * len(found)
+        shapes += found
+    geometries = np.array(shapes, dtype=object)
+    inside = shapely.get_coordinates(shapely.point_on_surface(geometries))
+    return {
+        "shapes": plane.shapes(geometries),
+        "kind": kinds,
+        "name": names,
+        "area": shapely.get_dimensions(geometries) == 2,
+        "anchor": plane.points(*inside.T),
+    }
+
+
+def _open_water(district: District) -> list[Any]:
+    """The sea and lakes as the terrain has them, for streets that came with no water."""
+    terrain = district.terrain
+    wet = terrain.open_water
+    found = raster_shapes(wet.astype(np.uint8), mask=wet, transform=terrain.transform)
+    outlines = GeoSeries([shapely.geometry.shape(shape) for shape, _ in found], crs=terrain.crs)
+    return list(outlines.simplify(terrain.cell_m).to_crs(4326))
