@@ -1,21 +1,45 @@
 """The whole ruleset: one section per TOML table."""
 
+from gisplan.rules.centre import Actions, Centre, Forecasts, Observation, Services
 from gisplan.rules.land import FABRICS, Fabric, Land, Sites
+from gisplan.rules.people import Alert, Losses, Night, Presence, Progress, Supplies
 from gisplan.rules.planning import Planning
 from gisplan.rules.radiation import Radiation
 from gisplan.rules.section import Section, fixed
+from gisplan.rules.stakes import Cards, Politics, Scoring, Seasons
 from gisplan.rules.storm import Clock, DesignStorm
 from gisplan.rules.water import Water
+from gisplan.rules.works import Investments
 
 
 class Rules(Section):
     """Every figure that gisplan uses. `Rules()` is the `exercise` ruleset."""
 
+    advice: bool = fixed(
+        False,
+        "Whether a run follows [planning] in place of dice, hex paces and an always safe upstairs",
+    )
     clock: Clock = Clock()
     fabrics: dict[str, Fabric] = fixed(FABRICS, "Urban fabrics, by key")
     sites: Sites = Sites()
     water: Water = Water()
     land: Land = Land()
     storm: DesignStorm = DesignStorm()
+    bulletin: Forecasts = Forecasts()
+    presence: Presence = Presence()
+    centre: Centre = Centre()
+    services: Services = Services()
+    actions: Actions = Actions()
+    observation: Observation = Observation()
+    alert: Alert = Alert()
+    progress: Progress = Progress()
+    supplies: Supplies = Supplies()
+    losses: Losses = Losses()
+    night: Night = Night()
+    cards: Cards = Cards()
+    politics: Politics = Politics()
+    score: Scoring = Scoring()
+    season: Seasons = Seasons()
+    works: Investments = Investments()
     planning: Planning = Planning()
     radiation: Radiation = Radiation()

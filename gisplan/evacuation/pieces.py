@@ -1,0 +1,133 @@
+"""The pieces of the game, which the true state and the centre's knowledge both hold."""
+
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+from gisplan.language.message import Message
+
+CLEAR, SLOWED, BLOCKING, BOATS_ONLY, HOSTILE = range(5)  # the water classes
+NEVER = -1  # as a turn; as a class, nothing is known
+
+
+class Directive(IntEnum):
+    """What a hex has been told to do."""
+
+    NONE = 0
+    STAY = 1
+    EVACUATE = 2
+    CONVOY = 3
+
+
+class Status(IntEnum):
+    """How far a hex has got with its directive. A hex told to stay ends UPSTAIRS."""
+
+    UNORDERED = 0
+    TRANSMITTING = 1
+    ALERTED = 2
+    MOVING = 3
+    BLOCKED = 4  # no open route, or no place left
+    ARRIVED = 5
+    UPSTAIRS = 6
+
+
+class UnitKind(StrEnum):
+    PATROL = "patrol"
+    PUMP = "pump"
+    BOAT = "boat"
+
+
+class UnitStatus(StrEnum):
+    IDLE = "idle"
+    MOVING = "moving"
+    WORKING = "working"  # in place, but its work has no effect yet
+    ON_STATION = "on_station"
+    BLOCKED = "blocked"
+    CONVOY = "convoy"
+
+
+class Job(StrEnum):
+    MOVE = "move"
+    PUMP = "pump"
+    FOOTBRIDGE = "footbridge"
+    CLEAR = "clear"
+    CORRIDOR = "corridor"
+    SUPPLY = "supply"
+
+
+class Task(NamedTuple):
+    job: Job
+    hexes: tuple[int, ...]  # from any of which it can be done
+    links: tuple[int, ...] = ()  # that it acts on
+
+
+class Unit(NamedTuple):
+    name: str  # 1, 2, ... for patrols; P1, ... for pump trucks; B1, ... for boats
+    kind: UnitKind
+    hex: int
+    status: UnitStatus = UnitStatus.IDLE
+    task: Task | None = None
+    route: tuple[int, ...] = ()  # the hexes still to pass, from its own to its destination
+    unreachable: bool = False  # the centre knows of no way to the destination
+    worked_turns: int = 0
+    spare_points: float = 0.0  # saved up for a link that costs more than a turn's points
+
+    @property
+    def destination(self) -> int | None:
+        if self.task is None:
+            return None
+        if self.hex in self.task.hexes:
+            return self.hex
+        return self.route[-1] if self.route else self.task.hexes[0]
+
+
+class CardKind(StrEnum):
+    ACCIDENT = "accident"
+    ROADWORKS = "roadworks"
+    JAM = "jam"
+    COUNTERFLOW = "counterflow"
+    CRUSH = "crush"
+    POWER_CUT = "power_cut"
+    RUMOUR = "rumour"
+    REINFORCEMENTS = "reinforcements"
+    POLITICAL = "political"
+
+
+class Card(NamedTuple):
+    """An event card, in force from `turn` to `last_turn`."""
+
+    kind: CardKind
+    turn: int
+    last_turn: int
+    hexes: tuple[int, ...] = ()
+    link: int = -1
+    shelter: int = -1
+
+
+class Booking(NamedTuple):
+    """People of a hex whom an order sends to one shelter, before any go to the nearest."""
+
+    hex: int
+    shelter: int
+    people: int
+
+
+@dataclass(frozen=True)
+class Event:
+    """A line of the feed. A secret one is kept from the centre until the debrief."""
+
+    turn: int
+    kind: str  # bulletin, card, message, alert, evacuation, shelter, unit, water, loss
+    message: Message
+    hexes: tuple[int, ...] = ()
+    secret: bool = False
+
+
+@dataclass(frozen=True)
+class Bulletin:
+    """A range that holds the storm's size: in years, in mm, or in "" for water without rain."""
+
+    low: float
+    high: float
+    unit: str
+    message: Message

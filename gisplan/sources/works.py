@@ -1,0 +1,45 @@
+"""The works file: investments in TOML, as `invest` writes them and `--works` reads them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import field_validator
+
+from gisplan.rules.section import Section
+from gisplan.rules.works import Works
+from gisplan.sources.documents import read_toml, validated
+
+WORKS_FORMAT = 1
+
+
+class WorksFile(Section):
+    works: Works = ()
+
+    @field_validator("works", mode="before")
+    @classmethod
+    def _labels_need_no_quotes(cls, works: Any) -> Any:
+        for work in works if isinstance(works, list) else ():
+            if isinstance(work, dict) and type(work.get("place")) is int:
+                work["place"] = f"{work['place']:04}"
+        return works
+
+
+def read_works(path: Path | None) -> Works:
+    """The works in a file; none for no file. Their places are checked against a district later."""
+    if path is None:
+        return ()
+    return validated(WorksFile, read_toml(path, "works file", WORKS_FORMAT), str(path)).works
+
+
+def format_works(works: Works) -> str:
+    """The text of a works file."""
+    tables = (
+        f'\n[[works]]\nkind = "{work.kind}"\nplace = {toml_text(work.place)}\n' for work in works
+    )
+    return f"format = {WORKS_FORMAT}\n{''.join(tables)}"
+
+
+def toml_text(text: str) -> str:
+    """A TOML string, whose escapes are JSON's and one more."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
