@@ -30,6 +30,8 @@ ROAD = ("#6b4a2b", "#b8b0a2", "#b39a4d", "#8a5a83", "#33302c")
 BAR = {"walkers": "#f09a1a", "vehicles": "#c4161c", "barrier": "#6b4a2b"}
 STRUCTURE = {"road": "#b3aea4", "bridge": "#0b5cad", "underpass": "#c8401a"}
 
+CONDITIONING = {"carved": "#7b3fb8", "raised": "#b26f3c", "outlet": "#62abdf", "unknown": UNKNOWN}
+
 DANGER = "#c8401a"
 SAFE = "#00876c"
 FORECAST = "#7b3fb8"
@@ -62,6 +64,7 @@ OTHER_FABRIC = "#b5a48c"  # for a fabric that a user's ruleset adds
 DENSITY = ("#f6ebe0", "#ebcdb0", "#d9a273", "#b26f3c", "#77421a")
 HEAT = ("#fde8c8", "#fbbf7a", "#f08a3e", "#c8401a", "#7d1d0c")
 RELIEF = ("#3f8f86", "#a3cfc4", "#f1ead3", "#d4b27a", "#96672e")
+HOLLOW = ("#c3e0d8", "#6fb3a6", "#1f6b63")
 # For things with no order, such as players.
 SERIES = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#1d2329", "#8f8a82")
 

@@ -14,6 +14,10 @@ export function addControls(view) {
   map.attributionControl.setPrefix(false);
   leaveScrollingToThePage(map);
   followSize(view);
+  document.addEventListener("click", ({ target }) => {
+    const hex = target.closest("a[data-hex]")?.dataset.hex;
+    if (hex) view.visit(Number(hex));
+  });
 }
 
 /** A row of buttons of which one is pressed, at the top of the map. Options are {id, title}. */

@@ -13,6 +13,7 @@ import { Sheet } from "./sheet.js";
 // From the bottom up. The streets have their own, since they are slow to draw and never change.
 const SHEETS = ["areas", "streets", "marks"];
 const CLICK_REACH_PX = 7;
+const CLOSE_UP_SCALE = 0.08;
 
 /** Opens the page's map with its base layers. Add your own, then call `view.redraw()`. */
 export async function openMap() {
@@ -81,6 +82,11 @@ class View {
   /** Screen pixels per plane unit. */
   get scale() {
     return 2 ** (this.map.getZoom() - this.zoom);
+  }
+
+  /** Whether single streets are far enough apart to click on. */
+  get closeUp() {
+    return this.scale > CLOSE_UP_SCALE;
   }
 
   toPlane(latlng) {

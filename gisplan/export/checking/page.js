@@ -1,0 +1,158 @@
+// The checking map: four views of one district.
+
+import { addPlaceNames, streetWidth } from "../frame/basemap.js";
+import { data, palette, t } from "../frame/content.js";
+import { addSwitch } from "../frame/controls.js";
+import * as land from "../frame/land.js";
+import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
+import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
+import { openMap } from "../frame/view.js";
+
+const VIEWS = {
+  fabric: ["fabric", "stranded"],
+  links: ["roads", "structures"],
+  people: ["population", "stranded", "sites"],
+  terrain: ["relief", "changes", "overhang"],
+};
+const STRUCTURES = ["bridge", "underpass"];
+const CHANGES = ["carved", "raised", "outlet", "unknown"];
+const RESPONSE_SITES = ["shelter", "police", "depot", "station"];
+
+const view = await openMap();
+const { hexes, streets } = view;
+const { population, elevation_m: height } = data.land;
+const isStranded = (hex) => population[hex] > 0 && !hexes.active[hex];
+const overhangs = (hex) => data.hexes.terrain_share[hex] < 1;
+const anyHex = (test) => hexes.label.some((_, hex) => test(hex));
+
+function structuresLayer() {
+  const kindOf = (street) => STRUCTURES.indexOf(land.decode(streets.structure, street));
+  const look = (kind) => ({ colour: palette.structure[kind], width: 3.5 });
+  const stroke = (pen, kind) => ({ ...look(kind), width: streetWidth(pen, 2) + 3, casing: "#fff" });
+  return {
+    id: "structures",
+    title: t("checking.layer.structures"),
+    draw: (pen) => pen.lines(streets.shapes, kindOf, STRUCTURES.map((kind) => stroke(pen, kind))),
+    legend: () =>
+      STRUCTURES.map((kind) => ({ mark: "line", ...look(kind), label: t(`land.structure.${kind}`) })),
+  };
+}
+
+function hatchedLayer(id, wanted, colour) {
+  const title = t(`checking.layer.${id}`);
+  return {
+    id,
+    title,
+    available: () => anyHex(wanted),
+    draw(pen) {
+      const hatch = pen.hatch(colour, 4);
+      pen.fillHexes((hex) => wanted(hex) && hatch);
+      pen.outlineAreas(wanted, { colour, width: 1.5 });
+    },
+    legend: () => [{ mark: "hatch", colour, label: title }],
+  };
+}
+
+function changesLayer() {
+  const colours = CHANGES.map((kind) => palette.conditioning[kind]);
+  const found = CHANGES.map((_, i) => data.changes.cells.some((row) => row.includes(i + 1)));
+  const key = (kind, i) =>
+    found[i] && { mark: "fill", colour: colours[i], label: t(`checking.change.${kind}`) };
+  return {
+    id: "changes",
+    title: t("checking.layer.changes"),
+    opacity: 0.8,
+    draw: (pen) => pen.image(data.changes, [null, ...colours]),
+    legend: () => CHANGES.map(key),
+  };
+}
+
+function sitesLayer(id, wanted) {
+  const { x, y, kind, name, capacity, assumed, source } = data.sites;
+  const icon = (of, hollow) =>
+    of === "shelter"
+      ? shelterIcon(hollow ? 0 : 1)
+      : badgeIcon(t(`land.site_letter.${of}`), palette.ink, hollow);
+  const card = (site) => ({
+    title: name[site] || t(`land.site.${kind[site]}`),
+    note: t(`land.site.${kind[site]}`),
+    lines: [
+      capacity[site] > 0 && t("checking.capacity", { count: Math.round(capacity[site]) }),
+      t(`checking.site_source.${source[site]}`),
+    ],
+  });
+  const pin = (site) => ({
+    x: x[site],
+    y: y[site],
+    icon: icon(kind[site], assumed[site]),
+    title: card(site).title,
+    kind: "site",
+    explain: () => [card(site)],
+  });
+  const rows = land.rowsOf(kind).filter((site) => wanted(kind[site]));
+  const kinds = [...new Set(rows.map((site) => kind[site]))];
+  const doubtful = rows.find((site) => assumed[site]);
+  return {
+    id,
+    title: t(`checking.layer.${id}`),
+    available: () => rows.length > 0,
+    pins: new Pins(view).set(rows.map(pin)),
+    legend: () => [
+      ...kinds.map((of) => ({ icon: icon(of, false), label: t(`land.site.${of}`) })),
+      doubtful !== undefined && { icon: icon(kind[doubtful], true), label: t("checking.hollow") },
+    ],
+  };
+}
+
+function hexCard(hex) {
+  const { jobs, school_places: pupils, terrain_share: covered } = data.hexes;
+  const whole = (count) => Math.round(count) || 0;
+  const lines = [
+    t("checking.counts", { people: population[hex], jobs: whole(jobs[hex]), pupils: whole(pupils[hex]) }),
+    Number.isFinite(height[hex]) && t("checking.height", { height_m: height[hex] }),
+    isStranded(hex) && t("checking.no_route"),
+    overhangs(hex) && t("checking.covered", { share: covered[hex] }),
+  ];
+  return { ...land.hexHeading(data.land, hexes, hex), lines };
+}
+
+function explain(place) {
+  const { hex, x, y, reach } = place;
+  const shown = (id) => view.layer(id).on;
+  const link = shown("roads") ? land.linkAt(data.land, hexes, place, () => true) : -1;
+  const structure = (row) => shown("structures") && land.decode(streets.structure, row) !== "road";
+  const street = streets.shapes.nearest(x, y, reach, (row) => view.closeUp || structure(row));
+  return [
+    street >= 0 && land.streetHeading(streets, street),
+    link >= 0 && land.linkHeading(data.land, hexes, link),
+    hex >= 0 && hexCard(hex),
+  ];
+}
+
+const residents = { valueOf: (hex) => population[hex], scale: steps(roundBreaks(population), palette.density) };
+const quarterOf = (hex) => hexes.quarter.code[hex] + 1;
+const layers = [
+  land.fabricLayer(data.land),
+  hexLayer({ id: "population", title: t("checking.layer.population"), ...residents }),
+  land.reliefLayer(data.land, hexes),
+  changesLayer(),
+  hatchedLayer("overhang", overhangs, palette.ink),
+  {
+    id: "quarters",
+    title: t("checking.layer.quarters"),
+    draw: (pen) => pen.outlineAreas(quarterOf, { colour: palette.muted, width: 1.2 }),
+  },
+  land.roadsLayer(data.land),
+  structuresLayer(),
+  hatchedLayer("stranded", isStranded, palette.danger),
+  sitesLayer("sites", (kind) => RESPONSE_SITES.includes(kind)),
+  sitesLayer("other_sites", (kind) => !RESPONSE_SITES.includes(kind)),
+].map((layer) => view.add(layer));
+addPlaceNames(view);
+view.explain = explain;
+
+const options = Object.keys(VIEWS).map((id) => ({ id, title: t(`checking.view.${id}`) }));
+addSwitch(options, "fabric", (chosen) => {
+  for (const layer of layers) layer.on = VIEWS[chosen].includes(layer.id);
+  view.redraw();
+}).choose("fabric");

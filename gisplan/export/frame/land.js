@@ -1,0 +1,119 @@
+// Layers and explanations of the land itself, from land.py. Each layer is ready for `view.add`.
+
+import { streetName } from "./basemap.js";
+import { palette, t } from "./content.js";
+import { fabricColour, steps } from "./scales.js";
+
+const ROAD_WIDTHS = [0, 0.8, 1.5, 2.2, 3.2];
+const HOLLOW_BREAKS_M = [0.5, 2, 5];
+
+export const rowsOf = (array) => Array.from(array, (_, row) => row);
+export const decode = ({ names, code }, row) => names[code[row]];
+export const linkEnds = ({ links }, rows) => rows.map((link) => [links.a[link], links.b[link]]);
+
+export function fabricLayer({ fabric }) {
+  const colours = fabric.names.map(fabricColour);
+  return {
+    id: "fabric",
+    title: t("land.layer.fabric"),
+    sheet: "areas",
+    opacity: 0.7,
+    draw: (pen) => pen.fillHexes((hex) => colours[fabric.code[hex]]),
+    legend: () => fabric.titles.map((label, i) => ({ mark: "fill", colour: colours[i], label })),
+  };
+}
+
+/** Links by class, and permanent barriers. `gone(link)` adds links to the barriers. */
+export function roadsLayer(land, gone = () => false) {
+  const { rank } = land.links;
+  const ofRank = (wanted) =>
+    linkEnds(land, rowsOf(rank).filter((link) => (gone(link) ? 0 : rank[link]) === wanted));
+  const stroke = (level) => ({ colour: palette.road[level], width: ROAD_WIDTHS[level] });
+  const key = (level) => ({ mark: "line", ...stroke(level), label: t(`land.link_class.${level}`) });
+  return {
+    id: "roads",
+    title: t("land.layer.roads"),
+    draw(pen) {
+      for (const level of [1, 2, 3, 4]) {
+        const width = ROAD_WIDTHS[level] * pen.sized(0.04, 0.4, 1.5);
+        pen.routes(ofRank(level), { ...stroke(level), width });
+      }
+      pen.bars(ofRank(0), { colour: palette.bar.barrier, width: pen.sized(0.06, 0.6, 4) }, 0.8);
+    },
+    legend: () => [
+      ...[4, 3, 2, 1].map(key),
+      { mark: "bar", colour: palette.bar.barrier, label: t("land.link_class.0") },
+    ],
+  };
+}
+
+/** Altitude, or how far each hex lies below those around it. */
+export function reliefLayer({ elevation_m: height }, hexes) {
+  const hollow = height.map((own, hex) => {
+    const around = hexes.neighbours(hex).map((other) => height[other]).filter(Number.isFinite);
+    return around.reduce((sum, value) => sum + value, 0) / around.length - own;
+  });
+  const ways = {
+    altitude: { values: height, scale: steps(heightBreaks(height), palette.relief) },
+    hollows: { values: hollow, scale: steps(HOLLOW_BREAKS_M, palette.hollow) },
+  };
+  return {
+    id: "relief",
+    title: t("land.layer.relief"),
+    sheet: "areas",
+    opacity: 0.75,
+    choices: Object.keys(ways).map((id) => ({ id, title: t(`land.relief.${id}`) })),
+    choice: "altitude",
+    draw(pen) {
+      const { values, scale } = ways[this.choice];
+      pen.fillHexes((hex) => scale.colourOf(values[hex]));
+    },
+    legend() {
+      return [ways[this.choice].scale.legend(t(`land.relief_key.${this.choice}`))];
+    },
+  };
+}
+
+// Closer together on low ground, which is where the water goes.
+function heightBreaks(height) {
+  const sorted = height.filter(Number.isFinite).sort();
+  if (!sorted.length) return [0];
+  const at = (share) => Math.floor(sorted[Math.floor(share * sorted.length)]);
+  return [...new Set([0, 0.15, 0.35, 0.6, 0.85].map(at))];
+}
+
+/** The head of a hex's card: its label, quarter and fabric. */
+export function hexHeading({ fabric }, hexes, hex) {
+  const facts = { quarter: hexes.quarterOf(hex), fabric: fabric.titles[fabric.code[hex]] };
+  return { title: t("land.hex", { label: hexes.label[hex] }), note: t("land.hex_note", facts) };
+}
+
+/** The head of a street's card: its name, and what kind of way it is. */
+export function streetHeading(streets, street) {
+  const structure = decode(streets.structure, street);
+  const kind = structure === "road" ? `street_rank.${streets.rank[street]}` : `structure.${structure}`;
+  return { title: streetName(streets, street) || t("land.unnamed_street"), note: t(`land.${kind}`) };
+}
+
+/** The link whose edge is under a click, or -1. */
+export function linkAt({ links }, hexes, { hex, x, y, reach }, wanted) {
+  const near = (link) => {
+    if (links.a[link] !== hex && links.b[link] !== hex) return false;
+    const [ax, ay, bx, by] = hexes.edge(links.a[link], links.b[link]);
+    const distance = Math.hypot(x - (ax + bx) / 2, y - (ay + by) / 2);
+    return wanted(link) && distance < Math.min(2 * reach, 0.4 * hexes.radius);
+  };
+  return links.a.findIndex((_, link) => near(link));
+}
+
+/** The head of a link's card. */
+export function linkHeading({ links }, { label }, link) {
+  const structure = decode(links.structure, link);
+  const facts = [
+    decode(links.name, link),
+    t(`land.link_class.${links.rank[link]}`),
+    links.rank[link] > 0 && structure !== "road" && t(`land.structure.${structure}`),
+  ];
+  const ends = { a: label[links.a[link]], b: label[links.b[link]] };
+  return { title: t("land.link", ends), note: facts.filter(Boolean).join(" · ") };
+}
