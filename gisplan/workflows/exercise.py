@@ -1,0 +1,91 @@
+"""A flood exercise made ready: the district, the rules, the solved water and the dice."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+from gisplan.district.model import District
+from gisplan.district.resolve import resolve
+from gisplan.evacuation.board import Board
+from gisplan.evacuation.bulletin import candidate_storms
+from gisplan.evacuation.hazard import Hazard, make_hazard
+from gisplan.evacuation.layout import make_board
+from gisplan.evacuation.opening import Opening, parse_opening
+from gisplan.evacuation.world import World
+from gisplan.progress import report
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Works
+from gisplan.sources.rulesets import read_rules
+from gisplan.sources.works import read_works
+from gisplan.water.depths import read_depths
+from gisplan.water.design import design_storm
+from gisplan.water.flood import Depths, Flood
+from gisplan.water.storm import Storm
+from gisplan.workflows.districts import district_path, open_district
+from gisplan.workflows.floods import solve_cached
+from gisplan.workflows.scenario import Scenario
+
+DEFAULT_SEED = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """All that is public before a storm."""
+
+    district_file: Path
+    district: District  # resolved under these rules and works
+    rules: Rules
+    works: Works
+    opening: Opening
+
+    @cached_property
+    def board(self) -> Board:
+        return make_board(self.district, self.rules, self.opening, self.works)
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    """A setting with its secrets. With an order log, this is a whole game."""
+
+    setting: Setting
+    flood: Flood
+    depths: Depths
+    seed: int
+
+    @cached_property
+    def world(self) -> World:
+        board = self.setting.board
+        return World(board, make_hazard(board, self.flood.storm, self.depths), self.seed)
+
+
+def open_setting(district: str | Path, scenario: Scenario) -> Setting:
+    """Read and check everything but the storm, the quickest checks first."""
+    opening = parse_opening(
+        scenario.start, scenario.day, scenario.gathering, scenario.half_staff, scenario.cards
+    )
+    rules, works = read_rules(scenario.rules), read_works(scenario.works)
+    resolved = resolve(open_district(district), rules, works)
+    return Setting(district_path(district), resolved, rules, works, opening)
+
+
+def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
+    depths = read_depths(setting.district, flood, setting.rules, setting.works)
+    return Exercise(setting, flood, depths, seed)
+
+
+def storm_hazard(setting: Setting, storm: Storm) -> Hazard:
+    """What a storm would do to the board."""
+    district, rules, works = setting.district, setting.rules, setting.works
+    flood = solve_cached(district, storm, rules, works, keep_rasters=False)
+    return make_hazard(setting.board, storm, read_depths(district, flood, rules, works))
+
+
+def storm_library(exercise: Exercise) -> tuple[Hazard, ...]:
+    """The storms that a forecaster must choose between; the true one is among them, unmarked."""
+    setting, truth = exercise.setting, exercise.flood.storm
+    design = partial(design_storm, setting.district, setting.rules)
+    report("Solving the storms that the forecast allows")
+    return tuple(
+        exercise.world.hazard if storm is truth else storm_hazard(setting, storm)
+        for storm in candidate_storms(truth, setting.rules, exercise.seed, design)
+    )

@@ -1,0 +1,133 @@
+"""A saved flood game. It carries its district and its solved water, so nothing is solved again."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
+
+from gisplan.district.model import District
+from gisplan.district.resolve import resolve
+from gisplan.errors import InputError
+from gisplan.evacuation.opening import DAY_MIN, DAYS, Opening
+from gisplan.language.catalogue import catalogue
+from gisplan.language.message import Message
+from gisplan.rules.works import Works
+from gisplan.storage.atomic import atomic_file
+from gisplan.storage.bundles import read_arrays, write_arrays
+from gisplan.storage.cache import content_key
+from gisplan.water.flood import Balance, Depths, Flood
+from gisplan.water.storm import Storm
+from gisplan.workflows.exercise import Exercise, Setting
+from gisplan.workflows.saves import (
+    FileName,
+    Save,
+    StoredDistrict,
+    beside,
+    keep_district,
+    read_save,
+    restore_district,
+)
+
+WATER_FILE = "water.npz"
+FLOOD_ARRAYS = ("runoff_mm", "street_ground_m", "depth_m", "peak_depth_m")
+DEPTH_ARRAYS = tuple(field.name for field in fields(Depths))
+
+
+def _message(data: Any) -> Message:
+    try:
+        said = data if isinstance(data, Message) else Message.from_json(data)
+        catalogue()(said)
+    except (KeyError, TypeError, AttributeError, AssertionError, ArithmeticError) as error:
+        raise ValueError("it should be a message that gisplan wrote") from error
+    return said
+
+
+StoredMessage = Annotated[Message, PlainValidator(_message), PlainSerializer(Message.to_json)]
+
+
+class StoredWater(BaseModel):
+    """What a flood is, apart from the arrays in `file`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    file: FileName = WATER_FILE
+    digest: str
+    title: StoredMessage
+    turn_min: int = Field(gt=0, le=DAY_MIN)
+    return_period_y: float | None = Field(gt=0)
+    timed: bool
+    balance: Balance | None
+    assumptions: tuple[StoredMessage, ...]
+
+
+class FloodSave(Save):
+    game: str = "flood"
+    player: str  # who gave the orders: an automatic player's name, or `human`
+    turns_played: int = Field(ge=0)  # orders for a later turn have been given but not carried out
+    opening: Opening
+    works: Works
+    district: StoredDistrict
+    water: StoredWater
+
+
+def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
+    """Write the files that never change during a game, and return its save at the opening."""
+    setting, flood = exercise.setting, exercise.flood
+    arrays = {"rain_mm": flood.storm.rain_mm}
+    arrays |= {name: getattr(flood, name) for name in FLOOD_ARRAYS}
+    arrays |= {name: getattr(exercise.depths, name) for name in DEPTH_ARRAYS}
+    arrays = {name: array for name, array in arrays.items() if array is not None}
+    with atomic_file(folder / WATER_FILE) as draft:
+        write_arrays(draft, arrays)
+    return FloodSave(
+        seed=exercise.seed,
+        rules=setting.rules,
+        player=player,
+        turns_played=0,
+        opening=setting.opening,
+        works=setting.works,
+        district=keep_district(folder, setting.district_file, setting.district),
+        water=StoredWater(
+            digest=_digest(arrays, setting.district),
+            title=flood.storm.title,
+            turn_min=flood.storm.turn_min,
+            return_period_y=flood.storm.return_period_y,
+            timed=flood.timed,
+            balance=flood.balance,
+            assumptions=flood.assumptions,
+        ),
+    )
+
+
+def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
+    """Open a saved game, given its `game.json` or its folder."""
+    save = read_save(path, FloodSave)
+    opening, water = save.opening, save.water
+    if not 0 <= opening.start_min < DAY_MIN or opening.day not in (day[:3] for day in DAYS):
+        raise InputError(f"{path} is damaged: its opening is no time of the week. Restore it.")
+    district = restore_district(path, save.district)
+    file = beside(path, water.file)
+    arrays = read_arrays(file)
+    if _digest(arrays, district) != water.digest:
+        raise InputError(f"{file} is not the water of this game. Restore the original file.")
+    flood = Flood(
+        storm=Storm(water.title, water.turn_min, arrays["rain_mm"], water.return_period_y),
+        runoff_mm=arrays["runoff_mm"],
+        street_ground_m=arrays["street_ground_m"],
+        depth_m=arrays.get("depth_m"),
+        peak_depth_m=arrays.get("peak_depth_m"),
+        balance=water.balance,
+        solver_seconds=None,
+        timed=water.timed,
+        assumptions=water.assumptions,
+    )
+    resolved = resolve(district, save.rules, save.works)
+    setting = Setting(beside(path, save.district.file), resolved, save.rules, save.works, opening)
+    depths = Depths(**{name: arrays[name] for name in DEPTH_ARRAYS})
+    return Exercise(setting, flood, depths, save.seed), save
+
+
+def _digest(arrays: dict[str, np.ndarray], district: District) -> str:
+    return content_key(district.fingerprint, *(part for item in arrays.items() for part in item))
