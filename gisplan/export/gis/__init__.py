@@ -1,0 +1,1 @@
+"""Files for GIS: styled GeoPackages, QGIS projects, depth rasters and CSV tables."""

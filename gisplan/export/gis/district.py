@@ -1,0 +1,115 @@
+"""A district's layers and their styles: for its own file, and as the base of other results."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from geopandas import GeoDataFrame
+
+from gisplan.district.model import District
+from gisplan.export import palette
+from gisplan.export.gis.layers import Layer
+from gisplan.export.gis.package import add_styles
+from gisplan.export.gis.styles import (
+    Class,
+    Fill,
+    Labels,
+    Line,
+    Marker,
+    Style,
+    categories,
+    equals,
+)
+from gisplan.export.palette import BASE
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import message
+
+BASE_GROUP = message("gis.group.base")
+HEX_LABELS = Labels('"label"', from_scale=20_000, size_pt=7, colour=palette.MUTED)
+STREET_NAMES = Labels('"name"', from_scale=8000, size_pt=7, colour=palette.MUTED)
+AREAS = {"park": Fill(BASE["park"]), "water": Fill(BASE["water"], BASE["shore"])}
+LINES = {"waterway": Line(BASE["shore"], 0.5), "railway": Line(BASE["railway"], 0.4, dashed=True)}
+SITES = {
+    "school": Marker(palette.MUTED, 1.6),
+    "station": Marker(palette.WATER[3], 2.4, "diamond"),
+    "campsite": Marker(palette.SERIES[4], 3, "triangle"),
+    "care_home": Marker(palette.SERIES[3], 2.4),
+    "depot": Marker(palette.SERIES[4], 2.4, "square"),
+    "police": Marker(palette.ACCENT, 2.4, "square"),
+    "hospital": Marker(palette.DANGER, 3.2, "cross_fill"),
+    "airfield": Marker(palette.INK, 4, "star"),
+    "reactor": Marker(palette.INK, 3.5, "triangle"),
+    "shelter": Marker(palette.SAFE, 3.5, "triangle"),
+}
+
+
+def style_district(path: Path, district: District, words: Catalogue) -> None:
+    """Add default styles and field aliases to a district's GeoPackage."""
+    backdrop = Style(categories("kind", AREAS | LINES, "gis.backdrop"))
+    layers = [
+        fabric_layer(district.hexes),
+        links_layer(district.links),
+        streets_layer(district.streets),
+        sites_layer(district),
+        Layer("backdrop", district.backdrop, message("gis.layer.backdrop"), backdrop),
+    ]
+    add_styles(path, layers, words)
+
+
+def base_layers(district: District) -> list[Layer]:
+    """Water, parks and railways, to list last. QGIS wants lines and areas in separate layers."""
+    backdrop, layers = district.backdrop, []
+    for name, symbols, shape in (("lines", LINES, "LineString"), ("areas", AREAS, "Polygon")):
+        table = backdrop[backdrop.geom_type.str.endswith(shape)]
+        style = Style(categories("kind", symbols, "gis.backdrop"))
+        if len(table):
+            title = message(f"gis.layer.backdrop_{name}")
+            layers.append(Layer(f"backdrop_{name}", table, title, style, BASE_GROUP))
+    return layers
+
+
+def sites_layer(district: District) -> Layer:
+    style = Style(categories("kind", SITES, "gis.site"), Labels('"name"', from_scale=12_000))
+    return Layer("sites", district.sites, message("gis.layer.sites"), style)
+
+
+def streets_layer(streets: GeoDataFrame) -> Layer:
+    """Streets in grey, wider for the main ones."""
+    classes = categories(
+        "road_class",
+        {
+            1: Line(BASE["street"], 0.12),
+            2: Line(BASE["main_street"], 0.2),
+            3: Line(BASE["main_street"], 0.35),
+            4: Line(BASE["railway"], 0.5),
+        },
+        "gis.road_class",
+    )
+    return Layer("streets", streets, message("gis.layer.streets"), Style(classes, STREET_NAMES))
+
+
+def links_layer(links: GeoDataFrame) -> Layer:
+    roads = {n: Line(palette.ROAD[n], 0.1 + 0.15 * n) for n in range(1, len(palette.ROAD))}
+    structures = {name: Line(palette.STRUCTURE[name], 0.9) for name in ("bridge", "underpass")}
+    classes = categories("link_class", roads, "gis.road_class")
+    classes += categories("structure", structures, "gis.structure")
+    return Layer("links", links, message("gis.layer.links"), Style(classes))
+
+
+def fabric_layer(hexes: GeoDataFrame) -> Layer:
+    """Hexes by fabric, hatched where people have no route to a shelter."""
+    known = {name: Fill(f"{colour}b0", palette.PAPER) for name, colour in palette.FABRIC.items()}
+    other = Fill(f"{palette.OTHER_FABRIC}b0", palette.PAPER)
+    classes = categories("fabric", known, "gis.fabric")
+    classes += [
+        Class(name, other, equals("fabric", name))
+        for name in sorted(set(hexes["fabric"]) - set(known))
+    ]
+    no_route = Fill(palette.DANGER, palette.DANGER, hatched=True)
+    classes.append(
+        Class(message("gis.class.no_route"), no_route, 'NOT "active" AND "population" > 0')
+    )
+    return Layer("hexes", hexes, message("gis.layer.fabric"), Style(classes, HEX_LABELS))
+
+
+def in_base(layer: Layer, visible: bool = True) -> Layer:
+    return replace(layer, group=BASE_GROUP, visible=visible)

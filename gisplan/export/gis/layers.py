@@ -1,0 +1,92 @@
+"""What goes into a GeoPackage or a QGIS project."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+from geopandas import GeoDataFrame
+from pandas import DataFrame
+
+from gisplan.arrays import IntArray
+from gisplan.export.gis.styles import Style
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import Message
+
+# A scenario has a weekday but no date, and QGIS needs one: days fall in the week of this Monday.
+NOMINAL_MONDAY = datetime(2001, 1, 1)
+SHARED_FIELDS = "gis.field"
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Turn n ends n steps after the opening, so turn 0 is the step that leads up to it."""
+
+    turn_min: float
+    turns: int
+    opening: datetime = NOMINAL_MONDAY
+
+    def end_of(self, turn: int) -> datetime:
+        return self.opening + timedelta(minutes=self.turn_min * turn)
+
+    def span(self, turn: int) -> tuple[datetime, datetime]:
+        """A turn's first and last second. Were the ends shared, QGIS would show two at once.
+
+        >>> [f"{moment:%X}" for moment in Timeline(10, 24).span(2)]
+        ['00:10:00', '00:19:59']
+        """
+        return self.end_of(turn - 1), self.end_of(turn) - timedelta(seconds=1)
+
+    def columns(self, turn: IntArray) -> DataFrame:
+        """The `turn`, `start` and `end` fields, for rows that belong to those turns."""
+        spans = np.array([self.span(n) for n in range(self.turns + 1)], dtype="datetime64[ms]")
+        return DataFrame({"turn": turn, "start": spans[turn, 0], "end": spans[turn, 1]})
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A table in EPSG:4326. With `start` and `end` fields, it follows the time slider.
+
+    Layers of the same name are views of one table: it is stored once, with the first one's style
+    as its default, and the project shows each.
+    """
+
+    name: str
+    table: GeoDataFrame
+    title: Message
+    style: Style
+    group: Message | None = None
+    visible: bool = True
+    fields: str = SHARED_FIELDS  # the catalogue table with its aliases, tried before `gis.field`
+
+    @property
+    def timed(self) -> bool:
+        return {"start", "end"} <= set(self.table.columns)
+
+    @property
+    def attributes(self) -> list[str]:
+        return [name for name in self.table.columns if name != self.table.geometry.name]
+
+    def aliases(self, words: Catalogue) -> dict[str, str]:
+        """Each field's name in words, with its unit, where the catalogue has one."""
+        return {
+            name: words(key)
+            for table in (SHARED_FIELDS, self.fields)
+            for name in self.attributes
+            if (key := f"{table}.{name}") in words.entries
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """One band of a file beside the project, coloured in steps from each bound to the next."""
+
+    file: str
+    title: Message
+    crs: str
+    bounds: tuple[float, float, float, float]
+    steps: Sequence[tuple[float, str]]  # (from this value, colour); lower values are not drawn
+    band: int = 1
+    turn: int | None = None  # if set, shown during that turn only
+    group: Message | None = None
+    visible: bool = True

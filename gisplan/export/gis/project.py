@@ -1,0 +1,110 @@
+"""A QGIS project that opens results grouped, styled and on the time slider, from any folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import numpy as np
+from pyproj import CRS, Transformer
+
+from gisplan.export.gis.layers import Layer, Raster, Timeline
+from gisplan.export.gis.qml import render
+from gisplan.language.catalogue import Catalogue
+
+PACKAGE = "results.gpkg"
+PROJECT = "project.qgz"
+LON_LAT = "EPSG:4326"
+MARGIN = 0.03
+
+Bounds = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class _ReferenceSystem:
+    wkt: str = ""
+    authority: str = ""
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class _Entry:
+    layer: Layer | Raster
+    id: str
+    title: str
+    group: str
+    source: str
+    provider: str
+    crs: _ReferenceSystem
+
+
+def write_project(
+    folder: Path,
+    title: str,
+    layers: Sequence[Layer | Raster],
+    words: Catalogue,
+    timeline: Timeline | None = None,
+    notes: Sequence[str] = (),
+) -> None:
+    """Write `project.qgz`. Layers are listed from the top down; neighbours share a group."""
+    entries = [_entry(number, layer, words) for number, layer in enumerate(layers)]
+    crs, bounds = _view(layers)
+    document = render(
+        "project.qgs",
+        title=title,
+        notes=notes,
+        entries=entries,
+        groups=[(name, list(members)) for name, members in groupby(entries, lambda e: e.group)],
+        crs=_reference_system(crs),
+        bounds=bounds,
+        timeline=timeline,
+        words=words,
+    )
+    with ZipFile(folder / PROJECT, "w") as archive:
+        member = ZipInfo("project.qgs")  # undated, so that equal results are equal files
+        member.external_attr = 0o644 << 16
+        archive.writestr(member, document, ZIP_DEFLATED)
+
+
+def _entry(number: int, layer: Layer | Raster, words: Catalogue) -> _Entry:
+    if isinstance(layer, Raster):
+        name, source, provider, crs = Path(layer.file).stem, layer.file, "gdal", layer.crs
+    else:
+        name, source, provider = layer.name, f"{PACKAGE}|layername={layer.name}", "ogr"
+        crs = LON_LAT
+    return _Entry(
+        layer,
+        # QGIS replaces an id of ten characters or fewer, and the legend then loses the layer.
+        id=f"{name}_gisplan_{number:03}",
+        title=words(layer.title),
+        group=words(layer.group) if layer.group else "",
+        source=f"./{source}",
+        provider=provider,
+        crs=_reference_system(crs),
+    )
+
+
+def _view(layers: Sequence[Layer | Raster]) -> tuple[str, Bounds]:
+    """A metric CRS and the opening extent: the hexes if there are any, else all that is drawn."""
+    rasters = [layer for layer in layers if isinstance(layer, Raster)]
+    vectors = [layer for layer in layers if isinstance(layer, Layer) and len(layer.table)]
+    if not vectors:
+        return rasters[0].crs, rasters[0].bounds
+    framed = [layer for layer in vectors if layer.name == "hexes"] or vectors
+    boxes = np.array([layer.table.total_bounds for layer in framed])
+    crs = rasters[0].crs if rasters else framed[0].table.estimate_utm_crs().to_string()
+    west, south, east, north = Transformer.from_crs(LON_LAT, crs, always_xy=True).transform_bounds(
+        *boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)
+    )
+    margin = MARGIN * max(east - west, north - south)
+    return crs, (west - margin, south - margin, east + margin, north + margin)
+
+
+@cache
+def _reference_system(text: str) -> _ReferenceSystem:
+    if not text:
+        return _ReferenceSystem()
+    crs = CRS(text)
+    return _ReferenceSystem(crs.to_wkt(), ":".join(crs.to_authority(None, 100) or ()), crs.name)

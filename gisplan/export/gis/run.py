@@ -1,0 +1,184 @@
+"""A flood run for GIS: its layers, how each is drawn, and their order in the project."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from geopandas import GeoDataFrame
+
+from gisplan.district.model import District
+from gisplan.evacuation.episode import Episode
+from gisplan.export import palette
+from gisplan.export.gis.district import (
+    HEX_LABELS,
+    base_layers,
+    fabric_layer,
+    in_base,
+    sites_layer,
+    streets_layer,
+)
+from gisplan.export.gis.layers import Layer, Raster
+from gisplan.export.gis.rasters import write_depth_rasters
+from gisplan.export.gis.results import write_gis
+from gisplan.export.gis.run_tables import RunTables
+from gisplan.export.gis.styles import (
+    CLEAR,
+    Class,
+    Fill,
+    Labels,
+    Line,
+    Marker,
+    Style,
+    categories,
+    ranges,
+)
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import message
+from gisplan.water.flood import Depths, Flood
+
+TURNS, WHOLE = message("gis.group.turns"), message("gis.group.whole")
+WET = range(1, len(palette.WATER))
+UNKNOWN_FILL = Fill(f"{palette.UNKNOWN}80", hatched=True)
+
+
+def write_run_gis(
+    folder: Path,
+    district: District,
+    flood: Flood,
+    depths: Depths,
+    episode: Episode,
+    words: Catalogue,
+    notes: Sequence[str] = (),
+) -> None:
+    """Write `results.gpkg`, `project.qgz`, `tables/` and the depth rasters of a run.
+
+    `district` is the resolved one that the episode was played on.
+    """
+    tables = RunTables(district, flood, depths, episode)
+    timeline, terrain = tables.timeline, district.terrain
+    rasters: list[Raster] = []
+    if flood.depth_m is not None and flood.peak_depth_m is not None:
+        grids = flood.depth_m, flood.peak_depth_m
+        rasters = write_depth_rasters(
+            folder, *grids, terrain.transform, terrain.crs, timeline, words
+        )
+    hexes, streets = tables.hexes(), tables.streets()
+    layers: list[Layer | Raster] = [
+        *_by_turn(tables),
+        *_whole_episode(tables, hexes, streets),
+        *(replace(raster, group=raster.group or WHOLE) for raster in rasters),
+        in_base(sites_layer(district), visible=False),
+        in_base(streets_layer(streets)),
+        in_base(fabric_layer(hexes), visible=False),
+        *base_layers(district),
+    ]
+    title = words("gis.title.run", district=district.name, storm=flood.storm.title)
+    write_gis(folder, title, layers, words, timeline, [*notes, *district.credits])
+
+
+def _by_turn(tables: RunTables) -> list[Layer]:
+    hexes, links = tables.hex_turns(), tables.link_turns()
+    wet_lines = {n: Line(palette.FLOODED_STREET[n], 0.25 + 0.1 * n) for n in WET}
+    flooded = Style(categories("water_class", wet_lines, "gis.water_class"))
+    routes = [Line(palette.SAFE, width) for width in (0.3, 0.7, 1.3)]
+    views = (
+        ("shelters", tables.shelters(), "shelters", _shelters(), True),
+        ("unit_turns", tables.unit_turns(), "units", _units(), True),
+        ("street_spells", tables.street_spells(), "flooded_streets", flooded, True),
+        ("link_turns", links, "link_water", flooded, False),
+        ("link_turns", links, "routes", Style(ranges("walkers", [1, 200, 1000], routes)), True),
+        ("hex_turns", hexes, "hex_water", _water("water_class"), False),
+        ("hex_turns", hexes, "known_water", _water("known_class"), False),
+        ("hex_turns", hexes, "evacuation", _evacuation(), True),
+    )
+    return [
+        Layer(name, table, message(f"gis.layer.{title}"), style, TURNS, visible)
+        for name, table, title, style, visible in views
+    ]
+
+
+def _whole_episode(tables: RunTables, hexes: GeoDataFrame, streets: GeoDataFrame) -> list[Layer]:
+    water = tables.episode.board.rules.water
+    bounds_m = [water.slowed_m, water.blocking_m, water.boats_only_m, water.hostile_m]
+    wet = [Line(palette.FLOODED_STREET[n], 0.25 + 0.1 * n) for n in WET]
+    dry = Class(
+        message("gis.range.under", high=water.slowed_m),
+        Line(palette.BASE["street"], 0.12),
+        f'"peak_depth_m" < {water.slowed_m}',
+    )
+    unknown = Line(palette.UNKNOWN, 0.2, dashed=True)
+    views = (
+        ("streets", streets, "street_peak", [dry, *ranges("peak_depth_m", bounds_m, wet, unknown)]),
+        ("links", tables.links(), "link_cuts", _cuts(tables.timeline.turns)),
+        ("hexes", hexes, "outcome", _outcome()),
+    )
+    return [
+        Layer(name, table, message(f"gis.layer.{title}"), Style(classes), WHOLE, visible=False)
+        for name, table, title, classes in views
+    ]
+
+
+def _shelters() -> Style:
+    room, full = Marker(palette.SAFE, 3.6, "triangle"), Marker(palette.INK, 3.6, "triangle")
+    classes = [
+        Class(message("gis.class.has_room"), room, '"occupants" < "capacity"'),
+        Class(message("gis.class.full"), full, '"occupants" >= "capacity"'),
+    ]
+    return Style(classes, Labels('"name"', from_scale=20_000))
+
+
+def _units() -> Style:
+    colours = palette.UNIT | {"moving": palette.UNIT["on_its_way"]}
+    symbols = {
+        status: Marker(colours.get(status, colours["moving"]), 2.4, "square", palette.INK)
+        for status in ("idle", "moving", "convoy", "working", "on_station", "blocked")
+    }
+    labels = Labels('"unit"', from_scale=30_000, size_pt=7, bold=True)
+    return Style(categories("status", symbols, "gis.unit_status"), labels)
+
+
+def _water(field: str) -> Style:
+    fills = {n: Fill(f"{colour}c0", palette.PAPER) for n, colour in enumerate(palette.WATER)}
+    unknown = Class(message("gis.range.unknown"), UNKNOWN_FILL, f'"{field}" IS NULL')
+    return Style([*categories(field, fills, "gis.water_class"), unknown], HEX_LABELS)
+
+
+def _evacuation() -> Style:
+    def outlined(colour: str) -> Fill:
+        return Fill(f"{colour}22", colour, 0.35)
+
+    order = palette.ORDER
+    cases = (
+        ("hex", Fill(CLEAR, f"{palette.BASE['grid']}70", 0.1), ""),
+        ("cut_off", Fill(f"{palette.DANGER}40"), '"cut_off" AND "exposed" + "upstairs" > 0'),
+        ("transmitting", outlined(order["transmission"]), "\"status\" = 'transmitting'"),
+        ("alerted", outlined(order["alerted"]), "\"status\" IN ('alerted', 'moving')"),
+        ("arrived", outlined(order["evacuated"]), "\"status\" = 'arrived'"),
+        ("blocked", Fill(CLEAR, palette.DANGER, 0.5), "\"status\" = 'blocked'"),
+    )
+    classes = [Class(message(f"gis.class.{name}"), fill, where) for name, fill, where in cases]
+    return Style(classes, HEX_LABELS)
+
+
+def _cuts(turns: int) -> list[Class]:
+    """The earlier the cut, the darker."""
+    bounds = sorted({turns * part // 4 for part in range(4)})
+    lines = [Line(colour, 0.7) for colour in palette.HEAT[::-1][: len(bounds)]]
+    never = '"cut_turn" IS NULL AND "peak_depth_m" IS NOT NULL'
+    open_line = Class(message("gis.class.never_cut"), Line(palette.BASE["grid"], 0.15), never)
+    return [open_line, *ranges("cut_turn", bounds, lines)]
+
+
+def _outcome() -> list[Class]:
+    got_out = '"sheltered" + "out_of_area"'
+    cases = (
+        ("spared", palette.BASE["outside"], 'NOT "threatened" AND NOT "ordered_out"'),
+        ("needless", palette.ORDER["alerted"], 'NOT "threatened" AND "ordered_out"'),
+        ("got_out", palette.SAFE, f'"threatened" AND {got_out} >= "must_leave"'),
+        ("left", palette.DANGER, f'"threatened" AND {got_out} < "must_leave"'),
+    )
+    classes = [
+        Class(message(f"gis.class.{name}"), Fill(f"{colour}90", palette.PAPER), where)
+        for name, colour, where in cases
+    ]
+    return [*classes, Class(message("gis.range.unknown"), UNKNOWN_FILL, '"peak_depth_m" IS NULL')]

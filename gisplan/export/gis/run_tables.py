@@ -1,0 +1,176 @@
+"""A flood run as tables: each hex, link and street as a whole, and then turn by turn."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.arrays import FloatArray, IntArray
+from gisplan.district.model import District
+from gisplan.evacuation.episode import Episode
+from gisplan.evacuation.opening import DAYS
+from gisplan.evacuation.pieces import BLOCKING, NEVER, SLOWED, Status
+from gisplan.evacuation.state import State
+from gisplan.export.gis.layers import NOMINAL_MONDAY, Timeline
+from gisplan.water.depths import water_class
+from gisplan.water.flood import Depths, Flood
+
+PEOPLE = ("exposed", "upstairs", "walking", "sheltered", "out_of_area", "victims")
+
+
+@dataclass(frozen=True, eq=False)
+class RunTables:
+    """What is unknown, or never happened, is null."""
+
+    district: District
+    flood: Flood
+    depths: Depths
+    episode: Episode
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        board = self.episode.board
+        day = [name[:3] for name in DAYS].index(board.opening.day)
+        opening = NOMINAL_MONDAY + timedelta(days=day, minutes=board.opening.start_min)
+        return Timeline(board.rules.clock.turn_min, len(self.episode.states) - 1, opening)
+
+    def hexes(self) -> GeoDataFrame:
+        hazard, last = self.episode.hazard, self.episode.states[-1]
+        return self.district.hexes.assign(
+            present=self.episode.board.present,
+            must_leave=hazard.must_leave,
+            threatened=hazard.threatened,
+            cut_turn=_or_null(hazard.cut_turn),
+            peak_depth_m=_peak(self.depths.hex_m),
+            ordered_out=last.ordered_out,
+            **{name: getattr(last.people, name) for name in PEOPLE},
+        )
+
+    def links(self) -> GeoDataFrame:
+        return self.district.links.assign(**self._closure(self.depths.link_m))
+
+    def streets(self) -> GeoDataFrame:
+        return self.district.streets.assign(**self._closure(self.depths.street_m))
+
+    def shelters(self) -> GeoDataFrame:
+        shelters = self.episode.board.shelters
+        sites = self.district.sites.iloc[shelters.site]
+        return sites[["name", "h3", "assumed", "geometry"]].assign(
+            name=shelters.names,
+            shelter=[f"S{number + 1}" for number in range(len(sites))],
+            capacity=shelters.places,
+            occupants=self.episode.states[-1].occupants,
+            peak_depth_m=_peak(self.depths.site_m[:, shelters.site]),
+        )
+
+    def hex_turns(self) -> GeoDataFrame:
+        depth_m = self.depths.hex_m
+        statuses = np.array([status.name.lower() for status in Status], dtype=object)
+        return self._by_turn(
+            self.district.hexes[["h3", "label", "geometry"]],
+            rain_mm=_rounded(self.flood.storm.rain_mm),
+            runoff_mm=_rounded(self.flood.runoff_mm),
+            depth_m=_rounded(depth_m),
+            water_class=self._classes(depth_m),
+            known_class=self._stack(lambda state: state.picture.hex_class),
+            status=statuses[self._stack(lambda state: state.status)],
+            cut_off=self._stack(lambda state: state.cut_off),
+            **{
+                name: np.array([getattr(state.people, name) for state in self.episode.states])
+                for name in PEOPLE
+            },
+        )
+
+    def link_turns(self) -> GeoDataFrame:
+        """Links of class 0 have no state, so they are left out."""
+        links = self.district.links
+        real = np.flatnonzero(links["link_class"] > 0)
+        depth_m = self.depths.link_m[:, real]
+        in_play = self._stack(lambda state: state.walk_class)[:, real]
+        return self._by_turn(
+            links.iloc[real][["h3_a", "h3_b", "geometry"]],
+            depth_m=_rounded(depth_m),
+            water_class=np.where(np.isnan(depth_m[: len(in_play)]), NEVER, in_play),
+            known_class=self._stack(lambda state: state.picture.walk_class)[:, real],
+            walkers=np.array([_walkers(s, len(links)) for s in self.episode.states])[:, real],
+        )
+
+    def unit_turns(self) -> GeoDataFrame:
+        board, hexes = self.episode.board, self.district.hexes
+        moments = [(state.turn, unit) for state in self.episode.states for unit in state.units]
+        units = [unit for _, unit in moments]
+        places = hexes.iloc[[unit.hex for unit in units]]
+        table = self.timeline.columns(np.array([turn for turn, _ in moments], dtype=int)).assign(
+            unit=[unit.name for unit in units],
+            kind=[str(unit.kind) for unit in units],
+            status=[str(unit.status) for unit in units],
+            job=[str(unit.task.job) if unit.task else None for unit in units],
+            h3=places["h3"].to_numpy(),
+            destination=[None if u.destination is None else board.h3[u.destination] for u in units],
+        )
+        return GeoDataFrame(table, geometry=shapely.points(places[["lon", "lat"]]), crs=hexes.crs)
+
+    def street_spells(self) -> GeoDataFrame:
+        """One row for each run of turns that a street spends in one water class above 0."""
+        classes = self._classes(self.depths.street_m)[: self.timeline.turns + 1].T
+        changes = np.diff(classes, prepend=0, append=0) != 0
+        street, first = np.nonzero(changes[:, :-1] & (classes >= SLOWED))
+        _, last = np.nonzero(changes[:, 1:] & (classes >= SLOWED))
+        return (
+            self.district.streets[["osm_id", "name", "geometry"]]
+            .iloc[street]
+            .assign(
+                water_class=classes[street, first].astype(np.int32),
+                first_turn=first,
+                last_turn=last,
+                start=self.timeline.columns(first)["start"].to_numpy(),
+                end=self.timeline.columns(last)["end"].to_numpy(),
+            )
+        )
+
+    def _by_turn(self, features: GeoDataFrame, **by_turn: Any) -> GeoDataFrame:
+        """The features once for each turn, with values from (turns, features) arrays."""
+        turns = self.timeline.turns + 1
+        values = {name: array[:turns].ravel() for name, array in by_turn.items()}
+        for name in {"water_class", "known_class"} & set(values):
+            values[name] = _or_null(values[name])
+        rows = features.iloc[np.tile(np.arange(len(features)), turns)].reset_index(drop=True)
+        times = self.timeline.columns(np.repeat(np.arange(turns), len(features)))
+        return rows.assign(**times, **values)
+
+    def _stack(self, read: Callable[[State], Any]) -> IntArray:
+        return np.array([read(state) for state in self.episode.states])
+
+    def _classes(self, depth_m: FloatArray) -> IntArray:
+        return np.where(np.isnan(depth_m), NEVER, water_class(depth_m, self.episode.board.rules))
+
+    def _closure(self, depth_m: FloatArray) -> dict[str, Any]:
+        cut = self._classes(depth_m) >= BLOCKING
+        cut_turn = np.where(cut.any(axis=0), cut.argmax(axis=0), NEVER)
+        return {"cut_turn": _or_null(cut_turn), "peak_depth_m": _peak(depth_m)}
+
+
+def _walkers(state: State, links: int) -> IntArray:
+    """For each link, the people whose route to a shelter uses it."""
+    groups = state.groups
+    group, position = np.nonzero(groups.links >= 0)
+    return np.bincount(groups.links[group, position], groups.people[group], links).astype(int)
+
+
+def _or_null(values: IntArray) -> Any:
+    return pd.arrays.IntegerArray(values.astype(np.int32), values == NEVER)
+
+
+def _peak(depth_m: FloatArray) -> FloatArray:
+    return _rounded(np.fmax.reduce(depth_m, axis=0))
+
+
+def _rounded(values: FloatArray) -> FloatArray:
+    """Down to a ten-thousandth, so that no depth is lifted into the class above its own."""
+    return np.floor(values.astype(np.float64) * 10_000 + 1e-3) / 10_000
