@@ -1,0 +1,136 @@
+"""Read local knowledge: rows that each pick streets or hexes and say what is true of them."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from difflib import get_close_matches
+from typing import Any
+
+import shapely
+
+from gisplan.errors import InputError
+from gisplan.sources.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
+from gisplan.sources.crs import Bounds
+from gisplan.sources.limits import MAX_CORRECTIONS, check_limit
+from gisplan.sources.numbers import readings
+from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
+from gisplan.sources.table import Table, header_key, plain
+from gisplan.sources.tables import is_table, read_table
+from gisplan.sources.vectors import read_vector
+
+TARGETS = {"osm_id": ("way",), "street": ("rue",), "hex": ("h3", "label")}
+STREET_CHANGES = ("structure", "closed", "walk", "drive")
+HEX_CHANGES = ("fabric", "population", "jobs", "must_leave_share", "quarter")
+CHANGES = (*STREET_CHANGES, *HEX_CHANGES)
+STRUCTURES = {word: word for word in ("road", "bridge", "underpass")}
+ANSWERS = {
+    **dict.fromkeys(["yes", "y", "true", "1", "x", "oui", "vrai"], True),
+    **dict.fromkeys(["no", "n", "false", "0", "non", "faux"], False),
+}
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Changes to streets, or else to hexes. It applies where all its targets agree."""
+
+    where: str  # the file and line, for messages
+    changes: Mapping[str, Any]
+    osm_id: int | None = None
+    street: str = ""
+    hex: str = ""  # a label or an H3 index
+    geometry: shapely.Geometry | None = None
+
+    @property
+    def on_streets(self) -> bool:
+        return any(change in STREET_CHANGES for change in self.changes)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"geometry": self.geometry.wkt if self.geometry else None}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Correction":
+        return cls(**{**data, "geometry": shapely.from_wkt(data["geometry"])})
+
+
+def read_corrections(given: Given, near: Bounds | None = None) -> tuple[Correction, ...]:
+    """One correction for each row, or two for a row that changes both streets and hexes."""
+    source = open_source(given, *TABLE_SETTINGS, *TARGETS, *CHANGES, folder=True)
+    if is_table(source):
+        table = read_table(source, (*TARGETS, *CHANGES, *LON, *LAT, *WKT))
+        table = locate_rows(table, near) if has_coordinates(table) else table
+    else:
+        table = read_vector(source, near)
+    check_limit(source, len(table), MAX_CORRECTIONS, "corrections", "Correct the sources instead.")
+    _refuse_misspelt(table)
+    targets = {role: _column(table, role, *aliases) for role, aliases in TARGETS.items()}
+    changes = {role: _column(table, role) for role in CHANGES}
+    return tuple(
+        correction
+        for row in range(len(table))
+        for correction in _corrections(table, row, _filled(targets, row), _filled(changes, row))
+    )
+
+
+def _refuse_misspelt(table: Table) -> None:
+    """Other columns are the user's own notes, unless they nearly spell one of ours."""
+    known = {header_key(role): role for role in (*TARGETS, *CHANGES)}
+    for header in table.headers:
+        close = get_close_matches(header_key(header), known, 1, 0.8)
+        if close and not table.find(role := known[close[0]]):
+            raise InputError(f"{table.source} has a column {header}. Rename it {role}.")
+
+
+def _column(table: Table, role: str, *aliases: str) -> list[Any]:
+    header = table.find(role, *aliases)
+    if header is None:
+        return [None] * len(table)
+    if role in {"population", "jobs"}:
+        return [None if math.isnan(count) else round(count) for count in table.counts(header)]
+    values = []
+    for row, text in enumerate(table.texts(header)):
+        value, allowed = _value(role, text) if text else (None, "")
+        if text and value is None:
+            raise table.fault(row, header, "is not understood", f"Give {allowed}.")
+        values.append(value)
+    return values
+
+
+def _value(role: str, text: str) -> tuple[Any, str]:
+    """What a cell means, or None, and what such a cell may hold."""
+    if role == "structure":
+        return STRUCTURES.get(plain(text)), "road, bridge or underpass"
+    if role in STREET_CHANGES:
+        return ANSWERS.get(plain(text)), "yes or no"
+    if role == "osm_id":
+        way = re.fullmatch(r"(?:.*way/|w)?(-?\d{1,18})(?:\.0+)?", text, re.ASCII)
+        return int(way[1]) if way else None, "the number of an OSM way"
+    if role == "must_leave_share":
+        number = readings(text.rstrip("% \u00a0\u202f")).under("," if "," in text else ".")
+        share = -1 if number is None else number / (100 if text.endswith("%") else 1)
+        return share if 0 <= share <= 1 else None, "a share from 0 to 1, or a percentage with %"
+    return plain(text) or None if role == "fabric" else " ".join(text.split()), "a name"
+
+
+def _filled(columns: dict[str, list[Any]], row: int) -> dict[str, Any]:
+    return {role: values[row] for role, values in columns.items() if values[row] is not None}
+
+
+def _corrections(
+    table: Table, row: int, targets: dict[str, Any], changes: dict[str, Any]
+) -> list[Correction]:
+    where = table.where(row)
+    geometry = None if table.geometry is None else table.geometry[row]
+    if not changes:
+        raise InputError(f"{where} changes nothing. Fill in one of {', '.join(CHANGES)}.")
+    if not targets and geometry is None:
+        raise InputError(f"{where} does not say where. Fill in osm_id, street, hex or lon and lat.")
+    if geometry is None and "hex" not in targets and not changes.keys().isdisjoint(HEX_CHANGES):
+        raise InputError(f"{where} changes a hex but names only a street. Fill in hex.")
+    on_streets = {role: value for role, value in changes.items() if role in STREET_CHANGES}
+    on_hexes = {role: value for role, value in changes.items() if role in HEX_CHANGES}
+    corrections = [
+        Correction(where, on_streets, geometry=geometry, **targets),
+        Correction(where, on_hexes, hex=targets.get("hex", ""), geometry=geometry),
+    ]
+    return [correction for correction in corrections if correction.changes]

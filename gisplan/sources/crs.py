@@ -1,0 +1,94 @@
+"""Which coordinate system a file is in, and boxes in degrees."""
+
+import math
+from typing import Any, TypeAlias
+
+from pyproj import CRS, Transformer
+from pyproj.exceptions import CRSError
+
+from gisplan.errors import InputError
+from gisplan.sources.source import Source
+
+Bounds: TypeAlias = tuple[float, float, float, float]
+
+DEGREES = "EPSG:4326"
+METRES_PER_DEGREE = 111_320.0
+
+
+def source_crs(source: Source, declared: Any, extent: Bounds | None = None) -> CRS:
+    """The `::crs` setting, else what the file declares, else degrees if `extent` looks like it."""
+    crs = stated_crs(source, declared)
+    in_degrees = extent is not None and _could_be_degrees(extent)
+    if crs is None and in_degrees:
+        return CRS(DEGREES)
+    if crs is None:
+        raise InputError(f"{source} does not say which coordinate system it is in. {ask(source)}")
+    if crs.is_geographic and extent is not None and not in_degrees:
+        raise InputError(
+            f"{source} should be in degrees, but its coordinates reach "
+            f"{max(map(abs, extent)):,.0f}. {ask(source)}"
+        )
+    return crs
+
+
+def stated_crs(source: Source, declared: Any) -> CRS | None:
+    """The `::crs` setting, else what the file declares, unless that is nowhere on Earth."""
+    text = source.get("crs")
+    try:
+        crs = CRS.from_user_input(text or declared) if text or declared else None
+    except CRSError:
+        crs = None
+    placed = crs is not None and (crs.is_geographic or crs.is_projected)
+    if text and not placed:
+        raise InputError(f"{source}: {text!r} is not a known coordinate system. {ask(source)}")
+    # GeoPackage has a named stand-in for "no CRS".
+    return crs if crs and placed and not crs.name.lower().startswith("undefined") else None
+
+
+def ask(source: Source) -> str:
+    """The sentence that asks for a file's CRS."""
+    return f"Give its EPSG code, as in {source.spelled(crs='EPSG:32722')}."
+
+
+def project_bounds(bounds: Bounds, origin: Any, target: Any) -> Bounds:
+    """The box that holds `bounds` in another CRS. It is infinite where that CRS does not reach."""
+    transformer = Transformer.from_crs(origin, target, always_xy=True)
+    return transformer.transform_bounds(*bounds, densify_pts=21)
+
+
+def widen(bounds: Bounds, margin_m: float) -> Bounds:
+    """A box in degrees with a margin all round.
+
+    >>> [round(side, 2) for side in widen((10, 59, 11, 60), 1113.2)]
+    [9.98, 58.99, 11.02, 60.01]
+    """
+    west, south, east, north = bounds
+    tall = margin_m / METRES_PER_DEGREE
+    wide = tall / max(math.cos(math.radians(max(abs(south), abs(north)))), 0.01)
+    south, north = max(south - tall, -90), min(north + tall, 90)
+    return max(west - wide, -180), south, min(east + wide, 180), north
+
+
+def sides_m(bounds: Bounds) -> tuple[float, float]:
+    """The width and height of a box in degrees.
+
+    >>> [round(side) for side in sides_m((0, 59.5, 1, 60.5))]
+    [55660, 111320]
+    """
+    west, south, east, north = bounds
+    shrink = math.cos(math.radians((south + north) / 2))
+    return (east - west) * METRES_PER_DEGREE * shrink, (north - south) * METRES_PER_DEGREE
+
+
+def describe(bounds: Bounds) -> str:
+    """A box as `--bbox` takes it.
+
+    >>> describe((7.4, 43.7, 7.45, 43.76))
+    '7.400,43.700,7.450,43.760'
+    """
+    return ",".join(f"{side:.3f}" for side in bounds)
+
+
+def _could_be_degrees(extent: Bounds) -> bool:
+    # Wide enough for longitudes from 0 to 360, and for swapped axes, which get their own message.
+    return all(-181 <= side <= 361 for side in extent)

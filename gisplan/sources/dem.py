@@ -1,0 +1,215 @@
+"""Read elevation from one or several tiles, in metres."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from affine import Affine
+from pyproj import CRS, Transformer
+from rasterio.warp import Resampling, reproject
+from rasterio.windows import Window
+
+from gisplan.errors import InputError
+from gisplan.sources import rasters
+from gisplan.sources.crs import DEGREES, Bounds, project_bounds
+from gisplan.sources.limits import MAX_DEM_CELL_M, MAX_RASTER_CELLS, check_limit
+from gisplan.sources.rasters import Raster, apply, cell_size_m, open_raster, raster_crs
+from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source
+from gisplan.sources.table import plain
+
+UNITS_M = {
+    **dict.fromkeys(["m", "metre", "metres", "meter", "meters"], 1.0),
+    **dict.fromkeys(["ft", "foot", "feet", "international_foot"], 0.3048),
+    **dict.fromkeys(["us_ft", "ftus", "foot_us", "us_survey_foot", "us_survey_feet"], 1200 / 3937),
+    **{"dm": 0.1, "cm": 0.01, "mm": 0.001},
+}
+# Below the Dead Sea's shore and above Everest, a height is a marker for "unknown".
+LOWEST_M, HIGHEST_M = -450, 8900
+VOID_MARKERS = (-999, -9999, -32767, -32768, 32767, 65535)
+
+
+def read_dem(
+    givens: Sequence[Given], bounds: Bounds | None = None, finest_m: float | None = None
+) -> Raster:
+    """Heights over `bounds`, or all of them, on the grid of the finest tile.
+
+    Where tiles overlap the finer wins, then the first given. Cells much smaller than `finest_m`
+    are averaged as they are read.
+    """
+    tiles = list(_tiles(givens))
+    parts = [part for tile in tiles if (part := _read_tile(*tile, bounds, finest_m))]
+    source, name = tiles[0]
+    if bounds and not parts:
+        with open_raster(source, name) as dataset:
+            raise rasters.no_overlap(source, dataset, raster_crs(source, dataset), bounds)
+    parts = [part for part in parts if np.isfinite(part.values).any()]
+    if not parts:
+        raise InputError(f"{source} has only nodata over the area. Give a DEM that covers it.")
+    if len({part.crs is None for part in parts}) > 1:
+        raise InputError(f"{source}: only some of the tiles have a CRS. Give each its ::crs.")
+    return _merge(source, sorted(parts, key=lambda part: round(part.source_cell_m, 2)))
+
+
+def dem_footprint(givens: Sequence[Given]) -> shapely.Geometry:
+    """The ground that the tiles cover, in degrees, from their headers alone."""
+    outlines = []
+    for source, name in _tiles(givens):
+        with open_raster(source, name) as dataset:
+            to_degrees = Transformer.from_crs(raster_crs(source, dataset), DEGREES, always_xy=True)
+            frame = shapely.box(0, 0, dataset.width, dataset.height).exterior
+            cells = shapely.get_coordinates(frame.segmentize(frame.length / 64))
+            outline = to_degrees.transform(*apply(dataset.transform, *cells.T), errcheck=True)
+        outlines.append(shapely.make_valid(shapely.Polygon(np.column_stack(outline))))
+    return shapely.union_all(outlines)
+
+
+def _tiles(givens: Sequence[Given]) -> Iterator[tuple[Source, str]]:
+    for given in givens:
+        source = open_source(given, *RASTER_SETTINGS, folder=True)
+        files = [source]
+        if source.path.is_dir():
+            inside = [path for path in sorted(source.path.iterdir()) if path.name[0] != "."]
+            files = [file for file in map(source.at, inside) if rasters.is_raster(file)]
+        if not files:
+            raise InputError(f"{source} holds no raster. Give the folder that has the tiles.")
+        yield from ((file, name) for file in files for name in rasters.raster_names(file))
+
+
+def _read_tile(
+    source: Source, name: str, bounds: Bounds | None, finest_m: float | None
+) -> Raster | None:
+    with open_raster(source, name) as dataset:
+        placed = bounds is not None or max(dataset.res) < 0.005
+        crs = raster_crs(source, dataset) if placed else rasters.declared_crs(source, dataset)
+        whole = Window(0, 0, dataset.width, dataset.height)
+        window = rasters.covering_window(dataset, crs, bounds) if crs else whole
+        if window is None:
+            return None
+        cell_m = cell_size_m(dataset.transform, crs)
+        if bounds:
+            fix = "Give a DEM with cells of 90 m or less."
+            check_limit(source, cell_m, MAX_DEM_CELL_M, "m between heights", fix)
+        unit_m = _unit_m(source, dataset, crs)
+        step = max(int((finest_m or 0) / cell_m + 1e-6), 1)
+        heights, transform = _averaged(source, dataset, window, step, unit_m)
+    return Raster(heights, transform, crs.to_2d().to_wkt() if crs else None, cell_m)
+
+
+def _averaged(
+    source: Source, dataset: Any, window: Window, step: int, unit_m: float
+) -> tuple[Any, Affine]:
+    """Heights in metres, read in strips so that voids are known before cells are averaged."""
+    step = min(step, window.height, window.width)
+    rows, columns = window.height // step, window.width // step
+    check_limit(source, rows * columns, MAX_RASTER_CELLS, "cells to read", rasters.SMALLER)
+    if step == 1:
+        heights, transform = rasters.read_window(source, dataset, window)
+        return _in_metres(source, heights, unit_m), transform
+    strips = []
+    tall = max(4_000_000 // (columns * step * step), 1)
+    for top in range(0, rows, tall):
+        height = min(tall, rows - top) * step
+        strip = Window(window.col_off, window.row_off + top * step, columns * step, height)
+        heights, transform = rasters.read_window(source, dataset, strip)
+        blocks = _in_metres(source, heights, unit_m).reshape(-1, step, columns, step)
+        strips.append((np.nanmean(blocks, axis=(1, 3)), transform))
+    if dataset.transform.b == 0 and dataset.transform.e > 0:
+        strips.reverse()
+    a, b, c, d, e, f = strips[0][1][:6]
+    grid = Affine(a * step, b * step, c, d * step, e * step, f)
+    return np.concatenate([heights for heights, _ in strips]), grid
+
+
+def _in_metres(source: Source, heights: Any, unit_m: float) -> Any:
+    heights[np.isin(heights, VOID_MARKERS) | (np.abs(heights) > 1e8)] = np.nan
+    heights *= unit_m
+    if (heights > HIGHEST_M).sum() > 0.2 * np.isfinite(heights).sum():
+        raise InputError(
+            f"{source} has heights up to {np.nanmax(heights):,.0f} m, above any mountain. Give "
+            f"their units, as in {source.spelled(units='ft')} (or cm), or the ::nodata value."
+        )
+    heights[(heights < LOWEST_M) | (heights > HIGHEST_M)] = np.nan
+    return heights
+
+
+def _unit_m(source: Source, dataset: Any, crs: CRS | None) -> float:
+    if chosen := source.get("units"):
+        if plain(chosen) not in UNITS_M:
+            raise InputError(f"{source}: ::units is {chosen!r}. Use m, ft, us-ft, dm, cm or mm.")
+        return UNITS_M[plain(chosen)]
+    if (stated := plain(dataset.units[rasters.only_band(source, dataset) - 1] or "")) in UNITS_M:
+        return UNITS_M[stated]
+    own = rasters.declared_crs(Source(source.path), dataset)
+    for axis in [*(crs.axis_info if crs else []), *(own.axis_info if own else [])]:
+        if axis.direction == "up":
+            return float(axis.unit_conversion_factor)
+    if crs and crs.is_projected and crs.axis_info[0].unit_conversion_factor != 1:
+        raise InputError(
+            f"{source} has coordinates in feet and does not say what its heights are in. "
+            f"Give {source.spelled(units='ft')} or {source.spelled(units='m')}."
+        )
+    return 1.0
+
+
+def _merge(source: Source, parts: list[Raster]) -> Raster:
+    first = parts[0]
+    a, b, _, d, _, _ = first.transform[:6]
+    if len(parts) == 1 and b == d == 0 and a > 0:
+        return first
+    transform, shape = _common_grid(parts)
+    check_limit(source, shape[0] * shape[1], MAX_RASTER_CELLS, "cells to join", rasters.SMALLER)
+    heights = np.full(shape, np.nan, np.float32)
+    filled = []
+    for part in parts:
+        window, values = _onto(part, transform, shape, first.crs)
+        gaps = np.isnan(heights[window]) & np.isfinite(values)
+        heights[window][gaps] = values[gaps]
+        filled.append(gaps.sum())
+    # Survey-grade ground patched at its edges with a global DEM is still survey-grade.
+    typical = int(np.searchsorted(np.cumsum(filled), 0.5 * sum(filled)))
+    return Raster(heights, transform, first.crs, parts[typical].source_cell_m)
+
+
+def _common_grid(parts: list[Raster]) -> tuple[Affine, tuple[int, int]]:
+    """A north-up grid that continues the first part's cells over all the parts."""
+    a, b, x, d, e, y = parts[0].transform[:6]
+    wide, tall = math.hypot(a, d), math.hypot(b, e)
+    boxes = []
+    for part in parts:
+        rows, columns = part.values.shape
+        xs, ys = apply(part.transform, *np.meshgrid([0, columns], [0, rows]))
+        box = xs.min(), ys.min(), xs.max(), ys.max()
+        same = part.crs == parts[0].crs
+        boxes.append(box if same else project_bounds(box, part.crs, parts[0].crs))
+    (west, south, _, _), (_, _, east, north) = np.min(boxes, axis=0), np.max(boxes, axis=0)
+    left, right = math.floor((west - x) / wide + 1e-3), math.ceil((east - x) / wide - 1e-3)
+    top, bottom = math.floor((y - north) / tall + 1e-3), math.ceil((y - south) / tall - 1e-3)
+    return Affine(wide, 0, x + left * wide, 0, -tall, y - top * tall), (bottom - top, right - left)
+
+
+def _onto(
+    part: Raster, transform: Affine, shape: tuple[int, int], crs: str | None
+) -> tuple[tuple[slice, slice], Any]:
+    """Where a part goes on the grid, and its values there: copied if aligned, else resampled."""
+    rows, columns = part.values.shape
+    corners = apply(part.transform, np.array([0, columns, 0]), np.array([0, 0, rows]))
+    column, row = apply(~transform, *corners)
+    left, top = round(column[0]), round(row[0])
+    expected = [[left, left + columns, left], [top, top, top + rows]]
+    if part.crs == crs and np.allclose([column, row], expected, atol=1e-3, rtol=0):
+        return (slice(top, top + rows), slice(left, left + columns)), part.values
+    values = np.full(shape, np.nan, np.float32)
+    reproject(
+        part.values,
+        values,
+        src_transform=part.transform,
+        src_crs=part.crs or "EPSG:3857",  # any will do between two bare grids
+        dst_transform=transform,
+        dst_crs=crs or "EPSG:3857",
+        src_nodata=np.nan,
+        dst_nodata=np.nan,
+        resampling=Resampling.bilinear,
+    )
+    return (slice(None), slice(None)), values

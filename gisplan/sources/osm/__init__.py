@@ -1,0 +1,96 @@
+"""Read an OpenStreetMap file into streets, buildings, land, water and amenities."""
+
+from dataclasses import dataclass
+
+from geopandas import GeoDataFrame
+
+from gisplan.errors import InputError
+from gisplan.language.message import Message, message
+from gisplan.sources.crs import Bounds, describe
+from gisplan.sources.osm import features
+from gisplan.sources.osm.coast import sea
+from gisplan.sources.osm.scan import header_bounds, scan
+from gisplan.sources.osm.streets import street_edges
+from gisplan.sources.source import Given, open_source
+
+CREDIT = "© OpenStreetMap contributors, ODbL"
+
+
+@dataclass(frozen=True, eq=False)
+class Osm:
+    """Tables in EPSG:4326. Features that touch `bounds` are whole, but water is clipped to it.
+
+    streets, undirected edges of the simplified graph, drawn from u to v
+        u, v (OSM nodes), osm_id, osm_ids (all the ways joined in it), name, highway, structure,
+        tunnel (under a hill or a building, so not on the DEM's ground), walk, drive (both false
+        on a private way), width_m, lanes.
+    buildings
+        osm_id, building, levels, use (residential, commercial, industrial, civic, minor, or ""),
+        area_m2.
+    landuse
+        kind (residential, commercial, industrial, park, farmland, informal), area_m2.
+    water
+        kind (sea, lake, river), name, area_m2 (before clipping).
+    waterways
+        kind (river, canal, stream, drain, ditch), name, culvert, width_m.
+    railways
+        name, tunnel, bridge.
+    places
+        name, kind (city, town, village, hamlet, suburb, quarter, neighbourhood).
+    amenities, as points
+        osm_id, kind (a kind of site; shelters are only candidates), tag, name, capacity,
+        floor_area_m2, designated (mapped as an emergency shelter).
+    """
+
+    streets: GeoDataFrame
+    buildings: GeoDataFrame
+    landuse: GeoDataFrame
+    water: GeoDataFrame
+    waterways: GeoDataFrame
+    railways: GeoDataFrame
+    places: GeoDataFrame
+    amenities: GeoDataFrame
+    bounds: Bounds
+    notes: tuple[Message, ...]
+
+
+def read_osm(given: Given, bounds: Bounds | None = None) -> Osm:
+    """Read what touches `bounds`, or everything, from a PBF or XML file."""
+    source = open_source(given)
+    found = scan(source, bounds)
+    if not found.streets:
+        if bounds and found.street_extent:
+            raise InputError(
+                f"{source} has streets at {describe(found.street_extent)} and does not overlap "
+                f"the district at {describe(bounds)}. Check that it is the right file, and that "
+                "longitude comes before latitude."
+            )
+        raise InputError(
+            f"{source} has no streets. Give an OSM extract with highway ways and their nodes."
+        )
+    railways, waterways = features.railways(found.lines), features.waterways(found.lines)
+    streets = street_edges(found.streets, [*railways.geometry, *waterways.geometry])
+    west, south, east, north = map(float, streets.total_bounds)
+    bounds = bounds or (west, south, east, north)
+    buildings = features.buildings(found.areas)
+    coast = [line.shape for line in found.lines if line.tags.get("natural") == "coastline"]
+    seas, coast_closed = sea(coast, bounds, streets)
+    notes = [message("sources.open_water", count=found.open_water)] if found.open_water else []
+    notes += [] if coast_closed else [message("sources.open_coast")]
+    return Osm(
+        streets=streets,
+        buildings=buildings,
+        landuse=features.landuse(found.areas),
+        water=features.water(found.areas, seas, bounds),
+        waterways=waterways,
+        railways=railways,
+        places=features.places([*found.points, *found.areas]),
+        amenities=features.amenities([*found.areas, *found.points], buildings),
+        bounds=bounds,
+        notes=tuple(notes),
+    )
+
+
+def osm_bounds(given: Given) -> Bounds | None:
+    """The box that the file says it covers, if it does."""
+    return header_bounds(open_source(given))

@@ -1,0 +1,241 @@
+"""Two passes of pyosmium over a file, keeping only the objects that a district can use."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import osmium
+import shapely
+
+from gisplan.arrays import FloatArray
+from gisplan.errors import InputError
+from gisplan.progress import report
+from gisplan.sources.crs import Bounds, widen
+from gisplan.sources.limits import MAX_OSM_FEATURES, MAX_OSM_MB, check_limit
+from gisplan.sources.osm import tags as meaning
+from gisplan.sources.osm.tags import Tags
+from gisplan.sources.source import Source, reading
+
+FORMATS = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2", b"\x00\x00": "pbf"}
+INDEX_ON_DISK_ABOVE_MB = 300
+LARGEST_BUILDING_M = 1000
+SMALLER = "Give a smaller area with --bbox, or cut the file with `osmium extract`."
+
+
+class Feature(NamedTuple):
+    osm_id: int
+    tags: Tags
+    shape: Any
+
+
+class Way(NamedTuple):
+    """A run of a way's nodes, all of which are in the file."""
+
+    osm_id: int
+    tags: Tags
+    nodes: list[int]
+    points: FloatArray
+
+
+@dataclass
+class Found:
+    streets: list[Way] = field(default_factory=list)
+    lines: list[Feature] = field(default_factory=list)
+    areas: list[Feature] = field(default_factory=list)
+    points: list[Feature] = field(default_factory=list)
+    street_extent: Bounds | None = None  # of those outside the box, to say where they are
+    open_water: int = 0  # water bodies whose outline the extract cuts
+
+
+def scan(source: Source, bounds: Bounds | None) -> Found:
+    """Collect what touches `bounds`. The objects may be in any order, and ways may lack nodes."""
+    size_mb = source.path.stat().st_size / 1e6
+    check_limit(source, size_mb, MAX_OSM_MB, "MB", "Cut it to the region with `osmium extract`.")
+    with reading(source, "OpenStreetMap data"), _node_index(size_mb) as index:
+        scanner = _Scanner(source, bounds or (-180, -90, 180, 90))
+        locations = osmium.NodeLocationsForWays(index)
+        locations.ignore_errors()
+        tagged = osmium.filter.KeyFilter(*meaning.AREA_KEYS)
+        first = osmium.FileProcessor(_file(source), osmium.osm.NODE | osmium.osm.RELATION)
+        for item in first.with_filter(locations).with_filter(tagged):
+            scanner.node(item) if item.is_node() else scanner.relation(item)
+        ways = osmium.FileProcessor(_file(source), osmium.osm.WAY).with_filter(locations)
+        for count, way in enumerate(ways, 1):
+            scanner.way(way)
+            if count % 100_000 == 0:
+                report(f"Reading {source.path.name}: {count:,} ways")
+                scanner.check_size()
+        return scanner.finish()
+
+
+def header_bounds(source: Source) -> Bounds | None:
+    """The box in the file's header."""
+    with reading(source, "OpenStreetMap data"):
+        with osmium.io.Reader(_file(source), osmium.osm.NOTHING) as reader:
+            box = reader.header().box()
+        if not box.valid():
+            return None
+        return box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat
+
+
+def _file(source: Source) -> Any:
+    """The file in the format that its first bytes show, whatever it is called."""
+    with source.path.open("rb") as file:
+        head = file.read(2000)
+        file.seek(max(source.path.stat().st_size - 2000, 0))
+        tail = file.read()
+    kind = next((kind for magic, kind in FORMATS.items() if head.startswith(magic)), "osm")
+    if kind == "osm" and b"<osm" not in head.replace(b"\x00", b""):
+        raise InputError(f"{source} is not OpenStreetMap data. Give a .osm.pbf or .osm file.")
+    if kind == "osm" and b"<remark> runtime error" in tail:
+        raise InputError(f"{source} is an Overpass reply that broke off. Download it again.")
+    path = str(source.path.absolute())
+    if not path.isascii() and source.path.stat().st_size < INDEX_ON_DISK_ABOVE_MB * 1e6:
+        # On Windows, libosmium opens only names in the local code page.
+        return osmium.io.FileBuffer(source.path.read_bytes(), kind)
+    return osmium.io.File(path, kind)
+
+
+@contextmanager
+def _node_index(size_mb: float) -> Iterator[Any]:
+    if size_mb < INDEX_ON_DISK_ABOVE_MB:
+        yield osmium.index.create_map("flex_mem")
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield osmium.index.create_map(f"sparse_file_array,{Path(folder) / 'nodes'}")
+
+
+class _Scanner:
+    """Receives nodes and relations, then ways."""
+
+    def __init__(self, source: Source, bounds: Bounds) -> None:
+        self.source = source
+        self.bounds = bounds
+        self.around = widen(bounds, LARGEST_BUILDING_M)
+        self.found = Found()
+        self.rings: list[Way] = []
+        self.relations: list[tuple[int, Tags, list[int]]] = []
+        self.members: dict[int, list[FloatArray]] = {}
+        self.factory = osmium.geom.WKBFactory()
+
+    def node(self, node: Any) -> None:
+        if _within(node.location, self.bounds) and meaning.is_area(tags := dict(node.tags)):
+            self.found.points.append(Feature(node.id, tags, shapely.Point(node.lon, node.lat)))
+
+    def relation(self, relation: Any) -> None:
+        tags = dict(relation.tags)
+        if tags.get("type") == "multipolygon" and meaning.is_area(tags):
+            ways = [member.ref for member in relation.members if member.type == "w"]
+            self.relations.append((relation.id, tags, list(dict.fromkeys(ways))))
+            self.members.update({way: [] for way in ways})
+
+    def way(self, way: Any) -> None:
+        nodes, osm_id = way.nodes, way.id
+        if len(nodes) < 2 or way.deleted:
+            return
+        start = nodes[0].location
+        inside = _within(start, self.bounds)
+        member = osm_id in self.members
+        far = not inside and not member and start.valid() and not _within(start, self.around)
+        if far and "building" in way.tags:
+            return
+        runs = self._runs(way)
+        if member:
+            self.members[osm_id] = [points for _, points in runs]
+        near = [run for run in runs if inside or _touches(run[1], self.bounds)]
+        if near:
+            self._keep(way, near)
+        elif runs and not self.found.streets and "highway" in way.tags:
+            x, y = runs[0][1][0]
+            west, south, east, north = self.found.street_extent or (x, y, x, y)
+            self.found.street_extent = min(west, x), min(south, y), max(east, x), max(north, y)
+
+    def check_size(self) -> None:
+        kept = len(self.found.streets) + len(self.rings)
+        check_limit(self.source, kept, MAX_OSM_FEATURES, "or more features in the area", SMALLER)
+
+    def finish(self) -> Found:
+        if self.rings:
+            owner = np.repeat(np.arange(len(self.rings)), [len(r.points) for r in self.rings])
+            points = np.concatenate([ring.points for ring in self.rings])
+            polygons = shapely.polygons(shapely.linearrings(points, indices=owner))
+            broken = ~shapely.is_valid(polygons)
+            polygons[broken] = _repaired(polygons[broken])
+            pairs = zip(self.rings, polygons, strict=True)
+            self.found.areas += [Feature(ring.osm_id, ring.tags, shape) for ring, shape in pairs]
+        for relation in self.relations:
+            self._assemble(*relation)
+        keep = ~shapely.is_empty([area.shape for area in self.found.areas])
+        self.found.areas = [area for area, kept in zip(self.found.areas, keep, strict=True) if kept]
+        for objects in (self.found.streets, self.found.lines, self.found.areas, self.found.points):
+            objects.sort(key=lambda item: item.osm_id)
+        return self.found
+
+    def _keep(self, way: Any, runs: list[tuple[slice, FloatArray]]) -> None:
+        osm_id, tags = way.id, dict(way.tags)
+        if meaning.is_street(tags):
+            nodes = [node.ref for node in way.nodes]
+            self.found.streets += [Way(osm_id, tags, nodes[span], xy) for span, xy in runs]
+        if meaning.is_line(tags):
+            self.found.lines += [Feature(osm_id, tags, shapely.LineString(xy)) for _, xy in runs]
+        if way.is_closed() and meaning.is_area(tags):
+            points = runs[0][1]
+            if len(points) == len(way.nodes) > 3:
+                self.rings.append(Way(osm_id, tags, [], points))
+            elif meaning.first_match(tags, meaning.WATERS):
+                self.found.open_water += 1
+
+    def _assemble(self, osm_id: int, tags: Tags, ways: list[int]) -> None:
+        runs = [points for way in ways for points in self.members[way]]
+        if not runs or not _touches(np.concatenate(runs), self.bounds):
+            return
+        outline = shapely.union_all([shapely.LineString(points) for points in runs])
+        shape = shapely.build_area(outline)
+        # With its outer ring cut, a lake's islands would be taken for the lake.
+        cut = not shapely.boundary(outline).is_empty or not all(map(self.members.get, ways))
+        if shape.is_empty or (cut and not shape.covers(outline)):
+            self.found.open_water += bool(meaning.first_match(tags, meaning.WATERS))
+        else:
+            self.found.areas.append(Feature(osm_id, tags, _repaired(shape)))
+
+    def _runs(self, way: Any) -> list[tuple[slice, FloatArray]]:
+        """The stretches of a way whose nodes are in the file, and their coordinates."""
+        try:
+            line = self.factory.create_linestring(way.nodes, osmium.geom.ALL)
+            return [(slice(None), np.frombuffer(bytes.fromhex(line), offset=9).reshape(-1, 2))]
+        except osmium.InvalidLocationError:
+            points = np.array([self._position(node) for node in way.nodes])
+        known = np.concatenate([[False], np.isfinite(points[:, 0]), [False]])
+        spans = np.flatnonzero(np.diff(known)).reshape(-1, 2)
+        return [(slice(a, b), points[a:b]) for a, b in spans if b - a > 1]
+
+    def _position(self, node: Any) -> tuple[float, float]:
+        if node.location.valid():
+            return node.lon, node.lat
+        return self._drawn.get(node.ref, (np.nan, np.nan)) if node.ref < 0 else (np.nan, np.nan)
+
+    @cached_property
+    def _drawn(self) -> dict[int, tuple[float, float]]:
+        """Nodes added in an editor have negative numbers, which the location index cannot hold."""
+        nodes: Any = osmium.FileProcessor(_file(self.source), osmium.osm.NODE)
+        return {n.id: (n.lon, n.lat) for n in nodes if n.id < 0 and n.location.valid()}
+
+
+def _repaired(polygons: Any) -> Any:
+    return shapely.make_valid(polygons, method="structure", keep_collapsed=False)
+
+
+def _within(location: Any, box: Bounds) -> bool:
+    return bool(
+        location.valid() and box[0] <= location.lon <= box[2] and box[1] <= location.lat <= box[3]
+    )
+
+
+def _touches(points: FloatArray, box: Bounds) -> bool:
+    (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
+    return bool(west <= box[2] and east >= box[0] and south <= box[3] and north >= box[1])
