@@ -25,3 +25,9 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**options)(function))
     finally:
         config.CACHE_DIR = usual
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel that is compiled into its caller, for use in an innermost loop."""
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))

@@ -1,0 +1,99 @@
+"""Where each cell drains to, and cuts through what blocks its way.
+
+Priority-flood (Barnes et al. 2014) across cell faces, as water moves in the solver.
+"""
+
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.storage.kernels import kernel
+
+FALL_PER_CELL_M = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class Drainage:
+    """A tree over the cells of a grid that is padded by one outlet cell all round."""
+
+    order: IntArray  # land cells, each after the one that it drains to
+    receiver: IntArray  # flat index, for every cell; -1 for an outlet
+    shape: tuple[int, int]
+
+    def breach(self, ground_m: FloatArray, floor_m: FloatArray) -> FloatArray:
+        """Lower each cell, to `floor_m` at most, until it is no higher than what drains to it."""
+        bed_m = _pad(ground_m)
+        _carve(bed_m, _pad(floor_m), self.order, self.receiver)
+        return bed_m.reshape(self.shape)[1:-1, 1:-1].copy()
+
+    def catchment(self, target: BoolArray) -> BoolArray:
+        """The target cells, and all that drain through one of them."""
+        reached = np.pad(target, 1).ravel()
+        _spread_upstream(reached, self.order, self.receiver)
+        return reached.reshape(self.shape)[1:-1, 1:-1]
+
+
+def trace_drainage(height_m: FloatArray, outfall_m: FloatArray) -> Drainage:
+    """Each cell's way out over the lowest barrier. NaN cells and the edge are outlets.
+
+    A cell beside an outlet spills into it at `outfall_m`.
+    """
+    shape = height_m.shape[0] + 2, height_m.shape[1] + 2
+    order, receiver = _flood(_pad(height_m), _pad(outfall_m), shape[1])
+    return Drainage(order, receiver, shape)
+
+
+def _pad(values: FloatArray) -> FloatArray:
+    return np.pad(values.astype(np.float32), 1, constant_values=np.nan).ravel()
+
+
+@kernel
+def _flood(height_m: FloatArray, outfall_m: FloatArray, width: int) -> tuple[IntArray, IntArray]:
+    # A key is the height in millimetres and then a ticket, so that flats drain by the shortest way.
+    receiver = np.full(height_m.size, -1, np.int32)
+    holder = np.empty(2 * height_m.size, np.int32)
+    outlet = np.full(2 * height_m.size, -1, np.int32)
+    order = np.empty(height_m.size, np.int32)
+    done = np.zeros(height_m.size, np.bool_)
+    queue = [0 for _ in range(0)]
+    tickets = count = 0
+    for cell in range(width, height_m.size - width):
+        if np.isnan(height_m[cell]):
+            continue
+        for beside in (cell - width, cell - 1, cell + 1, cell + width):
+            if np.isnan(height_m[beside]):
+                holder[tickets], outlet[tickets] = cell, beside
+                heapq.heappush(queue, int(outfall_m[cell] * 1000) << 32 | tickets)
+                tickets += 1
+                break
+    while queue:
+        ticket = heapq.heappop(queue) & 0xFFFFFFFF
+        cell = holder[ticket]
+        if done[cell]:
+            continue
+        if outlet[ticket] >= 0:
+            receiver[cell] = outlet[ticket]
+        done[cell], order[count] = True, cell
+        count += 1
+        for beside in (cell - width, cell - 1, cell + 1, cell + width):
+            if receiver[beside] < 0 and not np.isnan(height_m[beside]):
+                receiver[beside], holder[tickets] = cell, beside
+                heapq.heappush(queue, int(height_m[beside] * 1000) << 32 | tickets)
+                tickets += 1
+    return order[:count], receiver
+
+
+@kernel
+def _carve(bed_m: FloatArray, floor_m: FloatArray, order: IntArray, receiver: IntArray) -> None:
+    for cell in order[::-1]:
+        below = receiver[cell]
+        if bed_m[below] > bed_m[cell]:
+            bed_m[below] = max(bed_m[cell] - FALL_PER_CELL_M, floor_m[below])
+
+
+@kernel
+def _spread_upstream(reached: BoolArray, order: IntArray, receiver: IntArray) -> None:
+    for cell in order:
+        reached[cell] |= reached[receiver[cell]]

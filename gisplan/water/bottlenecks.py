@@ -1,0 +1,96 @@
+"""A link's depth: the least water between most of one hex's streets and most of the other's.
+
+Streets of the pair and of the two hexes that flank it are opened from the driest up, until one
+network crosses the shared edge and holds over half of each hex's main streets. So a puddle on one
+street cuts nothing, and a link lasts as long as its best crossing.
+"""
+
+import numpy as np
+
+from gisplan.arrays import FloatArray, IntArray
+from gisplan.district.grid import Grid
+from gisplan.district.model import OFF_BOARD, District
+from gisplan.storage.kernels import inlined, kernel
+
+FIRST, SECOND, CROSSES = 1, 2, 4  # a node has a street in the first hex, in the second; in both
+
+
+def link_depths(district: District, street_m: FloatArray, mode: str) -> FloatArray:
+    """(turns + 1, links) for `walk` or `drive`. NaN if there is no way through of known depth."""
+    streets, links, grid = district.streets, district.links, Grid(district.hexes["h3"].tolist())
+    used = (streets[mode] & (streets["hex"] != OFF_BOARD)).to_numpy() & ~np.isnan(street_m).any(0)
+    rows = np.flatnonzero(used)[np.argsort(streets["hex"].to_numpy()[used], kind="stable")]
+    hexes = streets["hex"].to_numpy(np.int64)[rows]
+    main_m = (streets["length_m"].clip(0.01) * streets[f"main_{mode}"]).to_numpy(float)[rows]
+    # Numbered in the order met, so that the nodes of a hex lie together in memory.
+    _, first, nodes = np.unique(
+        streets[["u", "v"]].to_numpy()[rows], return_index=True, return_inverse=True
+    )
+    nodes = np.argsort(np.argsort(first))[nodes].reshape(-1, 2)
+    passable = links[mode].to_numpy(bool)
+    around = np.hstack([grid.pairs, grid.flanks]).astype(np.int64)[passable]
+    starts = np.searchsorted(hexes, np.arange(len(grid) + 1))
+    half_m = np.bincount(hexes, main_m, len(grid)) / 2
+    link_m = np.full((len(street_m), len(links)), np.nan, np.float32)
+    for turn, depth_m in enumerate(np.ascontiguousarray(street_m[:, rows], np.float32)):
+        # The bits of a float that is not negative sort as the float does.
+        order = np.argsort(hexes << 32 | np.abs(depth_m).view(np.int32), kind="stable")
+        by_depth = depth_m[order], nodes[order], main_m[order]
+        link_m[turn, passable] = _bottlenecks(around, starts, half_m, *by_depth)
+    return link_m
+
+
+@inlined
+def _network(parent: IntArray, node: int) -> int:
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node
+
+
+@kernel
+def _bottlenecks(
+    around: IntArray, starts: IntArray, half_m: FloatArray,
+    depth_m: FloatArray, nodes: IntArray, main_m: FloatArray,
+) -> FloatArray:  # fmt: skip
+    """Kruskal's algorithm for each link, merging its four hexes' lists of streets by depth."""
+    found_m = np.full(len(around), np.nan, np.float32)
+    seen = np.full(nodes.size, -1)
+    parent, marks = np.empty(nodes.size, np.int64), np.empty(nodes.size, np.int64)
+    held_m = np.empty((nodes.size, 2))
+    upcoming, end = np.empty(4, np.int64), np.empty(4, np.int64)
+    for link in range(len(around)):
+        for side in range(4):
+            row = around[link, side]
+            upcoming[side], end[side] = (starts[row], starts[row + 1]) if row >= 0 else (0, 0)
+        while True:
+            side, least_m = -1, np.float32(np.inf)
+            for other in range(4):
+                if upcoming[other] < end[other] and depth_m[upcoming[other]] < least_m:
+                    side, least_m = other, depth_m[upcoming[other]]
+            if side < 0:
+                break
+            street, crosses = upcoming[side], 0
+            upcoming[side] += 1
+            for node in (nodes[street, 0], nodes[street, 1]):
+                if seen[node] != link:
+                    seen[node], parent[node], marks[node] = link, node, 0
+                    held_m[node, 0] = held_m[node, 1] = 0.0
+                marks[node] |= FIRST if side == 0 else SECOND if side == 1 else 0
+                crosses |= CROSSES if marks[node] & FIRST and marks[node] & SECOND else 0
+            kept, joined = _network(parent, nodes[street, 0]), _network(parent, nodes[street, 1])
+            if kept != joined:
+                parent[joined] = kept
+                held_m[kept, 0] += held_m[joined, 0]
+                held_m[kept, 1] += held_m[joined, 1]
+            marks[kept] |= crosses | marks[joined] & CROSSES
+            if side < 2:
+                held_m[kept, side] += main_m[street]
+            if (
+                marks[kept] & CROSSES
+                and held_m[kept, 0] > half_m[around[link, 0]]
+                and held_m[kept, 1] > half_m[around[link, 1]]
+            ):
+                found_m[link] = least_m
+                break
+    return found_m

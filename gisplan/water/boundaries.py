@@ -1,0 +1,137 @@
+"""Where water enters and leaves a terrain: its edges, its open water, inflows and a level."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from gisplan.arrays import BoolArray, FloatArray
+from gisplan.district.open_water import AROUND
+from gisplan.district.terrain import Terrain
+from gisplan.errors import InputError
+from gisplan.language.message import Message, message
+from gisplan.water.basin import Basin, Spring, outer_ring, outfall_bed
+from gisplan.water.storm import Inflow, Series, Storm
+
+LEVEL_RANGE_M = 30  # a level further than this from the shore is in other units or on another datum
+MIN_PROTECTED_M2 = 20_000
+FREEBOARD_M = 0.01
+SEALED_ROUND_INFLOW_M = 500
+MAX_RISE_M_S = 50  # of the cells under an inflow; more is a mistake in its units or its radius
+
+
+def make_basin(
+    terrain: Terrain,
+    storm: Storm,
+    manning_n: FloatArray | float,
+    closed: Collection[str] = (),
+    as_it_is: bool = False,
+) -> tuple[Basin, list[Message]]:
+    """The basin for a storm, and what was assumed. `as_it_is` keeps edges open beside inflows."""
+    unknown = np.isnan(terrain.bed_m)
+    springs = tuple(_place(inflow, terrain) for inflow in storm.inflows)
+    fed = np.zeros(unknown.shape, bool)
+    for spring in springs:
+        fed[spring.rows, spring.columns] = True
+    carrying = _bodies_at(terrain.open_water & ~unknown, fed)
+    notes = [message("water.river_solved")] if carrying.any() and storm.level_m is None else []
+    water, sealed = terrain.open_water & ~carrying, fed
+    if springs and not as_it_is:
+        sealed = ndimage.distance_transform_edt(~fed) * terrain.cell_m <= SEALED_ROUND_INFLOW_M
+    bed_m, raised = terrain.bed_m, None
+    if storm.level_m is not None:
+        raised = _main_water(terrain.open_water)
+        if (raised & fed).any():
+            raise InputError(
+                "An inflow lies in the water that --level holds, where it can have no effect. "
+                "Move the point onto land, or give only one of --inflow and --level."
+            )
+        top_m = float(storm.level_m.values.max())
+        notes += _check_level(storm.level_m, terrain, raised)
+        bed_m = _keep_dykes(terrain, raised, top_m)
+        reached = _bodies_at(raised | (bed_m < top_m), raised, corners=False)
+        # Drowned ground goes on past the edge, and a lake that is overtopped swallows nothing.
+        water = raised | (water & ~_bodies_at(water & ~unknown, reached))
+        sealed = sealed | reached | (ndimage.binary_dilation(reached) & unknown)
+    land = ~unknown & ~water & (sealed | ~outer_ring(unknown.shape, closed))
+    outlets = ~land & (water | ~sealed)
+    if not land.any():
+        raise InputError("The terrain has no land to flood. Give a larger DEM with known heights.")
+    bed_m = outfall_bed(bed_m, land, unknown | water)
+    basin = Basin(bed_m, terrain.cell_m, land, outlets, manning_n, springs=springs, raised=raised)
+    return replace(basin, level_m=storm.level_m or basin.level_m), notes
+
+
+def _place(inflow: Inflow, terrain: Terrain) -> Spring:
+    """The cells within an inflow's radius, and always the one that holds it. Never a roof."""
+    column, row = ~terrain.transform * (inflow.x, inflow.y)
+    rows, columns = np.indices(terrain.bed_m.shape, sparse=True)
+    distance = np.hypot(rows + 0.5 - row, columns + 0.5 - column)
+    reach = max(inflow.radius_m / terrain.cell_m, 0.71)
+    usable = (distance <= reach) & ~np.isnan(terrain.bed_m)
+    if terrain.buildings is not None and (usable & ~terrain.buildings).any():
+        usable &= ~terrain.buildings
+    if not usable.any():
+        raise InputError(
+            f"The inflow {inflow.name!r} is outside the terrain. Move it onto the DEM."
+        )
+    if inflow.radius_m < 0.71 * terrain.cell_m:
+        nearest = np.argmin(np.where(usable, distance, np.inf))
+        usable = np.arange(usable.size).reshape(usable.shape) == nearest
+    area_m2, peak_m3_s = usable.sum() * terrain.cell_m**2, inflow.flow_m3_s.values.max()
+    if peak_m3_s / area_m2 > MAX_RISE_M_S:
+        raise InputError(
+            f"The inflow {inflow.name!r} puts {peak_m3_s:,.0f} m3/s onto {area_m2:,.0f} m2. "
+            "Check that its flow is in m3/s, or give it a larger radius_m."
+        )
+    wet_rows, wet_columns = np.nonzero(usable)
+    return Spring(wet_rows, wet_columns, inflow.flow_m3_s)
+
+
+def _bodies_at(cells: BoolArray, seeds: BoolArray, corners: bool = True) -> BoolArray:
+    """The connected groups of `cells` that hold a seed."""
+    if not (cells & seeds).any():
+        return np.zeros(cells.shape, bool)
+    bodies, _ = ndimage.label(cells, AROUND if corners else None)
+    return np.isin(bodies, np.unique(bodies[cells & seeds]))
+
+
+def _main_water(open_water: BoolArray) -> BoolArray:
+    """The largest body of open water, and all that reach the edge, where they may join it."""
+    if not open_water.any():
+        raise InputError(
+            "--level has nothing to raise: the terrain has no sea, lake or large river. "
+            "In a bare DEM, mark the water as nodata; for a small river, use --inflow."
+        )
+    bodies, _ = ndimage.label(open_water, AROUND)
+    largest = bodies == np.bincount(bodies[open_water]).argmax()
+    return _bodies_at(open_water, largest | outer_ring(open_water.shape))
+
+
+def _check_level(level_m: Series, terrain: Terrain, raised: BoolArray) -> list[Message]:
+    shore = ndimage.binary_dilation(raised) & ~raised & ~np.isnan(terrain.ground_m)
+    if not shore.any():
+        raise InputError("--level has no shore to flood. Give a DEM that reaches the water.")
+    shore_m, top_m = float(terrain.ground_m[shore].min()), float(level_m.values.max())
+    if abs(top_m - shore_m) > LEVEL_RANGE_M:
+        raise InputError(
+            f"--level reaches {top_m:g} m, but the shore starts at {shore_m:.1f} m in the DEM. "
+            "Give the level in metres, on the DEM's datum."
+        )
+    if top_m <= shore_m:
+        return [message("water.level_too_low", level_m=top_m, shore_m=shore_m)]
+    return []
+
+
+def _keep_dykes(terrain: Terrain, raised: BoolArray, level_m: float) -> FloatArray:
+    """The bed, with the barriers that hold this level back put back where conditioning cut them."""
+    low = (terrain.raw_m < level_m) & ~raised
+    if terrain.channels is not None:
+        low |= terrain.channels & (terrain.bed_m < level_m)
+    hollows, _ = ndimage.label(low & ~_bodies_at(low | raised, raised, corners=False))
+    large = np.bincount(hollows.ravel()) * terrain.cell_m**2 >= MIN_PROTECTED_M2
+    protected = large[hollows] & (hollows > 0)
+    cut = terrain.bed_m < np.minimum(terrain.raw_m, level_m + FREEBOARD_M)
+    dykes = ndimage.binary_dilation(protected) & ~protected & cut
+    return np.where(dykes, np.minimum(terrain.raw_m, level_m + FREEBOARD_M), terrain.bed_m)

@@ -1,0 +1,108 @@
+"""From the ground depth on streets to what people meet on streets, links, hexes and sites."""
+
+import numpy as np
+import shapely
+from scipy import ndimage
+from scipy.sparse import csr_array
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.district.labels import find_hex
+from gisplan.district.model import OFF_BOARD, District
+from gisplan.district.networks import networks
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Works
+from gisplan.water.bottlenecks import link_depths
+from gisplan.water.flood import Depths, Flood
+from gisplan.water.streets import off_the_ground
+
+DIP_M = 0.5  # a fine DEM shows an underpass if the road lies this far below the ground around it
+DIP_RADIUS_M = 40
+
+
+def water_class(depth_m: FloatArray | float, rules: Rules) -> IntArray:
+    """The class, 0 to 4, of each depth. An unknown depth gives 0.
+
+    >>> water_class(np.array([0.1, 0.15, 0.3, 0.5, 0.7, 0.71, np.nan]), Rules()).tolist()
+    [0, 1, 2, 3, 3, 4, 0]
+    """
+    water, depth = rules.water, np.asarray(depth_m, np.float32)
+    lower = (water.slowed_m, water.blocking_m, water.boats_only_m)
+    passed = [depth > water.hostile_m, *(depth >= limit_m for limit_m in lower)]
+    return np.asarray(np.sum(passed, axis=0, dtype=np.int8))
+
+
+def read_depths(district: District, flood: Flood, rules: Rules, works: Works = ()) -> Depths:
+    """Depths after structures and works, on a district that is resolved with the same works."""
+    street_m = street_water(district, flood, rules, works)
+    hex_m = _hex_depths(district, flood.street_ground_m)
+    door, hexes = (district.sites[column].to_numpy(np.int64) for column in ("street", "hex"))
+    unknown = np.full((len(hex_m), 1), np.nan, np.float32)
+    at_door_m = np.hstack([flood.street_ground_m, unknown])[:, door]
+    return Depths(
+        street_m=street_m,
+        link_m=link_depths(district, street_m, "walk"),
+        link_drive_m=link_depths(district, street_m, "drive"),
+        hex_m=hex_m,
+        site_m=np.where(door >= 0, at_door_m, np.hstack([hex_m, unknown])[:, hexes]),
+    )
+
+
+def street_water(district: District, flood: Flood, rules: Rules, works: Works = ()) -> FloatArray:
+    """The depth on each street at each turn, after structures and raised underpasses."""
+    streets = district.streets
+    underpass = (streets["structure"] == "underpass").to_numpy()
+    factor = np.ones(len(streets), np.float32)
+    factor[(streets["structure"] == "bridge").to_numpy()] = rules.water.bridge_factor
+    factor[underpass & ~_shown_in_dem(district, underpass)] = rules.water.underpass_factor
+    street_m = flood.street_ground_m * factor
+    for work in works:
+        if work.kind == "underpass":
+            raised = underpass & (streets["hex"].to_numpy() == find_hex(district, work.place))
+            street_m[:, raised] = one_class_lower(street_m[:, raised], rules)
+    return street_m
+
+
+def one_class_lower(depth_m: FloatArray, rules: Rules) -> FloatArray:
+    """The depth in a raised underpass: each class starts where the next one did.
+
+    >>> one_class_lower(np.array([0.1, 0.3, 0.5, 1.0]), Rules()).round(2).tolist()
+    [0.0, 0.15, 0.3, 0.8]
+    """
+    water = rules.water
+    limits_m = [water.slowed_m, water.blocking_m, water.boats_only_m, water.hostile_m]
+    lowered_m = np.interp(depth_m, limits_m, [0, *limits_m[:-1]])
+    return np.asarray(lowered_m + np.maximum(depth_m - water.hostile_m, 0))
+
+
+def _shown_in_dem(district: District, underpass: BoolArray) -> BoolArray:
+    """Underpasses whose dip the DEM already has, so that the solver has filled it."""
+    terrain, streets = district.terrain, district.streets
+    shown = np.zeros(len(streets), bool)
+    if not terrain.fine or not underpass.any():
+        return shown
+    lines = shapely.segmentize(streets.geometry.values[underpass], terrain.cell_m / 111_000)
+    lon_lat, line = shapely.get_coordinates(lines, return_index=True)
+    centres = np.array(terrain.to_grid(*lon_lat.T)) - 0.5
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    circle = np.array([np.sin(angles), np.cos(angles)]) * DIP_RADIUS_M / terrain.cell_m
+    road_m, around_m = (
+        ndimage.map_coordinates(terrain.ground_m, places, order=0, cval=np.nan)
+        for places in (centres, centres[:, :, None] + circle[:, None, :])
+    )
+    dips = np.median(around_m, axis=1) - road_m >= DIP_M
+    # One underpass may be several segments, of which only the middle one dips.
+    whole = networks(streets, underpass)
+    return np.isin(whole, whole[np.flatnonzero(underpass)[line[dips]]])
+
+
+def _hex_depths(district: District, ground_m: FloatArray) -> FloatArray:
+    """The mean depth at people's doors; where nobody lives, the mean along the streets."""
+    streets = district.streets
+    hexes, length_m = streets["hex"].to_numpy(), streets["length_m"].to_numpy(float)
+    # Length only tells where nobody lives, and a bridge only where there is nothing else.
+    weight = streets["people"].to_numpy(float)
+    weight = weight + length_m * np.where(off_the_ground(streets), 1e-12, 1e-8)
+    rows = np.flatnonzero(hexes != OFF_BOARD)
+    by_hex = csr_array((weight[rows], (hexes[rows], rows)), (len(district.hexes), len(streets)))
+    total, known = by_hex @ np.nan_to_num(ground_m).T, by_hex @ ~np.isnan(ground_m).T
+    return np.asarray(total / np.where(known > 0, known, np.nan), np.float32).T.copy()

@@ -1,0 +1,114 @@
+"""A Numba type for a run of float32 cells that are worked on at once.
+
+The compiler's own vectoriser gives up on a loop that updates arrays in place, and on many CPUs
+picks half-width registers. LLVM maps this type onto the widest that the CPU has, and each lane
+follows IEEE arithmetic, so results do not depend on the width. Everything here is for use inside
+kernels. Nothing checks bounds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 32  # two AVX-512 registers, so that one's arithmetic hides the other's latency
+
+Lanes: TypeAlias = Any
+Emit: TypeAlias = Callable[..., Any]
+
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_LANES = _LanesType(f"float32x{WIDTH}")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    """A number in every lane, or lanes as they are."""
+    if kind == _LANES:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_FLOATS(ir.Undefined), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS([0] * WIDTH))
+
+
+def _lanewise(emit: Emit) -> Any:
+    """A kernel function of lanes or numbers, from one that emits its instructions."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, *pair) for pair in pairs))
+
+    by_arity = {
+        2: lambda _, a: (_LANES(a), generate),
+        3: lambda _, a, b: (_LANES(a, b), generate),
+        4: lambda _, a, b, c: (_LANES(a, b, c), generate),
+    }
+    return intrinsic(by_arity[emit.__code__.co_argcount])
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(values))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+    return builder.call(function, values)
+
+
+def _overload_operator(symbol: Any, emit: Emit) -> None:
+    apply = _lanewise(emit)
+    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if _LANES in (a, b) else None)
+
+
+_overload_operator(operator.add, lambda ir, a, b: ir.fadd(a, b))
+_overload_operator(operator.sub, lambda ir, a, b: ir.fsub(a, b))
+_overload_operator(operator.mul, lambda ir, a, b: ir.fmul(a, b))
+_overload_operator(operator.truediv, lambda ir, a, b: ir.fdiv(a, b))
+
+spread = _lanewise(lambda ir, a: a)
+negative = _lanewise(lambda ir, a: ir.fneg(a))
+absolute = _lanewise(lambda ir, a: _call(ir, "fabs", a))
+root = _lanewise(lambda ir, a: _call(ir, "sqrt", a))
+multiply_add = _lanewise(lambda ir, a, b, c: _call(ir, "fmuladd", a, b, c))
+larger = _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered(">", a, b), a, b))
+smaller = _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered("<", a, b), a, b))
+# A float's bits, read as a whole number, are close to its scaled and shifted logarithm.
+to_bits = _lanewise(lambda ir, a: ir.sitofp(ir.bitcast(a, _INTEGERS), _FLOATS))
+from_bits = _lanewise(lambda ir, a: ir.bitcast(ir.fptosi(a, _INTEGERS), _FLOATS))
+# The cells one place to the west of `a`, given the run `before` it.
+shifted = _lanewise(
+    lambda ir, before, a: ir.shuffle_vector(
+        before, a, _INTEGERS(list(range(WIDTH - 1, 2 * WIDTH - 1)))
+    )
+)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(data, [values[1]]), _FLOATS.as_pointer())
+
+
+def _load(_: Any, array: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return (_LANES(array, types.intp), generate) if array.dtype == types.float32 else None
+
+
+def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    signature = types.none(array, types.intp, _LANES)
+    return (signature, generate) if array.dtype == types.float32 else None
+
+
+load: Any = intrinsic(_load)
+store: Any = intrinsic(_store)

@@ -1,0 +1,197 @@
+"""The local-inertial shallow-water scheme (Bates et al. 2010; de Almeida et al. 2012), as kernels.
+
+All fields share one float32 array of shape (rows, FIELDS, stride), passed here flat. Flows are in
+m2/s, through each cell's east and south faces. A wall is a dry cell far above the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gisplan.arrays import FloatArray, IntArray
+from gisplan.storage.kernels import inlined, kernel
+from gisplan.water.lanes import (
+    WIDTH,
+    Lanes,
+    absolute,
+    from_bits,
+    larger,
+    load,
+    multiply_add,
+    negative,
+    root,
+    shifted,
+    smaller,
+    spread,
+    store,
+    to_bits,
+)
+
+GRAVITY = 9.80665
+FIELDS = 12
+(
+    DEPTH, CARRY, EAST, SOUTH, SOUTH_NEXT, PEAK,
+    BED, EAST_N2, SOUTH_N2, BLEND, SOURCE, DRAIN,
+) = range(FIELDS)  # fmt: skip
+CHANGING = SOUTH + 1  # the fields that carry the state from one block of steps to the next
+
+FACE_SHARE = 0.25  # of a cell's water that may leave through one face in a step
+SCALE = GRAVITY ** (1 / 6)
+FLUSH = 2.0**-9  # added and taken away again, it rounds flows under 1e-10 to zero
+FILM_M = 0.02  # the speed of thinner water does not set the time step
+
+
+class Layout(NamedTuple):
+    """Which cells of each row are worked on. `*_starts` index each row's share of a list."""
+
+    stride: int
+    span_starts: IntArray
+    spans: IntArray  # (first column, end column) of runs that are not all wall
+    outlet_starts: IntArray
+    outlet_columns: IntArray
+    outlet_floor_m: FloatArray  # the bed where a level raises the outlet, else infinity
+
+
+class Step(NamedTuple):
+    """One time step's constants, as the kernels use them."""
+
+    seconds: float
+    per_cell: float  # dt / dx
+    smoothing: float  # 1 - theta
+
+
+@inlined
+def _sixth_root(h: Lanes) -> Lanes:
+    """SCALE * h^(1/6) to within 0.02 %: a guess from the float's bits, and a minimax cubic."""
+    guess = from_bits(multiply_add(to_bits(h), -1 / 6, 127 * 2**23 * 7 / 6))
+    squared = guess * guess
+    rough = (h * guess) * (squared * squared)
+    miss = rough * guess
+    cubic = multiply_add(miss, -0.31138285 * SCALE, 1.58964741 * SCALE)
+    cubic = multiply_add(miss, cubic, -3.06819405 * SCALE)
+    return rough * multiply_add(miss, cubic, 2.78976738 * SCALE)
+
+
+@inlined
+def _face_depth(h: Lanes, h_beyond: Lanes, rise: Lanes) -> Lanes:
+    """The higher surface above the higher bed."""
+    return larger(h, h_beyond + rise) - larger(rise, 0.0)
+
+
+@inlined
+def _face_flow(
+    q: Lanes, q_beside: Lanes, h: Lanes, h_beyond: Lanes, rise: Lanes,
+    n2: Lanes, smoothing: Lanes, step: Step,
+) -> Lanes:  # fmt: skip
+    """The next flow through a face. `q_beside` is the sum of the flows before and after it.
+
+    Friction is implicit, q + g dt n2 q|q| / h^(7/3) = push, so that thin, fast sheets do not
+    flicker. The flow is then held to a Froude number of 1 and to its share of the giving cell.
+    """
+    depth = _face_depth(h, h_beyond, rise)
+    fall = h - (h_beyond + rise)
+    smoothed = multiply_add(smoothing, multiply_add(q, -2.0, q_beside), multiply_add(q, 2.0, FLUSH))
+    twice_push = multiply_add(depth * (2 * GRAVITY * step.per_cell), fall, smoothed) - FLUSH
+    sixth = _sixth_root(depth)
+    power = depth * sixth
+    drag = multiply_add(n2 * (2 * SCALE**2 * GRAVITY * step.seconds), absolute(twice_push), 1e-30)
+    flow = twice_push * power / (power + root(multiply_add(power, power, drag)))
+    critical = power * (sixth * sixth)
+    share = FACE_SHARE / step.per_cell
+    backward = negative(smaller(critical, h_beyond * share))
+    return larger(smaller(flow, smaller(critical, h * share)), backward)
+
+
+@inlined
+def _step_span(
+    f: FloatArray, stride: int, first: int, end: int, odd: int, step: Step, drained: Lanes
+) -> Lanes:
+    """Move a run of cells on by one step, in place. The row to its north has already moved."""
+    row = FIELDS * stride
+    south, south_next = (SOUTH + odd) * stride, (SOUTH_NEXT - odd) * stride
+    east_before = east_before_next = spread(0.0)
+    for i in range(first, end, WIDTH):
+        h, bed = load(f, i), load(f, i + BED * stride)
+        smoothing = load(f, i + BLEND * stride) * step.smoothing
+        east = load(f, i + EAST * stride)
+        beside = shifted(east_before, east) + load(f, i + EAST * stride + 1)
+        rise, n2 = load(f, i + BED * stride + 1) - bed, load(f, i + EAST_N2 * stride)
+        q_east = _face_flow(east, beside, h, load(f, i + 1), rise, n2, smoothing, step)
+        beside = load(f, i + south - row) + load(f, i + south + row)
+        rise, n2 = load(f, i + BED * stride + row) - bed, load(f, i + SOUTH_N2 * stride)
+        q_south = _face_flow(
+            load(f, i + south), beside, h, load(f, i + row), rise, n2, smoothing, step
+        )
+        store(f, i + EAST * stride, q_east)
+        store(f, i + south_next, q_south)
+        net = shifted(east_before_next, q_east) - q_east + (load(f, i + south_next - row) - q_south)
+        east_before, east_before_next = east, q_east
+        # What float32 rounds away is carried to the next step (Kahan), so no water is lost.
+        gain = multiply_add(load(f, i + SOURCE * stride), step.seconds, load(f, i + CARRY * stride))
+        gain = multiply_add(net, step.per_cell, gain)
+        wet = larger(h + gain, 0.0)
+        store(f, i + CARRY * stride, gain - (wet - h))
+        h = larger(multiply_add(load(f, i + DRAIN * stride), -step.seconds, wet), 0.0)
+        drained = drained + (wet - h)
+        store(f, i, h)
+        store(f, i + PEAK * stride, larger(h, load(f, i + PEAK * stride)))
+    return drained
+
+
+@inlined
+def _survey_span(f: FloatArray, stride: int, first: int, end: int, most: FloatArray) -> None:
+    """Raise `most` to the greatest depth, sum of a cell's four face depths, and outflow speed."""
+    row = FIELDS * stride
+    for i in range(first, end, WIDTH):
+        h, bed = load(f, i), load(f, i + BED * stride)
+        faces = spread(0.0)
+        for beyond in (i - row, i - 1, i + 1, i + row):
+            faces = faces + _face_depth(h, load(f, beyond), load(f, beyond + BED * stride) - bed)
+        forward = larger(load(f, i + EAST * stride), load(f, i + SOUTH * stride))
+        backward = smaller(load(f, i + EAST * stride - 1), load(f, i + SOUTH * stride - row))
+        speed = larger(forward, negative(backward)) / larger(h, FILM_M)
+        store(most, 0, larger(h, load(most, 0)))
+        store(most, WIDTH, larger(faces, load(most, WIDTH)))
+        store(most, 2 * WIDTH, larger(speed, load(most, 2 * WIDTH)))
+
+
+@kernel
+def advance_strip(
+    f: FloatArray, layout: Layout, strip: IntArray, step: Step, levels_m: FloatArray,
+    drained_m: FloatArray, left_m: FloatArray,
+) -> tuple[float, float, float]:  # fmt: skip
+    """Take a strip of rows through an even number of steps, one for each of `levels_m`.
+
+    `strip` is its first row, first own row, end of own rows and end row. Each step follows one row
+    behind the one before, so a row comes from memory once for all of them. Adds to `drained_m` by
+    row and `left_m` by outlet, and returns the maxima of `_survey_span`.
+    """
+    stride, span_starts, spans, outlet_starts, outlet_columns, outlet_floor_m = layout
+    top, own_top, own_end, end = strip[0], strip[1], strip[2], strip[3]
+    steps = len(levels_m)
+    drained = np.zeros((end - top) * WIDTH, np.float32)
+    for front in range(top + 1, end + steps):
+        for done in range(steps):
+            # Only rows that can still affect the strip's own are worth moving.
+            row, reach = front - done, steps - done
+            if row < max(top + 1, own_top - reach - 1) or row >= min(end - 1, own_end + reach):
+                continue
+            start = row * FIELDS * stride
+            total = load(drained, (row - top) * WIDTH)
+            for span in range(span_starts[row], span_starts[row + 1]):
+                first, last = start + spans[span, 0], start + spans[span, 1]
+                total = _step_span(f, stride, first, last, done % 2, step, total)
+            store(drained, (row - top) * WIDTH, total)
+            for outlet in range(outlet_starts[row], outlet_starts[row + 1]):
+                cell = start + outlet_columns[outlet]
+                held_m = np.float32(max(levels_m[done] - outlet_floor_m[outlet], 0.0))
+                left_m[outlet] += np.float64(f[cell]) - held_m
+                f[cell] = held_m
+    most = np.zeros(3 * WIDTH, np.float32)
+    for row in range(own_top, own_end):
+        start = row * FIELDS * stride
+        for span in range(span_starts[row], span_starts[row + 1]):
+            _survey_span(f, stride, start + spans[span, 0], start + spans[span, 1], most)
+        for lane in range((row - top) * WIDTH, (row - top + 1) * WIDTH):
+            drained_m[row] += drained[lane]
+    return most[:WIDTH].max(), most[WIDTH : 2 * WIDTH].max(), most[2 * WIDTH :].max()

@@ -1,0 +1,113 @@
+"""Depth on streets, read from a raster: the deepest water along each segment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from affine import Affine
+from geopandas import GeoDataFrame
+from pyproj import Transformer
+from scipy import ndimage
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import dijkstra
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.district.model import District
+
+SAMPLE_CELLS = 0.5  # between samples along a street
+SHORE_REACH_M = 250  # how far out over open water a street is still read from the shore
+NOWHERE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class StreetCells:
+    """The raster cells that each street is read in: street n has `cells[starts[n]:starts[n+1]]`."""
+
+    cells: IntArray  # flat, or NOWHERE
+    starts: IntArray
+
+    def read(self, depth_m: FloatArray) -> FloatArray:
+        """Each street's deepest water, or NaN if most of it is on unknown ground."""
+        if not self.cells.size:
+            return np.zeros(0, np.float32)
+        sampled_m = np.append(depth_m, np.float32(np.nan))[self.cells]
+        known = np.add.reduceat(~np.isnan(sampled_m), self.starts[:-1], dtype=np.int32)
+        deepest_m = np.fmax.reduceat(sampled_m, self.starts[:-1])
+        return np.where(2 * known >= np.diff(self.starts), deepest_m, np.nan).astype(np.float32)
+
+    def ashore(self, solved: BoolArray, beside: BoolArray, cell_m: float) -> "StreetCells":
+        """Read the nearest `solved` cell in place of each `beside` one, such as open water."""
+        distance, nearest = ndimage.distance_transform_edt(~solved, return_indices=True)
+        own = np.arange(solved.size).reshape(solved.shape)
+        target = np.where(beside & (distance * cell_m <= SHORE_REACH_M), own[tuple(nearest)], own)
+        return StreetCells(np.append(target, NOWHERE)[self.cells], self.starts)
+
+
+def street_depths(
+    district: District, depth_m: FloatArray, transform: Affine | None = None, crs: str | None = None
+) -> FloatArray:
+    """Ground depth (bands, streets) from rasters (bands, rows, columns), NaN where unknown.
+
+    The rasters are on the terrain's grid unless `transform` and `crs` say otherwise.
+    """
+    terrain, shape = district.terrain, depth_m.shape[1:]
+    cells = locate(district.streets, transform or terrain.transform, crs or terrain.crs, shape)
+    if transform is None:
+        cells = cells.ashore(~terrain.open_water, terrain.open_water, terrain.cell_m)
+    return np.array([cells.read(band) for band in depth_m], np.float32)
+
+
+def locate(
+    streets: GeoDataFrame, transform: Affine, crs: str, shape: tuple[int, ...]
+) -> StreetCells:
+    """The cells under each street. A bridge or a hill tunnel has those at its ends instead."""
+    lon_lat, street = shapely.get_coordinates(streets.geometry.values, return_index=True)
+    x, y = Transformer.from_crs(4326, crs, always_xy=True).transform(*lon_lat.T)
+    places = np.column_stack(~transform * (x, y))
+    aloft = off_the_ground(streets)
+    end_places, end_street = _landings(streets, aloft, places, street)
+    places, street = _densify(places[~aloft[street]], street[~aloft[street]])
+    street = np.concatenate([street, end_street])
+    order = np.argsort(street, kind="stable")
+    street, (column, row) = street[order], np.floor(np.vstack([places, end_places])[order]).T
+    inside = (row >= 0) & (row < shape[0]) & (column >= 0) & (column < shape[1])
+    cells = np.where(inside, row * shape[1] + column, NOWHERE).astype(np.int64)
+    return StreetCells(cells, np.searchsorted(street, np.arange(len(streets) + 1)))
+
+
+def off_the_ground(streets: GeoDataFrame) -> BoolArray:
+    """Bridges and hill tunnels, whose surface is not the one that the DEM shows."""
+    return np.asarray((streets["structure"] == "bridge") | streets.get("tunnel", False), bool)
+
+
+def _densify(places: FloatArray, street: IntArray) -> tuple[FloatArray, IntArray]:
+    """Points along each street, at most SAMPLE_CELLS apart, from its vertices."""
+    stride = np.diff(places, axis=0, append=places[-1:])
+    stride[(np.diff(street, append=-1) != 0) | ~np.isfinite(stride).all(axis=1)] = 0
+    parts = np.ceil(np.hypot(*stride.T) / SAMPLE_CELLS).clip(1).astype(np.int64)
+    vertex = np.repeat(np.arange(len(street)), parts)
+    share = (np.arange(len(vertex)) - (np.cumsum(parts) - parts)[vertex]) / parts[vertex]
+    return places[vertex] + stride[vertex] * share[:, None], street[vertex]
+
+
+def _landings(
+    streets: GeoDataFrame, aloft: BoolArray, places: FloatArray, street: IntArray
+) -> tuple[FloatArray, IntArray]:
+    """For both ends of each segment aloft, the nearest place where its structure meets the ground.
+
+    A bridge is cut into segments at hex edges and junctions, which may stand in mid-river.
+    """
+    rows, ends = np.flatnonzero(aloft), streets[["u", "v"]].to_numpy()
+    if not rows.size:
+        return places[:0], rows
+    nodes, local = np.unique(ends[rows], return_inverse=True)
+    local = local.reshape(-1, 2)
+    node_places = np.empty((len(nodes), 2))
+    node_places[local[:, 0]] = places[np.searchsorted(street, rows)]
+    node_places[local[:, 1]] = places[np.searchsorted(street, rows, "right") - 1]
+    lengths_m = streets["length_m"].to_numpy()[rows].clip(0.01)
+    graph = coo_array((lengths_m, tuple(local.T.astype(np.int32))), shape=(len(nodes),) * 2)
+    landed = np.flatnonzero(np.isin(nodes, ends[~aloft]))
+    *_, landing = dijkstra(graph, False, landed, return_predecessors=True, min_only=True)
+    landing = np.where(landing < 0, np.arange(len(nodes)), landing)
+    return node_places[landing[local.ravel()]], np.repeat(rows, 2)
