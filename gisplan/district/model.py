@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from geopandas import GeoDataFrame
 
@@ -19,18 +20,21 @@ class District:
         h3, label, quarter, fabric, population (whole residents), jobs, school_places,
         must_leave_share (NaN: use the fabric's), active (under the rules that it was built with),
         exit (a street for vehicles leaves the board here), terrain_share (0 to 1, covered by the
-        DEM), elevation_m, lon, lat (centre).
+        DEM), elevation_m, lon, lat (centre), column, row (of the label), fabric_source (given, osm,
+        density, corrected).
     links, one row per shared edge, drawn from centre to centre
         h3_a, h3_b, a, b (hex rows, a < b), link_class (0 to 4), structure (road, bridge,
         underpass), walk, drive (who can get through), length_m, name (of the best street).
     streets, undirected segments that each lie in one hex
         osm_id, name ("" if none), highway, structure, u, v (nodes, numbered from 0), hex (row, or
-        OFF_BOARD in the margin), length_m, width_m, road_class (1 to 4), walk, drive, main (part
-        of its hex's main network), people (residents along it; adds up to the hex's population
-        wherever a hex has streets).
+        OFF_BOARD in the margin), length_m, width_m, road_class (1 to 4), walk, drive, tunnel (under
+        a hill or a building: its ground is not the DEM's), main_walk and main_drive (part of its
+        hex's main network for that mode), main (of either), people (residents along it; adds up
+        to the hex's population wherever a hex has streets).
     sites
         kind, name, capacity (NaN if unknown), floor_area_m2 (likewise), h3, hex, street (row of
         the segment at its door, or -1), source (given, osm, assumed), assumed (source != given).
+        Only a given reactor or airfield can have OFF_BOARD as its hex.
     backdrop, for maps
         kind (water, waterway, railway, park), name.
     """
@@ -51,3 +55,4 @@ class District:
     credits: tuple[str, ...]
     fictional: bool
     fingerprint: str  # a digest of the content, for cache keys
+    corrections: tuple[Mapping[str, Any], ...] = ()  # as JSON, to apply again at a rebuild

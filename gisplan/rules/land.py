@@ -1,5 +1,7 @@
 """Figures about the land: urban fabrics, and the sites that a district is assumed to have."""
 
+from typing import Any
+
 from pydantic import Field
 
 from gisplan.rules.section import Section, assumed, fixed
@@ -42,10 +44,70 @@ class Sites(Section):
     )
     shelters: int = fixed(18, "Shelters", ge=0, le=10_000)
     shelter_places: int = fixed(1800, "Places in a shelter of unknown size", ge=0, le=1_000_000)
+    new_shelter_places: int = fixed(2600, "Places in a shelter built as a work", ge=0, le=1_000_000)
+    candidate_places: int = assumed(
+        100,
+        "Places in a shelter found in OSM with no building mapped",
+        "A small hall, so that unknown buildings do not hide a shortage.",
+        ge=0,
+        le=1_000_000,
+    )
     police_stations: int = fixed(3, "Police stations", ge=0, le=1000)
     depots: int = fixed(2, "Public works depots", ge=0, le=1000)
     stations: int = fixed(12, "Measuring stations", ge=0, le=10_000)
 
 
+def _typical(value: float, meaning: str, **limits: float) -> Any:
+    return assumed(value, meaning, "A round figure for an ordinary town.", **limits)
+
+
+def _threshold(value: float, meaning: str, **limits: float) -> Any:
+    return assumed(value, meaning, "Our own dividing line between fabrics.", gt=0, **limits)
+
+
 class Land(Section):
-    """How a district is read from its sources."""
+    """How `build` reads a district from its sources. Build again after changing these."""
+
+    street_margin_m: float = assumed(
+        600, "Streets kept past the hexes", "Enough for a detour round the rim.", ge=0, le=5000
+    )
+    lane_width_m: float = _typical(3.0, "Width of a lane, where no width is mapped", gt=0)
+    path_width_m: float = _typical(2.0, "Width of a path, likewise", gt=0)
+
+    floor_m2_per_resident: float = _typical(
+        45, "Gross floor per resident, if none is counted", gt=0
+    )
+    street_m_per_resident: float = _typical(3.0, "Street per resident, with no buildings", gt=0)
+    floor_m2_per_job: float = _typical(40, "Gross floor per job", gt=0)
+    jobs_per_resident: float = _typical(0.4, "Jobs, where none were counted", ge=0, le=10)
+    pupils_per_resident: float = _typical(0.16, "School places, likewise", ge=0, le=1)
+    most_pupils_per_school: float = _typical(1500, "Pupils put in any one school", gt=0)
+    least_must_leave_share: float = assumed(
+        0.04, "Share who cannot go upstairs in any building", "That of towers.", ge=0, le=1
+    )
+    usable_floor_share: float = assumed(
+        0.5,
+        "Share of an OSM building's floor that could shelter people",
+        "The rest is walls, corridors, kitchens and stores.",
+        gt=0,
+        le=1,
+    )
+    least_shelter_m2: float = _typical(150, "Usable floor of the smallest candidate shelter", ge=0)
+    most_shelter_m2: float = assumed(
+        9100, "Usable floor counted in any one candidate", "That of a new shelter.", gt=0
+    )
+
+    mapped_m2_per_resident: float = assumed(
+        4.0,
+        "Floor per resident under which a hex's buildings count as not yet mapped",
+        "Less than the most crowded housing has.",
+        ge=0,
+    )
+    built_cover: float = _threshold(0.03, "Share of ground under buildings in a built-up hex", le=1)
+    dense_cover: float = _threshold(0.25, "The same, in an old town or urban village", le=1)
+    small_house_m2: float = _threshold(150, "Mean footprint under which buildings are small")
+    block_levels: float = _threshold(3, "Mean levels from which homes are blocks of flats")
+    tower_levels: float = _threshold(8, "Mean levels from which they are towers")
+    rural_people_per_ha: float = _threshold(3, "Residents and jobs under which land is open")
+    block_people_per_ha: float = _threshold(130, "Residents from which homes are taken as flats")
+    centre_jobs_per_ha: float = _threshold(40, "Jobs from which a place of work is commercial")

@@ -1,0 +1,219 @@
+"""From clean sources to a district: the order in which everything is worked out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.arrays import IntArray
+from gisplan.district import fabric, people
+from gisplan.district.backdrop import make_backdrop
+from gisplan.district.buildings import must_leave_shares, survey_buildings
+from gisplan.district.conditioning import MARGIN_M, make_terrain
+from gisplan.district.corrections import Corrected, apply_corrections, refuse_unmatched
+from gisplan.district.ground import ground_of_hexes
+from gisplan.district.hexgrid import HexGrid
+from gisplan.district.labels import label_texts
+from gisplan.district.links import make_links
+from gisplan.district.model import District
+from gisplan.district.networks import find_exits, mark_main_networks
+from gisplan.district.quarters import fill_quarters, quarters_from_polygons
+from gisplan.district.resolve import active_hexes
+from gisplan.district.sites import complete_sites, known_sites, site_notes
+from gisplan.district.store import with_fingerprint
+from gisplan.district.streets import cut_streets
+from gisplan.district.terrain import Terrain
+from gisplan.errors import InputError
+from gisplan.language.message import Message, message
+from gisplan.progress import report
+from gisplan.rules.land import Land
+from gisplan.rules.ruleset import Rules
+from gisplan.sources.area import widen
+from gisplan.sources.corrections import Correction
+from gisplan.sources.osm import Osm
+from gisplan.sources.population import Shared
+from gisplan.sources.rasters import Raster
+
+# Raise this with any change to what the same sources build, so that cached districts are rebuilt.
+VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Materials:
+    """Everything that a district is made from, read and checked. None is "not given"."""
+
+    name: str
+    grid: HexGrid
+    columns_rows: IntArray
+    osm: Osm
+    dem: Raster
+    cell_m: float | None
+    population: Shared | None
+    sites: GeoDataFrame | None
+    quarters: GeoDataFrame | None
+    corrections: tuple[Correction, ...]
+    corrections_are_new: bool  # a new one that matches nothing is a mistake; a kept one, a note
+    idf: tuple[tuple[float, float, float], ...]
+    origins: Mapping[str, Message]
+    notes: tuple[Message, ...]
+    credits: tuple[str, ...]
+
+
+def assemble(made_of: Materials, rules: Rules) -> District:
+    """Build a district. `resolve` then fills in what the rules can change."""
+    grid, osm, land = made_of.grid, made_of.osm, rules.land
+    hexes = _bare_hexes(grid, made_of.columns_rows)
+    report("Cutting streets at hex edges")
+    corrected = _corrected_streets(made_of, hexes, rules)
+    streets = mark_main_networks(corrected.streets, grid)
+    links = make_links(streets, grid)
+
+    report("Conditioning the terrain")
+    terrain, terrain_notes = _terrain(made_of)
+
+    report("Placing people and sites")
+    buildings = survey_buildings(osm.buildings, osm.landuse, grid, land)
+    known, outside_notes = known_sites(made_of.sites, osm.amenities, grid, land)
+    counts, count_notes = _counts(made_of, buildings, streets, land)
+    in_source = made_of.population.in_source if made_of.population else counts["population"].sum()
+    counts["population"] = corrected.over("population", counts["population"])
+    jobs, job_notes = people.count_jobs(counts, buildings, grid, land)
+    pupils, pupil_notes = people.count_school_places(counts, known, grid, land)
+    residents = counts["population"].to_numpy()
+    streets["people"] = people.people_along(streets, residents, buildings, grid, land)
+    sites = complete_sites(known, streets, links, terrain, grid, rules.sites)
+
+    quarters = _quarters(made_of, counts, corrected)
+    hexes = hexes.assign(
+        quarter=fill_quarters(quarters, grid, osm.places, streets),
+        population=residents,
+        jobs=corrected.over("jobs", jobs),
+        school_places=pupils,
+        **_land_cover(made_of, counts, buildings, terrain, corrected, rules),
+        exit=find_exits(streets, grid),
+    )
+    hexes["active"] = active_hexes(hexes, links, sites)
+    notes = [*made_of.notes, *count_notes, *job_notes, *pupil_notes, *_land_notes(hexes, quarters)]
+    notes += [*site_notes(sites), *outside_notes, *terrain_notes, *corrected.notes()]
+    district = District(
+        name=made_of.name,
+        resolution=grid.resolution,
+        hexes=_as_layer(hexes, grid.polygons),
+        links=links,
+        streets=_as_layer(streets.drop(columns=["way", "leaves"]), streets.geometry.to_numpy()),
+        sites=sites,
+        backdrop=make_backdrop(osm, widen(grid.bounds, MARGIN_M)),
+        terrain=terrain,
+        idf=made_of.idf,
+        source_population=int(in_source),
+        origins=made_of.origins,
+        assumptions=tuple(notes),
+        credits=made_of.credits,
+        fictional=False,
+        fingerprint="",
+        corrections=tuple(correction.to_json() for correction in corrected.to_keep),
+    )
+    return with_fingerprint(district)
+
+
+def _bare_hexes(grid: HexGrid, columns_rows: IntArray) -> pd.DataFrame:
+    (column, row), (lon, lat) = columns_rows.T, grid.centres.T
+    names = {"h3": list(grid.cells), "label": label_texts(columns_rows)}
+    return pd.DataFrame(names | {"column": column, "row": row, "lon": lon, "lat": lat})
+
+
+def _as_layer(table: pd.DataFrame, shapes: Any) -> GeoDataFrame:
+    values = pd.DataFrame(table).drop(columns="geometry", errors="ignore")
+    return GeoDataFrame(values, geometry=shapes, crs=4326)
+
+
+def _corrected_streets(made_of: Materials, hexes: pd.DataFrame, rules: Rules) -> Corrected:
+    grid, ways = made_of.grid, made_of.osm.streets
+    streets = cut_streets(ways, grid, grid.with_margin(rules.land.street_margin_m), rules.land)
+    corrected = apply_corrections(made_of.corrections, streets, ways, hexes, grid, rules.fabrics)
+    if made_of.corrections_are_new:
+        refuse_unmatched(corrected)
+    if not grid.total(streets["hex"], corrected.streets["walk"].to_numpy(float)).any():
+        raise InputError(
+            "No street in the area can be walked on. Check that --osm covers the area and holds "
+            "its local streets, and that --corrections does not close them all."
+        )
+    return corrected
+
+
+def _terrain(made_of: Materials) -> tuple[Terrain, tuple[Message, ...]]:
+    osm = made_of.osm
+    return make_terrain(
+        made_of.dem,
+        shapely.box(*made_of.grid.bounds),
+        water=osm.water.geometry,
+        waterways=osm.waterways.geometry,
+        buildings=osm.buildings.geometry,
+        streets=osm.streets.geometry[osm.streets["structure"] != "bridge"],
+        cell_m=made_of.cell_m,
+    )
+
+
+def _counts(
+    made_of: Materials, buildings: pd.DataFrame, streets: GeoDataFrame, land: Land
+) -> tuple[pd.DataFrame, list[Message]]:
+    """`population` for each hex, and whatever other columns the user's file has."""
+    if made_of.population:
+        return made_of.population.table.reset_index(drop=True), list(made_of.population.notes)
+    residents, note = people.estimate_residents(buildings, streets, made_of.grid, land)
+    return pd.DataFrame({"population": residents}), [note]
+
+
+def _quarters(made_of: Materials, counts: pd.DataFrame, corrected: Corrected) -> list[str]:
+    """The quarter that the user gave each hex, or ""."""
+    given = counts.get("quarter", [""] * len(counts))
+    if made_of.quarters is not None:
+        given = quarters_from_polygons(made_of.quarters, made_of.grid)
+    return list(corrected.over("quarter", given))
+
+
+def _land_cover(
+    made_of: Materials,
+    counts: pd.DataFrame,
+    buildings: pd.DataFrame,
+    terrain: Terrain,
+    corrected: Corrected,
+    rules: Rules,
+) -> dict[str, Any]:
+    """The hexes' columns on fabric and ground."""
+    grid, osm = made_of.grid, made_of.osm
+    points = fabric.sample_points(grid)
+    ground = ground_of_hexes(terrain, points)
+    zones = fabric.zone_shares(osm.landuse, osm.water, points)
+    zones["water"] = np.maximum(zones["water"], ground.pop("water_share"))
+    inferred, from_osm = fabric.infer_fabrics(counts, buildings, zones, grid, rules.land)
+    typed = counts.get("fabric", [""] * len(grid))
+    given = np.array(fabric.known_fabrics(typed, rules.fabrics, "The --population file"))
+    fixed = corrected.over("fabric", [""] * len(grid))
+    stated = [fixed != "", given != ""]
+    # Whoever names a fabric knows the hex better than its mapped levels do.
+    shares = np.where(
+        np.any(stated, axis=0), np.nan, must_leave_shares(buildings, grid, rules.land)
+    )
+    return {
+        "fabric": np.select(stated, [fixed, given], inferred).tolist(),
+        "fabric_source": np.select([*stated, from_osm], ["corrected", "given", "osm"], "density"),
+        "must_leave_share": corrected.over("must_leave_share", shares),
+        **ground,
+    }
+
+
+def _land_notes(hexes: pd.DataFrame, given_quarters: list[str]) -> list[Message]:
+    lived_in = hexes["population"] > 0
+    counts = {
+        "fabric_from_density": (hexes["fabric_source"] == "density").sum(),
+        "fabric_from_osm": (hexes["fabric_source"] == "osm").sum(),
+        "upstairs_from_fabric": (lived_in & hexes["must_leave_share"].isna()).sum(),
+        "quarters_from_parents": given_quarters.count(""),
+        "beyond_the_dem": (hexes["terrain_share"] < 1).sum(),
+    }
+    return [message(f"district.{key}", count=count) for key, count in counts.items() if count]

@@ -1,0 +1,118 @@
+"""Links: the real ways through from one hex's main street network to its neighbour's.
+
+Two hexes are linked when a street crosses their shared edge, and it is joined to the main network
+of each without leaving the pair and the two hexes that flank it.
+"""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.arrays import BoolArray, IntArray
+from gisplan.district.hexgrid import HexGrid
+from gisplan.district.model import OFF_BOARD, District
+from gisplan.district.networks import MODES, NONE, best_in_each, components, main_pieces, pieces
+
+# A link takes the name of the last structure that must be allowed before there is a way through.
+STRUCTURES = ("road", "bridge", "underpass")
+
+
+def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
+    """One row per shared edge, class 0 too."""
+    crossings = _crossings(streets, grid)
+    count, link = len(grid.pairs), crossings["link"].to_numpy()
+    through = {m: _ways_through(streets, grid, crossings, m, STRUCTURES) for m in MODES}
+    passable = {m: np.bincount(link[through[m]], minlength=count) > 0 for m in MODES}
+    real = crossings[through["walk"] | through["drive"]]
+    ends = streets.iloc[real["street_a"]]
+    named = ends["name"].to_numpy() != ""
+    best = best_in_each(real["link"].to_numpy(), ends["road_class"].to_numpy(), named)
+    best_streets = ends.iloc[best].set_index(real["link"].to_numpy()[best])
+    centres = grid.centres[grid.pairs]
+    cells = np.array(grid.cells, dtype=object)[grid.pairs]
+    table = {
+        "h3_a": cells[:, 0],
+        "h3_b": cells[:, 1],
+        "a": grid.pairs[:, 0],
+        "b": grid.pairs[:, 1],
+        "link_class": best_streets["road_class"].reindex(range(count), fill_value=0).to_numpy(),
+        "structure": _structures(streets, grid, crossings, passable),
+        **passable,
+        "length_m": np.linalg.norm(np.diff(grid.to_metres(centres), axis=1), axis=2)[:, 0].round(1),
+        "name": best_streets["name"].reindex(range(count), fill_value="").to_numpy(),
+    }
+    return GeoDataFrame(table, geometry=shapely.linestrings(centres), crs=4326)
+
+
+def corridors(district: District) -> tuple[IntArray, IntArray]:
+    """Rows of links and of streets: each passable link with every street in its four hexes."""
+    grid = HexGrid(district.hexes["h3"].tolist())
+    link = np.flatnonzero(district.links["link_class"] > 0)
+    around = np.hstack([grid.pairs, grid.flanks])[link]
+    hexes = pd.DataFrame({"link": np.repeat(link, 4), "hex": around.ravel()})
+    streets = district.streets[["hex"]].reset_index(names="street")
+    rows = hexes[hexes["hex"] != OFF_BOARD].merge(streets, on="hex")
+    return rows["link"].to_numpy(), rows["street"].to_numpy()
+
+
+def _crossings(streets: GeoDataFrame, grid: HexGrid) -> pd.DataFrame:
+    """Each two segments that meet on a shared edge: `link`, `street_a` and `street_b`."""
+    inside = streets.loc[streets["hex"] != OFF_BOARD, ["u", "v", "hex"]].reset_index(names="street")
+    ends = inside.melt(["street", "hex"], value_name="node").drop(columns="variable")
+    ends = ends[ends.groupby("node")["hex"].transform("nunique") > 1]
+    meetings = ends.merge(ends, on="node", suffixes=("_a", "_b"))
+    edges = pd.DataFrame(grid.pairs, columns=["hex_a", "hex_b"]).reset_index(names="link")
+    return edges.merge(meetings, on=["hex_a", "hex_b"])
+
+
+def _ways_through(
+    streets: GeoDataFrame,
+    grid: HexGrid,
+    crossings: pd.DataFrame,
+    mode: str,
+    allowed: tuple[str, ...],
+) -> BoolArray:
+    """Which crossings join both main networks, using only the allowed structures.
+
+    Every link gets its own copy of the pieces of street in its four hexes, so that one search
+    for connected components settles all of them.
+    """
+    piece = pieces(streets, (streets[mode] & streets["structure"].isin(allowed)).to_numpy())
+    main = main_pieces(streets, piece, streets[f"main_{mode}"].to_numpy(), len(grid))[grid.pairs]
+    steps = crossings.assign(a=piece[crossings["street_a"]], b=piece[crossings["street_b"]])
+    usable = ((steps["a"] != NONE) & (steps["b"] != NONE)).to_numpy()
+    inner = steps.loc[usable, ["hex_a", "hex_b", "a", "b"]].drop_duplicates()
+    local = _edges_around(grid).merge(inner, on=["hex_a", "hex_b"])
+    link, own = steps["link"].to_numpy(), steps["a"].to_numpy()
+    stride = piece.max(initial=0) + 2
+    joins = local[["link"]].to_numpy() * stride + local[["a", "b"]].to_numpy()
+    asked = link[:, None] * stride + np.column_stack([own, main[link]])
+    copies = np.union1d(joins, asked)
+    first, second = np.searchsorted(copies, joins).T
+    group = components(first, second, len(copies))[np.searchsorted(copies, asked)]
+    return np.asarray(usable & (group == group[:, :1]).all(axis=1))
+
+
+def _edges_around(grid: HexGrid) -> pd.DataFrame:
+    """For each link, the pairs of hexes among its own two and their flanks."""
+    around = np.hstack([grid.pairs, grid.flanks])
+    pairs = np.sort(around[:, list(combinations(range(4), 2))], axis=2)
+    edges = pd.DataFrame(pairs.reshape(-1, 2), columns=["hex_a", "hex_b"])
+    return edges.assign(link=np.repeat(np.arange(len(around)), pairs.shape[1]))
+
+
+def _structures(
+    streets: GeoDataFrame, grid: HexGrid, crossings: pd.DataFrame, passable: dict[str, BoolArray]
+) -> list[str]:
+    """What there is no way around: on foot, or by vehicle where walkers cannot pass."""
+    link = crossings["link"].to_numpy()
+    needed = np.zeros(len(grid.pairs), int)
+    for mode in MODES[::-1]:
+        needed[passable[mode]] = len(STRUCTURES) - 1
+        for level in (1, 0):
+            through = _ways_through(streets, grid, crossings, mode, STRUCTURES[: level + 1])
+            needed[link[through & passable[mode][link]]] = level
+    return [STRUCTURES[level] for level in needed]

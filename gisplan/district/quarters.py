@@ -1,0 +1,84 @@
+"""Quarters: the groups of hexes that share an alert and its dice."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import h3
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.district.hexgrid import HexGrid
+from gisplan.district.labels import name_key
+from gisplan.district.networks import best_in_each
+
+QUARTER_RESOLUTION = 7
+PLACE_KINDS = ("suburb", "town", "village", "quarter", "city", "neighbourhood", "hamlet")
+
+
+def quarters_from_polygons(polygons: GeoDataFrame, grid: HexGrid) -> list[str]:
+    """The name of the polygon that covers most of each hex, or "" if none reaches it."""
+    shapes = polygons.geometry.to_numpy()
+    shape, row = grid.tree.query(shapes, predicate="intersects")
+    contested = np.bincount(row)[row] > 1
+    overlap = np.ones(len(row))
+    overlap[contested] = shapely.area(
+        shapely.intersection(shapes[shape[contested]], grid.polygons[row[contested]])
+    )
+    best = best_in_each(row, overlap.round(12), -shapely.area(shapes)[shape])
+    names = np.full(len(grid), "", dtype=object)
+    names[row[best]] = polygons["name"].to_numpy()[shape[best]]
+    return list(names)
+
+
+def fill_quarters(
+    given: list[str], grid: HexGrid, places: GeoDataFrame, streets: GeoDataFrame
+) -> list[str]:
+    """Group the hexes that have no quarter by H3 parent, and give each group a name of its own.
+
+    A group is named after a place inside it, else after its longest street, else by a number.
+    Spellings of one given name that orders could not tell apart become the first of them.
+    """
+    spellings: dict[str, str] = {}
+    names = [name and spellings.setdefault(name_key(name), name) for name in given]
+    parents = [
+        "" if name else h3.cell_to_parent(cell, QUARTER_RESOLUTION)
+        for cell, name in zip(grid.cells, names, strict=True)
+    ]
+    chosen: dict[str, str] = {"": ""}
+    taken = {*spellings, ""}
+    for parent, name in _candidates(np.array([*parents, ""], dtype=object), grid, places, streets):
+        word = _one_word(name)
+        if parent not in chosen and name_key(word) not in taken:
+            chosen[parent] = word
+            taken.add(name_key(word))
+    numbered = (f"Q{number}" for number in range(1, 2 * len(grid) + 2))
+    for parent in Counter(parents):
+        if parent not in chosen:
+            chosen[parent] = next(name for name in numbered if name_key(name) not in taken)
+    return [name or chosen[parent] for name, parent in zip(names, parents, strict=True)]
+
+
+def _candidates(
+    parent_of: np.ndarray, grid: HexGrid, places: GeoDataFrame, streets: GeoDataFrame
+) -> Iterator[tuple[str, str]]:
+    """Parents and names for them, best first. `parent_of` ends with "" for rows off the board."""
+    for kind in PLACE_KINDS:
+        found = places[places["kind"] == kind]
+        parents = parent_of[grid.locate(found.geometry.to_numpy())]
+        yield from zip(parents, found["name"], strict=True)
+    lengths_m = pd.DataFrame(streets[["name", "length_m"]]).assign(parent=parent_of[streets["hex"]])
+    totals_m = lengths_m.groupby(["parent", "name"])["length_m"].sum()
+    yield from totals_m.sort_values(ascending=False, kind="stable").index
+
+
+def _one_word(name: str) -> str:
+    """A name that an order can hold without quotes, or "" if it could pass for a hex's label.
+
+    >>> _one_word("Rue de l'Église (est)"), _one_word("101")
+    ('Rue-de-l-Église-est', '')
+    """
+    word = re.sub(r"[\s!-/:-@\[-`{-~\u2019]+", "-", name).strip("-")
+    return word if any(map(str.isalpha, word)) and len(word) <= 40 else ""

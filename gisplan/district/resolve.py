@@ -1,0 +1,103 @@
+"""A district under a ruleset and a list of works: what can change without building again."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.arrays import BoolArray
+from gisplan.district.fabric import known_fabrics
+from gisplan.district.hexgrid import HexGrid
+from gisplan.district.labels import find_hex, find_quarter
+from gisplan.district.model import District
+from gisplan.district.networks import components
+from gisplan.district.placement import find_plots
+from gisplan.district.sites import at_their_doors
+from gisplan.language.message import Message, message
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Work, Works
+
+NO_ROUTE = "district.no_route"
+
+
+def resolve(district: District, rules: Rules, works: Works = ()) -> District:
+    """Fill in capacities and must-leave shares, add the works' sites, and find the active hexes.
+
+    Sites keep their rows, and those of the works follow in the works' order.
+    """
+    hexes = district.hexes.copy()
+    known_fabrics(hexes["fabric"].unique(), rules.fabrics, district.name)
+    shares = {key: fabric.must_leave_share for key, fabric in rules.fabrics.items()}
+    hexes["must_leave_share"] = hexes["must_leave_share"].fillna(hexes["fabric"].map(shares))
+    sites, notes = _with_capacities(district.sites, rules)
+    if added := [work for work in works if _adds_a_site(work, district)]:
+        sites = pd.concat([sites, _sites_of(added, district, rules)], ignore_index=True)
+    hexes["active"] = active_hexes(hexes, district.links, sites)
+    kept = [note for note in district.assumptions if note.key != NO_ROUTE]
+    assumptions = (*kept, *notes, *_no_route(hexes))
+    return replace(district, hexes=hexes, sites=sites, assumptions=assumptions)
+
+
+def active_hexes(hexes: GeoDataFrame, links: GeoDataFrame, sites: GeoDataFrame) -> BoolArray:
+    """Populated hexes with a dry-weather walking route to a shelter."""
+    a, b = links.loc[links["walk"], ["a", "b"]].to_numpy().T
+    island = components(a, b, len(hexes))
+    served = np.isin(island, island[sites.loc[sites["kind"] == "shelter", "hex"]])
+    return np.asarray(served & (hexes["population"] > 0))
+
+
+def without_route(hexes: GeoDataFrame) -> GeoDataFrame:
+    """The populated hexes that are not active."""
+    return hexes[(hexes["population"] > 0) & ~hexes["active"]]
+
+
+def _no_route(hexes: GeoDataFrame) -> list[Message]:
+    stranded = without_route(hexes)
+    if stranded.empty:
+        return []
+    return [message(NO_ROUTE, count=len(stranded), people=stranded["population"].sum())]
+
+
+def _with_capacities(sites: GeoDataFrame, rules: Rules) -> tuple[GeoDataFrame, list[Message]]:
+    unknown = (sites["kind"] == "shelter") & sites["capacity"].isna()
+    measured, candidate = sites["floor_area_m2"].notna(), sites["source"] == "osm"
+    each_m2 = rules.planning.floor_m2_per_place
+    cases = {
+        "places_from_floor": (measured, each_m2, sites["floor_area_m2"] // each_m2),
+        "places_unknown": (~measured & ~candidate, *[rules.sites.shelter_places] * 2),
+        "places_unmapped": (~measured & candidate, *[rules.sites.candidate_places] * 2),
+    }
+    capacity, notes = sites["capacity"], []
+    for key, (case, each, places) in cases.items():
+        capacity = capacity.mask(unknown & case, places)
+        if count := (unknown & case).sum():
+            notes.append(message(f"district.{key}", count=count, each=each))
+    return sites.assign(capacity=capacity), notes
+
+
+def _adds_a_site(work: Work, district: District) -> bool:
+    """Also checks that the work's place exists."""
+    find = find_quarter if work.kind in ("drains", "sirens") else find_hex
+    find(district, work.place)
+    return work.kind in ("shelter", "station")
+
+
+def _sites_of(works: list[Work], district: District, rules: Rules) -> GeoDataFrame:
+    """A new shelter stands on its hex's highest street, and a new station on its lowest."""
+    grid, streets = HexGrid(district.hexes["h3"].tolist()), district.streets
+    rows = [find_hex(district, work.place) for work in works]
+    near = streets[streets["hex"].isin(rows)]
+    plots = find_plots(near, district.terrain, grid)
+    sites = []
+    for work, row in zip(works, rows, strict=True):
+        shelter = work.kind == "shelter"
+        here = plots[plots["hex"] == row].sort_values("height_m", ascending=not shelter)
+        point = here["point"].iloc[0] if len(here) else shapely.Point(grid.centres[row])
+        name = district.hexes["label"].iloc[row]
+        places = rules.sites.new_shelter_places if shelter else np.nan
+        sites.append((work.kind, name, places, row, point, "works"))
+    table = pd.DataFrame(sites, columns=["kind", "name", "capacity", "hex", "point", "source"])
+    placed = at_their_doors(table, near, grid)
+    return placed.assign(street=np.append(near.index, -1)[placed["street"]], assumed=False)

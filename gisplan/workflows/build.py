@@ -1,0 +1,102 @@
+"""Build a district, and write it with the map for checking it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gisplan.district.assemble import assemble
+from gisplan.district.model import District
+from gisplan.district.resolve import resolve
+from gisplan.district.store import is_district, read_facts, save_district
+from gisplan.errors import InputError, OutputError
+from gisplan.export.checking.page import write_checking_map
+from gisplan.export.gis.district import style_district
+from gisplan.language.catalogue import catalogue
+from gisplan.progress import report, stage
+from gisplan.sources.corrections import Correction
+from gisplan.sources.rulesets import read_rules
+from gisplan.storage.atomic import atomic_file
+from gisplan.workflows.districts import SAMPLE, district_path, summarise
+from gisplan.workflows.materials import BuildRequest, gather
+
+# Windows allows none of these in a file's name.
+NOT_IN_NAMES = set('<>:"|?*')
+MAP_MARK = "<!-- gisplan district map -->"
+
+
+@dataclass(frozen=True)
+class Built:
+    """A new district, where it and its checking map were written, and its summary."""
+
+    district: District
+    path: Path
+    map_path: Path
+    summary: dict[str, Any]
+
+
+def build_district(request: BuildRequest, lang: str = "en") -> Built:
+    """Build a district. An earlier one of that name is replaced, and its corrections are kept."""
+    words, rules, path = catalogue(lang), read_rules(request.rules), _target(request.name)
+    map_path = _map_path(path)
+    seconds: dict[str, float | None] = {}
+    with stage(seconds, "sources", "Reading the sources"):
+        kept = () if request.forget_corrections else _kept_corrections(path)
+        materials = gather(request, path.stem, kept)
+    with stage(seconds, "district", "Building the district"):
+        district = assemble(materials, rules)
+        resolved = resolve(district, rules)
+    with (
+        stage(seconds, "write", "Writing the district"),
+        atomic_file(map_path) as map_draft,
+        atomic_file(path) as draft,
+    ):
+        save_district(district, draft)
+        style_district(draft, district, words)
+        report("Drawing the checking map")
+        write_checking_map(map_draft, resolved, words)
+        with map_draft.open("a", encoding="utf-8") as page:
+            page.write(MAP_MARK)
+        _check_replaceable(path)
+    files = {"district": str(path), "map": str(map_path)}
+    summary = summarise(resolved, words) | {"files": files, "seconds": seconds}
+    return Built(district, path, map_path, summary)
+
+
+def _target(name: str | Path) -> Path:
+    text = Path(name).name
+    if str(name) == SAMPLE:
+        raise InputError(f"{SAMPLE} is the name of the bundled district. Choose another name.")
+    if not text.strip(". ") or not text.isprintable() or NOT_IN_NAMES & set(text) or len(text) > 80:
+        raise InputError(
+            f"{str(name)!r} cannot name a district. Use up to 80 letters, digits and hyphens."
+        )
+    path = district_path(name)
+    _check_replaceable(path)
+    return path
+
+
+def _check_replaceable(path: Path) -> None:
+    if path.exists() and not is_district(path):
+        raise OutputError(
+            f"{path} exists and is not a gisplan district, so it was left alone. "
+            "Choose another name, or move that file."
+        )
+    journal = path.with_name(f"{path.name}-wal")
+    if journal.exists() and journal.stat().st_size:
+        # SQLite would replay the old file's pending edits onto the new one.
+        raise OutputError(f"{path} is being edited, perhaps in QGIS. Close it there and try again.")
+
+
+def _map_path(path: Path) -> Path:
+    """`NAME.html` beside the district, unless a page that gisplan did not write is there."""
+    page, number = path.with_suffix(".html"), 1
+    while page.exists() and not (page.is_file() and page.read_bytes().endswith(MAP_MARK.encode())):
+        number += 1
+        page = path.with_name(f"{path.stem}-{number}.html")
+    return page
+
+
+def _kept_corrections(path: Path) -> tuple[Correction, ...]:
+    if not path.exists():
+        return ()
+    return tuple(map(Correction.from_json, read_facts(path)["corrections"]))

@@ -1,0 +1,247 @@
+"""Read, or download, everything that a district is made from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import shapely
+
+from gisplan.district.assemble import Materials
+from gisplan.district.conditioning import MARGIN_M
+from gisplan.district.hexgrid import HexGrid, cells_over, check_cells, check_resolution
+from gisplan.district.labels import in_label_order
+from gisplan.errors import InputError
+from gisplan.language.message import Message, message
+from gisplan.progress import report
+from gisplan.sources.area import Bounds, check_area, parse_bbox, read_boundary, read_quarters, widen
+from gisplan.sources.corrections import Correction, read_corrections
+from gisplan.sources.dem import dem_footprint, read_dem
+from gisplan.sources.osm import CREDIT, Osm, osm_bounds, read_osm
+from gisplan.sources.population import Population, Shared, read_population, share_population
+from gisplan.sources.sites import read_sites
+from gisplan.sources.source import Given, split_source
+
+T = TypeVar("T")
+INPUTS = ("area", "osm", "dem", "population", "sites", "quarters", "corrections", "idf")
+
+
+@dataclass(frozen=True)
+class BuildRequest:
+    """The options of `gisplan build`, by the same names."""
+
+    name: str | Path
+    place: str | None = None
+    bbox: str | None = None
+    boundary: Given | None = None
+    osm: Given | None = None
+    dem: Sequence[Given] = ()
+    population: Given | None = None
+    sites: Given | None = None
+    quarters: Given | None = None
+    corrections: Given | None = None
+    forget_corrections: bool = False
+    idf: Given | None = None
+    rules: str | None = None
+    resolution: int = 9
+    cell_size: float | None = None
+    offline: bool = False
+
+
+@dataclass
+class _Record:
+    """Where each input came from, filled in as it is read."""
+
+    origins: dict[str, Message] = field(default_factory=dict)
+    notes: list[Message] = field(default_factory=list)
+    credits: list[str] = field(default_factory=lambda: [CREDIT])
+
+    def given(self, what: str, *files: Given) -> None:
+        names = ", ".join(split_source(file).path.name for file in files)
+        self.origins[what] = message("origin.given", file=names)
+
+    def downloaded(self, what: str, service: str, credit: str) -> None:
+        self.origins[what] = message("origin.downloaded", service=service)
+        self.credits.append(credit)
+
+    def read(
+        self, what: str, file: Given | None, reader: Callable[..., T], *arguments: Any
+    ) -> T | None:
+        if file is None:
+            self.origins[what] = message(f"origin.no_{what}")
+            return None
+        self.given(what, file)
+        return reader(file, *arguments)
+
+
+def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) -> Materials:
+    """The user's own files are checked first, so that no download is wasted on a typing slip."""
+    _check_options(request)
+    record = _Record()
+    population = record.read("population", request.population, read_population)
+    area, cells, osm = _choose_area(request, population, record)
+    check_cells(cells)
+    grid, columns_rows = in_label_order(cells)
+    reach = widen(grid.bounds, MARGIN_M)
+    sites = record.read("sites", request.sites, read_sites, grid.bounds)
+    quarters = record.read("quarters", request.quarters, read_quarters, grid.bounds)
+    corrections = record.read("corrections", request.corrections, read_corrections, reach)
+    if corrections is None and kept:
+        record.origins["corrections"] = message("origin.kept", count=len(kept))
+    idf = record.read("idf", request.idf, _read_idf)
+    shared = _share(request, population, grid, area, record)
+    report("Reading the elevation")
+    dem = read_dem(_dem_files(request, reach, record), reach, request.cell_size)
+    report("Reading the streets")
+    osm_file = _osm_file(request, reach, record)
+    osm = osm or read_osm(osm_file, reach)
+    _check_overlap(osm_file, "street", osm.streets, grid)
+    _check_overlap(request.sites, "site", sites, grid)
+    _check_overlap(request.quarters, "quarter", quarters, grid)
+    if quarters is None and shared and "quarter" in shared.table:
+        record.origins["quarters"] = record.origins["population"]
+    return Materials(
+        name=name,
+        grid=grid,
+        columns_rows=columns_rows,
+        osm=osm,
+        dem=dem,
+        cell_m=request.cell_size,
+        population=shared,
+        sites=sites,
+        quarters=quarters,
+        corrections=kept if corrections is None else corrections,
+        corrections_are_new=corrections is not None,
+        idf=idf or (),
+        origins={key: message(f"origin.of.{key}", origin=record.origins[key]) for key in INPUTS},
+        notes=(*record.notes, *osm.notes),
+        credits=tuple(dict.fromkeys(record.credits)),
+    )
+
+
+def _read_idf(file: Given) -> Any:
+    from gisplan.sources.idf import read_idf
+
+    return read_idf(file)
+
+
+def _check_options(request: BuildRequest) -> None:
+    check_resolution(request.resolution)
+    areas = [
+        f"--{way}" for way in ("place", "bbox", "boundary") if getattr(request, way) is not None
+    ]
+    if len(areas) > 1:
+        raise InputError(f"{' and '.join(areas)} each set the area. Give only one of them.")
+    if request.cell_size is not None and not 0 < request.cell_size < np.inf:
+        raise InputError(
+            f"--cell-size is {request.cell_size}. Give a length in metres, such as 10."
+        )
+    if not request.offline:
+        return
+    if request.place is not None:
+        raise InputError("--place needs the network. With --offline, give --bbox or --boundary.")
+    if missing := [f"--{flag} FILE" for flag in ("osm", "dem") if not getattr(request, flag)]:
+        raise InputError(f"Nothing is downloaded with --offline. Add {' and '.join(missing)}.")
+
+
+def _choose_area(
+    request: BuildRequest, population: Population | None, record: _Record
+) -> tuple[Any, list[str], Osm | None]:
+    """The area's polygon (None for an H3 table), its cells, and the OSM file if it was read."""
+    osm = None
+    if request.place is not None:
+        from gisplan.sources.downloads import nominatim
+
+        place = nominatim.find_place(request.place)
+        area, record.origins["area"] = place.boundary, message("origin.place", name=place.name)
+        record.notes += place.notes
+    elif request.bbox is not None:
+        area, record.origins["area"] = (
+            parse_bbox(request.bbox),
+            message("origin.box", box=request.bbox),
+        )
+    elif request.boundary is not None:
+        area = record.read("area", request.boundary, read_boundary)
+    elif population and (cells := population.cells(request.resolution)) is not None:
+        record.origins["area"] = message("origin.cells")
+        return None, sorted(set(cells)), None
+    else:
+        area, osm = _mapped_area(request)
+        record.origins["area"] = message("origin.mapped")
+    check_area(area, request.resolution)
+    return area, cells_over(area, request.resolution), osm
+
+
+def _mapped_area(request: BuildRequest) -> tuple[Any, Osm]:
+    """The outline of the OSM file's streets and buildings, inside its own box and the DEM."""
+    if request.osm is None:
+        raise InputError(
+            'Say where the district is: add --place "Town, Country", --bbox W,S,E,N, '
+            "--boundary FILE or --osm FILE."
+        )
+    area = shapely.box(*(osm_bounds(request.osm) or (-180, -90, 180, 90)))
+    if request.dem:
+        area = area.intersection(dem_footprint(request.dem))
+    if area.area:
+        report("Reading the streets")
+        osm = read_osm(request.osm, widen(area.bounds, MARGIN_M) if request.dem else None)
+        mapped = [*osm.streets.geometry, *osm.buildings.geometry]
+        area = area.intersection(shapely.GeometryCollection(mapped).convex_hull.buffer(1e-5))
+    if not area.area:
+        raise InputError(
+            f"{split_source(request.osm)} has no street where the --dem files have heights. "
+            "Give files of the same place, and check the DEM's CRS."
+        )
+    return area, osm
+
+
+def _share(
+    request: BuildRequest, population: Population | None, grid: HexGrid, area: Any, record: _Record
+) -> Shared | None:
+    if population is None and request.offline:
+        return None
+    if population is None:
+        from gisplan.sources.downloads import ghsl
+
+        population = read_population(ghsl.download_population(grid.bounds))
+        record.downloaded("population", "GHSL", ghsl.CREDIT)
+    report("Sharing the population among hexes")
+    shared = share_population(population, grid.cells, area)
+    if not shared.table["population"].sum():
+        source = split_source(request.population or "GHSL")
+        raise InputError(
+            f"{source} has nobody in the area. Give a --population file that covers it, or "
+            "leave that out and add --offline to estimate residents from buildings."
+        )
+    return shared
+
+
+def _dem_files(request: BuildRequest, reach: Bounds, record: _Record) -> Sequence[Given]:
+    if request.dem:
+        record.given("dem", *request.dem)
+        return request.dem
+    from gisplan.sources.downloads import copernicus
+
+    record.downloaded("dem", "Copernicus GLO-30", copernicus.CREDIT)
+    return copernicus.download_dem(reach)
+
+
+def _osm_file(request: BuildRequest, reach: Bounds, record: _Record) -> Given:
+    if request.osm is not None:
+        record.given("osm", request.osm)
+        return request.osm
+    from gisplan.sources.downloads import overpass
+
+    record.downloaded("osm", "Overpass", CREDIT)
+    return overpass.download_osm(reach)
+
+
+def _check_overlap(file: Given | None, thing: str, layer: Any, grid: HexGrid) -> None:
+    if file is None or grid.tree.query(layer.geometry.to_numpy(), predicate="intersects").size:
+        return
+    box = ",".join(f"{degrees:.3f}" for degrees in grid.bounds)
+    raise InputError(
+        f"{split_source(file)} has no {thing} in the area ({box}). Give files of the same place, "
+        "and check that longitude comes before latitude."
+    )
