@@ -69,10 +69,11 @@ def read_osm(given: Given, bounds: Bounds | None = None) -> Osm:
             f"{source} has no streets. Give an OSM extract with highway ways and their nodes."
         )
     railways, waterways = features.railways(found.lines), features.waterways(found.lines)
-    streets = street_edges(found.streets, [*railways.geometry, *waterways.geometry])
+    buildings = features.buildings(found.areas)
+    obstacles = [*railways.geometry, *waterways.geometry]
+    streets = street_edges(found.streets, obstacles, buildings.geometry)
     west, south, east, north = map(float, streets.total_bounds)
     bounds = bounds or (west, south, east, north)
-    buildings = features.buildings(found.areas)
     coast = [line.shape for line in found.lines if line.tags.get("natural") == "coastline"]
     seas, coast_closed = sea(coast, bounds, streets)
     notes = [message("sources.open_water", count=found.open_water)] if found.open_water else []

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import shapely
-from geopandas import GeoDataFrame
+from geopandas import GeoDataFrame, GeoSeries
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -17,20 +17,20 @@ from gisplan.sources.osm.tags import Tags, can_drive, can_walk, is_set, quantity
 # An edge ends wherever one of these changes, so that a bridge does not spread along its street.
 DISTINCT = ["highway", "level", "name", "walk", "drive"]
 AT_GROUND = {"building_passage", "passage", "avalanche_protector", "covered"}
-# A tunnel this short is an underpass. A longer one is if it passes under something, up to a
-# length beyond which it goes through a hill.
-SURELY_UNDERPASS_M = 80
+# A tunnel this short is an underpass unless it is a gateway: a roads-only file does not show
+# what it passes under. A longer one must cross something, and the longest go through hills.
+SURELY_UNDERPASS_M = 120
 LONGEST_UNDERPASS_M = 300
 
 
-def street_edges(ways: list[Way], obstacles: list[Any]) -> GeoDataFrame:
+def street_edges(ways: list[Way], obstacles: list[Any], buildings: GeoSeries) -> GeoDataFrame:
     """One row per edge. `obstacles` are the other lines that a street may dip under."""
     described = pd.DataFrame([_describe(way) for way in ways])
     pieces = _pieces(ways)
     pieces = pieces.join(described, on="way").drop(columns="way")
     edges = _join(pieces, _chains(pieces))
     level = edges.pop("level").to_numpy()
-    underpass = _underpasses(edges, level, obstacles)
+    underpass = _underpasses(edges, level, obstacles, buildings)
     edges["structure"] = np.select([level == "bridge", underpass], ["bridge", "underpass"], "road")
     edges["tunnel"] = np.isin(level, ["tunnel", "indoors"]) & ~underpass
     return edges
@@ -131,7 +131,9 @@ def _join(pieces: GeoDataFrame, chains: list[list[int]]) -> GeoDataFrame:
     return edges[kept].reset_index(drop=True)
 
 
-def _underpasses(edges: GeoDataFrame, level: Any, obstacles: list[Any]) -> BoolArray:
+def _underpasses(
+    edges: GeoDataFrame, level: Any, obstacles: list[Any], buildings: GeoSeries
+) -> BoolArray:
     """The sunken edges that dip under something, judged by the whole stretch they belong to."""
     underpass = np.zeros(len(edges), bool)
     sunken = np.isin(level, ["tunnel", "cutting"])
@@ -141,6 +143,10 @@ def _underpasses(edges: GeoDataFrame, level: Any, obstacles: list[Any]) -> BoolA
     above = shapely.STRtree([*lines[~sunken & (level != "indoors")], *obstacles])
     crossing = np.zeros(len(edges), bool)
     crossing[np.flatnonzero(sunken)[above.query(lines[sunken], "crosses")[0]]] = True
+    built_over = np.zeros(len(edges), bool)
+    built_over[np.flatnonzero(sunken)[buildings.sindex.query(lines[sunken], "intersects")[0]]] = (
+        True
+    )
     for kind in ("tunnel", "cutting"):
         rows = np.flatnonzero(level == kind)
         stretch = _stretches(edges.u.to_numpy()[rows], edges.v.to_numpy()[rows])
@@ -148,7 +154,7 @@ def _underpasses(edges: GeoDataFrame, level: Any, obstacles: list[Any]) -> BoolA
             length_m = np.hypot(*sides_m(shapely.total_bounds(lines[members])))
             short = kind == "tunnel" and length_m <= SURELY_UNDERPASS_M
             under = crossing[members].any() and length_m <= LONGEST_UNDERPASS_M
-            underpass[members] = short or under
+            underpass[members] = under or (short and not built_over[members].any())
     return underpass
 
 

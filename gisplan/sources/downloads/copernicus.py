@@ -1,0 +1,77 @@
+"""Elevation from the Copernicus DEM, in tiles of one degree."""
+
+import math
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from affine import Affine
+
+from gisplan.sources.crs import DEGREES, Bounds, describe, widen
+from gisplan.sources.downloads.transfer import Service, Transfer, stored
+from gisplan.storage import cache
+
+CREDIT = (
+    "Copernicus DEM © DLR e.V. 2010-2014 and © Airbus Defence and Space GmbH 2014-2018, "
+    "provided under COPERNICUS by the European Union and ESA"
+)
+SERVICE = Service(
+    "the elevation",
+    "GISPLAN_DEM_URL",
+    "https://copernicus-dem-30m.s3.amazonaws.com",
+    "Give a DEM with --dem FILE.",
+)
+CELLS = 3600
+# Cells are centred on whole degrees, so a tile's edges are half a cell off them.
+HALF_CELL_M = 50
+
+
+def download_dem(bounds: Bounds) -> list[Path]:
+    """The tiles over `bounds`, land first. The open sea has none, and is given tiles of zeros."""
+    transfer = Transfer(SERVICE)
+    west, south, east, north = map(math.floor, widen(bounds, HALF_CELL_M))
+    corners = list(product(range(west, min(east, 179) + 1), range(south, north + 1)))
+    tiles = {corner: _land(transfer, *corner) for corner in corners}
+    land = [path for path in tiles.values() if path]
+    if not land:
+        raise transfer.failure(f"it has no tile for {describe(bounds)}, as if it were all sea")
+    return land + [_sea(*corner) for corner, path in tiles.items() if not path]
+
+
+def tile_name(lon: int, lat: int, arc_tenths: int = 10) -> str:
+    """The name of the tile with that south-west corner.
+
+    >>> tile_name(43, -12)
+    'Copernicus_DSM_COG_10_S12_00_E043_00_DEM'
+    """
+    north, east = "S" if lat < 0 else "N", "W" if lon < 0 else "E"
+    return f"Copernicus_DSM_COG_{arc_tenths}_{north}{abs(lat):02}_00_{east}{abs(lon):03}_00_DEM"
+
+
+def _land(transfer: Transfer, lon: int, lat: int) -> Path | None:
+    """A few countries are withheld at 30 m, so only a tile missing at 90 m too is sea."""
+    coarse_url = transfer.url.replace("copernicus-dem-30m", "copernicus-dem-90m")
+    for url, name in ((transfer.url, tile_name(lon, lat)), (coarse_url, tile_name(lon, lat, 30))):
+        if path := transfer.file(f"{url}/{name}/{name}.tif", ".tif", _read_through):
+            return path
+    return None
+
+
+def _read_through(body: bytes) -> None:
+    with rasterio.MemoryFile(body) as file, file.open(driver="GTiff") as tile:
+        tile.read(1)
+
+
+def _sea(lon: int, lat: int) -> Path:
+    name = f"sea-{tile_name(lon, lat)}.tif"
+    if path := cache.find(name):
+        return path
+    grid = Affine(1 / CELLS, 0, lon - 0.5 / CELLS, 0, -1 / CELLS, lat + 1 + 0.5 / CELLS)
+    profile = {"width": CELLS, "height": CELLS, "count": 1, "dtype": "uint8", "compress": "deflate"}
+    with (
+        cache.storing(name) as draft,
+        rasterio.open(draft, "w", crs=DEGREES, transform=grid, **profile) as tile,
+    ):
+        tile.write(np.zeros((CELLS, CELLS), np.uint8), 1)
+    return stored(name)

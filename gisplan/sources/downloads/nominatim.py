@@ -1,0 +1,118 @@
+"""A place's boundary, from Nominatim: one request, named as ours, and cached."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import shapely
+from shapely.geometry import shape
+
+from gisplan.errors import InputError
+from gisplan.language.message import Message, message
+from gisplan.progress import report
+from gisplan.sources.crs import widen
+from gisplan.sources.downloads.transfer import Service, Transfer
+from gisplan.sources.osm import CREDIT
+
+__all__ = ["CREDIT", "Place", "find_place"]
+
+SERVICE = Service(
+    "the boundary",
+    "GISPLAN_NOMINATIM_URL",
+    "https://nominatim.openstreetmap.org",
+    "Give the area with --bbox or --boundary FILE.",
+)
+# How far a place that is mapped as a point is taken to reach.
+REACH_M = {"city": 5000, "town": 3000}
+SMALL_REACH_M = 1500
+# Namesakes closer than this in Nominatim's importance, which runs from 0 to 1, are a toss-up.
+CLEAR_LEAD = 0.15
+SAME_PLACE_M = 5000
+LARGEST_TOWN_RANK = 12  # lower ranks are states and countries
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    boundary: shapely.Geometry
+    notes: tuple[Message, ...]
+
+
+class Match(NamedTuple):
+    code: str
+    name: str
+    kind: str
+    rank: int
+    importance: float
+    geometry: shapely.Geometry
+
+
+def find_place(text: str) -> Place:
+    """The outline of a named place, or of an OSM object written as R1124039."""
+    text = " ".join(text.split())
+    if not text:
+        raise InputError('--place is empty. Give a town and its country, as in "Moroni, Comoros".')
+    report(f"Looking up {text}")
+    transfer = Transfer(SERVICE)
+    by_code = re.fullmatch(r"[RWN]\d+", text)
+    page, query = ("lookup", {"osm_ids": text}) if by_code else ("search", {"q": text})
+    options = urlencode({**query, "format": "jsonv2", "polygon_geojson": 1})
+    reply = transfer.file(f"{transfer.url}/{page}?{options}", ".json", _matches)
+    if reply is None:
+        raise transfer.failure("it has no such page (HTTP 404)")
+    matches = _matches(reply.read_bytes())
+    if not matches:
+        reply.unlink(missing_ok=True)
+        raise InputError(
+            f"OpenStreetMap has no town or district called {text!r}. Check the spelling and add "
+            "the country, or give the area with --bbox or --boundary FILE."
+        )
+    return _place(_choose(text, matches))
+
+
+def _matches(body: bytes) -> list[Match]:
+    """The results that are places, best first. Shops and streets share their names."""
+    results = json.loads(body)
+    if not isinstance(results, list):
+        raise TypeError("not a list of results")
+    return [
+        Match(
+            f"{result.get('osm_type', '')[:1].upper()}{result.get('osm_id', '')}",
+            str(result["display_name"]),
+            result.get("addresstype") or result.get("type", ""),
+            int(result.get("place_rank", LARGEST_TOWN_RANK)),
+            float(result.get("importance") or 0),
+            shape(result["geojson"])
+            if "geojson" in result
+            else shapely.Point(float(result["lon"]), float(result["lat"])),
+        )
+        for result in results
+        if result.get("category", result.get("class", "place")) in {"place", "boundary", "landuse"}
+    ]
+
+
+def _choose(text: str, matches: list[Match]) -> Match:
+    best = matches[0]
+    around = shapely.box(*widen(best.geometry.bounds, SAME_PLACE_M))
+    here = [match for match in matches if match.geometry.envelope.intersects(around)]
+    rivals = [m for m in matches if m not in here and m.importance > best.importance - CLEAR_LEAD]
+    if rivals:
+        listed = "; ".join(f"{match.name} ({match.code})" for match in [best, *rivals][:6])
+        raise InputError(
+            f"{text!r} could be several places: {listed}. "
+            f"Add its region or country, or give its code, as in --place {best.code}."
+        )
+    # A town is often mapped twice: as a point, and as the boundary round it.
+    outlined = (m for m in here if m.geometry.area and (m is best or m.rank >= LARGEST_TOWN_RANK))
+    return next(outlined, best)
+
+
+def _place(match: Match) -> Place:
+    if match.geometry.area:
+        outline = shapely.make_valid(match.geometry, method="structure", keep_collapsed=False)
+        return Place(match.name, outline, (message("sources.place", name=match.name),))
+    reach_m = REACH_M.get(match.kind, SMALL_REACH_M)
+    note = message("sources.place_point", name=match.name, side_km=2 * reach_m / 1000)
+    return Place(match.name, shapely.box(*widen(match.geometry.bounds, reach_m)), (note,))
