@@ -14,7 +14,7 @@ from rasterio.warp import Resampling, reproject, transform_bounds
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.rasters import Raster
+from gisplan.sources.rasters import Raster, apply
 
 CELL_BUDGET = 2_000_000
 MAX_CELLS = 25_000_000
@@ -102,18 +102,15 @@ def cell_size_m(source_cell_m: float, area_m2: float) -> float:
     return float(min(affordable or CELL_SIZES_M[-1:], key=lambda size: abs(size - wanted_m)))
 
 
-def is_metric(crs: str, x: float, y: float) -> bool:
-    """Whether a CRS measures true metres, to half a percent, at that place in its own units.
-
-    >>> is_metric("EPSG:32722", 480e3, 6675e3), is_metric("EPSG:3857", -5.7e6, -3.5e6)
-    (True, False)
-    """
-    system = CRS.from_user_input(crs)
+def is_metric(dem: Raster) -> bool:
+    """Whether the DEM's coordinates are true metres, to two percent. Web Mercator's are not."""
+    system = CRS.from_user_input(dem.crs)
     if not system.is_projected or system.axis_info[0].unit_conversion_factor != 1:
         return False
-    projection = Proj(system)
-    scales = projection.get_factors(*projection(x, y, inverse=True))
-    return bool(max(abs(scales.meridional_scale - 1), abs(scales.parallel_scale - 1)) < 0.005)
+    projection, (rows, columns) = Proj(system), dem.values.shape
+    centre = projection(*apply(dem.transform, columns / 2, rows / 2), inverse=True)
+    scales = projection.get_factors(*centre)
+    return bool(max(abs(scales.meridional_scale - 1), abs(scales.parallel_scale - 1)) < 0.02)
 
 
 def _check_cell_size(cell_m: float, area_m2: float) -> None:
@@ -130,7 +127,6 @@ def _check_cell_size(cell_m: float, area_m2: float) -> None:
 
 def _metric_crs(dem: Raster, area: shapely.Geometry) -> str:
     """The DEM's own CRS if its units are true metres, else the UTM zone."""
-    rows, columns = dem.values.shape
-    if dem.crs and is_metric(dem.crs, *(dem.transform * (columns / 2, rows / 2))):
+    if dem.crs and is_metric(dem):
         return dem.crs
     return str(GeoSeries([area.centroid], crs=4326).estimate_utm_crs().to_string())

@@ -8,7 +8,7 @@ street cuts nothing, and a link lasts as long as its best crossing.
 import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.district.grid import Grid
+from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.storage.kernels import inlined, kernel
 
@@ -17,7 +17,7 @@ FIRST, SECOND, CROSSES = 1, 2, 4  # a node has a street in the first hex, in the
 
 def link_depths(district: District, street_m: FloatArray, mode: str) -> FloatArray:
     """(turns + 1, links) for `walk` or `drive`. NaN if there is no way through of known depth."""
-    streets, links, grid = district.streets, district.links, Grid(district.hexes["h3"].tolist())
+    streets, links, grid = district.streets, district.links, HexGrid(district.hexes["h3"].tolist())
     used = (streets[mode] & (streets["hex"] != OFF_BOARD)).to_numpy() & ~np.isnan(street_m).any(0)
     rows = np.flatnonzero(used)[np.argsort(streets["hex"].to_numpy()[used], kind="stable")]
     hexes = streets["hex"].to_numpy(np.int64)[rows]

@@ -11,6 +11,7 @@ from gisplan.district.open_water import AROUND
 from gisplan.district.terrain import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.rasters import apply
 from gisplan.water.basin import Basin, Spring, outer_ring, outfall_bed
 from gisplan.water.storm import Inflow, Series, Storm
 
@@ -65,7 +66,7 @@ def make_basin(
 
 def _place(inflow: Inflow, terrain: Terrain) -> Spring:
     """The cells within an inflow's radius, and always the one that holds it. Never a roof."""
-    column, row = ~terrain.transform * (inflow.x, inflow.y)
+    column, row = apply(~terrain.transform, inflow.x, inflow.y)
     rows, columns = np.indices(terrain.bed_m.shape, sparse=True)
     distance = np.hypot(rows + 0.5 - row, columns + 0.5 - column)
     reach = max(inflow.radius_m / terrain.cell_m, 0.71)
@@ -73,9 +74,7 @@ def _place(inflow: Inflow, terrain: Terrain) -> Spring:
     if terrain.buildings is not None and (usable & ~terrain.buildings).any():
         usable &= ~terrain.buildings
     if not usable.any():
-        raise InputError(
-            f"The inflow {inflow.name!r} is outside the terrain. Move it onto the DEM."
-        )
+        raise InputError(f"The inflow {inflow.name!r} is off the terrain. Move it onto the DEM.")
     if inflow.radius_m < 0.71 * terrain.cell_m:
         nearest = np.argmin(np.where(usable, distance, np.inf))
         usable = np.arange(usable.size).reshape(usable.shape) == nearest

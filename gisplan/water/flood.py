@@ -18,6 +18,16 @@ class Balance:
     outflow: float
     stored: float
 
+    @property
+    def error(self) -> float:
+        """The share of what came in that is not accounted for.
+
+        >>> Balance(rain=90, inflow=10, lost=20, drained=30, outflow=40, stored=9).error
+        0.01
+        """
+        came = self.rain + self.inflow
+        return (came - self.lost - self.drained - self.outflow - self.stored) / (came or 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Flood:

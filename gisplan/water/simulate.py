@@ -50,7 +50,7 @@ def flood_district(
     keep_rasters: bool = True,
     setup: Setup = AS_GIVEN,
 ) -> Flood:
-    """Rain becomes runoff by fabric, and flows over the terrain while the drains take what they can.
+    """Rain becomes runoff by fabric, and flows over the terrain while drains take their share.
 
     Rasters hold the depth above the uncarved ground, and NaN on open water and off the DEM.
     """

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import District
+from gisplan.sources.rasters import apply
 
 SAMPLE_CELLS = 0.5  # between samples along a street
 SHORE_REACH_M = 250  # how far out over open water a street is still read from the shore
@@ -63,7 +64,7 @@ def locate(
     """The cells under each street. A bridge or a hill tunnel has those at its ends instead."""
     lon_lat, street = shapely.get_coordinates(streets.geometry.values, return_index=True)
     x, y = Transformer.from_crs(4326, crs, always_xy=True).transform(*lon_lat.T)
-    places = np.column_stack(~transform * (x, y))
+    places = np.column_stack(apply(~transform, x, y))
     aloft = off_the_ground(streets)
     end_places, end_street = _landings(streets, aloft, places, street)
     places, street = _densify(places[~aloft[street]], street[~aloft[street]])

@@ -1,0 +1,71 @@
+"""`gisplan water`: a storm's water alone, on a district or a bare DEM."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gisplan.commands.options import Json, Lang, Out, RulesName
+from gisplan.commands.scenario import with_storm
+from gisplan.workflows.scenario import StormRequest
+
+
+@with_storm
+def water(
+    ground: Annotated[
+        str, Argument(metavar="DISTRICT|DEM", help="A district, or a DEM to use as it is.")
+    ] = "sample",
+    hours: Annotated[
+        float | None, Option(metavar="H", help="Time to simulate. Default: 4, or the storm's.")
+    ] = None,
+    manning: Annotated[
+        str | None,
+        Option(metavar="N|FILE", help="Manning's n. Default: by fabric; 0.05 on a bare DEM."),
+    ] = None,
+    closed: Annotated[
+        str | None, Option(metavar="south,west", help="Edges that water cannot leave by.")
+    ] = None,
+    threads: Annotated[
+        int, Option(min=1, max=256, metavar="N", help="Threads. They never change the result.")
+    ] = 1,
+    works: Annotated[
+        Path | None, Option(metavar="FILE", help="Investments; only drains change the water.")
+    ] = None,
+    rules: RulesName = None,
+    out: Out = None,
+    lang: Lang = "en",
+    as_json: Json = False,
+    *,
+    storm: StormRequest,
+) -> None:
+    """Solve a storm's water, print its balance and write the depth rasters.
+
+    \b
+    Examples:
+      gisplan water moroni --storm 70mm/2h
+      gisplan water dem.tif --inflow creek.csv --manning n.tif --closed south,west --hours 1
+    """
+    from gisplan.commands import terminal
+    from gisplan.language.catalogue import catalogue
+    from gisplan.workflows.water import run_water
+
+    with terminal.showing_progress():
+        result = run_water(
+            ground, storm, hours=hours, manning=manning, closed=closed, threads=threads,
+            rules=rules, works=works, out=out, lang=lang,
+        )  # fmt: skip
+    summary, words = result.summary, catalogue(lang)
+    if as_json:
+        terminal.print_json(summary)
+        return
+    figures = {key: value for key, value in summary.items() if isinstance(value, str | int | float)}
+    terminal.console().print(words("water.heading", **figures), style="bold")
+    terminal.console().print(words("water.extent", **figures))
+    if summary["water_m3"]:
+        rows = [
+            (words(f"water.balance.{term}"), words.number(volume_m3, "#,##0"))
+            for term, volume_m3 in summary["water_m3"].items()
+        ]
+        error = words.number(abs(summary["balance_error"]), "0.0000%")
+        terminal.print_table(words("water.balance.title"), [*rows, (words("water.error"), error)])
+    terminal.print_ending(words, summary, result.folder)

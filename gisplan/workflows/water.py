@@ -1,0 +1,178 @@
+"""The water alone: a storm over a district or a bare DEM, written as depth rasters."""
+
+import re
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pyproj import CRS
+from rasterio.transform import array_bounds
+from rasterio.warp import transform_bounds
+
+from gisplan.district.bare import bare_terrain
+from gisplan.district.model import District
+from gisplan.district.terrain import Terrain
+from gisplan.district.terrain_grid import TerrainGrid
+from gisplan.errors import InputError
+from gisplan.export.gis.layers import Timeline
+from gisplan.export.gis.rasters import write_depth_rasters
+from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.language.message import Message, message
+from gisplan.progress import stage
+from gisplan.rules.ruleset import Rules
+from gisplan.sources.dem import read_dem
+from gisplan.sources.rasters import SUFFIXES
+from gisplan.sources.roughness import read_roughness
+from gisplan.sources.rulesets import read_rules
+from gisplan.sources.source import split_source
+from gisplan.sources.works import read_works
+from gisplan.storage.atomic import result_folder
+from gisplan.water.basin import EDGES
+from gisplan.water.depths import water_class
+from gisplan.water.flood import Flood
+from gisplan.water.simulate import Setup, flood_dem
+from gisplan.workflows.districts import district_path, open_district
+from gisplan.workflows.floods import solve_cached
+from gisplan.workflows.results import Result, choose_folder, write_summary
+from gisplan.workflows.scenario import StormRequest
+from gisplan.workflows.storms import obtain_flood, resolve_dem_storm, resolve_storm
+
+MAX_STORED_DEPTHS = 1_000_000_000  # cells times turns: 4 GB
+
+
+def run_water(
+    ground: str | Path,
+    request: StormRequest,
+    *,
+    hours: float | None = None,
+    manning: str | None = None,
+    closed: str | None = None,
+    threads: int = 1,
+    rules: str | None = None,
+    works: Path | None = None,
+    out: Path | None = None,
+    lang: str = "en",
+) -> Result:
+    """Solve a storm over a district or a DEM, and write its depths and its water balance."""
+    words, ruleset = catalogue(lang), read_rules(rules)
+    folder = choose_folder(out, split_source(ground).path.stem, "water")
+    seconds: dict[str, float | None] = {}
+    with stage(seconds, "read", "Reading the terrain"):
+        district, terrain, notes = _open_ground(ground, request)
+        setup, chosen = _setup(terrain, ruleset, hours, manning, closed)
+    if request.depth and (manning or closed or works or not district):
+        raise InputError(
+            "--depth takes the place of the solver, so it needs a district and cannot go with "
+            "--manning, --closed or --works. Leave out one or the other."
+        )
+    if district and request.depth:
+        flood = obtain_flood(district, request, ruleset, hours=hours)
+    elif district:
+        storm = resolve_storm(district, request, ruleset, hours)
+        flood = solve_cached(district, storm, ruleset, read_works(works), threads, setup=setup)
+    elif works:
+        raise InputError(f"{ground} is a bare DEM, with no drains. Give --works with a district.")
+    else:
+        storm, zones = resolve_dem_storm(terrain, request, ruleset, hours)
+        flood = flood_dem(terrain, storm, zones, threads, setup)
+    flood = replace(flood, assumptions=(*notes, *flood.assumptions, *chosen))
+    seconds["water"] = flood.solver_seconds
+    assert flood.depth_m is not None
+    assert flood.peak_depth_m is not None
+    timeline = Timeline(flood.storm.turn_min, flood.storm.turns)
+    with result_folder(folder) as draft:
+        with stage(seconds, "write", "Writing the depths"):
+            grids = flood.depth_m, flood.peak_depth_m
+            write_depth_rasters(draft, *grids, terrain.transform, terrain.crs, timeline, words)
+        figures = _summarise(flood, terrain, setup, ruleset, words)
+        summary = write_summary(draft, {**figures, "seconds": seconds})
+    return Result(folder, summary)
+
+
+def _open_ground(
+    ground: str | Path, request: StormRequest
+) -> tuple[District | None, Terrain, tuple[Message, ...]]:
+    """A district if `ground` names one, else a bare DEM; with what its terrain assumes."""
+    path = split_source(ground).path
+    suffix = path.suffix.lower()
+    is_dem = suffix in {*SUFFIXES, ".zip", ".gz"} or (suffix not in {"", ".gpkg"} and path.exists())
+    if is_dem and not district_path(path).is_file():
+        return None, *bare_terrain(read_dem([ground]), str(path), request.level is not None)
+    district = open_district(ground)
+    notes = tuple(note for note in district.assumptions if note.key.startswith("terrain."))
+    return district, district.terrain, notes
+
+
+def _setup(
+    terrain: Terrain, rules: Rules, hours: float | None, manning: str | None, closed: str | None
+) -> tuple[Setup, list[Message]]:
+    """The engineer's choices, and how to state them."""
+    if hours is not None and not 0 < hours < 1e6:
+        raise InputError(f"--hours is {hours:g}. Give a time above zero, such as 4 or 0.5.")
+    turns = hours * 60 / rules.clock.turn_min if hours else rules.clock.turns
+    if terrain.bed_m.size * turns > MAX_STORED_DEPTHS:
+        raise InputError(
+            f"{terrain.bed_m.size:,} cells for {turns:,.0f} turns are more than "
+            f"{MAX_STORED_DEPTHS:,} depths. Give fewer --hours, or a smaller or coarser terrain."
+        )
+    setup = Setup(closed=parse_edges(closed or ""))
+    notes = [message("water.closed", edge=message(f"water.edge.{edge}")) for edge in setup.closed]
+    if hours and abs(turns - round(turns)) > 1e-6:
+        setup = replace(setup, until_s=hours * 3600)
+        notes.append(message("water.cut_short", minutes=hours * 60))
+    if manning is None:
+        return setup, notes
+    roughness = read_roughness(manning, _bounds(terrain))
+    if isinstance(roughness, float):
+        return replace(setup, manning_n=roughness), [*notes, message("water.n", n=roughness)]
+    manning_n = TerrainGrid(terrain.crs, terrain.transform, terrain.bed_m.shape).sample(roughness)
+    share = np.mean(~np.isnan(manning_n[~np.isnan(terrain.bed_m)]))
+    if not share:
+        raise InputError(f"{manning} has no value over the terrain. Check its position and CRS.")
+    note = message("water.n_raster", file=split_source(manning).path.name, share=share)
+    return replace(setup, manning_n=manning_n), [*notes, note]
+
+
+def parse_edges(text: str) -> tuple[str, ...]:
+    """Edges by name or initial.
+
+    >>> parse_edges("West, s"), len(parse_edges("all"))
+    (('south', 'west'), 4)
+    """
+    words = {word for word in re.split(r"[\s,;+]+", text.lower()) if word}
+    if unknown := words - {"all", *EDGES, *(edge[0] for edge in EDGES)}:
+        raise InputError(
+            f"--closed has {min(unknown)!r}. Give north, east, south, west or all, "
+            "as in --closed south,west."
+        )
+    return tuple(edge for edge in EDGES if words & {"all", edge, edge[0]})
+
+
+def _bounds(terrain: Terrain) -> tuple[float, float, float, float] | None:
+    if not terrain.crs or CRS.from_user_input(terrain.crs).is_engineering:
+        return None
+    own = array_bounds(*terrain.bed_m.shape, terrain.transform)
+    west, south, east, north = transform_bounds(terrain.crs, "EPSG:4326", *own)
+    return west, south, east, north
+
+
+def _summarise(
+    flood: Flood, terrain: Terrain, setup: Setup, rules: Rules, words: Catalogue
+) -> dict[str, Any]:
+    assert flood.peak_depth_m is not None
+    storm, classes = flood.storm, water_class(flood.peak_depth_m, rules)
+    return {
+        "seed": None,
+        "storm": words(storm.title),
+        "turns": storm.turns,
+        "hours": (setup.until_s or storm.turns * storm.turn_min * 60) / 3600,
+        "cell_m": terrain.cell_m,
+        "cells": int(np.sum(~np.isnan(flood.peak_depth_m))),
+        "peak_depth_m": round(float(np.nan_to_num(flood.peak_depth_m).max()), 3),
+        "flooded_ha": round(float(np.sum(classes >= 2)) * terrain.cell_m**2 / 1e4, 2),
+        "flooded_from_m": rules.water.blocking_m,
+        "water_m3": asdict(flood.balance) if flood.balance else None,
+        "balance_error": flood.balance.error if flood.balance else None,
+        "assumptions": [words(note) for note in flood.assumptions],
+    }
