@@ -88,4 +88,11 @@ class DesignStorm(Section):
     fringe_share: float = assumed(
         0.6, "Rain far from the track, as a share of the rain on it", TYPICAL_CELL, ge=0, le=1
     )
+    zone_depth_m: float = assumed(
+        0.6,
+        "Depth in an official flood zone that gives none",
+        "Deep enough to stop walkers and vehicles, without presuming losses.",
+        gt=0,
+        le=25,
+    )
     idf: DefaultCurve = DefaultCurve()

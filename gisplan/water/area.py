@@ -36,8 +36,8 @@ def block_area(terrain: Terrain) -> tuple[Area, IntArray]:
     rows, columns = terrain.raw_m.shape
     side = max(round(BLOCK_M / terrain.cell_m), -(-max(rows, columns) // MOST_BLOCKS_ACROSS))
     top, left = (a.ravel() for a in np.mgrid[0:rows:side, 0:columns:side])
-    west, north = terrain.transform * (left, top)
-    east, south = terrain.transform * (
+    west, north = terrain.transform @ (left, top)
+    east, south = terrain.transform @ (
         np.minimum(left + side, columns),
         np.minimum(top + side, rows),
     )

@@ -54,7 +54,7 @@ def design_storm(
         least_mm=depths_mm[-1] * strength.min(),
     )
     return Storm(
-        title=message("storm.design", years=return_period_y),
+        title=message("storm.design", count=return_period_y),
         turn_min=rules.clock.turn_min,
         rain_mm=per_turn_mm(
             np.interp(ends_min[:, None] - onset_min, minutes, fallen_mm) * strength

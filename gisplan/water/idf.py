@@ -37,7 +37,7 @@ def idf_depth_mm(idf: Idf, rules: Rules, return_period_y: float, minutes: ArrayL
 def idf_assumptions(idf: Idf, return_period_y: float, minutes: float) -> tuple[Message, ...]:
     """What a design storm rests on beyond the town's own table."""
     if not idf:
-        return (message("storm.default_curve", years=return_period_y),)
+        return (message("storm.default_curve"),)
     periods, durations, _ = zip(*idf, strict=True)
     said = []
     if not min(periods) <= return_period_y <= max(periods):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gisplan.errors import InputError
+
 
 @dataclass(frozen=True)
 class StormRequest:
@@ -21,6 +23,23 @@ class StormRequest:
     def is_empty(self) -> bool:
         """No storm option was given."""
         return self == StormRequest()
+
+    def check(self) -> None:
+        """Refuse options that contradict each other, or that would have no effect."""
+        if len(rivals := self._given("storm", "rain", "depth")) > 1:
+            raise InputError(f"{' and '.join(rivals)} each give the storm. Keep one of them.")
+        if self.depth is not None and (added := self._given("inflow", "level")):
+            raise InputError(
+                f"--depth replaces gisplan's water, so {added[0]} would have no effect. "
+                "Keep one of them."
+            )
+        for_rain = self._given("rain_units", "transpose", *["rain_step"] * (self.depth is None))
+        if self.rain is None and for_rain:
+            raise InputError(f"{for_rain[0]} applies to a rain file. Add --rain, or leave it out.")
+
+    def _given(self, *names: str) -> list[str]:
+        given = (name for name in names if getattr(self, name) not in (None, False))
+        return [f"--{name.replace('_', '-')}" for name in given]
 
 
 @dataclass(frozen=True)

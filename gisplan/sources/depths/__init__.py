@@ -1,0 +1,1 @@
+"""Floods that others have mapped: depth rasters from a model, and official flood zones."""

@@ -1,0 +1,192 @@
+"""A town's intensity-duration-frequency table, as a list or as a grid either way round."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from gisplan.arrays import FloatArray
+from gisplan.errors import InputError
+from gisplan.sources.quantities import MINUTES_IN, NUMBER, minutes_in, record_mm, years_in
+from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source
+from gisplan.sources.table import Table, plain
+from gisplan.sources.tables import read_table
+from gisplan.sources.units import RainUnits, header_units, rain_units
+
+PERIOD_WORDS = (
+    "return",
+    "retour",
+    "retorno",
+    "years",
+    "year",
+    "period",
+    "periode",
+    "ari",
+    "tr",
+    "t",
+)
+DURATION_WORDS = ("duration", "duree", "duracao", "duracion", "minutes", "min", "hours", "d")
+RAIN_WORDS = (
+    "depth",
+    "intensity",
+    "intensite",
+    "intensidade",
+    "rain",
+    "rainfall",
+    "pluie",
+    "mm",
+    "i",
+)
+LEAST_HOUR_MM = 5  # below this, a table's heaviest rain must be in inches
+ROUNDING = 0.97
+MOST_CELLS = 5000
+
+Idf = tuple[tuple[float, float, float], ...]
+
+
+def read_idf(given: Given) -> Idf:
+    """Rows of (return period in years, duration in minutes, depth in mm), sorted."""
+    known = *TABLE_SETTINGS, "units", "time_units", "return_period", "duration", "rain"
+    source = open_source(given, *known)
+    table = read_table(source, ("duration", "duree", "return period", "years", "minutes"))
+    if len(table) * len(table.headers) > MOST_CELLS:
+        raise InputError(f"{source} has over {MOST_CELLS:,} cells. Give the table of one place.")
+    years, minutes, values, label = _cells(table)
+    given_cells = np.isfinite(values)
+    years, minutes, values = (column[given_cells] for column in (years, minutes, values))
+    if not len(values) or not all(np.all((a > 0) & (a < 1e6)) for a in (years, minutes, values)):
+        raise InputError(
+            f"{source} has a return period, duration or depth that is missing, zero or negative. "
+            "Fill it in, or delete its row."
+        )
+    units = _units(table, label, years, minutes, values)
+    depths_mm = values * units.mm * (minutes / units.per_min if units.per_min else 1)
+    rows = sorted(
+        {*zip(years.tolist(), minutes.tolist(), depths_mm.round(4).tolist(), strict=True)}
+    )
+    _check(source, rows)
+    return tuple(rows)
+
+
+def _cells(table: Table) -> tuple[FloatArray, FloatArray, FloatArray, str]:
+    """Each value with its return period and duration, and the words that may give its units."""
+    period = _header(table, "return_period", PERIOD_WORDS, ())
+    duration = _header(table, "duration", DURATION_WORDS, (period,))
+    if period and duration:
+        rain = _header(table, "rain", RAIN_WORDS, (period, duration)) or table.need("rain")
+        years, minutes = (
+            _years(table, _labels(table, period)),
+            _minutes(table, duration, _labels(table, duration)),
+        )
+        return years, minutes, table.numbers(rain), rain
+    across = [header for header in table.headers[1:] if re.search(r"\d", header)]
+    if not across:
+        raise InputError(
+            f"{table.source} is not a rainfall table. Give the columns return_period_y, "
+            "duration_min and depth_mm, or one row per duration and one column per return period."
+        )
+    corner, down = table.headers[0], _labels(table, table.headers[0])
+    heads = [
+        re.sub(r"\s*[(\[][^)\]]*(mm|in)[^)\]]*[)\]]|[ _]mm.*", "", h) if "min" not in h else h
+        for h in across
+    ]
+    values = np.concatenate([table.numbers(header) for header in across])
+    periods_down = period == corner and not _header(table, "duration", DURATION_WORDS, ())
+    if periods_down or all(minutes_in(head) for head in heads):
+        years = np.tile(_years(table, down), len(across))
+        return years, np.repeat(_minutes(table, "", heads), len(down)), values, across[0]
+    minutes = np.tile(_minutes(table, corner, down), len(across))
+    return np.repeat(_years(table, heads), len(down)), minutes, values, across[0]
+
+
+def _header(
+    table: Table, role: str, words: Sequence[str], taken: Sequence[str | None]
+) -> str | None:
+    if table.source.get(role):
+        return table.need(role)
+    free = [h for h in table.headers if h not in taken and not re.search(r"\d", h)]
+    fits = (h for word in words for h in free if word in re.findall("[a-z]+", plain(h)))
+    return next(fits, None)
+
+
+def _labels(table: Table, header: str) -> list[str]:
+    """A column's texts, with plain numbers written one way."""
+    texts = table.texts(header)
+    if any(re.search("[a-zA-Z]", text) for text in texts):
+        return texts
+    return [f"{number:.9g}" for number in table.numbers(header)]
+
+
+def _years(table: Table, labels: Sequence[str]) -> FloatArray:
+    years = []
+    for label in labels:
+        bare = re.sub(r"^(?:tr?|rp|ari|p)[ =_]*", "", label.strip().lower()).replace("_", " ")
+        chance = re.fullmatch(rf"({NUMBER}) ?%(?: aep)?", bare)
+        number = years_in(f"{chance[1]}y" if chance else bare) or years_in(f"{bare}y")
+        if not number:
+            raise InputError(f"{table.source}: {label!r} is no return period. Write it as in 10y.")
+        years.append(100 / number if chance else number)
+    return np.array(years)
+
+
+def _minutes(table: Table, header: str, labels: Sequence[str]) -> FloatArray:
+    words = re.findall("[a-z]+", plain(table.source.get("time_units") or header))
+    unit = next((word for word in reversed(words) if word in MINUTES_IN and word != "d"), None)
+    minutes = [minutes_in(label) or minutes_in(f"{label} {unit or 'min'}") for label in labels]
+    for label in (label for label, found in zip(labels, minutes, strict=True) if not found):
+        raise InputError(f"{table.source}: {label!r} is no duration. Write it as in 30min or 2h.")
+    # No table in hours has these durations.
+    usual = len({5, 10, 15, 30, 60, 180, 360, 1440} & set(minutes)) >= 2 or set(minutes) <= {
+        60,
+        120,
+    }
+    if not (unit or usual or all(map(minutes_in, labels))):
+        raise InputError(
+            f"{table.source} does not say whether its durations are minutes or hours. "
+            f"Give it as {table.source.spelled(time_units='min')}, or with time_units=h."
+        )
+    return np.array(minutes, float)
+
+
+def _units(
+    table: Table, label: str, years: FloatArray, minutes: FloatArray, values: FloatArray
+) -> RainUnits:
+    """As stated; else a depth if it grows with the duration, and a rate if it falls."""
+    source = table.source
+    stated = source.get("units") or header_units(label)
+    if units := rain_units(stated):
+        return units
+    same = years == years[0]
+    change = values[same][np.argmax(minutes[same])] - values[same][np.argmin(minutes[same])]
+    words = plain(" ".join([label, *table.preamble]))
+    if stated or not (change or re.search("depth|intensi", words)):
+        raise InputError(
+            f"{source} does not give its rain in known units. "
+            f"Give it as {source.spelled(units='mm')}, or with units=mm/h."
+        )
+    titles = re.findall(
+        r"\b(?:mm|in(?:ch(?:es)?)?)(?: ?/ ?[a-z]+)|\binches", " ".join(table.preamble).lower()
+    )
+    rate = change < 0 if change else "intensi" in words
+    return next(filter(None, map(rain_units, titles)), RainUnits(1.0, 60 if rate else None))
+
+
+def _check(source: Source, rows: list[tuple[float, float, float]]) -> None:
+    fix = f"Check the figure, or give the units, as in {source.spelled(units='mm/h')}."
+    for years, minutes, mm in rows:
+        where = f"{source}: {mm:g} mm in {minutes:g} minutes at {years:g} years"
+        if mm > record_mm(minutes):
+            raise InputError(f"{where} is beyond the world record. {fix}")
+        for other in (row for row in rows if row[0] <= years and row[1] <= minutes):
+            if other[2] * ROUNDING > mm or (other[:2] == (years, minutes) and other[2] != mm):
+                raise InputError(
+                    f"{where} contradicts {other[2]:g} mm in {other[1]:g} minutes at {other[0]:g} "
+                    f"years: a longer or rarer storm holds more rain. {fix}"
+                )
+    if max(
+        mm / (minutes / 60) ** 0.4 for _, minutes, mm in rows
+    ) < LEAST_HOUR_MM and not source.get("units"):
+        raise InputError(
+            f"{source} holds too little rain to be in millimetres. "
+            f"Give it as {source.spelled(units='in')}, or with units=mm if it is."
+        )

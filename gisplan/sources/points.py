@@ -1,0 +1,89 @@
+"""Tables of readings at named points, such as gauges and inflows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from geopandas import GeoSeries
+from pyproj import CRS
+
+from gisplan.arrays import IntArray
+from gisplan.errors import InputError
+from gisplan.sources.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
+from gisplan.sources.crs import ask
+from gisplan.sources.source import Source
+from gisplan.sources.table import Table
+from gisplan.sources.tables import is_table, read_table
+from gisplan.sources.vectors import is_vector, read_vector
+
+
+def is_series_table(source: Source) -> bool:
+    """A spreadsheet, or a vector file whose attributes are one."""
+    return not source.path.is_dir() and (is_table(source) or is_vector(source))
+
+
+def read_series_table(source: Source, expect: Sequence[str]) -> Table:
+    """The rows of either kind of file."""
+    if is_table(source):
+        return read_table(source, (*expect, *LON, *LAT))
+    return read_vector(source, shapes="points")
+
+
+def has_places(table: Table) -> bool:
+    """The rows have points, or columns that give them."""
+    return table.geometry is not None or has_coordinates(table)
+
+
+def series_rows(table: Table, role: str, *aliases: str) -> dict[tuple[str, ...], IntArray]:
+    """The rows of each series, by its name and position. A blank repeats the cell above."""
+    name = table.find(role, *aliases)
+    columns = [table.texts(name) if name else [""] * len(table)]
+    if table.geometry is not None:
+        columns.append(list(table.geometry.to_wkt().fillna("")))
+    else:
+        places = (table.find(*names) for names in (LON, LAT, WKT))
+        columns += [table.texts(header) for header in places if header]
+    groups: dict[tuple[str, ...], list[int]] = {}
+    key = ("",) * len(columns)
+    for row, cells in enumerate(zip(*columns, strict=True)):
+        blank = [not cell for cell in cells]
+        continues = row and all(blank[1:]) and (blank[0] or cells[0] == key[0])
+        key = key if continues else cells
+        groups.setdefault(key, []).append(row)
+    return {key: np.array(rows) for key, rows in groups.items()}
+
+
+def read_places(
+    table: Table, rows: Sequence[int], crs: CRS | None, near: Sequence[float]
+) -> GeoSeries:
+    """The points of some rows, in order. Plain x and y within `near` are taken to be in `crs`."""
+    chosen = table.take(np.isin(np.arange(len(table)), rows))
+    points = _own_coordinates(chosen, crs, near)
+    if points is None and crs is None:
+        raise InputError(
+            f"{table.source} cannot be placed on a DEM with no CRS. Add ::crs=EPSG:... after the "
+            "DEM's name, or give a table of x and y in its coordinates."
+        )
+    if points is None:
+        points = (chosen if chosen.geometry is not None else locate_rows(chosen, None)).geometry
+    for blank in np.flatnonzero(~points.is_valid)[:1]:
+        raise InputError(f"{chosen.where(blank)} has no position. Fill in both coordinates.")
+    return points.representative_point()
+
+
+def _own_coordinates(table: Table, crs: CRS | None, near: Sequence[float]) -> GeoSeries | None:
+    headers = table.find(*LON), table.find(*LAT)
+    if table.geometry is not None or table.source.get("crs") or not (headers[0] and headers[1]):
+        return None
+    if any("°" in text for text in table.texts(headers[0])):
+        return None
+    x, y = table.numbers(headers[0]), table.numbers(headers[1])
+    if crs is not None and not (np.abs([x, y]) > 360).any():
+        return None
+    west, south, east, north = near
+    if crs is not None and not ((west <= x) & (x <= east) & (south <= y) & (y <= north)).any():
+        raise InputError(
+            f"{table.where(0)}: ({x[0]:.8g}, {y[0]:.8g}) is outside the terrain, if it is in the "
+            f"terrain's CRS ({crs.name}). Move it, or give lon and lat. For another CRS: "
+            f"{ask(table.source)}"
+        )
+    return GeoSeries.from_xy(x, y, crs=crs)

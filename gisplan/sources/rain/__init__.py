@@ -1,0 +1,1 @@
+"""Measured or modelled rain: grids in any common format, and gauge tables."""

@@ -1,0 +1,137 @@
+"""Rain from radar, satellite or model grids, as the mean over each shape."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import shapely
+from geopandas import GeoSeries
+
+from gisplan.errors import InputError
+from gisplan.language.message import Message, message
+from gisplan.progress import report
+from gisplan.sources.frames.coverage import Coverage, cover, outlines, pixels_under
+from gisplan.sources.frames.files import open_frames
+from gisplan.sources.frames.frame import MAX_PIXELS, Frame, Wanted
+from gisplan.sources.frames.grid import LON_LAT, Grid, Pair, reproject
+from gisplan.sources.frames.steps import positions
+from gisplan.sources.rain.depths import check_records, step_depths
+from gisplan.sources.rain.gaps import fill_gaps
+from gisplan.sources.rain.model import Rain, RainRequest
+from gisplan.sources.rain.timeline import Timeline, counted, is_running, make_timeline
+from gisplan.sources.rain.transpose import (
+    Heaviest,
+    by_centrality,
+    choose_anchor,
+    find_heaviest,
+    moved,
+)
+from gisplan.sources.times import Times
+from gisplan.sources.units import header_units, rain_units
+
+RAIN_NAMES = (
+    r"precipitation(cal)?|precip(rate)?|pr|tp|apcp|tprate|prcp|rain(fall)?(_?rate)?|rate|rr",
+    r"acrr|prate|(lwe_)?(thickness_of_)?(precipitation|rainfall)_(amount|flux|rate)",
+    r"(?!.*(prob|qual|error|flag|type|snow)).*(precip|rain(?<!terrain)|qpe).*",
+    r"dbz.*|th|.*reflectivity.*",
+)
+REFLECTIVITY = re.compile(r"(?<![a-z])dbz|reflectivity", re.IGNORECASE)
+MAX_WEIGHTS = 20_000_000
+COARSE_M = 3000
+
+
+def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
+    """Only the window under the shapes is read, unless the storm must first be found."""
+    source = request.source
+    with open_frames(source, Wanted("rain", RAIN_NAMES, shapes.crs is None)) as frames:
+        line, grid = _timeline(request, frames), frames[0].grid
+        request.check_minutes(line.ends_min[-1] - line.starts_min[0])
+        notes: tuple[Message, ...] = ()
+        if not request.transpose:
+            rings = grid.locate(*outlines(shapes), shapes.crs)
+        elif (heaviest := find_heaviest(frames, line)).total_mm:
+            rings, notes = _transposed(grid, heaviest, shapes), (heaviest.note(grid),)
+        elif heaviest.measured.any():
+            edges_min = np.array([line.starts_min[0], line.ends_min[-1]])
+            return Rain(edges_min, np.zeros((1, len(shapes))), line.dated)
+        else:
+            raise InputError(f"{source} holds nothing but nodata. Give a file with rain in it.")
+        coverage = _coverage(request, grid, rings)
+        amounts_mm = np.empty((len(line.rows), len(shapes)))
+        for step, row in enumerate(line.rows):
+            report("Reading the rain", step / len(line.rows))
+            amounts_mm[step] = coverage.mean(
+                line.amount_mm(step, frames[row].read(coverage.window))
+            )
+    rain = step_depths(request, line, amounts_mm)
+    check_records(source, rain)
+    rain = fill_gaps(source, rain, shapely.get_coordinates(shapes.centroid))
+    return replace(rain, notes=(*notes, *rain.notes, *_coarseness(shapes, rings)))
+
+
+def _timeline(request: RainRequest, frames: Sequence[Frame]) -> Timeline:
+    first = frames[0]
+    for frame in frames:
+        if REFLECTIVITY.search(frame.units) or (
+            REFLECTIVITY.search(frame.about) and not rain_units(frame.units)
+        ):
+            raise InputError(
+                f"{frame.source} holds radar reflectivity (dBZ), which is not rain and cannot be "
+                "read as millimetres. Give the provider's rain rate or accumulation product."
+            )
+        if frame.units != first.units and rain_units(frame.units) != rain_units(first.units):
+            raise InputError(
+                f"{frame.source} is in {frame.units or 'no units'}, but {first.source.path.name} "
+                f"is in {first.units or 'no units'}. Keep to one product."
+            )
+    labelled = header_units(first.about.split("\n")[0])
+    units = request.settle_units(first.units or (labelled if rain_units(labelled) else ""))
+    running = is_running(request.source, first.about)
+    if first.end_min is None:
+        return make_timeline(
+            request, units, counted(request, positions(frames), units), None, running
+        )
+    ends = Times(np.array([frame.end_min for frame in frames], float), first.dated)
+    starts_min = np.array([frame.start_min for frame in frames], float)
+    # A forecast's first field, at hour 0, has no period.
+    bounded = np.isfinite(starts_min[1:]).all() and np.isfinite(starts_min).any()
+    return make_timeline(request, units, ends, starts_min if bounded else None, running)
+
+
+def _transposed(grid: Grid, heaviest: Heaviest, shapes: GeoSeries) -> Pair:
+    centres_m = shapely.get_coordinates(shapes.centroid)
+    lon, lat = reproject(centres_m[:, 0], centres_m[:, 1], shapes.crs, LON_LAT)
+    anchor = choose_anchor(grid, heaviest, (lon, lat), by_centrality(centres_m))
+    rings = reproject(*outlines(shapes), shapes.crs, LON_LAT)
+    target = grid.centre(heaviest.row, heaviest.column)
+    return grid.locate(*moved(*rings, (lon[anchor], lat[anchor]), target), LON_LAT)
+
+
+def _coverage(request: RainRequest, grid: Grid, rings: Pair) -> Coverage:
+    source = request.source
+    too_fine = InputError(
+        f"{source} has over {MAX_WEIGHTS:,} pixels on the district, far finer than rain is "
+        "measured. Average it to pixels of 50 m or more."
+    )
+    if pixels_under(grid, *rings) > MAX_WEIGHTS:
+        raise too_fine
+    coverage = cover(grid, *rings)
+    if coverage is None:
+        lon, lat = grid.centre(grid.shape[0] // 2, grid.shape[1] // 2)
+        raise InputError(
+            f"{source} does not overlap the district: its centre is at longitude {lon:.2f}, "
+            f"latitude {lat:.2f}. Add --transpose to move its heaviest rain over the district, "
+            f"or correct its CRS, as in {source.spelled(crs='EPSG:4326')}."
+        )
+    if coverage.shares.shape[1] > MAX_PIXELS:
+        raise too_fine
+    return coverage
+
+
+def _coarseness(shapes: GeoSeries, rings: Pair) -> tuple[Message, ...]:
+    """Warn of pixels wider than a cloudburst."""
+    outline = np.nan_to_num(np.stack(rings, axis=-1), posinf=0, neginf=0)
+    pixels = shapely.area(shapely.polygons(outline))
+    pixel_m = np.sqrt(shapes.area.to_numpy()[np.argmax(pixels)] / pixels.max())
+    return (message("rain.coarse_pixels", km=pixel_m / 1000),) if pixel_m > COARSE_M else ()

@@ -1,0 +1,56 @@
+"""Rain as the readers hand it on, and what the user said about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gisplan.arrays import FloatArray
+from gisplan.errors import InputError
+from gisplan.language.message import Message
+from gisplan.sources.source import Source
+from gisplan.sources.units import RainUnits, rain_units
+
+
+@dataclass(frozen=True, eq=False)
+class Rain:
+    """Row i of `mm` falls on each place between `edges_min[i]` and `edges_min[i + 1]`."""
+
+    edges_min: FloatArray
+    mm: FloatArray  # (steps, places); NaN only until the gaps are filled
+    dated: bool  # the edges are minutes since 1970
+    notes: tuple[Message, ...] = ()
+
+
+@dataclass(frozen=True)
+class RainRequest:
+    """The rain options. `check_minutes` may refuse the record's length before it is read."""
+
+    source: Source
+    units: str | None
+    step_min: float | None
+    transpose: bool
+    check_minutes: Callable[[float], object]
+
+    def settle_units(self, declared: str) -> RainUnits:
+        """`::units` corrects a file; `--rain-units` speaks only where the file does not."""
+        source, own = self.source, rain_units(declared)
+        said = source.get("units") or self.units
+        given = rain_units(said) if said else None
+        if said and not given:
+            raise InputError(
+                f"{said!r} is not a unit of rain. Use mm (a total per step) or mm/h (a rate)."
+            )
+        silent = declared.lower().strip("[] ") in ("", "-", "1", "none", "unknown")
+        if given and (silent or given == own or source.get("units")):
+            return given
+        if own and not given:
+            return own
+        if silent:
+            raise InputError(
+                f"{source} gives no units. "
+                "Add --rain-units mm (total per step) or --rain-units mm/h."
+            )
+        cause = f"but --rain-units says {said}" if own else "which is not a unit of rain"
+        raise InputError(
+            f"{source} says that it is in {declared}, {cause}. If the file is wrong, "
+            f"give it as {source.spelled(units=said or 'mm')}."
+        )

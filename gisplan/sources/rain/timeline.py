@@ -1,0 +1,171 @@
+"""The period that each value of a record covers, and the rain that it stands for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.errors import InputError
+from gisplan.sources.frames.steps import holes, usual_step_min
+from gisplan.sources.rain.model import RainRequest
+from gisplan.sources.source import Source
+from gisplan.sources.times import DAY_MIN, Times, moment_in, written
+from gisplan.sources.units import RainUnits
+
+ROUNDING_MM = 0.05  # packing leaves zeros slightly negative; anything lower marks nodata
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Periods in order, which never overlap but may leave holes."""
+
+    rows: IntArray  # of the record
+    starts_min: FloatArray
+    ends_min: FloatArray
+    carried: BoolArray  # a running total, which includes the row before
+    dated: bool
+    units: RainUnits
+    bounded: bool = False  # the file gives each period's start as well as its end
+
+    def amount_mm(self, step: int, values: FloatArray) -> FloatArray:
+        """A row's values as millimetres, still including whatever they carry."""
+        per_min = self.units.per_min
+        periods = (self.ends_min[step] - self.starts_min[step]) / per_min if per_min else 1
+        usable = np.isfinite(values) & (
+            values >= -ROUNDING_MM / self.units.mm * (per_min or 60) / 60
+        )
+        with np.errstate(over="ignore"):
+            mm = np.maximum(values, 0) * values.dtype.type(self.units.mm * periods)
+        mm[~usable] = np.nan
+        return mm
+
+
+def make_timeline(
+    request: RainRequest,
+    units: RainUnits,
+    ends: Times,
+    starts_min: FloatArray | None = None,
+    running: bool = False,
+) -> Timeline:
+    """A total ends at its time stamp and a rate starts there, unless the file gives periods."""
+    stamps = np.round(ends.minutes * 60) / 60
+    for twice in np.flatnonzero(np.diff(stamps) <= 0)[:1]:
+        raise InputError(
+            f"{request.source} has two steps for {written(stamps[twice], ends.dated)}. "
+            "Keep one product, level or forecast, with each time once."
+        )
+    rows = np.arange(len(stamps))
+    running = running and not units.per_min
+    if starts_min is not None and not (running and np.ptp(starts_min)):
+        line = _bounded(rows, np.round(starts_min * 60) / 60, stamps, ends.dated, units)
+        _check_step(request, float(np.median(line.ends_min - line.starts_min)))
+        return _cut(request.source, line)
+    step_min = _step_min(request, stamps)
+    spans = np.diff(stamps)
+    spans = spans if running else np.where(holes(stamps, step_min), step_min, spans)
+    if units.per_min:
+        edges = stamps, stamps + np.append(spans, step_min)
+    else:
+        edges = stamps - np.insert(spans, 0, step_min), stamps
+    return _cut(request.source, Timeline(rows, *edges, (rows > 0) & running, ends.dated, units))
+
+
+def counted(request: RainRequest, positions: FloatArray, units: RainUnits) -> Times:
+    """Times for a record that has none, from the step that the user gave."""
+    if request.step_min is None:
+        raise _no_step(request.source)
+    return Times((positions - bool(units.per_min)) * request.step_min, dated=False)
+
+
+def is_running(source: Source, about: str) -> bool:
+    """Each value is the total so far: `::totals` says so, or else the quantity's name."""
+    totals = (source.get("totals") or "").lower()
+    if totals not in ("", "running", "step"):
+        raise InputError(f"{source}: ::totals={totals} is unknown. Use running or step.")
+    words = about.lower().replace("_", " ")
+    hints = ("cumulative", "running total", "since start", "since the start", "rainnc", "cumulé")
+    named = any(hint in words.replace("accumulative", "") for hint in hints)
+    return totals == "running" or (not totals and named)
+
+
+def increase_mm(before_mm: FloatArray, now_mm: FloatArray) -> FloatArray:
+    """The rain between two running totals. One that falls by half has been reset to zero.
+
+    >>> increase_mm(np.array([4, 4, 4.0]), np.array([6, 3.9, 1])).tolist()
+    [2.0, 0.0, 1.0]
+    """
+    return np.where(now_mm < before_mm / 2, now_mm, np.maximum(now_mm - before_mm, 0))
+
+
+def _step_min(request: RainRequest, stamps: FloatArray) -> float:
+    if len(stamps) > 1:
+        step_min = usual_step_min(stamps)
+    elif request.step_min:
+        step_min = request.step_min
+    else:
+        raise _no_step(request.source)
+    _check_step(request, step_min)
+    return step_min
+
+
+def _check_step(request: RainRequest, step_min: float) -> None:
+    if step_min > 1.05 * DAY_MIN:
+        kind = "monthly" if 27 < step_min / DAY_MIN < 32 else f"{step_min / DAY_MIN:.3g}-day"
+        raise InputError(
+            f"{request.source} holds {kind} rain, which is a climate record and not a storm: it "
+            "does not say how hard the rain fell. Give rain in steps of a day at most, and of an "
+            "hour or less if you can."
+        )
+    if request.step_min and abs(request.step_min - step_min) > 0.1 * step_min:
+        raise InputError(
+            f"{request.source} has a step of {step_min:g} minutes, but --rain-step says "
+            f"{request.step_min:g}. Leave the option out or, if the file's times are wrong, "
+            f"give it as {request.source.spelled(times='ignore')}."
+        )
+
+
+def _no_step(source: Source) -> InputError:
+    return InputError(
+        f"{source} does not say how long each step lasts. Add --rain-step, as in --rain-step 10min."
+    )
+
+
+def _bounded(
+    rows: IntArray, starts: FloatArray, ends: FloatArray, dated: bool, units: RainUnits
+) -> Timeline:
+    """Periods that share a start are a running total. Of others that overlap, some are enough."""
+    kept: list[int] = []
+    for row in np.flatnonzero(ends > starts):
+        late = not kept or starts[row] >= ends[kept[-1]] - 0.1 * (ends[row] - starts[row])
+        if late or (starts[row] == starts[kept[-1]] and not units.per_min):
+            kept.append(int(row))
+    kept = kept or [0]
+    starts, ends = starts[kept], np.maximum(ends[kept], starts[kept] + 1 / 60)
+    before = np.insert(ends[:-1], 0, -np.inf)
+    carried = np.diff(starts, prepend=np.nan) == 0
+    joined = carried | (np.abs(starts - before) <= 0.1 * (ends - starts))
+    return Timeline(rows[kept], np.where(joined, before, starts), ends, carried, dated, units, True)
+
+
+def _cut(source: Source, line: Timeline) -> Timeline:
+    """The periods between `::from` and `::to`."""
+    first, last = (_limit_min(source, key, line.dated) for key in ("from", "to"))
+    keep = (line.ends_min > (first or -np.inf)) & (line.starts_min < (last or np.inf))
+    if not keep.any():
+        start, end = (written(at, True) for at in (line.starts_min[0], line.ends_min[-1]))
+        raise InputError(f"{source} runs from {start} to {end}. Set ::from and ::to within that.")
+    # A running total needs the row before, which then serves only as its base.
+    keep[:-1] |= keep[1:] & line.carried[1:]
+    parts = ("rows", "starts_min", "ends_min", "carried")
+    return replace(line, **{part: getattr(line, part)[keep] for part in parts})
+
+
+def _limit_min(source: Source, key: str, dated: bool) -> float | None:
+    text = source.get(key)
+    limit_min = moment_in(text) if text else None
+    if text and (limit_min is None or not dated):
+        raise InputError(
+            f"{source}: ::{key}={text} cannot be used. It needs a file with dates, and a value "
+            "such as 2024-05-03T14:00."
+        )
+    return limit_min

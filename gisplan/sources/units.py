@@ -1,0 +1,87 @@
+"""Units as files spell them."""
+
+import re
+from dataclasses import dataclass
+
+from gisplan.sources.quantities import MINUTES_IN
+
+METRES_IN = {
+    **dict.fromkeys(("m", "meter", "meters", "metre", "metres"), 1.0),
+    **dict.fromkeys(("cm", "centimeters", "centimetres"), 0.01),
+    **dict.fromkeys(("mm", "millimeter", "millimeters", "millimetre", "millimetres"), 0.001),
+    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
+    **dict.fromkeys(("in", "inch", "inches"), 0.0254),
+}
+M3_S_IN = {
+    **dict.fromkeys(("m3s", "m3s1", "m3sec", "cms", "cumec", "cumecs"), 1.0),
+    **dict.fromkeys(("ls", "ls1", "lps", "lsec"), 0.001),
+    **dict.fromkeys(("cfs", "ft3s", "ft3s1", "ft3sec", "cusecs"), 0.3048**3),
+    **dict.fromkeys(("m3h", "m3h1", "m3hr"), 1 / 3600),
+    **dict.fromkeys(("m3d", "m3day"), 1 / 86_400),
+    **dict.fromkeys(("mld", "mlday"), 1000 / 86_400),
+}
+
+
+@dataclass(frozen=True)
+class RainUnits:
+    """A value of 1 is `mm` millimetres: in each step, or for a rate in `per_min` minutes."""
+
+    mm: float
+    per_min: float | None = None
+
+
+def rain_units(text: str) -> RainUnits | None:
+    """The units of rain that a text names, if it names any.
+
+    >>> rain_units("[kg/(m^2)]"), rain_units("kg m-2 s-1").per_min * 60, rain_units("dBZ")
+    (RainUnits(mm=1.0, per_min=None), 1.0, None)
+    """
+    plain = re.sub(
+        r"[\[\]()^*{}]|of water.*", "", text.lower().replace("²", "2").replace("⁻¹", "-1")
+    )
+    plain = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", plain).replace(" per ", "/").strip()
+    found = re.fullmatch(
+        r"(0\.0*1)? ?([a-z]+)(?: ?[/_] ?([1-9][0-9]{0,3})? ?([a-z]+)|[ .]+([a-z]+)-1)?",
+        re.sub(r"^mm(hr?)(-1)?$", r"mm/\1", plain),
+    )
+    if not found or found[2] not in METRES_IN:
+        return None
+    mm, period = float(found[1] or 1) * METRES_IN[found[2]] * 1000, found[4] or found[5]
+    if period is None or period in ("step", "timestep"):
+        return RainUnits(mm)
+    # In climate files, mm/m is rain in a month.
+    minutes = 30 * 1440.0 if period in ("m", "month", "mon") else MINUTES_IN.get(period)
+    return RainUnits(mm, minutes * int(found[3] or 1)) if minutes else None
+
+
+def metres_in(text: str) -> float | None:
+    """The metres in a unit of length, which may be followed by its datum.
+
+    >>> metres_in("[ft]"), metres_in("m NGF"), metres_in("m/s")
+    (0.3048, 1.0, None)
+    """
+    return METRES_IN.get(re.split(r"[ ,+]", text.lower().strip("[]() "))[0])
+
+
+def m3_s_in(text: str) -> float | None:
+    """The cubic metres a second in a unit of flow.
+
+    >>> m3_s_in("m³/s"), m3_s_in("L/s"), m3_s_in("mm")
+    (1.0, 0.001, None)
+    """
+    return M3_S_IN.get(re.sub(r"[^a-z0-9]", "", text.lower().replace("³", "3")))
+
+
+def header_units(header: str) -> str:
+    """What a header gives after its first word, or in brackets.
+
+    >>> header_units("Débit (m3/s)"), header_units("rain_mm_h"), header_units("level")
+    ('m3/s', 'mm_h', '')
+    """
+    bracketed = re.search(r"[(\[](.+)[)\]]", header)
+    tail = re.search(
+        r"(?:^|[ _])((?:[cm]?m|in(?:ch|ches)?|ft|feet|l|ml|cfs|cms|cumecs)(?:[ _/3³].*)?)$",
+        header.strip(),
+        re.IGNORECASE,
+    )
+    return bracketed[1].strip() if bracketed else tail[1] if tail else ""

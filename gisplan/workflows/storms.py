@@ -1,0 +1,154 @@
+"""From the storm options to a storm, and from there to its flood."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from pyproj import CRS
+from rasterio.transform import array_bounds
+
+from gisplan.arrays import IntArray
+from gisplan.district.model import District
+from gisplan.district.terrain import Terrain
+from gisplan.errors import InputError
+from gisplan.language.message import Message, message
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Works
+from gisplan.sources.depths.read import open_depths
+from gisplan.sources.hydrographs import read_inflows, read_level
+from gisplan.sources.quantities import SteadyRain, parse_storm, record_mm
+from gisplan.sources.rain.model import Rain
+from gisplan.sources.rain.read import read_rain
+from gisplan.sources.source import split_source
+from gisplan.water.area import Area, area_of, block_area
+from gisplan.water.design import design_storm, steady_storm
+from gisplan.water.episode import whole_turns
+from gisplan.water.flood import Flood
+from gisplan.water.mapped import canvas_of, mapped_flood
+from gisplan.water.recorded import recorded_storm, with_rivers, with_turns
+from gisplan.water.storm import Storm
+from gisplan.workflows.floods import solve_cached
+from gisplan.workflows.scenario import StormRequest
+
+TEST_CASE_MM_H = 100_000  # the limit on a bare DEM, where analytic cases need impossible rain
+
+
+def obtain_flood(
+    district: District,
+    request: StormRequest,
+    rules: Rules,
+    works: Works = (),
+    threads: int = 1,
+    keep_rasters: bool = True,
+    hours: float | None = None,
+) -> Flood:
+    """The water of any storm options: solved, taken from the cache, or read from a map."""
+    if request.depth is None:
+        storm = resolve_storm(district, request, rules, hours)
+        return solve_cached(district, storm, rules, works, threads, keep_rasters)
+    request.check()
+    if hours is not None:
+        raise InputError("--hours cannot change the depths given with --depth. Leave it out.")
+    canvas, name = canvas_of(district.terrain), split_source(request.depth).path.name
+    with open_depths(request.depth, canvas, rules.storm.zone_depth_m, request.rain_step) as maps:
+        flood = mapped_flood(district, maps, name, rules, keep_rasters)
+    if any(work.kind == "drains" for work in works):
+        return replace(flood, assumptions=(*flood.assumptions, message("depth.no_drains")))
+    return flood
+
+
+def resolve_storm(
+    district: District | Area, request: StormRequest, rules: Rules, hours: float | None = None
+) -> Storm:
+    """The storm that the options describe. `hours` sets its length, in whole turns."""
+    request.check()
+    if request.depth is not None:
+        raise InputError(
+            "--depth gives the water itself, and this job needs a storm to solve. "
+            "Use --storm, --rain, --inflow or --level."
+        )
+    if hours is not None and not 0 < hours < 1e6:
+        raise InputError(f"--hours is {hours:g}. Give a number of hours above zero.")
+    storm, rain = _rainfall(district, request, rules)
+    storm = add_water(storm, district, request, rules, rain)
+    if hours is not None:
+        return with_turns(storm, max(whole_turns(hours * 60, rules.clock, "--hours"), 1))
+    if storm.rain_mm[-1].max() > storm.rain_mm.max() / 4:
+        return _saying(storm, message("storm.still_raining"))
+    return storm
+
+
+def resolve_dem_storm(
+    terrain: Terrain, request: StormRequest, rules: Rules, hours: float | None = None
+) -> tuple[Storm, IntArray]:
+    """A storm on a bare DEM, and for each cell the column of `rain_mm` that falls on it."""
+    area, blocks = block_area(terrain)
+    return resolve_storm(area, request, rules, hours), blocks
+
+
+def add_water(
+    storm: Storm,
+    district: District | Area,
+    request: StormRequest,
+    rules: Rules,
+    rain: Rain | None = None,
+) -> Storm:
+    """Add the request's `--inflow` and `--level` to a storm, which `rain` may date."""
+    if request.inflow is None and request.level is None:
+        return storm
+    terrain = district.terrain
+    bounds = array_bounds(*terrain.raw_m.shape, terrain.transform)
+    crs = CRS(terrain.crs) if terrain.crs else None
+    inflows = [] if request.inflow is None else read_inflows(request.inflow, crs, bounds)
+    level = None if request.level is None else read_level(str(request.level))
+    storm = with_rivers(storm, inflows, level, rules.clock, rain)
+    if level and not terrain.fine and isinstance(district, District):
+        storm = _saying(storm, message("storm.level_global_dem"))
+    title = storm.title
+    if storm.level_m:
+        title = message("storm.with_level", storm=title, peak_m=storm.level_m.values.max())
+    if inflows:
+        title = message("storm.with_inflows", storm=title, count=len(inflows))
+    return replace(storm, title=title)
+
+
+def _rainfall(
+    district: District | Area, request: StormRequest, rules: Rules
+) -> tuple[Storm, Rain | None]:
+    area, clock = area_of(district), rules.clock
+    if request.rain is not None:
+        name = split_source(request.rain).path.name
+        rain = read_rain(
+            request.rain,
+            area.shapes,
+            units=request.rain_units,
+            step=request.rain_step,
+            transpose=request.transpose,
+            check_minutes=partial(whole_turns, clock=clock, what=name),
+        )
+        return recorded_storm(rain, name, clock), rain
+    if request.storm is not None:
+        return _typed_storm(district, request.storm, rules), None
+    if request.is_empty:
+        return design_storm(area, rules, rules.storm.default_years), None
+    dry = np.zeros((clock.turns + 1, len(area.shapes)), np.float32)
+    return Storm(message("storm.no_rain"), clock.turn_min, dry), None
+
+
+def _typed_storm(district: District | Area, text: str, rules: Rules) -> Storm:
+    asked = parse_storm(text)
+    if not isinstance(asked, SteadyRain):
+        return design_storm(district, rules, asked.years)
+    storm = steady_storm(district, rules, asked.depth_mm, asked.minutes)
+    if asked.depth_mm <= record_mm(asked.minutes):
+        return storm
+    if isinstance(district, District) or asked.depth_mm / asked.minutes * 60 > TEST_CASE_MM_H:
+        raise InputError(
+            f"--storm {text} is beyond the world record for rain in that time. Check the units: "
+            "70mm/2h means 70 millimetres in all, over two hours."
+        )
+    return _saying(storm, message("storm.beyond_record"))
+
+
+def _saying(storm: Storm, assumption: Message) -> Storm:
+    return replace(storm, assumptions=(*storm.assumptions, assumption))
