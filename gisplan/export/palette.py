@@ -18,6 +18,7 @@ BASE = {
     "railway": "#9b978f",
     "street": "#cfcbc3",
     "main_street": "#b3aea4",
+    "unseen": "#e6e3dc",
     "grid": "#bdb8ae",
 }
 UNKNOWN = "#8f8a82"
@@ -34,6 +35,9 @@ CONDITIONING = {"carved": "#7b3fb8", "raised": "#b26f3c", "outlet": "#62abdf", "
 
 DANGER = "#c8401a"
 SAFE = "#00876c"
+SAFE_FILL = "#a5e0c9"
+ROUTE = "#1b5446"
+VERDICT = {"right": "#4fb99a", "missed": "#a8300f", "needless": "#f2d27a"}
 FORECAST = "#7b3fb8"
 ORDER = {"transmission": "#7b3fb8", "alerted": "#e0b000", "evacuated": "#00876c"}
 UNIT = {"on_station": "#ffd23f", "on_its_way": "#cfd4d8", "blocked": "#ff9ec4", "idle": "#ffffff"}

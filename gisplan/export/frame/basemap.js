@@ -1,14 +1,14 @@
 // The base map, from our own hexes, streets, water, parks and railways.
 
 import { palette, t } from "./content.js";
-import { groupBy } from "./pen.js";
+
+export { addPlaceNames } from "./names.js";
 
 const LABELS_FROM_PX = 13;
 // With the grid off, labels wait until they no longer crowd the map.
 const QUIET_LABELS_FROM_PX = 70;
-// By rank, from footpath to expressway: the least scale at which it is drawn, and named.
+// By rank, from footpath to expressway: the least scale at which it is drawn.
 const DRAWN_FROM = [0.06, 0.012, 0.004, 0, 0];
-const NAMED_FROM = [0.6, 0.3, 0.14, 0.07, 0.07];
 const STREET_UNITS = [4, 11, 16, 22, 28];
 const THINNEST_PX = [0.4, 0.55, 0.8, 1, 1.4];
 
@@ -28,24 +28,10 @@ export function addBaseLayers(view) {
   view.add({ sheet: "streets", available: () => !grid.on, draw: quietGrid });
 }
 
-/** Names of quarters, waters and streets. Add it last, so that nothing is drawn over them. */
-export function addPlaceNames(view) {
-  if (!view.streets) return;
-  const quarters = quarterCentres(view.hexes);
-  const draw = (pen) => {
-    nameWaters(pen, view.backdrop);
-    nameQuarters(pen, quarters);
-    nameStreets(pen, view.streets);
-  };
-  view.add({ id: "names", title: t("frame.names"), group: t("frame.base_map"), draw });
-}
-
 /** The width in pixels of a street of that rank. */
 export function streetWidth(pen, rank) {
   return Math.max(THINNEST_PX[rank], Math.min(STREET_UNITS[rank] * pen.scale * 0.8, 3 + 2 * rank));
 }
-
-export const streetName = ({ name }, street) => name.names[name.code[street]];
 
 function addOnlineTiles(view, group) {
   const tiles = window.tile_layer_online;
@@ -90,55 +76,5 @@ function drawGrid(pen, labelsFromPx) {
     const colour = hexes.active[hex] ? palette.muted : `${palette.muted}55`;
     const y = hexes.y[hex] - (hexPx > 30 ? 0.5 * hexes.radius : 0);
     pen.label(hexes.label[hex], hexes.x[hex], y, { size, colour, halo: hexPx > 40 });
-  }
-}
-
-// Quarters that are only codes made up for the board would tell a reader nothing.
-function quarterCentres(hexes) {
-  const rows = hexes.label.map((_, hex) => hex);
-  const named = (hex) => /^(?!.*\d{2})(?=.*\p{L}{2})/u.test(hexes.quarterOf(hex)) && hexes.quarterOf(hex);
-  const mean = (values, members) => members.reduce((sum, i) => sum + values[i], 0) / members.length;
-  return [...groupBy(rows, named)]
-    .map(([name, all]) => ({ name, size: all.length, x: mean(hexes.x, all), y: mean(hexes.y, all) }))
-    .sort((a, b) => b.size - a.size);
-}
-
-function nameQuarters(pen, quarters) {
-  const style = { size: pen.sized(0.45, 9, 13), colour: "#49525a", weight: 600, room: 9 };
-  for (const { name, x, y, size } of quarters) {
-    if (pen.sees(x, y) && Math.sqrt(size) * pen.hexPx > 55) pen.label(name, x, y, style);
-  }
-}
-
-function nameWaters(pen, { shapes, kind, name, anchor }) {
-  const style = { size: 12.5, colour: "#4d6b7c", italic: true, room: 6 };
-  const done = new Set([""]);
-  for (let row = 0; row < shapes.count; row++) {
-    if (!kind[row].startsWith("water") || done.has(name[row])) continue;
-    const [left, top, right, bottom] = shapes.boxes.subarray(4 * row, 4 * row + 4);
-    const [x, y] = [anchor.x[row], anchor.y[row]];
-    const large = Math.hypot(right - left, bottom - top) * pen.scale > 120;
-    if (large && pen.sees(x, y) && pen.label(name[row], x, y, style)) done.add(name[row]);
-  }
-}
-
-// Each name goes once, on its longest straight stretch in view.
-function nameStreets(pen, streets) {
-  const { shapes, rank } = streets;
-  const longest = new Map();
-  for (let row = 0; row < shapes.count; row++) {
-    const name = pen.scale >= NAMED_FROM[rank[row]] && streetName(streets, row);
-    if (!name || !shapes.touches(row, pen.box)) continue;
-    const [start, end] = shapes.span(row);
-    for (let i = start + 1; i < end; i++) {
-      const [dx, dy] = [shapes.x[i] - shapes.x[i - 1], shapes.y[i] - shapes.y[i - 1]];
-      const [x, y] = [shapes.x[i] - dx / 2, shapes.y[i] - dy / 2];
-      const weight = Math.hypot(dx, dy) * (1 + rank[row]);
-      if (weight <= (longest.get(name)?.weight ?? 0) || !pen.sees(x, y, -120 / pen.scale)) continue;
-      longest.set(name, { name, x, y, weight, angle: Math.atan(dy / dx) });
-    }
-  }
-  for (const { name, x, y, angle } of [...longest.values()].sort((a, b) => b.weight - a.weight)) {
-    pen.label(name, x, y, { size: 10.5, colour: palette.muted, angle, room: 4 });
   }
 }

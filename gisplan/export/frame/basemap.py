@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 import shapely
 from geopandas import GeoSeries
+from rasterio.features import geometry_mask
 from rasterio.features import shapes as raster_shapes
+from scipy import ndimage
 
 from gisplan.district.model import District
 from gisplan.export.frame.packing import pack
@@ -77,27 +79,27 @@ def _hexes(plane: Plane, cells: Sequence[str], labels: Sequence[str]) -> dict[st
 
 
 def _backdrop(plane: Plane, district: District) -> dict[str, Any]:
-    drawn = district.backdrop
-    kinds, names, shapes = list(drawn["kind"]), list(drawn["name"].fillna("")), list(drawn.geometry)
-    if "water" not in kinds:
-        found = _open_water(district)
-        kinds, names = kinds + ["water"] * len(found), names + [""] * len(found)
-        shapes += found
-    geometries = np.array(shapes, dtype=object)
+    drawn, found = district.backdrop, _unmapped_water(district)
+    drawn = drawn[~drawn.geometry.is_empty]
+    geometries = np.array([*drawn.geometry, *found], dtype=object)
     inside = shapely.get_coordinates(shapely.point_on_surface(geometries))
     return {
         "shapes": plane.shapes(geometries),
-        "kind": kinds,
-        "name": names,
+        "kind": [*drawn["kind"], *["water"] * len(found)],
+        "name": [*drawn["name"].fillna(""), *[""] * len(found)],
         "area": shapely.get_dimensions(geometries) == 2,
         "anchor": plane.points(*inside.T),
     }
 
 
-def _open_water(district: District) -> list[Any]:
-    """The sea and lakes as the terrain has them, for streets that came with no water."""
-    terrain = district.terrain
+def _unmapped_water(district: District) -> list[Any]:
+    """Sea and lakes that the terrain has and the street data lacks, as with a roads-only file."""
+    terrain, backdrop = district.terrain, district.backdrop
     wet = terrain.open_water
+    mapped = backdrop.geometry[backdrop["kind"] == "water"].to_crs(terrain.crs)
+    if len(mapped):
+        near = geometry_mask(mapped, wet.shape, terrain.transform, all_touched=True, invert=True)
+        wet = ndimage.binary_propagation(ndimage.binary_opening(wet & ~near), mask=wet & ~near)
     found = raster_shapes(wet.astype(np.uint8), mask=wet, transform=terrain.transform)
     outlines = GeoSeries([shapely.geometry.shape(shape) for shape, _ in found], crs=terrain.crs)
     return list(outlines.simplify(terrain.cell_m).to_crs(4326))

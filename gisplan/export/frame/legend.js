@@ -1,6 +1,6 @@
 // The key to whatever is on the map.
 // An entry is {mark, colour, label} with an optional dash, width or fill, where the mark is one
-// of MARKS; or {icon, label} with an element; or {label, ramp: [{colour, label}]}.
+// of MARKS; or {icon, label} with an element; {label} alone; or {label, ramp: [{colour, label}]}.
 
 import { byId, el, setChildren, svg } from "./dom.js";
 
@@ -31,6 +31,7 @@ export function legendEntry(entry) {
     const step = ({ colour, label }) => el("span", { style: `border-color: ${colour}` }, label);
     return el("div.ramp", {}, el("b", {}, entry.label), el("div", {}, entry.ramp.map(step)));
   }
+  if (!entry.mark && !entry.icon) return el("span.key.note", {}, entry.label);
   const mark = entry.icon ?? svg("svg", { viewBox: "0 0 20 16" }, MARKS[entry.mark](entry));
   return el("span.key", {}, mark, entry.label);
 }

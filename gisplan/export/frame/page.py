@@ -17,7 +17,7 @@ from gisplan.export.frame.scripts import PACKAGE, asset, import_map, leaflet_fil
 from gisplan.language.catalogue import Catalogue
 
 # OpenStreetMap's own tiles ask for a referrer, which a page opened from disk cannot send.
-ONLINE_TILES = "CartoDB Positron"
+ONLINE_TILES = "OpenTopoMap"
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(PACKAGE),

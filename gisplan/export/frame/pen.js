@@ -159,7 +159,7 @@ export class Pen {
     const { context, ratio, scale, box } = this;
     const [px, py] = [(x - box.left) * scale, (y - box.top) * scale];
     context.save();
-    context.setTransform(ratio, 0, 0, ratio, px * ratio, py * ratio);
+    context.setTransform(ratio, 0, 0, ratio, Math.round(px * ratio), Math.round(py * ratio));
     context.font = italic ? `italic ${size}px ${SERIF}` : `${weight} ${size}px ${SANS}`;
     const fits = !room || this.#claim(px, py, context.measureText(text).width, size, angle, room);
     if (fits) {

@@ -1,0 +1,172 @@
+"""The debrief's headline, charts and tables, ready for `index.html`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gisplan.arrays import BoolArray
+from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY
+from gisplan.evacuation.score import Score, saved_by_hex
+from gisplan.export import palette
+from gisplan.export.flood.closures import closed_streets
+from gisplan.export.flood.run import Run
+from gisplan.export.frame.charts import Bar, Series, area_chart, bar_chart, column_chart, line_chart
+from gisplan.language.catalogue import Catalogue
+
+SNAPSHOTS = 4
+
+
+def debrief_context(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue) -> dict[str, Any]:
+    """`turns` is the map's data for each turn, so that the charts agree with the map."""
+    episode, score = run.episode, run.episode.score
+    clocks = [turn["clock"] for turn in turns]
+    plans = {"this": score, **run.debrief.comparisons}
+    sightings = _known_against_true(turns)
+    return {
+        "run": run,
+        "score": score,
+        "clocks": clocks,
+        "headline": _headline(score, words),
+        "plans": plans,
+        "points_chart": _points_chart(score, words) if score.total is not None else None,
+        "plan_charts": _plan_charts(plans, words),
+        "sightings": sightings,
+        "sightings_chart": _sightings_chart(sightings, clocks, words),
+        "snapshots": _snapshots(sightings["true"]),
+        "storm_charts": _storm_charts(run, turns, words),
+        "people_chart": _people_chart(run, clocks, words),
+        "closures": closed_streets(run.district, run.depths, episode.board.rules),
+    }
+
+
+def verdict_maps(run: Run, words: Catalogue) -> dict[str, Any]:
+    """Two maps of right, missed and needless hexes: for the orders, and for the forecast map."""
+    hazard, last = run.episode.hazard, run.episode.states[-1]
+    out = last.people.sheltered + last.people.out_of_area
+    at_stake = hazard.threatened & (hazard.must_leave > 0)
+    mostly_saved = 2 * saved_by_hex(run.episode.world, last) >= hazard.must_leave
+    board = run.episode.board
+    painted = last.forecast & (board.active | (board.present > 0))
+    return {
+        "orders": _verdicts("orders", at_stake, np.where(at_stake, mostly_saved, out > 0), words),
+        "forecast": _verdicts("forecast", hazard.threatened, painted, words),
+    }
+
+
+def _verdicts(subject: str, needed: BoolArray, done: BoolArray, words: Catalogue) -> dict[str, Any]:
+    kinds = {"right": needed & done, "missed": needed & ~done, "needless": ~needed & done}
+    return {
+        "kinds": [{"id": kind, "label": words(f"debrief.{subject}.{kind}")} for kind in kinds],
+        "hexes": np.select(list(kinds.values()), range(len(kinds)), -1),
+    }
+
+
+def _headline(score: Score, words: Catalogue) -> str:
+    if not score.threatened:
+        return words("debrief.headline.no_threat")
+    story = "none" if not score.saved else "all" if score.saved == score.threatened else "some"
+    return words(f"debrief.headline.{story}", saved=score.saved, threatened=score.threatened)
+
+
+def _points_chart(score: Score, words: Catalogue) -> str:
+    terms = {
+        "saved": (score.points_saved, score.saved),
+        "left_behind": (0, score.left_behind),
+        "needless": (score.points_needless, score.needless),
+        "victims": (score.points_victims, score.victims),
+        "capital": (score.points_capital, score.capital),
+    }
+    bars = [
+        Bar(
+            words(f"debrief.term.{term}", count=count),
+            points or 0,
+            palette.SAFE if points and points > 0 else palette.DANGER,
+            text=words.number(points, "+#,##0;-#,##0") if points else "0",
+        )
+        for term, (points, count) in terms.items()
+    ]
+    return bar_chart(words, words("debrief.points"), bars)
+
+
+def _plan_charts(plans: dict[str, Score], words: Catalogue) -> list[str]:
+    def chart(measure: str, colour: str) -> str:
+        bars = [
+            Bar(
+                words(f"debrief.plan.{name}"),
+                getattr(score, measure),
+                colour if name == "this" else palette.BASE["grid"],
+            )
+            for name, score in plans.items()
+        ]
+        return bar_chart(words, words(f"debrief.measure.{measure}"), bars)
+
+    colours = {"saved": palette.SAFE, "needless": palette.ORDER["alerted"], "total": palette.INK}
+    scored = plans["this"].total is not None
+    return [chart(*pair) for pair in colours.items() if scored or pair[0] != "total"]
+
+
+def _known_against_true(turns: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Each turn's count of hexes too deep to walk through: really, known to be, and wrongly so."""
+    true, believed = (
+        np.array([turn[side]["hex_class"] for turn in turns]) >= BLOCKING
+        for side in ("truth", "known")
+    )
+    return {
+        "true": true.sum(axis=1).tolist(),
+        "known": (true & believed).sum(axis=1).tolist(),
+        "wrong": (~true & believed).sum(axis=1).tolist(),
+    }
+
+
+def _sightings_chart(sightings: dict[str, Any], clocks: list[str], words: Catalogue) -> str:
+    colours = {"true": palette.WATER[4], "known": palette.WATER[2], "wrong": palette.DANGER}
+    series = [
+        Series(words(f"debrief.known.{kind}"), sightings[kind], colour, dashed=kind == "wrong")
+        for kind, colour in colours.items()
+    ]
+    return line_chart(words, words("debrief.known.chart"), clocks, series)
+
+
+def _snapshots(flooded: list[int]) -> list[int]:
+    """A few turns, from the first flooded hex to the last turn."""
+    first = next((turn for turn, count in enumerate(flooded) if count), 0)
+    return sorted({round(turn) for turn in np.linspace(first, len(flooded) - 1, SNAPSHOTS)})
+
+
+def _storm_charts(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue) -> list[str]:
+    clocks, storm = [turn["clock"] for turn in turns], run.flood.storm
+    rain = Series(words("debrief.rain"), storm.rain_mm.mean(axis=1)[: len(turns)], palette.WATER[2])
+    roads = run.episode.board.links.road_class > 0
+
+    def closed(kind: str, field: str, level: int) -> Series:
+        counts = [(turn["truth"][field][roads] >= level).sum() for turn in turns]
+        label = words(f"flood.key.closed.{kind}")
+        return Series(label, counts, palette.BAR[kind], dashed=kind == "vehicles")
+
+    def people(kind: str, colour: str) -> Series:
+        counts = [turn["truth"][kind].sum() for turn in turns]
+        return Series(words(f"flood.key.{kind}"), counts, colour, dashed=kind == "out")
+
+    cuts = [
+        closed("walkers", "walk_class", BLOCKING),
+        closed("vehicles", "drive_class", BOATS_ONLY),
+    ]
+    race = [people("trapped", palette.DANGER), people("out", palette.SAFE)]
+    charts = [
+        line_chart(words, words("debrief.cut_links"), clocks, cuts),
+        line_chart(words, words("debrief.race"), clocks, race),
+    ]
+    if storm.rain_mm.any():
+        title = words("debrief.rain_chart", minutes=storm.turn_min)
+        charts.insert(0, column_chart(words, title, clocks, [rain]))
+    return charts
+
+
+def _people_chart(run: Run, clocks: list[str], words: Catalogue) -> str:
+    series = []
+    for name in ("victims", "sheltered", "out_of_area", "walking", "upstairs", "exposed"):
+        counts = [getattr(state.people, name).sum() for state in run.episode.states]
+        if any(counts):
+            series.append(Series(words(f"debrief.state.{name}"), counts, palette.PEOPLE[name]))
+    return area_chart(words, words("debrief.states"), clocks, series) if series else ""

@@ -1,0 +1,144 @@
+"""What a map may show before the debrief. All of it comes from the board and a `Knowledge`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from gisplan.arrays import IntArray
+from gisplan.district.model import District
+from gisplan.evacuation.board import Board
+from gisplan.evacuation.knowledge import Knowledge
+from gisplan.evacuation.opening import DAY_MIN, clock
+from gisplan.evacuation.pieces import BLOCKING, Card, Directive, Event, Status, Unit
+from gisplan.evacuation.previews import expected_trips
+from gisplan.evacuation.state import Groups
+from gisplan.export.frame.land import land_data
+from gisplan.export.frame.plane import Plane
+from gisplan.language.catalogue import Catalogue
+
+# The catalogue's tables that the flood layers word in the browser.
+WORDING = ("flood", "land")
+# A disc fills its hex at about this percentile of the people who must leave a hex.
+FULL_DISC_PERCENTILE = 99
+
+
+def board_data(district: District, board: Board, plane: Plane, words: Catalogue) -> dict[str, Any]:
+    """What stays the same through an episode: `scene.board` in a page."""
+    water, shelters = board.rules.water, board.shelters
+    sites = district.sites.iloc[shelters.site]
+    classes_m = (water.slowed_m, water.blocking_m, water.boats_only_m, water.hostile_m)
+    crowded = np.percentile(board.must_leave, FULL_DISC_PERCENTILE)
+    return {
+        "land": land_data(district, words),
+        "present": board.present,
+        "must_leave": board.must_leave,
+        "routed": board.routed,
+        "stations": board.stations,
+        "shelters": plane.points(sites.geometry.x, sites.geometry.y)
+        | {"name": shelters.names, "hex": shelters.hex, "places": shelters.places}
+        | {"assumed": sites["assumed"]},
+        "class_cm": [round(100 * depth_m, 1) for depth_m in classes_m],
+        "turn_min": board.rules.clock.turn_min,
+        "fade_turns": board.rules.observation.fade_turns,
+        "disc_people": max(10, int(float(f"{crowded:.1g}"))),
+    }
+
+
+def known_turn(knowledge: Knowledge, words: Catalogue) -> dict[str, Any]:
+    """One turn as the centre sees it: `scene.turn` in a page."""
+    board, turn = knowledge.board, knowledge.turn
+    caption = "flood.caption.night" if knowledge.night else "flood.caption.day"
+    return {
+        "turn": turn,
+        "clock": time_of(board, turn, words),
+        "caption": words(caption, turn=turn, turns=knowledge.turns),
+        "bulletin": words(knowledge.bulletin.message),
+        "events": event_lines(knowledge.events, words),
+        "status": knowledge.status,
+        "occupants": knowledge.occupants,
+        "forecast": knowledge.forecast,
+        "units": [_unit(unit) for unit in knowledge.units],
+        "incidents": [
+            _incident(knowledge, card, words)
+            for card in knowledge.cards
+            if card.hexes and card.turn <= turn <= card.last_turn
+        ],
+        "known": _picture(knowledge),
+    }
+
+
+def time_of(board: Board, turn: int, words: Catalogue) -> str:
+    """The clock at the end of a turn, with the day once the same time has come round again."""
+    time = clock(board.opening, board.rules, turn)
+    elapsed_min = turn * board.rules.clock.turn_min
+    if elapsed_min < DAY_MIN:
+        return time
+    day = 1 + (board.opening.start_min + elapsed_min) // DAY_MIN
+    return words("flood.clock_and_day", clock=time, day=day)
+
+
+def event_lines(events: Iterable[Event], words: Catalogue) -> list[dict[str, Any]]:
+    """The feed, less the bulletin, which has its own place."""
+    return [
+        {
+            "kind": event.kind,
+            "text": words(event.message),
+            "hex": event.hexes[len(event.hexes) // 2] if event.hexes else None,
+        }
+        for event in events
+        if event.kind != "bulletin"
+    ]
+
+
+def route_data(board: Board, groups: Groups) -> dict[str, Any]:
+    """The groups on their way, and how many people have each link on their route."""
+    used = (groups.links >= 0) & ~groups.blocked[:, None]
+    people = np.broadcast_to(groups.people[:, None], used.shape)
+    walkers = np.bincount(groups.links[used], people[used], len(board.links.ends))
+    return {
+        "groups": {"hex": groups.hex, "shelter": groups.shelter, "blocked": groups.blocked},
+        "walkers": walkers.astype(int),
+    }
+
+
+def figure_list(**values: float) -> list[dict[str, Any]]:
+    """The large numbers beside the map, by their keys under `flood.figure`."""
+    return [{"kind": kind, "value": value} for kind, value in values.items()]
+
+
+def _picture(knowledge: Knowledge) -> dict[str, Any]:
+    picture, board = knowledge.picture, knowledge.board
+    still_in: IntArray = np.maximum(board.must_leave - knowledge.arrived, 0)
+    return {
+        "hex_class": picture.hex_class,
+        "hex_age": np.where(picture.hex_class < 0, 0, knowledge.turn - picture.hex_turn),
+        "hex_exact": picture.hex_exact,
+        "walk_class": picture.walk_class,
+        "drive_class": picture.drive_class,
+        "link_gone": picture.link_gone,
+        "link_cut": knowledge.link_cut,
+        "shelter_open": knowledge.shelter_open,
+        "out": knowledge.arrived,
+        **route_data(board, expected_trips(knowledge)),
+        "figures": figure_list(
+            ordered=board.must_leave[knowledge.directive >= Directive.EVACUATE].sum(),
+            out=knowledge.arrived.sum(),
+            blocked=still_in[knowledge.status == Status.BLOCKED].sum(),
+            known_flooded=(picture.hex_class >= BLOCKING).sum(),
+        ),
+    }
+
+
+def _unit(unit: Unit) -> dict[str, Any]:
+    shown = ("name", "kind", "status", "hex", "route", "unreachable", "destination")
+    return {name: getattr(unit, name) for name in shown} | {"job": unit.task and unit.task.job}
+
+
+def _incident(knowledge: Knowledge, card: Card, words: Catalogue) -> dict[str, Any]:
+    ends = card.last_turn < knowledge.turns
+    return {
+        "title": words(f"game.card_name.{card.kind}"),
+        "hex": card.hexes[len(card.hexes) // 2],
+        "until": time_of(knowledge.board, card.last_turn, words) if ends else None,
+    }

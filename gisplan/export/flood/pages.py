@@ -1,0 +1,138 @@
+"""Write a run's pages, or the centre's own map of one turn."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gisplan.district.model import District
+from gisplan.evacuation.knowledge import Knowledge
+from gisplan.export.flood.debrief import debrief_context, verdict_maps
+from gisplan.export.flood.known import WORDING, board_data, known_turn
+from gisplan.export.flood.run import Run
+from gisplan.export.flood.truth import true_turn
+from gisplan.export.frame.basemap import Basemap, district_basemap
+from gisplan.export.frame.page import render_page, write_page
+from gisplan.language.catalogue import Catalogue
+
+STYLES = ("export/flood/flood.css",)
+
+Turn = dict[str, Any]
+
+
+def write_run_pages(folder: Path, run: Run, words: Catalogue, turn_maps: bool = True) -> None:
+    """`index.html`, and `turns/turn_00.html` onwards unless `turn_maps` is false."""
+    episode = run.episode
+    basemap = district_basemap(run.district)
+    board = board_data(run.district, episode.board, basemap.plane, words)
+    turns = [
+        known_turn(episode.knowledge(state.turn), words)
+        | {"truth": true_turn(run.district, run.depths, episode.world, state, words)}
+        for state in episode.states
+    ]
+    names = [f"turn_{turn['turn']:02}.html" for turn in turns] if turn_maps else []
+    frame = _frame(run, basemap, words)
+    write_page(folder / "index.html", _index(run, board, turns, names, frame))
+    for number, name in enumerate(names):
+        beside = {"prev": number - 1, "index": None, "next": number + 1}
+        links = {
+            rel: "../index.html" if other is None else names[other]
+            for rel, other in beside.items()
+            if other is None or 0 <= other < len(names)
+        }
+        write_page(folder / "turns" / name, _turn_map(board, turns[number], links, frame))
+
+
+def write_known_map(path: Path, district: District, knowledge: Knowledge, words: Catalogue) -> None:
+    """The map of a game under way. It is given nothing secret, so it can give nothing away."""
+    basemap, turn = district_basemap(district), known_turn(knowledge, words)
+    headline = words("flood.known_headline", clock=turn["clock"])
+    html = render_page(
+        "export/flood/turn.html",
+        words,
+        title=f"{district.name} · {headline}",
+        basemap=basemap,
+        script="export/flood/turn.js",
+        data={"board": board_data(district, knowledge.board, basemap.plane, words), "turn": turn},
+        wording=WORDING,
+        styles=STYLES,
+        district=district,
+        advice=knowledge.board.rules.advice,
+        kicker=district.name,
+        headline=headline,
+        standfirst=words("flood.known_standfirst"),
+        assumptions=[words(line) for line in district.assumptions],
+        notices=[],
+        links={},
+    )
+    write_page(path, html)
+
+
+def _frame(run: Run, basemap: Basemap, words: Catalogue) -> dict[str, Any]:
+    """The arguments that all of a run's pages give to `render_page`."""
+    player = words(f"debrief.played_by.{run.player or 'person'}")
+    return {
+        "words": words,
+        "basemap": basemap,
+        "wording": WORDING,
+        "styles": STYLES,
+        "district": run.district,
+        "advice": run.episode.board.rules.advice,
+        "kicker": " · ".join([run.district.name, words(run.flood.storm.title), player]),
+        "assumptions": run.assumptions,
+        "notices": [] if run.flood.timed else [words("flood.untimed")],
+    }
+
+
+def _index(
+    run: Run, board: dict[str, Any], turns: list[Turn], names: list[str], frame: dict[str, Any]
+) -> str:
+    context = debrief_context(run, turns, frame["words"])
+    data = {
+        "board": board,
+        "turns": turns,
+        "start": _worst_turn(turns),
+        "rain_mm": run.flood.storm.rain_mm.mean(axis=1)[: len(turns)],
+        "pages": [f"turns/{name}" for name in names],
+        "verdicts": verdict_maps(run, frame["words"]),
+    }
+    return render_page(
+        "export/flood/index.html",
+        title=f"{run.district.name} · {context['headline']}",
+        script="export/flood/index.js",
+        data=data,
+        turn_maps=bool(names),
+        **frame,
+        **context,
+    )
+
+
+def _turn_map(
+    board: dict[str, Any], turn: Turn, links: dict[str, str], frame: dict[str, Any]
+) -> str:
+    words, figures = frame["words"], _figures(turn)
+    story = "_".join(kind for kind in ("trapped", "out") if figures[kind]) or "quiet"
+    headline = words(f"flood.headline.{story}", clock=turn["clock"], **figures)
+    streets = "closed" if figures["closed_km"] else "open"
+    return render_page(
+        "export/flood/turn.html",
+        title=f"{frame['district'].name} · {headline}",
+        script="export/flood/turn.js",
+        data={"board": board, "turn": turn},
+        headline=headline,
+        standfirst=words(f"flood.standfirst.{streets}", **figures),
+        links=links,
+        **frame,
+    )
+
+
+def _figures(turn: Turn) -> dict[str, float]:
+    return {figure["kind"]: figure["value"] for figure in turn["truth"]["figures"]}
+
+
+def _worst_turn(turns: list[Turn]) -> int:
+    """The index opens on the moment that tells the story: most people cut off or already out."""
+    figures = [_figures(turn) for turn in turns]
+    closed_km = [each["closed_km"] for each in figures]
+    stakes = [each["trapped"] + each["out"] for each in figures]
+    return int(np.lexsort((closed_km, stakes))[-1])

@@ -1,0 +1,104 @@
+// Layers of pins: shelters, units, measuring stations and event cards.
+
+import { palette, t } from "../frame/content.js";
+import { rowsOf } from "../frame/land.js";
+import { groupBy } from "../frame/pen.js";
+import { badgeIcon, Pins, shelterIcon, vehicleIcon } from "../frame/pins.js";
+import { shelterCard, unitCard } from "./explain.js";
+import { drawLostWays, LOST_WAY, peopleOf } from "./people.js";
+
+const VEHICLES = { patrol: "car", pump: "truck", boat: "boat" };
+const LOOK_OF_STATUS = {
+  idle: "idle",
+  moving: "on_its_way",
+  convoy: "on_its_way",
+  working: "on_station",
+  on_station: "on_station",
+  blocked: "blocked",
+};
+
+// Pins are made again only when the turn, or the side of it on show, has changed.
+function pinLayer(view, scene, id, itemsOf, fields) {
+  const pins = new Pins(view);
+  let made = null;
+  const draw = (pen) => {
+    if (made !== peopleOf(scene)) pins.set(itemsOf());
+    made = peopleOf(scene);
+    fields.draw?.(pen);
+  };
+  return { id, title: t(`flood.layer.${id}`), pins, ...fields, draw };
+}
+
+export function shelters(view, scene) {
+  const { x, y, places } = scene.board.shelters;
+  const pin = (shelter) => {
+    const share = scene.turn.occupants[shelter] / (places[shelter] || 1);
+    const icon = shelterIcon(share, !peopleOf(scene).shelter_open[shelter]);
+    const explain = () => [shelterCard(scene, shelter)];
+    return { x: x[shelter], y: y[shelter], icon, kind: "shelter", title: explain()[0].title, explain };
+  };
+  const legend = () => [
+    { icon: shelterIcon(0.55), label: t("flood.key.shelter") },
+    peopleOf(scene).shelter_open.includes(0) && {
+      icon: shelterIcon(0, true),
+      label: t("flood.key.shelter_closed"),
+    },
+  ];
+  return pinLayer(view, scene, "shelters", () => rowsOf(places).map(pin), { legend });
+}
+
+/** `scene.onUnit(unit)`, if set, takes a click on a unit in place of its explanation. */
+export function units(view, scene) {
+  const lookOf = (unit) => (unit.unreachable ? "blocked" : LOOK_OF_STATUS[unit.status]);
+  const pin = (unit, place, { length }) => {
+    const explain = () => [unitCard(view, scene.turn.units.find(({ name }) => name === unit.name))];
+    const across = Math.ceil(Math.sqrt(length / 2));
+    return {
+      hex: unit.hex,
+      icon: vehicleIcon(VEHICLES[unit.kind], unit.name, palette.unit[lookOf(unit)]),
+      shift: [29 * ((place % across) - (across - 1) / 2), -19 * (1 + Math.floor(place / across))],
+      kind: "unit",
+      title: unitCard(view, unit).title,
+      explain,
+      onClick: scene.onUnit && (() => scene.onUnit(unit)),
+    };
+  };
+  const pins = () =>
+    [...groupBy(scene.turn.units, (unit) => unit.hex + 1).values()].flatMap((all) => all.map(pin));
+  const isLost = (unit) => lookOf(unit) === "blocked" && unit.destination !== null;
+  const draw = (pen) => {
+    const all = scene.turn.units;
+    const going = all.filter((unit) => !isLost(unit)).map((unit) => unit.route);
+    pen.routes(going, { colour: palette.ink, width: 1.4, dash: [0.1, 4] });
+    drawLostWays(pen, all.filter(isLost).map((unit) => [unit.hex, unit.destination]));
+  };
+  const legend = () => [
+    ...[...new Set(scene.turn.units.map(lookOf))].map((look) => ({
+      icon: vehicleIcon("car", "", palette.unit[look]),
+      label: t(`flood.key.unit.${look}`),
+    })),
+    scene.turn.units.some(isLost) && { mark: "cross", ...LOST_WAY, label: t("flood.key.lost") },
+  ];
+  return pinLayer(view, scene, "units", pins, { draw, legend });
+}
+
+export function stations(view, scene) {
+  const icon = () => badgeIcon(t("land.site_letter.station"), palette.water[4], true);
+  const title = t("land.site.station");
+  const explain = () => [{ title, lines: [t("flood.station")] }];
+  const pin = (hex) => ({ hex, icon: icon(), title, explain, kind: "station" });
+  const legend = () => [{ icon: icon(), label: title }];
+  return pinLayer(view, scene, "stations", () => Array.from(scene.board.stations, pin), { legend });
+}
+
+export function incidents(view, scene) {
+  const icon = () => badgeIcon("!", palette.bar.vehicles);
+  const pin = ({ title, hex, until }) => {
+    const explain = () => [{ title, lines: [until && t("flood.incident_until", { clock: until })] }];
+    return { hex, icon: icon(), shift: [0, 16], title, explain, kind: "incident" };
+  };
+  const legend = () => [
+    scene.turn.incidents.length > 0 && { icon: icon(), label: t("flood.key.incident") },
+  ];
+  return pinLayer(view, scene, "incidents", () => scene.turn.incidents.map(pin), { legend });
+}

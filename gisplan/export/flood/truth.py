@@ -1,0 +1,102 @@
+"""What really happened in a turn, for the debrief and the facilitator."""
+
+from typing import Any
+
+import numpy as np
+
+from gisplan.arrays import FloatArray, IntArray
+from gisplan.district.model import OFF_BOARD, District
+from gisplan.evacuation.board import Board
+from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, CardKind
+from gisplan.evacuation.state import State
+from gisplan.evacuation.ways import crushed, cut_by_cards
+from gisplan.evacuation.world import World
+from gisplan.export.flood.known import event_lines, figure_list, route_data
+from gisplan.language.catalogue import Catalogue
+from gisplan.water.depths import water_class
+from gisplan.water.flood import Depths
+
+UNKNOWN_CM = -1
+# No model knows a depth more closely, and finer figures would swell the pages.
+DEPTH_STEP_CM = 5
+WORST_QUARTERS = 3
+
+
+def true_turn(
+    district: District, depths: Depths, world: World, state: State, words: Catalogue
+) -> dict[str, Any]:
+    """`scene.turn.truth` in a page."""
+    board, people, turn = world.board, state.people, state.turn
+    on_board = district.streets["hex"].to_numpy() != OFF_BOARD
+    street_m = np.where(on_board, depths.street_m[turn], np.nan)
+    street_class = water_class(street_m, board.rules)
+    hex_class = world.hazard.hex_class[turn]
+    trapped, out = trapped_people(world, state), people.sheltered + people.out_of_area
+    closed_km = district.streets["length_m"].to_numpy()[street_class >= BLOCKING].sum() / 1000
+    return {
+        "hex_class": hex_class,
+        "hex_cm": _centimetres(depths.hex_m[turn], hex_class),
+        "street_class": street_class,
+        "street_cm": _centimetres(street_m, street_class),
+        "walk_class": state.walk_class,
+        "drive_class": state.drive_class,
+        **_closed_by_cards(world, state),
+        "isolated": state.isolated,
+        "trapped": trapped,
+        "out": out,
+        "walking": _moving(board, state),
+        "upstairs": people.upstairs,
+        "victims": people.victims,
+        **route_data(board, state.groups),
+        "worst": _worst_quarters(board, trapped),
+        "events": event_lines((event for event in state.events if event.secret), words),
+        "figures": figure_list(
+            trapped=trapped.sum(),
+            out=out.sum(),
+            walking=_moving(board, state).sum(),
+            closed_km=round(closed_km, 1 if closed_km < 10 else None),
+        ),
+    }
+
+
+def trapped_people(world: World, state: State) -> IntArray:
+    """Those who must leave and are still there, with no route or in water too deep to drive."""
+    deep = world.hazard.hex_class[state.turn] >= BOATS_ONLY
+    still_in = state.people.waiting + state.people.walking - _moving(world.board, state)
+    return np.where((state.cut_off | deep) & world.board.routed, still_in, 0)
+
+
+def _moving(board: Board, state: State) -> IntArray:
+    groups = state.groups
+    return np.bincount(groups.hex, groups.people * ~groups.blocked, board.hexes).astype(int)
+
+
+def _centimetres(depth_m: FloatArray, level: IntArray) -> IntArray:
+    """Rounded down, so that a depth never seems to be in the class above its own."""
+    steps = np.floor(np.nan_to_num(depth_m) * 100 / DEPTH_STEP_CM + 1e-4)
+    return np.select([np.isnan(depth_m), level > 0], [UNKNOWN_CM, steps * DEPTH_STEP_CM]).astype(
+        int
+    )
+
+
+def _closed_by_cards(world: World, state: State) -> dict[str, Any]:
+    board, cards, turn = world.board, state.cards, state.turn
+    gone = [card.link for card in cards if card.kind is CardKind.ROADWORKS]
+    return {
+        "link_gone": np.isin(np.arange(len(board.links.ends)), gone),
+        "link_cut": cut_by_cards(board, cards, state.units, turn),
+        "shelter_open": ~(world.hazard.shelter_flooded[turn] | crushed(board, cards, turn)),
+    }
+
+
+def _worst_quarters(board: Board, trapped: IntArray) -> list[dict[str, Any]]:
+    people = np.bincount(board.quarter, trapped).astype(int)
+    return [
+        {
+            "name": board.quarter_names[quarter],
+            "people": people[quarter],
+            "hex": np.argmax(trapped * (board.quarter == quarter)),
+        }
+        for quarter in np.argsort(-people, kind="stable")[:WORST_QUARTERS]
+        if people[quarter]
+    ]

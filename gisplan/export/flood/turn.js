@@ -1,0 +1,16 @@
+// The map of one turn. Without a truth, it is the centre's own map in the middle of a game.
+
+import { data } from "../frame/content.js";
+import { openMap } from "../frame/view.js";
+import { explainPlace } from "./explain.js";
+import { addFloodLayers, addTruthSwitch } from "./layers.js";
+import { showSituation } from "./situation.js";
+
+const view = await openMap();
+const scene = { board: data.board, turn: data.turn };
+addFloodLayers(view, scene);
+if (scene.turn.truth) addTruthSwitch(view, scene, "truth", () => showSituation(scene));
+else view.layer("grid").on = true;
+view.explain = (place) => explainPlace(view, scene, place);
+view.redraw();
+showSituation(scene);

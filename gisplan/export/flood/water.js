@@ -1,0 +1,121 @@
+// Layers of water: as the centre knows it, as it really is, and the edges that it closes.
+
+import { streetWidth } from "../frame/basemap.js";
+import { number, palette, t } from "../frame/content.js";
+import { linkEnds, rowsOf } from "../frame/land.js";
+import { faded } from "../frame/scales.js";
+
+export const [SLOWED, BLOCKING, BOATS_ONLY] = [1, 2, 3];
+const WET_CLASSES = [1, 2, 3, 4];
+const FAINTEST = 0.3;
+
+function depthRamp({ class_cm: from }, colours, label) {
+  const caption = (level) =>
+    level < 4 ? `${number(from[level - 1])}–${number(from[level])}` : `${number(from[3])}+`;
+  const ramp = WET_CLASSES.map((level) => ({ colour: colours[level], label: caption(level) }));
+  return { label, ramp };
+}
+
+export function knownWater(scene) {
+  const strength = (age) => 1 - (1 - FAINTEST) * Math.min(1, age / scene.board.fade_turns);
+  return {
+    id: "known",
+    title: t("flood.layer.known"),
+    sheet: "areas",
+    opacity: 0.9,
+    draw(pen) {
+      const { hex_class: level, hex_age: age } = scene.turn.known;
+      pen.fillHexes((hex) => {
+        if (level[hex] < 0) return palette.base.unseen;
+        return level[hex] >= SLOWED && faded(palette.water[level[hex]], strength(age[hex]));
+      });
+    },
+    legend: () => [
+      depthRamp(scene.board, palette.water, t("flood.key.known")),
+      { mark: "fill", colour: faded(palette.water[3], FAINTEST), label: t("flood.key.old_news") },
+      { mark: "fill", colour: palette.base.unseen, label: t("flood.key.no_news") },
+    ],
+  };
+}
+
+export function trueWater(scene) {
+  const unknown = (hex) => scene.turn.truth.hex_cm[hex] < 0 && scene.board.present[hex] > 0;
+  return {
+    id: "true",
+    title: t("flood.layer.true"),
+    sheet: "areas",
+    opacity: 0.55,
+    available: () => Boolean(scene.turn.truth),
+    draw(pen) {
+      const level = scene.turn.truth.hex_class;
+      const hatch = pen.hatch(palette.unknown);
+      pen.fillHexes((hex) => (unknown(hex) ? hatch : level[hex] >= SLOWED && palette.water[level[hex]]));
+    },
+    legend: () => [
+      depthRamp(scene.board, palette.water, t("flood.key.true")),
+      rowsOf(scene.board.present).some(unknown) && {
+        mark: "hatch",
+        colour: palette.unknown,
+        label: t("flood.key.unknown"),
+      },
+    ],
+  };
+}
+
+export function floodedStreets(view, scene) {
+  const stroke = (pen, level) =>
+    level >= SLOWED && {
+      colour: palette.flooded_street[level],
+      width: streetWidth(pen, 1) + (level >= BLOCKING ? pen.sized(0.04, 0.3, 1.6) : 0.1),
+    };
+  return {
+    id: "flooded",
+    title: t("flood.layer.flooded"),
+    available: () => Boolean(scene.turn.truth),
+    draw(pen) {
+      const level = scene.turn.truth.street_class;
+      const strokes = [0, ...WET_CLASSES].map((each) => stroke(pen, each));
+      pen.lines(view.streets.shapes, (street) => level[street] || -1, strokes);
+    },
+    legend: () => [
+      !view.layer("true").on && depthRamp(scene.board, palette.flooded_street, t("flood.key.true")),
+      { mark: "line", colour: palette.flooded_street[3], label: t("flood.key.flooded_street") },
+    ],
+  };
+}
+
+/** Who cannot pass a link in the water that is on show: "vehicles", "walkers", "barrier" or null. */
+export function closure(scene, link) {
+  const { walk_class: walk, drive_class: drive, link_gone, link_cut } = scene.showsTruth
+    ? scene.turn.truth
+    : scene.turn.known;
+  if (scene.board.land.links.rank[link] === 0) return null;
+  if (link_gone[link]) return "barrier";
+  if (link_cut[link] || drive[link] >= BOATS_ONLY) return "vehicles";
+  return walk[link] >= BLOCKING ? "walkers" : null;
+}
+
+export function closedLinks(scene) {
+  const { land } = scene.board;
+  const closedTo = (kind) => rowsOf(land.links.a).filter((link) => closure(scene, link) === kind);
+  // Thickness tells the kinds apart as well as colour.
+  const weights = { barrier: 0.8, walkers: 0.8, vehicles: 1.25 };
+  const key = ([kind, weight]) =>
+    closedTo(kind).length > 0 && {
+      mark: "bar",
+      colour: palette.bar[kind],
+      width: 3.2 * weight,
+      label: t(`flood.key.closed.${kind}`),
+    };
+  return {
+    id: "closed",
+    title: t("flood.layer.closed"),
+    draw(pen) {
+      for (const [kind, weight] of Object.entries(weights)) {
+        const width = weight * pen.sized(0.11, 1.2, 5);
+        pen.bars(linkEnds(land, closedTo(kind)), { colour: palette.bar[kind], width }, 0.8);
+      }
+    },
+    legend: () => Object.entries(weights).map(key),
+  };
+}

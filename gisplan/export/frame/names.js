@@ -1,0 +1,97 @@
+// Names on the map: quarters, waters and streets, as many as there is room for.
+
+import { t } from "./content.js";
+import { groupBy } from "./pen.js";
+
+// By rank, from footpath to expressway: the least scale at which a street is named.
+const NAMED_FROM = [0.6, 0.3, 0.14, 0.07, 0.07];
+// Where quarters have no names, so many main streets are named at any scale.
+const LANDMARK_STREETS = 9;
+
+export const streetName = ({ name }, street) => name.names[name.code[street]];
+
+/** Names of quarters, waters and streets. Add it last, so that nothing is drawn over them. */
+export function addPlaceNames(view) {
+  if (!view.streets) return;
+  const quarters = quarterCentres(view.hexes, view.streets);
+  const draw = (pen) => {
+    nameWaters(pen, view.backdrop);
+    nameQuarters(pen, quarters);
+    nameStreets(pen, view.streets, quarters.length ? 0 : LANDMARK_STREETS);
+  };
+  view.add({ id: "names", title: t("frame.names"), group: t("frame.base_map"), draw });
+}
+
+// A quarter that was only given a code, or a street's name, would tell a reader nothing.
+function quarterCentres(hexes, streets) {
+  const letters = (name) => name.replace(/\P{L}/gu, "");
+  const borrowed = new Set(streets.name.names.map(letters));
+  const worthShowing = hexes.quarter.names.map(
+    (name) => letters(name).length > 1 && !borrowed.has(letters(name)),
+  );
+  const rows = hexes.label.map((_, hex) => hex);
+  const named = (hex) => worthShowing[hexes.quarter.code[hex]] && hexes.quarterOf(hex);
+  const mean = (values, members) => members.reduce((sum, i) => sum + values[i], 0) / members.length;
+  return [...groupBy(rows, named)]
+    .map(([name, all]) => ({ name, size: all.length, x: mean(hexes.x, all), y: mean(hexes.y, all) }))
+    .sort((a, b) => b.size - a.size);
+}
+
+function nameQuarters(pen, quarters) {
+  const style = { size: pen.sized(0.45, 9, 13), colour: "#49525a", weight: 600, room: 9 };
+  for (const { name, x, y, size } of quarters) {
+    if (pen.sees(x, y) && Math.sqrt(size) * pen.hexPx > 55) pen.label(name, x, y, style);
+  }
+}
+
+function nameWaters(pen, { shapes, kind, name, anchor }) {
+  const style = { size: 12.5, colour: "#4d6b7c", italic: true, room: 6 };
+  const done = new Set([""]);
+  for (let row = 0; row < shapes.count; row++) {
+    if (!kind[row].startsWith("water") || done.has(name[row])) continue;
+    const [left, top, right, bottom] = shapes.boxes.subarray(4 * row, 4 * row + 4);
+    const [x, y] = [anchor.x[row], anchor.y[row]];
+    const large = Math.hypot(right - left, bottom - top) * pen.scale > 120;
+    if (large && pen.sees(x, y) && pen.label(name[row], x, y, style)) done.add(name[row]);
+  }
+}
+
+// Each name goes once, along the street, near the middle of what is in view of it.
+function nameStreets(pen, streets, landmarks) {
+  const { shapes, rank } = streets;
+  const distant = pen.scale < NAMED_FROM.at(-1);
+  const named = (row) => (distant ? landmarks && rank[row] > 1 : pen.scale >= NAMED_FROM[rank[row]]);
+  const pieces = [];
+  for (let row = 0; row < shapes.count; row++) {
+    if (!named(row) || !shapes.touches(row, pen.box)) continue;
+    const [start, end] = shapes.span(row);
+    for (let i = start + 1; i < end; i++) {
+      const [dx, dy] = [shapes.x[i] - shapes.x[i - 1], shapes.y[i] - shapes.y[i - 1]];
+      const [x, y] = [shapes.x[i] - dx / 2, shapes.y[i] - dy / 2];
+      if (pen.sees(x, y, -100 / pen.scale)) pieces.push({ row, x, y, dx, dy });
+    }
+  }
+  const labels = [...groupBy(pieces, ({ row }) => streetName(streets, row))]
+    .map(([name, all]) => ({ name, ...placeAlong(all, rank, 50 / pen.scale) }))
+    .sort((a, b) => b.weight - a.weight);
+  let left = distant ? landmarks : Infinity;
+  const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 14 : 4 };
+  for (const { name, x, y, angle, length } of labels) {
+    const longEnough = length * pen.scale > 4 * name.length;
+    if (left > 0 && longEnough && pen.label(name, x, y, { ...style, angle })) left--;
+  }
+}
+
+function placeAlong(pieces, rank, reach) {
+  const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
+  const size = ({ dx, dy }) => Math.hypot(dx, dy);
+  const length = sum(pieces, size);
+  const [cx, cy] = ["x", "y"].map((axis) => sum(pieces, (it) => it[axis] * size(it)) / length);
+  const offCentre = (piece) => Math.hypot(piece.x - cx, piece.y - cy);
+  const { x, y, row } = pieces.reduce((a, b) => (offCentre(b) < offCentre(a) ? b : a));
+  const near = pieces.filter((piece) => Math.hypot(piece.x - x, piece.y - y) < reach);
+  // Angles are doubled to be averaged, since a piece may run either way along the street.
+  const mean = (part) => sum(near, (it) => size(it) * part(2 * Math.atan2(it.dy, it.dx)));
+  const angle = Math.atan2(mean(Math.sin), mean(Math.cos)) / 2;
+  return { x, y, angle, length, weight: length * (1 + rank[row]) };
+}
