@@ -19,3 +19,8 @@ RulesName = Annotated[
 Seed = Annotated[
     int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Seed for everything random.")
 ]
+PlayerName = Annotated[
+    str | None,
+    Option(metavar="none|blanket|reactive|forecast|oracle", help="Who plays. Default: forecast."),
+]
+NoMaps = Annotated[bool, Option("--no-maps", help="Leave out the map of each turn.")]

@@ -12,7 +12,6 @@ from gisplan.evacuation.hazard import Hazard, make_hazard
 from gisplan.evacuation.layout import make_board
 from gisplan.evacuation.opening import Opening, parse_opening
 from gisplan.evacuation.world import World
-from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.rulesets import read_rules
@@ -84,7 +83,6 @@ def storm_library(exercise: Exercise) -> tuple[Hazard, ...]:
     """The storms that a forecaster must choose between; the true one is among them, unmarked."""
     setting, truth = exercise.setting, exercise.flood.storm
     design = partial(design_storm, setting.district, setting.rules)
-    report("Solving the storms that the forecast allows")
     return tuple(
         exercise.world.hazard if storm is truth else storm_hazard(setting, storm)
         for storm in candidate_storms(truth, setting.rules, exercise.seed, design)

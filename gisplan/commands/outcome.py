@@ -1,0 +1,45 @@
+"""A flood episode's result in the terminal. Import it inside a command: it loads Rich."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from gisplan.commands import terminal
+from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.workflows.results import Result
+
+REFUSALS_SHOWN = 10
+
+
+def print_outcome(result: Result, lang: str, as_json: bool = False) -> None:
+    summary, words = result.summary, catalogue(lang)
+    if as_json:
+        terminal.print_json(summary)
+        return
+    heading = {key: summary[key] for key in ("district", "storm", "player", "turns")}
+    terminal.console().print(words("run.heading", seed=str(summary["seed"]), **heading))
+    scored = summary["score"]["total"] is not None
+    people = {k: count for k, count in summary["people"].items() if scored or k != "victims"}
+    rows = [(words(f"run.people.{key}"), words.number(count)) for key, count in people.items()]
+    terminal.print_table(words("run.people.title"), rows)
+    if not people["threatened"]:
+        terminal.console().print(words("run.nobody_threatened"))
+    title = words("run.score.title" if scored else "run.score.unscored")
+    terminal.print_table(title, _score_rows(summary, words))
+    refused = [f"{entry['order']}: {entry['reason']}" for entry in summary["refused_orders"]]
+    terminal.print_list(words("run.refused", count=len(refused)), refused[:REFUSALS_SHOWN])
+    terminal.print_ending(words, summary, result.folder)
+
+
+def share(ratio: float | None, words: Catalogue) -> str:
+    return words("run.not_applicable") if ratio is None else words("run.share", share=ratio)
+
+
+def _score_rows(summary: Mapping[str, Any], words: Catalogue) -> Iterator[tuple[str, str]]:
+    score = summary["score"]
+    if score["total"] is not None:
+        for term, points in score["points"].items():
+            yield words(f"run.score.{term}"), words.number(points, "+#,##0;-#,##0")
+        yield words("run.score.total"), words.number(score["total"])
+        yield words("run.score.bound"), words.number(score["bound"])
+    for ratio in ("recall", "precision"):
+        yield words(f"run.score.{ratio}"), share(score[ratio], words)
