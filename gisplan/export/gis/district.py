@@ -68,7 +68,7 @@ def base_layers(district: District) -> list[Layer]:
 
 
 def sites_layer(district: District) -> Layer:
-    style = Style(categories("kind", SITES, "gis.site"), Labels('"name"', from_scale=12_000))
+    style = Style(categories("kind", SITES, "land.site"), Labels('"name"', from_scale=12_000))
     return Layer("sites", district.sites, message("gis.layer.sites"), style)
 
 
@@ -82,7 +82,7 @@ def streets_layer(streets: GeoDataFrame) -> Layer:
             3: Line(BASE["main_street"], 0.35),
             4: Line(BASE["railway"], 0.5),
         },
-        "gis.road_class",
+        "land.link_class",
     )
     return Layer("streets", streets, message("gis.layer.streets"), Style(classes, STREET_NAMES))
 
@@ -90,8 +90,8 @@ def streets_layer(streets: GeoDataFrame) -> Layer:
 def links_layer(links: GeoDataFrame) -> Layer:
     roads = {n: Line(palette.ROAD[n], 0.1 + 0.15 * n) for n in range(1, len(palette.ROAD))}
     structures = {name: Line(palette.STRUCTURE[name], 0.9) for name in ("bridge", "underpass")}
-    classes = categories("link_class", roads, "gis.road_class")
-    classes += categories("structure", structures, "gis.structure")
+    classes = categories("link_class", roads, "land.link_class")
+    classes += categories("structure", structures, "land.structure")
     return Layer("links", links, message("gis.layer.links"), Style(classes))
 
 
@@ -99,7 +99,7 @@ def fabric_layer(hexes: GeoDataFrame) -> Layer:
     """Hexes by fabric, hatched where people have no route to a shelter."""
     known = {name: Fill(f"{colour}b0", palette.PAPER) for name, colour in palette.FABRIC.items()}
     other = Fill(f"{palette.OTHER_FABRIC}b0", palette.PAPER)
-    classes = categories("fabric", known, "gis.fabric")
+    classes = categories("fabric", known, "land.fabric")
     classes += [
         Class(name, other, equals("fabric", name))
         for name in sorted(set(hexes["fabric"]) - set(known))

@@ -14,6 +14,7 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import District
 from gisplan.evacuation.episode import Episode
+from gisplan.evacuation.hazard import first_turn
 from gisplan.evacuation.opening import DAYS
 from gisplan.evacuation.pieces import BLOCKING, NEVER, SLOWED, Status
 from gisplan.evacuation.state import State
@@ -151,8 +152,7 @@ class RunTables:
         return np.where(np.isnan(depth_m), NEVER, water_class(depth_m, self.episode.board.rules))
 
     def _closure(self, depth_m: FloatArray) -> dict[str, Any]:
-        cut = self._classes(depth_m) >= BLOCKING
-        cut_turn = np.where(cut.any(axis=0), cut.argmax(axis=0), NEVER)
+        cut_turn = first_turn(self._classes(depth_m) >= BLOCKING)
         return {"cut_turn": _or_null(cut_turn), "peak_depth_m": _peak(depth_m)}
 
 

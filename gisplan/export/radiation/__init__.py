@@ -1,0 +1,1 @@
+"""The radiological game for people and for GIS."""
