@@ -12,15 +12,16 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import IntArray
 from gisplan.district import fabric, people
 from gisplan.district.backdrop import make_backdrop
-from gisplan.district.buildings import must_leave_shares, survey_buildings
+from gisplan.district.buildings import level_notes, must_leave_shares, survey_buildings
 from gisplan.district.conditioning import MARGIN_M, make_terrain
 from gisplan.district.corrections import Corrected, apply_corrections, refuse_unmatched
 from gisplan.district.ground import ground_of_hexes
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.labels import label_texts
 from gisplan.district.links import make_links
+from gisplan.district.main_networks import mark_main_networks
 from gisplan.district.model import District
-from gisplan.district.networks import find_exits, mark_main_networks
+from gisplan.district.networks import find_exits
 from gisplan.district.quarters import fill_quarters, quarters_from_polygons
 from gisplan.district.resolve import active_hexes
 from gisplan.district.sites import complete_sites, known_sites, site_notes
@@ -39,7 +40,7 @@ from gisplan.sources.population import Shared
 from gisplan.sources.rasters import Raster
 
 # Raise this with any change to what the same sources build, so that cached districts are rebuilt.
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +99,7 @@ def assemble(made_of: Materials, rules: Rules) -> District:
     )
     hexes["active"] = active_hexes(hexes, links, sites)
     notes = [*made_of.notes, *count_notes, *job_notes, *pupil_notes, *_land_notes(hexes, quarters)]
+    notes += people.far_from_streets(residents, streets, grid) + level_notes(buildings)
     notes += [*site_notes(sites), *outside_notes, *terrain_notes, *corrected.notes()]
     district = District(
         name=made_of.name,

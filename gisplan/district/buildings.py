@@ -8,11 +8,22 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import FloatArray
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import OFF_BOARD
+from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
 
 # Fewer tagged buildings than this, in number or in share, are a mapper's notable exceptions.
 FEW_TAGGED, FEW_TAGGED_SHARE = 3, 0.1
-LEVELS_BY_TYPE = {"apartments": 4, "hotel": 3, "office": 3, "dormitory": 3, "terrace": 2}
+LEVELS_BY_TYPE = {
+    "house": 1,
+    "bungalow": 1,
+    "apartments": 4,
+    "hotel": 3,
+    "office": 3,
+    "dormitory": 3,
+    "terrace": 2,
+}
+# Footprints and levels in a city centre, where none are mapped.
+CITY_LEVELS_BY_M2 = ((40, 1), (100, 3), (300, 4), (600, 6))
 LARGEST_HOME_M2 = 3000
 WORK_USES = ("commercial", "industrial", "civic")
 
@@ -30,7 +41,7 @@ def survey_buildings(
     found = found.assign(point=points, hex=grid.locate(points), counted=found["levels"].notna())
     found = found[found["hex"] != OFF_BOARD].reset_index(drop=True)
     found["use"] = _uses(found, landuse)
-    found["levels"] = _levels(found, land)
+    found["levels"] = _levels(found, _levels_by_size(found, grid, land), land)
     return found.assign(floor_m2=found["area_m2"] * found["levels"])
 
 
@@ -53,6 +64,12 @@ def must_leave_shares(buildings: pd.DataFrame, grid: HexGrid, land: Land) -> Flo
     return np.where(known, np.maximum(share, land.least_must_leave_share).round(3), np.nan)
 
 
+def level_notes(buildings: pd.DataFrame) -> list[Message]:
+    """Say how many buildings have a guessed height."""
+    count = (~buildings["counted"]).sum()
+    return [message("district.levels_guessed", count=count)] if count else []
+
+
 def _uses(buildings: pd.DataFrame, landuse: GeoDataFrame) -> pd.Series:
     """A building of unknown use takes that of its zone, else is a home unless vast and low."""
     zones = landuse[landuse["kind"].isin(WORK_USES)]
@@ -64,8 +81,18 @@ def _uses(buildings: pd.DataFrame, landuse: GeoDataFrame) -> pd.Series:
     return buildings["use"].where(buildings["use"] != "", guess)
 
 
-def _levels(buildings: pd.DataFrame, land: Land) -> pd.Series:
-    """As mapped, else like buildings of its size in its hex, else in the town, else by its type."""
+def _levels_by_size(buildings: pd.DataFrame, grid: HexGrid, land: Land) -> pd.Series:
+    """Where large buildings stand close together land is dear, and the larger are the taller."""
+    area_m2, hexes = buildings["area_m2"], buildings["hex"].to_numpy()
+    large_m2 = grid.total(hexes, area_m2 * (area_m2 >= 2 * land.small_house_m2))
+    in_town = (large_m2 / (grid.area_ha * 10_000) >= land.city_cover)[hexes]
+    storeys = np.interp(area_m2, *zip(*CITY_LEVELS_BY_M2, strict=True)).round()
+    levels = np.where(in_town & (buildings["use"] != "industrial"), storeys, 1.0)
+    return pd.Series(levels, buildings.index)
+
+
+def _levels(buildings: pd.DataFrame, by_size: pd.Series, land: Land) -> pd.Series:
+    """As mapped, else like buildings of its size in its hex, else in the town, else by type and size."""
     mapped = buildings["levels"].clip(lower=1)
     large = buildings["area_m2"] >= land.small_house_m2
     levels = mapped
@@ -73,4 +100,5 @@ def _levels(buildings: pd.DataFrame, land: Land) -> pd.Series:
         group = mapped.groupby(alike)
         enough = np.maximum(FEW_TAGGED, FEW_TAGGED_SHARE * group.transform("size"))
         levels = levels.fillna(group.transform("median").where(group.transform("count") >= enough))
-    return levels.fillna(buildings["building"].map(LEVELS_BY_TYPE).astype(float)).fillna(1.0)
+    by_type = buildings["building"].map(LEVELS_BY_TYPE).astype(float)
+    return levels.fillna(by_type).fillna(by_size)

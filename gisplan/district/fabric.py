@@ -71,7 +71,13 @@ def infer_fabrics(
     cover = grid.total(buildings["hex"], buildings["area_m2"]) / dry_m2
     floor = grid.total(buildings["hex"], buildings["floor_m2"])
     built = (cover >= land.built_cover) & (floor >= land.mapped_m2_per_resident * people)
-    rural = ~built & (people_ha + jobs_ha < land.rural_people_per_ha)
+    # A modelled population spreads thinly over fields and woods, where mapped buildings know better.
+    mapped = people[built].sum() > people.sum() / 4
+    open_under = land.unbuilt_people_per_ha if mapped else land.rural_people_per_ha
+    rural = ~built & (
+        people_ha + jobs_ha
+        < np.where(cover < land.built_cover / 3, open_under, land.rural_people_per_ha)
+    )
     few_homes = people_ha < land.block_people_per_ha / 4
     cases = {
         "water": (zones["water"] > MOSTLY) & (people == 0) & ~built,
@@ -83,7 +89,7 @@ def infer_fabrics(
     }
     zoned = np.select([np.asarray(case) for case in cases.values()], list(cases), "")
     by_form = _from_buildings(buildings, cover, grid, land)
-    by_density = _from_density(people_ha, jobs_ha, land)
+    by_density = _from_density(people_ha, jobs_ha, rural, land)
     fabric = np.select([zoned != "", built], [zoned, by_form], by_density)
     return fabric.tolist(), built | (zoned != "")
 
@@ -109,8 +115,7 @@ def _from_buildings(buildings: pd.DataFrame, cover: FloatArray, grid: HexGrid, l
     return np.select(list(cases.values()), list(cases), "low_rise")
 
 
-def _from_density(people_ha: FloatArray, jobs_ha: FloatArray, land: Land) -> Any:
-    rural = people_ha + jobs_ha < land.rural_people_per_ha
+def _from_density(people_ha: FloatArray, jobs_ha: FloatArray, rural: BoolArray, land: Land) -> Any:
     cases = {
         "park": rural & (people_ha == 0),
         "farmland": rural,

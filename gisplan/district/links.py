@@ -4,8 +4,6 @@ Two hexes are linked when a street crosses their shared edge, and it is joined t
 of each without leaving the pair and the two hexes that flank it.
 """
 
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
 import shapely
@@ -14,7 +12,8 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import BoolArray, IntArray
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import OFF_BOARD, District
-from gisplan.district.networks import MODES, NONE, best_in_each, components, main_pieces, pieces
+from gisplan.district.networks import MODES, best_in_each, longest_pieces, pieces
+from gisplan.district.passages import find_crossings, passages
 
 # A link takes the name of the last structure that must be allowed before there is a way through.
 STRUCTURES = ("road", "bridge", "underpass")
@@ -22,11 +21,13 @@ STRUCTURES = ("road", "bridge", "underpass")
 
 def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
     """One row per shared edge, class 0 too."""
-    crossings = _crossings(streets, grid)
+    crossings = find_crossings(streets, grid)
     count, link = len(grid.pairs), crossings["link"].to_numpy()
     through = {m: _ways_through(streets, grid, crossings, m, STRUCTURES) for m in MODES}
     passable = {m: np.bincount(link[through[m]], minlength=count) > 0 for m in MODES}
-    real = crossings[through["walk"] | through["drive"]]
+    # An expressway gives its class to every drivable link along it, not only to those at a ramp.
+    beside = passable["drive"][link] & streets["drive"].to_numpy()[crossings["street_a"]]
+    real = crossings[through["walk"] | beside]
     ends = streets.iloc[real["street_a"]]
     named = ends["name"].to_numpy() != ""
     best = best_in_each(real["link"].to_numpy(), ends["road_class"].to_numpy(), named)
@@ -58,16 +59,6 @@ def corridors(district: District) -> tuple[IntArray, IntArray]:
     return rows["link"].to_numpy(), rows["street"].to_numpy()
 
 
-def _crossings(streets: GeoDataFrame, grid: HexGrid) -> pd.DataFrame:
-    """Each two segments that meet on a shared edge: `link`, `street_a` and `street_b`."""
-    inside = streets.loc[streets["hex"] != OFF_BOARD, ["u", "v", "hex"]].reset_index(names="street")
-    ends = inside.melt(["street", "hex"], value_name="node").drop(columns="variable")
-    ends = ends[ends.groupby("node")["hex"].transform("nunique") > 1]
-    meetings = ends.merge(ends, on="node", suffixes=("_a", "_b"))
-    edges = pd.DataFrame(grid.pairs, columns=["hex_a", "hex_b"]).reset_index(names="link")
-    return edges.merge(meetings, on=["hex_a", "hex_b"])
-
-
 def _ways_through(
     streets: GeoDataFrame,
     grid: HexGrid,
@@ -75,33 +66,12 @@ def _ways_through(
     mode: str,
     allowed: tuple[str, ...],
 ) -> BoolArray:
-    """Which crossings join both main networks, using only the allowed structures.
-
-    Every link gets its own copy of the pieces of street in its four hexes, so that one search
-    for connected components settles all of them.
-    """
+    """Which crossings join both main networks, using only the allowed structures."""
     piece = pieces(streets, (streets[mode] & streets["structure"].isin(allowed)).to_numpy())
-    main = main_pieces(streets, piece, streets[f"main_{mode}"].to_numpy(), len(grid))[grid.pairs]
-    steps = crossings.assign(a=piece[crossings["street_a"]], b=piece[crossings["street_b"]])
-    usable = ((steps["a"] != NONE) & (steps["b"] != NONE)).to_numpy()
-    inner = steps.loc[usable, ["hex_a", "hex_b", "a", "b"]].drop_duplicates()
-    local = _edges_around(grid).merge(inner, on=["hex_a", "hex_b"])
-    link, own = steps["link"].to_numpy(), steps["a"].to_numpy()
-    stride = piece.max(initial=0) + 2
-    joins = local[["link"]].to_numpy() * stride + local[["a", "b"]].to_numpy()
-    asked = link[:, None] * stride + np.column_stack([own, main[link]])
-    copies = np.union1d(joins, asked)
-    first, second = np.searchsorted(copies, joins).T
-    group = components(first, second, len(copies))[np.searchsorted(copies, asked)]
-    return np.asarray(usable & (group == group[:, :1]).all(axis=1))
-
-
-def _edges_around(grid: HexGrid) -> pd.DataFrame:
-    """For each link, the pairs of hexes among its own two and their flanks."""
-    around = np.hstack([grid.pairs, grid.flanks])
-    pairs = np.sort(around[:, list(combinations(range(4), 2))], axis=2)
-    edges = pd.DataFrame(pairs.reshape(-1, 2), columns=["hex_a", "hex_b"])
-    return edges.assign(link=np.repeat(np.arange(len(around)), pairs.shape[1]))
+    main = longest_pieces(streets, piece, streets[f"main_{mode}"].to_numpy(), len(grid))
+    ways = passages(crossings, piece, grid)
+    real = ways[(ways["a"] == main[ways["hex_a"]]) & (ways["b"] == main[ways["hex_b"]])]
+    return np.isin(crossings.index, real["crossing"])
 
 
 def _structures(

@@ -34,7 +34,6 @@ class District:
     sites
         kind, name, capacity (NaN if unknown), floor_area_m2 (likewise), h3, hex, street (row of
         the segment at its door, or -1), source (given, osm, assumed), assumed (source != given).
-        Only a given reactor or airfield can have OFF_BOARD as its hex.
     backdrop, for maps
         kind (water, waterway, railway, park), name.
     """

@@ -67,24 +67,21 @@ def reach_m(streets: GeoDataFrame, mode: str) -> FloatArray:
     return np.minimum(group_totals(network, streets["length_m"].to_numpy()), FRAGMENT_M)
 
 
-def main_pieces(streets: GeoDataFrame, piece: IntArray, rank: FloatArray, count: int) -> IntArray:
+def piece_lengths_m(streets: GeoDataFrame, piece: IntArray) -> FloatArray:
+    """For each street, how much its piece counts towards being the main network."""
+    weight = np.where(streets["walk"], 1.0, NO_DOORS_WEIGHT)
+    return group_totals(piece, weight * streets["length_m"].to_numpy())
+
+
+def longest_pieces(
+    streets: GeoDataFrame, piece: IntArray, rank: FloatArray, count: int
+) -> IntArray:
     """For each hex, the longest of its pieces among those of highest rank, else NONE."""
-    weight = np.where(streets["walk"], 1.0, NO_DOORS_WEIGHT) * streets["length_m"].to_numpy()
     hexes = np.where(piece != NONE, streets["hex"], OFF_BOARD)
-    best = best_in_each(hexes, rank, group_totals(piece, weight))
-    main = np.full(count + 1, NONE)
-    main[hexes[best]] = piece[best]
-    return main[:count]
-
-
-def mark_main_networks(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
-    """Add `main_walk`, `main_drive`, and `main` for either."""
-    marks = {}
-    for mode in MODES:
-        piece = pieces(streets, streets[mode].to_numpy())
-        main = main_pieces(streets, piece, reach_m(streets, mode), len(grid))
-        marks[f"main_{mode}"] = (piece != NONE) & (piece == main[streets["hex"]])
-    return streets.assign(main=marks["main_walk"] | marks["main_drive"], **marks)
+    best = best_in_each(hexes, rank, piece_lengths_m(streets, piece))
+    longest = np.full(count + 1, NONE)
+    longest[hexes[best]] = piece[best]
+    return longest[:count]
 
 
 def find_exits(streets: GeoDataFrame, grid: HexGrid) -> BoolArray:

@@ -102,6 +102,12 @@ def people_along(
     return np.asarray(weight * (residents / total)[hexes])
 
 
+def far_from_streets(residents: IntArray, streets: GeoDataFrame, grid: HexGrid) -> list[Message]:
+    """Say how many residents are on no street, and so have no route and no depth of water."""
+    count = residents[grid.total(streets["hex"]) == 0].sum()
+    return [message("district.people_off_streets", count=count)] if count else []
+
+
 def _as_given(column: pd.Series) -> IntArray:
     return whole_shares(column.sum(), column.fillna(0).to_numpy(float))
 

@@ -1,6 +1,7 @@
 """Quarters: the groups of hexes that share an alert and its dice."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -38,7 +39,7 @@ def fill_quarters(
 ) -> list[str]:
     """Group the hexes that have no quarter by H3 parent, and give each group a name of its own.
 
-    A group is named after a place inside it, else after its longest street, else by a number.
+    A group is named after a place inside it, else its most lived-in street, else by a number.
     Spellings of one given name that orders could not tell apart become the first of them.
     """
     spellings: dict[str, str] = {}
@@ -69,9 +70,9 @@ def _candidates(
         found = places[places["kind"] == kind]
         parents = parent_of[grid.locate(found.geometry.to_numpy())]
         yield from zip(parents, found["name"], strict=True)
-    lengths_m = pd.DataFrame(streets[["name", "length_m"]]).assign(parent=parent_of[streets["hex"]])
-    totals_m = lengths_m.groupby(["parent", "name"])["length_m"].sum()
-    yield from totals_m.sort_values(ascending=False, kind="stable").index
+    roads = pd.DataFrame(streets[streets["walk"] & streets["drive"]])
+    totals = roads.groupby([parent_of[roads["hex"]], "name"])[["people", "length_m"]].sum()
+    yield from totals.sort_values(["people", "length_m"], ascending=False, kind="stable").index
 
 
 def _one_word(name: str) -> str:
@@ -80,5 +81,9 @@ def _one_word(name: str) -> str:
     >>> _one_word("Rue de l'Église (est)"), _one_word("101")
     ('Rue-de-l-Église-est', '')
     """
-    word = re.sub(r"[\s!-/:-@\[-`{-~\u2019]+", "-", name).strip("-")
+    words = re.findall(r"[^\s!-/:-@\[-`{-~\u2019]+", name)
+    # Of a name in two scripts, the first is enough, and is easier to type.
+    scripts = [unicodedata.name(w[0], "?").split()[0] if w[0].isalpha() else "" for w in words]
+    first = next(filter(None, scripts), "")
+    word = "-".join(w for w, script in zip(words, scripts, strict=True) if script in ("", first))
     return word if any(map(str.isalpha, word)) and len(word) <= 40 else ""

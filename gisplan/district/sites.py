@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import h3
 import numpy as np
 import pandas as pd
 import shapely
@@ -19,7 +18,6 @@ from gisplan.rules.land import Land, Sites
 COLUMNS = ["kind", "name", "capacity", "floor_area_m2", "h3", "hex", "street", "source", "assumed"]
 DOOR_REACH_M = 400
 SAME_SITE_M = 40
-ACT_FROM_AFAR = ("reactor", "airfield")
 
 
 def known_sites(
@@ -32,7 +30,8 @@ def known_sites(
     own = _on_board(given, "given", grid)
     outside = given.drop(index=own.index)
     names = ", ".join(outside["name"].where(outside["name"] != "", outside["kind"]).head(5))
-    notes = [message("district.sites_outside", count=len(outside), names=names)]
+    reactors = (outside["kind"] == "reactor").sum()
+    notes = [message("district.sites_outside", count=len(outside), names=names, reactors=reactors)]
     sites = pd.concat([own, found[~found["kind"].isin(own["kind"])]], ignore_index=True)
     return sites, notes if len(outside) else []
 
@@ -73,16 +72,9 @@ def at_their_doors(sites: pd.DataFrame, streets: GeoDataFrame, grid: HexGrid) ->
     street = _doors(points, streets, grid)
     door_hex = np.append(streets["hex"], OFF_BOARD)[street]
     has_street = grid.total(streets.loc[streets["main_walk"], "hex"]) > 0
-    moved = ~has_street[hexes] & (hexes != OFF_BOARD) & (door_hex != OFF_BOARD)
-    hexes = np.where(moved, door_hex, hexes)
-    cells = [
-        h3.latlng_to_cell(point.y, point.x, grid.resolution)
-        if row == OFF_BOARD
-        else grid.cells[row]
-        for point, row in zip(points, hexes, strict=True)
-    ]
+    hexes = np.where(has_street[hexes] | (door_hex == OFF_BOARD), hexes, door_hex)
     table = sites.reindex(columns=COLUMNS).assign(
-        h3=cells,
+        h3=[grid.cells[row] for row in hexes],
         hex=hexes,
         street=street,
         assumed=sites["source"] != "given",
@@ -112,8 +104,7 @@ def _on_board(sites: GeoDataFrame, source: str, grid: HexGrid) -> pd.DataFrame:
     points = sites.geometry.to_numpy()
     table = pd.DataFrame(sites).reindex(columns=["kind", "name", "capacity", "floor_area_m2"])
     table = table.assign(point=points, hex=grid.locate(points), source=source)
-    afar = table["kind"].isin(ACT_FROM_AFAR) & (source == "given")
-    return table[(table["hex"] != OFF_BOARD) | afar]
+    return table[table["hex"] != OFF_BOARD]
 
 
 def _candidates(amenities: GeoDataFrame, grid: HexGrid, land: Land) -> GeoDataFrame:

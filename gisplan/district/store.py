@@ -182,7 +182,7 @@ def _check_references(district: District, rows: dict[str, int]) -> None:
     for table, row, cell in (
         (district.links, "a", "h3_a"),
         (district.links, "b", "h3_b"),
-        (sites[sites["hex"] != OFF_BOARD], "hex", "h3"),
+        (sites, "hex", "h3"),
     ):
         if cells(table[row]).tolist() != table[cell].tolist():
             raise ValueError(f"{row} and {cell} disagree")

@@ -75,7 +75,7 @@ class Land(Section):
     path_width_m: float = _typical(2.0, "Width of a path, likewise", gt=0)
 
     floor_m2_per_resident: float = _typical(
-        45, "Gross floor per resident, if none is counted", gt=0
+        50, "Gross floor per resident, if none is counted", gt=0
     )
     street_m_per_resident: float = _typical(3.0, "Street per resident, with no buildings", gt=0)
     floor_m2_per_job: float = _typical(40, "Gross floor per job", gt=0)
@@ -105,9 +105,11 @@ class Land(Section):
     )
     built_cover: float = _threshold(0.03, "Share of ground under buildings in a built-up hex", le=1)
     dense_cover: float = _threshold(0.25, "The same, in an old town or urban village", le=1)
+    city_cover: float = _threshold(0.1, "Cover by large buildings in a city centre", le=1)
     small_house_m2: float = _threshold(150, "Mean footprint under which buildings are small")
     block_levels: float = _threshold(3, "Mean levels from which homes are blocks of flats")
     tower_levels: float = _threshold(8, "Mean levels from which they are towers")
     rural_people_per_ha: float = _threshold(3, "Residents and jobs under which land is open")
+    unbuilt_people_per_ha: float = _threshold(15, "The same, where a mapped town has no buildings")
     block_people_per_ha: float = _threshold(130, "Residents from which homes are taken as flats")
     centre_jobs_per_ha: float = _threshold(40, "Jobs from which a place of work is commercial")

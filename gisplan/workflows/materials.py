@@ -18,6 +18,8 @@ from gisplan.progress import report
 from gisplan.sources.area import Bounds, check_area, parse_bbox, read_boundary, read_quarters, widen
 from gisplan.sources.corrections import Correction, read_corrections
 from gisplan.sources.dem import dem_footprint, read_dem
+from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
+from gisplan.sources.idf import read_idf
 from gisplan.sources.osm import CREDIT, Osm, osm_bounds, read_osm
 from gisplan.sources.population import Population, Shared, read_population, share_population
 from gisplan.sources.sites import read_sites
@@ -89,7 +91,7 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
     corrections = record.read("corrections", request.corrections, read_corrections, reach)
     if corrections is None and kept:
         record.origins["corrections"] = message("origin.kept", count=len(kept))
-    idf = record.read("idf", request.idf, _read_idf)
+    idf = record.read("idf", request.idf, read_idf)
     shared = _share(request, population, grid, area, record)
     report("Reading the elevation")
     dem = read_dem(_dem_files(request, reach, record), reach, request.cell_size)
@@ -120,12 +122,6 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
     )
 
 
-def _read_idf(file: Given) -> Any:
-    from gisplan.sources.idf import read_idf
-
-    return read_idf(file)
-
-
 def _check_options(request: BuildRequest) -> None:
     check_resolution(request.resolution)
     areas = [
@@ -151,8 +147,6 @@ def _choose_area(
     """The area's polygon (None for an H3 table), its cells, and the OSM file if it was read."""
     osm = None
     if request.place is not None:
-        from gisplan.sources.downloads import nominatim
-
         place = nominatim.find_place(request.place)
         area, record.origins["area"] = place.boundary, message("origin.place", name=place.name)
         record.notes += place.notes
@@ -202,8 +196,6 @@ def _share(
     if population is None and request.offline:
         return None
     if population is None:
-        from gisplan.sources.downloads import ghsl
-
         population = read_population(ghsl.download_population(grid.bounds))
         record.downloaded("population", "GHSL", ghsl.CREDIT)
     report("Sharing the population among hexes")
@@ -221,8 +213,6 @@ def _dem_files(request: BuildRequest, reach: Bounds, record: _Record) -> Sequenc
     if request.dem:
         record.given("dem", *request.dem)
         return request.dem
-    from gisplan.sources.downloads import copernicus
-
     record.downloaded("dem", "Copernicus GLO-30", copernicus.CREDIT)
     return copernicus.download_dem(reach)
 
@@ -231,8 +221,6 @@ def _osm_file(request: BuildRequest, reach: Bounds, record: _Record) -> Given:
     if request.osm is not None:
         record.given("osm", request.osm)
         return request.osm
-    from gisplan.sources.downloads import overpass
-
     record.downloaded("osm", "Overpass", CREDIT)
     return overpass.download_osm(reach)
 
