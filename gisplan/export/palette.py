@@ -40,11 +40,11 @@ ROUTE = "#1b5446"
 VERDICT = {"right": "#4fb99a", "missed": "#a8300f", "needless": "#f2d27a"}
 FORECAST = "#7b3fb8"
 ORDER = {"transmission": "#7b3fb8", "alerted": "#e0b000", "evacuated": "#00876c"}
-UNIT = {"on_station": "#ffd23f", "on_its_way": "#cfd4d8", "blocked": "#ff9ec4", "idle": "#ffffff"}
+UNIT = {"on_station": "#ffd23f", "on_its_way": "#dcd9c4", "blocked": "#f57fc0", "idle": "#ffffff"}
 PEOPLE = {
-    "exposed": "#e8a684",
-    "upstairs": "#c9c4ba",
-    "walking": "#e0b000",
+    "exposed": "#d9774d",
+    "upstairs": "#d9dadc",
+    "walking": "#f5d000",
     "sheltered": "#00876c",
     "out_of_area": "#62abdf",
     "victims": "#1d2329",

@@ -1,0 +1,62 @@
+// A season's map: where people were left behind, and what was built.
+
+import { data, palette, t } from "../frame/content.js";
+import { fabricLayer, hexHeading, reliefLayer } from "../frame/land.js";
+import { addPlaceNames } from "../frame/names.js";
+import { groupBy } from "../frame/pen.js";
+import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
+import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
+import { openMap } from "../frame/view.js";
+
+const { land, left_behind: left, works } = data;
+const view = await openMap();
+
+const icon = (kind) =>
+  kind === "shelter" ? shelterIcon(1) : badgeIcon(t(`season_page.work_letter.${kind}`), palette.accent);
+const workCard = ({ title, place, episode }) => ({
+  title,
+  note: place,
+  lines: [t("season_page.work_when", { episode })],
+});
+const pin = (work, order) => ({
+  hex: work.hex,
+  icon: icon(work.kind),
+  title: work.title,
+  shift: [19 * order, 0],
+  explain: () => [workCard(work)],
+});
+
+function outlineQuarters(pen) {
+  for (const { hexes } of works.filter((work) => work.hexes.length > 1)) {
+    const members = new Set(hexes);
+    pen.outlineAreas((hex) => members.has(hex), { colour: palette.accent, width: 1.5 });
+  }
+}
+
+view.add({ ...fabricLayer(land), on: false });
+view.add({ ...reliefLayer(land, view.hexes), on: false });
+view.add(
+  hexLayer({
+    id: "left_behind",
+    title: t("season_page.layer.left_behind"),
+    valueOf: (hex) => left[hex],
+    scale: steps(roundBreaks(left), palette.heat),
+  }),
+);
+view.add({
+  id: "works",
+  title: t("season_page.layer.works"),
+  draw: outlineQuarters,
+  pins: new Pins(view).set([...groupBy(works, ({ hex }) => hex + 1).values()].flatMap((all) => all.map(pin))),
+  legend: () =>
+    [...groupBy(works, ({ kind }) => kind)].map(([kind, [{ title }]]) => ({ icon: icon(kind), label: title })),
+});
+addPlaceNames(view);
+view.explain = ({ hex }) => [
+  hex >= 0 && {
+    ...hexHeading(land, view.hexes, hex),
+    lines: [t("season_page.left_behind", { count: left[hex] })],
+  },
+  ...works.filter((work) => work.hexes.includes(hex)).map(workCard),
+];
+view.redraw();

@@ -1,0 +1,112 @@
+"""Write a season's page: its episodes, credibility and works."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gisplan.arrays import IntArray
+from gisplan.district.labels import find_hex, find_quarter
+from gisplan.district.model import District
+from gisplan.evacuation.episode import Episode
+from gisplan.evacuation.opening import clock
+from gisplan.evacuation.score import Score, saved_by_hex
+from gisplan.evacuation.season import Chapter
+from gisplan.export import palette
+from gisplan.export.frame.basemap import district_basemap
+from gisplan.export.frame.charts import Series, column_chart, line_chart
+from gisplan.export.frame.land import land_data
+from gisplan.export.frame.page import render_page, write_page
+from gisplan.language.catalogue import Catalogue
+from gisplan.rules.works import Work
+
+QUARTER_WORKS = ("drains", "sirens")
+
+
+def write_season_page(
+    path: Path,
+    district: District,
+    chapters: Sequence[Chapter],
+    words: Catalogue,
+    assumptions: Sequence[str],
+    links: Sequence[str] = (),
+) -> None:
+    """`links` holds the relative address of each episode's own page, if it has one."""
+    scores = [chapter.episode.score for chapter in chapters]
+    works = [
+        _work(district, work, number, words)
+        for number, chapter in enumerate(chapters, 1)
+        for work in chapter.bought
+    ]
+    headline = _headline(scores, words)
+    data = {
+        "land": land_data(district, words),
+        "left_behind": sum(_left_behind(chapter.episode) for chapter in chapters),
+        "works": works,
+    }
+    html = render_page(
+        "export/flood/season.html",
+        words,
+        title=f"{district.name} · {headline}",
+        basemap=district_basemap(district),
+        script="export/flood/season.js",
+        data=data,
+        wording=["season_page", "land"],
+        district=district,
+        headline=headline,
+        chapters=chapters,
+        scores=scores,
+        starts=[clock(c.episode.board.opening, c.episode.board.rules, 0) for c in chapters],
+        works=works,
+        charts=[_credibility_chart(chapters, words), _people_chart(scores, words)],
+        links=links,
+        assumptions=assumptions,
+    )
+    write_page(path, html)
+
+
+def _headline(scores: Sequence[Score], words: Catalogue) -> str:
+    threatened = sum(score.threatened for score in scores)
+    key = "season_page.headline" if threatened else "season_page.headline_no_threat"
+    saved = sum(score.saved for score in scores)
+    return words(key, count=len(scores), saved=saved, threatened=threatened)
+
+
+def _left_behind(episode: Episode) -> IntArray:
+    hazard = episode.hazard
+    return hazard.must_leave * hazard.threatened - saved_by_hex(episode.world, episode.states[-1])
+
+
+def _work(district: District, work: Work, episode: int, words: Catalogue) -> dict[str, Any]:
+    hexes = district.hexes
+    if work.kind in QUARTER_WORKS:
+        place = find_quarter(district, work.place)
+        rows = np.flatnonzero(hexes["quarter"] == place).tolist()
+    else:
+        rows = [find_hex(district, work.place)]
+        place = words("land.hex", label=hexes["label"][rows[0]])
+    return {
+        "kind": work.kind,
+        "title": words(f"season_page.work_kind.{work.kind}"),
+        "place": place,
+        "hexes": rows,
+        "hex": rows[len(rows) // 2],
+        "episode": episode,
+    }
+
+
+def _credibility_chart(chapters: Sequence[Chapter], words: Catalogue) -> str:
+    values = [chapters[0].before.credibility, *(chapter.after.credibility for chapter in chapters)]
+    steps = [words("season_page.start"), *(str(n) for n in range(1, len(values)))]
+    line = Series(words("season_page.credibility"), values, palette.INK)
+    return line_chart(words, words("season_page.chart.credibility"), steps, [line])
+
+
+def _people_chart(scores: Sequence[Score], words: Catalogue) -> str:
+    series = [
+        Series(words(f"debrief.measure.{name}"), [getattr(s, name) for s in scores], colour)
+        for name, colour in (("saved", palette.VERDICT["right"]), ("left_behind", palette.DANGER))
+    ]
+    steps = [str(number) for number in range(1, len(scores) + 1)]
+    return column_chart(words, words("season_page.chart.people"), steps, series)
