@@ -60,13 +60,15 @@ class Board:
     active: BoolArray  # routed, and has residents or people present
     present: IntArray  # people at the opening
     must_leave: IntArray  # those of them with no floor to go up to
-    gathering: IntArray  # hexes of the crowd, if there is one
+    gathering: IntArray  # hexes of the crowd, its venue first; empty if there is none
     sirens: BoolArray  # by quarter
     cell_coverage: BoolArray
+    base_turns: FloatArray  # an evacuation's target, before the distance is added
     shelters: Shelters
     stations: IntArray  # hexes
     police: IntArray
     depots: IntArray
+    underpasses: IntArray
     fleet_share: float  # residents, over the reference board's
     assumptions: tuple[Message, ...]
     _discs: dict[int, sparse.csr_array] = field(default_factory=dict, init=False, repr=False)

@@ -8,6 +8,7 @@ from gisplan.language.message import Message
 
 CLEAR, SLOWED, BLOCKING, BOATS_ONLY, HOSTILE = range(5)  # the water classes
 NEVER = -1  # as a turn; as a class, nothing is known
+CONVOY, FRIENDS, NEAREST = -1, -2, -3  # where people may be bound, other than one shelter
 
 
 class Directive(IntEnum):
@@ -105,10 +106,10 @@ class Card(NamedTuple):
 
 
 class Booking(NamedTuple):
-    """People of a hex whom an order sends to one shelter, before any go to the nearest."""
+    """At most this many of a hex's must-leave, and where an order sends them."""
 
     hex: int
-    shelter: int
+    shelter: int  # or NEAREST, CONVOY or FRIENDS
     people: int
 
 

@@ -9,8 +9,6 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.pieces import Booking, Card, Event, Unit
 from gisplan.tabletop.log import Log
 
-CONVOY, FRIENDS = -1, -2  # where a group may be bound, other than a shelter
-
 Record = TypeVar("Record", bound="People | Picture | State")
 
 
@@ -79,7 +77,9 @@ class State:
     ordered_turn: IntArray  # of its directive, or NEVER
     order_rank: IntArray  # older orders have lower ranks
     ordered_out: BoolArray  # at any time so far
-    bookings: tuple[Booking, ...]
+    set_off_turn: IntArray  # when it acted on that directive, or NEVER
+    calls: tuple[Booking, ...]  # as ordered, oldest first, unless cancelled since
+    bookings: tuple[Booking, ...]  # what is left of them: people who have no place yet
     heard: BoolArray  # alerted by word of mouth
     progress: FloatArray
     occupants: IntArray  # by shelter

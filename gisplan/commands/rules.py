@@ -1,0 +1,24 @@
+"""`gisplan rules`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+
+def rules(
+    name: Annotated[
+        str,
+        Argument(metavar="[exercise|planning|FILE]", help="A preset, or your own file to check."),
+    ] = "exercise",
+) -> None:
+    """Print a commented ruleset to start from.
+
+    Your own file needs only the keys that you change. Give it to any command with --rules.
+
+    \b
+    Example:
+      gisplan rules planning > town.toml
+    """
+    from gisplan.workflows.rulesets import commented_rules
+
+    print(commented_rules(name), end="")

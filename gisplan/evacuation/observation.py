@@ -1,0 +1,105 @@
+"""News of the water reaches the centre: from residents, late and unsure, and from its own eyes.
+
+To see a hex is to see its water and that of its six links. A hex of unknown depth is never seen.
+"""
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, IntArray
+from gisplan.evacuation import ways
+from gisplan.evacuation.board import Board
+from gisplan.evacuation.feed import announce
+from gisplan.evacuation.opening import is_night
+from gisplan.evacuation.paths import marked
+from gisplan.evacuation.pieces import BLOCKING, CLEAR, HOSTILE, NEVER, CardKind, UnitKind
+from gisplan.evacuation.state import Picture, State
+from gisplan.evacuation.units import covered
+from gisplan.evacuation.world import World
+
+
+def blank_picture(board: Board) -> Picture:
+    hexes, links = board.hexes, len(board.links.ends)
+    return Picture(
+        hex_class=np.full(hexes, NEVER, np.int8),
+        hex_turn=np.full(hexes, NEVER, np.int16),
+        hex_exact=np.zeros(hexes, bool),
+        walk_class=np.full(links, NEVER, np.int8),
+        drive_class=np.full(links, NEVER, np.int8),
+        link_turn=np.full(links, NEVER, np.int16),
+        link_gone=np.zeros(links, bool),
+    )
+
+
+def observe(world: World, state: State) -> None:
+    board, picture = world.board, state.picture
+    unpowered = ways.under_card(board, state.cards, state.turn, CardKind.POWER_CUT)
+    was_deep = picture.hex_class >= BLOCKING
+    _hear_reports(world, state, unpowered)
+    _look(world, state, _watched(board, state, unpowered))
+    newly = (picture.hex_class >= BLOCKING) & ~was_deep
+    announce(board, state, "water", "seen", newly & picture.hex_exact)
+    announce(board, state, "water", "reported", newly & ~picture.hex_exact)
+
+
+def file_reports(picture: Picture, turn: int, hexes: IntArray, classes: IntArray) -> None:
+    """Keep the reports on that turn's water, where nothing as recent is known."""
+    news = picture.hex_turn[hexes] < turn
+    kept = hexes[news]
+    picture.hex_class[kept], picture.hex_turn[kept] = classes[news], turn
+    picture.hex_exact[kept] = False
+
+
+def _watched(board: Board, state: State, unpowered: BoolArray) -> BoolArray:
+    rules = board.rules
+    sight = rules.night if is_night(board.opening, rules, state.turn) else rules.observation
+    return (
+        covered(board, state.units, UnitKind.PATROL, sight.patrol_sight_hexes)
+        | covered(board, state.units, UnitKind.PUMP)
+        | (marked(board, board.stations) & ~unpowered)
+    )
+
+
+def _look(world: World, state: State, watched: BoolArray) -> None:
+    board, hazard, picture, turn = world.board, world.hazard, state.picture, state.turn
+    seen = watched & ~hazard.unknown_hex
+    picture.hex_class[seen], picture.hex_turn[seen] = hazard.hex_class[turn, seen], turn
+    picture.hex_exact[seen] = True
+    links = board.hex_links[watched]
+    links = links[links >= 0]
+    for card in ways.in_force(state.cards, turn, CardKind.ROADWORKS):
+        if card.link in links and not picture.link_gone[card.link]:
+            picture.link_gone[card.link] = True
+            announce(board, state, "card", "roadworks_seen", marked(board, card.hexes))
+    picture.walk_class[links] = state.walk_class[links]
+    picture.drive_class[links] = state.drive_class[links]
+    picture.link_turn[links] = turn
+
+
+def _hear_reports(world: World, state: State, unpowered: BoolArray) -> None:
+    """A report that is off is off by the same class for the hex and for its links."""
+    board, hazard, rules, picture = world.board, world.hazard, world.rules, state.picture
+    then = state.turn - rules.observation.report_delay_turns
+    if then < 0:
+        return
+    share = rules.observation.report_share
+    if is_night(board.opening, rules, state.turn):
+        share *= rules.night.report_share
+    calling = world.dice.uniform(state.turn, "report", board.hexes) < share
+    hexes = np.flatnonzero(calling & (board.present > 0) & ~unpowered & ~hazard.unknown_hex)
+    truth = hazard.hex_class[then, hexes]
+    error = _errors(world, state.turn, hexes, truth)
+    file_reports(picture, then, hexes, truth + error)
+    links, error = board.hex_links[hexes].ravel(), np.repeat(error, 6)
+    news = (links >= 0) & (picture.link_turn[links] < then) & ~hazard.unknown_link[links]
+    links, error = links[news], error[news]
+    picture.walk_class[links] = (hazard.walk_class[then, links] + error).clip(CLEAR, HOSTILE)
+    picture.drive_class[links] = (hazard.drive_class[then, links] + error).clip(CLEAR, HOSTILE)
+    picture.link_turn[links] = then
+
+
+def _errors(world: World, turn: int, hexes: IntArray, truth: IntArray) -> IntArray:
+    """0, or one class either way; at the ends of the scale there is only one way to be wrong."""
+    share = world.rules.observation.report_error_share
+    luck = world.dice.uniform(turn, "error", world.board.hexes)[hexes]
+    upwards = ((luck < share / 2) | (truth == CLEAR)) & (truth < HOSTILE)
+    return np.where(upwards, 1, -1) * (luck < share)

@@ -1,0 +1,29 @@
+"""Automatic players. Each turns a `Knowledge` into a turn's orders, as text."""
+
+from collections.abc import Sequence
+
+from gisplan.errors import InputError
+from gisplan.evacuation.episode import Player
+from gisplan.evacuation.hazard import Hazard
+from gisplan.evacuation.players.planner import Planner
+from gisplan.evacuation.players.simple import blanket, idle, reactive
+from gisplan.evacuation.world import World
+
+PLAYERS = ("none", "blanket", "reactive", "forecast", "oracle")
+
+
+def check_player(name: str) -> str:
+    if name not in PLAYERS:
+        raise InputError(f"There is no player {name!r}. Use --player {', '.join(PLAYERS)}.")
+    return name
+
+
+def make_player(name: str, world: World, library: Sequence[Hazard] = ()) -> Player:
+    """`library` has a hazard for each of `candidate_storms`. Only the oracle sees `world`'s own."""
+    if check_player(name) == "oracle":
+        return Planner(world.board, (world.hazard,))
+    if name == "forecast":
+        if not library:
+            raise ValueError("the forecast player needs the library of candidate storms")
+        return Planner(world.board, library)
+    return {"none": idle, "blanket": blanket, "reactive": reactive}[name]

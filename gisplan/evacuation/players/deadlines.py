@@ -1,0 +1,91 @@
+"""How late each hex can be ordered out of a storm, and the chance that its people then get in."""
+
+from functools import cached_property
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.evacuation.alert import alert_needed, passes, roll_modifier
+from gisplan.evacuation.board import Board
+from gisplan.evacuation.hazard import Hazard, first_turn
+from gisplan.evacuation.paths import field_to, marked
+from gisplan.evacuation.pieces import BLOCKING, NEVER
+
+TWO_DICE = np.add.outer(np.arange(1, 7), np.arange(1, 7)).ravel()
+LONGEST_DELAY = 24
+
+
+class Deadlines:
+    """One storm's closing times. A link or shelter that closes is taken never to reopen."""
+
+    def __init__(self, board: Board, hazard: Hazard) -> None:
+        self.board, self.hazard = board, hazard
+        self._starts: dict[tuple[bytes, float], FloatArray] = {}
+
+    @cached_property
+    def link_turn(self) -> IntArray:
+        """The last turn at which each link can be walked."""
+        rules, hazard = self.board.rules, self.hazard
+        too_deep = hazard.walk_class >= BLOCKING
+        if rules.advice:
+            too_deep |= hazard.walk_m >= rules.planning.route_depth_m
+        return self._last_turn(too_deep)
+
+    @cached_property
+    def shelter_turn(self) -> IntArray:
+        return self._last_turn(self.hazard.shelter_flooded)
+
+    def latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
+        """The last turn at which each hex can set off and reach one of those shelters in time."""
+        key = has_room.tobytes(), pace
+        if key not in self._starts:
+            self._starts[key] = self._latest_start(has_room, pace)
+        return self._starts[key]
+
+    def _latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
+        board = self.board
+        latest = np.full(board.hexes, -np.inf)
+        if not self.hazard.threatened.any():
+            return latest
+        for turn, costs in self._networks:
+            shelters = marked(board, board.shelters.hex[has_room & (self.shelter_turn >= turn)])
+            target = board.base_turns + field_to(board, costs, shelters).cost
+            latest = np.maximum(latest, turn + 1 - np.ceil(target / pace - 1e-9))
+        return latest
+
+    @cached_property
+    def _networks(self) -> list[tuple[int, FloatArray]]:
+        """The walking costs at the last turn before each closure."""
+        turns = np.unique(np.concatenate([self.link_turn, self.shelter_turn])).tolist()
+        walk_turns = self.board.links.walk_turns
+        return [(t, np.where(self.link_turn >= t, walk_turns, np.inf)) for t in turns if t > 0]
+
+    def _last_turn(self, closed: BoolArray) -> IntArray:
+        first = first_turn(closed)
+        return np.where(first == NEVER, self.hazard.turns, first - 1)
+
+
+def delay_chances(board: Board, turn: int, unpowered: BoolArray) -> FloatArray:
+    """(hexes, LONGEST_DELAY + 1): the chance of setting off within that many turns of the order.
+
+    Both rolls are first tried in the order's own turn, so the delay is two geometric waits.
+    """
+    if board.rules.advice:
+        return np.ones((board.hexes, LONGEST_DELAY + 1))
+    modifier, waits = roll_modifier(board, turn), np.arange(LONGEST_DELAY + 1)
+
+    def wait(needed: int) -> FloatArray:
+        chance = passes(TWO_DICE, modifier, needed).mean()
+        odds: FloatArray = chance * (1 - chance) ** waits
+        return odds
+
+    needs, kind = np.unique(alert_needed(board, unpowered), return_inverse=True)
+    preparing = wait(board.rules.alert.preparation)
+    table = np.array([np.convolve(wait(needed), preparing)[: len(waits)] for needed in needs])
+    return table.cumsum(axis=1)[kind]
+
+
+def chance_in_time(delays: FloatArray, spare_turns: FloatArray) -> FloatArray:
+    """For each hex, the chance of setting off with no more delay than it can spare."""
+    column = spare_turns.clip(0, LONGEST_DELAY).astype(np.int64)
+    return np.where(spare_turns >= 0, delays[np.arange(len(delays)), column], 0)

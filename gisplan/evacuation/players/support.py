@@ -1,0 +1,64 @@
+"""Where the planner sends its pumps and patrols: to the evacuations that the water may overtake."""
+
+import numpy as np
+
+from gisplan.evacuation import ways
+from gisplan.evacuation.knowledge import Knowledge
+from gisplan.evacuation.pieces import Job, Status, UnitKind
+from gisplan.evacuation.places import Trip
+from gisplan.evacuation.players.deadlines import Deadlines
+from gisplan.evacuation.players.moves import ranked, send_nearest
+from gisplan.evacuation.previews import arrival_turn
+
+MARGIN_TURNS = 2  # for failed rolls and crowding
+MOST_PUMPS_A_ROUTE = 2
+
+
+def support(knowledge: Knowledge, storm: Deadlines, trips: list[Trip], most: int) -> list[str]:
+    trips = [trip for trip in trips if storm.hazard.threatened[trip.hex] and len(trip.links)]
+    if most <= 0 or not trips:
+        return []
+    late = []
+    for trip in trips:
+        due = min(arrival_turn(knowledge, trip) + MARGIN_TURNS, storm.hazard.turns)
+        if (overrun := due - int(storm.link_turn[trip.links].min())) > 0:
+            late.append((trip, due, overrun))
+    pumps = _pumps(knowledge, storm, late, (most + 1) // 2)
+    return pumps + _escorts(knowledge, late, most - len(pumps))
+
+
+def _pumps(
+    knowledge: Knowledge, storm: Deadlines, late: list[tuple[Trip, int, int]], most: int
+) -> list[str]:
+    """A link is worth the people whose whole route would stay open if it were pumped."""
+    board, rules = knowledge.board, knowledge.board.rules
+    worth = np.zeros(len(board.links.ends))
+    for trip, due, _ in late:
+        closing = trip.links[storm.link_turn[trip.links] < due]
+        deepest_m = storm.hazard.walk_m[knowledge.turn : due + 1, closing].max()
+        pumpable = deepest_m < rules.water.blocking_m + rules.actions.pump_m
+        if rules.actions.pump_m and pumpable and len(closing) <= MOST_PUMPS_A_ROUTE:
+            worth[closing] += trip.people / len(closing)
+    needed = {link for trip, _, _ in late for link in trip.links.tolist()}
+    free = [
+        unit
+        for unit in knowledge.units
+        if unit.kind is UnitKind.PUMP and not (unit.task and needed.intersection(unit.task.links))
+    ]
+    worth[ways.tasked(knowledge.units, Job.PUMP)] = 0
+    targets = (tuple(board.links.ends[link].tolist()) for link in ranked(worth))
+    return send_nearest(knowledge, free, Job.PUMP, targets, most)
+
+
+def _escorts(knowledge: Knowledge, late: list[tuple[Trip, int, int]], most: int) -> list[str]:
+    """A patrol doubles the pace, so it can make up about half of the turns still to walk."""
+    worth = np.zeros(knowledge.board.hexes)
+    for trip, due, overrun in late:
+        walking_turns = due - MARGIN_TURNS - knowledge.turn + 1
+        if overrun - MARGIN_TURNS <= walking_turns / 2:
+            worth[trip.hex] += trip.people * min(overrun, MARGIN_TURNS + 1)
+    worth[knowledge.status == Status.BLOCKED] = 0
+    patrols = [unit for unit in knowledge.units if unit.kind is UnitKind.PATROL]
+    free = [unit for unit in patrols if unit.destination is None or not worth[unit.destination]]
+    worth[[unit.destination for unit in patrols if unit.destination is not None]] = 0
+    return send_nearest(knowledge, free, Job.MOVE, ((row,) for row in ranked(worth)), most)

@@ -1,0 +1,148 @@
+"""Patrols, pump trucks and boats: how many there are, how they move, and how long work takes."""
+
+import math
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray
+from gisplan.evacuation import ways
+from gisplan.evacuation.board import Board
+from gisplan.evacuation.knowledge import Knowledge
+from gisplan.evacuation.orders import convoy_under_way
+from gisplan.evacuation.paths import marked, shortest_path
+from gisplan.evacuation.pieces import CLEAR, Event, Job, Task, Unit, UnitKind, UnitStatus
+from gisplan.evacuation.state import State
+from gisplan.language.message import message
+from gisplan.rules.ruleset import Rules
+
+PREFIXES = {UnitKind.PATROL: "", UnitKind.PUMP: "P", UnitKind.BOAT: "B"}
+ROUNDING = 1e-9
+
+
+def muster(board: Board) -> tuple[Unit, ...]:
+    """The units on duty at the opening, shared among their bases."""
+    services = board.rules.services
+    units: tuple[Unit, ...] = ()
+    for kind, count in zip(
+        UnitKind, (services.patrols, services.pumps, services.boats), strict=True
+    ):
+        scaled = max(round(count * board.fleet_share), min(count, 1))
+        units = reinforce(board, units, kind, math.ceil(scaled / (1 + board.opening.half_staff)))
+    return units
+
+
+def reinforce(
+    board: Board, units: tuple[Unit, ...], kind: UnitKind, count: int
+) -> tuple[Unit, ...]:
+    bases = board.police if kind is UnitKind.PATROL else board.depots
+    first = sum(unit.kind is kind for unit in units)
+    return units + tuple(
+        Unit(f"{PREFIXES[kind]}{number + 1}", kind, int(bases[number % len(bases)]))
+        for number in range(first, first + count)
+    )
+
+
+def move_points(rules: Rules, kind: UnitKind) -> float:
+    return rules.services.patrol_points if kind is UnitKind.PATROL else rules.services.pump_points
+
+
+def work_turns(rules: Rules, job: Job) -> int:
+    """The turns, after the travel, before a job has its effect."""
+    if job is Job.SUPPLY:
+        return rules.supplies.boat_turns
+    return 0 if job is Job.MOVE else int(getattr(rules.actions, f"{job}_turns"))
+
+
+def covered(board: Board, units: tuple[Unit, ...], kind: UnitKind, size: int = 1) -> BoolArray:
+    """The ground round the units of one kind, except those that a convoy has taken."""
+    mask = np.zeros(board.hexes, bool)
+    for unit in units:
+        if unit.kind is kind and unit.status is not UnitStatus.CONVOY:
+            mask[board.disc(unit.hex, size)] = True
+    return mask
+
+
+def advance_units(knowledge: Knowledge, state: State) -> None:
+    """Each unit either travels or works. It meets the water as the last turn left it."""
+    board = knowledge.board
+    if convoy_under_way(state.directive, state.status):
+        state.units = tuple(Unit(*unit[:3], UnitStatus.CONVOY) for unit in state.units)
+        return
+    cut = ways.cut_by_cards(board, state.cards, state.units, state.turn)
+    worse = cut | (state.drive_class > np.maximum(state.picture.drive_class, CLEAR))
+    advanced = []
+    for unit in state.units:
+        if unit.task is None:
+            after = Unit(*unit[:3])
+        elif unit.kind is UnitKind.BOAT or unit.hex in unit.task.hexes:
+            after = _work(board, state, unit, unit.task)
+        else:
+            after = _travel(knowledge, state, unit, unit.task, worse)
+        advanced.append(after)
+        if after.status != unit.status and after.status in (
+            UnitStatus.BLOCKED,
+            UnitStatus.ON_STATION,
+        ):
+            _report(board, state, after)
+    state.units = tuple(advanced)
+
+
+def release_from_convoy(state: State) -> None:
+    if not convoy_under_way(state.directive, state.status):
+        state.units = tuple(
+            Unit(*unit[:3]) if unit.status is UnitStatus.CONVOY else unit for unit in state.units
+        )
+
+
+def _travel(knowledge: Knowledge, state: State, unit: Unit, task: Task, worse: BoolArray) -> Unit:
+    """Follow the best known route as far as the points go, or until the way is worse than known."""
+    board = knowledge.board
+    path = shortest_path(board, knowledge.drive_costs, unit.hex, marked(board, task.hexes))
+    if path is None:
+        return unit._replace(status=UnitStatus.BLOCKED, route=(), unreachable=True)
+    points = move_points(board.rules, unit.kind) + unit.spare_points
+    spent = np.cumsum(_true_costs(board, state)[path.links])
+    steps, status = 0, UnitStatus.MOVING
+    for link, cost in zip(path.links, spent, strict=True):
+        if worse[link]:
+            status = UnitStatus.BLOCKED
+        if worse[link] or cost > points + ROUNDING:
+            break
+        steps += 1
+    if steps == len(path.links):
+        status = UnitStatus.WORKING if work_turns(board.rules, task.job) else UnitStatus.ON_STATION
+    here, route = int(path.hexes[steps]), tuple(path.hexes[steps:].tolist())
+    spare = points if not steps and status is UnitStatus.MOVING else 0.0
+    return Unit(
+        unit.name, unit.kind, here, status, task, route if route[1:] else (), spare_points=spare
+    )
+
+
+def _true_costs(board: Board, state: State) -> FloatArray:
+    jam = ways.jammed(board, state.cards, state.units, state.turn)
+    return ways.drive_costs(board, state.drive_class, np.zeros_like(jam), jam)
+
+
+def _work(board: Board, state: State, unit: Unit, task: Task) -> Unit:
+    if task.job is Job.CLEAR and not ways.clearable(board, state.cards, state.turn, task.links[0]):
+        return Unit(*unit[:3])
+    if unit.status is UnitStatus.ON_STATION:
+        return unit
+    worked = unit.worked_turns + 1
+    if worked < work_turns(board.rules, task.job):
+        status = UnitStatus.MOVING if task.job is Job.SUPPLY else UnitStatus.WORKING
+        return unit._replace(status=status, worked_turns=worked)
+    if task.job is Job.SUPPLY:
+        state.supplies[task.hexes[0]] += board.rules.supplies.boat_load
+        said = message("game.event.supplied", unit=unit.name, hex=board.labels[task.hexes[0]])
+        state.events += (Event(state.turn, "unit", said, task.hexes),)
+        return Unit(*unit[:3])
+    return unit._replace(status=UnitStatus.ON_STATION, worked_turns=worked)
+
+
+def _report(board: Board, state: State, unit: Unit) -> None:
+    assert unit.task
+    key = "unit_blocked" if unit.status is UnitStatus.BLOCKED else f"unit_{unit.task.job}"
+    kind, label = message(f"game.unit.{unit.kind}"), board.labels[unit.hex]
+    said = message(f"game.event.{key}", kind=kind, unit=unit.name, hex=label)
+    state.events += (Event(state.turn, "unit", said, (unit.hex,)),)

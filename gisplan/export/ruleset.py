@@ -1,0 +1,100 @@
+"""The ruleset for readers: as commented TOML, and as a table of defaults with their reasons."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic.fields import FieldInfo
+
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.section import BY_DESIGN, Section
+from gisplan.sources.rulesets import RULES_FORMAT
+from gisplan.sources.works import toml_text
+
+WIDTH = 98
+PREFACE = (
+    "A gisplan ruleset. Save it, change what you need and give it with --rules FILE. "
+    "Whatever you delete keeps the value that it has in the preset named below."
+)
+
+
+def format_rules(rules: Rules, preset: str) -> str:
+    """TOML that `read_rules` reads back to the same rules."""
+    lines = [*_comment(PREFACE), f"format = {RULES_FORMAT}", f"preset = {toml_text(preset)}"]
+    explained = set()
+    for path, section in _tables(rules):
+        # Fabrics share their keys, which need explaining only once.
+        first = type(section) not in explained
+        explained.add(type(section))
+        if path:
+            lines += ["", *(_comment(type(section).__doc__ or "") if first else ()), f"[{path}]"]
+        for key, field, value in _figures(section):
+            lines += _comment(_meaning(field, value)) if first else ()
+            lines.append(f"{key} = {_toml(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def defaults_table(rules: Rules) -> str:
+    """Markdown: a row for each figure that is ours rather than the game's design."""
+    rows = ["| Key | Default | Meaning | Source or reason |", "|---|---|---|---|"]
+    for path, section in _tables(rules):
+        for key, field, value in _figures(section):
+            if _reason(field) not in ("", BY_DESIGN):
+                cells = f"`{path}.{key}`", f"`{_toml(value)}`", field.description, _reason(field)
+                rows.append(f"| {' | '.join(str(cell).replace('|', '/') for cell in cells)} |")
+    return "\n".join(rows) + "\n"
+
+
+def _tables(section: Section, path: str = "") -> Iterator[tuple[str, Section]]:
+    yield path, section
+    for key, value in section:
+        inner = f"{path}.{key}".lstrip(".")
+        if isinstance(value, Section):
+            yield from _tables(value, inner)
+        elif _holds_tables(value):
+            for name, table in value.items():
+                yield from _tables(table, f"{inner}.{_key(name)}")
+
+
+def _figures(section: Section) -> Iterator[tuple[str, FieldInfo, Any]]:
+    for key, value in section:
+        if not isinstance(value, Section) and not _holds_tables(value) and value is not None:
+            yield key, type(section).model_fields[key], value
+
+
+def _holds_tables(value: Any) -> bool:
+    return isinstance(value, Mapping) and any(isinstance(v, Section) for v in value.values())
+
+
+def _reason(field: FieldInfo) -> str:
+    extra = field.json_schema_extra
+    return str(extra.get("reason", "")) if isinstance(extra, dict) else ""
+
+
+def _meaning(field: FieldInfo, value: Any) -> str:
+    if not field.is_required() and _reason(field) and _toml(value) != _toml(field.default):
+        return f"{field.description}. The exercise has {_toml(field.default)}."
+    if _reason(field) in ("", BY_DESIGN):
+        return f"{field.description}."
+    return f"{field.description}. Assumed: {_reason(field)}"
+
+
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(" ".join(text.split()), WIDTH)]
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_text(name)
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return toml_text(value)
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(f'{_key(k)} = {_toml(v)}' for k, v in value.items())} }}"
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return repr(value).removesuffix(".0")
