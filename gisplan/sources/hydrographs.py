@@ -123,7 +123,7 @@ def _quantity(
     if (scale := scale_of(units)) is None:
         raise InputError(
             f"{table.source}: {header!r} is in {units}, which are the wrong units for a {role}. "
-            f"Convert it to {usual}; if it is already, give it as {table.source.spelled(units=usual)}."
+            f"Convert it or, if it is in {usual}, give it as {table.source.spelled(units=usual)}."
         )
     return table.numbers(header) * scale
 
@@ -134,7 +134,7 @@ def _hydrograph(
     if times is None and len(rows) > 1:
         raise InputError(
             f"{table.where(int(rows[1]))} is a second value for one place, but the file has no "
-            f"times. Add a column named minutes, or give it as {table.source.spelled(time='HEADER')}."
+            f"times. Add a column named minutes, or use {table.source.spelled(time='COLUMN')}."
         )
     times = times or Times(np.zeros(len(table)), dated=False)
     check_rising(table, list(rows), times.minutes[rows])

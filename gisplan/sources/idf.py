@@ -136,7 +136,7 @@ def _minutes(table: Table, header: str, labels: Sequence[str]) -> FloatArray:
     for label in (label for label, found in zip(labels, minutes, strict=True) if not found):
         raise InputError(f"{table.source}: {label!r} is no duration. Write it as in 30min or 2h.")
     # No table in hours has these durations.
-    usual = len({5, 10, 15, 30, 60, 180, 360, 1440} & set(minutes)) >= 2 or set(minutes) <= {
+    usual = len({5, 10, 15, 30, 60, 120, 180, 360, 1440} & set(minutes)) >= 2 or set(minutes) <= {
         60,
         120,
     }

@@ -19,8 +19,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TIME_SETTINGS = ("time", "date", "time_units", "dates")
 TIME_HEADERS = (
     "time", "datetime", "date time", "timestamp", "horodatage", "date heure", "data hora",
-    "minutes", "minute", "min", "time min", "t min", "elapsed", "seconds", "second", "time s", "t s",
-    "hours", "hour", "time h", "t h", "heure", "heures", "hora", "temps", "t",
+    "minutes", "minute", "min", "time min", "t min", "elapsed", "seconds", "second", "time s",
+    "t s", "hours", "hour", "time h", "t h", "heure", "heures", "hora", "temps", "t",
 )  # fmt: skip
 DATE_HEADERS = ("date", "day", "data", "fecha", "jour")
 SPREADSHEET_DAYS = 20_000, 80_000  # 1954 to 2119, counted as spreadsheets count dates

@@ -15,7 +15,7 @@ from gisplan.water.storm import Inflow, Series, Storm
 
 
 def recorded_storm(rain: Rain, name: str, clock: Clock) -> Storm:
-    """The record starts at the opening. Each step's depth is shared among the turns that it spans."""
+    """The record starts at the opening. A step's depth is shared among the turns that it spans."""
     edges_min = rain.edges_min - rain.edges_min[0]
     ends_min = turn_ends_min(edges_min[-1], clock, name)
     fallen_mm = np.cumsum(np.insert(rain.mm, 0, 0, axis=0), axis=0)

@@ -146,7 +146,8 @@ def _check_depths(source: Source, peak_m: FloatArray) -> None:
         raise InputError(
             f"{source} has depths of up to {wet_m.max():,.0f} m, half of them over "
             f"{np.median(wet_m):,.1f} m: these are water levels, other units or undeclared nodata. "
-            f"Give depths above the ground, as in {source.spelled(units='cm')} or with nodata=VALUE."
+            f"Export the depth above the ground, or give it as {source.spelled(units='cm')} "
+            "or with nodata=VALUE."
         )
 
 

@@ -13,7 +13,7 @@ from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
 def open_depths(
     given: Given, canvas: Canvas, zone_m: float, step: str | None = None
 ) -> AbstractContextManager[DepthMaps]:
-    """`zone_m` is the depth in a flood zone that gives none; `step` times a series that has none."""
+    """`zone_m` is the depth of a zone that gives none; `step` times an untimed series."""
     source = open_source(given, *FRAME_SETTINGS, *ZONE_SETTINGS, *TABLE_SETTINGS, folder=True)
     if is_series_table(source):
         return nullcontext(read_zones(source, canvas, zone_m))

@@ -75,8 +75,9 @@ def _flooded(table: Table) -> Table:
     values = np.array([plain(text) for text in table.texts(table.need("zone", column))])
     table = table.take(np.isin(values, [plain(value) for value in kept.split(",")]))
     if not len(table):
+        listed = ", ".join(np.unique(values)[:12])
         raise InputError(
-            f"{source} has no zone with {column} = {kept!r}; it has {', '.join(np.unique(values)[:12])}. "
+            f"{source} has no zone with {column} = {kept!r}; it has {listed}. "
             "Choose zones as in ::only=COLUMN:A,AE."
         )
     return table

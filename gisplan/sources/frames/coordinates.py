@@ -47,8 +47,7 @@ def find_grid(
             "Save it with CF coordinates, or as a GeoTIFF."
         )
     x, y = plane
-    extent = float(x.min()), float(y.min()), float(x.max()), float(y.max())
-    crs = wanted.crs(source, declared, extent)
+    crs = wanted.crs(source, declared)
     if crs is not None and crs.is_projected and _in_km(x):
         per_km = 1000 / crs.axis_info[0].unit_conversion_factor
         x, y = x.astype(float) * per_km, y.astype(float) * per_km
@@ -84,7 +83,8 @@ def _declared_crs(dataset: xr.Dataset, variable: xr.DataArray, plane: Axes | Non
             if key in attributes and plane and _in_km(plane[0]) and abs(attributes[key]) < 2e4:
                 attributes[key] = attributes[key] * 1000
         with suppress(CRSError, KeyError):
-            return CRS.from_cf(attributes)
+            # Without a meridian, pyproj spends a third of a second looking up Greenwich.
+            return CRS.from_cf({"longitude_of_prime_meridian": 0.0, **attributes})
         for key in (key for key in CRS_ATTRIBUTES if key in attributes):
             with suppress(CRSError):
                 return CRS.from_user_input(str(attributes[key]))

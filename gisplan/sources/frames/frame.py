@@ -64,9 +64,8 @@ class Wanted:
             )
         return likely[0]
 
-    def crs(self, source: Source, declared: object, extent: tuple[float, ...]) -> CRS | None:
-        """The file's CRS, refused if it is unknown and needed."""
+    def crs(self, source: Source, declared: CRS | None) -> CRS | None:
+        """The `::crs` setting, else the file's own; refused if there is none and one is needed."""
         if self.unplaced:
             return None
-        west, south, east, north = extent
-        return source_crs(source, declared, (west, south, east, north))
+        return source_crs(source, None) if source.get("crs") or declared is None else declared

@@ -34,7 +34,7 @@ def netcdf_frames(source: Source, wanted: Wanted, files: ExitStack) -> list[Fram
         clock = _clock(dataset, variable, plane)
         variable = _as_series(source, variable, clock, plane)
         starts, ends = (None, None) if clock is None else _periods(dataset, variable, clock)
-    about = " ".join([name, *(str(variable.attrs.get(key, "")) for key in DESCRIBING)])
+    about = "\n".join([name, *(str(variable.attrs.get(key, "")) for key in DESCRIBING)])
     units = str(variable.attrs.get("units", variable.attrs.get("Units", "")))
     return [
         Frame(

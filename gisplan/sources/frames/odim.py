@@ -58,7 +58,7 @@ def _layers(file: h5py.File) -> Iterator[tuple[h5py.Dataset, dict[str, Any]]]:
 
 
 def _frame(source: Source, wanted: Wanted, data: h5py.Dataset, facts: dict[str, Any]) -> Frame:
-    crs = wanted.crs(source, CRS(str(facts["projdef"])), (0, 0, 0, 0))
+    crs = wanted.crs(source, CRS(str(facts["projdef"])))
     west, north = reproject(facts["UL_lon"], facts["UL_lat"], LON_LAT, crs)
     east, south = reproject(facts["LR_lon"], facts["LR_lat"], LON_LAT, crs)
     rows, columns = data.shape

@@ -19,7 +19,13 @@ from gisplan.sources.frames.steps import positions
 from gisplan.sources.rain.depths import check_records, step_depths
 from gisplan.sources.rain.gaps import fill_gaps
 from gisplan.sources.rain.model import Rain, RainRequest
-from gisplan.sources.rain.timeline import Timeline, counted, is_running, make_timeline
+from gisplan.sources.rain.timeline import (
+    Timeline,
+    counted,
+    is_running,
+    make_timeline,
+    refuse_climate,
+)
 from gisplan.sources.rain.transpose import (
     Heaviest,
     by_centrality,
@@ -72,9 +78,25 @@ def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
 
 def _timeline(request: RainRequest, frames: Sequence[Frame]) -> Timeline:
     first = frames[0]
+    ends = Times(np.array([frame.end_min for frame in frames], float), first.dated)
+    if first.end_min is not None and len(frames) > 1:
+        refuse_climate(request.source, float(np.diff(ends.minutes).min()))
+    units = request.settle_units(_declared_units(frames))
+    running = is_running(request.source, first.about)
+    if first.end_min is None:
+        ends = counted(request, positions(frames), units)
+    starts_min = np.array([frame.start_min for frame in frames], float)
+    # A forecast's first field, at hour 0, has no period.
+    bounded = np.isfinite(starts_min[1:]).all() and np.isfinite(starts_min).any()
+    return make_timeline(request, units, ends, starts_min if bounded else None, running)
+
+
+def _declared_units(frames: Sequence[Frame]) -> str:
+    """The units that all the frames share, from their metadata or a band's label."""
+    first = frames[0]
     for frame in frames:
-        if REFLECTIVITY.search(frame.units) or (
-            REFLECTIVITY.search(frame.about) and not rain_units(frame.units)
+        if REFLECTIVITY.search(
+            frame.units if rain_units(frame.units) else f"{frame.units} {frame.about}"
         ):
             raise InputError(
                 f"{frame.source} holds radar reflectivity (dBZ), which is not rain and cannot be "
@@ -86,17 +108,7 @@ def _timeline(request: RainRequest, frames: Sequence[Frame]) -> Timeline:
                 f"is in {first.units or 'no units'}. Keep to one product."
             )
     labelled = header_units(first.about.split("\n")[0])
-    units = request.settle_units(first.units or (labelled if rain_units(labelled) else ""))
-    running = is_running(request.source, first.about)
-    if first.end_min is None:
-        return make_timeline(
-            request, units, counted(request, positions(frames), units), None, running
-        )
-    ends = Times(np.array([frame.end_min for frame in frames], float), first.dated)
-    starts_min = np.array([frame.start_min for frame in frames], float)
-    # A forecast's first field, at hour 0, has no period.
-    bounded = np.isfinite(starts_min[1:]).all() and np.isfinite(starts_min).any()
-    return make_timeline(request, units, ends, starts_min if bounded else None, running)
+    return first.units or (labelled if rain_units(labelled) else "")
 
 
 def _transposed(grid: Grid, heaviest: Heaviest, shapes: GeoSeries) -> Pair:

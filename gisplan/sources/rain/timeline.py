@@ -108,14 +108,19 @@ def _step_min(request: RainRequest, stamps: FloatArray) -> float:
     return step_min
 
 
-def _check_step(request: RainRequest, step_min: float) -> None:
+def refuse_climate(source: Source, step_min: float) -> None:
+    """Steps of over a day are no storm, whatever else is wrong with them."""
     if step_min > 1.05 * DAY_MIN:
         kind = "monthly" if 27 < step_min / DAY_MIN < 32 else f"{step_min / DAY_MIN:.3g}-day"
         raise InputError(
-            f"{request.source} holds {kind} rain, which is a climate record and not a storm: it "
+            f"{source} holds {kind} rain, which is a climate record and not a storm: it "
             "does not say how hard the rain fell. Give rain in steps of a day at most, and of an "
             "hour or less if you can."
         )
+
+
+def _check_step(request: RainRequest, step_min: float) -> None:
+    refuse_climate(request.source, step_min)
     if request.step_min and abs(request.step_min - step_min) > 0.1 * step_min:
         raise InputError(
             f"{request.source} has a step of {step_min:g} minutes, but --rain-step says "
