@@ -1,0 +1,266 @@
+"""The sample and the game's behaviour, design beside measured.
+
+python -m benchmarks.balance [--seeds 100] [--rules FILE] [--district sample]
+"""
+
+import argparse
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gisplan.district.resolve import resolve
+from gisplan.evacuation.episode import Episode, Player, play
+from gisplan.evacuation.hazard import Hazard, first_turn
+from gisplan.evacuation.pieces import BLOCKING, NEVER
+from gisplan.evacuation.players import PLAYERS, make_player
+from gisplan.evacuation.players.investor import best_shelter_site, unsaved_by_hex
+from gisplan.evacuation.players.moves import ranked
+from gisplan.evacuation.score import Score
+from gisplan.evacuation.world import World
+from gisplan.rules.works import Work
+from gisplan.water.design import design_storm
+from gisplan.workflows.districts import open_district
+from gisplan.workflows.exercise import Setting, open_setting, storm_hazard
+from gisplan.workflows.scenario import Scenario
+
+LINKS = {4: 39, 3: 206, 2: 311, 1: 2127, 0: 870}
+MUST_LEAVE = {3: 48_100, 14: 78_200, 8: 122_900, 18: 104_200}
+CANDIDATES = 3  # places tried for each kind of work
+
+
+class Row(NamedTuple):
+    what: str
+    design: str
+    measured: str
+    met: bool | None = None  # None: shown for information
+
+
+def near(what: str, design: float, measured: float, share: float) -> Row:
+    tolerance = f" ± {share:.0%}" if share else ""
+    met = abs(measured - design) <= share * design
+    return Row(what, f"{design:,}{tolerance}", f"{measured:,}", bool(met))
+
+
+def opening(setting: Setting, **changes: object) -> Setting:
+    return replace(setting, opening=replace(setting.opening, **changes))
+
+
+def hazard_of(setting: Setting, years: float) -> Hazard:
+    return storm_hazard(setting, design_storm(setting.district, setting.rules, years))
+
+
+def mean(scores: Sequence[Score], term: str) -> float:
+    return float(np.mean([getattr(score, term) for score in scores]))
+
+
+class Bench:
+    """The worst design storm at 14:00, with full staff and no cards, over many seeds."""
+
+    def __init__(self, setting: Setting, seeds: int) -> None:
+        self.setting, self.board, self.seeds = setting, setting.board, range(seeds)
+        self.periods = setting.rules.bulletin.return_periods_y
+        self.library = [hazard_of(setting, years) for years in self.periods]
+        self.worst = self.library[-1]
+        self.scores = {name: self.run(name) for name in PLAYERS}
+
+    def episodes(
+        self, name: str, world: World, from_turn: int = 1, seeds: range | None = None
+    ) -> Iterator[Episode]:
+        player = make_player(name, world, self.library)
+        late: Player = lambda known: player(known) if known.turn >= from_turn else []  # noqa: E731
+        return (play(replace(world, seed=seed), late) for seed in seeds or self.seeds)
+
+    def run(self, name: str, from_turn: int = 1, world: World | None = None) -> list[Score]:
+        world = world or World(self.board, self.worst, 0)
+        return [episode.score for episode in self.episodes(name, world, from_turn)]
+
+    def built(self, district_file: str, work: Work) -> World:
+        setting = self.setting
+        district = resolve(open_district(district_file), setting.rules, (work,))
+        setting = replace(setting, district=district, works=(work,))
+        return World(setting.board, hazard_of(setting, self.periods[-1]), 0)
+
+
+def board_rows(bench: Bench) -> Iterator[Row]:
+    board = bench.board
+    yield near("Hexes", 1232, board.hexes, 0)
+    yield near("Shared edges", 3553, len(board.links.ends), 0)
+    yield near("Active hexes", 968, int(bench.setting.district.hexes["active"].sum()), 0.03)
+    for road_class, design in LINKS.items():
+        count = int((board.links.road_class == road_class).sum())
+        yield near(f"Links of class {road_class}", design, count, 0.15)
+    for hour, design in MUST_LEAVE.items():
+        at_hour = opening(bench.setting, start_min=60 * hour).board
+        yield near(f"Must-leave at {hour:02}:00", design, int(at_hour.must_leave.sum()), 0.05)
+    night = opening(bench.setting, start_min=180).board
+    share = 1 - night.must_leave.sum() / night.present.sum()
+    yield Row("Can go upstairs at 03:00", "89% ± 1", f"{share:.1%}", abs(share - 0.89) <= 0.01)
+
+
+def growth_rows(bench: Bench) -> Iterator[Row]:
+    people = [int(hazard.must_leave[hazard.threatened].sum()) for hazard in bench.library]
+    rising = all(np.diff(people) > 0) and people[0] < 0.05 * people[-1]
+    listed = " / ".join(f"{count:,}" for count in people)
+    yield Row("1. Threatened at 1, 2, 3, 5 years", "next to none, then rising", listed, rising)
+    bound = mean(bench.scores["oracle"], "bound")
+    yield Row("1. Bound at 5 years", "about 50,000", f"{bound:,.0f}", 35_000 <= bound <= 70_000)
+    cuts = bench.worst.cut_turn[bench.worst.threatened & (bench.worst.cut_turn != NEVER)]
+    share = float(np.isin(cuts, range(11, 15)).sum() / max(len(cuts), 1))
+    yield Row("First cuts in turns 11 to 14", "most", f"{share:.0%}", share > 0.5)
+
+
+def timing_rows(bench: Bench) -> Iterator[Row]:
+    first = max(mean(bench.scores["oracle"], "saved"), 1)
+    late = {turn: bench.run("oracle", turn) for turn in (6, 8)}
+    shares = {turn: mean(scores, "saved") / first for turn, scores in late.items()}
+    yield Row("2. Saved from turn 6, over turn 1", "most", f"{shares[6]:.0%}", shares[6] > 0.5)
+    yield Row(
+        "2. Saved from turn 8, over turn 1", "under half", f"{shares[8]:.0%}", shares[8] < 0.5
+    )
+    well = mean(bench.scores["oracle"], "total")
+    for what, scores in (("everywhere", bench.scores["blanket"]), ("when certain", late[8])):
+        total = mean(scores, "total")
+        yield Row(f"3. Score, alerting {what}", f"under {well:,.0f}", f"{total:,.0f}", total < well)
+
+
+def structure_rows(bench: Bench) -> Iterator[Row]:
+    """Each structure against a plain road in its place. One that holds fails after the last turn."""
+    rules, links = bench.setting.rules, bench.board.links
+    water = rules.water.model_copy(update={"underpass_factor": 1.0, "bridge_factor": 1.0})
+    plain = replace(bench.setting, rules=rules.model_copy(update={"water": water}))
+    hazards = bench.worst, hazard_of(plain, bench.periods[-1])
+    closing = np.array([first_turn(hazard.walk_class >= BLOCKING) for hazard in hazards])
+    failed = (closing != NEVER).any(axis=0)
+    closing[closing == NEVER] = bench.worst.turns + 1
+    kinds = ("Underpasses", links.underpass, -1, "before"), ("Bridges", links.bridge, 1, "after")
+    for name, kind, sign, word in kinds:
+        turns = sign * (closing[0] - closing[1])[kind & failed]
+        gap = float(np.median(turns)) if len(turns) else 0.0
+        measured = f"{gap:g} turns (median of {len(turns)})"
+        yield Row(f"4. {name} fail {word} a plain road", f"well {word}", measured, gap >= 2)
+
+
+def works_rows(bench: Bench) -> Iterator[Row]:
+    """The best of a few places for each kind of work, chosen on other seeds than are measured."""
+    trial = range(len(bench.seeds), len(bench.seeds) + 3)
+    world, file = World(bench.board, bench.worst, 0), str(bench.setting.district_file)
+    unsaved = np.mean(
+        [unsaved_by_hex(e) for e in bench.episodes("oracle", world, 1, trial)], axis=0
+    )
+
+    def left_in_trial(built: World) -> float:
+        return mean([e.score for e in bench.episodes("oracle", built, 1, trial)], "left_behind")
+
+    before, gains = mean(bench.scores["oracle"], "left_behind"), {}
+    for kind, places in candidate_places(bench, unsaved + 1e-3 * threatened_people(bench.worst)):
+        worlds = [bench.built(file, Work(kind=kind, place=place)) for place in places]
+        if kind == "drains":
+            yield drain_row(bench, places, worlds)
+        if worlds:
+            scores = bench.run("oracle", world=min(worlds, key=left_in_trial))
+            gains[kind] = before - mean(scores, "left_behind")
+    listed = ", ".join(f"{kind} {gain:,.0f}" for kind, gain in gains.items())
+    best = max(gains, key=lambda kind: gains[kind])
+    yield Row(f"5. Fewer unsaved, of {before:,.0f}", "most by a shelter", listed, best == "shelter")
+
+
+def threatened_people(hazard: Hazard) -> np.ndarray:
+    return hazard.must_leave * hazard.threatened
+
+
+def candidate_places(bench: Bench, unsaved: np.ndarray) -> Iterator[tuple[str, list[str]]]:
+    board, by_quarter = bench.board, np.bincount(bench.board.quarter, unsaved)
+    sites, left = [], unsaved.copy()
+    for _ in range(CANDIDATES):
+        offer = best_shelter_site(board, bench.worst, left)
+        sites.append(offer.work.place)
+        left[offer.reach] = 0
+    nearby = (board.discs(19) @ unsaved)[board.underpasses]
+    yield "shelter", sites
+    yield "drains", [board.quarter_names[q] for q in ranked(by_quarter)[:CANDIDATES]]
+    yield "underpass", [board.labels[board.underpasses[n]] for n in ranked(nearby)[:CANDIDATES]]
+    yield (
+        "sirens",
+        [board.quarter_names[q] for q in ranked(by_quarter * ~board.sirens)[:CANDIDATES]],
+    )
+    yield "station", [board.labels[int(unsaved.argmax())]]
+
+
+def drain_row(bench: Bench, quarters: list[str], worlds: list[World]) -> Row:
+    """The mean delay of the links that are first cut in each quarter, and still are cut."""
+    board, delays = bench.board, []
+    before = first_turn(bench.worst.walk_class >= BLOCKING)
+    for name, world in zip(quarters, worlds, strict=True):
+        inside = (board.quarter[board.links.ends] == board.quarter_names.index(name)).all(axis=1)
+        after = first_turn(world.hazard.walk_class >= BLOCKING)
+        both = inside & (before != NEVER) & (after != NEVER)
+        delays += (after - before)[both].tolist()
+    delay = float(np.mean(delays)) if delays else 0.0
+    return Row("5. Drains delay a quarter's cuts", "1 or 2 turns", f"{delay:.1f}", 1 <= delay <= 2)
+
+
+def credibility_rows(bench: Bench) -> Iterator[Row]:
+    def delay(credibility: int | None) -> float:
+        board, waits = opening(bench.setting, credibility=credibility).board, []
+        for episode in bench.episodes("blanket", World(board, bench.library[0], 0)):
+            final = episode.states[-1]
+            moved = final.set_off_turn != NEVER
+            turns = (final.set_off_turn - final.ordered_turn)[moved]
+            waits.append(np.average(turns, weights=board.must_leave[moved]))
+        return float(np.mean(waits))
+
+    extra = delay(0) - delay(None)
+    yield Row("6. Turns lost to false alarms", "about 2", f"{extra:.1f}", 1.5 <= extra <= 2.5)
+
+
+def ranking_rows(bench: Bench) -> Iterator[Row]:
+    with_cards = World(opening(bench.setting, cards=True).board, bench.worst, 0)
+    dealt = {name: bench.run(name, world=with_cards) for name in PLAYERS}
+    for label, scores in (("no cards", bench.scores), ("with cards", dealt)):
+        total = {name: mean(scores[name], "total") for name in PLAYERS}
+        for name in reversed(PLAYERS):
+            terms = (mean(scores[name], term) for term in ("total", "saved", "needless", "victims"))
+            measured = "{:,.0f} (saved {:,.0f}, needless {:,.0f}, victims {:.0f})".format(*terms)
+            yield Row(f"Score of {name}, {label}", "", measured)
+        rest = max(total[name] for name in ("reactive", "blanket", "none"))
+        order = " > ".join(sorted(total, key=lambda name: -total[name]))
+        met = total["oracle"] > total["forecast"] > rest
+        yield Row(f"Ranking, {label}", "oracle > forecast > the rest", order, met)
+        share = total["oracle"] / max(mean(scores["oracle"], "bound"), 1)
+        yield Row(f"Oracle over the bound, {label}", "75% or more", f"{share:.0%}", share >= 0.75)
+        share = (total["forecast"] - total["none"]) / max(total["oracle"] - total["none"], 1)
+        what = f"Forecast's gain over the oracle's, {label}"
+        yield Row(what, "70% or more", f"{share:.0%}", share >= 0.7)
+
+
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "board": board_rows,
+    "growth": growth_rows,
+    "timing": timing_rows,
+    "structures": structure_rows,
+    "works": works_rows,
+    "credibility": credibility_rows,
+    "ranking": ranking_rows,
+}
+
+
+def main(args: Sequence[str] | None = ()) -> None:
+    parser = argparse.ArgumentParser(description="The game's balance, design beside measured.")
+    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--rules")
+    parser.add_argument("--district", default="sample")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    options = parser.parse_args(args)
+    setting = open_setting(options.district, Scenario(cards=False, rules=options.rules))
+    bench = Bench(setting, options.seeds)
+    print(f"| Over {options.seeds} seeds | Design | Measured | |\n|---|---|---|---|")
+    for part in options.only:
+        for row in PARTS[part](bench):
+            verdict = "" if row.met is None else "met" if row.met else "**missed**"
+            print(f"| {row.what} | {row.design} | {row.measured} | {verdict} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(None)

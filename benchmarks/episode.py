@@ -1,0 +1,47 @@
+"""One episode with its storms already solved, beside Landlab's time for one storm."""
+
+import time
+
+from benchmarks.peer import landlab_seconds
+from gisplan.evacuation.episode import play
+from gisplan.evacuation.players import PLAYERS, make_player
+from gisplan.evacuation.world import World
+from gisplan.water.design import design_storm
+from gisplan.workflows.exercise import open_setting, storm_hazard
+from gisplan.workflows.scenario import Scenario
+
+EPISODES = 20
+LEAST_RATIO = 200
+
+
+def episode_seconds() -> dict[str, float]:
+    """Each player's mean time on the sample's 5-year storm, with cards, starting afresh each time."""
+    setting = open_setting("sample", Scenario())
+    periods = setting.rules.bulletin.return_periods_y
+    storms = (design_storm(setting.district, setting.rules, years) for years in periods)
+    library = [storm_hazard(setting, storm) for storm in storms]
+
+    def seconds(name: str, episodes: int) -> float:
+        started = time.perf_counter()
+        for seed in range(episodes):
+            world = World(setting.board, library[-1], seed)
+            assert play(world, make_player(name, world, library)).score.present
+        return (time.perf_counter() - started) / episodes
+
+    seconds("forecast", 1)  # compiles the kernels
+    return {name: seconds(name, EPISODES) for name in PLAYERS}
+
+
+def main() -> None:
+    timings, peer_s = episode_seconds(), landlab_seconds()
+    print(f"Landlab, one storm: {peer_s:.1f} s")
+    for name, seconds in timings.items():
+        verdict = "met" if peer_s / seconds > LEAST_RATIO else "MISSED"
+        print(
+            f"{name:9} {1000 * seconds:5.0f} ms, {1 / seconds:4.1f} episodes a second, "
+            f"1/{peer_s / seconds:.0f} of Landlab (target 1/{LEAST_RATIO}: {verdict})"
+        )
+
+
+if __name__ == "__main__":
+    main()
