@@ -58,7 +58,7 @@ def split_source(given: Given) -> Source:
     """
     if isinstance(given, Source):
         return given
-    name, *pairs = re.split(rf"{SEPARATOR}(?=[\w -]+(?:=|$))", str(given))
+    name, *pairs = re.split(rf"{SEPARATOR}(?=[^\W\d][\w -]*(?:=|$))", str(given))
     settings = {}
     for pair in pairs:
         key, _, value = pair.partition("=")

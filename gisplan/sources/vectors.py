@@ -31,6 +31,7 @@ KML_FURNITURE = ["timestamp", "begin", "end", "altitudeMode", "tessellate", "ext
 
 class Layer(NamedTuple):
     file: str | bytes
+    number: int
     name: str
     geometry_type: str
 
@@ -42,7 +43,7 @@ def is_vector(source: Source) -> bool:
         return bool(members(source, SUFFIXES))
     if suffix == ".gpkg":
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
-            return len(pyogrio.list_layers(source.path)) > 0
+            return len(pyogrio.list_layers(_handle(str(source.path)))) > 0
         return False
     return suffix in SUFFIXES
 
@@ -82,10 +83,10 @@ def _layers(source: Source) -> list[Layer]:
             if part.lower() not in beside:
                 raise InputError(f"{source} is one part of a Shapefile. Put {part} beside it.")
     return [
-        Layer(file, name, geometry_type)
+        Layer(file, number, name, kind)
         for file in files
-        for name, geometry_type in pyogrio.list_layers(_handle(file))
-        if geometry_type
+        for number, (name, kind) in enumerate(pyogrio.list_layers(_handle(file)))
+        if kind
     ]
 
 
@@ -110,12 +111,12 @@ def _choose(source: Source, layers: list[Layer], shapes: Shapes | None) -> list[
 
 
 def _read_layer(source: Source, layer: Layer) -> Any:
-    count = pyogrio.read_info(_handle(layer.file), layer=layer.name)["features"]
+    count = pyogrio.read_info(_handle(layer.file), layer=layer.number)["features"]
     check_limit(source, count, MAX_ROWS, "features", "Clip it to the district in a GIS.")
     shapefile = isinstance(layer.file, str) and layer.file.lower().endswith(".shp")
     encoding = source.get("encoding") if shapefile else None
     frame = pyogrio.read_dataframe(
-        _handle(layer.file), layer=layer.name, encoding=encoding, on_invalid="fix"
+        _handle(layer.file), layer=layer.number, encoding=encoding, on_invalid="fix"
     )
     if shapefile:
         if len(frame) < count or frame.geometry.iloc[-1:].isna().any():
@@ -140,4 +141,8 @@ def _is_kml(layer: Layer) -> bool:
 
 
 def _handle(file: str | bytes) -> str | io.BytesIO:
-    return io.BytesIO(file) if isinstance(file, bytes) else file
+    if isinstance(file, bytes):
+        return io.BytesIO(file)
+    # pyogrio takes a plain path for a URL and cuts it at these marks, but leaves GDAL's own alone.
+    risky = not file.startswith("/vsi") and any(mark in file for mark in "!#?;")
+    return f"/vsisubfile/0,{file}" if risky else file

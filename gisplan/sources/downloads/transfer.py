@@ -3,12 +3,12 @@
 import os
 import queue
 import threading
-import time
 from collections.abc import Callable
 from contextvars import copy_context
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from time import monotonic, sleep
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -79,7 +79,7 @@ class Transfer:
         if not text.isdecimal() or not 0 < int(text) < 1_000_000:
             raise InputError(f"GISPLAN_DOWNLOAD_SECONDS is {text!r}. Set it to whole seconds.")
         self.allowed_s = int(text)
-        self.deadline = time.monotonic() + self.allowed_s
+        self.deadline = monotonic() + self.allowed_s
 
     def failure(self, cause: str) -> DownloadError:
         """The error that ends this download, with the ways round it."""
@@ -110,10 +110,10 @@ class Transfer:
                 cause, wait_s = str(fault), max(fault.wait_s, FIRST_WAIT_S * 2**number)
             except requests.RequestException as error:
                 cause, wait_s = _describe(error), FIRST_WAIT_S * 2**number
-            if number + 1 == ATTEMPTS or time.monotonic() + wait_s >= self.deadline:
+            if number + 1 == ATTEMPTS or monotonic() + wait_s >= self.deadline:
                 break
             report(f"Waiting {wait_s:.0f} s to ask again for {self.service.subject}: {cause}")
-            time.sleep(wait_s)
+            sleep(wait_s)
         raise self.failure(f"{cause}, after {number + 1} of {ATTEMPTS} tries")
 
     def file(self, url: str, suffix: str, check: Callable[[bytes], object]) -> Path | None:
@@ -152,7 +152,7 @@ class Transfer:
                 body += chunk
                 if max(len(body), expected) > MAX_DOWNLOAD_MB * 1e6:
                     raise self.failure(f"its reply is over the limit of {MAX_DOWNLOAD_MB:,} MB")
-                if time.monotonic() > self.deadline:
+                if monotonic() > self.deadline:
                     raise self._late()
                 share = min(len(body) / expected, 1) if expected else None
                 report(f"Downloading {self.service.subject}: {len(body) / 1e6:.0f} MB", share)
@@ -171,7 +171,7 @@ class Transfer:
         worker = threading.Thread(target=copy_context().run, args=[work], daemon=True)
         worker.start()
         # Short waits, because Windows does not deliver Ctrl+C during one.
-        while worker.is_alive() and time.monotonic() < self.deadline:
+        while worker.is_alive() and monotonic() < self.deadline:
             worker.join(0.1)
         if outcome.empty():
             raise self._late()
