@@ -13,6 +13,7 @@ from gisplan.district.sample.plan import CRS, origin_m, read_plan
 from gisplan.district.sample.streets import street_blocks, street_network
 
 NAME = "Valmere"
+CELL_M = relief.CELL_M
 # A digest of this package, so that a cached sample never outlives the code and plan that made it.
 VERSION = hashlib.sha256(
     b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.*")))

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import FloatArray
+from gisplan.district.people import whole_shares
 from gisplan.district.sample.plan import Plan, nearest_quarter, to_lon_lat
 from gisplan.district.sample.streets import Block, Way
 
 SHELTER_PLACES = 1800
-SETTLED_SHARE = 0.45  # of a hex must be building land for anyone to live there
-SETTLED_STREET_M = 330
+SETTLED_SHARE = 0.55
+SETTLED_STREET_M = 600
 
 
 def population_table(
@@ -21,7 +22,7 @@ def population_table(
     shapes = [block.shape for block in blocks]
     quarters = [blocks[block].quarter for block in shapely.STRtree(shapes).nearest(centres)]
     built = _share(hexes, shapely.union_all(shapes))
-    local = np.array([way.line for way in streets if way.tags["highway"] != "motorway"])
+    local = np.array([way.line for way in streets])
     row, street = shapely.STRtree(local).query(hexes, "intersects")
     inside_m = shapely.length(shapely.intersection(hexes[row], local[street]))
     street_m = np.bincount(row, inside_m, len(hexes))
@@ -30,7 +31,7 @@ def population_table(
     fabric = np.array([quarter["fabric"] for quarter in quarters], dtype=object)
     figures = pd.DataFrame([plan.town["fabrics"][name] for name in fabric])
     weight = settled * built * rng.lognormal(0, 0.2, len(hexes))
-    residents = _apportion(plan.town["residents"], weight * figures["residents"].to_numpy())
+    residents = whole_shares(plan.town["residents"], weight * figures["residents"].to_numpy())
     fabric[_share(hexes, shapely.union_all(plan.woods)) > 0.5] = "park"
     fabric[_share(hexes, plan.water) > 0.5] = "water"
     # Woods and water belong to no block, so they join the quarter whose seed is nearest.
@@ -42,8 +43,8 @@ def population_table(
         {
             "h3": plan.cells,
             "population": residents,
-            "jobs": _apportion(plan.town["jobs"], weight * figures["jobs"].to_numpy()),
-            "school_places": _apportion(plan.town["pupils"], residents * 1.0),
+            "jobs": whole_shares(plan.town["jobs"], weight * figures["jobs"].to_numpy()),
+            "school_places": whole_shares(plan.town["pupils"], residents),
             "fabric": fabric,
             "quarter": names,
         }
@@ -64,8 +65,3 @@ def idf_table(plan: Plan) -> pd.DataFrame:
 
 def _share(hexes: np.ndarray, cover: shapely.Geometry) -> FloatArray:
     return np.asarray(shapely.area(shapely.intersection(hexes, cover)) / shapely.area(hexes))
-
-
-def _apportion(total: int, weights: FloatArray) -> IntArray:
-    """Whole numbers in proportion to the weights, which add up to `total` exactly."""
-    return np.diff(np.round(np.cumsum(weights) / weights.sum() * total), prepend=0).astype(int)

@@ -15,7 +15,7 @@ from gisplan.arrays import FloatArray
 from gisplan.district.sample.plan import Plan, curve, nearest_quarter
 
 MARGIN_M = 250
-QUAY_M = 45  # streets keep this far from the water, the railway and the expressway
+QUAY_M = 45  # streets keep this far from the water and the railway
 OVERSHOOT_M = 2  # a street runs just past the one that it joins, so that the two cross for sure
 GAP_SHARE = 0.07  # of local street pieces are left out, which makes T junctions
 
@@ -41,7 +41,7 @@ def main_roads(plan: Plan) -> list[Way]:
 
 
 def street_blocks(plan: Plan) -> list[Block]:
-    """The land between main roads, less water, woods, the railway and the expressway."""
+    """The land between main roads, less water, woods and the railway."""
     edges = [road.line for road in main_roads(plan)]
     outline = plan.board.buffer(MARGIN_M - 10).exterior
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all([*edges, outline])]))
@@ -91,8 +91,7 @@ def _ends(line: LineString) -> tuple[tuple[float, ...], tuple[float, ...]]:
 
 
 def _unbuilt(plan: Plan) -> Polygon:
-    expressways = [road.line for road in main_roads(plan) if road.tags["highway"] == "motorway"]
-    barriers = shapely.buffer([plan.water, plan.railway, *expressways], QUAY_M)
+    barriers = shapely.buffer([plan.water, plan.railway], QUAY_M)
     return shapely.union_all([*barriers, *plan.woods]).simplify(1)
 
 
