@@ -66,14 +66,12 @@ def read_inflows(given: Given, crs: CRS | None, bounds: Sequence[float]) -> list
             f"a missing value blank, or give the units, as in {source.spelled(units='l/s')}."
         )
     groups = series_rows(table, "name", "id", "point", "site", "river", "nom")
-    firsts = [int(rows[0]) for rows in groups.values()]
+    firsts = [int(rows[0]) for _, rows in groups]
     places = _inside(table, firsts, crs, bounds)
     times, radii_m = read_times(table), _radii_m(table)
     return [
-        InflowPoint(
-            key[0] or str(n), x, y, radii_m[rows[0]], _hydrograph(table, rows, times, flows)
-        )
-        for n, ((key, rows), (x, y)) in enumerate(zip(groups.items(), places, strict=True), 1)
+        InflowPoint(name or str(n), x, y, radii_m[rows[0]], _hydrograph(table, rows, times, flows))
+        for n, ((name, rows), (x, y)) in enumerate(zip(groups, places, strict=True), 1)
     ]
 
 

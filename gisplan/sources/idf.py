@@ -38,6 +38,7 @@ RAIN_WORDS = (
     "i",
 )
 LEAST_HOUR_MM = 5  # below this, a table's heaviest rain must be in inches
+USUAL_MINUTES = {5, 10, 15, 30, 60, 120, 180, 360, 1440}  # no table in hours has two of these
 ROUNDING = 0.97
 MOST_CELLS = 5000
 
@@ -79,13 +80,16 @@ def _cells(table: Table) -> tuple[FloatArray, FloatArray, FloatArray, str]:
             _minutes(table, duration, _labels(table, duration)),
         )
         return years, minutes, table.numbers(rain), rain
-    across = [header for header in table.headers[1:] if re.search(r"\d", header)]
-    if not across:
+    across = [
+        header for header in table.headers if re.search(r"\d", re.sub(r"^column \d+$", "", header))
+    ]
+    corner = duration or period or next((h for h in table.headers if h not in across), None)
+    if not across or not corner:
         raise InputError(
             f"{table.source} is not a rainfall table. Give the columns return_period_y, "
             "duration_min and depth_mm, or one row per duration and one column per return period."
         )
-    corner, down = table.headers[0], _labels(table, table.headers[0])
+    down = _labels(table, corner)
     heads = [
         re.sub(r"\s*[(\[][^)\]]*(mm|in)[^)\]]*[)\]]|[ _]mm.*", "", h) if "min" not in h else h
         for h in across
@@ -135,11 +139,7 @@ def _minutes(table: Table, header: str, labels: Sequence[str]) -> FloatArray:
     minutes = [minutes_in(label) or minutes_in(f"{label} {unit or 'min'}") for label in labels]
     for label in (label for label, found in zip(labels, minutes, strict=True) if not found):
         raise InputError(f"{table.source}: {label!r} is no duration. Write it as in 30min or 2h.")
-    # No table in hours has these durations.
-    usual = len({5, 10, 15, 30, 60, 120, 180, 360, 1440} & set(minutes)) >= 2 or set(minutes) <= {
-        60,
-        120,
-    }
+    usual = len(USUAL_MINUTES & set(minutes)) >= min(2, len(set(minutes)))
     if not (unit or usual or all(map(minutes_in, labels))):
         raise InputError(
             f"{table.source} does not say whether its durations are minutes or hours. "

@@ -33,23 +33,21 @@ def has_places(table: Table) -> bool:
     return table.geometry is not None or has_coordinates(table)
 
 
-def series_rows(table: Table, role: str, *aliases: str) -> dict[tuple[str, ...], IntArray]:
-    """The rows of each series, by its name and position. A blank repeats the cell above."""
-    name = table.find(role, *aliases)
-    columns = [table.texts(name) if name else [""] * len(table)]
+def series_rows(table: Table, role: str, *aliases: str) -> list[tuple[str, IntArray]]:
+    """Each series' name and rows. Positions tell them apart; a blank one repeats its name's."""
+    header = table.find(role, *aliases)
+    names = table.texts(header) if header else [""] * len(table)
     if table.geometry is not None:
-        columns.append(list(table.geometry.to_wkt().fillna("")))
+        columns = [list(table.geometry.to_wkt().fillna(""))]
     else:
-        places = (table.find(*names) for names in (LON, LAT, WKT))
-        columns += [table.texts(header) for header in places if header]
+        columns = [table.texts(h) for words in (LON, LAT, WKT) if (h := table.find(*words))]
     groups: dict[tuple[str, ...], list[int]] = {}
-    key = ("",) * len(columns)
-    for row, cells in enumerate(zip(*columns, strict=True)):
-        blank = [not cell for cell in cells]
-        continues = row and all(blank[1:]) and (blank[0] or cells[0] == key[0])
-        key = key if continues else cells
+    keys: dict[str, tuple[str, ...]] = {}
+    for row, (name, *place) in enumerate(zip(names, *columns, strict=True)):
+        key = tuple(place) if any(place) else keys.get(name, (name,))
+        keys[name] = keys[""] = key
         groups.setdefault(key, []).append(row)
-    return {key: np.array(rows) for key, rows in groups.items()}
+    return [(names[rows[0]], np.array(rows)) for rows in groups.values()]
 
 
 def read_places(

@@ -12,8 +12,7 @@ from gisplan.district.model import District
 from gisplan.district.terrain import Terrain
 from gisplan.water.idf import Idf
 
-BLOCK_M = 250
-MOST_BLOCKS_ACROSS = 100
+BLOCKS_ACROSS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +31,9 @@ def area_of(place: District | Area) -> Area:
 
 
 def block_area(terrain: Terrain) -> tuple[Area, IntArray]:
-    """Blocks about the size of a hex, and the block that each cell lies in."""
+    """Square blocks of cells, and the block that each cell lies in."""
     rows, columns = terrain.raw_m.shape
-    side = max(round(BLOCK_M / terrain.cell_m), -(-max(rows, columns) // MOST_BLOCKS_ACROSS))
+    side = -(-max(rows, columns) // BLOCKS_ACROSS)
     top, left = (a.ravel() for a in np.mgrid[0:rows:side, 0:columns:side])
     west, north = terrain.transform @ (left, top)
     east, south = terrain.transform @ (

@@ -47,7 +47,7 @@ def mapped_flood(
             on_terrain = _on_terrain(values, maps, district.terrain)
             _blend(depth_m, weights, on_terrain)
             peak_m = np.fmax(peak_m, on_terrain)
-    street_m[:, np.isnan(street_m[-1])] = np.nan
+    street_m[:, np.isnan(street_m[-1])] = depth_m[:, np.isnan(peak_m)] = np.nan
     notes = (
         message("depth.mapped", file=name),
         *maps.notes,

@@ -71,13 +71,13 @@ def _opening(
     records: Sequence[Hydrograph], rain: Rain | None
 ) -> tuple[float | None, list[Message]]:
     """The date of the opening, or None if each record starts then."""
-    spans = [r.times.minutes[[0, -1]] for r in records if r.times.dated and len(r.values) > 1]
+    varying = [record.times for record in records if len(record.values) > 1]
+    spans = [times.minutes[[0, -1]] for times in varying if times.dated]
     dated_rain = [rain.edges_min[[0, -1]]] if rain and rain.dated else []
     starts, ends = np.reshape(dated_rain + spans, (-1, 2)).T
-    if not spans:
-        return None, []
-    if starts.max() > ends.min():
-        return None, [message("storm.dates_ignored")]
+    if not spans or starts.max() > ends.min() or len(starts) < len(varying) + bool(rain):
+        several = len(varying) + bool(rain) > 1
+        return None, [message("storm.dates_ignored")] if several else []
     opening_min = float(starts[0] if dated_rain else starts.min())
     return opening_min, [message("storm.opening", when=written(opening_min, True))]
 

@@ -15,10 +15,12 @@ CURVE = ((2, 30, 20.5), (2, 120, 40), (10, 30, 30), (10, 120, 60))
     "text",
     [
         "return_period_y,duration_min,depth_mm\n2,30,20.5\n2,120,40\n10,30,30\n10,120,60\n",
-        "Duration (h),Return period (years),Intensity (mm/h)\n0.5,2,41\n2,2,20\n0.5,10,60\n2,10,30\n",
+        "Duration (h),Return period,Intensity (mm/h)\n0.5,2,41\n2,2,20\n0.5,10,60\n2,10,30\n",
         "Période de retour;Durée;Pluie\n2 ans;30 min;20,5\n2 ans;2 h;40\n10 ans;30 min;30\n"
         "10 ans;2 h;60\n",
         "duration_min,2y,10y\n30,20.5,30\n120,40,60\n",
+        "10y,duration_min,2y\n30,30,20.5\n60,120,40\n",
+        ",2y,10y\n30min,20.5,30\n2h,40,60\n",
         "Rainfall of Anytown\n\nDuration,2,10\n30,41,60\n120,20,30\n",
         "Duration / return period,T=2,T=10\n30min,20.5,30\n2h,40,60\n",
         "Return period,30 min,2 h\n2,20.5,40\n10,30,60\n",

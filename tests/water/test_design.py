@@ -5,7 +5,7 @@ import pytest
 
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
-from gisplan.rules.storm import Clock
+from gisplan.rules.storm import Clock, DesignStorm
 from gisplan.water.area import area_of
 from gisplan.water.design import design_storm, steady_storm
 from gisplan.water.idf import idf_depth_mm
@@ -24,9 +24,10 @@ def city():
 
 
 def test_the_wettest_hour_on_the_track_is_the_curves_hour(city):
-    storm = design_storm(city, Rules(clock=Clock(turn_min=1, max_turns=1000)), 10)
+    rules = Rules(clock=Clock(turn_min=1), storm=DesignStorm(arrival_min=120))
+    storm = design_storm(city, rules, 10)
     fallen_mm = storm.rain_mm.cumsum(axis=0)
-    assert (fallen_mm[60:] - fallen_mm[:-60]).max() == pytest.approx(60, abs=0.1)
+    assert (fallen_mm[60:] - fallen_mm[:-60]).max() == pytest.approx(60, abs=0.01)
     assert said(storm.assumptions) == ["storm.cell"]
 
 

@@ -9,6 +9,7 @@ from pyproj import CRS
 
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
+from gisplan.sources.rasters import apply
 
 MOST_CELLS = 25_000_000
 DEEPEST_M = 100
@@ -33,8 +34,7 @@ class Canvas:
 
     def points(self, rows: FloatArray, columns: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The x and y of every pairing of those fractional rows and columns."""
-        x, y = self.transform @ tuple(np.meshgrid(columns, rows))
-        return x, y
+        return apply(self.transform, *np.meshgrid(columns, rows))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import shapely
 from geopandas import GeoSeries
 from scipy.sparse import csr_array
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.sources.frames.frame import Window
 from gisplan.sources.frames.grid import Grid
 
@@ -22,12 +22,14 @@ class Coverage:
     window: Window
     shares: csr_array
 
-    def mean(self, values: FloatArray) -> FloatArray:
-        """Each shape's mean over its pixels with data; NaN if they cover under half of it."""
+    def mean(self, values: FloatArray) -> tuple[FloatArray, BoolArray]:
+        """Each shape's mean over its pixels with data, NaN if they cover under half of it; and
+        the shapes whose mean rests on only a part of them."""
         known = np.isfinite(values).ravel()
         covered = self.shares @ known.astype(float)
         total = self.shares @ np.where(known, values.ravel(), 0)
-        return np.where(covered >= 0.5, total / np.maximum(covered, 0.5), np.nan)
+        enough = covered >= 0.5
+        return np.where(enough, total / np.maximum(covered, 0.5), np.nan), enough & (covered < 0.99)
 
 
 def outlines(shapes: GeoSeries) -> tuple[FloatArray, FloatArray]:

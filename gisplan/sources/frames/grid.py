@@ -9,7 +9,7 @@ from affine import Affine
 from pyproj import CRS, Transformer
 from scipy.spatial import KDTree
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import FloatArray, IntArray
 from gisplan.sources.crs import DEGREES
 
 Pair: TypeAlias = tuple[FloatArray, FloatArray]
@@ -36,7 +36,7 @@ class AffineGrid:
         with np.errstate(invalid="ignore"):
             if self._geographic:
                 middle = (self.transform @ (self.shape[1] / 2, self.shape[0] / 2))[0]
-                x = _near(x, _near(x.flat[0], middle))
+                x = _near(x, _near(x.ravel()[:1], middle))
             columns, rows = ~self.transform @ (x, y)
         return rows, columns
 
@@ -76,9 +76,7 @@ class CurvilinearGrid:
         tree, known = self._centres
         row, column = np.unravel_index(known[tree.query(_on_sphere(lon, lat))[1]], self.shape)
         east, north = _near(lon - self.lon[row, column], 0.0), lat - self.lat[row, column]
-        (east_r, east_c), (north_r, north_c) = (
-            [slope[row, column] for slope in slopes] for slopes in self._slopes
-        )
+        (east_r, east_c), (north_r, north_c) = self._slopes[:, :, row, column]
         with np.errstate(divide="ignore", invalid="ignore"):
             determinant = east_r * north_c - east_c * north_r
             down = (east * north_c - east_c * north) / determinant
@@ -98,15 +96,15 @@ class CurvilinearGrid:
         )
 
     @cached_property
-    def _centres(self) -> tuple[KDTree, FloatArray]:
+    def _centres(self) -> tuple[KDTree, IntArray]:
         known = np.flatnonzero(np.isfinite(self.lon + self.lat))
         points = _on_sphere(self.lon.ravel()[known], self.lat.ravel()[known])
         return KDTree(points, balanced_tree=False, compact_nodes=False), known
 
     @cached_property
-    def _slopes(self) -> tuple[Pair, Pair]:
-        lon = _near(self.lon, self.lon.flat[np.argmax(np.isfinite(self.lon))])
-        return np.gradient(lon), np.gradient(self.lat)
+    def _slopes(self) -> FloatArray:
+        lon = _near(self.lon, float(self.lon.flat[np.argmax(np.isfinite(self.lon))]))
+        return np.array([np.gradient(lon), np.gradient(self.lat)])
 
 
 Grid: TypeAlias = AffineGrid | CurvilinearGrid
@@ -122,7 +120,7 @@ def reproject(x: FloatArray, y: FloatArray, source: CRS | None, target: CRS | No
 
 def _near(lon: FloatArray, middle: float | FloatArray) -> FloatArray:
     """The same meridians, within half a turn of `middle`."""
-    return (lon - middle + 180) % 360 - 180 + middle
+    return np.asarray((lon - middle + 180) % 360 - 180 + middle)
 
 
 def _on_sphere(lon: FloatArray, lat: FloatArray) -> FloatArray:

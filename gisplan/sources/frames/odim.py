@@ -46,7 +46,7 @@ def _layers(file: h5py.File) -> Iterator[tuple[h5py.Dataset, dict[str, Any]]]:
     """Each array with its attributes, where those of a nearer group prevail."""
     for dataset in (file[name] for name in file if name.startswith("dataset")):
         for layer in (dataset[name] for name in dataset if name.startswith("data")):
-            facts = {}
+            facts: dict[str, Any] = {}
             for group in (file, dataset, layer):
                 for part in ("what", "where"):
                     facts.update(group[part].attrs if part in group else {})

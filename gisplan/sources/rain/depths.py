@@ -5,10 +5,13 @@ import numpy as np
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.frames.steps import holes, usual_step_min
 from gisplan.sources.quantities import record_mm
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import Timeline, increase_mm
 from gisplan.sources.source import Source
+
+STEPS_PER_RESET = 12
 
 
 def step_depths(request: RainRequest, line: Timeline, amounts_mm: FloatArray) -> Rain:
@@ -17,6 +20,8 @@ def step_depths(request: RainRequest, line: Timeline, amounts_mm: FloatArray) ->
     mm = amounts_mm
     if line.carried.any():
         mm, notes = _taken_apart(line, amounts_mm), (message("rain.running"),)
+        if _has_gaps(line, amounts_mm):
+            notes += (message("rain.gap_in_totals"),)
         # A counter that was already running says nothing of its first step.
         first = int(line.carried[0] or (line.dated and _is_base(line, mm)))
     if not line.dated and line.ends_min[0] == 0 and len(mm) > 1:
@@ -71,6 +76,11 @@ def _taken_apart(line: Timeline, totals_mm: FloatArray) -> FloatArray:
     return np.concatenate([totals_mm[:1], later])
 
 
+def _has_gaps(line: Timeline, totals_mm: FloatArray) -> bool:
+    skipped = len(totals_mm) > 1 and holes(line.ends_min, usual_step_min(line.ends_min)).any()
+    return bool(skipped or np.isnan(totals_mm).any())
+
+
 def _is_base(line: Timeline, mm: FloatArray) -> bool:
     known = np.nan_to_num(mm)
     return not line.bounded and bool(known[0].max() > known[1:].max(initial=0))
@@ -83,11 +93,14 @@ def _doubt_totals(request: RainRequest, line: Timeline, mm: FloatArray) -> tuple
         return ()
     change = np.nan_to_num(np.diff(mm, axis=0))
     rises = int((change > 0.01).any(axis=1).sum())
-    if (change < -0.01).any() or rises < 2:
+    falls = int((change < -0.01).any(axis=1).sum())
+    # Reanalyses and loggers reset their totals once a day.
+    resets = falls <= len(mm) // STEPS_PER_RESET and rises >= 4 * falls and np.mean(mm > 0) > 0.5
+    if rises < 2 or (falls and not resets):
         return ()
     if rises == 2 or request.units or line.bounded:
         return (message("rain.never_falls"),)
     raise InputError(
-        f"{source}: the values never fall, so they may be running totals. Give it as "
+        f"{source}: the values hardly ever fall, so they may be running totals. Give it as "
         f"{source.spelled(totals='running')} if so, or with totals=step if each is one step's rain."
     )

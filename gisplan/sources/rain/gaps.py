@@ -43,7 +43,7 @@ def fill_gaps(source: Source, rain: Rain, places_m: FloatArray, gauges: bool = F
         said = message("rain.gaps_dry", share=np.average(missing.mean(axis=1), weights=minutes))
         return replace(rain, mm=np.nan_to_num(rain.mm), notes=(*rain.notes, said))
     mm = rain.mm.copy()
-    _from_nearest(mm, places_m, ~blank if gauges else missing.mean(axis=1) <= 0.5)
+    _from_nearest(mm, places_m, np.where(gauges, ~blank, missing.mean(axis=1) <= 0.5))
     _from_times_around(mm, rain.edges_min)
     _from_nearest(mm, places_m, np.ones_like(blank))
     return replace(rain, mm=mm, notes=(*rain.notes, *_reported(rain, missing, gauges)))

@@ -33,18 +33,18 @@ MOST_CELLS = 20_000_000
 def read_gauges(request: RainRequest, table: Table, shapes: GeoSeries) -> Rain:
     """One row per gauge and time. A single gauge needs no position."""
     source, header = request.source, _rain_header(table)
-    groups = series_rows(table, "gauge", *GAUGE_HEADERS)
+    groups = [rows for _, rows in series_rows(table, "gauge", *GAUGE_HEADERS)]
     if len(groups) > 1 and not has_places(table):
         raise InputError(
             f"{source} has {len(groups)} gauges but no positions. "
             "Add lon and lat columns, or keep one gauge."
         )
-    rain = _together(request, list(_each_gauge(request, table, header, list(groups.values()))))
+    rain = _together(request, list(_each_gauge(request, table, header, groups)))
     check_records(source, rain)
     centres_m = shapely.get_coordinates(shapes.centroid)
     gauges_m = centres_m[:1]
     if has_places(table):
-        first_rows = [rows[0] for rows in groups.values()]
+        first_rows = [rows[0] for rows in groups]
         rain, gauges_m = _placed(request, table, first_rows, rain, shapes)
     distances_m, nearest = KDTree(gauges_m).query(centres_m)
     if has_places(table) and distances_m.min() > FURTHEST_M:
@@ -85,6 +85,11 @@ def _each_gauge(
     times = None if request.source.get("times") == "ignore" else read_times(table)
     running = is_running(request.source, header)
     for rows in groups:
+        if len(rows) == 1 < len(table) and not request.step_min:
+            raise InputError(
+                f"{table.where(rows[0])} is the only reading at its position. Write a gauge's "
+                "position alike on all its rows, or add --rain-step if each has one reading."
+            )
         if times is None:
             ends = counted(request, np.arange(1.0, len(rows) + 1), units)
         else:

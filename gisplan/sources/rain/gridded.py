@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from geopandas import GeoSeries
 
+from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
@@ -63,17 +64,25 @@ def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
             return Rain(edges_min, np.zeros((1, len(shapes))), line.dated)
         else:
             raise InputError(f"{source} holds nothing but nodata. Give a file with rain in it.")
-        coverage = _coverage(request, grid, rings)
-        amounts_mm = np.empty((len(line.rows), len(shapes)))
-        for step, row in enumerate(line.rows):
-            report("Reading the rain", step / len(line.rows))
-            amounts_mm[step] = coverage.mean(
-                line.amount_mm(step, frames[row].read(coverage.window))
-            )
+        amounts_mm, partly = _sample(frames, line, _coverage(request, grid, rings))
     rain = step_depths(request, line, amounts_mm)
     check_records(source, rain)
     rain = fill_gaps(source, rain, shapely.get_coordinates(shapes.centroid))
-    return replace(rain, notes=(*notes, *rain.notes, *_coarseness(shapes, rings)))
+    return replace(rain, notes=(*notes, *rain.notes, *partly, *_coarseness(shapes, rings)))
+
+
+def _sample(
+    frames: Sequence[Frame], line: Timeline, coverage: Coverage
+) -> tuple[FloatArray, list[Message]]:
+    places = coverage.shares.shape[0]
+    amounts_mm, ever_partly = np.empty((len(line.rows), places)), np.zeros(places, bool)
+    for step, row in enumerate(line.rows):
+        report("Reading the rain", step / len(line.rows))
+        pixels_mm = line.amount_mm(step, frames[row].read(coverage.window))
+        amounts_mm[step], partly = coverage.mean(pixels_mm)
+        ever_partly |= partly
+    said = message("rain.gap_in_part", count=ever_partly.sum(), places=places)
+    return amounts_mm, [said] if ever_partly.any() else []
 
 
 def _timeline(request: RainRequest, frames: Sequence[Frame]) -> Timeline:

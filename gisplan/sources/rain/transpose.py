@@ -66,8 +66,9 @@ def moved(
     lon: FloatArray, lat: FloatArray, anchor: Sequence[float], target: Sequence[float]
 ) -> Pair:
     """Points at the same distance and bearing from `target` as they were from `anchor`."""
-    bearing, _, metres = EARTH.inv(*(np.full(lon.shape, at) for at in anchor), lon, lat)
-    east, north, _ = EARTH.fwd(*(np.full(lon.shape, at) for at in target), bearing, metres)
+    each = np.ones(lon.shape)
+    bearing, _, metres = EARTH.inv(anchor[0] * each, anchor[1] * each, lon, lat)
+    east, north, _ = EARTH.fwd(target[0] * each, target[1] * each, bearing, metres)
     return east, north
 
 

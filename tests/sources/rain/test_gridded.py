@@ -169,3 +169,20 @@ def test_a_real_imerg_file_of_zeros_says_that_it_holds_no_rain(data):
 def test_real_files_that_are_no_storm_are_refused(data, name, words, options):
     with pytest.raises(InputError, match=words):
         read_rain(data / "rain" / name, QUADRANTS, transpose=True, **options)
+
+
+def test_a_hole_smaller_than_a_shape_neither_dilutes_its_rain_nor_goes_unreported(tmp_path):
+    values = np.full((8, 8), 5.0)
+    values[0, 0] = np.nan
+    rain = read(write_raster(tmp_path / "r.tif", values, 250))
+    np.testing.assert_allclose(rain.mm, 5)
+    assert "rain.gap_in_part" in said(rain.notes)
+
+
+def test_running_totals_that_reset_each_day_are_not_read_as_steps(tmp_path):
+    totals = np.multiply.outer(np.arange(30) % 24 + 1, PATTERN / 10)
+    path = write_raster(tmp_path / "r.tif", totals, units="mm")
+    with pytest.raises(InputError, match="totals=running"):
+        read_rain(path, QUADRANTS, step="1h")
+    running = read_rain(f"{path}::totals=running", QUADRANTS, step="1h")
+    np.testing.assert_allclose(running.mm[:, 0], 0.1, rtol=1e-4)
