@@ -22,14 +22,16 @@ def _storm(
     storm: Annotated[
         str | None, _text("5y|70mm/2h", "A design storm by return period, or steady rain.")
     ] = None,
-    rain: Annotated[Path | None, _text("FILE|DIR", "Rain from rasters or a gauge table.")] = None,
+    rain: Annotated[
+        Path | None, _text("FILE|DIR", "Rain: GeoTIFF, NetCDF, GRIB, HDF5 or gauges.")
+    ] = None,
     rain_units: Annotated[str | None, _text("mm|mm/h", "Units, if the file gives none.")] = None,
     rain_step: Annotated[str | None, _text("10min", "Time step, if the file gives none.")] = None,
     transpose: Annotated[
         bool, Option("--transpose", help="Move the file's heaviest rain over the district.")
     ] = False,
     depth: Annotated[
-        Path | None, _text("FILE", "Another model's depths, or flood zones, in place of ours.")
+        Path | None, _text("FILE|DIR", "Another model's depths, or flood zones, in place of ours.")
     ] = None,
     inflow: Annotated[Path | None, _text("FILE", "Points with a flow in m3/s over time.")] = None,
     level: Annotated[

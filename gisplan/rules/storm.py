@@ -58,7 +58,7 @@ class DesignStorm(Section):
         le=14_400,
     )
     peak_share: float = assumed(
-        0.5,
+        0.35,
         "Share of that time before the peak",
         "The reference board's streets are first cut around turns 11 to 14.",
         ge=0.05,

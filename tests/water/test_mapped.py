@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import rasterio
 import shapely
 import xarray as xr
 from geopandas import GeoDataFrame
@@ -146,3 +147,11 @@ def test_a_class_code_is_not_read_as_metres(tmp_path, columns):
 @given(st.text() | st.text("0123456789.,-<> mcft+", max_size=12))
 def test_any_class_gives_a_depth_or_none(text):
     assert (class_depth_m(text) or 0) >= 0
+
+
+def test_our_own_depth_raster_reads_back_turn_for_turn(tmp_path):
+    path = raster(tmp_path / "depth.tif", [0.2, 0.6])
+    with rasterio.open(path, "r+") as file:
+        for turn in (1, 2):
+            file.update_tags(turn, minutes=10 * turn, time=f"2001-01-01T00:{turn}0:00")
+    assert flood_of(path)[1][:3] == pytest.approx([0, 0.2, 0.6])

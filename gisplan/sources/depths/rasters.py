@@ -52,18 +52,16 @@ def open_depth_rasters(source: Source, canvas: Canvas, step: str | None) -> Iter
                 (values < NODATA_BELOW_M) | np.isinf(values), np.nan, np.maximum(values, 0)
             )
 
-        peak_m = reduce(np.fmax, map(metres, frames))
-        _check_depths(source, peak_m)
-        unknown, nodata_notes = _unknown(source, peak_m)
+        first_m = metres(frames[0])
+        peak_m = reduce(np.fmax, map(metres, frames[1:]), first_m)
+        doubt = _check_depths(source, peak_m)
+        unknown, nodata_notes = _unknown(source, first_m, peak_m)
         minutes, time_notes = _minutes(source, frames, step)
 
         def read(index: int) -> FloatArray:
             values = peak_m if minutes is None else metres(frames[index])
             return np.where(np.isnan(peak_m) & unknown, np.nan, np.nan_to_num(values))
 
-        wet = peak_m[peak_m > 0]
-        whole = len(wet) and np.array_equal(wet, wet.round())
-        doubt = (message("depth.whole_numbers"),) if whole else ()
         yield DepthMaps(
             read, minutes, transform, crs, (*unit_notes, *doubt, *nodata_notes, *time_notes)
         )
@@ -138,7 +136,7 @@ def _metres(source: Source, frame: Frame) -> tuple[float, tuple[Message, ...]]:
     return scale, () if units else (message("depth.metres"),)
 
 
-def _check_depths(source: Source, peak_m: FloatArray) -> None:
+def _check_depths(source: Source, peak_m: FloatArray) -> tuple[Message, ...]:
     wet_m = peak_m[peak_m > 0]
     if len(wet_m) and (
         wet_m.max() > DEEPEST_M or (np.median(wet_m) > USUAL_MOST_M and not source.get("units"))
@@ -149,15 +147,19 @@ def _check_depths(source: Source, peak_m: FloatArray) -> None:
             f"Export the depth above the ground, or give it as {source.spelled(units='cm')} "
             "or with nodata=VALUE."
         )
+    whole = len(wet_m) and np.array_equal(wet_m, wet_m.round())
+    return (message("depth.whole_numbers"),) if whole else ()
 
 
-def _unknown(source: Source, peak_m: FloatArray) -> tuple[bool, tuple[Message, ...]]:
+def _unknown(
+    source: Source, first_m: FloatArray, peak_m: FloatArray
+) -> tuple[bool, tuple[Message, ...]]:
     """A map that writes zero on dry ground keeps nodata for what it did not model."""
     choice = (source.get("gaps") or "").lower()
     if choice not in ("", "dry", "unknown"):
         raise InputError(f"{source}: ::gaps={choice} is unknown. Use dry or unknown.")
     blank = int(np.isnan(peak_m).sum())
-    maps_dry = (peak_m == 0).sum() > MAPPED_DRY_SHARE * (peak_m.size - blank)
+    maps_dry = (first_m == 0).sum() > MAPPED_DRY_SHARE * (peak_m.size - blank)
     unknown = choice == "unknown" or bool(maps_dry and not choice)
     said = message("depth.nodata_unknown" if unknown else "depth.nodata_dry")
     return unknown, (said,) if blank else ()

@@ -64,14 +64,14 @@ def _grib_times(frame: Frame, tags: Mapping[str, str]) -> Frame:
 
 
 def _band_times(frame: Frame, label: str, tags: Mapping[str, str]) -> Frame:
+    """gisplan's own depth rasters tag each band with its `minutes` since the opening."""
+    if (elapsed_min := minutes_in(f"{tags.get('minutes')}min")) is not None:
+        return replace(frame, end_min=elapsed_min, dated=False)
     for text in (label, *(tags[key] for key in TIME_TAGS if key in tags)):
         if (end_min := time_in_name(text)) is not None:
             return replace(frame, end_min=end_min)
-    elapsed = re.search(r"(?<![\w.:])[\d.]+ ?(?:min|h)\w*|(?<=minute )\d+", label)
-    if elapsed:
-        text = elapsed[0] + "min" * elapsed[0].isdecimal()
-        return replace(frame, end_min=minutes_in(text), dated=False)
-    return frame
+    elapsed = re.search(r"(?<![\w.:/-])[\d.]+ ?(?:min|h)\w*", label)
+    return replace(frame, end_min=minutes_in(elapsed[0]), dated=False) if elapsed else frame
 
 
 def _read(source: Source, dataset: Any, band: int, window: Window) -> FloatArray:
