@@ -1,0 +1,1 @@
+"""What planning writes: reports, quarter sheets, the orders file and GIS layers."""

@@ -1,0 +1,70 @@
+"""What a study's figures rest on and what they leave out."""
+
+from gisplan.evacuation.opening import clock
+from gisplan.export.planning.phrases import about
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import Message, message
+from gisplan.planning.study import Study
+
+
+def is_screening(study: Study) -> bool:
+    """On a global DEM nothing is better than a first look."""
+    return not study.district.terrain.fine
+
+
+def stamp(study: Study, words: Catalogue) -> str:
+    marks = {"fictional": study.district.fictional, "screening": is_screening(study)}
+    return " · ".join(words(f"frame.stamp.{name}") for name, due in marks.items() if due)
+
+
+def storms_tried(study: Study, count: int) -> Message:
+    periods = study.family.return_periods_y
+    if study.maps:
+        return message("assess.tried.maps", count=count)
+    if periods is None:
+        title = study.storms[0].title
+        return message("assess.tried.own", count=study.family.own, runs=count, title=title)
+    key = "assess.tried.one_period" if periods[0] == periods[1] else "assess.tried.periods"
+    return message(key, count=count, shortest=periods[0], longest=periods[1])
+
+
+def people_counted(study: Study) -> Message:
+    return message(
+        "assess.counted",
+        people=int(study.network().hex_people.sum()),
+        day=message(f"assess.day.{study.opening.day}"),
+        time=clock(study.opening, study.rules, 0),
+    )
+
+
+def warnings(study: Study) -> list[Message]:
+    """For page one."""
+    network = study.network()
+    without_route = about(network.hex_without_route.sum())
+    assumed_rain = study.family.return_periods_y is not None and not study.district.idf
+    due = {
+        "screening": is_screening(study),
+        "no_river": not study.has_river_or_sea,
+        "assumed_rain": assumed_rain,
+        "untimed": not study.timed,
+        "without_route": without_route > 0,
+        "left_out": True,
+    }
+    return [message(f"assess.warning.{name}", count=without_route) for name in due if due[name]]
+
+
+def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
+    """Everything, once each."""
+    rules = study.rules.planning
+    figures = {
+        name: value for name, value in rules.model_dump().items() if not isinstance(value, dict)
+    }
+    names = ["depths", "leaving", "walking", "shares"]
+    notes = [message(f"assess.assumed.{name}", **figures) for name in names]
+    if not study.maps:
+        error = {"error_m": study.terrain_error_m, "reach_m": rules.doubt.error_reach_m}
+        notes.append(message("assess.assumed.terrain", **error))
+    if study.works:
+        notes.append(message("assess.assumed.works", count=len(study.works)))
+    everything = [*warnings(study), *more, *notes, *study.input_notes()]
+    return list(dict.fromkeys(map(words, everything)))

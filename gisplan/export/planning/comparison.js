@@ -1,0 +1,60 @@
+// The difference between two results, and each of them on the same scale.
+
+import { data, palette, t } from "../frame/content.js";
+import { addSwitch } from "../frame/controls.js";
+import { setChildren } from "../frame/dom.js";
+import { legendEntry } from "../frame/legend.js";
+import { roundBreaks, steps } from "../frame/scales.js";
+import { Shapes } from "../frame/shapes.js";
+import { drawThumbnail } from "../frame/thumbnail.js";
+import { openMap } from "../frame/view.js";
+
+const STILL_PX = 520;
+
+const view = await openMap();
+const { names, measures } = data;
+const streets = new Shapes(data.streets);
+const drawStreets = (pen) => pen.lines(streets, () => 0, [{ colour: palette.base.railway, width: 0.6 }]);
+
+function differenceLayer([id, [first, second]]) {
+  const change = second.map((people, hex) => people - first[hex]);
+  const breaks = roundBreaks(change.map(Math.abs)).filter((_, i) => i % 2 === 0);
+  const [fewer, more] = [palette.hollow, palette.heat.slice(1, 4)].map((colours) => steps(breaks, colours));
+  return {
+    id,
+    title: t(`compare.measure.${id}`),
+    sheet: "areas",
+    draw: (pen) => pen.fillHexes((hex) => (change[hex] < 0 ? fewer : more).colourOf(Math.abs(change[hex]))),
+    legend: () => [
+      fewer.legend(t("compare.map.fewer", { name: names[1] })),
+      more.legend(t("compare.map.more", { name: names[1] })),
+    ],
+  };
+}
+
+function drawSide(figure) {
+  const [id, sides] = Object.entries(measures)[0];
+  const scale = steps(roundBreaks([...sides[0], ...sides[1]]), palette.heat);
+  const draw = (pen) => {
+    pen.fillHexes((hex) => scale.colourOf(sides[figure.dataset.side][hex]));
+    drawStreets(pen);
+  };
+  drawThumbnail(figure.querySelector("canvas"), view, draw, STILL_PX);
+  setChildren(figure.querySelector("figcaption"), legendEntry(scale.legend(t(`compare.measure.${id}`))));
+}
+
+function hexCard(hex) {
+  const line = ([id, [first, second]]) =>
+    t("compare.map.change", { measure: t(`compare.measure.${id}`), first: first[hex], second: second[hex] });
+  const title = t("land.hex", { label: view.hexes.label[hex] });
+  return { title, note: data.quarter[hex], lines: Object.entries(measures).map(line) };
+}
+
+const layers = Object.entries(measures).map((measure) => view.add(differenceLayer(measure)));
+view.add({ id: "streets", draw: drawStreets });
+view.explain = ({ hex }) => [hex >= 0 && hexCard(hex)];
+document.querySelectorAll("[data-side]").forEach(drawSide);
+addSwitch(layers, layers[0].id, (chosen) => {
+  for (const layer of layers) layer.on = layer.id === chosen;
+  view.redraw();
+}).choose(layers[0].id);

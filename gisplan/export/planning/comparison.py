@@ -1,0 +1,111 @@
+"""Everything that `compare` writes, but for the summary."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gisplan.export.frame.basemap import board_basemap
+from gisplan.export.frame.page import render_page, write_page
+from gisplan.export.gis.district import in_base, streets_layer
+from gisplan.export.gis.results import write_gis
+from gisplan.export.planning.layers import difference_layer
+from gisplan.export.planning.report import STYLES
+from gisplan.language.catalogue import Catalogue
+from gisplan.planning.comparison import Comparison
+
+SIGNED = "+#,##0;-#,##0"
+
+
+def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> dict[str, Any]:
+    """Write the report and layers, and return the summary's content."""
+    first, second = comparison.first, comparison.second
+    totals = {
+        name: {
+            "first": value,
+            "second": second.totals[name],
+            "change": round(second.totals[name] - value, 1),
+        }
+        for name, value in first.totals.items()
+    }
+    change = round(comparison.hexes[f"{comparison.measures[0]}_change"].sum())
+    verdict = "same" if change == 0 else "fewer" if change < 0 else "more"
+    heads = [
+        words(f"compare.people.{first.kind}"),
+        first.name,
+        second.name,
+        words("compare.change"),
+    ]
+    rows = [
+        _row(words(f"compare.total.{name}"), **each, words=words) for name, each in totals.items()
+    ]
+    notes = [words(f"compare.unlike.{name}") for name in comparison.unlike]
+    summary = {
+        "kind": first.kind,
+        "first": first.name,
+        "second": second.name,
+        "people": totals,
+        "headline": words(
+            f"compare.headline.{first.kind}.{verdict}",
+            count=abs(change),
+            first=first.name,
+            second=second.name,
+        ),
+        "table": [heads, *rows],
+        "assumptions": [*notes, *_assumptions(comparison, words)],
+    }
+    write_page(folder / "report.html", _report(comparison, words, summary, notes))
+    layers = [
+        replace(
+            difference_layer(comparison.hexes, measure), visible=measure == comparison.measures[0]
+        )
+        for measure in comparison.measures
+    ]
+    streets = in_base(streets_layer(comparison.streets))
+    write_gis(folder, summary["headline"], [streets, *layers], words, notes=summary["assumptions"])
+    return summary
+
+
+def _row(label: str, first: float, second: float, change: float, words: Catalogue) -> list[str]:
+    signed = words.number(change, SIGNED) if round(change) else "0"
+    return [label, words.number(first, "#,##0"), words.number(second, "#,##0"), signed]
+
+
+def _assumptions(comparison: Comparison, words: Catalogue) -> list[str]:
+    """What only one side assumes comes first, since it may explain the difference."""
+    sides = comparison.first, comparison.second
+    shared = [line for line in sides[0].assumptions if line in sides[1].assumptions]
+    own = [(side.name, line) for side in sides for line in side.assumptions if line not in shared]
+    return [*(words("compare.only_in", name=name, text=line) for name, line in own), *shared]
+
+
+def _report(
+    comparison: Comparison, words: Catalogue, summary: dict[str, Any], notes: list[str]
+) -> str:
+    hexes, sides = comparison.hexes, (comparison.first, comparison.second)
+    basemap = board_basemap(hexes["h3"].tolist(), hexes["label"].tolist())
+    parts = ("first", "second")
+    return render_page(
+        "export/planning/comparison.html",
+        words,
+        title=words("compare.title", first=sides[0].name, second=sides[1].name),
+        basemap=basemap,
+        script="export/planning/comparison.js",
+        data={
+            "names": [side.name for side in sides],
+            "streets": basemap.plane.shapes(comparison.streets.geometry),
+            "quarter": hexes["quarter"].tolist(),
+            "measures": {
+                measure: [hexes[f"{measure}_{part}"].to_numpy(np.float32) for part in parts]
+                for measure in comparison.measures
+            },
+        },
+        wording=["compare.measure", "compare.map", "land"],
+        styles=STYLES,
+        summary=summary,
+        notes=notes,
+        measure=words(f"compare.measure.{comparison.measures[0]}"),
+        stamp=words("frame.stamp.screening") if any(side.screening for side in sides) else "",
+        quarters=[_row(*row, words=words) for row in comparison.quarters.itertuples(index=False)],
+    )

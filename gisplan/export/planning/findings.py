@@ -1,0 +1,156 @@
+"""Page one of an assessment: what was found, what to do about it, and what it leaves out."""
+
+import numpy as np
+from pandas import DataFrame
+
+from gisplan.export.planning.phrases import about, listed, spread, when
+from gisplan.export.planning.tables import Tables
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import Message, message
+from gisplan.planning.assessment import Assessment
+
+NAMED_ON_PAGE_ONE = 3
+
+
+def headline(assessment: Assessment) -> Message:
+    affected = spread(assessment.storms["affected"])
+    if affected["most"] == 0:
+        return message("assess.headline.none")
+    if affected["least"] == affected["most"]:
+        return message("assess.headline.one", **affected)
+    return message(
+        "assess.headline.rare" if affected["middle"] == 0 else "assess.headline.range", **affected
+    )
+
+
+def findings(assessment: Assessment) -> list[Message]:
+    names = ["flooded", "cut_off", "must_leave", "shelter_deficit"]
+    names += ["unknown"] if assessment.storms["unknown"].max() >= 0.5 else []
+    return [finding(assessment, name) for name in names]
+
+
+def finding(assessment: Assessment, name: str) -> Message:
+    """People, in the median storm and from the least to the most."""
+    people = spread(assessment.storms[name])
+    counted = message(
+        "assess.range" if people["least"] < people["most"] else "assess.exactly", **people
+    )
+    return message(f"assess.finding.{name}", people=counted)
+
+
+def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> list[Message]:
+    """In the order in which they would be done."""
+    assessment = tables.assessment
+    found = [
+        activation(assessment),
+        _first_orders(assessment, plan),
+        *_shelters(tables, plan),
+        _lifelines(tables, words),
+        _facilities(tables, words),
+        best_input(tables),
+    ]
+    return [action for action in found if action]
+
+
+def activation(assessment: Assessment) -> Message:
+    found = assessment.activation
+    if found is None:
+        return message("assess.activate.no_rain")
+    if found.harmful_mm is None:
+        return message("assess.activate.never", mm=int(found.heaviest_mm), people=found.people)
+    key = "assess.activate.below" if found.harmless_mm is None else "assess.activate.from"
+    return message(
+        key, mm=found.threshold_mm, harmful=round(found.harmful_mm), people=about(found.people)
+    )
+
+
+def best_input(tables: Tables) -> Message | None:
+    doubts = tables.assessment.doubts
+    if not doubts or max(doubts.values()) == 0:
+        return None
+    worst = max(doubts, key=lambda name: doubts[name])
+    return message(f"assess.better.{worst}", share=doubts[worst])
+
+
+def shelter_gaps(plan: DataFrame) -> DataFrame:
+    """People in the plan with no place, by quarter, with the hex that has most of them."""
+    left = plan[plan["shelter"] == ""].groupby(["quarter", "label"], as_index=False)["people"].sum()
+    by_quarter = left.sort_values("people", ascending=False, kind="stable").groupby("quarter")
+    gaps = by_quarter.agg(people=("people", "sum"), label=("label", "first")).reset_index()
+    return gaps.sort_values("people", ascending=False, kind="stable")
+
+
+def street_name(name: str, structure: str, words: Catalogue) -> str:
+    """With what it is, if it is not a plain road."""
+    name = name or words("assess.unnamed")
+    return name if structure == "road" else words(f"assess.structure.{structure}", name=name)
+
+
+def _first_orders(assessment: Assessment, plan: DataFrame) -> Message | None:
+    if plan.empty:
+        return message("assess.order.nobody", share=assessment.network.rules.plan_share)
+    largest = plan.groupby("quarter")["people"].sum().nlargest(NAMED_ON_PAGE_ONE)
+    leaving = int(assessment.plan.groups.leaving.sum())
+    values = {
+        "people": about(leaving),
+        "quarters": listed(largest.index),
+        "seats": about(leaving * assessment.network.rules.help_share),
+    }
+    if not assessment.study.timed:
+        return message("assess.order.untimed", **values)
+    first_min = plan["order_by_min"].min()
+    half_min = np.quantile(plan["order_by_min"], 0.5, weights=plan["people"], method="inverted_cdf")
+    times = {"first": when(first_min, assessment.study), "half": when(half_min, assessment.study)}
+    return message(
+        "assess.order.forecast" if first_min < 0 else "assess.order.timed", **values, **times
+    )
+
+
+def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
+    shelters, gaps, found = tables.shelters, shelter_gaps(plan), []
+    if len(gaps):
+        quarters = listed(gaps["quarter"].head(NAMED_ON_PAGE_ONE))
+        found.append(
+            message("assess.find_places", people=about(gaps["people"].sum()), quarters=quarters)
+        )
+    if candidates := int((~shelters["confirmed"]).sum()):
+        found.append(message("assess.confirm_shelters", count=candidates))
+    flooding = shelters[
+        shelters["confirmed"] & ~shelters["usable"] & (shelters["flooded_probability"] > 0)
+    ]
+    if len(flooding):
+        names = listed(
+            flooding["name"]
+            .where(flooding["name"] != "", flooding["label"])
+            .head(NAMED_ON_PAGE_ONE)
+        )
+        found.append(message("assess.drop_shelters", count=len(flooding), names=names))
+    return found
+
+
+def _lifelines(tables: Tables, words: Catalogue) -> Message | None:
+    first = tables.lifelines.head(NAMED_ON_PAGE_ONE)
+    if first["people"].sum() < 1:
+        return None
+    names = (
+        words(
+            "assess.in_quarter",
+            name=street_name(row.name, row.structure, words),
+            quarter=row.quarter,
+        )
+        if row.quarter
+        else street_name(row.name, row.structure, words)
+        for row in first.itertuples()
+    )
+    return message("assess.keep_open", streets=listed(names), people=about(first["people"].sum()))
+
+
+def _facilities(tables: Tables, words: Catalogue) -> Message | None:
+    lost = tables.facilities[
+        tables.facilities["lost"] >= tables.assessment.network.rules.caution_share
+    ]
+    if lost.empty:
+        return None
+    first = lost.sort_values("rank", kind="stable").head(NAMED_ON_PAGE_ONE)
+    names = (row.name or words(f"land.site.{row.kind}") for row in first.itertuples())
+    return message("assess.warn_sites", count=len(lost), names=listed(names))

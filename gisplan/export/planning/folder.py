@@ -1,0 +1,37 @@
+"""Everything that `assess` writes, but for the summary."""
+
+from pathlib import Path
+from typing import Any
+
+from gisplan.export.gis.results import write_gis
+from gisplan.export.gis.tables import write_csv
+from gisplan.export.planning import caveats, findings
+from gisplan.export.planning.itineraries import plan_table
+from gisplan.export.planning.layers import assessment_layers
+from gisplan.export.planning.orders import format_orders
+from gisplan.export.planning.report import write_report
+from gisplan.export.planning.sheets import write_sheets
+from gisplan.export.planning.summary import assessment_summary
+from gisplan.export.planning.tables import Tables
+from gisplan.language.catalogue import Catalogue
+from gisplan.planning.assessment import Assessment
+
+
+def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> dict[str, Any]:
+    """Write the report, sheets, orders and layers, and return the summary's content."""
+    study, tables = assessment.study, Tables(assessment)
+    plan = plan_table(tables, words)
+    scope = caveats.storms_tried(study, len(assessment.storms)), caveats.people_counted(study)
+    summary = assessment_summary(tables, plan) | {
+        "headline": words(findings.headline(assessment)),
+        "findings": [words(each) for each in findings.findings(assessment)],
+        "actions": [words(each) for each in findings.actions(tables, plan, words)],
+        "assumptions": caveats.assumptions(study, words, *scope),
+    }
+    sheets = write_sheets(folder / "sheets", tables, plan, words)
+    write_report(folder / "report.html", tables, plan, words, summary, sheets)
+    (folder / "orders.txt").write_text(format_orders(assessment, words), encoding="utf-8")
+    title = words("assess.title", name=study.district.name)
+    write_gis(folder, title, assessment_layers(tables, plan), words, notes=summary["assumptions"])
+    write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))
+    return summary

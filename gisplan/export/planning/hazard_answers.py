@@ -1,0 +1,121 @@
+"""Questions 1 to 5 of an assessment: the rain, the streets, the people and their deadlines."""
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from gisplan.export import palette
+from gisplan.export.frame.charts import Series, bar_chart, column_chart
+from gisplan.export.planning.findings import activation, finding, street_name
+from gisplan.export.planning.phrases import spread, when
+from gisplan.export.planning.sections import Answer, Writer
+
+RAIN_BANDS_MM = (2, 5, 10, 20, 50, 1000)
+MOST_BANDS = 10
+DEADLINE_STEP_MIN = 15
+
+
+def rain(w: Writer) -> Answer:
+    sentences = [w.words(activation(w.assessment))]
+    if not w.assessment.activation:
+        return Answer("rain", sentences)
+    storms = pd.concat([w.storms, w.assessment.lighter], ignore_index=True)
+    rain_mm = storms["wettest_hour_mm"]
+    step = next(step for step in RAIN_BANDS_MM if rain_mm.max() <= MOST_BANDS * step)
+    bars = [
+        w.range_bar(
+            w.say("rain.band", low=low, high=low + step, count=len(people)), people, palette.DANGER
+        )
+        for low, people in storms["affected"].groupby(rain_mm // step * step)
+    ]
+    chart = bar_chart(w.words, w.say("rain.chart"), bars)
+    return Answer("rain", sentences, [chart], note=w.say("rain.note"))
+
+
+def streets(w: Writer) -> Answer:
+    closing, km = w.tables.named_streets, w.storms["closed_km"]
+    lengths = {"middle": km.median(), "least": km.min(), "most": km.max()}
+    sentence = w.say("streets.closed", depth_m=w.study.rules.water.blocking_m, **lengths)
+    names = [street_name(row.name, row.structure, w.words) for row in closing.itertuples()]
+    figures = ["closure_probability", "closure_per_year", "first_close_min", "median_close_min"]
+    table = w.table(
+        "streets", closing.assign(street=names), ["street", "quarter", "label"], figures
+    )
+    note = f"{w.say('streets.note')} {w.clock_note()}"
+    return Answer("streets", [sentence], maps=["closure"], table=table, note=note)
+
+
+def exposure(w: Writer) -> Answer:
+    names = ["flooded", "cut_off", *(["unknown"] if w.storms["unknown"].max() >= 0.5 else [])]
+    sentences = [
+        " ".join(w.words(finding(w.assessment, name)) for name in names),
+        w.say("exposure.residents", **spread(w.storms["residents_affected"])),
+    ]
+    fields = [f"people_{name}" for name in names]
+    quarters = w.tables.hexes.groupby("quarter", as_index=False)[
+        [*fields, "people_must_leave"]
+    ].sum()
+    reached = quarters.assign(reached=quarters[fields].sum(axis=1)).query("reached >= 0.5")
+    ranked = reached.sort_values("reached", ascending=False, kind="stable")
+    table = w.table("quarters", ranked, ["quarter"], [*fields, "people_must_leave"])
+    return Answer("exposure", sentences, [], ["flooded", "cut_off"], table, w.say("exposure.note"))
+
+
+def upstairs(w: Writer) -> Answer:
+    limits = {"depth_m": w.rules.upstairs_max_depth_m, "hours": w.rules.upstairs_max_hours}
+    key = "upstairs.limits" if w.study.timed else "upstairs.untimed"
+    sentences = [
+        f"{w.words(finding(w.assessment, 'must_leave'))} {w.say(key, **limits)}",
+        w.say("upstairs.stay", **spread(w.storms["upstairs"])),
+    ]
+    colours = {
+        "upstairs": palette.MUTED,
+        "must_leave": palette.DANGER,
+        "past_limits": palette.HEAT[4],
+        "seats": palette.ACCENT,
+    }
+    bars = [w.range_bar(w.say(f"bar.{name}"), w.storms[name], colours[name]) for name in colours]
+    chart = bar_chart(w.words, w.say("over_storms"), bars)
+    return Answer("upstairs", sentences, [chart], ["must_leave"], note=w.say("upstairs.note"))
+
+
+def deadlines(w: Writer) -> Answer:
+    hexes = w.tables.hexes.dropna(subset="latest_order_min")
+    if hexes.empty:
+        return Answer(
+            "deadlines", [w.say("deadlines.none" if w.study.timed else "warning.untimed")]
+        )
+    order_min = hexes["latest_order_min"]
+    sentences = [w.say("deadlines.first", count=len(hexes), first=when(order_min.min(), w.study))]
+    if early := int((order_min < 0).sum()):
+        sentences.append(w.say("deadlines.forecast", count=early))
+    cues = [_cue(w, row.latest_order_min, row.order_rain_mm) for row in hexes.itertuples()]
+    rows = hexes.assign(cue=cues, rare=hexes["order_probability"] < w.rules.plan_share)
+    times = ["latest_order_min", "latest_order_earliest_min", "latest_order_median_min"]
+    table = w.table(
+        "deadlines",
+        rows.sort_values(["rare", "latest_order_min"], kind="stable"),
+        ["label", "quarter", "cue"],
+        [*times, "order_probability", "people_must_leave"],
+    )
+    note = f"{w.say('deadlines.note')} {w.clock_note()}"
+    return Answer("deadlines", sentences, [_deadline_chart(w, hexes)], ["order"], table, note)
+
+
+def _cue(w: Writer, order_min: float, rain_mm: float) -> str:
+    """What the duty officer has to go on at the last moment."""
+    if not w.study.has_rain:
+        return w.words(when(order_min, w.study))
+    if order_min < 0 or rain_mm < 1:
+        return w.say("cue.forecast" if order_min < 0 else "cue.first_drops", minutes=-order_min)
+    return w.say("cue.fallen", mm=rain_mm)
+
+
+def _deadline_chart(w: Writer, hexes: pd.DataFrame) -> Markup:
+    order_min = hexes["latest_order_min"]
+    step = DEADLINE_STEP_MIN * (1 + int(np.ptp(order_min) // (16 * DEADLINE_STEP_MIN)))
+    people = hexes["people_must_leave"].groupby((order_min // step).astype(int)).sum()
+    people = people.reindex(range(people.index.min(), people.index.max() + 1), fill_value=0)
+    steps = [w.words.number(start * step) for start in people.index]
+    title = w.say("deadlines.chart", step=step)
+    return column_chart(w.words, title, steps, [Series(title, people, palette.DANGER)])

@@ -1,0 +1,108 @@
+"""An assessment's report: one page to act on, then ten answers."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pandas import DataFrame
+
+from gisplan.export import palette
+from gisplan.export.frame.basemap import district_basemap
+from gisplan.export.frame.page import render_page, write_page
+from gisplan.export.frame.plane import Plane
+from gisplan.export.planning import caveats, hazard_answers, response_answers
+from gisplan.export.planning.itineraries import shelter_names
+from gisplan.export.planning.phrases import spread
+from gisplan.export.planning.sections import Writer
+from gisplan.export.planning.tables import Tables
+from gisplan.language.catalogue import Catalogue
+
+QUESTIONS = (
+    hazard_answers.rain,
+    hazard_answers.streets,
+    hazard_answers.exposure,
+    hazard_answers.upstairs,
+    hazard_answers.deadlines,
+    response_answers.shelters,
+    response_answers.routes,
+    response_answers.lifelines,
+    response_answers.facilities,
+    response_answers.doubts,
+)
+KEY_FIGURES = {
+    "flooded": palette.WATER[3],
+    "cut_off": palette.DANGER,
+    "must_leave": palette.INK,
+    "shelter_deficit": palette.INK,
+}
+HEX_DATA = (
+    "people", "people_flooded", "people_cut_off", "people_must_leave", "people_unknown",
+    "cut_off_probability", "latest_order_min",
+)  # fmt: skip
+STREET_DATA = ("closure_probability", "first_close_min", "plan_walkers")
+STYLES = ["export/planning/report.css"]
+
+
+def write_report(
+    path: Path,
+    tables: Tables,
+    plan: DataFrame,
+    words: Catalogue,
+    summary: Mapping[str, Any],
+    sheets: Sequence[tuple[str, str]],
+) -> None:
+    """`summary` lends the sentences shared with the terminal. A sheet is (quarter, file)."""
+    writer = Writer(tables, plan, words)
+    study, storms = writer.study, writer.storms
+    basemap = district_basemap(study.district)
+    html = render_page(
+        "export/planning/report.html",
+        words,
+        title=words("assess.title", name=study.district.name),
+        basemap=basemap,
+        script="export/planning/report.js",
+        data=_map_data(tables, plan, basemap.plane, words),
+        wording=["assess.map", "assess.key", "assess.unnamed", "land"],
+        styles=STYLES,
+        summary=summary,
+        stamp=caveats.stamp(study, words),
+        standfirst=[
+            words(caveats.storms_tried(study, len(storms))),
+            words(caveats.people_counted(study)),
+        ],
+        figures=[(name, spread(storms[name]), colour) for name, colour in KEY_FIGURES.items()],
+        warnings=[words(each) for each in caveats.warnings(study)],
+        answers=[answer(writer) for answer in QUESTIONS],
+        sheets=sheets,
+        yearly=tables.assessment.yearly,
+        credits=study.district.credits,
+    )
+    write_page(path, html)
+
+
+def _map_data(tables: Tables, plan: DataFrame, plane: Plane, words: Catalogue) -> dict[str, Any]:
+    hexes, streets, shelters = tables.hexes, tables.streets, tables.shelters
+    no_place = plan[plan["shelter"] == ""].groupby("label")["people"].sum()
+    return {
+        "hexes": {name: hexes[name].to_numpy(np.float32) for name in HEX_DATA}
+        | {"no_place": no_place.reindex(hexes["label"], fill_value=0).to_numpy(np.int32)},
+        "streets": {name: streets[name].to_numpy(np.float32) for name in STREET_DATA}
+        | {"lifeline": streets["lifeline"].fillna(0).to_numpy(np.int32)},
+        "shelters": plane.points(shelters.geometry.x, shelters.geometry.y)
+        | {
+            name: shelters[name].to_numpy()
+            for name in ("capacity", "planned", "usable", "confirmed")
+        }
+        | {"name": shelter_names(tables, words)},
+        "lifelines": _anchors(tables, plane),
+    }
+
+
+def _anchors(tables: Tables, plane: Plane) -> dict[str, Any]:
+    lifelines = tables.lifelines
+    points = lifelines.geometry.representative_point()
+    return plane.points(points.x, points.y) | {
+        "name": lifelines["name"].tolist(),
+        "people": lifelines["people"].to_numpy(float),
+    }

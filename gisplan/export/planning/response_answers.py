@@ -1,0 +1,165 @@
+"""Questions 6 to 10 of an assessment: shelters, routes, lifelines, facilities and doubts."""
+
+import math
+
+from pandas import DataFrame
+
+from gisplan.export import palette
+from gisplan.export.frame.charts import Bar, bar_chart
+from gisplan.export.planning.caveats import is_screening
+from gisplan.export.planning.findings import best_input, finding, shelter_gaps, street_name
+from gisplan.export.planning.itineraries import shelter_names
+from gisplan.export.planning.phrases import about
+from gisplan.export.planning.sections import Answer, Table, Writer
+
+MOST_BARS = 8
+# By the share of people whose lot changes when one input is made wrong.
+FIRM_BELOW, WEAK_FROM = 0.2, 0.5
+SITE_CHANCES = ["flooded_probability", "no_vehicle_probability"]
+
+
+def shelters(w: Writer) -> Answer:
+    sites = w.tables.shelters.assign(shelter=shelter_names(w.tables, w.words))
+    usable = sites[sites["usable"]]
+    counts = {"count": len(sites), "places": sites["capacity"].sum(), "usable": len(usable)}
+    sentences = [
+        w.say("shelters.places", **counts, usable_places=usable["capacity"].sum()),
+        w.words(finding(w.assessment, "shelter_deficit")),
+    ]
+    colours = {
+        "seeking": palette.INK,
+        "dry_places": palette.SAFE,
+        "shelter_deficit": palette.DANGER,
+    }
+    bars = [w.range_bar(w.say(f"bar.{name}"), w.storms[name], colours[name]) for name in colours]
+    charts = [bar_chart(w.words, w.say("over_storms"), bars)]
+    gaps = [
+        Bar(
+            w.say("shelters.gap", quarter=gap.quarter, label=gap.label),
+            about(gap.people),
+            palette.DANGER,
+        )
+        for gap in shelter_gaps(w.plan).head(MOST_BARS).itertuples()
+    ]
+    charts += [bar_chart(w.words, w.say("shelters.gaps"), gaps)] if gaps else []
+    status = [
+        w.say(
+            "key.floods" if not row.usable else "key.shelter" if row.confirmed else "key.candidate"
+        )
+        for row in sites.itertuples()
+    ]
+    rows = sites.assign(status=status).sort_values(["usable", "planned"], ascending=[True, False])
+    figures = ["capacity", "planned", *SITE_CHANCES]
+    table = w.table("shelters", rows, ["shelter", "label", "status"], figures)
+    note = w.say("shelters.note", share=w.rules.caution_share, minutes=w.rules.longest_walk_min)
+    return Answer("shelters", sentences, charts, table=table, note=note)
+
+
+def routes(w: Writer) -> Answer:
+    checks, streets = w.assessment.checks, w.tables.streets
+    if not checks["sent"].any():
+        return Answer("routes", [w.say("routes.none")])
+    means = {name: about(value) for name, value in checks.mean().items()}
+    checked = "routes.checked_on_maps" if w.study.maps else "routes.checked"
+    sentences = [w.say(checked, count=len(checks), **means), w.say("routes.sheltered", **means)]
+    used = streets[(streets["plan_walkers"] > 0) & (streets["name"] != "")]
+    used = used.sort_values("holds_probability", na_position="first", kind="stable")
+    used = used.assign(
+        people_walking=used.groupby(["name", "quarter"])["plan_walkers"].transform("max")
+    )
+    rows = used.drop_duplicates(["name", "quarter"])
+    rows = rows.assign(
+        street=rows["name"], verdict=[_verdict(w, p) for p in rows["holds_probability"]]
+    )
+    table = w.table(
+        "routes",
+        rows.sort_values("people_walking", ascending=False, kind="stable"),
+        ["street", "quarter", "label", "verdict"],
+        ["people_walking", "holds_probability"],
+    )
+    note = w.say("routes.note", depth_m=w.rules.route_depth_m)
+    return Answer("routes", sentences, maps=["plan"], table=table, note=note)
+
+
+def lifelines(w: Writer) -> Answer:
+    found = w.tables.lifelines
+    if found.empty:
+        return Answer("lifelines", [w.say("lifelines.none", length_m=w.rules.lifeline_length_m)])
+    people = {"people": about(found["people"].sum()), "all": about(w.storms["cut_off"].mean())}
+    names = [
+        f"{row.rank}. {street_name(row.name, row.structure, w.words)}" for row in found.itertuples()
+    ]
+    rows = found.assign(
+        street=names, people_joined=found["people"], people_joined_max=found["people_max"]
+    )
+    figures = ["people_joined", "people_joined_max", "first_close_min", "depth_when_closed_m"]
+    table = w.table("lifelines", rows, ["street", "quarter", "label"], figures)
+    sentence = w.say("lifelines.found", count=len(found), **people)
+    return Answer("lifelines", [sentence], table=table, note=w.say("lifelines.note"))
+
+
+def facilities(w: Writer) -> Answer:
+    sites = w.tables.facilities
+    if sites.empty:
+        return Answer("facilities", [w.say("facilities.none")])
+    lost = sites[sites["lost"] > 0]
+    sentences = [w.say("facilities.lost", count=len(lost), all=len(sites))]
+    if len(moved := lost.loc[lost["kind"] != "school", "capacity"]):
+        sentences.append(w.say("facilities.seats", seats=moved.sum(), unknown=moved.isna().sum()))
+    rows = sites[sites["lost"] != 0]
+    rows = rows.assign(
+        site=rows["name"], kind=[w.words(f"land.site.{kind}") for kind in rows["kind"]]
+    )
+    table = w.table(
+        "facilities", rows, ["site", "kind", "quarter", "label"], [*SITE_CHANCES, "capacity"]
+    )
+    note = w.say("facilities.note", depth_m=w.rules.vehicle_depth_m)
+    return Answer("facilities", sentences, table=table, note=note)
+
+
+def doubts(w: Writer) -> Answer:
+    changes, doubt, count = w.assessment.doubts, w.rules.doubt, len(w.storms)
+    if not changes:
+        return Answer("doubts", [w.say("doubts.maps")])
+    better = best_input(w.tables)
+    sentences = [w.words(better)] if better else []
+    sentences.append(w.say("doubts.sampling", count=count, points=round(100 / math.sqrt(count))))
+    sizes = {
+        "error_m": w.study.terrain_error_m,
+        "rain": doubt.rain_error_share,
+        "drains": doubt.drains_lost_share,
+    }
+    bars = [Bar(w.say(f"doubts.bar.{name}", **sizes), share) for name, share in changes.items()]
+    chart = bar_chart(w.words, w.say("doubts.chart"), bars, "0%")
+    return Answer("doubts", sentences, [chart], table=_confidence(w), note=w.say("doubts.note"))
+
+
+def _verdict(w: Writer, holds: float) -> str:
+    if math.isnan(holds):
+        return w.say("unknown")
+    return w.say("routes.holds" if 1 - holds < w.rules.caution_share else "routes.early")
+
+
+def _confidence(w: Writer) -> Table | None:
+    """Each answer is graded by the worst of the inputs that it rests on."""
+    changes, district = w.assessment.doubts, w.study.district
+    worst = max(changes.values())
+    water = "firm" if worst < FIRM_BELOW else "indicative" if worst < WEAK_FROM else "weak"
+    local = "weak" if is_screening(w.study) and changes["terrain"] >= FIRM_BELOW else water
+    assumed_curve = w.study.family.return_periods_y is not None and not district.idf
+    grades = {
+        "rain": "indicative",
+        "where": local,
+        "how_many": "indicative" if assumed_curve or water != "firm" else "firm",
+        "when": "weak" if local == "weak" else "indicative",
+        "shelters": local if w.tables.shelters["confirmed"].all() else "weak",
+    }
+    rows = DataFrame(
+        {
+            "answers": w.say(f"doubts.answers.{name}"),
+            "grade": w.say(f"doubts.grade.{grade}"),
+            "rests_on": w.say(f"doubts.rests_on.{name}"),
+        }
+        for name, grade in grades.items()
+    )
+    return w.table("doubts", rows, list(rows.columns), [])

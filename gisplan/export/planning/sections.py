@@ -1,0 +1,98 @@
+"""The parts of a report's section, and how a table's figures are put into words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from markupsafe import Markup
+from numpy.typing import ArrayLike
+from pandas import DataFrame
+
+from gisplan.export.frame.charts import Bar
+from gisplan.export.planning.phrases import NOTHING, about, figure, share, spread
+from gisplan.export.planning.tables import Tables
+from gisplan.language.catalogue import Catalogue
+
+MOST_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A table cell that takes the map to a hex."""
+
+    hex: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    heads: list[str]
+    rows: list[list[str | Visit]]
+    text_columns: int
+    left_out: int = 0
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`maps` names layers of the page's map, to be drawn small."""
+
+    name: str
+    sentences: list[str]
+    charts: list[Markup] = field(default_factory=list)
+    maps: list[str] = field(default_factory=list)
+    table: Table | None = None
+    note: str = ""
+
+
+class Writer:
+    """An assessment, and the words to tell it in."""
+
+    def __init__(self, tables: Tables, plan: DataFrame, words: Catalogue) -> None:
+        self.tables, self.plan, self.words = tables, plan, words
+        self.assessment = tables.assessment
+        self.study, self.storms = self.assessment.study, self.assessment.storms
+        self.rules = self.assessment.network.rules
+
+    def say(self, key: str, **values: Any) -> str:
+        return self.words(f"assess.{key}", **values)
+
+    def range_bar(self, label: str, people: ArrayLike, colour: str) -> Bar:
+        """The median over storms, on a line from the least to the most."""
+        found = spread(people)
+        text = self.say("range" if found["least"] < found["most"] else "exactly", **found)
+        return Bar(label, found["middle"], colour, (found["least"], found["most"]), text)
+
+    def table(
+        self, name: str, rows: DataFrame, texts: Sequence[str], figures: Sequence[str]
+    ) -> Table | None:
+        """Columns that the study cannot fill, such as times on an untimed map, are dropped."""
+        if rows.empty:
+            return None
+        optional = [column for column in figures if column.endswith(("_min", "_per_year"))]
+        kept = [c for c in figures if c not in optional or rows[c].notna().any()]
+        shown = rows.head(MOST_ROWS)[[*texts, *kept]]
+        cells = [
+            [*(self._text(c, row[c]) for c in texts), *(self._figure(c, row[c]) for c in kept)]
+            for row in shown.to_dict("records")
+        ]
+        heads = [self.say(f"column.{column}") for column in shown.columns]
+        return Table(self.say(f"table.{name}"), heads, cells, len(texts), len(rows) - len(shown))
+
+    def clock_note(self) -> str:
+        if not self.study.timed:
+            return self.say("warning.untimed")
+        origin = self.say("origin.rain" if self.study.has_rain else "origin.flood")
+        return self.say("clock_note", origin=origin, share=self.rules.caution_share)
+
+    def _text(self, column: str, value: str) -> str | Visit:
+        if column == "label" and value:
+            return Visit(self.assessment.network.board.rows[value], value)
+        return str(value) or NOTHING
+
+    def _figure(self, column: str, value: float) -> str:
+        if column.endswith(("_probability", "_per_year")):
+            return share(self.words, value)
+        if column.startswith("people"):
+            return self.words.number(about(value))
+        return figure(self.words, value, "0.0" if column.endswith("_m") else "#,##0")

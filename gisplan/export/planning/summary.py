@@ -1,0 +1,57 @@
+"""An assessment's `summary.json`."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from pandas import DataFrame, Series
+
+from gisplan.export.planning.findings import shelter_gaps
+from gisplan.export.planning.tables import Tables
+from gisplan.storage.cache import content_key
+
+PEOPLE = (
+    "flooded", "cut_off", "unknown", "upstairs", "must_leave", "past_limits", "seats",
+    "shelter_deficit",
+)  # fmt: skip
+STREETS_LISTED = 20
+
+
+def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
+    assessment = tables.assessment
+    network, plan, found = assessment.network, assessment.plan, assessment.activation
+    closing = ["name", "structure", "quarter", "label", "closure_probability", "first_close_min"]
+    return {
+        "storms": assessment.tally.storms,
+        # Equal for two assessments that met the same storms, and so can be compared fairly.
+        "storms_key": content_key(assessment.seed, assessment.storms["rain_mm"].round(3).tolist()),
+        "probability": "per storm",
+        "timed": assessment.study.timed,
+        "people": {
+            "present": int(network.hex_people.sum()),
+            "without_route": round(network.hex_without_route.sum()),
+            **{name: over_storms(assessment.storms[name]) for name in PEOPLE},
+        },
+        "activation": found and {"threshold_mm": found.threshold_mm, **asdict(found)},
+        "streets_closed": records(tables.named_streets[closing].head(STREETS_LISTED)),
+        "lifelines": records(tables.lifelines.drop(columns="geometry")),
+        "shelter_gaps": records(shelter_gaps(plan_rows)),
+        "plan": {
+            "leaving": int(plan.groups.leaving.sum()),
+            "placed": int(plan.moves.people.sum()),
+            "without_place": int(plan.without_place.sum()),
+            "check": {"storms": len(assessment.checks), **assessment.checks.mean().round(1)},
+        },
+        "doubts": {name: round(share, 3) for name, share in assessment.doubts.items()},
+    }
+
+
+def over_storms(values: Series) -> dict[str, float]:
+    found = values.agg(["min", "median", "mean", "max"]).round(1)
+    return {name: float(value) for name, value in found.items()}
+
+
+def records(table: DataFrame) -> list[dict[str, Any]]:
+    """Rows of plain values, with null for what is unknown."""
+    rows: list[dict[str, Any]] = json.loads(DataFrame(table).to_json(orient="records"))
+    return rows

@@ -1,0 +1,41 @@
+"""At how much rain the plan must be activated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Activation:
+    """Rain is the district's average in a storm's wettest hour."""
+
+    people: int  # a storm is harmful from this many in water or cut off
+    harmful_mm: float | None  # the lightest harmful storm; None if no storm was
+    harmless_mm: float | None  # the heaviest storm below that; None if even the lightest harmed
+    heaviest_mm: float
+
+    @property
+    def threshold_mm(self) -> int | None:
+        """The cautious end: the most rain that is known to do no such harm, if any is."""
+        if self.harmful_mm is None:
+            return None
+        return max(1, int(self.harmful_mm if self.harmless_mm is None else self.harmless_mm))
+
+
+def find_activation(storms: DataFrame, people: int) -> Activation:
+    """From each storm's `wettest_hour_mm` and people `affected`.
+
+    >>> storms = DataFrame({"wettest_hour_mm": [10, 22.5, 30, 35], "affected": [0, 40, 900, 60]})
+    >>> find_activation(storms, people=100)
+    Activation(people=100, harmful_mm=30.0, harmless_mm=22.5, heaviest_mm=35.0)
+    """
+    rain_mm = storms["wettest_hour_mm"].to_numpy(float)
+    harmful = rain_mm[storms["affected"] >= people]
+    lighter = rain_mm[rain_mm < harmful.min(initial=np.inf)]
+    return Activation(
+        people,
+        float(harmful.min()) if len(harmful) else None,
+        float(lighter.max()) if len(lighter) else None,
+        float(rain_mm.max()),
+    )

@@ -1,0 +1,79 @@
+"""Two runs or two assessments of one place, hex by hex."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from geopandas import GeoDataFrame
+from pandas import DataFrame
+
+# What each kind of result is compared on: counts of people in a hex, of which fewer is better.
+MEASURES = {
+    "assess": {
+        "affected": "people_flooded + people_cut_off",
+        "flooded": "people_flooded",
+        "cut_off": "people_cut_off",
+        "must_leave": "people_must_leave",
+    },
+    "run": {
+        "not_out": "threatened * (must_leave - sheltered - out_of_area)",
+        "threatened": "threatened * must_leave",
+    },
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One result. `setting` holds what makes two results unlike, such as their storms."""
+
+    name: str
+    kind: str
+    totals: dict[str, float]
+    setting: dict[str, object]
+    hexes: GeoDataFrame  # h3, label, quarter, and a column for each measure
+    assumptions: list[str]
+    screening: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    first: Side
+    second: Side
+    streets: GeoDataFrame  # the main ones, to find one's way on the map
+
+    @property
+    def measures(self) -> list[str]:
+        return list(MEASURES[self.first.kind])
+
+    @property
+    def unlike(self) -> list[str]:
+        """The settings that differ."""
+        return [
+            name for name, value in self.first.setting.items() if self.second.setting[name] != value
+        ]
+
+    @cached_property
+    def hexes(self) -> GeoDataFrame:
+        """Each measure as `_first`, `_second` and `_change`, which is second less first."""
+        table = self.first.hexes[["h3", "label", "quarter", "geometry"]].copy()
+        second = self.second.hexes.set_index("h3").loc[table["h3"]]
+        for measure in self.measures:
+            before, after = self.first.hexes[measure].to_numpy(), second[measure].to_numpy()
+            table[f"{measure}_first"], table[f"{measure}_second"] = before, after
+            table[f"{measure}_change"] = (after - before).round(1)
+        return table
+
+    @cached_property
+    def quarters(self) -> DataFrame:
+        """The first measure by quarter, the largest change first."""
+        columns = {f"{self.measures[0]}_{part}": part for part in ("first", "second", "change")}
+        sums = self.hexes.groupby("quarter")[list(columns)].sum().rename(columns=columns)
+        changed = sums[sums["change"].abs() >= 0.5]
+        return changed.sort_values("change", key=abs, ascending=False, kind="stable").reset_index()
+
+
+def measured(hexes: GeoDataFrame, kind: str) -> GeoDataFrame:
+    numbers = DataFrame(hexes.select_dtypes(["number", "bool"])).astype(float)
+    found = {
+        name: numbers.eval(sum_).clip(lower=0).round(1) for name, sum_ in MEASURES[kind].items()
+    }
+    return hexes[["h3", "label", "quarter", "geometry"]].assign(**found)

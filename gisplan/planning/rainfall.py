@@ -1,0 +1,44 @@
+"""The rain as a duty officer sees it: the district's average, on a clock from the first drop."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gisplan.arrays import FloatArray
+from gisplan.water.storm import Storm
+
+
+@dataclass(frozen=True, eq=False)
+class Rainfall:
+    """`fallen_mm` is the total so far at each of `minutes`, which are the storm's own."""
+
+    minutes: FloatArray
+    fallen_mm: FloatArray
+
+    @classmethod
+    def of(cls, storm: Storm) -> "Rainfall":
+        fallen_mm = storm.rain_mm.mean(axis=1, dtype=float).cumsum()
+        return cls(np.arange(len(fallen_mm), dtype=float) * storm.turn_min, fallen_mm)
+
+    @cached_property
+    def first_drop_min(self) -> float:
+        """The start of the first turn with rain anywhere; 0 if there is none."""
+        return float(self.minutes[max(int((self.fallen_mm > 0).argmax()) - 1, 0)])
+
+    @property
+    def total_mm(self) -> float:
+        return float(self.fallen_mm[-1])
+
+    @property
+    def wettest_hour_mm(self) -> float:
+        """
+        >>> Rainfall(np.arange(4) * 30.0, np.array([0, 5, 25, 35.0])).wettest_hour_mm
+        30.0
+        """
+        hour_before_mm = np.interp(self.minutes - 60, self.minutes, self.fallen_mm)
+        return float((self.fallen_mm - hour_before_mm).max())
+
+    def by(self, after_first_drop_min: FloatArray) -> FloatArray:
+        """The rain fallen by those minutes; NaN stays NaN."""
+        return np.interp(after_first_drop_min + self.first_drop_min, self.minutes, self.fallen_mm)

@@ -1,0 +1,127 @@
+"""A study: a district, its rules and its storms. It is all that a worker needs, and it travels."""
+
+from dataclasses import asdict, dataclass, field, replace
+
+import numpy as np
+
+from gisplan.district.conditioning import with_error
+from gisplan.district.model import District
+from gisplan.district.resolve import resolve
+from gisplan.evacuation.layout import make_board
+from gisplan.evacuation.opening import Opening
+from gisplan.language.message import Message
+from gisplan.planning.network import Network
+from gisplan.planning.outcome import Outcome, outcome_of
+from gisplan.planning.rainfall import Rainfall
+from gisplan.planning.rising import Levels, StreetWater
+from gisplan.planning.trials import Family, Shape, Trial
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Works
+from gisplan.water.depths import street_water
+from gisplan.water.design import design_storm
+from gisplan.water.flood import Flood
+from gisplan.water.simulate import flood_district
+from gisplan.water.storm import Storm
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`storms` are the user's own; in a family of design storms, the first lends its river and sea.
+
+    If there are `maps`, one for each storm, no water is solved.
+    """
+
+    district: District
+    rules: Rules
+    opening: Opening
+    works: Works  # already built
+    family: Family
+    storms: tuple[Storm, ...]
+    maps: tuple[Flood, ...] = ()
+    _networks: dict[Works, Network] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def timed(self) -> bool:
+        return all(flood.timed for flood in self.maps)
+
+    @property
+    def has_rain(self) -> bool:
+        """Whether rain that can be varied makes the flood."""
+        return not self.maps and bool(self.storms[0].rain_mm.any())
+
+    @property
+    def has_river_or_sea(self) -> bool:
+        first = self.storms[0]
+        return bool(self.maps or first.inflows or first.level_m)
+
+    @property
+    def terrain_error_m(self) -> float:
+        doubt = self.rules.planning.doubt
+        return doubt.survey_dem_error_m if self.district.terrain.fine else doubt.global_dem_error_m
+
+    def network(self, added: Works = ()) -> Network:
+        """The district with those works as well."""
+        if added not in self._networks:
+            works = (*self.works, *added)
+            district = resolve(self.district, self.rules, works)
+            board = make_board(district, self.rules, self.opening, works)
+            self._networks[added] = Network(district, self.rules.planning, board)
+        return self._networks[added]
+
+    def storm(self, trial: Trial) -> Storm:
+        if isinstance(trial.storm, Shape):
+            storm = _with_water_of(
+                design_storm(self.district, self.rules, **asdict(trial.storm)), self.storms[0]
+            )
+        else:
+            storm = self.storms[trial.storm]
+        return replace(storm, rain_mm=storm.rain_mm * np.float32(trial.rain_share))
+
+    def flood(self, trial: Trial, added: Works = ()) -> Flood:
+        if self.maps:
+            assert isinstance(trial.storm, int)
+            return self.maps[trial.storm]
+        district = self.district
+        if trial.terrain_seed is not None:
+            rng, doubt = np.random.default_rng(trial.terrain_seed), self.rules.planning.doubt
+            terrain = with_error(district.terrain, rng, self.terrain_error_m, doubt.error_reach_m)
+            district = replace(district, terrain=terrain)
+        rules = _with_drains(self.rules, trial.drains_share)
+        works = (*self.works, *added)
+        return flood_district(district, self.storm(trial), rules, works, keep_rasters=False)
+
+    def water(self, flood: Flood, added: Works = ()) -> StreetWater:
+        way_m = street_water(self.network().district, flood, self.rules, (*self.works, *added))
+        clock = flood.storm.turn_min, flood.timed
+        ground = Levels(flood.street_ground_m, *clock)
+        return StreetWater(Levels(way_m, *clock), ground, self.rules.water.blocking_m)
+
+    def input_notes(self) -> list[Message]:
+        """What was assumed about the district, its people and the storms."""
+        network = self.network()
+        sources = [*self.maps] or [*self.storms]
+        storms = [note for source in sources for note in source.assumptions]
+        # That note describes a single storm's cell, which the family varies.
+        kept = [note for note in storms if note.key != "storm.cell"]
+        return [*network.district.assumptions, *network.board.assumptions, *kept]
+
+
+def run_trial(study: Study, trial: Trial) -> Outcome:
+    flood = study.flood(trial)
+    return outcome_of(study.network(), study.water(flood), Rainfall.of(flood.storm))
+
+
+def _with_water_of(storm: Storm, other: Storm) -> Storm:
+    """`storm` with the other's inflows and level, and long enough for them."""
+    if not other.inflows and not other.level_m:
+        return storm
+    rain_mm = np.pad(storm.rain_mm, ((0, max(other.turns - storm.turns, 0)), (0, 0)))
+    return replace(storm, rain_mm=rain_mm, inflows=other.inflows, level_m=other.level_m)
+
+
+def _with_drains(rules: Rules, share: float) -> Rules:
+    fabrics = {
+        key: fabric.model_copy(update={"drains_mm_h": fabric.drains_mm_h * share})
+        for key, fabric in rules.fabrics.items()
+    }
+    return rules.model_copy(update={"fabrics": fabrics})

@@ -1,0 +1,110 @@
+"""Storm outcomes added up one at a time, so that memory does not grow with their number."""
+
+from collections import defaultdict
+
+import numpy as np
+from pandas import DataFrame
+
+from gisplan.arrays import BoolArray, FloatArray
+from gisplan.planning.network import Network
+from gisplan.planning.outcome import Outcome
+from gisplan.planning.spread import Spread
+
+EARLIEST_MIN = -120
+STEP_MIN = 5
+
+
+def totals_of(network: Network, outcome: Outcome) -> dict[str, float]:
+    """One storm in a few numbers."""
+    people, affected = network.people, outcome.flooded | outcome.cut_off
+    must_leave = outcome.must_leave(network).sum()
+    dry = ~outcome.site_flooded[network.shelters]
+    totals = {
+        "rain_mm": outcome.rain_mm,
+        "wettest_hour_mm": outcome.wettest_hour_mm,
+        "flooded": people[outcome.flooded].sum(),
+        "cut_off": people[outcome.cut_off].sum(),
+        "affected": people[affected].sum(),
+        "residents_affected": network.residents[affected].sum(),
+        "unknown": people[outcome.unknown].sum(),
+        "upstairs": people[affected].sum() - must_leave,
+        "must_leave": must_leave,
+        "past_limits": people[outcome.past_limits].sum(),
+        "seats": must_leave * network.rules.help_share,
+        "seeking": must_leave * (1 - network.rules.friends_share),
+        "dry_places": network.places[dry].sum(),
+        "shelter_deficit": outcome.shelter_deficit,
+        "closed_km": network.length_m[np.isfinite(outcome.close_min)].sum() / 1000,
+    }
+    return {name: float(value) for name, value in totals.items()}
+
+
+class Tally:
+    """Sums and spreads over the storms so far. Of each storm, only its totals are kept."""
+
+    def __init__(self, network: Network, span_min: float, most_rain_mm: float) -> None:
+        streets, hexes = len(network.length_m), len(network.hex_people)
+        self.network = network
+        self.close_min = Spread(streets, 0, span_min, STEP_MIN)
+        self.wet_min = Spread(streets, 0, span_min, STEP_MIN)
+        self.order_min = Spread(hexes, EARLIEST_MIN, span_min, STEP_MIN)
+        self.order_rain_mm = Spread(hexes, 0, most_rain_mm, 1)
+        self._totals: list[dict[str, float]] = []
+        self._sums: dict[str, FloatArray] = defaultdict(lambda: np.zeros(1))
+        self._most: dict[str, FloatArray] = defaultdict(lambda: np.zeros(1))
+
+    @property
+    def storms(self) -> int:
+        return len(self._totals)
+
+    @property
+    def totals(self) -> DataFrame:
+        """A row for each storm."""
+        return DataFrame(self._totals)
+
+    def add(self, outcome: Outcome, per_year: float | None = None) -> None:
+        self._totals.append(totals_of(self.network, outcome))
+        self.close_min.add(outcome.close_min)
+        self.wet_min.add(outcome.wet_min)
+        self.order_min.add(outcome.order_min)
+        self.order_rain_mm.add(outcome.order_rain_mm)
+        figures = self._figures(outcome)
+        for name in ("closed", "hex_cut_off", "hex_flooded"):
+            figures[f"{name}_per_year"] = figures[name] * (per_year or 0.0)
+        for name, values in figures.items():
+            self._sums[name] = self._sums[name] + values
+            self._most[name] = np.maximum(self._most[name], values)
+
+    def mean(self, name: str) -> FloatArray:
+        """Over the storms. For a yes or no, that is the share of storms: a chance per storm."""
+        return self._sums[name] / self.storms
+
+    def most(self, name: str) -> FloatArray:
+        return self._most[name]
+
+    def chance_per_year(self, name: str) -> FloatArray:
+        """Of at least one such storm in a year, taking storms to come independently."""
+        return np.asarray(-np.expm1(-self._sums[f"{name}_per_year"]))
+
+    def _figures(self, outcome: Outcome) -> dict[str, FloatArray | BoolArray]:
+        network, closed = self.network, np.isfinite(outcome.close_min)
+        must_leave, people = outcome.must_leave(network), network.people
+        flooded = network.by_hex(people * outcome.flooded)
+        cut_off = network.by_hex(people * outcome.cut_off)
+        return {
+            "closed": closed,
+            "wet": np.isfinite(outcome.wet_min),
+            "depth_when_closed_m": np.where(closed, outcome.peak_m, 0),
+            "depth_unknown": outcome.depth_unknown,
+            "affected": outcome.flooded | outcome.cut_off,
+            "past_limits": outcome.past_limits,
+            "must_leave": must_leave,
+            "people_flooded": flooded,
+            "people_cut_off": cut_off,
+            "people_unknown": network.by_hex(people * outcome.unknown),
+            "people_must_leave": network.by_hex(must_leave),
+            "hex_flooded": flooded >= 0.5,
+            "hex_cut_off": cut_off >= 0.5,
+            "site_flooded": outcome.site_flooded,
+            "site_cut_off": outcome.site_cut_off,
+        }

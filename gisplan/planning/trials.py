@@ -1,0 +1,116 @@
+"""The storms to try. A trial is a few numbers, from which any machine makes the same flood."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+from scipy.stats.qmc import LatinHypercube
+
+from gisplan.rules.planning import Planning
+
+PEAK_SHARES = 0.3, 0.7
+LIGHTER_SHARES = 0.25, 0.5, 0.75
+
+
+class Purpose(IntEnum):
+    """Each purpose draws from its own stream, so a check never meets a storm used to choose."""
+
+    CHOOSE = 0
+    CHECK = 1
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A design storm. None leaves a figure as the ruleset has it."""
+
+    return_period_y: float
+    duration_min: float | None = None
+    heading_deg: float | None = None
+    offset_share: float | None = None
+    peak_share: float | None = None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`storm` is a design storm, or the number of one of the user's own."""
+
+    storm: Shape | int
+    terrain_seed: int | None = None  # None: the terrain as it is
+    rain_share: float = 1.0
+    drains_share: float = 1.0
+    per_year: float | None = None  # how many storms a year this one stands for
+
+
+@dataclass(frozen=True)
+class Family:
+    """Design storms between two return periods, or else `own` storms that the user brought."""
+
+    return_periods_y: tuple[float, float] | None
+    own: int = 0
+
+
+def draw(family: Family, rules: Planning, count: int, seed: int, purpose: Purpose) -> list[Trial]:
+    """Storms spread evenly over size, duration, track and peak, each on its own terrain error."""
+    rng = np.random.default_rng([seed, purpose])
+    terrain_seeds = rng.integers(2**62, size=count).tolist()
+    if family.return_periods_y is None:
+        return [Trial(index % family.own, terrain) for index, terrain in enumerate(terrain_seeds)]
+    points = LatinHypercube(5, seed=rng).random(count)
+    points = points[np.argsort(points[:, 0])]
+    shapes = [_shape(point.tolist(), family.return_periods_y, rules) for point in points]
+    rates = yearly_rates(*family.return_periods_y, count)
+    return [
+        Trial(shape, terrain, per_year=rate)
+        for shape, terrain, rate in zip(shapes, terrain_seeds, rates, strict=True)
+    ]
+
+
+def yearly_rates(shortest_y: float, longest_y: float, count: int) -> list[float] | list[None]:
+    """Storms a year in each band of return periods; the last band takes all rarer storms too.
+
+    >>> [round(rate, 3) for rate in yearly_rates(1, 100, 2)]
+    [0.9, 0.1]
+    """
+    if shortest_y == longest_y:
+        return [None] * count
+    exceeded = 1 / np.geomspace(shortest_y, longest_y, count + 1)[:-1]
+    return [float(rate) for rate in -np.diff(exceeded, append=0)]
+
+
+def typical(family: Family) -> Trial:
+    """One middling storm on the terrain as it is."""
+    if family.return_periods_y is None:
+        return Trial(0)
+    return Trial(Shape(float(np.sqrt(np.prod(family.return_periods_y)))))
+
+
+def lighter(family: Family) -> list[Trial]:
+    """Shares of the lightest storm, to find the rain at which trouble starts."""
+    periods = family.return_periods_y
+    return [Trial(Shape(periods[0]) if periods else 0, rain_share=s) for s in LIGHTER_SHARES]
+
+
+def doubts(family: Family, rules: Planning, seed: int) -> dict[str, Trial]:
+    """The typical storm with one input made wrong at a time."""
+    storm, doubt = typical(family), rules.doubt
+    return {
+        "terrain": replace(storm, terrain_seed=seed),
+        "rain": replace(storm, rain_share=1 + doubt.rain_error_share),
+        "drains": replace(storm, drains_share=1 - doubt.drains_lost_share),
+    }
+
+
+def _shape(point: list[float], periods_y: tuple[float, float], rules: Planning) -> Shape:
+    size, duration, heading, offset, peak = point
+    ensemble = rules.ensemble
+    return Shape(
+        return_period_y=_between(*periods_y, size),
+        duration_min=round(_between(ensemble.shortest_min, ensemble.longest_min, duration)),
+        heading_deg=360 * heading,
+        offset_share=ensemble.track_offset_share * (2 * offset - 1),
+        peak_share=_between(*PEAK_SHARES, peak),
+    )
+
+
+def _between(low: float, high: float, share: float) -> float:
+    return float(low * (high / low) ** share)

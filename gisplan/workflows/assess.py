@@ -1,0 +1,43 @@
+"""Assess a district over many storms, and write the report and the evacuation plan."""
+
+from pathlib import Path
+
+from gisplan.export.planning.folder import write_assessment
+from gisplan.language.catalogue import catalogue
+from gisplan.planning.assessment import assess_study
+from gisplan.progress import stage
+from gisplan.storage.atomic import result_folder
+from gisplan.workflows.batches import Batches
+from gisplan.workflows.results import Result, choose_folder, write_summary
+from gisplan.workflows.scenario import Scenario
+from gisplan.workflows.studies import describe, open_study, storm_count
+from gisplan.workflows.workers import check_workers
+
+USUAL_STORMS = 30
+
+
+def assess(
+    district: str | Path = "sample",
+    scenario: Scenario | None = None,
+    *,
+    storms: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: Path | None = None,
+    lang: str = "en",
+) -> Result:
+    """Storms run on `workers` processes or on the Dask cluster at `scheduler`, to one result."""
+    scenario, words = scenario or Scenario(), catalogue(lang)
+    check_workers(workers, scheduler)
+    seconds: dict[str, float | None] = {}
+    with stage(seconds, "load", "Reading the district"):
+        study = open_study(district, scenario)
+    count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or 0
+    folder = choose_folder(out, study.district.name, "assess")
+    with stage(seconds, "storms", "Running storms"), Batches(study, workers, scheduler) as run:
+        assessment = assess_study(study, count, seed, run)
+    with result_folder(folder) as draft:
+        with stage(seconds, "write", "Writing the report"):
+            found = write_assessment(draft, assessment, words)
+        content = describe("assess", study, seed) | found | {"runs": run.counts, "seconds": seconds}
+        return Result(folder, write_summary(draft, content))

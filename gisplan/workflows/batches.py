@@ -1,0 +1,130 @@
+"""Run a study's storms on workers. Each result is cached as it comes, so a stopped run resumes."""
+
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from dataclasses import fields
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self, TypeVar, get_type_hints
+
+import numpy as np
+
+from gisplan.errors import GisplanError
+from gisplan.planning.study import Study
+from gisplan.progress import report
+from gisplan.storage import cache
+from gisplan.workflows.workers import Job, Workers, code_digest, start_workers
+
+ATTEMPTS = 4
+AHEAD_PER_SLOT = 4
+
+Task = TypeVar("Task")
+Record = TypeVar("Record")
+
+
+class Batches:
+    """A `Runner`. Records come back in order, and only a few are held at a time.
+
+    Workers are started when the first storm that is not in the cache needs them.
+    """
+
+    def __init__(self, study: Study, workers: int | None = None, scheduler: str | None = None):
+        self.counts = {"computed": 0, "resumed": 0}
+        self._start = lambda: start_workers(study, workers, scheduler)
+        self._workers: Workers | None = None
+        self._key = _key_of(study)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        if self._workers:
+            self._workers.close()
+
+    def __call__(
+        self, function: Callable[[Study, Task], Record], tasks: Sequence[Task], activity: str
+    ) -> Iterator[Record]:
+        kind = get_type_hints(function)["return"]
+        names = [f"{cache.content_key(self._key, function.__name__, task)}.npz" for task in tasks]
+        ready: dict[int, Record] = {}
+        running: dict[Future[Any], int] = {}
+        attempts: Counter[int] = Counter()
+        started = 0
+        for index in range(len(tasks)):
+            report(f"{activity}: {index + 1} of {len(tasks)}", index / len(tasks))
+            while started < min(index + 1 + self._ahead(), len(tasks)):
+                if (record := _load(names[started], kind)) is not None:
+                    ready[started] = record
+                    self.counts["resumed"] += 1
+                else:
+                    running[self._submit(function, tasks[started])] = started
+                started += 1
+            while index not in ready:
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    number = running.pop(future)
+                    attempts[number] += 1
+                    if self._was_lost(future, attempts[number]):
+                        running[self._submit(function, tasks[number])] = number
+                    else:
+                        ready[number] = _store(names[number], future.result())
+                        self.counts["computed"] += 1
+            yield ready.pop(index)
+
+    def _ahead(self) -> int:
+        return AHEAD_PER_SLOT * self._workers.slots if self._workers else 0
+
+    def _submit(self, function: Job, task: object) -> Future[Any]:
+        self._workers = self._workers or self._start()
+        return self._workers.submit(function, task)
+
+    def _was_lost(self, future: Future[Any], attempt: int) -> bool:
+        assert self._workers
+        try:
+            future.result()
+        except self._workers.lost:
+            if attempt < ATTEMPTS:
+                return True
+            raise GisplanError(
+                f"Workers died {ATTEMPTS} times on one storm, most likely for want of memory. "
+                "Run the same command with fewer or larger workers: it will resume."
+            ) from None
+        except CancelledError:
+            raise GisplanError(
+                "The cluster's scheduler went away. Start it and run this again: it will resume."
+            ) from None
+        return False
+
+
+def _key_of(study: Study) -> str:
+    parts: list[object] = [code_digest(), study.district.fingerprint, study.opening, study.works]
+    parts.append(study.rules.model_dump_json())
+    for storm in study.storms:
+        parts += [storm.turn_min, storm.rain_mm]
+        parts += [(inflow.x, inflow.y, inflow.radius_m) for inflow in storm.inflows]
+        for series in (*(inflow.flow_m3_s for inflow in storm.inflows), storm.level_m):
+            parts += [series.minutes, series.values] if series else [None]
+    for flood in study.maps:
+        parts += [flood.timed, flood.street_ground_m]
+    return cache.content_key(*parts)
+
+
+def _store(name: str, record: Any) -> Any:
+    with cache.storing(name) as path:
+        np.savez_compressed(path, **{f.name: getattr(record, f.name) for f in fields(record)})
+    return record
+
+
+def _load(name: str, kind: Any) -> Any:
+    """The cached record, or None if it is absent or damaged."""
+    path: Path | None = cache.find(name)
+    if path is None:
+        return None
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            arrays = {field.name: stored[field.name] for field in fields(kind)}
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
+        return None
+    return kind(**{key: array if array.ndim else array.item() for key, array in arrays.items()})

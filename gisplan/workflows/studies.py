@@ -1,0 +1,93 @@
+"""From a district's name and a scenario to the study that `assess` and `invest` work on."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gisplan.errors import InputError
+from gisplan.evacuation.opening import parse_opening
+from gisplan.planning.study import Study
+from gisplan.planning.trials import Family
+from gisplan.rules.ruleset import Rules
+from gisplan.sources.rulesets import read_rules
+from gisplan.sources.works import read_works
+from gisplan.workflows.districts import open_district
+from gisplan.workflows.scenario import Scenario, StormRequest
+from gisplan.workflows.storms import obtain_flood, resolve_storm
+
+MOST_STORMS = 10_000
+MOST_OWN_STORMS = 200
+MAP_SUFFIXES = {".tif", ".tiff", ".asc", ".nc", ".gpkg", ".geojson", ".shp", ".zip", ".kml", ".kmz"}
+
+
+def open_study(district_name: str | Path, scenario: Scenario) -> Study:
+    """With no storm named, the family is the ruleset's range of design storms."""
+    rules = _for_advice(read_rules(scenario.rules, default="planning"))
+    opening = parse_opening(scenario.start, scenario.day, scenario.gathering, cards=False)
+    works = read_works(scenario.works)
+    district = open_district(district_name)
+    requests = _each_request(scenario.storm)
+    maps, family = [], Family(None, own=len(requests))
+    if scenario.storm.depth:
+        maps = [obtain_flood(district, each, rules, works, keep_rasters=False) for each in requests]
+        if len({flood.timed for flood in maps}) > 1:
+            raise InputError(
+                f"{scenario.storm.depth} mixes flood maps with and without times. "
+                "Assess each kind on its own."
+            )
+    storms = [flood.storm for flood in maps] or [
+        resolve_storm(district, r, rules) for r in requests
+    ]
+    if scenario.storm == StormRequest():
+        ensemble = rules.planning.ensemble
+        family = Family((ensemble.shortest_return_y, ensemble.longest_return_y))
+    elif years := storms[0].return_period_y:
+        family = Family((years, years))
+    study = Study(district, rules, opening, works, family, tuple(storms), tuple(maps))
+    if not len(study.network().shelters):
+        raise InputError(
+            f"{district.name} has no shelter beside a street. "
+            "Build it again with --sites and a file that lists its shelters."
+        )
+    return study
+
+
+def storm_count(study: Study, asked: int | None, usual: int) -> int:
+    """Each flood map counts once; each of the user's storms, at least once."""
+    if asked is not None and not 1 <= asked <= MOST_STORMS:
+        raise InputError(f"--storms is {asked}. Give a number from 1 to {MOST_STORMS:,}.")
+    own = max(study.family.own, 1)
+    return own if study.maps else -(-(asked or usual) // own) * own
+
+
+def describe(command: str, study: Study, seed: int) -> dict[str, Any]:
+    """The opening of a summary."""
+    return {
+        "command": command,
+        "district": study.district.name,
+        "seed": seed,
+        "screening": not study.district.terrain.fine,
+        "works_built": [work.model_dump() for work in study.works],
+    }
+
+
+def _for_advice(rules: Rules) -> Rules:
+    """Even under a game's ruleset, a bridge gets no discount."""
+    water = rules.water.model_copy(update={"bridge_factor": max(rules.water.bridge_factor, 1.0)})
+    return rules.model_copy(update={"water": water, "advice": True})
+
+
+def _each_request(request: StormRequest) -> list[StormRequest]:
+    """Several storms come as a folder of folders of rain, or a folder of flood maps."""
+    folder, inside = request.depth or request.rain, []
+    if folder and folder.is_dir():
+        entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        if request.depth:
+            inside = [path for path in entries if path.suffix.lower() in MAP_SUFFIXES]
+        elif all(path.is_dir() for path in entries):
+            inside = entries
+    if len(inside) > MOST_OWN_STORMS:
+        raise InputError(f"{folder} holds {len(inside)} storms. Keep at most {MOST_OWN_STORMS}.")
+    if request.depth:
+        return [replace(request, depth=path) for path in inside] or [request]
+    return [replace(request, rain=path) for path in inside] or [request]
