@@ -10,8 +10,8 @@ from gisplan.district.sample.plan import Plan, nearest_quarter, to_lon_lat
 from gisplan.district.sample.streets import Block, Way
 
 SHELTER_PLACES = 1800
-SETTLED_SHARE = 0.55
-SETTLED_STREET_M = 600
+SETTLED_SHARE = 0.45
+SETTLED_STREET_M = 520
 
 
 def population_table(

@@ -43,7 +43,7 @@ def heights(plan: Plan, rng: np.random.Generator) -> tuple[FloatArray, tuple[flo
     gullies_m = GULLY_M * np.abs(_noise(rng, x.shape, 7))
     rise_m += (spurs_m + gullies_m) * np.minimum(from_low_m / 1200, 1)
     rise_m = np.maximum(rise_m - SLOPE_OFF_BOARD * distance_m(plan.board), 0)
-    rise_m += CROWN_M * np.clip(into_marsh_m / 380, 0, 1) ** 2
+    rise_m += CROWN_M * np.clip(into_marsh_m / 320, 0, 1) ** 2
     dyke_m = DYKE_M * np.exp(-(((from_water_m - 40) / 45) ** 2))
     land_m = MARSH_LEVEL_M + rise_m + dyke_m + 0.07 * _noise(rng, x.shape, 6)
     height_m = np.where(from_water_m == 0, WATER_LEVEL_M, land_m)

@@ -15,7 +15,8 @@ from gisplan.arrays import FloatArray
 from gisplan.district.sample.plan import Plan, curve, nearest_quarter
 
 MARGIN_M = 250
-QUAY_M = 45  # streets keep this far from the water and the railway
+DYKE_WIDTH_M = 150  # streets keep this far from the water
+RAILWAY_WIDTH_M = 45  # and from the railway
 OVERSHOOT_M = 2  # a street runs just past the one that it joins, so that the two cross for sure
 GAP_SHARE = 0.07  # of local street pieces are left out, which makes T junctions
 
@@ -61,7 +62,8 @@ def street_network(plan: Plan, blocks: list[Block], rng: np.random.Generator) ->
     first_grid = len(ways) + len(quays)
     ways += [Way(line, {"name": next(names), "highway": "residential"}) for line in quays + grids]
 
-    bridged, tunnelled = plan.water.buffer(QUAY_M - 5), plan.railway.buffer(QUAY_M - 5)
+    bridged = plan.water.buffer(DYKE_WIDTH_M - 5)
+    tunnelled = plan.railway.buffer(RAILWAY_WIDTH_M - 5)
     lines = [way.line for way in ways] + [bridged.boundary, tunnelled.boundary]
     pieces = shapely.get_parts(shapely.union_all(lines, grid_size=0.25))
     middles = shapely.line_interpolate_point(pieces, 0.5, normalized=True)
@@ -91,7 +93,7 @@ def _ends(line: LineString) -> tuple[tuple[float, ...], tuple[float, ...]]:
 
 
 def _unbuilt(plan: Plan) -> Polygon:
-    barriers = shapely.buffer([plan.water, plan.railway], QUAY_M)
+    barriers = shapely.buffer([plan.water, plan.railway], [DYKE_WIDTH_M, RAILWAY_WIDTH_M])
     return shapely.union_all([*barriers, *plan.woods]).simplify(1)
 
 
