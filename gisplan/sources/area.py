@@ -110,6 +110,7 @@ def area_m2(area: shapely.Geometry) -> float:
 
 def _polygons(table: Table) -> np.ndarray:
     """The area of each feature: its polygons, or what its lines enclose. It may be empty."""
+    table.need_positions()
     areas = []
     for shape in table.geometry:
         parts = shapely.get_parts(shapely.get_parts(shape))

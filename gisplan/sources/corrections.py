@@ -13,7 +13,7 @@ from gisplan.errors import InputError
 from gisplan.sources.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
 from gisplan.sources.crs import Bounds
 from gisplan.sources.limits import MAX_CORRECTIONS, check_limit
-from gisplan.sources.numbers import readings
+from gisplan.sources.numbers import BLANKS, readings
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
 from gisplan.sources.table import Table, header_key, plain
 from gisplan.sources.tables import is_table, read_table
@@ -64,7 +64,8 @@ def read_corrections(given: Given, near: Bounds | None = None) -> tuple[Correcti
     check_limit(source, len(table), MAX_CORRECTIONS, "corrections", "Correct the sources instead.")
     _refuse_misspelt(table)
     targets = {role: _column(table, role, *aliases) for role, aliases in TARGETS.items()}
-    changes = {role: _column(table, role) for role in CHANGES}
+    # A Shapefile cuts column names at ten letters.
+    changes = {role: _column(table, role, role[:10]) for role in CHANGES}
     return tuple(
         correction
         for row in range(len(table))
@@ -77,7 +78,7 @@ def _refuse_misspelt(table: Table) -> None:
     known = {header_key(role): role for role in (*TARGETS, *CHANGES)}
     for header in table.headers:
         close = get_close_matches(header_key(header), known, 1, 0.8)
-        if close and not table.find(role := known[close[0]]):
+        if close and not table.find(role := known[close[0]], role[:10]):
             raise InputError(f"{table.source} has a column {header}. Rename it {role}.")
 
 
@@ -89,8 +90,9 @@ def _column(table: Table, role: str, *aliases: str) -> list[Any]:
         return [None if math.isnan(count) else round(count) for count in table.counts(header)]
     values = []
     for row, text in enumerate(table.texts(header)):
-        value, allowed = _value(role, text) if text else (None, "")
-        if text and value is None:
+        blank = text.lower() in BLANKS
+        value, allowed = (None, "") if blank else _value(role, text)
+        if value is None and not blank:
             raise table.fault(row, header, "is not understood", f"Give {allowed}.")
         values.append(value)
     return values

@@ -7,7 +7,7 @@ import h3
 from gisplan.errors import InputError
 from gisplan.sources.coordinates import has_coordinates, locate_rows
 from gisplan.sources.numbers import readings
-from gisplan.sources.table import Table
+from gisplan.sources.table import Table, cell_text
 
 H3 = ("h3", "h3_index", "h3_id", "h3_cell", "hex_id", "id_hex", "hex", "cell", "index", "id")
 # As integers, all cells lie between these.
@@ -24,7 +24,7 @@ def index_column(table: Table) -> str | None:
         return table.find("h3")
     found = []
     for header in table.headers:
-        texts = [text for text in table.texts(header)[:200] if text]
+        texts = [text for text in map(cell_text, table.cells[header].head(200)) if text]
         if sum(bool(_cell(text) or _rounded(text)) for text in texts) > len(texts) / 2:
             found.append(header)
     # Beside a cell, a table may list its parents.

@@ -29,7 +29,7 @@ PEOPLE = (
 COUNTS = {
     "jobs": ("employment", "workers", "emplois", "empregos"),
     "schools": ("ecoles", "escolas"),
-    "school_places": ("pupils", "students", "eleves"),
+    "school_places": ("school_pla", "pupils", "students", "eleves"),
 }
 WORDS = {"fabric": ("tissu",), "quarter": ("quartier",)}
 # Such as POP2020, population_2022 or P21_POP.

@@ -1,5 +1,6 @@
 """Share a raster's counts of people among hexes, by area and without resampling."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from gisplan.sources.source import Source
 from gisplan.sources.table import plain
 
 DENSITY_M2 = {"km2": 1e6, "ha": 1e4}
+DENSITY_NAME = re.compile(r"densit|_pd_")
 CELLS_AT_ONCE = 200_000
 
 
@@ -78,6 +80,11 @@ def _tiled(shapes: np.ndarray) -> np.ndarray:
 
 
 def _people_per_value(source: Source, squares: Any) -> FloatArray:
+    if not source.get("units") and DENSITY_NAME.search(plain(source.path.stem)):
+        raise InputError(
+            f"{source} is named like a density, not a count. "
+            f"Give {source.spelled(units='people/km2')}, or ::units=people for counts."
+        )
     units = plain(source.get("units") or "people")
     if units in {"people", "count"}:
         return np.ones(len(squares))

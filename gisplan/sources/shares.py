@@ -71,7 +71,7 @@ def round_together(amounts: FloatArray) -> IntArray:
     >>> round_together(np.array([0.4, 0.45, 2.15]))
     array([0, 1, 2])
     """
-    whole = np.floor(amounts + 1e-9).astype(np.int64)
+    whole: IntArray = np.floor(amounts + 1e-9).astype(np.int64)
     short = round(float(amounts.sum())) - int(whole.sum())
     whole[np.argsort(np.round(whole - amounts, 9), kind="stable")[: max(short, 0)]] += 1
     return whole

@@ -1,7 +1,6 @@
 """Read the user's shelters, bases and other sites."""
 
 import difflib
-import re
 
 import numpy as np
 import shapely
@@ -41,8 +40,7 @@ def read_sites(given: Given, near: Bounds | None = None) -> GeoDataFrame:
     source = open_source(given, *TABLE_SETTINGS, "kind", "name", "capacity", folder=True)
     table = read_vector(source, near, "points", (*KIND, *NAME, *CAPACITY))
     check_limit(source, len(table), MAX_SITES, "sites", "Keep only those in the district.")
-    for row in np.flatnonzero(table.geometry.isna())[:1]:
-        raise InputError(f"{table.where(row)} has no position. Give it one, or remove it.")
+    table.need_positions()
     name = table.find(*NAME)
     columns = {
         "kind": _kinds(table),
@@ -79,7 +77,7 @@ def _capacities(table: Table) -> np.ndarray:
     header = table.find(*CAPACITY)
     if header is None:
         # Passing over "Max capacity" would put an assumed figure in place of the user's.
-        likely = [header for header in table.headers if re.search(r"capac", plain(header))]
+        likely = [header for header in table.headers if "capac" in plain(header)]
         if len(likely) != 1:
             return table.counts(table.need("capacity")) if likely else np.full(len(table), np.nan)
         header = likely[0]

@@ -111,7 +111,8 @@ def reading(source: Source, kind: str) -> Iterator[None]:
     except (GisplanError, MemoryError):
         raise
     except Exception as error:
-        cause = " ".join(str(error.__cause__ or error).split())[:160].split("; It might")[0]
+        said = " ".join(str(error.__cause__ or error).split()).split("; It might")[0]
+        cause = re.sub(r"'?/vsi\S+", "it", said)[:160]
         raise InputError(
             f"{source} cannot be read as {kind} ({cause.rstrip('.') or type(error).__name__}). "
             "Check that it is the right file and that it is complete."

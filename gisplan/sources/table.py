@@ -18,6 +18,7 @@ from gisplan.sources.source import Source
 BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 EVIDENCE_ROWS = 500
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
 def plain(text: str) -> str:
@@ -39,7 +40,7 @@ def header_key(header: str) -> str:
 def cell_text(cell: Any) -> str:
     """A cell as trimmed text: nothing for a blank, and no `.0` on a whole number."""
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell).strip()
+        return unicodedata.normalize("NFC", CONTROL.sub("", cell)).strip()
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
@@ -97,6 +98,11 @@ class Table:
         if header := self.find(role, *aliases):
             return header
         raise self._no_column(role, role)
+
+    def need_positions(self) -> None:
+        """Refuse a row whose geometry is blank or could not be read."""
+        for row in np.flatnonzero(self.geometry.isna())[:1]:
+            raise InputError(f"{self.where(row)} has no position. Give it one, or remove it.")
 
     def texts(self, header: str) -> list[str]:
         """A column as text, with "" for a blank."""

@@ -125,7 +125,21 @@ def _is_footer(cells: list[Any]) -> bool:
     first, *rest = [cell_text(cell) for cell in cells if cell != ""]
     if plain(first) in TOTALS:
         return all(readings(cell) != (None, None) for cell in rest)
-    return first.startswith("#") if rest else " " in first and not first[0].isdigit()
+    return not rest and " " in first and not first[0].isdigit() and any(cells[:2])
+
+
+def _is_comment(cells: list[Any], width: int) -> bool:
+    return str(cells[0]).startswith("#") and (_filled(cells) == 1 or len(cells) != width)
+
+
+def _is_units(cells: list[Any], below: list[Any]) -> bool:
+    """A second header row, such as `mm` or `people`, with words over every column of numbers."""
+    texts = [cell_text(cell) for cell in cells]
+    numeric = [readings(cell_text(cell)) != (None, None) for cell in below]
+    over = [text for text, number in zip(texts, numeric, strict=False) if number]
+    rest = {text for text, number in zip(texts, numeric, strict=False) if not number}
+    worded = any(over) and not any(re.match(r"[-+.,]?\d", text) for text in texts)
+    return worded and rest <= {"", "-"}
 
 
 def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) -> Table:
@@ -133,9 +147,12 @@ def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) ->
     header = [cell_text(cell) for cell in rows[start][1]] if rows else []
     body = [row for row in rows[start + 1 :] if row[1] != rows[start][1]]
     if len(header) > 1:
-        body = [row for row in body if _filled(row[1]) > 1 or not str(row[1][0]).startswith("#")]
+        body = [row for row in body if not _is_comment(row[1], len(header))]
         while body and _is_footer(body[-1][1]):
             body.pop()
+    if len(body) > 1 and _is_units(body[0][1], body[1][1]):
+        units = [cell_text(cell).strip("()[]-") for cell in body.pop(0)[1]] + [""] * len(header)
+        header = [f"{h} ({unit})" if unit else h for h, unit in zip(header, units, strict=False)]
     if not body:
         raise InputError(f"{source} has no rows of data. It needs a header, then one row each.")
     for line, cells in body:

@@ -1,6 +1,7 @@
 """Read points, lines and polygons from any GIS file, or from a table with coordinates."""
 
 import io
+import json
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -123,9 +124,19 @@ def _read_layer(source: Source, layer: Layer) -> Any:
             raise InputError(f"{source} is cut short: features are missing. Copy it again.")
         for column in frame.select_dtypes(["object", "string"]):
             frame[column] = frame[column].map(_as_utf8)
+    if isinstance(layer.file, bytes) and len(frame) < _listed_features(layer.file):
+        raise InputError(f'{source} has features whose type is not "Feature". Export it again.')
     if _is_kml(layer):
         frame = frame.drop(columns=KML_FURNITURE, errors="ignore").dropna(axis=1, how="all")
     return frame
+
+
+def _listed_features(geojson: bytes) -> int:
+    """How many features the file lists. GDAL skips malformed ones without a word."""
+    try:
+        return len(json.loads(geojson)["features"])
+    except (ValueError, KeyError, TypeError):
+        return 0
 
 
 def _as_utf8(cell: Any) -> Any:

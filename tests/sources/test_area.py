@@ -18,8 +18,16 @@ PAIR = shapely.box(7.43, 43.72, 7.44, 43.73) | shapely.box(7.43, 43.74, 7.44, 43
 QUARTERS = GeoDataFrame({"Name": ["Moneghetti", "Rêve"]}, geometry=[RING, PAIR], crs=4326)
 
 
+DRIVERS = {"q.kml": "KML", "q.gdb": "OpenFileGDB"}
+
+
 def same_ground(a, b):
     return a.symmetric_difference(b).area < 1e-3 * b.area
+
+
+def collection(feature):
+    sound = json.loads(QUARTERS.to_json(drop_id=True))["features"]
+    return json.dumps({"type": "FeatureCollection", "features": [feature, *sound]})
 
 
 def shapefile(tmp_path, crs=2154):
@@ -37,7 +45,9 @@ def shapefile(tmp_path, crs=2154):
 )
 def test_every_format_and_crs_gives_the_same_quarters(tmp_path, name, crs):
     raised = QUARTERS.to_crs(crs)
-    raised.set_geometry(raised.force_3d(12)).to_file(tmp_path / f"plain{name[name.index('.') :]}")
+    draft, driver = tmp_path / f"plain{name[name.index('.') :]}", DRIVERS.get(name)
+    shapes = [shapely.multipolygons(shapely.get_parts(shape)) for shape in raised.force_3d(12)]
+    raised.set_geometry(shapes, crs=crs).to_file(draft, driver)
     for file in list(tmp_path.iterdir()):
         file.rename(tmp_path / (name[: name.index(".")] + file.suffix))
     quarters = read_quarters(tmp_path / name, NEAR).sort_values("name")
@@ -52,6 +62,18 @@ def test_a_zipped_shapefile_is_found_in_its_folder_even_without_a_code_page(tmp_
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("__MACOSX/parts/._q.shp", "junk")
     assert list(read_quarters(path).name) == ["Moneghetti", "Rêve"]
+
+
+def test_the_folders_of_a_kmz_are_one_drawing(tmp_path):
+    folders = "".join(
+        f"<Folder><name>Folder {x}</name><Placemark><name>Q{x}</name><Polygon><outerBoundaryIs>"
+        f"<LinearRing><coordinates>{x},0,9 {x},1,9 {x}.5,1,9</coordinates></LinearRing>"
+        "</outerBoundaryIs></Polygon></Placemark></Folder>"
+        for x in (1, 2)
+    )
+    with zipfile.ZipFile(tmp_path / "q.kmz", "w") as archive:
+        archive.writestr("doc.kml", f"<kml><Document>{folders}</Document></kml>")
+    assert list(read_quarters(tmp_path / "q.kmz").name) == ["Q1", "Q2"]
 
 
 def test_a_lost_projection_is_asked_for(tmp_path):
@@ -105,6 +127,8 @@ def test_a_badly_drawn_outline_is_mended(tmp_path, kind, coordinates, area):
         ('{"type": "Point", "coordinates": [372000, 4843000]}', "should be in degrees"),
         ('{"type": "Point", "coordinates": [35, 139]}', "swapped"),
         ('{"type": "FeatureCollection", "features": []}', "no features"),
+        (collection({"type": "Feature", "geometry": None}), "feature 1 has no position"),
+        (collection({"type": "Featur", "geometry": None}), 'not "Feature"'),
         ('{"type": "FeatureCollection", "feat', "cannot be read as a vector file"),
     ],
 )

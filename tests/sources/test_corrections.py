@@ -19,7 +19,11 @@ def read(folder, text):
 
 
 def test_each_row_picks_a_target_and_changes_it(tmp_path):
-    rows = "way/12;;;;;Underpass;;;;seen in 2023\n;Rue Basse;0203;;;;oui;Towers;;\n;;;7,42;43,73;;;;35 %;\n"
+    rows = (
+        "way/12;;;;;Underpass;n/a;;;seen in 2023\n"
+        ";Rue Basse;0203;;;;oui;Towers;;\n"
+        ";;;7,42;43,73;;;;35 %;\n"
+    )
     corrections = read(tmp_path, HEADER + rows)
     assert [(c.osm_id, c.street, c.hex, c.changes, c.on_streets) for c in corrections] == [
         (12, "", "", {"structure": "underpass"}, True),

@@ -111,7 +111,10 @@ def test_a_raster_is_shared_by_area_whatever_its_cells(tmp_path, cells):
 
 
 def test_a_density_raster_needs_its_units(tmp_path):
-    shared = share(f"{raster(tmp_path, np.full((6, 6), 1000), 0.01)}::units=people/km2")
+    path = raster(tmp_path, np.full((6, 6), 1000), 0.01).rename(tmp_path / "mco_pd_2020.tif")
+    with pytest.raises(InputError, match="named like a density"):
+        share(path)
+    shared = share(f"{path}::units=people/km2")
     assert shared.in_source == pytest.approx(1000 * h3.cell_area(PARENT), rel=0.01)
 
 

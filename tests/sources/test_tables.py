@@ -13,6 +13,7 @@ from gisplan.sources.sites import read_sites
 from gisplan.sources.source import open_source, split_source
 from gisplan.sources.tables import read_table
 
+SCHOOL = "Школа"
 NEAR = (7.40, 43.72, 7.44, 43.76)
 CLEAN = "kind,name,capacity,lon,lat\nshelter,École,1800,7.42,43.735\npolice,Sûreté,,7.425,43.74\n"
 FRENCH = CLEAN.replace(",", ";").replace(".", ",")
@@ -51,6 +52,8 @@ SAVED = {
     "thousands space": FRENCH.replace("1800", "1\u202f800"),
     "written as decimals": CLEAN.replace("1800", "1800.000").replace("é,,", "é,N/A,"),
     "totals and a footnote": CLEAN + "Total,,1800,,\n\nSource: the town hall",
+    "a row of units": CLEAN.replace("lat\n", "lat\n,,people,deg,deg\n"),
+    "comments": "# by kind, name\n" + CLEAN + "# checked, twice\n",
     "forced to text": CLEAN.replace("1800", '="1800"'),
     "minutes and seconds": CLEAN.replace("7.42,", "7°25'12'' E,"),
 }
@@ -109,7 +112,7 @@ def test_a_formula_without_its_result_is_not_a_blank(tmp_path):
         (CLEAN.replace("7.42", "374200"), "::crs=EPSG"),
         (CLEAN.replace("lon", "across"), "::lon=COLUMN"),
         (CLEAN.replace("name", "Capacity"), "several columns for capacity"),
-        (CLEAN.replace("École", "Школа").replace("ûreté", "").encode("cp1251"), "::encoding="),
+        (CLEAN.replace("École", SCHOOL).replace("ûreté", "").encode("cp1251"), "::encoding="),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         (b"PK\x03\x04 cut", "cannot be read as a table"),
         (b"\xd0\xcf\x11\xe0", "Save it as XLSX or CSV"),
@@ -121,10 +124,10 @@ def test_a_doubtful_table_is_refused_with_its_cause(save, content, cause):
 
 
 def test_settings_settle_what_the_messages_ask(save):
-    path = save("Who;Up;Across\nШкола;4843662,5;372763,9\n".encode("cp1251"))
+    path = save(f"Who;Up;Across\n{SCHOOL};4843662,5;372763,9\n".encode("cp1251"))
     settings = "::encoding=cp1251::crs=32632::lon=across::lat=Up::name=Who::kind=shelter"
     ((kind, name, _, lon, lat),) = sites(f"{path}{settings}")
-    assert (kind, name) == ("shelter", "Школа")
+    assert (kind, name) == ("shelter", SCHOOL)
     assert (lon, lat) == pytest.approx((7.42, 43.735), abs=2e-3)
     assert sites(f"{save(CLEAN.replace('lon,lat', 'lat,lon'))}::axes=yx") == EXPECTED
 
@@ -143,6 +146,11 @@ def test_settings_settle_what_the_messages_ask(save):
 def test_a_doubtful_number_is_read_like_its_column(save, cells, whole, values):
     table = read_table(save("a;b\n" + "".join(f"x;{cell}\n" for cell in cells)))
     assert list(table.numbers("b", whole)) == values
+
+
+def test_a_name_that_looks_like_a_comment_or_a_total_is_kept(save):
+    rows = "name,kind,lon,lat\nTotal,depot,7.42,43.73\n#3 Hall,shelter,7.42,43.73\n"
+    assert [site[1] for site in sites(save(rows))] == ["Total", "#3 Hall"]
 
 
 def test_too_many_rows_are_refused_before_parsing(save, monkeypatch):

@@ -63,7 +63,7 @@ def scan(source: Source, bounds: Bounds | None) -> Found:
         tagged = osmium.filter.KeyFilter(*meaning.AREA_KEYS)
         first = osmium.FileProcessor(_file(source), osmium.osm.NODE | osmium.osm.RELATION)
         for item in first.with_filter(locations).with_filter(tagged):
-            scanner.node(item) if item.is_node() else scanner.relation(item)
+            (scanner.node if isinstance(item, osmium.osm.Node) else scanner.relation)(item)
         ways = osmium.FileProcessor(_file(source), osmium.osm.WAY).with_filter(locations)
         for count, way in enumerate(ways, 1):
             scanner.way(way)
