@@ -10,7 +10,7 @@ from geopandas import GeoSeries
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import District
 from gisplan.district.terrain import Terrain
-from gisplan.water.idf import Idf
+from gisplan.sources.idf import Idf
 
 BLOCKS_ACROSS = 100
 

@@ -7,8 +7,7 @@ from gisplan.arrays import FloatArray
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import DefaultCurve
-
-Idf = tuple[tuple[float, float, float], ...]  # (years, minutes, mm), as in `District.idf`
+from gisplan.sources.idf import Idf
 
 
 def idf_depth_mm(idf: Idf, rules: Rules, return_period_y: float, minutes: ArrayLike) -> FloatArray:

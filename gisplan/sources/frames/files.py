@@ -60,6 +60,8 @@ def _grid_files(source: Source) -> list[Path]:
 def _file_frames(source: Source, wanted: Wanted, files: ExitStack, alone: bool) -> list[Frame]:
     with source.path.open("rb") as file:
         magic = file.read(4)
+    if magic == NETCDF + b"\x05":
+        raise InputError(f"{source} is in NetCDF's CDF-5 format. Convert it: nccopy -k nc4 IN OUT")
     if magic.startswith((HDF5, NETCDF)):
         # xarray and h5py take a second to load, and a GeoTIFF needs neither.
         from gisplan.sources.frames.netcdf import netcdf_frames

@@ -5,7 +5,7 @@ import numpy as np
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.frames.steps import holes, usual_step_min
+from gisplan.sources.frames.steps import JITTER, holes, usual_step_min
 from gisplan.sources.quantities import record_mm
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import Timeline, increase_mm
@@ -17,7 +17,9 @@ STEPS_PER_RESET = 12
 def step_depths(request: RainRequest, line: Timeline, amounts_mm: FloatArray) -> Rain:
     """Take running totals apart, and give each hole in time a row of NaN."""
     notes, first = _doubt_totals(request, line, amounts_mm), 0
-    mm = amounts_mm
+    mm, periods_min = amounts_mm, line.ends_min - line.starts_min
+    if not line.bounded and periods_min.max() > JITTER * periods_min.min():
+        notes += (message("rain.uneven", low=periods_min.min(), high=periods_min.max()),)
     if line.carried.any():
         mm, notes = _taken_apart(line, amounts_mm), (message("rain.running"),)
         if _has_gaps(line, amounts_mm):

@@ -91,3 +91,13 @@ def test_any_table_gives_whole_rain_or_our_own_error(tmp_path, header, rows):
     lines = [header, *(",".join(row[: header.count(",") + 1]) for row in rows)]
     with suppress(InputError):
         assert (read(tmp_path, "\n".join(lines) + "\n").mm >= 0).all()
+
+
+def test_a_lasting_change_of_step_is_no_gap_but_is_reported(tmp_path):
+    rows = "".join(
+        f"{minute},{mm}\n"
+        for minute, mm in zip((5, 10, 15, 20, 50, 80, 110), [2, 1] * 4, strict=False)
+    )
+    rain = read(tmp_path, "minutes,rain_mm\n" + rows)
+    assert rain.mm[:, 0].sum() == 11
+    assert "rain.uneven" in said(rain.notes)
