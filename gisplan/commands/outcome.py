@@ -1,4 +1,4 @@
-"""A flood episode's result in the terminal. Import it inside a command: it loads Rich."""
+"""The result of a flood episode or season. Import it inside a command: it loads Rich."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,6 +8,7 @@ from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.workflows.results import Result
 
 REFUSALS_SHOWN = 10
+SEASON_COLUMNS = ("storm", "start", "threatened", "saved", "needless", "score", "trust", "works")
 
 
 def print_outcome(result: Result, lang: str, as_json: bool = False) -> None:
@@ -30,7 +31,26 @@ def print_outcome(result: Result, lang: str, as_json: bool = False) -> None:
     terminal.print_ending(words, summary, result.folder)
 
 
-def share(ratio: float | None, words: Catalogue) -> str:
+def print_season(result: Result, lang: str, as_json: bool = False) -> None:
+    summary, words = result.summary, catalogue(lang)
+    if as_json:
+        terminal.print_json(summary)
+        return
+    rows = []
+    for number, episode in enumerate(summary["episodes"], 1):
+        people, total = episode["people"], episode["score"]["total"]
+        counts = [words.number(people[key]) for key in ("threatened", "saved", "needless")]
+        score = words("run.not_applicable") if total is None else words.number(total)
+        storm = words("run.season.years", years=episode["return_period_y"])
+        tail = str(episode["credibility"]), str(len(episode["bought"]))
+        rows.append((str(number), storm, episode["start"], *counts, score, *tail))
+    heading = {key: str(summary[key]) for key in ("district", "player", "seed")}
+    header = [words(f"run.season.{column}") for column in SEASON_COLUMNS]
+    terminal.print_table(words("run.season.heading", **heading), rows, ["", *header])
+    terminal.print_ending(words, summary, result.folder)
+
+
+def _share(ratio: float | None, words: Catalogue) -> str:
     return words("run.not_applicable") if ratio is None else words("run.share", share=ratio)
 
 
@@ -42,4 +62,4 @@ def _score_rows(summary: Mapping[str, Any], words: Catalogue) -> Iterator[tuple[
         yield words("run.score.total"), words.number(score["total"])
         yield words("run.score.bound"), words.number(score["bound"])
     for ratio in ("recall", "precision"):
-        yield words(f"run.score.{ratio}"), share(score[ratio], words)
+        yield words(f"run.score.{ratio}"), _share(score[ratio], words)

@@ -21,10 +21,16 @@ def replay(
     Example:
       gisplan replay outputs/drill/game.json --lang fr
     """
-    from gisplan.commands.outcome import print_outcome
-    from gisplan.commands.terminal import showing_progress
-    from gisplan.workflows.run import replay_flood
+    from gisplan.commands.outcome import print_outcome, print_season
+    from gisplan.commands.radiation import print_result
+    from gisplan.commands.terminal import print_json, showing_progress
+    from gisplan.workflows.replay import replay_game
+    from gisplan.workflows.saves import game_of
 
     with showing_progress():
-        result = replay_flood(file, out, lang, not no_maps)
-    print_outcome(result, lang, as_json)
+        result = replay_game(file, out, lang, not no_maps)
+    if as_json:
+        print_json(result.summary)
+        return
+    printers = {"flood": print_outcome, "season": print_season, "radiation": print_result}
+    printers[game_of(result.folder)](result, lang)  # type: ignore[operator]

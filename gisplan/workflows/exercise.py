@@ -20,7 +20,7 @@ from gisplan.water.depths import read_depths
 from gisplan.water.design import design_storm
 from gisplan.water.flood import Depths, Flood
 from gisplan.water.storm import Storm
-from gisplan.workflows.districts import district_path, open_district
+from gisplan.workflows.districts import district_file, open_district
 from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario
 
@@ -64,7 +64,7 @@ def open_setting(district: str | Path, scenario: Scenario) -> Setting:
     )
     rules, works = read_rules(scenario.rules), read_works(scenario.works)
     resolved = resolve(open_district(district), rules, works)
-    return Setting(district_path(district), resolved, rules, works, opening)
+    return Setting(district_file(district), resolved, rules, works, opening)
 
 
 def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:

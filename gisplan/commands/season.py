@@ -1,0 +1,36 @@
+"""`gisplan season`: episodes in a row, with credibility and investments that carry over."""
+
+from typing import Annotated
+
+from typer import Option
+
+from gisplan.commands.options import DistrictName, Json, Lang, Out, PlayerName, RulesName, Seed
+
+
+def season(
+    district: DistrictName = "sample",
+    player: PlayerName = None,
+    episodes: Annotated[
+        int | None, Option(min=1, max=100, metavar="N", help="How many. Default: 8.")
+    ] = None,
+    rules: RulesName = None,
+    seed: Seed = None,
+    out: Out = None,
+    lang: Lang = "en",
+    as_json: Json = False,
+) -> None:
+    """Play a season of storms with an automatic player, who invests between them.
+
+    \b
+    Example:
+      gisplan season --player reactive --episodes 6 --seed 3
+    """
+    from gisplan.commands.outcome import print_season
+    from gisplan.commands.terminal import showing_progress
+    from gisplan.workflows.season import run_season
+
+    with showing_progress():
+        result = run_season(
+            district, player=player, episodes=episodes, rules=rules, seed=seed, out=out, lang=lang
+        )
+    print_season(result, lang, as_json)

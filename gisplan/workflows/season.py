@@ -1,0 +1,204 @@
+"""A season: its episodes as run folders, its own page, and the save that ties them together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from gisplan.district.model import District
+from gisplan.district.resolve import resolve
+from gisplan.district.store import load_district
+from gisplan.errors import InputError
+from gisplan.evacuation.board import Board
+from gisplan.evacuation.episode import Episode, play
+from gisplan.evacuation.hazard import Hazard
+from gisplan.evacuation.opening import Opening, clock
+from gisplan.evacuation.season import (
+    Chapter,
+    Draw,
+    Season,
+    buy,
+    conclude,
+    judge_alert,
+    open_season,
+    play_season,
+)
+from gisplan.export.flood.season import write_season_page
+from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.progress import report, stage
+from gisplan.rules.works import Works
+from gisplan.sources.works import format_works
+from gisplan.storage.atomic import result_folder
+from gisplan.water.design import design_storm
+from gisplan.workflows.exercise import (
+    DEFAULT_SEED,
+    Exercise,
+    Setting,
+    make_exercise,
+    open_setting,
+    storm_hazard,
+)
+from gisplan.workflows.flood_saves import restore_exercise
+from gisplan.workflows.floods import solve_cached
+from gisplan.workflows.results import Result, choose_folder, write_summary
+from gisplan.workflows.run import Seconds, check_player, score_summary, write_run
+from gisplan.workflows.saves import Save, read_save, save_path, write_save
+from gisplan.workflows.scenario import Scenario
+
+
+class SeasonSave(Save):
+    """The orders are in each episode's own save, in `episode_folder`."""
+
+    game: str = "season"
+    player: str
+    episodes: int = Field(ge=1, le=100)  # to play in all
+    works: Works = ()  # in place before the first episode
+    bought: tuple[Works, ...]  # after each finished episode
+
+
+def episode_folder(season_folder: Path, number: int) -> Path:
+    """Where an episode's run is kept. They are numbered from 1."""
+    return season_folder / "episodes" / f"{number:02}"
+
+
+def run_season(
+    district: str | Path,
+    *,
+    player: str | None = None,
+    episodes: int | None = None,
+    rules: str | None = None,
+    seed: int | None = None,
+    out: Path | None = None,
+    lang: str = "en",
+) -> Result:
+    """Play a season with an automatic player, who also spends the budget."""
+    words, player = catalogue(lang), check_player(player or "forecast")
+    folder = choose_folder(out, Path(district).stem, "season")
+    first, seed = open_setting(district, Scenario(rules=rules)), seed or DEFAULT_SEED
+    count = episodes or first.rules.season.episodes
+    setting_for = cache(lambda works, opening: resettle(first, works, opening))
+
+    def prepare(works: Works, opening: Opening) -> tuple[Board, list[Hazard]]:
+        setting = setting_for(works, opening)
+        periods = setting.rules.bulletin.return_periods_y
+        storms = (design_storm(setting.district, setting.rules, years) for years in periods)
+        return setting.board, [storm_hazard(setting, storm) for storm in storms]
+
+    seconds: Seconds = {}
+    with stage(seconds, "game", "Playing"):
+        chapters = play_season(first.rules, player, count, seed, prepare)
+    exercises = (
+        drawn_exercise(setting_for(chapter.before.works, chapter.draw.opening), chapter.draw)
+        for chapter in chapters
+    )
+    bought = tuple(chapter.bought for chapter in chapters)
+    save = SeasonSave(seed=seed, rules=first.rules, player=player, episodes=count, bought=bought)
+    return _write_all(folder, save, first.district, chapters, exercises, words, seconds)
+
+
+def replay_season(path: Path, out: Path | None, lang: str) -> Result:
+    """Write a saved season again, as far as it was played."""
+    words, save = catalogue(lang), read_save(path, SeasonSave)
+    home = save_path(path).parent
+    district = restore_exercise(episode_folder(home, 1))[0].setting.district
+    folder = choose_folder(out, district.name, "season")
+    chapters = restore_chapters(home, save)
+    exercises = (restore_exercise(episode_folder(home, n + 1))[0] for n in range(len(chapters)))
+    return _write_all(folder, save, district, chapters, exercises, words, {})
+
+
+def resettle(setting: Setting, works: Works, opening: Opening) -> Setting:
+    """The same district and rules, with other works and another opening."""
+    district = resolve(load_district(setting.district_file), setting.rules, works)
+    return replace(setting, district=district, works=works, opening=opening)
+
+
+def drawn_exercise(setting: Setting, draw: Draw) -> Exercise:
+    storm = design_storm(setting.district, setting.rules, draw.return_period_y)
+    flood = solve_cached(setting.district, storm, setting.rules, setting.works)
+    return make_exercise(setting, flood, draw.seed)
+
+
+def close_chapter(draw: Draw, episode: Episode, before: Season, bought: Works) -> Chapter:
+    after = conclude(before, episode)
+    for work in bought:
+        after = buy(after, work, episode.board.rules)
+    return Chapter(draw, episode, before, after, bought, judge_alert(episode)[1])
+
+
+def restore_chapters(folder: Path, save: SeasonSave) -> tuple[Chapter, ...]:
+    """The finished episodes of a saved season, by replaying each."""
+    season, chapters = open_season(save.rules, save.works), []
+    for number, bought in enumerate(save.bought, 1):
+        exercise, game = restore_exercise(episode_folder(folder, number))
+        draw = Draw(game.seed, game.water.return_period_y or 0, game.opening)
+        chapters.append(close_chapter(draw, play(exercise.world, log=game.log), season, bought))
+        season = chapters[-1].after
+    return tuple(chapters)
+
+
+def write_season(
+    folder: Path,
+    save: SeasonSave,
+    district: District,
+    chapters: Sequence[Chapter],
+    words: Catalogue,
+    seconds: Seconds | None = None,
+) -> dict[str, Any]:
+    """Write all but the episodes' own folders: the page, the works, the save and the summary."""
+    assumed = (*district.assumptions, *(a for c in chapters for a in c.episode.assumptions))
+    assumptions = list(dict.fromkeys(map(words, assumed)))
+    pages = [
+        (episode_folder(Path(), n + 1) / "index.html").as_posix() for n in range(len(chapters))
+    ]
+    write_season_page(folder / "index.html", district, chapters, words, assumptions, pages)
+    (folder / "works.toml").write_text(format_works(chapters[-1].after.works), encoding="utf-8")
+    write_save(folder, save)
+    summary = {
+        "district": district.name,
+        "player": save.player,
+        "seed": save.seed,
+        "assumptions": assumptions,
+        "credibility": chapters[-1].after.credibility,
+        "episodes": [_chapter_summary(chapter, words) for chapter in chapters],
+        "seconds": seconds or {},
+    }
+    return write_summary(folder, summary)
+
+
+def _write_all(
+    folder: Path,
+    save: SeasonSave,
+    district: District,
+    chapters: Sequence[Chapter],
+    exercises: Iterator[Exercise],
+    words: Catalogue,
+    seconds: Seconds,
+) -> Result:
+    if not chapters:
+        raise InputError("No episode of this season is finished. Go on with `play --resume`.")
+    with result_folder(folder) as draft:
+        with stage(seconds, "write", "Writing the episodes"):
+            for number, (chapter, exercise) in enumerate(zip(chapters, exercises, strict=True), 1):
+                report(f"Writing episode {number}", (number - 1) / len(chapters))
+                own = episode_folder(draft, number)
+                own.mkdir(parents=True)
+                write_run(own, exercise, chapter.episode, save.player, words, maps=False)
+        summary = write_season(draft, save, district, chapters, words, seconds)
+    return Result(folder, summary)
+
+
+def _chapter_summary(chapter: Chapter, words: Catalogue) -> dict[str, Any]:
+    opening = chapter.draw.opening
+    return {
+        "return_period_y": chapter.draw.return_period_y,
+        "day": opening.day,
+        "start": clock(opening, chapter.episode.board.rules, 0),
+        **score_summary(chapter.episode),
+        "verdict": words(chapter.verdict),
+        "credibility": chapter.after.credibility,
+        "bought": [work.model_dump() for work in chapter.bought],
+    }
