@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-WIDTH = 32  # two AVX-512 registers, so that one's arithmetic hides the other's latency
+WIDTH = 16  # one cache line, and one AVX-512 register
 
 Lanes: TypeAlias = Any
 Emit: TypeAlias = Callable[..., Any]
@@ -110,5 +110,17 @@ def _store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return (signature, generate) if array.dtype == types.float32 else None
 
 
+def _prefetch(_: Any, array: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        to_read_data_in_level_2 = [ir.IntType(32)(flag) for flag in (0, 2, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[ir.IntType(32)] * 3])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(hint, [address, *to_read_data_in_level_2])
+
+    return types.none(array, types.intp), generate
+
+
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
+prefetch: Any = intrinsic(_prefetch)  # a hint, which is harmless past the array's end

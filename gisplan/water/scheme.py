@@ -19,6 +19,7 @@ from gisplan.water.lanes import (
     load,
     multiply_add,
     negative,
+    prefetch,
     root,
     shifted,
     smaller,
@@ -36,9 +37,8 @@ FIELDS = 12
 CHANGING = SOUTH + 1  # the fields that carry the state from one block of steps to the next
 
 FACE_SHARE = 0.25  # of a cell's water that may leave through one face in a step
-SCALE = GRAVITY ** (1 / 6)
 FLUSH = 2.0**-9  # added and taken away again, it rounds flows under 1e-10 to zero
-FILM_M = 0.02  # the speed of thinner water does not set the time step
+SWEEP_FLOATS = 120_000  # of rows in hand at once, which should fit a core's own cache
 
 
 class Layout(NamedTuple):
@@ -61,15 +61,13 @@ class Step(NamedTuple):
 
 
 @inlined
-def _sixth_root(h: Lanes) -> Lanes:
-    """SCALE * h^(1/6) to within 0.02 %: a guess from the float's bits, and a minimax cubic."""
-    guess = from_bits(multiply_add(to_bits(h), -1 / 6, 127 * 2**23 * 7 / 6))
-    squared = guess * guess
-    rough = (h * guess) * (squared * squared)
-    miss = rough * guess
-    cubic = multiply_add(miss, -0.31138285 * SCALE, 1.58964741 * SCALE)
-    cubic = multiply_add(miss, cubic, -3.06819405 * SCALE)
-    return rough * multiply_add(miss, cubic, 2.78976738 * SCALE)
+def _seven_thirds(h: Lanes, factor: float) -> Lanes:
+    """factor * h^(7/3) within 0.02 %: h^(-1/3) guessed from its bits, then a minimax quadratic."""
+    guess = from_bits(multiply_add(to_bits(h), -1 / 3, 127 * 2**23 * 4 / 3))
+    two_thirds = h * guess
+    miss = two_thirds * (guess * guess)
+    linear = multiply_add(miss, 0.40238046 * factor, -1.45737695 * factor)
+    return multiply_add(miss, linear, 2.05479529 * factor) * (two_thirds * two_thirds * h)
 
 
 @inlined
@@ -85,18 +83,18 @@ def _face_flow(
 ) -> Lanes:  # fmt: skip
     """The next flow through a face. `q_beside` is the sum of the flows before and after it.
 
-    Friction is implicit, q + g dt n2 q|q| / h^(7/3) = push, so that thin, fast sheets do not
-    flicker. The flow is then held to a Froude number of 1 and to its share of the giving cell.
+    Friction, q + g dt n2 q|q| / h^(7/3) = push, is solved by a Newton step from the last flow, so
+    that thin, fast sheets do not flicker. The flow is then held to a Froude number of 1 and to its
+    share of the giving cell.
     """
     depth = _face_depth(h, h_beyond, rise)
     fall = h - (h_beyond + rise)
-    smoothed = multiply_add(smoothing, multiply_add(q, -2.0, q_beside), multiply_add(q, 2.0, FLUSH))
-    twice_push = multiply_add(depth * (2 * GRAVITY * step.per_cell), fall, smoothed) - FLUSH
-    sixth = _sixth_root(depth)
-    power = depth * sixth
-    drag = multiply_add(n2 * (2 * SCALE**2 * GRAVITY * step.seconds), absolute(twice_push), 1e-30)
-    flow = twice_push * power / (power + root(multiply_add(power, power, drag)))
-    critical = power * (sixth * sixth)
+    smoothed = multiply_add(smoothing, multiply_add(q, -2.0, q_beside), q + FLUSH)
+    push = multiply_add(depth * (GRAVITY * step.per_cell), fall, smoothed) - FLUSH
+    inertia = _seven_thirds(depth, 1 / (GRAVITY * step.seconds))
+    drag = multiply_add(n2, absolute(q), 1e-25)
+    flow = multiply_add(push, inertia, drag * q) / (inertia + (drag + drag))
+    critical = depth * root(depth * GRAVITY)
     share = FACE_SHARE / step.per_cell
     backward = negative(smaller(critical, h_beyond * share))
     return larger(smaller(flow, smaller(critical, h * share)), backward)
@@ -112,7 +110,7 @@ def _step_span(
     east_before = east_before_next = spread(0.0)
     for i in range(first, end, WIDTH):
         h, bed = load(f, i), load(f, i + BED * stride)
-        smoothing = load(f, i + BLEND * stride) * step.smoothing
+        smoothing = load(f, i + BLEND * stride) * (step.smoothing / 2)
         east = load(f, i + EAST * stride)
         beside = shifted(east_before, east) + load(f, i + EAST * stride + 1)
         rise, n2 = load(f, i + BED * stride + 1) - bed, load(f, i + EAST_N2 * stride)
@@ -149,7 +147,7 @@ def _survey_span(f: FloatArray, stride: int, first: int, end: int, most: FloatAr
             faces = faces + _face_depth(h, load(f, beyond), load(f, beyond + BED * stride) - bed)
         forward = larger(load(f, i + EAST * stride), load(f, i + SOUTH * stride))
         backward = smaller(load(f, i + EAST * stride - 1), load(f, i + SOUTH * stride - row))
-        speed = larger(forward, negative(backward)) / larger(h, FILM_M)
+        speed = smaller(larger(forward, negative(backward)) / (h + 1e-6), root(h * GRAVITY))
         store(most, 0, larger(h, load(most, 0)))
         store(most, WIDTH, larger(faces, load(most, WIDTH)))
         store(most, 2 * WIDTH, larger(speed, load(most, 2 * WIDTH)))
@@ -162,36 +160,43 @@ def advance_strip(
 ) -> tuple[float, float, float]:  # fmt: skip
     """Take a strip of rows through an even number of steps, one for each of `levels_m`.
 
-    `strip` is its first row, first own row, end of own rows and end row. Each step follows one row
-    behind the one before, so a row comes from memory once for all of them. Adds to `drained_m` by
-    row and `left_m` by outlet, and returns the maxima of `_survey_span`.
+    `strip` is its first row, first own row, end of own rows and end row. In a sweep from north to
+    south each step follows one row behind the one before, so a row comes from memory once for all
+    of them. Adds to `drained_m` by row and `left_m` by outlet; returns `_survey_span`'s maxima.
     """
     stride, span_starts, spans, outlet_starts, outlet_columns, outlet_floor_m = layout
     top, own_top, own_end, end = strip[0], strip[1], strip[2], strip[3]
-    steps = len(levels_m)
+    steps, row_floats = len(levels_m), FIELDS * stride
+    sweeps = max(1, min(steps // 4, -(-steps * row_floats // SWEEP_FLOATS)))
     drained = np.zeros((end - top) * WIDTH, np.float32)
-    for front in range(top + 1, end + steps):
-        for done in range(steps):
-            # Only rows that can still affect the strip's own are worth moving.
-            row, reach = front - done, steps - done
-            if row < max(top + 1, own_top - reach - 1) or row >= min(end - 1, own_end + reach):
-                continue
-            start = row * FIELDS * stride
-            total = load(drained, (row - top) * WIDTH)
-            for span in range(span_starts[row], span_starts[row + 1]):
-                first, last = start + spans[span, 0], start + spans[span, 1]
-                total = _step_span(f, stride, first, last, done % 2, step, total)
-            store(drained, (row - top) * WIDTH, total)
-            for outlet in range(outlet_starts[row], outlet_starts[row + 1]):
-                cell = start + outlet_columns[outlet]
-                held_m = np.float32(max(levels_m[done] - outlet_floor_m[outlet], 0.0))
-                left_m[outlet] += np.float64(f[cell]) - held_m
-                f[cell] = held_m
     most = np.zeros(3 * WIDTH, np.float32)
-    for row in range(own_top, own_end):
-        start = row * FIELDS * stride
-        for span in range(span_starts[row], span_starts[row + 1]):
-            _survey_span(f, stride, start + spans[span, 0], start + spans[span, 1], most)
-        for lane in range((row - top) * WIDTH, (row - top + 1) * WIDTH):
-            drained_m[row] += drained[lane]
+    for sweep in range(sweeps):
+        first_step, end_step = sweep * steps // sweeps, (sweep + 1) * steps // sweeps
+        ahead = WIDTH * (row_floats // WIDTH // max(end_step - first_step, 1) + 1)
+        for front in range(top + 1, end + end_step - first_step):
+            for behind, done in enumerate(range(first_step, end_step)):
+                coming = (front + 2) * row_floats + behind * ahead
+                for line in range(coming, coming + ahead, WIDTH):
+                    prefetch(f, line)
+                # Only rows that can still affect the strip's own are worth moving.
+                row, reach = front - behind, steps - done
+                if not max(top + 1, own_top - reach - 1) <= row < min(end - 1, own_end + reach):
+                    continue
+                start, total = row * row_floats, load(drained, (row - top) * WIDTH)
+                for span in range(span_starts[row], span_starts[row + 1]):
+                    first, last = start + spans[span, 0], start + spans[span, 1]
+                    total = _step_span(f, stride, first, last, done % 2, step, total)
+                store(drained, (row - top) * WIDTH, total)
+                for outlet in range(outlet_starts[row], outlet_starts[row + 1]):
+                    cell = start + outlet_columns[outlet]
+                    held_m = np.float32(max(levels_m[done] - outlet_floor_m[outlet], 0.0))
+                    left_m[outlet] += np.float64(f[cell]) - held_m
+                    f[cell] = held_m
+            row = front - (end_step - first_step)
+            if end_step == steps and own_top <= row < own_end:
+                for span in range(span_starts[row], span_starts[row + 1]):
+                    start = row * row_floats
+                    _survey_span(f, stride, start + spans[span, 0], start + spans[span, 1], most)
+                for lane in range((row - top) * WIDTH, (row - top + 1) * WIDTH):
+                    drained_m[row] += drained[lane]
     return most[:WIDTH].max(), most[WIDTH : 2 * WIDTH].max(), most[2 * WIDTH :].max()

@@ -18,7 +18,6 @@ from gisplan.water.lanes import WIDTH
 BLOCK_STEPS = 16
 HALO_ROWS = BLOCK_STEPS + 3
 MIN_STRIP_ROWS = 2 * HALO_ROWS
-LINE = 16  # floats in a cache line
 WALL_M = 1e6
 SHUT_N2 = 1e20
 
@@ -31,7 +30,7 @@ class Strips:
         self.outlets = outlets = basin.outlets & ndimage.binary_dilation(basin.land, FACES)
         worked = basin.land | outlets
         self.bounds, self.grid_rows, self.own_rows = _stack(worked.sum(axis=1), threads)
-        stride = LINE * math.ceil((self.columns + WIDTH) / LINE)
+        stride = WIDTH * (self.columns // WIDTH + 1)  # so that a wall ends every row
         self.fields = _aligned_zeros((len(self.grid_rows), scheme.FIELDS, stride))
         self.fields[:, scheme.BED] = WALL_M
         self.write(scheme.BED, np.where(worked, basin.bed_m, WALL_M), beyond=WALL_M)
@@ -116,22 +115,14 @@ def _copies(bounds: IntArray) -> list[tuple[slice, slice]]:
 
 
 def _spans(worked: FloatArray) -> tuple[IntArray, IntArray]:
-    """Runs of whole lanes, starting on cache lines, that cover the worked cells of each row."""
-    lines = np.logical_or.reduceat(worked, np.arange(0, worked.shape[1], LINE), axis=1)
-    starts, spans = [0], list[list[int]]()
-    for row in lines:
-        end = -1
-        for column in (np.flatnonzero(row) * LINE).tolist():
-            if column > end:
-                spans.append([column, column])
-            if column >= end:
-                end = spans[-1][1] = column + WIDTH
-        starts.append(len(spans))
-    return np.array(starts, np.int64), np.array(spans, np.int64).reshape(-1, 2)
+    """Runs of whole lanes that cover the worked cells, and where each row's runs start."""
+    lines = np.logical_or.reduceat(worked, np.arange(0, worked.shape[1], WIDTH), axis=1)
+    rows, ends = np.nonzero(np.diff(lines, axis=1, prepend=False, append=False))
+    return np.searchsorted(rows[::2], np.arange(len(worked) + 1)), ends.reshape(-1, 2) * WIDTH
 
 
 def _aligned_zeros(shape: tuple[int, int, int]) -> FloatArray:
     size = math.prod(shape)
-    memory = np.zeros(size + LINE, np.float32)
-    start = -memory.ctypes.data // memory.itemsize % LINE
+    memory = np.zeros(size + WIDTH, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % WIDTH
     return memory[start : start + size].reshape(shape)
