@@ -39,7 +39,7 @@ def main() -> None:
 
 
 def _write_roads(path: Path) -> None:
-    """Only the highways that are whole, since OSMnx takes any way for a street and fails on gaps."""
+    """Only whole highways, since OSMnx takes any way for a street and fails on gaps."""
     source = TOWN / "streets.osm.pbf"
     ways = osmium.FileProcessor(source).with_locations()
     with osmium.BackReferenceWriter(path, ref_src=source) as writer:

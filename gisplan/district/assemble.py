@@ -31,16 +31,12 @@ from gisplan.district.terrain import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.rules.land import Land
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.area import widen
 from gisplan.sources.corrections import Correction
 from gisplan.sources.osm import Osm
 from gisplan.sources.population import Shared
 from gisplan.sources.rasters import Raster
-
-# Raise this with any change to what the same sources build, so that cached districts are rebuilt.
-VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +75,12 @@ def assemble(made_of: Materials, rules: Rules) -> District:
     report("Placing people and sites")
     buildings = survey_buildings(osm.buildings, osm.landuse, grid, land)
     known, outside_notes = known_sites(made_of.sites, osm.amenities, grid, land)
-    counts, count_notes = _counts(made_of, buildings, streets, land)
+    counts, count_notes = _counts(made_of, buildings, streets, corrected, rules)
     in_source = made_of.population.in_source if made_of.population else counts["population"].sum()
+    before = counts["population"].sum()
     counts["population"] = corrected.over("population", counts["population"])
+    if (after := counts["population"].sum()) != before:
+        count_notes.append(message("district.people_corrected", before=before, after=after))
     jobs, job_notes = people.count_jobs(counts, buildings, grid, land)
     pupils, pupil_notes = people.count_school_places(counts, known, grid, land)
     residents = counts["population"].to_numpy()
@@ -161,12 +160,20 @@ def _terrain(made_of: Materials) -> tuple[Terrain, tuple[Message, ...]]:
 
 
 def _counts(
-    made_of: Materials, buildings: pd.DataFrame, streets: GeoDataFrame, land: Land
+    made_of: Materials,
+    buildings: pd.DataFrame,
+    streets: GeoDataFrame,
+    corrected: Corrected,
+    rules: Rules,
 ) -> tuple[pd.DataFrame, list[Message]]:
     """`population` for each hex, and whatever other columns the user's file has."""
     if made_of.population:
         return made_of.population.table.reset_index(drop=True), list(made_of.population.notes)
-    residents, note = people.estimate_residents(buildings, streets, made_of.grid, land)
+    grid = made_of.grid
+    residents, note = people.estimate_residents(buildings, streets, grid, rules.land)
+    # The estimate rested on a reading of the hex that a corrected fabric overrules.
+    for row, key in corrected.hex_values.get("fabric", pd.Series()).items():
+        residents[row] = round(rules.fabrics[key].people_per_ha * grid.area_ha[row])
     return pd.DataFrame({"population": residents}), [note]
 
 

@@ -92,7 +92,7 @@ def _levels_by_size(buildings: pd.DataFrame, grid: HexGrid, land: Land) -> pd.Se
 
 
 def _levels(buildings: pd.DataFrame, by_size: pd.Series, land: Land) -> pd.Series:
-    """As mapped, else like buildings of its size in its hex, else in the town, else by type and size."""
+    """As mapped, else like others of its size in its hex or its town, else by type and size."""
     mapped = buildings["levels"].clip(lower=1)
     large = buildings["area_m2"] >= land.small_house_m2
     levels = mapped

@@ -13,6 +13,7 @@ from gisplan.arrays import BoolArray
 from gisplan.district.fabric import known_fabrics
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.labels import hexes_named, name_key
+from gisplan.district.networks import group_totals
 from gisplan.district.people import whole_shares
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
@@ -154,9 +155,14 @@ class _Finder:
             points_m = shapely.get_parts(shape_m)
             nearest = tree.query_nearest(points_m, POINT_REACH_M, all_matches=False)[1]
             return np.isin(self.way, self.way[among][nearest])
-        zone = shape_m.buffer(LINE_REACH_M) if shapely.get_dimensions(shape_m) == 1 else shape_m
-        covered = among & shapely.intersects(zone, self.lines_m)
-        near = self.lines_m[covered]
-        inside = shapely.length(shapely.intersection(zone, near)) > shapely.length(near) / 2
-        covered[covered] = inside
+        is_line = shapely.get_dimensions(shape_m) == 1
+        zone = shape_m.buffer(LINE_REACH_M, cap_style="flat") if is_line else shape_m
+        near = among & shapely.intersects(zone, self.lines_m)
+        inside_m = np.zeros(len(near))
+        inside_m[near] = shapely.length(shapely.intersection(zone, self.lines_m[near]))
+        covered = inside_m > shapely.length(self.lines_m) / 2
+        if is_line:
+            # The stub of a side street also lies close to the line, but does not run along it.
+            whole_m = group_totals(self.way, shapely.length(self.lines_m))
+            covered &= group_totals(self.way, inside_m) > np.minimum(3 * LINE_REACH_M, whole_m / 2)
         return np.asarray(covered if covered.any() else shapely.intersects(shape_m, self.lines_m))

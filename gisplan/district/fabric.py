@@ -17,8 +17,7 @@ from gisplan.rules.land import Land
 
 ZONES = ("residential", "commercial", "industrial", "park", "farmland", "informal")
 MOSTLY = 0.5
-# Where a hex is sampled for land use: a quarter, half and three quarters of the way to each corner
-# would crowd its centre, so the rings are spaced to stand for equal areas.
+# A hex is sampled this far towards each corner, so that each point stands for an equal area.
 SAMPLE_RINGS = (0.37, 0.65, 0.85)
 
 
@@ -71,7 +70,7 @@ def infer_fabrics(
     cover = grid.total(buildings["hex"], buildings["area_m2"]) / dry_m2
     floor = grid.total(buildings["hex"], buildings["floor_m2"])
     built = (cover >= land.built_cover) & (floor >= land.mapped_m2_per_resident * people)
-    # A modelled population spreads thinly over fields and woods, where mapped buildings know better.
+    # A modelled population spreads thinly over fields and woods; mapped buildings know better.
     mapped = people[built].sum() > people.sum() / 4
     open_under = land.unbuilt_people_per_ha if mapped else land.rural_people_per_ha
     rural = ~built & (

@@ -9,9 +9,8 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import BoolArray, IntArray
+from gisplan.arrays import BoolArray
 from gisplan.district.hexgrid import HexGrid
-from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.networks import MODES, best_in_each, longest_pieces, pieces
 from gisplan.district.passages import find_crossings, passages
 
@@ -46,17 +45,6 @@ def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
         "name": best_streets["name"].reindex(range(count), fill_value="").to_numpy(),
     }
     return GeoDataFrame(table, geometry=shapely.linestrings(centres), crs=4326)
-
-
-def corridors(district: District) -> tuple[IntArray, IntArray]:
-    """Rows of links and of streets: each passable link with every street in its four hexes."""
-    grid = HexGrid(district.hexes["h3"].tolist())
-    link = np.flatnonzero(district.links["link_class"] > 0)
-    around = np.hstack([grid.pairs, grid.flanks])[link]
-    hexes = pd.DataFrame({"link": np.repeat(link, 4), "hex": around.ravel()})
-    streets = district.streets[["hex"]].reset_index(names="street")
-    rows = hexes[hexes["hex"] != OFF_BOARD].merge(streets, on="hex")
-    return rows["link"].to_numpy(), rows["street"].to_numpy()
 
 
 def _ways_through(

@@ -12,6 +12,7 @@ from gisplan.district.model import OFF_BOARD
 from gisplan.district.networks import FRAGMENT_M, reach_m
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
+from gisplan.sources.shares import round_together
 
 # Doors per metre, beside a residential street's.
 FRONTAGE = {
@@ -31,10 +32,7 @@ def whole_shares(total: float, weights: FloatArray | IntArray) -> IntArray:
     """
     if not weights.sum():
         return np.zeros(len(weights), np.int64)
-    exact = round(total) * weights / weights.sum()
-    shares = np.floor(exact).astype(np.int64)
-    shares[np.argsort(shares - exact, kind="stable")[: round(total) - shares.sum()]] += 1
-    return shares
+    return round_together(np.asarray(round(total) * weights / weights.sum(), float))
 
 
 def estimate_residents(

@@ -101,7 +101,8 @@ def _are_enough(sites: pd.DataFrame, usual_count: int) -> bool:
 
 
 def _on_board(sites: GeoDataFrame, source: str, grid: HexGrid) -> pd.DataFrame:
-    points = sites.geometry.to_numpy()
+    # To the centimetre, since a spreadsheet changes the last digits each time that it saves.
+    points = shapely.points(shapely.get_coordinates(sites.geometry.to_numpy()).round(7))
     table = pd.DataFrame(sites).reindex(columns=["kind", "name", "capacity", "floor_area_m2"])
     table = table.assign(point=points, hex=grid.locate(points), source=source)
     return table[table["hex"] != OFF_BOARD]

@@ -39,6 +39,7 @@ RASTERS = {
     "channels": "terrain_channels",
     "buildings": "terrain_buildings",
 }
+MAY_BE_BLANK = ("must_leave_share", "elevation_m", "capacity", "floor_area_m2")
 NODATA = -32768.0
 
 
@@ -57,6 +58,7 @@ def save_district(district: District, path: Path) -> None:
         "name": district.name,
         "resolution": district.resolution,
         "rows": {layer: len(getattr(district, layer)) for layer in LAYERS},
+        "columns": {layer: list(getattr(district, layer)) for layer in LAYERS},
         "terrain": scalars | {"transform": list(terrain.transform)[:6]},
         "rasters": rasters,
         "idf": district.idf,
@@ -78,7 +80,8 @@ def load_district(path: Path) -> District:
     facts = read_facts(path)
     try:
         district = _assemble(path, facts)
-        _check_references(district, facts["rows"])
+        _check_tables(district, facts)
+        _check_references(district)
     except (KeyError, ValueError, TypeError, AttributeError, OSError, RuntimeError) as error:
         raise InputError(
             f"{path} is damaged, or was edited outside gisplan ({error}). Build it again; "
@@ -172,11 +175,18 @@ def _assemble(path: Path, facts: dict[str, Any]) -> District:
     )
 
 
-def _check_references(district: District, rows: dict[str, int]) -> None:
+def _check_tables(district: District, facts: dict[str, Any]) -> None:
     """Tables refer to each other by row, so a row added or deleted would shift them in silence."""
     for layer in ("hexes", "links", "streets", "sites"):
-        if len(getattr(district, layer)) != rows[layer]:
-            raise ValueError(f"{layer} had {rows[layer]} rows")
+        table = getattr(district, layer)
+        if len(table) != facts["rows"][layer]:
+            raise ValueError(f"{layer} had {facts['rows'][layer]} rows")
+        for column in facts.get("columns", {}).get(layer, ()):
+            if column not in table or (column not in MAY_BE_BLANK and table[column].isna().any()):
+                raise ValueError(f"{layer} lacks values of {column}")
+
+
+def _check_references(district: District) -> None:
     hexes, streets, sites = district.hexes, district.streets, district.sites
     cells = hexes["h3"].reindex
     for table, row, cell in (

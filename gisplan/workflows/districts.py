@@ -1,13 +1,15 @@
 """Find and open districts, and say what is in one."""
 
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from gisplan.district import sample
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve, without_route
-from gisplan.district.store import FORMAT, load_district, save_district
+from gisplan.district.store import is_district, load_district, save_district
 from gisplan.errors import InputError
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import message
@@ -32,11 +34,16 @@ def district_path(name: str | Path) -> Path:
 
 def open_district(name: str | Path = SAMPLE) -> District:
     """A district by name or path. `sample` is built on first use."""
+    return load_district(district_file(name))
+
+
+def district_file(name: str | Path = SAMPLE) -> Path:
+    """The file of a district that exists. The sample's is in the cache."""
     if str(name) == SAMPLE:
-        return _sample()
+        return _sample_file()
     for path in (district_path(name), LAYERS / name, Path(name)):
         if _is_file(path):
-            return load_district(path)
+            return path
     names = ", ".join([SAMPLE, *sorted(file.stem for file in LAYERS.glob("*.gpkg"))])
     raise InputError(
         f"There is no district at {district_path(name)}. Choose from {names}, "
@@ -96,26 +103,21 @@ def _is_file(path: Path) -> bool:
         return False
 
 
-def _sample() -> District:
-    # Imported here, since opening a district that is already built needs none of the readers.
-    from gisplan.district import sample
-    from gisplan.district.assemble import VERSION
-
+def _sample_file() -> Path:
     rules = Rules()
-    key = cache.content_key(sample.VERSION, VERSION, FORMAT, rules.land, rules.sites)
+    # The builder's own source is its version: no change to it can leave a stale sample in use.
+    builder = [file.read_bytes() for file in sorted(Path(sample.__file__).parents[1].glob("*.py"))]
+    key = cache.content_key(sample.VERSION, version("gisplan"), *builder, rules.land, rules.sites)
     name = f"sample-{key}.gpkg"
-    if path := cache.find(name):
-        try:
-            return load_district(path)
-        except InputError:
-            report("The cached sample is damaged")
-    with cache.storing(name) as draft:
-        save_district(_build_sample(rules), draft)
-        return load_district(draft)
+    path = cache.find(name)
+    if path is None or not is_district(path):
+        with cache.storing(name) as draft:
+            save_district(_build_sample(rules), draft)
+    return cache.find(name) or _sample_file()
 
 
 def _build_sample(rules: Rules) -> District:
-    from gisplan.district import sample
+    # Imported here, since opening a district that is already built needs none of the readers.
     from gisplan.district.assemble import assemble
     from gisplan.workflows.materials import BuildRequest, gather
 
