@@ -18,13 +18,13 @@ BASE = {
     "railway": "#9b978f",
     "street": "#cfcbc3",
     "main_street": "#b3aea4",
-    "unseen": "#e6e3dc",
+    "unseen": "#a39d90",
     "grid": "#bdb8ae",
 }
 UNKNOWN = "#8f8a82"
 
 # By water class, from clear to hostile.
-WATER = ("#f3f8fb", "#b5d9f0", "#62abdf", "#2473bd", "#0a3577")
+WATER = ("#f3f8fb", "#b5d9f0", "#62abdf", "#2079cc", "#08429e")
 FLOODED_STREET = ("#cfcbc3", "#6cb4e4", "#1f7fd0", "#0c4fa3", "#06225a")
 # By link class, from none to expressway.
 ROAD = ("#6b4a2b", "#b8b0a2", "#b39a4d", "#8a5a83", "#33302c")

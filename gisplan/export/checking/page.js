@@ -1,9 +1,10 @@
 // The checking map: four views of one district.
 
-import { addPlaceNames, streetWidth } from "../frame/basemap.js";
+import { streetWidth } from "../frame/basemap.js";
 import { data, palette, t } from "../frame/content.js";
 import { addSwitch } from "../frame/controls.js";
 import * as land from "../frame/land.js";
+import { addPlaceNames } from "../frame/names.js";
 import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
 import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
 import { openMap } from "../frame/view.js";

@@ -164,9 +164,12 @@ def _storm_charts(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue) -
 
 
 def _people_chart(run: Run, clocks: list[str], words: Catalogue) -> str:
+    states = run.episode.states
+    concerned = run.episode.hazard.threatened | states[-1].ordered_out
+    title, rows = ("states", concerned) if concerned.any() else ("states_all", ~concerned)
     series = []
     for name in ("victims", "sheltered", "out_of_area", "walking", "upstairs", "exposed"):
-        counts = [getattr(state.people, name).sum() for state in run.episode.states]
+        counts = [getattr(state.people, name)[rows].sum() for state in states]
         if any(counts):
             series.append(Series(words(f"debrief.state.{name}"), counts, palette.PEOPLE[name]))
-    return area_chart(words, words("debrief.states"), clocks, series) if series else ""
+    return area_chart(words, words(f"debrief.{title}"), clocks, series) if series else ""

@@ -24,17 +24,20 @@ export function hexCard(view, scene, hex) {
   const { board, turn, showsTruth } = scene;
   const [present, leaving] = [board.present[hex], board.must_leave[hex]];
   const lines = [
-    present ? t("flood.hex.present", { count: present, leaving }) : t("flood.hex.empty"),
-    present > 0 && !board.routed[hex] && t("flood.hex.unrouted"),
-    showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex]),
-    knownLine(scene, hex),
-    present > 0 && t(`flood.hex.status.${turn.status[hex]}`),
-    ...(showsTruth ? trueLines(scene, hex) : [outLine(turn.known.out[hex])]),
-    turn.forecast[hex] && t("flood.hex.forecast"),
+    sentences(showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex]), knownLine(scene, hex)),
+    sentences(
+      present ? t("flood.hex.present", { count: present, leaving }) : t("flood.hex.empty"),
+      ...(showsTruth ? trueLines(scene, hex) : [outLine(turn.known.out[hex])]),
+    ),
+    sentences(
+      present > 0 && t(board.routed[hex] ? `flood.hex.status.${turn.status[hex]}` : "flood.hex.unrouted"),
+      !showsTruth && turn.forecast[hex] && t("flood.hex.forecast"),
+    ),
   ];
   return { ...hexHeading(board.land, view.hexes, hex), lines };
 }
 
+const sentences = (...parts) => parts.filter(Boolean).join(" ");
 const outLine = (count) => count > 0 && t("flood.hex.out", { count });
 
 function trueLines({ turn: { truth } }, hex) {

@@ -22,6 +22,7 @@ const timeline = addTimeline({
   labels: turns.map(({ turn, clock }) => t("flood.step", { turn, clock })),
   start: data.start,
   heights: data.rain_mm,
+  heightsLabel: t("flood.rain_bars"),
   onStep(step) {
     scene.turn = turns[step];
     view.redraw();

@@ -12,7 +12,6 @@ from gisplan.evacuation.knowledge import Knowledge
 from gisplan.evacuation.opening import DAY_MIN, clock
 from gisplan.evacuation.pieces import BLOCKING, Card, Directive, Event, Status, Unit
 from gisplan.evacuation.previews import expected_trips
-from gisplan.evacuation.state import Groups
 from gisplan.export.frame.land import land_data
 from gisplan.export.frame.plane import Plane
 from gisplan.language.catalogue import Catalogue
@@ -91,15 +90,12 @@ def event_lines(events: Iterable[Event], words: Catalogue) -> list[dict[str, Any
     ]
 
 
-def route_data(board: Board, groups: Groups) -> dict[str, Any]:
-    """The groups on their way, and how many people have each link on their route."""
-    used = (groups.links >= 0) & ~groups.blocked[:, None]
-    people = np.broadcast_to(groups.people[:, None], used.shape)
-    walkers = np.bincount(groups.links[used], people[used], len(board.links.ends))
-    return {
-        "groups": {"hex": groups.hex, "shelter": groups.shelter, "blocked": groups.blocked},
-        "walkers": walkers.astype(int),
-    }
+def walkers_by_link(board: Board, parties: Iterable[tuple[int, IntArray]]) -> IntArray:
+    """How many people have each link on their route, from each party's size and links."""
+    walkers = np.zeros(len(board.links.ends), int)
+    for people, links in parties:
+        walkers[np.asarray(links, int)] += people
+    return walkers
 
 
 def figure_list(**values: float) -> list[dict[str, Any]]:
@@ -109,6 +105,7 @@ def figure_list(**values: float) -> list[dict[str, Any]]:
 
 def _picture(knowledge: Knowledge) -> dict[str, Any]:
     picture, board = knowledge.picture, knowledge.board
+    trips = expected_trips(knowledge)
     still_in: IntArray = np.maximum(board.must_leave - knowledge.arrived, 0)
     return {
         "hex_class": picture.hex_class,
@@ -120,7 +117,7 @@ def _picture(knowledge: Knowledge) -> dict[str, Any]:
         "link_cut": knowledge.link_cut,
         "shelter_open": knowledge.shelter_open,
         "out": knowledge.arrived,
-        **route_data(board, expected_trips(knowledge)),
+        "walkers": walkers_by_link(board, ((trip.people, trip.links) for trip in trips)),
         "figures": figure_list(
             ordered=board.must_leave[knowledge.directive >= Directive.EVACUATE].sum(),
             out=knowledge.arrived.sum(),

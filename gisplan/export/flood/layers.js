@@ -1,6 +1,6 @@
 // Every layer of a flood map. A scene is {board, turn}, from known.py; a turn may carry its truth.
 
-import { addPlaceNames } from "../frame/basemap.js";
+import { addPlaceNames } from "../frame/names.js";
 import { t } from "../frame/content.js";
 import { addSwitch } from "../frame/controls.js";
 import { fabricLayer, reliefLayer, roadsLayer } from "../frame/land.js";
@@ -28,6 +28,7 @@ export function addFloodLayers(view, scene) {
   add("response", true, people.outcome(scene), services.shelters(view, scene));
   add("response", true, services.stations(view, scene), services.incidents(view, scene));
   add("response", true, services.units(view, scene));
+  view.add(people.callouts(view, scene));
   addPlaceNames(view);
   showSide(view, scene, "known");
 }

@@ -112,7 +112,8 @@ def _turn_map(
 ) -> str:
     words, figures = frame["words"], _figures(turn)
     story = "_".join(kind for kind in ("trapped", "out") if figures[kind]) or "quiet"
-    headline = words(f"flood.headline.{story}", clock=turn["clock"], **figures)
+    count = figures["trapped"] or figures["out"]
+    headline = words(f"flood.headline.{story}", clock=turn["clock"], count=count, **figures)
     streets = "closed" if figures["closed_km"] else "open"
     return render_page(
         "export/flood/turn.html",

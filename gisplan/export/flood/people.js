@@ -9,7 +9,9 @@ const OUTLINE_OF_STATUS = [null, "transmission", "alerted", "alerted", "alerted"
 const OUTLINE_DASH = { transmission: [0.1, 2.6], alerted: undefined, evacuated: undefined };
 const OUTLINE_WEIGHT = { transmission: 1.2, alerted: 0.85, evacuated: 1.15 };
 const ROUTE_WALKERS = [1, 300, 1000];
-export const LOST_WAY = { colour: palette.bar.vehicles, width: 1.4, dash: [4, 4], cap: "butt" };
+const UNROUTED = { mark: "hatch", colour: "#c49a84", rising: false };
+const BLOCKED = 4;
+const BLOCKED_CROSS = { colour: palette.bar.vehicles };
 
 /** What the page holds about people: the truth if it is on show, else what the centre knows. */
 export const peopleOf = (scene) => (scene.showsTruth ? scene.turn.truth : scene.turn.known);
@@ -50,18 +52,18 @@ export function orders(scene) {
         const width = OUTLINE_WEIGHT[kind] * pen.sized(0.06, 0.6, 3);
         pen.outlineHexes((hex) => outlineOf(hex) === kind, { ...look(kind), width }, 0.88);
       }
+      const blocked = pen.visible.filter((hex) => scene.turn.status[hex] === BLOCKED);
+      pen.crosses(blocked, pen.sized(0.13, 1.2, 6), { ...BLOCKED_CROSS, width: pen.sized(0.06, 0.8, 2) });
     },
-    legend: () => kinds.map(key),
+    legend: () => [
+      ...kinds.map(key),
+      scene.turn.status.includes(BLOCKED) && { mark: "cross", ...BLOCKED_CROSS, label: t("flood.key.order.blocked") },
+    ],
   };
 }
 
 export function routes(scene) {
-  const { land, shelters } = scene.board;
-  const lost = () => {
-    const { hex, shelter, blocked } = peopleOf(scene).groups;
-    const stuck = rowsOf(hex).filter((group) => blocked[group] && shelter[group] >= 0);
-    return stuck.map((group) => [hex[group], shelters.hex[shelter[group]]]);
-  };
+  const { land } = scene.board;
   return {
     id: "routes",
     title: t("flood.layer.routes"),
@@ -72,7 +74,6 @@ export function routes(scene) {
         const width = (1 + 0.8 * i) * pen.sized(0.045, 0.5, 2.2);
         pen.routes(linkEnds(land, links), { colour: palette.route, width });
       });
-      if (!scene.showsTruth) drawLostWays(pen, lost());
     },
     legend: () => [
       peopleOf(scene).walkers.some(Boolean) && {
@@ -82,13 +83,6 @@ export function routes(scene) {
       },
     ],
   };
-}
-
-/** Each way is a list of hexes that ends at a destination which cannot be reached. */
-export function drawLostWays(pen, ways) {
-  pen.routes(ways, LOST_WAY);
-  const cross = { colour: LOST_WAY.colour, width: 2.4, casing: "#fff" };
-  pen.crosses(ways.map((way) => way.at(-1)), pen.sized(0.25, 3, 9), cross);
 }
 
 export function outcome(scene) {
@@ -110,10 +104,12 @@ export function outcome(scene) {
     id: "people",
     title: t("flood.layer.people"),
     draw(pen) {
-      const hatch = pen.hatch(palette.danger, 4);
+      const hatch = pen.hatch(UNROUTED.colour, 5, UNROUTED.rising);
       pen.fillHexes((hex) => unrouted(hex) && hatch);
-      const fullPx = pen.sized(0.46, 3, 26);
-      const radius = (count) => count && Math.max(1.3, fullPx * Math.sqrt(count / board.disc_people));
+      const border = { colour: palette.danger, width: pen.sized(0.075, 0.9, 3) };
+      pen.outlineAreas((hex) => countOf("trapped", hex) > 0, border);
+      const fullPx = pen.sized(0.37, 2.8, 22);
+      const radius = (count) => count && Math.max(pen.sized(0.09, 1.2, 3.5), fullPx * Math.sqrt(count / board.disc_people));
       // Where a hex has both, the larger disc goes under the smaller.
       const outIsLarger = (hex) => countOf("out", hex) >= countOf("trapped", hex);
       pen.discs((hex) => outIsLarger(hex) && radius(countOf("out", hex)), looks.out);
@@ -124,11 +120,19 @@ export function outcome(scene) {
       key("trapped"),
       key("out"),
       { label: t("flood.key.disc_size", { count: board.disc_people }) },
-      rowsOf(board.present).some(unrouted) && {
-        mark: "hatch",
-        colour: palette.danger,
-        label: t("flood.key.unrouted"),
-      },
+      rowsOf(board.present).some(unrouted) && { ...UNROUTED, label: t("flood.key.unrouted") },
     ],
   };
+}
+
+/** How many are cut off, written on the map at the worst places. */
+export function callouts(view, scene) {
+  const draw = (pen) => {
+    const worst = scene.turn.truth.worst.slice(0, pen.hexPx < 10 ? 1 : 3);
+    for (const { name, hex, people: count } of worst) {
+      const text = t("flood.callout", { name, count });
+      pen.callout(text, pen.hexes.x[hex], pen.hexes.y[hex], palette.verdict.missed);
+    }
+  };
+  return { id: "callouts", available: () => scene.showsTruth && view.layer("people").on, draw };
 }

@@ -5,9 +5,10 @@ import { rowsOf } from "../frame/land.js";
 import { groupBy } from "../frame/pen.js";
 import { badgeIcon, Pins, shelterIcon, vehicleIcon } from "../frame/pins.js";
 import { shelterCard, unitCard } from "./explain.js";
-import { drawLostWays, LOST_WAY, peopleOf } from "./people.js";
+import { peopleOf } from "./people.js";
 
 const VEHICLES = { patrol: "car", pump: "truck", boat: "boat" };
+const LOST_WAY = { colour: palette.bar.vehicles, width: 1.6, dash: [5, 4], cap: "butt" };
 const LOOK_OF_STATUS = {
   idle: "idle",
   moving: "on_its_way",
@@ -70,14 +71,17 @@ export function units(view, scene) {
     const all = scene.turn.units;
     const going = all.filter((unit) => !isLost(unit)).map((unit) => unit.route);
     pen.routes(going, { colour: palette.ink, width: 1.4, dash: [0.1, 4] });
-    drawLostWays(pen, all.filter(isLost).map((unit) => [unit.hex, unit.destination]));
+    const lost = all.filter(isLost);
+    const cross = { colour: LOST_WAY.colour, width: 2.8, casing: "#fff" };
+    pen.routes(lost.map((unit) => [unit.hex, unit.destination]), LOST_WAY);
+    pen.crosses(lost.map((unit) => unit.destination), pen.sized(0.3, 4, 10), cross);
   };
   const legend = () => [
     ...[...new Set(scene.turn.units.map(lookOf))].map((look) => ({
       icon: vehicleIcon("car", "", palette.unit[look]),
       label: t(`flood.key.unit.${look}`),
     })),
-    scene.turn.units.some(isLost) && { mark: "cross", ...LOST_WAY, label: t("flood.key.lost") },
+    scene.turn.units.some(isLost) && { mark: "dead_end", ...LOST_WAY, label: t("flood.key.lost") },
   ];
   return pinLayer(view, scene, "units", pins, { draw, legend });
 }

@@ -12,11 +12,13 @@ export function showSituation(scene) {
     byId("situation"),
     el("p.clock", {}, el("b", {}, turn.clock), el("span", {}, turn.caption)),
     el("div.figures", {}, (showsTruth ? turn.truth : turn.known).figures.map(figure)),
-    showsTruth && worstHit(turn.truth.worst),
-    el("h2", {}, t("flood.bulletin")),
-    el("p", {}, turn.bulletin),
-    el("h2", {}, t("flood.this_turn")),
-    events.length ? eventList(events) : el("p.note", {}, t("flood.nothing_new")),
+    el(
+      "div.news",
+      {},
+      showsTruth && worstHit(turn.truth.worst),
+      part("flood.bulletin", el("p", {}, turn.bulletin)),
+      part("flood.this_turn", events.length ? eventList(events) : el("p.note", {}, t("flood.nothing_new"))),
+    ),
   );
 }
 
@@ -26,11 +28,13 @@ function figure({ kind, value }) {
   return el("p.figure", { "data-figure": kind }, amount, el("span", {}, t(`flood.figure.${kind}`)));
 }
 
+const part = (heading, content) => el("section", {}, el("h2", {}, t(heading)), content);
+
 const visit = (hex, text) => el("a", { href: "#headline", "data-hex": hex }, text);
 
 function worstHit(quarters) {
   const row = ({ name, hex, people }) => el("li", {}, visit(hex, name), el("b", {}, number(people)));
-  return quarters.length > 0 && [el("h2", {}, t("flood.worst")), el("ul.tally", {}, quarters.map(row))];
+  return quarters.length > 0 && part("flood.worst", el("ul.tally", {}, quarters.map(row)));
 }
 
 function eventList(events) {

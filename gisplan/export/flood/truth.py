@@ -7,11 +7,11 @@ import numpy as np
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.evacuation.board import Board
-from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, CardKind
-from gisplan.evacuation.state import State
+from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, SLOWED, CardKind
+from gisplan.evacuation.state import Groups, State
 from gisplan.evacuation.ways import crushed, cut_by_cards
 from gisplan.evacuation.world import World
-from gisplan.export.flood.known import event_lines, figure_list, route_data
+from gisplan.export.flood.known import event_lines, figure_list, walkers_by_link
 from gisplan.language.catalogue import Catalogue
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Depths
@@ -47,7 +47,7 @@ def true_turn(
         "walking": _moving(board, state),
         "upstairs": people.upstairs,
         "victims": people.victims,
-        **route_data(board, state.groups),
+        "walkers": walkers_by_link(board, _parties(state.groups)),
         "worst": _worst_quarters(board, trapped),
         "events": event_lines((event for event in state.events if event.secret), words),
         "figures": figure_list(
@@ -61,9 +61,18 @@ def true_turn(
 
 def trapped_people(world: World, state: State) -> IntArray:
     """Those who must leave and are still there, with no route or in water too deep to drive."""
-    deep = world.hazard.hex_class[state.turn] >= BOATS_ONLY
-    still_in = state.people.waiting + state.people.walking - _moving(world.board, state)
-    return np.where((state.cut_off | deep) & world.board.routed, still_in, 0)
+    board, hazard, people = world.board, world.hazard, state.people
+    level = hazard.hex_class[state.turn]
+    # Under planning rules an upper floor may not do, and then everyone in the hex counts.
+    no_refuge = hazard.must_leave > board.must_leave
+    caught = state.cut_off | (level >= np.where(no_refuge, SLOWED, BOATS_ONLY))
+    still_in = people.waiting + people.walking - _moving(board, state)
+    still_in = still_in + no_refuge * (people.downstairs + people.upstairs)
+    return np.where(caught & (board.routed | (level >= BOATS_ONLY)), still_in, 0)
+
+
+def _parties(groups: Groups) -> list[tuple[int, IntArray]]:
+    return [(groups.people[i], groups.route(i)) for i in np.flatnonzero(~groups.blocked)]
 
 
 def _moving(board: Board, state: State) -> IntArray:

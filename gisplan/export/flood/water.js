@@ -8,6 +8,7 @@ import { faded } from "../frame/scales.js";
 export const [SLOWED, BLOCKING, BOATS_ONLY] = [1, 2, 3];
 const WET_CLASSES = [1, 2, 3, 4];
 const FAINTEST = 0.3;
+const UNSEEN = faded(palette.base.unseen, 0.2);
 
 function depthRamp({ class_cm: from }, colours, label) {
   const caption = (level) =>
@@ -24,16 +25,18 @@ export function knownWater(scene) {
     sheet: "areas",
     opacity: 0.9,
     draw(pen) {
-      const { hex_class: level, hex_age: age } = scene.turn.known;
-      pen.fillHexes((hex) => {
-        if (level[hex] < 0) return palette.base.unseen;
-        return level[hex] >= SLOWED && faded(palette.water[level[hex]], strength(age[hex]));
-      });
+      const { hex_class: level, hex_age: age, hex_exact: exact } = scene.turn.known;
+      const wet = (hex) => level[hex] >= SLOWED && faded(palette.water[level[hex]], strength(age[hex]));
+      // Residents often take dry streets for shallow water, so those reports are drawn small.
+      const hearsay = (hex) => level[hex] === SLOWED && !exact[hex];
+      pen.fillHexes((hex) => (level[hex] < 0 ? UNSEEN : !hearsay(hex) && wet(hex)));
+      pen.fillHexes((hex) => hearsay(hex) && wet(hex), 0.55);
     },
     legend: () => [
       depthRamp(scene.board, palette.water, t("flood.key.known")),
+      { mark: "speck", colour: palette.water[SLOWED], label: t("flood.key.hearsay") },
       { mark: "fill", colour: faded(palette.water[3], FAINTEST), label: t("flood.key.old_news") },
-      { mark: "fill", colour: palette.base.unseen, label: t("flood.key.no_news") },
+      { mark: "fill", colour: UNSEEN, label: t("flood.key.no_news") },
     ],
   };
 }

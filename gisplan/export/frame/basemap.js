@@ -41,10 +41,11 @@ function addOnlineTiles(view, group) {
 }
 
 export function drawLand(pen, { backdrop }) {
-  pen.fillHexes(() => palette.base.land);
+  pen.context.fillStyle = palette.base.land;
+  pen.context.fill(pen.hexes.outline, "evenodd");
   if (!backdrop) return;
   const park = (row) => backdrop.kind[row] === "park" && backdrop.area[row];
-  pen.areas(backdrop.shapes, (row) => park(row) && palette.base.park);
+  pen.clipped(true, () => pen.areas(backdrop.shapes, (row) => park(row) && palette.base.park));
 }
 
 export function drawWater(pen, { shapes, kind, area }) {
@@ -56,15 +57,20 @@ export function drawWater(pen, { shapes, kind, area }) {
 }
 
 function drawStreets(pen, { streets, backdrop }) {
-  const { street, main_street: main, railway, grid } = palette.base;
+  const { street, main_street: main, railway, outside } = palette.base;
   drawWater(pen, backdrop);
-  pen.outlineAreas(() => true, { colour: grid, width: 0.8 });
   const stroke = (least, rank) =>
     pen.scale >= least && { colour: rank > 1 ? main : street, width: streetWidth(pen, rank) };
   pen.lines(streets.shapes, (row) => streets.rank[row], DRAWN_FROM.map(stroke));
   const rails = (row) => (backdrop.kind[row] === "railway" ? 0 : -1);
   pen.lines(backdrop.shapes, rails, [{ colour: railway, width: 1 }]);
   pen.lines(backdrop.shapes, rails, [{ colour: railway, width: 3.5, dash: [1, 7], cap: "butt" }]);
+  // What lies off the board is no part of the result, so it fades.
+  const { left, top, right, bottom } = pen.box;
+  pen.clipped(false, () => {
+    pen.context.fillStyle = `${outside}55`;
+    pen.context.fillRect(left, top, right - left, bottom - top);
+  });
 }
 
 function drawGrid(pen, labelsFromPx) {
@@ -75,6 +81,6 @@ function drawGrid(pen, labelsFromPx) {
   for (const hex of pen.visible) {
     const colour = hexes.active[hex] ? palette.muted : `${palette.muted}55`;
     const y = hexes.y[hex] - (hexPx > 30 ? 0.5 * hexes.radius : 0);
-    pen.label(hexes.label[hex], hexes.x[hex], y, { size, colour, halo: hexPx > 40 });
+    pen.label(hexes.label[hex], hexes.x[hex], y, { size, colour, halo: hexPx > 40 ? 2 : 0 });
   }
 }

@@ -79,7 +79,7 @@ def _hexes(plane: Plane, cells: Sequence[str], labels: Sequence[str]) -> dict[st
 
 
 def _backdrop(plane: Plane, district: District) -> dict[str, Any]:
-    drawn, found = district.backdrop, _unmapped_water(district)
+    drawn, found = district.backdrop, unmapped_water(district)
     drawn = drawn[~drawn.geometry.is_empty]
     geometries = np.array([*drawn.geometry, *found], dtype=object)
     inside = shapely.get_coordinates(shapely.point_on_surface(geometries))
@@ -92,7 +92,7 @@ def _backdrop(plane: Plane, district: District) -> dict[str, Any]:
     }
 
 
-def _unmapped_water(district: District) -> list[Any]:
+def unmapped_water(district: District) -> list[Any]:
     """Sea and lakes that the terrain has and the street data lacks, as with a roads-only file."""
     terrain, backdrop = district.terrain, district.backdrop
     wet = terrain.open_water

@@ -15,6 +15,7 @@ from gisplan.export.frame.page import TEMPLATES
 from gisplan.language.catalogue import Catalogue
 
 MOST_STEP_LABELS = 5
+AXIS_CHARACTERS = 36
 
 
 @dataclass(frozen=True)
@@ -173,7 +174,7 @@ def _plot(
     shapes: list[dict[str, Any]],
     pattern: str | None,
 ) -> Markup:
-    stride = 1 if sum(map(len, steps)) < 30 else math.ceil(len(steps) / MOST_STEP_LABELS)
+    stride = _label_stride(steps)
     labels = [words.number(tick, pattern or "#,##0.###") for tick in ticks]
     return _render(
         "plot",
@@ -184,6 +185,15 @@ def _plot(
         steps=list(zip(x.round(2), steps, strict=True))[::stride],
         margin=max(map(len, labels)),
     )
+
+
+def _label_stride(steps: Sequence[str]) -> int:
+    """Few enough labels for a phone. Strides that divide or multiply six fall on round times."""
+    if sum(map(len, steps)) <= AXIS_CHARACTERS:
+        return 1
+    labels = max(2, min(MOST_STEP_LABELS, AXIS_CHARACTERS // max(map(len, steps))))
+    stride = math.ceil(len(steps) / labels)
+    return stride if stride <= 3 else 6 * math.ceil(stride / 6)
 
 
 def _render(macro: str, **values: Any) -> Markup:

@@ -1,6 +1,11 @@
 // The board's geometry. A hex is its row number; side k runs from corner k to corner k + 1.
 
+const hexOf = (side) => Math.floor(side / 6);
+const nextSide = (side) => 6 * hexOf(side) + ((side + 1) % 6);
+
 export class Hexes {
+  #outline = null;
+
   constructor({ corners, across, label, active, quarter }) {
     Object.assign(this, { corners, across, label, count: label.length });
     this.active = active ?? new Uint8Array(this.count).fill(1);
@@ -41,6 +46,29 @@ export class Hexes {
       if (k) path.lineTo(x, y);
       else path.moveTo(x, y);
     }
+  }
+
+  /** Traces the closed borders of each area of hexes for which `areaOf` gives one true value. */
+  traceBorders(areaOf, path) {
+    const areas = this.label.map((_, hex) => areaOf(hex));
+    const inner = (side) => this.across[side] >= 0 && areas[this.across[side]] === areas[hexOf(side)];
+    const done = new Uint8Array(this.across.length);
+    for (let first = 0; first < done.length; first++) {
+      if (!areas[hexOf(first)] || done[first] || inner(first)) continue;
+      path.moveTo(this.corners.x[first], this.corners.y[first]);
+      for (let side = first; !done[side]; ) {
+        done[side] = 1;
+        side = nextSide(side);
+        path.lineTo(this.corners.x[side], this.corners.y[side]);
+        if (inner(side)) side = nextSide(this.across.indexOf(hexOf(side), 6 * this.across[side]));
+      }
+    }
+  }
+
+  /** The edge of the whole board, as a path. */
+  get outline() {
+    if (!this.#outline) this.traceBorders(() => true, (this.#outline = new Path2D()));
+    return this.#outline;
   }
 
   /** The hex that holds a point, or -1. */

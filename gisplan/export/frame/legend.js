@@ -11,10 +11,13 @@ const line = (d, { colour, width = 2, dash }) =>
 const MARKS = {
   fill: ({ colour }) => svg("path", { d: HEX, fill: colour, stroke: "#0002" }),
   outline: (entry) => line(HEX, { width: 1.8, ...entry }),
-  hatch: ({ colour }) => line("M4 9l7-7M5 13l9-9M9 14l7-7", { colour, width: 1 }),
+  hatch: ({ colour, rising = true }) =>
+    line(rising ? "M4 9l7-7M5 13l9-9M9 14l7-7" : "M4 7l7 7M5 3l9 9M9 2l7 7", { colour, width: 1 }),
+  speck: ({ colour }) => svg("path", { d: "M10 4l3.5 2v4L10 12l-3.5-2V6z", fill: colour }),
   line: (entry) => line("M1 8h18", entry),
   bar: (entry) => line("M10 2v12", { width: 3.5, ...entry }),
-  cross: (entry) => [line("M0 8h11", { ...entry, dash: [3, 2] }), line("M11 4l8 8m0-8-8 8", entry)],
+  cross: (entry) => line("M6 4l8 8m0-8-8 8", entry),
+  dead_end: (entry) => [line("M0 8h11", { ...entry, dash: [3, 2] }), line("M11 4l8 8m0-8-8 8", { colour: entry.colour })],
   disc: ({ colour, fill = colour }) =>
     svg("circle", { cx: 10, cy: 8, r: 5, fill, stroke: colour, "stroke-width": 1.8 }),
 };

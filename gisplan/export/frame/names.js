@@ -38,9 +38,10 @@ function quarterCentres(hexes, streets) {
 }
 
 function nameQuarters(pen, quarters) {
-  const style = { size: pen.sized(0.45, 9, 13), colour: "#49525a", weight: 600, room: 9 };
+  const style = { size: pen.sized(0.55, 9.5, 13), colour: "#49525a", weight: 600, room: 3 };
   for (const { name, x, y, size } of quarters) {
-    if (pen.sees(x, y) && Math.sqrt(size) * pen.hexPx > 55) pen.label(name, x, y, style);
+    if (!pen.sees(x, y) || Math.sqrt(size) * pen.hexPx < 48) continue;
+    [0, -14, 14, -28, 28].some((down) => pen.label(name, x, y, { ...style, shift: [0, down] }));
   }
 }
 

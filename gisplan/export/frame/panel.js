@@ -11,9 +11,11 @@ export function showPanel(view) {
   if (listed.some((layer) => !rows.has(layer))) {
     for (const layer of listed) rows.set(layer, layerRow(view, layer));
     const groups = [...groupBy(listed, (layer) => layer.group ?? t("frame.this_map"))];
-    const base = ([name]) => Number(name === t("frame.base_map"));
+    // Groups that are in use come first, and the base map last.
+    const rank = ([name, layers]) =>
+      name === t("frame.base_map") ? 2 : Number(!layers.some((layer) => layer.on));
     const section = ([name, layers]) => [el("h3", {}, name), layers.map((it) => rows.get(it))];
-    setChildren(byId("layer-list"), groups.sort((a, b) => base(a) - base(b)).map(section));
+    setChildren(byId("layer-list"), groups.sort((a, b) => rank(a) - rank(b)).map(section));
   }
   for (const layer of listed) {
     const row = rows.get(layer);

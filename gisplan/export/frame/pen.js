@@ -5,6 +5,7 @@ const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-s
 const SERIF = 'Georgia, "Times New Roman", serif';
 // A rasteriser slows sharply on one path of many thousand pieces.
 const PIECES_PER_PATH = 300;
+const CALLOUT_RISES = [-30, 30, -44, 44, -60, 60, -80, 80];
 
 export class Pen {
   #taken = [];
@@ -51,16 +52,18 @@ export class Pen {
 
   /** The border of each area of hexes for which `areaOf` gives the same true value. */
   outlineAreas(areaOf, stroke) {
-    const trace = (hex, path) => {
-      for (let k = 0; k < 6; k++) {
-        const other = this.hexes.across[6 * hex + k];
-        if (other >= 0 && areaOf(other) === areaOf(hex)) continue;
-        const [ax, ay, bx, by] = this.hexes.side(hex, k);
-        path.moveTo(ax, ay);
-        path.lineTo(bx, by);
-      }
-    };
-    this.strokeEach(this.visible.filter(areaOf), trace, stroke);
+    this.strokeEach([areaOf], (each, path) => this.hexes.traceBorders(each, path), stroke);
+  }
+
+  /** Runs `draw` with the pen held inside the board, or outside it. */
+  clipped(inside, draw) {
+    const { left, top, right, bottom } = this.box;
+    const area = new Path2D(this.hexes.outline);
+    if (!inside) area.rect(left, top, right - left, bottom - top);
+    this.context.save();
+    this.context.clip(area, "evenodd");
+    draw();
+    this.context.restore();
   }
 
   /** Lines from `Shapes`. `styleOf(row)` gives a place in `strokes`, which are drawn in order. */
@@ -125,20 +128,21 @@ export class Pen {
       if (!(radius > 0)) continue;
       context.beginPath();
       context.arc(hexes.x[hex], hexes.y[hex], radius / scale, 0, 2 * Math.PI);
+      this.reserve(hexes.x[hex], hexes.y[hex], 0.7 * radius);
       if (fill) context.fill();
       context.stroke();
     }
   }
 
   /** Diagonal lines, to use as a fill. */
-  hatch(colour, gapPx = 5) {
+  hatch(colour, gapPx = 5, rising = true) {
     const size = Math.round(gapPx * this.ratio);
     const tile = Object.assign(document.createElement("canvas"), { width: size, height: size });
     const ink = Object.assign(tile.getContext("2d"), { strokeStyle: colour });
     ink.lineWidth = this.ratio;
     for (const shift of [-size, 0, size]) {
-      ink.moveTo(shift, size);
-      ink.lineTo(shift + size, 0);
+      ink.moveTo(shift, rising ? size : 0);
+      ink.lineTo(shift + size, rising ? 0 : size);
     }
     ink.stroke();
     const pattern = this.context.createPattern(tile, "repeat");
@@ -154,24 +158,45 @@ export class Pen {
     this.context.drawImage(canvas, left, top, canvas.width * cell, canvas.height * cell);
   }
 
-  /** Text with a halo. With `room` (in pixels) it is left out if it would crowd earlier text. */
-  label(text, x, y, { size = 11, colour, weight = 400, italic, angle = 0, room, halo = true }) {
-    const { context, ratio, scale, box } = this;
-    const [px, py] = [(x - box.left) * scale, (y - box.top) * scale];
+  /** Keeps later labels off a square round a place. */
+  reserve(x, y, radiusPx) {
+    this.#taken.push({ ...this.#onScreen(x, y, [0, 0]), w: radiusPx, h: radiusPx });
+  }
+
+  /**
+   * Text with a halo, `shift` pixels from its place. With `room` (in pixels) it is left out if it
+   * would crowd earlier text or anything reserved. Returns whether it was drawn.
+   */
+  label(text, x, y, style) {
+    const { size = 11, colour, weight = 400, italic, angle = 0, room, halo = 3 } = style;
+    const { context, ratio } = this;
+    const at = this.#onScreen(x, y, style.shift ?? [0, 0]);
     context.save();
-    context.setTransform(ratio, 0, 0, ratio, Math.round(px * ratio), Math.round(py * ratio));
+    context.setTransform(ratio, 0, 0, ratio, Math.round(at.x * ratio), Math.round(at.y * ratio));
     context.font = italic ? `italic ${size}px ${SERIF}` : `${weight} ${size}px ${SANS}`;
-    const fits = !room || this.#claim(px, py, context.measureText(text).width, size, angle, room);
+    const fits = !room || this.#claim(at, context.measureText(text).width, size, angle, room);
     if (fits) {
       context.rotate(angle);
       context.setLineDash([]);
       Object.assign(context, { textAlign: "center", textBaseline: "middle", fillStyle: colour });
-      Object.assign(context, { strokeStyle: "#ffffffd9", lineWidth: 3 });
+      Object.assign(context, { strokeStyle: "#ffffffe6", lineWidth: halo || 1 });
       if (halo) context.strokeText(text, 0, 0);
       context.fillText(text, 0, 0);
     }
     context.restore();
     return fits;
+  }
+
+  /** A remark in the nearest clear space above or below a place, with a line to it. */
+  callout(text, x, y, colour) {
+    const style = { size: this.sized(0.9, 11.5, 13.5), weight: 700, colour, room: 3, halo: 5 };
+    const rise = CALLOUT_RISES.find((dy) => this.label(text, x, y, { ...style, shift: [0, dy] }));
+    if (!rise) return;
+    const trace = (_, path) => {
+      path.moveTo(x, y);
+      path.lineTo(x, y + (rise - 9 * Math.sign(rise)) / this.scale);
+    };
+    this.strokeEach([text], trace, { colour, width: 1.2 });
   }
 
   /** Strokes whatever `trace(item, path)` draws for each item. */
@@ -187,7 +212,12 @@ export class Pen {
     }
   }
 
-  #claim(x, y, length, height, angle, room) {
+  #onScreen(x, y, [right, down]) {
+    const { box, scale } = this;
+    return { x: (x - box.left) * scale + right, y: (y - box.top) * scale + down };
+  }
+
+  #claim({ x, y }, length, height, angle, room) {
     const [cos, sin] = [Math.abs(Math.cos(angle)), Math.abs(Math.sin(angle))];
     const w = (length * cos + height * sin) / 2 + room;
     const h = (length * sin + height * cos) / 2 + room;

@@ -18,13 +18,13 @@ export class Pins {
   constructor(view) {
     this.view = view;
     this.group = L.layerGroup();
-    const { map, hexes } = view;
-    const resize = () => {
-      const size = Math.max(0.45, Math.min(1.25, (hexes.radius * view.scale) / 17));
-      map.getContainer().style.setProperty("--pin-size", size);
-    };
-    map.on("zoomend", resize);
+    const resize = () => view.map.getContainer().style.setProperty("--pin-size", this.size);
+    view.map.on("zoomend", resize);
     resize();
+  }
+
+  get size() {
+    return Math.max(0.5, Math.min(1.25, (this.view.hexes.radius * this.view.scale) / 15));
   }
 
   /**
@@ -35,6 +35,15 @@ export class Pins {
     this.#items = items;
     this.#stale = true;
     return this;
+  }
+
+  /** Keeps place names out from under the pins. */
+  reserve(pen) {
+    const { hexes } = this.view;
+    for (const { hex, x = hexes.x[hex], y = hexes.y[hex], shift = [0, 0] } of this.#items) {
+      const [right, down] = shift.map((px) => (px * this.size) / pen.scale);
+      if (pen.sees(x, y)) pen.reserve(x + right, y + down, 8 * this.size);
+    }
   }
 
   show(on, opacity) {

@@ -40,6 +40,7 @@ export const Sheet = L.Renderer.extend({
     for (const layer of view.shownLayers().filter((shown) => shown.sheet === this.name)) {
       context.globalAlpha = layer.opacity;
       layer.draw?.(pen);
+      layer.pins?.reserve(pen);
     }
   },
 });

@@ -13,6 +13,7 @@ export function drawThumbnail(canvas, view, draw, widthPx = 360) {
   canvas.width = (box.right - box.left) * scale * RATIO;
   canvas.height = (box.bottom - box.top) * scale * RATIO;
   const pen = new Pen(canvas.getContext("2d"), view.hexes, box, scale, RATIO);
+  canvas.style.background = palette.base.outside;
   drawLand(pen, view);
   if (view.backdrop) {
     const { streets } = view;
@@ -20,6 +21,5 @@ export function drawThumbnail(canvas, view, draw, widthPx = 360) {
     const main = (row) => (streets.rank[row] > 2 ? 0 : -1);
     pen.lines(streets.shapes, main, [{ colour: palette.base.street, width: 0.5 }]);
   }
-  pen.outlineAreas(() => true, { colour: palette.base.grid, width: 0.5 });
   draw(pen);
 }

@@ -7,9 +7,10 @@ const STEP_MS = 650;
 
 /**
  * Shows a slider over steps 0 to `labels.length - 1`, and calls `onStep(step)` at once and on
- * every move. `heights` (any scale) draws a small bar over each step. Returns {go(step)}.
+ * every move. `heights` (any scale) draws a small bar over each step, named by `heightsLabel`.
+ * Returns {go(step)}.
  */
-export function addTimeline({ labels, start = 0, heights = [], onStep }) {
+export function addTimeline({ labels, start = 0, heights = [], heightsLabel, onStep }) {
   const last = labels.length - 1;
   let timer = null;
   const slider = el("input", { type: "range", id: "turn-slider", max: last, value: start });
@@ -48,7 +49,8 @@ export function addTimeline({ labels, start = 0, heights = [], onStep }) {
     go(slider.valueAsNumber);
   });
 
-  const track = el("div.track", {}, el("div.track-bars", {}, bars), slider);
+  const caption = heightsLabel && heights.some(Boolean) ? el("span", {}, heightsLabel) : null;
+  const track = el("div.track", {}, caption, el("div.track-bars", {}, bars), slider);
   setChildren(byId("timeline"), button, track, readout);
   byId("timeline").hidden = false;
   play(false);

@@ -1,0 +1,50 @@
+"""A small game whose story is known: water rises west of x = -300, and shelter is in the east."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gisplan.district.resolve import resolve
+from gisplan.evacuation.debrief import make_debrief
+from gisplan.evacuation.episode import play
+from gisplan.evacuation.opening import Opening
+from gisplan.export.flood.run import Run
+from gisplan.language.message import message
+from gisplan.sources.rulesets import read_rules
+from gisplan.tabletop.log import parse_log
+from gisplan.water.flood import Flood
+from gisplan.water.storm import Storm
+from gisplan.workflows.exercise import Setting, make_exercise
+from tests.towns import hex_at, lon_lat, shared_town
+
+TURNS, FLOODS_AT, FALLS_AT = 16, 12, 15
+SITES = (
+    ("shelter", "East School", 3000, 640, 40),
+    ("police", "Police", None, 280, 280),
+    ("depot", "Depot", None, 280, -320),
+    ("station", "Gauge", None, -680, 40),
+)
+
+
+def valley_town():
+    return shared_town(sites=SITES, fabric="urban_village")
+
+
+def play_run(district, rules="exercise", depth_m=0.6, timed=True, unknown=False):
+    """Paints a forecast and orders out one brush in the west, early. One order is refused."""
+    rules = read_rules(rules)
+    district = resolve(district, rules)
+    west = district.streets.bounds["maxx"].to_numpy() < lon_lat(-300, 0)[0]
+    street_m = np.zeros((TURNS + 1, len(west)), np.float32)
+    street_m[FLOODS_AT:FALLS_AT, west] = depth_m
+    if unknown:
+        street_m[:, district.streets["hex"] == hex_at(district, 0, 0)] = np.nan
+    rain_mm = np.full((TURNS + 1, len(district.hexes)), 3, np.float32)
+    storm = Storm(message("debrief.rain"), rules.clock.turn_min, rain_mm, return_period_y=5.0)
+    flood = Flood(storm, rain_mm, street_m, None, None, None, None, timed)
+    setting = Setting(Path("town.gpkg"), district, rules, (), Opening(cards=False))
+    exercise = make_exercise(setting, flood, seed=1)
+    label = district.hexes["label"][hex_at(district, -680, 40)]
+    orders = f"1 forecast {label}\n1 evacuate {label} brush 7\n1 move 1 {label}\n2 <b>panic</b>"
+    episode = play(exercise.world, log=parse_log(orders, "orders"))
+    return Run(district, flood, exercise.depths, episode, make_debrief(episode), ["It is made up."])
