@@ -56,5 +56,5 @@ def assess(
         return terminal.print_json(result.summary)
     words = catalogue(lang)
     terminal.print_list(result.summary["headline"], result.summary["findings"])
-    terminal.print_list(words("assess.actions"), result.summary["actions"])
+    terminal.print_list(words("assess.actions"), result.summary["actions"].values())
     return terminal.print_ending(words, result.summary, result.folder)

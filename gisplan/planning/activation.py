@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from pandas import DataFrame
 
+from gisplan.arrays import FloatArray
+
 
 @dataclass(frozen=True)
 class Activation:
@@ -21,6 +23,17 @@ class Activation:
         if self.harmful_mm is None:
             return None
         return max(1, int(self.harmful_mm if self.harmless_mm is None else self.harmless_mm))
+
+
+def thresholds_mm(harmful_mm: FloatArray, tried_mm: FloatArray) -> FloatArray:
+    """For each lightest harmful storm, the storm tried just below it: the truth lies between.
+
+    >>> thresholds_mm(np.array([30, 10, np.nan]), tried_mm=np.array([10, 30, 22.5]))
+    array([22., 10., nan])
+    """
+    tried_mm = np.sort(tried_mm)
+    below_mm = tried_mm[np.maximum(np.searchsorted(tried_mm, harmful_mm) - 1, 0)]
+    return np.where(np.isnan(harmful_mm), np.nan, np.floor(below_mm))
 
 
 def find_activation(storms: DataFrame, people: int) -> Activation:

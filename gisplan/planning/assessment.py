@@ -68,7 +68,7 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
     outcomes = run(run_trial, [*main, *lighter, *doubted.values(), *checked], "Running storms")
 
     tally, islands = _tally(study, main, outcomes)
-    light = DataFrame([totals_of(network, each) for each in islice(outcomes, len(lighter))])
+    light = DataFrame(_tally_lighter(tally, each) for each in islice(outcomes, len(lighter)))
     doubts = _changes(network, dict(zip(doubted, outcomes, strict=False)))
     plan = make_plan(network, tally, study.timed)
     lifelines = find_lifelines(network, islands)
@@ -113,6 +113,11 @@ def _tally(
         if index in sampled:
             islands.append(islands_of(network, outcome))
     return tally, islands
+
+
+def _tally_lighter(tally: Tally, outcome: Outcome) -> dict[str, float]:
+    tally.add_lightest(outcome)
+    return totals_of(tally.network, outcome)
 
 
 def _doubted(study: Study, seed: int) -> dict[str, Trial]:

@@ -101,9 +101,7 @@ class Study:
         network = self.network()
         sources = [*self.maps] or [*self.storms]
         storms = [note for source in sources for note in source.assumptions]
-        # That note describes a single storm's cell, which the family varies.
-        kept = [note for note in storms if note.key != "storm.cell"]
-        return [*network.district.assumptions, *network.board.assumptions, *kept]
+        return [*network.district.assumptions, *network.board.assumptions, *storms]
 
 
 def run_trial(study: Study, trial: Trial) -> Outcome:

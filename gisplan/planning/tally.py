@@ -49,6 +49,8 @@ class Tally:
         self.wet_min = Spread(streets, 0, span_min, STEP_MIN)
         self.order_min = Spread(hexes, EARLIEST_MIN, span_min, STEP_MIN)
         self.order_rain_mm = Spread(hexes, 0, most_rain_mm, 1)
+        # The wettest hour of the lightest storm in which anyone in the hex must leave.
+        self.lightest_mm: FloatArray = np.full(hexes, np.nan)
         self._totals: list[dict[str, float]] = []
         self._sums: dict[str, FloatArray] = defaultdict(lambda: np.zeros(1))
         self._most: dict[str, FloatArray] = defaultdict(lambda: np.zeros(1))
@@ -68,12 +70,18 @@ class Tally:
         self.wet_min.add(outcome.wet_min)
         self.order_min.add(outcome.order_min)
         self.order_rain_mm.add(outcome.order_rain_mm)
+        self.add_lightest(outcome)
         figures = self._figures(outcome)
         for name in ("closed", "hex_cut_off", "hex_flooded"):
             figures[f"{name}_per_year"] = figures[name] * (per_year or 0.0)
         for name, values in figures.items():
             self._sums[name] = self._sums[name] + values
             self._most[name] = np.maximum(self._most[name], values)
+
+    def add_lightest(self, outcome: Outcome) -> None:
+        """Let a storm lower the hexes' rain thresholds, and count in nothing else."""
+        reached = self.network.by_hex(outcome.must_leave(self.network)) > 0
+        self.lightest_mm[reached] = np.fmin(self.lightest_mm[reached], outcome.wettest_hour_mm)
 
     def mean(self, name: str) -> FloatArray:
         """Over the storms. For a yes or no, that is the share of storms: a chance per storm."""

@@ -171,9 +171,9 @@ class Planning(Section):
         le=1,
     )
     plan_share: float = assumed(
-        0.25,
+        0.10,
         "The plan moves a street's people if they must leave in this share of the storms",
-        "With the default storms, roughly what a 30-year storm reaches.",
+        "Where a flood falls is uncertain, so the plan reaches past any one storm's streets.",
         gt=0,
         le=1,
     )

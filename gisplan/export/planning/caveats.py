@@ -6,6 +6,12 @@ from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
 
+# Notes on the game's hexes and units, and on a single design storm, would mislead here.
+NOT_ABOUT_PLANNING = (
+    "district.no_route", "district.police", "district.depot", "storm.cell",
+    "game.assumed.unrouted", "game.assumed.planning", "game.assumed.exercise",
+)  # fmt: skip
+
 
 def is_screening(study: Study) -> bool:
     """On a global DEM nothing is better than a first look."""
@@ -37,7 +43,7 @@ def people_counted(study: Study) -> Message:
     )
 
 
-def warnings(study: Study) -> list[Message]:
+def warnings(study: Study, people_unknown: float = 0) -> list[Message]:
     """For page one."""
     network = study.network()
     without_route = about(network.hex_without_route.sum())
@@ -48,9 +54,11 @@ def warnings(study: Study) -> list[Message]:
         "assumed_rain": assumed_rain,
         "untimed": not study.timed,
         "without_route": without_route > 0,
+        "unknown": people_unknown >= 0.5,
         "left_out": True,
     }
-    return [message(f"assess.warning.{name}", count=without_route) for name in due if due[name]]
+    people = {"without_route": without_route, "unknown": about(people_unknown)}
+    return [message(f"assess.warning.{name}", **people) for name in due if due[name]]
 
 
 def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
@@ -66,5 +74,6 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
         notes.append(message("assess.assumed.terrain", **error))
     if study.works:
         notes.append(message("assess.assumed.works", count=len(study.works)))
-    everything = [*warnings(study), *more, *notes, *study.input_notes()]
+    inputs = [note for note in study.input_notes() if not note.key.startswith(NOT_ABOUT_PLANNING)]
+    everything = [*warnings(study), *more, *notes, *inputs]
     return list(dict.fromkeys(map(words, everything)))

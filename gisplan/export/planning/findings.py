@@ -1,5 +1,7 @@
 """Page one of an assessment: what was found, what to do about it, and what it leaves out."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from pandas import DataFrame
 
@@ -38,18 +40,21 @@ def finding(assessment: Assessment, name: str) -> Message:
     return message(f"assess.finding.{name}", people=counted)
 
 
-def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> list[Message]:
-    """In the order in which they would be done."""
+def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]:
+    """By topic, in the order in which they would be done."""
     assessment = tables.assessment
-    found = [
-        activation(assessment),
-        _first_orders(assessment, plan),
-        *_shelters(tables, plan),
-        _lifelines(tables, words),
-        _facilities(tables, words),
-        best_input(tables),
-    ]
-    return [action for action in found if action]
+    found: dict[str, Sequence[Message | None]] = {
+        "activate": [activation(assessment)],
+        "evacuate": [_first_orders(assessment, plan)],
+        "shelters": _shelters(tables, plan),
+        "streets": [_lifelines(tables, words)],
+        "sites": [_facilities(tables, words)],
+        "data": [best_input(tables)],
+    }
+    worded = {
+        topic: " ".join(words(each) for each in said if each) for topic, said in found.items()
+    }
+    return {topic: text for topic, text in worded.items() if text}
 
 
 def activation(assessment: Assessment) -> Message:
@@ -132,16 +137,10 @@ def _lifelines(tables: Tables, words: Catalogue) -> Message | None:
     first = tables.lifelines.head(NAMED_ON_PAGE_ONE)
     if first["people"].sum() < 1:
         return None
-    names = (
-        words(
-            "assess.in_quarter",
-            name=street_name(row.name, row.structure, words),
-            quarter=row.quarter,
-        )
-        if row.quarter
-        else street_name(row.name, row.structure, words)
-        for row in first.itertuples()
-    )
+    names = []
+    for row in first.itertuples():
+        name = street_name(row.name, row.structure, words)
+        names.append(words("assess.in_hex", name=name, label=row.label) if row.label else name)
     return message("assess.keep_open", streets=listed(names), people=about(first["people"].sum()))
 
 

@@ -25,7 +25,7 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
     summary = assessment_summary(tables, plan) | {
         "headline": words(findings.headline(assessment)),
         "findings": [words(each) for each in findings.findings(assessment)],
-        "actions": [words(each) for each in findings.actions(tables, plan, words)],
+        "actions": findings.actions(tables, plan, words),
         "assumptions": caveats.assumptions(study, words, *scope),
     }
     sheets = write_sheets(folder / "sheets", tables, plan, words)

@@ -5,10 +5,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from gisplan.export import palette
-from gisplan.export.frame.charts import Series, bar_chart, column_chart
+from gisplan.export.frame.charts import Bar, Series, bar_chart, column_chart
 from gisplan.export.planning.findings import activation, finding, street_name
 from gisplan.export.planning.phrases import spread, when
-from gisplan.export.planning.sections import Answer, Writer
+from gisplan.export.planning.sections import MOST_BARS, Answer, Writer
 
 RAIN_BANDS_MM = (2, 5, 10, 20, 50, 1000)
 MOST_BANDS = 10
@@ -42,7 +42,8 @@ def streets(w: Writer) -> Answer:
         "streets", closing.assign(street=names), ["street", "quarter", "label"], figures
     )
     note = f"{w.say('streets.note')} {w.clock_note()}"
-    return Answer("streets", [sentence], maps=["closure"], table=table, note=note)
+    charts = [_closing_chart(w, closing.assign(street=names))] if table and w.study.timed else []
+    return Answer("streets", [sentence], charts, ["closure"], table, note)
 
 
 def exposure(w: Writer) -> Answer:
@@ -91,15 +92,35 @@ def deadlines(w: Writer) -> Answer:
         sentences.append(w.say("deadlines.forecast", count=early))
     cues = [_cue(w, row.latest_order_min, row.order_rain_mm) for row in hexes.itertuples()]
     rows = hexes.assign(cue=cues, rare=hexes["order_probability"] < w.rules.plan_share)
-    times = ["latest_order_min", "latest_order_earliest_min", "latest_order_median_min"]
+    times = ["latest_order_min", "latest_order_median_min"]
     table = w.table(
         "deadlines",
         rows.sort_values(["rare", "latest_order_min"], kind="stable"),
         ["label", "quarter", "cue"],
-        [*times, "order_probability", "people_must_leave"],
+        ["order_from_mm_h", *times, "order_probability", "people_must_leave"],
     )
     note = f"{w.say('deadlines.note')} {w.clock_note()}"
     return Answer("deadlines", sentences, [_deadline_chart(w, hexes)], ["order"], table, note)
+
+
+def _closing_chart(w: Writer, closing: pd.DataFrame) -> Markup:
+    first = (
+        closing.drop_duplicates("street")
+        .head(MOST_BARS)
+        .sort_values("first_close_min", kind="stable")
+    )
+    times = zip(first["street"], first["first_close_min"], first["median_close_min"], strict=True)
+    bars = [
+        Bar(
+            street,
+            early,
+            palette.WATER[3],
+            (early, median),
+            w.say("streets.minutes", early=early, median=median),
+        )
+        for street, early, median in times
+    ]
+    return bar_chart(w.words, w.say("streets.chart"), bars)
 
 
 def _cue(w: Writer, order_min: float, rain_mm: float) -> str:

@@ -18,7 +18,7 @@ COLUMNS = {
     "quarter": str, "label": str, "everyone_from": str, "without_upper_floor_from": str,
     "meeting_point": str, "people": int, "seats": int, "leave_by_min": float, "order_by_min": float,
     "shelter": str, "shelter_label": str, "shelter_confirmed": bool, "walk_min": float,
-    "route": str,
+    "route": str, "order_from_mm_h": float,
 }  # fmt: skip
 
 
@@ -82,6 +82,7 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
     network, groups = tables.assessment.network, tables.assessment.plan.groups
     board, corners = network.board, _corner_names(tables)
     everyone = groups.street_leaving >= network.people[groups.streets] - 1e-9
+    from_mm = tables.hexes["order_from_mm_h"].to_numpy()
     order = np.argsort(groups.street_group, kind="stable")
     members = np.split(
         order, np.searchsorted(groups.street_group[order], np.arange(1, len(groups)))
@@ -95,6 +96,7 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
         {
             "quarter": board.quarter_names[board.quarter[row]],
             "label": board.labels[row],
+            "order_from_mm_h": from_mm[row],
             "everyone_from": named(groups.streets[member[everyone[member]]]),
             "without_upper_floor_from": named(groups.streets[member[~everyone[member]]]),
             "meeting_point": " / ".join(sorted(corners[node])) or words("assess.unnamed"),

@@ -72,7 +72,7 @@ def write_report(
             words(caveats.people_counted(study)),
         ],
         figures=[(name, spread(storms[name]), colour) for name, colour in KEY_FIGURES.items()],
-        warnings=[words(each) for each in caveats.warnings(study)],
+        warnings=[words(each) for each in caveats.warnings(study, storms["unknown"].max())],
         answers=[answer(writer) for answer in QUESTIONS],
         sheets=sheets,
         yearly=tables.assessment.yearly,

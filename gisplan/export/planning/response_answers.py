@@ -10,9 +10,8 @@ from gisplan.export.planning.caveats import is_screening
 from gisplan.export.planning.findings import best_input, finding, shelter_gaps, street_name
 from gisplan.export.planning.itineraries import shelter_names
 from gisplan.export.planning.phrases import about
-from gisplan.export.planning.sections import Answer, Table, Writer
+from gisplan.export.planning.sections import MOST_BARS, Answer, Table, Writer
 
-MOST_BARS = 8
 # By the share of people whose lot changes when one input is made wrong.
 FIRM_BELOW, WEAK_FROM = 0.2, 0.5
 SITE_CHANCES = ["flooded_probability", "no_vehicle_probability"]
@@ -78,7 +77,10 @@ def routes(w: Writer) -> Answer:
         ["people_walking", "holds_probability"],
     )
     note = w.say("routes.note", depth_m=w.rules.route_depth_m)
-    return Answer("routes", sentences, maps=["plan"], table=table, note=note)
+    colours = {"seeking": palette.INK, "sheltered": palette.SAFE, "nearest": palette.MUTED}
+    bars = [Bar(w.say(f"bar.{name}"), means[name], colours[name]) for name in colours]
+    chart = bar_chart(w.words, w.say("routes.chart"), bars)
+    return Answer("routes", sentences, [chart], ["plan"], table, note)
 
 
 def lifelines(w: Writer) -> Answer:

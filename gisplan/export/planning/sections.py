@@ -13,7 +13,8 @@ from gisplan.export.planning.phrases import NOTHING, about, figure, share, sprea
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 
-MOST_ROWS = 300
+MOST_ROWS = 200
+MOST_BARS = 8
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Writer:
         """Columns that the study cannot fill, such as times on an untimed map, are dropped."""
         if rows.empty:
             return None
-        optional = [column for column in figures if column.endswith(("_min", "_per_year"))]
+        optional = [column for column in figures if column.endswith(("_min", "_per_year", "_mm_h"))]
         kept = [c for c in figures if c not in optional or rows[c].notna().any()]
         shown = rows.head(MOST_ROWS)[[*texts, *kept]]
         cells = [

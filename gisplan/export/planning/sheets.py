@@ -59,7 +59,13 @@ def write_sheets(
 def for_the_public(plan: GeoDataFrame, words: Catalogue) -> GeoDataFrame:
     """The plan with no trace of any shelter that the user did not supply, nor of the way to it."""
     group = ["quarter", "label", "everyone_from", "without_upper_floor_from", "meeting_point"]
-    merged = {"people": "sum", "seats": "sum", "leave_by_min": "min", "order_by_min": "min"}
+    merged = {
+        "people": "sum",
+        "seats": "sum",
+        "leave_by_min": "min",
+        "order_by_min": "min",
+        "order_from_mm_h": "min",
+    }
     waiting = DataFrame(plan[~plan["shelter_confirmed"]]).groupby(group, as_index=False).agg(merged)
     waiting = waiting.assign(
         shelter=words("sheet.no_shelter"), shelter_label="", shelter_confirmed=False, route=""

@@ -37,6 +37,7 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
         "lifelines": records(tables.lifelines.drop(columns="geometry")),
         "shelter_gaps": records(shelter_gaps(plan_rows)),
         "plan": {
+            "share_of_storms": network.rules.plan_share,
             "leaving": int(plan.groups.leaving.sum()),
             "placed": int(plan.moves.people.sum()),
             "without_place": int(plan.without_place.sum()),

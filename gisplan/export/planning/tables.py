@@ -7,15 +7,19 @@ import numpy as np
 import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
+from numpy.typing import NDArray
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
+from gisplan.planning.activation import thresholds_mm
 from gisplan.planning.assessment import Assessment
+from gisplan.planning.tally import STEP_MIN
 
 HEX_FIELDS = ["h3", "label", "quarter", "fabric", "population", "active", "geometry"]
 STREET_FIELDS = ["osm_id", "name", "highway", "structure", "road_class", "length_m", "geometry"]
 SITE_FIELDS = ["kind", "name", "capacity", "h3", "source", "assumed", "geometry"]
 FACILITIES = ("hospital", "care_home", "campsite", "school")
+UNDERPASS_STANDING = 5  # above any class of road: it fills fast, and traps whoever is in it
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,7 @@ class Tables:
         caution = network.rules.caution_share
         flooded, cut_off = tally.mean("people_flooded"), tally.mean("people_cut_off")
         must_leave = tally.mean("people_must_leave")
+        tried_mm = pd.concat([self.assessment.storms, self.assessment.lighter])["wettest_hour_mm"]
         return network.district.hexes[HEX_FIELDS].assign(
             people=network.board.present,
             people_flooded=flooded.round(1),
@@ -45,10 +50,11 @@ class Tables:
             flooded_per_year=self._per_year("hex_flooded"),
             cut_off_per_year=self._per_year("hex_cut_off"),
             order_probability=self._timed(tally.order_min.count / tally.storms).round(4),
-            latest_order_min=np.floor(tally.order_min.quantile(caution)),
-            latest_order_earliest_min=np.floor(tally.order_min.least),
-            latest_order_median_min=np.floor(tally.order_min.quantile(0.5)),
-            order_rain_mm=np.floor(tally.order_rain_mm.quantile(caution)) + self._no_rain,
+            latest_order_min=_earlier(tally.order_min.quantile(caution)),
+            latest_order_earliest_min=_earlier(tally.order_min.least),
+            latest_order_median_min=_earlier(tally.order_min.quantile(0.5)),
+            order_rain_mm=self._rainy(np.floor(tally.order_rain_mm.quantile(caution))),
+            order_from_mm_h=self._rainy(thresholds_mm(tally.lightest_mm, tried_mm.to_numpy())),
         )
 
     @cached_property
@@ -67,9 +73,9 @@ class Tables:
             closure_probability=np.where((unknown > 0) & (closed == 0), np.nan, closed).round(4),
             closure_per_year=np.where(unknown > 0, np.nan, self._per_year("closed")),
             first_close_min=self._timed(
-                np.floor(tally.close_min.quantile(network.rules.caution_share))
+                _earlier(tally.close_min.quantile(network.rules.caution_share))
             ),
-            median_close_min=self._timed(np.floor(tally.close_min.quantile(0.5))),
+            median_close_min=self._timed(_earlier(tally.close_min.quantile(0.5))),
             depth_when_closed_m=(
                 tally.mean("depth_when_closed_m") / np.where(closed, closed, np.nan)
             ).round(2),
@@ -130,7 +136,10 @@ class Tables:
         """Named streets that close, each by its worst segment; main roads and likely ones first."""
         streets = self.streets[self.streets["label"].ne("") & self.streets["name"].ne("")]
         closing = streets[streets["closure_probability"] > 0]
-        ranked = closing.assign(weight=closing["closure_probability"] * closing["road_class"])
+        standing = closing["road_class"].where(
+            closing["structure"] != "underpass", UNDERPASS_STANDING
+        )
+        ranked = closing.assign(weight=closing["closure_probability"] * standing)
         ranked = ranked.sort_values(
             ["weight", "first_close_min"], ascending=[False, True], kind="stable"
         )
@@ -145,13 +154,11 @@ class Tables:
         return ", ".join(name for name in sorted(lengths, key=lambda n: -lengths[n]) if name)
 
     @cached_property
-    def street_names(self) -> np.ndarray:
+    def street_names(self) -> NDArray[np.object_]:
         return np.asarray(self.assessment.network.district.streets["name"], object)
 
-    @property
-    def _no_rain(self) -> float:
-        """Added to a figure about rain, to blank it where rain does not make the flood."""
-        return 0.0 if self.assessment.study.has_rain else np.nan
+    def _rainy(self, rain_mm: FloatArray) -> FloatArray:
+        return rain_mm if self.assessment.study.has_rain else np.full(len(rain_mm), np.nan)
 
     def _worst_of(self, streets: IntArray) -> int:
         return int(streets[self.assessment.tally.mean("closed")[streets].argmax()])
@@ -163,6 +170,11 @@ class Tables:
         chance = self.assessment.tally.chance_per_year(name).round(4)
         return chance if self.assessment.yearly else np.full(len(chance), np.nan)
 
-    def _of_hex(self, column: str, rows: IntArray) -> np.ndarray:
+    def _of_hex(self, column: str, rows: IntArray) -> NDArray[np.object_]:
         values = self.assessment.network.district.hexes[column].to_numpy(object)
         return np.where(rows == OFF_BOARD, "", values[rows])
+
+
+def _earlier(minutes: FloatArray) -> FloatArray:
+    """Rounded down to a step, since no storm is known to the minute."""
+    return np.asarray(np.floor(minutes / STEP_MIN) * STEP_MIN)
