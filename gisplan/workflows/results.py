@@ -23,10 +23,11 @@ class Result:
 
     folder: Path
     summary: dict[str, Any]
+    geopackage: str = "results.gpkg"  # its name in the folder
 
     def layer(self, name: str) -> GeoDataFrame:
-        """One layer of `results.gpkg`, such as `hexes` or `streets`."""
-        package = self.folder / "results.gpkg"
+        """One layer of the GeoPackage, such as `hexes` or `streets`."""
+        package = self.folder / self.geopackage
         names = list(list_layers(package)["name"]) if package.is_file() else []
         if name not in names:
             raise InputError(f"{package} has no layer {name!r}. Choose from: {', '.join(names)}.")

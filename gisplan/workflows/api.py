@@ -1,0 +1,93 @@
+"""The public functions. Their options are the command line's, with `_` for `-`."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from gisplan.workflows.assess import assess as assess_district
+from gisplan.workflows.build import build_district
+from gisplan.workflows.materials import BuildRequest
+from gisplan.workflows.results import Result
+from gisplan.workflows.run import run_flood
+from gisplan.workflows.scenario import Scenario, StormRequest
+
+__all__ = ["Result", "assess", "build", "run"]
+
+PATH_OPTIONS = {"rain", "depth", "inflow", "works"}
+TEXT_OPTIONS = {"storm", "level", "rules", "rain_step", "start"}
+
+
+def build(name: str | Path, *, lang: str = "en", **options: Any) -> Result:
+    """Build a district, as `gisplan build` does. `dem` is one file or a list of them."""
+    if isinstance(options.get("dem"), str | Path):
+        options["dem"] = [options["dem"]]
+    if isinstance(options.get("bbox"), tuple | list):
+        options["bbox"] = ",".join(map(str, options["bbox"]))
+    built = build_district(BuildRequest(name, **_as_typed(options)), lang)
+    return Result(built.path.parent, built.summary, built.path.name)
+
+
+def run(
+    district: str | Path = "sample",
+    *,
+    player: str | None = None,
+    orders: str | Path | None = None,
+    maps: bool = True,
+    out: str | Path | None = None,
+    lang: str = "en",
+    **scenario: Any,
+) -> Result:
+    """Play one flood and write its folder, as `gisplan run` does."""
+    return run_flood(
+        district,
+        _scenario(scenario),
+        player=player,
+        orders=_path(orders),
+        maps=maps,
+        out=_path(out),
+        lang=lang,
+    )
+
+
+def assess(
+    district: str | Path = "sample",
+    *,
+    storms: int | None = None,
+    workers: int | None = 1,
+    scheduler: str | None = None,
+    out: str | Path | None = None,
+    lang: str = "en",
+    **scenario: Any,
+) -> Result:
+    """Run many storms and write the report and plan, as `gisplan assess` does.
+
+    With more than one worker, call this under `if __name__ == "__main__":`.
+    """
+    return assess_district(
+        district,
+        _scenario(scenario),
+        storms=storms,
+        workers=None if scheduler and workers == 1 else workers,
+        scheduler=scheduler,
+        out=_path(out),
+        lang=lang,
+    )
+
+
+def _scenario(options: dict[str, Any]) -> Scenario:
+    options = _as_typed(options)
+    storm = {f.name: options.pop(f.name) for f in fields(StormRequest) if f.name in options}
+    return Scenario(StormRequest(**storm), **options)
+
+
+def _as_typed(options: dict[str, Any]) -> dict[str, Any]:
+    """Each value as the command line would pass it."""
+    return {
+        name: Path(value) if name in PATH_OPTIONS else str(value) if name in TEXT_OPTIONS else value
+        for name, value in options.items()
+        if value is not None
+    }
+
+
+def _path(name: str | Path | None) -> Path | None:
+    return None if name is None else Path(name)
