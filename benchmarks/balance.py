@@ -58,7 +58,9 @@ def mean(scores: Sequence[Score], term: str) -> float:
 class Bench:
     """The worst design storm at 14:00, with full staff and no cards, over many seeds."""
 
-    def __init__(self, setting: Setting, seeds: int) -> None:
+    def __init__(self, district: str, rules: str | None, seeds: int) -> None:
+        setting = open_setting(district, Scenario(cards=False, rules=rules))
+        self.unresolved = open_district(district)
         self.setting, self.board, self.seeds = setting, setting.board, range(seeds)
         self.periods = setting.rules.bulletin.return_periods_y
         self.library = [hazard_of(setting, years) for years in self.periods]
@@ -76,9 +78,9 @@ class Bench:
         world = world or World(self.board, self.worst, 0)
         return [episode.score for episode in self.episodes(name, world, from_turn)]
 
-    def built(self, district_file: str, work: Work) -> World:
+    def built(self, work: Work) -> World:
         setting = self.setting
-        district = resolve(open_district(district_file), setting.rules, (work,))
+        district = resolve(self.unresolved, setting.rules, (work,))
         setting = replace(setting, district=district, works=(work,))
         return World(setting.board, hazard_of(setting, self.periods[-1]), 0)
 
@@ -126,7 +128,7 @@ def timing_rows(bench: Bench) -> Iterator[Row]:
 
 
 def structure_rows(bench: Bench) -> Iterator[Row]:
-    """Each structure against a plain road in its place. One that holds fails after the last turn."""
+    """Each structure against a plain road in its place. To hold is to fail after the end."""
     rules, links = bench.setting.rules, bench.board.links
     water = rules.water.model_copy(update={"underpass_factor": 1.0, "bridge_factor": 1.0})
     plain = replace(bench.setting, rules=rules.model_copy(update={"water": water}))
@@ -145,7 +147,7 @@ def structure_rows(bench: Bench) -> Iterator[Row]:
 def works_rows(bench: Bench) -> Iterator[Row]:
     """The best of a few places for each kind of work, chosen on other seeds than are measured."""
     trial = range(len(bench.seeds), len(bench.seeds) + 3)
-    world, file = World(bench.board, bench.worst, 0), str(bench.setting.district_file)
+    world = World(bench.board, bench.worst, 0)
     unsaved = np.mean(
         [unsaved_by_hex(e) for e in bench.episodes("oracle", world, 1, trial)], axis=0
     )
@@ -155,7 +157,7 @@ def works_rows(bench: Bench) -> Iterator[Row]:
 
     before, gains = mean(bench.scores["oracle"], "left_behind"), {}
     for kind, places in candidate_places(bench, unsaved + 1e-3 * threatened_people(bench.worst)):
-        worlds = [bench.built(file, Work(kind=kind, place=place)) for place in places]
+        worlds = [bench.built(Work(kind=kind, place=place)) for place in places]
         if kind == "drains":
             yield drain_row(bench, places, worlds)
         if worlds:
@@ -253,8 +255,7 @@ def main(args: Sequence[str] | None = ()) -> None:
     parser.add_argument("--district", default="sample")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args(args)
-    setting = open_setting(options.district, Scenario(cards=False, rules=options.rules))
-    bench = Bench(setting, options.seeds)
+    bench = Bench(options.district, options.rules, options.seeds)
     print(f"| Over {options.seeds} seeds | Design | Measured | |\n|---|---|---|---|")
     for part in options.only:
         for row in PARTS[part](bench):

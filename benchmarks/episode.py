@@ -15,7 +15,7 @@ LEAST_RATIO = 200
 
 
 def episode_seconds() -> dict[str, float]:
-    """Each player's mean time on the sample's 5-year storm, with cards, starting afresh each time."""
+    """Each player's mean time on the sample's 5-year storm, with cards and nothing remembered."""
     setting = open_setting("sample", Scenario())
     periods = setting.rules.bulletin.return_periods_y
     storms = (design_storm(setting.district, setting.rules, years) for years in periods)

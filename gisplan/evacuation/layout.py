@@ -41,7 +41,7 @@ def make_board(
         neighbours=neighbours,
         hex_links=hex_links,
         links=links,
-        exit=hexes["exit"].to_numpy(bool),
+        exit=hexes["exit"].to_numpy(bool, copy=True),
         routed=np.zeros(len(hexes), bool),
         active=hexes["population"].to_numpy() > 0,
         present=present,

@@ -1,0 +1,72 @@
+"""The game on districts from the real pipeline, with solved water."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gisplan.district.resolve import resolve
+from gisplan.evacuation.debrief import make_debrief
+from gisplan.evacuation.episode import play
+from gisplan.evacuation.hazard import make_hazard
+from gisplan.evacuation.layout import make_board
+from gisplan.evacuation.opening import Opening
+from gisplan.evacuation.players import PLAYERS, make_player
+from gisplan.evacuation.world import World
+from gisplan.rules.ruleset import Rules
+from gisplan.water.depths import read_depths
+from gisplan.water.design import design_storm, steady_storm
+from gisplan.workflows.floods import solve_cached
+from tests.towns import shared_town
+
+RULES = Rules()
+
+
+def worlds(district, storms, opening):
+    district = resolve(district, RULES)
+    board = make_board(district, RULES, opening)
+    floods = (solve_cached(district, storm, RULES, keep_rasters=False) for storm in storms)
+    return [
+        World(board, make_hazard(board, flood.storm, read_depths(district, flood, RULES)), 0)
+        for flood in floods
+    ]
+
+
+def check_every_player(world):
+    scores = {}
+    for name in PLAYERS:
+        episode = play(world, make_player(name, world, [world.hazard]))
+        assert not [entry for entry in episode.log if entry.refusal]
+        for state in episode.states:
+            assert (sum(vars(state.people).values()) == world.board.present).all()
+        scores[name] = episode.score
+    assert scores["oracle"].total > max(scores["none"].total, scores["blanket"].total)
+    assert scores["oracle"].saved > 0
+    assert make_debrief(episode).comparisons["oracle"] == scores["oracle"]
+
+
+def test_players_rank_as_designed_on_the_samples_five_year_storm(sample):
+    storms = [design_storm(sample, RULES, years) for years in RULES.bulletin.return_periods_y]
+    played = worlds(sample, storms, Opening(cards=False))
+    library, total = [world.hazard for world in played], {}
+    for name in PLAYERS:
+        player = make_player(name, played[-1], library)
+        scores = [play(replace(played[-1], seed=seed), player).score for seed in range(5)]
+        total[name] = np.mean([score.total for score in scores])
+    assert total["oracle"] > total["forecast"] > max(total[name] for name in PLAYERS[:3])
+    assert total["oracle"] >= 0.75 * scores[0].bound
+    assert total["forecast"] - total["none"] >= 0.7 * (total["oracle"] - total["none"])
+
+
+def test_every_player_plays_porto_alegre(porto_alegre):
+    (world,) = worlds(porto_alegre, [steady_storm(porto_alegre, RULES, 70, 120)], Opening())
+    assert world.board.present.sum() == 812_935
+    check_every_player(world)
+
+
+@pytest.mark.parametrize("resolution", [8, 10])
+def test_every_player_plays_at_another_resolution(resolution):
+    sites = (("shelter", "Hill School", 5000, 40, -900),)
+    town = shared_town(resolution=resolution, rings=4, terrain="valley", sites=sites)
+    storm = design_storm(town, RULES, 100)
+    check_every_player(*worlds(town, [storm], Opening(cards=False)))

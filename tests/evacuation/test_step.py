@@ -1,0 +1,96 @@
+"""What holds under any play, and games that must replay exactly in every release."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gisplan.evacuation.episode import play
+from gisplan.evacuation.groups import free_places
+from gisplan.evacuation.opening import Opening
+from gisplan.evacuation.pieces import CONVOY, CardKind
+from gisplan.evacuation.step import step
+from gisplan.language.catalogue import catalogue
+from gisplan.tabletop.log import Entry, format_log, parse_log
+from tests.evacuation.boards import edges, valley
+from tests.evacuation.test_observation import plain
+
+GOLDEN = Path(__file__).parent / "golden"
+LABELS = valley().board.labels
+
+
+def random_log(seed, cards=True):
+    """A few orders of every kind each turn. Most are legal."""
+    rng = np.random.default_rng(seed)
+
+    def order():
+        a, b = (LABELS[row] for row in rng.choice(edges(8, 6)))
+        patrol, truck = rng.integers(1, 11), f"P{rng.integers(1, 7)}"
+        common = [
+            f"evacuate {a} brush 7", f"evacuate only {a} {b}", f"move {patrol} {a}",
+            f"evacuate only {a} to S{rng.integers(1, 5)} people {rng.integers(1, 400)}",
+            f"pump {truck} {a} {b}", f"footbridge {truck} {a} {b}", f"clear {truck} {a} {b}",
+            f"corridor {patrol} {a} {rng.choice(LABELS)}", f"supply B1 {a}", "obey",
+            f"facilitator card {rng.choice(list(CardKind))}" if cards else "refuse",
+        ]  # fmt: skip
+        return str(rng.choice([f"stay {a}", f"convoy {a}"] if rng.random() < 0.06 else common))
+
+    return [Entry(turn, order()) for turn in range(1, 25) for _ in range(rng.integers(5))]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([3, 14, 18]), st.sampled_from([2.0, 5.0, 9.0]))
+def test_random_play_conserves_people_and_never_overfills_a_shelter(seed, hour, years):
+    world = valley(years, seed=seed, opening=Opening(60 * hour, gathering=seed % 3 == 0))
+    episode, board = play(world, log=random_log(seed)), world.board
+    for state in episode.states:
+        counts, groups = np.array(list(vars(state.people).values())), state.groups
+        assert (counts >= 0).all()
+        assert (counts.sum(axis=0) == board.present).all()
+        assert (np.bincount(groups.hex, groups.people, 48) == state.people.walking).all()
+        assert state.occupants.sum() == state.people.sheltered.sum()
+        assert (free_places(board, state) >= 0).all()
+        assert groups.people[groups.shelter == CONVOY].sum() <= 2000
+    score = episode.score
+    assert 0 <= score.saved <= score.threatened
+    assert score.points_saved <= score.bound
+    said = [e.message for e in episode.events] + [e.refusal for e in episode.log if e.refusal]
+    assert all(catalogue("en")(text) != catalogue("fr")(text) for text in said)
+
+
+def test_a_step_changes_nothing_that_it_is_given():
+    world = valley(seed=4)
+    episode = play(world, log=random_log(4))
+    before = plain([episode.states, world.hazard])
+    for state in episode.states[:-1]:
+        step(world, state, ["evacuate 0603", "stay North-East", "facilitator card rumour"])
+    assert plain([episode.states, world.hazard]) == before
+
+
+def test_the_log_replays_exactly_from_the_opening_or_from_any_turn():
+    world = valley(seed=6)
+    episode = play(world, log=random_log(6))
+    log = parse_log(format_log(episode.log), "log")
+    assert plain(play(world, log=log).states) == plain(episode.states)
+    assert plain(play(world, log=log, so_far=episode.states[:9]).states) == plain(episode.states)
+
+
+@pytest.mark.parametrize(("name", "hour", "seed"), [("day", 14, 11), ("dusk", 18, 12)])
+def test_a_golden_game_replays_as_recorded(name, hour, seed):
+    """If a rule was changed on purpose, run this with GISPLAN_REWRITE=1 and read the difference."""
+    log = parse_log((GOLDEN / f"{name}.txt").read_text("utf-8"), name)
+    episode = play(valley(seed=seed, opening=Opening(60 * hour)), log=log)
+    lines = [json.dumps(asdict(episode.score))]
+    for state in episode.states:
+        people = {key: int(count.sum()) for key, count in vars(state.people).items()}
+        lines += [f"turn {state.turn}: {people}", f"  known {state.picture.hex_class.tolist()}"]
+        lines += [f"  {entry.text}: {entry.refusal.key}" for entry in state.log if entry.refusal]
+        lines += [f"  {event.message.key} {list(event.hexes)}" for event in state.events]
+    record = GOLDEN / f"{name}.record.txt"
+    if os.environ.get("GISPLAN_REWRITE"):
+        record.write_text("\n".join(lines) + "\n", "utf-8", newline="\n")
+    assert lines == record.read_text("utf-8").splitlines()
