@@ -24,7 +24,7 @@ from gisplan.sources.rulesets import read_rules
 from gisplan.sources.sites import read_sites
 from gisplan.storage.atomic import result_folder
 from gisplan.tabletop.dice import Dice
-from gisplan.workflows.districts import district_path, open_district
+from gisplan.workflows.districts import district_file, open_district
 from gisplan.workflows.radiation_saves import Match, keep_match, restore_match, save_of
 from gisplan.workflows.results import Result, choose_folder, write_summary
 from gisplan.workflows.saves import write_save
@@ -125,7 +125,7 @@ def _new_match(request: RadiationRequest, seating: Sequence[str]) -> Match:
     seed = DEFAULT_SEED if request.seed is None else request.seed
     district, file, ground = None, None, classic_ground()
     if request.district is not None:
-        district, file = open_district(request.district), district_path(request.district)
+        district, file = open_district(request.district), district_file(request.district)
         ground = district_ground(district, rules.radiation)
     options = len(seating), request.teams, request.contamination, _points(request, district)
     board = lay_out(ground, rules.radiation, Dice(seed), *options)

@@ -1,4 +1,4 @@
-"""A saved radiological game. It carries its board, so it outlives changes to how boards are dealt."""
+"""A saved radiological game. It carries its board, so it outlives changes to the layout."""
 
 from dataclasses import dataclass
 from pathlib import Path

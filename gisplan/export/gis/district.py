@@ -4,9 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from geopandas import GeoDataFrame
+from pandas import concat
 
 from gisplan.district.model import District
 from gisplan.export import palette
+from gisplan.export.frame.basemap import unmapped_water
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.package import add_styles
 from gisplan.export.gis.styles import (
@@ -57,7 +59,8 @@ def style_district(path: Path, district: District, words: Catalogue) -> None:
 
 def base_layers(district: District) -> list[Layer]:
     """Water, parks and railways, to list last. QGIS wants lines and areas in separate layers."""
-    backdrop, layers = district.backdrop, []
+    unmapped = GeoDataFrame(geometry=unmapped_water(district), crs=district.backdrop.crs)
+    backdrop, layers = concat([district.backdrop, unmapped.assign(kind="water", name="")]), []
     for name, symbols, shape in (("lines", LINES, "LineString"), ("areas", AREAS, "Polygon")):
         table = backdrop[backdrop.geom_type.str.endswith(shape)]
         style = Style(categories("kind", symbols, "gis.backdrop"))

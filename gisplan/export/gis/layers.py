@@ -1,5 +1,6 @@
 """What goes into a GeoPackage or a QGIS project."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -25,9 +26,13 @@ class Timeline:
     turn_min: float
     turns: int
     opening: datetime = NOMINAL_MONDAY
+    until_min: float = math.inf  # where the last turn was cut short
+
+    def minutes(self, turn: int) -> float:
+        return min(self.turn_min * turn, self.until_min)
 
     def end_of(self, turn: int) -> datetime:
-        return self.opening + timedelta(minutes=self.turn_min * turn)
+        return self.opening + timedelta(minutes=self.minutes(turn))
 
     def span(self, turn: int) -> tuple[datetime, datetime]:
         """A turn's first and last second. Were the ends shared, QGIS would show two at once.
@@ -65,14 +70,15 @@ class Layer:
 
     @property
     def attributes(self) -> list[str]:
-        return [name for name in self.table.columns if name != self.table.geometry.name]
+        return list(self.table.columns.drop(self.table.active_geometry_name))
 
     def aliases(self, words: Catalogue) -> dict[str, str]:
         """Each field's name in words, with its unit, where the catalogue has one."""
+        names = self.attributes
         return {
             name: words(key)
             for table in (SHARED_FIELDS, self.fields)
-            for name in self.attributes
+            for name in names
             if (key := f"{table}.{name}") in words.entries
         }
 

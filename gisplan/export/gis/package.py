@@ -22,6 +22,7 @@ def write_package(path: Path, layers: Sequence[Layer], words: Catalogue) -> None
             path,
             layer=layer.name,
             driver="GPKG",
+            use_arrow=True,
             dataset_options={"VERSION": VERSION},
         )
     add_styles(path, layers, words)

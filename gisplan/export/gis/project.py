@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -60,6 +61,7 @@ def write_project(
         crs=_reference_system(crs),
         bounds=bounds,
         timeline=timeline,
+        second=timedelta(seconds=1),
         words=words,
     )
     with ZipFile(folder / PROJECT, "w") as archive:

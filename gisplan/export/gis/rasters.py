@@ -49,7 +49,11 @@ def write_depth_rasters(
         for turn in turns
     ]
     times = [
-        {"time": timeline.end_of(n).isoformat(), "minutes": f"{n * timeline.turn_min:g}", "turn": n}
+        {
+            "time": timeline.end_of(n).isoformat(),
+            "minutes": f"{timeline.minutes(n):.10g}",
+            "turn": n,
+        }
         for n in turns
     ]
     _write_bands(folder, by_turn, depth_m[1:], times, transform, words)

@@ -79,7 +79,7 @@ def write_run_gis(
 def _by_turn(tables: RunTables) -> list[Layer]:
     hexes, links = tables.hex_turns(), tables.link_turns()
     wet_lines = {n: Line(palette.FLOODED_STREET[n], 0.25 + 0.1 * n) for n in WET}
-    flooded = Style(categories("water_class", wet_lines, "gis.water_class"))
+    flooded = Style(categories("water_class", wet_lines, "game.water_class"))
     routes = [Line(palette.SAFE, width) for width in (0.3, 0.7, 1.3)]
     views = (
         ("shelters", tables.shelters(), "shelters", _shelters(), True),
@@ -134,13 +134,13 @@ def _units() -> Style:
         for status in ("idle", "moving", "convoy", "working", "on_station", "blocked")
     }
     labels = Labels('"unit"', from_scale=30_000, size_pt=7, bold=True)
-    return Style(categories("status", symbols, "gis.unit_status"), labels)
+    return Style(categories("status", symbols, "game.unit_status"), labels)
 
 
 def _water(field: str) -> Style:
     fills = {n: Fill(f"{colour}c0", palette.PAPER) for n, colour in enumerate(palette.WATER)}
     unknown = Class(message("gis.range.unknown"), UNKNOWN_FILL, f'"{field}" IS NULL')
-    return Style([*categories(field, fills, "gis.water_class"), unknown], HEX_LABELS)
+    return Style([*categories(field, fills, "game.water_class"), unknown], HEX_LABELS)
 
 
 def _evacuation() -> Style:
@@ -148,16 +148,18 @@ def _evacuation() -> Style:
         return Fill(f"{colour}22", colour, 0.35)
 
     order = palette.ORDER
+    cut_off = '"cut_off" AND "exposed" + "upstairs" > 0 AND "status" <> \'arrived\''
     cases = (
-        ("hex", Fill(CLEAR, f"{palette.BASE['grid']}70", 0.1), ""),
-        ("cut_off", Fill(f"{palette.DANGER}40"), '"cut_off" AND "exposed" + "upstairs" > 0'),
+        ("cut_off", Fill(f"{palette.DANGER}40"), cut_off),
         ("transmitting", outlined(order["transmission"]), "\"status\" = 'transmitting'"),
         ("alerted", outlined(order["alerted"]), "\"status\" IN ('alerted', 'moving')"),
         ("arrived", outlined(order["evacuated"]), "\"status\" = 'arrived'"),
         ("blocked", Fill(CLEAR, palette.DANGER, 0.5), "\"status\" = 'blocked'"),
     )
     classes = [Class(message(f"gis.class.{name}"), fill, where) for name, fill, where in cases]
-    return Style(classes, HEX_LABELS)
+    outline = Fill(CLEAR, palette.BASE["grid"])
+    grid = Class(message("gis.class.hex"), outline, from_scale=HEX_LABELS.from_scale)
+    return Style([grid, *classes], HEX_LABELS)
 
 
 def _cuts(turns: int) -> list[Class]:
@@ -170,12 +172,11 @@ def _cuts(turns: int) -> list[Class]:
 
 
 def _outcome() -> list[Class]:
-    got_out = '"sheltered" + "out_of_area"'
     cases = (
         ("spared", palette.BASE["outside"], 'NOT "threatened" AND NOT "ordered_out"'),
         ("needless", palette.ORDER["alerted"], 'NOT "threatened" AND "ordered_out"'),
-        ("got_out", palette.SAFE, f'"threatened" AND {got_out} >= "must_leave"'),
-        ("left", palette.DANGER, f'"threatened" AND {got_out} < "must_leave"'),
+        ("got_out", palette.SAFE, '"threatened" AND "saved" >= "must_leave"'),
+        ("left", palette.DANGER, '"threatened" AND "saved" < "must_leave"'),
     )
     classes = [
         Class(message(f"gis.class.{name}"), Fill(f"{colour}90", palette.PAPER), where)

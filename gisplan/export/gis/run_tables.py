@@ -17,6 +17,7 @@ from gisplan.evacuation.episode import Episode
 from gisplan.evacuation.hazard import first_turn
 from gisplan.evacuation.opening import DAYS
 from gisplan.evacuation.pieces import BLOCKING, NEVER, SLOWED, Status
+from gisplan.evacuation.score import saved_by_hex
 from gisplan.evacuation.state import State
 from gisplan.export.gis.layers import NOMINAL_MONDAY, Timeline
 from gisplan.water.depths import water_class
@@ -49,6 +50,7 @@ class RunTables:
             threatened=hazard.threatened,
             cut_turn=_or_null(hazard.cut_turn),
             peak_depth_m=_peak(self.depths.hex_m),
+            saved=saved_by_hex(self.episode.world, last),
             ordered_out=last.ordered_out,
             **{name: getattr(last.people, name) for name in PEOPLE},
         )
@@ -93,11 +95,12 @@ class RunTables:
         links = self.district.links
         real = np.flatnonzero(links["link_class"] > 0)
         depth_m = self.depths.link_m[:, real]
-        in_play = self._stack(lambda state: state.walk_class)[:, real]
+        pumped = self._stack(lambda state: state.walk_class)[:, real]
         return self._by_turn(
             links.iloc[real][["h3_a", "h3_b", "geometry"]],
             depth_m=_rounded(depth_m),
-            water_class=np.where(np.isnan(depth_m[: len(in_play)]), NEVER, in_play),
+            water_class=self._classes(depth_m),
+            pumped_class=np.where(np.isnan(depth_m[: len(pumped)]), NEVER, pumped),
             known_class=self._stack(lambda state: state.picture.walk_class)[:, real],
             walkers=np.array([_walkers(s, len(links)) for s in self.episode.states])[:, real],
         )
@@ -139,7 +142,7 @@ class RunTables:
         """The features once for each turn, with values from (turns, features) arrays."""
         turns = self.timeline.turns + 1
         values = {name: array[:turns].ravel() for name, array in by_turn.items()}
-        for name in {"water_class", "known_class"} & set(values):
+        for name in {"water_class", "pumped_class", "known_class"} & set(values):
             values[name] = _or_null(values[name])
         rows = features.iloc[np.tile(np.arange(len(features)), turns)].reset_index(drop=True)
         times = self.timeline.columns(np.repeat(np.arange(turns), len(features)))

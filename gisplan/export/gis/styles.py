@@ -43,6 +43,7 @@ class Class:
     label: Message | str  # a plain string is shown as it is
     symbol: Symbol
     where: str = ""
+    from_scale: int = 0  # drawn at 1:`from_scale` and closer; 0 is at every scale
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Labels:
     size_pt: float = 8.0
     colour: str = "#333333"
     bold: bool = False
+    raised_mm: float = 0.0  # above the centre of an area
 
 
 @dataclass(frozen=True)

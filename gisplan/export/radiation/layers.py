@@ -167,7 +167,7 @@ def _styles(board: Board) -> dict[str, Style]:
         "airfields": Style(single(Marker(palette.SAFE, 11, "star")), Labels('"name"')),
         "hexes": Style(
             single(Fill(CLEAR, palette.UNKNOWN, 0.25)),
-            Labels('"label"', size_pt=7, colour=palette.MUTED),
+            Labels('"label"', size_pt=7, colour=palette.MUTED, raised_mm=8),
         ),
         "links": Style(single(Line(f"{palette.ROAD[2]}90", 0.5))),
         "hex_turns": Style(

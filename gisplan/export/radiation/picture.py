@@ -48,20 +48,20 @@ def board_picture(board: Board) -> dict[str, Any]:
 
 
 def state_picture(board: Board, state: State) -> dict[str, Any]:
-    doses = reactor_doses_sv(board, state.tokens)
+    doses, people = reactor_doses_sv(board, state.tokens), state.waiting.tolist()
     return {
         "round": state.round,
         "tokens": state.tokens,
         "dose": doses.sum(axis=0).tolist(),
         "killsDrivers": (doses.max(axis=0) >= board.rules.driver_fatal_sv).tolist(),
         "groups": [
-            {"seat": seat, "hex": place, "health": health, "count": state.waiting[seat, place, health]}
+            {"seat": seat, "hex": place, "health": health, "count": people[seat][place][health]}
             for seat, place, health in np.argwhere(state.waiting).tolist()
         ],
         "vehicles": [_vehicle(board, each) for each in state.vehicles],
         "standings": [asdict(standing) for standing in standings(board, state)],
         "events": [*state.events, *([state.ending] if state.ending else [])],
-    }  # fmt: skip
+    }
 
 
 def way_taken(board: Board, vehicle: Vehicle) -> list[int]:

@@ -55,7 +55,8 @@
     {# Placements: 1 over the centre, 3 curved along the line, 6 around the point. #}
     <placement placement="{{ 1 if symbol is fill else 3 if symbol is line else 6 }}"
         placementFlags="9" quadOffset="4" dist="{{ 0 if symbol is fill or symbol is line else 0.5 }}"
-        distUnits="MM" offsetType="1" priority="{{ 3 if symbol is fill else 6 }}"
+        distUnits="MM" offsetType="1" offsetUnits="MM" xOffset="0" yOffset="{{ -labels.raised_mm }}"
+        priority="{{ 3 if symbol is fill else 6 }}"
         maxCurvedCharAngleIn="25" maxCurvedCharAngleOut="-25"/>
     <rendering drawLabels="1" mergeLines="1" obstacle="0" scaleMin="0"
         scaleVisibility="{{ 1 if labels.from_scale else 0 }}" scaleMax="{{ labels.from_scale }}"/>
@@ -72,6 +73,7 @@
   <rules key="classes">
     {% for class in layer.style.classes %}
     <rule key="class{{ loop.index0 }}" symbol="{{ loop.index0 }}" filter="{{ class.where }}"
+        scalemaxdenom="{{ class.from_scale }}"
         label="{{ class.label if class.label is string else words(class.label) }}"/>
     {% endfor %}
   </rules>
