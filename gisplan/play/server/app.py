@@ -1,0 +1,98 @@
+"""A table's addresses. All of them start with a door's token; `link.js` is their client."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
+
+from gisplan.errors import GisplanError, InputError
+from gisplan.play.server.guard import Guard
+from gisplan.play.server.table import Door, StaleMoveError, Table
+
+JSON = "application/json"
+NOT_HERE = "There is nothing here. Open the whole address that gisplan printed."
+MALFORMED = "This request is malformed."
+REFUSALS: Mapping[type[Exception], tuple[int, str | None]] = {
+    ValidationError: (400, MALFORMED),
+    RequestValidationError: (400, MALFORMED),
+    ClientDisconnect: (400, MALFORMED),
+    StaleMoveError: (409, "The game has moved on."),
+    InputError: (422, None),
+    GisplanError: (507, None),
+}
+
+
+def make_app(table: Table, names: Collection[str] = ()) -> FastAPI:
+    """`names` are those by which other machines may call this one."""
+    app = FastAPI(openapi_url=None)
+    app.add_middleware(Guard, names=names)
+    for kind in (HTTPException, *REFUSALS):
+        app.add_exception_handler(kind, _refuse)
+
+    async def find_door(token: str) -> Door:
+        if door := table.door(token):
+            return door
+        raise HTTPException(404, NOT_HERE)
+
+    behind = Depends(find_door)
+
+    @app.get("/{token}/")
+    def page(door: Annotated[Door, behind]) -> Response:
+        return HTMLResponse(table.page(door).encode("utf-8", "replace"))
+
+    @app.get("/{token}/view")
+    def view(door: Annotated[Door, behind], since: int | None = None) -> Response:
+        packed = table.look(door, since)
+        return Response(packed, media_type=JSON) if packed else Response(status_code=204)
+
+    @app.post("/{token}/move/{name}")
+    def move(door: Annotated[Door, behind], name: str, revision: int, values: Values) -> Response:
+        _require(name in door.moves)
+        return Response(table.move(door, name, revision, values), media_type=JSON)
+
+    @app.post("/{token}/ask/{name}")
+    def ask(door: Annotated[Door, behind], name: str, values: Values) -> Response:
+        _require(name in door.questions)
+        return Response(table.ask(door, name, values), media_type=JSON)
+
+    @app.get("/{token}/files/{name:path}")
+    def file(door: Annotated[Door, behind], name: str) -> Response:
+        files = _files(door.folder())
+        _require(name in files)
+        return FileResponse(files[name])
+
+    return app
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+Values = Annotated[bytes, Depends(_body)]
+
+
+def _require(found: bool) -> None:
+    if not found:
+        raise HTTPException(404, NOT_HERE)
+
+
+def _files(folder: Path | None) -> dict[str, Path]:
+    """A request only ever chooses from this list, so no name can lead out of the folder."""
+    if folder is None:
+        return {}
+    files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    return {path.relative_to(folder).as_posix(): path for path in files}
+
+
+def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        reason = NOT_HERE if error.status_code == 404 else error.detail
+        return JSONResponse({"error": reason}, error.status_code)
+    status, wording = next(reply for kind, reply in REFUSALS.items() if isinstance(error, kind))
+    return JSONResponse({"error": wording or str(error)}, status)

@@ -1,0 +1,102 @@
+"""A game as the server sees it: doors to look through, and moves made one at a time."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from inspect import signature
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from pydantic import ConfigDict, create_model
+
+from gisplan.export.frame.packing import pack
+
+Handler = Callable[..., object]
+STRICT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class StaleMoveError(Exception):
+    """The game has changed since the view on which a move was chosen."""
+
+
+@dataclass(frozen=True, eq=False)
+class Door:
+    """What one kind of visitor may see and do, behind a secret of its own.
+
+    A move changes the game and a question does not. Each is a function with typed parameters,
+    which a request's values must fit. It raises InputError to refuse, with words for the visitor.
+    """
+
+    title: str
+    page: Callable[[], str]
+    view: Callable[[], object]  # anything that `pack` takes
+    moves: Mapping[str, Handler] = field(default_factory=dict)
+    questions: Mapping[str, Handler] = field(default_factory=dict)
+    folder: Callable[[], Path | None] = lambda: None  # results that may be read now
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(12))
+
+
+class Table:
+    """Each move names the revision that it answers, so none can be played twice.
+
+    `tick` lets time pass before each request, and says whether that changed the game.
+    """
+
+    def __init__(self, *doors: Door, tick: Callable[[], bool] = lambda: False) -> None:
+        self.doors = doors
+        self._tick = tick
+        self._lock = Lock()
+        self._revision = 0
+        self._forms = {
+            handler: _form(handler)
+            for door in doors
+            for handler in (*door.moves.values(), *door.questions.values())
+        }
+
+    def door(self, token: str) -> Door | None:
+        given = token.encode("utf-8", "replace")
+        opened = (d for d in self.doors if secrets.compare_digest(d.token.encode(), given))
+        return next(opened, None)
+
+    def page(self, door: Door) -> str:
+        with self._lock:
+            return door.page()
+
+    def look(self, door: Door, since: int | None = None) -> str | None:
+        """The view as JSON, or None if it is still that of revision `since`."""
+        with self._lock:
+            self._revision += self._tick()
+            return None if since == self._revision else self._packed(door)
+
+    def move(self, door: Door, name: str, revision: int, values: bytes) -> str:
+        """Play a move, and return the view after it."""
+        call = self._bound(door.moves[name], values)
+        with self._lock:
+            self._revision += self._tick()
+            if revision != self._revision:
+                raise StaleMoveError
+            call()
+            self._revision += 1
+            return self._packed(door)
+
+    def ask(self, door: Door, name: str, values: bytes) -> str:
+        call = self._bound(door.questions[name], values)
+        with self._lock:
+            return pack(call())
+
+    def _bound(self, handler: Handler, values: bytes) -> Callable[[], object]:
+        form = self._forms[handler].model_validate_json(values or b"{}")
+        return lambda: handler(**dict(form))
+
+    def _packed(self, door: Door) -> str:
+        return pack({"revision": self._revision, "view": door.view()})
+
+
+def _form(handler: Handler) -> Any:
+    """A model of a function's parameters."""
+    fields: dict[str, Any] = {
+        name: (given.annotation, ... if given.default is given.empty else given.default)
+        for name, given in signature(handler).parameters.items()
+    }
+    return create_model("Values", __config__=STRICT, **fields)
