@@ -13,8 +13,8 @@ from rasterio.windows import Window
 
 from gisplan.errors import InputError
 from gisplan.sources import rasters
-from gisplan.sources.crs import DEGREES, Bounds, project_bounds
-from gisplan.sources.limits import MAX_DEM_CELL_M, MAX_RASTER_CELLS, check_limit
+from gisplan.sources.crs import DEGREES, Bounds, project_bounds, sides_m
+from gisplan.sources.limits import MAX_AVERAGED_CELLS, MAX_DEM_CELL_M, MAX_RASTER_CELLS, check_limit
 from gisplan.sources.rasters import Raster, apply, cell_size_m, open_raster, raster_crs
 from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source
 from gisplan.sources.table import plain
@@ -27,6 +27,8 @@ UNITS_M = {
 }
 # Below the Dead Sea's shore and above Everest, a height is a marker for "unknown".
 LOWEST_M, HIGHEST_M = -450, 8900
+ENOUGH_CELLS = 16_000_000
+STRIP_CELLS = 4_000_000
 VOID_MARKERS = (-999, -9999, -32767, -32768, 32767, 65535)
 
 
@@ -36,8 +38,10 @@ def read_dem(
     """Heights over `bounds`, or all of them, on the grid of the finest tile.
 
     Where tiles overlap the finer wins, then the first given. Cells much smaller than `finest_m`
-    are averaged as they are read.
+    are averaged as they are read; by default, only if `bounds` holds more than any terrain needs.
     """
+    if bounds and finest_m is None:
+        finest_m = math.sqrt(math.prod(sides_m(bounds)) / ENOUGH_CELLS)
     tiles = list(_tiles(givens))
     parts = [part for tile in tiles if (part := _read_tile(*tile, bounds, finest_m))]
     source, name = tiles[0]
@@ -101,25 +105,27 @@ def _averaged(
     source: Source, dataset: Any, window: Window, step: int, unit_m: float
 ) -> tuple[Any, Affine]:
     """Heights in metres, read in strips so that voids are known before cells are averaged."""
-    step = min(step, window.height, window.width)
-    rows, columns = window.height // step, window.width // step
-    check_limit(source, rows * columns, MAX_RASTER_CELLS, "cells to read", rasters.SMALLER)
-    if step == 1:
-        heights, transform = rasters.read_window(source, dataset, window)
-        return _in_metres(source, heights, unit_m), transform
-    strips = []
-    tall = max(4_000_000 // (columns * step * step), 1)
-    for top in range(0, rows, tall):
-        height = min(tall, rows - top) * step
-        strip = Window(window.col_off, window.row_off + top * step, columns * step, height)
-        heights, transform = rasters.read_window(source, dataset, strip)
-        blocks = _in_metres(source, heights, unit_m).reshape(-1, step, columns, step)
-        strips.append((np.nanmean(blocks, axis=(1, 3)), transform))
-    if dataset.transform.b == 0 and dataset.transform.e > 0:
-        strips.reverse()
-    a, b, c, d, e, f = strips[0][1][:6]
-    grid = Affine(a * step, b * step, c, d * step, e * step, f)
-    return np.concatenate([heights for heights, _ in strips]), grid
+    cells = window.height * window.width
+    check_limit(source, cells, MAX_AVERAGED_CELLS, "cells in the area", rasters.SMALLER)
+    check_limit(source, cells / step**2, MAX_RASTER_CELLS, "cells to read", rasters.SMALLER)
+    a, b, x, d, e, y = dataset.transform[:6]
+    # Blocks are counted from the CRS's origin, so that those of neighbouring tiles line up.
+    left = (math.floor(x / (a or 1) + 1e-3) + window.col_off) % step
+    first = window.row_off - (math.floor(y / (e or 1) + 1e-3) + window.row_off) % step
+    end, right = window.row_off + window.height, -(left + window.width) % step
+    tall = max(STRIP_CELLS // (window.width * step), 1) * step
+    band, strips = rasters.only_band(source, dataset), []
+    for top in range(first, end, tall):
+        start, stop = max(top, window.row_off), min(top + tall, end)
+        strip = Window(window.col_off, start, window.width, stop - start)
+        heights = _in_metres(source, rasters.read_band(source, dataset, band, strip), unit_m)
+        margins = (start - top, (top - stop) % step), (left, right)
+        heights = np.pad(heights, margins, constant_values=np.nan)
+        blocks = heights.reshape(len(heights) // step, step, -1, step)
+        strips.append(np.nanmean(blocks, axis=(1, 3)) if step > 1 else heights)
+    x, y = apply(dataset.transform, window.col_off - left, first)
+    grid = Affine(a * step, b * step, x, d * step, e * step, y)
+    return rasters.north_up(np.concatenate(strips), grid)
 
 
 def _in_metres(source: Source, heights: Any, unit_m: float) -> Any:

@@ -13,11 +13,13 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources import rasters, shares
 from gisplan.sources.crs import DEGREES, METRES_PER_DEGREE, Bounds
+from gisplan.sources.dem import UNITS_M
 from gisplan.sources.source import Source
 from gisplan.sources.table import plain
 
 DENSITY_M2 = {"km2": 1e6, "ha": 1e4}
 DENSITY_NAME = re.compile(r"densit|_pd_")
+HEIGHT_DRIVERS = {"SRTMHGT", "DTED", "USGSDEM"}
 CELLS_AT_ONCE = 200_000
 
 
@@ -50,6 +52,8 @@ def _windows(source: Source, bounds: Bounds) -> list[tuple[FloatArray, Affine, C
     boxes: list[Any] = []
     for name in rasters.raster_names(source):
         with rasters.open_raster(source, name) as dataset:
+            if dataset.driver in HEIGHT_DRIVERS or plain(dataset.units[0] or "") in UNITS_M:
+                raise InputError(f"{source} holds heights, not people. Give it to --dem.")
             crs = rasters.raster_crs(source, dataset)
             missed = rasters.no_overlap(source, dataset, crs, bounds)
             if window := rasters.covering_window(dataset, crs, bounds):

@@ -201,9 +201,15 @@ def read_window(source: Source, dataset: Any, window: Window) -> tuple[Any, Affi
     values = read_band(source, dataset, only_band(source, dataset), window)
     a, b, _, d, e, _ = dataset.transform[:6]
     x, y = apply(dataset.transform, window.col_off, window.row_off)
+    return north_up(values, Affine(a, b, x, d, e, y))
+
+
+def north_up(values: FloatArray, transform: Affine) -> tuple[FloatArray, Affine]:
+    """The same grid with its northern row first."""
+    a, b, x, d, e, y = transform[:6]
     if b == d == 0 and e > 0:
-        return values[::-1].copy(), Affine(a, 0, x, 0, -e, y + e * window.height)
-    return values, Affine(a, b, x, d, e, y)
+        return values[::-1].copy(), Affine(a, 0, x, 0, -e, y + e * len(values))
+    return values, transform
 
 
 def read_raster(given: Given, bounds: Bounds | None = None) -> Raster:

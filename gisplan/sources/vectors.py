@@ -75,6 +75,8 @@ def read_vector(
 
 
 def _layers(source: Source) -> list[Layer]:
+    if source.path.suffix.lower() in {".osm", ".pbf"}:
+        raise InputError(f"{source} is OpenStreetMap data, which only --osm takes.")
     files: Sequence[str | bytes] = need_members(source, SUFFIXES, "vector file")
     if source.path.suffix.lower() in JSON:
         files = [decode(source, source.path.read_bytes()).encode()]

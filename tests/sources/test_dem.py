@@ -42,6 +42,19 @@ def test_tiles_join_exactly_as_files_a_folder_or_an_archive(tmp_path):
     assert dem_footprint([east, west]).bounds == pytest.approx(NEAR)
 
 
+def test_averaged_tiles_leave_no_seam(tmp_path, monkeypatch):
+    monkeypatch.setattr("gisplan.sources.dem.STRIP_CELLS", 500)
+    flat = np.repeat(SLOPE[:, :1], 80, axis=1)
+    tiles = [
+        write(tmp_path / "a.tif", flat[:, :41]),
+        write(tmp_path / "b.tif", flat[:, 41:], grid=at(41)),
+    ]
+    joined, whole = (read_dem(f, NEAR, 70) for f in (tiles, [write(tmp_path / "c.tif", flat)]))
+    assert np.array_equal(joined.values, whole.values)
+    assert (joined.transform, joined.cell_m) == (whole.transform, 70)
+    assert np.diff(joined.values[1:-1, 0]) == pytest.approx(7)
+
+
 def test_a_coarse_tile_in_another_crs_fills_only_the_gaps(tmp_path):
     holed = np.where(SLOPE == 100, np.nan, SLOPE)
     grid = Affine(0.0003, 0, NEAR[0] - 0.003, 0, -0.0003, NEAR[3] + 0.003)
@@ -54,7 +67,7 @@ def test_a_coarse_tile_in_another_crs_fills_only_the_gaps(tmp_path):
     assert dem.source_cell_m == 10
 
 
-def test_only_the_window_is_read_from_a_vast_file(tmp_path):
+def test_only_the_window_is_read_from_a_vast_file(tmp_path, monkeypatch):
     path, sparse = (
         tmp_path / "vast.tif",
         {"tiled": True, "sparse_ok": True, "blockxsize": 1024, "blockysize": 1024},
@@ -62,6 +75,8 @@ def test_only_the_window_is_read_from_a_vast_file(tmp_path):
     with rasterio.open(path, "w", "GTiff", 50_000, 50_000, 1, UTM, at(0, 1), "uint8", **sparse):
         pass
     assert read_dem([path], NEAR).values.size < 600_000
+    monkeypatch.setattr("gisplan.sources.dem.ENOUGH_CELLS", 20_000)
+    assert (dem := read_dem([path], NEAR)).cell_m == 4 * dem.source_cell_m
     with pytest.raises(InputError, match="2,500,000,000 cells"):
         read_dem([path])
 

@@ -118,6 +118,11 @@ def test_a_density_raster_needs_its_units(tmp_path):
     assert shared.in_source == pytest.approx(1000 * h3.cell_area(PARENT), rel=0.01)
 
 
+def test_a_dem_is_not_taken_for_people(data):
+    with pytest.raises(InputError, match="heights, not people"):
+        share(data / "monaco" / "N43E007.hgt.zip")
+
+
 def test_hexes_beyond_a_raster_are_reported(tmp_path):
     shared = share(raster(tmp_path, np.full((6, 6), 1000), 0.01), [*HEXES, FAR])
     assert [(note.key, note.values["count"]) for note in shared.notes] == [

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -124,11 +125,11 @@ class _Scanner:
         self.factory = osmium.geom.WKBFactory()
 
     def node(self, node: Any) -> None:
-        if _within(node.location, self.bounds) and meaning.is_area(tags := dict(node.tags)):
+        if _within(node.location, self.bounds) and meaning.is_area(tags := _tags(node)):
             self.found.points.append(Feature(node.id, tags, shapely.Point(node.lon, node.lat)))
 
     def relation(self, relation: Any) -> None:
-        tags = dict(relation.tags)
+        tags = _tags(relation)
         if tags.get("type") == "multipolygon" and meaning.is_area(tags):
             ways = [member.ref for member in relation.members if member.type == "w"]
             self.relations.append((relation.id, tags, list(dict.fromkeys(ways))))
@@ -177,9 +178,10 @@ class _Scanner:
         return self.found
 
     def _keep(self, way: Any, runs: list[tuple[slice, FloatArray]]) -> None:
-        osm_id, tags = way.id, dict(way.tags)
+        osm_id, tags = way.id, _tags(way)
         if meaning.is_street(tags):
-            nodes = [node.ref for node in way.nodes]
+            listed = way.nodes
+            nodes = [listed[index].ref for index in range(len(listed))]
             self.found.streets += [Way(osm_id, tags, nodes[span], xy) for span, xy in runs]
         if meaning.is_line(tags):
             self.found.lines += [Feature(osm_id, tags, shapely.LineString(xy)) for _, xy in runs]
@@ -224,6 +226,11 @@ class _Scanner:
         """Nodes added in an editor have negative numbers, which the location index cannot hold."""
         nodes: Any = osmium.FileProcessor(_file(self.source), osmium.osm.NODE)
         return {n.id: (n.lon, n.lat) for n in nodes if n.id < 0 and n.location.valid()}
+
+
+def _tags(item: Any) -> dict[str, str]:
+    # Stopping at the last tag saves the C++ exception that ends the iteration, which is slow.
+    return dict(islice(item.tags, len(item.tags)))
 
 
 def _repaired(polygons: Any) -> Any:
