@@ -5,14 +5,13 @@ of each without leaving the pair and the two hexes that flank it.
 """
 
 import numpy as np
-import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.networks import MODES, best_in_each, longest_pieces, pieces
-from gisplan.district.passages import find_crossings, passages
+from gisplan.district.passages import Crossings, find_crossings, find_passages
 
 # A link takes the name of the last structure that must be allowed before there is a way through.
 STRUCTURES = ("road", "bridge", "underpass")
@@ -21,16 +20,15 @@ STRUCTURES = ("road", "bridge", "underpass")
 def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
     """One row per shared edge, class 0 too."""
     crossings = find_crossings(streets, grid)
-    count, link = len(grid.pairs), crossings["link"].to_numpy()
+    count, link = len(grid.pairs), crossings.link
     through = {m: _ways_through(streets, grid, crossings, m, STRUCTURES) for m in MODES}
     passable = {m: np.bincount(link[through[m]], minlength=count) > 0 for m in MODES}
+    roads = streets[["road_class", "name", "drive"]].iloc[crossings.streets[:, 0]].set_index(link)
     # An expressway gives its class to every drivable link along it, not only to those at a ramp.
-    beside = passable["drive"][link] & streets["drive"].to_numpy()[crossings["street_a"]]
-    real = crossings[through["walk"] | beside]
-    ends = streets.iloc[real["street_a"]]
-    named = ends["name"].to_numpy() != ""
-    best = best_in_each(real["link"].to_numpy(), ends["road_class"].to_numpy(), named)
-    best_streets = ends.iloc[best].set_index(real["link"].to_numpy()[best])
+    roads = roads[through["walk"] | (passable["drive"][link] & roads["drive"].to_numpy())]
+    best = roads.iloc[
+        best_in_each(roads.index.to_numpy(), roads["road_class"], roads["name"] != "")
+    ]
     centres = grid.centres[grid.pairs]
     cells = np.array(grid.cells, dtype=object)[grid.pairs]
     table = {
@@ -38,11 +36,11 @@ def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
         "h3_b": cells[:, 1],
         "a": grid.pairs[:, 0],
         "b": grid.pairs[:, 1],
-        "link_class": best_streets["road_class"].reindex(range(count), fill_value=0).to_numpy(),
+        "link_class": best["road_class"].reindex(range(count), fill_value=0).to_numpy(),
         "structure": _structures(streets, grid, crossings, passable),
         **passable,
         "length_m": np.linalg.norm(np.diff(grid.to_metres(centres), axis=1), axis=2)[:, 0].round(1),
-        "name": best_streets["name"].reindex(range(count), fill_value="").to_numpy(),
+        "name": best["name"].reindex(range(count), fill_value="").to_numpy(),
     }
     return GeoDataFrame(table, geometry=shapely.linestrings(centres), crs=4326)
 
@@ -50,24 +48,26 @@ def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
 def _ways_through(
     streets: GeoDataFrame,
     grid: HexGrid,
-    crossings: pd.DataFrame,
+    crossings: Crossings,
     mode: str,
     allowed: tuple[str, ...],
 ) -> BoolArray:
     """Which crossings join both main networks, using only the allowed structures."""
     piece = pieces(streets, (streets[mode] & streets["structure"].isin(allowed)).to_numpy())
     main = longest_pieces(streets, piece, streets[f"main_{mode}"].to_numpy(), len(grid))
-    ways = passages(crossings, piece, grid)
-    real = ways[(ways["a"] == main[ways["hex_a"]]) & (ways["b"] == main[ways["hex_b"]])]
-    return np.isin(crossings.index, real["crossing"])
+    ways = find_passages(crossings, piece, grid)
+    real = (ways.pieces == main[grid.pairs[crossings.link[ways.crossing]]]).all(axis=1)
+    return np.bincount(ways.crossing[real], minlength=len(crossings.link)) > 0
 
 
 def _structures(
-    streets: GeoDataFrame, grid: HexGrid, crossings: pd.DataFrame, passable: dict[str, BoolArray]
+    streets: GeoDataFrame, grid: HexGrid, crossings: Crossings, passable: dict[str, BoolArray]
 ) -> list[str]:
     """What there is no way around: on foot, or by vehicle where walkers cannot pass."""
-    link = crossings["link"].to_numpy()
+    link = crossings.link
     needed = np.zeros(len(grid.pairs), int)
+    if (streets["structure"] == STRUCTURES[0]).all():
+        return [STRUCTURES[0]] * len(needed)
     for mode in MODES[::-1]:
         needed[passable[mode]] = len(STRUCTURES) - 1
         for level in (1, 0):

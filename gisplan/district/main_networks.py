@@ -28,7 +28,7 @@ from gisplan.district.networks import (
     pieces,
     reach_m,
 )
-from gisplan.district.passages import find_crossings, passages
+from gisplan.district.passages import find_crossings, find_passages
 
 # Each trial looks at the whole board, so these bound the work; the largest islands come first.
 ROUNDS, ISLANDS_PER_ROUND, TRIALS_PER_ISLAND = 5, 40, 5
@@ -60,22 +60,19 @@ def mark_main_networks(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
     for mode in MODES:
         piece = pieces(streets, streets[mode].to_numpy())
         main = longest_pieces(streets, piece, reach_m(streets, mode), len(grid))
-        ways = passages(crossings, piece, grid)
-        if len(ways):
-            main = _join_islands(main, _choices(streets, piece, main, ways))
+        joined = np.unique(find_passages(crossings, piece, grid).pieces, axis=0)
+        if len(joined):
+            main = _join_islands(main, _choices(streets, piece, main, joined))
         marks[f"main_{mode}"] = (piece != NONE) & (piece == main[streets["hex"]])
     return streets.assign(main=marks["main_walk"] | marks["main_drive"], **marks)
 
 
-def _choices(
-    streets: GeoDataFrame, piece: IntArray, main: IntArray, ways: pd.DataFrame
-) -> _Choices:
+def _choices(streets: GeoDataFrame, piece: IntArray, main: IntArray, joined: IntArray) -> _Choices:
     """A piece can stand in for the longest only if streets join the two somewhere on the board."""
     numbers, first = np.unique(piece, return_index=True)
     first = first[numbers != NONE]
     hexes = streets["hex"].to_numpy()
     network = networks(streets, (piece != NONE) & (hexes != OFF_BOARD))[first]
-    joined = ways[["a", "b"]].drop_duplicates().to_numpy()
     fit = network == network[main[hexes[first]]]
     length_m = piece_lengths_m(streets, piece)[first]
     return _Choices(hexes[first], network, length_m, joined[fit[joined].all(axis=1)])

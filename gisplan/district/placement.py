@@ -18,6 +18,8 @@ from gisplan.district.hexgrid import HexGrid
 from gisplan.district.networks import components
 from gisplan.district.terrain import Terrain
 
+RAISED_ABOVE_SHARE = 0.7
+
 
 def scaled_count(reference_count: int, residents: float, reference_population: int) -> int:
     """How many sites a population has, at the reference board's rate: at least one, if any.
@@ -55,7 +57,9 @@ def place(kind: str, count: int, plots: pd.DataFrame, links: GeoDataFrame) -> li
         plots = plots[plots["main_drive"]]
     xy_m, weight = plots[["x_m", "y_m"]].to_numpy(), plots["people"].to_numpy() + 1e-6
     zones = _zones(np.arange(len(plots)), xy_m, weight, min(count, len(plots)))
-    return [_choose(kind, plots.iloc[zone]) for zone in zones]
+    ground = plots[["relief_m", "height_m"]].to_numpy()
+    chosen = [zone[_choose(kind, xy_m[zone], weight[zone], *ground[zone].T)] for zone in zones]
+    return list(plots.index[chosen])
 
 
 def _zones(rows: IntArray, xy_m: FloatArray, weight: FloatArray, count: int) -> Iterator[IntArray]:
@@ -70,16 +74,13 @@ def _zones(rows: IntArray, xy_m: FloatArray, weight: FloatArray, count: int) -> 
     yield from _zones(rows[cut:], xy_m, weight, count - first)
 
 
-def _choose(kind: str, zone: pd.DataFrame) -> int:
-    xy_m = zone[["x_m", "y_m"]].to_numpy()
-    middle = np.average(xy_m, axis=0, weights=zone["people"] + 1e-6)
-    away_m = np.linalg.norm(xy_m - middle, axis=1)
-    relief, height_m = zone["relief_m"].fillna(-np.inf), zone["height_m"]
-    near = away_m <= np.median(away_m)
+def _choose(
+    kind: str, xy_m: FloatArray, weight: FloatArray, relief_m: FloatArray, height_m: FloatArray
+) -> int:
+    """The best plot of a zone. Unknown ground (NaN) passes no test and sorts last."""
+    away_m = np.linalg.norm(xy_m - np.average(xy_m, axis=0, weights=weight), axis=1)
     if kind == "station":
-        ranking = [away_m, zone["relief_m"].fillna(np.inf), ~near]
-    else:
-        raised = relief >= max(0.0, zone["relief_m"].fillna(0).quantile(0.7))
-        high = height_m >= height_m.fillna(-1e9).median()
-        ranking = [away_m, ~high, ~raised, relief < 0]
-    return int(zone.index[np.lexsort(ranking)[0]])
+        return int(np.lexsort([away_m, relief_m, away_m > np.median(away_m)])[0])
+    raised = relief_m >= np.quantile(np.nan_to_num(relief_m), RAISED_ABOVE_SHARE)
+    high = height_m >= np.median(np.nan_to_num(height_m, nan=-1e9))
+    return int(np.lexsort([away_m, ~high, ~raised, ~(relief_m >= 0)])[0])

@@ -15,7 +15,9 @@ class Fabric(Section):
     runoff_coefficient: float = Field(ge=0, le=1, description="Share of the rain that runs off")
     retention: float = Field(ge=0, le=1, description="Share of that runoff held where it falls")
     drains_mm_h: float = Field(ge=0, le=1000, description="What the drains can remove")
-    manning_n: float = Field(0.05, ge=0.005, le=1, description="Manning's roughness")
+    manning_n: float = assumed(
+        0.05, "Manning's roughness", "Ours: streets and plots as one rough surface.", ge=0.005, le=1
+    )
 
 
 def _fabric(*figures: float) -> Fabric:
@@ -29,7 +31,8 @@ FABRICS = {
     "commercial": _fabric(90, 0.25, 0.92, 0.08, 25, 0.04),
     "industrial": _fabric(15, 0.15, 0.90, 0.12, 18, 0.035),
     "urban_village": _fabric(220, 0.65, 0.70, 0.18, 6, 0.07),
-    "low_rise": _fabric(60, 0.35, 0.60, 0.20, 15, 0.05),
+    # Not one of the game's own fabrics: all its figures are our assumptions.
+    "low_rise": _fabric(60, 0.35, 0.80, 0.12, 12, 0.05),
     "park": _fabric(3, 0.00, 0.20, 0.45, 0, 0.08),
     "farmland": _fabric(10, 0.45, 0.30, 0.30, 4, 0.06),
     "water": _fabric(0, 0.00, 1.00, 0.00, 0, 0.03),

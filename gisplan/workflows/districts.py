@@ -132,6 +132,7 @@ def _build_sample(rules: Rules) -> District:
             population=folder / "population.csv",
             sites=folder / "sites.csv",
             idf=folder / "idf.csv",
+            cell_size=sample.CELL_M,
             offline=True,
         )
         district = assemble(gather(request, sample.NAME), rules)
