@@ -26,7 +26,7 @@ def play(seed: int, seating: Sequence[str], contamination: bool = False) -> Game
 def wins(game: Game) -> FloatArray:
     """Each seat's share of this game's one win."""
     first = np.array([standing.rank == 1 for standing in standings(game.board, game.state)])
-    return first / first.sum()
+    return np.asarray(first / first.sum())
 
 
 def duel(games: int, contamination: bool) -> float:

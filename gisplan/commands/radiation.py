@@ -1,11 +1,14 @@
 """`gisplan radiation`: the radiological evacuation game."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from gisplan.commands.options import Json, Lang, Out, RulesName, Seed
+from gisplan.commands.serving import Host, NoBrowser, Port
 
 if TYPE_CHECKING:
     from gisplan.workflows.results import Result
@@ -76,6 +79,52 @@ def run(
         terminal.print_json(result.summary)
     else:
         print_result(result, lang)
+
+
+@app.command()
+def play(
+    district: Board = None,
+    players: Players = None,
+    teams: Teams = None,
+    contamination: Contamination = False,
+    seats: Seats = "",
+    sites: Sites = None,
+    rules: RulesName = None,
+    seed: Seed = None,
+    resume: Resume = None,
+    host: Host = None,
+    port: Port = 0,
+    no_browser: NoBrowser = False,
+    out: Out = None,
+    lang: Lang = "en",
+    as_json: Json = False,
+) -> None:
+    """Play in the browser, against each other or automatic players.
+
+    \b
+    Examples:
+      gisplan radiation play
+      gisplan radiation play --seats human,human,good --contamination
+    """
+    from gisplan.commands import terminal
+    from gisplan.language.catalogue import catalogue
+    from gisplan.play.radiation.table import make_table
+    from gisplan.play.server.hosting import Venue
+    from gisplan.workflows.radiation import RadiationRequest
+    from gisplan.workflows.radiation_sitting import open_sitting
+
+    request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
+    words, venue = catalogue(lang), Venue(host, port)
+    with terminal.showing_progress():
+        sitting = open_sitting(request, _names(seats), out, words)
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        venue.serve(make_table(sitting), words, browser=not no_browser)
+    if as_json:
+        terminal.print_json(sitting.summary)
+    elif sitting.result:
+        print_result(sitting.result, lang)
+    else:
+        terminal.print_written(words, [sitting.save_file])
 
 
 def print_result(result: "Result", lang: str) -> None:

@@ -16,7 +16,7 @@ def dose_sv(tokens: IntArray, distance: IntArray) -> IntArray:
     >>> dose_sv(np.array(3), np.array([1, 2, 3, 4, 5])).tolist()
     [3, 2, 1, 0, 0]
     """
-    return np.maximum(0, tokens - (np.maximum(distance, 1) - 1))
+    return np.asarray(np.maximum(0, tokens - (np.maximum(distance, 1) - 1)))
 
 
 def reactor_doses_sv(board: Board, tokens: Sequence[int] | IntArray) -> IntArray:

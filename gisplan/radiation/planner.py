@@ -135,7 +135,7 @@ class _Search:
             places = list(plan.waiting)
             gains = self.gain[:, places] * self.kept[:, places]
             fetched = (gains.T * [self._boarding(plan, place) for place in places]).sum(axis=1)
-            steps = self.steps[np.ix_(places, ends)] + self.to_airfield[places, None]
+            steps = self.steps[places][:, ends] + self.to_airfield[places, None]
             value = np.maximum(value, self._trip(carried + fetched[:, None], steps).max(axis=0))
         later_trips = min(len(plan.waiting), self.fleet.seats) * self.outlook.lasts[3] * 0.5
         risk = self.outlook.kills_driver[ends]

@@ -15,7 +15,7 @@ from gisplan.export.radiation.picture import basemap_of
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.progress import report, stage
 from gisplan.radiation.board import check_table
-from gisplan.radiation.game import HUMAN, new_game, play_on
+from gisplan.radiation.game import HUMAN, Game, new_game, play_on
 from gisplan.radiation.ground import classic_ground, district_ground
 from gisplan.radiation.layout import assumptions, lay_out
 from gisplan.radiation.players import PLAYERS
@@ -101,7 +101,8 @@ def write_match(
 ) -> dict[str, Any]:
     """Write every result of a game into an existing folder, and return its summary."""
     game, seconds = match.game, {} if seconds is None else seconds
-    notes = [words(assumption) for assumption in assumptions(game.board)]
+    summary = summarise(game, words)
+    notes = summary["assumptions"]
     with stage(seconds, "maps", "Drawing the maps"):
         basemap = basemap_of(game.board.ground, match.district)
         write_radiation_pages(folder, game, basemap, words, notes)
@@ -109,9 +110,7 @@ def write_match(
         write_radiation_gis(folder, game, match.district, words, [*notes, *basemap.credits])
     report("Saving")
     write_save(folder, save_of(match, keep_match(folder, match)))
-    return write_summary(
-        folder, _summary(match, words) | {"assumptions": notes, "seconds": seconds}
-    )
+    return write_summary(folder, summary | {"seconds": seconds})
 
 
 def _seating(seats: Sequence[str], players: int) -> tuple[str, ...]:
@@ -152,8 +151,8 @@ def _points(request: RadiationRequest, district: District | None) -> GeoDataFram
     return district.sites[district.sites["source"] == "given"]
 
 
-def _summary(match: Match, words: Catalogue) -> dict[str, Any]:
-    game, board, state = match.game, match.game.board, match.game.state
+def summarise(game: Game, words: Catalogue) -> dict[str, Any]:
+    board, state = game.board, game.state
     results = standings(board, state)
     return {
         "game": "radiation",
@@ -168,4 +167,5 @@ def _summary(match: Match, words: Catalogue) -> dict[str, Any]:
         "tokens": list(state.tokens),
         "winners": [result.player for result in results if result.rank == 1 and state.ending],
         "players": [asdict(r) | {"played_by": game.seating[r.player - 1]} for r in results],
+        "assumptions": [words(assumption) for assumption in assumptions(board)],
     }

@@ -64,7 +64,7 @@ function writeDoses(pen, { dose }) {
   const style = { size: pen.sized(0.16, 7, 14), colour: "#6b3f00", weight: 700, halo: false };
   for (const hex of pen.hexPx > LABELS_FROM_PX ? pen.visible : []) {
     if (!dose[hex] || holds(board.reactors, hex)) continue;
-    pen.label(t("radiation.sv", { dose: dose[hex] }), x[hex], y[hex] + 0.68 * radius, style);
+    pen.label(t("radiation.sv", { dose: dose[hex] }), x[hex], y[hex] + 0.63 * radius, style);
   }
 }
 
@@ -79,7 +79,7 @@ function drawGround(pen) {
   for (const hex of pen.hexPx > LABELS_FROM_PX ? pen.visible : []) {
     const colour = holds(board.reactors, hex) ? "#c9cdd1" : palette.muted;
     const style = { size: pen.sized(0.15, 7, 12), colour, halo: false };
-    pen.label(hexes.label[hex], hexes.x[hex], hexes.y[hex] - 0.66 * hexes.radius, style);
+    pen.label(hexes.label[hex], hexes.x[hex], hexes.y[hex] - 0.62 * hexes.radius, style);
   }
 }
 

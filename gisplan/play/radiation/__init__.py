@@ -1,0 +1,1 @@
+"""The radiological game in the browser."""

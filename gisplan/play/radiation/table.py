@@ -1,0 +1,97 @@
+"""The radiological game at the server: one door, through which people take their seats in turn."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+
+from gisplan.errors import InputError
+from gisplan.export.frame.page import render_page
+from gisplan.export.radiation.pages import STYLES, outcome, title_of
+from gisplan.export.radiation.picture import basemap_of, board_picture, state_picture
+from gisplan.play.server.table import Door, Table
+from gisplan.radiation import moves
+from gisplan.radiation.board import Board
+from gisplan.radiation.game import give, undo
+from gisplan.radiation.layout import assumptions
+from gisplan.radiation.orders import text_to_order
+from gisplan.radiation.state import State, Vehicle, swapped
+from gisplan.workflows.radiation_sitting import Sitting
+
+
+def make_table(sitting: Sitting) -> Table:
+    def order(text: str) -> None:
+        sitting.go_on(give(sitting.game, text_to_order(text, sitting.game.board)))
+
+    def take_back() -> None:
+        sitting.go_on(undo(sitting.game))
+
+    def seat(player: int, played_by: Literal["human", "good", "random"]) -> None:
+        game = sitting.game
+        if player - 1 not in game.board.seats or game.state.ending:
+            raise InputError(f"Player {player} has no seat in a game that is under way.")
+        sitting.go_on(replace(game, seating=swapped(game.seating, player - 1, played_by)))
+
+    page = _page(sitting)
+    door = Door(
+        title=title_of(sitting.game, sitting.words),
+        page=lambda: page,
+        view=lambda: _view(sitting),
+        moves={"order": order, "undo": take_back, "seat": seat},
+        folder=lambda: sitting.result.folder if sitting.result else None,
+    )
+    return Table(door)
+
+
+def _page(sitting: Sitting) -> str:
+    board, words = sitting.game.board, sitting.words
+    basemap = basemap_of(board.ground, sitting.match.district)
+    rules = board.rules.contamination
+    cards = {
+        "supplies": rules.salvage_supplies,
+        "dose": rules.vent_damage // rules.damage_per_sv,
+        "counters": rules.vent_counters,
+    }
+    return render_page(
+        "play/radiation/page.html",
+        words,
+        title=title_of(sitting.game, words),
+        basemap=basemap,
+        script="play/radiation/page.js",
+        data={"board": board_picture(board), "cards": cards},
+        wording=["radiation", "server"],
+        styles=[*STYLES, "play/radiation/page.css"],
+        save=str(sitting.save_file),
+        assumptions=[words(assumption) for assumption in assumptions(board)],
+        credits=basemap.credits,
+    )
+
+
+def _view(sitting: Sitting) -> dict[str, Any]:
+    """All that is on the table. The seed, and so the die and the decks, stay out of it."""
+    game = sitting.game
+    board, state = game.board, game.state
+    return {
+        "state": state_picture(board, state),
+        "lastRound": state.past[-1].events,
+        "seating": game.seating,
+        "task": state.task._asdict() if not state.ending else None,
+        "move": state.mover and _move(board, state, state.mover) | {"undo": bool(game.before)},
+        "outcome": state.ending and outcome(game, sitting.words),
+        "written": sitting.result is not None,
+    }
+
+
+def _move(board: Board, state: State, vehicle: Vehicle) -> dict[str, Any]:
+    steps = board.steps[vehicle.kind][vehicle.hex]
+    return {
+        "hex": vehicle.hex,
+        "rangeLeft": state.range_left,
+        "steps": [int(count) if np.isfinite(count) else None for count in steps],
+        "legal": moves.destinations(board, state, vehicle).tolist(),
+        "mayStop": moves.may_stop(board, state, vehicle.seat).tolist(),
+        "mayFly": vehicle.hex in board.exits,
+        "freeSeats": moves.free_seats(board, vehicle),
+        "aboard": vehicle.aboard,
+        "waiting": state.waiting[vehicle.seat, vehicle.hex].tolist(),
+    }

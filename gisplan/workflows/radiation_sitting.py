@@ -1,0 +1,74 @@
+"""A radiological game that people are playing, kept in its folder after every order."""
+
+import secrets
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from gisplan.errors import OutputError
+from gisplan.language.catalogue import Catalogue
+from gisplan.radiation.game import HUMAN, Game, play_on
+from gisplan.storage.atomic import check_replaceable, record_contents, result_folder
+from gisplan.workflows.radiation import RadiationRequest, open_match, summarise, write_match
+from gisplan.workflows.radiation_saves import Match, keep_match, save_of
+from gisplan.workflows.results import SUMMARY_FORMAT, Result, choose_folder
+from gisplan.workflows.saves import SAVE_FILE, write_save
+
+FRESH_SEEDS = 1_000_000
+
+
+class Sitting:
+    """`game` is never ahead of its save: an order that cannot be saved is not played."""
+
+    def __init__(self, match: Match, folder: Path, words: Catalogue) -> None:
+        self.match, self.folder, self.words = match, folder, words
+        self.result: Result | None = None
+        with result_folder(folder) as draft:
+            self._district = keep_match(draft, match)
+            write_save(draft, save_of(match, self._district))
+        self.go_on(match.game)
+
+    @property
+    def game(self) -> Game:
+        return self.match.game
+
+    @property
+    def save_file(self) -> Path:
+        return self.folder / SAVE_FILE
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {"format": SUMMARY_FORMAT, **summarise(self.game, self.words)}
+
+    def go_on(self, game: Game) -> None:
+        """Let the automatic players answer, then save. A game that is over gets its results."""
+        match = replace(self.match, game=play_on(game))
+        ours = self._folder_is_ours()
+        write_save(self.folder, save_of(match, self._district))
+        if ours:
+            record_contents(self.folder)
+        if match.game.state.ending:
+            name = match.game.board.ground.name
+            folder = self.folder if ours else choose_folder(None, name, "radiation")
+            with result_folder(folder) as draft:
+                summary = write_match(draft, match, self.words)
+            self.result = Result(folder, summary)
+        self.match = match
+
+    def _folder_is_ours(self) -> bool:
+        """A file that someone has added during the game must never be replaced with the rest."""
+        try:
+            check_replaceable(self.folder)
+        except OutputError:
+            return False
+        return True
+
+
+def open_sitting(
+    request: RadiationRequest, seats: list[str], out: Path | None, words: Catalogue
+) -> Sitting:
+    """A new game with a fresh seed and one person, unless told otherwise; or a resumed one."""
+    if request.resume is None and request.seed is None:
+        request = replace(request, seed=secrets.randbelow(FRESH_SEEDS))
+    match = open_match(request, seats, default=[HUMAN, "good"])
+    return Sitting(match, choose_folder(out, match.game.board.ground.name, "radiation"), words)

@@ -1,0 +1,127 @@
+import json
+
+import numpy as np
+import pytest
+
+from gisplan.errors import InputError
+from gisplan.language.catalogue import catalogue
+from gisplan.play.radiation.table import make_table
+from gisplan.radiation.moves import destinations
+from gisplan.radiation.orders import FlyOut, Go, Load
+from gisplan.radiation.planner import plan_move
+from gisplan.radiation.state import HEALTH
+from gisplan.workflows.radiation import RadiationRequest
+from gisplan.workflows.radiation_sitting import open_sitting
+from tests.play.serving import served
+from tests.radiation.clicks import click_hex
+
+WORDS = catalogue()
+
+
+def sit(folder, *seats, **request):
+    return open_sitting(RadiationRequest(**request), list(seats), folder, WORDS)
+
+
+def played(page, act, *arguments):
+    """Do something that changes the game, and wait until the page shows it."""
+    revision = int(page.get_attribute("body", "data-revision"))
+    act(*arguments)
+    page.wait_for_selector(f"body[data-revision='{revision + 1}']:not([data-busy])")
+
+
+def click_through_move(page, game):
+    """Play by clicking what the good player would."""
+    for order in plan_move(game.board, game.state, game.state.mover):
+        if isinstance(order, Go):
+            played(page, click_hex, page, order.hex)
+        elif isinstance(order, Load):
+            played(page, page.click, f"#load-{HEALTH[order.health]}")
+        else:
+            played(page, page.click, "#fly" if isinstance(order, FlyOut) else "#stop")
+
+
+def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path):
+    sitting = sit(tmp_path / "game", "human", "good", seed=1)
+    with served(make_table(sitting)) as (address,):
+        page.goto(address)
+        page.wait_for_selector("body[data-ready]")
+        opening, board = sitting.game, sitting.game.board
+        legal = np.flatnonzero(destinations(board, opening.state, opening.state.mover))
+        offered = page.locator("#legs option").evaluate_all("all => all.map(it => it.value)")
+        assert offered[1:] == [board.ground.labels[place] for place in legal]
+
+        click_hex(page, board.reactors[0].hex)
+        assert "Not a legal move" in page.inner_text(".leaflet-popup")
+        page.click(".leaflet-popup-close-button")
+        played(page, click_hex, page, legal[0])
+        assert sitting.game.state.mover.hex == legal[0]
+        played(page, page.click, "#undo")
+        assert (sitting.game.log, page.is_disabled("#undo")) == ((), True)
+
+        for kind in ("bus", "car", "helicopter"):
+            assert page.inner_text("h1") == f"Round 1: player 1, move your {kind}"
+            click_through_move(page, sitting.game)
+        assert page.inner_text("h1") == "Round 2: player 1, move your bus"
+        assert sitting.game.state.waiting[0].sum() < 20
+
+        resumed = sit(tmp_path / "resumed", resume=sitting.save_file)
+        assert (resumed.game.log, resumed.game.seating) == (sitting.game.log, ("human", "good"))
+
+        played(page, page.select_option, "#seat-1", "good")
+        verdict = page.inner_text("h1")
+        page.click("#debrief")
+        page.wait_for_selector("#turn-slider")
+        assert page.inner_text("h1") == verdict
+        page.goto("about:blank")
+    assert (sitting.folder / "results.gpkg").is_file()
+
+
+def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
+    rules = "[radiation.contamination]\nchoice_round = 1\nspread_round = 1\n"
+    (tmp_path / "rules.toml").write_text(rules)
+    options = {"players": 1, "contamination": True, "rules": str(tmp_path / "rules.toml")}
+    sitting = sit(tmp_path / "game", seed=1, **options)
+    with served(make_table(sitting)) as (address,):
+        page.goto(address)
+        page.wait_for_selector("body[data-ready]")
+        page.select_option("#target", "1 helicopter")
+        played(page, page.click, "#salvage")
+        page.check("#controls input")
+        played(page, page.click, "#spread")
+        board, state = sitting.game.board, sitting.game.state
+        people = state.waiting[0].any(axis=1) & destinations(board, state, state.mover)
+        played(page, click_hex, page, people.argmax())
+        played(page, page.click, "#load-healthy")
+        played(page, page.click, "#unload-healthy")
+        page.goto("about:blank")
+    texts = [entry.text for entry in sitting.game.log]
+    assert texts[:2] + texts[3:] == [
+        "salvage 1 helicopter",
+        "spread 1",
+        "load 2 healthy",
+        "unload 1 healthy",
+    ]
+
+
+def test_an_illegal_order_is_refused_and_changes_nothing(tmp_path):
+    sitting = sit(tmp_path / "game", seed=987654)
+    table = make_table(sitting)
+    (door,), saved = table.doors, sitting.save_file.read_bytes()
+    with pytest.raises(InputError, match="from an airfield only"):
+        table.move(door, "order", 0, b'{"text": "fly"}')
+    with pytest.raises(InputError, match="no seat"):
+        table.move(door, "seat", 0, b'{"player": 6, "played_by": "human"}')
+    assert sitting.save_file.read_bytes() == saved
+    assert json.loads(table.look(door))["view"]["seating"] == ["human", "good", "good", "good"]
+    assert "987654" not in table.look(door) + table.page(door)
+
+
+def test_a_file_added_during_a_game_survives_its_end(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sitting = sit(tmp_path / "game", players=1, seed=1)
+    (sitting.folder / "notes.txt").write_text("mine")
+    table = make_table(sitting)
+    table.move(table.doors[0], "order", 0, b'{"text": "stop"}')
+    table.move(table.doors[0], "seat", 1, b'{"player": 1, "played_by": "good"}')
+    assert (sitting.folder / "notes.txt").read_text() == "mine"
+    assert (sitting.result.folder / "index.html").is_file()
