@@ -42,7 +42,7 @@ def make_basin(
         sealed = ndimage.distance_transform_edt(~fed) * terrain.cell_m <= SEALED_ROUND_INFLOW_M
     bed_m, raised = terrain.bed_m, None
     if storm.level_m is not None:
-        raised = _main_water(terrain.open_water)
+        raised = _main_water(terrain.open_water, unknown)
         if (raised & fed).any():
             raise InputError(
                 "An inflow lies in the water that --level holds, where it can have no effect. "
@@ -96,8 +96,8 @@ def _bodies_at(cells: BoolArray, seeds: BoolArray, corners: bool = True) -> Bool
     return np.isin(bodies, np.unique(bodies[cells & seeds]))
 
 
-def _main_water(open_water: BoolArray) -> BoolArray:
-    """The largest body of open water, and all that reach the edge, where they may join it."""
+def _main_water(open_water: BoolArray, unknown: BoolArray) -> BoolArray:
+    """The largest body of open water, and all that reach the DEM's edge, where they may join it."""
     if not open_water.any():
         raise InputError(
             "--level has nothing to raise: the terrain has no sea, lake or large river. "
@@ -105,7 +105,7 @@ def _main_water(open_water: BoolArray) -> BoolArray:
         )
     bodies, _ = ndimage.label(open_water, AROUND)
     largest = bodies == np.bincount(bodies[open_water]).argmax()
-    return _bodies_at(open_water, largest | outer_ring(open_water.shape))
+    return _bodies_at(open_water, largest | ndimage.binary_dilation(unknown, border_value=1))
 
 
 def _check_level(level_m: Series, terrain: Terrain, raised: BoolArray) -> list[Message]:

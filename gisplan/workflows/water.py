@@ -17,6 +17,7 @@ from gisplan.district.terrain_grid import TerrainGrid
 from gisplan.errors import InputError
 from gisplan.export.gis.layers import Timeline
 from gisplan.export.gis.rasters import write_depth_rasters
+from gisplan.export.gis.results import write_gis
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
@@ -80,12 +81,16 @@ def run_water(
     seconds["water"] = flood.solver_seconds
     assert flood.depth_m is not None
     assert flood.peak_depth_m is not None
-    timeline = Timeline(flood.storm.turn_min, flood.storm.turns)
+    until_min = setup.until_s / 60 if setup.until_s else None
+    timeline = Timeline(flood.storm.turn_min, flood.storm.turns, until_min=until_min)
+    figures = _summarise(flood, terrain, setup, ruleset, words)
     with result_folder(folder) as draft:
         with stage(seconds, "write", "Writing the depths"):
             grids = flood.depth_m, flood.peak_depth_m
-            write_depth_rasters(draft, *grids, terrain.transform, terrain.crs, timeline, words)
-        figures = _summarise(flood, terrain, setup, ruleset, words)
+            layers = write_depth_rasters(
+                draft, *grids, terrain.transform, terrain.crs, timeline, words
+            )
+            write_gis(draft, figures["storm"], layers, words, timeline, figures["assumptions"])
         summary = write_summary(draft, {**figures, "seconds": seconds})
     return Result(folder, summary)
 

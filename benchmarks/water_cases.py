@@ -1,0 +1,134 @@
+"""Cases with a known answer, shared by the tests and by `benchmarks.validation`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import rasterio
+import shapely
+from rasterio.features import geometry_mask
+
+from gisplan.arrays import FloatArray
+from gisplan.water.basin import Basin, Spring, open_basin
+from gisplan.water.solver import Solver
+from gisplan.water.storm import Series
+from gisplan.workflows.scenario import StormRequest
+from gisplan.workflows.water import run_water
+
+ALL_EDGES = ("north", "east", "south", "west")
+
+
+def steady(value: float) -> Series:
+    return Series(np.zeros(1), np.array([value]))
+
+
+def lake_at_rest() -> float:
+    """The greatest change of depth in an hour, in a lake with a rough bed and islands."""
+    bed_m = np.random.default_rng(1).uniform(100, 106, (60, 60)).astype(np.float32)
+    still_m = np.maximum(105 - bed_m, 0)
+    with Solver(open_basin(bed_m, 10, 0.03, ALL_EDGES), depth_m=still_m) as solver:
+        solver.advance(3600)
+    return float(np.abs(solver.depth_m - still_m).max())
+
+
+def tilted_plane() -> tuple[float, float]:
+    """Rain on a 500 m plane at 2 %, against the kinematic wave (Henderson and Wooding 1964).
+
+    Returns the hydrograph's worst error as a share of the final flow, and the steady profile's
+    worst as a share of the depth.
+    """
+    cell_m, slope, manning_n, rain_m_s, length_m = 5.0, 0.02, 0.03, 100 / 3.6e6, 500
+    along_m = (np.arange(101) + 1) * cell_m
+    bed_m = (20 - slope * along_m[None]).astype(np.float32)
+    conveyance, minutes, flows_m2_s = slope**0.5 / manning_n, np.arange(40), []
+    with Solver(open_basin(bed_m, cell_m, manning_n, ("north", "south", "west"))) as solver:
+        for _ in minutes:
+            before_m3 = solver.outflow_m3
+            solver.advance(60, rain_m_s * 3.6e6)
+            flows_m2_s.append((solver.outflow_m3 - before_m3) / 60 / cell_m)
+    final_m2_s = rain_m_s * length_m
+    rising_m2_s = conveyance * (rain_m_s * (minutes + 0.5) * 60) ** (5 / 3)
+    exact_m = (rain_m_s * along_m[:-1] / conveyance) ** 0.6
+    return (
+        float(np.abs(flows_m2_s - np.minimum(rising_m2_s, final_m2_s)).max() / final_m2_s),
+        float(np.abs(solver.depth_m[0, :-1] / exact_m - 1).max()),
+    )
+
+
+def macdonald(data: Path, rain: bool) -> FloatArray:
+    """The error in steady depth along a MacDonald channel, held at its true level downstream."""
+    exact = pd.read_csv(data / "macdonald" / f"mcdo_{'rain' if rain else 'norain'}.csv")
+    bed_m = exact["topo"].to_numpy(np.float32)[None]
+    end = np.arange(bed_m.size)[None] == bed_m.size - 1
+    source = Spring(np.zeros(1, int), np.zeros(1, int), steady(5.0 * (1 if rain else 2)))
+    level_m = steady(exact["wse"].iloc[-1])
+    basin = Basin(bed_m, 5.0, ~end, end, 0.033, springs=(source,), raised=end, level_m=level_m)
+    with Solver(basin) as solver:
+        solver.advance(7200, 3600 * rain)
+    return (solver.depth_m[0] - (exact["wse"] - exact["topo"]).to_numpy())[:-1]
+
+
+def merewether(data: Path, folder: Path) -> pd.DataFrame:
+    """The June 2007 flood in its usual set-up, run from files as a user would: peak levels."""
+    case = data / "merewether"
+    with rasterio.open(f"zip://{case / 'topography1.zip'}!topography1.asc") as source:
+        bed_m, transform = source.read(1, masked=True).filled(np.nan), source.transform
+
+    def inside(files: list[Path]) -> FloatArray:
+        outlines = [shapely.Polygon(np.loadtxt(file, delimiter=",")) for file in files]
+        return geometry_mask(outlines, bed_m.shape, transform, invert=True)
+
+    left_out = {"house030", "house032", "house033"}
+    bed_m += 3 * inside([f for f in (case / "houses").glob("*.csv") if f.stem not in left_out])
+    manning_n = np.where(inside([case / "RoadPolygon.csv"]), 0.02, 0.04)
+    height, width = bed_m.shape
+    for name, values in ("dem.tif", bed_m), ("n.tif", manning_n):
+        grid = width, height, 1, "EPSG:32756", transform, "float32", np.nan
+        with rasterio.open(folder / name, "w", "GTiff", *grid) as raster:
+            raster.write(values.astype(np.float32), 1)
+    inflow = folder / "inflow.csv"
+    inflow.write_text("x,y,flow_m3_s,radius_m\n382265,6354280,19.7,10\n", encoding="utf-8")
+    result = run_water(
+        folder / "dem.tif",
+        StormRequest(inflow=inflow),
+        hours=1000 / 3600,
+        manning=str(folder / "n.tif"),
+        closed="south,west",
+        out=folder / "out",
+    )
+    points = pd.read_csv(case / "ObservationPoints.csv", skipinitialspace=True).set_index("ID")
+    cells = rasterio.transform.rowcol(transform, points["x"], points["y"])
+    levels_m = {
+        "ground": bed_m[cells],
+        "surveyed": points["stage (ARR Report Final)"],
+        "tuflow": points["TUFLOW (ARR Report Final)"],
+    }
+    for name, file in ("peak", "peak_depth.tif"), ("final", "depth.tif"):
+        with rasterio.open(result.folder / file) as depths:
+            levels_m[name] = bed_m[cells] + depths.read(depths.count)[cells]
+    return pd.DataFrame(levels_m).sort_index()
+
+
+def stress(basin: Basin, rain_mm: float, hours: float) -> dict[str, float]:
+    """Steady rain, watched closely for its last half hour and then left to recede for an hour.
+
+    `swing_m` is how far any cell both rose and fell in that half hour: steady rain cannot do that.
+    """
+    with Solver(basin) as solver:
+        solver.advance(hours * 3600 - 1800, rain_mm / hours)
+        last_m = solver.depth_m
+        rose_m, fell_m, least_m = np.zeros_like(last_m), np.zeros_like(last_m), 0.0
+        for _ in range(60):
+            solver.advance(30, rain_mm / hours)
+            now_m = solver.depth_m
+            rose_m = np.maximum(rose_m, now_m - last_m)
+            fell_m = np.maximum(fell_m, last_m - now_m)
+            last_m, least_m = now_m, min(least_m, now_m.min())
+        solver.advance(3600)
+    kept_m3 = solver.outflow_m3 + solver.drained_m3 + solver.stored_m3
+    return {
+        "deepest_m": float(solver.peak_m.max()),
+        "swing_m": float(np.minimum(rose_m, fell_m).max()),
+        "least_m": float(min(least_m, solver.depth_m.min())),
+        "mass_error": abs(kept_m3 / solver.runoff_m3 - 1),
+    }
