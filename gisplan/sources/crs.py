@@ -47,7 +47,7 @@ def stated_crs(source: Source, declared: Any) -> CRS | None:
 
 def ask(source: Source) -> str:
     """The sentence that asks for a file's CRS."""
-    return f"Give its EPSG code, as in {source.spelled(crs='EPSG:32722')}."
+    return f"You can give its EPSG code, as in {source.spelled(crs='EPSG:32722')}."
 
 
 def project_bounds(bounds: Bounds, origin: Any, target: Any) -> Bounds:

@@ -155,10 +155,12 @@ def covering_window(dataset: Any, crs: CRS, bounds: Bounds | None) -> Window | N
 def no_overlap(source: Source, dataset: Any, crs: CRS, bounds: Bounds) -> InputError:
     """The error for a raster that lies elsewhere."""
     covered = describe(project_bounds(extent(dataset), crs, DEGREES))
+    west, south, east, north = bounds
+    fix = f"Check that it is the right file, and really in {crs.name}. {ask(source)}"
+    if max(abs(west), abs(east)) < 90 and covering_window(dataset, crs, (south, west, north, east)):
+        fix = "The area has its longitudes and latitudes swapped: put longitude first."
     return InputError(
-        f"{source} covers {covered} and does not overlap the district at {describe(bounds)}. "
-        f"Check that it is the right file, and that it is in {crs.name}. "
-        f"If it is not: {ask(source)}"
+        f"{source} covers {covered} and does not overlap the district at {describe(bounds)}. {fix}"
     )
 
 

@@ -146,6 +146,7 @@ def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) ->
     start = _header_row(rows, wanted) if rows else 0
     header = [cell_text(cell) for cell in rows[start][1]] if rows else []
     body = [row for row in rows[start + 1 :] if row[1] != rows[start][1]]
+    body = [row for row in body if not set(row[1]) <= {"", "-"}]
     if len(header) > 1:
         body = [row for row in body if not _is_comment(row[1], len(header))]
         while body and _is_footer(body[-1][1]):

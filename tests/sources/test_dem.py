@@ -147,6 +147,11 @@ def test_a_file_cut_short_is_refused(tmp_path, name):
         read_dem([path], NEAR)
 
 
+def test_an_area_with_swapped_coordinates_is_told_so(tmp_path):
+    with pytest.raises(InputError, match="swapped"):
+        read_dem([write(tmp_path / "a.tif")], (NEAR[1], NEAR[0], NEAR[3], NEAR[2]))
+
+
 def test_a_picture_is_not_a_dem(tmp_path):
     with rasterio.open(tmp_path / "a.tif", "w", None, 80, 60, 3, UTM, at(0), "uint8"):
         pass

@@ -53,6 +53,7 @@ SAVED = {
     "written as decimals": CLEAN.replace("1800", "1800.000").replace("é,,", "é,N/A,"),
     "totals and a footnote": CLEAN + "Total,,1800,,\n\nSource: the town hall",
     "a row of units": CLEAN.replace("lat\n", "lat\n,,people,deg,deg\n"),
+    "a row of dashes": CLEAN + ",,-,-,-\n",
     "comments": "# by kind, name\n" + CLEAN + "# checked, twice\n",
     "forced to text": CLEAN.replace("1800", '="1800"'),
     "minutes and seconds": CLEAN.replace("7.42,", "7°25'12'' E,"),

@@ -145,8 +145,8 @@ def _ask(query: str) -> list[dict[str, Any]]:
     try:
         reply = _overpass_request(OrderedDict(data=query))
         elements = [e for e in reply["elements"] if e["type"] in {"node", "way", "relation"}]
-        nodes = {e["id"] for e in elements if e["type"] == "node" and "lon" in e and "lat" in e}
-        whole = all(nodes.issuperset(e["nodes"]) for e in elements if e["type"] == "way")
+        nodes = {e["id"]: (e["lon"], e["lat"]) for e in elements if e["type"] == "node"}
+        whole = all(node in nodes for e in elements if e["type"] == "way" for node in e["nodes"])
     except (ValueError, KeyError, TypeError) as error:
         raise PassingError("its reply was cut off, or not what was asked for") from error
     if remark := reply.get("remark"):
