@@ -37,7 +37,8 @@ def passes(roll: IntArray, modifier: int, needed: IntArray | int) -> BoolArray:
     >>> passes(np.array([5, 6, 12]), -2, np.array([4, 4, 11])).tolist()
     [False, True, True]
     """
-    return (roll + modifier >= needed) | (roll == NATURAL)
+    passed: BoolArray = (roll + modifier >= needed) | (roll == NATURAL)
+    return passed
 
 
 def roll_alerts(world: World, state: State, patrolled: BoolArray) -> None:

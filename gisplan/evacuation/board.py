@@ -5,7 +5,7 @@ hexes is padded, -1 stands for none.
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import sparse
@@ -114,6 +114,7 @@ def hex_scale(resolution: int) -> float:
     return float(7 ** ((DESIGN_RESOLUTION - resolution) / 2))
 
 
+@cache
 def disc_radius(size: int, resolution: int) -> int:
     """The radius of the disc nearest in area to `size` resolution-9 hexes.
 

@@ -23,8 +23,7 @@ def make_groups(trips: list[Trip], blocked: bool = False) -> Groups:
 
 def on_route(groups: Groups, links: BoolArray) -> BoolArray:
     """The groups whose route takes any of those links."""
-    found: BoolArray = np.append(links, False)[groups.links].any(axis=1)
-    return found
+    return np.asarray(np.append(links, False)[groups.links].any(axis=1))
 
 
 def bound_for(groups: Groups, shelters: BoolArray) -> BoolArray:
@@ -95,19 +94,21 @@ def _depart(usher: Usher, state: State) -> list[Trip]:
     """Places are reserved on departure: oldest order first, then by label."""
     people, rank = state.people, state.order_rank.tolist()
     ready = ((state.status == Status.MOVING) | (state.status == Status.BLOCKED)).tolist()
-    departures, left = [], []
-    for booking in sorted(state.bookings, key=lambda booking: (rank[booking.hex], booking.hex)):
-        row = booking.hex
-        wanting = min(booking.people, int(people.waiting[row]))
-        if ready[row] and (trips := usher.place(Booking(row, booking.shelter, wanting))):
-            placed = sum(trip.people for trip in trips)
-            people.waiting[row] -= placed
-            people.walking[row] += placed
-            departures += trips
-            wanting -= placed
-        if wanting:
-            left.append(Booking(row, booking.shelter, wanting))
-    state.bookings = tuple(booking for booking in left if people.waiting[booking.hex])
+    hopeful, departures, left = usher.room_in_reach().tolist(), [], []
+    for booking in sorted(state.bookings, key=lambda booking: (rank[booking[0]], booking[0])):
+        row, shelter, wanting = booking
+        if not ready[row] or (shelter == NEAREST and not hopeful[row]):
+            left.append(booking)
+            continue
+        trips = usher.place(Booking(row, shelter, min(wanting, int(people.waiting[row]))))
+        placed = sum(trip.people for trip in trips)
+        people.waiting[row] -= placed
+        people.walking[row] += placed
+        departures += trips
+        if placed < wanting:
+            left.append(Booking(row, shelter, wanting - placed))
+    waiting = people.waiting.tolist()
+    state.bookings = tuple(booking for booking in left if waiting[booking.hex])
     return departures
 
 

@@ -68,7 +68,7 @@ def make_hazard(board: Board, storm: Storm, depths: Depths) -> Hazard:
     cut = np.array([cut_off(board, *turn) for turn in zip(walk_class, flooded, strict=True)])
     trapped = _upstairs_unsafe(board, hex_m, cut)
     reached = (cut | (hex_class >= BOATS_ONLY)).any(axis=0) | trapped
-    unknown_hex = np.isnan(depths.hex_m).any(axis=0)
+    unknown_hex = np.asarray(np.isnan(depths.hex_m).any(axis=0))
     unknown_link = (np.isnan(depths.link_m).any(axis=0) & np.isfinite(links.walk_turns)) | (
         np.isnan(depths.link_drive_m).any(axis=0) & np.isfinite(links.drive_cost)
     )
@@ -103,7 +103,8 @@ def _borrow_from_nearest(board: Board, hex_m: FloatArray) -> FloatArray:
     unknown = np.isnan(hex_m)
     if not unknown.any():
         return hex_m
-    nearest = field_to(board, np.ones(len(board.links.ends)), ~unknown.all(axis=0)).goal
+    known = np.asarray(~unknown.all(axis=0))
+    nearest = field_to(board, np.ones(len(board.links.ends)), known).goal
     borrowed_m = np.where(nearest >= 0, np.nan_to_num(hex_m[:, nearest]), 0)
     return _filled(hex_m, borrowed_m, True)
 
@@ -125,8 +126,9 @@ def _upstairs_unsafe(board: Board, hex_m: FloatArray, cut: BoolArray) -> BoolArr
     if not rules.advice:
         return np.zeros(board.hexes, bool)
     hours = ((hex_m >= plan.flooded_m) | cut)[1:].sum(axis=0) * rules.clock.turn_min / 60
-    unsafe: BoolArray = hex_m.max(axis=0) > plan.upstairs_max_depth_m
-    return unsafe | (hours > plan.upstairs_max_hours)
+    too_deep = hex_m.max(axis=0) > plan.upstairs_max_depth_m
+    unsafe: BoolArray = too_deep | (hours > plan.upstairs_max_hours)
+    return unsafe
 
 
 def _assumptions(

@@ -64,6 +64,10 @@ class Usher:
         path = shortest_path(board, self._walk_costs, row, marked(board, goals))
         return path and self._walk(row, shelter, people, path)
 
+    def room_in_reach(self) -> BoolArray:
+        """The hexes that can still walk to a free place."""
+        return self._part_has_room[self._part]
+
     def release(self, shelter: int, people: int) -> None:
         self.room[shelter] += people
         if self._open[shelter]:

@@ -1,7 +1,8 @@
 """The true state of an episode. `step` changes only a copy of its own, so a state can be kept."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from copy import copy
+from dataclasses import dataclass, fields
+from typing import TypeVar
 
 import numpy as np
 
@@ -108,10 +109,10 @@ class State:
 
 def copied(record: Record) -> Record:
     """A copy whose arrays can be changed without changing the original's."""
-    parts: dict[str, Any] = {}
+    twin = copy(record)
     for name, part in vars(record).items():
-        if isinstance(part, np.ndarray):
-            parts[name] = part.copy()
-        elif isinstance(part, People | Picture):
-            parts[name] = copied(part)
-    return replace(record, **parts)
+        if type(part) is np.ndarray:
+            setattr(twin, name, part.copy())
+        elif type(part) in (People, Picture):
+            setattr(twin, name, copied(part))
+    return twin

@@ -101,9 +101,9 @@ class Progress(Section):
     alone: float = fixed(1.0, "Gain a turn", gt=0, le=1000)
     escorted: float = fixed(2.0, "Gain a turn with a patrol on the hex", gt=0, le=1000)
     link_walkers: tuple[Walkers, Walkers, Walkers, Walkers] = assumed(
-        (900, 1800, 2900, 2900),
+        (1500, 3000, 4800, 4800),
         "Walkers a turn on a local, secondary, primary and express road",
-        "Half of Weidmann's 1.22 people a metre a second, over 2.5, 5, 8 and 8 m.",
+        "Weidmann's 1.22 people a metre a second, over about 2, 4 and 6.5 m of free width.",
     )
     slowest_share: float = assumed(
         0.5, "Least speed on an overloaded link", "A crowd still shuffles on.", gt=0, le=1

@@ -26,7 +26,8 @@ class Dice:
         """
         # A standard hash, unlike NumPy's generators, gives the same stream in every release.
         stream = hashlib.shake_128(f"{self.seed}/{turn}/{purpose}".encode()).digest(4 * places)
-        return np.frombuffer(stream, "<u4") / 2.0**32
+        numbers: FloatArray = np.frombuffer(stream, "<u4") / 2.0**32
+        return numbers
 
     def roll(
         self, turn: int, purpose: str, places: int = 1, *, count: int = 2, sides: int = 6

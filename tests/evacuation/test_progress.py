@@ -71,7 +71,7 @@ def test_an_order_can_name_a_shelter_and_a_head_count():
     assert (state.occupants.tolist(), state.people.waiting[1]) == ([50, 30], 20)
 
 
-@pytest.mark.parametrize(("walkers", "turns"), [(900, 6), (1200, 8), (9000, 12)])
+@pytest.mark.parametrize(("walkers", "turns"), [(1500, 6), (2000, 8), (9000, 12)])
 def test_an_overloaded_link_slows_its_groups_in_proportion_to_half_speed_at_worst(walkers, turns):
     district = make_district(people=walkers, share=1, road=1, shelters=((0, 9000),))
     assert run(make_world(district), "1 evacuate only 0401").arrival(3) == turns

@@ -1,11 +1,12 @@
 """How late each hex can be ordered out of a storm, and the chance that its people then get in."""
 
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.evacuation.alert import alert_needed, passes, roll_modifier
+from gisplan.evacuation.alert import NATURAL, alert_needed, passes, roll_modifier
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.hazard import Hazard, first_turn
 from gisplan.evacuation.paths import field_to, marked
@@ -36,7 +37,7 @@ class Deadlines:
         return self._last_turn(self.hazard.shelter_flooded)
 
     def latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
-        """The last turn at which each hex can set off and reach one of those shelters in time."""
+        """The last turn at which a threatened hex can set off and reach one of those shelters."""
         key = has_room.tobytes(), pace
         if key not in self._starts:
             self._starts[key] = self._latest_start(has_room, pace)
@@ -45,8 +46,6 @@ class Deadlines:
     def _latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
         board = self.board
         latest = np.full(board.hexes, -np.inf)
-        if not self.hazard.threatened.any():
-            return latest
         for turn, costs in self._networks:
             shelters = marked(board, board.shelters.hex[has_room & (self.shelter_turn >= turn)])
             target = board.base_turns + field_to(board, costs, shelters).cost
@@ -55,8 +54,11 @@ class Deadlines:
 
     @cached_property
     def _networks(self) -> list[tuple[int, FloatArray]]:
-        """The walking costs at the last turn before each closure."""
-        turns = np.unique(np.concatenate([self.link_turn, self.shelter_turn])).tolist()
+        """The walking costs just before each closure, until all the threatened are cut off."""
+        last = self._last_turn(self.hazard.cut)[self.hazard.threatened].max(initial=0)
+        turns = np.unique(
+            np.concatenate([self.link_turn, self.shelter_turn]).clip(0, last)
+        ).tolist()
         walk_turns = self.board.links.walk_turns
         return [(t, np.where(self.link_turn >= t, walk_turns, np.inf)) for t in turns if t > 0]
 
@@ -65,27 +67,33 @@ class Deadlines:
         return np.where(first == NEVER, self.hazard.turns, first - 1)
 
 
-def delay_chances(board: Board, turn: int, unpowered: BoolArray) -> FloatArray:
-    """(hexes, LONGEST_DELAY + 1): the chance of setting off within that many turns of the order.
+class Delays(NamedTuple):
+    """How long each hex may take to set off once it is ordered."""
 
-    Both rolls are first tried in the order's own turn, so the delay is two geometric waits.
-    """
-    if board.rules.advice:
-        return np.ones((board.hexes, LONGEST_DELAY + 1))
-    modifier, waits = roll_modifier(board, turn), np.arange(LONGEST_DELAY + 1)
+    needed: IntArray  # its alert roll
+    chances: FloatArray  # by that roll and by turns: the chance of no longer a delay
+
+    def in_time(self, spare_turns: FloatArray) -> FloatArray:
+        """For each hex, the chance of setting off with no more delay than it can spare."""
+        column = spare_turns.clip(-1, LONGEST_DELAY).astype(np.int64)
+        return self.chances[self.needed, column + 1]
+
+
+def delays_of(board: Board, turn: int, unpowered: BoolArray) -> Delays:
+    rules = board.rules
+    modifier = NATURAL if rules.advice else roll_modifier(board, turn)
+    return Delays(alert_needed(board, unpowered), _chances(modifier, rules.alert.preparation))
+
+
+@cache
+def _chances(modifier: int, preparation: int) -> FloatArray:
+    """Both rolls are first tried in the order's own turn: the delay is two geometric waits."""
+    waits = np.arange(LONGEST_DELAY + 1)
 
     def wait(needed: int) -> FloatArray:
         chance = passes(TWO_DICE, modifier, needed).mean()
         odds: FloatArray = chance * (1 - chance) ** waits
         return odds
 
-    needs, kind = np.unique(alert_needed(board, unpowered), return_inverse=True)
-    preparing = wait(board.rules.alert.preparation)
-    table = np.array([np.convolve(wait(needed), preparing)[: len(waits)] for needed in needs])
-    return table.cumsum(axis=1)[kind]
-
-
-def chance_in_time(delays: FloatArray, spare_turns: FloatArray) -> FloatArray:
-    """For each hex, the chance of setting off with no more delay than it can spare."""
-    column = spare_turns.clip(0, LONGEST_DELAY).astype(np.int64)
-    return np.where(spare_turns >= 0, delays[np.arange(len(delays)), column], 0)
+    both = [np.convolve(wait(n), wait(preparation))[: len(waits)] for n in range(NATURAL + 1)]
+    return np.pad(np.cumsum(both, axis=1), ((0, 0), (1, 0)))

@@ -21,7 +21,7 @@ def send_nearest(
     knowledge: Knowledge, free: list[Unit], job: Job, targets: Iterable[tuple[int, ...]], most: int
 ) -> list[str]:
     """At most `most` orders, each sending the nearest free unit to the next target's hexes."""
-    board, orders = knowledge.board, []
+    board, orders = knowledge.board, list[str]()
     free = list(free)
     for hexes in targets:
         if len(orders) >= most or not free:

@@ -13,7 +13,7 @@ from gisplan.evacuation.hazard import Hazard
 from gisplan.evacuation.knowledge import Knowledge
 from gisplan.evacuation.pieces import NEAREST, Booking, CardKind, Directive
 from gisplan.evacuation.players.beliefs import Belief, believe, worth_of_waiting
-from gisplan.evacuation.players.deadlines import Deadlines, chance_in_time, delay_chances
+from gisplan.evacuation.players.deadlines import Deadlines, delays_of
 from gisplan.evacuation.players.moves import best_centre
 from gisplan.evacuation.players.support import support
 from gisplan.evacuation.previews import Expectation, usual_pace
@@ -39,8 +39,10 @@ class Planner:
         if knowledge.demand:
             free.append(self._answer(knowledge, belief))
             unordered[list(knowledge.demand)] &= free[-1] != "obey"
-        at_risk = (belief.weights @ self.threatened > 0) & board.active & (board.present > 0)
-        orders = self._evacuate(knowledge, belief, expected, at_risk & unordered)
+        everywhere = np.ones(len(board.shelters.hex), bool)
+        in_time = self.threatened & (self._spare_turns(knowledge, belief, everywhere) >= 0)
+        candidates = in_time.any(axis=0) & unordered & board.active & (board.present > 0)
+        orders = self._evacuate(knowledge, belief, expected, candidates)
         likeliest = self.deadlines[int((belief.weights * self.threatened.sum(axis=1)).argmax())]
         left = knowledge.orders_allowed - len(orders)
         return free + orders + support(knowledge, likeliest, expected.trips, left)
@@ -87,15 +89,12 @@ class Planner:
         """The expected points of ordering each hex out now; 0 where it is better not to."""
         board, turn, rules = knowledge.board, knowledge.turn, knowledge.board.rules
         unpowered = ways.under_card(board, knowledge.cards, turn, CardKind.POWER_CUT)
-        delays = delay_chances(board, turn, unpowered)
-        spare_turns = np.full(self.threatened.shape, -1.0)
-        for rung in range(belief.low, belief.high + 1):
-            spare_turns[rung] = self.deadlines[rung].latest_start(has_room, usual_pace(knowledge))
-        spare_turns -= turn
+        delays = delays_of(board, turn, unpowered)
+        spare_turns = self._spare_turns(knowledge, belief, has_room)
 
         @cache
         def gains(later: int) -> FloatArray:
-            saved = rules.score.saved * chance_in_time(delays, spare_turns - later)
+            saved = rules.score.saved * delays.in_time(spare_turns - later)
             return np.where(self.threatened, saved, rules.score.needless)
 
         now = belief.weights @ gains(0)
@@ -103,3 +102,10 @@ class Planner:
         if belief.low < belief.high:
             good &= now >= worth_of_waiting(belief, gains, rules.bulletin, turn) - 1e-9
         return np.where(good, now * (belief.weights @ self.must_leave), 0)
+
+    def _spare_turns(self, knowledge: Knowledge, belief: Belief, has_room: BoolArray) -> FloatArray:
+        """By storm and hex, how much later than now it could set off; below 0 if it is too late."""
+        latest = np.full(self.threatened.shape, -1.0)
+        for rung in range(belief.low, belief.high + 1):
+            latest[rung] = self.deadlines[rung].latest_start(has_room, usual_pace(knowledge))
+        return latest - knowledge.turn

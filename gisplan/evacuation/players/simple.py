@@ -71,7 +71,7 @@ def _scout(knowledge: Knowledge, most: int) -> list[str]:
     doubt = np.where(picture.hex_exact, knowledge.turn - 1 - picture.hex_turn, knowledge.turn)
     worth = (board.must_leave * doubt * (knowledge.directive == Directive.NONE)).astype(float)
     worth[[unit.destination for unit in patrols if unit.destination is not None]] = 0
-    targets = []
+    targets: list[tuple[int, ...]] = []
     while len(targets) < most and worth.max() > 0:
         targets.append((int(worth.argmax()),))
         worth[board.disc(targets[-1][0], knowledge.brush)] = 0

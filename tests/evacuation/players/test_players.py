@@ -7,7 +7,7 @@ from gisplan.errors import InputError
 from gisplan.evacuation.episode import play
 from gisplan.evacuation.players import PLAYERS, make_player
 from gisplan.evacuation.players.beliefs import believe
-from gisplan.evacuation.players.deadlines import Deadlines, delay_chances
+from gisplan.evacuation.players.deadlines import Deadlines, delays_of
 from tests.evacuation.boards import DAY, make_district, make_world, run, valley, valley_library
 
 
@@ -78,4 +78,6 @@ def test_the_latest_start_is_the_last_turn_that_still_gets_people_in():
 
 def test_the_chance_of_setting_off_at_once_is_that_of_both_rolls():
     board = replace(make_world(sure=False).board, sirens=np.array([False]))
-    assert delay_chances(board, 1, np.zeros(8, bool))[0, 0] == pytest.approx(26 / 36 * 33 / 36)
+    assert delays_of(board, 1, np.zeros(8, bool)).in_time(np.zeros(8))[0] == pytest.approx(
+        26 / 36 * 33 / 36
+    )
