@@ -15,7 +15,12 @@ VISIONS = {
 TO_XYZ = np.array([[0.434, 0.376, 0.190], [0.213, 0.715, 0.072], [0.018, 0.109, 0.873]])
 SEEN_TOGETHER = {
     "water": palette.WATER,
-    "people on water": (palette.DANGER, palette.SAFE_FILL, *palette.WATER[2:]),
+    "people on water": (
+        palette.DANGER,
+        palette.SAFE_FILL,
+        palette.PEOPLE["walking"],
+        *palette.WATER[2:],
+    ),
     "bars": (palette.BAR["walkers"], palette.BAR["vehicles"]),
     "orders": palette.ORDER.values(),
     "verdicts": palette.VERDICT.values(),

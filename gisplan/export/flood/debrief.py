@@ -153,7 +153,7 @@ def _storm_charts(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue) -
         closed("vehicles", "drive_class", BOATS_ONLY),
     ]
     race = [people("trapped", palette.DANGER), people("out", palette.SAFE)]
-    charts = [
+    charts: list[str] = [
         line_chart(words, words("debrief.cut_links"), clocks, cuts),
         line_chart(words, words("debrief.race"), clocks, race),
     ]

@@ -14,6 +14,7 @@ import { knownWater, trueWater } from "./water.js";
 const { board, turns } = data;
 const view = await openMap();
 const scene = { board, turn: turns[data.start] };
+view.focus(board.focus);
 addFloodLayers(view, scene);
 addTruthSwitch(view, scene, "truth", () => showSituation(scene));
 view.explain = (place) => explainPlace(view, scene, place);

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from gisplan.arrays import IntArray
 from gisplan.district.model import District
 from gisplan.evacuation.knowledge import Knowledge
+from gisplan.evacuation.pieces import BLOCKING
 from gisplan.export.flood.debrief import debrief_context, verdict_maps
 from gisplan.export.flood.known import WORDING, board_data, known_turn
 from gisplan.export.flood.run import Run
@@ -24,7 +26,7 @@ def write_run_pages(folder: Path, run: Run, words: Catalogue, turn_maps: bool = 
     """`index.html`, and `turns/turn_00.html` onwards unless `turn_maps` is false."""
     episode = run.episode
     basemap = district_basemap(run.district)
-    board = board_data(run.district, episode.board, basemap.plane, words)
+    board = board_data(run.district, episode.board, basemap.plane, words) | {"focus": _focus(run)}
     turns = [
         known_turn(episode.knowledge(state.turn), words)
         | {"truth": true_turn(run.district, run.depths, episode.world, state, words)}
@@ -66,6 +68,15 @@ def write_known_map(path: Path, district: District, knowledge: Knowledge, words:
         links={},
     )
     write_page(path, html)
+
+
+def _focus(run: Run) -> IntArray:
+    """The hexes that the maps open on: all that were threatened, flooded or ordered out."""
+    episode = run.episode
+    shelters, last = episode.board.shelters, episode.states[-1]
+    flooded = (episode.hazard.hex_class >= BLOCKING).any(axis=0) & (episode.board.present > 0)
+    story = episode.hazard.threatened | flooded | last.ordered_out
+    return np.append(np.flatnonzero(story), shelters.hex[last.occupants > 0])
 
 
 def _frame(run: Run, basemap: Basemap, words: Catalogue) -> dict[str, Any]:

@@ -70,15 +70,18 @@ export function routes(scene) {
     draw(pen) {
       const { walkers } = peopleOf(scene);
       ROUTE_WALKERS.forEach((least, i) => {
-        const links = rowsOf(walkers).filter((link) => walkers[link] >= least);
-        const width = (1 + 0.8 * i) * pen.sized(0.045, 0.5, 2.2);
-        pen.routes(linkEnds(land, links), { colour: palette.route, width });
+        const most = ROUTE_WALKERS[i + 1] ?? Infinity;
+        const links = rowsOf(walkers).filter((link) => walkers[link] >= least && walkers[link] < most);
+        const width = (1 + 0.4 * i) * pen.sized(0.07, 0.9, 3);
+        pen.routes(linkEnds(land, links), { colour: palette.route, width, dash: [0.1, 1.7 * width] });
       });
     },
     legend: () => [
       peopleOf(scene).walkers.some(Boolean) && {
         mark: "line",
         colour: palette.route,
+        width: 2.6,
+        dash: [2.4, 2],
         label: t(scene.showsTruth ? "flood.key.route" : "flood.key.expected_route"),
       },
     ],
@@ -89,6 +92,7 @@ export function outcome(scene) {
   const { board } = scene;
   const looks = {
     out: { fill: palette.safe_fill, colour: palette.safe, width: 0.9 },
+    walking: { fill: palette.people.walking, colour: "#8a6d00", width: 0.8 },
     trapped: { fill: palette.danger, colour: "#fff", width: 0.8 },
   };
   const unrouted = (hex) => board.present[hex] > 0 && !board.routed[hex];
@@ -97,7 +101,7 @@ export function outcome(scene) {
     peopleOf(scene)[kind] && {
       mark: "disc",
       fill: looks[kind].fill,
-      colour: kind === "out" ? palette.safe : palette.danger,
+      colour: kind === "trapped" ? palette.danger : looks[kind].colour,
       label: t(`flood.key.${kind}`),
     };
   return {
@@ -110,14 +114,20 @@ export function outcome(scene) {
       pen.outlineAreas((hex) => countOf("trapped", hex) > 0, border);
       const fullPx = pen.sized(0.37, 2.8, 22);
       const radius = (count) => count && Math.max(pen.sized(0.09, 1.2, 3.5), fullPx * Math.sqrt(count / board.disc_people));
-      // Where a hex has both, the larger disc goes under the smaller.
-      const outIsLarger = (hex) => countOf("out", hex) >= countOf("trapped", hex);
-      pen.discs((hex) => outIsLarger(hex) && radius(countOf("out", hex)), looks.out);
-      pen.discs((hex) => radius(countOf("trapped", hex)), looks.trapped);
-      pen.discs((hex) => !outIsLarger(hex) && radius(countOf("out", hex)), looks.out);
+      // Where a hex has several, the larger discs go under the smaller.
+      const kinds = Object.keys(looks);
+      const bySize = (hex) => [...kinds].sort((a, b) => countOf(b, hex) - countOf(a, hex));
+      const peopled = pen.visible.filter((hex) => kinds.some((kind) => countOf(kind, hex)));
+      const order = new Map(peopled.map((hex) => [hex, bySize(hex)]));
+      for (const place of kinds.keys()) {
+        for (const kind of kinds) {
+          pen.discs((hex) => order.get(hex)?.[place] === kind && radius(countOf(kind, hex)), looks[kind]);
+        }
+      }
     },
     legend: () => [
       key("trapped"),
+      peopleOf(scene).walking?.some(Boolean) && key("walking"),
       key("out"),
       { label: t("flood.key.disc_size", { count: board.disc_people }) },
       rowsOf(board.present).some(unrouted) && { ...UNROUTED, label: t("flood.key.unrouted") },

@@ -70,7 +70,7 @@ export function units(view, scene) {
   const draw = (pen) => {
     const all = scene.turn.units;
     const going = all.filter((unit) => !isLost(unit)).map((unit) => unit.route);
-    pen.routes(going, { colour: palette.ink, width: 1.4, dash: [0.1, 4] });
+    pen.routes(going, { colour: palette.ink, width: 1.2, dash: [7, 3], cap: "butt" });
     const lost = all.filter(isLost);
     const cross = { colour: LOST_WAY.colour, width: 2.8, casing: "#fff" };
     pen.routes(lost.map((unit) => [unit.hex, unit.destination]), LOST_WAY);
@@ -90,7 +90,7 @@ export function stations(view, scene) {
   const icon = () => badgeIcon(t("land.site_letter.station"), palette.water[4], true);
   const title = t("land.site.station");
   const explain = () => [{ title, lines: [t("flood.station")] }];
-  const pin = (hex) => ({ hex, icon: icon(), title, explain, kind: "station" });
+  const pin = (hex) => ({ hex, icon: icon(), shift: [-9, 10], title, explain, kind: "station" });
   const legend = () => [{ icon: icon(), label: title }];
   return pinLayer(view, scene, "stations", () => Array.from(scene.board.stations, pin), { legend });
 }

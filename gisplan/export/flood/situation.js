@@ -4,14 +4,18 @@ import { number, palette, t } from "../frame/content.js";
 import { byId, el, setChildren } from "../frame/dom.js";
 
 const EVENTS_SHOWN = 6;
+// These come after all other news, in this order.
+const MINOR_KINDS = ["evacuation", "alert", "unit"];
 
 export function showSituation(scene) {
   const { turn, showsTruth } = scene;
   const events = [...turn.events, ...(showsTruth ? turn.truth.events : [])];
+  events.sort((a, b) => MINOR_KINDS.indexOf(a.kind) - MINOR_KINDS.indexOf(b.kind));
   setChildren(
     byId("situation"),
     el("p.clock", {}, el("b", {}, turn.clock), el("span", {}, turn.caption)),
     el("div.figures", {}, (showsTruth ? turn.truth : turn.known).figures.map(figure)),
+    showsTruth && withAFloor(turn.truth.with_a_floor),
     el(
       "div.news",
       {},
@@ -27,6 +31,8 @@ function figure({ kind, value }) {
   const amount = el("b", { style: colour && `color: ${colour}` }, number(value));
   return el("p.figure", { "data-figure": kind }, amount, el("span", {}, t(`flood.figure.${kind}`)));
 }
+
+const withAFloor = (count) => count > 0 && el("p.note", {}, t("flood.with_a_floor", { count }));
 
 const part = (heading, content) => el("section", {}, el("h2", {}, t(heading)), content);
 

@@ -31,7 +31,8 @@ def true_turn(
     street_m = np.where(on_board, depths.street_m[turn], np.nan)
     street_class = water_class(street_m, board.rules)
     hex_class = world.hazard.hex_class[turn]
-    trapped, out = trapped_people(world, state), people.sheltered + people.out_of_area
+    trapped, with_a_floor = _cut_off_people(world, state)
+    out = people.sheltered + people.out_of_area
     closed_km = district.streets["length_m"].to_numpy()[street_class >= BLOCKING].sum() / 1000
     return {
         "hex_class": hex_class,
@@ -43,6 +44,7 @@ def true_turn(
         **_closed_by_cards(world, state),
         "isolated": state.isolated,
         "trapped": trapped,
+        "with_a_floor": with_a_floor.sum(),
         "out": out,
         "walking": _moving(board, state),
         "upstairs": people.upstairs,
@@ -59,20 +61,21 @@ def true_turn(
     }
 
 
-def trapped_people(world: World, state: State) -> IntArray:
-    """Those who must leave and are still there, with no route or in water too deep to drive."""
+def _cut_off_people(world: World, state: State) -> tuple[IntArray, IntArray]:
+    """Those still where there is no route or deep water: without a safe floor, and with one."""
     board, hazard, people = world.board, world.hazard, state.people
     level = hazard.hex_class[state.turn]
-    # Under planning rules an upper floor may not do, and then everyone in the hex counts.
+    # Under planning rules an upper floor may not do, and then everyone in the hex must leave.
     no_refuge = hazard.must_leave > board.must_leave
-    caught = state.cut_off | (level >= np.where(no_refuge, SLOWED, BOATS_ONLY))
-    still_in = people.waiting + people.walking - _moving(board, state)
-    still_in = still_in + no_refuge * (people.downstairs + people.upstairs)
-    return np.where(caught & (board.routed | (level >= BOATS_ONLY)), still_in, 0)
+    caught = (state.cut_off & board.routed) | (level >= np.where(no_refuge, SLOWED, BOATS_ONLY))
+    leavers = people.waiting + people.walking - _moving(board, state)
+    stayers = people.downstairs + people.upstairs
+    return caught * (leavers + no_refuge * stayers), caught * ~no_refuge * stayers
 
 
 def _parties(groups: Groups) -> list[tuple[int, IntArray]]:
-    return [(groups.people[i], groups.route(i)) for i in np.flatnonzero(~groups.blocked)]
+    moving = np.flatnonzero(~groups.blocked).tolist()
+    return [(groups.people[group], groups.route(group)) for group in moving]
 
 
 def _moving(board: Board, state: State) -> IntArray:

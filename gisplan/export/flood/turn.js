@@ -8,6 +8,7 @@ import { showSituation } from "./situation.js";
 
 const view = await openMap();
 const scene = { board: data.board, turn: data.turn };
+view.focus(data.board.focus ?? []);
 addFloodLayers(view, scene);
 if (scene.turn.truth) addTruthSwitch(view, scene, "truth", () => showSituation(scene));
 else view.layer("grid").on = true;

@@ -41,6 +41,7 @@ function addOnlineTiles(view, group) {
 }
 
 export function drawLand(pen, { backdrop }) {
+  pen.wash(palette.base.outside);
   pen.context.fillStyle = palette.base.land;
   pen.context.fill(pen.hexes.outline, "evenodd");
   if (!backdrop) return;
@@ -66,11 +67,7 @@ function drawStreets(pen, { streets, backdrop }) {
   pen.lines(backdrop.shapes, rails, [{ colour: railway, width: 1 }]);
   pen.lines(backdrop.shapes, rails, [{ colour: railway, width: 3.5, dash: [1, 7], cap: "butt" }]);
   // What lies off the board is no part of the result, so it fades.
-  const { left, top, right, bottom } = pen.box;
-  pen.clipped(false, () => {
-    pen.context.fillStyle = `${outside}55`;
-    pen.context.fillRect(left, top, right - left, bottom - top);
-  });
+  pen.clipped(false, () => pen.wash(`${outside}55`));
 }
 
 function drawGrid(pen, labelsFromPx) {

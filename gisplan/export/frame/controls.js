@@ -2,6 +2,7 @@
 
 import { t } from "./content.js";
 import { byId, el } from "./dom.js";
+import { SHEETS } from "./sheet.js";
 
 export function addControls(view) {
   const { map } = view;
@@ -71,5 +72,6 @@ function followSize(view) {
   matchMedia("print").addEventListener("change", ({ matches }) => {
     view.printing = matches;
     resize();
+    view.redraw(SHEETS);
   });
 }

@@ -5,7 +5,7 @@ const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-s
 const SERIF = 'Georgia, "Times New Roman", serif';
 // A rasteriser slows sharply on one path of many thousand pieces.
 const PIECES_PER_PATH = 300;
-const CALLOUT_RISES = [-30, 30, -44, 44, -60, 60, -80, 80];
+const CALLOUT_RISES = [28, 40, 52, 66, 80, 95, 110, 130, 150, 175].flatMap((px) => [-px, px]);
 
 export class Pen {
   #taken = [];
@@ -32,6 +32,13 @@ export class Pen {
   /** A share of a hex's width on screen, kept between two sizes in pixels. */
   sized(share, least, most) {
     return Math.max(least, Math.min(most, share * this.hexPx));
+  }
+
+  /** Covers the whole canvas. */
+  wash(colour) {
+    const { left, top, right, bottom } = this.box;
+    this.context.fillStyle = colour;
+    this.context.fillRect(left, top, right - left, bottom - top);
   }
 
   /** `fillOf(hex)` gives a colour, a pattern from `hatch`, or nothing. */
@@ -160,12 +167,17 @@ export class Pen {
 
   /** Keeps later labels off a square round a place. */
   reserve(x, y, radiusPx) {
-    this.#taken.push({ ...this.#onScreen(x, y, [0, 0]), w: radiusPx, h: radiusPx });
+    this.#taken.push({ ...this.#onScreen(x, y, [0, 0]), w: radiusPx, h: radiusPx, mark: true });
+  }
+
+  /** Keeps every later label off a box, given in the canvas's own pixels. */
+  reserveBox(left, top, width, height) {
+    this.#taken.push({ x: left + width / 2, y: top + height / 2, w: width / 2, h: height / 2 });
   }
 
   /**
    * Text with a halo, `shift` pixels from its place. With `room` (in pixels) it is left out if it
-   * would crowd earlier text or anything reserved. Returns whether it was drawn.
+   * would crowd earlier text or, unless `overMarks`, anything reserved. Returns whether it was drawn.
    */
   label(text, x, y, style) {
     const { size = 11, colour, weight = 400, italic, angle = 0, room, halo = 3 } = style;
@@ -174,7 +186,7 @@ export class Pen {
     context.save();
     context.setTransform(ratio, 0, 0, ratio, Math.round(at.x * ratio), Math.round(at.y * ratio));
     context.font = italic ? `italic ${size}px ${SERIF}` : `${weight} ${size}px ${SANS}`;
-    const fits = !room || this.#claim(at, context.measureText(text).width, size, angle, room);
+    const fits = !room || this.#claim(at, context.measureText(text).width, size, style);
     if (fits) {
       context.rotate(angle);
       context.setLineDash([]);
@@ -190,7 +202,9 @@ export class Pen {
   /** A remark in the nearest clear space above or below a place, with a line to it. */
   callout(text, x, y, colour) {
     const style = { size: this.sized(0.9, 11.5, 13.5), weight: 700, colour, room: 3, halo: 5 };
-    const rise = CALLOUT_RISES.find((dy) => this.label(text, x, y, { ...style, shift: [0, dy] }));
+    const place = (overMarks) =>
+      CALLOUT_RISES.find((dy) => this.label(text, x, y, { ...style, overMarks, shift: [0, dy] }));
+    const rise = this.sees(x, y) && (place(false) ?? place(true));
     if (!rise) return;
     const trace = (_, path) => {
       path.moveTo(x, y);
@@ -217,12 +231,12 @@ export class Pen {
     return { x: (x - box.left) * scale + right, y: (y - box.top) * scale + down };
   }
 
-  #claim({ x, y }, length, height, angle, room) {
+  #claim({ x, y }, length, height, { angle = 0, room, overMarks }) {
     const [cos, sin] = [Math.abs(Math.cos(angle)), Math.abs(Math.sin(angle))];
     const w = (length * cos + height * sin) / 2 + room;
     const h = (length * sin + height * cos) / 2 + room;
     const overlaps = (it) => Math.abs(it.x - x) < it.w + w && Math.abs(it.y - y) < it.h + h;
-    if (this.#taken.some(overlaps)) return false;
+    if (this.#taken.some((it) => overlaps(it) && !(overMarks && it.mark))) return false;
     this.#taken.push({ x, y, w, h });
     return true;
   }

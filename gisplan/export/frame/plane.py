@@ -35,7 +35,7 @@ class Plane:
         """
         east = (lon_lat[:, 0] - self.lon + 180) % 360 - 180
         south = _northing(self.lat) - _northing(lon_lat[:, 1])
-        return np.column_stack([east / 360, south]) * WORLD_UNITS
+        return np.column_stack([east / 360 * WORLD_UNITS, south * WORLD_UNITS])
 
     def points(self, lon: ArrayLike, lat: ArrayLike) -> dict[str, IntArray]:
         """Places for a page, as `x` and `y` arrays."""

@@ -2,6 +2,9 @@
 
 import { Pen } from "./pen.js";
 
+// From the bottom up. The streets have their own, since they are slow to draw and never change.
+export const SHEETS = ["areas", "streets", "marks"];
+
 export const Sheet = L.Renderer.extend({
   options: { padding: 0.2 },
 
@@ -37,10 +40,34 @@ export const Sheet = L.Renderer.extend({
     const box = { left, top, right: left + size.x / scale, bottom: top + size.y / scale };
     const context = canvas.getContext("2d");
     const pen = new Pen(context, view.hexes, box, scale, ratio);
-    for (const layer of view.shownLayers().filter((shown) => shown.sheet === this.name)) {
+    if (this.name === SHEETS.at(-1)) this._keepLabelsInSight(pen);
+    for (const layer of this._ownLayers()) {
       context.globalAlpha = layer.opacity;
       layer.draw?.(pen);
       layer.pins?.reserve(pen);
+    }
+  },
+
+  // Chromium prints a canvas on white, hiding those under it, so on paper the top one draws all.
+  _ownLayers() {
+    const on = (name) => this.view.shownLayers().filter((layer) => layer.sheet === name);
+    if (!this.view.printing) return on(this.name);
+    return this.name === SHEETS.at(-1) ? SHEETS.flatMap(on) : [];
+  },
+
+  // No name is cut by the map's edge, or hidden by its controls.
+  _keepLabelsInSight(pen) {
+    const map = this._map.getContainer();
+    const frame = map.getBoundingClientRect();
+    const { x, y } = this._map.containerPointToLayerPoint([0, 0]).subtract(this._bounds.min);
+    const { width, height } = frame;
+    for (const edge of [0, 1]) {
+      pen.reserveBox(x, y + edge * height, width, 0);
+      pen.reserveBox(x + edge * width, y, 0, height);
+    }
+    for (const control of map.parentNode.querySelectorAll(".switch, summary, .leaflet-control")) {
+      const box = control.getBoundingClientRect();
+      pen.reserveBox(x + box.left - frame.left, y + box.top - frame.top, box.width, box.height);
     }
   },
 });

@@ -13,7 +13,6 @@ export function drawThumbnail(canvas, view, draw, widthPx = 360) {
   canvas.width = (box.right - box.left) * scale * RATIO;
   canvas.height = (box.bottom - box.top) * scale * RATIO;
   const pen = new Pen(canvas.getContext("2d"), view.hexes, box, scale, RATIO);
-  canvas.style.background = palette.base.outside;
   drawLand(pen, view);
   if (view.backdrop) {
     const { streets } = view;

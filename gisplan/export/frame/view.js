@@ -8,11 +8,10 @@ import { Hexes } from "./hexes.js";
 import { showLegend } from "./legend.js";
 import { showPanel } from "./panel.js";
 import { Shapes } from "./shapes.js";
-import { Sheet } from "./sheet.js";
+import { Sheet, SHEETS } from "./sheet.js";
 
-// From the bottom up. The streets have their own, since they are slow to draw and never change.
-const SHEETS = ["areas", "streets", "marks"];
 const CLICK_REACH_PX = 7;
+const LEAST_FOCUS = 0.5;
 const CLOSE_UP_SCALE = 0.08;
 
 /** Opens the page's map with its base layers. Add your own, then call `view.redraw()`. */
@@ -111,6 +110,19 @@ class View {
   fit({ left, top, right, bottom } = this.hexes.box) {
     const corners = [this.toLatLng(left, top), this.toLatLng(right, bottom)];
     this.map.fitBounds(corners, { padding: [8, 8], animate: false });
+  }
+
+  /** Closes in on some hexes, but never so far that the reader loses their bearings. */
+  focus(rows) {
+    if (!rows.length) return;
+    const [whole, box] = [this.hexes.box, this.hexes.boxOf(rows)];
+    for (const [low, high] of [["left", "right"], ["top", "bottom"]]) {
+      const wanted = Math.max(box[high] - box[low] + 3 * this.hexes.radius, LEAST_FOCUS * (whole[high] - whole[low]));
+      const margin = (wanted - (box[high] - box[low])) / 2;
+      box[low] = Math.max(whole[low], box[low] - margin);
+      box[high] = Math.min(whole[high], box[high] + margin);
+    }
+    this.fit(box);
   }
 
   /** Brings a hex to the middle, close enough to read its streets, and explains it. */

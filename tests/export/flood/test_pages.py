@@ -87,16 +87,16 @@ def test_a_click_explains_a_street_hex_shelter_or_unit_and_the_switch_hides_the_
     assert "on station" in page.locator(".card", has_text="Patrol 1").inner_text()
 
 
-def test_pages_fit_a_phone_and_print_with_the_whole_map(page, folder):
+def test_pages_fit_a_phone_and_print_the_whole_flood_on_one_canvas(page, folder):
     page.set_viewport_size({"width": 360, "height": 740})
     open_page(page, folder / "index.html")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.emulate_media(media="print")
     page.wait_for_function("gisplanView.printing && gisplanView.map.getSize().x > 600")
-    assert page.evaluate(
-        "gisplanView.hexes.label.every((_, hex) =>"
-        " gisplanView.map.getBounds().contains(gisplanView.hexLatLng(hex)))"
-    )
+    in_view = "hex => gisplanView.map.getBounds().contains(gisplanView.hexLatLng(hex))"
+    focus = page_data(folder / "index.html")["board"]["focus"].tolist()
+    assert page.evaluate(f"focus => focus.every({in_view})", focus)
+    assert [bool(sheet) for sheet in picture(page)] == [False, False, True]
     assert not page.is_visible("#layer-panel")
 
 
