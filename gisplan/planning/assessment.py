@@ -36,6 +36,15 @@ class Runner(Protocol):
     ) -> Iterator[Record]: ...
 
 
+@dataclass(frozen=True)
+class Change:
+    """What one wrong input does to the typical storm."""
+
+    share: float  # of the people reached with or without it, those whose lot differs
+    reached_usually: int  # in water or cut off
+    reached: int
+
+
 @dataclass(frozen=True, eq=False)
 class Assessment:
     study: Study
@@ -44,7 +53,7 @@ class Assessment:
     storms: DataFrame  # a row for each storm tallied: its shape and totals
     lighter: DataFrame  # totals of the lighter storms, which serve only to find the activation
     activation: Activation | None  # None if rain does not make the flood
-    doubts: dict[str, float]  # for each input made wrong, the share of answers that change
+    doubts: dict[str, Change]  # by input
     lifelines: list[Lifeline]
     plan: Plan
     checks: DataFrame  # a Rehearsal for each other storm, and `nearest`: sheltered without the plan
@@ -129,12 +138,15 @@ def _doubted(study: Study, seed: int) -> dict[str, Trial]:
     return {"none": trials.typical(study.family), **wrong}
 
 
-def _changes(network: Network, outcomes: dict[str, Outcome]) -> dict[str, float]:
-    """Of the people whom either storm reaches, the share whom the other treats differently."""
+def _changes(network: Network, outcomes: dict[str, Outcome]) -> dict[str, Change]:
     fates = {name: 2 * each.flooded + each.cut_off for name, each in outcomes.items()}
     usual, people = fates.pop("none", 0), network.people
     return {
-        name: float(people[fate != usual].sum() / max(people[fate + usual > 0].sum(), 1))
+        name: Change(
+            share=float(people[fate != usual].sum() / max(people[fate + usual > 0].sum(), 1)),
+            reached_usually=round(people[usual > 0].sum()),
+            reached=round(people[fate > 0].sum()),
+        )
         for name, fate in fates.items()
     }
 

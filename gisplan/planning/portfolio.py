@@ -18,9 +18,9 @@ from gisplan.planning.prospects import Prospects
 CLASSES = 3
 NEW_SHELTERS_PER_ZONE = 10
 # Not having to leave is a little better than being sheltered, so spare money removes exposure.
-SPARED_BONUS = 0.05
-# A work must be worth this many people in the average storm for each share of the budget.
-LEAST_WORTH = 0.05
+SPARED_BONUS = 0.01
+# A work must be worth this many people in the average storm; of equals, the cheaper is taken.
+LEAST_WORTH = 0.5
 GAP, MOST_NODES = 0.01, 200
 
 
@@ -102,7 +102,7 @@ class _Model:
         nothing = self.worth_of(np.zeros(self.options, bool))
         constant = csr_array((self.matrix.shape[0], 1))
         found = milp(
-            np.append(LEAST_WORTH * np.minimum(spend * 20, 1) - self.worth, nothing),
+            np.append(LEAST_WORTH * (spend > 0) * (1 + spend) - self.worth, nothing),
             integrality=np.append(spend > 0, False),
             bounds=Bounds(np.append(np.zeros(len(most)), 1), np.append(most, 1)),
             constraints=[
@@ -138,11 +138,12 @@ def _one_class(average: Average, new: IntArray, places: FloatArray) -> _Part:
     opens = csr_array((np.ones(len(new)), (old + np.arange(len(new)), new)), (len(places), options))
     room, is_new = np.minimum(places, average.need.sum()) * average.dry, shelter >= old
     each_new = eye_array(len(flows), format="csr")[np.flatnonzero(is_new)]
+    drained = average.drained.maximum(0).T
     rows = [
         # Nobody is saved twice.
-        (average.drained.maximum(0).T, from_zone, eye_array(zones), average.need),
-        # Only those with a way out in time get to the district's shelters.
-        (-average.freed.T, from_zone @ diags_array(1.0 * ~is_new), None, average.mobile),
+        (drained, from_zone, eye_array(zones), average.need),
+        # Nobody whom the water traps is saved, unless a work frees them.
+        (drained - average.freed.T, from_zone, eye_array(zones), average.mobile),
         # People are reconnected only by works that are built.
         (-average.reconnected.maximum(0).T, None, eye_array(zones), np.zeros(zones)),
         # A shelter holds its places, and a new one takes nobody unless it is built.

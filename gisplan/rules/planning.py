@@ -164,7 +164,7 @@ class Planning(Section):
         3.5, "Floor area of a shelter place", "The Sphere minimum.", gt=0
     )
     activation_share: float = assumed(
-        0.005,
+        0.001,
         "The plan is activated when this share of the people is in water or cut off",
         "More than patrols can deal with one call at a time.",
         gt=0,

@@ -17,7 +17,6 @@ from gisplan.workflows.storms import obtain_flood, resolve_storm
 
 MOST_STORMS = 10_000
 MOST_OWN_STORMS = 200
-MAP_SUFFIXES = {".tif", ".tiff", ".asc", ".nc", ".gpkg", ".geojson", ".shp", ".zip", ".kml", ".kmz"}
 
 
 def open_study(district_name: str | Path, scenario: Scenario) -> Study:
@@ -78,16 +77,18 @@ def _for_advice(rules: Rules) -> Rules:
 
 
 def _each_request(request: StormRequest) -> list[StormRequest]:
-    """Several storms come as a folder of folders of rain, or a folder of flood maps."""
-    folder, inside = request.depth or request.rain, []
-    if folder and folder.is_dir():
-        entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-        if request.depth:
-            inside = [path for path in entries if path.suffix.lower() in MAP_SUFFIXES]
-        elif all(path.is_dir() for path in entries):
-            inside = entries
-    if len(inside) > MOST_OWN_STORMS:
-        raise InputError(f"{folder} holds {len(inside)} storms. Keep at most {MOST_OWN_STORMS}.")
+    """Several storms, or flood maps, come as a folder that holds a folder for each."""
+    folder = request.depth or request.rain
+    folders = _entries(folder) if folder and folder.is_dir() else []
+    if not folders or not all(each.is_dir() for each in folders):
+        return [request]
+    if len(folders) > MOST_OWN_STORMS:
+        raise InputError(f"{folder} holds {len(folders)} storms. Keep at most {MOST_OWN_STORMS}.")
+    paths = [files[0] if len(files := _entries(each)) == 1 else each for each in folders]
     if request.depth:
-        return [replace(request, depth=path) for path in inside] or [request]
-    return [replace(request, rain=path) for path in inside] or [request]
+        return [replace(request, depth=path) for path in paths]
+    return [replace(request, rain=path) for path in paths]
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))

@@ -9,7 +9,7 @@ from gisplan.planning.study import Study
 # Notes on the game's hexes and units, and on a single design storm, would mislead here.
 NOT_ABOUT_PLANNING = (
     "district.no_route", "district.police", "district.depot", "storm.cell",
-    "game.assumed.unrouted", "game.assumed.planning", "game.assumed.exercise",
+    "game.assumed.unrouted", "game.assumed.advice", "game.assumed.exercise",
 )  # fmt: skip
 
 

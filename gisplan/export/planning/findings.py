@@ -70,7 +70,7 @@ def activation(assessment: Assessment) -> Message:
 
 
 def best_input(tables: Tables) -> Message | None:
-    doubts = tables.assessment.doubts
+    doubts = {name: change.share for name, change in tables.assessment.doubts.items()}
     if not doubts or max(doubts.values()) == 0:
         return None
     worst = max(doubts, key=lambda name: doubts[name])

@@ -126,7 +126,7 @@ def _findings(investment: Investment) -> list[Message]:
     before, after = investment.unsaved.mean(axis=0)[[0, -1]]
     saved, storms = investment.saved[:, -1], len(investment.unsaved)
     found = [message("invest.finding.unsaved", before=about(before), after=about(after))]
-    if investment.chosen and storms > 1:
+    if about(saved.min()) < about(saved.max()):
         error = 2 * saved.std(ddof=1) / math.sqrt(storms)
         values = {"least": about(saved.min()), "most": about(saved.max()), "error": about(error)}
         found.append(message("invest.finding.range", **values))

@@ -131,8 +131,12 @@ def doubts(w: Writer) -> Answer:
         "rain": doubt.rain_error_share,
         "drains": doubt.drains_lost_share,
     }
-    bars = [Bar(w.say(f"doubts.bar.{name}", **sizes), share) for name, share in changes.items()]
-    chart = bar_chart(w.words, w.say("doubts.chart"), bars, "0%")
+    bars = []
+    for name, change in changes.items():
+        people = {"usual": about(change.reached_usually), "wrong": about(change.reached)}
+        text = w.say("doubts.change", share=change.share, **people)
+        bars.append(Bar(w.say(f"doubts.bar.{name}", **sizes), change.share, text=text))
+    chart = bar_chart(w.words, w.say("doubts.chart"), bars)
     return Answer("doubts", sentences, [chart], table=_confidence(w), note=w.say("doubts.note"))
 
 
@@ -144,7 +148,8 @@ def _verdict(w: Writer, holds: float) -> str:
 
 def _confidence(w: Writer) -> Table | None:
     """Each answer is graded by the worst of the inputs that it rests on."""
-    changes, district = w.assessment.doubts, w.study.district
+    changes = {name: change.share for name, change in w.assessment.doubts.items()}
+    district = w.study.district
     worst = max(changes.values())
     water = "firm" if worst < FIRM_BELOW else "indicative" if worst < WEAK_FROM else "weak"
     local = "weak" if is_screening(w.study) and changes["terrain"] >= FIRM_BELOW else water

@@ -43,7 +43,7 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
             "without_place": int(plan.without_place.sum()),
             "check": {"storms": len(assessment.checks), **assessment.checks.mean().round(1)},
         },
-        "doubts": {name: round(share, 3) for name, share in assessment.doubts.items()},
+        "doubts": {name: asdict(change) for name, change in assessment.doubts.items()},
     }
 
 

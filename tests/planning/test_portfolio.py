@@ -1,0 +1,60 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from gisplan.planning.options import Option
+from gisplan.planning.portfolio import average_classes, choose
+from gisplan.planning.prospects import Prospects
+
+
+def table(*rows):
+    return np.array(rows, float).reshape(-1, 3)
+
+
+def chosen(options, budget, places, need, mobile, **tables):
+    """One storm. The district has one shelter, which comes first in `places`."""
+    empty = dict.fromkeys(("reach", "drained", "reconnected", "freed"), table())
+    need, dry = np.array(need, float), np.ones(len(places), bool)
+    storm = Prospects(need, need, np.array(mobile, float), dry, **empty | tables)
+    classes = average_classes([storm], 1, len(options))
+    return [
+        options.index(each) for each in choose(classes, options, np.array(places, float), budget)
+    ]
+
+
+def options_of(kind, *costs):
+    return tuple(Option(kind, (str(n),), (n,), cost) for n, cost in enumerate(costs))
+
+
+@pytest.mark.parametrize("budget", [0.5, 3, 7, 10])
+def test_the_choice_is_the_best_of_every_set_that_the_budget_allows(budget):
+    costs, gains = (6, 5, 5, 2, 1), (660, 500, 490, 100, 30)
+    freed = table(*((n, n, gain) for n, gain in enumerate(gains)))
+    reach = table(*((0, n, gain) for n, gain in enumerate(gains)))
+    found = chosen(
+        options_of("sirens", *costs), budget, [9999], gains, [0] * 5, freed=freed, reach=reach
+    )
+    sets = (each for size in range(6) for each in combinations(range(5), size))
+    best = max(
+        sum(gains[n] for n in each) for each in sets if sum(costs[n] for n in each) <= budget
+    )
+    assert sum(gains[n] for n in found) == best
+
+
+def test_two_shelters_for_the_same_people_are_not_both_built():
+    reach = table((1, 0, 900), (2, 0, 900), (3, 1, 200))
+    found = chosen(
+        options_of("shelter", 5, 5, 5), 15, [0, *[1000] * 3], [900, 200], [900, 200], reach=reach
+    )
+    assert found in ([0, 2], [1, 2])
+
+
+def test_sirens_are_not_bought_for_people_who_would_find_no_place():
+    tables = {"freed": table((0, 0, 500)), "reach": table((0, 0, 600))}
+    assert chosen(options_of("sirens", 1), 9, [100], [600], [100], **tables) == []
+
+
+def test_a_shelter_is_not_bought_for_people_who_cannot_get_out_in_time():
+    reach = table((0, 0, 600), (1, 0, 600))
+    assert chosen(options_of("shelter", 5), 9, [1000, 1000], [600], [100], reach=reach) == []

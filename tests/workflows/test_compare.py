@@ -1,0 +1,86 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gisplan.errors import InputError
+from gisplan.workflows.assess import assess
+from gisplan.workflows.compare import _read_side, compare
+from gisplan.workflows.run import run_flood
+from gisplan.workflows.scenario import StormRequest
+from tests.export.reading import open_page
+from tests.planning.planted import planted_files
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=5), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("results")
+    town, scenario = planted_files(folder)
+    assess(town, scenario, storms=2, workers=1, out=folder / "heavy")
+    light = replace(scenario, storm=StormRequest("45mm/2h"))
+    assess(town, light, storms=2, workers=1, out=folder / "light")
+    for player in ("none", "oracle"):
+        run_flood(
+            town, replace(scenario, rules=None), player=player, maps=False, out=folder / player
+        )
+    shutil.copytree(folder / "heavy", folder / "damaged")
+    return folder
+
+
+def test_two_assessments_are_mapped_as_the_second_less_the_first(results, tmp_path, page):
+    result = compare(results / "heavy", results / "light", out=tmp_path / "out")
+    change = result.summary["people"]["cut_off"]["change"]
+    assert change < -1000
+    assert result.layer("hexes")["cut_off_change"].sum() == pytest.approx(change, abs=2)
+    open_page(page, result.folder / "report.html")
+    assert "fewer people" in page.inner_text("h1")
+    assert "different storms" in page.inner_text(".notice")
+    assert page.locator(".still .ramp").count() == 2
+
+
+def test_two_runs_are_compared_on_who_got_out(gisplan, results):
+    outcome = gisplan("compare", results / "none", results / "oracle", "--json")
+    summary = json.loads(outcome.out)
+    assert summary["people"]["saved"]["change"] > 0
+    assert summary["people"]["threatened"]["change"] == 0
+    assert "fewer threatened people" in summary["headline"]
+
+
+def test_a_result_does_not_differ_from_itself(gisplan, results):
+    outcome = gisplan("compare", results / "heavy", results / "heavy", "--lang=fr")
+    assert (outcome.code, "Autant de personnes" in outcome.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"), [("none", "same kind"), ("nowhere", "no summary.json")]
+)
+def test_what_cannot_be_compared_is_refused(gisplan, results, second, cause):
+    outcome = gisplan("compare", results / "heavy", results / second)
+    assert (outcome.code, cause in outcome.err) == (2, True)
+
+
+def test_the_output_never_replaces_a_result_being_compared(results):
+    with pytest.raises(InputError, match="would replace"):
+        compare(results / "heavy", results / "light", out=results / "light")
+
+
+@given(st.sampled_from(["format", "command", "people", "assumptions", "storms_key"]), JSON)
+def test_a_damaged_summary_raises_only_our_error(results, key, value):
+    summary = json.loads((results / "heavy" / "summary.json").read_text("utf-8"))
+    (results / "damaged" / "summary.json").write_text(json.dumps(summary | {key: value}), "utf-8")
+    try:
+        side = _read_side(results / "damaged")
+    except InputError:
+        return
+    assert side.kind == "assess"
