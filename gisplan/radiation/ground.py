@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from gisplan.arrays import IntArray
+from gisplan.arrays import BoolArray, IntArray
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.labels import in_label_order, label_texts
 from gisplan.district.model import District
@@ -100,21 +100,37 @@ def _roads_between(district: District, group: IntArray) -> tuple[Pair, ...]:
     """Groups are joined where a road link joins the main networks of both.
 
     Any link at all would let a bus enter a cell on one bank of a river and leave on the other.
+    But where groups that the roads do connect would be left apart, as on hairpin bends, one link
+    of such a road is kept.
     """
-    links = district.links
+    links, size = district.links, int(group.max()) + 1
     ends = links.loc[links["drive"] & (links["link_class"] > 0), ["a", "b"]].to_numpy()
-    inside = group[ends[:, 0]] == group[ends[:, 1]]
-    network = networks(len(group), ends[inside])
-    weight = np.bincount(network[ends.ravel()], minlength=len(group))[network]
-    main = {group[row]: network[row] for row in np.argsort(weight, kind="stable")}
-    return tuple(
-        sorted(
-            {
-                (int(min(group[[a, b]])), int(max(group[[a, b]])))
-                for a, b in ends[~inside]
-                if network[a] == main[group[a]] and network[b] == main[group[b]]
-            }
-        )
+    main = np.zeros(len(group), dtype=bool)
+    for number in range(size):
+        main |= _main_network(ends, group == number)
+    network, home = networks(len(group), ends), np.full(size, -1)
+    home[group[main]] = network[main]
+    crossings = ends[group[ends[:, 0]] != group[ends[:, 1]]]
+
+    def pairs(chosen: BoolArray) -> list[Pair]:
+        return sorted({(a, b) for a, b in np.sort(group[crossings[chosen]], axis=1).tolist()})
+
+    roads = pairs(main[crossings].all(axis=1))
+    joined = networks(size, roads)
+    for a, b in pairs((network == home[group])[crossings].all(axis=1)):
+        if joined[a] != joined[b]:
+            joined[joined == joined[b]] = joined[a]
+            roads.append((a, b))
+    return tuple(sorted(roads))
+
+
+def _main_network(ends: IntArray, members: BoolArray) -> BoolArray:
+    """The members on a group's best-linked network. A road may wind one hex outside the group."""
+    own = ends[members[ends].any(axis=1)]
+    near = np.isin(ends, own).all(axis=1)
+    network = networks(len(members), ends[near])
+    return np.asarray(
+        members & (network == np.bincount(network[own.ravel()], minlength=1).argmax())
     )
 
 

@@ -39,10 +39,10 @@ def standings(board: Board, state: State) -> list[Standing]:
 
 
 def _merit(board: Board, state: State, seat: int) -> tuple[int, int, int]:
-    """Saved, healthy and sick. Drivers accumulate no dose, so they fly out healthy."""
+    """The score, then the healthy and the sick among the people saved."""
     healthy, sick, very_sick = state.services[seat].saved
-    healthy += board.rules.driver_score * sum(v.fate == "flown_out" for v in state.fleet(seat))
-    return healthy + sick + very_sick, healthy, sick
+    drivers = sum(each.fate == "flown_out" for each in state.fleet(seat))
+    return healthy + sick + very_sick + board.rules.driver_score * drivers, healthy, sick
 
 
 def _team_merit(board: Board, state: State, team: int) -> list[Fraction]:

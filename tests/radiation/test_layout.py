@@ -70,15 +70,17 @@ def test_a_district_too_small_is_refused():
         district_ground(Town(CLASSIC.cells[:4]), RULES)
 
 
-def test_a_road_into_a_cell_that_does_not_reach_its_main_network_is_no_road():
+def test_a_road_that_enters_a_cell_but_never_meets_its_network_is_no_road():
     town = Town()
-    parent = np.repeat(np.arange(84), 7)
-    a, b = town.links["a"], town.links["b"]
-    neighbour = CLASSIC.roads[0][1]
-    across = (parent[a] == 0) & (parent[b] == neighbour)
-    bank = set(a[across])
-    town.links["drive"] = ~((parent[b] == 0) & (a.isin(bank) != b.isin(bank)))
-    assert (0, neighbour) not in district_ground(town, RULES).roads
+    parent, links = np.repeat(np.arange(84), 7), town.links
+    clipping = links.index[(parent[links["a"]] == 0) & (parent[links["b"]] == 1)][0]
+    corner = links["a"][clipping]
+    within = (parent[links["a"]] == parent[links["b"]]) & (links[["a", "b"]] != corner).all(axis=1)
+    drive = within | (links.index == clipping)
+    town.links["drive"] = drive
+    assert district_ground(town, RULES).roads == ()
+    town.links["drive"] = drive | (town.links["b"] < 7)
+    assert district_ground(town, RULES).roads == ((0, 1),)
 
 
 def test_people_start_where_the_population_is():
