@@ -13,6 +13,7 @@ from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.errors import InputError
 from gisplan.sources.limits import MAX_HEXES
+from gisplan.sources.shares import outlines
 
 RESOLUTIONS = range(7, 12)
 METRES_PER_DEGREE = 111_195.0
@@ -42,11 +43,8 @@ class HexGrid:
 
     @cached_property
     def polygons(self) -> Any:
-        rings = [h3.cell_to_boundary(cell) for cell in self.cells]
-        corners = np.array([corner[::-1] for ring in rings for corner in ring])
-        owner = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
         # H3 gives a shared corner slightly different last digits in each of its three cells.
-        return shapely.polygons(shapely.linearrings(corners.round(10), indices=owner))
+        return shapely.transform(outlines(self.cells), lambda corners: corners.round(10))
 
     @cached_property
     def tree(self) -> shapely.STRtree:

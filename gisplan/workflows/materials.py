@@ -134,6 +134,11 @@ def _check_options(request: BuildRequest) -> None:
         raise InputError(
             f"--cell-size is {request.cell_size}. Give a length in metres, such as 10."
         )
+    if request.population and split_source(request.population) in map(split_source, request.dem):
+        raise InputError(
+            f"{split_source(request.population)} is given as both --dem and --population. "
+            "Give --population a file that counts people."
+        )
     if not request.offline:
         return
     if request.place is not None:
@@ -200,14 +205,7 @@ def _share(
         population = read_population(ghsl.download_population(grid.bounds))
         record.downloaded("population", "GHSL", ghsl.CREDIT)
     report("Sharing the population among hexes")
-    shared = share_population(population, grid.cells, area)
-    if not shared.table["population"].sum():
-        source = split_source(request.population or "GHSL")
-        raise InputError(
-            f"{source} has nobody in the area. Give a --population file that covers it, or "
-            "leave that out and add --offline to estimate residents from buildings."
-        )
-    return shared
+    return share_population(population, grid.cells, area)
 
 
 def _dem_files(request: BuildRequest, reach: Bounds, record: _Record) -> Sequence[Given]:

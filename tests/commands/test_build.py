@@ -88,6 +88,11 @@ def test_bad_input_gives_one_message_and_writes_nothing(gisplan, files, options,
     assert list(Path().iterdir()) == []
 
 
+def test_heights_are_never_counted_as_people(gisplan, files):
+    outcome = gisplan("build", "town", *flags(files | {"population": files["dem"]}))
+    assert (outcome.code, "both --dem and --population" in outcome.err) == (2, True)
+
+
 def test_cells_scattered_over_a_continent_are_refused(gisplan, files):
     cells = [h3.latlng_to_cell(47, lon, 9) for lon in (3, 30)]
     pd.DataFrame({"h3": cells, "population": 1}).to_csv("far.csv", index=False)
