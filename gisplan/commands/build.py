@@ -52,7 +52,7 @@ def build(
       gisplan build moroni --place "Moroni, Comoros"
       gisplan build mytown --osm town.osm.pbf --dem town.tif --offline
     """
-    options = locals() | {"dem": dem or ()}
+    options: dict[str, Any] = locals() | {"dem": dem or ()}
     del options["lang"], options["as_json"]
 
     from gisplan.commands.info import print_district

@@ -23,7 +23,7 @@ LEVELS_BY_TYPE = {
     "terrace": 2,
 }
 # Footprints and levels in a city centre, where none are mapped.
-CITY_LEVELS_BY_M2 = ((40, 1), (100, 3), (300, 4), (600, 6))
+CITY_FOOTPRINTS_M2, CITY_LEVELS = (40, 100, 300, 600), (1, 3, 4, 6)
 LARGEST_HOME_M2 = 3000
 WORK_USES = ("commercial", "industrial", "civic")
 
@@ -86,7 +86,7 @@ def _levels_by_size(buildings: pd.DataFrame, grid: HexGrid, land: Land) -> pd.Se
     area_m2, hexes = buildings["area_m2"], buildings["hex"].to_numpy()
     large_m2 = grid.total(hexes, area_m2 * (area_m2 >= 2 * land.small_house_m2))
     in_town = (large_m2 / (grid.area_ha * 10_000) >= land.city_cover)[hexes]
-    storeys = np.interp(area_m2, *zip(*CITY_LEVELS_BY_M2, strict=True)).round()
+    storeys = np.interp(area_m2, CITY_FOOTPRINTS_M2, CITY_LEVELS).round()
     levels = np.where(in_town & (buildings["use"] != "industrial"), storeys, 1.0)
     return pd.Series(levels, buildings.index)
 

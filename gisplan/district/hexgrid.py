@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import h3
@@ -104,7 +105,7 @@ class HexGrid:
     def with_margin(self, margin_m: float) -> "HexGrid":
         """These cells, followed by whole rings of cells around them, at least one ring."""
         spacing_m = h3.average_hexagon_edge_length(self.resolution, "m") * 3**0.5
-        rim = {self.cells[row] for row in np.flatnonzero(self.neighbours[:, 0] == OFF_BOARD)}
+        rim = set(compress(self.cells, self.neighbours[:, 0] == OFF_BOARD))
         margin: set[str] = set()
         for _ in range(max(1, round(margin_m / spacing_m))):
             around = {other for cell in rim for other in h3.grid_ring(cell, 1)}

@@ -58,7 +58,7 @@ def best_in_each(group: IntArray, *merits: FloatArray | IntArray | BoolArray) ->
     """
     order = np.lexsort((*merits[::-1], group))
     ranked = group[order]
-    return order[np.diff(ranked, append=ranked[-1:] + 1) != 0]
+    return np.asarray(order[np.diff(ranked, append=ranked[-1:] + 1) != 0])
 
 
 def reach_m(streets: GeoDataFrame, mode: str) -> FloatArray:
