@@ -44,8 +44,11 @@ def board_data(district: District, board: Board, plane: Plane, words: Catalogue)
     }
 
 
-def known_turn(knowledge: Knowledge, words: Catalogue) -> dict[str, Any]:
-    """One turn as the centre sees it: `scene.turn` in a page."""
+def known_turn(knowledge: Knowledge, words: Catalogue, routes: bool = True) -> dict[str, Any]:
+    """One turn as the centre sees it: `scene.turn` in a page.
+
+    The `routes` that it expects are slow to work out. A finished game can show the real ones.
+    """
     board, turn = knowledge.board, knowledge.turn
     caption = "flood.caption.night" if knowledge.night else "flood.caption.day"
     return {
@@ -63,7 +66,7 @@ def known_turn(knowledge: Knowledge, words: Catalogue) -> dict[str, Any]:
             for card in knowledge.cards
             if card.hexes and card.turn <= turn <= card.last_turn
         ],
-        "known": _picture(knowledge),
+        "known": _picture(knowledge) | (_expected_routes(knowledge) if routes else {}),
     }
 
 
@@ -105,7 +108,6 @@ def figure_list(**values: float) -> list[dict[str, Any]]:
 
 def _picture(knowledge: Knowledge) -> dict[str, Any]:
     picture, board = knowledge.picture, knowledge.board
-    trips = expected_trips(knowledge)
     still_in: IntArray = np.maximum(board.must_leave - knowledge.arrived, 0)
     return {
         "hex_class": picture.hex_class,
@@ -117,7 +119,6 @@ def _picture(knowledge: Knowledge) -> dict[str, Any]:
         "link_cut": knowledge.link_cut,
         "shelter_open": knowledge.shelter_open,
         "out": knowledge.arrived,
-        "walkers": walkers_by_link(board, ((trip.people, trip.links) for trip in trips)),
         "figures": figure_list(
             ordered=board.must_leave[knowledge.directive >= Directive.EVACUATE].sum(),
             out=knowledge.arrived.sum(),
@@ -125,6 +126,11 @@ def _picture(knowledge: Knowledge) -> dict[str, Any]:
             known_flooded=(picture.hex_class >= BLOCKING).sum(),
         ),
     }
+
+
+def _expected_routes(knowledge: Knowledge) -> dict[str, IntArray]:
+    parties = ((trip.people, trip.links) for trip in expected_trips(knowledge))
+    return {"walkers": walkers_by_link(knowledge.board, parties)}
 
 
 def _unit(unit: Unit) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def write_run_pages(folder: Path, run: Run, words: Catalogue, turn_maps: bool = 
     basemap = district_basemap(run.district)
     board = board_data(run.district, episode.board, basemap.plane, words) | {"focus": _focus(run)}
     turns = [
-        known_turn(episode.knowledge(state.turn), words)
+        known_turn(episode.knowledge(state.turn), words, routes=False)
         | {"truth": true_turn(run.district, run.depths, episode.world, state, words)}
         for state in episode.states
     ]

@@ -9,6 +9,7 @@ const OUTLINE_OF_STATUS = [null, "transmission", "alerted", "alerted", "alerted"
 const OUTLINE_DASH = { transmission: [0.1, 2.6], alerted: undefined, evacuated: undefined };
 const OUTLINE_WEIGHT = { transmission: 1.2, alerted: 0.85, evacuated: 1.15 };
 const ROUTE_WALKERS = [1, 300, 1000];
+const DOTS_FROM_PX = 10;
 const UNROUTED = { mark: "hatch", colour: "#c49a84", rising: false };
 const BLOCKED = 4;
 const BLOCKED_CROSS = { colour: palette.bar.vehicles };
@@ -64,25 +65,27 @@ export function orders(scene) {
 
 export function routes(scene) {
   const { land } = scene.board;
+  const side = () => (peopleOf(scene).walkers ? peopleOf(scene) : scene.turn.truth);
   return {
     id: "routes",
     title: t("flood.layer.routes"),
     draw(pen) {
-      const { walkers } = peopleOf(scene);
+      const { walkers } = side();
       ROUTE_WALKERS.forEach((least, i) => {
         const most = ROUTE_WALKERS[i + 1] ?? Infinity;
         const links = rowsOf(walkers).filter((link) => walkers[link] >= least && walkers[link] < most);
-        const width = (1 + 0.4 * i) * pen.sized(0.07, 0.9, 3);
-        pen.routes(linkEnds(land, links), { colour: palette.route, width, dash: [0.1, 1.7 * width] });
+        const width = (1 + 0.4 * i) * pen.sized(0.07, 0.5, 3);
+        const dash = pen.hexPx > DOTS_FROM_PX ? [0.1, 1.7 * width] : [];
+        pen.routes(linkEnds(land, links), { colour: palette.route, width, dash });
       });
     },
     legend: () => [
-      peopleOf(scene).walkers.some(Boolean) && {
+      side().walkers.some(Boolean) && {
         mark: "line",
         colour: palette.route,
         width: 2.6,
         dash: [2.4, 2],
-        label: t(scene.showsTruth ? "flood.key.route" : "flood.key.expected_route"),
+        label: t(side() === scene.turn.truth ? "flood.key.route" : "flood.key.expected_route"),
       },
     ],
   };
@@ -112,7 +115,7 @@ export function outcome(scene) {
       pen.fillHexes((hex) => unrouted(hex) && hatch);
       const border = { colour: palette.danger, width: pen.sized(0.075, 0.9, 3) };
       pen.outlineAreas((hex) => countOf("trapped", hex) > 0, border);
-      const fullPx = pen.sized(0.37, 2.8, 22);
+      const fullPx = pen.sized(0.37, 2.2, 22);
       const radius = (count) => count && Math.max(pen.sized(0.09, 1.2, 3.5), fullPx * Math.sqrt(count / board.disc_people));
       // Where a hex has several, the larger discs go under the smaller.
       const kinds = Object.keys(looks);

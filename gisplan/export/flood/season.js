@@ -1,7 +1,7 @@
 // A season's map: where people were left behind, and what was built.
 
 import { data, palette, t } from "../frame/content.js";
-import { fabricLayer, hexHeading, reliefLayer } from "../frame/land.js";
+import { fabricLayer, hexHeading, reliefLayer, rowsOf } from "../frame/land.js";
 import { addPlaceNames } from "../frame/names.js";
 import { groupBy } from "../frame/pen.js";
 import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
@@ -10,6 +10,8 @@ import { openMap } from "../frame/view.js";
 
 const { land, left_behind: left, works } = data;
 const view = await openMap();
+
+view.focus([...rowsOf(left).filter((hex) => left[hex] > 0), ...works.map(({ hex }) => hex)]);
 
 const icon = (kind) =>
   kind === "shelter" ? shelterIcon(1) : badgeIcon(t(`season_page.work_letter.${kind}`), palette.accent);

@@ -5,6 +5,8 @@ const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-s
 const SERIF = 'Georgia, "Times New Roman", serif';
 // A rasteriser slows sharply on one path of many thousand pieces.
 const PIECES_PER_PATH = 300;
+// On a smaller disc, an outline would hide the colour.
+const OUTLINED_FROM_PX = 1.9;
 const CALLOUT_RISES = [28, 40, 52, 66, 80, 95, 110, 130, 150, 175].flatMap((px) => [-px, px]);
 
 export class Pen {
@@ -137,7 +139,7 @@ export class Pen {
       context.arc(hexes.x[hex], hexes.y[hex], radius / scale, 0, 2 * Math.PI);
       this.reserve(hexes.x[hex], hexes.y[hex], 0.7 * radius);
       if (fill) context.fill();
-      context.stroke();
+      if (!fill || radius > OUTLINED_FROM_PX) context.stroke();
     }
   }
 

@@ -1,6 +1,5 @@
 """The flat plane that pages draw on: Web Mercator pixels at one zoom, from a local origin."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,9 +41,9 @@ class Plane:
         xy = np.rint(self.project(np.column_stack([lon, lat]))).astype(np.int32)
         return {"x": xy[:, 0], "y": xy[:, 1]}
 
-    def shapes(self, geometries: Iterable[Any]) -> dict[str, IntArray]:
+    def shapes(self, geometries: ArrayLike) -> dict[str, IntArray]:
         """Lines or polygons in EPSG:4326, for `new Shapes(...)` in a page."""
-        flat = shapely.transform(np.array(list(geometries), dtype=object), self.project)
+        flat = shapely.transform(np.asarray(geometries, dtype=object), self.project)
         flat = shapely.simplify(flat, SIMPLIFY_UNITS, preserve_topology=False)
         outlines = np.where(shapely.get_dimensions(flat) == 2, shapely.boundary(flat), flat)
         parts, owner = shapely.get_parts(outlines, return_index=True)

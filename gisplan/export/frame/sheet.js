@@ -23,9 +23,19 @@ export const Sheet = L.Renderer.extend({
 
   _update() {
     if (this._map._animatingZoom && this._bounds) return;
+    if (this._stillCovers()) return;
     L.Renderer.prototype._update.call(this);
+    this._origin = this._map.getPixelOrigin();
     L.DomUtil.setPosition(this._container, this._bounds.min);
     this.draw();
+  },
+
+  // After a short pan only the top sheet is drawn again, since its names follow the view.
+  _stillCovers() {
+    const { _map: map } = this;
+    if (!this._bounds || this.name === SHEETS.at(-1) || this._zoom !== map.getZoom()) return false;
+    const corners = [[0, 0], map.getSize()].map((corner) => map.containerPointToLayerPoint(corner));
+    return this._origin.equals(map.getPixelOrigin()) && this._bounds.contains(L.bounds(corners));
   },
 
   draw() {

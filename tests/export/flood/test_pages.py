@@ -87,6 +87,17 @@ def test_a_click_explains_a_street_hex_shelter_or_unit_and_the_switch_hides_the_
     assert "on station" in page.locator(".card", has_text="Patrol 1").inner_text()
 
 
+def test_dragging_slides_the_canvases_and_draws_only_at_rest(page, folder):
+    open_page(page, folder / f"turns/turn_{FLOODS_AT}.html")
+    page.evaluate("window.draws = 0; void gisplanView.add({draw: () => window.draws++})")
+    page.mouse.move(500, 300)
+    page.mouse.down()
+    page.mouse.move(560, 340, steps=5)
+    assert page.evaluate("draws") == 0
+    page.mouse.up()
+    page.wait_for_function("draws > 0")
+
+
 def test_pages_fit_a_phone_and_print_the_whole_flood_on_one_canvas(page, folder):
     page.set_viewport_size({"width": 360, "height": 740})
     open_page(page, folder / "index.html")
