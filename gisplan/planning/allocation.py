@@ -100,9 +100,10 @@ def _solve(
     limits = problem.seeking, problem.places, problem.walkers_per_min[street] * WAVE_MIN
     within = LinearConstraint(vstack([leave, arrive, use]), ub=np.floor(np.concatenate(limits)))
     people = milp(-worth, constraints=within).x
-    whole = Bounds(np.floor(people + 1e-6), np.ceil(people - 1e-6))
-    if (whole.lb != whole.ub).any():
-        people = milp(-worth, constraints=within, bounds=whole, integrality=1).x
+    whole = np.floor(people + 1e-6)
+    if (people - whole).max() > 1e-6:
+        # Keep the whole people, and place the few that were split.
+        people = milp(-worth, constraints=within, bounds=Bounds(whole), integrality=1).x
     return np.asarray(np.rint(people), np.int64)
 
 

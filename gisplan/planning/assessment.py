@@ -111,7 +111,7 @@ def check_plan(network: Network, plan: Plan, outcomes: Iterator[Outcome]) -> Dat
 def _tally(
     study: Study, main: list[Trial], outcomes: Iterator[Outcome]
 ) -> tuple[Tally, list[Islands]]:
-    """The tally of all the storms, and the worst moments of an even sample of them."""
+    """The tally of all the storms, and the islands of an even sample of them."""
     network, islands = study.network(), []
     rains = [Rainfall.of(storm) for storm in (*study.storms, study.storm(main[-1]))]
     span_min = max(study.rules.planning.ensemble.longest_min, *(r.minutes[-1] for r in rains))

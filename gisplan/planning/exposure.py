@@ -18,7 +18,6 @@ class Exposure:
     unknown: BoolArray  # neither, as far as is known: its depth or its only way out has no data
     past_limits: BoolArray  # too deep or too long for an upper floor to be a refuge
     must_leave: FloatArray  # people
-    worst_turn: int  # when most dry people are cut off
 
 
 def dry_doors(network: Network, water: StreetWater, doors: IntArray) -> BoolArray:
@@ -47,7 +46,6 @@ def expose(network: Network, water: StreetWater, doors: IntArray | None = None) 
         unknown=_in_doubt(network, water, doors, closed) & ~affected,
         past_limits=past_limits & affected,
         must_leave=np.where(past_limits, network.people, network.without_floor) * affected,
-        worst_turn=int((stuck[:, cut_off] * network.people[cut_off]).sum(axis=1).argmax()),
     )
 
 

@@ -53,20 +53,10 @@ class Investment:
 
 def invest_in(study: Study, budget: float, count: int, seed: int, run: Runner) -> Investment:
     """Choose on `count` storms and measure on as many others."""
-    family, rules = study.family, study.rules.planning
-    (pilot,) = run(run_trial, [trials.typical(family)], "Finding sites")
-    options = list_options(study, pilot)
-    seen = trials.draw(family, rules, count, seed, Purpose.CHOOSE)
-    prospects = run(prospects_of, [(trial, options) for trial in seen], "Trying works")
-    classes = average_classes(prospects, count, len(options))
-    report("Choosing works")
-    shelters = study.network(works_of([each for each in options if each.kind == "shelter"]))
-    provided_for = shelters.places / max(1 - rules.friends_share, 1e-3)
-    chosen = choose(classes, options, provided_for, budget)
-
+    options, chosen = choose_works(study, budget, count, seed, run)
     steps = [works_of(chosen[:step]) for step in range(len(chosen) + 1)]
     sets = (where_most_people_live(study, budget), *steps)
-    unseen = trials.draw(family, rules, count, seed, Purpose.CHECK)
+    unseen = trials.draw(study.family, study.rules.planning, count, seed, Purpose.CHECK)
     totals, hex_must_leave = [], np.zeros(1)
     for verdict in run(verify, [(trial, sets) for trial in unseen], "Checking on other storms"):
         totals.append((verdict.unsaved, verdict.must_leave))
@@ -76,6 +66,22 @@ def invest_in(study: Study, budget: float, count: int, seed: int, run: Runner) -
         study, seed, budget, options, chosen,
         left[:, 1:], must_leave[:, 1:], left[:, 0], hex_must_leave,
     )  # fmt: skip
+
+
+def choose_works(
+    study: Study, budget: float, count: int, seed: int, run: Runner
+) -> tuple[tuple[Option, ...], list[Option]]:
+    """Every option, and those chosen."""
+    family, rules = study.family, study.rules.planning
+    (pilot,) = run(run_trial, [trials.typical(family)], "Finding sites")
+    options = list_options(study, pilot)
+    seen = trials.draw(family, rules, count, seed, Purpose.CHOOSE)
+    prospects = run(prospects_of, [(trial, options) for trial in seen], "Trying works")
+    classes = average_classes(prospects, count, len(options))
+    report("Choosing works")
+    shelters = study.network(works_of([each for each in options if each.kind == "shelter"]))
+    provided_for = shelters.places / max(1 - rules.friends_share, 1e-3)
+    return options, choose(classes, options, provided_for, budget)
 
 
 def verify(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Verdict:

@@ -17,7 +17,7 @@ SAFE = 0
 
 @dataclass(frozen=True, eq=False)
 class Islands:
-    """One storm's worst moment: the pieces that closed streets cut the network into."""
+    """The pieces that the network falls into without the streets that one storm ever closes."""
 
     piece: IntArray  # of each node; all that hold a dry shelter are SAFE
     people: FloatArray  # dry and cut off, in each piece
@@ -36,12 +36,13 @@ class Lifeline:
 
 def islands_of(network: Network, outcome: Outcome) -> Islands:
     graph, shelters = network.walking, network.shelters
-    piece = graph.pieces(~outcome.closed_at_worst) + 1
+    closed = np.isfinite(outcome.close_min)
+    piece = graph.pieces(~closed) + 1
     doors = network.door[shelters[~outcome.site_flooded[shelters]]]
     piece[np.isin(piece, piece[graph.ends(doors)])] = SAFE
     streets = np.flatnonzero(outcome.cut_off & (piece[graph.u] != SAFE) & (piece[graph.v] != SAFE))
     people = np.bincount(piece[graph.u[streets]], network.people[streets], piece.max() + 1)
-    return Islands(piece.astype(np.int32), people, outcome.closed_at_worst)
+    return Islands(piece.astype(np.int32), people, closed)
 
 
 def find_lifelines(network: Network, storms: list[Islands]) -> list[Lifeline]:

@@ -22,7 +22,6 @@ class Outcome:
     unknown: BoolArray
     past_limits: BoolArray
     depth_unknown: BoolArray
-    closed_at_worst: BoolArray  # when most dry people are cut off
     close_min: FloatArray  # walkers are stopped
     wet_min: FloatArray  # too deep for a planned route
     peak_m: FloatArray
@@ -59,7 +58,6 @@ def outcome_of(network: Network, water: StreetWater, rain: Rainfall) -> Outcome:
         unknown=exposure.unknown,
         past_limits=exposure.past_limits,
         depth_unknown=water.way.unknown,
-        closed_at_worst=water.way.depth_m[exposure.worst_turn] >= water.blocking_m,
         close_min=first_min(water.blocking_m),
         wet_min=first_min(network.rules.route_depth_m),
         peak_m=water.way.peak_m.round(2),

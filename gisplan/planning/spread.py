@@ -12,8 +12,8 @@ class Spread:
 
     def __init__(self, places: int, low: float, high: float, finest: float) -> None:
         """Bins are whole multiples of `finest`; values outside `low` to `high` join the ends."""
-        self._step = finest * max(1.0, np.ceil((high - low) / finest / BINS))
-        self._low = np.floor(low / self._step) * self._step
+        self._step = finest * max(1.0, np.ceil((high - low) / finest / (BINS - 3)))
+        self._low = (np.floor(low / self._step) - 1) * self._step  # the first bin is for less
         self._counts = np.zeros((places, BINS), np.uint16)
         self.count: IntArray = np.zeros(places, np.int32)
         self.least: FloatArray = np.full(places, np.nan)

@@ -1,8 +1,8 @@
 """A town with two planted faults, and ways to put water on a town by hand.
 
 A railway parts the north from the only shelter, and the one way under it lies in a gully that
-takes a little water in a storm. In the south-west, a deep hollow floods more people than that
-shelter can hold.
+takes a little water in a storm. In the south-west, a deep hollow floods too far from that shelter
+to walk there.
 """
 
 from functools import cache
@@ -23,6 +23,9 @@ from tests.towns import BARRIER_Y, make_town
 HOLLOW = -450, -500
 STORM = "70mm/2h"
 RULES = """
+[planning]
+longest_walk_min = 13
+
 [planning.doubt]
 global_dem_error_m = 0.02
 
@@ -30,7 +33,7 @@ global_dem_error_m = 0.02
 drains = 50
 """
 SITES = (
-    ("shelter", "Hill School", 60, 520, -560),
+    ("shelter", "Hill School", 60, 280, -80),
     ("hospital", "North Clinic", 40, 280, 640),
     ("care_home", "South Home", 25, 760, -320),
     ("station", "Gauge", None, 400, -200),

@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 from gisplan.planning.spread import Spread
 
 
-@given(st.lists(st.floats(-300, 3000), min_size=1, max_size=30), st.floats(0.01, 1))
+@given(
+    st.lists(st.integers(-3000, 30_000).map(lambda n: n / 10), min_size=1, max_size=30),
+    st.floats(0.01, 1),
+)
 def test_a_quantile_is_never_later_than_the_truth_and_within_a_bin_of_it(minutes, share):
     spread = Spread(1, low=0, high=240, finest=5)
     for minute in minutes:

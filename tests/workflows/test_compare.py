@@ -30,10 +30,8 @@ def results(tmp_path_factory):
     assess(town, scenario, storms=2, workers=1, out=folder / "heavy")
     light = replace(scenario, storm=StormRequest("45mm/2h"))
     assess(town, light, storms=2, workers=1, out=folder / "light")
-    for player in ("none", "oracle"):
-        run_flood(
-            town, replace(scenario, rules=None), player=player, maps=False, out=folder / player
-        )
+    for name, each in (("flood", scenario), ("shower", light)):
+        run_flood(town, each, player="none", maps=False, out=folder / name)
     shutil.copytree(folder / "heavy", folder / "damaged")
     return folder
 
@@ -50,10 +48,10 @@ def test_two_assessments_are_mapped_as_the_second_less_the_first(results, tmp_pa
 
 
 def test_two_runs_are_compared_on_who_got_out(gisplan, results):
-    outcome = gisplan("compare", results / "none", results / "oracle", "--json")
+    outcome = gisplan("compare", results / "flood", results / "shower", "--json")
     summary = json.loads(outcome.out)
-    assert summary["people"]["saved"]["change"] > 0
-    assert summary["people"]["threatened"]["change"] == 0
+    assert summary["people"]["left_behind"]["change"] < -1000
+    assert "Their storms differ." in summary["assumptions"]
     assert "fewer threatened people" in summary["headline"]
 
 
@@ -63,7 +61,7 @@ def test_a_result_does_not_differ_from_itself(gisplan, results):
 
 
 @pytest.mark.parametrize(
-    ("second", "cause"), [("none", "same kind"), ("nowhere", "no summary.json")]
+    ("second", "cause"), [("flood", "same kind"), ("nowhere", "no summary.json")]
 )
 def test_what_cannot_be_compared_is_refused(gisplan, results, second, cause):
     outcome = gisplan("compare", results / "heavy", results / second)

@@ -1,6 +1,7 @@
 """An assessment's styled layers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import get_args
 
@@ -66,7 +67,7 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame) -> list[Layer]:
         _layer("lifelines", tables.lifelines, lifelines),
         _layer("plan", plan, Style(routes), visible=False),
         _layer("streets", tables.streets, Style(closures, STREET_NAMES)),
-        in_base(streets_layer(tables.streets)),
+        replace(in_base(streets_layer(tables.streets)), fields="assess.field"),
         hexes("people_cut_off", PEOPLE, palette.HEAT, visible=True),
         hexes("people_flooded", PEOPLE[:4], palette.WATER[1:]),
         hexes("cut_off_probability", CHANCES, palette.HEAT),

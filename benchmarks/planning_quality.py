@@ -1,0 +1,115 @@
+"""How good the advice is, on storms that were not used to choose it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.measure import build_porto_alegre
+from gisplan.evacuation.hazard import make_hazard
+from gisplan.planning import trials
+from gisplan.planning.assessment import assess_study, check_plan
+from gisplan.planning.exposure import expose
+from gisplan.planning.investment import choose_works, verify, where_most_people_live
+from gisplan.planning.options import Option, works_of
+from gisplan.planning.study import Study, run_trial
+from gisplan.planning.trials import Purpose, Shape, Trial
+from gisplan.rules.works import Works
+from gisplan.water.depths import read_depths
+from gisplan.workflows.batches import Batches
+from gisplan.workflows.scenario import Scenario, StormRequest
+from gisplan.workflows.studies import open_study
+
+SEED = 0
+BUDGET = 20
+STORMS_TO_PLAN, STORMS_TO_CHOOSE, UNSEEN_STORMS = 20, 8, 8
+RANDOM_SETS = 4
+
+
+def random_works(options: tuple[Option, ...], rng: np.random.Generator) -> Works:
+    """A kind at random, then one of that kind, until the budget buys no more."""
+    bought: list[Option] = []
+    while left := [
+        option
+        for option in options
+        if option not in bought and option.cost + sum(each.cost for each in bought) <= BUDGET
+    ]:
+        kind = rng.choice(sorted({option.kind for option in left}))
+        of_kind = [option for option in left if option.kind == kind]
+        bought.append(of_kind[rng.integers(len(of_kind))])
+    return works_of(bought)
+
+
+def report_works(study: Study, unseen: list[Trial], run: Batches) -> None:
+    options, chosen = choose_works(study, BUDGET, STORMS_TO_CHOOSE, SEED, run)
+    rng = np.random.default_rng(SEED)
+    randoms = [random_works(options, rng) for _ in range(RANDOM_SETS)]
+    sets = (), where_most_people_live(study, BUDGET), works_of(chosen), *randoms
+    verdicts = run(verify, [(trial, sets) for trial in unseen], "")
+    unsaved = np.array([verdict.unsaved for verdict in verdicts])
+    _, crowds, ours, *lucky = (unsaved[:, :1] - unsaved).mean(axis=0)
+    print(f"  unsaved with no works: {unsaved[:, 0].mean():,.0f}")
+    print(f"  saved by invest: {ours:,.0f} ({', '.join(option.kind for option in chosen)})")
+    print(f"  saved by random works: {np.mean(lucky):,.0f} (the best set: {max(lucky):,.0f})")
+    print(f"  saved by shelters where most people live: {crowds:,.0f}", flush=True)
+
+
+def report_plan(study: Study, unseen: list[Trial], run: Batches) -> None:
+    plan = assess_study(study, STORMS_TO_PLAN, SEED, run).plan
+    checks = check_plan(study.network(), plan, run(run_trial, unseen, ""))
+    mean, lead = checks.mean(), (checks["sheltered"] - checks["nearest"]).round()
+    print(f"  needed a place: {mean['seeking']:,.0f}; sent by the plan: {mean['sent']:,.0f}")
+    print(
+        f"  sheltered by the plan: {mean['sheltered']:,.0f}; by the nearest: {mean['nearest']:,.0f}"
+    )
+    print(
+        f"  the plan is ahead in {(lead > 0).sum()} storms and behind in {(lead < 0).sum()}",
+        flush=True,
+    )
+
+
+def report_hexes(study: Study, trial: Trial) -> None:
+    """People who lose access on the streets, beside the hexes that the game calls threatened."""
+    network, flood = study.network(), study.flood(trial)
+    exposure = expose(network, study.water(flood))
+    lost, people = (
+        network.by_hex(network.people * (exposure.flooded | exposure.cut_off)),
+        network.hex_people,
+    )
+    depths = read_depths(network.district, flood, study.rules)
+    threatened = make_hazard(network.board, flood.storm, depths).threatened
+    mostly = lost > people / 2
+    print(
+        f"  lose access on the streets: {lost.sum():,.0f}; in threatened hexes: {people[threatened].sum():,.0f}"
+    )
+    print(f"  of those who lose it, in a threatened hex: {lost[threatened].sum() / lost.sum():.0%}")
+    print(
+        f"  of those in threatened hexes, lose it: {lost[threatened].sum() / max(people[threatened].sum(), 1):.0%}"
+    )
+    print(
+        f"  hexes where most lose it: {mostly.sum()}; threatened: {threatened.sum()}; both: {(mostly & threatened).sum()}",
+        flush=True,
+    )
+
+
+def main(workers: int | None = None) -> None:
+    with TemporaryDirectory() as name:
+        build_porto_alegre(Path(name))
+        porto_alegre = Path(name) / "layers" / "poa.gpkg"
+        for district in (porto_alegre, "sample"):
+            study = open_study(district, Scenario())
+            unseen = trials.draw(
+                study.family, study.rules.planning, UNSEEN_STORMS, SEED, Purpose.CHECK
+            )
+            print(f"{study.district.name}, people in the average of {UNSEEN_STORMS} unseen storms")
+            with Batches(study, workers) as run:
+                report_plan(study, unseen, run)
+                report_works(study, unseen, run)
+        steady = open_study(porto_alegre, Scenario(StormRequest("70mm/2h"), start="03:00"))
+    for title, trial in (("70 mm in 2 h", Trial(0)), ("the 100-year storm", Trial(Shape(100)))):
+        print(f"The game's hexes on Porto Alegre at 03:00, {title}")
+        report_hexes(steady, trial)
+
+
+if __name__ == "__main__":
+    main()
