@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
@@ -62,6 +62,32 @@ class StoredWater(BaseModel):
     assumptions: tuple[StoredMessage, ...]
 
 
+Gesture = Literal["pause", "resume", "hide_score", "show_score", "rewind", "replay"]
+
+
+class Intervention(BaseModel):
+    """A change to the course of a game. Cards and messages are in the order log instead."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    turn: int = Field(ge=0)
+    kind: Gesture
+    to_turn: int = Field(0, ge=0)  # of a rewind or a replay
+    undone: tuple[tuple[int, str], ...] = ()  # the orders that it took out of the log
+
+
+class Room(BaseModel):
+    """How a game is being conducted. None of it changes what an order does."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    begun: bool = False  # the briefing and the forecast map are behind
+    timer_s: int = Field(0, ge=0, le=86_400)
+    paused: bool = False
+    score_hidden: bool = False
+    interventions: tuple[Intervention, ...] = ()
+
+
 class FloodSave(Save):
     game: str = "flood"
     player: str  # who gave the orders: an automatic player's name, or `human`
@@ -70,6 +96,7 @@ class FloodSave(Save):
     works: Works
     district: StoredDistrict
     water: StoredWater
+    room: Room = Room()
 
 
 def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:

@@ -63,9 +63,9 @@ def make_app(table: Table, names: Collection[str] = ()) -> FastAPI:
 
     @app.get("/{token}/files/{name:path}")
     def file(door: Annotated[Door, behind], name: str) -> Response:
-        files = _files(door.folder())
-        _require(name in files)
-        return FileResponse(files[name])
+        pages = _pages(door.folder())
+        _require(name in pages)
+        return FileResponse(pages[name])
 
     return app
 
@@ -82,11 +82,11 @@ def _require(found: bool) -> None:
         raise HTTPException(404, NOT_HERE)
 
 
-def _files(folder: Path | None) -> dict[str, Path]:
-    """A request only ever chooses from this list, so no name can lead out of the folder."""
+def _pages(folder: Path | None) -> dict[str, Path]:
+    """A request only chooses from this list, so it can reach no save and no other folder."""
     if folder is None:
         return {}
-    files = (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+    files = (path for path in folder.rglob("*.html") if path.is_file() and not path.is_symlink())
     return {path.relative_to(folder).as_posix(): path for path in files}
 
 

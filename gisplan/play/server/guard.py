@@ -14,7 +14,7 @@ TOO_LARGE = f"A request may hold {MAX_REQUEST_BYTES // 1024} kB at most."
 HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]{1,5})?")
 REPLY_HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "frame-ancestors 'none'; connect-src 'self'",
+    "Content-Security-Policy": "frame-ancestors 'self'; connect-src 'self'",
     "Referrer-Policy": "same-origin",  # the address holds the secret
     "X-Content-Type-Options": "nosniff",
 }

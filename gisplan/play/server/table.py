@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import ConfigDict, create_model
 
+from gisplan.errors import InputError
 from gisplan.export.frame.packing import pack
 
 Handler = Callable[..., object]
@@ -33,7 +34,7 @@ class Door:
     view: Callable[[], object]  # anything that `pack` takes
     moves: Mapping[str, Handler] = field(default_factory=dict)
     questions: Mapping[str, Handler] = field(default_factory=dict)
-    folder: Callable[[], Path | None] = lambda: None  # results that may be read now
+    folder: Callable[[], Path | None] = lambda: None  # whose pages may be read now
     token: str = field(default_factory=lambda: secrets.token_urlsafe(12))
 
 
@@ -76,8 +77,12 @@ class Table:
             self._revision += self._tick()
             if revision != self._revision:
                 raise StaleMoveError
-            call()
-            self._revision += 1
+            self._revision += 1  # first, since a move that fails may have changed something
+            try:
+                call()
+            except InputError:
+                self._revision -= 1
+                raise
             return self._packed(door)
 
     def ask(self, door: Door, name: str, values: bytes) -> str:

@@ -1,0 +1,130 @@
+"""`gisplan play`: the operations centre, in a browser or a terminal."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from gisplan.commands.options import Json, Lang, Out
+from gisplan.commands.scenario import with_scenario
+from gisplan.commands.serving import Host, NoBrowser, Port
+from gisplan.errors import InputError
+from gisplan.workflows.scenario import Scenario
+
+if TYPE_CHECKING:
+    from gisplan.play.flood.opening import PlayRequest
+    from gisplan.play.flood.session import Session
+
+District = Annotated[
+    str | None, Argument(metavar="[DISTRICT]", help="A name in layers/, or a path to a district.")
+]
+InTerminal = Annotated[bool, Option("--terminal", help="Type orders here, or pipe them in.")]
+AsSeason = Annotated[bool, Option("--season", help="Several storms, with works between them.")]
+Episodes = Annotated[int | None, Option(min=1, max=100, metavar="N", help="Length of a season.")]
+TimerSeconds = Annotated[
+    int | None,
+    Option(min=0, max=86_400, metavar="S", help="Seconds a turn: 120 is relaxed, 45 a drill."),
+]
+Resume = Annotated[Path | None, Option(metavar="FILE", help="Go on from a game.json.")]
+
+
+@with_scenario
+def play(
+    district: District = None,
+    terminal: InTerminal = False,
+    season: AsSeason = False,
+    episodes: Episodes = None,
+    timer: TimerSeconds = None,
+    resume: Resume = None,
+    host: Host = None,
+    port: Port = 0,
+    no_browser: NoBrowser = False,
+    out: Out = None,
+    lang: Lang = "en",
+    as_json: Json = False,
+    *,
+    scenario: Scenario,
+) -> None:
+    """Run the operations centre through a flood. With no storm given, one is drawn in secret.
+
+    \b
+    Examples:
+      gisplan play
+      gisplan play mytown --storm 5y --start 03:00 --timer 120
+      gisplan play --season
+      gisplan play --resume outputs/my-game/game.json
+    """
+    from gisplan.commands.terminal import print_json
+    from gisplan.play.flood.opening import PlayRequest
+
+    if terminal and (host or port):
+        raise InputError("--terminal starts no server. Leave out --host and --port.")
+    request = PlayRequest(district, scenario, season, episodes, timer, resume, out)
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        if terminal:
+            session = _in_terminal(request, lang)
+        else:
+            session = _in_browser(request, lang, host, port, not no_browser)
+        _print_ending(session, lang)
+    if as_json:
+        print_json(session.summary())
+
+
+def _open(request: "PlayRequest", lang: str) -> "Session":
+    from gisplan.commands.terminal import showing_progress
+    from gisplan.language.catalogue import catalogue
+    from gisplan.play.flood.opening import open_game
+    from gisplan.play.flood.session import Session
+
+    words = catalogue(lang)
+    with showing_progress():
+        session = Session(open_game(request, words))
+    session.on_new_save = lambda file: print(words("play.saved_in", file=str(file)), flush=True)
+    session.on_new_save(session.save_file)
+    return session
+
+
+def _in_terminal(request: "PlayRequest", lang: str) -> "Session":
+    from gisplan.commands.terminal import console
+    from gisplan.play.flood.terminal import TerminalGame
+
+    session = _open(request, lang)
+    if hasattr(sys.stdin, "reconfigure"):
+        sys.stdin.reconfigure(encoding="utf-8", errors="replace")
+    TerminalGame(session, console()).play(sys.stdin)
+    return session
+
+
+def _in_browser(
+    request: "PlayRequest", lang: str, host: str | None, port: int, browser: bool
+) -> "Session":
+    from gisplan.play.flood.facilitator import make_table
+    from gisplan.play.server.hosting import Venue
+
+    venue = Venue(host, port)
+    with venue.socket:
+        session = _open(request, lang)
+        venue.serve(make_table(session), session.words, browser)
+    return session
+
+
+def _print_ending(session: "Session", lang: str) -> None:
+    """The results if there are any to show, and how to go on if there is more to play."""
+    from gisplan.commands.outcome import print_outcome, print_season
+    from gisplan.workflows.results import Result
+
+    if not session.finished:
+        print(
+            f"\n{session.words('play.go_on')}\n  gisplan play --resume {_quoted(session.save_file)}"
+        )
+        return
+    (print_season if session.season else print_outcome)(
+        Result(session.folder, session.summary()), lang
+    )
+
+
+def _quoted(path: Path) -> str:
+    """Double quotes suit the shells of every system."""
+    return f'"{path}"' if " " in str(path) else str(path)

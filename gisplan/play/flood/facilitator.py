@@ -1,0 +1,87 @@
+"""The facilitator's door: all that the player sees, the truth beside it, and the controls."""
+
+from typing import Any
+
+from gisplan.evacuation.grammar import is_act
+from gisplan.evacuation.pieces import CardKind
+from gisplan.evacuation.score import score_of
+from gisplan.export.flood.known import time_of
+from gisplan.export.flood.truth import true_turn
+from gisplan.play.flood.player import PlayerSeat
+from gisplan.play.flood.session import Session
+from gisplan.play.server.table import Door, Table
+
+
+def make_table(session: Session) -> Table:
+    """The player's door, then the facilitator's."""
+    player = PlayerSeat(session)
+    return Table(player.door(), FacilitatorSeat(player).door(), tick=session.tick)
+
+
+class FacilitatorSeat:
+    def __init__(self, player: PlayerSeat) -> None:
+        self.player, self.session, self.words = player, player.session, player.words
+
+    def door(self) -> Door:
+        session = self.session
+        moves = (
+            session.pause, session.hide_score, session.play_card, session.say, session.rewind,
+            session.close_turn,
+        )  # fmt: skip
+        return Door(
+            title=self.words("play.door.facilitator"),
+            page=lambda: self.player.page("facilitator"),
+            view=self.view,
+            moves={move.__name__: move for move in moves},
+            folder=lambda: session.folder,
+        )
+
+    def view(self) -> dict[str, Any]:
+        game = self.session.game
+        exercise, world, state = game.exercise, game.world, game.states[-1]
+        return self.player.view() | {
+            "debrief": self.player.debrief_address() if game.written else None,
+            "truth": true_turn(
+                exercise.setting.district, exercise.depths, world, state, self.words
+            ),
+            "threatened": world.hazard.threatened,
+            "secrets": self._secrets(),
+            "record": self._record(),
+        }
+
+    def _secrets(self) -> list[str]:
+        game, words = self.session.game, self.words
+        hazard, score = game.world.hazard, score_of(game.world, game.states[-1])
+        storm = words(game.exercise.flood.storm.title)
+        lines = [
+            words("play.facilitator.storm", storm=storm, seed=str(game.world.seed)),
+            words("play.facilitator.saved", saved=score.saved, threatened=score.threatened),
+            words("play.facilitator.needless", count=score.needless),
+        ]
+        cuts = hazard.cut_turn[hazard.threatened & (hazard.cut_turn >= 0)]
+        if cuts.size:
+            clock = time_of(game.world.board, int(cuts.min()), words)
+            lines.insert(1, words("play.facilitator.first_cut", turn=cuts.min(), clock=clock))
+        if score.total is not None:
+            lines.append(words("play.facilitator.score", total=score.total, bound=score.bound))
+        return lines
+
+    def _record(self) -> list[dict[str, Any]]:
+        """What has been done to the game: cards and messages, then the other gestures."""
+        game = self.session.game
+        acts = [(turn, self._act(text)) for turn, text in game.save.orders if is_act(text)]
+        gestures = [
+            (done.turn, self.words(f"play.gesture.{done.kind}", turn=done.to_turn))
+            for done in game.room.interventions
+        ]
+        return [
+            {"turn": min(turn, game.world.turns), "text": text} for turn, text in acts + gestures
+        ]
+
+    def _act(self, text: str) -> str:
+        match text.split()[1:]:
+            case ["card", kind, *place] if kind in tuple(CardKind):
+                return " ".join([self.words(f"game.card_name.{kind}"), *place])
+            case ["say", *said]:
+                return self.words("game.event.message", text=" ".join(said))
+        return text

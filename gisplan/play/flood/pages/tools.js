@@ -1,0 +1,107 @@
+// The ways to give an order on the map: what is chosen, its controls, and the text that it sends.
+
+import { data, number, t } from "../../../export/frame/content.js";
+import { el } from "../../../export/frame/dom.js";
+import { disc } from "./hand.js";
+import { brushChoices, brushRadius, choices } from "./widgets.js";
+
+const KEYS = { evacuate: "e", stay: "s", unit: "u", look: "l" };
+const ONE_HEX = ["move", "supply"];
+
+export class Tools {
+  #chosen = { kind: "evacuate", brush: Infinity, bound: "", unit: null, job: null, from: null };
+
+  constructor(view, onChange) {
+    Object.assign(this, { hexes: view.hexes, onChange });
+  }
+
+  get kind() {
+    return this.#chosen.kind;
+  }
+
+  choose(changes) {
+    Object.assign(this.#chosen, { from: null }, changes);
+    this.onChange();
+  }
+
+  chooseUnit({ name, kind }) {
+    this.choose({ kind: "unit", unit: name, job: data.jobs[kind][0] });
+  }
+
+  /** The tool for the hand, and the controls beside the map. */
+  current(game) {
+    const parts = { evacuate: this.#evacuate, stay: this.#stay, unit: this.#unit };
+    const { tool = null, prompt = "look", controls } = parts[this.kind]?.call(this, game) ?? {};
+    const kinds = Object.entries(KEYS).map(([id, key]) => ({ id, key, title: t(`play.tools.${id}`) }));
+    const bar = choices("tool", kinds, this.kind, (kind) => this.choose({ kind }));
+    return { tool, controls: [bar, controls, el("p.prompt", { id: "prompt" }, t(`play.prompt.${prompt}`))] };
+  }
+
+  #evacuate({ desk }) {
+    const { bound } = this.#chosen;
+    const brush = Math.min(this.#chosen.brush, desk.brush);
+    const text = (label) =>
+      bound === "convoy" ? `convoy ${label} brush ${brush}` : `evacuate ${label} brush ${brush} ${bound}`;
+    const onBrush = (size) => this.choose({ brush: size === desk.brush ? Infinity : size });
+    return {
+      tool: {
+        propose: (hex) => order(text(this.hexes.label[hex])),
+        cover: (hex) => disc(this.hexes, hex, brushRadius(brush)),
+      },
+      prompt: bound === "convoy" ? "convoy" : "evacuate",
+      controls: [brushChoices(brush, onBrush, desk.brush), this.#destinations(desk)],
+    };
+  }
+
+  #destinations({ free }) {
+    const option = (value, title) => el("option", { value, selected: value === this.#chosen.bound }, title);
+    const shelter = (name, n) =>
+      option(`to S${n + 1}`, t("play.tools.shelter", { name: `S${n + 1} ${name}`, free: number(free[n]) }));
+    const list = el(
+      "select",
+      { id: "destination", onchange: ({ target }) => this.choose({ bound: target.value }) },
+      option("", t("play.tools.nearest")),
+      option("convoy", t("play.tools.convoy")),
+      data.board.shelters.name.map(shelter),
+    );
+    return el("label.field", {}, el("span", {}, t("play.tools.to")), list);
+  }
+
+  #stay() {
+    return { tool: { propose: (hex) => order(`stay ${this.hexes.label[hex]}`) }, prompt: "stay" };
+  }
+
+  #unit({ scene: { units }, desk: { tasked } }) {
+    const { job, from } = this.#chosen;
+    const unit = units.find(({ name }) => name === this.#chosen.unit && !tasked.includes(name));
+    const roster = Object.keys(data.jobs).map((kind) => this.#roster(kind, units, tasked, unit));
+    if (!unit) return { prompt: "unit", controls: roster };
+    const jobs = data.jobs[unit.kind].map((id) => ({ id, title: t(`play.job.${id}`) }));
+    const ready = ONE_HEX.includes(job) || from !== null;
+    const places = (hex) => [from, hex].filter((each) => each !== null).map((each) => this.hexes.label[each]);
+    return {
+      tool: {
+        propose: (hex) => ready && hex !== from && order([job, unit.name, ...places(hex)].join(" ")),
+        pick: (hex) => this.choose({ from: hex === from ? null : hex }),
+        cover: (hex) => [unit.hex, from, hex],
+      },
+      prompt: from === null ? job : job === "corridor" ? "corridor_end" : "other_side",
+      controls: [roster, choices("job", jobs, job, (id) => this.choose({ job: id }))],
+    };
+  }
+
+  #roster(kind, units, tasked, chosen) {
+    const own = units.filter((unit) => unit.kind === kind);
+    const option = ({ name, status }) => ({
+      id: name,
+      title: [name, el("i", { "data-status": status })],
+      note: t(`flood.unit.status.${status}`),
+      disabled: tasked.includes(name),
+    });
+    const onChoose = (name) => this.chooseUnit({ name, kind });
+    const row = choices("unit", own.map(option), chosen?.name, onChoose);
+    return own.length > 0 && el("div.roster", {}, el("span", {}, t(`play.tools.fleet.${kind}`)), row);
+  }
+}
+
+const order = (text) => ({ name: "order", values: { text } });

@@ -1,0 +1,160 @@
+"""The player's door. Until the debrief, nothing here reads the storm, the seed or the true water."""
+
+from pathlib import Path
+from typing import Any
+
+from gisplan.errors import InputError
+from gisplan.evacuation.board import disc_radius
+from gisplan.evacuation.knowledge import knowledge_of
+from gisplan.evacuation.orders import ABLE
+from gisplan.evacuation.pieces import CardKind, UnitKind
+from gisplan.evacuation.score import saved_by_hex
+from gisplan.export.flood.known import WORDING, board_data, time_of
+from gisplan.export.frame.basemap import district_basemap
+from gisplan.export.frame.page import render_page
+from gisplan.play.flood import describe, works
+from gisplan.play.flood.centre import Centre
+from gisplan.play.flood.results import best_earlier_score
+from gisplan.play.flood.season import SeasonGame
+from gisplan.play.flood.session import CONCLUDED, PLAYING, Session, Stage
+from gisplan.play.server.table import Door
+from gisplan.rules.works import WorkKind
+
+PAGES = "play/flood/pages"
+BRUSHES = (1, 7, 19, 37)
+
+
+class PlayerSeat:
+    def __init__(self, session: Session) -> None:
+        self.session, self.words = session, session.words
+        self._centre = Centre(session.game.knowledge, self.words)
+
+    @property
+    def centre(self) -> Centre:
+        if self._centre.knowledge is not self.session.game.knowledge:
+            self._centre = Centre(self.session.game.knowledge, self.words)
+        return self._centre
+
+    def door(self) -> Door:
+        session = self.session
+        moves = (
+            session.paint, session.begin, session.order, session.take_back, session.end_turn,
+            session.run_on, session.write_debrief, session.replay, session.go_on, session.buy,
+            session.refund,
+        )  # fmt: skip
+        return Door(
+            title=self.words("play.door.player"),
+            page=lambda: self.page("player"),
+            view=self.view,
+            moves={move.__name__: move for move in moves},
+            questions={"order": self.preview_order, "buy": self.preview_work},
+            folder=self._open_folder,
+        )
+
+    def page(self, name: str) -> str:
+        """A page with all that is public about the episode, and nothing that changes during it."""
+        game, words = self.session.game, self.words
+        district, board = game.exercise.setting.district, game.world.board
+        basemap, sizes = district_basemap(district), {*BRUSHES, *board.rules.centre.brush_hexes}
+        data = {
+            "boards": self.session.boards,
+            "board": board_data(district, board, basemap.plane, words),
+            "clocks": [time_of(board, turn, words) for turn in range(game.world.turns + 1)],
+            "brushes": [[size, disc_radius(size, board.resolution)] for size in sorted(sizes)],
+            "jobs": {kind: [job for job in ABLE if kind in ABLE[job]] for kind in UnitKind},
+            "exact_turn": board.rules.bulletin.exact_turn,
+            "cards": list(CardKind),
+        }
+        return render_page(
+            f"{PAGES}/{name}.html",
+            words,
+            title=f"{district.name} · {words(f'play.door.{name}')}",
+            basemap=basemap,
+            script=f"{PAGES}/{name}.js",
+            data=data,
+            wording=[*WORDING, "play", "server", "game.card_name", "season_page"],
+            styles=[f"{PAGES}/centre.css", f"{PAGES}/{name}.css"],
+            district=district,
+            rules=board.rules,
+            heading=describe.briefing_heading(board, words),
+            figures=describe.briefing_figures(board, words),
+            particulars=list(describe.briefing_lines(game.knowledge, words)),
+            turns=game.world.turns,
+        )
+
+    def view(self) -> dict[str, Any]:
+        session, game, centre = self.session, self.session.game, self.centre
+        scored = game.world.rules.score.kept and not game.room.score_hidden
+        return {
+            "boards": session.boards,
+            "stage": session.stage,
+            "paused": game.room.paused,
+            "score_hidden": game.room.score_hidden,
+            "seconds_left": session.seconds_left(),
+            "capital": centre.knowledge.capital if scored else None,
+            "scene": centre.scene,
+            "desk": centre.desk(game.given),
+            "forecast": centre.forecast(game.forecasts),
+            "feed": self._feed(),
+            "season": session.season and self._season(session.season),
+            "debrief": self.debrief_address() if session.stage in CONCLUDED else None,
+            "result": self._result() if session.stage is Stage.DEBRIEF else None,
+        }
+
+    def preview_order(self, text: str) -> dict[str, Any]:
+        if self.session.stage not in PLAYING:
+            raise InputError(self.words("play.refused.not_now"))
+        return self.centre.describe(tuple(self.session.game.given), text)
+
+    def preview_work(self, kind: WorkKind, row: int) -> dict[str, Any]:
+        season = self.session.shopping()
+        self.session.label(row)
+        try:
+            return works.describe_work(season, works.work_at(season, kind, row))
+        except InputError as refusal:
+            return {"refusal": str(refusal), "lines": [], "hexes": []}
+
+    def debrief_address(self) -> str:
+        page = self.session.game.folder.relative_to(self.session.folder) / "index.html"
+        return f"files/{page.as_posix()}"
+
+    def _result(self) -> dict[str, int | None]:
+        game = self.session.game
+        return {"total": game.episode.score.total, "before": best_earlier_score(game.folder)}
+
+    def _open_folder(self) -> Path | None:
+        return self.session.folder if self.session.stage in CONCLUDED else None
+
+    def _feed(self) -> list[dict[str, Any]]:
+        """Newest first. A turn's bulletin and cards come at its start, the rest at its end."""
+        game = self.session.game
+        moments = [knowledge_of(game.world, state) for state in game.states[1:]]
+        moments += [] if game.over else [game.knowledge]
+        return [
+            {"turn": known.turn, "lines": describe.feed_lines(known.events, self.words)}
+            for known in reversed(moments)
+            if known.events
+        ]
+
+    def _season(self, season: SeasonGame) -> dict[str, Any]:
+        standing = season.standing
+        shown = {
+            "episode": season.number,
+            "episodes": season.save.episodes,
+            "credibility": standing.credibility,
+        }
+        if self.session.stage is not Stage.WORKS:
+            return shown
+        last, episodes = season.chapters[-1], [chapter.episode for chapter in season.chapters]
+        threatened = sum(e.hazard.must_leave * e.hazard.threatened for e in episodes)
+        return shown | {
+            "before": last.before.credibility,
+            "verdict": self.words(last.verdict),
+            "budget": standing.budget,
+            "offers": [works.describe_offer(season, kind) for kind in works.KINDS],
+            "built": [works.describe_work(season, work) for work in last.before.works],
+            "bought": [works.describe_work(season, work) for work in last.bought],
+            "threatened": threatened,
+            "left_behind": threatened - sum(saved_by_hex(e.world, e.states[-1]) for e in episodes),
+            **works.places_for_works(season.game.world.board),
+        }

@@ -1,0 +1,103 @@
+"""A season under way: its finished chapters, the works being chosen, and the next episode."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gisplan.evacuation.season import Chapter, Draw, Season, draw_episode, open_season
+from gisplan.language.catalogue import Catalogue
+from gisplan.play.flood.game import Game
+from gisplan.rules.works import Works
+from gisplan.storage.atomic import result_folder
+from gisplan.workflows.exercise import Setting
+from gisplan.workflows.flood_saves import Room
+from gisplan.workflows.run import HUMAN
+from gisplan.workflows.saves import read_save, write_save
+from gisplan.workflows.season import (
+    SeasonSave,
+    close_chapter,
+    drawn_exercise,
+    episode_folder,
+    resettle,
+    restore_chapters,
+    write_season,
+)
+
+
+class SeasonGame:
+    """`game` is the episode being played or, between two, the one just closed."""
+
+    def __init__(self, folder: Path, save: SeasonSave, words: Catalogue) -> None:
+        self.folder, self.save, self.words = folder, save, words
+        self.chapters = list(restore_chapters(folder, save))
+        self.number = len(self.chapters)
+        if not self.number or episode_folder(folder, self.number + 1).is_dir():
+            self.number += 1
+        self.game = Game.resume(episode_folder(folder, self.number), words)
+        if self.chapters and not (folder / "index.html").is_file():
+            self._write(self.chapters)
+
+    @classmethod
+    def start(
+        cls, folder: Path, setting: Setting, seed: int, episodes: int, room: Room, words: Catalogue
+    ) -> "SeasonGame":
+        rules, works = setting.rules, setting.works
+        save = SeasonSave(
+            seed=seed, rules=rules, player=HUMAN, episodes=episodes, works=works, bought=()
+        )
+        with result_folder(folder) as draft:
+            _start_episode(draft, setting, seed, open_season(rules, works), room, words)
+            write_save(draft, save)
+        return cls(folder, save, words)
+
+    @classmethod
+    def resume(cls, folder: Path, words: Catalogue) -> "SeasonGame":
+        return cls(folder, read_save(folder, SeasonSave), words)
+
+    @property
+    def standing(self) -> Season:
+        """Credibility, budget and works after the last closed episode."""
+        if self.chapters:
+            return self.chapters[-1].after
+        return open_season(self.save.rules, self.save.works)
+
+    @property
+    def between(self) -> bool:
+        return len(self.chapters) == self.number
+
+    @property
+    def over(self) -> bool:
+        return len(self.chapters) >= self.save.episodes
+
+    def close_episode(self) -> None:
+        """Let the finished episode count. It cannot be replayed after this."""
+        save = self.game.save
+        draw = Draw(save.seed, save.water.return_period_y or 0, save.opening)
+        self._write([*self.chapters, close_chapter(draw, self.game.episode, self.standing, ())])
+
+    def choose_works(self, bought: Works) -> None:
+        """Replace what is bought since the last episode."""
+        last = self.chapters[-1]
+        chapter = close_chapter(last.draw, last.episode, last.before, bought)
+        self._write([*self.chapters[:-1], chapter])
+
+    def next_episode(self) -> None:
+        setting, room = self.game.exercise.setting, self.game.room
+        kept = Room(timer_s=room.timer_s, score_hidden=room.score_hidden)
+        self.game = _start_episode(
+            self.folder, setting, self.save.seed, self.standing, kept, self.words
+        )
+        self.number += 1
+
+    def _write(self, chapters: list[Chapter]) -> None:
+        save = self.save.model_copy(update={"bought": tuple(c.bought for c in chapters)})
+        write_season(self.folder, save, self.game.exercise.setting.district, chapters, self.words)
+        self.save, self.chapters = save, chapters
+
+
+def _start_episode(
+    folder: Path, setting: Setting, seed: int, standing: Season, room: Room, words: Catalogue
+) -> Game:
+    draw = draw_episode(setting.rules, seed, standing)
+    opening = replace(draw.opening, cards=setting.opening.cards)
+    exercise = drawn_exercise(resettle(setting, standing.works, opening), draw)
+    return Game.start(episode_folder(folder, standing.episode + 1), exercise, words, room=room)

@@ -1,0 +1,104 @@
+"""The situation as tables for a terminal, from the centre's knowledge alone."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from rich.table import Table
+
+from gisplan.arrays import IntArray
+from gisplan.evacuation.knowledge import Knowledge
+from gisplan.evacuation.pieces import BLOCKING, Directive, Status, Unit
+from gisplan.language.catalogue import Catalogue
+from gisplan.play.flood.describe import shelter_name
+
+Row = Sequence[str | float]
+
+
+def make_table(words: Catalogue, title: str, heads: str, rows: Iterable[Row]) -> Table:
+    """`heads` holds the columns' keys. Those of numbers are set to the right."""
+    names = (words(f"play.table.{head}") for head in heads.split())
+    table = Table(
+        *names, title=title, title_justify="left", title_style="bold", box=None, pad_edge=False
+    )
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, str) else words.number(cell) for cell in row))
+        for column, cell in zip(table.columns, row, strict=True):
+            column.justify = "left" if isinstance(cell, str) else "right"
+    return table
+
+
+def quarters_table(knowledge: Knowledge, words: Catalogue, most: int | None = None) -> Table:
+    """Those with most people to move come first. Each names its fullest hex with no order."""
+    board = knowledge.board
+    ordered = knowledge.directive >= Directive.EVACUATE
+    still_in = np.maximum(board.must_leave - knowledge.arrived, 0)
+    columns = [
+        np.bincount(board.quarter, by_hex).astype(int)
+        for by_hex in (
+            board.must_leave,
+            board.must_leave * ordered,
+            knowledge.arrived,
+            still_in * (knowledge.status == Status.BLOCKED),
+            knowledge.picture.hex_class >= BLOCKING,
+        )
+    ]
+
+    def fullest(quarter: int) -> str:
+        waiting: IntArray = board.must_leave * board.active * ~ordered * (board.quarter == quarter)
+        return board.labels[int(waiting.argmax())] if waiting.any() else ""
+
+    rows = (
+        (board.quarter_names[quarter], *(column[quarter] for column in columns), fullest(quarter))
+        for quarter in np.argsort(-columns[0], kind="stable")[:most]
+    )
+    heads = "quarter must_leave ordered safe blocked flooded fullest"
+    return make_table(words, words("play.table.quarters"), heads, rows)
+
+
+def shelters_table(
+    knowledge: Knowledge, free: Sequence[int], words: Catalogue, in_use: bool = False
+) -> Table:
+    board, shelters = knowledge.board, knowledge.board.shelters
+    rows = (
+        (
+            shelter_name(board, number),
+            board.labels[shelters.hex[number]],
+            shelters.places[number],
+            knowledge.occupants[number],
+            free[number],
+            "" if is_open else words("play.news.closed"),
+        )
+        for number, is_open in enumerate(knowledge.shelter_open)
+        if not in_use or free[number] < shelters.places[number] or not is_open
+    )
+    return make_table(
+        words, words("play.news.shelters"), "shelter hex places safe free state", rows
+    )
+
+
+def units_table(knowledge: Knowledge, words: Catalogue, in_use: bool = False) -> Table:
+    labels = knowledge.board.labels
+
+    def row(unit: Unit) -> Row:
+        task = ""
+        if unit.task:
+            task = " ".join(
+                [words(f"play.job.{unit.task.job}"), *(labels[h] for h in unit.task.hexes)]
+            )
+        kind, status = words(f"game.unit.{unit.kind}"), words(f"game.unit_status.{unit.status}")
+        return unit.name, kind, labels[unit.hex], status, task
+
+    rows = (row(unit) for unit in knowledge.units if unit.task or not in_use)
+    return make_table(words, words("play.table.units"), "unit kind hex state task", rows)
+
+
+def offers_table(offers: Iterable[dict[str, Any]], budget: float, words: Catalogue) -> Table:
+    rows = ((offer["kind"], offer["cost"], offer["effect"]) for offer in offers)
+    return make_table(words, words("play.works.budget", budget=budget), "work cost effect", rows)
+
+
+def plan_lines(plan: dict[str, Any]) -> list[str]:
+    """An order's or a work's description."""
+    problem = plan.get("refusal") or plan.get("warning")
+    return [plan["title"], *(f"  {line}" for line in [*plan["lines"], problem] if line)]

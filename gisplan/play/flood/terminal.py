@@ -1,0 +1,147 @@
+"""The game as lines of text, typed or piped. It shows what the player's page would."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TextIO, cast
+
+from rich.console import Console
+
+from gisplan.district.labels import find_hex
+from gisplan.errors import InputError
+from gisplan.play.flood import tables, works
+from gisplan.play.flood.screen import Screen
+from gisplan.play.flood.session import PLAYING, Session, Stage
+from gisplan.rules.works import Work, WorkKind
+from gisplan.tabletop.log import COMMENT, LINE
+
+LONGEST_LINE = 250_000
+
+
+class TerminalGame:
+    def __init__(self, session: Session, console: Console) -> None:
+        self.session, self.words = session, session.words
+        self._live = False  # someone is typing, and can be waited for
+        self.screen = screen = Screen(session, console)
+        self._commands: dict[str, Callable[[str], object]] = {
+            "end": self._end,
+            "next": self._end,
+            "finish": self._finish,
+            "undo": self._undo,
+            "preview": lambda text: screen.say(*tables.plan_lines(screen.seat.preview_order(text))),
+            "status": lambda _: screen.show(),
+            "quarters": lambda _: screen.table(tables.quarters_table(screen.known, self.words)),
+            "shelters": lambda _: screen.table(screen.shelters()),
+            "units": lambda _: screen.table(tables.units_table(screen.known, self.words)),
+            "replay": self._replay,
+            "buy": self._buy,
+            "help": lambda _: screen.help(),
+        }
+
+    def play(self, stream: TextIO) -> None:
+        """Until `quit`, Ctrl+C or the end of the input. The game is saved all along."""
+        self._live = stream.isatty()
+        self._lift_restrictions()
+        with suppress(KeyboardInterrupt):
+            self.screen.show_changes()
+            for line in self._lines(stream):
+                if line.lower() in ("quit", "exit"):
+                    return
+                try:
+                    self._obey(line)
+                except InputError as refusal:
+                    self.screen.say(
+                        self.words("play.terminal.refused", reason=str(refusal)), style="red"
+                    )
+                self.screen.show_changes()
+
+    def _lift_restrictions(self) -> None:
+        """There is no facilitator here to lift them."""
+        if self.session.game.room.paused:
+            self.session.pause(False)
+        if self.session.game.room.score_hidden:
+            self.session.game.arrange("show_score", score_hidden=False)
+
+    def _lines(self, stream: TextIO) -> Iterator[str]:
+        while self.session.stage is not Stage.SEASON_OVER:
+            if self._live:
+                self.screen.console.print(self._prompt(), end="", style="bold")
+            if not (read := stream.readline(LONGEST_LINE)):
+                return
+            if line := COMMENT.sub("", read.replace("\0", "").strip("\ufeff \t\r\n")).strip():
+                if not self._live:
+                    self.screen.say(f"> {line[:200]}", style="bold")
+                yield line
+
+    def _prompt(self) -> str:
+        left_s = self.session.seconds_left()
+        return "> " if left_s is None else f"{left_s:.0f} s > "
+
+    def _obey(self, line: str) -> None:
+        if self._live and self.session.tick():
+            raise InputError(self.words("play.terminal.time_up"))
+        if numbered := LINE.fullmatch(line):
+            self._reach(max(int(numbered[1]), 1))
+            line = numbered[2]
+        verb, *rest = line.split(maxsplit=1)
+        if command := self._commands.get(verb.lower()):
+            command("".join(rest))
+        else:
+            self._order(line)
+
+    def _reach(self, turn: int) -> None:
+        """A line of an orders file starts with its turn."""
+        game = self.session.game
+        if not game.turn <= turn <= game.world.turns:
+            raise InputError(
+                self.words("play.terminal.other_turn", turn=turn, now=self.screen.known.turn)
+            )
+        while game.turn < turn:
+            self.session.end_turn()
+            self.screen.show_changes()
+
+    def _order(self, text: str) -> None:
+        plan = self.screen.seat.preview_order(text)
+        self.session.order(text)
+        if self.session.stage is Stage.BRIEFING and plan["kind"] != "forecast":
+            self.session.begin()
+        self.screen.say(*tables.plan_lines(plan), self.screen.allowance())
+
+    def _end(self, _: str) -> None:
+        if self.session.stage in PLAYING:
+            self.session.end_turn()
+        elif self.session.season:
+            self.session.go_on()
+        else:
+            raise InputError(self.words("play.refused.not_now"))
+
+    def _finish(self, _: str) -> None:
+        self.session.run_on()
+        while not self._live and self.session.stage in PLAYING:
+            self.session.run_on()
+
+    def _undo(self, _: str) -> None:
+        session = self.session
+        if session.stage is Stage.WORKS:
+            session.refund(len(session.shopping().chapters[-1].bought) - 1)
+            self.screen.show()
+        elif session.stage is Stage.BRIEFING and session.game.forecasts:
+            session.paint([])
+            self.screen.say(self.words("play.forecast.painted", count=0))
+        else:
+            session.take_back(len(session.game.given) - 1)
+            self.screen.say(self.words("play.terminal.taken_back"), self.screen.allowance())
+
+    def _replay(self, turn: str) -> None:
+        self.session.replay(int(turn) if turn.isdecimal() and len(turn) < 7 else 0)
+
+    def _buy(self, text: str) -> None:
+        season, (kind, _, place) = self.session.shopping(), text.partition(" ")
+        if kind.lower() not in works.KINDS or not place:
+            raise InputError(self.words("play.terminal.buying"))
+        work = Work(kind=cast(WorkKind, kind.lower()), place=place.strip())
+        try:
+            row = find_hex(season.game.exercise.setting.district, work.place)
+        except InputError:
+            row = works.hexes_of(season, work)[0]
+        self.session.buy(work.kind, row)
+        self.screen.show()
