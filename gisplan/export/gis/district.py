@@ -37,7 +37,7 @@ SITES = {
     "care_home": Marker(palette.SERIES[3], 2.4),
     "depot": Marker(palette.SERIES[4], 2.4, "square"),
     "police": Marker(palette.ACCENT, 2.4, "square"),
-    "hospital": Marker(palette.DANGER, 3.2, "cross_fill"),
+    "hospital": Marker(palette.DANGER, 3.2, "cross_fill", palette.DANGER),
     "airfield": Marker(palette.INK, 4, "star"),
     "reactor": Marker(palette.INK, 3.5, "triangle"),
     "shelter": Marker(palette.SAFE, 3.5, "triangle"),

@@ -182,4 +182,5 @@ def _outcome() -> list[Class]:
         Class(message(f"gis.class.{name}"), Fill(f"{colour}90", palette.PAPER), where)
         for name, colour, where in cases
     ]
-    return [*classes, Class(message("gis.range.unknown"), UNKNOWN_FILL, '"peak_depth_m" IS NULL')]
+    unknown = '"peak_depth_m" IS NULL AND "present" > 0'
+    return [*classes, Class(message("gis.class.unknown_depth"), UNKNOWN_FILL, unknown)]
