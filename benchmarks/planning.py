@@ -27,11 +27,9 @@ def main() -> None:
             assess(folder, STORMS, 1),
         )
     timeless = {"seconds": None}
-    landlab = landlab_seconds()
+    landlab, solves = landlab_seconds(), two.summary["runs"]["computed"]
     print(f"Landlab, one storm: {landlab:.1f} s")
-    print(
-        f"{STORMS} storms ({two.summary['runs']['computed']} solves), two workers: {two.seconds:.1f} s"
-    )
+    print(f"{STORMS} storms in {solves} solves, two workers: {two.seconds:.1f} s")
     print(f"  in Landlab storms: {two.seconds / landlab:.2f} (target: under 2)")
     print(f"  memory, all processes: {two.peak_mb:.0f} MB (target: under 3,000)")
     print(f"  memory with {FEW_STORMS} storms: {few.peak_mb:.0f} MB")

@@ -78,18 +78,12 @@ def report_hexes(study: Study, trial: Trial) -> None:
     )
     depths = read_depths(network.district, flood, study.rules)
     threatened = make_hazard(network.board, flood.storm, depths).threatened
-    mostly = lost > people / 2
-    print(
-        f"  lose access on the streets: {lost.sum():,.0f}; in threatened hexes: {people[threatened].sum():,.0f}"
-    )
-    print(f"  of those who lose it, in a threatened hex: {lost[threatened].sum() / lost.sum():.0%}")
-    print(
-        f"  of those in threatened hexes, lose it: {lost[threatened].sum() / max(people[threatened].sum(), 1):.0%}"
-    )
-    print(
-        f"  hexes where most lose it: {mostly.sum()}; threatened: {threatened.sum()}; both: {(mostly & threatened).sum()}",
-        flush=True,
-    )
+    mostly, caught, flagged = lost > people / 2, lost[threatened].sum(), people[threatened].sum()
+    print(f"  lose access on the streets: {lost.sum():,.0f}; in threatened hexes: {flagged:,.0f}")
+    print(f"  of those who lose it, in a threatened hex: {caught / lost.sum():.0%}")
+    print(f"  of those in threatened hexes, lose it: {caught / max(flagged, 1):.0%}")
+    print(f"  hexes where most lose it: {mostly.sum()}; threatened: {threatened.sum()}")
+    print(f"  both: {(mostly & threatened).sum()}")
 
 
 def main(workers: int | None = None) -> None:

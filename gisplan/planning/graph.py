@@ -33,7 +33,7 @@ class Graph:
 
         Streets that never close are merged first, so each moment costs only those that do.
         """
-        always = open_streets.all(axis=0)
+        always = np.asarray(open_streets.all(axis=0))
         piece = self.pieces(always)
         count, piece_u, piece_v = int(piece.max()) + 1, piece[self.u], piece[self.v]
         changing = np.flatnonzero(self.usable & ~always)

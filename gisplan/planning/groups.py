@@ -31,7 +31,7 @@ class Groups:
 
     def total(self, values: FloatArray) -> FloatArray:
         """Add up a figure of `streets` in each group."""
-        return np.bincount(self.street_group, values, len(self))
+        return np.bincount(self.street_group, values, len(self)).astype(float)
 
     def latest_start_min(self, walk_min: FloatArray, close_min: FloatArray) -> FloatArray:
         """The last minute to leave each of `streets` and still get to its meeting point."""

@@ -42,7 +42,7 @@ def islands_of(network: Network, outcome: Outcome) -> Islands:
     piece[np.isin(piece, piece[graph.ends(doors)])] = SAFE
     streets = np.flatnonzero(outcome.cut_off & (piece[graph.u] != SAFE) & (piece[graph.v] != SAFE))
     people = np.bincount(piece[graph.u[streets]], network.people[streets], piece.max() + 1)
-    return Islands(piece.astype(np.int32), people, closed)
+    return Islands(piece.astype(np.int32), people.astype(float), closed)
 
 
 def find_lifelines(network: Network, storms: list[Islands]) -> list[Lifeline]:
@@ -110,4 +110,4 @@ class _Reconnection:
         every = np.ones(len(u), bool)
         joined = Graph(u, v, every, len(pieces)).pieces(every)
         saved = pieces[joined == joined[local[-1]]]
-        return np.bincount(self._storm[saved], self._people[saved], len(self._piece))
+        return np.bincount(self._storm[saved], self._people[saved], len(self._piece)).astype(float)

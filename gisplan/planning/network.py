@@ -50,7 +50,7 @@ class Network:
     def walkers_per_min(self) -> FloatArray:
         """What each street can carry."""
         width_m = np.asarray(self.district.streets["width_m"], float)
-        return width_m * self.rules.walkable_width_share * self.rules.flow_per_m_s * 60
+        return np.asarray(width_m * self.rules.walkable_width_share * self.rules.flow_per_m_s * 60)
 
     @cached_property
     def people(self) -> FloatArray:
@@ -128,7 +128,7 @@ class Network:
 
     def by_hex(self, values: FloatArray | BoolArray) -> FloatArray:
         """Add up a figure of the streets in each hex."""
-        return np.bincount(self.street_hex + 1, values, len(self.hex_people) + 1)[1:]
+        return np.bincount(self.street_hex + 1, values, len(self.hex_people) + 1)[1:].astype(float)
 
     def earliest_by_hex(self, minutes: FloatArray) -> FloatArray:
         """The least finite value among each hex's streets, or NaN."""

@@ -91,7 +91,7 @@ def _vehicles_cut_off(network: Network, water: StreetWater) -> BoolArray:
     if not graph.usable.any() or not len(network.door):
         return np.zeros(len(network.door), bool)
     is_open = ~(water.way.depth_m >= network.rules.vehicle_depth_m)
-    always = is_open.all(axis=0)
+    always = np.asarray(is_open.all(axis=0))
     piece = graph.pieces(always)
     length_m = np.bincount(piece[graph.u], network.length_m * (always & graph.usable))
     hub = np.flatnonzero(piece == length_m.argmax())[:1]

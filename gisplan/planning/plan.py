@@ -67,11 +67,12 @@ def make_plan(network: Network, tally: Tally, timed: bool) -> Plan:
     groups = form_groups(network, tally, graph.weighted(cost).towards(goals).cost)
     routes = find_routes(network, groups, cost, np.flatnonzero(usable), SHELTERS_PER_GROUP)
 
-    group_min, route_min = np.zeros(len(groups)), np.zeros(len(routes))
-    walkers_per_min = np.full(len(cost), np.inf)
+    group_min: FloatArray = np.zeros(len(groups))
+    route_min: FloatArray = np.zeros(len(routes))
     if timed:
         group_min, route_min = _deadlines(network, tally, groups, routes)
-        walkers_per_min = network.walkers_per_min
+    # With no clock, people have all the time that a narrow street takes.
+    walkers_per_min = np.where(timed, network.walkers_per_min, np.inf)
     worth = (
         1
         + groups.need_share[routes.group] * (1 - floods[routes.shelter])

@@ -101,7 +101,7 @@ class _Storm:
         doors = built.door[built.shelters][old:]
         reach = reach_in_time(built, self.water, doors, built.within_walk[old:], self.leave_min)
         for row, (option, door) in enumerate(zip(self._of_kind("shelter"), doors, strict=True)):
-            spared = np.zeros(len(self.need))
+            spared: FloatArray = np.zeros(len(self.need))
             if self.cut_off[door]:
                 spared = self._spared(self.water, np.append(self.doors, door))
             yield self._effect(option, spared, reach[[row]].toarray()[0])

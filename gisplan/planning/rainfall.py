@@ -41,4 +41,5 @@ class Rainfall:
 
     def by(self, after_first_drop_min: FloatArray) -> FloatArray:
         """The rain fallen by those minutes; NaN stays NaN."""
-        return np.interp(after_first_drop_min + self.first_drop_min, self.minutes, self.fallen_mm)
+        minutes = after_first_drop_min + self.first_drop_min
+        return np.asarray(np.interp(minutes, self.minutes, self.fallen_mm))

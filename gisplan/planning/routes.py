@@ -9,6 +9,9 @@ from gisplan.arrays import FloatArray, IntArray
 from gisplan.planning.groups import Groups
 from gisplan.planning.network import Network
 
+# A way that costs this many times the longest walk is not worth searching for.
+MOST_DETOUR = 2.5
+
 
 @dataclass(frozen=True, eq=False)
 class Routes:
@@ -48,7 +51,7 @@ def find_routes(
     """The cheapest way from each group to its `each` cheapest shelters within the longest walk."""
     graph, longest_min = network.walking, network.rules.longest_walk_min
     weighted = graph.weighted(cost)
-    limit = longest_min * float(np.max(cost / np.maximum(network.walk_min, 1)))
+    limit = longest_min * MOST_DETOUR
     best: list[list[tuple[float, int, IntArray]]] = [[] for _ in range(len(groups))]
     to_beat = np.full(len(groups), np.inf)
     near = network.within_walk[:, groups.streets].tocsr()

@@ -99,7 +99,7 @@ class Study:
     def input_notes(self) -> list[Message]:
         """What was assumed about the district, its people and the storms."""
         network = self.network()
-        sources = [*self.maps] or [*self.storms]
+        sources: tuple[Flood | Storm, ...] = self.maps or self.storms
         storms = [note for source in sources for note in source.assumptions]
         return [*network.district.assumptions, *network.board.assumptions, *storms]
 

@@ -54,6 +54,9 @@ def draw(family: Family, rules: Planning, count: int, seed: int, purpose: Purpos
     rng = np.random.default_rng([seed, purpose])
     terrain_seeds = rng.integers(2**62, size=count).tolist()
     if family.return_periods_y is None:
+        if purpose == Purpose.CHOOSE:
+            # Each is first run on the terrain as it is, as `gisplan run` would have it.
+            terrain_seeds[: family.own] = [None] * min(family.own, count)
         return [Trial(index % family.own, terrain) for index, terrain in enumerate(terrain_seeds)]
     points = LatinHypercube(5, seed=rng).random(count)
     points = points[np.argsort(points[:, 0])]

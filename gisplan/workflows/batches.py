@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, TypeVar, get_type_hints
@@ -16,7 +17,7 @@ from gisplan.errors import GisplanError
 from gisplan.planning.study import Study
 from gisplan.progress import report
 from gisplan.storage import cache
-from gisplan.workflows.workers import Job, Workers, code_digest, start_workers
+from gisplan.workflows.workers import RESUME, Job, Workers, code_digest, start_workers
 
 ATTEMPTS = 4
 AHEAD_PER_SLOT = 4
@@ -33,7 +34,7 @@ class Batches:
 
     def __init__(self, study: Study, workers: int | None = None, scheduler: str | None = None):
         self.counts = {"computed": 0, "resumed": 0}
-        self._start = lambda: start_workers(study, workers, scheduler)
+        self._start = partial(start_workers, study, workers, scheduler)
         self._workers: Workers | None = None
         self._key = _key_of(study)
 
@@ -92,9 +93,7 @@ class Batches:
                 "Run the same command with fewer or larger workers: it will resume."
             ) from None
         except CancelledError:
-            raise GisplanError(
-                "The cluster's scheduler went away. Start it and run this again: it will resume."
-            ) from None
+            raise GisplanError(f"The cluster went away. {RESUME}") from None
         return False
 
 

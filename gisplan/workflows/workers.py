@@ -23,7 +23,7 @@ from typing import Any, Protocol
 
 import gisplan
 from gisplan.errors import GisplanError, InputError
-from gisplan.progress import report
+from gisplan.progress import listening, report
 from gisplan.storage.cache import content_key
 
 # Each holds a copy of the district, so more would mostly cost memory.
@@ -32,6 +32,7 @@ MOST_WORKERS = 61  # the limit on Windows
 CONNECT_S = 10
 WAIT_FOR_WORKERS_S = 60
 COMPUTING_PACKAGES = ("district", "water", "evacuation", "planning")
+RESUME = "Start the scheduler and run this again: it will resume."
 
 Job = Callable[[Any, Any], Any]
 
@@ -81,7 +82,8 @@ class Here:
 
     def submit(self, job: Job, task: Any) -> Future[Any]:
         done: Future[Any] = Future()
-        done.set_result(job(self._study, task))
+        with listening(lambda *_: None):  # the batch's own progress is the one to show
+            done.set_result(job(self._study, task))
         return done
 
     def close(self) -> None:
@@ -144,10 +146,12 @@ class Cluster:
 
     @property
     def slots(self) -> int:
-        return max(1, sum(self._client.nthreads().values()))
+        with self._explaining(RESUME):
+            return max(1, sum(self._client.nthreads().values()))
 
     def submit(self, job: Job, task: Any) -> Future[Any]:
-        future: Future[Any] = self._executor.submit(_run_packed, job, self._study, _pack(task))
+        with self._explaining(RESUME):
+            future: Future[Any] = self._executor.submit(_run_packed, job, self._study, _pack(task))
         return future
 
     def close(self) -> None:

@@ -95,6 +95,13 @@ def test_a_shelter_that_floods_gets_nobody_and_the_rest_are_counted_without_a_pl
     assert plan.without_place.sum() == plan.groups.seeking.sum() - 300
 
 
+def test_with_every_shelter_flooded_nobody_is_sent_anywhere():
+    doors = np.isin(np.arange(len(town().streets)), town().sites["street"][:2])
+    plan = assessed(water_on(town(), doors, 4 * RISING_M)).plan
+    assert not plan.arrivals.any()
+    assert plan.without_place.sum() > 4000
+
+
 def test_the_one_way_out_is_the_one_lifeline(usual):
     (lifeline,) = usual.lifelines
     assert set(town().streets["name"][lifeline.streets]) == {"Town Underpass"}

@@ -37,11 +37,9 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         second.name,
         words("compare.change"),
     ]
-    rows = [
-        _row(words(f"compare.total.{name}"), **each, words=words) for name, each in totals.items()
-    ]
+    rows = [_row(words, words(f"compare.total.{name}"), **each) for name, each in totals.items()]
     notes = [words(f"compare.unlike.{name}") for name in comparison.unlike]
-    summary = {
+    summary: dict[str, Any] = {
         "kind": first.kind,
         "first": first.name,
         "second": second.name,
@@ -67,7 +65,7 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
     return summary
 
 
-def _row(label: str, first: float, second: float, change: float, words: Catalogue) -> list[str]:
+def _row(words: Catalogue, label: str, first: float, second: float, change: float) -> list[str]:
     signed = words.number(change, SIGNED) if round(change) else "0"
     return [label, words.number(first, "#,##0"), words.number(second, "#,##0"), signed]
 
@@ -107,5 +105,5 @@ def _report(
         notes=notes,
         measure=words(f"compare.measure.{comparison.measures[0]}"),
         stamp=words("frame.stamp.screening") if any(side.screening for side in sides) else "",
-        quarters=[_row(*row, words=words) for row in comparison.quarters.itertuples(index=False)],
+        quarters=[_row(words, *row) for row in comparison.quarters.itertuples(index=False)],
     )

@@ -22,7 +22,7 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
     study, tables = assessment.study, Tables(assessment)
     plan = plan_table(tables, words)
     scope = caveats.storms_tried(study, len(assessment.storms)), caveats.people_counted(study)
-    summary = assessment_summary(tables, plan) | {
+    summary: dict[str, Any] = assessment_summary(tables, plan) | {
         "headline": words(findings.headline(assessment)),
         "findings": [words(each) for each in findings.findings(assessment)],
         "actions": findings.actions(tables, plan, words),

@@ -18,8 +18,15 @@ COLUMNS = {
     "quarter": str, "label": str, "everyone_from": str, "without_upper_floor_from": str,
     "meeting_point": str, "people": int, "seats": int, "leave_by_min": float, "order_by_min": float,
     "shelter": str, "shelter_label": str, "shelter_confirmed": bool, "walk_min": float,
-    "route": str, "order_from_mm_h": float,
+    "route": str, "route_unknown": bool, "order_from_mm_h": float,
 }  # fmt: skip
+NOWHERE = {
+    "shelter": "",
+    "shelter_label": "",
+    "shelter_confirmed": False,
+    "route": "",
+    "route_unknown": False,
+}
 
 
 def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
@@ -29,6 +36,7 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
     lines = network.district.streets.geometry.to_numpy()
     groups, shelters = _describe_groups(tables, words), shelter_names(tables, words)
     confirmed, labels = (tables.shelters[name].tolist() for name in ("confirmed", "label"))
+    unknown, doors = tables.streets["depth_unknown"].to_numpy(), network.door[network.shelters]
     rows, shapes = [], []
 
     def add(group: int, people: int, leave_min: float, streets: IntArray, **more: Any) -> None:
@@ -48,10 +56,10 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
             shelter=shelters[shelter], shelter_label=labels[shelter],
             shelter_confirmed=confirmed[shelter], walk_min=np.ceil(plan.routes.walk_min[route]),
             route=directions(tables, streets, words),
+            route_unknown=unknown[streets].any() or unknown[doors[shelter]],
         )  # fmt: skip
-    nowhere = {"shelter": "", "shelter_label": "", "shelter_confirmed": False, "route": ""}
     for group in np.flatnonzero(left := plan.without_place).tolist():
-        add(group, left[group], plan.group_leave_min[group], groups[group]["streets"], **nowhere)
+        add(group, left[group], plan.group_leave_min[group], groups[group]["streets"], **NOWHERE)
     table = GeoDataFrame(rows, columns=list(COLUMNS), geometry=shapes, crs=4326).astype(COLUMNS)
     order = ["quarter", "label", "meeting_point", "leave_by_min"]
     return table.sort_values(order, kind="stable", ignore_index=True)

@@ -11,6 +11,7 @@ from pandas import DataFrame, concat
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning import caveats
+from gisplan.export.planning.itineraries import NOWHERE
 from gisplan.export.planning.phrases import when
 from gisplan.export.planning.sketch import Sketcher
 from gisplan.export.planning.tables import Tables
@@ -67,9 +68,7 @@ def for_the_public(plan: GeoDataFrame, words: Catalogue) -> GeoDataFrame:
         "order_from_mm_h": "min",
     }
     waiting = DataFrame(plan[~plan["shelter_confirmed"]]).groupby(group, as_index=False).agg(merged)
-    waiting = waiting.assign(
-        shelter=words("sheet.no_shelter"), shelter_label="", shelter_confirmed=False, route=""
-    )
+    waiting = waiting.assign(**NOWHERE | {"shelter": words("sheet.no_shelter")})
     rows = concat([plan[plan["shelter_confirmed"]], waiting], ignore_index=True)
     return rows.sort_values(["quarter", "label", "meeting_point", "leave_by_min"], kind="stable")
 

@@ -39,8 +39,10 @@ class Sketcher:
         self._hexes = self._flat(hexes.geometry)
         self._streets = self._flat(tables.streets.geometry)
         self._tree = shapely.STRtree(self._streets)
-        self._cleared = np.zeros(len(self._streets), bool)
-        self._cleared[tables.assessment.plan.groups.streets] = True
+        self._main = tables.streets["road_class"].to_numpy() > 1
+        cleared = tables.assessment.plan.groups.streets
+        self._cleared_in = np.full(len(self._streets), None)
+        self._cleared_in[cleared] = tables.streets["quarter"].to_numpy()[cleared]
 
     def sketch(self, quarter: str, rows: GeoDataFrame) -> Sketch:
         """The quarter's streets to clear, and the ways from them to confirmed shelters."""
@@ -54,8 +56,7 @@ class Sketcher:
         )
         left, top, right, bottom = frame.bounds
         seen = np.sort(self._tree.query(frame))
-        main = tables.streets["road_class"].to_numpy()[seen] > 1
-        cleared = self._cleared[seen] & (tables.streets["quarter"].to_numpy()[seen] == quarter)
+        main, cleared = self._main[seen], self._cleared_in[seen] == quarter
         shelters = tables.shelters[
             tables.shelters["confirmed"] & tables.shelters["label"].isin(sent["shelter_label"])
         ]
