@@ -106,19 +106,21 @@ def _is_file(path: Path) -> bool:
 def _sample_file() -> Path:
     rules = Rules()
     # The builder's own source is its version: no change to it can leave a stale sample in use.
-    builder = [file.read_bytes() for file in sorted(Path(sample.__file__).parents[1].glob("*.py"))]
+    code = [Path(__file__), *sorted(Path(sample.__file__).parents[1].glob("*.py"))]
+    builder = [file.read_bytes() for file in code]
     key = cache.content_key(sample.VERSION, version("gisplan"), *builder, rules.land, rules.sites)
     name = f"sample-{key}.gpkg"
     path = cache.find(name)
     if path is None or not is_district(path):
         with cache.storing(name) as draft:
-            save_district(_build_sample(rules), draft)
+            _write_sample(draft, rules)
     return cache.find(name) or _sample_file()
 
 
-def _build_sample(rules: Rules) -> District:
+def _write_sample(path: Path, rules: Rules) -> None:
     # Imported here, since opening a district that is already built needs none of the readers.
     from gisplan.district.assemble import assemble
+    from gisplan.export.gis.district import style_district
     from gisplan.workflows.materials import BuildRequest, gather
 
     report("Making the sample city, once only")
@@ -137,4 +139,6 @@ def _build_sample(rules: Rules) -> District:
         )
         district = assemble(gather(request, sample.NAME), rules)
     assumptions = (message("district.fictional", name=district.name), *district.assumptions)
-    return replace(district, fictional=True, credits=(), assumptions=assumptions)
+    district = replace(district, fictional=True, credits=(), assumptions=assumptions)
+    save_district(district, path)
+    style_district(path, district, catalogue())

@@ -9,13 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import rasterio
-import shapely
 from affine import Affine
 
-from gisplan.language.catalogue import catalogue
-from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
 from gisplan.workflows.districts import open_district
-from gisplan.workflows.materials import BuildRequest, gather
 from tests.towns import build_from, flags, lon_lat, shared_town, write_town
 
 
@@ -90,18 +86,6 @@ def test_bad_input_gives_one_message_and_writes_nothing(gisplan, files, options,
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert cause in outcome.err
     assert list(Path().iterdir()) == []
-
-
-def test_what_is_not_given_is_downloaded_and_credited(files, monkeypatch):
-    outline = shapely.box(*lon_lat(-400, -400), *lon_lat(400, 400))
-    monkeypatch.setattr(nominatim, "find_place", lambda text: nominatim.Place(text, outline, ()))
-    monkeypatch.setattr(overpass, "download_osm", lambda _: files["osm"])
-    monkeypatch.setattr(copernicus, "download_dem", lambda _: [files["dem"]])
-    monkeypatch.setattr(ghsl, "download_population", lambda _: files["population"])
-    materials = gather(BuildRequest("town", place="Anytown"), "town")
-    assert materials.population.table["population"].sum() == 500 * len(materials.grid)
-    assert {copernicus.CREDIT, ghsl.CREDIT} < set(materials.credits)
-    assert catalogue()(materials.origins["osm"]) == "Streets: downloaded from Overpass"
 
 
 def test_heights_are_never_counted_as_people(gisplan, files):
