@@ -3,6 +3,7 @@
 Command modules import workflows inside their function, so that `--help` answers at once.
 """
 
+import gc
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -40,6 +41,8 @@ def make_app() -> typer.Typer:
 
 def main(args: list[str] | None = None) -> None:
     """Run a command. A fault that the user can put right prints one message and exits with 2."""
+    # Readers make millions of small objects and almost no cycles: collecting often is wasted time.
+    gc.set_threshold(100_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows has a legacy code page, which cannot hold every street name.
         if hasattr(stream, "reconfigure"):

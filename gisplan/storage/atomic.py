@@ -14,6 +14,8 @@ from gisplan.errors import OutputError
 
 PARTIAL = ".gisplan-partial-"
 MANIFEST = ".gisplan-files"
+# These report a failed write as errors of their own, not as OSError.
+WRITERS = ("pyogrio", "rasterio", "sqlite3")
 ABANDONED_AFTER_S = 7 * 24 * 3600
 # QGIS, SQLite and file browsers leave these beside files that they merely opened.
 VIEWER_LEFTOVERS = (".aux.xml", ".gpkg-wal", ".gpkg-shm", ".DS_Store", "Thumbs.db")
@@ -102,15 +104,15 @@ def _scratch_folder(beside: Path) -> Iterator[Path]:
         _sweep_abandoned(parent)
         yield scratch
     except Exception as error:
-        # GDAL and SQLite report a full disk as errors of their own, in many wordings.
         if _disk_is_full(error, parent):
             raise OutputError(
                 f"Cannot write {beside}: the disk is full. Free some space or write elsewhere."
             ) from error
-        if isinstance(error, OSError) and type(error).__module__ == "builtins":
+        if isinstance(error, OSError) or type(error).__module__.startswith(WRITERS):
+            cause = getattr(error, "strerror", None) or " ".join(str(error).split())[:200]
             raise OutputError(
-                f"Cannot write {beside}: {error.strerror or error}. "
-                "Close any program that has it open, or write elsewhere."
+                f"Cannot write {beside}: {cause}. Check that there is room and that no other "
+                "program has it open, or write elsewhere."
             ) from error
         raise
     finally:

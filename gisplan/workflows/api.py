@@ -53,21 +53,18 @@ def assess(
     district: str | Path = "sample",
     *,
     storms: int | None = None,
-    workers: int | None = 1,
+    workers: int | None = None,
     scheduler: str | None = None,
     out: str | Path | None = None,
     lang: str = "en",
     **scenario: Any,
 ) -> Result:
-    """Run many storms and write the report and plan, as `gisplan assess` does.
-
-    With more than one worker, call this under `if __name__ == "__main__":`.
-    """
+    """Run many storms and write the report and plan, as `gisplan assess` does."""
     return assess_district(
         district,
         _scenario(scenario),
         storms=storms,
-        workers=None if scheduler and workers == 1 else workers,
+        workers=workers,
         scheduler=scheduler,
         out=_path(out),
         lang=lang,

@@ -1,0 +1,21 @@
+import subprocess
+import sys
+
+import pytest
+
+from gisplan.commands import COMMANDS
+
+EVERY_COMMAND = [name for name in COMMANDS if name != "radiation"]
+EVERY_COMMAND += ["radiation run", "radiation play"]
+
+
+@pytest.mark.parametrize("command", EVERY_COMMAND)
+def test_every_help_has_an_example(gisplan, command):
+    help_text = gisplan(*command.split(), "--help").out
+    assert f"gisplan {command}" in help_text.partition("Example")[2]
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, gisplan.commands as c; c.make_app(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "pandas", "pydantic", "numba", "fastapi"} & set(loaded)
