@@ -18,6 +18,8 @@ from gisplan.export.frame.page import render_page, write_page
 from gisplan.language.catalogue import Catalogue
 
 STYLES = ("export/flood/flood.css",)
+# The weight of each figure in choosing the turn that the index opens on.
+TELLING = {"trapped": 3, "out": 2, "closed_km": 1}
 
 Turn = dict[str, Any]
 
@@ -102,7 +104,7 @@ def _index(
     data = {
         "board": board,
         "turns": turns,
-        "start": _worst_turn(turns),
+        "start": _telling_turn(turns),
         "rain_mm": run.flood.storm.rain_mm.mean(axis=1)[: len(turns)],
         "pages": [f"turns/{name}" for name in names],
         "verdicts": verdict_maps(run, frame["words"]),
@@ -142,9 +144,8 @@ def _figures(turn: Turn) -> dict[str, float]:
     return {figure["kind"]: figure["value"] for figure in turn["truth"]["figures"]}
 
 
-def _worst_turn(turns: list[Turn]) -> int:
-    """The index opens on the moment that tells the story: most people cut off or already out."""
-    figures = [_figures(turn) for turn in turns]
-    closed_km = [each["closed_km"] for each in figures]
-    stakes = [each["trapped"] + each["out"] for each in figures]
-    return int(np.lexsort((closed_km, stakes))[-1])
+def _telling_turn(turns: list[Turn]) -> int:
+    """The index opens where most people are cut off, with much water about and most people out."""
+    figures = np.array([[_figures(turn)[kind] for kind in TELLING] for turn in turns], float)
+    shares = figures / np.maximum(figures.max(axis=0), 1e-9)
+    return int(np.argmax(shares @ list(TELLING.values())))

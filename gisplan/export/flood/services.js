@@ -8,6 +8,7 @@ import { shelterCard, unitCard } from "./explain.js";
 import { peopleOf } from "./people.js";
 
 const VEHICLES = { patrol: "car", pump: "truck", boat: "boat" };
+const USUAL_PLACES = 1800;
 const LOST_WAY = { colour: palette.bar.vehicles, width: 1.6, dash: [5, 4], cap: "butt" };
 const LOOK_OF_STATUS = {
   idle: "idle",
@@ -35,6 +36,7 @@ export function shelters(view, scene) {
   const pin = (shelter) => {
     const share = scene.turn.occupants[shelter] / (places[shelter] || 1);
     const icon = shelterIcon(share, !peopleOf(scene).shelter_open[shelter]);
+    icon.style.scale = Math.max(0.55, Math.min(1.1, Math.sqrt(places[shelter] / USUAL_PLACES)));
     const explain = () => [shelterCard(scene, shelter)];
     return { x: x[shelter], y: y[shelter], icon, kind: "shelter", title: explain()[0].title, explain };
   };

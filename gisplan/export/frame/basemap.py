@@ -99,7 +99,8 @@ def unmapped_water(district: District) -> list[Any]:
     mapped = backdrop.geometry[backdrop["kind"] == "water"].to_crs(terrain.crs)
     if len(mapped):
         near = geometry_mask(mapped, wet.shape, terrain.transform, all_touched=True, invert=True)
-        wet = ndimage.binary_propagation(ndimage.binary_opening(wet & ~near), mask=wet & ~near)
+        # Slivers along a mapped shore are dropped; the rest grows back to leave no seam.
+        wet = ndimage.binary_dilation(ndimage.binary_opening(wet & ~near), iterations=2, mask=wet)
     found = raster_shapes(wet.astype(np.uint8), mask=wet, transform=terrain.transform)
     outlines = GeoSeries([shapely.geometry.shape(shape) for shape, _ in found], crs=terrain.crs)
     return list(outlines.simplify(terrain.cell_m).to_crs(4326))

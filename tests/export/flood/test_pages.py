@@ -48,6 +48,7 @@ def test_there_is_a_folium_map_for_every_turn_and_the_same_bytes_every_time(run,
 
 def test_the_slider_and_play_button_step_through_the_story(page, run, folder):
     open_page(page, folder / "index.html")
+    assert figure(page, "trapped") > 0
     page.fill("#turn-slider", "0")
     dry = picture(page)
     assert [figure(page, kind) for kind in ("trapped", "out", "closed_km")] == [0, 0, 0]
