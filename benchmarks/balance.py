@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.resolve import resolve
 from gisplan.evacuation.episode import Episode, Player, play
 from gisplan.evacuation.hazard import Hazard, first_turn
@@ -20,9 +21,11 @@ from gisplan.evacuation.players.moves import ranked
 from gisplan.evacuation.score import Score
 from gisplan.evacuation.world import World
 from gisplan.rules.works import Work
+from gisplan.water.depths import read_depths, water_class
 from gisplan.water.design import design_storm
 from gisplan.workflows.districts import open_district
 from gisplan.workflows.exercise import Setting, open_setting, storm_hazard
+from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario
 
 LINKS = {4: 39, 3: 206, 2: 311, 1: 2127, 0: 870}
@@ -128,20 +131,33 @@ def timing_rows(bench: Bench) -> Iterator[Row]:
 
 
 def structure_rows(bench: Bench) -> Iterator[Row]:
-    """Each structure against a plain road in its place. To hold is to fail after the end."""
-    rules, links = bench.setting.rules, bench.board.links
+    """Each structure against the ground round it; then its link against one with a plain road."""
+    setting, links = bench.setting, bench.board.links
+    district, rules = setting.district, setting.rules
+    storm = design_storm(district, rules, bench.periods[-1])
+    flood = solve_cached(district, storm, rules, keep_rasters=False)
     water = rules.water.model_copy(update={"underpass_factor": 1.0, "bridge_factor": 1.0})
-    plain = replace(bench.setting, rules=rules.model_copy(update={"water": water}))
-    hazards = bench.worst, hazard_of(plain, bench.periods[-1])
-    closing = np.array([first_turn(hazard.walk_class >= BLOCKING) for hazard in hazards])
-    failed = (closing != NEVER).any(axis=0)
-    closing[closing == NEVER] = bench.worst.turns + 1
-    kinds = ("Underpasses", links.underpass, -1, "before"), ("Bridges", links.bridge, 1, "after")
-    for name, kind, sign, word in kinds:
-        turns = sign * (closing[0] - closing[1])[kind & failed]
-        gap = float(np.median(turns)) if len(turns) else 0.0
-        measured = f"{gap:g} turns (median of {len(turns)})"
-        yield Row(f"4. {name} fail {word} a plain road", f"well {word}", measured, gap >= 2)
+    real = read_depths(district, flood, rules)
+    plain = read_depths(district, flood, rules.model_copy(update={"water": water}))
+
+    def lead(first_m: FloatArray, last_m: FloatArray, which: BoolArray) -> tuple[str, bool]:
+        depths_m = first_m[:, which], last_m[:, which]
+        first, last = (first_turn(water_class(depth_m, rules) >= BLOCKING) for depth_m in depths_m)
+        gaps, alone = (last - first)[last != NEVER], int(((first != NEVER) & (last == NEVER)).sum())
+        median = f"{np.median(gaps):g} turns apart in {len(gaps)}" if len(gaps) else "none"
+        well = alone + (gaps >= 2).sum() > (gaps < 2).sum()
+        return f"both close: {median}; only the first: {alone}", bool(well)
+
+    under, over = ((district.streets["structure"] == s).to_numpy() for s in ("underpass", "bridge"))
+    design = "2 turns or more apart"
+    yield Row(
+        "4. Underpasses, then their ground", design, *lead(real.street_m, plain.street_m, under)
+    )
+    yield Row("4. The ground, then its bridge", design, *lead(plain.street_m, real.street_m, over))
+    measured, _ = lead(real.link_m, plain.link_m, links.underpass)
+    yield Row("4. Links by an underpass, then by a road", "", measured)
+    measured, _ = lead(plain.link_m, real.link_m, links.bridge)
+    yield Row("4. Links by a road, then by a bridge", "", measured)
 
 
 def works_rows(bench: Bench) -> Iterator[Row]:

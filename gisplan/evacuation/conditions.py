@@ -8,7 +8,7 @@ from gisplan.arrays import BoolArray, FloatArray
 from gisplan.evacuation import ways
 from gisplan.evacuation.feed import announce, announce_shelters
 from gisplan.evacuation.paths import marked, reaches
-from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, Job
+from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, Job, Status
 from gisplan.evacuation.state import State
 from gisplan.evacuation.world import World
 from gisplan.water.depths import water_class
@@ -63,7 +63,8 @@ def _note_cut_off(world: World, state: State, passable: BoolArray, flooded: Bool
     state.cut_off = board.routed & ~reaches(
         board, passable, marked(board, board.shelters.hex[~flooded])
     )
-    state.stranded |= state.cut_off & hazard.cut[turn]
+    caught = (hazard.hex_class[turn] >= BOATS_ONLY) & (state.status != Status.MOVING)
+    state.stranded |= (state.cut_off & hazard.cut[turn]) | caught
     announce(board, state, "water", "cut_off", state.cut_off & ~before & board.active, secret=True)
     newly = flooded & ~hazard.shelter_flooded[turn - 1] if turn else flooded
     announce_shelters(board, state, "shelter_flooded", newly, secret=True)

@@ -45,6 +45,11 @@ class Hazard:
         """The first turn at which each hex has no route, or NEVER."""
         return first_turn(self.cut)
 
+    @cached_property
+    def danger(self) -> BoolArray:
+        """(turns + 1, hexes): cut off, or in class 3 water."""
+        return self.cut | (self.hex_class >= BOATS_ONLY)
+
 
 def first_turn(happens: BoolArray) -> IntArray:
     """For each column, the first row that is true, or NEVER.

@@ -9,7 +9,7 @@ from gisplan.district.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.district.people import whole_shares
 from gisplan.evacuation.board import Board, Links, Shelters, hex_scale
-from gisplan.evacuation.opening import Opening, clock
+from gisplan.evacuation.opening import Opening
 from gisplan.evacuation.paths import marked, parts, reaches
 from gisplan.evacuation.presence import away_from_home, place_people
 from gisplan.language.message import Message, message
@@ -111,10 +111,11 @@ def _sirens(
 ) -> BoolArray:
     sirens = np.zeros(len(names), bool)
     if not rules.alert.siren_quarters:
-        residents = np.bincount(quarter, district.hexes["population"].to_numpy(float))
-        order = np.argsort(-residents, kind="stable")
-        middles = np.cumsum(residents[order]) - residents[order] / 2
-        sirens[order] = middles < rules.alert.siren_share * residents.sum()
+        hexes = district.hexes
+        people = np.bincount(quarter, (hexes["population"] * hexes["must_leave_share"]).to_numpy())
+        order = np.argsort(-people, kind="stable")
+        middles = np.cumsum(people[order]) - people[order] / 2
+        sirens[order] = middles < rules.alert.siren_share * people.sum()
     bought = (work.place for work in works if work.kind == "sirens")
     for name in (*rules.alert.siren_quarters, *bought):
         sirens[names.index(find_quarter(district, name))] = True
@@ -185,7 +186,7 @@ def _on_main_roads(board: Board, district: District, bases: IntArray) -> IntArra
 
 def _assumptions(board: Board, district: District) -> tuple[Message, ...]:
     rules, away = board.rules, away_from_home(board.opening, board.rules.presence)
-    notes = [message("game.assumed.presence", time=clock(board.opening, rules, 0))]
+    notes = [message("game.assumed.presence")]
     if away.work and not district.hexes["jobs"].fillna(0).any():
         notes.append(message("game.assumed.no_jobs"))
     if away.school and not district.hexes["school_places"].fillna(0).any():

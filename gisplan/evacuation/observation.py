@@ -90,7 +90,8 @@ def _hear_reports(world: World, state: State, unpowered: BoolArray) -> None:
     error = _errors(world, state.turn, hexes, truth)
     file_reports(picture, then, hexes, truth + error)
     links, error = board.hex_links[hexes].ravel(), np.repeat(error, 6)
-    news = (links >= 0) & (picture.link_turn[links] < then) & ~hazard.unknown_link[links]
+    links, error = links[links >= 0], error[links >= 0]
+    news = (picture.link_turn[links] < then) & ~hazard.unknown_link[links]
     links, error = links[news], error[news]
     picture.walk_class[links] = (hazard.walk_class[then, links] + error).clip(CLEAR, HOSTILE)
     picture.drive_class[links] = (hazard.drive_class[then, links] + error).clip(CLEAR, HOSTILE)

@@ -3,7 +3,7 @@
 So a refusal gives nothing away, and a page can check an order before the turn ends.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +75,9 @@ class Desk:
     def __init__(self, knowledge: Knowledge, given: Iterable[str] = ()) -> None:
         self.knowledge, self.board = knowledge, knowledge.board
         self.orders_left = knowledge.orders_allowed
-        self.calls = list(knowledge.calls)
+        self.calls: list[Booking] = []
+        self._called = np.zeros(self.board.hexes, np.int64)
+        self._record(knowledge.calls)
         self.demand = knowledge.demand
         self._directive, self._status = knowledge.directive.copy(), knowledge.status.copy()
         self._tasked: set[int] = set()
@@ -148,11 +150,7 @@ class Desk:
 
     def _callable(self, shelter: int) -> BoolArray:
         """The hexes with people still to call. A convoy may also take over a stalled walk."""
-        called = np.zeros(self.board.hexes, np.int64)
-        if self.calls:
-            hexes, _, people = zip(*self.calls, strict=True)
-            np.add.at(called, list(hexes), people)
-        free = called < self.board.present
+        free = self._called < self.board.present
         if shelter == CONVOY:
             stalled = (Status.TRANSMITTING, Status.ALERTED, Status.BLOCKED)
             free = (free | np.isin(self._status, stalled)) & (self._status != Status.MOVING)
@@ -165,12 +163,18 @@ class Desk:
         calls = [Booking(row, shelter, people or int(present[row])) for row in hexes.tolist()]
         if shelter == CONVOY:
             self._cancel(hexes)
-        self.calls += calls
+        self._record(calls)
         self._directive[hexes] = Directive.CONVOY if shelter == CONVOY else Directive.EVACUATE
         self._status[hexes] = Status.TRANSMITTING
         return Leave(tuple(calls))
 
+    def _record(self, calls: Sequence[Booking]) -> None:
+        self.calls += calls
+        if calls:
+            np.add.at(self._called, [call.hex for call in calls], [call.people for call in calls])
+
     def _cancel(self, hexes: IntArray) -> None:
+        self._called[hexes] = 0
         cancelled = marked(self.board, hexes)
         self.calls = [call for call in self.calls if not cancelled[call.hex]]
 

@@ -98,7 +98,7 @@ def _arrive(world: World, state: State, arriving: IntArray) -> None:
     np.add.at(people.out_of_area, groups.hex[~sheltered], arriving[~sheltered])
     arrived = np.bincount(groups.hex, arriving, board.hexes).astype(np.int64)
     people.walking -= arrived
-    state.late += arrived * (state.stranded & ~world.hazard.cut[state.turn])
+    state.late += arrived * (state.stranded & ~world.hazard.danger[state.turn])
     state.groups = replace(groups, people=groups.people - arriving).take(groups.people > arriving)
     announce(board, state, "evacuation", "arrived", arrived > 0, count=arrived.sum())
     announce_shelters(board, state, "full", had_room & (state.occupants >= board.shelters.places))

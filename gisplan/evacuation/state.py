@@ -85,7 +85,7 @@ class State:
     progress: FloatArray
     occupants: IntArray  # by shelter
     seats: int  # still free in the convoy under way
-    stranded: BoolArray  # the water has cut it off, whatever units did
+    stranded: BoolArray  # cut off whatever units did, or caught at home by class 3 water
     late: IntArray  # people who got in only after that water fell
     walk_class: IntArray  # by link: the true water, after pumps
     drive_class: IntArray

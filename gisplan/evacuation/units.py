@@ -79,11 +79,11 @@ def advance_units(knowledge: Knowledge, state: State) -> None:
         else:
             after = _travel(knowledge, state, unit, unit.task, worse)
         advanced.append(after)
-        if after.status != unit.status and after.status in (
-            UnitStatus.BLOCKED,
-            UnitStatus.ON_STATION,
-        ):
-            _report(board, state, after)
+        if after.status is not unit.status and after.task:
+            if after.status is UnitStatus.BLOCKED:
+                _report(board, state, after, "unit_blocked", after.hex)
+            elif after.status is UnitStatus.ON_STATION:
+                _report(board, state, after, f"unit_{after.task.job}", after.hex)
     state.units = tuple(advanced)
 
 
@@ -134,15 +134,12 @@ def _work(board: Board, state: State, unit: Unit, task: Task) -> Unit:
         return unit._replace(status=status, worked_turns=worked)
     if task.job is Job.SUPPLY:
         state.supplies[task.hexes[0]] += board.rules.supplies.boat_load
-        said = message("game.event.supplied", unit=unit.name, hex=board.labels[task.hexes[0]])
-        state.events += (Event(state.turn, "unit", said, task.hexes),)
+        _report(board, state, unit, "supplied", task.hexes[0])
         return Unit(*unit[:3])
     return unit._replace(status=UnitStatus.ON_STATION, worked_turns=worked)
 
 
-def _report(board: Board, state: State, unit: Unit) -> None:
-    assert unit.task
-    key = "unit_blocked" if unit.status is UnitStatus.BLOCKED else f"unit_{unit.task.job}"
-    kind, label = message(f"game.unit.{unit.kind}"), board.labels[unit.hex]
-    said = message(f"game.event.{key}", kind=kind, unit=unit.name, hex=label)
-    state.events += (Event(state.turn, "unit", said, (unit.hex,)),)
+def _report(board: Board, state: State, unit: Unit, key: str, row: int) -> None:
+    subject = message(f"game.unit_subject.{unit.kind}", unit=unit.name)
+    said = message(f"game.event.{key}", unit=subject, hex=board.labels[row])
+    state.events += (Event(state.turn, "unit", said, (row,)),)

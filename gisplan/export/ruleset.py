@@ -17,6 +17,9 @@ PREFACE = (
     "A gisplan ruleset. Save it, change what you need and give it with --rules FILE. "
     "Whatever you delete keeps the value that it has in the preset named below."
 )
+# The design's table of fabrics has neither this row nor this column.
+OUR_FABRICS = {"low_rise": "Our estimate for houses on small plots."}
+OUR_FABRIC_FIGURES = {"manning_n": "Our estimate; higher where walls or plants slow the flow."}
 
 
 def format_rules(rules: Rules, preset: str) -> str:
@@ -38,12 +41,20 @@ def format_rules(rules: Rules, preset: str) -> str:
 def defaults_table(rules: Rules) -> str:
     """Markdown: a row for each figure that is ours rather than the game's design."""
     rows = ["| Key | Default | Meaning | Source or reason |", "|---|---|---|---|"]
+    for name, fabric in rules.fabrics.items():
+        for key, field, value in _figures(fabric):
+            if reason := OUR_FABRICS.get(name) or OUR_FABRIC_FIGURES.get(key):
+                rows.append(_row(f"fabrics.{name}.{key}", field, value, reason))
     for path, section in _tables(rules):
         for key, field, value in _figures(section):
             if _reason(field) not in ("", BY_DESIGN):
-                cells = f"`{path}.{key}`", f"`{_toml(value)}`", field.description, _reason(field)
-                rows.append(f"| {' | '.join(str(cell).replace('|', '/') for cell in cells)} |")
+                rows.append(_row(f"{path}.{key}", field, value, _reason(field)))
     return "\n".join(rows) + "\n"
+
+
+def _row(key: str, field: FieldInfo, value: Any, reason: str) -> str:
+    cells = f"`{key}`", f"`{_toml(value)}`", str(field.description), reason
+    return f"| {' | '.join(cell.replace('|', '/') for cell in cells)} |"
 
 
 def _tables(section: Section, path: str = "") -> Iterator[tuple[str, Section]]:

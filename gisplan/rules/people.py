@@ -80,9 +80,9 @@ class Alert(Section):
         4, "To set off once alerted", "By day, most set off at once.", ge=2, le=12
     )
     siren_share: float = assumed(
-        0.5,
-        "Share of residents with sirens, most populous quarters first",
-        "Leaves quarters in which sirens are worth buying.",
+        0.6,
+        "Share of must-leave residents with sirens, the quarters with most of them first",
+        "False alarms then cost about two turns, as designed, and sirens are left to buy.",
         ge=0,
         le=1,
     )

@@ -66,7 +66,7 @@ def test_every_player_plays_porto_alegre(porto_alegre):
 
 @pytest.mark.parametrize("resolution", [8, 10])
 def test_every_player_plays_at_another_resolution(resolution):
-    sites = (("shelter", "Hill School", 5000, 40, -900),)
-    town = shared_town(resolution=resolution, rings=4, terrain="valley", sites=sites)
-    storm = design_storm(town, RULES, 100)
+    sites = (("shelter", "Hill School", 5000, 40, -1100),)
+    town = shared_town(resolution=resolution, rings=4, terrain="bowl", sites=sites)
+    storm = design_storm(town, RULES, 50)
     check_every_player(*worlds(town, [storm], Opening(cards=False)))

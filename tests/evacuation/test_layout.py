@@ -84,8 +84,8 @@ def test_units_scale_with_the_population_and_the_staffing(residents, half, fleet
     assert [kinds.count(kind) for kind in ("patrol", "pump", "boat")] == fleet
 
 
-def test_sirens_are_in_the_most_populous_quarters_or_named_or_bought():
-    district = make_district(4, people=[100, 900, 500, 500], quarters=list("ABCD"))
+def test_sirens_are_where_most_must_leave_or_named_or_bought():
+    district = make_district(4, share=[0.1, 0.9, 0.1, 0.1], quarters=list("ABCD"))
 
     def sirens(rules, *works):
         return np.flatnonzero(make_board(district, rules, works=works).sirens).tolist()

@@ -52,3 +52,8 @@ def test_the_forecast_map_has_its_own_recall_and_precision():
     world = make_world(**CUT)
     hits = judge_forecast(world, run(world, "0 forecast 0401 0501")[24].forecast)
     assert (hits.recall, hits.precision) == (0.25, 0.5)
+
+
+def test_leaving_a_deep_street_only_once_it_has_drained_scores_nothing():
+    world = make_world(hexes={3: (0.6, 5, 7)})
+    assert [run(world, f"{turn} evacuate only 0401").score.saved for turn in (4, 9)] == [100, 0]

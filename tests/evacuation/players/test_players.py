@@ -5,6 +5,7 @@ import pytest
 
 from gisplan.errors import InputError
 from gisplan.evacuation.episode import play
+from gisplan.evacuation.opening import Opening
 from gisplan.evacuation.players import PLAYERS, make_player
 from gisplan.evacuation.players.beliefs import believe
 from gisplan.evacuation.players.deadlines import Deadlines, delays_of
@@ -81,3 +82,11 @@ def test_the_chance_of_setting_off_at_once_is_that_of_both_rolls():
     assert delays_of(board, 1, np.zeros(8, bool)).in_time(np.zeros(8))[0] == pytest.approx(
         26 / 36 * 33 / 36
     )
+
+
+@pytest.mark.parametrize("town", [{"columns": 1}, {"shelters": ()}, {"road": 0}, {"people": 0}])
+def test_a_board_with_nowhere_to_go_or_nobody_on_it_still_plays(town):
+    world = make_world(make_district(**town), opening=Opening(), hexes={0: (1.0, 2)}, turns=8)
+    for name in PLAYERS:
+        score = play(world, make_player(name, world, [world.hazard])).score
+        assert score.saved <= score.threatened == world.board.must_leave[0]
