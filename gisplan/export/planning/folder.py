@@ -30,7 +30,7 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
     }
     sheets = write_sheets(folder / "sheets", tables, plan, words)
     write_report(folder / "report.html", tables, plan, words, summary, sheets)
-    (folder / "orders.txt").write_text(format_orders(assessment, words), encoding="utf-8")
+    (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
     title = words("assess.title", name=study.district.name)
     write_gis(folder, title, assessment_layers(tables, plan), words, notes=summary["assumptions"])
     write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))

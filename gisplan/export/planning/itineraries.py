@@ -17,12 +17,12 @@ LEAST_LEG_M = 30
 COLUMNS = {
     "quarter": str, "label": str, "everyone_from": str, "without_upper_floor_from": str,
     "meeting_point": str, "people": int, "seats": int, "leave_by_min": float, "order_by_min": float,
-    "shelter": str, "shelter_label": str, "shelter_confirmed": bool, "walk_min": float,
+    "shelter": str, "shelter_number": int, "shelter_confirmed": bool, "walk_min": float,
     "route": str, "route_unknown": bool, "order_from_mm_h": float,
 }  # fmt: skip
 NOWHERE = {
     "shelter": "",
-    "shelter_label": "",
+    "shelter_number": 0,
     "shelter_confirmed": False,
     "route": "",
     "route_unknown": False,
@@ -35,7 +35,7 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
     network, plan = assessment.network, assessment.plan
     lines = network.district.streets.geometry.to_numpy()
     groups, shelters = _describe_groups(tables, words), shelter_names(tables, words)
-    confirmed, labels = (tables.shelters[name].tolist() for name in ("confirmed", "label"))
+    confirmed, numbers = (tables.shelters[name].tolist() for name in ("confirmed", "number"))
     unknown, doors = tables.streets["depth_unknown"].to_numpy(), network.door[network.shelters]
     rows, shapes = [], []
 
@@ -53,7 +53,7 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
         streets = plan.routes.streets_of(route)
         add(
             group, people, leave_min, streets if len(streets) else groups[group]["streets"],
-            shelter=shelters[shelter], shelter_label=labels[shelter],
+            shelter=shelters[shelter], shelter_number=numbers[shelter],
             shelter_confirmed=confirmed[shelter], walk_min=np.ceil(plan.routes.walk_min[route]),
             route=directions(tables, streets, words),
             route_unknown=unknown[streets].any() or unknown[doors[shelter]],
@@ -100,13 +100,22 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
         nameless = [words("assess.unnamed")] if (tables.street_names[streets] == "").any() else []
         return ", ".join(filter(None, [tables.names_of(streets), *nameless]))
 
+    def who_leaves(member: IntArray) -> dict[str, str]:
+        """A street is in one list only: if everyone must leave a part of it, in that one."""
+        streets = groups.streets[member]
+        names = tables.street_names[streets]
+        all_go = np.isin(names, names[everyone[member]])
+        return {
+            "everyone_from": named(streets[all_go]),
+            "without_upper_floor_from": named(streets[~all_go]),
+        }
+
     return [
         {
             "quarter": board.quarter_names[board.quarter[row]],
             "label": board.labels[row],
             "order_from_mm_h": from_mm[row],
-            "everyone_from": named(groups.streets[member[everyone[member]]]),
-            "without_upper_floor_from": named(groups.streets[member[~everyone[member]]]),
+            **who_leaves(member),
             "meeting_point": " / ".join(sorted(corners[node])) or words("assess.unnamed"),
             "streets": groups.streets[member],
         }

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,8 @@ from gisplan.export.planning.phrases import when
 from gisplan.export.planning.sketch import Sketcher
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
+
+GROUP = ["quarter", "label", "everyone_from", "without_upper_floor_from", "meeting_point"]
 
 
 def write_sheets(
@@ -35,6 +39,7 @@ def write_sheets(
     for quarter, file in sheets:
         rows = public[public["quarter"] == quarter]
         times = ["" if np.isnan(m) else words(when(m, study)) for m in rows["leave_by_min"]]
+        records = rows.assign(leave=times).to_dict("records")
         html = render_page(
             "export/planning/sheet.html",
             words,
@@ -42,14 +47,14 @@ def write_sheets(
             styles=["export/planning/report.css", "export/planning/sheet.css"],
             district=study.district.name,
             stamp=caveats.stamp(study, words),
-            rows=rows.assign(leave=times).to_dict("records"),
+            groups=[list(parties) for _, parties in groupby(records, itemgetter(*GROUP))],
             sketch=sketcher.sketch(quarter, rows),
             timed=study.timed,
             warnings=warnings,
             credits=study.district.credits,
         )
         write_page(folder / f"{file}.html", html)
-        editable = DataFrame(rows).drop(columns=["geometry", "shelter_confirmed", "shelter_label"])
+        editable = DataFrame(rows).drop(columns=["geometry", "shelter_confirmed", "shelter_number"])
         write_csv(
             folder / f"{file}.csv",
             editable.rename(columns=lambda name: words(f"assess.field.{name}")),
@@ -59,7 +64,6 @@ def write_sheets(
 
 def for_the_public(plan: GeoDataFrame, words: Catalogue) -> GeoDataFrame:
     """The plan with no trace of any shelter that the user did not supply, nor of the way to it."""
-    group = ["quarter", "label", "everyone_from", "without_upper_floor_from", "meeting_point"]
     merged = {
         "people": "sum",
         "seats": "sum",
@@ -67,10 +71,10 @@ def for_the_public(plan: GeoDataFrame, words: Catalogue) -> GeoDataFrame:
         "order_by_min": "min",
         "order_from_mm_h": "min",
     }
-    waiting = DataFrame(plan[~plan["shelter_confirmed"]]).groupby(group, as_index=False).agg(merged)
+    waiting = DataFrame(plan[~plan["shelter_confirmed"]]).groupby(GROUP, as_index=False).agg(merged)
     waiting = waiting.assign(**NOWHERE | {"shelter": words("sheet.no_shelter")})
     rows = concat([plan[plan["shelter_confirmed"]], waiting], ignore_index=True)
-    return rows.sort_values(["quarter", "label", "meeting_point", "leave_by_min"], kind="stable")
+    return rows.sort_values([*GROUP, "leave_by_min"], kind="stable")
 
 
 def _file_name(number: int, quarter: str) -> str:

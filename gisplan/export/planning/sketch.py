@@ -57,9 +57,7 @@ class Sketcher:
         left, top, right, bottom = frame.bounds
         seen = np.sort(self._tree.query(frame))
         main, cleared = self._main[seen], self._cleared_in[seen] == quarter
-        shelters = tables.shelters[
-            tables.shelters["confirmed"] & tables.shelters["label"].isin(sent["shelter_label"])
-        ]
+        shelters = tables.shelters[tables.shelters["number"].isin(sent["shelter_number"])]
         named = tables.hexes["label"].isin(rows["label"]).to_numpy()
         lines = {
             "hexes": shapely.boundary(self._hexes[inside]),
@@ -73,7 +71,7 @@ class Sketcher:
             unit=round(size / WIDTH, 2),
             paths={name: _path(shapes, size / WIDTH) for name, shapes in lines.items()},
             hexes=_marks(self._hexes[named], tables.hexes["label"][named]),
-            shelters=_marks(self._flat(shelters.geometry), shelters["name"]),
+            shelters=_marks(self._flat(shelters.geometry), shelters["number"].astype(str)),
         )
 
     def _flat(self, shapes: Any) -> Any:

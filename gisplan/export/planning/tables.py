@@ -99,11 +99,17 @@ class Tables:
 
     @cached_property
     def shelters(self) -> GeoDataFrame:
-        """Only a shelter from the user's own list is `confirmed`; the others are candidates."""
+        """Only a shelter from the user's own list is `confirmed`; the others are candidates.
+
+        Its `number` is the one by which the game's orders know it.
+        """
         network, plan = self.assessment.network, self.assessment.plan
         shelters = self.sites.iloc[network.shelters].drop(columns="kind")
         return shelters.assign(
-            confirmed=shelters["source"] == "given", usable=plan.usable, planned=plan.arrivals
+            number=np.searchsorted(network.board.shelters.site, network.shelters) + 1,
+            confirmed=shelters["source"] == "given",
+            usable=plan.usable,
+            planned=plan.arrivals,
         )
 
     @cached_property
