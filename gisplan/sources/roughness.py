@@ -20,7 +20,7 @@ def read_roughness(given: str, bounds: Bounds | None) -> Raster | float:
         roughness = float(given.replace(",", "."))
     except ValueError:
         roughness = read_raster(given, bounds)
-    values = np.array([roughness] if isinstance(roughness, float) else roughness.values, np.float32)
+    values = np.array([roughness]) if isinstance(roughness, float) else roughness.values
     known = values[~np.isnan(values)]
     wrong = known[(known < SMOOTHEST_N) | (known > ROUGHEST_N)]
     if wrong.size or not known.size:

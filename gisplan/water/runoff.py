@@ -1,14 +1,18 @@
 """What each hex's fabric does to water: how much runs off, what drains take, how rough it is."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+import shapely
+from geopandas import GeoSeries
 from rasterio.features import rasterize
 from scipy import ndimage
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.labels import find_quarter
 from gisplan.district.model import District
+from gisplan.district.terrain_grid import TerrainGrid
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 
@@ -49,9 +53,19 @@ def hex_surface(district: District, rules: Rules, works: Works = ()) -> Surface:
 def hex_of_cells(district: District) -> IntArray:
     """The hex that each terrain cell lies in. A cell in the margin takes the nearest land hex."""
     terrain, hexes = district.terrain, district.hexes
-    shapes = zip(hexes.geometry.to_crs(terrain.crs), range(len(hexes)), strict=True)
-    own = rasterize(shapes, terrain.bed_m.shape, -1, transform=terrain.transform, dtype="int32")
-    lends = np.append(hexes["fabric"] != "water", False)[own]
+    grid = TerrainGrid(terrain.crs, terrain.transform, terrain.bed_m.shape)
+    outlines = tuple(shapely.to_wkb(hexes.geometry.values))
+    return _hex_of_cells(grid, outlines, tuple(hexes["fabric"] != "water"))
+
+
+@lru_cache(maxsize=1)  # planning solves many storms on one grid
+def _hex_of_cells(
+    grid: TerrainGrid, outlines: tuple[bytes, ...], land: tuple[bool, ...]
+) -> IntArray:
+    placed = GeoSeries.from_wkb(list(outlines), crs=4326).to_crs(grid.crs)
+    shapes = zip(placed, range(len(placed)), strict=True)
+    own = rasterize(shapes, grid.shape, -1, transform=grid.transform, dtype="int32")
+    lends = np.array([*land, False])[own]
     nearest = ndimage.distance_transform_edt(
         ~lends if lends.any() else own < 0, return_distances=False, return_indices=True
     )

@@ -16,6 +16,7 @@ from gisplan.water.strips import BLOCK_STEPS, Strips
 LONGEST_STEP_S = 10.0
 SLOWEST_M_S = 1.0  # a step is short enough for water at this speed, even before any has moved
 SAFETY = 0.95
+HELD_BACK_FACTOR = 1.5
 # Theta is 0.8 at the customary step, 0.7 dx / sqrt(g h), and is scaled with the step taken so that
 # flows are smoothed at the same rate whatever the step (de Almeida et al. 2012).
 CUSTOMARY_COURANT, CUSTOMARY_SMOOTHING = 0.7, 0.2
@@ -100,7 +101,10 @@ class Solver:
         others = [self._pool.submit(run, *before, strip, *after) for strip in strips.bounds[1:]]
         maxima = [run(*before, strips.bounds[0], *after), *(other.result() for other in others)]
         strips.share_edges()
-        return tuple(map(max, zip(*maxima, strict=True)))
+        deepest_m, faces_m, speed_m_s = map(max, zip(*maxima, strict=True))
+        # Water that was held to its share of a cell would have gone faster than it shows.
+        held_back = speed_m_s * step.per_cell > 0.99 * FACE_SHARE
+        return deepest_m, faces_m, speed_m_s * (HELD_BACK_FACTOR if held_back else 1)
 
     def _longest_step_s(self, runoff_m_s: float, end_s: float) -> float:
         """Short enough that what arrives during a block cannot outrun the step chosen for it."""
@@ -111,7 +115,7 @@ class Solver:
         times_s, levels_m = _corners(self.basin.level_m, self.seconds, end_s)
         # A level that jumps is spread over a step anyway.
         rise_m_s = max(rise_m_s, (np.diff(levels_m) / np.diff(times_s).clip(1)).max(), 1e-12)
-        filling_s = ((cell_m / 2) ** 2 / (GRAVITY * BLOCK_STEPS * rise_m_s)) ** (1 / 3)
+        filling_s = ((FACE_SHARE * cell_m) ** 2 / (GRAVITY * BLOCK_STEPS * rise_m_s)) ** (1 / 3)
         return float(min(filling_s, LONGEST_STEP_S, cell_m / SLOWEST_M_S))
 
     def _feed_springs(self, runoff_m_s: list[FloatArray], seconds: float) -> None:

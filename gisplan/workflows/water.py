@@ -81,7 +81,7 @@ def run_water(
     seconds["water"] = flood.solver_seconds
     assert flood.depth_m is not None
     assert flood.peak_depth_m is not None
-    until_min = setup.until_s / 60 if setup.until_s else None
+    until_min = (setup.until_s or np.inf) / 60
     timeline = Timeline(flood.storm.turn_min, flood.storm.turns, until_min=until_min)
     figures = _summarise(flood, terrain, setup, ruleset, words)
     with result_folder(folder) as draft:
