@@ -253,7 +253,3 @@ def check_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Messag
     """Why an order would be refused after those already given this turn, or None."""
     verdict = Desk(knowledge, given).submit(text)
     return verdict if isinstance(verdict, Message) else None
-
-
-def orders_left(knowledge: Knowledge, given: Iterable[str]) -> int:
-    return Desk(knowledge, given).orders_left

@@ -45,11 +45,6 @@ def parse_log(text: str, source: str) -> Log:
     return tuple(sorted(entries, key=lambda entry: entry.turn))
 
 
-def format_log(log: Iterable[Entry]) -> str:
-    """The text that `parse_log` reads."""
-    return "".join(f"{entry}\n" for entry in log)
-
-
 def texts_of(log: Iterable[Entry], turn: int) -> tuple[str, ...]:
     """The orders of one turn."""
     return tuple(entry.text for entry in log if entry.turn == turn)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gisplan.evacuation.orders import check_order, orders_left
+from gisplan.evacuation.orders import Desk, check_order
 from gisplan.evacuation.previews import preview_order
 from gisplan.evacuation.step import briefing, opening_state
 from gisplan.language.catalogue import catalogue
@@ -36,7 +36,7 @@ def test_one_order_covers_one_brush_at_most(order, hexes):
 def test_an_illegal_order_costs_nothing_and_a_fourth_legal_one_is_refused():
     orders = "1 evacuate 9999; 1 move 1 0201; 1 move 2 0201; 1 move 3 0201; 1 move 4 0201"
     assert run(TOWN, orders + "; 25 obey").refusals == ["hex", "no_orders", "after_end"]
-    assert orders_left(KNOWN, ["evacuate 9999", "forecast 0201", "stay isle"]) == 2
+    assert Desk(KNOWN, ["evacuate 9999", "forecast 0201", "stay isle"]).orders_left == 2
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from gisplan.evacuation.opening import Opening
 from gisplan.evacuation.pieces import CONVOY, CardKind
 from gisplan.evacuation.step import step
 from gisplan.language.catalogue import catalogue
-from gisplan.tabletop.log import Entry, format_log, parse_log
+from gisplan.tabletop.log import Entry, parse_log
 from tests.evacuation.boards import edges, valley
 from tests.evacuation.test_observation import plain
 
@@ -74,7 +74,7 @@ def test_a_step_changes_nothing_that_it_is_given():
 def test_the_log_replays_exactly_from_the_opening_or_from_any_turn():
     world = valley(seed=6)
     episode = play(world, log=random_log(6))
-    log = parse_log(format_log(episode.log), "log")
+    log = parse_log("\n".join(map(str, episode.log)), "log")
     assert plain(play(world, log=log).states) == plain(episode.states)
     assert plain(play(world, log=log, so_far=episode.states[:9]).states) == plain(episode.states)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError
-from gisplan.tabletop.log import Entry, format_log, parse_log, texts_of
+from gisplan.tabletop.log import Entry, parse_log, texts_of
 
 
 def test_comments_blank_lines_and_separators_change_nothing():
@@ -30,4 +30,4 @@ def test_any_text_is_refused_clearly_or_survives_a_round_trip(text):
         log = parse_log(text, "a")
     except InputError:
         return
-    assert parse_log(format_log(log), "a") == log
+    assert parse_log("\n".join(map(str, log)), "a") == log

@@ -108,4 +108,5 @@ class Planner:
         latest = np.full(self.threatened.shape, -1.0)
         for rung in range(belief.low, belief.high + 1):
             latest[rung] = self.deadlines[rung].latest_start(has_room, usual_pace(knowledge))
-        return latest - knowledge.turn
+        latest -= knowledge.turn
+        return latest
