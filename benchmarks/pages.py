@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import folium
 import numpy as np
 
-from benchmarks.peer import DATA
+from benchmarks.measure import PORTO_ALEGRE
 from gisplan.evacuation.debrief import make_debrief
 from gisplan.evacuation.episode import play
 from gisplan.evacuation.players import make_player
@@ -54,7 +54,7 @@ def _seconds(job: Callable[[], None]) -> float:
 
 
 def _porto_alegre(path: Path) -> Run:
-    town = DATA / "porto-alegre"
+    town = PORTO_ALEGRE
     files = {"osm": town / "streets.osm.pbf", "population": town / "population.csv"}
     build_district(BuildRequest(str(path), dem=[town / "elevation.tif"], offline=True, **files))
     setting = open_setting(path, Scenario())

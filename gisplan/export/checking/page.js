@@ -33,9 +33,18 @@ function structuresLayer() {
   return {
     id: "structures",
     title: t("checking.layer.structures"),
-    draw: (pen) => pen.lines(streets.shapes, kindOf, STRUCTURES.map((kind) => stroke(pen, kind))),
+    draw: (pen) =>
+      pen.lines(
+        streets.shapes,
+        kindOf,
+        STRUCTURES.map((kind) => stroke(pen, kind)),
+      ),
     legend: () =>
-      STRUCTURES.map((kind) => ({ mark: "line", ...look(kind), label: t(`land.structure.${kind}`) })),
+      STRUCTURES.map((kind) => ({
+        mark: "line",
+        ...look(kind),
+        label: t(`land.structure.${kind}`),
+      })),
   };
 }
 
@@ -109,7 +118,11 @@ function hexCard(hex) {
   const { jobs, school_places: pupils, terrain_share: covered } = data.hexes;
   const whole = (count) => Math.round(count) || 0;
   const lines = [
-    t("checking.counts", { people: population[hex], jobs: whole(jobs[hex]), pupils: whole(pupils[hex]) }),
+    t("checking.counts", {
+      people: population[hex],
+      jobs: whole(jobs[hex]),
+      pupils: whole(pupils[hex]),
+    }),
     Number.isFinite(height[hex]) && t("checking.height", { height_m: height[hex] }),
     isStranded(hex) && t("checking.no_route"),
     overhangs(hex) && t("checking.covered", { share: covered[hex] }),
@@ -130,7 +143,10 @@ function explain(place) {
   ];
 }
 
-const residents = { valueOf: (hex) => population[hex], scale: steps(roundBreaks(population), palette.density) };
+const residents = {
+  valueOf: (hex) => population[hex],
+  scale: steps(roundBreaks(population), palette.density),
+};
 const quarterOf = (hex) => hexes.quarter.code[hex] + 1;
 const layers = [
   land.fabricLayer(data.land),

@@ -24,13 +24,17 @@ export function hexCard(view, scene, hex) {
   const { board, turn, showsTruth } = scene;
   const [present, leaving] = [board.present[hex], board.must_leave[hex]];
   const lines = [
-    sentences(showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex]), knownLine(scene, hex)),
+    sentences(
+      showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex]),
+      knownLine(scene, hex),
+    ),
     sentences(
       present ? t("flood.hex.present", { count: present, leaving }) : t("flood.hex.empty"),
       ...(showsTruth ? trueLines(scene, hex) : [outLine(turn.known.out[hex])]),
     ),
     sentences(
-      present > 0 && t(board.routed[hex] ? `flood.hex.status.${turn.status[hex]}` : "flood.hex.unrouted"),
+      present > 0 &&
+        t(board.routed[hex] ? `flood.hex.status.${turn.status[hex]}` : "flood.hex.unrouted"),
       !showsTruth && turn.forecast[hex] && t("flood.hex.forecast"),
     ),
   ];
@@ -41,7 +45,8 @@ const sentences = (...parts) => parts.filter(Boolean).join(" ");
 const outLine = (count) => count > 0 && t("flood.hex.out", { count });
 
 function trueLines({ turn: { truth } }, hex) {
-  const counted = (kind) => truth[kind][hex] > 0 && t(`flood.hex.${kind}`, { count: truth[kind][hex] });
+  const counted = (kind) =>
+    truth[kind][hex] > 0 && t(`flood.hex.${kind}`, { count: truth[kind][hex] });
   return [
     ...["trapped", "walking", "out", "upstairs", "victims"].map(counted),
     truth.isolated[hex] && t("flood.hex.isolated"),

@@ -40,7 +40,10 @@ for (const canvas of document.querySelectorAll("canvas[data-water]")) {
   const layer = { known: knownWater, true: trueWater }[canvas.dataset.water](then);
   drawThumbnail(canvas, view, layer.draw, 280);
 }
-setChildren(byId("water-key"), keys([trueWater(scene).legend()[0], ...knownWater(scene).legend().slice(1)]));
+setChildren(
+  byId("water-key"),
+  keys([trueWater(scene).legend()[0], ...knownWater(scene).legend().slice(1)]),
+);
 
 for (const canvas of document.querySelectorAll("canvas[data-verdicts]")) {
   const { kinds, hexes } = data.verdicts[canvas.dataset.verdicts];

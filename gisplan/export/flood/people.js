@@ -5,7 +5,15 @@ import { linkEnds, rowsOf } from "../frame/land.js";
 import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
 
 // By the game's status: unordered, transmitting, alerted, moving, blocked, arrived, upstairs.
-const OUTLINE_OF_STATUS = [null, "transmission", "alerted", "alerted", "alerted", "evacuated", "alerted"];
+const OUTLINE_OF_STATUS = [
+  null,
+  "transmission",
+  "alerted",
+  "alerted",
+  "alerted",
+  "evacuated",
+  "alerted",
+];
 const OUTLINE_DASH = { transmission: [0.1, 2.6], alerted: undefined, evacuated: undefined };
 const OUTLINE_WEIGHT = { transmission: 1.2, alerted: 0.85, evacuated: 1.15 };
 const ROUTE_WALKERS = [1, 300, 1000];
@@ -54,11 +62,18 @@ export function orders(scene) {
         pen.outlineHexes((hex) => outlineOf(hex) === kind, { ...look(kind), width }, 0.88);
       }
       const blocked = pen.visible.filter((hex) => scene.turn.status[hex] === BLOCKED);
-      pen.crosses(blocked, pen.sized(0.13, 1.2, 6), { ...BLOCKED_CROSS, width: pen.sized(0.06, 0.8, 2) });
+      pen.crosses(blocked, pen.sized(0.13, 1.2, 6), {
+        ...BLOCKED_CROSS,
+        width: pen.sized(0.06, 0.8, 2),
+      });
     },
     legend: () => [
       ...kinds.map(key),
-      scene.turn.status.includes(BLOCKED) && { mark: "cross", ...BLOCKED_CROSS, label: t("flood.key.order.blocked") },
+      scene.turn.status.includes(BLOCKED) && {
+        mark: "cross",
+        ...BLOCKED_CROSS,
+        label: t("flood.key.order.blocked"),
+      },
     ],
   };
 }
@@ -73,7 +88,9 @@ export function routes(scene) {
       const { walkers } = side();
       ROUTE_WALKERS.forEach((least, i) => {
         const most = ROUTE_WALKERS[i + 1] ?? Infinity;
-        const links = rowsOf(walkers).filter((link) => walkers[link] >= least && walkers[link] < most);
+        const links = rowsOf(walkers).filter(
+          (link) => walkers[link] >= least && walkers[link] < most,
+        );
         const width = (1 + 0.4 * i) * pen.sized(0.07, 0.5, 3);
         const dash = pen.hexPx > DOTS_FROM_PX ? [0.1, 1.7 * width] : [];
         pen.routes(linkEnds(land, links), { colour: palette.route, width, dash });
@@ -116,7 +133,8 @@ export function outcome(scene) {
       const border = { colour: palette.danger, width: pen.sized(0.075, 0.9, 3) };
       pen.outlineAreas((hex) => countOf("trapped", hex) > 0, border);
       const fullPx = pen.sized(0.37, 2.2, 22);
-      const radius = (count) => count && Math.max(pen.sized(0.09, 1.2, 3.5), fullPx * Math.sqrt(count / board.disc_people));
+      const radius = (count) =>
+        count && Math.max(pen.sized(0.09, 1.2, 3.5), fullPx * Math.sqrt(count / board.disc_people));
       // Where a hex has several, the larger discs go under the smaller.
       const kinds = Object.keys(looks);
       const bySize = (hex) => [...kinds].sort((a, b) => countOf(b, hex) - countOf(a, hex));
@@ -124,7 +142,10 @@ export function outcome(scene) {
       const order = new Map(peopled.map((hex) => [hex, bySize(hex)]));
       for (const place of kinds.keys()) {
         for (const kind of kinds) {
-          pen.discs((hex) => order.get(hex)?.[place] === kind && radius(countOf(kind, hex)), looks[kind]);
+          pen.discs(
+            (hex) => order.get(hex)?.[place] === kind && radius(countOf(kind, hex)),
+            looks[kind],
+          );
         }
       }
     },
@@ -141,7 +162,7 @@ export function outcome(scene) {
 /** How many are cut off, written on the map at the worst places. */
 export function callouts(view, scene) {
   const draw = (pen) => {
-    const worst = scene.turn.truth.worst.slice(0, pen.hexPx < 10 ? 1 : 3);
+    const worst = scene.turn.truth.worst.slice(0, pen.hexPx < 13 ? 1 : 3);
     for (const { name, hex, people: count } of worst) {
       const text = t("flood.callout", { name, count });
       pen.callout(text, pen.hexes.x[hex], pen.hexes.y[hex], palette.verdict.missed);

@@ -14,7 +14,9 @@ const view = await openMap();
 view.focus([...rowsOf(left).filter((hex) => left[hex] > 0), ...works.map(({ hex }) => hex)]);
 
 const icon = (kind) =>
-  kind === "shelter" ? shelterIcon(1) : badgeIcon(t(`season_page.work_letter.${kind}`), palette.accent);
+  kind === "shelter"
+    ? shelterIcon(1)
+    : badgeIcon(t(`season_page.work_letter.${kind}`), palette.accent);
 const workCard = ({ title, place, episode }) => ({
   title,
   note: place,
@@ -49,9 +51,14 @@ view.add({
   id: "works",
   title: t("season_page.layer.works"),
   draw: outlineQuarters,
-  pins: new Pins(view).set([...groupBy(works, ({ hex }) => hex + 1).values()].flatMap((all) => all.map(pin))),
+  pins: new Pins(view).set(
+    [...groupBy(works, ({ hex }) => hex + 1).values()].flatMap((all) => all.map(pin)),
+  ),
   legend: () =>
-    [...groupBy(works, ({ kind }) => kind)].map(([kind, [{ title }]]) => ({ icon: icon(kind), label: title })),
+    [...groupBy(works, ({ kind }) => kind)].map(([kind, [{ title }]]) => ({
+      icon: icon(kind),
+      label: title,
+    })),
 });
 addPlaceNames(view);
 view.explain = ({ hex }) => [

@@ -38,7 +38,14 @@ export function shelters(view, scene) {
     const icon = shelterIcon(share, !peopleOf(scene).shelter_open[shelter]);
     icon.style.scale = Math.max(0.55, Math.min(1.1, Math.sqrt(places[shelter] / USUAL_PLACES)));
     const explain = () => [shelterCard(scene, shelter)];
-    return { x: x[shelter], y: y[shelter], icon, kind: "shelter", title: explain()[0].title, explain };
+    return {
+      x: x[shelter],
+      y: y[shelter],
+      icon,
+      kind: "shelter",
+      title: explain()[0].title,
+      explain,
+    };
   };
   const legend = () => [
     { icon: shelterIcon(0.55), label: t("flood.key.shelter") },
@@ -54,7 +61,12 @@ export function shelters(view, scene) {
 export function units(view, scene) {
   const lookOf = (unit) => (unit.unreachable ? "blocked" : LOOK_OF_STATUS[unit.status]);
   const pin = (unit, place, { length }) => {
-    const explain = () => [unitCard(view, scene.turn.units.find(({ name }) => name === unit.name))];
+    const explain = () => [
+      unitCard(
+        view,
+        scene.turn.units.find(({ name }) => name === unit.name),
+      ),
+    ];
     const across = Math.ceil(Math.sqrt(length / 2));
     return {
       hex: unit.hex,
@@ -75,8 +87,15 @@ export function units(view, scene) {
     pen.routes(going, { colour: palette.ink, width: 1.2, dash: [7, 3], cap: "butt" });
     const lost = all.filter(isLost);
     const cross = { colour: LOST_WAY.colour, width: 2.8, casing: "#fff" };
-    pen.routes(lost.map((unit) => [unit.hex, unit.destination]), LOST_WAY);
-    pen.crosses(lost.map((unit) => unit.destination), pen.sized(0.3, 4, 10), cross);
+    pen.routes(
+      lost.map((unit) => [unit.hex, unit.destination]),
+      LOST_WAY,
+    );
+    pen.crosses(
+      lost.map((unit) => unit.destination),
+      pen.sized(0.3, 4, 10),
+      cross,
+    );
   };
   const legend = () => [
     ...[...new Set(scene.turn.units.map(lookOf))].map((look) => ({
@@ -100,7 +119,9 @@ export function stations(view, scene) {
 export function incidents(view, scene) {
   const icon = () => badgeIcon("!", palette.bar.vehicles);
   const pin = ({ title, hex, until }) => {
-    const explain = () => [{ title, lines: [until && t("flood.incident_until", { clock: until })] }];
+    const explain = () => [
+      { title, lines: [until && t("flood.incident_until", { clock: until })] },
+    ];
     return { hex, icon: icon(), shift: [0, 16], title, explain, kind: "incident" };
   };
   const legend = () => [

@@ -21,7 +21,10 @@ export function showSituation(scene) {
       {},
       showsTruth && worstHit(turn.truth.worst),
       part("flood.bulletin", el("p", {}, turn.bulletin)),
-      part("flood.this_turn", events.length ? eventList(events) : el("p.note", {}, t("flood.nothing_new"))),
+      part(
+        "flood.this_turn",
+        events.length ? eventList(events) : el("p.note", {}, t("flood.nothing_new")),
+      ),
     ),
   );
 }
@@ -39,13 +42,20 @@ const part = (heading, content) => el("section", {}, el("h2", {}, t(heading)), c
 const visit = (hex, text) => el("a", { href: "#headline", "data-hex": hex }, text);
 
 function worstHit(quarters) {
-  const row = ({ name, hex, people }) => el("li", {}, visit(hex, name), el("b", {}, number(people)));
+  const row = ({ name, hex, people }) =>
+    el("li", {}, visit(hex, name), el("b", {}, number(people)));
   return quarters.length > 0 && part("flood.worst", el("ul.tally", {}, quarters.map(row)));
 }
 
 function eventList(events) {
   const item = ({ text, hex }) =>
-    el("li", {}, text, " ", hex !== null && el("span.screen-only", {}, visit(hex, t("flood.show"))));
+    el(
+      "li",
+      {},
+      text,
+      " ",
+      hex !== null && el("span.screen-only", {}, visit(hex, t("flood.show"))),
+    );
   const rest = events.slice(EVENTS_SHOWN);
   const more = el("summary", {}, t("flood.more", { count: rest.length }));
   return [

@@ -26,7 +26,8 @@ export function knownWater(scene) {
     opacity: 0.9,
     draw(pen) {
       const { hex_class: level, hex_age: age, hex_exact: exact } = scene.turn.known;
-      const wet = (hex) => level[hex] >= SLOWED && faded(palette.water[level[hex]], strength(age[hex]));
+      const wet = (hex) =>
+        level[hex] >= SLOWED && faded(palette.water[level[hex]], strength(age[hex]));
       // Residents often take dry streets for shallow water, so those reports are drawn small.
       const hearsay = (hex) => level[hex] === SLOWED && !exact[hex];
       pen.fillHexes((hex) => (level[hex] < 0 ? UNSEEN : !hearsay(hex) && wet(hex)));
@@ -52,7 +53,9 @@ export function trueWater(scene) {
     draw(pen) {
       const level = scene.turn.truth.hex_class;
       const hatch = pen.hatch(palette.unknown);
-      pen.fillHexes((hex) => (unknown(hex) ? hatch : level[hex] >= SLOWED && palette.water[level[hex]]));
+      pen.fillHexes((hex) =>
+        unknown(hex) ? hatch : level[hex] >= SLOWED && palette.water[level[hex]],
+      );
     },
     legend: () => [
       depthRamp(scene.board, palette.water, t("flood.key.true")),
@@ -89,9 +92,12 @@ export function floodedStreets(view, scene) {
 
 /** Who cannot pass a link in the water that is on show: "vehicles", "walkers", "barrier" or null. */
 export function closure(scene, link) {
-  const { walk_class: walk, drive_class: drive, link_gone, link_cut } = scene.showsTruth
-    ? scene.turn.truth
-    : scene.turn.known;
+  const {
+    walk_class: walk,
+    drive_class: drive,
+    link_gone,
+    link_cut,
+  } = scene.showsTruth ? scene.turn.truth : scene.turn.known;
   if (scene.board.land.links.rank[link] === 0) return null;
   if (link_gone[link]) return "barrier";
   if (link_cut[link] || drive[link] >= BOATS_ONLY) return "vehicles";

@@ -35,8 +35,15 @@ export function streetWidth(pen, rank) {
 
 function addOnlineTiles(view, group) {
   const tiles = window.tile_layer_online;
-  const layer = view.add({ id: "online", title: t("frame.online"), group, sheet: "areas", on: false });
-  layer.onChange = () => (layer.on ? tiles.setOpacity(layer.opacity).addTo(view.map) : tiles.remove());
+  const layer = view.add({
+    id: "online",
+    title: t("frame.online"),
+    group,
+    sheet: "areas",
+    on: false,
+  });
+  layer.onChange = () =>
+    layer.on ? tiles.setOpacity(layer.opacity).addTo(view.map) : tiles.remove();
   return layer;
 }
 

@@ -51,12 +51,13 @@ export class Hexes {
   /** Traces the closed borders of each area of hexes for which `areaOf` gives one true value. */
   traceBorders(areaOf, path) {
     const areas = this.label.map((_, hex) => areaOf(hex));
-    const inner = (side) => this.across[side] >= 0 && areas[this.across[side]] === areas[hexOf(side)];
+    const inner = (side) =>
+      this.across[side] >= 0 && areas[this.across[side]] === areas[hexOf(side)];
     const done = new Uint8Array(this.across.length);
     for (let first = 0; first < done.length; first++) {
       if (!areas[hexOf(first)] || done[first] || inner(first)) continue;
       path.moveTo(this.corners.x[first], this.corners.y[first]);
-      for (let side = first; !done[side]; ) {
+      for (let side = first; !done[side];) {
         done[side] = 1;
         side = nextSide(side);
         path.lineTo(this.corners.x[side], this.corners.y[side]);

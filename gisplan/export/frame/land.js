@@ -27,7 +27,10 @@ export function fabricLayer({ fabric }) {
 export function roadsLayer(land, gone = () => false) {
   const { rank } = land.links;
   const ofRank = (wanted) =>
-    linkEnds(land, rowsOf(rank).filter((link) => (gone(link) ? 0 : rank[link]) === wanted));
+    linkEnds(
+      land,
+      rowsOf(rank).filter((link) => (gone(link) ? 0 : rank[link]) === wanted),
+    );
   const stroke = (level) => ({ colour: palette.road[level], width: ROAD_WIDTHS[level] });
   const key = (level) => ({ mark: "line", ...stroke(level), label: t(`land.link_class.${level}`) });
   return {
@@ -50,7 +53,10 @@ export function roadsLayer(land, gone = () => false) {
 /** Altitude, or how far each hex lies below those around it. */
 export function reliefLayer({ elevation_m: height }, hexes) {
   const hollow = height.map((own, hex) => {
-    const around = hexes.neighbours(hex).map((other) => height[other]).filter(Number.isFinite);
+    const around = hexes
+      .neighbours(hex)
+      .map((other) => height[other])
+      .filter(Number.isFinite);
     return around.reduce((sum, value) => sum + value, 0) / around.length - own;
   });
   const ways = {
@@ -91,8 +97,12 @@ export function hexHeading({ fabric }, hexes, hex) {
 /** The head of a street's card: its name, and what kind of way it is. */
 export function streetHeading(streets, street) {
   const structure = decode(streets.structure, street);
-  const kind = structure === "road" ? `street_rank.${streets.rank[street]}` : `structure.${structure}`;
-  return { title: streetName(streets, street) || t("land.unnamed_street"), note: t(`land.${kind}`) };
+  const kind =
+    structure === "road" ? `street_rank.${streets.rank[street]}` : `structure.${structure}`;
+  return {
+    title: streetName(streets, street) || t("land.unnamed_street"),
+    note: t(`land.${kind}`),
+  };
 }
 
 /** The link whose edge is under a click, or -1. */

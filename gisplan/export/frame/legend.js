@@ -17,7 +17,10 @@ const MARKS = {
   line: (entry) => line("M1 8h18", entry),
   bar: (entry) => line("M10 2v12", { width: 3.5, ...entry }),
   cross: (entry) => line("M6 4l8 8m0-8-8 8", entry),
-  dead_end: (entry) => [line("M0 8h11", { ...entry, dash: [3, 2] }), line("M11 4l8 8m0-8-8 8", { colour: entry.colour })],
+  dead_end: (entry) => [
+    line("M0 8h11", { ...entry, dash: [3, 2] }),
+    line("M11 4l8 8m0-8-8 8", { colour: entry.colour }),
+  ],
   disc: ({ colour, fill = colour }) =>
     svg("circle", { cx: 10, cy: 8, r: 5, fill, stroke: colour, "stroke-width": 1.8 }),
 };

@@ -33,7 +33,12 @@ function quarterCentres(hexes, streets) {
   const named = (hex) => worthShowing[hexes.quarter.code[hex]] && hexes.quarterOf(hex);
   const mean = (values, members) => members.reduce((sum, i) => sum + values[i], 0) / members.length;
   return [...groupBy(rows, named)]
-    .map(([name, all]) => ({ name, size: all.length, x: mean(hexes.x, all), y: mean(hexes.y, all) }))
+    .map(([name, all]) => ({
+      name,
+      size: all.length,
+      x: mean(hexes.x, all),
+      y: mean(hexes.y, all),
+    }))
     .sort((a, b) => b.size - a.size);
 }
 
@@ -61,7 +66,8 @@ function nameWaters(pen, { shapes, kind, name, anchor }) {
 function nameStreets(pen, streets, landmarks) {
   const { shapes, rank } = streets;
   const distant = pen.scale < NAMED_FROM.at(-1);
-  const named = (row) => (distant ? landmarks && rank[row] > 1 : pen.scale >= NAMED_FROM[rank[row]]);
+  const named = (row) =>
+    distant ? landmarks && rank[row] > 1 : pen.scale >= NAMED_FROM[rank[row]];
   const pieces = [];
   for (let row = 0; row < shapes.count; row++) {
     if (!named(row) || !shapes.touches(row, pen.box)) continue;

@@ -27,5 +27,7 @@ async function inflate({ packed, shape, bytes }) {
   const flat = new ARRAYS[packed](await new Response(stream).arrayBuffer());
   if (shape.length === 1) return flat;
   const [rows, columns] = shape;
-  return Array.from({ length: rows }, (_, row) => flat.subarray(row * columns, (row + 1) * columns));
+  return Array.from({ length: rows }, (_, row) =>
+    flat.subarray(row * columns, (row + 1) * columns),
+  );
 }

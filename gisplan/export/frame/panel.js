@@ -40,10 +40,12 @@ function layerRow(view, layer) {
     "aria-label": t("frame.opacity", { layer: layer.title }),
     oninput: ({ target }) => change({ on: true, opacity: target.value / 100 }),
   });
-  const option = ({ id, title }) => el("option", { value: id, selected: id === layer.choice }, title);
+  const option = ({ id, title }) =>
+    el("option", { value: id, selected: id === layer.choice }, title);
   const onchange = ({ target }) => change({ on: true, choice: target.value });
   const choices =
-    layer.choices && el("select", { "aria-label": layer.title, onchange }, layer.choices.map(option));
+    layer.choices &&
+    el("select", { "aria-label": layer.title, onchange }, layer.choices.map(option));
   const name = el("label", {}, toggle, layer.title);
   return el("div.layer-row", { "data-layer": layer.id }, name, slider, choices);
 }

@@ -7,7 +7,15 @@ const SERIF = 'Georgia, "Times New Roman", serif';
 const PIECES_PER_PATH = 300;
 // On a smaller disc, an outline would hide the colour.
 const OUTLINED_FROM_PX = 1.9;
-const CALLOUT_RISES = [28, 40, 52, 66, 80, 95, 110, 130, 150, 175].flatMap((px) => [-px, px]);
+// Nearest first, and straight up or down rather than aside.
+const CALLOUT_SHIFTS = [28, 40, 52, 66, 80, 95, 110, 130, 150, 175]
+  .flatMap((px) =>
+    [0, -60, 60, -120, 120].flatMap((right) => [
+      [right, -px],
+      [right, px],
+    ]),
+  )
+  .sort(([ax, ay], [bx, by]) => Math.hypot(2.5 * ax, ay) - Math.hypot(2.5 * bx, by));
 
 export class Pen {
   #taken = [];
@@ -172,9 +180,10 @@ export class Pen {
     this.#taken.push({ ...this.#onScreen(x, y, [0, 0]), w: radiusPx, h: radiusPx, mark: true });
   }
 
-  /** Keeps every later label off a box, given in the canvas's own pixels. */
+  /** Keeps every later label off a box that the reader cannot see, in the canvas's own pixels. */
   reserveBox(left, top, width, height) {
-    this.#taken.push({ x: left + width / 2, y: top + height / 2, w: width / 2, h: height / 2 });
+    const [w, h] = [width / 2, height / 2];
+    this.#taken.push({ x: left + w, y: top + h, w, h, blind: true });
   }
 
   /**
@@ -205,12 +214,13 @@ export class Pen {
   callout(text, x, y, colour) {
     const style = { size: this.sized(0.9, 11.5, 13.5), weight: 700, colour, room: 3, halo: 5 };
     const place = (overMarks) =>
-      CALLOUT_RISES.find((dy) => this.label(text, x, y, { ...style, overMarks, shift: [0, dy] }));
-    const rise = this.sees(x, y) && (place(false) ?? place(true));
-    if (!rise) return;
+      CALLOUT_SHIFTS.find((shift) => this.label(text, x, y, { ...style, overMarks, shift }));
+    const shift = this.#inSight(x, y) && (place(false) ?? place(true));
+    if (!shift) return;
+    const [right, down] = shift;
     const trace = (_, path) => {
       path.moveTo(x, y);
-      path.lineTo(x, y + (rise - 9 * Math.sign(rise)) / this.scale);
+      path.lineTo(x + right / 2 / this.scale, y + (down - 9 * Math.sign(down)) / this.scale);
     };
     this.strokeEach([text], trace, { colour, width: 1.2 });
   }
@@ -226,6 +236,12 @@ export class Pen {
       for (const item of items.slice(start, start + PIECES_PER_PATH)) trace(item, context);
       context.stroke();
     }
+  }
+
+  #inSight(x, y) {
+    const at = this.#onScreen(x, y, [0, 0]);
+    const covers = (it) => it.blind && Math.abs(it.x - at.x) < it.w && Math.abs(it.y - at.y) < it.h;
+    return this.sees(x, y) && !this.#taken.some(covers);
   }
 
   #onScreen(x, y, [right, down]) {

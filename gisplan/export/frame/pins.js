@@ -91,7 +91,8 @@ export function shelterIcon(share = 0, closed = false) {
 
 /** A numbered car, truck or boat. */
 export function vehicleIcon(kind, text, fill, ink = palette.ink) {
-  const wheel = (cx) => kind !== "boat" && svg("circle", { cx, cy: 15.5, r: 2.2, fill: palette.ink });
+  const wheel = (cx) =>
+    kind !== "boat" && svg("circle", { cx, cy: 15.5, r: 2.2, fill: palette.ink });
   const body = svg("path", { d: VEHICLES[kind], fill, stroke: palette.ink, "stroke-width": 1 });
   return picture(28, 18, body, wheel(7), wheel(21), lettering(text, 13.5, 12.3, ink));
 }

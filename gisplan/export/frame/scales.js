@@ -24,10 +24,15 @@ export function steps(breaks, colours, pattern) {
 
 /** Up to five round breaks that spread those values which are at least `least`. */
 export function roundBreaks(values, least = 1) {
-  const sorted = Float32Array.from(values).filter((value) => value >= least).sort();
+  const sorted = Float32Array.from(values)
+    .filter((value) => value >= least)
+    .sort();
   const round = (value) => Number(value.toPrecision(Math.abs(value) < 15 || value > 200 ? 1 : 2));
   const inner = [0.3, 0.55, 0.78, 0.93].map((share) => sorted[Math.floor(share * sorted.length)]);
-  const above = inner.filter(Number.isFinite).map(round).filter((value) => value > least);
+  const above = inner
+    .filter(Number.isFinite)
+    .map(round)
+    .filter((value) => value > least);
   return [least, ...new Set(above)];
 }
 
@@ -44,7 +49,12 @@ export function hexLayer({ valueOf, scale, ...fields }) {
 
 /** A colour made see-through: `strength` runs from 0 to 1. */
 export function faded(colour, strength) {
-  return colour + Math.round(255 * strength).toString(16).padStart(2, "0");
+  return (
+    colour +
+    Math.round(255 * strength)
+      .toString(16)
+      .padStart(2, "0")
+  );
 }
 
 export const fabricColour = (fabric) =>

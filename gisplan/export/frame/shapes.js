@@ -6,7 +6,7 @@ function runningTotal(steps, lead) {
   return totals;
 }
 
-export function distanceToSegment(x, y, ax, ay, bx, by) {
+function distanceToSegment(x, y, ax, ay, bx, by) {
   const [dx, dy] = [bx - ax, by - ay];
   const along = ((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy || 1);
   const share = Math.max(0, Math.min(1, along));

@@ -23,11 +23,17 @@ export const Sheet = L.Renderer.extend({
 
   _update() {
     if (this._map._animatingZoom && this._bounds) return;
-    if (this._stillCovers()) return;
-    L.Renderer.prototype._update.call(this);
-    this._origin = this._map.getPixelOrigin();
+    if (!this._stillCovers()) {
+      L.Renderer.prototype._update.call(this);
+      this._origin = this._map.getPixelOrigin();
+      this.draw();
+    }
     L.DomUtil.setPosition(this._container, this._bounds.min);
-    this.draw();
+  },
+
+  // Leaflet's own leaves the canvas between pixels, which blurs it.
+  _reset() {
+    this._update();
   },
 
   // After a short pan only the top sheet is drawn again, since its names follow the view.
@@ -71,9 +77,9 @@ export const Sheet = L.Renderer.extend({
     const frame = map.getBoundingClientRect();
     const { x, y } = this._map.containerPointToLayerPoint([0, 0]).subtract(this._bounds.min);
     const { width, height } = frame;
-    for (const edge of [0, 1]) {
-      pen.reserveBox(x, y + edge * height, width, 0);
-      pen.reserveBox(x + edge * width, y, 0, height);
+    for (const side of [-1, 1]) {
+      pen.reserveBox(x - width, y + side * height, 3 * width, height);
+      pen.reserveBox(x + side * width, y, width, height);
     }
     for (const control of map.parentNode.querySelectorAll(".switch, summary, .leaflet-control")) {
       const box = control.getBoundingClientRect();

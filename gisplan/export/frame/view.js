@@ -116,8 +116,14 @@ class View {
   focus(rows) {
     if (!rows.length) return;
     const [whole, box] = [this.hexes.box, this.hexes.boxOf(rows)];
-    for (const [low, high] of [["left", "right"], ["top", "bottom"]]) {
-      const wanted = Math.max(box[high] - box[low] + 3 * this.hexes.radius, LEAST_FOCUS * (whole[high] - whole[low]));
+    for (const [low, high] of [
+      ["left", "right"],
+      ["top", "bottom"],
+    ]) {
+      const wanted = Math.max(
+        box[high] - box[low] + 3 * this.hexes.radius,
+        LEAST_FOCUS * (whole[high] - whole[low]),
+      );
       const margin = (wanted - (box[high] - box[low])) / 2;
       box[low] = Math.max(whole[low], box[low] - margin);
       box[high] = Math.min(whole[high], box[high] + margin);
