@@ -16,8 +16,10 @@ def print_outcome(result: Result, lang: str, as_json: bool = False) -> None:
     if as_json:
         terminal.print_json(summary)
         return
+    # A real town has a screenful of assumptions, so they go first and the result stays in view.
+    terminal.print_assumptions(words, summary)
     heading = {key: summary[key] for key in ("district", "storm", "player", "turns")}
-    terminal.console().print(words("run.heading", seed=str(summary["seed"]), **heading))
+    terminal.console().print(f"\n{words('run.heading', seed=str(summary['seed']), **heading)}")
     scored = summary["score"]["total"] is not None
     people = {k: count for k, count in summary["people"].items() if scored or k != "victims"}
     rows = [(words(f"run.people.{key}"), words.number(count)) for key, count in people.items()]
@@ -28,7 +30,7 @@ def print_outcome(result: Result, lang: str, as_json: bool = False) -> None:
     terminal.print_table(title, _score_rows(summary, words))
     refused = [f"{entry['order']}: {entry['reason']}" for entry in summary["refused_orders"]]
     terminal.print_list(words("run.refused", count=len(refused)), refused[:REFUSALS_SHOWN])
-    terminal.print_ending(words, summary, result.folder)
+    terminal.print_folder(words, result.folder)
 
 
 def print_season(result: Result, lang: str, as_json: bool = False) -> None:

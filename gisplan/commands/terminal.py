@@ -68,7 +68,16 @@ def print_written(words: Catalogue, paths: Iterable[Path]) -> None:
 
 
 def print_ending(words: Catalogue, summary: Mapping[str, Any], folder: Path) -> None:
-    """The assumptions of a summary, then the files of its folder, pages last."""
+    """The assumptions of a summary, then the files of its folder."""
+    print_assumptions(words, summary)
+    print_folder(words, folder)
+
+
+def print_assumptions(words: Catalogue, summary: Mapping[str, Any]) -> None:
     print_list(words("terminal.assumptions"), summary.get("assumptions", ()))
+
+
+def print_folder(words: Catalogue, folder: Path) -> None:
+    """The files of a results folder, with the page to open last."""
     files = (path for path in folder.iterdir() if not path.name.startswith("."))
     print_written(words, sorted(files, key=lambda path: (path.suffix == ".html", path.name)))

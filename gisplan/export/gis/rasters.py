@@ -16,6 +16,16 @@ from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
 
 NODATA = -9999.0
+COG = {
+    "driver": "COG",
+    "dtype": "float32",
+    "nodata": NODATA,
+    "compress": "deflate",
+    "level": 1,
+    "blocksize": 256,
+    "overview_resampling": "average",
+    "bigtiff": "if_safer",
+}
 DEPTH_STEPS = ((0.05, "#dcecf7"), *zip((0.15, 0.3, 0.5, 0.7), palette.WATER[1:], strict=True))
 
 
@@ -70,25 +80,19 @@ def _write_bands(
     words: Catalogue,
 ) -> None:
     count, height, width = depth_m.shape
-    with rasterio.open(
-        folder / bands[0].file,
-        "w",
-        driver="COG",
-        count=count,
-        height=height,
-        width=width,
-        dtype="float32",
-        nodata=NODATA,
-        crs=bands[0].crs or None,
-        transform=transform,
-        compress="deflate",
-        level=1,
-        blocksize=256,
-        overview_resampling="average",
-        bigtiff="if_safer",
-    ) as file:
-        file.units = ["m"] * count
-        for band, grid, band_tags in zip(bands, depth_m, tags, strict=True):
-            file.write(np.where(np.isnan(grid), NODATA, grid).astype(np.float32), band.band)
-            file.set_band_description(band.band, words(band.title))
-            file.update_tags(band.band, units="m", **band_tags)
+    # Made in memory, because GDAL may only log a failure to write a file that it is closing.
+    with rasterio.MemoryFile() as memory:
+        with memory.open(
+            count=count,
+            height=height,
+            width=width,
+            crs=bands[0].crs or None,
+            transform=transform,
+            **COG,
+        ) as file:
+            file.units = ["m"] * count
+            for band, grid, band_tags in zip(bands, depth_m, tags, strict=True):
+                file.write(np.where(np.isnan(grid), NODATA, grid).astype(np.float32), band.band)
+                file.set_band_description(band.band, words(band.title))
+                file.update_tags(band.band, units="m", **band_tags)
+        (folder / bands[0].file).write_bytes(memory.getbuffer())
