@@ -1,4 +1,4 @@
-"""The centre's desk as a page or a terminal shows it. It is built from knowledge and orders alone."""
+"""The centre's desk as a page or a terminal shows it, built from knowledge and orders alone."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache

@@ -139,4 +139,6 @@ def _destination(board: Board, shelter: int, words: Catalogue) -> str:
 
 
 def shelter_name(board: Board, shelter: int) -> str:
-    return f"S{shelter + 1} {board.shelters.names[shelter]}".strip()
+    """Its number in orders, then its name if it has one."""
+    code, name = f"S{shelter + 1}", board.shelters.names[shelter]
+    return code if name in ("", code) else f"{code} {name}"

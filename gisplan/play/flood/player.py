@@ -1,4 +1,4 @@
-"""The player's door. Until the debrief, nothing here reads the storm, the seed or the true water."""
+"""The player's door. Until the debrief, nothing here reads the storm, seed or true water."""
 
 from pathlib import Path
 from typing import Any
@@ -62,6 +62,7 @@ class PlayerSeat:
             "clocks": [time_of(board, turn, words) for turn in range(game.world.turns + 1)],
             "brushes": [[size, disc_radius(size, board.resolution)] for size in sorted(sizes)],
             "jobs": {kind: [job for job in ABLE if kind in ABLE[job]] for kind in UnitKind},
+            "shelters": [describe.shelter_name(board, n) for n in range(len(board.shelters.hex))],
             "exact_turn": board.rules.bulletin.exact_turn,
             "cards": list(CardKind),
         }

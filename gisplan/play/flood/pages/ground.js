@@ -40,7 +40,7 @@ export function waitingLayer(scene) {
 /** On a small screen, closes in on the fullest hexes, or none could be told from the next. */
 export function focusOnPeople(view, { must_leave: people }) {
   if (view.map.getSize().x > SMALL_MAP_PX) return;
-  let wanted = people.reduce((sum, count) => sum + count, 0) / 2;
+  let wanted = people.reduce((sum, count) => sum + count, 0) / 4;
   const fullestFirst = Array.from(people.keys()).sort((a, b) => people[b] - people[a]);
   view.focus(fullestFirst.filter((hex) => (wanted -= people[hex]) > 0));
 }

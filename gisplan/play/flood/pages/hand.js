@@ -21,6 +21,7 @@ export class Hand {
   #plan = null;
   #asking = false;
   #byTouch = false;
+  #empty = true;
 
   /** `server` is {ask, move}. Make it after the view's first redraw, so that it draws on top. */
   constructor(view, server) {
@@ -136,7 +137,9 @@ export class Hand {
 
   #show() {
     const plan = this.#plan;
-    this.sheet.draw();
+    const empty = !plan && this.#hex < 0 && !this.tool?.cover?.(-1).length;
+    if (!empty || !this.#empty) this.sheet.draw();
+    this.#empty = empty;
     this.card.hidden = !plan;
     if (!plan) return;
     const confirm = () => [

@@ -34,12 +34,12 @@ function turnNews({ turn, lines }) {
 }
 
 function shelters({ occupants, known }, { free }) {
-  const { name, places, hex } = data.board.shelters;
+  const { places, hex } = data.board.shelters;
   const share = (people, shelter) => `${(100 * people) / (places[shelter] || 1)}%`;
   const row = (shelter) => {
     const style = `--in: ${share(occupants[shelter], shelter)}; --due: ${share(places[shelter] - free[shelter], shelter)}`;
     const left = known.shelter_open[shelter] ? number(free[shelter]) : t("play.news.closed");
-    const title = visit(hex[shelter], `S${shelter + 1} ${name[shelter]}`);
+    const title = visit(hex[shelter], data.shelters[shelter]);
     return el("li", { style }, title, el("span", {}, left));
   };
   const taken = (shelter) => places[shelter] - free[shelter];

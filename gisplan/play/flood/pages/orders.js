@@ -41,10 +41,11 @@ function demandCard({ text, obey, refuse, hexes }, answer) {
 function onward({ scene: { turn }, desk }, { server, wait }) {
   const last = turn === data.clocks.length - 1;
   const title = t(`play.desk.${desk.demand ? "end_refusing" : last ? "end_last" : "end"}`, { turn });
+  const unspent = desk.left !== null && el("small", {}, t("play.desk.left", { count: desk.left }));
   const end = () => (last ? wait("writing", server.move("end_turn")) : server.move("end_turn"));
   const runOn = () => confirm(t("play.desk.run_on_sure")) && wait("running", server.move("run_on"));
   return [
-    action("button.primary", "end-turn", title, end, "n"),
+    action("button.primary", "end-turn", [title, unspent], end, "n"),
     turn >= data.exact_turn && !last && action("button.link", "run-on", t("play.desk.run_on"), runOn),
   ];
 }

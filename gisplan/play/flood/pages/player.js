@@ -85,7 +85,8 @@ function showCurtain() {
   const again = () => wait("writing", server.move("write_debrief"));
   const retry = reason === "unwritten" && action("button.primary", "retry", t("play.curtain.retry"), again);
   setChildren(byId("curtain"), reason && el("p", {}, t(`play.curtain.${reason}`), retry));
-  Object.assign(byId("curtain"), { hidden: !reason }).dataset.reason = reason;
+  byId("curtain").hidden = !reason;
+  document.body.dataset.curtain = reason || "";
   byId("centre").inert = Boolean(waiting) || !byId("review").hidden;
 }
 

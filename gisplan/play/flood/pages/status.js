@@ -12,7 +12,7 @@ export function showStatus(game) {
   const over = !["briefing", "orders"].includes(game.stage);
   const episode = season && t("play.season.episode", season);
   byId("clock").textContent = over ? data.clocks.at(-1) : scene.clock;
-  byId("caption").textContent = [episode, scene.caption].filter(Boolean).join(" · ");
+  byId("caption").textContent = [episode, game.stage === "works" ? t("play.works.heading") : scene.caption].filter(Boolean).join(" · ");
   byId("progress").value = scene.turn - (over ? 0 : 1);
   byId("bulletin").textContent = scene.bulletin;
   const vague = scene.turn < data.exact_turn;

@@ -56,13 +56,13 @@ export class Tools {
   #destinations({ free }) {
     const option = (value, title) => el("option", { value, selected: value === this.#chosen.bound }, title);
     const shelter = (name, n) =>
-      option(`to S${n + 1}`, t("play.tools.shelter", { name: `S${n + 1} ${name}`, free: number(free[n]) }));
+      option(`to S${n + 1}`, t("play.tools.shelter", { name, free: number(free[n]) }));
     const list = el(
       "select",
       { id: "destination", onchange: ({ target }) => this.choose({ bound: target.value }) },
       option("", t("play.tools.nearest")),
       option("convoy", t("play.tools.convoy")),
-      data.board.shelters.name.map(shelter),
+      data.shelters.map(shelter),
     );
     return el("label.field", {}, el("span", {}, t("play.tools.to")), list);
   }
@@ -83,7 +83,7 @@ export class Tools {
       tool: {
         propose: (hex) => ready && hex !== from && order([job, unit.name, ...places(hex)].join(" ")),
         pick: (hex) => this.choose({ from: hex === from ? null : hex }),
-        cover: (hex) => [unit.hex, from, hex],
+        cover: (hex) => [unit.hex, from ?? -1, hex].filter((each) => each >= 0),
       },
       prompt: from === null ? job : job === "corridor" ? "corridor_end" : "other_side",
       controls: [roster, choices("job", jobs, job, (id) => this.choose({ job: id }))],

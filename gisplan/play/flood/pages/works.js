@@ -7,7 +7,7 @@ import { roundBreaks, steps } from "../../../export/frame/scales.js";
 import { drawPlan } from "./marks.js";
 import { action, choices, planList } from "./widgets.js";
 
-const KEPT_LAYERS = ["base", "grid", "online", "shelters", "stations"];
+const KEPT_LAYERS = ["base", "grid", "online", "names", "shelters", "stations"];
 
 export function worksStage(page) {
   const { view, server } = page;
@@ -36,7 +36,7 @@ export function worksStage(page) {
       hint: el("p.hint", {}, t("play.works.verdict", season)),
       tools: [
         el("h2", { id: "budget" }, t("play.works.budget", season)),
-        choices("work", season.offers.map(offer), kind, choose),
+        choices("offer", season.offers.map(offer), kind, choose),
         el("p.prompt", {}, season.offers.find((each) => each.kind === kind).effect, " ", t("play.works.prompt")),
       ],
       desk: [

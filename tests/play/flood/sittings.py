@@ -1,0 +1,73 @@
+"""Open games for tests, and act on their pages as a player would."""
+
+from contextlib import contextmanager
+
+from gisplan.language.catalogue import catalogue
+from gisplan.play.flood.opening import PlayRequest, open_game
+from gisplan.play.flood.session import Session
+from gisplan.workflows.scenario import Scenario, StormRequest
+
+ON_SCREEN = """(hex) => {
+  const { map } = gisplanView, box = map.getContainer().getBoundingClientRect();
+  const { x, y } = map.latLngToContainerPoint(gisplanView.hexLatLng(hex));
+  return [box.left + x, box.top + y];
+}"""
+PATIENCE_MS = 300_000
+
+
+def sit(folder, district=None, storm=None, seed=1, lang="en", episodes=None, **scenario):
+    asked = Scenario(StormRequest(storm), seed=seed, **scenario)
+    request = PlayRequest(district, asked, bool(episodes), episodes, out=folder)
+    return Session(open_game(request, catalogue(lang)))
+
+
+def resume(path, **options):
+    return Session(open_game(PlayRequest(resume=path, **options), catalogue()))
+
+
+def fullest(session, count=1):
+    """Hexes with many people to move, too far apart for one brush, and with no unit over them."""
+    board, chosen = session.game.world.board, []
+    people = board.must_leave * board.active
+    for unit in session.game.knowledge.units:
+        people[board.disc(unit.hex, 37)] //= 100
+    while len(chosen) < count:
+        chosen.append(int(people.argmax()))
+        people[board.disc(chosen[-1], 19)] = 0
+    return chosen
+
+
+def open_page(page, address):
+    page.set_default_timeout(PATIENCE_MS)
+    page.goto(address)
+    page.wait_for_selector("body[data-ready]")
+
+
+def on_screen(page, row):
+    return page.evaluate(ON_SCREEN, row)
+
+
+@contextmanager
+def playing(page):
+    """Waits until the move that the block makes has been played and shown."""
+    revision = page.get_attribute("body", "data-revision")
+    yield
+    page.wait_for_selector(f'body:not([data-revision="{revision}"]):not([data-busy])')
+
+
+def press(page, selector):
+    with playing(page):
+        page.click(selector)
+
+
+def preview(page, row):
+    """Point at a hex, and return what the page says a click would do."""
+    page.mouse.move(*on_screen(page, row))
+    return page.inner_text(f'#preview[data-hex="{row}"]:visible')
+
+
+def click_hex(page, row):
+    said = preview(page, row)
+    with playing(page):
+        page.mouse.click(*on_screen(page, row))
+    return said

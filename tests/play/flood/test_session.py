@@ -1,0 +1,236 @@
+import json
+
+import pytest
+
+from gisplan.errors import InputError, OutputError
+from gisplan.evacuation.episode import play
+from gisplan.evacuation.pieces import CardKind
+from gisplan.play.flood import game as game_module
+from gisplan.play.flood.facilitator import make_table
+from gisplan.play.flood.results import RESULTS
+from gisplan.play.flood.session import Stage
+from gisplan.play.flood.timer import Timer
+from gisplan.workflows.run import replay_flood
+from tests.play.flood.sittings import fullest, resume, sit
+
+
+def evacuation(session):
+    return f"evacuate {session.label(fullest(session)[0])}"
+
+
+def views(session):
+    table = make_table(session)
+    return [json.loads(table.look(door))["view"] for door in table.doors]
+
+
+def names(folder):
+    return {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+
+
+def test_a_game_resumed_after_any_move_shows_the_same_to_both_doors(session):
+    moves = [
+        lambda: session.paint([1, 2]),
+        session.begin,
+        lambda: session.order(evacuation(session)),
+        lambda: session.order(f"move 1 {session.label(fullest(session)[0])}"),
+        lambda: session.take_back(1),
+        session.end_turn,
+        lambda: session.say("Hello"),
+        lambda: session.play_card(CardKind.JAM, 3),
+        lambda: session.hide_score(True),
+        session.end_turn,
+        lambda: session.rewind(2),
+        lambda: session.pause(True),
+    ]
+    for move in moves:
+        before = views(session)
+        move()
+        assert views(session) != before
+        assert views(resume(session.save_file)) == views(session)
+
+
+def test_an_order_that_cannot_be_saved_is_not_given(session, monkeypatch):
+    def fail(*_):
+        raise OutputError("full")
+
+    monkeypatch.setattr(game_module, "write_save", fail)
+    for move in (lambda: session.order(evacuation(session)), session.end_turn):
+        with pytest.raises(OutputError):
+            move()
+    assert (session.game.given, session.game.turn) == ([], 1)
+
+
+def test_two_programs_cannot_write_over_each_others_orders(session):
+    other = resume(session.save_file)
+    session.order(evacuation(session))
+    with pytest.raises(InputError, match="--resume"):
+        other.end_turn()
+    assert resume(session.save_file).game.given == [evacuation(session)]
+
+
+def test_taking_an_order_back_returns_it_and_leaves_no_trace(session):
+    before = views(session)
+    session.order(evacuation(session))
+    assert views(session)[0]["desk"]["left"] == before[0]["desk"]["left"] - 1
+    session.take_back(0)
+    assert views(session) == before
+
+
+def test_the_player_cannot_take_back_a_past_order_or_a_facilitators_act(session):
+    session.order(evacuation(session))
+    session.end_turn()
+    session.say("Hello")
+    with pytest.raises(InputError, match="no such order"):
+        session.take_back(0)
+
+
+@pytest.mark.parametrize("text", ["facilitator card jam", " Facilitator\nsay hi", "", "evacuate ?"])
+def test_a_refused_order_is_not_saved(session, text):
+    with pytest.raises(InputError):
+        session.order(text)
+    assert resume(session.save_file).game.save.orders == ()
+
+
+def test_the_forecast_map_is_replaced_by_each_painting_and_closed_once_play_begins(session):
+    session.paint([1, 2])
+    session.paint([2, 3])
+    session.begin()
+    with pytest.raises(InputError):
+        session.paint([4])
+    session.end_turn()
+    assert session.game.knowledge.forecast.nonzero()[0].tolist() == [2, 3]
+
+
+def test_a_pause_stops_the_player_but_not_the_facilitator(session):
+    session.pause(True)
+    for move in (session.end_turn, session.run_on, lambda: session.order(evacuation(session))):
+        with pytest.raises(InputError, match="paused"):
+            move()
+    session.say("Talk it over")
+    session.close_turn()
+    assert session.game.turn == 2
+
+
+def test_a_secret_card_changes_nothing_that_the_player_sees(session):
+    before = views(session)[0]
+    session.play_card(CardKind.ROADWORKS, fullest(session)[0])
+    assert views(session)[0] == before
+    assert "Unlisted roadworks" in views(session)[1]["record"][0]["text"]
+
+
+def test_a_card_that_cannot_be_played_is_refused_at_once(session):
+    session.play_card(CardKind.POLITICAL)
+    with pytest.raises(InputError, match="no further political"):
+        session.play_card(CardKind.POLITICAL)
+
+
+def test_skipping_ahead_stops_for_the_mayor(session):
+    session.end_turn()
+    session.end_turn()
+    session.play_card(CardKind.POLITICAL)
+    session.game.go_back(1, "replay")
+    session.run_on()
+    assert session.game.turn == 3
+    assert views(session)[0]["desk"]["demand"]
+
+
+def test_a_rewind_undoes_orders_and_cards_and_keeps_a_record_of_them(session):
+    order = evacuation(session)
+    session.end_turn()
+    session.order(order)
+    session.play_card(CardKind.JAM)
+    session.end_turn()
+    session.rewind(2)
+    save = resume(session.save_file).game.save
+    (record,) = save.room.interventions
+    assert (save.orders, save.turns_played) == ((), 1)
+    assert (record.kind, record.turn, record.to_turn) == ("rewind", 3, 2)
+    assert record.undone == ((2, order), (2, "facilitator card jam"))
+
+
+def test_the_timer_ends_the_turn_and_waits_during_the_briefing_and_a_pause(session):
+    now = [0.0]
+    session.timer = Timer(lambda: now[0])
+    session.game.arrange(timer_s=45)
+
+    def wait(seconds):
+        session.tick()
+        now[0] += seconds
+        return session.tick()
+
+    assert not wait(500)
+    session.begin()
+    assert not wait(30)
+    session.pause(True)
+    assert not wait(500)
+    session.pause(False)
+    assert not wait(14)
+    assert wait(1)
+    assert (session.game.turn, session.seconds_left()) == (2, 45)
+
+
+def test_a_hidden_score_holds_the_debrief_back(session):
+    player = make_table(session).doors[0]
+    session.hide_score(True)
+    session.run_on()
+    shown = views(session)[0]
+    assert [shown[key] for key in ("capital", "debrief", "result")] == [None] * 3
+    assert player.folder() is None
+    assert "seed" not in session.summary()
+    session.hide_score(False)
+    assert (session.stage, player.folder()) == (Stage.DEBRIEF, session.folder)
+
+
+def test_a_finished_game_is_a_whole_run_that_replays_to_the_same_result(session, tmp_path):
+    session.order(evacuation(session))
+    session.say("Hello")
+    session.run_on()
+    again = replay_flood(session.save_file, tmp_path / "again", "en")
+    assert names(session.folder) == names(again.folder) >= set(RESULTS)
+    assert session.summary()["people"]["needless"] + session.summary()["people"]["saved"] > 0
+    assert session.summary() | {"seconds": 0} == again.summary | {"seconds": 0}
+
+
+def test_a_replay_meets_the_same_storm_dice_and_cards_and_keeps_the_first_attempt(session):
+    order = evacuation(session)
+    session.end_turn()
+    session.order(order)
+    session.end_turn()
+    session.play_card(CardKind.COUNTERFLOW)
+    session.run_on()
+    first, events = session.summary(), session.game.episode.events
+    session.replay(2)
+    assert (session.game.turn, session.game.given) == (2, [])
+    assert not names(session.folder) & set(RESULTS)
+    assert resume(session.folder / "attempts" / "01").summary() == first
+    session.order(order)
+    assert play(session.game.world, log=session.game.save.log).events == events
+
+
+def test_a_game_killed_while_its_results_were_written_writes_them_on_resuming(session):
+    while not session.game.over:
+        session.game.end_turn()
+    assert session.stage is Stage.WAITING
+    assert resume(session.folder).stage is Stage.DEBRIEF
+
+
+def test_resuming_into_another_folder_leaves_the_first_alone(session, tmp_path):
+    session.order(evacuation(session))
+    saved = session.save_file.read_bytes()
+    copy = resume(session.save_file, out=tmp_path / "copy")
+    assert copy.game.given == session.game.given
+    copy.end_turn()
+    assert session.save_file.read_bytes() == saved
+
+
+def test_with_no_seed_each_game_draws_its_own(town_file, short_rules, tmp_path):
+    games = [sit(tmp_path / name, town_file, seed=None, rules=short_rules).game for name in "ab"]
+    assert games[0].save.seed != games[1].save.seed
+
+
+def test_the_planning_rules_play_with_no_limit_and_no_score(town_file, tmp_path):
+    session = sit(tmp_path / "game", town_file, "70mm/2h", rules="planning", lang="fr")
+    session.order(evacuation(session))
+    player, facilitator = views(session)
+    assert (player["desk"]["left"], player["capital"]) == (None, None)
+    assert not any("Score" in line for line in facilitator["secrets"])
