@@ -12,6 +12,7 @@ from gisplan.language.message import Message, message
 from gisplan.planning.assessment import Assessment
 
 NAMED_ON_PAGE_ONE = 3
+FEWEST_FOR_A_CREW = 5
 
 
 def headline(assessment: Assessment) -> Message:
@@ -135,7 +136,7 @@ def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
 
 def _lifelines(tables: Tables, words: Catalogue) -> Message | None:
     first = tables.lifelines.head(NAMED_ON_PAGE_ONE)
-    if first["people"].sum() < 1:
+    if first["people"].sum() < FEWEST_FOR_A_CREW:
         return None
     names = []
     for row in first.itertuples():

@@ -116,7 +116,7 @@ def _closing_chart(w: Writer, closing: pd.DataFrame) -> Markup:
             early,
             palette.WATER[3],
             (early, median),
-            w.say("streets.minutes", early=early, median=median),
+            w.say("streets.minutes", early=early, median=median) if early < median else None,
         )
         for street, early, median in times
     ]
