@@ -20,7 +20,7 @@ def large_water(mapped: BoolArray, cell_m: float) -> BoolArray:
     wide = ndimage.minimum_filter(mapped, max(across, 2), mode="nearest")
     bodies, count = ndimage.label(mapped, AROUND)
     large = _count(bodies, mapped, count) * cell_m**2 >= MIN_MAPPED_M2
-    return np.asarray(large & (_count(bodies, wide, count) > 0))[bodies]
+    return np.asarray((large & (_count(bodies, wide, count) > 0))[bodies])
 
 
 def unmapped_water(height_m: FloatArray, streets: BoolArray, cell_m: float) -> BoolArray:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -60,7 +61,7 @@ class TerrainGrid:
             return np.zeros(self.shape, bool)
         placed = shapes.geometry.to_crs(self.crs)
         burnt = rasterize(
-            placed[~placed.is_empty],
+            _outlines(placed[~placed.is_empty]),
             self.shape,
             transform=self.transform,
             all_touched=touched,
@@ -111,6 +112,15 @@ def is_metric(dem: Raster) -> bool:
     centre = projection(*apply(dem.transform, columns / 2, rows / 2), inverse=True)
     scales = projection.get_factors(*centre)
     return bool(max(abs(scales.meridional_scale - 1), abs(scales.parallel_scale - 1)) < 0.02)
+
+
+def _outlines(shapes: GeoSeries) -> list[object]:
+    """Shapes for `rasterize`, which is slow to take many separate lines apart by itself."""
+    lines = (shapes.geom_type == "LineString").to_numpy()
+    points, line = shapely.get_coordinates(shapes.values[lines], return_index=True)
+    starts, listed = np.searchsorted(line, np.arange(lines.sum() + 1)).tolist(), points.tolist()
+    plain = ({"type": "LineString", "coordinates": listed[a:b]} for a, b in pairwise(starts))
+    return [*plain, *shapes[~lines]]
 
 
 def _check_cell_size(cell_m: float, area_m2: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -9,7 +10,12 @@ from scipy import ndimage
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.water.storm import Series
 
-EDGES = {"north": np.s_[0, :], "east": np.s_[:, -1], "south": np.s_[-1, :], "west": np.s_[:, 0]}
+EDGES: dict[str, Any] = {
+    "north": np.s_[0, :],
+    "east": np.s_[:, -1],
+    "south": np.s_[-1, :],
+    "west": np.s_[:, 0],
+}
 FACES = ndimage.generate_binary_structure(2, 1)
 
 

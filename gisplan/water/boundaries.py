@@ -16,6 +16,7 @@ from gisplan.water.basin import Basin, Spring, outer_ring, outfall_bed
 from gisplan.water.storm import Inflow, Series, Storm
 
 LEVEL_RANGE_M = 30  # a level further than this from the shore is in other units or on another datum
+RISE_MIN = 30
 MIN_PROTECTED_M2 = 20_000
 FREEBOARD_M = 0.01
 SEALED_ROUND_INFLOW_M = 500
@@ -40,7 +41,7 @@ def make_basin(
     water, sealed = terrain.open_water & ~carrying, fed
     if springs and not as_it_is:
         sealed = ndimage.distance_transform_edt(~fed) * terrain.cell_m <= SEALED_ROUND_INFLOW_M
-    bed_m, raised = terrain.bed_m, None
+    bed_m, raised, level_m = terrain.bed_m, None, None
     if storm.level_m is not None:
         raised = _main_water(terrain.open_water, unknown)
         if (raised & fed).any():
@@ -49,7 +50,8 @@ def make_basin(
                 "Move the point onto land, or give only one of --inflow and --level."
             )
         top_m = float(storm.level_m.values.max())
-        notes += _check_level(storm.level_m, terrain, raised)
+        level_m, level_notes = _from_the_shore(storm.level_m, terrain, raised)
+        notes += level_notes
         bed_m = _keep_dykes(terrain, raised, top_m)
         reached = _bodies_at(raised | (bed_m < top_m), raised, corners=False)
         # Drowned ground goes on past the edge, and a lake that is overtopped swallows nothing.
@@ -61,13 +63,13 @@ def make_basin(
         raise InputError("The terrain has no land to flood. Give a larger DEM with known heights.")
     bed_m = outfall_bed(bed_m, land, unknown | water)
     basin = Basin(bed_m, terrain.cell_m, land, outlets, manning_n, springs=springs, raised=raised)
-    return replace(basin, level_m=storm.level_m or basin.level_m), notes
+    return replace(basin, level_m=level_m or basin.level_m), notes
 
 
 def _place(inflow: Inflow, terrain: Terrain) -> Spring:
     """The cells within an inflow's radius, and always the one that holds it. Never a roof."""
     column, row = apply(~terrain.transform, inflow.x, inflow.y)
-    rows, columns = np.indices(terrain.bed_m.shape, sparse=True)
+    rows, columns = np.ogrid[: terrain.bed_m.shape[0], : terrain.bed_m.shape[1]]
     distance = np.hypot(rows + 0.5 - row, columns + 0.5 - column)
     reach = max(inflow.radius_m / terrain.cell_m, 0.71)
     usable = (distance <= reach) & ~np.isnan(terrain.bed_m)
@@ -108,7 +110,13 @@ def _main_water(open_water: BoolArray, unknown: BoolArray) -> BoolArray:
     return _bodies_at(open_water, largest | ndimage.binary_dilation(unknown, border_value=1))
 
 
-def _check_level(level_m: Series, terrain: Terrain, raised: BoolArray) -> list[Message]:
+def _from_the_shore(
+    level_m: Series, terrain: Terrain, raised: BoolArray
+) -> tuple[Series, list[Message]]:
+    """A level checked against the shore. One that starts above it is brought up gently.
+
+    Let go at once, it would run inland as from a broken dam, and over ground that it cannot reach.
+    """
     shore = ndimage.binary_dilation(raised) & ~raised & ~np.isnan(terrain.ground_m)
     if not shore.any():
         raise InputError("--level has no shore to flood. Give a DEM that reaches the water.")
@@ -119,8 +127,14 @@ def _check_level(level_m: Series, terrain: Terrain, raised: BoolArray) -> list[M
             "Give the level in metres, on the DEM's datum."
         )
     if top_m <= shore_m:
-        return [message("water.level_too_low", level_m=top_m, shore_m=shore_m)]
-    return []
+        return level_m, [message("water.level_too_low", level_m=top_m, shore_m=shore_m)]
+    above_m = np.interp(0, level_m.minutes, level_m.values) - shore_m
+    if above_m <= 0:
+        return level_m, []
+    minutes = np.union1d(level_m.minutes.clip(0), np.arange(RISE_MIN + 1))
+    to_come = (1 + np.cos(np.pi * np.minimum(minutes / RISE_MIN, 1))) / 2
+    values = np.interp(minutes, level_m.minutes, level_m.values) - above_m * to_come
+    return Series(minutes, values), [message("water.level_rises", minutes=RISE_MIN)]
 
 
 def _keep_dykes(terrain: Terrain, raised: BoolArray, level_m: float) -> FloatArray:

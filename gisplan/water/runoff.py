@@ -69,4 +69,4 @@ def _hex_of_cells(
     nearest = ndimage.distance_transform_edt(
         ~lends if lends.any() else own < 0, return_distances=False, return_indices=True
     )
-    return np.where(own < 0, own[tuple(nearest)].clip(0), own)
+    return np.asarray(np.where(own < 0, own[tuple(nearest)].clip(0), own))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import FloatArray, IntArray
 from gisplan.water import scheme
 from gisplan.water.basin import Basin
 from gisplan.water.scheme import FACE_SHARE, GRAVITY
@@ -91,15 +91,20 @@ class Solver:
         self.outflow_m3 += self._volume_m3(left_m.clip(min=0))
         self.inflow_m3 -= self._volume_m3(left_m.clip(max=0))
 
-    def _run_block(self, steps: int, step_s: float, smoothing: float) -> tuple[float, ...]:
+    def _run_block(self, steps: int, step_s: float, smoothing: float) -> tuple[float, float, float]:
+        """Take the steps, and return the greatest depth, sum of face depths and speed."""
         strips = self._strips
         step = scheme.Step(step_s, step_s / self.basin.cell_m, smoothing)
         levels_m = self._levels_m(self.seconds + step_s * np.arange(1, steps + 1))
-        before = strips.fields.reshape(-1), strips.layout
-        after = step, levels_m, self._drained_m, self._left_m
-        run = scheme.advance_strip
-        others = [self._pool.submit(run, *before, strip, *after) for strip in strips.bounds[1:]]
-        maxima = [run(*before, strips.bounds[0], *after), *(other.result() for other in others)]
+
+        def run(strip: IntArray) -> tuple[float, float, float]:
+            fields, drained_m, left_m = strips.fields.reshape(-1), self._drained_m, self._left_m
+            return scheme.advance_strip(
+                fields, strips.layout, strip, step, levels_m, drained_m, left_m
+            )
+
+        others = self._pool.map(run, strips.bounds[1:])
+        maxima = [run(strips.bounds[0]), *others]
         strips.share_edges()
         deepest_m, faces_m, speed_m_s = map(max, zip(*maxima, strict=True))
         # Water that was held to its share of a cell would have gone faster than it shows.
@@ -166,5 +171,5 @@ def stable_step_s(faces_m: float, speed_m_s: float, smoothing_per_s: float, cell
 def _corners(series: Series, start_s: float, end_s: float) -> tuple[FloatArray, FloatArray]:
     """Times and values that trace a series exactly from one time to another."""
     times_s = series.minutes.astype(float) * 60
-    corners_s = np.r_[start_s, times_s[(times_s > start_s) & (times_s < end_s)], end_s]
-    return corners_s, np.interp(corners_s, times_s, series.values)
+    corners_s: FloatArray = np.r_[start_s, times_s[(times_s > start_s) & (times_s < end_s)], end_s]
+    return corners_s, np.asarray(np.interp(corners_s, times_s, series.values))

@@ -60,6 +60,7 @@ def test_a_level_floods_only_what_is_connected_whatever_conditioning_cut(breache
     flood = flood_dem(coast(breached), dry_storm(level_m=steady(2)), ZONES)
     assert flood.depth_m[-1, :, 5:15] == pytest.approx(1, abs=0.01)
     assert flood.depth_m[-1, :, 16:].max() < 0.01
+    assert flood.peak_depth_m.max() < 1.05
     assert abs(flood.balance.error) < 1e-5
 
 
