@@ -68,7 +68,7 @@ def check_replaceable(path: Path) -> None:
     entries = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
     ours = {name: digest for digest, _, name in (entry.partition(" ") for entry in entries)}
     for name in _names(path):
-        if name not in ours or ours[name] != _digest(path / name):
+        if name not in ours or (path / name).is_symlink() or ours[name] != _digest(path / name):
             raise OutputError(
                 f"{path} holds {name}, which gisplan did not write or which was changed since. "
                 "Give --out a new or empty folder."
@@ -83,7 +83,8 @@ def record_contents(folder: Path) -> None:
 
 def _names(folder: Path) -> Iterator[str]:
     for file in folder.rglob("*"):
-        if not file.is_dir() and not file.name.endswith((MANIFEST, *VIEWER_LEFTOVERS)):
+        is_folder = file.is_dir() and not file.is_symlink()
+        if not is_folder and not file.name.endswith((MANIFEST, *VIEWER_LEFTOVERS)):
             yield file.relative_to(folder).as_posix()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from gisplan.errors import InputError
+from gisplan.errors import InputError, OutputError
 from gisplan.storage.atomic import atomic_file
 
 DEFAULT_LIMIT_MB = 2000
@@ -53,8 +53,11 @@ def storing(name: str) -> Iterator[Path]:
     """Yield a scratch path to write; afterwards `find(name)` returns the finished file."""
     path = cache_dir() / "files" / name
     limit_bytes = _limit_bytes()
-    with atomic_file(path) as draft:
-        yield draft
+    try:
+        with atomic_file(path) as draft:
+            yield draft
+    except OutputError as error:
+        raise OutputError(f"{error} This is the cache: set GISPLAN_CACHE to move it.") from error
     _evict(path, limit_bytes)
 
 

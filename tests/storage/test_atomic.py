@@ -32,6 +32,17 @@ def test_a_file_that_the_user_added_or_edited_is_never_destroyed(tmp_path, name)
     assert (tmp_path / "out" / name).read_text() == "mine"
 
 
+def test_a_link_that_the_user_added_is_never_destroyed(tmp_path):
+    write_result(tmp_path / "out", a="1")
+    (tmp_path / "photos").mkdir()
+    try:
+        (tmp_path / "out" / "photos").symlink_to(tmp_path / "photos")
+    except OSError:
+        pytest.skip("this account may not make links")
+    with pytest.raises(OutputError, match="holds photos"):
+        write_result(tmp_path / "out", a="2")
+
+
 def test_an_edit_that_keeps_the_size_is_noticed_too(tmp_path):
     write_result(tmp_path / "out", a="1")
     (tmp_path / "out" / "a").write_text("7")
