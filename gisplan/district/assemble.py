@@ -32,8 +32,8 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
-from gisplan.sources.area import widen
 from gisplan.sources.corrections import Correction
+from gisplan.sources.crs import widen
 from gisplan.sources.osm import Osm
 from gisplan.sources.population import Shared
 from gisplan.sources.rasters import Raster

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.drainage import Drainage, trace_drainage
-from gisplan.district.open_water import large_water, masked_water, unmapped_water
+from gisplan.district.open_water import MAX_STREET_SHARE, large_water, masked_water, unmapped_water
 from gisplan.district.terrain import Terrain
 from gisplan.district.terrain_grid import CELL_BUDGET, COARSEST_CHOSEN_M, TerrainGrid, choose_grid
 from gisplan.errors import InputError
@@ -25,6 +25,7 @@ CHANNEL_CUT_M = 4.0
 CULVERT_CUT_M = 12.0  # on a fine DEM, which shows an embankment at its full height
 BUILDING_M = 3.0
 MAX_VOID_M2 = 50_000
+ZERO_FILL_BELOW_M = 20
 OPEN_EDGE_SHARE = 0.25  # of the district's width
 
 
@@ -48,6 +49,7 @@ def make_terrain(
     if np.isnan(raw_m[inside]).all():
         raise InputError("The DEM has no heights in the district. Give --dem one that covers it.")
     paved, mapped = grid.cover(streets, touched=True), grid.cover(water)
+    _refuse_zero_fill(dem, raw_m[paved & inside])
     large = large_water(mapped, grid.cell_m)
     found = _water_in_dem(dem, grid, raw_m, paved) & ~large
     open_water = large | found
@@ -87,6 +89,21 @@ def with_error(
     error_m = np.where(terrain.open_water, 0, field * float(sigma_m / deviation))
     moved = replace(terrain, raw_m=terrain.raw_m + error_m, ground_m=terrain.ground_m + error_m)
     return _cut_bed(moved)[0]
+
+
+def _refuse_zero_fill(dem: Raster, street_m: FloatArray) -> None:
+    """A GIS that clips an upland DEM often fills the rest with zeros, and does not say so."""
+    if not street_m.size or np.mean(street_m == 0) < MAX_STREET_SHARE:
+        return
+    if (
+        ZERO_FILL_BELOW_M
+        < (lowest_m := np.nanmin(dem.values[dem.values != 0], initial=np.inf))
+        < np.inf
+    ):
+        raise InputError(
+            f"The DEM puts some streets at a height of exactly 0, and all other ground above "
+            f"{lowest_m:,.0f} m. If 0 means unknown, add ::nodata=0 after the --dem file's name."
+        )
 
 
 def _water_in_dem(dem: Raster, grid: TerrainGrid, raw_m: FloatArray, paved: BoolArray) -> BoolArray:

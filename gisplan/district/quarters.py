@@ -51,10 +51,10 @@ def fill_quarters(
     chosen: dict[str, str] = {"": ""}
     taken = {*spellings, ""}
     for parent, name in _candidates(np.array([*parents, ""], dtype=object), grid, places, streets):
-        word = _one_word(name)
-        if parent not in chosen and name_key(word) not in taken:
-            chosen[parent] = word
-            taken.add(name_key(word))
+        typed = _typable(name)
+        if parent not in chosen and name_key(typed) not in taken:
+            chosen[parent] = typed
+            taken.add(name_key(typed))
     numbered = (f"Q{number}" for number in range(1, 2 * len(grid) + 2))
     for parent in Counter(parents):
         if parent not in chosen:
@@ -75,15 +75,15 @@ def _candidates(
     yield from totals.sort_values(["people", "length_m"], ascending=False, kind="stable").index
 
 
-def _one_word(name: str) -> str:
-    """A name that an order can hold without quotes, or "" if it could pass for a hex's label.
+def _typable(name: str) -> str:
+    """A name that is easy to type in an order, or "" if it could pass for a hex's label.
 
-    >>> _one_word("Rue de l'Église (est)"), _one_word("101")
-    ('Rue-de-l-Église-est', '')
+    >>> _typable("Rue de l'Église (est)"), _typable("Saint-Roman 圣罗曼"), _typable("101")
+    ("Rue de l'Église", 'Saint-Roman', '')
     """
-    words = re.findall(r"[^\s!-/:-@\[-`{-~\u2019]+", name)
-    # Of a name in two scripts, the first is enough, and is easier to type.
+    words = re.findall(r"[^\s!-&(-,./:-@\[-`{-~]+", re.split(r"[(;/]| - ", name)[0])
+    # Of a name in two scripts, the first is enough.
     scripts = [unicodedata.name(w[0], "?").split()[0] if w[0].isalpha() else "" for w in words]
     first = next(filter(None, scripts), "")
-    word = "-".join(w for w, script in zip(words, scripts, strict=True) if script in ("", first))
-    return word if any(map(str.isalpha, word)) and len(word) <= 40 else ""
+    kept = " ".join(w for w, script in zip(words, scripts, strict=True) if script in ("", first))
+    return kept if any(map(str.isalpha, kept)) and len(kept) <= 40 else ""

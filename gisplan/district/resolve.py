@@ -96,7 +96,7 @@ def _sites_of(works: list[Work], district: District, rules: Rules) -> GeoDataFra
         here = plots[plots["hex"] == row].sort_values("height_m", ascending=not shelter)
         point = here["point"].iloc[0] if len(here) else shapely.Point(grid.centres[row])
         name = district.hexes["label"].iloc[row]
-        places = rules.sites.new_shelter_places if shelter else np.nan
+        places = rules.works.shelter_places if shelter else np.nan
         sites.append((work.kind, name, places, row, point, "works"))
     table = pd.DataFrame(sites, columns=["kind", "name", "capacity", "hex", "point", "source"])
     placed = at_their_doors(table, near, grid)

@@ -9,14 +9,12 @@ from geopandas import GeoDataFrame
 from pyproj import Geod
 
 from gisplan.errors import InputError
-from gisplan.sources.crs import DEGREES, Bounds, describe, sides_m, widen
+from gisplan.sources.crs import DEGREES, Bounds, describe, sides_m
 from gisplan.sources.limits import MAX_HEXES, MAX_LATITUDE, MAX_SPAN_KM, check_limit
 from gisplan.sources.numbers import readings
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
 from gisplan.sources.table import Table, plain
 from gisplan.sources.vectors import read_vector
-
-__all__ = ["Bounds", "check_area", "parse_bbox", "read_boundary", "read_quarters", "widen"]
 
 NAME = ("name", "quarter", "nom", "nome", "nombre", "naam", "quartier", "bairro", "barrio", "ward")
 ANTIMERIDIAN = (

@@ -3,9 +3,12 @@
 import math
 from typing import Any, TypeAlias
 
+import numpy as np
+import shapely
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
 
+from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.sources.source import Source
 
@@ -50,6 +53,11 @@ def ask(source: Source) -> str:
     return f"You can give its EPSG code, as in {source.spelled(crs='EPSG:32722')}."
 
 
+def in_feet(crs: CRS | None) -> bool:
+    """Whether a plane's coordinates are in feet, so that heights over it may well be too."""
+    return crs is not None and crs.is_projected and crs.axis_info[0].unit_conversion_factor != 1
+
+
 def project_bounds(bounds: Bounds, origin: Any, target: Any) -> Bounds:
     """The box that holds `bounds` in another CRS. It is infinite where that CRS does not reach."""
     transformer = Transformer.from_crs(origin, target, always_xy=True)
@@ -78,6 +86,12 @@ def sides_m(bounds: Bounds) -> tuple[float, float]:
     west, south, east, north = bounds
     shrink = math.cos(math.radians((south + north) / 2))
     return (east - west) * METRES_PER_DEGREE * shrink, (north - south) * METRES_PER_DEGREE
+
+
+def rough_area_m2(shapes: Any) -> FloatArray:
+    """The size of each of many small polygons in degrees."""
+    latitude = shapely.bounds(shapes)[:, 1::2].mean(axis=1)
+    return np.asarray(shapely.area(shapes) * (METRES_PER_DEGREE**2 * np.cos(np.radians(latitude))))
 
 
 def describe(bounds: Bounds) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -13,18 +14,13 @@ from rasterio.windows import Window
 
 from gisplan.errors import InputError
 from gisplan.sources import rasters
-from gisplan.sources.crs import DEGREES, Bounds, project_bounds, sides_m
+from gisplan.sources.archives import of_layer
+from gisplan.sources.crs import DEGREES, Bounds, in_feet, project_bounds, sides_m
 from gisplan.sources.limits import MAX_AVERAGED_CELLS, MAX_DEM_CELL_M, MAX_RASTER_CELLS, check_limit
 from gisplan.sources.rasters import Raster, apply, cell_size_m, open_raster, raster_crs
 from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source
-from gisplan.sources.table import plain
+from gisplan.sources.units import metres_in
 
-UNITS_M = {
-    **dict.fromkeys(["m", "metre", "metres", "meter", "meters"], 1.0),
-    **dict.fromkeys(["ft", "foot", "feet", "international_foot"], 0.3048),
-    **dict.fromkeys(["us_ft", "ftus", "foot_us", "us_survey_foot", "us_survey_feet"], 1200 / 3937),
-    **{"dm": 0.1, "cm": 0.01, "mm": 0.001},
-}
 # Below the Dead Sea's shore and above Everest, a height is a marker for "unknown".
 LOWEST_M, HIGHEST_M = -450, 8900
 ENOUGH_CELLS = 16_000_000
@@ -78,7 +74,25 @@ def _tiles(givens: Sequence[Given]) -> Iterator[tuple[Source, str]]:
             files = [file for file in map(source.at, inside) if rasters.is_raster(file)]
         if not files:
             raise InputError(f"{source} holds no raster. Give the folder that has the tiles.")
-        yield from ((file, name) for file in files for name in rasters.raster_names(file))
+        file_of = {name: file for file in files for name in rasters.raster_names(file)}
+        tiles = [(file_of[name], name) for name in of_layer(source, list(file_of))]
+        if len(tiles) > 1:
+            _refuse_companions(source, tiles)
+        yield from tiles
+
+
+def _refuse_companions(source: Source, tiles: list[tuple[Source, str]]) -> None:
+    """Elevation often comes with a mask, a hillshade or a surface model of the same ground."""
+    seen: dict[Bounds, str] = {}
+    for file, name in (tile for tile in tiles if not tile[1].lower().endswith(".vrt")):
+        stem = PurePosixPath(name).stem
+        with open_raster(file, name) as dataset:
+            other = seen.setdefault(rasters.extent(dataset), stem)
+        if other != stem:
+            raise InputError(
+                f"{source} holds several rasters of the same ground, such as {other} and {stem}. "
+                f"Choose the heights by a word of their names, as in {source.spelled(layer='DEM')}."
+            )
 
 
 def _read_tile(
@@ -142,16 +156,16 @@ def _in_metres(source: Source, heights: Any, unit_m: float) -> Any:
 
 def _unit_m(source: Source, dataset: Any, crs: CRS | None) -> float:
     if chosen := source.get("units"):
-        if plain(chosen) not in UNITS_M:
+        if (unit_m := metres_in(chosen)) is None:
             raise InputError(f"{source}: ::units is {chosen!r}. Use m, ft, us-ft, dm, cm or mm.")
-        return UNITS_M[plain(chosen)]
-    if (stated := plain(dataset.units[rasters.only_band(source, dataset) - 1] or "")) in UNITS_M:
-        return UNITS_M[stated]
+        return unit_m
+    if unit_m := metres_in(dataset.units[rasters.only_band(source, dataset) - 1] or ""):
+        return unit_m
     own = rasters.declared_crs(Source(source.path), dataset)
     for axis in [*(crs.axis_info if crs else []), *(own.axis_info if own else [])]:
         if axis.direction == "up":
             return float(axis.unit_conversion_factor)
-    if crs and crs.is_projected and crs.axis_info[0].unit_conversion_factor != 1:
+    if in_feet(crs):
         raise InputError(
             f"{source} has coordinates in feet and does not say what its heights are in. "
             f"Give {source.spelled(units='ft')} or {source.spelled(units='m')}."

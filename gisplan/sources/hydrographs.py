@@ -18,8 +18,8 @@ from gisplan.sources.times import (
     TIME_HEADERS,
     TIME_SETTINGS,
     Times,
-    check_rising,
     read_times,
+    rising_rows,
     time_columns,
 )
 from gisplan.sources.units import header_units, m3_s_in, metres_in
@@ -108,7 +108,7 @@ def _quantity(
     usual: str,
 ) -> FloatArray:
     """The column whose header holds one of `words`, in the usual unit."""
-    others = [header for header in table.headers if header not in time_columns(table)]
+    others = list(table.cells.columns.drop(time_columns(table)))
     named = [header for header in others if set(re.findall("[a-z]+", plain(header))) & set(words)]
     if not table.source.get(role) and len(named) > 1:
         raise InputError(
@@ -135,7 +135,7 @@ def _hydrograph(
             f"times. Add a column named minutes, or use {table.source.spelled(time='COLUMN')}."
         )
     times = times or Times(np.zeros(len(table)), dated=False)
-    check_rising(table, list(rows), times.minutes[rows])
+    rows = rising_rows(table, rows, times)
     known = rows[np.isfinite(values[rows])]
     if not len(known):
         raise InputError(f"{table.where(int(rows[0]))} has no value. Fill it in.")

@@ -4,7 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gisplan.errors import InputError
+from gisplan.sources.source import Source
 
 BLANKS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 GROUPING_SPACE = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
@@ -98,3 +103,14 @@ def angle_degrees(text: str) -> float | None:
         return None
     size = float(degrees) + float(minutes) / 60 + float(seconds) / 3600
     return -size if (before or after) in {"S", "W", "O", "-"} else size
+
+
+def is_nodata(source: Source, stored: Any) -> Any:
+    """Which of a file's values are the one that its `::nodata` setting calls unknown."""
+    text = source.get("nodata")
+    if text is None:
+        return False
+    nodata = readings(text).under(".")
+    if nodata is None:
+        raise InputError(f"{source}: ::nodata is {text!r}. Give a number, such as -9999.")
+    return np.isclose(stored, nodata, rtol=1e-6, atol=0)

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources import shares
 from gisplan.sources.coordinates import LAT, LON, WKT, check_near, has_coordinates, locate_rows
-from gisplan.sources.crs import Bounds, describe
+from gisplan.sources.crs import describe
 from gisplan.sources.hex_indexes import H3, index_column, read_indexes
 from gisplan.sources.limits import MAX_HEXES, MAX_PEOPLE, check_limit
 from gisplan.sources.population_raster import raster_people
@@ -34,6 +35,9 @@ COUNTS = {
 WORDS = {"fabric": ("tissu",), "quarter": ("quartier",)}
 # Such as POP2020, population_2022 or P21_POP.
 DATED = re.compile(r"(p\d\d)?pop(ulation)?\d*")
+NOT_A_COUNT = re.compile(r"km|\bha\b|sq|densit|%|thousand|millier|million|\b1?,?000", re.IGNORECASE)
+COARSE_HEXES = 1.5
+OVERLAPPING = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +47,6 @@ class Population:
     source: Source
     table: Table | None = None
     indexes: list[str] | None = None  # each row's H3 cell
-
-    @property
-    def resolution(self) -> int | None:
-        """The finest resolution of an H3 table."""
-        return max(map(h3.get_resolution, self.indexes)) if self.indexes else None
 
     def cells(self, resolution: int) -> list[str] | None:
         """The ground that an H3 table covers, as sorted cells of that resolution."""
@@ -97,23 +96,37 @@ def read_population(given: Given) -> Population:
 
 
 def share_population(
-    population: Population, hexes: Sequence[str], area: shapely.Geometry | None = None
+    population: Population,
+    hexes: Sequence[str],
+    area: shapely.Geometry | None = None,
+    settled: BoolArray | None = None,
 ) -> Shared:
-    """Share people among hexes by area. Those on and off the board add up to the source's."""
-    hexes = list(hexes)
+    """Share people among hexes by area. Those on and off the board add up to the source's.
+
+    A zone or cell larger than a hex puts its people in those of its hexes that are `settled`.
+    """
+    hexes, table = list(hexes), population.table
     outlines = shares.outlines(hexes)
-    notes: list[Message] = []
-    if population.table is None:
-        people, total, notes = raster_people(population.source, outlines, area)
-        columns = {}
+    coarse: BoolArray | bool
+    if table is None:
+        weights, counts, coarse, off_board, notes = raster_people(population.source, outlines, area)
+        total = float((weights @ counts).sum()) + off_board
     else:
-        table = population.table
         counts = table.counts(_people_column(table))
-        weights = _weights(population, table, counts, hexes, outlines)
-        people, total = weights @ np.nan_to_num(counts), float(np.nansum(counts))
-        columns = _other_columns(table, weights)
-        if blank := int(np.isnan(counts).sum()):
-            notes.append(message("sources.blank_population", count=blank))
+        weights, coarse = _weights(population, table, counts, hexes, outlines)
+        blank = int(np.isnan(counts).sum())
+        notes = [message("sources.blank_population", count=blank)] if blank else []
+        counts = np.nan_to_num(counts)
+        total = float(counts.sum())
+    by_area = people = weights @ counts
+    columns = {} if table is None else _word_columns(table, weights)
+    if settled is not None and np.any(coarse):
+        weights = shares.onto_settled(weights, coarse, settled)
+        people = weights @ counts
+        if moved := round((by_area - people)[~settled].sum()):
+            notes.append(message("sources.people_moved", count=moved))
+    if table is not None:
+        columns = _count_columns(table, weights) | columns
     fix = "Check that it holds counts of people, and give its ::nodata value if it has one."
     check_limit(population.source, total, MAX_PEOPLE, "people", fix)
     whole = shares.round_together(people)
@@ -129,25 +142,44 @@ def share_population(
 
 
 def _people_column(table: Table) -> str:
-    if table.source.get("column"):
-        return table.need("column")
-    if header := table.find(*PEOPLE):
-        return header
+    if table.source.get("column", "population"):
+        return table.need("column" if table.source.get("column") else "population")
     dated = [header for header in table.headers if DATED.fullmatch(header_key(header))]
-    return dated[0] if len(dated) == 1 else table.need("population")
+    header = table.find(*PEOPLE) or (dated[0] if len(dated) == 1 else table.need("population"))
+    if NOT_A_COUNT.search(header):
+        raise InputError(
+            f"{table.source}: {header!r} is not a count of people. Convert it, or name the column "
+            f"that is, as in {table.source.spelled(population='COLUMN')}."
+        )
+    return header
 
 
 def _weights(
     population: Population, table: Table, counts: np.ndarray, hexes: list[str], outlines: np.ndarray
-) -> shares.Weights:
-    if population.indexes is not None:
-        _refuse_repeats(table, population.indexes)
-        return shares.of_cells(population.indexes, hexes)
-    for row in np.flatnonzero(table.geometry.isna() & (counts > 0))[:1]:
-        raise InputError(f"{table.where(row)} has people but no position. Give it one.")
-    near: Bounds = tuple(shapely.total_bounds(outlines))
-    check_near(table, near)
-    return shares.of_shapes(table.geometry.to_numpy(), outlines)
+) -> tuple[shares.Weights, BoolArray]:
+    """Each row's shares, and which rows are larger than a hex."""
+    if (indexes := population.indexes) is not None:
+        _refuse_repeats(table, indexes)
+        weights = shares.of_cells(indexes, hexes)
+        size = 7.0 ** (h3.get_resolution(hexes[0]) - np.array([*map(h3.get_resolution, indexes)]))
+    else:
+        for row in np.flatnonzero(table.geometry.isna() & (counts > 0))[:1]:
+            raise InputError(f"{table.where(row)} has people but no position. Give it one.")
+        check_near(table, tuple(shapely.total_bounds(outlines)))
+        shapes = table.geometry.to_numpy()
+        weights = shares.of_shapes(shapes, outlines)
+        size = np.nan_to_num(shapely.area(shapes)) / shapely.area(outlines).mean()
+    _refuse_overlaps(table, weights @ (size * (counts > 0)))
+    return weights, size > COARSE_HEXES
+
+
+def _refuse_overlaps(table: Table, cover: FloatArray) -> None:
+    """`cover` is how many times over the rows cover each hex."""
+    if (cover > OVERLAPPING).sum() > (cover > 0).sum() / 4:
+        raise InputError(
+            f"{table.source} has zones that lie on top of each other, so people would be counted "
+            "twice. Keep one level and one year, with a single row for each zone."
+        )
 
 
 def _refuse_repeats(table: Table, indexes: list[str]) -> None:
@@ -161,11 +193,16 @@ def _refuse_repeats(table: Table, indexes: list[str]) -> None:
         )
 
 
-def _other_columns(table: Table, weights: shares.Weights) -> dict[str, np.ndarray]:
+def _count_columns(table: Table, weights: shares.Weights) -> dict[str, np.ndarray]:
     columns = {}
     for role, aliases in COUNTS.items():
         if (header := table.find(role, *aliases)) and np.isfinite(table.counts(header)).any():
             columns[role] = weights @ np.nan_to_num(table.counts(header))
+    return columns
+
+
+def _word_columns(table: Table, weights: shares.Weights) -> dict[str, np.ndarray]:
+    columns = {}
     for role, aliases in WORDS.items():
         if header := table.find(role, *aliases):
             texts = table.texts(header)

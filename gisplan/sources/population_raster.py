@@ -1,49 +1,99 @@
 """Share a raster's counts of people among hexes, by area and without resampling."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from affine import Affine
 from pyproj import CRS, Transformer
+from scipy.sparse import csr_array, hstack
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources import rasters, shares
-from gisplan.sources.crs import DEGREES, METRES_PER_DEGREE, Bounds
-from gisplan.sources.dem import UNITS_M
+from gisplan.sources.crs import DEGREES, Bounds, rough_area_m2
 from gisplan.sources.source import Source
 from gisplan.sources.table import plain
+from gisplan.sources.units import metres_in
 
 DENSITY_M2 = {"km2": 1e6, "ha": 1e4}
 DENSITY_NAME = re.compile(r"densit|_pd_")
 HEIGHT_DRIVERS = {"SRTMHGT", "DTED", "USGSDEM"}
 CELLS_AT_ONCE = 200_000
+NODATA_MARKERS = (9999, 32_767, 65_535, 99_999, 999_999)
+MOST_PEOPLE_PER_HA = 2000
+LEAST_CELLS_JUDGED = 50
 
 
-def raster_people(
-    source: Source, hexes: np.ndarray, area: shapely.Geometry | None
-) -> tuple[FloatArray, float, list[Message]]:
-    """People in each hex, people on the board or in `area`, and what the raster left unknown."""
+class RasterPeople(NamedTuple):
+    """The cells that hold people, and their shares in each hex."""
+
+    weights: shares.Weights
+    counts: FloatArray
+    coarse: bool  # a cell is larger than a hex
+    off_board: float  # people who are in the area, but in no hex
+    notes: list[Message]
+
+
+def raster_people(source: Source, hexes: np.ndarray, area: shapely.Geometry | None) -> RasterPeople:
+    """Only the window over the hexes and `area` is read."""
     board = shapely.union_all(hexes)
     bounds: Bounds = tuple(shapely.total_bounds([board, area]))
-    fringe = np.array([area.difference(board) if area else shapely.Polygon()])
-    people, outside, covered = np.zeros(len(hexes)), 0.0, []
-    for counts, transform, crs in _windows(source, bounds):
-        rows, columns = np.nonzero(counts > 0)
+    fringe = _tiled(np.array([area.difference(board) if area else shapely.Polygon()]))
+    weights, counts, cell_m2 = [csr_array((len(hexes), 0))], [np.zeros(0)], np.inf
+    off_board, covered, known = 0.0, [], np.zeros(len(hexes), bool)
+    for values, transform, crs in _windows(source, bounds):
+        _refuse_markers(source, values)
+        rows, columns = np.nonzero(values > 0)
         for start in range(0, len(rows), CELLS_AT_ONCE):
             row, column = (cells[start : start + CELLS_AT_ONCE] for cells in (rows, columns))
             squares = _squares(transform, crs, column, row, 1, 1)
-            amounts = counts[row, column] * _people_per_value(source, squares)
-            people += shares.of_shapes(squares, hexes) @ amounts
-            outside += float((shares.of_shapes(squares, _tiled(fringe)) @ amounts).sum())
+            counts.append(values[row, column] * _people_per_value(source, squares))
+            weights.append(shares.of_shapes(squares, hexes))
+            off_board += float((shares.of_shapes(squares, fringe) @ counts[-1]).sum())
+            cell_m2 = float(rough_area_m2(squares[:1])[0])
         corner = np.zeros(1)
-        covered.extend(_squares(transform, crs, corner, corner, *counts.shape[::-1]))
-    beyond = int((~shapely.intersects(shapely.union_all(covered), shapely.centroid(hexes))).sum())
-    notes = [message("sources.beyond_raster", count=beyond)] if beyond else []
-    return people, float(people.sum()) + outside, notes
+        covered.extend(_squares(transform, crs, corner, corner, *values.shape[::-1]))
+        known |= _has_value(values, transform, crs, hexes)
+    people = np.concatenate(counts)
+    _refuse_crowds(source, people, cell_m2)
+    weight = hstack(weights, format="csr")
+    inside = shapely.intersects(shapely.union_all(covered), shapely.centroid(hexes))
+    unknown = {"beyond_raster": ~inside, "nodata_people": inside & ~known & (weight @ people == 0)}
+    notes = [message(f"sources.{k}", count=int(v.sum())) for k, v in unknown.items() if v.any()]
+    return RasterPeople(weight, people, cell_m2 > rough_area_m2(hexes).max(), off_board, notes)
+
+
+def _has_value(values: FloatArray, transform: Affine, crs: CRS, hexes: np.ndarray) -> BoolArray:
+    """Whether the cell nearest each hex's centre holds a count, be it zero."""
+    centres = shapely.get_coordinates(shapely.centroid(hexes)).T
+    x, y = Transformer.from_crs(DEGREES, crs, always_xy=True).transform(*centres)
+    columns, rows = np.floor(rasters.apply(~transform, x, y)).astype(int)
+    at = rows.clip(0, values.shape[0] - 1), columns.clip(0, values.shape[1] - 1)
+    return np.asarray(values[at] >= 0)
+
+
+def _refuse_markers(source: Source, values: FloatArray) -> None:
+    most = np.nanmax(values, initial=0)
+    if most in NODATA_MARKERS and (values == most).sum() > 1:
+        raise InputError(
+            f"{source} has many cells of exactly {most:,.0f} people, which must mean unknown. "
+            f"Give it as {source.spelled(nodata=f'{most:.0f}')}."
+        )
+
+
+def _refuse_crowds(source: Source, people: FloatArray, cell_m2: float) -> None:
+    """Densities or heights, read as counts, pack a whole town tighter than any slum."""
+    if len(people) < LEAST_CELLS_JUDGED or source.get("units"):
+        return
+    if (typical := np.median(people) / cell_m2 * 1e4) > MOST_PEOPLE_PER_HA:
+        raise InputError(
+            f"{source} puts {typical:,.0f} people on a typical hectare, more than any town has. If "
+            f"it holds densities, give {source.spelled(units='people/km2')}; if they really are "
+            "counts, ::units=people."
+        )
 
 
 def _windows(source: Source, bounds: Bounds) -> list[tuple[FloatArray, Affine, CRS]]:
@@ -52,7 +102,7 @@ def _windows(source: Source, bounds: Bounds) -> list[tuple[FloatArray, Affine, C
     boxes: list[Any] = []
     for name in rasters.raster_names(source):
         with rasters.open_raster(source, name) as dataset:
-            if dataset.driver in HEIGHT_DRIVERS or plain(dataset.units[0] or "") in UNITS_M:
+            if dataset.driver in HEIGHT_DRIVERS or metres_in(dataset.units[0] or ""):
                 raise InputError(f"{source} holds heights, not people. Give it to --dem.")
             crs = rasters.raster_crs(source, dataset)
             missed = rasters.no_overlap(source, dataset, crs, bounds)
@@ -97,5 +147,4 @@ def _people_per_value(source: Source, squares: Any) -> FloatArray:
         raise InputError(
             f"{source}: ::units is {source.get('units')!r}. Use people, people/km2 or people/ha."
         )
-    shrink = np.cos(np.radians(shapely.bounds(squares)[:, 1]))
-    return np.asarray(shapely.area(squares) * METRES_PER_DEGREE**2 * shrink / per_m2)
+    return rough_area_m2(squares) / per_m2

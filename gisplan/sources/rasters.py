@@ -16,7 +16,7 @@ from rasterio.windows import Window
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.archives import members, need_members
+from gisplan.sources.archives import members, need_members, of_layer
 from gisplan.sources.crs import (
     DEGREES,
     METRES_PER_DEGREE,
@@ -28,9 +28,8 @@ from gisplan.sources.crs import (
     stated_crs,
 )
 from gisplan.sources.limits import MAX_RASTER_CELLS, check_limit
-from gisplan.sources.numbers import readings
+from gisplan.sources.numbers import is_nodata
 from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source, reading
-from gisplan.sources.table import plain
 
 SUFFIXES = {
     *(".tif", ".tiff", ".vrt", ".asc", ".hgt", ".img", ".bil", ".flt", ".dem", ".xyz", ".jp2"),
@@ -76,9 +75,7 @@ def is_raster(source: Source) -> bool:
 
 def raster_names(source: Source) -> list[str]:
     """GDAL's name for each raster in the file, narrowed in an archive by `::layer`."""
-    names = need_members(source, SUFFIXES, "raster")
-    chosen = plain(source.get("layer") or "")
-    return [name for name in names if plain(PurePosixPath(name).stem) == chosen] or names
+    return of_layer(source, need_members(source, SUFFIXES, "raster"))
 
 
 @contextmanager
@@ -184,12 +181,7 @@ def read_band(source: Source, dataset: Any, band: int, window: Window | None = N
     window = window or Window(0, 0, dataset.width, dataset.height)
     check_limit(source, window.height * window.width, MAX_RASTER_CELLS, "cells to read", SMALLER)
     stored = dataset.read(band, window=window, masked=True)
-    missing = np.ma.getmaskarray(stored)
-    if text := source.get("nodata"):
-        nodata = readings(text).under(".")
-        if nodata is None:
-            raise InputError(f"{source}: ::nodata is {text!r}. Give a number, such as -9999.")
-        missing |= np.isclose(stored.data, nodata, rtol=1e-6, atol=0)
+    missing = np.ma.getmaskarray(stored) | is_nodata(source, stored.data)
     with np.errstate(over="ignore", invalid="ignore"):
         values: FloatArray = stored.data.astype(np.float32)
         values *= dataset.scales[band - 1]

@@ -15,7 +15,10 @@ from typing import TypeAlias
 from gisplan.errors import GisplanError, InputError
 
 SEPARATOR = "::"
-TABLE_SETTINGS = ("layer", "sheet", "encoding", "decimal", "crs", "axes", "lon", "lat", "geometry")
+TABLE_SETTINGS = (
+    *("layer", "sheet", "encoding", "decimal", "nodata"),
+    *("crs", "axes", "lon", "lat", "geometry"),
+)
 RASTER_SETTINGS = ("crs", "layer", "variable", "band", "units", "nodata")
 
 

@@ -12,7 +12,7 @@ from geopandas import GeoSeries
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.numbers import BLANKS, Readings, count_mark, proven_mark, readings
+from gisplan.sources.numbers import BLANKS, Readings, count_mark, is_nodata, proven_mark, readings
 from gisplan.sources.source import Source
 
 BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
@@ -125,13 +125,14 @@ class Table:
                 values[row] = cell
             elif pd.isna(cell) is not True:
                 raise self.fault(row, header, "is not a number", "Correct it or leave it blank.")
-        return values
+        return np.where(is_nodata(self.source, values), np.nan, values)
 
     def counts(self, header: str) -> FloatArray:
         """A column of people or places, which cannot be negative."""
         values = self.numbers(header, whole=True)
         for row in np.flatnonzero(values < 0)[:1]:
-            raise self.fault(row, header, "is negative", "Leave it blank if it is unknown.")
+            marked = self.source.spelled(nodata=f"{values[row]:.10g}")
+            raise self.fault(row, header, "is negative", f"If that means unknown, give {marked}.")
         return values
 
     def fault(self, row: int | np.integer[Any], header: str, cause: str, fix: str) -> InputError:

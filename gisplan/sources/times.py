@@ -1,7 +1,7 @@
 """Times as files write them: in a name, in a CF attribute, or in a table's column."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -9,10 +9,10 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from dateutil.parser import parse
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import FloatArray, IntArray
 from gisplan.errors import InputError
 from gisplan.sources.quantities import MINUTES_IN, minutes_in
-from gisplan.sources.table import Table, plain
+from gisplan.sources.table import Table, cell_text, plain
 
 DAY_MIN = 1440.0
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -23,6 +23,15 @@ TIME_HEADERS = (
     "t s", "hours", "hour", "time h", "t h", "heure", "heures", "hora", "temps", "t",
 )  # fmt: skip
 DATE_HEADERS = ("date", "day", "data", "fecha", "jour")
+PART_HEADERS = (
+    ("year", "annee", "ano", "jahr"), ("month", "mois", "mes", "monat"),
+    ("day", "jour", "dia", "tag"), ("hour", "hours", "heure", "hora", "stunde"),
+    ("minute", "minutes", "min", "minuto"),
+)  # fmt: skip
+ELAPSED_HEADER = re.compile(
+    rf"((elapsed|time|temps|t)[\W_]+)+(in[\W_])?({'|'.join(MINUTES_IN)})\W*", re.IGNORECASE
+)
+MIDNIGHT_JUMP_MIN = DAY_MIN * 2 / 3
 SPREADSHEET_DAYS = 20_000, 80_000  # 1954 to 2119, counted as spreadsheets count dates
 SPREADSHEET_EPOCH_DAY = 25_569
 
@@ -106,43 +115,88 @@ def written(minutes: float, dated: bool) -> str:
 
 
 def time_columns(table: Table) -> list[str]:
-    """The headers of the date and the time of day, of the one time column, or none."""
-    found = table.find("date", *DATE_HEADERS), table.find("time", *TIME_HEADERS)
-    return list(dict.fromkeys(header for header in found if header))
+    """The headers that between them give each row's time, if any do."""
+    return [header for part in _date_and_clock(table) for header in part]
 
 
 def read_times(table: Table) -> Times | None:
     """The time of each row: dates, times of day, or time elapsed. None with no such column."""
-    headers = time_columns(table)
-    if not headers:
+    date, clock = _date_and_clock(table)
+    columns = [table.texts(header) for header in (*date, *clock)]
+    if not columns:
         return None
-    columns = [table.texts(header) for header in headers]
     for row, cells in enumerate(zip(*columns, strict=True)):
         if not all(cells):
             raise InputError(f"{table.where(row)} has no time. Fill it in, or delete the row.")
-    if len(headers) == 2:
-        days = _dates(table, [re.sub(r"[ T]00:00(:00)?$", "", text) for text in columns[0]], True)
-        if not (days % DAY_MIN).any():
-            return Times(days + _elapsed(table, headers[1]), dated=True)
-        return Times(days, dated=True)
-    if not columns[0] or moment_in(columns[0][0]) is not None:
-        return Times(_dates(table, columns[0]), dated=True)
-    minutes = _elapsed(table, headers[0])
-    if ":" not in columns[0][0]:
+    if date:
+        texts = ["-".join(cells) for cells in zip(*columns[: len(date)], strict=True)]
+        days = _dates(table, texts, hours_apart=bool(clock))
+        if (days % DAY_MIN).any():
+            return Times(days, dated=True)
+        return Times(days + _elapsed_in(table, clock), dated=True)
+    minutes = _elapsed_in(table, clock)
+    if ":" not in columns[0][0] and len(clock) == 1:
         return Times(minutes, dated=bool(minutes[0] > 1e6))
-    # Times of day run on past midnight. A smaller step back is a mistake, left for the caller.
-    midnights = np.cumsum(np.diff(minutes, prepend=minutes[0]) < -DAY_MIN * 2 / 3)
-    minutes = minutes + midnights * DAY_MIN
+    # Times of day run on past midnight, and back again where the next gauge's rows begin. A
+    # smaller step back is a mistake, left for the caller.
+    midnights = 0
+    for row, step in enumerate(np.diff(minutes), 1):
+        midnights += int(step < -MIDNIGHT_JUMP_MIN) - int(midnights and step > MIDNIGHT_JUMP_MIN)
+        minutes[row] += midnights * DAY_MIN
     return Times(minutes - minutes.min(), dated=False)
 
 
-def check_rising(table: Table, rows: Sequence[int], minutes: FloatArray) -> None:
-    """Refuse a series, given as rows of a table, whose times repeat or go back."""
-    for late in np.flatnonzero(np.diff(minutes) <= 0)[:1]:
+def rising_rows(table: Table, rows: IntArray, times: Times) -> IntArray:
+    """A series' rows from first to last; services often list the newest first. Times that repeat
+    or are otherwise out of order are refused."""
+    falling = (np.diff(times.minutes[rows]) < 0).all() and (times.dated or len(rows) > 2)
+    rows = rows[::-1] if falling else rows
+    for late in np.flatnonzero(np.diff(times.minutes[rows]) <= 0)[:1]:
         raise InputError(
             f"{table.where(rows[late + 1])}: the times are out of order, as this one is not after "
             "the one before. Sort the rows by time, and give each time once."
         )
+    return rows
+
+
+def _date_and_clock(table: Table) -> tuple[list[str], list[str]]:
+    """The columns of the date, which may hold the time too, and those of the time of day or the
+    time elapsed. What no header names is known by its cells, so that times are never ignored."""
+    date, time = table.find("date", *DATE_HEADERS), table.find("time", *TIME_HEADERS)
+    year, month, day, hour, minute = (table.find(*names) for names in PART_HEADERS)
+    if time and _is_date(table.texts(time)[0]):
+        return [time], []
+    time = time or next(filter(ELAPSED_HEADER.fullmatch, table.headers), None)
+    time = time or _holding(table, lambda text: bool(re.fullmatch(_CLOCK, text.lower())))
+    clock = [hour, minute] if hour and minute and time in (hour, minute) else [time] if time else []
+    if year and month and day and date in (None, day):
+        return [year, month, day], clock
+    if date and date != time and (time or _is_date(table.texts(date)[0])):
+        return [date], clock
+    if date:
+        return [], [date]
+    counted = time and len(clock) == 1 and ":" not in table.texts(time)[0]
+    date = None if counted else _holding(table, _is_date)
+    return [date] if date else [], clock
+
+
+def _is_date(text: str) -> bool:
+    return (
+        bool(re.search(r"\d{4}|\d[-/.]\d+[-/.]\d|\d-[A-Za-z]", text))
+        and moment_in(text) is not None
+    )
+
+
+def _holding(table: Table, is_time: Callable[[str], bool]) -> str | None:
+    """The most varied column that starts with such times; of a start and an end, the end."""
+    found = [h for h in table.headers if all(map(is_time, map(cell_text, table.cells[h].head(5))))]
+    return max(reversed(found), key=lambda header: len(set(table.texts(header))), default=None)
+
+
+def _elapsed_in(table: Table, clock: list[str]) -> FloatArray:
+    if len(clock) == 2:
+        return table.numbers(clock[0]) * 60 + table.numbers(clock[1])
+    return _elapsed(table, clock[0]) if clock else np.zeros(len(table))
 
 
 def _dates(table: Table, texts: list[str], hours_apart: bool = False) -> FloatArray:

@@ -4,22 +4,33 @@ import re
 from dataclasses import dataclass
 
 from gisplan.sources.quantities import MINUTES_IN
+from gisplan.sources.table import plain
 
 METRES_IN = {
     **dict.fromkeys(("m", "meter", "meters", "metre", "metres"), 1.0),
+    "dm": 0.1,
     **dict.fromkeys(("cm", "centimeters", "centimetres"), 0.01),
     **dict.fromkeys(("mm", "millimeter", "millimeters", "millimetre", "millimetres"), 0.001),
-    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
+    **dict.fromkeys(("ft", "foot", "feet", "international_foot"), 0.3048),
+    **dict.fromkeys(("us_ft", "ftus", "foot_us", "us_survey_foot", "us_survey_feet"), 1200 / 3937),
     **dict.fromkeys(("in", "inch", "inches"), 0.0254),
 }
 M3_S_IN = {
     **dict.fromkeys(("m3s", "m3s1", "m3sec", "cms", "cumec", "cumecs"), 1.0),
     **dict.fromkeys(("ls", "ls1", "lps", "lsec"), 0.001),
     **dict.fromkeys(("cfs", "ft3s", "ft3s1", "ft3sec", "cusecs"), 0.3048**3),
+    "mgd": 3785.411784 / 86_400,
+    "gpm": 0.003785411784 / 60,
     **dict.fromkeys(("m3h", "m3h1", "m3hr"), 1 / 3600),
     **dict.fromkeys(("m3d", "m3day"), 1 / 86_400),
     **dict.fromkeys(("mld", "mlday"), 1000 / 86_400),
 }
+DATUM = re.compile(r"(?<=[mt])(aod|a?sl|amsl|ahd|ngf|nap|nhn|od|cd)$")
+HEADER_UNITS = re.compile(
+    rf"(?:^|[ _])((?:{'|'.join([*METRES_IN, *M3_S_IN])}|l|ml|cubic)(?:[ _/3³].*)?)$", re.IGNORECASE
+)
+# "Level in cm" is not in inches.
+PREPOSITION = re.compile(r"^(?:in|en|em)[ _]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,13 +47,13 @@ def rain_units(text: str) -> RainUnits | None:
     >>> rain_units("[kg/(m^2)]"), rain_units("kg m-2 s-1").per_min * 60, rain_units("dBZ")
     (RainUnits(mm=1.0, per_min=None), 1.0, None)
     """
-    plain = re.sub(
+    bare = re.sub(
         r"[\[\]()^*{}]|of water.*", "", text.lower().replace("²", "2").replace("⁻¹", "-1")
     )
-    plain = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", plain).replace(" per ", "/").strip()
+    bare = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", bare).replace(" per ", "/").strip()
     found = re.fullmatch(
         r"(0\.0*1)? ?([a-z]+)(?: ?[/_] ?([1-9][0-9]{0,3})? ?([a-z]+)|[ .]+([a-z]+)-1)?",
-        re.sub(r"^mm(hr?)(-1)?$", r"mm/\1", plain),
+        re.sub(r"^mm(hr?)(-1)?$", r"mm/\1", bare),
     )
     if not found or found[2] not in METRES_IN:
         return None
@@ -60,7 +71,8 @@ def metres_in(text: str) -> float | None:
     >>> metres_in("[ft]"), metres_in("m NGF"), metres_in("m/s")
     (0.3048, 1.0, None)
     """
-    return METRES_IN.get(re.split(r"[ ,+]", text.lower().strip("[]() "))[0])
+    first = re.split(r"[ ,+_]", text.lower().strip("[]() "))[0]
+    return METRES_IN.get(plain(text)) or METRES_IN.get(DATUM.sub("", first))
 
 
 def m3_s_in(text: str) -> float | None:
@@ -69,19 +81,18 @@ def m3_s_in(text: str) -> float | None:
     >>> m3_s_in("m³/s"), m3_s_in("L/s"), m3_s_in("mm")
     (1.0, 0.001, None)
     """
-    return M3_S_IN.get(re.sub(r"[^a-z0-9]", "", text.lower().replace("³", "3")))
+    short = re.sub(r"cubic (m|f)\w+", lambda unit: "m3" if unit[1] == "m" else "ft3", text.lower())
+    return M3_S_IN.get(re.sub(r" per |(?<=sec)ond|[^a-z0-9]", "", short.replace("³", "3")))
 
 
 def header_units(header: str) -> str:
     """What a header gives after its first word, or in brackets.
 
-    >>> header_units("Débit (m3/s)"), header_units("rain_mm_h"), header_units("level")
-    ('m3/s', 'mm_h', '')
+    >>> [header_units(h) for h in ("Débit (m3/s)", "rain_mm_h", "Level in cm", "FlowCfs", "level")]
+    ['m3/s', 'mm_h', 'cm', 'Cfs', '']
     """
-    bracketed = re.search(r"[(\[](.+)[)\]]", header)
-    tail = re.search(
-        r"(?:^|[ _])((?:[cm]?m|in(?:ch|ches)?|ft|feet|l|ml|cfs|cms|cumecs)(?:[ _/3³].*)?)$",
-        header.strip(),
-        re.IGNORECASE,
-    )
-    return bracketed[1].strip() if bracketed else tail[1] if tail else ""
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", header.strip())
+    found = re.search(r"[(\[](.+)[)\]]", header) or HEADER_UNITS.search(words)
+    units = found[1].strip() if found else ""
+    rest = PREPOSITION.sub("", units)
+    return rest if HEADER_UNITS.match(rest) else units

@@ -15,8 +15,9 @@ from gisplan.district.labels import in_label_order
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.sources.area import Bounds, check_area, parse_bbox, read_boundary, read_quarters, widen
+from gisplan.sources.area import check_area, parse_bbox, read_boundary, read_quarters
 from gisplan.sources.corrections import Correction, read_corrections
+from gisplan.sources.crs import Bounds, describe, widen
 from gisplan.sources.dem import dem_footprint, read_dem
 from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
 from gisplan.sources.idf import read_idf
@@ -93,7 +94,6 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
     if corrections is None and kept:
         record.origins["corrections"] = message("origin.kept", count=len(kept))
     idf = record.read("idf", request.idf, read_idf)
-    shared = _share(request, population, grid, area, record)
     report("Reading the elevation")
     dem = read_dem(_dem_files(request, reach, record), reach, request.cell_size)
     report("Reading the streets")
@@ -102,6 +102,7 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
     _check_overlap(osm_file, "street", osm.streets, grid)
     _check_overlap(request.sites, "site", sites, grid)
     _check_overlap(request.quarters, "quarter", quarters, grid)
+    shared = _share(request, population, grid, area, osm, record)
     if quarters is None and shared and "quarter" in shared.table:
         record.origins["quarters"] = record.origins["population"]
     return Materials(
@@ -197,7 +198,12 @@ def _mapped_area(request: BuildRequest) -> tuple[Any, Osm]:
 
 
 def _share(
-    request: BuildRequest, population: Population | None, grid: HexGrid, area: Any, record: _Record
+    request: BuildRequest,
+    population: Population | None,
+    grid: HexGrid,
+    area: Any,
+    osm: Osm,
+    record: _Record,
 ) -> Shared | None:
     if population is None and request.offline:
         return None
@@ -205,7 +211,9 @@ def _share(
         population = read_population(ghsl.download_population(grid.bounds))
         record.downloaded("population", "GHSL", ghsl.CREDIT)
     report("Sharing the population among hexes")
-    return share_population(population, grid.cells, area)
+    mapped = np.concatenate([osm.streets.geometry, osm.buildings.geometry])
+    settled = grid.total(shapely.STRtree(mapped).query(grid.polygons, "intersects")[0]) > 0
+    return share_population(population, grid.cells, area, settled)
 
 
 def _dem_files(request: BuildRequest, reach: Bounds, record: _Record) -> Sequence[Given]:
@@ -227,8 +235,7 @@ def _osm_file(request: BuildRequest, reach: Bounds, record: _Record) -> Given:
 def _check_overlap(file: Given | None, thing: str, layer: Any, grid: HexGrid) -> None:
     if file is None or grid.tree.query(layer.geometry.to_numpy(), predicate="intersects").size:
         return
-    box = ",".join(f"{degrees:.3f}" for degrees in grid.bounds)
     raise InputError(
-        f"{split_source(file)} has no {thing} in the area ({box}). Give files of the same place, "
-        "and check that longitude comes before latitude."
+        f"{split_source(file)} has no {thing} in the area ({describe(grid.bounds)}). Give files "
+        "of the same place, and check that longitude comes before latitude."
     )

@@ -88,3 +88,10 @@ def test_added_error_is_seeded_and_of_the_size_asked():
     assert np.array_equal(first.bed_m, again.bed_m, equal_nan=True)
     assert np.nanstd(first.ground_m - terrain.ground_m) == pytest.approx(1, rel=0.1)
     assert np.nanmax(first.ground_m - first.bed_m) > 0.5
+
+
+def test_an_upland_dem_padded_with_zeros_is_not_a_pit():
+    height_m = 500 + dammed_valley(0)
+    height_m[:, :30] = 0
+    with pytest.raises(InputError, match="::nodata=0"):
+        condition(height_m, 30, streets=shapely.LineString([(10, 40), (70, 40)]))

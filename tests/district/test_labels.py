@@ -80,7 +80,7 @@ def test_a_hex_is_found_by_label_or_index_however_typed():
 def test_a_quarter_is_found_in_any_case_and_with_spaces():
     town = shared_town()
     name = town.hexes["quarter"][0]
-    assert find_quarter(town, name.upper().replace("-", " ")) == name
+    assert find_quarter(town, name.upper().replace(" ", "-")) == name
     with pytest.raises(InputError, match=name):
         find_quarter(town, f"{name}xx")
 

@@ -167,3 +167,11 @@ def test_zipped_srtm_and_ascii_tiles_are_read_in_place(data):
     lon, lat = Transformer.from_crs(32756, 4326, always_xy=True).transform(382_400, 6_354_400)
     window = read_dem([f"{zipped}::crs=32756"], (lon, lat, lon + 0.0005, lat + 0.0005))
     assert window.values.size < read_dem([zipped]).values.size == 416 * 321
+
+
+def test_a_mask_beside_the_heights_is_not_taken_for_them(tmp_path):
+    write(tmp_path / "N43_AUX.tif", SLOPE * 0)
+    write(tmp_path / "N43_DEM.tif")
+    with pytest.raises(InputError, match=r"same ground.*::layer=DEM"):
+        read_dem([tmp_path], NEAR)
+    assert np.array_equal(read_dem([f"{tmp_path}::layer=DEM"], NEAR).values, SLOPE)

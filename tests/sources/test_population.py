@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from gisplan.errors import InputError
 from gisplan.sources.population import read_population, share_population
 from gisplan.sources.shares import outlines, round_together
+from tests.rain_files import said
 
 PARENT = h3.latlng_to_cell(43.73, 7.42, 8)
 HEXES = sorted(h3.cell_to_children(PARENT, 9))
@@ -66,6 +67,8 @@ def test_indexes_turned_into_numbers_are_recovered(tmp_path, spell):
         ("h3,population", [(HEXES[0], "1e30")], "the limit is"),
         ("h3,population", [(FAR, 9)], "do not overlap"),
         ("h3,pop2010,pop2020", [(HEXES[0], 1, 2)], "::population=COLUMN"),
+        ("h3,Population (thousands)", [(HEXES[0], 1)], "not a count"),
+        ("h3,population", [(PARENT, 7), *((cell, 1) for cell in HEXES)], "counted twice"),
         ("zone,population", [("A", 1)], "does not say where"),
         ("lon,lat,population", [(43.73, 7.42, 1)], "swapped"),
         ("lon,lat,population", [(7.42, 43.73, 1), ("", "", 4)], "people but no position"),
@@ -152,3 +155,51 @@ def test_the_real_totals_are_kept(data):
     inner = h3.geo_to_cells(box.buffer(-0.01), 9)
     moroni = share(data / "moroni" / "com_ppp_2020_UNadj.tif", inner, box)
     assert moroni.in_source == pytest.approx(39_100, rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["cell", "polygon", "raster"])
+def test_a_large_zone_puts_its_people_where_there_are_streets(tmp_path, kind):
+    if kind == "cell":
+        path = table(tmp_path, "h3,pop", [(PARENT, 700)])
+    elif kind == "polygon":
+        path = table(tmp_path, "wkt,pop", [(f'"{shapely.union_all(outlines(HEXES)).wkt}"', 700)])
+    else:
+        path = raster(tmp_path, np.full((1, 1), 20_000), 0.06)
+    even = share(path).table.population
+    shared = share_population(read_population(path), HEXES, settled=np.arange(7) < 2)
+    assert list(shared.table.population) == pytest.approx([even.sum() / 2] * 2 + [0] * 5, abs=1)
+    assert shared.table.population.sum() == even.sum()
+    assert said(shared.notes) == ["sources.people_moved"]
+
+
+def test_people_counted_in_a_hex_with_no_street_stay_there(tmp_path):
+    population = read_population(table(tmp_path, "h3,pop", [(cell, 9) for cell in HEXES]))
+    assert set(share_population(population, HEXES, settled=np.arange(7) < 2).table.population) == {
+        9
+    }
+
+
+@pytest.mark.parametrize(
+    ("value", "cause", "setting"),
+    [(65_535, "::nodata=65535", "nodata=65535"), (9000, "people/km2", "units=people/km2")],
+)
+def test_a_marker_or_a_density_is_not_counted_as_people(tmp_path, value, cause, setting):
+    values = np.full((60, 60), value)
+    values[:, ::5] = 2
+    path = raster(tmp_path, values, 0.001)
+    with pytest.raises(InputError, match=cause):
+        share(path)
+    assert share(f"{path}::{setting}").in_source < 6000
+
+
+def test_hexes_where_a_raster_has_no_data_are_reported(tmp_path):
+    values = np.full((60, 60), np.nan)
+    values[30, 30] = 4
+    assert said(share(raster(tmp_path, values, 0.001)).notes) == ["sources.nodata_people"]
+
+
+def test_a_suppressed_count_can_be_declared_unknown(tmp_path):
+    path = table(tmp_path, "h3,pop", [(HEXES[0], 8), (HEXES[1], -1)])
+    with pytest.raises(InputError, match="::nodata=-1"):
+        share(path)
+    assert said(share(f"{path}::nodata=-1").notes) == ["sources.blank_population"]

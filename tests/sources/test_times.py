@@ -10,7 +10,7 @@ from gisplan.errors import InputError
 from gisplan.sources.source import Source
 from gisplan.sources.table import Table
 from gisplan.sources.times import moment_in, read_times, time_in_name
-from gisplan.sources.units import header_units, rain_units
+from gisplan.sources.units import header_units, m3_s_in, metres_in, rain_units
 
 
 def elapsed(settings=None, **columns):
@@ -77,3 +77,21 @@ def test_any_text_gives_times_or_our_own_error(texts, header):
         assert len(elapsed(**{header: texts})) == len(texts)
     for text in texts:
         time_in_name(text), rain_units(header_units(text))
+
+
+@pytest.mark.parametrize(
+    ("header", "scale_of", "scale"),
+    [
+        ("Level in m", metres_in, 1),
+        ("Hauteur (en cm)", metres_in, 0.01),
+        ("level_in", metres_in, 0.0254),
+        ("LevelFt", metres_in, 0.3048),
+        ("Stage (mAOD)", metres_in, 1),
+        ("level_cm_ngf", metres_in, 0.01),
+        ("flow_lps", m3_s_in, 0.001),
+        ("Flow in l/s", m3_s_in, 0.001),
+        ("Discharge, cubic feet per second", m3_s_in, 0.3048**3),
+    ],
+)
+def test_a_header_gives_its_units_however_it_words_them(header, scale_of, scale):
+    assert scale_of(header_units(header)) == pytest.approx(scale)

@@ -112,6 +112,15 @@ def test_water_levels_are_not_read_as_depths(tmp_path, name, depth, words):
         flood_of(raster(tmp_path / name, depth))
 
 
+def test_a_map_with_coordinates_in_feet_must_say_what_its_depths_are_in(tmp_path):
+    x, y = middle() / 0.3048
+    feet = "+proj=utm +zone=31 +datum=WGS84 +units=ft"
+    path = write_raster(tmp_path / "d.tif", [[2.0]], 20_000, (x - 10_000, y + 10_000), feet)
+    with pytest.raises(InputError, match="::units=ft"):
+        flood_of(path)
+    assert flood_of(f"{path}::units=ft")[1][-1] == pytest.approx(0.6096)
+
+
 def test_a_map_of_somewhere_else_is_refused(tmp_path):
     with pytest.raises(InputError, match="does not overlap"):
         flood_of(write_raster(tmp_path / "d.tif", [[1.0]], corner=(300_000, 4e6)))

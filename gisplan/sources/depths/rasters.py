@@ -12,6 +12,7 @@ from pyproj import CRS
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.crs import in_feet
 from gisplan.sources.depths.model import DEEPEST_M, MOST_CELLS, Canvas, DepthMaps
 from gisplan.sources.frames.files import open_frames
 from gisplan.sources.frames.frame import Frame, Wanted
@@ -128,6 +129,11 @@ def _metres(source: Source, frame: Frame) -> tuple[float, tuple[Message, ...]]:
             f"ground; if that is what it holds, give it as {source.spelled(units='m')}."
         )
     units = source.get("units") or frame.units
+    if not units and isinstance(frame.grid, AffineGrid) and in_feet(frame.grid.crs):
+        raise InputError(
+            f"{source} has coordinates in feet and does not say what its depths are in. "
+            f"Give {source.spelled(units='ft')} or {source.spelled(units='m')}."
+        )
     if (scale := metres_in(units or "m")) is None:
         raise InputError(
             f"{source} is in {units}, which is not a depth. Give a map of water depth; if its "
@@ -173,7 +179,8 @@ def _minutes(
     if frames[0].end_min is None:
         if not step:
             return None, (message("depth.deepest_of", count=len(frames)),)
-        minutes = positions(frames) * parse_minutes(step, f"The step of {source}")
+        step_min = parse_minutes(step, f"The step of {source}")
+        minutes = positions(frames, step_min) * step_min
     else:
         minutes = np.array([frame.end_min for frame in frames], float)
         minutes -= minutes[0] if frames[0].dated else min(minutes[0], 0)

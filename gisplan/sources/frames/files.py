@@ -1,5 +1,6 @@
-"""The frames of a file, or of a folder of files, in order of time."""
+"""The frames of a file, or of a folder or zip archive of files, in order of time."""
 
+import gzip
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,9 +9,10 @@ from pathlib import Path
 
 from gisplan.errors import InputError
 from gisplan.progress import report
+from gisplan.sources.archives import of_layer, unpacked
 from gisplan.sources.frames.bands import raster_frames
 from gisplan.sources.frames.frame import MAX_FRAMES, Frame, Wanted
-from gisplan.sources.source import RASTER_SETTINGS, Source, open_source
+from gisplan.sources.source import RASTER_SETTINGS, Source, open_source, reading
 from gisplan.sources.times import time_in_name
 
 FRAME_SETTINGS = (*RASTER_SETTINGS, "step", "times", "gaps")
@@ -26,7 +28,9 @@ def open_frames(source: Source, wanted: Wanted) -> Iterator[list[Frame]]:
     """Frames on one grid. Either all have a time, and are sorted by it, or none has."""
     with ExitStack() as files:
         frames: list[Frame] = []
-        paths = _grid_files(source) if source.path.is_dir() else [source.path]
+        zipped = source.path.suffix.lower() == ".zip" and source.path.is_file()
+        folder = files.enter_context(unpacked(source)) if zipped else source
+        paths = _grid_files(folder) if folder.path.is_dir() else [source.path]
         for done, path in enumerate(paths):
             report(f"Opening {source.path.name}", done / len(paths))
             found = _file_frames(open_source(source.at(path)), wanted, files, len(paths) == 1)
@@ -47,6 +51,7 @@ def _grid_files(source: Source) -> list[Path]:
         for path in source.path.iterdir()
         if path.suffix.lower() in SUFFIXES and path.is_file() and not path.name.startswith(".")
     ]
+    paths = list(map(Path, of_layer(source, list(map(str, paths)))))
     # HEC-RAS writes each map as a virtual raster and the tiles that it joins.
     paths = [path for path in paths if path.suffix.lower() == ".vrt"] or paths
     if not 0 < len(paths) <= MAX_FRAMES:
@@ -58,8 +63,11 @@ def _grid_files(source: Source) -> list[Path]:
 
 
 def _file_frames(source: Source, wanted: Wanted, files: ExitStack, alone: bool) -> list[Frame]:
-    with source.path.open("rb") as file:
+    gzipped = source.path.suffix.lower() == ".gz"
+    with reading(source, "a grid"), (gzip.open if gzipped else open)(source.path, "rb") as file:
         magic = file.read(4)
+    if gzipped and magic.startswith((HDF5, NETCDF)):
+        source = source.at(files.enter_context(unpacked(source)).path / source.path.stem)
     if magic == NETCDF + b"\x05":
         raise InputError(f"{source} is in NetCDF's CDF-5 format. Convert it: nccopy -k nc4 IN OUT")
     if magic.startswith((HDF5, NETCDF)):

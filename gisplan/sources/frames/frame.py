@@ -44,7 +44,7 @@ class Wanted:
     def choose(self, source: Source, variables: Mapping[str, Sequence[str]]) -> str:
         """The variable that `::variable` names, the only one, or the one likeliest by its names."""
         listed = ", ".join(list(variables)[:20])
-        if asked := source.get("variable", "layer"):
+        if asked := source.get("variable"):
             for name in variables:
                 if asked.lower() in (name.lower(), name.rpartition("/")[2].lower()):
                     return name

@@ -15,6 +15,7 @@ from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.sources.frames.coordinates import find_grid, is_coordinate
 from gisplan.sources.frames.frame import MAX_FRAMES, Frame, Wanted, Window
+from gisplan.sources.numbers import is_nodata
 from gisplan.sources.quantities import minutes_in
 from gisplan.sources.source import Source, reading
 from gisplan.sources.times import Times, cf_times
@@ -128,8 +129,7 @@ def _as_series(
         raise InputError(
             f"{source} has {variable.sizes[long[0]]:,} time steps. Give from 1 to {MAX_FRAMES:,}."
         )
-    variable = variable.isel({axis: 0 for axis in others if axis not in long}, drop=True)
-    return variable
+    return variable.isel({axis: 0 for axis in others if axis not in long}, drop=True)
 
 
 def _periods(
@@ -162,6 +162,9 @@ def _read(
     )
     with _decoding(source):
         values = variable.variable.isel(part).transpose(*plane).to_numpy().astype(np.float32)
-        nodata = float(source.get("nodata") or "nan")
-    values[(np.abs(values) > UNSET_FILL) | (values == np.float32(nodata))] = np.nan
+    # ::nodata is a stored value, from before xarray unpacked it.
+    scale, offset = (variable.encoding.get(*p) for p in (("scale_factor", 1), ("add_offset", 0)))
+    stored = (values - offset) / scale
+    stored = stored.round() if np.dtype(variable.encoding["dtype"]).kind in "iu" else stored
+    values[(np.abs(values) > UNSET_FILL) | is_nodata(source, stored)] = np.nan
     return values

@@ -9,6 +9,7 @@ from gisplan.arrays import BoolArray, FloatArray
 from gisplan.sources.frames.frame import Frame
 
 JITTER = 1.5  # an interval up to this many steps long is one step with a late clock
+CLOCK = re.compile(r"(?<!\d)([01]\d|2[0-4])[-_.h]?([0-5]\d)(?:[-_.]?00)?(?!\d)")
 
 
 def usual_step_min(stamps_min: FloatArray) -> float:
@@ -34,11 +35,16 @@ def holes(stamps_min: FloatArray, step_min: float) -> BoolArray:
     return np.asarray((intervals > JITTER * step_min) & (np.bincount(run)[run] < 3))
 
 
-def positions(frames: Sequence[Frame]) -> FloatArray:
-    """Each untimed frame's place from 1, leaving room for a file missing from a numbered set."""
-    digits = [re.findall(r"\d{1,9}", frame.source.path.stem) for frame in frames]
-    for column in reversed(list(zip(*digits, strict=False))):
-        numbers = np.array(column, float)
-        if len(numbers) > 1 and np.diff(numbers).min() == 1 and np.ptp(numbers) < 2 * len(numbers):
-            return np.asarray(numbers - numbers[0] + 1)
+def positions(frames: Sequence[Frame], step_min: float) -> FloatArray:
+    """Each untimed frame's place from 1, leaving room for a file missing from a set whose names
+    hold times of day, minutes elapsed or a count."""
+    stems = [frame.source.path.stem for frame in frames]
+    clocks = [[int(h) * 60 + int(m) for h, m in CLOCK.findall(stem)] for stem in stems]
+    numbers = [[int(digits) for digits in re.findall(r"\d{1,9}", stem)] for stem in stems]
+    for rows, unit in ((clocks, step_min), (numbers, step_min), (numbers, 1)):
+        for column in reversed(list(zip(*rows, strict=False))):
+            places = (np.array(column) - column[0]) / unit + 1
+            whole = len(places) > 1 and np.diff(places).min() == 1 and not (places % 1).any()
+            if whole and (rows is clocks or places[-1] <= 2 * len(places)):
+                return np.asarray(places)
     return np.arange(1.0, len(frames) + 1)

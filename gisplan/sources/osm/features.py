@@ -8,7 +8,7 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray
-from gisplan.sources.crs import DEGREES, METRES_PER_DEGREE, Bounds
+from gisplan.sources.crs import DEGREES, Bounds, rough_area_m2
 from gisplan.sources.osm import tags as meaning
 from gisplan.sources.osm.scan import Feature
 from gisplan.sources.osm.tags import Tags, first_match, is_set, quantity
@@ -134,7 +134,4 @@ def _table(rows: list[Any], **columns: Any) -> GeoDataFrame:
 
 
 def _with_area(table: GeoDataFrame) -> GeoDataFrame:
-    shapes = table.geometry.to_numpy()
-    latitude = shapely.bounds(shapes)[:, 1::2].mean(axis=1)
-    scale = METRES_PER_DEGREE**2 * np.cos(np.radians(latitude))
-    return table.assign(area_m2=shapely.area(shapes) * scale)
+    return table.assign(area_m2=rough_area_m2(table.geometry.to_numpy()))

@@ -20,10 +20,22 @@ from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import counted, is_running, make_timeline
 from gisplan.sources.rain.transpose import by_centrality, moved
 from gisplan.sources.table import Table, plain
-from gisplan.sources.times import TIME_HEADERS, Times, check_rising, read_times, time_columns
+from gisplan.sources.times import TIME_HEADERS, Times, read_times, rising_rows, time_columns
 from gisplan.sources.units import header_units, rain_units
 
-RAIN_WORDS = ("rain", "precip", "pluie", "chuva", "lluvia", "prcp", "intensit", "cumul", "rr", "mm")
+RAIN_WORDS = (
+    "rain",
+    "precip",
+    "pluie",
+    "chuva",
+    "lluvia",
+    "niederschlag",
+    "prcp",
+    "intensit",
+    "cumul",
+    "rr",
+    "mm",
+)
 GAUGE_HEADERS = ("gauge", "station", "name", "id", "site", "station id", "gauge id", "poste")
 EXPECTED = ("rain", "rainfall", "precipitation", "pluie", "date", *TIME_HEADERS)
 FURTHEST_M = 50_000
@@ -63,7 +75,7 @@ def _rain_header(table: Table) -> str:
     if table.source.get("rain", "variable"):
         asked = table.source.get("variable")
         return table.need("rain", *([asked] if asked else []))
-    others = [header for header in table.headers if header not in time_columns(table)]
+    others = list(table.cells.columns.drop(time_columns(table)))
     starts = re.compile(rf"(?<![a-z])({'|'.join(RAIN_WORDS)})")
     likely = [header for header in others if starts.search(plain(header))]
     likely = [h for h in likely if not re.search("qual|flag|code", plain(h))] or others
@@ -93,10 +105,8 @@ def _each_gauge(
         if times is None:
             ends = counted(request, np.arange(1.0, len(rows) + 1), units)
         else:
-            # Gauge services often list the newest reading first.
-            rows = rows[::-1] if (np.diff(times.minutes[rows]) < 0).all() else rows
+            rows = rising_rows(table, rows, times)
             ends = Times(times.minutes[rows], times.dated)
-            check_rising(table, list(rows), ends.minutes)
         line = make_timeline(request, units, ends, None, running)
         request.check_minutes(line.ends_min[-1] - line.starts_min[0])
         readings = values[rows[line.rows], None]

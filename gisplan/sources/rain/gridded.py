@@ -93,7 +93,7 @@ def _timeline(request: RainRequest, frames: Sequence[Frame]) -> Timeline:
     units = request.settle_units(_declared_units(frames))
     running = is_running(request.source, first.about)
     if first.end_min is None:
-        ends = counted(request, positions(frames), units)
+        ends = counted(request, positions(frames, request.step_min or 1), units)
     starts_min = np.array([frame.start_min for frame in frames], float)
     # A forecast's first field, at hour 0, has no period.
     bounded = np.isfinite(starts_min[1:]).all() and np.isfinite(starts_min).any()

@@ -1,5 +1,8 @@
 """The same rain in each format gives the same depths."""
 
+import gzip
+import shutil
+
 import h5py
 import numpy as np
 import pyproj
@@ -163,3 +166,26 @@ def test_a_grib_forecast_accumulates_from_its_start(tmp_path):
     totals = write_raster(tmp_path / "r.tif", STORM.cumsum(axis=0))
     rasterio.shutil.copy(totals, tmp_path / "r.grib2", driver="GRIB", **options)
     check(read_rain(tmp_path / "r.grib2", QUADRANTS))
+
+
+def test_a_zip_of_files_and_a_gzipped_netcdf_read_as_they_would_unpacked(tmp_path):
+    (folder := tmp_path / "storm").mkdir()
+    for step in (0, 1):
+        projected().isel(time=[step]).transpose("time", "x", "y").to_netcdf(folder / f"{step}.nc")
+    check(read_rain(shutil.make_archive(folder, "zip", tmp_path, "storm"), QUADRANTS))
+    for file in list(folder.iterdir()):
+        file.with_suffix(".nc.gz").write_bytes(gzip.compress(file.read_bytes()))
+        file.unlink()
+    check(read_rain(folder, QUADRANTS))
+
+
+def test_a_fault_inside_a_zip_is_put_right_on_the_zip(tmp_path):
+    write_raster(tmp_path / "storm" / "r 1.tif", STORM, crs=None)
+    with pytest.raises(InputError, match=r"storm\.zip does not say.*storm\.zip::crs="):
+        read_rain(shutil.make_archive(tmp_path / "storm", "zip", tmp_path / "storm"), QUADRANTS)
+
+
+def test_nodata_names_the_stored_value_of_packed_netcdf(tmp_path):
+    dataset = projected(np.where(STORM == 8, 25.5, 5))
+    dataset.rain.encoding = {"dtype": "int16", "scale_factor": 0.1, "_FillValue": -1}
+    np.testing.assert_allclose(read(tmp_path, dataset, "::nodata=255").mm, 5)

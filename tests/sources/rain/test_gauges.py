@@ -101,3 +101,29 @@ def test_a_lasting_change_of_step_is_no_gap_but_is_reported(tmp_path):
     rain = read(tmp_path, "minutes,rain_mm\n" + rows)
     assert rain.mm[:, 0].sum() == 11
     assert "rain.uneven" in said(rain.notes)
+
+
+@pytest.mark.parametrize(
+    ("header", "stamp"),
+    [
+        ("MESS_DATUM", "2024050314{}"),
+        ("observed_utc", "2024-05-03T14:{}:00Z"),
+        ("Datum,Uhrzeit", "03.05.2024,14:{}"),
+        ("date,valid", "2024-05-03,14:{}"),
+        ("Year,Month,Day,Hour,Minute", "2024,5,3,14,{}"),
+        ("Date,Hour,Minute", "2024-05-03,14,{}"),
+        ("date,datetime", "2024-05-03,2024-05-03 14:{}"),
+        ("elapsed_minutes", "{}"),
+    ],
+)
+def test_times_under_any_header_show_the_gap_that_counting_rows_would_hide(tmp_path, header, stamp):
+    rows = "".join(f"20110917,{stamp.format(m)},{mm}\n" for m, mm in ((10, 2), (20, 1), (40, 3)))
+    rain = read(tmp_path, f"station,{header},Niederschlag in mm\n{rows}", step="10min")
+    np.testing.assert_allclose(rain.mm[:, 0], [2, 1, 2, 3])
+    assert "rain.gap_in_time" in said(rain.notes)
+
+
+def test_gauges_that_each_run_past_midnight_share_one_night(tmp_path):
+    rows = f"{WESTERN},23:50,8\n{WESTERN},00:00,4\n{EASTERN},23:50,2\n{EASTERN},00:00,1\n"
+    rain = read(tmp_path, "lon,lat,time,rain_mm\n" + rows)
+    np.testing.assert_allclose(rain.mm.T[:2], [[8, 4], [2, 1]])

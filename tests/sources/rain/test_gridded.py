@@ -80,6 +80,8 @@ def test_a_damaged_file_gives_our_own_error(tmp_path, content):
     [
         ["r_202405032350", "r_202405040000", "r_202405040020", "r_202405040030"],
         ["r8_v2", "r9_v2", "r11_v2", "r12_v2"],
+        ["r_1440", "r_1450", "r_1510", "r_1520"],
+        ["r_040min", "r_050min", "r_070min", "r_080min"],
     ],
 )
 def test_a_missing_file_is_a_gap_filled_from_the_steps_around(tmp_path, names):
