@@ -19,19 +19,19 @@ class Activation:
 
     @property
     def threshold_mm(self) -> int | None:
-        """The cautious end: the most rain that is known to do no such harm, if any is."""
+        """The cautious end: the most rain that is known to do no such harm, which may be none."""
         if self.harmful_mm is None:
             return None
-        return max(1, int(self.harmful_mm if self.harmless_mm is None else self.harmless_mm))
+        return int(self.harmless_mm or 0)
 
 
 def thresholds_mm(harmful_mm: FloatArray, tried_mm: FloatArray) -> FloatArray:
     """For each lightest harmful storm, the storm tried just below it: the truth lies between.
 
     >>> thresholds_mm(np.array([30, 10, np.nan]), tried_mm=np.array([10, 30, 22.5]))
-    array([22., 10., nan])
+    array([22.,  0., nan])
     """
-    tried_mm = np.sort(tried_mm)
+    tried_mm = np.sort(np.append(tried_mm, 0))
     below_mm = tried_mm[np.maximum(np.searchsorted(tried_mm, harmful_mm) - 1, 0)]
     return np.where(np.isnan(harmful_mm), np.nan, np.floor(below_mm))
 

@@ -69,7 +69,7 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
     """Run `count` storms, and a few more for the activation, the doubts and the check."""
     network, family, rules = study.network(), study.family, study.rules.planning
     main = trials.draw(family, rules, count, seed, Purpose.CHOOSE)
-    lighter = trials.lighter(family) if study.has_rain else []
+    lighter = trials.lighter(family, study.has_river_or_sea) if study.has_rain else []
     doubted = _doubted(study, seed)
     checked = main if study.maps else trials.draw(
         family, rules, int(np.clip(count // 5, 2, MOST_CHECKS)), seed, Purpose.CHECK

@@ -66,7 +66,8 @@ def form_groups(network: Network, tally: Tally, to_safety: FloatArray) -> Groups
     return Groups(
         hex=network.street_hex[streets[first]],
         leaving=np.rint(people).astype(np.int64),
-        seeking=np.rint(people * (1 - rules.friends_share)).astype(np.int64),
+        # At least one, or the group would be on no sheet.
+        seeking=np.rint(people * (1 - rules.friends_share)).astype(np.int64).clip(1),
         need_share=np.bincount(group, needed, len(first)) / people,
         meeting=node[meeting],
         gather_min=gather_min,

@@ -73,6 +73,13 @@ class Network:
         return heard + rules.preparation_min
 
     @cached_property
+    def measured(self) -> BoolArray:
+        """Hexes whose quarter has a measuring station. One that `build` made up does not count."""
+        sites, quarter = self.district.sites, self.board.quarter
+        real = (sites["kind"] == "station") & (sites["source"] != "assumed")
+        return np.isin(quarter, quarter[sites.loc[real, "hex"].to_numpy(np.int64)])
+
+    @cached_property
     def door(self) -> IntArray:
         """Each site's street, or -1."""
         return np.asarray(self.district.sites["street"], np.int64)
@@ -89,8 +96,10 @@ class Network:
 
     @cached_property
     def shelters(self) -> IntArray:
-        """The sites that are shelters and have a door."""
-        return np.flatnonzero((self.district.sites["kind"] == "shelter") & (self.door >= 0))
+        """The sites that are shelters, with a door and room for someone."""
+        sites = self.district.sites
+        has_room = (sites["kind"] == "shelter") & (sites["capacity"] >= 1)
+        return np.flatnonzero(has_room & (self.door >= 0))
 
     @cached_property
     def places(self) -> FloatArray:

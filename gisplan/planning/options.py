@@ -52,13 +52,14 @@ def list_options(study: Study, pilot: Outcome) -> tuple[Option, ...]:
     dry = network.by_hex(network.people * ~pilot.flooded)
     cut_off = network.by_hex(network.people * pilot.cut_off)
     sites = _best_of_each(zones_of(network), cut_off + dry / 100)
-    options = [at_hexes(study, "shelter", [site]) for site in sites]
+    options = _with_a_door(study, [at_hexes(study, "shelter", [site]) for site in sites])
     options += [at_hexes(study, "underpass", hexes) for hexes in _underpasses(network)]
 
     wettest = _best_of_each(board.quarter, network.hex_people - dry + dry / 100)
-    unmeasured = [row for row in wettest if board.quarter[row] not in board.quarter[board.stations]]
     if study.timed:
-        options += [at_hexes(study, "station", [row]) for row in unmeasured]
+        options += [
+            at_hexes(study, "station", [row]) for row in wettest if not network.measured[row]
+        ]
     for quarter in board.quarter[wettest].tolist():
         if study.timed and not board.sirens[quarter]:
             options.append(_in_quarter(study, "sirens", quarter))
@@ -70,6 +71,14 @@ def list_options(study: Study, pilot: Outcome) -> tuple[Option, ...]:
 def at_hexes(study: Study, kind: WorkKind, hexes: list[int]) -> Option:
     labels = tuple(study.network().board.labels[row] for row in hexes)
     return Option(kind, labels, tuple(hexes), study.rules.works.costs.of(kind) * len(hexes))
+
+
+def _with_a_door(study: Study, shelters: list[Option]) -> list[Option]:
+    """Leave out a shelter that nobody could enter, as in a hex whose only street is a bridge."""
+    built = study.network(works_of(shelters))
+    new = built.shelters[len(study.network().shelters) :]
+    entered = set(built.street_hex[built.door[new]].tolist())
+    return [option for option in shelters if option.hexes[0] in entered]
 
 
 def _in_quarter(study: Study, kind: WorkKind, quarter: int) -> Option:

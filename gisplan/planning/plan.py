@@ -60,7 +60,7 @@ def make_plan(network: Network, tally: Tally, timed: bool) -> Plan:
     """Plan for the streets that must often be left, against the water of the faster storms."""
     rules, graph = network.rules, network.walking
     floods = tally.mean("site_flooded")[network.shelters]
-    usable = (floods < rules.caution_share) & (network.places >= 1)
+    usable = floods < rules.caution_share
     risk = np.maximum(tally.mean("wet"), tally.mean("depth_unknown"))
     cost = network.walk_min * (1 + (WET_DETOUR - 1) * risk)
     goals = graph.ends(network.door[network.shelters[usable]])

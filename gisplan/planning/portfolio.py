@@ -4,6 +4,7 @@ In each class and zone, people who must leave are saved by a place in a shelter 
 or because a work spares them from leaving at all. Works are whole; people are not.
 """
 
+import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
@@ -68,12 +69,27 @@ def choose(
         return []
     model = _Model(classes, options, places)
     chosen = model.best(cost / budget, affordable)
-    everything = model.worth_of(chosen)
-    loss = {
-        n: everything - model.worth_of(chosen & (np.arange(len(cost)) != n))
-        for n in np.flatnonzero(chosen)
-    }
-    return [options[n] for n in sorted(loss, key=lambda n: -loss[n] / cost[n])]
+    return [options[n] for n in _best_value_first(model, np.flatnonzero(chosen).tolist(), cost)]
+
+
+def _best_value_first(model: "_Model", chosen: list[int], cost: FloatArray) -> list[int]:
+    """Each next work adds most, for its cost, to those before it.
+
+    A work is valued again only when it comes to the top (Minoux's lazy greedy search, 1978).
+    """
+    order: list[int] = []
+    built = np.zeros(len(cost), bool)
+    so_far = model.worth_of(built)
+    heap = [(-np.inf, n, -1, 0.0) for n in chosen]
+    while heap:
+        _, n, valued_at, worth = heapq.heappop(heap)
+        if valued_at == len(order):
+            order.append(n)
+            built[n], so_far = True, worth
+        else:
+            worth = model.worth_of(built | (np.arange(len(cost)) == n))
+            heapq.heappush(heap, ((so_far - worth) / cost[n], n, len(order), worth))
+    return order
 
 
 class _Model:

@@ -22,9 +22,8 @@ def shelter_deficit(network: Network, water: StreetWater, must_leave: FloatArray
 
 def leaving_min(network: Network, first_drop_min: float) -> FloatArray:
     """When each street's people set out, if the order follows the first drop as it usually does."""
-    rules, board = network.rules, network.board
-    measured = np.isin(board.quarter, board.quarter[board.stations])
-    order_min = first_drop_min + rules.decision_min - measured * rules.station_gain_min
+    rules = network.rules
+    order_min = first_drop_min + rules.decision_min - network.measured * rules.station_gain_min
     return network.on_streets(order_min + network.delay_min)
 
 

@@ -1,6 +1,7 @@
 """A study: a district, its rules and its storms. It is all that a worker needs, and it travels."""
 
 from dataclasses import asdict, dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from gisplan.planning.rising import Levels, StreetWater
 from gisplan.planning.trials import Family, Shape, Trial
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
+from gisplan.storage.cache import content_key
 from gisplan.water.depths import street_water
 from gisplan.water.design import design_storm
 from gisplan.water.flood import Flood
@@ -58,6 +60,26 @@ class Study:
     def terrain_error_m(self) -> float:
         doubt = self.rules.planning.doubt
         return doubt.survey_dem_error_m if self.district.terrain.fine else doubt.global_dem_error_m
+
+    @property
+    def storms_key(self) -> str:
+        """A digest of the rain, rivers, sea and maps that the trials are drawn from."""
+        parts: list[object] = [self.family]
+        for storm in self.storms:
+            parts += [storm.turn_min, storm.rain_mm]
+            parts += [(inflow.x, inflow.y, inflow.radius_m) for inflow in storm.inflows]
+            for series in (*(inflow.flow_m3_s for inflow in storm.inflows), storm.level_m):
+                parts += [series.minutes, series.values] if series else [None]
+        for flood in self.maps:
+            parts += [flood.timed, flood.street_ground_m]
+        return content_key(*parts)
+
+    @property
+    def checked_on(self) -> Literal["storms", "terrains", "maps"]:
+        """What is new in the storms of a check: all of it, only the terrain's error, or nothing."""
+        if self.maps:
+            return "maps"
+        return "terrains" if self.family.return_periods_y is None else "storms"
 
     def network(self, added: Works = ()) -> Network:
         """The district with those works as well."""

@@ -1,7 +1,5 @@
 """Storm outcomes added up one at a time, so that memory does not grow with their number."""
 
-from collections import defaultdict
-
 import numpy as np
 from pandas import DataFrame
 
@@ -52,8 +50,8 @@ class Tally:
         # The wettest hour of the lightest storm in which anyone in the hex must leave.
         self.lightest_mm: FloatArray = np.full(hexes, np.nan)
         self._totals: list[dict[str, float]] = []
-        self._sums: dict[str, FloatArray] = defaultdict(lambda: np.zeros(1))
-        self._most: dict[str, FloatArray] = defaultdict(lambda: np.zeros(1))
+        self._sums: dict[str, FloatArray] = {}
+        self._most: dict[str, FloatArray] = {}
 
     @property
     def storms(self) -> int:
@@ -75,8 +73,8 @@ class Tally:
         for name in ("closed", "hex_cut_off", "hex_flooded"):
             figures[f"{name}_per_year"] = figures[name] * (per_year or 0.0)
         for name, values in figures.items():
-            self._sums[name] = self._sums[name] + values
-            self._most[name] = np.maximum(self._most[name], values)
+            self._sums[name] = self._sums.get(name, 0.0) + values
+            self._most[name] = np.maximum(self._most.get(name, 0.0), values)
 
     def add_lightest(self, outcome: Outcome) -> None:
         """Let a storm lower the hexes' rain thresholds, and count in nothing else."""

@@ -87,10 +87,10 @@ def typical(family: Family) -> Trial:
     return Trial(Shape(float(np.sqrt(np.prod(family.return_periods_y)))))
 
 
-def lighter(family: Family) -> list[Trial]:
-    """Shares of the lightest storm, to find the rain at which trouble starts."""
-    periods = family.return_periods_y
-    return [Trial(Shape(periods[0]) if periods else 0, rain_share=s) for s in LIGHTER_SHARES]
+def lighter(family: Family, river_or_sea: bool) -> list[Trial]:
+    """Shares of the lightest storm, to find the rain at which trouble starts: it may need none."""
+    periods, shares = family.return_periods_y, (*[0.0] * river_or_sea, *LIGHTER_SHARES)
+    return [Trial(Shape(periods[0]) if periods else 0, rain_share=share) for share in shares]
 
 
 def doubts(family: Family, rules: Planning, seed: int) -> dict[str, Trial]:

@@ -98,16 +98,8 @@ class Batches:
 
 
 def _key_of(study: Study) -> str:
-    parts: list[object] = [code_digest(), study.district.fingerprint, study.opening, study.works]
-    parts.append(study.rules.model_dump_json())
-    for storm in study.storms:
-        parts += [storm.turn_min, storm.rain_mm]
-        parts += [(inflow.x, inflow.y, inflow.radius_m) for inflow in storm.inflows]
-        for series in (*(inflow.flow_m3_s for inflow in storm.inflows), storm.level_m):
-            parts += [series.minutes, series.values] if series else [None]
-    for flood in study.maps:
-        parts += [flood.timed, flood.street_ground_m]
-    return cache.content_key(*parts)
+    setting = study.district.fingerprint, study.rules.model_dump_json(), study.opening, study.works
+    return cache.content_key(code_digest(), study.storms_key, *setting)
 
 
 def _store(name: str, record: Any) -> Any:

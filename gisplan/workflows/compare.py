@@ -22,7 +22,7 @@ TOTALS = {
     "assess": ("flooded", "cut_off", "must_leave", "shelter_deficit", "unknown"),
     "run": ("must_leave", "threatened", "saved", "left_behind", "needless"),
 }
-SETTINGS = {"assess": ("storms_key", "present"), "run": ("storm", "seed", "present")}
+SETTINGS = {"assess": ("storms_key", "start", "present"), "run": ("storm", "seed", "present")}
 
 
 def compare(

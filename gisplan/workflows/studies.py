@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import InputError
-from gisplan.evacuation.opening import parse_opening
+from gisplan.evacuation.opening import clock, parse_opening
 from gisplan.planning.study import Study
 from gisplan.planning.trials import Family
 from gisplan.rules.ruleset import Rules
@@ -45,7 +45,7 @@ def open_study(district_name: str | Path, scenario: Scenario) -> Study:
     study = Study(district, rules, opening, works, family, tuple(storms), tuple(maps))
     if not len(study.network().shelters):
         raise InputError(
-            f"{district.name} has no shelter beside a street. "
+            f"{district.name} has no shelter with places and a street beside it. "
             "Build it again with --sites and a file that lists its shelters."
         )
     return study
@@ -65,15 +65,18 @@ def describe(command: str, study: Study, seed: int) -> dict[str, Any]:
         "command": command,
         "district": study.district.name,
         "seed": seed,
+        "start": f"{study.opening.day} {clock(study.opening, study.rules, 0)}",
         "screening": not study.district.terrain.fine,
         "works_built": [work.model_dump() for work in study.works],
     }
 
 
 def _for_advice(rules: Rules) -> Rules:
-    """Even under a game's ruleset, a bridge gets no discount."""
+    """Even under a game's ruleset, a bridge gets no discount and no siren is guessed at."""
     water = rules.water.model_copy(update={"bridge_factor": max(rules.water.bridge_factor, 1.0)})
-    return rules.model_copy(update={"water": water, "advice": True})
+    everywhere = rules.alert.siren_share == 1
+    alert = rules.alert.model_copy(update={"siren_share": float(everywhere)})
+    return rules.model_copy(update={"water": water, "alert": alert, "advice": True})
 
 
 def _each_request(request: StormRequest) -> list[StormRequest]:

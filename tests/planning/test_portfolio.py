@@ -58,3 +58,9 @@ def test_sirens_are_not_bought_for_people_who_would_find_no_place():
 def test_a_shelter_is_not_bought_for_people_who_cannot_get_out_in_time():
     reach = table((0, 0, 600), (1, 0, 600))
     assert chosen(options_of("shelter", 5), 9, [1000, 1000], [600], [100], reach=reach) == []
+
+
+def test_a_work_that_helps_only_beside_another_is_listed_after_it():
+    options = (*options_of("sirens", 1), *options_of("shelter", 5))
+    tables = {"freed": table((0, 0, 500)), "reach": table((1, 0, 600))}
+    assert chosen(options, 6, [0, 1000], [600], [100], **tables) == [1, 0]

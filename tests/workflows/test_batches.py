@@ -1,7 +1,8 @@
 import multiprocessing
+import pickle
 import socket
-import tracemalloc
-from collections import deque
+import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from gisplan.storage import cache
 from gisplan.workflows import workers
 from gisplan.workflows.assess import assess
 from gisplan.workflows.batches import Batches
+from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.studies import open_study
 from tests.planning.planted import planted_files
 
@@ -121,17 +123,29 @@ def test_a_scheduler_that_does_not_answer_is_one_clear_error(
 
 
 def test_memory_stays_flat_as_storms_grow(planted):
-    study = open_study(*planted)
+    study, held, sizes = open_study(*planted), weakref.WeakSet(), []
+    tally = Tally(study.network(), 240, 70)
+    with Batches(study, workers=1) as run:
+        for outcome in run(run_trial, [Trial(0)] * 30, ""):
+            held.add(outcome)
+            tally.add(outcome)
+            assert len(held) == 1
+            sizes.append(len(pickle.dumps(vars(tally) | {"network": None})))
+    assert np.diff(sizes).max() < len(pickle.dumps(outcome)) / 50
 
-    def peak_bytes(storms):
-        tally = Tally(study.network(), 240, 70)
-        tracemalloc.start()
-        with Batches(study, workers=1) as run:
-            deque(map(tally.add, run(run_trial, [Trial(0)] * storms, "")), maxlen=0)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return peak
 
-    peak_bytes(1)
-    one_storm = sum(np.asarray(part).nbytes for part in vars(run_trial(study, Trial(0))).values())
-    assert peak_bytes(60) - peak_bytes(10) < 50 * one_storm / 10
+def test_no_storm_is_resumed_from_a_study_with_other_inputs(planted, tmp_path):
+    town, scenario = planted
+    (tmp_path / "rules.toml").write_text("[planning]\nflooded_m = 0.2", encoding="utf-8")
+    others = [
+        replace(scenario, storm=StormRequest("70mm/1h")),
+        replace(scenario, day="sun"),
+        replace(scenario, start="14:00"),
+        replace(scenario, rules=str(tmp_path / "rules.toml")),
+    ]
+    resumed = []
+    for each in (scenario, *others, scenario):
+        with Batches(open_study(town, each), workers=1) as run:
+            list(run(run_trial, [Trial(0, rain_share=0.01)], ""))
+        resumed.append(run.counts["resumed"])
+    assert resumed == [0, 0, 0, 0, 0, 1]

@@ -1,16 +1,19 @@
 """What a study's figures rest on and what they leave out."""
 
+import numpy as np
+
 from gisplan.evacuation.opening import clock
-from gisplan.export.planning.phrases import about
+from gisplan.export.planning.phrases import about, listed
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
 
 # Notes on the game's hexes and units, and on a single design storm, would mislead here.
 NOT_ABOUT_PLANNING = (
-    "district.no_route", "district.police", "district.depot", "storm.cell",
-    "game.assumed.unrouted", "game.assumed.advice", "game.assumed.exercise",
+    "district.no_route", "district.police", "district.depot", "district.station", "storm.cell",
+    "game.assumed.unrouted", "game.assumed.advice", "game.assumed.exercise", "game.assumed.sirens",
 )  # fmt: skip
+GUESSED_PEOPLE = ("district.people_from_buildings", "district.people_from_streets")
 
 
 def is_screening(study: Study) -> bool:
@@ -48,17 +51,24 @@ def warnings(study: Study, people_unknown: float = 0) -> list[Message]:
     network = study.network()
     without_route = about(network.hex_without_route.sum())
     assumed_rain = study.family.return_periods_y is not None and not study.district.idf
+    sites = network.district.sites
+    given = np.flatnonzero((sites["kind"] == "shelter") & (sites["source"] == "given"))
+    unused = sites["name"].iloc[np.setdiff1d(given, network.shelters)]
     due = {
         "screening": is_screening(study),
         "no_river": not study.has_river_or_sea,
         "assumed_rain": assumed_rain,
+        "assumed_people": any(note.key in GUESSED_PEOPLE for note in study.district.assumptions),
+        "assumed_shelters": sites["assumed"].iloc[network.shelters].any(),
+        "unused_shelters": len(unused) > 0,
         "untimed": not study.timed,
         "without_route": without_route > 0,
         "unknown": people_unknown >= 0.5,
         "left_out": True,
     }
     people = {"without_route": without_route, "unknown": about(people_unknown)}
-    return [message(f"assess.warning.{name}", **people) for name in due if due[name]]
+    shelters = {"count": len(unused), "names": listed(unused.head(3))}
+    return [message(f"assess.warning.{name}", **people, **shelters) for name in due if due[name]]
 
 
 def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
@@ -69,6 +79,9 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
     }
     names = ["depths", "leaving", "walking", "shares"]
     notes = [message(f"assess.assumed.{name}", **figures) for name in names]
+    if study.timed:
+        sirens = study.network().board.sirens
+        notes.append(message("assess.assumed.sirens", count=int(sirens.sum()), all=len(sirens)))
     if not study.maps:
         error = {"error_m": study.terrain_error_m, "reach_m": rules.doubt.error_reach_m}
         notes.append(message("assess.assumed.terrain", **error))

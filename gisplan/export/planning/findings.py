@@ -1,11 +1,12 @@
 """Page one of an assessment: what was found, what to do about it, and what it leaves out."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from pandas import DataFrame
 
-from gisplan.export.planning.phrases import about, listed, spread, when
+from gisplan.export.planning.phrases import about, listed, ranged, spread, when
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
@@ -34,11 +35,7 @@ def findings(assessment: Assessment) -> list[Message]:
 
 def finding(assessment: Assessment, name: str) -> Message:
     """People, in the median storm and from the least to the most."""
-    people = spread(assessment.storms[name])
-    counted = message(
-        "assess.range" if people["least"] < people["most"] else "assess.exactly", **people
-    )
-    return message(f"assess.finding.{name}", people=counted)
+    return message(f"assess.finding.{name}", people=ranged(assessment.storms[name]))
 
 
 def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]:
@@ -46,7 +43,7 @@ def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]
     assessment = tables.assessment
     found: dict[str, Sequence[Message | None]] = {
         "activate": [activation(assessment)],
-        "evacuate": [_first_orders(assessment, plan)],
+        "evacuate": [_first_orders(assessment, plan), _coverage(assessment)],
         "shelters": _shelters(tables, plan),
         "streets": [_lifelines(tables, words)],
         "sites": [_facilities(tables, words)],
@@ -64,10 +61,9 @@ def activation(assessment: Assessment) -> Message:
         return message("assess.activate.no_rain")
     if found.harmful_mm is None:
         return message("assess.activate.never", mm=int(found.heaviest_mm), people=found.people)
-    key = "assess.activate.below" if found.harmless_mm is None else "assess.activate.from"
-    return message(
-        key, mm=found.threshold_mm, harmful=round(found.harmful_mm), people=about(found.people)
-    )
+    key = "without_rain" if found.harmful_mm == 0 else "from" if found.threshold_mm else "below"
+    rain = {"mm": found.threshold_mm, "harmful": math.ceil(found.harmful_mm)}
+    return message(f"assess.activate.{key}", **rain, people=found.people)
 
 
 def best_input(tables: Tables) -> Message | None:
@@ -112,8 +108,18 @@ def _first_orders(assessment: Assessment, plan: DataFrame) -> Message | None:
     )
 
 
+def _coverage(assessment: Assessment) -> Message | None:
+    """No plan fits every storm, and its reader must know by how much."""
+    sheltered, seeking = assessment.checks[["sheltered", "seeking"]].mean()
+    if not assessment.checks["sent"].any() or seeking < 1:
+        return None
+    return message("assess.order.coverage", share=sheltered / seeking)
+
+
 def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
     shelters, gaps, found = tables.shelters, shelter_gaps(plan), []
+    if storms := int((tables.assessment.storms["dry_places"] == 0).sum()):
+        found.append(message("assess.no_dry_shelter", count=storms))
     if len(gaps):
         quarters = listed(gaps["quarter"].head(NAMED_ON_PAGE_ONE))
         found.append(
@@ -121,9 +127,7 @@ def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
         )
     if candidates := int((~shelters["confirmed"]).sum()):
         found.append(message("assess.confirm_shelters", count=candidates))
-    flooding = shelters[
-        shelters["confirmed"] & ~shelters["usable"] & (shelters["flooded_probability"] > 0)
-    ]
+    flooding = shelters[shelters["confirmed"] & ~shelters["usable"]]
     if len(flooding):
         names = listed(
             flooding["name"]
@@ -152,5 +156,8 @@ def _facilities(tables: Tables, words: Catalogue) -> Message | None:
     if lost.empty:
         return None
     first = lost.sort_values("rank", kind="stable").head(NAMED_ON_PAGE_ONE)
-    names = (row.name or words(f"land.site.{row.kind}") for row in first.itertuples())
+    names = (
+        row.name or words("assess.in_hex", name=words(f"land.site.{row.kind}"), label=row.label)
+        for row in first.itertuples()
+    )
     return message("assess.warn_sites", count=len(lost), names=listed(names))

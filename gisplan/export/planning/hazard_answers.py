@@ -7,7 +7,7 @@ from markupsafe import Markup
 from gisplan.export import palette
 from gisplan.export.frame.charts import Bar, Series, bar_chart, column_chart
 from gisplan.export.planning.findings import activation, finding, street_name
-from gisplan.export.planning.phrases import spread, when
+from gisplan.export.planning.phrases import ranged, when
 from gisplan.export.planning.sections import MOST_BARS, Answer, Writer
 
 RAIN_BANDS_MM = (2, 5, 10, 20, 50, 1000)
@@ -33,9 +33,10 @@ def rain(w: Writer) -> Answer:
 
 
 def streets(w: Writer) -> Answer:
-    closing, km = w.tables.named_streets, w.storms["closed_km"]
-    lengths = {"middle": km.median(), "least": km.min(), "most": km.max()}
-    sentence = w.say("streets.closed", depth_m=w.study.rules.water.blocking_m, **lengths)
+    closing, km = w.tables.named_streets, w.storms["closed_km"].round(1)
+    sentence = w.say("streets.closed", depth_m=w.study.rules.water.blocking_m, km=km.median())
+    if km.min() < km.max():
+        sentence += " " + w.say("streets.range", least=km.min(), most=km.max())
     names = [street_name(row.name, row.structure, w.words) for row in closing.itertuples()]
     figures = ["closure_probability", "closure_per_year", "first_close_min", "median_close_min"]
     table = w.table(
@@ -50,7 +51,7 @@ def exposure(w: Writer) -> Answer:
     names = ["flooded", "cut_off", *(["unknown"] if w.storms["unknown"].max() >= 0.5 else [])]
     sentences = [
         " ".join(w.words(finding(w.assessment, name)) for name in names),
-        w.say("exposure.residents", **spread(w.storms["residents_affected"])),
+        w.say("exposure.residents", people=ranged(w.storms["residents_affected"])),
     ]
     fields = [f"people_{name}" for name in names]
     quarters = w.tables.hexes.groupby("quarter", as_index=False)[
@@ -67,7 +68,7 @@ def upstairs(w: Writer) -> Answer:
     key = "upstairs.limits" if w.study.timed else "upstairs.untimed"
     sentences = [
         f"{w.words(finding(w.assessment, 'must_leave'))} {w.say(key, **limits)}",
-        w.say("upstairs.stay", **spread(w.storms["upstairs"])),
+        w.say("upstairs.stay", people=ranged(w.storms["upstairs"])),
     ]
     colours = {
         "upstairs": palette.MUTED,

@@ -50,7 +50,7 @@ def write_investment(folder: Path, investment: Investment, words: Catalogue) -> 
         "unsaved_before": before,
         "unsaved_after": after,
         "unsaved_where_most_people_live": round(float(investment.unsaved_by_crowds.mean()), 1),
-        "checked_on_unseen_storms": not study.maps,
+        "checked_on_unseen_storms": study.checked_on == "storms",
         "works": records(works.drop(columns="geometry")),
         "headline": words(_headline(investment)),
         "findings": [words(each) for each in _findings(investment)],
@@ -101,11 +101,8 @@ def describe(study: Study, option: Option, words: Catalogue) -> str:
 
 
 def _scope(investment: Investment) -> Message:
-    if investment.study.maps:
-        return message("invest.scope_maps")
-    return message(
-        "invest.scope", tried=caveats.storms_tried(investment.study, len(investment.unsaved))
-    )
+    tried = caveats.storms_tried(investment.study, len(investment.unsaved))
+    return message(f"invest.scope_{investment.study.checked_on}", tried=tried)
 
 
 def _costs(study: Study) -> Message:

@@ -29,6 +29,12 @@ def spread(values: ArrayLike) -> dict[str, int]:
     return {"least": about(least), "middle": about(middle), "most": about(most)}
 
 
+def ranged(values: ArrayLike) -> Message:
+    """The median over storms, and the range in brackets if there is one."""
+    found = spread(values)
+    return message("assess.range" if found["least"] < found["most"] else "assess.exactly", **found)
+
+
 def when(minutes: float, study: Study) -> Message:
     """A moment on the clock that starts with the first drop, or else with the flood itself."""
     origin = message("assess.origin.rain" if study.has_rain else "assess.origin.flood")

@@ -59,7 +59,7 @@ def routes(w: Writer) -> Answer:
     if not checks["sent"].any():
         return Answer("routes", [w.say("routes.none")])
     means = {name: about(value) for name, value in checks.mean().items()}
-    checked = "routes.checked_on_maps" if w.study.maps else "routes.checked"
+    checked = f"routes.checked_on_{w.study.checked_on}"
     sentences = [w.say(checked, count=len(checks), **means), w.say("routes.sheltered", **means)]
     used = streets[(streets["plan_walkers"] > 0) & (streets["name"] != "")]
     used = used.sort_values("holds_probability", na_position="first", kind="stable")

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pandas import DataFrame
 
 from gisplan.export.frame.charts import Bar
-from gisplan.export.planning.phrases import NOTHING, about, figure, share, spread
+from gisplan.export.planning.phrases import NOTHING, about, figure, ranged, share, spread
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 
@@ -61,7 +61,7 @@ class Writer:
     def range_bar(self, label: str, people: ArrayLike, colour: str) -> Bar:
         """The median over storms, on a line from the least to the most."""
         found = spread(people)
-        text = self.say("range" if found["least"] < found["most"] else "exactly", **found)
+        text = self.words(ranged(people))
         return Bar(label, found["middle"], colour, (found["least"], found["most"]), text)
 
     def table(

@@ -20,6 +20,8 @@ from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 
 GROUP = ["quarter", "label", "everyone_from", "without_upper_floor_from", "meeting_point"]
+# The other warnings are about the planner's counts.
+FOR_ALL = ("screening", "no_river", "untimed", "left_out")
 
 
 def write_sheets(
@@ -29,11 +31,7 @@ def write_sheets(
     study, board = tables.assessment.study, tables.assessment.network.board
     peopled = sorted({board.quarter_names[quarter] for quarter in board.quarter[board.present > 0]})
     public, sketcher = for_the_public(plan, words), Sketcher(tables)
-    warnings = [
-        words(each)
-        for each in caveats.warnings(study)
-        if each.key != "assess.warning.without_route"
-    ]
+    warnings = [words(each) for each in caveats.warnings(study) if each.key.endswith(FOR_ALL)]
     folder.mkdir()
     sheets = [(quarter, _file_name(number, quarter)) for number, quarter in enumerate(peopled, 1)]
     for quarter, file in sheets:

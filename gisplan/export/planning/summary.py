@@ -21,10 +21,15 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
     assessment = tables.assessment
     network, plan, found = assessment.network, assessment.plan, assessment.activation
     closing = ["name", "structure", "quarter", "label", "closure_probability", "first_close_min"]
+    drawn = (
+        assessment.seed,
+        assessment.study.terrain_error_m,
+        assessment.storms["rain_mm"].round(3).tolist(),
+    )
     return {
         "storms": assessment.tally.storms,
         # Equal for two assessments that met the same storms, and so can be compared fairly.
-        "storms_key": content_key(assessment.seed, assessment.storms["rain_mm"].round(3).tolist()),
+        "storms_key": content_key(assessment.study.storms_key, *drawn),
         "probability": "per storm",
         "timed": assessment.study.timed,
         "people": {
