@@ -5,7 +5,7 @@ import numpy as np
 from gisplan.arrays import IntArray
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.grammar import Refusal
-from gisplan.evacuation.observation import file_reports
+from gisplan.evacuation.observation import hear_rumour
 from gisplan.evacuation.paths import field_to, marked
 from gisplan.evacuation.pieces import Card, CardKind, Event, Status, UnitKind
 from gisplan.evacuation.state import State
@@ -114,10 +114,7 @@ def _take_effect(board: Board, state: State, card: Card) -> None:
     elif card.kind is CardKind.POLITICAL:
         state.demand = card.hexes
     elif card.kind is CardKind.RUMOUR:
-        then = max(card.turn - rules.observation.report_delay_turns, 0)
-        file_reports(state.picture, then, hexes, np.full(len(hexes), rules.cards.rumour_class))
-        said = message("game.event.rumoured", hex=board.labels[card.hexes[0]])
-        state.events += (Event(card.turn, "water", said, card.hexes),)
+        hear_rumour(board, state, hexes)
 
 
 def _event(board: Board, card: Card) -> Event:

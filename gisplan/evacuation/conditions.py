@@ -8,7 +8,7 @@ from gisplan.arrays import BoolArray, FloatArray
 from gisplan.evacuation import ways
 from gisplan.evacuation.feed import announce, announce_shelters
 from gisplan.evacuation.paths import marked, reaches
-from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, Job, Status
+from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, Directive, Job, Status
 from gisplan.evacuation.state import State
 from gisplan.evacuation.world import World
 from gisplan.water.depths import water_class
@@ -63,8 +63,10 @@ def _note_cut_off(world: World, state: State, passable: BoolArray, flooded: Bool
     state.cut_off = board.routed & ~reaches(
         board, passable, marked(board, board.shelters.hex[~flooded])
     )
-    caught = (hazard.hex_class[turn] >= BOATS_ONLY) & (state.status != Status.MOVING)
-    state.stranded |= (state.cut_off & hazard.cut[turn]) | caught
+    moving = state.status == Status.MOVING
+    caught = (hazard.hex_class[turn] >= BOATS_ONLY) & ~moving
+    driving = moving & (state.directive == Directive.CONVOY)
+    state.stranded |= (state.cut_off & hazard.cut[turn] & ~driving) | caught
     announce(board, state, "water", "cut_off", state.cut_off & ~before & board.active, secret=True)
     newly = flooded & ~hazard.shelter_flooded[turn - 1] if turn else flooded
     announce_shelters(board, state, "shelter_flooded", newly, secret=True)

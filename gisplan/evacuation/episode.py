@@ -8,6 +8,7 @@ from functools import cached_property
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.hazard import Hazard
 from gisplan.evacuation.knowledge import Knowledge, knowledge_of
+from gisplan.evacuation.orders import Desk
 from gisplan.evacuation.pieces import Event
 from gisplan.evacuation.score import Score, score_of
 from gisplan.evacuation.state import State
@@ -81,6 +82,14 @@ def play(
     for turn in range(len(states), world.turns + 1):
         texts = written[turn]
         if player:
-            texts = [*texts, *player(briefing(world, states[-1], texts))]
+            texts = _with_player(texts, player, briefing(world, states[-1], texts))
         states.append(step(world, states[-1], texts))
     return Episode(world, tuple(states), tuple(unplayed))
+
+
+def _with_player(written: list[str], player: Player, knowledge: Knowledge) -> list[str]:
+    """A player does not see this turn's written orders, so it drops any that they rule out."""
+    if not written:
+        return list(player(knowledge))
+    desk = Desk(knowledge, written)
+    return written + [t for t in player(knowledge) if not isinstance(desk.submit(t), Message)]

@@ -17,8 +17,8 @@ def make_groups(trips: list[Trip], blocked: bool = False) -> Groups:
     for row, trip in zip(links, trips, strict=True):
         row[: len(trip.links)] = trip.links
     hexes, shelters, people = np.array([trip[:3] for trip in trips], np.int64).reshape(-1, 3).T
-    targets = np.array([trip.target for trip in trips], float)
-    return Groups(hexes, shelters, people, targets, np.full(len(trips), blocked), links)
+    targets, starts = np.array([(t.target, t.start) for t in trips], float).reshape(-1, 2).T
+    return Groups(hexes, shelters, people, targets, starts, np.full(len(trips), blocked), links)
 
 
 def on_route(groups: Groups, links: BoolArray) -> BoolArray:
@@ -68,35 +68,42 @@ def _send_home(state: State, which: BoolArray) -> None:
         gone, state.groups = state.groups.take(which), state.groups.take(~which)
         np.add.at(state.people.waiting, gone.hex, gone.people)
         np.subtract.at(state.people.walking, gone.hex, gone.people)
-        pairs = zip(gone.hex.tolist(), gone.people.tolist(), strict=True)
-        state.bookings += tuple(Booking(row, NEAREST, people) for row, people in pairs)
+        walkers = zip(gone.hex.tolist(), gone.people.tolist(), gone.start.tolist(), strict=True)
+        state.bookings += tuple(Booking(row, NEAREST, *rest) for row, *rest in walkers)
 
 
 def _reroute(usher: Usher, groups: Groups, rank: IntArray) -> tuple[list[Trip], list[Trip]]:
     """To its own shelter while that can be reached, else to the nearest with room, else blocked."""
-    moving, stuck = [], []
+    moving, stuck, direct = list[Trip](), [], dict[int, Trip | None]()
+    for shelter in np.unique(groups.shelter).tolist():
+        bound = np.flatnonzero(groups.shelter == shelter)
+        routes = usher.routes(groups.hex[bound], shelter, groups.people[bound])
+        direct.update(zip(bound.tolist(), routes, strict=True))
     columns = np.column_stack([groups.hex, groups.shelter, groups.people]).tolist()
     for group in np.lexsort((groups.hex, rank[groups.hex])).tolist():
-        row, shelter, people = columns[group]
-        if trip := usher.route(row, shelter, people):
-            moving.append(trip)
+        (row, shelter, people), start = columns[group], groups.start[group]
+        if trip := direct[group]:
+            moving.append(trip.started_at(start))
             continue
         trips = usher.place(Booking(row, NEAREST, people)) if shelter >= 0 else []
         if moved := sum(trip.people for trip in trips):
             usher.release(shelter, moved)
-            moving += trips
+            moving += (trip.started_at(start) for trip in trips)
         if moved < people:
-            stuck.append(Trip(row, shelter, people - moved, groups.target[group], NO_LINKS))
+            stuck.append(Trip(row, shelter, people - moved, groups.target[group], NO_LINKS, start))
     return moving, stuck
 
 
 def _depart(usher: Usher, state: State) -> list[Trip]:
-    """Places are reserved on departure: oldest order first, then by label."""
+    """Places are reserved on departure: oldest order first, then by label.
+
+    Those who leave after others from their hex gain nothing from the progress of those others.
+    """
     people, rank = state.people, state.order_rank.tolist()
     ready = ((state.status == Status.MOVING) | (state.status == Status.BLOCKED)).tolist()
-    hopeful, departures, left = usher.room_in_reach().tolist(), [], []
+    hopeful, departures, left = usher.room_in_reach().tolist(), list[Trip](), []
     for booking in sorted(state.bookings, key=lambda booking: (rank[booking[0]], booking[0])):
-        row, shelter, wanting = booking
+        row, shelter, wanting, start = booking
         if not ready[row] or (shelter == NEAREST and not hopeful[row]):
             left.append(booking)
             continue
@@ -104,9 +111,9 @@ def _depart(usher: Usher, state: State) -> list[Trip]:
         placed = sum(trip.people for trip in trips)
         people.waiting[row] -= placed
         people.walking[row] += placed
-        departures += trips
+        departures += (t.started_at(state.progress[row] if start is None else start) for t in trips)
         if placed < wanting:
-            left.append(Booking(row, shelter, wanting - placed))
+            left.append(booking._replace(people=wanting - placed))
     waiting = people.waiting.tolist()
     state.bookings = tuple(booking for booking in left if waiting[booking.hex])
     return departures
@@ -118,6 +125,6 @@ def _joined(*parts: Groups) -> Groups:
     for part in parts:
         links[first : first + len(part), : part.links.shape[1]] = part.links
         first += len(part)
-    names = ("hex", "shelter", "people", "target", "blocked")
+    names = ("hex", "shelter", "people", "target", "start", "blocked")
     columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
     return Groups(**columns, links=links)

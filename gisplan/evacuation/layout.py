@@ -28,7 +28,8 @@ def make_board(
     quarter_names, quarter = np.unique(hexes["quarter"].to_numpy(str), return_inverse=True)
     best_road = np.append(links.road_class, 0)[hex_links].max(axis=1)
     present, must_leave = place_people(district, opening, rules.presence, best_road)
-    sirens = _sirens(district, rules, works, quarter_names.tolist(), quarter)
+    assumed_sirens = _assumed_sirens(district, rules, quarter)
+    sirens = assumed_sirens | np.isin(quarter_names, _given_sirens(district, rules, works))
     board = Board(
         rules=rules,
         opening=opening,
@@ -68,7 +69,7 @@ def make_board(
         police=_on_main_roads(board, district, board.police),
         depots=_on_main_roads(board, district, board.depots),
     )
-    return replace(board, assumptions=_assumptions(board, district))
+    return replace(board, assumptions=_assumptions(board, district, assumed_sirens))
 
 
 def _links(district: District, rules: Rules) -> Links:
@@ -106,20 +107,20 @@ def _adjacency(ends: IntArray, hexes: int) -> tuple[IntArray, IntArray]:
     return neighbours, hex_links
 
 
-def _sirens(
-    district: District, rules: Rules, works: Works, names: list[str], quarter: IntArray
-) -> BoolArray:
-    sirens = np.zeros(len(names), bool)
+def _assumed_sirens(district: District, rules: Rules, quarter: IntArray) -> BoolArray:
+    hexes = district.hexes
+    people = np.bincount(quarter, (hexes["population"] * hexes["must_leave_share"]).to_numpy())
+    sirens = np.zeros(len(people), bool)
     if not rules.alert.siren_quarters:
-        hexes = district.hexes
-        people = np.bincount(quarter, (hexes["population"] * hexes["must_leave_share"]).to_numpy())
         order = np.argsort(-people, kind="stable")
         middles = np.cumsum(people[order]) - people[order] / 2
         sirens[order] = middles < rules.alert.siren_share * people.sum()
-    bought = (work.place for work in works if work.kind == "sirens")
-    for name in (*rules.alert.siren_quarters, *bought):
-        sirens[names.index(find_quarter(district, name))] = True
     return sirens
+
+
+def _given_sirens(district: District, rules: Rules, works: Works) -> list[str]:
+    bought = (work.place for work in works if work.kind == "sirens")
+    return [find_quarter(district, name) for name in (*rules.alert.siren_quarters, *bought)]
 
 
 def _base_turns(rules: Rules, sirens: BoolArray) -> FloatArray:
@@ -184,7 +185,7 @@ def _on_main_roads(board: Board, district: District, bases: IntArray) -> IntArra
     return on_roads[nearest]
 
 
-def _assumptions(board: Board, district: District) -> tuple[Message, ...]:
+def _assumptions(board: Board, district: District, sirens: BoolArray) -> tuple[Message, ...]:
     rules, away = board.rules, away_from_home(board.opening, board.rules.presence)
     notes = [message("game.assumed.presence")]
     if away.work and not district.hexes["jobs"].fillna(0).any():
@@ -194,8 +195,10 @@ def _assumptions(board: Board, district: District) -> tuple[Message, ...]:
     if len(board.gathering):
         count, label = rules.presence.gathering_people, board.labels[board.gathering[0]]
         notes.append(message("game.assumed.gathering", count=count, hex=label))
-    if not rules.alert.siren_quarters:
-        notes.append(message("game.assumed.sirens", count=board.sirens.sum(), of=len(board.sirens)))
+    if sirens.any():
+        notes.append(message("game.assumed.sirens", count=sirens.sum(), of=len(sirens)))
+    elif not rules.alert.siren_quarters:
+        notes.append(message("game.assumed.no_sirens"))
     if unrouted := board.present[~board.routed].sum():
         notes.append(message("game.assumed.unrouted", count=unrouted))
     if rules.advice:

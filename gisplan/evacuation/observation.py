@@ -41,12 +41,22 @@ def observe(world: World, state: State) -> None:
     announce(board, state, "water", "reported", newly & ~picture.hex_exact)
 
 
-def file_reports(picture: Picture, turn: int, hexes: IntArray, classes: IntArray) -> None:
-    """Keep the reports on that turn's water, where nothing as recent is known."""
-    news = picture.hex_turn[hexes] < turn
-    kept = hexes[news]
-    picture.hex_class[kept], picture.hex_turn[kept] = classes[news], turn
-    picture.hex_exact[kept] = False
+def hear_rumour(board: Board, state: State, hexes: IntArray) -> None:
+    """False reports, filed and worded like the latest true ones, so that nothing betrays them."""
+    picture, rules = state.picture, board.rules
+    then = max(state.turn - 1 - rules.observation.report_delay_turns, 0)
+    hexes = hexes[(picture.hex_turn[hexes] <= then) & (board.present[hexes] > 0)]
+    links = board.hex_links[hexes]
+    links = links[(links >= 0) & (picture.link_turn[links] <= then)]
+    announce(board, state, "water", "reported", marked(board, hexes))
+    _file_reports(picture, then, hexes, rules.cards.rumour_class)
+    picture.walk_class[links] = picture.drive_class[links] = rules.cards.rumour_class
+    picture.link_turn[links] = then
+
+
+def _file_reports(picture: Picture, turn: int, hexes: IntArray, classes: IntArray | int) -> None:
+    picture.hex_class[hexes], picture.hex_turn[hexes] = classes, turn
+    picture.hex_exact[hexes] = False
 
 
 def _watched(board: Board, state: State, unpowered: BoolArray) -> BoolArray:
@@ -88,7 +98,8 @@ def _hear_reports(world: World, state: State, unpowered: BoolArray) -> None:
     hexes = np.flatnonzero(calling & (board.present > 0) & ~unpowered & ~hazard.unknown_hex)
     truth = hazard.hex_class[then, hexes]
     error = _errors(world, state.turn, hexes, truth)
-    file_reports(picture, then, hexes, truth + error)
+    news = picture.hex_turn[hexes] < then
+    _file_reports(picture, then, hexes[news], (truth + error)[news])
     links, error = board.hex_links[hexes].ravel(), np.repeat(error, 6)
     links, error = links[links >= 0], error[links >= 0]
     news = (picture.link_turn[links] < then) & ~hazard.unknown_link[links]

@@ -111,6 +111,7 @@ class Booking(NamedTuple):
     hex: int
     shelter: int  # or NEAREST, CONVOY or FRIENDS
     people: int
+    start: float | None = None  # of walkers who lost their places: the progress at which they left
 
 
 @dataclass(frozen=True)

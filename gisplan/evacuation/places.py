@@ -1,12 +1,22 @@
 """Reserve places: at the nearest reachable shelter, with the overflow at the next."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.board import Board
-from gisplan.evacuation.paths import Path, marked, parts, shortest_path
+from gisplan.evacuation.paths import (
+    Field,
+    Path,
+    field_to,
+    marked,
+    parts,
+    redirect,
+    shortest_path,
+    shortest_paths,
+)
 from gisplan.evacuation.pieces import CONVOY, FRIENDS, NEAREST, Booking
 
 
@@ -16,6 +26,11 @@ class Trip(NamedTuple):
     people: int
     target: float  # the progress at which they are in
     links: IntArray
+    start: float = 0.0  # the hex's progress when they set off, which is part of the target
+
+    def started_at(self, start: float) -> "Trip":
+        """The same trip for people who left when their hex had already made that progress."""
+        return self._replace(target=self.target + start, start=start) if start else self
 
 
 class Usher:
@@ -34,11 +49,12 @@ class Usher:
         self._walk_costs, self._open = walk_costs, shelter_open
         self._drive_costs = np.where(drivable, board.scale, np.inf)
         self._part = parts(board, np.isfinite(walk_costs))
+        self._to_room: Field | None = None
         self._take_stock()
 
     def place(self, booking: Booking) -> list[Trip]:
         """Trips for as many of the booking's people as have a route and a place."""
-        row, wanted, people = booking
+        row, wanted, people = booking[:3]
         if wanted == CONVOY:
             people = min(people, self.seats)
         if wanted >= 0:
@@ -56,13 +72,23 @@ class Usher:
             path = shortest_path(board, self._drive_costs, row, board.exit)
             base_turns = board.rules.progress.convoy_turns
             return path and Trip(row, shelter, people, base_turns + path.cost, path.links)
-        # Friends are taken to live as far away as the nearest open shelter.
-        usable = self._open if shelter == FRIENDS else [shelter] * bool(self._open[shelter])
-        goals = board.shelters.hex[usable]
-        if not (self._part[goals] == self._part[row]).any():
-            return None
-        path = shortest_path(board, self._walk_costs, row, marked(board, goals))
+        if shelter >= 0:
+            return self.routes(np.array([row]), shelter, np.array([people]))[0]
+        path = self._to_friends.path(row)
         return path and self._walk(row, shelter, people, path)
+
+    def routes(self, rows: IntArray, shelter: int, people: IntArray) -> list[Trip | None]:
+        """`route` for several hexes that are bound for one destination."""
+        if shelter < 0:
+            return [self.route(row, shelter, n) for row, n in zip(rows, people, strict=True)]
+        goal = int(self.board.shelters.hex[shelter])
+        able = np.flatnonzero((self._part[rows] == self._part[goal]) & self._open[shelter])
+        trips: list[Trip | None] = [None] * len(rows)
+        if able.size:
+            paths = shortest_paths(self.board, self._walk_costs, rows[able], goal)
+            for n, path in zip(able, paths, strict=True):
+                trips[n] = self._walk(int(rows[n]), shelter, int(people[n]), path)
+        return trips
 
     def room_in_reach(self) -> BoolArray:
         """The hexes that can still walk to a free place."""
@@ -73,10 +99,19 @@ class Usher:
         if self._open[shelter]:
             self._take_stock()
 
+    @cached_property
+    def _to_friends(self) -> Field:
+        """Friends are taken to live as far away as the nearest open shelter."""
+        board = self.board
+        return field_to(board, self._walk_costs, marked(board, board.shelters.hex[self._open]))
+
     def _place_nearest(self, row: int, people: int) -> list[Trip]:
         trips = []
         while people > 0 and self._part_has_room[self._part[row]]:
-            path = shortest_path(self.board, self._walk_costs, row, self._hex_has_room)
+            self._to_room = self._to_room or field_to(
+                self.board, self._walk_costs, self._hex_has_room
+            )
+            path = self._to_room.path(row)
             assert path
             shelter = int((self._has_room & (self.board.shelters.hex == path.hexes[-1])).argmax())
             taken = min(people, int(self.room[shelter]))
@@ -101,6 +136,8 @@ class Usher:
         hexes = self.board.shelters.hex[self._has_room]
         self._hex_has_room = marked(self.board, hexes)
         self._part_has_room = marked(self.board, self._part[hexes])
+        if self._to_room:
+            redirect(self._to_room, self.board, self._walk_costs, self._hex_has_room)
 
 
 def with_friends(board: Board, call: Booking, must_leave: int) -> list[Booking]:

@@ -74,7 +74,7 @@ def usual_pace(knowledge: Knowledge) -> float:
 def arrival_turn(knowledge: Knowledge, trip: Trip) -> int:
     set_off = int(knowledge.set_off_turn[trip.hex])
     first = knowledge.turn if set_off == NEVER else set_off
-    return max(first - 1 + math.ceil(trip.target / usual_pace(knowledge) - 1e-9), knowledge.turn)
+    return max(first - 1 + _walking_turns(knowledge, trip), knowledge.turn)
 
 
 def preview_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Preview:
@@ -95,18 +95,23 @@ def preview_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Prev
     return Preview(hexes=order[0])
 
 
+def _walking_turns(knowledge: Knowledge, trip: Trip) -> int:
+    return max(math.ceil(trip.target / usual_pace(knowledge) - 1e-9), 1)
+
+
 def _preview_leaving(
     knowledge: Knowledge, earlier: list[Booking], calls: tuple[Booking, ...]
 ) -> Preview:
     waiting = (knowledge.board.must_leave - knowledge.arrived).clip(0)
     people = sum(min(call.people, int(waiting[call.hex])) for call in calls)
     trips = Expectation(knowledge, earlier).add(calls)
+    arrivals = (knowledge.turn - 1 + _walking_turns(knowledge, trip) for trip in trips)
     return Preview(
         hexes=tuple(call.hex for call in calls),
         people=people,
         trips=tuple(trips),
         unplaced=max(people - sum(trip.people for trip in trips), 0),
-        arrival_turn=max((arrival_turn(knowledge, trip) for trip in trips), default=None),
+        arrival_turn=max(arrivals, default=None),
     )
 
 

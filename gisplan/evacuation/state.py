@@ -38,6 +38,7 @@ class Groups:
     shelter: IntArray  # or CONVOY, or FRIENDS
     people: IntArray
     target: FloatArray  # the progress at which they are in
+    start: FloatArray  # the progress at which they set off
     blocked: BoolArray
     links: IntArray  # (groups, longest route): in order from the hex, then -1
 

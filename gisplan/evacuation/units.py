@@ -17,6 +17,7 @@ from gisplan.rules.ruleset import Rules
 
 PREFIXES = {UnitKind.PATROL: "", UnitKind.PUMP: "P", UnitKind.BOAT: "B"}
 ROUNDING = 1e-9
+MOST_UNITS = 500  # of one kind
 
 
 def muster(board: Board) -> tuple[Unit, ...]:
@@ -26,7 +27,7 @@ def muster(board: Board) -> tuple[Unit, ...]:
     for kind, count in zip(
         UnitKind, (services.patrols, services.pumps, services.boats), strict=True
     ):
-        scaled = max(round(count * board.fleet_share), min(count, 1))
+        scaled = min(max(round(count * board.fleet_share), min(count, 1)), MOST_UNITS)
         units = reinforce(board, units, kind, math.ceil(scaled / (1 + board.opening.half_staff)))
     return units
 
@@ -56,9 +57,8 @@ def work_turns(rules: Rules, job: Job) -> int:
 def covered(board: Board, units: tuple[Unit, ...], kind: UnitKind, size: int = 1) -> BoolArray:
     """The ground round the units of one kind, except those that a convoy has taken."""
     mask = np.zeros(board.hexes, bool)
-    for unit in units:
-        if unit.kind is kind and unit.status is not UnitStatus.CONVOY:
-            mask[board.disc(unit.hex, size)] = True
+    for row in {u.hex for u in units if u.kind is kind and u.status is not UnitStatus.CONVOY}:
+        mask[board.disc(row, size)] = True
     return mask
 
 

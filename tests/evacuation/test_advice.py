@@ -54,4 +54,4 @@ def test_the_planner_plays_these_rules_too():
     world = valley(rules=planning())
     episode = play(world, make_player("forecast", world, [world.hazard]))
     assert episode.score.saved > 0.7 * episode.score.threatened
-    assert not any(entry.refusal or entry.text.startswith("pump") for entry in episode.log)
+    assert not any(e.refusal or e.text.startswith(("pump", "move")) for e in episode.log)

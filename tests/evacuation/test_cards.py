@@ -10,6 +10,7 @@ from gisplan.evacuation.step import briefing
 from gisplan.rules.stakes import Cards
 from gisplan.tabletop.dice import Dice
 from tests.evacuation.boards import make_district, make_world, run, valley
+from tests.evacuation.test_observation import plain
 
 SILENT = {"observation": {"report_share": 0}}
 
@@ -82,6 +83,20 @@ def test_a_rumour_looks_like_residents_reports_and_leaves_the_water_alone():
     known = game.episode.knowledge(4)
     assert np.flatnonzero(known.picture.hex_class == 3).tolist() == [4, 5, 6]
     assert (known.cards, game[4].walk_class.any()) == ((), False)
+
+
+def test_the_centre_cannot_tell_a_rumour_from_true_reports_of_that_water():
+    rules = {"observation": {"report_share": 1, "report_error_share": 0}}
+    district = make_district(people=[0] * 4 + [1000] * 3 + [0])
+    water = {
+        "hexes": dict.fromkeys((4, 5, 6), (0.6, 1)),
+        "links": dict.fromkeys(range(3, 7), (0.6, 1)),
+    }
+    true, dry = make_world(district, rules=rules, **water), make_world(district, rules=rules)
+    heard = run(true).episode.knowledge(3)
+    rumoured = briefing(dry, run(dry)[3], ["facilitator card rumour 0601"])
+    assert plain(rumoured.picture) == plain(heard.picture)
+    assert rumoured.events[-1].message == heard.events[-1].message
 
 
 def test_reinforcements_are_two_more_patrols_that_take_orders_at_once():

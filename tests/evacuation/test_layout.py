@@ -95,6 +95,13 @@ def test_sirens_are_where_most_must_leave_or_named_or_bought():
     assert sirens(rules_with(alert={"siren_quarters": ["A"]})) == [0]
 
 
+def test_sirens_that_were_bought_are_not_declared_as_assumed():
+    district = make_district(4, share=[0.1, 0.9, 0.1, 0.1], quarters=list("ABCD"))
+    board = make_board(district, Rules(), works=(Work(kind="sirens", place="D"),))
+    notes = {note.key: note.values for note in board.assumptions}
+    assert notes["game.assumed.sirens"] == {"count": 1, "of": 4}
+
+
 def test_night_runs_from_19_to_6():
     hours = [hour for hour in range(24) if is_night(Opening(60 * hour), Rules(), 1)]
     assert hours == [*range(6), *range(19, 24)]

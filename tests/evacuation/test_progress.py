@@ -71,6 +71,19 @@ def test_an_order_can_name_a_shelter_and_a_head_count():
     assert (state.occupants.tolist(), state.people.waiting[1]) == ([50, 30], 20)
 
 
+@pytest.mark.parametrize(("water", "turns"), [({}, 3 + 2), ({"links": {0: (0.3, 7)}}, 3 + 5)])
+def test_people_ordered_out_later_gain_nothing_from_those_who_left_before(water, turns):
+    world = make_world(make_district(shelters=((0, 1800), (7, 1800))), **water)
+    game = run(world, "1 evacuate only 0301 to S2 people 1; 6 evacuate only 0301")
+    assert game.arrival(2) == 6 + turns - 1
+
+
+def test_people_who_waited_for_a_place_still_have_the_whole_walk_before_them():
+    district = make_district(shelters=((0, 150),), quarters=list("AAAABBBB"))
+    game = run(make_world(district), "1 evacuate only 0801; 1 evacuate only 0301; 4 stay B")
+    assert [game[turn].occupants[0] for turn in (4, 5, 7, 8)] == [0, 50, 50, 100]
+
+
 @pytest.mark.parametrize(("walkers", "turns"), [(1500, 6), (2000, 8), (9000, 12)])
 def test_an_overloaded_link_slows_its_groups_in_proportion_to_half_speed_at_worst(walkers, turns):
     district = make_district(people=walkers, share=1, road=1, shelters=((0, 9000),))

@@ -57,3 +57,8 @@ def test_the_forecast_map_has_its_own_recall_and_precision():
 def test_leaving_a_deep_street_only_once_it_has_drained_scores_nothing():
     world = make_world(hexes={3: (0.6, 5, 7)})
     assert [run(world, f"{turn} evacuate only 0401").score.saved for turn in (4, 9)] == [100, 0]
+
+
+def test_a_convoy_that_never_stopped_counts_though_the_water_fell_before_it_arrived():
+    world = make_world(make_district(exits=(7,)), links={3: (0.4, 5, 9)})
+    assert [run(world, f"{turn} convoy only 0501").score.saved for turn in (1, 10)] == [100, 0]

@@ -13,14 +13,16 @@ PLAYERS = ("none", "blanket", "reactive", "forecast", "oracle")
 
 
 def check_player(name: str) -> str:
-    if name not in PLAYERS:
-        raise InputError(f"There is no player {name!r}. Use --player {', '.join(PLAYERS)}.")
-    return name
+    """The name as `PLAYERS` spells it."""
+    if name.lower() not in PLAYERS:
+        raise InputError(f"There is no player {name!r}. Give --player one of {', '.join(PLAYERS)}.")
+    return name.lower()
 
 
 def make_player(name: str, world: World, library: Sequence[Hazard] = ()) -> Player:
     """`library` has a hazard for each of `candidate_storms`. Only the oracle sees `world`'s own."""
-    if check_player(name) == "oracle":
+    name = check_player(name)
+    if name == "oracle":
         return Planner(world.board, (world.hazard,))
     if name == "forecast":
         if not library:

@@ -9,7 +9,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.alert import NATURAL, alert_needed, passes, roll_modifier
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.hazard import Hazard, first_turn
-from gisplan.evacuation.paths import field_to, marked
+from gisplan.evacuation.paths import Field, field_to, marked, redirect
 from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, NEVER
 
 TWO_DICE = np.add.outer(np.arange(1, 7), np.arange(1, 7)).ravel()
@@ -46,23 +46,25 @@ class Deadlines:
     def _latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
         board = self.board
         latest = np.full(board.hexes, -np.inf)
-        for turn, costs in self._networks:
+        for turn, costs, field in self._networks:
             shelters = marked(board, board.shelters.hex[has_room & (self.shelter_turn >= turn)])
-            target = board.base_turns + field_to(board, costs, shelters).cost
+            redirect(field, board, costs, shelters)
+            target = board.base_turns + field.cost
             latest = np.maximum(latest, turn + 1 - np.ceil(target / pace - 1e-9))
         # Leaving a deep street counts only before the water comes, or while it lasts.
         before_deep = self._last_turn(self.hazard.hex_class >= BOATS_ONLY)
         return np.where(self.hazard.danger[-1], latest, np.minimum(latest, before_deep))
 
     @cached_property
-    def _networks(self) -> list[tuple[int, FloatArray]]:
+    def _networks(self) -> list[tuple[int, FloatArray, Field]]:
         """The walking costs just before each closure, until all the threatened are cut off."""
         last = self._last_turn(self.hazard.cut)[self.hazard.threatened].max(initial=0)
         turns = np.unique(
             np.concatenate([self.link_turn, self.shelter_turn]).clip(0, last)
         ).tolist()
-        walk_turns = self.board.links.walk_turns
-        return [(t, np.where(self.link_turn >= t, walk_turns, np.inf)) for t in turns if t > 0]
+        board, nowhere = self.board, np.zeros(self.board.hexes, bool)
+        costs = {t: np.where(self.link_turn >= t, board.links.walk_turns, np.inf) for t in turns}
+        return [(t, costs[t], field_to(board, costs[t], nowhere)) for t in turns if t > 0]
 
     def _last_turn(self, closed: BoolArray) -> IntArray:
         first = first_turn(closed)

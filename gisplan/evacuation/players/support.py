@@ -52,7 +52,9 @@ def _pumps(
 
 def _escorts(knowledge: Knowledge, late: list[tuple[Trip, int, int]], most: int) -> list[str]:
     """A patrol doubles the pace, so it can make up about half of the turns still to walk."""
-    worth = np.zeros(knowledge.board.hexes)
+    worth, progress = np.zeros(knowledge.board.hexes), knowledge.board.rules.progress
+    if progress.escorted <= progress.alone:
+        return []
     for trip, due, overrun in late:
         walking_turns = due - MARGIN_TURNS - knowledge.turn + 1
         if overrun - MARGIN_TURNS <= walking_turns / 2:

@@ -90,3 +90,12 @@ def test_a_board_with_nowhere_to_go_or_nobody_on_it_still_plays(town):
     for name in PLAYERS:
         score = play(world, make_player(name, world, [world.hazard])).score
         assert score.saved <= score.threatened == world.board.must_leave[0]
+
+
+def test_a_player_gives_no_order_that_a_files_orders_have_ruled_out():
+    world = valley(opening=DAY)
+    written = run(world, "1 move 1 0203; 1 move 2 0203").episode.log
+    log = play(world, make_player("blanket", world), written).states[1].log
+    assert [(entry.text.split()[0], entry.refusal) for entry in log] == [
+        ("move", None), ("move", None), ("evacuate", None),
+    ]  # fmt: skip
