@@ -48,8 +48,9 @@ def print_season(result: Result, lang: str, as_json: bool = False) -> None:
         rows.append((str(number), storm, episode["start"], *counts, score, *tail))
     heading = {key: str(summary[key]) for key in ("district", "player", "seed")}
     header = [words(f"run.season.{column}") for column in SEASON_COLUMNS]
+    terminal.print_assumptions(words, summary)
     terminal.print_table(words("run.season.heading", **heading), rows, ["", *header])
-    terminal.print_ending(words, summary, result.folder)
+    terminal.print_folder(words, result.folder)
 
 
 def _share(ratio: float | None, words: Catalogue) -> str:

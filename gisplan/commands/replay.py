@@ -31,6 +31,7 @@ def replay(
         result = replay_game(file, out, lang, not no_maps)
     if as_json:
         print_json(result.summary)
-        return
-    printers = {"flood": print_outcome, "season": print_season, "radiation": print_result}
-    printers[game_of(result.folder)](result, lang)  # type: ignore[operator]
+    elif (game := game_of(result.folder)) == "radiation":
+        print_result(result, lang)
+    else:
+        (print_season if game == "season" else print_outcome)(result, lang)

@@ -47,7 +47,6 @@ class Sites(Section):
     )
     shelters: int = fixed(18, "Shelters", ge=0, le=10_000)
     shelter_places: int = fixed(1800, "Places in a shelter of unknown size", ge=0, le=1_000_000)
-    new_shelter_places: int = fixed(2600, "Places in a shelter built as a work", ge=0, le=1_000_000)
     candidate_places: int = assumed(
         100,
         "Places in a shelter found in OSM with no building mapped",

@@ -1,5 +1,7 @@
 """The whole ruleset: one section per TOML table."""
 
+from pydantic import ValidationInfo, field_validator
+
 from gisplan.rules.centre import Actions, Centre, Forecasts, Observation, Services
 from gisplan.rules.land import FABRICS, Fabric, Land, Sites
 from gisplan.rules.people import Alert, Losses, Night, Presence, Progress, Supplies
@@ -43,3 +45,12 @@ class Rules(Section):
     works: Investments = Investments()
     planning: Planning = Planning()
     radiation: Radiation = Radiation()
+
+    @field_validator("alert", "politics")
+    @classmethod
+    def _fabrics_exist(cls, section: Alert | Politics, info: ValidationInfo) -> Alert | Politics:
+        known = info.data.get("fabrics", FABRICS)
+        for key in section.no_cell_fabrics if isinstance(section, Alert) else section.fabrics:
+            if key not in known:
+                raise ValueError(f"the fabric {key[:40]!r} is none of {', '.join(known)}")
+        return section

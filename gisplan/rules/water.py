@@ -1,5 +1,9 @@
 """Figures about water on streets."""
 
+from typing import Self
+
+from pydantic import model_validator
+
 from gisplan.rules.section import Section, fixed
 
 
@@ -12,3 +16,11 @@ class Water(Section):
     hostile_m: float = fixed(0.70, "Class 4 above this depth: losses", gt=0)
     underpass_factor: float = fixed(3.5, "Depth in an underpass, times the ground's", gt=0, le=100)
     bridge_factor: float = fixed(0.4, "Depth on a bridge, times the ground's", ge=0, le=100)
+
+    @model_validator(mode="after")
+    def _classes_rise(self) -> Self:
+        if not self.slowed_m < self.blocking_m < self.boats_only_m < self.hostile_m <= 25:
+            raise ValueError(
+                "slowed_m, blocking_m, boats_only_m and hostile_m must rise, and be in metres"
+            )
+        return self

@@ -1,17 +1,23 @@
 """A flood exercise made ready: the district, the rules, the solved water and the dice."""
 
+import os
+from collections.abc import Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from threading import Event
 
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
+from gisplan.errors import InputError
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.bulletin import candidate_storms
 from gisplan.evacuation.hazard import Hazard, make_hazard
 from gisplan.evacuation.layout import make_board
 from gisplan.evacuation.opening import Opening, parse_opening
 from gisplan.evacuation.world import World
+from gisplan.progress import listening
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.rulesets import read_rules
@@ -25,6 +31,7 @@ from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario
 
 DEFAULT_SEED = 0
+MOST_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +70,12 @@ def open_setting(district: str | Path, scenario: Scenario) -> Setting:
         scenario.start, scenario.day, scenario.gathering, scenario.half_staff, scenario.cards
     )
     rules, works = read_rules(scenario.rules), read_works(scenario.works)
-    resolved = resolve(open_district(district), rules, works)
+    opened = open_district(district)
+    try:
+        resolved = resolve(opened, rules, works)
+    except InputError as error:
+        resolve(opened, rules)  # a fault that is not the works' goes as it is
+        raise InputError(f"{scenario.works}: {error}") from error
     return Setting(district_file(district), resolved, rules, works, opening)
 
 
@@ -79,11 +91,30 @@ def storm_hazard(setting: Setting, storm: Storm) -> Hazard:
     return make_hazard(setting.board, storm, read_depths(district, flood, rules, works))
 
 
+def storm_hazards(setting: Setting, storms: Sequence[Storm]) -> list[Hazard]:
+    """Several at once, in threads: the solver's kernels release the GIL."""
+    abandoned = Event()
+
+    def stop_if_abandoned(activity: str, share_done: float | None) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    def solve(storm: Storm) -> Hazard:
+        with listening(stop_if_abandoned):
+            return storm_hazard(setting, storm)
+
+    with ThreadPoolExecutor(MOST_THREADS if (os.cpu_count() or 1) > 1 else 1) as pool:
+        try:
+            return list(pool.map(solve, storms))
+        finally:
+            abandoned.set()  # so that Ctrl-C does not wait for whole storms
+
+
 def storm_library(exercise: Exercise) -> tuple[Hazard, ...]:
     """The storms that a forecaster must choose between; the true one is among them, unmarked."""
     setting, truth = exercise.setting, exercise.flood.storm
     design = partial(design_storm, setting.district, setting.rules)
-    return tuple(
-        exercise.world.hazard if storm is truth else storm_hazard(setting, storm)
-        for storm in candidate_storms(truth, setting.rules, exercise.seed, design)
-    )
+    storms = candidate_storms(truth, setting.rules, exercise.seed, design)
+    hazards = storm_hazards(setting, [storm for storm in storms if storm is not truth])
+    hazards.insert(storms.index(truth), exercise.world.hazard)
+    return tuple(hazards)

@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+)
 
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
@@ -13,6 +21,7 @@ from gisplan.errors import InputError
 from gisplan.evacuation.opening import DAY_MIN, DAYS, Opening
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import Message
+from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.storage.atomic import atomic_file
 from gisplan.storage.bundles import read_arrays, write_arrays
@@ -98,6 +107,16 @@ class FloodSave(Save):
     water: StoredWater
     room: Room = Room()
 
+    @field_validator("opening")
+    @classmethod
+    def _is_possible(cls, opening: Opening, info: ValidationInfo) -> Opening:
+        if not 0 <= opening.start_min < DAY_MIN or opening.day not in (day[:3] for day in DAYS):
+            raise ValueError("start_min and day are no time of the week")
+        scale = info.data.get("rules", Rules()).season.roll_modifiers
+        if not 0 <= (opening.credibility or 0) < len(scale):
+            raise ValueError(f"credibility must be from 0 to {len(scale) - 1}")
+        return opening
+
 
 def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
     """Write the files that never change during a game, and return its save at the opening."""
@@ -132,8 +151,6 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     """Open a saved game, given its `game.json` or its folder."""
     save = read_save(path, FloodSave)
     opening, water = save.opening, save.water
-    if not 0 <= opening.start_min < DAY_MIN or opening.day not in (day[:3] for day in DAYS):
-        raise InputError(f"{path} is damaged: its opening is no time of the week. Restore it.")
     district = restore_district(path, save.district)
     file = beside(path, water.file)
     arrays = read_arrays(file)

@@ -4,10 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from gisplan.errors import InputError
 from gisplan.evacuation.debrief import Debrief, make_debrief
 from gisplan.evacuation.episode import Episode, play
-from gisplan.evacuation.players import PLAYERS, make_player
+from gisplan.evacuation.players import PLAYERS, check_player, make_player
 from gisplan.export.flood.pages import write_run_pages
 from gisplan.export.flood.run import Run
 from gisplan.export.gis.run import write_run_gis
@@ -84,12 +83,6 @@ def replay_flood(path: Path, out: Path | None, lang: str, maps: bool = True) -> 
     with result_folder(folder) as draft:
         summary = write_run(draft, exercise, episode, save.player, words, maps, seconds, notes)
     return Result(folder, summary)
-
-
-def check_player(name: str) -> str:
-    if name.lower() not in PLAYERS:
-        raise InputError(f"There is no player {name!r}. Give --player one of {', '.join(PLAYERS)}.")
-    return name.lower()
 
 
 def write_run(

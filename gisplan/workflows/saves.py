@@ -19,6 +19,7 @@ from gisplan.tabletop.log import Entry, Log
 SAVE_FORMAT = 1
 SAVE_FILE = "game.json"
 DISTRICT_FILE = "district.gpkg"
+GAMES = ("flood", "season", "radiation")
 
 # A bare name, so that a save can never point outside its own folder.
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -71,7 +72,8 @@ def save_path(path: Path) -> Path:
 
 def game_of(path: Path) -> str:
     """Which game a save is of."""
-    return str(_content(save_path(path))["game"])
+    game: str = _content(save_path(path))["game"]
+    return game
 
 
 def read_save(path: Path, model: type[SaveType]) -> SaveType:
@@ -80,7 +82,7 @@ def read_save(path: Path, model: type[SaveType]) -> SaveType:
     content, wanted = _content(file), model.model_fields["game"].default
     if content["game"] != wanted:
         raise InputError(
-            f"{file} is a saved {str(content['game'])[:20]!r} game, not a {wanted!r} one. "
+            f"{file} is a saved {content['game']} game, not a {wanted} one. "
             "Open it with that game's command, or with `gisplan replay`."
         )
     return validated(model, content, f"{file} is damaged")
@@ -119,7 +121,8 @@ def _content(file: Path) -> dict[str, Any]:
         raise InputError(
             f"{file} is not a whole saved game ({error}). Give the game.json of a run."
         ) from error
-    if not isinstance(content, dict) or "game" not in content:
+    if isinstance(content, dict) and "game" in content:
+        check_format(file, "saved game", content.get("format"), SAVE_FORMAT)
+    if not isinstance(content, dict) or content.get("game") not in GAMES or "rules" not in content:
         raise InputError(f"{file} is not a saved game. Give the game.json of a run.")
-    check_format(file, "saved game", content.get("format"), SAVE_FORMAT)
     return content

@@ -1,5 +1,6 @@
 """A season: its episodes as run folders, its own page, and the save that ties them together."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -16,6 +17,7 @@ from gisplan.evacuation.board import Board
 from gisplan.evacuation.episode import Episode, play
 from gisplan.evacuation.hazard import Hazard
 from gisplan.evacuation.opening import Opening, clock
+from gisplan.evacuation.players import check_player
 from gisplan.evacuation.season import (
     Chapter,
     Draw,
@@ -28,6 +30,7 @@ from gisplan.evacuation.season import (
 )
 from gisplan.export.flood.season import write_season_page
 from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.language.message import Message, message
 from gisplan.progress import report, stage
 from gisplan.rules.works import Works
 from gisplan.sources.works import format_works
@@ -39,12 +42,12 @@ from gisplan.workflows.exercise import (
     Setting,
     make_exercise,
     open_setting,
-    storm_hazard,
+    storm_hazards,
 )
-from gisplan.workflows.flood_saves import restore_exercise
+from gisplan.workflows.flood_saves import FloodSave, restore_exercise
 from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.results import Result, choose_folder, write_summary
-from gisplan.workflows.run import Seconds, check_player, score_summary, write_run
+from gisplan.workflows.run import Seconds, score_summary, write_run
 from gisplan.workflows.saves import Save, read_save, save_path, write_save
 from gisplan.workflows.scenario import Scenario
 
@@ -84,8 +87,8 @@ def run_season(
     def prepare(works: Works, opening: Opening) -> tuple[Board, list[Hazard]]:
         setting = setting_for(works, opening)
         periods = setting.rules.bulletin.return_periods_y
-        storms = (design_storm(setting.district, setting.rules, years) for years in periods)
-        return setting.board, [storm_hazard(setting, storm) for storm in storms]
+        storms = [design_storm(setting.district, setting.rules, years) for years in periods]
+        return setting.board, storm_hazards(setting, storms)
 
     seconds: Seconds = {}
     with stage(seconds, "game", "Playing"):
@@ -103,6 +106,8 @@ def replay_season(path: Path, out: Path | None, lang: str) -> Result:
     """Write a saved season again, as far as it was played."""
     words, save = catalogue(lang), read_save(path, SeasonSave)
     home = save_path(path).parent
+    if not save.bought:
+        raise InputError(f"No episode of {path} is finished. Go on with `gisplan play --resume`.")
     district = restore_exercise(episode_folder(home, 1))[0].setting.district
     folder = choose_folder(out, district.name, "season")
     chapters = restore_chapters(home, save)
@@ -135,7 +140,18 @@ def restore_chapters(folder: Path, save: SeasonSave) -> tuple[Chapter, ...]:
     for number, bought in enumerate(save.bought, 1):
         exercise, game = restore_exercise(episode_folder(folder, number))
         draw = Draw(game.seed, game.water.return_period_y or 0, game.opening)
-        chapters.append(close_chapter(draw, play(exercise.world, log=game.log), season, bought))
+        if (game.rules, game.works) != (save.rules, season.works):
+            raise InputError(
+                f"{episode_folder(folder, number)} is not an episode of {save_path(folder)}: "
+                "their rules or works differ. Restore the original files."
+            )
+        episode = play(exercise.world, log=game.log)
+        try:
+            chapters.append(close_chapter(draw, episode, season, bought))
+        except InputError as error:
+            raise InputError(
+                f"{save_path(folder)} is damaged: its works cost more than its budget. Restore it."
+            ) from error
         season = chapters[-1].after
     return tuple(chapters)
 
@@ -149,7 +165,7 @@ def write_season(
     seconds: Seconds | None = None,
 ) -> dict[str, Any]:
     """Write all but the episodes' own folders: the page, the works, the save and the summary."""
-    assumed = (*district.assumptions, *(a for c in chapters for a in c.episode.assumptions))
+    assumed = (*district.assumptions, *_episode_assumptions(folder, chapters))
     assumptions = list(dict.fromkeys(map(words, assumed)))
     pages = [
         (episode_folder(Path(), n + 1) / "index.html").as_posix() for n in range(len(chapters))
@@ -178,8 +194,6 @@ def _write_all(
     words: Catalogue,
     seconds: Seconds,
 ) -> Result:
-    if not chapters:
-        raise InputError("No episode of this season is finished. Go on with `play --resume`.")
     with result_folder(folder) as draft:
         with stage(seconds, "write", "Writing the episodes"):
             for number, (chapter, exercise) in enumerate(zip(chapters, exercises, strict=True), 1):
@@ -189,6 +203,20 @@ def _write_all(
                 write_run(own, exercise, chapter.episode, save.player, words, maps=False)
         summary = write_season(draft, save, district, chapters, words, seconds)
     return Result(folder, summary)
+
+
+def _episode_assumptions(folder: Path, chapters: Sequence[Chapter]) -> Iterator[Message]:
+    """Each once. One that is not the same in every episode is given for the first that has it."""
+    cases: dict[str, list[tuple[int, Message]]] = defaultdict(list)
+    for number, chapter in enumerate(chapters, 1):
+        water = read_save(episode_folder(folder, number), FloodSave).water
+        for note in (*water.assumptions, *chapter.episode.assumptions):
+            cases[note.key].append((number, note))
+    for (number, first), *others in cases.values():
+        if [note for _, note in others] == [first] * (len(chapters) - 1):
+            yield first
+        else:
+            yield message("game.assumed.in_episode", number=number, note=first)
 
 
 def _chapter_summary(chapter: Chapter, words: Catalogue) -> dict[str, Any]:

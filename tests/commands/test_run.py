@@ -114,10 +114,12 @@ def test_bad_input_gets_one_message_and_leaves_nothing(gisplan, bowl, tmp_path, 
 
 def test_a_season_carries_its_works_over_and_replays_exactly(gisplan, bowl, tmp_path):
     (tmp_path / "wet.toml").write_text("[storm.idf]\nhour_mm = 80")
-    options = "--episodes", 3, "--player", "oracle", "--rules", "wet.toml", "--json"
+    options = "--episodes", 3, "--player", "reactive", "--rules", "wet.toml", "--json"
     played = summary_of(gisplan("season", bowl, *options, "--out", "a"))
     last = json.loads((tmp_path / "a/episodes/03/game.json").read_text("utf-8"))
     assert last["works"] == [w for episode in played["episodes"] for w in episode["bought"]] != []
+    assert sum("moving cell" in note for note in played["assumptions"]) == 1
+    assert any("default rainfall curve" in note for note in played["assumptions"])
     assert summary_of(gisplan("replay", "a", "--json", "--out", "b")) == played
 
 
