@@ -22,8 +22,8 @@ from gisplan.workflows.studies import open_study
 
 SEED = 0
 BUDGET = 20
-STORMS_TO_PLAN, STORMS_TO_CHOOSE, UNSEEN_STORMS = 20, 8, 8
-RANDOM_SETS = 4
+STORMS_TO_PLAN, STORMS_TO_CHOOSE, UNSEEN_STORMS = 30, 12, 12
+RANDOM_SETS = 5
 
 
 def random_works(options: tuple[Option, ...], rng: np.random.Generator) -> Works:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Protocol, TypeVar
 
@@ -47,22 +48,42 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
+    """The storms behind `doubts` and `checks` go on running until either is read.
+
+    The plan can be written meanwhile, but the runner must still be open.
+    """
+
     study: Study
     seed: int
     tally: Tally
     storms: DataFrame  # a row for each storm tallied: its shape and totals
     lighter: DataFrame  # totals of the lighter storms, which serve only to find the activation
     activation: Activation | None  # None if rain does not make the flood
-    doubts: dict[str, Change]  # by input
     lifelines: list[Lifeline]
     plan: Plan
-    checks: DataFrame  # a Rehearsal for each other storm, and `nearest`: sheltered without the plan
     first_drop_min: float  # on the clock of the typical storm
     yearly: bool  # whether chances per year can be told
+    doubted: tuple[str, ...]  # the inputs that are made wrong
+    later: Iterator[Outcome]  # a storm for each of those, then the storms of the check
 
     @property
     def network(self) -> Network:
         return self.tally.network
+
+    @property
+    def doubts(self) -> dict[str, Change]:
+        """By input."""
+        return self._tests[0]
+
+    @property
+    def checks(self) -> DataFrame:
+        """A `Rehearsal` for each other storm, and `nearest`: people sheltered without the plan."""
+        return self._tests[1]
+
+    @cached_property
+    def _tests(self) -> tuple[dict[str, Change], DataFrame]:
+        doubts = _changes(self.network, dict(zip(self.doubted, self.later, strict=False)))
+        return doubts, check_plan(self.network, self.plan, self.later)
 
 
 def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment:
@@ -78,7 +99,6 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
 
     tally, islands = _tally(study, main, outcomes)
     light = DataFrame(_tally_lighter(tally, each) for each in islice(outcomes, len(lighter)))
-    doubts = _changes(network, dict(zip(doubted, outcomes, strict=False)))
     plan = make_plan(network, tally, study.timed)
     lifelines = find_lifelines(network, islands)
     people = max(1, round(rules.activation_share * network.hex_people.sum()))
@@ -89,12 +109,12 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
         storms=concat([DataFrame(map(_described, main)), tally.totals], axis=1),
         lighter=light,
         activation=find_activation(concat([tally.totals, light]), people) if lighter else None,
-        doubts=doubts,
         lifelines=lifelines,
         plan=plan,
-        checks=check_plan(network, plan, outcomes),
         first_drop_min=Rainfall.of(study.storm(trials.typical(family))).first_drop_min,
         yearly=main[0].per_year is not None and count >= FEWEST_FOR_YEARLY,
+        doubted=tuple(doubted),
+        later=outcomes,
     )
 
 

@@ -9,6 +9,9 @@ from gisplan.planning.graph import Graph
 from gisplan.planning.network import Network
 from gisplan.planning.tally import Tally
 
+# A junction has a name that people can find, which is worth this much more walking.
+MID_STREET_MIN = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -54,7 +57,10 @@ def form_groups(network: Network, tally: Tally, to_safety: FloatArray) -> Groups
 
     # People meet at the corner of their streets that is closest to safety.
     corners, corner_group = inside.ends(streets), np.tile(group, 2)
-    order = np.lexsort((to_safety[node[corners]], corner_group))
+    graph = network.walking
+    mid_street = np.bincount(graph.ends(np.flatnonzero(graph.usable)), minlength=graph.nodes) < 3
+    cost = to_safety + MID_STREET_MIN * mid_street
+    order = np.lexsort((cost[node[corners]], corner_group))
     meeting = corners[order[np.unique(corner_group[order], return_index=True)[1]]]
     to_meeting = inside.weighted(network.walk_min).towards(meeting).cost
     nearer_end_min = to_meeting[corners].reshape(2, -1).min(axis=0)

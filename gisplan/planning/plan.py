@@ -11,7 +11,7 @@ from gisplan.planning.network import Network
 from gisplan.planning.routes import Routes, find_routes
 from gisplan.planning.tally import Tally
 
-SHELTERS_PER_GROUP = 8
+SHELTERS_PER_GROUP, MOST_SHELTERS_PER_GROUP = 8, 40
 # A street that is wet in every storm, or of unknown depth, counts as this many times its length.
 WET_DETOUR = 6
 # In people placed. Small, so that they only settle ties between plans that place as many.
@@ -59,14 +59,44 @@ class Plan:
 def make_plan(network: Network, tally: Tally, timed: bool) -> Plan:
     """Plan for the streets that must often be left, against the water of the faster storms."""
     rules, graph = network.rules, network.walking
-    floods = tally.mean("site_flooded")[network.shelters]
-    usable = floods < rules.caution_share
+    usable = tally.mean("site_flooded")[network.shelters] < rules.caution_share
     risk = np.maximum(tally.mean("wet"), tally.mean("depth_unknown"))
     cost = network.walk_min * (1 + (WET_DETOUR - 1) * risk)
     goals = graph.ends(network.door[network.shelters[usable]])
     groups = form_groups(network, tally, graph.weighted(cost).towards(goals).cost)
-    routes = find_routes(network, groups, cost, np.flatnonzero(usable), SHELTERS_PER_GROUP)
 
+    def plan_with(each: IntArray) -> Plan:
+        routes = find_routes(network, groups, cost, np.flatnonzero(usable), each)
+        return Plan(
+            groups, routes, *_schedule(network, tally, groups, routes, timed), usable, timed
+        )
+
+    plan = plan_with(np.full(len(groups), SHELTERS_PER_GROUP))
+    # Where shelters are small, a group's nearest few may all be full while a farther one has room.
+    full = plan.arrivals >= np.floor(network.places)
+    hemmed_in = (
+        np.bincount(plan.routes.group, full[plan.routes.shelter], len(groups)) == SHELTERS_PER_GROUP
+    )
+    if hemmed_in.any() and plan.without_place.any() and not full[usable].all():
+        return plan_with(np.where(hemmed_in, MOST_SHELTERS_PER_GROUP, SHELTERS_PER_GROUP))
+    return plan
+
+
+def nearest_shelter_plan(network: Network, plan: Plan) -> Plan:
+    """The same people, leaving as early, each group by the shortest way to its nearest shelter."""
+    groups, shelters = plan.groups, np.arange(len(network.shelters))
+    routes = find_routes(network, groups, network.walk_min, shelters, np.ones(len(groups), int))
+    leave_min = plan.group_leave_min.copy()
+    np.minimum.at(leave_min, plan.move_group, plan.moves.leave_min)
+    moves = Moves(np.arange(len(routes)), groups.seeking[routes.group], leave_min[routes.group])
+    return replace(plan, routes=routes, moves=moves)
+
+
+def _schedule(
+    network: Network, tally: Tally, groups: Groups, routes: Routes, timed: bool
+) -> tuple[Moves, FloatArray]:
+    """Who takes which route and when, and each group's own deadline."""
+    floods = tally.mean("site_flooded")[network.shelters]
     group_min: FloatArray = np.zeros(len(groups))
     route_min: FloatArray = np.zeros(len(routes))
     if timed:
@@ -80,17 +110,7 @@ def make_plan(network: Network, tally: Tally, timed: bool) -> Plan:
         - COST_PER_MIN_EARLIER * np.minimum(group_min[routes.group] - route_min, 240)
     )
     problem = Problem(routes, worth, route_min, groups.seeking, network.places, walkers_per_min)
-    return Plan(groups, routes, allocate(problem), group_min, usable, timed)
-
-
-def nearest_shelter_plan(network: Network, plan: Plan) -> Plan:
-    """The same people, leaving as early, each group by the shortest way to its nearest shelter."""
-    groups, shelters = plan.groups, np.arange(len(network.shelters))
-    routes = find_routes(network, groups, network.walk_min, shelters, each=1)
-    leave_min = plan.group_leave_min.copy()
-    np.minimum.at(leave_min, plan.move_group, plan.moves.leave_min)
-    moves = Moves(np.arange(len(routes)), groups.seeking[routes.group], leave_min[routes.group])
-    return replace(plan, routes=routes, moves=moves)
+    return allocate(problem), group_min
 
 
 def _deadlines(

@@ -46,9 +46,9 @@ class Routes:
 
 
 def find_routes(
-    network: Network, groups: Groups, cost: FloatArray, shelters: IntArray, each: int
+    network: Network, groups: Groups, cost: FloatArray, shelters: IntArray, each: IntArray
 ) -> Routes:
-    """The cheapest way from each group to its `each` cheapest shelters within the longest walk."""
+    """The cheapest way from each group to its `each[group]` cheapest shelters within a walk."""
     graph, longest_min = network.walking, network.rules.longest_walk_min
     weighted = graph.weighted(cost)
     limit = longest_min * MOST_DETOUR
@@ -63,10 +63,9 @@ def find_routes(
             node = groups.meeting[group]
             path = tree.path(node)
             if network.walk_min[path].sum() <= longest_min:
-                found = best[group] = sorted([*best[group], (tree.cost[node], shelter, path)])[
-                    :each
-                ]
-                to_beat[group] = found[-1][0] if len(found) == each else np.inf
+                found = sorted([*best[group], (tree.cost[node], shelter, path)])
+                best[group] = found = found[: each[group]]
+                to_beat[group] = found[-1][0] if len(found) == each[group] else np.inf
     ways = ((group, *way[1:]) for group, found in enumerate(best) for way in found)
     return _pack(network, groups, ways)
 

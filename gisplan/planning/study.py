@@ -123,7 +123,10 @@ class Study:
         network = self.network()
         sources: tuple[Flood | Storm, ...] = self.maps or self.storms
         storms = [note for source in sources for note in source.assumptions]
-        return [*network.district.assumptions, *network.board.assumptions, *storms]
+        # A given map's depths owe nothing to our terrain.
+        land = network.district.assumptions
+        land = tuple(note for note in land if not (self.maps and note.key.startswith("terrain.")))
+        return [*land, *network.board.assumptions, *storms]
 
 
 def run_trial(study: Study, trial: Trial) -> Outcome:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
-from scipy.stats.qmc import LatinHypercube
 
 from gisplan.rules.planning import Planning
 
@@ -58,7 +57,9 @@ def draw(family: Family, rules: Planning, count: int, seed: int, purpose: Purpos
             # Each is first run on the terrain as it is, as `gisplan run` would have it.
             terrain_seeds[: family.own] = [None] * min(family.own, count)
         return [Trial(index % family.own, terrain) for index, terrain in enumerate(terrain_seeds)]
-    points = LatinHypercube(5, seed=rng).random(count)
+    # A Latin hypercube. SciPy's would add half a second to the start of every worker.
+    bands = rng.permuted(np.tile(np.arange(count), (5, 1)), axis=1).T
+    points = (bands + rng.random(bands.shape)) / count
     points = points[np.argsort(points[:, 0])]
     shapes = [_shape(point.tolist(), family.return_periods_y, rules) for point in points]
     rates = yearly_rates(*family.return_periods_y, count)

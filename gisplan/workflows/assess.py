@@ -34,10 +34,12 @@ def assess(
         study = open_study(district, scenario)
     count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or 0
     folder = choose_folder(out, study.district.name, "assess")
-    with stage(seconds, "storms", "Running storms"), Batches(study, workers, scheduler) as run:
-        assessment = assess_study(study, count, seed, run)
-    with result_folder(folder) as draft:
-        with stage(seconds, "write", "Writing the report"):
-            found = write_assessment(draft, assessment, words)
-        content = describe("assess", study, seed) | found | {"runs": run.counts, "seconds": seconds}
-        return Result(folder, write_summary(draft, content))
+    with Batches(study, workers, scheduler) as run:
+        with stage(seconds, "storms", "Running storms"):
+            assessment = assess_study(study, count, seed, run)
+        with result_folder(folder) as draft:
+            with stage(seconds, "write", "Writing the report"):
+                found = write_assessment(draft, assessment, words)
+            effort = {"runs": run.counts, "seconds": seconds}
+            content = describe("assess", study, seed) | found | effort
+            return Result(folder, write_summary(draft, content))

@@ -20,7 +20,7 @@ from gisplan.storage import cache
 from gisplan.workflows.workers import RESUME, Job, Workers, code_digest, start_workers
 
 ATTEMPTS = 4
-AHEAD_PER_SLOT = 4
+AHEAD_PER_SLOT = 5
 
 Task = TypeVar("Task")
 Record = TypeVar("Record")

@@ -3,6 +3,7 @@
 A worker is sent the study once and then small tasks. It needs none of the user's files.
 """
 
+import atexit
 import logging
 import multiprocessing
 import os
@@ -190,6 +191,7 @@ def _hold_study(parcel: bytes) -> None:
     """Start a worker process. Ctrl-C is for its parent, and it must not outlive that parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    atexit.register(os._exit, 0)  # it holds nothing to save, and its parent waits for it
     _held.append(parcel)
 
 

@@ -115,3 +115,12 @@ def test_a_lifeline_spans_every_closed_street_of_a_way_out():
     found = assessed(water_on(town(), around, 4 * RISING_M), lifeline_length_m=400)
     assert len(found.lifelines[0].streets) >= 3
     assert found.lifelines[0].people_mean == pytest.approx(found.storms["cut_off"][0])
+
+
+def test_small_shelters_nearby_do_not_hide_a_farther_one_with_room():
+    small = [("shelter", f"Room {n}", 10, 40 * n - 200, -100) for n in range(10)]
+    town = shared_town(barrier="railway", fabric="old_town", sites=(*small, SITES[1]))
+    study = mapped_study(town, water_on(town, named(town, "Town Underpass"), RISING_M))
+    plan = assess_study(study, 1, 0, run_here(study)).plan
+    assert plan.arrivals[-1] > 1000
+    assert not plan.without_place.any()

@@ -5,11 +5,13 @@ import pytest
 import shapely
 from geopandas import GeoDataFrame
 
+from gisplan.district.store import save_district
 from gisplan.workflows.assess import assess
-from gisplan.workflows.scenario import StormRequest
+from gisplan.workflows.scenario import Scenario, StormRequest
+from gisplan.workflows.studies import open_study
 from tests.export.gis.qgis_reader import assert_valid_and_styled, open_in_qgis
 from tests.planning.planted import HOLLOW, STORM, planted_files, planted_town
-from tests.towns import hex_at, lon_lat
+from tests.towns import hex_at, lon_lat, shared_town
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +67,26 @@ def test_a_chance_per_year_comes_only_from_a_range_of_design_storms(assessed, pl
 def test_the_activation_lies_below_the_storm_that_does_harm(assessed):
     found = assessed.summary["activation"]
     assert 0 < found["threshold_mm"] <= found["harmless_mm"] < found["harmful_mm"] <= 35.01
+
+
+@pytest.mark.parametrize("rules", ["planning", "exercise"])
+def test_no_deadline_rests_on_a_siren_or_a_station_that_nobody_supplied(tmp_path, rules):
+    save_district(shared_town(), tmp_path / "town.gpkg")
+    network = open_study(tmp_path / "town.gpkg", Scenario(rules=rules)).network()
+    assert len(network.board.stations) > 0
+    assert not network.measured.any()
+    assert set(network.delay_min) == {20 + 15}
+
+
+def test_a_flood_that_needs_no_rain_has_no_rain_threshold(planted, tmp_path):
+    lon, lat = lon_lat(*HOLLOW)
+    (tmp_path / "main.csv").write_text(f"lon,lat,flow_m3_s\n{lon},{lat},10\n", encoding="utf-8")
+    storm = StormRequest("20mm/1h", inflow=tmp_path / "main.csv")
+    burst = replace(planted[1], storm=storm)
+    result = assess(planted[0], burst, storms=1, workers=1, out=tmp_path / "out")
+    assert result.summary["activation"]["threshold_mm"] == 0
+    assert "with no rain at all" in result.summary["actions"]["activate"]
+    assert result.layer("hexes")["order_from_mm_h"][hex_at(planted_town(), *HOLLOW)] == 0
 
 
 def test_run_reads_the_plan_and_fills_the_shelter_as_planned(gisplan, planted, assessed):

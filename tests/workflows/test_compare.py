@@ -47,6 +47,17 @@ def test_two_assessments_are_mapped_as_the_second_less_the_first(results, tmp_pa
     assert page.locator(".still .ramp").count() == 2
 
 
+def test_the_same_rain_in_less_time_or_at_another_hour_is_flagged(results, tmp_path):
+    town, scenario = planted_files(tmp_path)
+    short = replace(scenario, storm=StormRequest("70mm/1h"), start="04:00")
+    assess(town, short, storms=2, workers=1, out=tmp_path / "short")
+    notes = compare(results / "heavy", tmp_path / "short", out=tmp_path / "out").summary[
+        "assumptions"
+    ]
+    assert "different storms" in notes[0]
+    assert "another hour" in notes[1]
+
+
 def test_two_runs_are_compared_on_who_got_out(gisplan, results):
     outcome = gisplan("compare", results / "flood", results / "shower", "--json")
     summary = json.loads(outcome.out)

@@ -49,6 +49,13 @@ def test_the_works_shares_add_up_to_the_people_saved(invested):
     )
 
 
+def test_a_check_on_the_same_rain_is_not_called_unseen(invested):
+    assert not invested.summary["checked_on_unseen_storms"]
+    assert any(
+        "only the terrain's error is new" in line for line in invested.summary["assumptions"]
+    )
+
+
 def test_the_report_maps_each_work(invested, page):
     open_page(page, invested.folder / "report.html")
     assert page.locator(".pin").count() == 2

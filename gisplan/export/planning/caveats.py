@@ -1,5 +1,7 @@
 """What a study's figures rest on and what they leave out."""
 
+from statistics import geometric_mean
+
 import numpy as np
 
 from gisplan.evacuation.opening import clock
@@ -13,6 +15,7 @@ NOT_ABOUT_PLANNING = (
     "district.no_route", "district.police", "district.depot", "district.station", "storm.cell",
     "game.assumed.unrouted", "game.assumed.advice", "game.assumed.exercise", "game.assumed.sirens",
 )  # fmt: skip
+WATER_TOO_LOW = ("terrain.catchment", "storm.level_global_dem", "storm.still_raining")
 GUESSED_PEOPLE = ("district.people_from_buildings", "district.people_from_streets")
 
 
@@ -34,7 +37,12 @@ def storms_tried(study: Study, count: int) -> Message:
         title = study.storms[0].title
         return message("assess.tried.own", count=study.family.own, runs=count, title=title)
     key = "assess.tried.one_period" if periods[0] == periods[1] else "assess.tried.periods"
-    return message(key, count=count, shortest=periods[0], longest=periods[1])
+    years = {
+        "shortest": periods[0],
+        "longest": periods[1],
+        "middle": round(geometric_mean(periods)),
+    }
+    return message(key, count=count, **years)
 
 
 def people_counted(study: Study) -> Message:
@@ -68,7 +76,10 @@ def warnings(study: Study, people_unknown: float = 0) -> list[Message]:
     }
     people = {"without_route": without_route, "unknown": about(people_unknown)}
     shelters = {"count": len(unused), "names": listed(unused.head(3))}
-    return [message(f"assess.warning.{name}", **people, **shelters) for name in due if due[name]]
+    values = people | shelters | {"hours": network.rules.upstairs_max_hours}
+    own = [message(f"assess.warning.{name}", **values) for name in due if due[name]]
+    too_low = {note.key: note for note in study.input_notes() if note.key in WATER_TOO_LOW}
+    return [*own, *too_low.values()]
 
 
 def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:

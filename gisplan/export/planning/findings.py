@@ -14,6 +14,7 @@ from gisplan.planning.assessment import Assessment
 
 NAMED_ON_PAGE_ONE = 3
 FEWEST_FOR_A_CREW = 5
+WIDER_THAN_A_STORM = 1.25
 
 
 def headline(assessment: Assessment) -> Message:
@@ -90,7 +91,11 @@ def street_name(name: str, structure: str, words: Catalogue) -> str:
 
 def _first_orders(assessment: Assessment, plan: DataFrame) -> Message | None:
     if plan.empty:
-        return message("assess.order.nobody", share=assessment.network.rules.plan_share)
+        rare = assessment.storms["must_leave"].max() >= 1
+        return message(
+            "assess.order.rare" if rare else "assess.order.nobody",
+            share=assessment.network.rules.plan_share,
+        )
     largest = plan.groupby("quarter")["people"].sum().nlargest(NAMED_ON_PAGE_ONE)
     leaving = int(assessment.plan.groups.leaving.sum())
     values = {
@@ -122,9 +127,10 @@ def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
         found.append(message("assess.no_dry_shelter", count=storms))
     if len(gaps):
         quarters = listed(gaps["quarter"].head(NAMED_ON_PAGE_ONE))
-        found.append(
-            message("assess.find_places", people=about(gaps["people"].sum()), quarters=quarters)
-        )
+        usual = tables.assessment.storms["must_leave"].median()
+        wide = tables.assessment.plan.groups.leaving.sum() > WIDER_THAN_A_STORM * usual
+        key = "assess.find_places_wide" if wide else "assess.find_places"
+        found.append(message(key, people=about(gaps["people"].sum()), quarters=quarters))
     if candidates := int((~shelters["confirmed"]).sum()):
         found.append(message("assess.confirm_shelters", count=candidates))
     flooding = shelters[shelters["confirmed"] & ~shelters["usable"]]

@@ -22,16 +22,18 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
     study, tables = assessment.study, Tables(assessment)
     plan = plan_table(tables, words)
     scope = caveats.storms_tried(study, len(assessment.storms)), caveats.people_counted(study)
+    assumptions = caveats.assumptions(study, words, *scope)
+    sheets = write_sheets(folder / "sheets", tables, plan, words)
+    (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
+    title = words("assess.title", name=study.district.name)
+    write_gis(folder, title, assessment_layers(tables, plan), words, notes=assumptions)
+    write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))
+    # These come last, since they wait for the storms that check the plan.
     summary: dict[str, Any] = assessment_summary(tables, plan) | {
         "headline": words(findings.headline(assessment)),
         "findings": [words(each) for each in findings.findings(assessment)],
         "actions": findings.actions(tables, plan, words),
-        "assumptions": caveats.assumptions(study, words, *scope),
+        "assumptions": assumptions,
     }
-    sheets = write_sheets(folder / "sheets", tables, plan, words)
     write_report(folder / "report.html", tables, plan, words, summary, sheets)
-    (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
-    title = words("assess.title", name=study.district.name)
-    write_gis(folder, title, assessment_layers(tables, plan), words, notes=summary["assumptions"])
-    write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))
     return summary

@@ -122,6 +122,8 @@ def _headline(investment: Investment) -> Message:
 def _findings(investment: Investment) -> list[Message]:
     before, after = investment.unsaved.mean(axis=0)[[0, -1]]
     saved, storms = investment.saved[:, -1], len(investment.unsaved)
+    if about(before) == 0:
+        return [message("invest.finding.nobody")]
     found = [message("invest.finding.unsaved", before=about(before), after=about(after))]
     if about(saved.min()) < about(saved.max()):
         error = 2 * saved.std(ddof=1) / math.sqrt(storms)

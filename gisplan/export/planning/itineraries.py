@@ -8,9 +8,11 @@ import numpy as np
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import IntArray
+from gisplan.arrays import FloatArray, IntArray
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
+from gisplan.planning.groups import Groups
+from gisplan.planning.network import Network
 
 # A shorter stretch is a crossing or a jog, and would only clutter the directions.
 LEAST_LEG_M = 30
@@ -19,6 +21,7 @@ COLUMNS = {
     "meeting_point": str, "people": int, "seats": int, "leave_by_min": float, "order_by_min": float,
     "shelter": str, "shelter_number": int, "shelter_confirmed": bool, "walk_min": float,
     "route": str, "route_unknown": bool, "order_from_mm_h": float,
+    "meeting_lon": float, "meeting_lat": float,
 }  # fmt: skip
 NOWHERE = {
     "shelter": "",
@@ -117,10 +120,31 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
             "order_from_mm_h": from_mm[row],
             **who_leaves(member),
             "meeting_point": " / ".join(sorted(corners[node])) or words("assess.unnamed"),
+            "meeting_lon": lon,
+            "meeting_lat": lat,
             "streets": groups.streets[member],
         }
-        for row, node, member in zip(groups.hex, groups.meeting.tolist(), members, strict=False)
+        for row, node, (lon, lat), member in zip(
+            groups.hex,
+            groups.meeting.tolist(),
+            _meeting_lon_lat(network, groups),
+            members,
+            strict=False,
+        )
     ]
+
+
+def _meeting_lon_lat(network: Network, groups: Groups) -> FloatArray:
+    """Each meeting point is an end of one of its group's streets, whose line runs from u to v."""
+    graph = network.walking
+    street = np.tile(groups.streets, 2)
+    there = np.flatnonzero(
+        graph.ends(groups.streets) == np.tile(groups.meeting[groups.street_group], 2)
+    )
+    there = there[np.unique(np.tile(groups.street_group, 2)[there], return_index=True)[1]]
+    lines = network.district.streets.geometry.to_numpy()[street[there]]
+    points = shapely.get_point(lines, np.where(there < len(groups.streets), 0, -1))
+    return np.asarray(shapely.get_coordinates(points).round(6))
 
 
 def _corner_names(tables: Tables) -> dict[int, set[str]]:

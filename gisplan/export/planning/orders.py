@@ -5,6 +5,7 @@ import math
 from pandas import DataFrame
 
 from gisplan.evacuation.grammar import evacuate_text
+from gisplan.evacuation.opening import clock
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
 from gisplan.tabletop.log import Entry
@@ -23,6 +24,9 @@ def format_orders(assessment: Assessment, plan: DataFrame, words: Catalogue) -> 
         .sum()
         .items()
     ]
-    notes = words("assess.orders_note", count=assessment.plan.without_place.sum()).splitlines()
+    study = assessment.study
+    opening = {"start": clock(study.opening, study.rules, 0), "day": study.opening.day}
+    left = assessment.plan.without_place.sum()
+    notes = words("assess.orders_note", count=left, **opening).splitlines()
     lines = [*(f"# {note}" for note in notes), *map(str, sorted(entries, key=lambda e: e.turn))]
     return "\n".join(lines) + "\n"

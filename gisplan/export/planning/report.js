@@ -20,6 +20,7 @@ const VIEWS = {
 };
 const STILLS = { overview: ["affected", "unknown", "lifelines"], plan: ["no_place", "plan"], flooded: ["flooded", "unknown"], cut_off: ["cut_off", "unknown"] };
 const CHANCES = [0.0001, 0.1, 0.25, 0.5];
+const WALKERS = [...palette.hollow.slice(1), palette.ink];
 const STILL_PX = 520;
 
 const view = await openMap();
@@ -27,8 +28,14 @@ const { hexes, streets, shelters, lifelines } = data;
 const title = (id) => t(`assess.map.layer.${id}`);
 const decode = ({ code, names }, row) => names[code[row]];
 
+// No two classes may share a colour, so a short ramp merges the lowest classes.
+function breaksFor(values, colours) {
+  const [least, ...above] = roundBreaks(values);
+  return [least, ...above.slice(1 - colours.length)];
+}
+
 function peopleLayer(id, people, colours) {
-  const scale = steps(roundBreaks(people), colours);
+  const scale = steps(breaksFor(people, colours), colours);
   return hexLayer({ id, title: title(id), valueOf: (hex) => people[hex], scale });
 }
 
@@ -170,7 +177,7 @@ const layers = [
   orderLayer(),
   unknownLayer(),
   streetLayer("closure", streets.closure_probability, CHANCES, palette.flooded_street.slice(1), "0%"),
-  streetLayer("plan", streets.plan_walkers, roundBreaks(streets.plan_walkers).slice(0, 5), [...palette.hollow.slice(1), palette.ink]),
+  streetLayer("plan", streets.plan_walkers, breaksFor(streets.plan_walkers, WALKERS), WALKERS),
   sheltersLayer(),
   lifelinesLayer(),
 ].map((layer) => view.add(layer));

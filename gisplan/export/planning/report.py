@@ -76,6 +76,7 @@ def write_report(
         answers=[answer(writer) for answer in QUESTIONS],
         sheets=sheets,
         yearly=tables.assessment.yearly,
+        most_per_year=-np.expm1(-1 / writer.rules.ensemble.shortest_return_y),
         credits=study.district.credits,
     )
     write_page(path, html)

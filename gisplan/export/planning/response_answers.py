@@ -143,7 +143,9 @@ def doubts(w: Writer) -> Answer:
 def _verdict(w: Writer, holds: float) -> str:
     if math.isnan(holds):
         return w.say("unknown")
-    return w.say("routes.holds" if 1 - holds < w.rules.caution_share else "routes.early")
+    if holds == 1:
+        return w.say("routes.holds")
+    return w.say("routes.mostly" if 1 - holds < w.rules.caution_share - 1e-9 else "routes.early")
 
 
 def _confidence(w: Writer) -> Table | None:

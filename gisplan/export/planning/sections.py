@@ -82,7 +82,7 @@ class Writer:
 
     def clock_note(self) -> str:
         if not self.study.timed:
-            return self.say("warning.untimed")
+            return self.say("no_clock")
         origin = self.say("origin.rain" if self.study.has_rain else "origin.flood")
         return self.say("clock_note", origin=origin, share=self.rules.caution_share)
 
@@ -95,5 +95,5 @@ class Writer:
         if column.endswith(("_probability", "_per_year")):
             return share(self.words, value)
         if column.startswith("people"):
-            return self.words.number(about(value))
+            return "< 1" if 0 < value < 0.5 else self.words.number(about(value))
         return figure(self.words, value, "0.0" if column.endswith("_m") else "#,##0")

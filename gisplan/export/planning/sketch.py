@@ -30,6 +30,7 @@ class Sketch:
     paths: dict[str, str]
     hexes: list[Mark]
     shelters: list[Mark]
+    meetings: list[Mark]
 
 
 class Sketcher:
@@ -59,6 +60,8 @@ class Sketcher:
         main, cleared = self._main[seen], self._cleared_in[seen] == quarter
         shelters = tables.shelters[tables.shelters["number"].isin(sent["shelter_number"])]
         named = tables.hexes["label"].isin(rows["label"]).to_numpy()
+        meetings = sent.drop_duplicates(["meeting_lon", "meeting_lat"])
+        points = shapely.points(meetings[["meeting_lon", "meeting_lat"]].to_numpy(float))
         lines = {
             "hexes": shapely.boundary(self._hexes[inside]),
             "streets": self._streets[seen[~main]],
@@ -72,6 +75,7 @@ class Sketcher:
             paths={name: _path(shapes, size / WIDTH) for name, shapes in lines.items()},
             hexes=_marks(self._hexes[named], tables.hexes["label"][named]),
             shelters=_marks(self._flat(shelters.geometry), shelters["number"].astype(str)),
+            meetings=_marks(self._flat(points), meetings["meeting_point"]),
         )
 
     def _flat(self, shapes: Any) -> Any:

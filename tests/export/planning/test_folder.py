@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
+from geopandas import read_file
 
 from gisplan.export.planning.folder import write_assessment
 from gisplan.language.catalogue import catalogue
@@ -83,6 +85,39 @@ def test_a_shelter_that_the_user_did_not_supply_is_on_no_public_sheet(tmp_path):
     assert "Town Hall" in sheets_text(tmp_path)
     assert "Sports Centre" in (tmp_path / "tables" / "plan.csv").read_text("utf-8")
     assert "candidate" in summary["actions"]["shelters"]
+
+
+def test_each_route_on_a_sheet_starts_at_its_meeting_point(folder):
+    plan = read_file(folder / "results.gpkg", layer="plan").query("route != ''")
+    points = shapely.points(plan[["meeting_lon", "meeting_lat"]].to_numpy())
+    assert shapely.distance(points, plan.geometry.to_numpy()).max() < 1e-5
+    assert 'class="meeting"' in sheets_text(folder)
+
+
+def test_a_shelter_with_no_places_is_no_refuge_and_is_named_on_page_one(tmp_path):
+    def emptied(town):
+        capacity = town.sites["capacity"].mask(town.sites["name"] == "Town Hall", 0)
+        return replace(town, sites=town.sites.assign(capacity=capacity))
+
+    summary = written(tmp_path, emptied)
+    assert any("is left out: Town Hall" in line for line in summary["assumptions"])
+    assert "Town Hall" not in sheets_text(tmp_path)
+    assert summary["plan"]["placed"] == 900
+
+
+def test_page_one_says_when_everyone_is_cut_off_only_because_every_shelter_floods(tmp_path):
+    town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    doors = np.isin(np.arange(len(town.streets)), town.sites["street"][:2])
+    study = mapped_study(town, water_on(town, doors, [0, 0.5, 0]))
+    found = write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("en"))
+    assert "every shelter floods" in found["actions"]["shelters"]
+
+
+def test_a_range_is_given_only_where_storms_differ(folder):
+    prose = re.sub(
+        r"<(script|style).*?</\1>", "", (folder / "report.html").read_text("utf-8"), flags=re.S
+    )
+    assert not re.search(r"(?<![\d,.])([\d,.]+) to \1(?![\d,.])", prose)
 
 
 def test_names_stay_text_in_a_french_report_and_its_sheets(tmp_path, page):
