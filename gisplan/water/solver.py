@@ -17,6 +17,9 @@ LONGEST_STEP_S = 10.0
 SLOWEST_M_S = 1.0  # a step is short enough for water at this speed, even before any has moved
 SAFETY = 0.95
 HELD_BACK_FACTOR = 1.5
+# On coarse cells a creek's width, and so its speed, is the grid's own. There the step follows
+# currents up to this Froude number only, and the very fastest may run a little deep.
+COARSE_CELL_M, COARSE_FROUDE = 15.0, 0.7
 # Theta is 0.8 at the customary step, 0.7 dx / sqrt(g h), and is scaled with the step taken so that
 # flows are smoothed at the same rate whatever the step (de Almeida et al. 2012).
 CUSTOMARY_COURANT, CUSTOMARY_SMOOTHING = 0.7, 0.2
@@ -94,7 +97,8 @@ class Solver:
     def _run_block(self, steps: int, step_s: float, smoothing: float) -> tuple[float, float, float]:
         """Take the steps, and return the greatest depth, sum of face depths and speed."""
         strips = self._strips
-        step = scheme.Step(step_s, step_s / self.basin.cell_m, smoothing)
+        froude = COARSE_FROUDE if self.basin.cell_m > COARSE_CELL_M else 1.0
+        step = scheme.Step.of(step_s, self.basin.cell_m, smoothing, froude)
         levels_m = self._levels_m(self.seconds + step_s * np.arange(1, steps + 1))
 
         def run(strip: IntArray) -> tuple[float, float, float]:
@@ -108,7 +112,7 @@ class Solver:
         strips.share_edges()
         deepest_m, faces_m, speed_m_s = map(max, zip(*maxima, strict=True))
         # Water that was held to its share of a cell would have gone faster than it shows.
-        held_back = speed_m_s * step.per_cell > 0.99 * FACE_SHARE
+        held_back = speed_m_s * step_s > 0.99 * FACE_SHARE * self.basin.cell_m
         return deepest_m, faces_m, speed_m_s * (HELD_BACK_FACTOR if held_back else 1)
 
     def _longest_step_s(self, runoff_m_s: float, end_s: float) -> float:

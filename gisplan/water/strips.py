@@ -19,7 +19,7 @@ BLOCK_STEPS = 16
 HALO_ROWS = BLOCK_STEPS + 3
 MIN_STRIP_ROWS = 2 * HALO_ROWS
 WALL_M = 1e6
-SHUT_N2 = 1e20
+SHUT_N2 = 1e25
 
 
 class Strips:
@@ -78,7 +78,7 @@ class Strips:
         manning_n = np.broadcast_to(np.float32(basin.manning_n), outlets.shape)
         at_outlet = outlets.copy()
         for field, axis in (scheme.EAST_N2, 1), (scheme.SOUTH_N2, 0):
-            n2 = ((manning_n + np.roll(manning_n, -1, axis)) / 2) ** 2
+            n2 = ((manning_n + np.roll(manning_n, -1, axis)) / 2) ** 2 * scheme.FRICTION_SCALE
             beyond = np.roll(outlets, -1, axis)
             beyond.swapaxes(0, axis)[-1] = False
             self.write(field, np.where(outlets & beyond, np.float32(SHUT_N2), n2))

@@ -50,6 +50,19 @@ def test_porto_alegre_floods_where_landlab_says(data):
     assert np.sum(ours & theirs) / np.sum(ours | theirs) > 0.99
 
 
+@pytest.mark.parametrize("depth_m", [0.003, 0.02, 0.11, 0.4, 1.3])
+def test_steady_flow_down_a_gentle_channel_has_mannings_depth(depth_m):
+    slope, manning_n, cell_m = 0.002, 0.05, 10
+    bed_m = -slope * cell_m * np.arange(400, dtype=np.float32)[None]
+    channel = open_basin(bed_m, cell_m, manning_n, closed=("north", "south", "west"))
+    flow_m3_s = cell_m * depth_m ** (5 / 3) * slope**0.5 / manning_n
+    spring = Spring(np.zeros(1, int), np.zeros(1, int), cases.steady(flow_m3_s))
+    start_m = np.full(bed_m.shape, depth_m * 1.2, np.float32)
+    with Solver(Basin(**vars(channel) | {"springs": (spring,)}), depth_m=start_m) as solver:
+        solver.advance(40_000)
+    assert solver.depth_m[0, 20] == pytest.approx(depth_m, rel=1e-3)
+
+
 @given(
     st.integers(0, 99), st.integers(3, 40), st.integers(3, 40),
     st.sampled_from([0, 0.1, 5, 200]), st.sampled_from([2, 30]), st.sampled_from([0, 20]),
