@@ -69,7 +69,8 @@ def make_board(
         police=_on_main_roads(board, district, board.police),
         depots=_on_main_roads(board, district, board.depots),
     )
-    return replace(board, assumptions=_assumptions(board, district, assumed_sirens))
+    built = [message("game.assumed.works", count=len(works))] * bool(works)
+    return replace(board, assumptions=(*built, *_assumptions(board, district, assumed_sirens)))
 
 
 def _links(district: District, rules: Rules) -> Links:

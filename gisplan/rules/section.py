@@ -10,7 +10,10 @@ BY_DESIGN = "Fixed by the game's design."
 class Section(BaseModel):
     """One TOML table. Its docstring and its figures' descriptions become the file's comments."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # Hex labels, and quarters known by a number, need no quotes.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
 
 def fixed(value: Any, meaning: str, **limits: Any) -> Any:

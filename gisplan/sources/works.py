@@ -2,9 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import Any
-
-from pydantic import field_validator
 
 from gisplan.rules.section import Section
 from gisplan.rules.works import Works
@@ -15,14 +12,6 @@ WORKS_FORMAT = 1
 
 class WorksFile(Section):
     works: Works = ()
-
-    @field_validator("works", mode="before")
-    @classmethod
-    def _labels_need_no_quotes(cls, works: Any) -> Any:
-        for work in works if isinstance(works, list) else ():
-            if isinstance(work, dict) and type(work.get("place")) is int:
-                work["place"] = f"{work['place']:04}"
-        return works
 
 
 def read_works(path: Path | None) -> Works:

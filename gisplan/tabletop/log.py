@@ -1,5 +1,6 @@
 """The order log: numbered lines of text, the same in a file, a terminal and a saved game."""
 
+import csv
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,8 +8,11 @@ from dataclasses import dataclass
 from gisplan.errors import InputError
 from gisplan.language.message import Message
 
-LINE = re.compile(r"([0-9]{1,6})(?:\s*[:,;]\s*|\s+)(\S.*)")
-COMMENT = re.compile(r"(?:^|\s)#(?:\s.*|$)|^#.*")
+LINE = re.compile(r"([0-9]{1,6})(?:\s*:\s*|\.?\s+)(\S.*)")
+COMMENT = re.compile(r"\s#(?![0-9]).*|^#.*")  # a quarter may be called Ward #3
+# A spreadsheet's row: its first cell is a number, a heading or nothing, or a comment in quotes.
+ROW = re.compile(r'(?:"?(?:[0-9]*|turn|tour)"?|"#.*")\s*([,;])', re.IGNORECASE)
+HEADING = re.compile(r"(turn|tour)\s+ord\w+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,21 @@ def parse_log(text: str, source: str) -> Log:
     """
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
-        content = COMMENT.sub("", line.strip()).strip()
+        content = COMMENT.sub("", _without_cells(line.strip())).strip()
         if found := LINE.fullmatch(content):
             entries.append(Entry(int(found[1]), " ".join(found[2].split())))
-        elif content:
+        elif content and (entries or not HEADING.fullmatch(content)):
             raise InputError(
                 f"{source}, line {number}: {content[:60]!r} is not a turn and an order. "
                 "Write one order a line, such as: 3 evacuate 2314"
             )
     return tuple(sorted(entries, key=lambda entry: entry.turn))
+
+
+def _without_cells(line: str) -> str:
+    if (row := ROW.match(line)) and len(line) < csv.field_size_limit():
+        return " ".join(next(csv.reader([line], delimiter=row[1], skipinitialspace=True))).strip()
+    return line
 
 
 def texts_of(log: Iterable[Entry], turn: int) -> tuple[str, ...]:

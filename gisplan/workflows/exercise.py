@@ -1,13 +1,16 @@
 """A flood exercise made ready: the district, the rules, the solved water and the dice."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from threading import Event
 
+from gisplan.district.fabric import known_fabrics
+from gisplan.district.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.errors import InputError
@@ -71,12 +74,24 @@ def open_setting(district: str | Path, scenario: Scenario) -> Setting:
     )
     rules, works = read_rules(scenario.rules), read_works(scenario.works)
     opened = open_district(district)
-    try:
+    with _blaming(scenario.rules):
+        for name in rules.alert.siren_quarters:
+            find_quarter(opened, name)
+        if rules.presence.gathering_at:
+            find_hex(opened, rules.presence.gathering_at)
+        known_fabrics(opened.hexes["fabric"].unique(), rules.fabrics, opened.name)
+    with _blaming(scenario.works):
         resolved = resolve(opened, rules, works)
-    except InputError as error:
-        resolve(opened, rules)  # a fault that is not the works' goes as it is
-        raise InputError(f"{scenario.works}: {error}") from error
     return Setting(district_file(district), resolved, rules, works, opening)
+
+
+@contextmanager
+def _blaming(file: str | Path | None) -> Iterator[None]:
+    """Name the file that asks for something which the district lacks."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}" if file else str(error)) from error
 
 
 def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:

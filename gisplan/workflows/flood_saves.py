@@ -136,7 +136,7 @@ def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
         works=setting.works,
         district=keep_district(folder, setting.district_file, setting.district),
         water=StoredWater(
-            digest=_digest(arrays, setting.district),
+            digest=_digest(arrays, setting.district, setting.works),
             title=flood.storm.title,
             turn_min=flood.storm.turn_min,
             return_period_y=flood.storm.return_period_y,
@@ -154,8 +154,8 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     district = restore_district(path, save.district)
     file = beside(path, water.file)
     arrays = read_arrays(file)
-    if _digest(arrays, district) != water.digest:
-        raise InputError(f"{file} is not the water of this game. Restore the original file.")
+    if _digest(arrays, district, save.works) != water.digest:
+        raise InputError(f"{file} is not the water of this game. Restore the original files.")
     flood = Flood(
         storm=Storm(water.title, water.turn_min, arrays["rain_mm"], water.return_period_y),
         runoff_mm=arrays["runoff_mm"],
@@ -173,5 +173,7 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     return Exercise(setting, flood, depths, save.seed), save
 
 
-def _digest(arrays: dict[str, np.ndarray], district: District) -> str:
-    return content_key(district.fingerprint, *(part for item in arrays.items() for part in item))
+def _digest(arrays: dict[str, np.ndarray], district: District, works: Works) -> str:
+    """Ties the water to what it was solved and read for."""
+    pairs = (*arrays.items(), *((work.kind, work.place) for work in works))
+    return content_key(district.fingerprint, *(part for pair in pairs for part in pair))

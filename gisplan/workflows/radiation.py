@@ -32,6 +32,8 @@ from gisplan.workflows.saves import write_save
 DEFAULT_PLAYERS = 4
 DEFAULT_SEED = 0
 SITE_KINDS = ("reactor", "airfield")
+# Of a district's assumptions, only those about its residents touch this game.
+ON_PEOPLE = ("district.fictional", "district.people_")
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,9 @@ def write_match(
     """Write every result of a game into an existing folder, and return its summary."""
     game, seconds = match.game, {} if seconds is None else seconds
     summary = summarise(game, words)
+    if match.district is not None:
+        on_people = (n for n in match.district.assumptions if n.key.startswith(ON_PEOPLE))
+        summary["assumptions"] += map(words, on_people)
     notes = summary["assumptions"]
     with stage(seconds, "maps", "Drawing the maps"):
         basemap = basemap_of(game.board.ground, match.district)

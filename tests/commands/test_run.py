@@ -112,6 +112,23 @@ def test_bad_input_gets_one_message_and_leaves_nothing(gisplan, bowl, tmp_path, 
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("option", "text", "words"),
+    [
+        ("--works", '[[works]]\nkind = "shelter"\nplace = 9999', "no hex '9999'"),
+        ("--works", '[[works]]\nkind = "drains"\nplace = "Docks"', "no quarter 'Docks'"),
+        ("--rules", '[alert]\nsiren_quarters = ["Docks"]', "no quarter 'Docks'"),
+        ("--rules", "[presence]\ngathering_at = 9999", "no hex '9999'"),
+    ],
+)
+def test_a_place_that_the_district_lacks_is_named_with_its_file(
+    gisplan, bowl, tmp_path, option, text, words
+):
+    (tmp_path / "mine.toml").write_text(text)
+    outcome = gisplan("run", bowl, option, "mine.toml")
+    assert (outcome.code, outcome.err[:17], words in outcome.err) == (2, "error: mine.toml:", True)
+
+
 def test_a_season_carries_its_works_over_and_replays_exactly(gisplan, bowl, tmp_path):
     (tmp_path / "wet.toml").write_text("[storm.idf]\nhour_mm = 80")
     options = "--episodes", 3, "--player", "reactive", "--rules", "wet.toml", "--json"

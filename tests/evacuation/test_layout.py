@@ -95,11 +95,12 @@ def test_sirens_are_where_most_must_leave_or_named_or_bought():
     assert sirens(rules_with(alert={"siren_quarters": ["A"]})) == [0]
 
 
-def test_sirens_that_were_bought_are_not_declared_as_assumed():
+def test_bought_sirens_are_declared_as_works_and_not_among_the_assumed():
     district = make_district(4, share=[0.1, 0.9, 0.1, 0.1], quarters=list("ABCD"))
     board = make_board(district, Rules(), works=(Work(kind="sirens", place="D"),))
     notes = {note.key: note.values for note in board.assumptions}
     assert notes["game.assumed.sirens"] == {"count": 1, "of": 4}
+    assert notes["game.assumed.works"] == {"count": 1}
 
 
 def test_night_runs_from_19_to_6():

@@ -23,6 +23,10 @@ def test_format_1_stays_readable_and_a_label_needs_no_quotes(read):
     assert read(text) == (Work(kind="shelter", place="2314"),)
 
 
+def test_a_quarter_known_by_a_number_keeps_it(read):
+    assert read('[[works]]\nkind = "drains"\nplace = 7')[0].place == "7"
+
+
 def test_no_file_or_no_works_is_no_works(read):
     assert read_works(None) == read(format_works(())) == ()
 

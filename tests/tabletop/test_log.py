@@ -31,3 +31,16 @@ def test_any_text_is_refused_clearly_or_survives_a_round_trip(text):
     except InputError:
         return
     assert parse_log("\n".join(map(str, log)), "a") == log
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3 evacuate 2314 #school\n4. stay Ward #3",
+        'Turn,Order\n3,"evacuate 2314"\n,\n"4","stay Ward #3"',
+        "tour;ordre;\n3;evacuate;2314;\n;;\n4;stay;Ward #3",
+        'turn\torder\n3\tevacuate\t2314\n"# later, if need be",\n4: stay Ward #3',
+    ],
+)
+def test_a_list_typed_by_hand_or_saved_from_a_spreadsheet_gives_the_same_orders(text):
+    assert list(map(str, parse_log(text, "a.txt"))) == ["3 evacuate 2314", "4 stay Ward #3"]
