@@ -13,7 +13,7 @@ import shapely
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.errors import InputError
-from gisplan.sources.limits import MAX_HEXES
+from gisplan.sources.limits import MAX_HEXES, check_limit
 from gisplan.sources.shares import outlines
 
 RESOLUTIONS = range(7, 12)
@@ -133,11 +133,8 @@ def check_cells(cells: Sequence[str]) -> None:
     """Refuse a board that is empty, too large, or on a seam of the H3 grid or of the map."""
     if not cells:
         raise InputError("The area holds no hexes. Check --place, --bbox or --boundary.")
-    if len(cells) > MAX_HEXES:
-        raise InputError(
-            f"The area holds {len(cells):,} hexes and the limit is {MAX_HEXES:,}. "
-            "Choose a smaller area, or a lower --resolution."
-        )
+    fix = "Choose a smaller area, or a lower --resolution."
+    check_limit("The area", len(cells), MAX_HEXES, "hexes", fix)
     _refuse_seams(cells)
 
 

@@ -39,7 +39,8 @@ def fill_quarters(
 ) -> list[str]:
     """Group the hexes that have no quarter by H3 parent, and give each group a name of its own.
 
-    A group is named after a place inside it, else its most lived-in street, else by a number.
+    A group is named after the place nearest its people, else its most lived-in street, else by a
+    number.
     Spellings of one given name that orders could not tell apart become the first of them.
     """
     spellings: dict[str, str] = {}
@@ -66,10 +67,15 @@ def _candidates(
     parent_of: np.ndarray, grid: HexGrid, places: GeoDataFrame, streets: GeoDataFrame
 ) -> Iterator[tuple[str, str]]:
     """Parents and names for them, best first. `parent_of` ends with "" for rows off the board."""
-    for kind in PLACE_KINDS:
-        found = places[places["kind"] == kind]
-        parents = parent_of[grid.locate(found.geometry.to_numpy())]
-        yield from zip(parents, found["name"], strict=True)
+    weights = grid.total(streets["hex"], streets["people"]) + 1e-6
+    sums = (
+        pd.DataFrame(np.c_[grid.centres * weights[:, None], weights]).groupby(parent_of[:-1]).sum()
+    )
+    parents = parent_of[grid.locate(places.geometry.to_numpy())]
+    middles = sums[[0, 1]].div(sums[2], axis=0).reindex(parents).to_numpy()
+    away_m = grid.to_metres(shapely.get_coordinates(places.geometry)) - grid.to_metres(middles)
+    order = np.lexsort([np.hypot(*away_m.T), places["kind"].map(PLACE_KINDS.index)])
+    yield from zip(parents[order], places["name"].to_numpy()[order], strict=True)
     roads = pd.DataFrame(streets[streets["walk"] & streets["drive"]])
     totals = roads.groupby([parent_of[roads["hex"]], "name"])[["people", "length_m"]].sum()
     yield from totals.sort_values(["people", "length_m"], ascending=False, kind="stable").index

@@ -15,6 +15,7 @@ from gisplan.district.model import District
 from gisplan.district.networks import components
 from gisplan.district.placement import find_plots
 from gisplan.district.sites import at_their_doors
+from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work, Works
@@ -80,7 +81,14 @@ def _with_capacities(sites: GeoDataFrame, rules: Rules) -> tuple[GeoDataFrame, l
 def _adds_a_site(work: Work, district: District) -> bool:
     """Also checks that the work's place exists."""
     find = find_quarter if work.kind in ("drains", "sirens") else find_hex
-    find(district, work.place)
+    place = find(district, work.place)
+    if work.kind == "underpass":
+        streets = district.streets
+        if not (streets["structure"][streets["hex"] == place] == "underpass").any():
+            raise InputError(
+                f"The works raise an underpass in hex {work.place}, which has none. Choose a hex "
+                "listed under Underpasses on the district's map, or mark one with --corrections."
+            )
     return work.kind in ("shelter", "station")
 
 

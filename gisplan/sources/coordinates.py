@@ -14,8 +14,21 @@ from gisplan.sources.crs import DEGREES, Bounds, ask, describe, source_crs, wide
 from gisplan.sources.numbers import angle_degrees
 from gisplan.sources.table import Table
 
-LON = ("lon", "longitude", "long", "lng", "x", "easting", "xcoord", "coord_x", "point_x", "east")
-LAT = ("lat", "latitude", "y", "northing", "ycoord", "coord_y", "point_y", "north")
+LON: tuple[str, ...] = (
+    "lon",
+    "longitude",
+    "long",
+    "lng",
+    "x",
+    "easting",
+    "xcoord",
+    "coord_x",
+    "point_x",
+    "east",
+)
+LON += tuple(f"{name}_{datum}" for name in LON[:3] for datum in ("wgs84", "dd", "deg"))
+LAT: tuple[str, ...] = ("lat", "latitude", "y", "northing", "ycoord", "coord_y", "point_y", "north")
+LAT += tuple(f"{name}_{datum}" for name in LAT[:2] for datum in ("wgs84", "dd", "deg"))
 WKT = ("geometry", "wkt", "geom", "the_geom", "wkt_geom")
 NEARBY_M = 20_000
 

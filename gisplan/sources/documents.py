@@ -1,6 +1,5 @@
 """Small text files that users write themselves: rulesets, works and orders."""
 
-import codecs
 import difflib
 import tomllib
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from gisplan.errors import InputError
+from gisplan.sources.text import guess_encoding
 from gisplan.storage.formats import check_format
 
 LARGEST_BYTES = 5_000_000
@@ -26,13 +26,7 @@ def read_text(path: Path, kind: str) -> str:
             data = file.read(LARGEST_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", "replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
+    text = data.decode(guess_encoding(data), "replace").lstrip("\ufeff")
     if len(data) > LARGEST_BYTES or "\0" in text:
         raise InputError(f"{path} is not a text file of under 5 MB. Give the path of the {kind}.")
     if not text.strip():

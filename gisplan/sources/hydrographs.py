@@ -22,7 +22,7 @@ from gisplan.sources.times import (
     rising_rows,
     time_columns,
 )
-from gisplan.sources.units import header_units, m3_s_in, metres_in
+from gisplan.sources.units import column_units, m3_s_in, metres_in
 
 FLOW_WORDS = ("flow", "inflow", "discharge", "debit", "vazao", "caudal", "q")
 LEVEL_WORDS = ("level", "stage", "height", "tide", "niveau", "hauteur", "cote", "nivel", "wse", "h")
@@ -117,7 +117,7 @@ def _quantity(
         )
     by_unit = [header for header in others if role == "flow" and scale_of(header)]
     header = table.need(role, *(named or by_unit or (others if len(others) == 1 else ())))
-    units = table.source.get("units") or header_units(header) or usual
+    units = table.source.get("units") or column_units(table, header) or usual
     if (scale := scale_of(units)) is None:
         raise InputError(
             f"{table.source}: {header!r} is in {units}, which are the wrong units for a {role}. "

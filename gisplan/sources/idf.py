@@ -115,7 +115,7 @@ def _header(
 
 def _labels(table: Table, header: str) -> list[str]:
     """A column's texts, with plain numbers written one way."""
-    texts = table.texts(header)
+    texts = [text.rstrip(":") for text in table.texts(header)]
     if any(re.search("[a-zA-Z]", text) for text in texts):
         return texts
     return [f"{number:.9g}" for number in table.numbers(header)]

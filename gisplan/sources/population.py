@@ -70,7 +70,6 @@ class Shared:
 
     table: pd.DataFrame
     in_source: int
-    off_board: int
     notes: tuple[Message, ...]
 
 
@@ -84,7 +83,7 @@ def read_population(given: Given) -> Population:
         table = read_vector(source)
     else:
         return Population(source)
-    _people_column(table)
+    table.counts(_people_column(table))
     if header := index_column(table):
         return Population(source, table, read_indexes(table, header))
     if table.geometry is None and not has_coordinates(table):
@@ -107,24 +106,27 @@ def share_population(
     """
     hexes, table = list(hexes), population.table
     outlines = shares.outlines(hexes)
+    settled = np.ones(len(hexes), bool) if settled is None else settled
     coarse: BoolArray | bool
     if table is None:
-        weights, counts, coarse, off_board, notes = raster_people(population.source, outlines, area)
+        weights, counts, coarse, off_board, unknown = raster_people(
+            population.source, outlines, area
+        )
+        missed = {why: int((found & settled).sum()) for why, found in unknown.items()}
         total = float((weights @ counts).sum()) + off_board
     else:
         counts = table.counts(_people_column(table))
         weights, coarse = _weights(population, table, counts, hexes, outlines)
-        blank = int(np.isnan(counts).sum())
-        notes = [message("sources.blank_population", count=blank)] if blank else []
+        missed = {"blank_population": int(np.isnan(counts).sum())}
         counts = np.nan_to_num(counts)
         total = float(counts.sum())
-    by_area = people = weights @ counts
+    by_area = weights @ counts
     columns = {} if table is None else _word_columns(table, weights)
-    if settled is not None and np.any(coarse):
+    if np.any(coarse):
         weights = shares.onto_settled(weights, coarse, settled)
-        people = weights @ counts
-        if moved := round((by_area - people)[~settled].sum()):
-            notes.append(message("sources.people_moved", count=moved))
+    people = weights @ counts
+    missed["people_moved"] = round((by_area - people)[~settled].sum())
+    notes = [message(f"sources.{why}", count=count) for why, count in missed.items() if count]
     if table is not None:
         columns = _count_columns(table, weights) | columns
     fix = "Check that it holds counts of people, and give its ::nodata value if it has one."
@@ -138,7 +140,7 @@ def share_population(
         )
     in_source = max(round(total), int(whole.sum()))
     frame = pd.DataFrame({"population": whole, **columns})
-    return Shared(frame, in_source, in_source - int(whole.sum()), tuple(notes))
+    return Shared(frame, in_source, tuple(notes))
 
 
 def _people_column(table: Table) -> str:

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array, hstack
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
-from gisplan.language.message import Message, message
 from gisplan.sources import rasters, shares
 from gisplan.sources.crs import DEGREES, Bounds, rough_area_m2
 from gisplan.sources.source import Source
@@ -34,7 +33,7 @@ class RasterPeople(NamedTuple):
     counts: FloatArray
     coarse: bool  # a cell is larger than a hex
     off_board: float  # people who are in the area, but in no hex
-    notes: list[Message]
+    unknown: dict[str, BoolArray]  # the hexes that it says nothing of, by the reason
 
 
 def raster_people(source: Source, hexes: np.ndarray, area: shapely.Geometry | None) -> RasterPeople:
@@ -62,8 +61,7 @@ def raster_people(source: Source, hexes: np.ndarray, area: shapely.Geometry | No
     weight = hstack(weights, format="csr")
     inside = shapely.intersects(shapely.union_all(covered), shapely.centroid(hexes))
     unknown = {"beyond_raster": ~inside, "nodata_people": inside & ~known & (weight @ people == 0)}
-    notes = [message(f"sources.{k}", count=int(v.sum())) for k, v in unknown.items() if v.any()]
-    return RasterPeople(weight, people, cell_m2 > rough_area_m2(hexes).max(), off_board, notes)
+    return RasterPeople(weight, people, cell_m2 > rough_area_m2(hexes).max(), off_board, unknown)
 
 
 def _has_value(values: FloatArray, transform: Affine, crs: CRS, hexes: np.ndarray) -> BoolArray:

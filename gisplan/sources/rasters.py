@@ -180,14 +180,24 @@ def read_band(source: Source, dataset: Any, band: int, window: Window | None = N
     """Values with scale and offset applied, and NaN for nodata."""
     window = window or Window(0, 0, dataset.width, dataset.height)
     check_limit(source, window.height * window.width, MAX_RASTER_CELLS, "cells to read", SMALLER)
-    stored = dataset.read(band, window=window, masked=True)
+    stored = dataset.read(band, window=window, masked=True, out_dtype=np.float32)
     missing = np.ma.getmaskarray(stored) | is_nodata(source, stored.data)
+    values: FloatArray = stored.data
+    scale, offset = _packing(dataset, band)
     with np.errstate(over="ignore", invalid="ignore"):
-        values: FloatArray = stored.data.astype(np.float32)
-        values *= dataset.scales[band - 1]
-        values += dataset.offsets[band - 1]
+        values *= scale
+        values += offset
     values[missing | ~np.isfinite(values)] = np.nan
     return values
+
+
+def _packing(dataset: Any, band: int) -> tuple[float, float]:
+    """A band's scale and offset. Whole numbers copied from NetCDF may have them only as tags."""
+    own = dataset.scales[band - 1], dataset.offsets[band - 1]
+    if own != (1, 0) or "int" not in dataset.dtypes[band - 1]:
+        return own
+    tags = dataset.tags() | dataset.tags(band)
+    return float(tags.get("scale_factor", 1)), float(tags.get("add_offset", 0))
 
 
 def read_window(source: Source, dataset: Any, window: Window) -> tuple[Any, Affine]:

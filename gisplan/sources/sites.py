@@ -1,6 +1,7 @@
 """Read the user's shelters, bases and other sites."""
 
 import difflib
+import re
 
 import numpy as np
 import shapely
@@ -32,6 +33,7 @@ KIND_OF = {word: kind for kind in SITE_KINDS for word in (kind, *SYNONYMS.get(ki
 KIND = ("kind", "type", "category", "site_type", "categorie")
 NAME = ("name", "site_name", "nom", "nome", "nombre")
 CAPACITY = ("capacity", "places", "capacite", "capacidade", "capacidad")
+LIKE_CAPACITY = re.compile(r"capac|kapaz|(^|_)(persons|people|beds|places|occupancy)(_|$)")
 MOST_PLACES = 1_000_000
 
 
@@ -48,7 +50,14 @@ def read_sites(given: Given, near: Bounds | None = None) -> GeoDataFrame:
         "capacity": _capacities(table),
     }
     points = shapely.point_on_surface(table.geometry.to_numpy())
-    return GeoDataFrame(columns, geometry=points, crs=DEGREES)
+    sites = GeoDataFrame(columns, geometry=points, crs=DEGREES)
+    twice = sites.to_wkb().duplicated() & (sites["kind"] == "shelter") & (sites["name"] != "")
+    for row in np.flatnonzero(twice)[:1]:
+        raise InputError(
+            f"{table.where(row)} repeats the shelter {sites['name'][row]!r}, which would double "
+            "its places. Remove the row, or give it its own name."
+        )
+    return sites
 
 
 def _kinds(table: Table) -> list[str]:
@@ -77,7 +86,7 @@ def _capacities(table: Table) -> np.ndarray:
     header = table.find(*CAPACITY)
     if header is None:
         # Passing over "Max capacity" would put an assumed figure in place of the user's.
-        likely = [header for header in table.headers if "capac" in plain(header)]
+        likely = [header for header in table.headers if LIKE_CAPACITY.search(plain(header))]
         if len(likely) != 1:
             return table.counts(table.need("capacity")) if likely else np.full(len(table), np.nan)
         header = likely[0]

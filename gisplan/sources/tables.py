@@ -30,8 +30,12 @@ FORCED_TEXT = re.compile(r'="(.*)"')
 
 
 def is_table(source: Source) -> bool:
-    """Whether the file is named as a table is."""
-    return source.path.suffix.lower() in SUFFIXES
+    """Whether the file is named as a table is, and is no MapInfo layer."""
+    suffix = source.path.suffix.lower()
+    mapinfo = suffix == ".tab" and any(
+        source.path.with_suffix(s).exists() for s in (".map", ".MAP")
+    )
+    return suffix in SUFFIXES and not mapinfo
 
 
 def read_table(given: Given, expect: Sequence[str] = ()) -> Table:
@@ -154,6 +158,8 @@ def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) ->
     if len(body) > 1 and _is_units(body[0][1], body[1][1]):
         units = [cell_text(cell).strip("()[]-") for cell in body.pop(0)[1]] + [""] * len(header)
         header = [f"{h} ({unit})" if unit else h for h, unit in zip(header, units, strict=False)]
+    if all(readings(text) != (None, None) for text in header or [""]):
+        raise InputError(f"{source} starts with numbers. Add a first row that names each column.")
     if not body:
         raise InputError(f"{source} has no rows of data. It needs a header, then one row each.")
     for line, cells in body:

@@ -20,7 +20,7 @@ CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 def decode(source: Source, data: bytes) -> str:
     """UTF-8, UTF-16 or Western Windows text; any other needs the `::encoding` setting."""
-    encoding = source.get("encoding") or _guess(data)
+    encoding = source.get("encoding") or guess_encoding(data)
     try:
         text = data.decode(encoding).lstrip("\ufeff").rstrip("\x00\x1a")
     except LookupError:
@@ -40,13 +40,14 @@ def decode(source: Source, data: bytes) -> str:
     return text
 
 
-def _guess(data: bytes) -> str:
+def guess_encoding(data: bytes) -> str:
+    """UTF-8 also stands for an encoding that cannot be told, which it then fails to decode."""
     for mark, encoding in BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return encoding
     head = data[:400]
     for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if zeros.count(0) > 0.7 * len(zeros):
+        if zeros.count(0) > max(0.7 * len(zeros), 3):
             return encoding
     try:
         data.decode("utf-8")

@@ -31,6 +31,8 @@ PART_HEADERS = (
 ELAPSED_HEADER = re.compile(
     rf"((elapsed|time|temps|t)[\W_]+)+(in[\W_])?({'|'.join(MINUTES_IN)})\W*", re.IGNORECASE
 )
+START_HEADER = re.compile(r"(.*_)?(start|begin|from|debut|inicio)")
+UNIX_SECONDS = 6e8, 5e9  # 1989 to 2128
 MIDNIGHT_JUMP_MIN = DAY_MIN * 2 / 3
 SPREADSHEET_DAYS = 20_000, 80_000  # 1954 to 2119, counted as spreadsheets count dates
 SPREADSHEET_EPOCH_DAY = 25_569
@@ -146,6 +148,16 @@ def read_times(table: Table) -> Times | None:
     return Times(minutes - minutes.min(), dated=False)
 
 
+def read_starts(table: Table, ends: Times) -> FloatArray | None:
+    """When each row's period starts, if a column of dates beside that of its end says so."""
+    for header in table.headers:
+        if ends.dated and START_HEADER.match(plain(header)) and _is_date(table.texts(header)[0]):
+            starts_min = _dates(table, table.texts(header))
+            if len(set(starts_min)) > 1 and (starts_min < ends.minutes).all():
+                return starts_min
+    return None
+
+
 def rising_rows(table: Table, rows: IntArray, times: Times) -> IntArray:
     """A series' rows from first to last; services often list the newest first. Times that repeat
     or are otherwise out of order are refused."""
@@ -176,8 +188,11 @@ def _date_and_clock(table: Table) -> tuple[list[str], list[str]]:
     if date:
         return [], [date]
     counted = time and len(clock) == 1 and ":" not in table.texts(time)[0]
-    date = None if counted else _holding(table, _is_date)
-    return [date] if date else [], clock
+    # Eight digits alone may as well be a station's number.
+    date = _holding(table, lambda text: _is_date(text) and not re.fullmatch(r"\d{8}", text))
+    if not date or counted or not (time or table.cells[date].nunique() > 1):
+        return [], clock
+    return [date], clock
 
 
 def _is_date(text: str) -> bool:
@@ -246,6 +261,9 @@ def _counted(table: Table, header: str) -> FloatArray:
     for word in reversed(words):
         if word in MINUTES_IN:
             return numbers * MINUTES_IN[word]
+    for seconds in (numbers, numbers / 1000):
+        if np.all((UNIX_SECONDS[0] < seconds) & (seconds < UNIX_SECONDS[1])):
+            return seconds / 60
     raise InputError(
         f"{table.source}: the column {header!r} does not say whether it counts seconds, minutes "
         f"or hours. Name it minutes, or give the file as {table.source.spelled(time_units='min')}."

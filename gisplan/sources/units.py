@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from gisplan.errors import InputError
 from gisplan.sources.quantities import MINUTES_IN
-from gisplan.sources.table import plain
+from gisplan.sources.table import Table, plain
 
 METRES_IN = {
     **dict.fromkeys(("m", "meter", "meters", "metre", "metres"), 1.0),
@@ -27,7 +28,8 @@ M3_S_IN = {
 }
 DATUM = re.compile(r"(?<=[mt])(aod|a?sl|amsl|ahd|ngf|nap|nhn|od|cd)$")
 HEADER_UNITS = re.compile(
-    rf"(?:^|[ _])((?:{'|'.join([*METRES_IN, *M3_S_IN])}|l|ml|cubic)(?:[ _/3³].*)?)$", re.IGNORECASE
+    rf"(?:^|[ _])((?:{'|'.join([*METRES_IN, *M3_S_IN])}|l|ml|mmhr?|cubic)(?:[ _/3³].*)?)$",
+    re.IGNORECASE,
 )
 # "Level in cm" is not in inches.
 PREPOSITION = re.compile(r"^(?:in|en|em)[ _]", re.IGNORECASE)
@@ -50,7 +52,7 @@ def rain_units(text: str) -> RainUnits | None:
     bare = re.sub(
         r"[\[\]()^*{}]|of water.*", "", text.lower().replace("²", "2").replace("⁻¹", "-1")
     )
-    bare = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", bare).replace(" per ", "/").strip()
+    bare = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", re.sub("[ _]per[ _]", "/", bare)).strip()
     found = re.fullmatch(
         r"(0\.0*1)? ?([a-z]+)(?: ?[/_] ?([1-9][0-9]{0,3})? ?([a-z]+)|[ .]+([a-z]+)-1)?",
         re.sub(r"^mm(hr?)(-1)?$", r"mm/\1", bare),
@@ -96,3 +98,14 @@ def header_units(header: str) -> str:
     units = found[1].strip() if found else ""
     rest = PREPOSITION.sub("", units)
     return rest if HEADER_UNITS.match(rest) else units
+
+
+def column_units(table: Table, header: str) -> str:
+    """A column's units: from its header, else from a column of units beside it."""
+    if units := header_units(header):
+        return units
+    names = [h for h in table.headers if plain(h) in ("unit", "units", "unite", "unidad", "uom")]
+    found = sorted({text for name in names for text in table.texts(name)} - {""})
+    if len(found) > 1:
+        raise InputError(f"{table.source} mixes the units {', '.join(found[:5])}. Keep to one.")
+    return "".join(found)

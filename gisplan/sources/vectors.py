@@ -24,7 +24,18 @@ from gisplan.sources.text import decode
 Shapes: TypeAlias = Literal["points", "polygons"]
 
 JSON = {".geojson", ".json", ".geojsonl", ".topojson"}
-SUFFIXES = {".gpkg", ".shp", ".kml", ".gml", ".gpx", ".fgb", ".gdb", ".mif", ".sqlite", *JSON}
+SUFFIXES = {
+    ".gpkg",
+    ".shp",
+    ".kml",
+    ".gml",
+    ".gpx",
+    ".fgb",
+    ".gdb",
+    ".mif",
+    ".tab",
+    ".sqlite",
+} | JSON
 GEOMETRY_WORD = {"points": "Point", "polygons": "Polygon"}
 # Columns that GDAL adds to every KML feature.
 KML_FURNITURE = ["timestamp", "begin", "end", "altitudeMode", "tessellate", "extrude", "visibility"]

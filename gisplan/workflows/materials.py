@@ -79,7 +79,7 @@ class _Record:
 
 
 def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) -> Materials:
-    """The user's own files are checked first, so that no download is wasted on a typing slip."""
+    """The user's own files are opened first, so that no download is wasted on a typing slip."""
     _check_options(request)
     record = _Record()
     population = record.read("population", request.population, read_population)

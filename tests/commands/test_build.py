@@ -69,7 +69,7 @@ def test_files_that_gisplan_did_not_write_are_never_overwritten(gisplan, files):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--bbox=10,10,10.01,10.01"], "population.csv"),
+        (["--bbox=10,10,10.01,10.01"], "elevation.tif covers"),
         (["--bbox=2,46,4,48"], "limit is 100,000"),
         (["--bbox=179.9,-17,-179.9,-16.9"], "180th meridian"),
         (["--bbox=2,46,3,47", "--boundary=x.gpkg"], "only one"),

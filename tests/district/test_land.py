@@ -148,3 +148,13 @@ def test_hexes_past_the_dem_are_kept_and_flagged(tmp_path):
         0,
     ]
     assert "beyond_the_dem" in keys(town)
+
+
+def test_a_census_zone_that_reaches_past_the_streets_keeps_its_people_on_them(tmp_path):
+    files = write_town(
+        tmp_path, grid=False, ways=[({"highway": "residential"}, [(-600, 0), (600, 0)])]
+    )
+    zone = shapely.Polygon([lon_lat(*corner) for corner in rectangle(-700, -700, 1400, 1400)])
+    files["population"].write_text(f'wkt,population\n"{zone.wkt}",900\n')
+    hexes = build_from(files, boundary=files["population"]).hexes
+    assert hexes["population"].sum() == hexes["population"][hexes["active"]].sum() == 900

@@ -98,3 +98,9 @@ def test_resolving_follows_the_rules_changes_nothing_stored_and_can_be_repeated(
 def test_a_work_in_no_known_place_is_refused(kind):
     with pytest.raises(InputError, match="Nowhere"):
         resolve(shared_town(), RULES, (Work(kind=kind, place="Nowhere"),))
+
+
+def test_raising_an_underpass_where_there_is_none_is_refused():
+    town = shared_town()
+    with pytest.raises(InputError, match="which has none"):
+        resolve(town, Rules(), (Work(kind="underpass", place=town.hexes["label"][0]),))

@@ -34,7 +34,7 @@ def test_a_table_keeps_its_counts_and_reports_who_is_off_the_board(tmp_path):
     rows = [(HEXES[0], 10, 3, "Old Town"), (HEXES[1].upper(), "", "", ""), (FAR, 5, 1, "park")]
     shared = share(table(tmp_path, "cell,POP2020,jobs,fabric", rows))
     assert shared.table.iloc[0].to_dict() == {"population": 10, "jobs": 3, "fabric": "old_town"}
-    assert (shared.table.population.sum(), shared.in_source, shared.off_board) == (10, 15, 5)
+    assert (shared.table.population.sum(), shared.in_source) == (10, 15)
     assert shared.notes[0].values == {"count": 1}
 
 
@@ -42,7 +42,7 @@ def test_a_table_keeps_its_counts_and_reports_who_is_off_the_board(tmp_path):
 def test_the_total_is_the_same_at_any_resolution(tmp_path, resolution):
     population = read_population(table(tmp_path, "h3,population", [(h, 101) for h in HEXES]))
     shared = share_population(population, population.cells(resolution))
-    assert (shared.table.population.sum(), shared.off_board) == (707, 0)
+    assert (shared.table.population.sum(), shared.in_source) == (707, 707)
     assert np.ptp(shared.table.population) <= 1
 
 
@@ -93,7 +93,7 @@ def test_polygons_are_shared_by_area_and_points_are_counted_once(tmp_path):
     frame.to_crs(2154).to_file(tmp_path / "census.gpkg")
     shared = share(f"{tmp_path / 'census.gpkg'}::population=n")
     assert list(shared.table.population[:3]) == [70, 57, 0]
-    assert (shared.in_source, shared.off_board) == (147, 20)
+    assert (shared.in_source, shared.table.population.sum()) == (147, 127)
 
 
 def raster(tmp_path, values, cell):
@@ -110,7 +110,7 @@ def test_a_raster_is_shared_by_area_whatever_its_cells(tmp_path, cells):
     assert list(shared.table.population) == pytest.approx(
         shapely.area(outlines(HEXES)) * 1e7, abs=1
     )
-    assert shared.in_source == shared.table.population.sum() + shared.off_board == 16_000
+    assert shared.in_source == 16_000
 
 
 def test_a_density_raster_needs_its_units(tmp_path):

@@ -124,6 +124,11 @@ def test_a_doubtful_table_is_refused_with_its_cause(save, content, cause):
         sites(save(content))
 
 
+def test_a_shelter_listed_twice_does_not_double_its_places(save):
+    with pytest.raises(InputError, match="line 3 repeats the shelter 'Gym'"):
+        read_sites(save("kind,name,Max persons,Lon_WGS84,Lat_WGS84\n" + "shelter,Gym,9,7,43\n" * 2))
+
+
 def test_settings_settle_what_the_messages_ask(save):
     path = save(f"Who;Up;Across\n{SCHOOL};4843662,5;372763,9\n".encode("cp1251"))
     settings = "::encoding=cp1251::crs=32632::lon=across::lat=Up::name=Who::kind=shelter"

@@ -91,7 +91,7 @@ def origin_m() -> FloatArray:
 
 def to_lon_lat(points_m: FloatArray) -> FloatArray:
     east, north = (points_m + origin_m()).T
-    return np.c_[_projection().transform(east, north, direction="INVERSE")]
+    return np.column_stack(_projection().transform(east, north, direction="INVERSE"))
 
 
 def _projection() -> Transformer:

@@ -14,9 +14,6 @@ from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.sources.crs import widen
 from gisplan.sources.downloads.transfer import Service, Transfer
-from gisplan.sources.osm import CREDIT
-
-__all__ = ["CREDIT", "Place", "find_place"]
 
 SERVICE = Service(
     "the boundary",

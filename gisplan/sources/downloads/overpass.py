@@ -28,11 +28,8 @@ from gisplan.sources.downloads.transfer import (
     stored,
 )
 from gisplan.sources.limits import MAX_DOWNLOAD_KM2, check_limit
-from gisplan.sources.osm import CREDIT
 from gisplan.sources.osm import tags as meaning
 from gisplan.storage import cache
-
-__all__ = ["CREDIT", "download_osm"]
 
 QUERY_S = 180
 SERVICE = Service(

@@ -7,9 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import rasterio
 from rasterio.windows import Window as RasterWindow
 
 from gisplan.arrays import FloatArray
+from gisplan.errors import InputError
 from gisplan.sources.frames.frame import Frame, Wanted, Window
 from gisplan.sources.frames.grid import AffineGrid
 from gisplan.sources.quantities import minutes_in
@@ -18,6 +20,7 @@ from gisplan.sources.source import Source
 from gisplan.sources.times import time_in_name
 
 UNIT_TAGS = ("grib_unit", "units", "unit", "unittype")
+CACHE_BYTES = 32_000_000
 TIME_TAGS = ("time", "datetime", "timestamp", "valid_time", "end_time", "end")
 
 
@@ -25,6 +28,7 @@ def raster_frames(source: Source, wanted: Wanted, files: ExitStack | None) -> li
     """One frame per band. With `files` the raster stays open; without, each read opens it."""
     with ExitStack() as briefly:
         dataset = (files or briefly).enter_context(open_raster(source))
+        _refuse_disguised(source, dataset)
         crs = None if wanted.unplaced else raster_crs(source, dataset)
         grid = AffineGrid(dataset.shape, dataset.transform, crs)
         frames = []
@@ -37,6 +41,22 @@ def raster_frames(source: Source, wanted: Wanted, files: ExitStack | None) -> li
             grib = "grib_valid_time" in tags
             frames.append(_grib_times(frame, tags) if grib else _band_times(frame, label, tags))
         return frames
+
+
+def _refuse_disguised(source: Source, dataset: Any) -> None:
+    """Rasters whose numbers are not what they seem. Giving `::units` vouches for them."""
+    if source.get("units"):
+        return
+    if [use.name for use in dataset.colorinterp[:3]] == ["red", "green", "blue"]:
+        raise InputError(
+            f"{source} is a colour picture. Give the data behind it or, if its bands really are "
+            f"time steps, give their units, as in {source.spelled(units='mm')}."
+        )
+    if "3IMERG" in source.path.name and "int" in dataset.dtypes[0] and dataset.scales[0] == 1:
+        raise InputError(
+            f"{source} is an IMERG GeoTIFF, whose whole numbers are usually tenths. "
+            f"Give its units, as in {source.spelled(units='0.1mm')} or with units=0.1mm/h."
+        )
 
 
 def _bands(source: Source, dataset: Any, wanted: Wanted) -> list[int]:
@@ -75,7 +95,8 @@ def _band_times(frame: Frame, label: str, tags: Mapping[str, str]) -> Frame:
 
 
 def _read(source: Source, dataset: Any, band: int, window: Window) -> FloatArray:
-    with ExitStack() as briefly:
+    # Each block is read once, so GDAL's cache of them would only double the memory.
+    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), ExitStack() as briefly:
         dataset = dataset or briefly.enter_context(open_raster(source))
         part = RasterWindow.from_slices(*window, height=dataset.height, width=dataset.width)
         return read_band(source, dataset, band, part)

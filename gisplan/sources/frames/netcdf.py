@@ -22,6 +22,7 @@ from gisplan.sources.times import Times, cf_times
 
 DESCRIBING = ("standard_name", "long_name", "description", "cell_methods")
 NOT_THE_END = re.compile(r"start|begin|ref|init|bnds|bounds", re.IGNORECASE)
+NOT_TIME = re.compile(r"memb|ens|numb|realiz|lev|height|alt|depth|^z$|perc|quant|period", re.I)
 UNSET_FILL = 9e36  # what NetCDF leaves in values that were never written
 
 
@@ -118,7 +119,7 @@ def _as_series(
     timing = (
         clock.dims
         if clock is not None
-        else [a for a in long if re.match("t|step|band", str(a).lower())]
+        else [axis for axis in long if not NOT_TIME.search(str(axis))]
     )
     if extra := [axis for axis in long if axis not in timing[:1]]:
         raise InputError(

@@ -65,7 +65,9 @@ def scan(source: Source, bounds: Bounds | None) -> Found:
         first = osmium.FileProcessor(_file(source), osmium.osm.NODE | osmium.osm.RELATION)
         for item in first.with_filter(locations).with_filter(tagged):
             (scanner.node if isinstance(item, osmium.osm.Node) else scanner.relation)(item)
-        ways = osmium.FileProcessor(_file(source), osmium.osm.WAY).with_filter(locations)
+        ways = osmium.FileProcessor(_file(source), osmium.osm.WAY)
+        if not _has_own_locations(source):
+            ways = ways.with_filter(locations)
         for count, way in enumerate(ways, 1):
             scanner.way(way)
             if count % 100_000 == 0:
@@ -100,6 +102,12 @@ def _file(source: Source) -> Any:
         # On Windows, libosmium opens only names in the local code page.
         return osmium.io.FileBuffer(source.path.read_bytes(), kind)
     return osmium.io.File(path, kind)
+
+
+def _has_own_locations(source: Source) -> bool:
+    """Overpass's `out geom` and `osmium add-locations-to-ways` write positions in the ways."""
+    ways: Any = osmium.FileProcessor(_file(source), osmium.osm.WAY)
+    return next((any(node.location.valid() for node in way.nodes) for way in ways), False)
 
 
 @contextmanager

@@ -20,8 +20,15 @@ from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import counted, is_running, make_timeline
 from gisplan.sources.rain.transpose import by_centrality, moved
 from gisplan.sources.table import Table, plain
-from gisplan.sources.times import TIME_HEADERS, Times, read_times, rising_rows, time_columns
-from gisplan.sources.units import header_units, rain_units
+from gisplan.sources.times import (
+    TIME_HEADERS,
+    Times,
+    read_starts,
+    read_times,
+    rising_rows,
+    time_columns,
+)
+from gisplan.sources.units import column_units, rain_units
 
 RAIN_WORDS = (
     "rain",
@@ -75,10 +82,11 @@ def _rain_header(table: Table) -> str:
     if table.source.get("rain", "variable"):
         asked = table.source.get("variable")
         return table.need("rain", *([asked] if asked else []))
-    others = list(table.cells.columns.drop(time_columns(table)))
+    others: list[str] = list(table.cells.columns.drop(time_columns(table)))
     starts = re.compile(rf"(?<![a-z])({'|'.join(RAIN_WORDS)})")
     likely = [header for header in others if starts.search(plain(header))]
-    likely = [h for h in likely if not re.search("qual|flag|code", plain(h))] or others
+    likely = [h for h in likely if not re.search("qual|flag|code", plain(h))]
+    likely = likely or [header for header in others if plain(header) == "value"] or others
     if len(likely) != 1:
         raise InputError(
             f"{table.source} has no single column of rain among {', '.join(table.headers[:12])}. "
@@ -91,10 +99,11 @@ def _rain_header(table: Table) -> str:
 def _each_gauge(
     request: RainRequest, table: Table, header: str, groups: list[IntArray]
 ) -> Iterator[Rain]:
-    declared = header_units(header)
+    declared = column_units(table, header)
     units = request.settle_units(declared if rain_units(declared) else "")
     values = table.numbers(header)
     times = None if request.source.get("times") == "ignore" else read_times(table)
+    starts = None if times is None else read_starts(table, times)
     running = is_running(request.source, header)
     for rows in groups:
         if len(rows) == 1 < len(table) and not request.step_min:
@@ -103,15 +112,26 @@ def _each_gauge(
                 "position alike on all its rows, or add --rain-step if each has one reading."
             )
         if times is None:
-            ends = counted(request, np.arange(1.0, len(rows) + 1), units)
+            ends = counted(request, _positions(table, rows), units)
         else:
             rows = rising_rows(table, rows, times)
             ends = Times(times.minutes[rows], times.dated)
-        line = make_timeline(request, units, ends, None, running)
+        line = make_timeline(
+            request, units, ends, None if starts is None else starts[rows], running
+        )
         request.check_minutes(line.ends_min[-1] - line.starts_min[0])
         readings = values[rows[line.rows], None]
         amounts = [line.amount_mm(step, reading) for step, reading in enumerate(readings)]
         yield step_depths(request, line, np.array(amounts))
+
+
+def _positions(table: Table, rows: IntArray) -> FloatArray:
+    """Each row's place from 1: by a column that numbers the steps, so that a missing one shows."""
+    names = [header for header in table.headers if plain(header) in ("step", "timestep", "turn")]
+    numbers = table.numbers(names[0])[rows] if names else np.zeros(0)
+    if len(numbers) > 1 and np.diff(numbers).min() == 1:
+        return np.asarray(numbers - numbers[0] + 1)
+    return np.arange(1.0, len(rows) + 1)
 
 
 def _together(request: RainRequest, gauges: list[Rain]) -> Rain:

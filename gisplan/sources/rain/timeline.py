@@ -83,8 +83,9 @@ def is_running(source: Source, about: str) -> bool:
     if totals not in ("", "running", "step"):
         raise InputError(f"{source}: ::totals={totals} is unknown. Use running or step.")
     words = about.lower().replace("_", " ")
-    hints = ("cumulative", "running total", "since start", "since the start", "rainnc", "cumulé")
+    hints = ("cumulative", "running total", "since start", "since the start", "cumulé")
     named = any(hint in words.replace("accumulative", "") for hint in hints)
+    named |= words.partition("\n")[0] in ("rainc", "rainnc")  # WRF
     return totals == "running" or (not totals and named)
 
 

@@ -58,6 +58,7 @@ def find_heaviest(frames: Sequence[Frame], line: Timeline) -> Heaviest:
             most_mm = float(np.fmax.reduce(mm, axis=None, initial=0))
             hours = (line.ends_min[step] - line.starts_min[step]) / 60
             step_mm, rate_mm_h = max(step_mm, most_mm), max(rate_mm_h, float(most_mm / hours))
+        del amount, mm  # a continent's frame is 100 MB
     row, column = _middlemost(measured & (total == total.max())) if total.any() else (0, 0)
     return Heaviest(row, column, float(total.max()), step_mm, rate_mm_h, measured)
 

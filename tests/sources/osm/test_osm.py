@@ -252,3 +252,12 @@ def test_moroni_is_cut_out_of_the_whole_country(data):
     assert len(osm.buildings) == 17_314
     assert osm.water[osm.water.kind == "sea"].contains(shapely.Point(43.23, -11.68)).any()
     assert osm.places.name[osm.places.kind == "city"].item().startswith("Moroni")
+
+
+def test_ways_that_carry_their_own_positions_need_no_nodes(tmp_path):
+    (tmp_path / "turbo.osm").write_text(
+        '<osm version="0.6"><node id="1" lat="46.94" lon="3"/><way id="1">'
+        '<nd ref="1" lat="46.94" lon="3"/><nd ref="2" lat="46.95" lon="3.01"/>'
+        '<tag k="highway" v="residential"/></way></osm>'
+    )
+    assert read_osm(tmp_path / "turbo.osm").bounds == (3, 46.94, 3.01, 46.95)

@@ -28,6 +28,9 @@ def read(folder, text, settings="", **options):
         "03/05/2024;14:30;3\n",
         "time,rain_mm\n2024-05-03 14:30,3\n2024-05-03 14:20,6\n2024-05-03 14:10,1.5\n",
         "time,Cumulative rain (mm)\n14:00,200\n14:10,201.5\n14:20,207.5\n14:30,3\n",
+        "timestamp,T,Precip (mm)\n1714745400,12,1.5\n1714746000,12,6\n1714746600,11,3\n",
+        "minutes,value,unit\n0,9,mm/h\n10,36,mm/h\n20,18,mm/h\n",
+        "minutes,intensity_mm_per_hour\n0,9\n10,36\n20,18\n",
         "minutes,precip [in]\n10,0.0590551\n20,0.23622\n30,0.11811\n",
     ],
 )
@@ -71,6 +74,8 @@ def test_a_far_gauge_is_refused_unless_transposed(tmp_path):
         ("minutes,rain\n10,1\n20,2\n", "gives no units"),
         ("minutes,rain_mm\n10,1\n30,2\n20,1\n", "line 4: the times are out of order"),
         ("gauge,minutes,rain_mm\nA,10,1\nB,10,2\n", "no positions"),
+        ("5\n2\n3\n", "names each column"),
+        ("minutes,rain,unit\n10,1,mm\n20,1,in\n", "mixes the units"),
         ("minutes,A,B\n10,1,2\n20,1,2\n", "no single column of rain"),
         ("date,rain_mm\n2024-01-01,80\n2024-02-01,70\n2024-03-01,90\n", "monthly"),
     ],
@@ -114,6 +119,7 @@ def test_a_lasting_change_of_step_is_no_gap_but_is_reported(tmp_path):
         ("Date,Hour,Minute", "2024-05-03,14,{}"),
         ("date,datetime", "2024-05-03,2024-05-03 14:{}"),
         ("elapsed_minutes", "{}"),
+        ("step", "{}e-1"),
     ],
 )
 def test_times_under_any_header_show_the_gap_that_counting_rows_would_hide(tmp_path, header, stamp):
@@ -127,3 +133,9 @@ def test_gauges_that_each_run_past_midnight_share_one_night(tmp_path):
     rows = f"{WESTERN},23:50,8\n{WESTERN},00:00,4\n{EASTERN},23:50,2\n{EASTERN},00:00,1\n"
     rain = read(tmp_path, "lon,lat,time,rain_mm\n" + rows)
     np.testing.assert_allclose(rain.mm.T[:2], [[8, 4], [2, 1]])
+
+
+def test_a_start_and_an_end_give_each_row_its_own_period(tmp_path):
+    rows = "2024-05-03 14:00,2024-05-03 14:10,1\n2024-05-03 14:10,2024-05-03 14:40,6\n"
+    rain = read(tmp_path, "start,end,rain_mm\n" + rows)
+    assert (np.diff(rain.edges_min).tolist(), rain.mm[:, 0].tolist()) == ([10, 30], [1, 6])

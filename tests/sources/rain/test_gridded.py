@@ -188,3 +188,19 @@ def test_running_totals_that_reset_each_day_are_not_read_as_steps(tmp_path):
         read_rain(path, QUADRANTS, step="1h")
     running = read_rain(f"{path}::totals=running", QUADRANTS, step="1h")
     np.testing.assert_allclose(running.mm[:, 0], 0.1, rtol=1e-4)
+
+
+def test_a_scale_that_is_only_a_tag_is_applied_to_whole_numbers_alone(tmp_path):
+    for values, dtype in ((10 * PATTERN, "int16"), (PATTERN, "float32")):
+        path = write_raster(tmp_path / "r.tif", values, dtype=dtype, tags={"scale_factor": 0.1})
+        np.testing.assert_allclose(read(path).mm, [[1, 2, 3, 4]])
+
+
+@pytest.mark.parametrize(
+    ("name", "bands", "words"), [("radar.tif", 3, "picture"), ("3B.3IMERG.30min.tif", 1, "tenths")]
+)
+def test_colours_and_unscaled_tenths_are_not_millimetres(tmp_path, name, bands, words):
+    path = write_raster(tmp_path / name, [10 * PATTERN] * bands, dtype="uint8")
+    with pytest.raises(InputError, match=words):
+        read(path)
+    np.testing.assert_allclose(read(f"{path}::units=0.1mm").mm[0], [1, 2, 3, 4])
