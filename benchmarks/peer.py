@@ -35,10 +35,14 @@ def benchmark_heights() -> FloatArray:
         return dem.read(1, masked=True).filled(np.nan)
 
 
-def run_landlab(bed_m: FloatArray, rain_mm: float) -> Reference:
-    """Four hours, with the rain in the first two. NaN cells and the outer ring are outlets."""
+def run_landlab(bed_m: FloatArray, rain_mm: float, threads: int | None = None) -> Reference:
+    """Four hours, with the rain in the first two. NaN cells and the outer ring are outlets.
+
+    Landlab's kernels use OpenMP, on every core unless `threads` is given.
+    """
     from landlab import RasterModelGrid
     from landlab.components import OverlandFlow
+    from threadpoolctl import threadpool_limits
 
     lake = np.isnan(bed_m)
     shore_m = ndimage.minimum_filter(np.where(lake, np.inf, bed_m), 3)
@@ -49,16 +53,17 @@ def run_landlab(bed_m: FloatArray, rain_mm: float) -> Reference:
     grid.status_at_node[lake.ravel()] = grid.BC_NODE_IS_FIXED_VALUE
     flow = OverlandFlow(grid, mannings_n=MANNING_N, steep_slopes=True, h_init=1e-6)
     peak_m, frames, steps = np.zeros_like(depth_m), [np.zeros_like(depth_m)], 0
-    started = time.perf_counter()
-    for turn in range(TURNS):
-        flow.rainfall_intensity = rain_mm / 1000 / (RAIN_TURNS * TURN_S) * (turn < RAIN_TURNS)
-        left_s = float(TURN_S)
-        while left_s > 1e-9:
-            step_s = min(flow.calc_time_step(), LONGEST_STEP_S, left_s)
-            flow.run_one_step(step_s)
-            np.maximum(peak_m, depth_m, out=peak_m)
-            left_s, steps = left_s - step_s, steps + 1
-        frames.append(depth_m.copy())
+    rain_m_s, started = rain_mm / 1000 / (RAIN_TURNS * TURN_S), time.perf_counter()
+    with threadpool_limits(threads):
+        for turn in range(TURNS):
+            flow.rainfall_intensity = rain_m_s * (turn < RAIN_TURNS)
+            left_s = float(TURN_S)
+            while left_s > 1e-9:
+                step_s = min(flow.calc_time_step(), LONGEST_STEP_S, left_s)
+                flow.run_one_step(step_s)
+                np.maximum(peak_m, depth_m, out=peak_m)
+                left_s, steps = left_s - step_s, steps + 1
+            frames.append(depth_m.copy())
     seconds = time.perf_counter() - started
     frames_m = np.array(frames, np.float32).reshape(-1, *bed_m.shape)
     return Reference(frames_m, peak_m.reshape(bed_m.shape).astype(np.float32), seconds, steps)
@@ -66,7 +71,7 @@ def run_landlab(bed_m: FloatArray, rain_mm: float) -> Reference:
 
 @cache
 def landlab_reference() -> Reference:
-    """70 mm on the raw benchmark terrain, run once per process."""
+    """70 mm on the raw benchmark terrain with every core, run once per process."""
     return run_landlab(benchmark_heights(), 70)
 
 

@@ -22,10 +22,13 @@ BLOCKING_M = 0.3
 
 def main() -> None:
     landlab = peer.landlab_reference()
-    print(f"Landlab: {landlab.seconds:.1f} s, {landlab.steps:,} steps")
+    alone_s = peer.run_landlab(peer.benchmark_heights(), 70, threads=1).seconds
+    peers_s = {"on one thread": alone_s, "on every core": landlab.seconds}
+    for how, seconds in peers_s.items():
+        print(f"Landlab {how}: {seconds:.1f} s, {landlab.steps:,} steps")
     with TemporaryDirectory() as name:
         folder = Path(name)
-        peaks_m = [_time_command(folder, threads, landlab.seconds) for threads in (1, 2)]
+        peaks_m = [_time_command(folder, threads, peers_s) for threads in (1, 2)]
         build_porto_alegre(folder)
         bed_m = conditioned_heights(open_district(folder / "layers" / "poa.gpkg"))
     peaks_m += [solve(peer.benchmark_heights(), 70, threads).peak_m for threads in (3, 8)]
@@ -66,16 +69,15 @@ def critical_success(
     return float(np.sum(ours & theirs) / np.sum(ours | theirs))
 
 
-def _time_command(folder: Path, threads: int, landlab_s: float) -> FloatArray:
+def _time_command(folder: Path, threads: int, peers_s: dict[str, float]) -> FloatArray:
     """Print the best of a few runs of `gisplan water`, and return its peak depths."""
     storm = "--storm=70mm/2h", "--hours=4", f"--threads={threads}", "--out=water"
     runs = [measure(folder, "water", peer.BENCHMARK_DEM, *storm) for _ in range(REPEATS)]
     seconds = min(run.summary["seconds"]["water"] for run in runs)
     updates = runs[0].summary["cells"] * solve(peer.benchmark_heights(), 70).steps
-    print(
-        f"{threads} thread(s): {seconds:.3f} s, {landlab_s / seconds:.0f} times faster, "
-        f"{updates / seconds / 1e6:,.0f} million cell updates a second"
-    )
+    print(f"{threads} thread(s): {seconds:.3f} s, {updates / seconds:,.0f} cell updates a second")
+    for how, peer_s in peers_s.items():
+        print(f"  {peer_s / seconds:.0f} times as fast as Landlab {how}")
     with rasterio.open(folder / "water" / "peak_depth.tif") as peak:
         return peak.read(1, masked=True).filled(0)
 
