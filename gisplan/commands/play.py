@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from gisplan.commands.options import Json, Lang, Out
 from gisplan.commands.scenario import with_scenario
-from gisplan.commands.serving import Host, NoBrowser, Port
+from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
 from gisplan.errors import InputError
 from gisplan.workflows.scenario import Scenario
 
@@ -81,7 +81,7 @@ def _open(request: "PlayRequest", lang: str) -> "Session":
     words = catalogue(lang)
     with showing_progress():
         session = Session(open_game(request, words))
-    session.on_new_save = lambda file: print(words("play.saved_in", file=str(file)), flush=True)
+    session.on_new_save = lambda file: print_save_file(words, file)
     session.on_new_save(session.save_file)
     return session
 
@@ -116,15 +116,8 @@ def _print_ending(session: "Session", lang: str) -> None:
     from gisplan.workflows.results import Result
 
     if not session.finished:
-        print(
-            f"\n{session.words('play.go_on')}\n  gisplan play --resume {_quoted(session.save_file)}"
-        )
+        print_how_to_resume(session.words, "play", session.save_file)
         return
     (print_season if session.season else print_outcome)(
         Result(session.folder, session.summary()), lang
     )
-
-
-def _quoted(path: Path) -> str:
-    """Double quotes suit the shells of every system."""
-    return f'"{path}"' if " " in str(path) else str(path)

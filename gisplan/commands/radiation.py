@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from gisplan.commands.options import Json, Lang, Out, RulesName, Seed
-from gisplan.commands.serving import Host, NoBrowser, Port
+from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
 
 if TYPE_CHECKING:
     from gisplan.workflows.results import Result
@@ -118,13 +118,14 @@ def play(
     with terminal.showing_progress():
         sitting = open_sitting(request, _names(seats), out, words)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        print_save_file(words, sitting.save_file)
         venue.serve(make_table(sitting), words, browser=not no_browser)
     if as_json:
         terminal.print_json(sitting.summary)
     elif sitting.result:
         print_result(sitting.result, lang)
     else:
-        terminal.print_written(words, [sitting.save_file])
+        print_how_to_resume(words, "radiation play", sitting.save_file)
 
 
 def print_result(result: "Result", lang: str) -> None:

@@ -1,8 +1,12 @@
-"""The options of the commands that start a game's server."""
+"""What the commands that start a game's server share."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from gisplan.language.catalogue import Catalogue
 
 Host = Annotated[
     str | None,
@@ -12,3 +16,13 @@ Port = Annotated[
     int, Option(min=0, max=65535, metavar="N", help="Default: any free port.", show_default=False)
 ]
 NoBrowser = Annotated[bool, Option("--no-browser", help="Print the addresses, and open nothing.")]
+
+
+def print_save_file(words: "Catalogue", file: Path) -> None:
+    """Said at the start, since a program that is killed can say nothing at the end."""
+    print(words("play.saved_in", file=str(file)), flush=True)
+
+
+def print_how_to_resume(words: "Catalogue", command: str, file: Path) -> None:
+    quoted = f'"{file}"' if " " in str(file) else file  # double quotes suit every system's shell
+    print(f"\n{words('play.go_on')}\n  gisplan {command} --resume {quoted}")

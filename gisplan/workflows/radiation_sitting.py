@@ -12,7 +12,7 @@ from gisplan.storage.atomic import check_replaceable, record_contents, result_fo
 from gisplan.workflows.radiation import RadiationRequest, open_match, summarise, write_match
 from gisplan.workflows.radiation_saves import Match, keep_match, save_of
 from gisplan.workflows.results import SUMMARY_FORMAT, Result, choose_folder
-from gisplan.workflows.saves import SAVE_FILE, write_save
+from gisplan.workflows.saves import SAVE_FILE, save_path, write_save
 
 FRESH_SEEDS = 1_000_000
 
@@ -43,7 +43,7 @@ class Sitting:
     def go_on(self, game: Game) -> None:
         """Let the automatic players answer, then save. A game that is over gets its results."""
         match = replace(self.match, game=play_on(game))
-        ours = self._folder_is_ours()
+        ours = _is_ours(self.folder)
         write_save(self.folder, save_of(match, self._district))
         if ours:
             record_contents(self.folder)
@@ -55,20 +55,27 @@ class Sitting:
             self.result = Result(folder, summary)
         self.match = match
 
-    def _folder_is_ours(self) -> bool:
-        """A file that someone has added during the game must never be replaced with the rest."""
-        try:
-            check_replaceable(self.folder)
-        except OutputError:
-            return False
-        return True
-
 
 def open_sitting(
     request: RadiationRequest, seats: list[str], out: Path | None, words: Catalogue
 ) -> Sitting:
-    """A new game with a fresh seed and one person, unless told otherwise; or a resumed one."""
+    """A new game with a fresh seed and one person, unless told otherwise; or a resumed one.
+
+    A game under way goes on in its own folder, so that the same command resumes it every time.
+    """
     if request.resume is None and request.seed is None:
         request = replace(request, seed=secrets.randbelow(FRESH_SEEDS))
     match = open_match(request, seats, default=[HUMAN, "good"])
+    if request.resume and out is None and not match.game.state.ending:
+        file = save_path(request.resume)
+        out = file.parent if file.name == SAVE_FILE and _is_ours(file.parent) else None
     return Sitting(match, choose_folder(out, match.game.board.ground.name, "radiation"), words)
+
+
+def _is_ours(folder: Path) -> bool:
+    """A file that someone has added to a game's folder must never be replaced with the rest."""
+    try:
+        check_replaceable(folder)
+    except OutputError:
+        return False
+    return True

@@ -24,6 +24,7 @@ const drawBoard = addBoard(view);
 addReach(view, () => game, (hex) => play.order(`go ${labels[hex]}`));
 
 function show(next) {
+  if (next.state.round !== game?.state.round) byId("how").open = next.state.round <= 1;
   game = next;
   const { state, task } = game;
   const focused = document.activeElement?.id;

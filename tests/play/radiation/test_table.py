@@ -125,3 +125,11 @@ def test_a_file_added_during_a_game_survives_its_end(tmp_path, monkeypatch):
     table.move(table.doors[0], "seat", 1, b'{"player": 1, "played_by": "good"}')
     assert (sitting.folder / "notes.txt").read_text() == "mine"
     assert (sitting.result.folder / "index.html").is_file()
+
+
+def test_a_game_resumed_twice_from_the_same_file_keeps_the_orders_of_both_sittings(tmp_path):
+    file = sit(tmp_path / "game", players=1, seed=1).save_file
+    for _ in range(2):
+        table = make_table(sit(None, resume=file))
+        table.move(table.doors[0], "order", 0, b'{"text": "stop"}')
+    assert [entry.text for entry in sit(None, resume=file).game.log] == ["stop", "stop"]
