@@ -31,6 +31,7 @@ def debrief_context(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue)
         "plans": plans,
         "points_chart": _points_chart(score, words) if score.total is not None else None,
         "plan_charts": _plan_charts(plans, words),
+        "forecast_chart": _verdict_chart(verdict_maps(run, words)["forecast"], words),
         "sightings": sightings,
         "sightings_chart": _sightings_chart(sightings, clocks, words),
         "snapshots": _snapshots(sightings["true"]),
@@ -60,6 +61,14 @@ def _verdicts(subject: str, needed: BoolArray, done: BoolArray, words: Catalogue
         "kinds": [{"id": kind, "label": words(f"debrief.{subject}.{kind}")} for kind in kinds],
         "hexes": np.select(list(kinds.values()), range(len(kinds)), -1),
     }
+
+
+def _verdict_chart(verdicts: dict[str, Any], words: Catalogue) -> str:
+    bars = [
+        Bar(kind["label"], int((verdicts["hexes"] == code).sum()), palette.VERDICT[kind["id"]])
+        for code, kind in enumerate(verdicts["kinds"])
+    ]
+    return bar_chart(words, words("debrief.forecast.hexes"), bars)
 
 
 def _headline(score: Score, words: Catalogue) -> str:

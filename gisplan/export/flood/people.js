@@ -18,6 +18,7 @@ const OUTLINE_DASH = { transmission: [0.1, 2.6], alerted: undefined, evacuated: 
 const OUTLINE_WEIGHT = { transmission: 1.2, alerted: 0.85, evacuated: 1.15 };
 const ROUTE_WALKERS = [1, 300, 1000];
 const DOTS_FROM_PX = 10;
+const NARROW_MAP_PX = 600;
 const UNROUTED = { mark: "hatch", colour: "#c49a84", rising: false };
 const BLOCKED = 4;
 const BLOCKED_CROSS = { colour: palette.bar.vehicles };
@@ -162,7 +163,7 @@ export function outcome(scene) {
 /** How many are cut off, written on the map at the worst places. */
 export function callouts(view, scene) {
   const draw = (pen) => {
-    const worst = scene.turn.truth.worst.slice(0, pen.hexPx < 13 ? 1 : 3);
+    const worst = scene.turn.truth.worst.slice(0, view.map.getSize().x < NARROW_MAP_PX ? 1 : 3);
     for (const { name, hex, people: count } of worst) {
       const text = t("flood.callout", { name, count });
       pen.callout(text, pen.hexes.x[hex], pen.hexes.y[hex], palette.verdict.missed);

@@ -86,12 +86,13 @@ def _work(district: District, work: Work, episode: int, words: Catalogue) -> dic
     else:
         rows = [find_hex(district, work.place)]
         place = words("land.hex", label=hexes["label"][rows[0]])
+    places = hexes[["lon", "lat"]].to_numpy()[rows]
     return {
         "kind": work.kind,
         "title": words(f"season_page.work_kind.{work.kind}"),
         "place": place,
         "hexes": rows,
-        "hex": rows[len(rows) // 2],
+        "hex": rows[np.hypot(*(places - places.mean(axis=0)).T).argmin()],
         "episode": episode,
     }
 
@@ -100,7 +101,8 @@ def _credibility_chart(chapters: Sequence[Chapter], words: Catalogue) -> str:
     values = [chapters[0].before.credibility, *(chapter.after.credibility for chapter in chapters)]
     steps = [words("season_page.start"), *(str(n) for n in range(1, len(values)))]
     line = Series(words("season_page.credibility"), values, palette.INK)
-    return line_chart(words, words("season_page.chart.credibility"), steps, [line])
+    most = len(chapters[0].episode.board.rules.season.roll_modifiers) - 1
+    return line_chart(words, words("season_page.chart.credibility"), steps, [line], top=most)
 
 
 def _people_chart(scores: Sequence[Score], words: Catalogue) -> str:

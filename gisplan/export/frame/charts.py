@@ -16,6 +16,7 @@ from gisplan.language.catalogue import Catalogue
 
 MOST_STEP_LABELS = 5
 AXIS_CHARACTERS = 36
+WIDEST_COLUMN = 12  # per cent of the plot
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,11 @@ def line_chart(
     steps: Sequence[str],
     series: Sequence[Series],
     pattern: str | None = None,
+    top: float = 0,
 ) -> Markup:
-    """Lines over evenly spaced steps. `pattern` formats the axis, as in `0%`."""
+    """Lines over evenly spaced steps. The axis reaches `top` at least, in a `pattern` like `0%`."""
     drawn = [_numbers(part) for one in series for part in (one.values, *(one.band or ()))]
-    ticks = round_ticks(np.concatenate(drawn))
+    ticks = round_ticks(np.concatenate([*drawn, [top]]))
     x = np.linspace(0, 100, len(steps))
     bands = [
         _shape(one, _between(x, _heights(one.band[0], ticks), _heights(one.band[1], ticks)), "band")
@@ -83,10 +85,10 @@ def column_chart(
     ticks = round_ticks(levels)
     pitch = 100 / len(steps)
     x, y = (np.arange(len(steps)) + 0.5) * pitch, _heights(levels, ticks)
-    columns = []
+    width, columns = min(0.8 * pitch, WIDEST_COLUMN), []
     for i, one in enumerate(series):
         boxes = (
-            f"M{middle - 0.4 * pitch:.2f} {foot:.2f}V{top:.2f}h{0.8 * pitch:.2f}V{foot:.2f}z"
+            f"M{middle - width / 2:.2f} {foot:.2f}V{top:.2f}h{width:.2f}V{foot:.2f}z"
             for middle, foot, top in zip(x, y[i], y[i + 1], strict=True)
         )
         columns.append(_shape(one, "".join(boxes), "area"))
@@ -183,7 +185,7 @@ def _plot(
         shapes=shapes,
         levels=list(zip(_heights(ticks, ticks).round(2), labels, strict=True)),
         steps=list(zip(x.round(2), steps, strict=True))[::stride],
-        margin=max(map(len, labels)),
+        margin=max(*map(len, labels), len(steps[0]) // 2),
     )
 
 

@@ -5,7 +5,9 @@ import { streetName } from "./names.js";
 import { fabricColour, steps } from "./scales.js";
 
 const ROAD_WIDTHS = [0, 0.8, 1.5, 2.2, 3.2];
-const HOLLOW_BREAKS_M = [0.5, 2, 5];
+// Where each class starts, as a share of the hexes: closer together where the water goes.
+const ALTITUDE_SHARES = [0, 0.15, 0.35, 0.6, 0.85];
+const HOLLOW_SHARES = [0, 0.1, 0.19, 0.27];
 
 export const rowsOf = (array) => Array.from(array, (_, row) => row);
 export const decode = ({ names, code }, row) => names[code[row]];
@@ -52,16 +54,15 @@ export function roadsLayer(land, gone = () => false) {
 
 /** Altitude, or how far each hex lies below those around it. */
 export function reliefLayer({ elevation_m: height }, hexes) {
-  const hollow = height.map((own, hex) => {
-    const around = hexes
-      .neighbours(hex)
-      .map((other) => height[other])
-      .filter(Number.isFinite);
-    return around.reduce((sum, value) => sum + value, 0) / around.length - own;
+  // Small in pits and along valley floors at any altitude, which is where rain gathers.
+  const rise = height.map((own, hex) => {
+    const around = hexes.neighbours(hex).map((other) => height[other]);
+    return own - Math.min(own, ...around.filter(Number.isFinite));
   });
+  const hollowColours = [...palette.hollow.toReversed(), palette.base.land];
   const ways = {
-    altitude: { values: height, scale: steps(heightBreaks(height), palette.relief) },
-    hollows: { values: hollow, scale: steps(HOLLOW_BREAKS_M, palette.hollow) },
+    altitude: { values: height, scale: steps(breaksAt(height, ALTITUDE_SHARES, 1), palette.relief) },
+    hollows: { values: rise, scale: steps(breaksAt(rise, HOLLOW_SHARES, 10), hollowColours) },
   };
   return {
     id: "relief",
@@ -80,18 +81,19 @@ export function reliefLayer({ elevation_m: height }, hexes) {
   };
 }
 
-// Closer together on low ground, which is where the water goes.
-function heightBreaks(height) {
-  const sorted = height.filter(Number.isFinite).sort();
+function breaksAt(heights, shares, perMetre) {
+  const sorted = heights.filter(Number.isFinite).sort();
   if (!sorted.length) return [0];
-  const at = (share) => Math.floor(sorted[Math.floor(share * sorted.length)]);
-  return [...new Set([0, 0.15, 0.35, 0.6, 0.85].map(at))];
+  const at = (share) => Math.floor(perMetre * sorted[Math.floor(share * sorted.length)]) / perMetre;
+  return [...new Set(shares.map(at))];
 }
 
 /** The head of a hex's card: its label, quarter and fabric. */
 export function hexHeading({ fabric }, hexes, hex) {
   const facts = { quarter: hexes.quarterOf(hex), fabric: fabric.titles[fabric.code[hex]] };
-  return { title: t("land.hex", { label: hexes.label[hex] }), note: t("land.hex_note", facts) };
+  const alike = facts.quarter.toLowerCase() === facts.fabric.toLowerCase();
+  const note = alike ? facts.quarter : t("land.hex_note", facts);
+  return { title: t("land.hex", { label: hexes.label[hex] }), note };
 }
 
 /** The head of a street's card: its name, and what kind of way it is. */

@@ -4,9 +4,15 @@ import { t } from "./content.js";
 import { groupBy } from "./pen.js";
 
 // By rank, from footpath to expressway: the least scale at which a street is named.
-const NAMED_FROM = [0.6, 0.3, 0.14, 0.07, 0.07];
+const NAMED_FROM = [0.6, 0.25, 0.07, 0.07, 0.07];
 // Where quarters have no names, so many main streets are named at any scale.
 const LANDMARK_STREETS = 9;
+const SPOTS_TRIED = 8;
+const SPOT_GAP_PX = 40;
+
+const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
+const lengthOf = ({ dx, dy }) => Math.hypot(dx, dy);
+const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
 export const streetName = ({ name }, street) => name.names[name.code[street]];
 
@@ -31,7 +37,7 @@ function quarterCentres(hexes, streets) {
   );
   const rows = hexes.label.map((_, hex) => hex);
   const named = (hex) => worthShowing[hexes.quarter.code[hex]] && hexes.quarterOf(hex);
-  const mean = (values, members) => members.reduce((sum, i) => sum + values[i], 0) / members.length;
+  const mean = (values, members) => sum(members, (i) => values[i]) / members.length;
   return [...groupBy(rows, named)]
     .map(([name, all]) => ({
       name,
@@ -62,7 +68,7 @@ function nameWaters(pen, { shapes, kind, name, anchor }) {
   }
 }
 
-// Each name goes once, along the street, near the middle of what is in view of it.
+// Each name goes once, along the street, at the first of a few spots that has room.
 function nameStreets(pen, streets, landmarks) {
   const { shapes, rank } = streets;
   const distant = pen.scale < NAMED_FROM.at(-1);
@@ -78,27 +84,32 @@ function nameStreets(pen, streets, landmarks) {
       if (pen.sees(x, y, -100 / pen.scale)) pieces.push({ row, x, y, dx, dy });
     }
   }
-  const labels = [...groupBy(pieces, ({ row }) => streetName(streets, row))]
-    .map(([name, all]) => ({ name, ...placeAlong(all, rank, 50 / pen.scale) }))
+  const candidates = [...groupBy(pieces, ({ row }) => streetName(streets, row))]
+    .filter(([name, all]) => sum(all, lengthOf) * pen.scale > 4 * name.length)
+    .map(([name, all]) => ({ name, all, weight: sum(all, (it) => lengthOf(it) * rank[it.row] ** 2) }))
     .sort((a, b) => b.weight - a.weight);
   let left = distant ? landmarks : Infinity;
-  const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 14 : 4 };
-  for (const { name, x, y, angle, length } of labels) {
-    const longEnough = length * pen.scale > 4 * name.length;
-    if (left > 0 && longEnough && pen.label(name, x, y, { ...style, angle })) left--;
+  const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 5 : 4 };
+  for (const { name, all } of candidates) {
+    if (left === 0) return;
+    const write = ({ x, y, angle }) => pen.label(name, x, y, { ...style, angle });
+    if (spotsAlong(all, SPOT_GAP_PX / pen.scale).some(write)) left--;
   }
 }
 
-function placeAlong(pieces, rank, reach) {
-  const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
-  const size = ({ dx, dy }) => Math.hypot(dx, dy);
-  const length = sum(pieces, size);
-  const [cx, cy] = ["x", "y"].map((axis) => sum(pieces, (it) => it[axis] * size(it)) / length);
-  const offCentre = (piece) => Math.hypot(piece.x - cx, piece.y - cy);
-  const { x, y, row } = pieces.reduce((a, b) => (offCentre(b) < offCentre(a) ? b : a));
-  const near = pieces.filter((piece) => Math.hypot(piece.x - x, piece.y - y) < reach);
-  // Angles are doubled to be averaged, since a piece may run either way along the street.
-  const mean = (part) => sum(near, (it) => size(it) * part(2 * Math.atan2(it.dy, it.dx)));
-  const angle = Math.atan2(mean(Math.sin), mean(Math.cos)) / 2;
-  return { x, y, angle, length, weight: length * (1 + rank[row]) };
+// From the middle outwards: the streets that matter most are the likeliest to be under other marks.
+function spotsAlong(pieces, gap) {
+  const length = sum(pieces, lengthOf);
+  const [x, y] = ["x", "y"].map((axis) => sum(pieces, (it) => it[axis] * lengthOf(it)) / length);
+  const spots = [];
+  for (const piece of pieces.toSorted((a, b) => apart(a, { x, y }) - apart(b, { x, y }))) {
+    if (spots.every((spot) => apart(spot, piece) > gap)) spots.push(piece);
+    if (spots.length === SPOTS_TRIED) break;
+  }
+  return spots.map((spot) => {
+    const near = pieces.filter((piece) => apart(piece, spot) < gap);
+    // Angles are doubled to be averaged, since a piece may run either way along the street.
+    const mean = (part) => sum(near, (it) => lengthOf(it) * part(2 * Math.atan2(it.dy, it.dx)));
+    return { ...spot, angle: Math.atan2(mean(Math.sin), mean(Math.cos)) / 2 };
+  });
 }

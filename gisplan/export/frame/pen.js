@@ -188,7 +188,8 @@ export class Pen {
 
   /**
    * Text with a halo, `shift` pixels from its place. With `room` (in pixels) it is left out if it
-   * would crowd earlier text or, unless `overMarks`, anything reserved. Returns whether it was drawn.
+   * would crowd earlier text or, unless `overMarks`, anything reserved. A `plate` puts it
+   * in a white box. Returns whether it was drawn.
    */
   label(text, x, y, style) {
     const { size = 11, colour, weight = 400, italic, angle = 0, room, halo = 3 } = style;
@@ -197,10 +198,12 @@ export class Pen {
     context.save();
     context.setTransform(ratio, 0, 0, ratio, Math.round(at.x * ratio), Math.round(at.y * ratio));
     context.font = italic ? `italic ${size}px ${SERIF}` : `${weight} ${size}px ${SANS}`;
-    const fits = !room || this.#claim(at, context.measureText(text).width, size, style);
+    const length = room && context.measureText(text).width;
+    const fits = !room || this.#claim(at, length, size, style);
     if (fits) {
       context.rotate(angle);
       context.setLineDash([]);
+      if (style.plate) drawPlate(context, length, size, colour);
       Object.assign(context, { textAlign: "center", textBaseline: "middle", fillStyle: colour });
       Object.assign(context, { strokeStyle: "#ffffffe6", lineWidth: halo || 1 });
       if (halo) context.strokeText(text, 0, 0);
@@ -212,7 +215,7 @@ export class Pen {
 
   /** A remark in the nearest clear space above or below a place, with a line to it. */
   callout(text, x, y, colour) {
-    const style = { size: this.sized(0.9, 11.5, 13.5), weight: 700, colour, room: 3, halo: 5 };
+    const style = { size: this.sized(0.9, 11.5, 13.5), weight: 700, colour, room: 6, halo: 0, plate: true };
     const place = (overMarks) =>
       CALLOUT_SHIFTS.find((shift) => this.label(text, x, y, { ...style, overMarks, shift }));
     const shift = this.#inSight(x, y) && (place(false) ?? place(true));
@@ -220,7 +223,7 @@ export class Pen {
     const [right, down] = shift;
     const trace = (_, path) => {
       path.moveTo(x, y);
-      path.lineTo(x + right / 2 / this.scale, y + (down - 9 * Math.sign(down)) / this.scale);
+      path.lineTo(x + right / 2 / this.scale, y + (down - 10 * Math.sign(down)) / this.scale);
     };
     this.strokeEach([text], trace, { colour, width: 1.2 });
   }
@@ -270,6 +273,14 @@ export function groupBy(items, keyOf) {
     groups.get(key).push(item);
   }
   return groups;
+}
+
+function drawPlate(context, length, size, colour) {
+  Object.assign(context, { fillStyle: "#fff", strokeStyle: colour, lineWidth: 1 });
+  context.beginPath();
+  context.roundRect(-length / 2 - 5, -size / 2 - 4, length + 10, size + 7, 3);
+  context.fill();
+  context.stroke();
 }
 
 function paintCells(rows, colours) {

@@ -23,7 +23,7 @@ def test_every_state_of_the_game_can_be_put_into_words():
 
 
 def test_every_key_that_a_script_or_template_names_is_in_the_catalogue():
-    files = [file for kind in ("*.js", "*.html") for file in (PACKAGE / "export").rglob(kind)]
+    files = [file for kind in ("*.js", "*.html") for file in PACKAGE.rglob(kind)]
     text = "".join(file.read_text("utf-8") for file in files)
     keys = set(re.findall(r"""\bt\(["'](\w+(?:\.\w+)+)["'][,)]""", text))
     assert len(keys) > 100
