@@ -80,6 +80,7 @@ class PlayerSeat:
             heading=describe.briefing_heading(board, words),
             figures=describe.briefing_figures(board, words),
             particulars=list(describe.briefing_lines(game.knowledge, words)),
+            in_years=game.knowledge.bulletin.unit == "y",
             turns=game.world.turns,
         )
 

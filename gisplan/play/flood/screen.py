@@ -15,7 +15,7 @@ from gisplan.play.flood.session import PLAYING, Session, Stage
 from gisplan.storage.atomic import atomic_file
 
 MAP_FILE = "known.html"
-QUARTERS_SHOWN = 8
+ROWS_SHOWN = 8
 VERBS = ("evacuate", "stay", "convoy", *Job, "obey", "refuse", "forecast")
 COMMANDS = ("end", "finish", "undo", "preview", "status", "tables", "replay", "help", "quit")
 
@@ -55,10 +55,11 @@ class Screen:
             self._show_works()
 
     def _show_briefing(self) -> None:
-        known, words = self.known, self.words
+        known, words, clock = self.known, self.words, self.known.board.rules.clock
         self.say("", describe.briefing_heading(known.board, words), style="bold")
         figures = describe.briefing_figures(known.board, words)
         self.say(words("play.briefing.role"), *(f"  {n:>9} {label}" for n, label in figures))
+        self.say(words("play.briefing.aim", turns=known.turns, minutes=clock.turn_min))
         self.say(*describe.briefing_lines(known, words), words("play.terminal.start"))
 
     def _show_turn(self) -> None:
@@ -69,7 +70,8 @@ class Screen:
         outcomes = (event for event in last_turn if event.kind not in ("card", "message"))
         lines = event_lines((*outcomes, *known.events), words)
         self.say(scene["bulletin"], *(f"  - {line['text']}" for line in lines))
-        self.table(tables.quarters_table(known, words, QUARTERS_SHOWN))
+        self.table(tables.quarters_table(known, words, ROWS_SHOWN))
+        self.table(tables.water_table(known, words, ROWS_SHOWN))
         self.table(self.shelters(in_use=True))
         self.table(tables.units_table(known, words, in_use=True))
         self.say("", *(plan["title"] for plan in desk["orders"]))

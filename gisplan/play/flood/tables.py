@@ -56,6 +56,23 @@ def quarters_table(knowledge: Knowledge, words: Catalogue, most: int | None = No
     return make_table(words, words("play.table.quarters"), heads, rows)
 
 
+def water_table(knowledge: Knowledge, words: Catalogue, most: int | None = None) -> Table:
+    """The hexes believed too deep to walk through: the deepest first, then the freshest."""
+    board, picture = knowledge.board, knowledge.picture
+    deepest_first = np.lexsort((-picture.hex_turn, -picture.hex_class))
+    rows = (
+        (
+            board.labels[row],
+            board.quarter_names[board.quarter[row]],
+            words(f"flood.effect.{picture.hex_class[row]}"),
+            words(f"play.table.{'seen' if picture.hex_exact[row] else 'reported'}"),
+            picture.hex_turn[row],
+        )
+        for row in deepest_first[picture.hex_class[deepest_first] >= BLOCKING][:most]
+    )
+    return make_table(words, words("flood.layer.known"), "hex quarter depth source turn", rows)
+
+
 def shelters_table(
     knowledge: Knowledge, free: Sequence[int], words: Catalogue, in_use: bool = False
 ) -> Table:

@@ -30,6 +30,7 @@ class TerminalGame:
             "preview": lambda text: screen.say(*tables.plan_lines(screen.seat.preview_order(text))),
             "status": lambda _: screen.show(),
             "quarters": lambda _: screen.table(tables.quarters_table(screen.known, self.words)),
+            "water": lambda _: screen.table(tables.water_table(screen.known, self.words)),
             "shelters": lambda _: screen.table(screen.shelters()),
             "units": lambda _: screen.table(tables.units_table(screen.known, self.words)),
             "replay": self._replay,

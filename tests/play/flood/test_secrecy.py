@@ -1,17 +1,31 @@
 """Two games that look alike so far must give the player the same bytes."""
 
 import io
+import json
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 from rich.console import Console
 
+from gisplan.evacuation.bulletin import issue_bulletin
 from gisplan.play.flood.facilitator import make_table
+from gisplan.play.flood.game import Game
+from gisplan.play.flood.session import Session
 from gisplan.play.flood.terminal import TerminalGame
+from gisplan.rules.centre import Forecasts
+from gisplan.workflows.exercise import make_exercise
 from tests.play.flood.sittings import click_hex, fullest, open_page, playing, press, sit
 from tests.play.serving import served
 
-# With this seed, the bulletins of these two storms agree for as long as the test plays.
-STORMS, SEED, TURNS = ("3y", "5y"), 3, 3
+YEARS, TURNS = (3, 5), 3
+
+
+def seed_with_the_same_bulletins(turn):
+    def said(years, seed):
+        return issue_bulletin(years, "y", Forecasts(), seed, turn)
+
+    return next(seed for seed in count() if said(YEARS[0], seed) == said(YEARS[1], seed))
 
 
 def recording(page, session):
@@ -49,7 +63,8 @@ def recording(page, session):
 
 
 def test_the_players_page_receives_the_same_in_two_storms_that_look_alike(page, tmp_path):
-    sessions = [sit(tmp_path / storm, storm=storm, seed=SEED) for storm in STORMS]
+    seed = seed_with_the_same_bulletins(TURNS + 1)
+    sessions = [sit(tmp_path / f"{years}", storm=f"{years}y", seed=seed) for years in YEARS]
     (mild, mild_previews), (severe, severe_previews) = (recording(page, s) for s in sessions)
     hazards = [session.game.world.hazard for session in sessions]
     assert not np.array_equal(hazards[0].hex_m[TURNS], hazards[1].hex_m[TURNS])
@@ -57,6 +72,33 @@ def test_the_players_page_receives_the_same_in_two_storms_that_look_alike(page, 
     assert len(mild) == 3 + 3 * TURNS
     assert mild == severe
     assert mild_previews == severe_previews != set()
+
+
+def test_water_that_nobody_has_seen_yet_changes_nothing_that_the_player_is_sent(
+    town_file, tmp_path
+):
+    """The same rain, so the same bulletins, but one town floods far from any unit or station."""
+    dry = sit(tmp_path / "dry", town_file, "10mm/2h", cards=False)
+    exercise, board = dry.game.exercise, dry.game.world.board
+    watched = [*board.stations, *(unit.hex for unit in dry.game.knowledge.units)]
+    unseen = np.ones(board.hexes, bool)
+    unseen[np.concatenate([board.disc(row, 19) for row in watched])] = False
+    ground_m = exercise.flood.street_ground_m.copy()
+    ground_m[1:, np.isin(exercise.setting.district.streets["hex"], np.flatnonzero(unseen))] = 1
+    flood = replace(exercise.flood, street_ground_m=ground_m)
+    flooded = make_exercise(exercise.setting, flood, exercise.seed)
+    wet = Session(Game.start(tmp_path / "wet", flooded, dry.words))
+    assert wet.game.world.hazard.hex_class[1].max() > dry.game.world.hazard.hex_class[1].max()
+
+    def sent(session):
+        table, order = make_table(session), f"evacuate {session.label(unseen.argmax())}"
+        door, values = table.doors[0], json.dumps({"text": order}).encode()
+        # Residents' reports take two turns.
+        turns = [table.move(door, "end_turn", revision, b"") for revision in range(2)]
+        preview = table.ask(door, "order", values)
+        return table.page(door), turns, preview, table.move(door, "order", 2, values)
+
+    assert sent(wet) == sent(dry)
 
 
 def test_the_opening_is_the_same_whatever_the_seed_and_the_storm(town_file, tmp_path):
@@ -69,7 +111,7 @@ def test_the_opening_is_the_same_whatever_the_seed_and_the_storm(town_file, tmp_
 
 def test_the_terminal_and_its_map_are_the_same_in_two_storms(town_file, tmp_path):
     def shown(storm):
-        session = sit(tmp_path / storm, town_file, storm, SEED)
+        session = sit(tmp_path / storm, town_file, storm)
         console = Console(file=io.StringIO(), markup=False)
         lines = f"evacuate {session.label(fullest(session)[0])}\nend\nunits\nshelters\n"
         TerminalGame(session, console).play(io.StringIO(lines))

@@ -182,7 +182,7 @@ def test_a_hidden_score_holds_the_debrief_back(session):
 
 
 def test_a_finished_game_is_a_whole_run_that_replays_to_the_same_result(session, tmp_path):
-    session.order(evacuation(session))
+    session.order(f"evacuate {session.label(session.game.world.board.shelters.hex[0])}")
     session.say("Hello")
     session.run_on()
     again = replay_flood(session.save_file, tmp_path / "again", "en")

@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
+from gisplan.language.catalogue import catalogue
+from gisplan.play.flood.tables import water_table
 from gisplan.play.flood.terminal import TerminalGame
+from tests.export.flood.runs import FLOODS_AT, play_run, valley_town
 from tests.play.flood.sittings import fullest, sit
 
 
@@ -47,6 +50,18 @@ def test_the_end_of_the_input_leaves_a_game_to_resume(piped, options, session, t
     second = piped("undo\nquit\nend\n", "--resume", "my game/game.json", "--json")
     assert "Taken back" in second.err
     assert json.loads(second.out)["turns_played"] == 1
+
+
+def test_the_water_table_lists_known_deep_water_and_nothing_else():
+    episode = play_run(valley_town()).episode
+    assert water_table(episode.knowledge(FLOODS_AT - 1), catalogue()).row_count == 0
+    known = episode.knowledge(FLOODS_AT)
+    hexes, _, depths, sources, turns = (
+        list(column.cells) for column in water_table(known, catalogue()).columns
+    )
+    assert known.board.labels[known.board.stations[0]] in hexes
+    assert depths[0] == "water that only boats can cross"
+    assert (set(sources), set(turns)) == ({"seen"}, {str(FLOODS_AT)})
 
 
 def test_a_season_can_be_played_from_a_pipe(piped, options, session):

@@ -68,7 +68,7 @@ export function addGroundSwitch(view, scene) {
     for (const id of Object.values(VIEWS).flat()) view.layer(id).on = VIEWS[chosen].includes(id);
     if (!following) view.redraw();
   });
-  view.layer("relief").opacity = 0.5;
+  Object.assign(view.layer("relief"), { opacity: 0.5, choice: "hollows" });
 
   return ({ stage, scene: now }) => {
     const wet = now.turn >= data.exact_turn && (wasWet || isDeep(now));
