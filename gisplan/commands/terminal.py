@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import TextWrapper
 from typing import Any
 
 from rich.console import Console
@@ -52,12 +53,11 @@ def print_table(title: str, rows: Iterable[Sequence[str]], header: Sequence[str]
 
 
 def print_list(title: str, lines: Iterable[str]) -> None:
-    table = Table(box=None, show_header=False, padding=(0, 0, 0, 1))
-    for line in lines:
-        table.add_row(" -", line)
-    if table.row_count:
-        console().print(f"\n{title}", style="bold")
-        console().print(table)
+    screen = console()
+    wrapper = TextWrapper(screen.width, "  - ", "    ", break_on_hyphens=False)
+    if wrapped := list(map(wrapper.fill, lines)):
+        screen.print(f"\n{title}", style="bold")
+        screen.print("\n".join(wrapped), soft_wrap=True)
 
 
 def print_written(words: Catalogue, paths: Iterable[Path]) -> None:

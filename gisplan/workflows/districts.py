@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from gisplan.district import sample
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve, without_route
 from gisplan.district.store import is_district, load_district, save_district
@@ -106,9 +105,10 @@ def _is_file(path: Path) -> bool:
 def _sample_file() -> Path:
     rules = Rules()
     # The builder's own source is its version: no change to it can leave a stale sample in use.
-    code = [Path(__file__), *sorted(Path(sample.__file__).parents[1].glob("*.py"))]
+    package = Path(__file__).parents[1] / "district"
+    code = [Path(__file__), *sorted(package.glob("*.py")), *sorted(package.glob("sample/*.*"))]
     builder = [file.read_bytes() for file in code]
-    key = cache.content_key(sample.VERSION, version("gisplan"), *builder, rules.land, rules.sites)
+    key = cache.content_key(version("gisplan"), *builder, rules.land, rules.sites)
     name = f"sample-{key}.gpkg"
     path = cache.find(name)
     if path is None or not is_district(path):
@@ -119,6 +119,7 @@ def _sample_file() -> Path:
 
 def _write_sample(path: Path, rules: Rules) -> None:
     # Imported here, since opening a district that is already built needs none of the readers.
+    from gisplan.district import sample
     from gisplan.district.assemble import assemble
     from gisplan.export.gis.district import style_district
     from gisplan.workflows.materials import BuildRequest, gather

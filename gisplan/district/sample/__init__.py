@@ -1,6 +1,5 @@
 """The sample: a fictional river city, written as the ordinary files that a real one would have."""
 
-import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +13,6 @@ from gisplan.district.sample.streets import street_blocks, street_network
 
 NAME = "Valmere"
 CELL_M = relief.CELL_M
-# A digest of this package, so that a cached sample never outlives the code and plan that made it.
-VERSION = hashlib.sha256(
-    b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.*")))
-).hexdigest()[:16]
 
 
 def write_sources(folder: Path) -> None:
