@@ -6,6 +6,7 @@ Command modules import workflows inside their function, so that `--help` answers
 import gc
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -25,15 +26,34 @@ def make_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(lambda: None)
+    app.callback()(_shared_options)
     for name in COMMANDS:
         module = import_module(f"{__name__}.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command(name)(getattr(module, name))
+            command = getattr(module, name)
+            app.command(name, short_help=command.__doc__.partition("\n")[0])(command)
     return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"gisplan {version('gisplan')}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+]
+
+
+def _shared_options(_version: Version = False) -> None:
+    pass
 
 
 def main(args: list[str] | None = None) -> None:

@@ -1,13 +1,32 @@
 """Numba kernels, compiled once and kept in the user's cache so that a read-only install works."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 from gisplan.storage.cache import cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _ForgivingCache(FunctionCache):
+    """A full disk or a damaged entry costs a compilation, and nothing more."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (OSError, EOFError, UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().save_overload(sig, data)
 
 
 def kernel(function: Function) -> Function:
@@ -16,15 +35,14 @@ def kernel(function: Function) -> Function:
     Numba notices a change only in the kernel's own file, so keep what it calls beside it.
     """
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    compiled: Any = numba.njit(**options)(function)
     config: Any = numba.config
     usual = config.CACHE_DIR
     config.CACHE_DIR = str(cache_dir() / "kernels")
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # nowhere to write: compile in every process instead
-        return cast(Function, numba.njit(**options)(function))
-    finally:
-        config.CACHE_DIR = usual
+    with suppress(RuntimeError):  # nowhere to write: compile in every process instead
+        compiled._cache = _ForgivingCache(function)
+    config.CACHE_DIR = usual
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:

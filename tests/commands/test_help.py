@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -19,3 +20,11 @@ def test_help_loads_nothing_heavy():
     script = "import sys, gisplan.commands as c; c.make_app(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "pandas", "pydantic", "numba", "fastapi"} & set(loaded)
+
+
+def test_the_list_of_commands_cuts_no_description_short(gisplan):
+    assert "..." not in gisplan("-h").out.partition("Commands:")[2]
+
+
+def test_the_version_is_the_installed_one(gisplan):
+    assert gisplan("--version").out == f"gisplan {version('gisplan')}\n"
