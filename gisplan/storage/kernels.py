@@ -6,14 +6,15 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core import caching
 
 from gisplan.storage.cache import cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_FunctionCache: Any = caching.FunctionCache  # its methods have no types
 
 
-class _ForgivingCache(FunctionCache):
+class _ForgivingCache(_FunctionCache):  # type: ignore[misc]
     """A full disk or a damaged entry costs a compilation, and nothing more."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
