@@ -56,6 +56,17 @@ def masked_water(
     return water
 
 
+def sea_by_height(height_m: FloatArray) -> BoolArray:
+    """The ground at or below sea level that reaches the edge, if it is all of one piece.
+
+    Of several pieces, any could be a polder, so none is chosen.
+    """
+    bodies, _ = ndimage.label(height_m <= LEVEL_WITHIN_M, AROUND)
+    edge = ~ndimage.binary_erosion(ndimage.binary_fill_holes(~np.isnan(height_m)))
+    found = np.unique(bodies[edge & (bodies > 0)])
+    return np.isin(bodies, found if len(found) == 1 else [])
+
+
 def _open_bodies(bodies: IntArray, count: int, streets: BoolArray, cell_m: float) -> IntArray:
     cells = _count(bodies, bodies > 0, count)
     empty = _count(bodies, streets, count) <= MAX_STREET_SHARE * cells

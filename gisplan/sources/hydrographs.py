@@ -22,7 +22,7 @@ from gisplan.sources.times import (
     rising_rows,
     time_columns,
 )
-from gisplan.sources.units import column_units, m3_s_in, metres_in
+from gisplan.sources.units import column_units, header_units, m3_s_in, metres_in
 
 FLOW_WORDS = ("flow", "inflow", "discharge", "debit", "vazao", "caudal", "q")
 LEVEL_WORDS = ("level", "stage", "height", "tide", "niveau", "hauteur", "cote", "nivel", "wse", "h")
@@ -163,8 +163,13 @@ def _inside(
 
 
 def _radii_m(table: Table) -> list[float]:
-    header = table.find("radius", "radius_m", "rayon")
-    radii_m = np.nan_to_num(table.numbers(header)) if header else np.zeros(len(table))
+    named = [h for h in table.headers if re.match("radius|rayon", plain(h))]
+    header = table.find("radius", "radius_m", *named)
+    if not header:
+        return [0.0] * len(table)
+    if (scale := metres_in(header_units(header) or "m")) is None:
+        raise InputError(f"{table.source}: {header!r} is not a length. Give radius_m, in metres.")
+    radii_m = np.nan_to_num(table.numbers(header)) * scale
     for row in np.flatnonzero((radii_m < 0) | (radii_m > 10_000))[:1]:
         raise InputError(f"{table.where(int(row))}: give a radius from 0 to 10,000 metres.")
     return [float(radius_m) for radius_m in radii_m]

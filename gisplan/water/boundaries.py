@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from scipy import ndimage
@@ -12,13 +13,17 @@ from gisplan.district.terrain import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.rasters import apply
-from gisplan.water.basin import Basin, Spring, outer_ring, outfall_bed
+from gisplan.water.basin import EDGES, Basin, Spring, outer_ring, outfall_bed
 from gisplan.water.storm import Inflow, Series, Storm
 
 LEVEL_RANGE_M = 30  # a level further than this from the shore is in other units or on another datum
 RISE_MIN = 30
 MIN_PROTECTED_M2 = 20_000
 FREEBOARD_M = 0.01
+DYKE_STEP_M = 0.25  # between the levels at which dykes are looked for
+SAME_SURFACE_M = 1.0
+LEAST_ARM_SHARE = 0.05  # of the main water, for nodata at the edge to be an arm of it
+EDGE_CELLS = 10  # an inflow this near an open edge may run out of it
 SEALED_ROUND_INFLOW_M = 500
 MAX_RISE_M_S = 50  # of the cells under an inflow; more is a mistake in its units or its radius
 
@@ -41,24 +46,29 @@ def make_basin(
     water, sealed = terrain.open_water & ~carrying, fed
     if springs and not as_it_is:
         sealed = ndimage.distance_transform_edt(~fed) * terrain.cell_m <= SEALED_ROUND_INFLOW_M
+    if as_it_is:
+        notes += _inflows_at_edges(fed, closed)
     bed_m, raised, level_m = terrain.bed_m, None, None
     if storm.level_m is not None:
-        raised = _main_water(terrain.open_water, unknown)
+        top_m = float(storm.level_m.values.max())
+        raised = _main_water(terrain, top_m)
         if (raised & fed).any():
             raise InputError(
                 "An inflow lies in the water that --level holds, where it can have no effect. "
                 "Move the point onto land, or give only one of --inflow and --level."
             )
-        top_m = float(storm.level_m.values.max())
         level_m, level_notes = _from_the_shore(storm.level_m, terrain, raised)
         notes += level_notes
-        bed_m = _keep_dykes(terrain, raised, top_m)
+        if (count := ndimage.label(raised, AROUND)[1]) > 1:
+            notes.append(message("water.level_bodies", count=count))
+        bed_m = _keep_dykes(terrain, raised, level_m)
         reached = _bodies_at(raised | (bed_m < top_m), raised, corners=False)
         # Drowned ground goes on past the edge, and a lake that is overtopped swallows nothing.
-        water = raised | (water & ~_bodies_at(water & ~unknown, reached))
-        sealed = sealed | reached | (ndimage.binary_dilation(reached) & unknown)
+        wetted = reached | (ndimage.binary_dilation(reached) & unknown)
+        water = raised | (water & ~_bodies_at(water & ~raised, wetted))
+        sealed = sealed | wetted
     land = ~unknown & ~water & (sealed | ~outer_ring(unknown.shape, closed))
-    outlets = ~land & (water | ~sealed)
+    outlets = ~land & (water | ~(sealed | _beyond(unknown & ~water, closed)))
     if not land.any():
         raise InputError("The terrain has no land to flood. Give a larger DEM with known heights.")
     bed_m = outfall_bed(bed_m, land, unknown | water)
@@ -98,16 +108,52 @@ def _bodies_at(cells: BoolArray, seeds: BoolArray, corners: bool = True) -> Bool
     return np.isin(bodies, np.unique(bodies[cells & seeds]))
 
 
-def _main_water(open_water: BoolArray, unknown: BoolArray) -> BoolArray:
-    """The largest body of open water, and all that reach the DEM's edge, where they may join it."""
-    if not open_water.any():
+def _inflows_at_edges(fed: BoolArray, closed: Collection[str]) -> list[Message]:
+    near = ndimage.maximum_filter(fed, 2 * EDGE_CELLS + 1)
+    return [
+        message("water.inflow_at_edge", edge=message(f"water.edge.{edge}"), option=edge)
+        for edge, cells in EDGES.items()
+        if edge not in closed and near[cells].any()
+    ]
+
+
+def _beyond(unknown: BoolArray, closed: Collection[str]) -> BoolArray:
+    """Where a DEM stops short of the grid, the cells between it and a closed edge."""
+    if not closed:
+        return np.zeros(unknown.shape, bool)
+    rows, columns = np.indices(unknown.shape, np.int32)
+    away = {"north": rows, "east": columns[:, ::-1], "south": rows[::-1], "west": columns}
+    nearest = np.minimum.reduce(list(away.values()))
+    behind = np.any([away[edge] == nearest for edge in closed], axis=0)
+    return np.asarray(behind & _bodies_at(unknown, nearest == 0))
+
+
+def _main_water(terrain: Terrain, top_m: float) -> BoolArray:
+    """The largest body of open water under the level, and those that may join it past the edge.
+
+    A lake with another surface is not the same water, and nor is a small hole in the DEM.
+    """
+    bodies, count = ndimage.label(terrain.open_water, AROUND)
+    if not count:
         raise InputError(
             "--level has nothing to raise: the terrain has no sea, lake or large river. "
             "In a bare DEM, mark the water as nodata; for a small river, use --inflow."
         )
-    bodies, _ = ndimage.label(open_water, AROUND)
-    largest = bodies == np.bincount(bodies[open_water]).argmax()
-    return _bodies_at(open_water, largest | ndimage.binary_dilation(unknown, border_value=1))
+    labels, unknown = np.arange(1, count + 1), np.isnan(terrain.raw_m)
+    cells = np.bincount(bodies.ravel())[1:]
+    # Bathymetry counts as sea level, and nodata as the lowest ground beside it.
+    known_m = np.where(unknown, np.float32(np.inf), terrain.raw_m)
+    shore_m = ndimage.minimum(ndimage.minimum_filter(known_m, 3), bodies, labels)
+    surface_m = ndimage.median(known_m, bodies, labels)
+    blank = np.isinf(surface_m)
+    surface_m = np.where(blank, shore_m, surface_m)
+    main = np.lexsort((cells, surface_m < top_m))[-1]
+    same = np.abs(surface_m.clip(0) - max(surface_m[main], 0)) <= SAME_SURFACE_M
+    wide = cells >= LEAST_ARM_SHARE * cells[main]
+    outside = _bodies_at(unknown & ~terrain.open_water, outer_ring(unknown.shape))
+    at_edge = np.isin(labels, bodies[ndimage.binary_dilation(outside, border_value=1)])
+    arms = at_edge & np.where(blank, wide, same | blank[main])
+    return np.isin(bodies, labels[arms | (labels == labels[main])])
 
 
 def _from_the_shore(
@@ -137,8 +183,20 @@ def _from_the_shore(
     return Series(minutes, values), [message("water.level_rises", minutes=RISE_MIN)]
 
 
-def _keep_dykes(terrain: Terrain, raised: BoolArray, level_m: float) -> FloatArray:
-    """The bed, with the barriers that hold this level back put back where conditioning cut them."""
+def _keep_dykes(terrain: Terrain, raised: BoolArray, level_m: Series) -> FloatArray:
+    """The bed, with what conditioning cut put back wherever it holds the rising level back.
+
+    A dyke that is overtopped in the end still decides when the land behind it floods.
+    """
+    if not (terrain.bed_m < terrain.raw_m).any():
+        return terrain.bed_m
+    top_m = level_m.values.max()
+    levels_m = np.arange(top_m, level_m.values.min(), -DYKE_STEP_M)
+    beds_m = (_dykes_at(terrain, raised, float(each_m)) for each_m in levels_m[1:])
+    return reduce(np.maximum, beds_m, _dykes_at(terrain, raised, float(top_m)))
+
+
+def _dykes_at(terrain: Terrain, raised: BoolArray, level_m: float) -> FloatArray:
     low = (terrain.raw_m < level_m) & ~raised
     if terrain.channels is not None:
         low |= terrain.channels & (terrain.bed_m < level_m)

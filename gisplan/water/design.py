@@ -73,7 +73,8 @@ def steady_storm(district: District | Area, rules: Rules, depth_mm: float, minut
     else:
         title = message("storm.steady_minutes", mm=depth_mm, minutes=minutes)
     columns = len(area_of(district).shapes)
-    return Storm(title, rules.clock.turn_min, np.repeat(rain_mm[:, None], columns, axis=1))
+    rain_mm = np.repeat(rain_mm[:, None], columns, axis=1)
+    return Storm(title, rules.clock.turn_min, rain_mm, rain_ends_min=minutes)
 
 
 def chicago(

@@ -22,7 +22,8 @@ def recorded_storm(rain: Rain, name: str, clock: Clock) -> Storm:
     step = np.clip(np.searchsorted(edges_min, ends_min) - 1, 0, len(rain.mm) - 1)
     share = np.clip((ends_min - edges_min[step]) / np.diff(edges_min)[step], 0, 1)
     rain_mm = per_turn_mm(fallen_mm[step] + share[:, None] * rain.mm[step])
-    return Storm(message("rain.title", file=name), clock.turn_min, rain_mm, assumptions=rain.notes)
+    title, end_min = message("rain.title", file=name), float(edges_min[-1])
+    return Storm(title, clock.turn_min, rain_mm, assumptions=rain.notes, rain_ends_min=end_min)
 
 
 def with_rivers(
@@ -49,6 +50,8 @@ def with_rivers(
         notes.append(message("storm.inflows", count=len(placed), peak=peak))
     if level:
         notes.append(message("storm.level_datum", peak_m=series[-1].values.max()))
+    if any(_starts_late(record, opening_min) for record in records):
+        notes.append(message("storm.first_held"))
     end_min = turns * clock.turn_min
     if any(len(s.values) > 1 and s.minutes[-1] < end_min and s.values[-1] for s in series):
         notes.append(message("storm.last_held"))
@@ -80,6 +83,14 @@ def _opening(
         return None, [message("storm.dates_ignored")] if several else []
     opening_min = float(starts[0] if dated_rain else starts.min())
     return opening_min, [message("storm.opening", when=written(opening_min, True))]
+
+
+def _starts_late(record: Hydrograph, opening_min: float | None) -> bool:
+    """Whether a first value other than zero has to stand for the time before it."""
+    start_min = opening_min if record.times.dated else 0
+    if start_min is None or len(record.values) == 1:
+        return False
+    return bool(record.times.minutes[0] > start_min and record.values[0])
 
 
 def _from_opening(record: Hydrograph, opening_min: float | None) -> Series:

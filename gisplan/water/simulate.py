@@ -22,6 +22,7 @@ from gisplan.water.storm import Storm
 from gisplan.water.streets import locate
 
 BARE_MANNING_N = 0.05
+STILL_RISING_PER_H = 0.1  # of the water on the ground
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +74,9 @@ def flood_district(
             depth_m[turn] = above_m
 
     runoff_mm = (storm.rain_mm * surface.runoff_share).astype(np.float32)
-    peak_m, balance, seconds = _solve(basin, storm, runoff_mm, zones, threads, setup, record)
+    peak_m, balance, seconds, late = _solve(basin, storm, runoff_mm, zones, threads, setup, record)
     peak_depth_m = np.maximum(peak_m - carved_m, 0) if keep_rasters else None
-    notes = [message("water.method"), *notes, *_unknown_streets(district, street_m[0])]
+    notes = [message("water.method"), *notes, *late, *_unknown_streets(district, street_m[0])]
     return Flood(
         storm, runoff_mm, street_m, depth_m, peak_depth_m, balance, seconds,
         assumptions=(*storm.assumptions, *notes),
@@ -90,12 +91,13 @@ def flood_dem(
     basin, notes = make_basin(terrain, storm, manning_n, setup.closed, as_it_is=True)
     depth_m = np.empty((storm.turns + 1, *zones.shape), np.float32)
     record = depth_m.__setitem__
-    peak_m, balance, seconds = _solve(basin, storm, storm.rain_mm, zones, threads, setup, record)
-    depth_m[:, np.isnan(terrain.bed_m)] = peak_m[np.isnan(terrain.bed_m)] = np.nan
+    rain_mm, blank = storm.rain_mm, np.isnan(terrain.bed_m) | (terrain.open_water & ~basin.land)
+    peak_m, balance, seconds, late = _solve(basin, storm, rain_mm, zones, threads, setup, record)
+    depth_m[:, blank] = peak_m[blank] = np.nan
     no_streets = np.empty((storm.turns + 1, 0), np.float32)
     return Flood(
         storm, storm.rain_mm, no_streets, depth_m, peak_m, balance, seconds,
-        assumptions=(*storm.assumptions, message("water.bare"), *notes),
+        assumptions=(*storm.assumptions, message("water.bare"), *notes, *late),
     )  # fmt: skip
 
 
@@ -107,23 +109,28 @@ def _solve(
     threads: int,
     setup: Setup,
     record: Callable[[int, FloatArray], None],
-) -> tuple[FloatArray, Balance, float]:
-    """Hand each turn's depths to `record`; return the peak, the balance and the solver's time."""
+) -> tuple[FloatArray, Balance, float, list[Message]]:
+    """Hand each turn's depths to `record`; return the peak, balance, solver's time and warnings."""
     turn_s, seconds = storm.turn_min * 60.0, 0.0
     ends_s = np.minimum(np.arange(storm.turns + 1) * turn_s, setup.until_s or np.inf)
     lengths_s = np.diff(ends_s, prepend=0)
+    spells_s = _rainy_seconds(storm)
+    rainy_s = np.minimum(spells_s, lengths_s)
     report("Preparing the flow solver")
     with Solver(basin, threads) as solver:
         record(0, solver.depth_m)
         for turn in range(1, storm.turns + 1):
             report("Moving the water", (turn - 1) / storm.turns)
+            before_m3 = solver.stored_m3 if turn == storm.turns else 0.0
             started = time.perf_counter()
-            solver.advance(lengths_s[turn], (runoff_mm[turn] * (3600 / turn_s))[zones])
+            solver.advance(rainy_s[turn], (runoff_mm[turn] * (3600 / float(spells_s[turn])))[zones])
+            if rainy_s[turn] < lengths_s[turn]:
+                solver.advance(lengths_s[turn] - rainy_s[turn])
             seconds += time.perf_counter() - started
             record(turn, solver.depth_m)
     zone_m2 = np.bincount(zones[basin.land], minlength=runoff_mm.shape[1]) * basin.cell_m**2
     rain_m3, runoff_m3 = (
-        float((lengths_s / turn_s) @ (mm @ zone_m2)) / 1000 for mm in (storm.rain_mm, runoff_mm)
+        float((rainy_s / spells_s) @ (mm @ zone_m2)) / 1000 for mm in (storm.rain_mm, runoff_mm)
     )
     balance = Balance(
         rain=rain_m3,
@@ -133,7 +140,19 @@ def _solve(
         outflow=solver.outflow_m3,
         stored=solver.stored_m3,
     )
-    return solver.peak_m, balance, round(seconds, 3)
+    gained_m3_h = (balance.stored - before_m3) * 3600 / lengths_s[-1]
+    rising = (storm.inflows or storm.level_m) and gained_m3_h > STILL_RISING_PER_H * balance.stored
+    late = [message("water.still_rising")] if rising else []
+    return solver.peak_m, balance, round(seconds, 3), late
+
+
+def _rainy_seconds(storm: Storm) -> FloatArray:
+    """How long each turn's rain takes to fall: the whole turn, unless the rain ends within it."""
+    spells_s = np.full(storm.turns + 1, storm.turn_min * 60.0)
+    whole, rest_min = divmod(storm.rain_ends_min or 0, storm.turn_min)
+    if rest_min > 1e-3 and whole < storm.turns:
+        spells_s[int(whole) + 1] = rest_min * 60
+    return spells_s
 
 
 def _unknown_streets(district: District, street_m: FloatArray) -> list[Message]:

@@ -36,6 +36,7 @@ class Storm:
     inflows: tuple[Inflow, ...] = ()
     level_m: Series | None = None  # of the open water, on the DEM's datum
     assumptions: tuple[Message, ...] = ()
+    rain_ends_min: float | None = None  # the last rain falls before this, not over its whole turn
 
     @property
     def turns(self) -> int:

@@ -22,7 +22,7 @@ from gisplan.water.simulate import AS_GIVEN, Setup, flood_district
 from gisplan.water.storm import Storm
 from gisplan.water.streets import off_the_ground
 
-SOLVER_VERSION = 4  # raise it with any change to what flood_district returns
+SOLVER_VERSION = 5  # raise it with any change to what flood_district returns
 ARRAYS = ("runoff_mm", "street_ground_m", "depth_m", "peak_depth_m")
 
 
@@ -49,7 +49,7 @@ def solve_cached(
 
 def _key(district: District, storm: Storm, rules: Rules, works: Works, setup: Setup) -> str:
     terrain, streets, hexes = district.terrain, district.streets, district.hexes
-    parts: list[object] = [SOLVER_VERSION, storm.turn_min, storm.rain_mm]
+    parts: list[object] = [SOLVER_VERSION, storm.turn_min, storm.rain_mm, storm.rain_ends_min]
     for inflow in storm.inflows:
         parts += [inflow.x, inflow.y, inflow.radius_m, *vars(inflow.flow_m3_s).values()]
     for whole in (storm.level_m, terrain, hex_surface(district, rules, works), setup):

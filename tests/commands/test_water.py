@@ -71,3 +71,42 @@ def test_any_text_is_a_roughness_and_edges_or_is_refused(text):
         assert 0.004 < read_roughness(text, None) <= 1
     with suppress(InputError):
         assert set(parse_edges(text)) <= {"north", "east", "south", "west"}
+
+
+DEGREES = "EPSG:4326", Affine(1e-4, 0, 5.5, 0, -1e-4, 45)
+
+
+@pytest.mark.parametrize("grid", [UTM, DEGREES], ids=["metres", "degrees"])
+@pytest.mark.parametrize("sea_m", [np.nan, 0, -4], ids=["nodata", "level", "sounded"])
+def test_a_level_enters_from_the_sea_and_not_from_a_hole_or_a_corner(
+    gisplan, tmp_path, grid, sea_m
+):
+    heights_m = np.tile(np.repeat([sea_m, 1, 3, 0.5], [8, 8, 4, 20]), (40, 1))
+    heights_m[20, 35] = np.nan
+    gisplan("water", write(tmp_path / "dem.tif", heights_m, grid), "--level=2", "--out=out")
+    with rasterio.open(tmp_path / "out" / "peak_depth.tif") as raster:
+        across_m = raster.read(1, masked=True)[10]
+    assert across_m[len(across_m) * 3 // 10] == pytest.approx(1, abs=0.05)
+    assert across_m[len(across_m) * 6 // 10 :].max() == 0
+
+
+@pytest.mark.parametrize("grid", [DEGREES, (UTM[0], UTM[1] @ Affine.scale(1, 2))])
+def test_closed_edges_hold_water_on_a_resampled_dem(gisplan, tmp_path, grid):
+    dem = write(tmp_path / "dem.tif", grid=grid)
+    volumes = json.loads(gisplan("water", dem, *RAIN, "--closed=all", "--json").out)["water_m3"]
+    assert volumes["stored"] == pytest.approx(volumes["rain"])
+
+
+def test_rain_that_ends_within_a_turn_has_all_fallen_by_then(gisplan, tmp_path):
+    options = "--storm=60mm/15min", "--hours=.25", "--closed=all", "--out=out", "--json"
+    summary = json.loads(gisplan("water", write(tmp_path / "dem.tif"), *options).out)
+    assert summary["water_m3"]["stored"] == pytest.approx(0.06 * 200**2)
+    assert abs(summary["balance_error"]) < 1e-6
+
+
+@pytest.mark.parametrize(("closed", "warned"), [("south", True), ("east", False)])
+def test_an_inflow_beside_an_open_edge_is_warned_of(gisplan, tmp_path, closed, warned):
+    (tmp_path / "q.csv").write_text("x,y,minutes,flow\n500185,5199900,5,1\n500185,5199900,9,0\n")
+    options = "--inflow=q.csv", f"--closed={closed}", "--hours=.2", "--out=out", "--json"
+    said = gisplan("water", write(tmp_path / "dem.tif"), *options).out
+    assert ("--closed east" in said, "starts after the opening" in said) == (warned, True)

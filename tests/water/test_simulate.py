@@ -60,7 +60,7 @@ def test_a_level_floods_only_what_is_connected_whatever_conditioning_cut(breache
     flood = flood_dem(coast(breached), dry_storm(level_m=steady(2)), ZONES)
     assert flood.depth_m[-1, :, 5:15] == pytest.approx(1, abs=0.01)
     assert flood.depth_m[-1, :, 16:].max() < 0.01
-    assert flood.peak_depth_m.max() < 1.05
+    assert flood.peak_depth_m[:, 5:].max() < 1.05
     assert abs(flood.balance.error) < 1e-5
 
 
@@ -97,3 +97,24 @@ def test_an_inflow_in_a_river_is_carried_and_not_swallowed():
 def test_a_level_or_inflow_that_cannot_be_meant_is_refused(sources, complaint):
     with pytest.raises(InputError, match=complaint):
         flood_dem(coast(), dry_storm(**sources), ZONES)
+
+
+def test_a_dyke_that_conditioning_cut_holds_until_the_level_passes_its_crest():
+    rise = Series(np.array([0.0, 120]), np.array([0.0, 4]))  # 3 m at the end of turn 9
+    flood = flood_dem(coast(breached=True), dry_storm(level_m=rise), ZONES)
+    assert flood.depth_m[8, :, 16:].max() < 0.01
+    assert flood.depth_m[12, :, 16:].min() > 3
+    assert "water.still_rising" in [note.key for note in flood.assumptions]
+
+
+@pytest.mark.parametrize(("surface_m", "floods"), [(-0.5, True), (1.5, False)])
+def test_water_at_the_edge_is_an_arm_of_the_sea_only_if_it_stands_as_high(surface_m, floods):
+    land = coast()
+    lake = np.indices(ZONES.shape)[1] >= 37
+    raw_m = np.where(lake, np.float32(surface_m), land.raw_m)
+    land = replace(
+        land, raw_m=raw_m, ground_m=raw_m, bed_m=raw_m, open_water=land.open_water | lake
+    )
+    flood = flood_dem(land, dry_storm(level_m=steady(2)), ZONES)
+    assert (flood.peak_depth_m[15, 25] > 1) == floods
+    assert ("water.level_bodies" in [note.key for note in flood.assumptions]) == floods
