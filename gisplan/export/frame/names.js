@@ -12,6 +12,7 @@ const SPOT_GAP_PX = 40;
 
 const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 const lengthOf = ({ dx, dy }) => Math.hypot(dx, dy);
+const isDistant = (pen) => pen.scale < NAMED_FROM.at(-1);
 const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
 export const streetName = ({ name }, street) => name.names[name.code[street]];
@@ -20,10 +21,15 @@ export const streetName = ({ name }, street) => name.names[name.code[street]];
 export function addPlaceNames(view) {
   if (!view.streets) return;
   const quarters = quarterCentres(view.hexes, view.streets);
+  const landmarks = quarters.length ? 0 : LANDMARK_STREETS;
+  let seen, candidates;
   const draw = (pen) => {
+    // The search is slow, and a new turn does not move the map.
+    const now = JSON.stringify([pen.box, pen.scale]);
+    if (now !== seen) [seen, candidates] = [now, streetsToName(pen, view.streets, landmarks)];
     nameWaters(pen, view.backdrop);
     nameQuarters(pen, quarters);
-    nameStreets(pen, view.streets, quarters.length ? 0 : LANDMARK_STREETS);
+    nameStreets(pen, candidates, landmarks);
   };
   view.add({ id: "names", title: t("frame.names"), group: t("frame.base_map"), draw });
 }
@@ -69,11 +75,23 @@ function nameWaters(pen, { shapes, kind, name, anchor }) {
 }
 
 // Each name goes once, along the street, at the first of a few spots that has room.
-function nameStreets(pen, streets, landmarks) {
+function nameStreets(pen, candidates, landmarks) {
+  const distant = isDistant(pen);
+  const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 5 : 4 };
+  let left = distant ? landmarks : Infinity;
+  for (const street of candidates) {
+    if (left === 0) return;
+    street.spots ??= spotsAlong(street.pieces, SPOT_GAP_PX / pen.scale);
+    const write = ({ x, y, angle }) => pen.label(street.name, x, y, { ...style, angle });
+    if (street.spots.some(write)) left--;
+  }
+}
+
+/** The streets in view that are long enough for their names, the most important first. */
+function streetsToName(pen, streets, landmarks) {
   const { shapes, rank } = streets;
-  const distant = pen.scale < NAMED_FROM.at(-1);
   const named = (row) =>
-    distant ? landmarks && rank[row] > 1 : pen.scale >= NAMED_FROM[rank[row]];
+    isDistant(pen) ? landmarks && rank[row] > 1 : pen.scale >= NAMED_FROM[rank[row]];
   const pieces = [];
   for (let row = 0; row < shapes.count; row++) {
     if (!named(row) || !shapes.touches(row, pen.box)) continue;
@@ -84,17 +102,11 @@ function nameStreets(pen, streets, landmarks) {
       if (pen.sees(x, y, -100 / pen.scale)) pieces.push({ row, x, y, dx, dy });
     }
   }
-  const candidates = [...groupBy(pieces, ({ row }) => streetName(streets, row))]
+  const weightOf = (piece) => lengthOf(piece) * rank[piece.row] ** 2;
+  return [...groupBy(pieces, ({ row }) => streetName(streets, row))]
     .filter(([name, all]) => sum(all, lengthOf) * pen.scale > 4 * name.length)
-    .map(([name, all]) => ({ name, all, weight: sum(all, (it) => lengthOf(it) * rank[it.row] ** 2) }))
+    .map(([name, all]) => ({ name, pieces: all, weight: sum(all, weightOf) }))
     .sort((a, b) => b.weight - a.weight);
-  let left = distant ? landmarks : Infinity;
-  const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 5 : 4 };
-  for (const { name, all } of candidates) {
-    if (left === 0) return;
-    const write = ({ x, y, angle }) => pen.label(name, x, y, { ...style, angle });
-    if (spotsAlong(all, SPOT_GAP_PX / pen.scale).some(write)) left--;
-  }
 }
 
 // From the middle outwards: the streets that matter most are the likeliest to be under other marks.

@@ -27,7 +27,7 @@ export function roundBreaks(values, least = 1) {
   const sorted = Float32Array.from(values)
     .filter((value) => value >= least)
     .sort();
-  const round = (value) => Number(value.toPrecision(Math.abs(value) < 15 || value > 200 ? 1 : 2));
+  const round = (value) => Number(value.toPrecision(value > 100 && value < 200 ? 2 : 1));
   const inner = [0.3, 0.55, 0.78, 0.93].map((share) => sorted[Math.floor(share * sorted.length)]);
   const above = inner
     .filter(Number.isFinite)

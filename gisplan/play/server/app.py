@@ -32,7 +32,8 @@ def make_app(table: Table, names: Collection[str] = ()) -> FastAPI:
     """`names` are those by which other machines may call this one."""
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, names=names)
-    for kind in (HTTPException, *REFUSALS):
+    app.add_exception_handler(HTTPException, _refuse)
+    for kind in REFUSALS:
         app.add_exception_handler(kind, _refuse)
 
     async def find_door(token: str) -> Door:
