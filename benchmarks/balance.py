@@ -6,14 +6,15 @@ python -m benchmarks.balance [--seeds 100] [--rules FILE] [--district sample]
 import argparse
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.resolve import resolve
-from gisplan.evacuation.episode import Episode, Player, play
+from gisplan.evacuation.episode import Episode, play
 from gisplan.evacuation.hazard import Hazard, first_turn
+from gisplan.evacuation.knowledge import Knowledge
 from gisplan.evacuation.pieces import BLOCKING, NEVER
 from gisplan.evacuation.players import PLAYERS, make_player
 from gisplan.evacuation.players.investor import best_shelter_site, unsaved_by_hex
@@ -46,7 +47,7 @@ def near(what: str, design: float, measured: float, share: float) -> Row:
     return Row(what, f"{design:,}{tolerance}", f"{measured:,}", bool(met))
 
 
-def opening(setting: Setting, **changes: object) -> Setting:
+def opening(setting: Setting, **changes: Any) -> Setting:
     return replace(setting, opening=replace(setting.opening, **changes))
 
 
@@ -74,18 +75,21 @@ class Bench:
         self, name: str, world: World, from_turn: int = 1, seeds: range | None = None
     ) -> Iterator[Episode]:
         player = make_player(name, world, self.library)
-        late: Player = lambda known: player(known) if known.turn >= from_turn else []  # noqa: E731
+
+        def late(known: Knowledge) -> Sequence[str]:
+            return player(known) if known.turn >= from_turn else []
+
         return (play(replace(world, seed=seed), late) for seed in seeds or self.seeds)
 
     def run(self, name: str, from_turn: int = 1, world: World | None = None) -> list[Score]:
         world = world or World(self.board, self.worst, 0)
         return [episode.score for episode in self.episodes(name, world, from_turn)]
 
-    def built(self, work: Work) -> World:
+    def built(self, work: Work, rung: int = -1) -> World:
         setting = self.setting
         district = resolve(self.unresolved, setting.rules, (work,))
         setting = replace(setting, district=district, works=(work,))
-        return World(setting.board, hazard_of(setting, self.periods[-1]), 0)
+        return World(setting.board, hazard_of(setting, self.periods[rung]), 0)
 
 
 def board_rows(bench: Bench) -> Iterator[Row]:
@@ -175,7 +179,7 @@ def works_rows(bench: Bench) -> Iterator[Row]:
     for kind, places in candidate_places(bench, unsaved + 1e-3 * threatened_people(bench.worst)):
         worlds = [bench.built(Work(kind=kind, place=place)) for place in places]
         if kind == "drains":
-            yield drain_row(bench, places, worlds)
+            yield from (drain_row(bench, places, rung) for rung in range(1, len(bench.periods)))
         if worlds:
             scores = bench.run("oracle", world=min(worlds, key=left_in_trial))
             gains[kind] = before - mean(scores, "left_behind")
@@ -189,7 +193,7 @@ def threatened_people(hazard: Hazard) -> np.ndarray:
 
 
 def candidate_places(bench: Bench, unsaved: np.ndarray) -> Iterator[tuple[str, list[str]]]:
-    board, by_quarter = bench.board, np.bincount(bench.board.quarter, unsaved)
+    board, by_quarter = bench.board, np.bincount(bench.board.quarter, unsaved).astype(float)
     sites, left = [], unsaved.copy()
     for _ in range(CANDIDATES):
         offer = best_shelter_site(board, bench.worst, left)
@@ -206,17 +210,22 @@ def candidate_places(bench: Bench, unsaved: np.ndarray) -> Iterator[tuple[str, l
     yield "station", [board.labels[int(unsaved.argmax())]]
 
 
-def drain_row(bench: Bench, quarters: list[str], worlds: list[World]) -> Row:
-    """The mean delay of the links that are first cut in each quarter, and still are cut."""
-    board, delays = bench.board, []
-    before = first_turn(bench.worst.walk_class >= BLOCKING)
-    for name, world in zip(quarters, worlds, strict=True):
+def drain_row(bench: Bench, quarters: list[str], rung: int) -> Row:
+    """The mean delay of each quarter's links that are still cut. Only the worst storm is judged."""
+    board, delays, spared = bench.board, [], 0
+    before = first_turn(bench.library[rung].walk_class >= BLOCKING)
+    for name in quarters:
         inside = (board.quarter[board.links.ends] == board.quarter_names.index(name)).all(axis=1)
-        after = first_turn(world.hazard.walk_class >= BLOCKING)
-        both = inside & (before != NEVER) & (after != NEVER)
-        delays += (after - before)[both].tolist()
+        hazard = bench.built(Work(kind="drains", place=name), rung).hazard
+        after, cut = first_turn(hazard.walk_class >= BLOCKING), inside & (before != NEVER)
+        delays += (after - before)[cut & (after != NEVER)].tolist()
+        spared += int((cut & (after == NEVER)).sum())
     delay = float(np.mean(delays)) if delays else 0.0
-    return Row("5. Drains delay a quarter's cuts", "1 or 2 turns", f"{delay:.1f}", 1 <= delay <= 2)
+    what = f"5. Drains delay a quarter's cuts, {bench.periods[rung]:g} years"
+    measured = f"{delay:.1f} turns on {len(delays)} links; {spared} more stay open"
+    if rung < len(bench.periods) - 1:
+        return Row(what, "", measured)
+    return Row(what, "1 or 2 turns", measured, 1 <= delay <= 2)
 
 
 def credibility_rows(bench: Bench) -> Iterator[Row]:

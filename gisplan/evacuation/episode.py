@@ -1,23 +1,20 @@
 """A whole episode: play it from a log, a player or both, and keep every turn."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.hazard import Hazard
-from gisplan.evacuation.knowledge import Knowledge, knowledge_of
-from gisplan.evacuation.orders import Desk
+from gisplan.evacuation.knowledge import Knowledge, Player, knowledge_of
 from gisplan.evacuation.pieces import Event
 from gisplan.evacuation.score import Score, score_of
 from gisplan.evacuation.state import State
-from gisplan.evacuation.step import briefing, opening_state, step
+from gisplan.evacuation.step import opening_state, step
 from gisplan.evacuation.world import World
 from gisplan.language.message import Message, message
 from gisplan.tabletop.log import Entry, Log
-
-Player = Callable[[Knowledge], Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,16 +77,5 @@ def play(
             unplayed.append(Entry(entry.turn, entry.text, reason))
     states = list(so_far) or [opening_state(world)]
     for turn in range(len(states), world.turns + 1):
-        texts = written[turn]
-        if player:
-            texts = _with_player(texts, player, briefing(world, states[-1], texts))
-        states.append(step(world, states[-1], texts))
+        states.append(step(world, states[-1], written[turn], player))
     return Episode(world, tuple(states), tuple(unplayed))
-
-
-def _with_player(written: list[str], player: Player, knowledge: Knowledge) -> list[str]:
-    """A player does not see this turn's written orders, so it drops any that they rule out."""
-    if not written:
-        return list(player(knowledge))
-    desk = Desk(knowledge, written)
-    return written + [t for t in player(knowledge) if not isinstance(desk.submit(t), Message)]

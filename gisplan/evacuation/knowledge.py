@@ -1,5 +1,6 @@
 """What the centre knows. It is all that a player is given, and holds no seed and no true water."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -81,6 +82,9 @@ class Knowledge:
     def drive_costs(self) -> FloatArray:
         jam = ways.jammed(self.board, self.cards, self.units, self.turn)
         return ways.drive_costs(self.board, self.picture.drive_class, self.link_cut, jam)
+
+
+Player = Callable[[Knowledge], Sequence[str]]
 
 
 def order_limits(board: Board, turn: int) -> tuple[int, int]:

@@ -188,7 +188,7 @@ def _on_main_roads(board: Board, district: District, bases: IntArray) -> IntArra
 
 def _assumptions(board: Board, district: District, sirens: BoolArray) -> tuple[Message, ...]:
     rules, away = board.rules, away_from_home(board.opening, board.rules.presence)
-    notes = [message("game.assumed.presence")]
+    notes = [message("game.assumed.by_hex"), message("game.assumed.presence")]
     if away.work and not district.hexes["jobs"].fillna(0).any():
         notes.append(message("game.assumed.no_jobs"))
     if away.school and not district.hexes["school_places"].fillna(0).any():

@@ -116,7 +116,7 @@ def _spread(
     next_hex: IntArray,
     next_link: IntArray,
 ) -> None:
-    """Dijkstra's algorithm from the new goals, and from the rim of the ground that old ones held."""
+    """Dijkstra's algorithm from the new goals, and from the rim of the old goals' ground."""
     queue = [(0.0, 0)][:0]
     for here in range(len(goals)):
         if goals[here] and goal[here] != here:

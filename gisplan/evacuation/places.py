@@ -113,7 +113,7 @@ class Usher:
             )
             path = self._to_room.path(row)
             assert path
-            shelter = int((self._has_room & (self.board.shelters.hex == path.hexes[-1])).argmax())
+            shelter = self._room_at[int(path.hexes[-1])]
             taken = min(people, int(self.room[shelter]))
             trips.append(self._reserve(self._walk(row, shelter, taken, path)))
             people -= taken
@@ -132,8 +132,9 @@ class Usher:
         return trip
 
     def _take_stock(self) -> None:
-        self._has_room = self._open & (self.room > 0)
-        hexes = self.board.shelters.hex[self._has_room]
+        with_room = np.flatnonzero(self._open & (self.room > 0))[::-1]
+        hexes = self.board.shelters.hex[with_room]
+        self._room_at = dict(zip(hexes.tolist(), with_room.tolist(), strict=True))  # a hex's first
         self._hex_has_room = marked(self.board, hexes)
         self._part_has_room = marked(self.board, self._part[hexes])
         if self._to_room:

@@ -10,7 +10,7 @@ from gisplan.evacuation.conditions import advance_water
 from gisplan.evacuation.directives import carry_out
 from gisplan.evacuation.grammar import Refusal, Say, is_act, parse_act
 from gisplan.evacuation.groups import make_groups, route_groups
-from gisplan.evacuation.knowledge import Knowledge, knowledge_of
+from gisplan.evacuation.knowledge import Knowledge, Player, knowledge_of
 from gisplan.evacuation.observation import blank_picture, observe
 from gisplan.evacuation.orders import Desk, Refuse
 from gisplan.evacuation.pieces import NEVER, Event, UnitKind
@@ -73,12 +73,14 @@ def briefing(world: World, state: State, texts: Sequence[str] = ()) -> Knowledge
     return knowledge_of(world, _open_turn(world, state, texts))
 
 
-def step(world: World, state: State, texts: Sequence[str] = ()) -> State:
-    """Play the turn after `state`. `texts` are its orders and the facilitator's acts."""
+def step(
+    world: World, state: State, texts: Sequence[str] = (), player: Player | None = None
+) -> State:
+    """Play the turn after `state`: the orders and acts in `texts`, then a player's."""
     board = world.board
     state = _open_turn(world, state, texts)
     knowledge = knowledge_of(world, state)
-    _give_orders(knowledge, state, texts)
+    _give_orders(knowledge, state, _with_player(texts, player, knowledge) if player else texts)
     advance_units(knowledge, state)
     now = advance_water(world, state)
     patrolled, statuses = covered(board, state.units, UnitKind.PATROL), state.status.copy()
@@ -121,6 +123,14 @@ def _act(world: World, state: State, text: str) -> Message | None:
     except Refusal as refusal:
         return refusal.reason
     return None
+
+
+def _with_player(written: Sequence[str], player: Player, knowledge: Knowledge) -> Sequence[str]:
+    """A player does not see this turn's written orders, so it drops any that they rule out."""
+    if not written:
+        return player(knowledge)
+    desk = Desk(knowledge, written)
+    return [*written, *(t for t in player(knowledge) if not isinstance(desk.submit(t), Message))]
 
 
 def _give_orders(knowledge: Knowledge, state: State, texts: Sequence[str]) -> None:

@@ -1,6 +1,7 @@
 """Patrols, pump trucks and boats: how many there are, how they move, and how long work takes."""
 
 import math
+from functools import cache, partial
 
 import numpy as np
 
@@ -70,14 +71,14 @@ def advance_units(knowledge: Knowledge, state: State) -> None:
         return
     cut = ways.cut_by_cards(board, state.cards, state.units, state.turn)
     worse = cut | (state.drive_class > np.maximum(state.picture.drive_class, CLEAR))
-    advanced = []
+    advanced, true_costs = [], cache(partial(_true_costs, board, state))
     for unit in state.units:
         if unit.task is None:
             after = Unit(*unit[:3])
         elif unit.kind is UnitKind.BOAT or unit.hex in unit.task.hexes:
             after = _work(board, state, unit, unit.task)
         else:
-            after = _travel(knowledge, state, unit, unit.task, worse)
+            after = _travel(knowledge, unit, unit.task, true_costs(), worse)
         advanced.append(after)
         if after.status is not unit.status and after.task:
             if after.status is UnitStatus.BLOCKED:
@@ -94,14 +95,16 @@ def release_from_convoy(state: State) -> None:
         )
 
 
-def _travel(knowledge: Knowledge, state: State, unit: Unit, task: Task, worse: BoolArray) -> Unit:
+def _travel(
+    knowledge: Knowledge, unit: Unit, task: Task, costs: FloatArray, worse: BoolArray
+) -> Unit:
     """Follow the best known route as far as the points go, or until the way is worse than known."""
     board = knowledge.board
     path = shortest_path(board, knowledge.drive_costs, unit.hex, marked(board, task.hexes))
     if path is None:
         return unit._replace(status=UnitStatus.BLOCKED, route=(), unreachable=True)
     points = move_points(board.rules, unit.kind) + unit.spare_points
-    spent = np.cumsum(_true_costs(board, state)[path.links])
+    spent = np.cumsum(costs[path.links])
     steps, status = 0, UnitStatus.MOVING
     for link, cost in zip(path.links, spent, strict=True):
         if worse[link]:

@@ -11,6 +11,8 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 
+DEFAULT_SEED = 0
+
 
 @dataclass(frozen=True)
 class Dice:

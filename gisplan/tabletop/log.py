@@ -9,7 +9,8 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message
 
 LINE = re.compile(r"([0-9]{1,6})(?:\s*:\s*|\.?\s+)(\S.*)")
-COMMENT = re.compile(r"\s#(?![0-9]).*|^#.*")  # a quarter may be called Ward #3
+# A quarter may be called Ward #3, and #REF! is a spreadsheet's error in place of a turn.
+COMMENT = re.compile(r"\s#(?![0-9]).*|^#(?!N/A|[A-Z/0]+[!?]).*")
 # A spreadsheet's row: its first cell is a number, a heading or nothing, or a comment in quotes.
 ROW = re.compile(r'(?:"?(?:[0-9]*|turn|tour)"?|"#.*")\s*([,;])', re.IGNORECASE)
 HEADING = re.compile(r"(turn|tour)\s+ord\w+", re.IGNORECASE)

@@ -33,7 +33,6 @@ from gisplan.workflows.districts import district_file, open_district
 from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario
 
-DEFAULT_SEED = 0
 MOST_THREADS = 4
 
 

@@ -23,14 +23,13 @@ from gisplan.radiation.ranking import standings
 from gisplan.sources.rulesets import read_rules
 from gisplan.sources.sites import read_sites
 from gisplan.storage.atomic import result_folder
-from gisplan.tabletop.dice import Dice
+from gisplan.tabletop.dice import DEFAULT_SEED, Dice
 from gisplan.workflows.districts import district_file, open_district
 from gisplan.workflows.radiation_saves import Match, keep_match, restore_match, save_of
 from gisplan.workflows.results import Result, choose_folder, write_summary
 from gisplan.workflows.saves import write_save
 
 DEFAULT_PLAYERS = 4
-DEFAULT_SEED = 0
 SITE_KINDS = ("reactor", "airfield")
 # Of a district's assumptions, only those about its residents touch this game.
 ON_PEOPLE = ("district.fictional", "district.people_")

@@ -15,9 +15,9 @@ from gisplan.language.message import Message, message
 from gisplan.progress import stage
 from gisplan.sources.documents import read_text
 from gisplan.storage.atomic import result_folder
+from gisplan.tabletop.dice import DEFAULT_SEED
 from gisplan.tabletop.log import Log, parse_log
 from gisplan.workflows.exercise import (
-    DEFAULT_SEED,
     Exercise,
     make_exercise,
     open_setting,

@@ -35,9 +35,9 @@ from gisplan.progress import report, stage
 from gisplan.rules.works import Works
 from gisplan.sources.works import format_works
 from gisplan.storage.atomic import result_folder
+from gisplan.tabletop.dice import DEFAULT_SEED
 from gisplan.water.design import design_storm
 from gisplan.workflows.exercise import (
-    DEFAULT_SEED,
     Exercise,
     Setting,
     make_exercise,

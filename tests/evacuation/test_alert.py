@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gisplan.evacuation.alert import alert_needed, roll_modifier
+from gisplan.evacuation.alert import alert_needed, passes, roll_modifier
 from gisplan.evacuation.pieces import Status
 from tests.evacuation.boards import DAY, NIGHT, make_district, make_world, run
 
@@ -20,6 +20,13 @@ def test_each_hex_is_reached_by_the_best_means_that_it_has():
     board = make_world(district, sure=False, rules={"alert": {"siren_quarters": ["A"]}}).board
     assert alert_needed(board, np.zeros(4, bool)).tolist() == [4, 6, 8, 4]
     assert alert_needed(board, np.ones(4, bool)).tolist() == [11] * 4
+
+
+def test_the_means_of_alert_reach_92_72_42_and_8_percent_and_a_natural_12_always_does():
+    alert, rolls = make_world(sure=False).rules.alert, np.add.outer(range(1, 7), range(1, 7))
+    means = alert.siren, alert.cell, alert.radio, alert.word_of_mouth
+    assert [round(100 * passes(rolls, 0, needed).mean()) for needed in means] == [92, 72, 42, 8]
+    assert rolls[passes(rolls, -5, alert.word_of_mouth)].tolist() == [12]
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -14,8 +14,10 @@ from gisplan.evacuation.opening import Opening
 from gisplan.evacuation.players import PLAYERS, make_player
 from gisplan.evacuation.world import World
 from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths
 from gisplan.water.design import design_storm, steady_storm
+from gisplan.water.runoff import hex_surface
 from gisplan.workflows.floods import solve_cached
 from tests.towns import shared_town
 
@@ -56,6 +58,24 @@ def test_players_rank_as_designed_on_the_samples_five_year_storm(sample):
     assert total["oracle"] > total["forecast"] > max(total[name] for name in PLAYERS[:3])
     assert total["oracle"] >= 0.75 * scores[0].bound
     assert total["forecast"] - total["none"] >= 0.7 * (total["oracle"] - total["none"])
+
+
+def test_the_sample_has_18_shelters_of_1800_places_12_stations_3_police_stations_2_depots(sample):
+    board = make_board(resolve(sample, RULES), RULES)
+    assert board.shelters.places.tolist() == [1800] * 18
+    assert [len(sites) for sites in (board.stations, board.police, board.depots)] == [12, 3, 2]
+
+
+def test_works_add_2600_places_a_hex_always_observed_and_8_mm_of_drains_an_hour():
+    town = shared_town(terrain="bowl")
+    label, quarter = town.hexes.loc[0, ["label", "quarter"]]
+    places = {"shelter": label, "station": label, "drains": quarter}
+    works = tuple(Work(kind=kind, place=place) for kind, place in places.items())
+    before, after = (make_board(resolve(town, RULES, w), RULES, works=w) for w in ((), works))
+    assert after.shelters.places.tolist() == [*before.shelters.places, 2600]
+    assert after.stations.tolist() == [*before.stations, 0]
+    added = hex_surface(town, RULES, works).drains_mm_h - hex_surface(town, RULES).drains_mm_h
+    assert added.tolist() == (8 * (town.hexes["quarter"] == quarter)).tolist()
 
 
 def test_every_player_plays_porto_alegre(porto_alegre):

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from gisplan.evacuation.episode import play
 from gisplan.evacuation.groups import free_places
 from gisplan.evacuation.opening import Opening
-from gisplan.evacuation.pieces import CONVOY, CardKind
+from gisplan.evacuation.pieces import CONVOY, CardKind, Status
 from gisplan.evacuation.step import step
 from gisplan.language.catalogue import catalogue
 from gisplan.tabletop.log import Entry, parse_log
-from tests.evacuation.boards import edges, valley
+from tests.evacuation.boards import edges, make_world, run, valley
 from tests.evacuation.test_observation import plain
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -60,6 +60,20 @@ def test_random_play_conserves_people_and_never_overfills_a_shelter(seed, hour, 
     assert score.points_saved <= score.bound
     said = [e.message for e in episode.events] + [e.refusal for e in episode.log if e.refusal]
     assert all(catalogue("en")(text) != catalogue("fr")(text) for text in said)
+
+
+def test_a_turn_is_card_orders_units_water_rolls_progress_losses_and_then_news():
+    """Each step finds the work of the one before, all within turn 1."""
+    water = {"hexes": {5: (1.0, 1)}, "links": {2: (0.6, 1)}}
+    rules = {"alert": {"siren": 12, "cell": 12}, "losses": {"mean": 0}}
+    orders = "1 move 11 0601; 1 evacuate only 0601; 1 facilitator card reinforcements"
+    game = run(make_world(rules=rules, turns=1, **water), orders)
+    people = game[1].people
+    assert game.unit(1, "11").hex == 5  # the card's patrol took an order, and beat the water
+    assert people.upstairs[5] == 900  # it alerted them, and they went up before the losses
+    assert (people.walking[5], game[1].status[5]) == (0, Status.BLOCKED)  # the water beat them
+    assert 0 < people.victims[5] <= 100
+    assert game[1].picture.hex_class[5] == 4
 
 
 def test_a_step_changes_nothing_that_it_is_given():

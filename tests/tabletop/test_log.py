@@ -24,6 +24,12 @@ def test_a_line_without_a_turn_is_named():
         parse_log("1 obey\nevacuate 2314", "plan.txt")
 
 
+@pytest.mark.parametrize("error", ["#REF!", "#DIV/0!", "#N/A", "#NAME?"])
+def test_a_spreadsheets_error_is_no_comment(error):
+    with pytest.raises(InputError, match="line 1"):
+        parse_log(f"{error},evacuate 2314", "plan.csv")
+
+
 @given(st.text() | st.from_regex(r"([0-9]{1,8}[ :#]*[a-z #]*\n)*", fullmatch=True))
 def test_any_text_is_refused_clearly_or_survives_a_round_trip(text):
     try:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from gisplan.errors import InputError
-from gisplan.evacuation.episode import Player
 from gisplan.evacuation.hazard import Hazard
+from gisplan.evacuation.knowledge import Player
 from gisplan.evacuation.players.planner import Planner
 from gisplan.evacuation.players.simple import blanket, idle, reactive
 from gisplan.evacuation.world import World

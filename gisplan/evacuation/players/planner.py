@@ -31,9 +31,13 @@ class Planner:
         self.deadlines = [Deadlines(board, hazard) for hazard in library]
         self.threatened = np.array([hazard.threatened for hazard in library])
         self.must_leave = np.array([hazard.must_leave for hazard in library])
+        self._beliefs: dict[tuple[float, float], Belief] = {}
 
     def __call__(self, knowledge: Knowledge) -> list[str]:
-        belief, expected = believe(knowledge, self.library), Expectation(knowledge)
+        told = knowledge.bulletin.low, knowledge.bulletin.high
+        if told not in self._beliefs:
+            self._beliefs[told] = believe(knowledge, self.library)
+        belief, expected = self._beliefs[told], Expectation(knowledge)
         board, unordered = knowledge.board, knowledge.directive == Directive.NONE
         free = self._paint(knowledge, belief)
         if knowledge.demand:

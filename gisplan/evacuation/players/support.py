@@ -23,6 +23,8 @@ def support(knowledge: Knowledge, storm: Deadlines, trips: list[Trip], most: int
         due = min(arrival_turn(knowledge, trip) + MARGIN_TURNS, storm.hazard.turns)
         if (overrun := due - int(storm.link_turn[trip.links].min())) > 0:
             late.append((trip, due, overrun))
+    if not late:
+        return []
     pumps = _pumps(knowledge, storm, late, (most + 1) // 2)
     return pumps + _escorts(knowledge, late, most - len(pumps))
 
@@ -32,12 +34,15 @@ def _pumps(
 ) -> list[str]:
     """A link is worth the people whose whole route would stay open if it were pumped."""
     board, rules = knowledge.board, knowledge.board.rules
+    if not rules.actions.pump_m:
+        return []
     worth = np.zeros(len(board.links.ends))
     for trip, due, _ in late:
         closing = trip.links[storm.link_turn[trip.links] < due]
+        if len(closing) > MOST_PUMPS_A_ROUTE:
+            continue
         deepest_m = storm.hazard.walk_m[knowledge.turn : due + 1, closing].max()
-        pumpable = deepest_m < rules.water.blocking_m + rules.actions.pump_m
-        if rules.actions.pump_m and pumpable and len(closing) <= MOST_PUMPS_A_ROUTE:
+        if deepest_m < rules.water.blocking_m + rules.actions.pump_m:
             worth[closing] += trip.people / len(closing)
     needed = {link for trip, _, _ in late for link in trip.links.tolist()}
     free = [
