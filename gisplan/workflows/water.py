@@ -15,6 +15,7 @@ from gisplan.district.model import District
 from gisplan.district.terrain import Terrain
 from gisplan.district.terrain_grid import TerrainGrid
 from gisplan.errors import InputError
+from gisplan.export.gis.district import base_map
 from gisplan.export.gis.layers import Timeline
 from gisplan.export.gis.rasters import write_depth_rasters
 from gisplan.export.gis.results import write_gis
@@ -87,10 +88,12 @@ def run_water(
     with result_folder(folder) as draft:
         with stage(seconds, "write", "Writing the depths"):
             grids = flood.depth_m, flood.peak_depth_m
-            layers = write_depth_rasters(
+            rasters = write_depth_rasters(
                 draft, *grids, terrain.transform, terrain.crs, timeline, words
             )
-            write_gis(draft, figures["storm"], layers, words, timeline, figures["assumptions"])
+            layers = [*rasters, *(base_map(district) if district else ())]
+            said = [*figures["assumptions"], *(district.credits if district else ())]
+            write_gis(draft, figures["storm"], layers, words, timeline, said)
         summary = write_summary(draft, {**figures, "seconds": seconds})
     return Result(folder, summary)
 

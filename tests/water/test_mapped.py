@@ -137,6 +137,9 @@ def test_a_map_of_somewhere_else_is_refused(tmp_path):
         ({"legend": ["0.15-0.30 m"]}, "", 0.29),
         ({"hazard": ["Low", "High"]}, "::depth=hazard::classes=low:0.2,high:1.5", 1.5),
         ({"SFHA_TF": ["T", "F"], "DEPTH": [1, -9999]}, "", 0.3048),
+        ({"FLD_ZONE": ["AO", "X"], "DEPTH": [1, 5]}, "", 0.3048),
+        ({"ht_min": [0, 2], "ht_max": [1, 999]}, "", 2.01),
+        ({"h": [1.5]}, "", 1.5),
     ],
 )
 def test_a_zone_has_its_own_depth_that_of_its_class_or_an_assumed_one(
@@ -145,6 +148,18 @@ def test_a_zone_has_its_own_depth_that_of_its_class_or_an_assumed_one(
     flood, west, east = flood_of(f"{zones(tmp_path / 'z.gpkg', **columns)}{settings}")
     assert (west[-1], east[-1], flood.timed) == (pytest.approx(depth_m), 0, False)
     assert ("depth.zone_default" in said(flood.assumptions)) == (not columns)
+
+
+def test_zones_that_differ_in_a_column_that_was_not_read_say_so(tmp_path):
+    path = zones(tmp_path / "z.gpkg", alea=["faible", "fort"])
+    assert "depth.zones_alike" in said(flood_of(path)[0].assumptions)
+    assert "depth.zones_alike" not in said(flood_of(f"{path}::only=alea:fort")[0].assumptions)
+
+
+@pytest.mark.parametrize(("east_m", "doubted"), [(4.3, True), (0.2, False)])
+def test_a_map_with_no_shallows_may_hold_levels(tmp_path, east_m, doubted):
+    flood, *_ = flood_of(raster(tmp_path / "a.tif", 4.5, east_m))
+    assert ("depth.no_shallows" in said(flood.assumptions)) == doubted
 
 
 @pytest.mark.parametrize("columns", [{"depth_class": [1, 2]}, {"depth": ["shallow"]}])

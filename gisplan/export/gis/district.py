@@ -57,6 +57,12 @@ def style_district(path: Path, district: District, words: Catalogue) -> None:
     add_styles(path, layers, words)
 
 
+def base_map(district: District) -> list[Layer]:
+    """Streets by name over water, parks and railways: enough to tell where a flood lies."""
+    streets = district.streets[["osm_id", "name", "highway", "structure", "road_class", "geometry"]]
+    return [in_base(streets_layer(streets)), *base_layers(district)]
+
+
 def base_layers(district: District) -> list[Layer]:
     """Water, parks and railways, to list last. QGIS wants lines and areas in separate layers."""
     unmapped = GeoDataFrame(geometry=unmapped_water(district), crs=district.backdrop.crs)

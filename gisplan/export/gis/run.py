@@ -1,6 +1,6 @@
 """A flood run for GIS: its layers, how each is drawn, and their order in the project."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,15 +29,18 @@ from gisplan.export.gis.styles import (
     Line,
     Marker,
     Style,
+    Symbol,
     categories,
     ranges,
 )
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
+from gisplan.rules.ruleset import Rules
 from gisplan.water.flood import Depths, Flood
 
 TURNS, WHOLE = message("gis.group.turns"), message("gis.group.whole")
 WET = range(1, len(palette.WATER))
+UNKNOWN_LINE = Line(palette.UNKNOWN, 0.25, dashed=True)
 UNKNOWN_FILL = Fill(f"{palette.UNKNOWN}80", hatched=True)
 
 
@@ -68,7 +71,7 @@ def write_run_gis(
         *_whole_episode(tables, hexes, streets),
         *(replace(raster, group=raster.group or WHOLE) for raster in rasters),
         in_base(sites_layer(district), visible=False),
-        in_base(streets_layer(streets)),
+        in_base(_doubting(streets_layer(streets))),
         in_base(fabric_layer(hexes), visible=False),
         *base_layers(district),
     ]
@@ -76,10 +79,17 @@ def write_run_gis(
     write_gis(folder, title, layers, words, timeline, [*notes, *district.credits])
 
 
+def _doubting(streets: Layer) -> Layer:
+    """Streets of unknown depth are set apart, or they would pass for dry."""
+    unknown = Class(message("gis.class.unknown_street"), UNKNOWN_LINE, '"peak_depth_m" IS NULL')
+    return replace(streets, style=replace(streets.style, classes=[*streets.style.classes, unknown]))
+
+
 def _by_turn(tables: RunTables) -> list[Layer]:
     hexes, links = tables.hex_turns(), tables.link_turns()
+    rules = tables.episode.board.rules
     wet_lines = {n: Line(palette.FLOODED_STREET[n], 0.25 + 0.1 * n) for n in WET}
-    flooded = Style(categories("water_class", wet_lines, "game.water_class"))
+    flooded = Style(_water_classes("water_class", wet_lines, rules))
     routes = [Line(palette.SAFE, width) for width in (0.3, 0.7, 1.3)]
     views = (
         ("shelters", tables.shelters(), "shelters", _shelters(), True),
@@ -87,8 +97,8 @@ def _by_turn(tables: RunTables) -> list[Layer]:
         ("street_spells", tables.street_spells(), "flooded_streets", flooded, True),
         ("link_turns", links, "link_water", flooded, False),
         ("link_turns", links, "routes", Style(ranges("walkers", [1, 200, 1000], routes)), True),
-        ("hex_turns", hexes, "hex_water", _water("water_class"), False),
-        ("hex_turns", hexes, "known_water", _water("known_class"), False),
+        ("hex_turns", hexes, "hex_water", _water("water_class", rules), False),
+        ("hex_turns", hexes, "known_water", _water("known_class", rules), False),
         ("hex_turns", hexes, "evacuation", _evacuation(), True),
     )
     return [
@@ -98,17 +108,20 @@ def _by_turn(tables: RunTables) -> list[Layer]:
 
 
 def _whole_episode(tables: RunTables, hexes: GeoDataFrame, streets: GeoDataFrame) -> list[Layer]:
-    water = tables.episode.board.rules.water
-    bounds_m = [water.slowed_m, water.blocking_m, water.boats_only_m, water.hostile_m]
+    bounds_m = _bounds_m(tables.episode.board.rules)
     wet = [Line(palette.FLOODED_STREET[n], 0.25 + 0.1 * n) for n in WET]
     dry = Class(
-        message("gis.range.under", high=water.slowed_m),
+        message("gis.range.under", high=bounds_m[0]),
         Line(palette.BASE["street"], 0.12),
-        f'"peak_depth_m" < {water.slowed_m}',
+        f'"peak_depth_m" < {bounds_m[0]}',
     )
-    unknown = Line(palette.UNKNOWN, 0.2, dashed=True)
     views = (
-        ("streets", streets, "street_peak", [dry, *ranges("peak_depth_m", bounds_m, wet, unknown)]),
+        (
+            "streets",
+            streets,
+            "street_peak",
+            [dry, *ranges("peak_depth_m", bounds_m, wet, UNKNOWN_LINE)],
+        ),
         ("links", tables.links(), "link_cuts", _cuts(tables.timeline.turns)),
         ("hexes", hexes, "outcome", _outcome()),
     )
@@ -128,19 +141,39 @@ def _shelters() -> Style:
 
 
 def _units() -> Style:
-    colours = palette.UNIT | {"moving": palette.UNIT["on_its_way"]}
+    marks = {status: Marker(c, 2.4, "square", palette.INK) for status, c in palette.UNIT.items()}
     symbols = {
-        status: Marker(colours.get(status, colours["moving"]), 2.4, "square", palette.INK)
-        for status in ("idle", "moving", "convoy", "working", "on_station", "blocked")
+        "idle": marks["idle"],
+        "moving": marks["on_its_way"],
+        "convoy": replace(marks["on_its_way"], shape="circle"),
+        "working": replace(marks["on_station"], shape="diamond"),
+        "on_station": marks["on_station"],
+        "blocked": marks["blocked"],
     }
     labels = Labels('"unit"', from_scale=30_000, size_pt=7, bold=True)
     return Style(categories("status", symbols, "game.unit_status"), labels)
 
 
-def _water(field: str) -> Style:
+def _bounds_m(rules: Rules) -> list[float]:
+    water = rules.water
+    return [water.slowed_m, water.blocking_m, water.boats_only_m, water.hostile_m]
+
+
+def _water_classes(field: str, symbols: Mapping[int, Symbol], rules: Rules) -> list[Class]:
+    """Each class by name, with the depth at which it starts."""
+    classes, lows_m = categories(field, symbols, "game.water_class"), _bounds_m(rules)
+    return [
+        replace(each, label=message("gis.class.water", name=each.label, low_m=lows_m[n - 1]))
+        if n
+        else each
+        for n, each in zip(symbols, classes, strict=True)
+    ]
+
+
+def _water(field: str, rules: Rules) -> Style:
     fills = {n: Fill(f"{colour}c0", palette.PAPER) for n, colour in enumerate(palette.WATER)}
     unknown = Class(message("gis.range.unknown"), UNKNOWN_FILL, f'"{field}" IS NULL')
-    return Style([*categories(field, fills, "game.water_class"), unknown], HEX_LABELS)
+    return Style([*_water_classes(field, fills, rules), unknown], HEX_LABELS)
 
 
 def _evacuation() -> Style:

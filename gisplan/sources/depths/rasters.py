@@ -28,6 +28,7 @@ LEVEL_NAMES = re.compile(
 )
 NODATA_BELOW_M = -5
 USUAL_MOST_M = 10  # the median depth of a flood is far less; a median level or centimetres are not
+SHALLOW_M, LEAST_SHALLOW_SHARE = 1, 0.02  # near the coast, levels are as small as depths
 MAPPED_DRY_SHARE = 0.1
 STRIP_ROWS = 1024
 CURVILINEAR_CELL_M = 10
@@ -154,7 +155,10 @@ def _check_depths(source: Source, peak_m: FloatArray) -> tuple[Message, ...]:
             "or with nodata=VALUE."
         )
     whole = len(wet_m) and np.array_equal(wet_m, wet_m.round())
-    return (message("depth.whole_numbers"),) if whole else ()
+    if whole:
+        return (message("depth.whole_numbers"),)
+    deep = len(wet_m) and np.mean(wet_m < SHALLOW_M) < LEAST_SHALLOW_SHARE
+    return (message("depth.no_shallows"),) if deep else ()
 
 
 def _unknown(

@@ -18,10 +18,11 @@ from gisplan.sources.units import header_units, metres_in
 from gisplan.sources.vectors import read_vector
 
 ZONE_SETTINGS = ("depth", "depth_m", "classes", "only")
-DEPTH_WORDS = r"depth|prof|hauteur|tiefe|diepte|calado|^ht?_?(max|min)|^h_eau"
+DEPTH_WORDS = r"depth|prof|hauteur|tiefe|diepte|calado|^ht?_?(max|min)|^h_eau|^h(_c?m)?$"
 CLASS_WORDS = r"class|band|cat|code"
 OVER = r"^(>|≥|over|more|above|greater|plus|sup)|\+$"
 AREAS = ("Polygon", "MultiPolygon", "GeometryCollection")
+NO_TOP = (99, 999, 9999, 99999)  # the upper bound of an open class
 CELL_M = 5
 JUST_OVER_M = 0.01
 
@@ -70,7 +71,9 @@ def _flooded(table: Table) -> Table:
     source = table.source
     only = source.get("only") or ("SFHA_TF:T" if table.find("sfha tf") else None)
     if not only:
-        return table
+        zones = table.find("fld zone")
+        hazard = [text[:1] in ("A", "V") for text in table.texts(zones)] if zones else []
+        return table.take(np.array(hazard)) if any(hazard) else table
     column, _, kept = only.partition(":")
     values = np.array([plain(text) for text in table.texts(table.need("zone", column))])
     table = table.take(np.isin(values, [plain(value) for value in kept.split(",")]))
@@ -94,9 +97,17 @@ def _depths_m(table: Table, default_m: float) -> tuple[FloatArray, tuple[Message
         notes.append(
             message("depth.zone_classes" if classed else "depth.zone_column", column=header)
         )
+    elif not source.get("only") and (unused := _telling(table)):
+        notes.append(message("depth.zones_alike", columns=", ".join(unused), column=unused[0]))
     if count := int(np.isnan(depths_m).sum()):
         notes.append(message("depth.zone_default", count=count, depth_m=default_m))
     return np.where(np.isnan(depths_m), default_m, depths_m), tuple(notes)
+
+
+def _telling(table: Table) -> list[str]:
+    """The first few columns in which zones differ, those with the fewest values first."""
+    kinds = {header: len(set(table.texts(header))) for header in table.headers}
+    return sorted((header for header in kinds if kinds[header] > 1), key=kinds.__getitem__)[:4]
 
 
 def _depth_header(table: Table) -> str | None:
@@ -128,7 +139,7 @@ def _named(table: Table, words: str) -> list[str]:
 def _column_m(table: Table, header: str) -> tuple[FloatArray, bool]:
     """Each zone's depth, NaN if blank, and whether the column holds classes."""
     source, texts = table.source, table.texts(header)
-    feet = table.find("sfha tf") and "ft"
+    feet = table.find("sfha tf", "fld zone") and "ft"
     units = source.get("units") or header_units(header) or feet or "m"
     if (scale := metres_in(units)) is None:
         raise InputError(f"{source}: {header!r} is in {units}. Use ::units=m, cm or ft.")
@@ -137,8 +148,12 @@ def _column_m(table: Table, header: str) -> tuple[FloatArray, bool]:
     numeric = all(re.fullmatch(r"[-+\d.,e]*", text) and "-" not in text[1:] for text in texts)
     coded = numeric and re.search(CLASS_WORDS, plain(header)) and not source.get("units")
     if numeric and not classes and not coded:
-        depths_m = table.numbers(header) * scale
-        depths_m[depths_m < 0] = np.nan
+        values = table.numbers(header)
+        depths_m = np.where(values < 0, np.nan, values * scale)
+        lower = re.sub("(?i)max", "min", header)
+        if lower != header and (lower_header := table.find(lower)):
+            topless = np.isnan(depths_m) | np.isin(values, NO_TOP)
+            depths_m[topless] = table.numbers(lower_header)[topless] * scale + JUST_OVER_M
     else:
         known = {
             t: classes.get(t.casefold(), None if classes or coded else class_depth_m(t, scale))
