@@ -1,11 +1,13 @@
 """How good the advice is, on storms that were not used to choose it."""
 
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.measure import build_porto_alegre
+from gisplan.arrays import FloatArray
 from gisplan.evacuation.hazard import make_hazard
 from gisplan.planning import trials
 from gisplan.planning.assessment import assess_study, check_plan
@@ -22,8 +24,8 @@ from gisplan.workflows.studies import open_study
 
 SEED = 0
 BUDGET = 20
-STORMS_TO_PLAN, STORMS_TO_CHOOSE, UNSEEN_STORMS = 30, 12, 12
-RANDOM_SETS = 5
+STORMS_TO_PLAN, STORMS_TO_CHOOSE, UNSEEN_STORMS = 30, 24, 24
+RANDOM_SETS = 4
 
 
 def random_works(options: tuple[Option, ...], rng: np.random.Generator) -> Works:
@@ -40,6 +42,13 @@ def random_works(options: tuple[Option, ...], rng: np.random.Generator) -> Works
     return works_of(bought)
 
 
+def standing(lead: FloatArray) -> str:
+    """In how many storms a lead is won and lost, and its mean with the standard error."""
+    ahead, behind = (lead >= 0.5).sum(), (lead <= -0.5).sum()
+    error = lead.std(ddof=1) / np.sqrt(len(lead))
+    return f"ahead in {ahead} storms and behind in {behind}, by {lead.mean():,.0f} ± {error:,.0f}"
+
+
 def report_works(study: Study, unseen: list[Trial], run: Batches) -> None:
     options, chosen = choose_works(study, BUDGET, STORMS_TO_CHOOSE, SEED, run)
     rng = np.random.default_rng(SEED)
@@ -49,23 +58,21 @@ def report_works(study: Study, unseen: list[Trial], run: Batches) -> None:
     unsaved = np.array([verdict.unsaved for verdict in verdicts])
     _, crowds, ours, *lucky = (unsaved[:, :1] - unsaved).mean(axis=0)
     print(f"  unsaved with no works: {unsaved[:, 0].mean():,.0f}")
-    print(f"  saved by invest: {ours:,.0f} ({', '.join(option.kind for option in chosen)})")
+    print(f"  saved by invest: {ours:,.0f}, with {dict(Counter(each.kind for each in chosen))}")
     print(f"  saved by random works: {np.mean(lucky):,.0f} (the best set: {max(lucky):,.0f})")
-    print(f"  saved by shelters where most people live: {crowds:,.0f}", flush=True)
+    print(f"  saved by shelters where most people live: {crowds:,.0f}")
+    print(f"  against those, invest is {standing(unsaved[:, 1] - unsaved[:, 2])}", flush=True)
 
 
 def report_plan(study: Study, unseen: list[Trial], run: Batches) -> None:
     plan = assess_study(study, STORMS_TO_PLAN, SEED, run).plan
     checks = check_plan(study.network(), plan, run(run_trial, unseen, ""))
-    mean, lead = checks.mean(), (checks["sheltered"] - checks["nearest"]).round()
+    mean, lead = checks.mean(), checks["sheltered"] - checks["nearest"]
     print(f"  needed a place: {mean['seeking']:,.0f}; sent by the plan: {mean['sent']:,.0f}")
     print(
         f"  sheltered by the plan: {mean['sheltered']:,.0f}; by the nearest: {mean['nearest']:,.0f}"
     )
-    print(
-        f"  the plan is ahead in {(lead > 0).sum()} storms and behind in {(lead < 0).sum()}",
-        flush=True,
-    )
+    print(f"  the plan is {standing(lead.to_numpy())}", flush=True)
 
 
 def report_hexes(study: Study, trial: Trial) -> None:

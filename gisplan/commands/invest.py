@@ -18,7 +18,7 @@ def invest(
         float, Option(metavar="N", help="Money to spend. By default a new shelter costs 5.")
     ],
     storms: Annotated[
-        int | None, Option(metavar="N", help="Storms to choose on, and to check on. Default: 12.")
+        int | None, Option(metavar="N", help="Storms to choose on, and to check on. Default: 24.")
     ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,

@@ -8,7 +8,7 @@ from gisplan.arrays import FloatArray
 from gisplan.planning import trials
 from gisplan.planning.assessment import Runner
 from gisplan.planning.exposure import expose
-from gisplan.planning.options import Option, at_hexes, list_options, works_of
+from gisplan.planning.options import Option, at_hexes, list_options, works_of, zones_of
 from gisplan.planning.portfolio import average_classes, choose
 from gisplan.planning.prospects import prospects_of
 from gisplan.planning.rainfall import Rainfall
@@ -77,7 +77,7 @@ def choose_works(
     options = list_options(study, pilot)
     seen = trials.draw(family, rules, count, seed, Purpose.CHOOSE)
     prospects = run(prospects_of, [(trial, options) for trial in seen], "Trying works")
-    classes = average_classes(prospects, count, len(options))
+    classes = average_classes(prospects, count, len(options), zones_of(study.network()).max() + 1)
     report("Choosing works")
     shelters = study.network(works_of([each for each in options if each.kind == "shelter"]))
     provided_for = shelters.places / max(1 - rules.friends_share, 1e-3)

@@ -8,7 +8,7 @@ from gisplan.arrays import BoolArray, FloatArray
 from gisplan.planning.exposure import Exposure, dry_doors, expose, latest_departure_min
 from gisplan.planning.network import Network
 from gisplan.planning.rainfall import Rainfall
-from gisplan.planning.rescue import shelter_deficit
+from gisplan.planning.rescue import leaving_min, shelter_deficit, unsaved
 from gisplan.planning.rising import StreetWater
 
 
@@ -33,6 +33,7 @@ class Outcome:
     site_cut_off: BoolArray  # dry, but vehicles cannot get to it
     # In all
     shelter_deficit: float
+    unsaved: float  # as `invest` counts them
     first_drop_min: float
     rain_mm: float
     wettest_hour_mm: float
@@ -46,6 +47,7 @@ class Outcome:
 def outcome_of(network: Network, water: StreetWater, rain: Rainfall) -> Outcome:
     exposure = expose(network, water)
     order_min = _latest_order_min(network, water, exposure) - rain.first_drop_min
+    leave_min = leaving_min(network, rain.first_drop_min)
     site_flooded = (network.door >= 0) & exposure.flooded[network.door]
 
     def first_min(limit_m: float) -> FloatArray:
@@ -66,6 +68,7 @@ def outcome_of(network: Network, water: StreetWater, rain: Rainfall) -> Outcome:
         site_flooded=site_flooded,
         site_cut_off=_vehicles_cut_off(network, water) & ~site_flooded,
         shelter_deficit=shelter_deficit(network, water, exposure.must_leave),
+        unsaved=unsaved(network, water, exposure.must_leave, leave_min),
         first_drop_min=rain.first_drop_min,
         rain_mm=rain.total_mm,
         wettest_hour_mm=rain.wettest_hour_mm,

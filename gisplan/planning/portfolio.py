@@ -16,7 +16,10 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.planning.options import Option
 from gisplan.planning.prospects import Prospects
 
-CLASSES = 3
+# Shelters overflow only in the worst storms, which an average would hide. So each storm is a class
+# of its own, as far as the size of the problem allows.
+FEWEST_CLASSES, MOST_CLASSES = 3, 24
+MOST_ZONE_CLASSES = 5000
 NEW_SHELTERS_PER_ZONE = 10
 # Not having to leave is a little better than being sheltered, so spare money removes exposure.
 SPARED_BONUS = 0.01
@@ -40,16 +43,19 @@ class Average:
     freed: csr_array
 
 
-def average_classes(storms: Iterable[Prospects], count: int, options: int) -> list[Average]:
+def average_classes(
+    storms: Iterable[Prospects], count: int, options: int, zones: int
+) -> list[Average]:
     """Average runs of consecutive storms: design storms come from lightest to heaviest."""
-    member = np.arange(count) * min(CLASSES, count) // count
+    classes = np.clip(MOST_ZONE_CLASSES // zones, FEWEST_CLASSES, MOST_CLASSES)
+    member = np.arange(count) * min(classes, count) // count
     sizes = np.bincount(member)
     sums: list[dict[str, FloatArray | csr_array]] = [{} for _ in sizes]
     for group, storm in zip(member, storms, strict=True):
         for name in (field.name for field in fields(Prospects)):
             part = getattr(storm, name) / 1
             if part.ndim == 2:
-                shape = len(storm.dry) if name == "reach" else options, len(storm.need)
+                shape = len(storm.dry) if name == "reach" else options, zones
                 part = csr_array((part[:, 2], part[:, :2].T.astype(np.int32)), shape)
             part = part / sizes[group]
             sums[group][name] = sums[group][name] + part if name in sums[group] else part

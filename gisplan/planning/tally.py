@@ -32,6 +32,7 @@ def totals_of(network: Network, outcome: Outcome) -> dict[str, float]:
         "seeking": must_leave * (1 - network.rules.friends_share),
         "dry_places": network.places[dry].sum(),
         "shelter_deficit": outcome.shelter_deficit,
+        "unsaved": outcome.unsaved,
         "closed_km": network.length_m[np.isfinite(outcome.close_min)].sum() / 1000,
     }
     return {name: float(value) for name, value in totals.items()}

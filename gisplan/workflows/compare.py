@@ -19,7 +19,7 @@ from gisplan.storage.formats import check_format
 from gisplan.workflows.results import SUMMARY_FORMAT, Result, choose_folder, write_summary
 
 TOTALS = {
-    "assess": ("flooded", "cut_off", "must_leave", "shelter_deficit", "unknown"),
+    "assess": ("flooded", "cut_off", "must_leave", "shelter_deficit", "unsaved", "unknown"),
     "run": ("must_leave", "threatened", "saved", "left_behind", "needless"),
 }
 SETTINGS = {"assess": ("storms_key", "start", "present"), "run": ("storm", "seed", "present")}

@@ -15,7 +15,7 @@ from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.studies import describe, open_study, storm_count
 from gisplan.workflows.workers import check_workers
 
-USUAL_STORMS = 12
+USUAL_STORMS = 24
 
 
 def invest(

@@ -17,7 +17,7 @@ def chosen(options, budget, places, need, mobile, **tables):
     empty = dict.fromkeys(("reach", "drained", "reconnected", "freed"), table())
     need, dry = np.array(need, float), np.ones(len(places), bool)
     storm = Prospects(need, need, np.array(mobile, float), dry, **empty | tables)
-    classes = average_classes([storm], 1, len(options))
+    classes = average_classes([storm], 1, len(options), len(need))
     return [
         options.index(each) for each in choose(classes, options, np.array(places, float), budget)
     ]
@@ -64,3 +64,13 @@ def test_a_work_that_helps_only_beside_another_is_listed_after_it():
     options = (*options_of("sirens", 1), *options_of("shelter", 5))
     tables = {"freed": table((0, 0, 500)), "reach": table((1, 0, 600))}
     assert chosen(options, 6, [0, 1000], [600], [100], **tables) == [1, 0]
+
+
+def test_a_shelter_is_bought_for_the_one_storm_in_twelve_that_overfills_the_others():
+    def storm(people):
+        need, reach = np.array([people]), table((0, 0, people), (1, 0, people))
+        return Prospects(need, need, need, np.ones(2, bool), reach, table(), table(), table())
+
+    options = options_of("shelter", 5)
+    classes = average_classes([*[storm(100.0)] * 11, storm(3000.0)], 12, 1, 1)
+    assert choose(classes, options, np.array([1000.0, 2000.0]), 5) == list(options)

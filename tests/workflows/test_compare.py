@@ -7,12 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError
+from gisplan.rules.works import Work
+from gisplan.sources.works import format_works
 from gisplan.workflows.assess import assess
 from gisplan.workflows.compare import _read_side, compare
 from gisplan.workflows.run import run_flood
 from gisplan.workflows.scenario import StormRequest
 from tests.export.reading import open_page
-from tests.planning.planted import planted_files
+from tests.planning.planted import planted_files, planted_town
+from tests.towns import hex_at
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
@@ -56,6 +59,18 @@ def test_the_same_rain_in_less_time_or_at_another_hour_is_flagged(results, tmp_p
     ]
     assert "different storms" in notes[0]
     assert "another hour" in notes[1]
+
+
+def test_a_work_that_keeps_nobody_dry_shows_in_who_is_stranded(results, tmp_path):
+    town, scenario = planted_files(tmp_path)
+    label = planted_town().hexes["label"][hex_at(planted_town(), 0, -500)]
+    works = tmp_path / "works.toml"
+    works.write_text(format_works((Work(kind="shelter", place=label),)), encoding="utf-8")
+    assess(town, replace(scenario, works=works), storms=2, workers=1, out=tmp_path / "built")
+    summary = compare(results / "heavy", tmp_path / "built", out=tmp_path / "out").summary
+    assert summary["people"]["flooded"]["change"] == 0
+    assert "fewer people are stranded" in summary["headline"]
+    assert not any("different storms" in line for line in summary["assumptions"])
 
 
 def test_two_runs_are_compared_on_who_got_out(gisplan, results):

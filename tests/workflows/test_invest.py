@@ -38,6 +38,7 @@ def test_assessing_with_those_works_finds_both_faults_gone(planted, invested, tm
     assert after.layer("hexes")["people_flooded"][hex_at(planted_town(), *HOLLOW)] > 500
     assert after.summary["people"]["cut_off"]["max"] == 0
     assert after.summary["people"]["shelter_deficit"]["max"] == 0
+    assert after.summary["people"]["unsaved"]["max"] == 0
 
 
 def test_the_works_shares_add_up_to_the_people_saved(invested):
@@ -63,9 +64,14 @@ def test_the_report_maps_each_work(invested, page):
     assert page.locator(".chart").count() == 2
 
 
-def test_a_budget_that_buys_nothing_says_so_and_changes_nothing(planted, tmp_path):
-    result = invest(*planted, budget=0.5, storms=2, workers=1, out=tmp_path / "out", lang="fr")
-    assert read_works(result.folder / "works.toml") == ()
+def test_a_budget_that_buys_nothing_says_so_and_keeps_the_works_already_built(
+    planted, invested, tmp_path
+):
+    built = replace(planted[1], works=invested.folder / "works.toml")
+    out = tmp_path / "out"
+    result = invest(planted[0], built, budget=0.5, storms=2, workers=1, out=out, lang="fr")
+    assert read_works(out / "works.toml") == read_works(built.works)
+    assert result.summary["works"] == []
     assert result.summary["unsaved_after"] == result.summary["unsaved_before"]
     assert "ne permet rien" in result.summary["headline"]
 

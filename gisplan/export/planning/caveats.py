@@ -93,6 +93,8 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
     if study.timed:
         sirens = study.network().board.sirens
         notes.append(message("assess.assumed.sirens", count=int(sirens.sum()), all=len(sirens)))
+        order = {"minutes": rules.decision_min, "gain": rules.station_gain_min}
+        notes.append(message("invest.assumed.order", **order))
     if not study.maps:
         error = {"error_m": study.terrain_error_m, "reach_m": rules.doubt.error_reach_m}
         notes.append(message("assess.assumed.terrain", **error))

@@ -13,6 +13,7 @@ from gisplan.export.gis.results import write_gis
 from gisplan.export.planning.layers import difference_layer
 from gisplan.export.planning.report import STYLES
 from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import Message, message
 from gisplan.planning.comparison import Comparison
 
 SIGNED = "+#,##0;-#,##0"
@@ -29,8 +30,6 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         }
         for name, value in first.totals.items()
     }
-    change = round(comparison.hexes[f"{comparison.measures[0]}_change"].sum())
-    verdict = "same" if change == 0 else "fewer" if change < 0 else "more"
     heads = [
         words(f"compare.people.{first.kind}"),
         first.name,
@@ -44,12 +43,7 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         "first": first.name,
         "second": second.name,
         "people": totals,
-        "headline": words(
-            f"compare.headline.{first.kind}.{verdict}",
-            count=abs(change),
-            first=first.name,
-            second=second.name,
-        ),
+        "headline": words(_headline(comparison)),
         "table": [heads, *rows],
         "assumptions": [*notes, *_assumptions(comparison, words)],
     }
@@ -63,6 +57,18 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
     streets = in_base(streets_layer(comparison.streets))
     write_gis(folder, summary["headline"], [streets, *layers], words, notes=summary["assumptions"])
     return summary
+
+
+def _headline(comparison: Comparison) -> Message:
+    """Sirens and most shelters keep nobody dry, so they show only in who gets out."""
+    first, second = comparison.first, comparison.second
+    about, change = first.kind, round(comparison.hexes[f"{comparison.measures[0]}_change"].sum())
+    unsaved = round(second.totals.get("unsaved", 0) - first.totals.get("unsaved", 0))
+    if abs(unsaved) > abs(change):
+        about, change = "unsaved", unsaved
+    verdict = "same" if change == 0 else "fewer" if change < 0 else "more"
+    names = {"first": first.name, "second": second.name}
+    return message(f"compare.headline.{about}.{verdict}", count=abs(change), **names)
 
 
 def _row(words: Catalogue, label: str, first: float, second: float, change: float) -> list[str]:

@@ -33,16 +33,7 @@ def write_investment(folder: Path, investment: Investment, words: Catalogue) -> 
     """Return the summary's content. People are the mean over the storms of the check."""
     study, works = investment.study, works_table(investment, words)
     before, after = investment.unsaved.mean(axis=0)[[0, -1]].round(1).tolist()
-    rules = study.rules.planning
-    timing = message(
-        "invest.assumed.order", minutes=rules.decision_min, gain=rules.station_gain_min
-    )
-    notes = (
-        _scope(investment),
-        caveats.people_counted(study),
-        _costs(study),
-        *[timing] * study.timed,
-    )
+    notes = _scope(investment), caveats.people_counted(study), _costs(study)
     summary = {
         "storms": len(investment.unsaved),
         "budget": investment.budget,
@@ -57,7 +48,9 @@ def write_investment(folder: Path, investment: Investment, words: Catalogue) -> 
         "assumptions": caveats.assumptions(study, words, *notes),
     }
     title = words("invest.title", name=study.district.name)
-    (folder / "works.toml").write_text(format_works(works_of(investment.chosen)), encoding="utf-8")
+    # --works takes one file, so it must hold those that were already built too.
+    every_work = (*study.works, *works_of(investment.chosen))
+    (folder / "works.toml").write_text(format_works(every_work), encoding="utf-8")
     write_page(folder / "report.html", _report(investment, words, summary, title))
     layers = investment_layers(study.district, works, investment.hex_must_leave)
     write_gis(folder, title, layers, words, notes=summary["assumptions"])

@@ -12,7 +12,7 @@ from gisplan.storage.cache import content_key
 
 PEOPLE = (
     "flooded", "cut_off", "unknown", "upstairs", "must_leave", "past_limits", "seats",
-    "shelter_deficit",
+    "shelter_deficit", "unsaved",
 )  # fmt: skip
 STREETS_LISTED = 20
 
