@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from gisplan.errors import InputError
 from gisplan.radiation.game import play_on
@@ -12,6 +11,7 @@ from gisplan.workflows.radiation import RadiationRequest, run_radiation
 from gisplan.workflows.radiation_saves import restore_match
 from tests.conftest import ROOT
 from tests.towns import flags, lon_lat, write_town
+from tests.workflows.damage import damaged
 
 STORED = ROOT / "tests" / "workflows" / "stored" / "radiation-1.json"
 
@@ -106,25 +106,17 @@ def test_a_reactor_off_the_board_is_refused_however_it_was_given(gisplan, tmp_pa
     assert "6 reactors were placed by the seed" in outcome.out
 
 
-def paths(value, path=()):
-    items = value.items() if isinstance(value, dict) else []
-    items = list(enumerate(value))[:2] if isinstance(value, list) else items
-    for key, inner in items:
-        if key != "rules":
-            yield (*path, key)
-            yield from paths(inner, (*path, key))
+def test_a_guessed_population_is_declared(gisplan, tmp_path):
+    files = write_town(tmp_path, rings=4)
+    del files["population"]
+    assert gisplan("build", "town", *flags(files)).code == 0
+    summary = json.loads(gisplan("radiation", "run", "town", "--players=1", "--json").out)
+    assert any("No population was given" in note for note in summary["assumptions"])
 
 
 @settings(max_examples=60)
-@given(
-    st.sampled_from(list(paths(json.loads(STORED.read_text("utf-8"))))),
-    st.sampled_from([None, -1, 0, 5, 99, 10**30, "x", "go 0101", [], {}, True, "8928308280fffff"]),
-)
-def test_a_damaged_save_is_playable_or_refused_clearly(tmp_path, path, value):
-    save = inner = json.loads(STORED.read_text("utf-8"))
-    for key in path[:-1]:
-        inner = inner[key]
-    inner[path[-1]] = value
-    (tmp_path / "game.json").write_text(json.dumps(save))
+@given(damaged(STORED.read_text("utf-8")))
+def test_a_damaged_save_is_playable_or_refused_clearly(tmp_path, text):
+    (tmp_path / "game.json").write_text(text)
     with suppress(InputError):
         play_on(restore_match(tmp_path).game)
