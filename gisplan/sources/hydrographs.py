@@ -26,6 +26,7 @@ from gisplan.sources.units import column_units, header_units, m3_s_in, metres_in
 
 FLOW_WORDS = ("flow", "inflow", "discharge", "debit", "vazao", "caudal", "q")
 LEVEL_WORDS = ("level", "stage", "height", "tide", "niveau", "hauteur", "cote", "nivel", "wse", "h")
+SPELL = re.compile(r"(start|begin|end|stop|until|duration|debut|fin|duree)(?![a-z])")
 SETTINGS = (*TABLE_SETTINGS, *TIME_SETTINGS, "units")
 GREATEST_FLOW_M3_S = 400_000  # the Amazon in flood carries less
 LEVELS_M = -450, 6500  # from the Dead Sea to the highest lakes
@@ -69,6 +70,11 @@ def read_inflows(given: Given, crs: CRS | None, bounds: Sequence[float]) -> list
     firsts = [int(rows[0]) for _, rows in groups]
     places = _inside(table, firsts, crs, bounds)
     times, radii_m = read_times(table), _radii_m(table)
+    for header in (h for h in table.headers if len(groups) == len(table) and SPELL.match(plain(h))):
+        raise InputError(
+            f"{source}: {header!r} is not read, so the inflow would never start or stop. Give one "
+            "row per time instead, with a minutes column and a flow of 0 where there is none."
+        )
     return [
         InflowPoint(name or str(n), x, y, radii_m[rows[0]], _hydrograph(table, rows, times, flows))
         for n, ((name, rows), (x, y)) in enumerate(zip(groups, places, strict=True), 1)

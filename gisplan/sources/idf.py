@@ -40,6 +40,7 @@ RAIN_WORDS = (
 LEAST_HOUR_MM = 5  # below this, a table's heaviest rain must be in inches
 USUAL_MINUTES = {5, 10, 15, 30, 60, 120, 180, 360, 1440}  # no table in hours has two of these
 ROUNDING = 0.97
+LITRE_S_HA_MM_H = 0.36
 MOST_CELLS = 5000
 
 Idf = tuple[tuple[float, float, float], ...]
@@ -156,7 +157,10 @@ def _units(
     stated = source.get("units") or header_units(label)
     if units := rain_units(stated):
         return units
-    same = years == years[0]
+    if re.fullmatch(r"l\W*s\W*ha\W*", stated.lower()):
+        return RainUnits(LITRE_S_HA_MM_H, 60)
+    periods, counts = np.unique(years, return_counts=True)
+    same = years == periods[counts.argmax()]
     change = values[same][np.argmax(minutes[same])] - values[same][np.argmin(minutes[same])]
     words = plain(" ".join([label, *table.preamble]))
     if stated or not (change or re.search("depth|intensi", words)):

@@ -22,7 +22,7 @@ MIN_PROTECTED_M2 = 20_000
 FREEBOARD_M = 0.01
 DYKE_STEP_M = 0.25  # between the levels at which dykes are looked for
 SAME_SURFACE_M = 1.0
-LEAST_ARM_SHARE = 0.05  # of the main water, for nodata at the edge to be an arm of it
+LEAST_ARM_SHARE = 0.05  # of the largest water, for nodata at the edge to be an arm of it
 EDGE_CELLS = 10  # an inflow this near an open edge may run out of it
 SEALED_ROUND_INFLOW_M = 500
 MAX_RISE_M_S = 50  # of the cells under an inflow; more is a mistake in its units or its radius
@@ -129,9 +129,10 @@ def _beyond(unknown: BoolArray, closed: Collection[str]) -> BoolArray:
 
 
 def _main_water(terrain: Terrain, top_m: float) -> BoolArray:
-    """The largest body of open water under the level, and those that may join it past the edge.
+    """The largest body of open water, and those that may join it past the DEM's edge.
 
-    A lake with another surface is not the same water, and nor is a small hole in the DEM.
+    One at the edge and under the level comes before a larger one, which may be a reservoir. A
+    lake with another surface is not the same water, and nor is a small hole in the DEM.
     """
     bodies, count = ndimage.label(terrain.open_water, AROUND)
     if not count:
@@ -147,12 +148,12 @@ def _main_water(terrain: Terrain, top_m: float) -> BoolArray:
     surface_m = ndimage.median(known_m, bodies, labels)
     blank = np.isinf(surface_m)
     surface_m = np.where(blank, shore_m, surface_m)
-    main = np.lexsort((cells, surface_m < top_m))[-1]
-    same = np.abs(surface_m.clip(0) - max(surface_m[main], 0)) <= SAME_SURFACE_M
-    wide = cells >= LEAST_ARM_SHARE * cells[main]
     outside = _bodies_at(unknown & ~terrain.open_water, outer_ring(unknown.shape))
     at_edge = np.isin(labels, bodies[ndimage.binary_dilation(outside, border_value=1)])
-    arms = at_edge & np.where(blank, wide, same | blank[main])
+    at_edge &= ~blank | (cells >= LEAST_ARM_SHARE * cells.max())
+    main = int(np.argmax(cells + cells.max() * (at_edge & (surface_m < top_m))))
+    same = np.abs(surface_m.clip(0) - max(surface_m[main], 0)) <= SAME_SURFACE_M
+    arms = at_edge & (same | blank | blank[main])
     return np.isin(bodies, labels[arms | (labels == labels[main])])
 
 

@@ -22,7 +22,7 @@ from gisplan.water.simulate import AS_GIVEN, Setup, flood_district
 from gisplan.water.storm import Storm
 from gisplan.water.streets import off_the_ground
 
-SOLVER_VERSION = 5  # raise it with any change to what flood_district returns
+SOLVER_VERSION = 6  # raise it with any change to what flood_district returns
 ARRAYS = ("runoff_mm", "street_ground_m", "depth_m", "peak_depth_m")
 
 

@@ -125,7 +125,7 @@ def _setup(
             f"{MAX_STORED_DEPTHS:,} depths. Give fewer --hours, or a smaller or coarser terrain."
         )
     setup = Setup(closed=parse_edges(closed or ""))
-    notes = [message("water.closed", edge=message(f"water.edge.{edge}")) for edge in setup.closed]
+    notes = [_closed_note(terrain, edge) for edge in setup.closed]
     if hours and abs(turns - round(turns)) > 1e-6:
         setup = replace(setup, until_s=hours * 3600)
         notes.append(message("water.cut_short", minutes=hours * 60))
@@ -140,6 +140,11 @@ def _setup(
         raise InputError(f"{manning} has no value over the terrain. Check its position and CRS.")
     note = message("water.n_raster", file=split_source(manning).path.name, share=share)
     return replace(setup, manning_n=manning_n), [*notes, note]
+
+
+def _closed_note(terrain: Terrain, edge: str) -> Message:
+    key = "water.closed_but_for" if terrain.open_water[EDGES[edge]].any() else "water.closed"
+    return message(key, edge=message(f"water.edge.{edge}"))
 
 
 def parse_edges(text: str) -> tuple[str, ...]:

@@ -110,3 +110,20 @@ def test_an_inflow_beside_an_open_edge_is_warned_of(gisplan, tmp_path, closed, w
     options = "--inflow=q.csv", f"--closed={closed}", "--hours=.2", "--out=out", "--json"
     said = gisplan("water", write(tmp_path / "dem.tif"), *options).out
     assert ("--closed east" in said, "starts after the opening" in said) == (warned, True)
+
+
+def test_nodata_on_a_closed_edge_is_still_an_outlet_and_says_so(gisplan, tmp_path):
+    heights_m = SLOPE_M.copy()
+    heights_m[10, 0] = np.nan
+    dem = write(tmp_path / "dem.tif", heights_m)
+    summary = json.loads(gisplan("water", dem, *RAIN, "--closed=all", "--json").out)
+    assert summary["water_m3"]["outflow"] > 0.9 * summary["water_m3"]["rain"]
+    assert sum("closed, except" in note for note in summary["assumptions"]) == 1
+
+
+def test_a_level_below_the_shore_does_not_rise_in_a_lower_hole_instead(gisplan, tmp_path):
+    heights_m = np.tile(np.repeat([np.nan, 1, 0], [5, 5, 10]), (20, 1))
+    heights_m[10, 15] = np.nan
+    dem = write(tmp_path / "dem.tif", heights_m)
+    said = gisplan("water", dem, "--level=0.5", "--out=out", "--json").out
+    assert (json.loads(said)["water_m3"]["inflow"], "floods nothing" in said) == (0, True)

@@ -35,6 +35,11 @@ def test_an_inflow_written_in_any_ordinary_way_is_the_same(tmp_path, text):
     np.testing.assert_allclose(point.flow_m3_s.values, [0, 2.5], atol=1e-4)
 
 
+def test_a_radius_is_in_the_units_of_its_header(tmp_path):
+    (point,) = inflows(write_text(tmp_path, f"x,y,flow,radius_ft\n{X},{Y},1,100\n"))
+    assert point.radius_m == pytest.approx(30.48)
+
+
 def test_each_point_of_a_vector_file_is_a_steady_inflow(tmp_path):
     columns = {"name": ["Breach", "Main"], "flow": [5, 1], "radius_m": [10, None]}
     GeoDataFrame(columns, geometry=points_from_xy([X, X + 9], [Y, Y]), crs=CRS).to_file(
@@ -54,6 +59,8 @@ def test_each_point_of_a_vector_file_is_a_steady_inflow(tmp_path):
         (f"x,y,flow (mm)\n{X},{Y},2\n", "wrong units"),
         (f"x,y,minutes,flow\n{X},{Y},10,1\n{X},{Y},5,1\n", "line 3: the times are out of order"),
         (f"x,y,flow\n{X},{Y},1\n{X},{Y},2\n", "no times"),
+        (f"x,y,flow,duration_s\n{X},{Y},1,1000\n", "never start or stop"),
+        (f"x,y,flow,radius (acres)\n{X},{Y},1,1\n", "not a length"),
         ("minutes,flow\n0,1\n", "where the water enters"),
     ],
 )

@@ -31,6 +31,15 @@ def test_a_table_laid_out_in_any_ordinary_way_gives_the_same_curve(tmp_path, tex
     assert read_idf(write_text(tmp_path, text)) == CURVE
 
 
+def test_litres_a_second_on_a_hectare_are_an_intensity(tmp_path):
+    text = "return_period,duration,intensity (l/(s·ha))\n2,15,100\n2,60,50\n"
+    assert read_idf(write_text(tmp_path, text)) == ((2, 15, 9), (2, 60, 18))
+
+
+def test_a_blank_cell_is_left_out(tmp_path):
+    assert read_idf(write_text(tmp_path, "duration,2y,10y\n30min,,30\n2h,40,60\n")) == CURVE[1:]
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
