@@ -141,7 +141,7 @@ def _main_water(terrain: Terrain, top_m: float) -> BoolArray:
             "In a bare DEM, mark the water as nodata; for a small river, use --inflow."
         )
     labels, unknown = np.arange(1, count + 1), np.isnan(terrain.raw_m)
-    cells = np.bincount(bodies.ravel())[1:]
+    cells = np.bincount(np.ravel(bodies))[1:]
     # Bathymetry counts as sea level, and nodata as the lowest ground beside it.
     known_m = np.where(unknown, np.float32(np.inf), terrain.raw_m)
     shore_m = ndimage.minimum(ndimage.minimum_filter(known_m, 3), bodies, labels)
