@@ -122,7 +122,7 @@ def _beyond(unknown: BoolArray, closed: Collection[str]) -> BoolArray:
     if not closed:
         return np.zeros(unknown.shape, bool)
     rows, columns = np.indices(unknown.shape, np.int32)
-    away = {"north": rows, "east": columns[:, ::-1], "south": rows[::-1], "west": columns}
+    away = {"north": rows, "east": np.flip(columns), "south": np.flip(rows), "west": columns}
     nearest = np.minimum.reduce(list(away.values()))
     behind = np.any([away[edge] == nearest for edge in closed], axis=0)
     return np.asarray(behind & _bodies_at(unknown, nearest == 0))
@@ -141,7 +141,7 @@ def _main_water(terrain: Terrain, top_m: float) -> BoolArray:
             "In a bare DEM, mark the water as nodata; for a small river, use --inflow."
         )
     labels, unknown = np.arange(1, count + 1), np.isnan(terrain.raw_m)
-    cells = np.bincount(np.ravel(bodies))[1:]
+    cells = np.bincount(bodies.ravel())[1:]
     # Bathymetry counts as sea level, and nodata as the lowest ground beside it.
     known_m = np.where(unknown, np.float32(np.inf), terrain.raw_m)
     shore_m = ndimage.minimum(ndimage.minimum_filter(known_m, 3), bodies, labels)
