@@ -121,7 +121,7 @@ def _beyond(unknown: BoolArray, closed: Collection[str]) -> BoolArray:
     """Where a DEM stops short of the grid, the cells between it and a closed edge."""
     if not closed:
         return np.zeros(unknown.shape, bool)
-    rows, columns = np.indices(unknown.shape, np.int32)
+    rows, columns = np.meshgrid(*map(np.arange, unknown.shape), indexing="ij")
     away = {"north": rows, "east": np.flip(columns), "south": np.flip(rows), "west": columns}
     nearest = np.minimum.reduce(list(away.values()))
     behind = np.any([away[edge] == nearest for edge in closed], axis=0)
