@@ -30,9 +30,8 @@ def discard(board: Board, state: State, seat: int, deck: BoolArray) -> State:
         discard_round=state.round,
     )
     if len(cards):
-        state = state.noting(
-            "discard", player=seat + 1, count=len(cards), harmful=harmful, stamina=stamina
-        )
+        left = {"stamina": stamina, "counters": counters}
+        state = state.noting("discard", player=seat + 1, count=len(cards), harmful=harmful, **left)
     if service.stamina and not stamina:
         state = state.noting("exhausted", player=seat + 1)
     return state

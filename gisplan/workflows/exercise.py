@@ -1,6 +1,7 @@
 """A flood exercise made ready: the district, the rules, the solved water and the dice."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from threading import Event
+
+from rasterio.errors import NotGeoreferencedWarning
 
 from gisplan.district.fabric import known_fabrics
 from gisplan.district.labels import find_hex, find_quarter
@@ -117,7 +120,9 @@ def storm_hazards(setting: Setting, storms: Sequence[Storm]) -> list[Hazard]:
         with listening(stop_if_abandoned):
             return storm_hazard(setting, storm)
 
-    with ThreadPoolExecutor(MOST_THREADS if (os.cpu_count() or 1) > 1 else 1) as pool:
+    # Rasterio hides this warning about its own scratch rasters in a way that threads undo.
+    quiet = warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)
+    with quiet, ThreadPoolExecutor(MOST_THREADS if (os.cpu_count() or 1) > 1 else 1) as pool:
         try:
             return list(pool.map(solve, storms))
         finally:

@@ -41,6 +41,7 @@ def test_without_the_rule_there_are_no_counters_and_no_cards():
 def test_harmful_cards_cost_stamina_and_counters_and_the_reaction_fires_once():
     table = table_of(FIRST, harmful=[[1, 0, 1, 1, 0, 1]]).service(0, counters=5).finish_round()
     assert condition(table) == (2, 17, 1, 5)
+    assert table.state.events[-1].values["counters"] == 2
     assert condition(table.give("stop", "stop")) == (2, 17, 1, 5)
     assert condition(table.finish_round()) == (1, 16, 2, 7)
 
