@@ -15,6 +15,7 @@ from gisplan.district.backdrop import make_backdrop
 from gisplan.district.buildings import level_notes, must_leave_shares, survey_buildings
 from gisplan.district.conditioning import MARGIN_M, make_terrain
 from gisplan.district.corrections import Corrected, apply_corrections, refuse_unmatched
+from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.ground import ground_of_hexes
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.labels import label_texts
@@ -25,7 +26,6 @@ from gisplan.district.networks import find_exits
 from gisplan.district.quarters import fill_quarters, quarters_from_polygons
 from gisplan.district.resolve import active_hexes
 from gisplan.district.sites import complete_sites, known_sites, site_notes
-from gisplan.district.store import with_fingerprint
 from gisplan.district.streets import cut_streets
 from gisplan.district.terrain import Terrain
 from gisplan.errors import InputError

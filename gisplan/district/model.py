@@ -53,5 +53,5 @@ class District:
     assumptions: tuple[Message, ...]
     credits: tuple[str, ...]
     fictional: bool
-    fingerprint: str  # a digest of the content, for cache keys
+    fingerprint: str  # a digest of the content, for cache keys and saved games
     corrections: tuple[Mapping[str, Any], ...] = ()  # as JSON, to apply again at a rebuild

@@ -3,23 +3,21 @@
 import json
 import sqlite3
 from contextlib import closing
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyogrio
 import rasterio
-import shapely
 from affine import Affine
 from geopandas import GeoDataFrame
 
+from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.terrain import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message
-from gisplan.storage.cache import content_key
 from gisplan.storage.formats import check_format
 
 FORMAT = 1
@@ -104,18 +102,6 @@ def read_facts(path: Path) -> dict[str, Any]:
         )
     check_format(path, "district", facts.get("format"), FORMAT)
     return facts
-
-
-def with_fingerprint(district: District) -> District:
-    """Digest the content, so that a district edited in a GIS never meets a stale cached storm."""
-    terrain = district.terrain
-    parts: list[object] = [FORMAT, list(terrain.transform), terrain.crs, terrain.fine, district.idf]
-    parts += [getattr(terrain, name) for name in RASTERS]
-    for table in (district.hexes, district.links, district.streets, district.sites):
-        values = pd.DataFrame(table.drop(columns="geometry"))
-        parts.append(pd.util.hash_pandas_object(values, index=False).to_numpy())
-        parts.append(shapely.get_coordinates(table.geometry.to_numpy()))
-    return replace(district, fingerprint=content_key(*parts))
 
 
 def _facts(path: Path) -> dict[str, Any]:

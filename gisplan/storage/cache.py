@@ -23,6 +23,8 @@ def cache_dir() -> Path:
 def content_key(*parts: object) -> str:
     """A digest of arrays, bytes and values with a stable `repr`. Include an algorithm version.
 
+    Saved games store such digests, so the way that it is worked out must never change.
+
     >>> content_key(1, np.arange(3)) == content_key(1, np.arange(3)) != content_key(1, np.zeros(3))
     True
     """

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.district.open_water import AROUND
 from gisplan.water.storm import Series
 
 EDGES: dict[str, Any] = {
@@ -54,6 +55,14 @@ def outer_ring(shape: tuple[int, ...], closed: Collection[str] = ()) -> BoolArra
         if edge not in closed:
             ring[cells] = True
     return ring
+
+
+def bodies_at(cells: BoolArray, seeds: BoolArray, corners: bool = True) -> BoolArray:
+    """The connected groups of `cells` that hold a seed."""
+    if not (cells & seeds).any():
+        return np.zeros(cells.shape, bool)
+    bodies, _ = ndimage.label(cells, AROUND if corners else None)
+    return np.isin(bodies, np.unique(bodies[cells & seeds]))
 
 
 def outfall_bed(bed_m: FloatArray, land: BoolArray, sunk: BoolArray) -> FloatArray:

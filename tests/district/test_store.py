@@ -1,12 +1,13 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 from geopandas.testing import assert_geodataframe_equal
 
+from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.store import LAYERS, load_district, save_district
 from gisplan.errors import InputError
 from tests.towns import make_town
@@ -50,6 +51,12 @@ def test_the_file_is_geopackage_1_3_with_text_indexes_and_labels(saved):
         assert package.execute("PRAGMA user_version").fetchone() == (10300,)
         kinds = package.execute("SELECT DISTINCT typeof(h3), typeof(label) FROM hexes").fetchall()
     assert kinds == [("text", "text")]
+
+
+def test_the_fingerprint_does_not_depend_on_the_types_that_a_library_chooses(town):
+    streets = town.streets.astype({"name": object, "u": "int32", "walk": "boolean"})
+    retyped = replace(town, streets=streets[sorted(streets)])
+    assert with_fingerprint(retyped).fingerprint == town.fingerprint
 
 
 def test_an_edit_in_a_gis_changes_the_fingerprint(town, saved, tmp_path):
