@@ -81,7 +81,7 @@ def choose_works(
     report("Choosing works")
     shelters = study.network(works_of([each for each in options if each.kind == "shelter"]))
     provided_for = shelters.places / max(1 - rules.friends_share, 1e-3)
-    return options, choose(classes, options, provided_for, budget)
+    return options, choose(classes, options, provided_for, budget, rules.caution_share)
 
 
 def verify(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Verdict:

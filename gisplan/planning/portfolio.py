@@ -63,19 +63,31 @@ def average_classes(
 
 
 def choose(
-    classes: list[Average], options: tuple[Option, ...], places: FloatArray, budget: float
+    classes: list[Average],
+    options: tuple[Option, ...],
+    places: FloatArray,
+    budget: float,
+    caution_share: float,
 ) -> list[Option]:
     """The best works within the budget, those that do most for their cost first.
 
-    `places` is how many of those who must leave each shelter provides for, old and new.
+    `places` is how many of those who must leave each shelter provides for, old and new. No shelter
+    is built that floods in `caution_share` of the storms, since no plan would use it.
     """
     cost = np.array([option.cost for option in options])
-    affordable = cost <= budget
-    if not affordable.any():
+    allowed = cost <= budget
+    new = _shelters_among(options)
+    floods = 1 - np.sum([each.share * each.dry for each in classes], axis=0)
+    allowed[new] &= floods[len(places) - len(new) :] < caution_share - 1e-9
+    if not allowed.any():
         return []
     model = _Model(classes, options, places)
-    chosen = model.best(cost / budget, affordable)
+    chosen = model.best(cost / budget, allowed)
     return [options[n] for n in _best_value_first(model, np.flatnonzero(chosen).tolist(), cost)]
+
+
+def _shelters_among(options: tuple[Option, ...]) -> IntArray:
+    return np.flatnonzero([option.kind == "shelter" for option in options])
 
 
 def _best_value_first(model: "_Model", chosen: list[int], cost: FloatArray) -> list[int]:
@@ -104,8 +116,7 @@ class _Model:
     def __init__(
         self, classes: list[Average], options: tuple[Option, ...], places: FloatArray
     ) -> None:
-        new = np.array([n for n, option in enumerate(options) if option.kind == "shelter"], int)
-        parts = [_one_class(average, new, places) for average in classes]
+        parts = [_one_class(average, _shelters_among(options), places) for average in classes]
         blocks = [
             [part.on_options, *(part.own if other is part else None for other in parts)]
             for part in parts

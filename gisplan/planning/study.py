@@ -40,6 +40,7 @@ class Study:
     family: Family
     storms: tuple[Storm, ...]
     maps: tuple[Flood, ...] = ()
+    solver_notes: tuple[Message, ...] = ()
     _networks: dict[Works, Network] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -66,7 +67,7 @@ class Study:
         """A digest of the rain, rivers, sea and maps that the trials are drawn from."""
         parts: list[object] = [self.family]
         for storm in self.storms:
-            parts += [storm.turn_min, storm.rain_mm]
+            parts += [storm.turn_min, storm.rain_mm, storm.rain_ends_min]
             parts += [(inflow.x, inflow.y, inflow.radius_m) for inflow in storm.inflows]
             for series in (*(inflow.flow_m3_s for inflow in storm.inflows), storm.level_m):
                 parts += [series.minutes, series.values] if series else [None]
@@ -126,7 +127,7 @@ class Study:
         # A given map's depths owe nothing to our terrain.
         land = network.district.assumptions
         land = tuple(note for note in land if not (self.maps and note.key.startswith("terrain.")))
-        return [*land, *network.board.assumptions, *storms]
+        return [*land, *network.board.assumptions, *storms, *self.solver_notes]
 
 
 def run_trial(study: Study, trial: Trial) -> Outcome:

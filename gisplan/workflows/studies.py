@@ -6,6 +6,7 @@ from typing import Any
 
 from gisplan.errors import InputError
 from gisplan.evacuation.opening import clock, parse_opening
+from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
 from gisplan.planning.trials import Family
 from gisplan.rules.ruleset import Rules
@@ -42,7 +43,11 @@ def open_study(district_name: str | Path, scenario: Scenario) -> Study:
         family = Family((ensemble.shortest_return_y, ensemble.longest_return_y))
     elif years := storms[0].return_period_y:
         family = Family((years, years))
-    study = Study(district, rules, opening, works, family, tuple(storms), tuple(maps))
+    notes: tuple[Message, ...] = () if maps else (message("water.method"),)
+    if requests[0].inflow or requests[0].level:
+        # Only a solve tells whether a level reaches the land, or a flood its peak.
+        notes = obtain_flood(district, requests[0], rules, works, keep_rasters=False).assumptions
+    study = Study(district, rules, opening, works, family, tuple(storms), tuple(maps), notes)
     if not len(study.network().shelters):
         raise InputError(
             f"{district.name} has no shelter with places and a street beside it. "

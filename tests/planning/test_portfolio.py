@@ -19,7 +19,8 @@ def chosen(options, budget, places, need, mobile, **tables):
     storm = Prospects(need, need, np.array(mobile, float), dry, **empty | tables)
     classes = average_classes([storm], 1, len(options), len(need))
     return [
-        options.index(each) for each in choose(classes, options, np.array(places, float), budget)
+        options.index(each)
+        for each in choose(classes, options, np.array(places, float), budget, 0.1)
     ]
 
 
@@ -73,4 +74,14 @@ def test_a_shelter_is_bought_for_the_one_storm_in_twelve_that_overfills_the_othe
 
     options = options_of("shelter", 5)
     classes = average_classes([*[storm(100.0)] * 11, storm(3000.0)], 12, 1, 1)
-    assert choose(classes, options, np.array([1000.0, 2000.0]), 5) == list(options)
+    assert choose(classes, options, np.array([1000.0, 2000.0]), 5, 0.1) == list(options)
+
+
+@pytest.mark.parametrize(("floods", "built"), [(1, True), (2, False)])
+def test_no_shelter_is_built_that_floods_too_often_for_a_plan_to_use(floods, built):
+    def storm(dry):
+        need, reach = np.array([500.0]), table((1, 0, 500 * dry))
+        return Prospects(need, need, need, np.array([True, dry]), reach, table(), table(), table())
+
+    classes = average_classes([storm(n >= floods) for n in range(20)], 20, 1, 1)
+    assert bool(choose(classes, options_of("shelter", 5), np.array([0, 900.0]), 5, 0.1)) == built

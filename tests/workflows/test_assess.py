@@ -40,6 +40,10 @@ def test_page_one_names_the_weak_underpass_and_the_shelter_gap(assessed):
     assert hollow["label"] in [gap["label"] for gap in summary["shelter_gaps"]]
 
 
+def test_no_note_on_the_games_hexes_is_among_the_assumptions(assessed):
+    assert not any("threatened" in line for line in assessed.summary["assumptions"])
+
+
 def test_the_layers_agree_with_the_summary(assessed):
     hexes, streets = assessed.layer("hexes"), assessed.layer("streets")
     for name in ("flooded", "cut_off"):
@@ -80,11 +84,13 @@ def test_no_deadline_rests_on_a_siren_or_a_station_that_nobody_supplied(tmp_path
 
 def test_a_flood_that_needs_no_rain_has_no_rain_threshold(planted, tmp_path):
     lon, lat = lon_lat(*HOLLOW)
-    (tmp_path / "main.csv").write_text(f"lon,lat,flow_m3_s\n{lon},{lat},10\n", encoding="utf-8")
+    rising = f"lon,lat,minutes,flow_m3_s\n{lon},{lat},0,10\n{lon},{lat},240,40\n"
+    (tmp_path / "main.csv").write_text(rising, encoding="utf-8")
     storm = StormRequest("20mm/1h", inflow=tmp_path / "main.csv")
     burst = replace(planted[1], storm=storm)
     result = assess(planted[0], burst, storms=1, workers=1, out=tmp_path / "out")
     assert result.summary["activation"]["threshold_mm"] == 0
+    assert any("still growing" in line for line in result.summary["assumptions"])
     assert "with no rain at all" in result.summary["actions"]["activate"]
     assert result.layer("hexes")["order_from_mm_h"][hex_at(planted_town(), *HOLLOW)] == 0
 

@@ -12,10 +12,15 @@ from gisplan.planning.study import Study
 
 # Notes on the game's hexes and units, and on a single design storm, would mislead here.
 NOT_ABOUT_PLANNING = (
-    "district.no_route", "district.police", "district.depot", "district.station", "storm.cell",
-    "game.assumed.unrouted", "game.assumed.advice", "game.assumed.exercise", "game.assumed.sirens",
+    "district.no_route", "district.police", "district.depot", "district.station",
+    "storm.cell", "game.",
 )  # fmt: skip
-WATER_TOO_LOW = ("terrain.catchment", "storm.level_global_dem", "storm.still_raining")
+ABOUT_PRESENCE = ("presence", "no_jobs", "no_schools", "gathering")
+# These say that the water may be too low, or its times made up.
+FOR_PAGE_ONE = (
+    "terrain.catchment", "storm.level_global_dem", "storm.still_raining",
+    "water.level_too_low", "water.level_rises", "water.still_rising",
+)  # fmt: skip
 GUESSED_PEOPLE = ("district.people_from_buildings", "district.people_from_streets")
 
 
@@ -78,8 +83,8 @@ def warnings(study: Study, people_unknown: float = 0) -> list[Message]:
     shelters = {"count": len(unused), "names": listed(unused.head(3))}
     values = people | shelters | {"hours": network.rules.upstairs_max_hours}
     own = [message(f"assess.warning.{name}", **values) for name in due if due[name]]
-    too_low = {note.key: note for note in study.input_notes() if note.key in WATER_TOO_LOW}
-    return [*own, *too_low.values()]
+    lent = {note.key: note for note in study.input_notes() if note.key in FOR_PAGE_ONE}
+    return [*own, *lent.values()]
 
 
 def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
@@ -100,6 +105,11 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
         notes.append(message("assess.assumed.terrain", **error))
     if study.works:
         notes.append(message("assess.assumed.works", count=len(study.works)))
-    inputs = [note for note in study.input_notes() if not note.key.startswith(NOT_ABOUT_PLANNING)]
+    inputs = [
+        note
+        for note in study.input_notes()
+        if not note.key.startswith(NOT_ABOUT_PLANNING)
+        or note.key.removeprefix("game.assumed.") in ABOUT_PRESENCE
+    ]
     everything = [*warnings(study), *more, *notes, *inputs]
     return list(dict.fromkeys(map(words, everything)))

@@ -13,6 +13,7 @@ const STILL_PX = 520;
 
 const view = await openMap();
 const { names, measures } = data;
+view.layer("grid").on = false;
 const streets = new Shapes(data.streets);
 const drawStreets = (pen) => pen.lines(streets, () => 0, [{ colour: palette.base.railway, width: 0.6 }]);
 

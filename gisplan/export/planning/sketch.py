@@ -50,7 +50,9 @@ class Sketcher:
         tables, sent = self._tables, rows[rows["shelter_confirmed"]]
         inside = (tables.hexes["quarter"] == quarter).to_numpy()
         routes = self._flat(sent.geometry)
-        left, top, right, bottom = shapely.total_bounds([*self._hexes[inside], *routes])
+        shelters = tables.shelters[tables.shelters["number"].isin(sent["shelter_number"])]
+        doors = self._flat(shelters.geometry)
+        left, top, right, bottom = shapely.total_bounds([*self._hexes[inside], *routes, *doors])
         size = max(right - left, bottom - top)
         frame = shapely.box(left, top, right, bottom).buffer(
             size * MARGIN_SHARE, join_style="mitre"
@@ -58,7 +60,6 @@ class Sketcher:
         left, top, right, bottom = frame.bounds
         seen = np.sort(self._tree.query(frame))
         main, cleared = self._main[seen], self._cleared_in[seen] == quarter
-        shelters = tables.shelters[tables.shelters["number"].isin(sent["shelter_number"])]
         named = tables.hexes["label"].isin(rows["label"]).to_numpy()
         meetings = sent.drop_duplicates(["meeting_lon", "meeting_lat"])
         points = shapely.points(meetings[["meeting_lon", "meeting_lat"]].to_numpy(float))
@@ -74,7 +75,7 @@ class Sketcher:
             unit=round(size / WIDTH, 2),
             paths={name: _path(shapes, size / WIDTH) for name, shapes in lines.items()},
             hexes=_marks(self._hexes[named], tables.hexes["label"][named]),
-            shelters=_marks(self._flat(shelters.geometry), shelters["number"].astype(str)),
+            shelters=_marks(doors, shelters["number"].astype(str)),
             meetings=_marks(self._flat(points), meetings["meeting_point"]),
         )
 
