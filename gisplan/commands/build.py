@@ -55,7 +55,7 @@ def build(
     options: dict[str, Any] = locals() | {"dem": dem or ()}
     del options["lang"], options["as_json"]
 
-    from gisplan.commands.info import print_district
+    from gisplan.commands.printing.district import print_district
     from gisplan.commands.terminal import print_json, print_written, showing_progress
     from gisplan.language.catalogue import catalogue
     from gisplan.workflows.build import build_district
@@ -66,5 +66,5 @@ def build(
     if as_json:
         print_json(built.summary)
         return
-    print_district(built.summary, lang)
+    print_district(built.summary, catalogue(lang))
     print_written(catalogue(lang), [built.path, built.map_path])

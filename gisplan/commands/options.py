@@ -24,3 +24,7 @@ PlayerName = Annotated[
     Option(metavar="none|blanket|reactive|forecast|oracle", help="Who plays. Default: forecast."),
 ]
 NoMaps = Annotated[bool, Option("--no-maps", help="Leave out the map of each turn.")]
+Episodes = Annotated[
+    int | None, Option(min=1, max=100, metavar="N", help="Length of a season. Default: 8.")
+]
+Resume = Annotated[Path | None, Option(metavar="FILE", help="Go on from a game.json.")]

@@ -2,12 +2,11 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gisplan.commands.options import Json, Lang, Out
+from gisplan.commands.options import Episodes, Json, Lang, Out, Resume
 from gisplan.commands.scenario import with_scenario
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
 from gisplan.errors import InputError
@@ -22,12 +21,10 @@ District = Annotated[
 ]
 InTerminal = Annotated[bool, Option("--terminal", help="Type orders here, or pipe them in.")]
 AsSeason = Annotated[bool, Option("--season", help="Several storms, with works between them.")]
-Episodes = Annotated[int | None, Option(min=1, max=100, metavar="N", help="Length of a season.")]
 TimerSeconds = Annotated[
     int | None,
     Option(min=0, max=86_400, metavar="S", help="Seconds a turn: 120 is relaxed, 45 a drill."),
 ]
-Resume = Annotated[Path | None, Option(metavar="FILE", help="Go on from a game.json.")]
 
 
 @with_scenario
@@ -67,7 +64,7 @@ def play(
             session = _in_terminal(request, lang)
         else:
             session = _in_browser(request, lang, host, port, not no_browser)
-        _print_ending(session, lang)
+        _print_ending(session)
     if as_json:
         print_json(session.summary())
 
@@ -87,13 +84,13 @@ def _open(request: "PlayRequest", lang: str) -> "Session":
 
 
 def _in_terminal(request: "PlayRequest", lang: str) -> "Session":
-    from gisplan.commands.terminal import console
+    from gisplan.export.console import PlainConsole
     from gisplan.play.flood.terminal import TerminalGame
 
     session = _open(request, lang)
     if hasattr(sys.stdin, "reconfigure"):
         sys.stdin.reconfigure(encoding="utf-8", errors="replace")
-    TerminalGame(session, console()).play(sys.stdin)
+    TerminalGame(session, PlainConsole()).play(sys.stdin)
     return session
 
 
@@ -110,14 +107,13 @@ def _in_browser(
     return session
 
 
-def _print_ending(session: "Session", lang: str) -> None:
+def _print_ending(session: "Session") -> None:
     """The results if there are any to show, and how to go on if there is more to play."""
-    from gisplan.commands.outcome import print_outcome, print_season
+    from gisplan.commands.printing.flood import print_run, print_season
     from gisplan.workflows.results import Result
 
-    if not session.finished:
+    if session.finished:
+        printer = print_season if session.season else print_run
+        printer(Result(session.folder, session.summary()), session.words)
+    else:
         print_how_to_resume(session.words, "play", session.save_file)
-        return
-    (print_season if session.season else print_outcome)(
-        Result(session.folder, session.summary()), lang
-    )

@@ -3,15 +3,12 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from gisplan.commands.options import Json, Lang, Out, RulesName, Seed
+from gisplan.commands.options import Json, Lang, Out, Resume, RulesName, Seed
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
-
-if TYPE_CHECKING:
-    from gisplan.workflows.results import Result
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -32,8 +29,6 @@ Seats = Annotated[
     ),
 ]
 Sites = Annotated[Path | None, Option(metavar="FILE", help="Points with reactors and airfields.")]
-Resume = Annotated[Path | None, Option(metavar="FILE", help="Go on from a game.json.")]
-COLUMNS = ("rank", "score", "saved", "healthy", "drivers_saved", "dead", "stranded")
 
 
 @app.callback()
@@ -70,15 +65,13 @@ def run(
       gisplan radiation run poa --players 4 --teams 2 --contamination
     """
     from gisplan.commands import terminal
+    from gisplan.commands.printing.radiation import print_match
     from gisplan.workflows.radiation import RadiationRequest, run_radiation
 
     request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
     with terminal.showing_progress():
         result = run_radiation(request, _names(seats), out, lang)
-    if as_json:
-        terminal.print_json(result.summary)
-    else:
-        print_result(result, lang)
+    terminal.print_result(print_match, result, lang, as_json)
 
 
 @app.command()
@@ -107,42 +100,26 @@ def play(
       gisplan radiation play --seats human,human,good --contamination
     """
     from gisplan.commands import terminal
+    from gisplan.commands.printing.radiation import print_match
     from gisplan.language.catalogue import catalogue
+    from gisplan.play.radiation.session import open_session
     from gisplan.play.radiation.table import make_table
     from gisplan.play.server.hosting import Venue
     from gisplan.workflows.radiation import RadiationRequest
-    from gisplan.workflows.radiation_sitting import open_sitting
 
     request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
     words, venue = catalogue(lang), Venue(host, port)
-    with terminal.showing_progress():
-        sitting = open_sitting(request, _names(seats), out, words)
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        print_save_file(words, sitting.save_file)
-        venue.serve(make_table(sitting), words, browser=not no_browser)
+    with venue.socket, redirect_stdout(sys.stderr if as_json else sys.stdout):
+        with terminal.showing_progress():
+            session = open_session(request, _names(seats), out, words)
+        print_save_file(words, session.save_file)
+        venue.serve(make_table(session), words, browser=not no_browser)
     if as_json:
-        terminal.print_json(sitting.summary)
-    elif sitting.result:
-        print_result(sitting.result, lang)
+        terminal.print_json(session.summary)
+    elif session.result:
+        print_match(session.result, words)
     else:
-        print_how_to_resume(words, "radiation play", sitting.save_file)
-
-
-def print_result(result: "Result", lang: str) -> None:
-    from gisplan.commands import terminal
-    from gisplan.language.catalogue import catalogue
-
-    summary, words = result.summary, catalogue(lang)
-    columns = (*COLUMNS, "counters") if summary["contamination"] else COLUMNS
-    who = "player_in_team" if summary["teams"] < len(summary["players"]) else "player"
-    rows = [
-        [words(f"radiation.{who}", **player), *(str(player[name]) for name in columns)]
-        for player in sorted(summary["players"], key=lambda player: player["rank"])
-    ]
-    heads = ["", *(words(f"radiation.column.{name}") for name in columns)]
-    terminal.console().print(summary["verdict"], style="bold")
-    terminal.print_table(words("radiation.index.ranking"), rows, heads)
-    terminal.print_ending(words, summary, result.folder)
+        print_how_to_resume(words, "radiation play", session.save_file)
 
 
 def _names(seats: str) -> list[str]:

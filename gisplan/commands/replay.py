@@ -21,17 +21,13 @@ def replay(
     Example:
       gisplan replay outputs/drill/game.json --lang fr
     """
-    from gisplan.commands.outcome import print_outcome, print_season
-    from gisplan.commands.radiation import print_result
-    from gisplan.commands.terminal import print_json, showing_progress
+    from gisplan.commands.printing.flood import print_run, print_season
+    from gisplan.commands.printing.radiation import print_match
+    from gisplan.commands.terminal import print_result, showing_progress
     from gisplan.workflows.replay import replay_game
     from gisplan.workflows.saves import game_of
 
     with showing_progress():
         result = replay_game(file, out, lang, not no_maps)
-    if as_json:
-        print_json(result.summary)
-    elif (game := game_of(result.folder)) == "radiation":
-        print_result(result, lang)
-    else:
-        (print_season if game == "season" else print_outcome)(result, lang)
+    printers = {"flood": print_run, "season": print_season, "radiation": print_match}
+    print_result(printers[game_of(result.folder)], result, lang, as_json)

@@ -1,4 +1,4 @@
-"""`gisplan rules`."""
+"""`gisplan rules`: a ruleset to start from."""
 
 from typing import Annotated
 

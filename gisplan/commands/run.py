@@ -33,12 +33,12 @@ def run(
       gisplan run mytown --storm 70mm/2h --start 03:00 --player oracle
       gisplan run mytown --rain storm.tif --rain-units mm --rain-step 10min
     """
-    from gisplan.commands.outcome import print_outcome
-    from gisplan.commands.terminal import showing_progress
+    from gisplan.commands.printing.flood import print_run
+    from gisplan.commands.terminal import print_result, showing_progress
     from gisplan.workflows.run import run_flood
 
     with showing_progress():
         result = run_flood(
             district, scenario, player=player, orders=orders, maps=not no_maps, out=out, lang=lang
         )
-    print_outcome(result, lang, as_json)
+    print_result(print_run, result, lang, as_json)

@@ -1,18 +1,21 @@
 """`gisplan season`: episodes in a row, with credibility and investments that carry over."""
 
-from typing import Annotated
-
-from typer import Option
-
-from gisplan.commands.options import DistrictName, Json, Lang, Out, PlayerName, RulesName, Seed
+from gisplan.commands.options import (
+    DistrictName,
+    Episodes,
+    Json,
+    Lang,
+    Out,
+    PlayerName,
+    RulesName,
+    Seed,
+)
 
 
 def season(
     district: DistrictName = "sample",
     player: PlayerName = None,
-    episodes: Annotated[
-        int | None, Option(min=1, max=100, metavar="N", help="How many. Default: 8.")
-    ] = None,
+    episodes: Episodes = None,
     rules: RulesName = None,
     seed: Seed = None,
     out: Out = None,
@@ -25,12 +28,12 @@ def season(
     Example:
       gisplan season --player reactive --episodes 6 --seed 3
     """
-    from gisplan.commands.outcome import print_season
-    from gisplan.commands.terminal import showing_progress
+    from gisplan.commands.printing.flood import print_season
+    from gisplan.commands.terminal import print_result, showing_progress
     from gisplan.workflows.season import run_season
 
     with showing_progress():
         result = run_season(
             district, player=player, episodes=episodes, rules=rules, seed=seed, out=out, lang=lang
         )
-    print_season(result, lang, as_json)
+    print_result(print_season, result, lang, as_json)

@@ -1,7 +1,7 @@
 """How commands show progress and results. Import it inside a command: it loads Rich."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from textwrap import TextWrapper
@@ -11,13 +11,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from gisplan.language.catalogue import Catalogue
+from gisplan.export.console import PlainConsole
+from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.progress import listening
+from gisplan.workflows.results import Result
 
-
-def console() -> Console:
-    """Standard output, where users' names are never read as markup."""
-    return Console(markup=False, highlight=False, emoji=False)
+Printer = Callable[[Result, Catalogue], None]
 
 
 @contextmanager
@@ -37,6 +36,22 @@ def showing_progress() -> Iterator[None]:
             yield
 
 
+def print_result(printer: Printer, result: Result, lang: str, as_json: bool) -> None:
+    """A finished job's summary, as JSON or else as `printer` tells it."""
+    if as_json:
+        print_json(result.summary)
+    else:
+        printer(result, catalogue(lang))
+
+
+def print_heading(text: str) -> None:
+    PlainConsole().print(text, style="bold")
+
+
+def print_line(text: str) -> None:
+    PlainConsole().print(text)
+
+
 def print_json(summary: Mapping[str, Any]) -> None:
     print(json.dumps(summary, indent=2, allow_nan=False))
 
@@ -48,21 +63,21 @@ def print_table(title: str, rows: Iterable[Sequence[str]], header: Sequence[str]
         table.add_row(*row)
     for column in table.columns[1:]:
         column.justify = "right"
-    console().print(f"\n{title}", style="bold")
-    console().print(table)
+    print_heading(f"\n{title}")
+    PlainConsole().print(table)
 
 
 def print_list(title: str, lines: Iterable[str]) -> None:
-    screen = console()
+    screen = PlainConsole()
     wrapper = TextWrapper(screen.width, "  - ", "    ", break_on_hyphens=False)
     if wrapped := list(map(wrapper.fill, lines)):
-        screen.print(f"\n{title}", style="bold")
+        print_heading(f"\n{title}")
         screen.print("\n".join(wrapped), soft_wrap=True)
 
 
 def print_written(words: Catalogue, paths: Iterable[Path]) -> None:
     """End a command with what it wrote, unwrapped so that a path can be copied."""
-    console().print(f"\n{words('terminal.wrote')}", style="bold")
+    print_heading(f"\n{words('terminal.wrote')}")
     for path in paths:
         print(f"  {path}")
 

@@ -46,7 +46,7 @@ def water(
       gisplan water dem.tif --inflow creek.csv --manning n.tif --closed south,west --hours 1
     """
     from gisplan.commands import terminal
-    from gisplan.language.catalogue import catalogue
+    from gisplan.commands.printing.water import print_water
     from gisplan.workflows.water import run_water
 
     with terminal.showing_progress():
@@ -54,18 +54,4 @@ def water(
             ground, storm, hours=hours, manning=manning, closed=closed, threads=threads,
             rules=rules, works=works, out=out, lang=lang,
         )  # fmt: skip
-    summary, words = result.summary, catalogue(lang)
-    if as_json:
-        terminal.print_json(summary)
-        return
-    figures = {key: value for key, value in summary.items() if isinstance(value, str | int | float)}
-    terminal.console().print(words("water.heading", **figures), style="bold")
-    terminal.console().print(words("water.extent", **figures))
-    if summary["water_m3"]:
-        rows = [
-            (words(f"water.balance.{term}"), words.number(volume_m3, "#,##0"))
-            for term, volume_m3 in summary["water_m3"].items()
-        ]
-        error = words.number(abs(summary["balance_error"]), "0.0000%")
-        terminal.print_table(words("water.balance.title"), [*rows, (words("water.error"), error)])
-    terminal.print_ending(words, summary, result.folder)
+    terminal.print_result(print_water, result, lang, as_json)

@@ -17,7 +17,7 @@ PREFACE = (
     "A gisplan ruleset. Save it, change what you need and give it with --rules FILE. "
     "Whatever you delete keeps the value that it has in the preset named below."
 )
-# The design's table of fabrics has neither this row nor this column.
+# The other figures of the fabrics are rules of the game, and need no reason.
 OUR_FABRICS = {"low_rise": "Our estimate for houses on small plots."}
 OUR_FABRIC_FIGURES = {"manning_n": "Our estimate; higher where walls or plants slow the flow."}
 
@@ -39,7 +39,7 @@ def format_rules(rules: Rules, preset: str) -> str:
 
 
 def defaults_table(rules: Rules) -> str:
-    """Markdown: a row for each figure that is ours rather than the game's design."""
+    """Markdown: a row for each figure that is assumed, as opposed to a rule of a game."""
     rows = ["| Key | Default | Meaning | Source or reason |", "|---|---|---|---|"]
     for name, fabric in rules.fabrics.items():
         for key, field, value in _figures(fabric):

@@ -1,5 +1,6 @@
 """Build a district, and write it with the map for checking it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,14 @@ from gisplan.progress import report, stage
 from gisplan.sources.corrections import Correction
 from gisplan.sources.rulesets import read_rules
 from gisplan.storage.atomic import atomic_file
-from gisplan.workflows.districts import SAMPLE, district_path, summarise
+from gisplan.workflows.districts import district_path
+from gisplan.workflows.info import summarise
 from gisplan.workflows.materials import BuildRequest, gather
+from gisplan.workflows.sample import SAMPLE
 
-# Windows allows none of these in a file's name.
-NOT_IN_NAMES = set('<>:"|?*')
+# Windows allows none of these in a file's name, and keeps these names for its devices.
+NOT_IN_NAMES = set('<>:"\\|?*')
+DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\..*)?", re.IGNORECASE)
 MAP_MARK = "<!-- gisplan district map -->"
 
 
@@ -70,6 +74,8 @@ def _target(name: str | Path) -> Path:
         raise InputError(
             f"{str(name)!r} cannot name a district. Use up to 80 letters, digits and hyphens."
         )
+    if DEVICE_NAME.fullmatch(text):
+        raise InputError(f"Windows cannot open a file called {text!r}. Choose another name.")
     path = district_path(name)
     _check_replaceable(path)
     return path

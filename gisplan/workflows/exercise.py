@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from threading import Event
@@ -16,12 +16,14 @@ from gisplan.district.fabric import known_fabrics
 from gisplan.district.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
+from gisplan.district.store import load_district
 from gisplan.errors import InputError
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.bulletin import candidate_storms
 from gisplan.evacuation.hazard import Hazard, make_hazard
 from gisplan.evacuation.layout import make_board
 from gisplan.evacuation.opening import Opening, parse_opening
+from gisplan.evacuation.season import Draw
 from gisplan.evacuation.world import World
 from gisplan.progress import listening
 from gisplan.rules.ruleset import Rules
@@ -137,3 +139,15 @@ def storm_library(exercise: Exercise) -> tuple[Hazard, ...]:
     hazards = storm_hazards(setting, [storm for storm in storms if storm is not truth])
     hazards.insert(storms.index(truth), exercise.world.hazard)
     return tuple(hazards)
+
+
+def resettle(setting: Setting, works: Works, opening: Opening) -> Setting:
+    """The same district and rules, with other works and another opening."""
+    district = resolve(load_district(setting.district_file), setting.rules, works)
+    return replace(setting, district=district, works=works, opening=opening)
+
+
+def drawn_exercise(setting: Setting, draw: Draw) -> Exercise:
+    storm = design_storm(setting.district, setting.rules, draw.return_period_y)
+    flood = solve_cached(setting.district, storm, setting.rules, setting.works)
+    return make_exercise(setting, flood, draw.seed)

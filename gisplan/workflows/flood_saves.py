@@ -19,6 +19,7 @@ from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.errors import InputError
 from gisplan.evacuation.opening import DAY_MIN, DAYS, Opening
+from gisplan.evacuation.season import Draw
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import Message
 from gisplan.rules.ruleset import Rules
@@ -29,6 +30,7 @@ from gisplan.storage.cache import content_key
 from gisplan.water.flood import Balance, Depths, Flood
 from gisplan.water.storm import Storm
 from gisplan.workflows.exercise import Exercise, Setting
+from gisplan.workflows.floods import FLOOD_ARRAYS
 from gisplan.workflows.saves import (
     FileName,
     Save,
@@ -40,7 +42,6 @@ from gisplan.workflows.saves import (
 )
 
 WATER_FILE = "water.npz"
-FLOOD_ARRAYS = ("runoff_mm", "street_ground_m", "depth_m", "peak_depth_m")
 DEPTH_ARRAYS = tuple(field.name for field in fields(Depths))
 
 
@@ -106,6 +107,11 @@ class FloodSave(Save):
     district: StoredDistrict
     water: StoredWater
     room: Room = Room()
+
+    @property
+    def draw(self) -> Draw:
+        """The luck that a season drew for this episode."""
+        return Draw(self.seed, self.water.return_period_y or 0, self.opening)
 
     @field_validator("opening")
     @classmethod

@@ -23,7 +23,7 @@ from gisplan.water.storm import Storm
 from gisplan.water.streets import off_the_ground
 
 SOLVER_VERSION = 6  # raise it with any change to what flood_district returns
-ARRAYS = ("runoff_mm", "street_ground_m", "depth_m", "peak_depth_m")
+FLOOD_ARRAYS = ("runoff_mm", "street_ground_m", "depth_m", "peak_depth_m")
 
 
 def solve_cached(
@@ -63,7 +63,7 @@ def _key(district: District, storm: Storm, rules: Rules, works: Works, setup: Se
 def _save(path: Path, flood: Flood) -> None:
     assert flood.balance is not None
     notes = [note.to_json() for note in flood.assumptions[len(flood.storm.assumptions) :]]
-    kept: dict[str, Any] = {k: v for k in ARRAYS if (v := getattr(flood, k)) is not None}
+    kept: dict[str, Any] = {k: v for k in FLOOD_ARRAYS if (v := getattr(flood, k)) is not None}
     np.savez(path, balance=astuple(flood.balance), notes=json.dumps(notes), **kept)
 
 

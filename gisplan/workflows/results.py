@@ -12,8 +12,10 @@ from typing import Any
 from geopandas import GeoDataFrame, list_layers, read_file
 
 from gisplan.errors import InputError
+from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.storage.atomic import check_replaceable
 
+SUMMARY_FILE = "summary.json"
 SUMMARY_FORMAT = 1
 
 
@@ -23,7 +25,7 @@ class Result:
 
     folder: Path
     summary: dict[str, Any]
-    geopackage: str = "results.gpkg"  # its name in the folder
+    geopackage: str = GEOPACKAGE  # its name in the folder
 
     def layer(self, name: str) -> GeoDataFrame:
         """One layer of the GeoPackage, such as `hexes` or `streets`."""
@@ -48,5 +50,5 @@ def write_summary(folder: Path, summary: Mapping[str, Any]) -> dict[str, Any]:
     """Write `summary.json` with its format number, and return what it holds."""
     content = {"format": SUMMARY_FORMAT, **summary}
     text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
-    (folder / "summary.json").write_text(text + "\n", encoding="utf-8")
+    (folder / SUMMARY_FILE).write_text(text + "\n", encoding="utf-8")
     return content

@@ -1,31 +1,19 @@
-"""A season: its episodes as run folders, its own page, and the save that ties them together."""
+"""A season: its episodes as run folders, and its own page."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field
-
 from gisplan.district.model import District
-from gisplan.district.resolve import resolve
-from gisplan.district.store import load_district
 from gisplan.errors import InputError
 from gisplan.evacuation.board import Board
-from gisplan.evacuation.episode import Episode, play
 from gisplan.evacuation.hazard import Hazard
 from gisplan.evacuation.opening import Opening, clock
 from gisplan.evacuation.players import check_player
 from gisplan.evacuation.season import (
     Chapter,
-    Draw,
-    Season,
-    buy,
-    conclude,
-    judge_alert,
-    open_season,
     play_season,
 )
 from gisplan.export.flood.season import write_season_page
@@ -39,32 +27,17 @@ from gisplan.tabletop.dice import DEFAULT_SEED
 from gisplan.water.design import design_storm
 from gisplan.workflows.exercise import (
     Exercise,
-    Setting,
-    make_exercise,
+    drawn_exercise,
     open_setting,
+    resettle,
     storm_hazards,
 )
 from gisplan.workflows.flood_saves import FloodSave, restore_exercise
-from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.results import Result, choose_folder, write_summary
 from gisplan.workflows.run import Seconds, score_summary, write_run
-from gisplan.workflows.saves import Save, read_save, save_path, write_save
+from gisplan.workflows.saves import read_save, save_path, write_save
 from gisplan.workflows.scenario import Scenario
-
-
-class SeasonSave(Save):
-    """The orders are in each episode's own save, in `episode_folder`."""
-
-    game: str = "season"
-    player: str
-    episodes: int = Field(ge=1, le=100)  # to play in all
-    works: Works = ()  # in place before the first episode
-    bought: tuple[Works, ...]  # after each finished episode
-
-
-def episode_folder(season_folder: Path, number: int) -> Path:
-    """Where an episode's run is kept. They are numbered from 1."""
-    return season_folder / "episodes" / f"{number:02}"
+from gisplan.workflows.season_saves import SeasonSave, episode_folder, restore_chapters
 
 
 def run_season(
@@ -113,47 +86,6 @@ def replay_season(path: Path, out: Path | None, lang: str) -> Result:
     chapters = restore_chapters(home, save)
     exercises = (restore_exercise(episode_folder(home, n + 1))[0] for n in range(len(chapters)))
     return _write_all(folder, save, district, chapters, exercises, words, {})
-
-
-def resettle(setting: Setting, works: Works, opening: Opening) -> Setting:
-    """The same district and rules, with other works and another opening."""
-    district = resolve(load_district(setting.district_file), setting.rules, works)
-    return replace(setting, district=district, works=works, opening=opening)
-
-
-def drawn_exercise(setting: Setting, draw: Draw) -> Exercise:
-    storm = design_storm(setting.district, setting.rules, draw.return_period_y)
-    flood = solve_cached(setting.district, storm, setting.rules, setting.works)
-    return make_exercise(setting, flood, draw.seed)
-
-
-def close_chapter(draw: Draw, episode: Episode, before: Season, bought: Works) -> Chapter:
-    after = conclude(before, episode)
-    for work in bought:
-        after = buy(after, work, episode.board.rules)
-    return Chapter(draw, episode, before, after, bought, judge_alert(episode)[1])
-
-
-def restore_chapters(folder: Path, save: SeasonSave) -> tuple[Chapter, ...]:
-    """The finished episodes of a saved season, by replaying each."""
-    season, chapters = open_season(save.rules, save.works), []
-    for number, bought in enumerate(save.bought, 1):
-        exercise, game = restore_exercise(episode_folder(folder, number))
-        draw = Draw(game.seed, game.water.return_period_y or 0, game.opening)
-        if (game.rules, game.works) != (save.rules, season.works):
-            raise InputError(
-                f"{episode_folder(folder, number)} is not an episode of {save_path(folder)}: "
-                "their rules or works differ. Restore the original files."
-            )
-        episode = play(exercise.world, log=game.log)
-        try:
-            chapters.append(close_chapter(draw, episode, season, bought))
-        except InputError as error:
-            raise InputError(
-                f"{save_path(folder)} is damaged: its works cost more than its budget. Restore it."
-            ) from error
-        season = chapters[-1].after
-    return tuple(chapters)
 
 
 def write_season(

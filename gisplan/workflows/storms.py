@@ -26,6 +26,7 @@ from gisplan.water.episode import whole_turns
 from gisplan.water.flood import Flood
 from gisplan.water.mapped import canvas_of, mapped_flood
 from gisplan.water.recorded import recorded_storm, with_rivers, with_turns
+from gisplan.water.simulate import AS_GIVEN, Setup
 from gisplan.water.storm import Storm
 from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import StormRequest
@@ -41,11 +42,12 @@ def obtain_flood(
     threads: int = 1,
     keep_rasters: bool = True,
     hours: float | None = None,
+    setup: Setup = AS_GIVEN,
 ) -> Flood:
     """The water of any storm options: solved, taken from the cache, or read from a map."""
     if request.depth is None:
         storm = resolve_storm(district, request, rules, hours)
-        return solve_cached(district, storm, rules, works, threads, keep_rasters)
+        return solve_cached(district, storm, rules, works, threads, keep_rasters, setup)
     request.check()
     if hours is not None:
         raise InputError("--hours cannot change the depths given with --depth. Leave it out.")
@@ -67,15 +69,19 @@ def resolve_storm(
             "--depth gives the water itself, and this job needs a storm to solve. "
             "Use --storm, --rain, --inflow or --level."
         )
-    if hours is not None and not 0 < hours < 1e6:
-        raise InputError(f"--hours is {hours:g}. Give a number of hours above zero.")
+    check_hours(hours)
     storm, rain = _rainfall(district, request, rules)
-    storm = add_water(storm, district, request, rules, rain)
+    storm = _with_inflows_and_level(storm, district, request, rules, rain)
     if hours is not None:
         return with_turns(storm, max(whole_turns(hours * 60, rules.clock, "--hours"), 1))
     if storm.rain_mm[-1].max() > storm.rain_mm.max() / 4:
         return _saying(storm, message("storm.still_raining"))
     return storm
+
+
+def check_hours(hours: float | None) -> None:
+    if hours is not None and not 0 < hours < 1e6:
+        raise InputError(f"--hours is {hours:g}. Give a time above zero, such as 4 or 0.5.")
 
 
 def resolve_dem_storm(
@@ -86,12 +92,12 @@ def resolve_dem_storm(
     return resolve_storm(area, request, rules, hours), blocks
 
 
-def add_water(
+def _with_inflows_and_level(
     storm: Storm,
     district: District | Area,
     request: StormRequest,
     rules: Rules,
-    rain: Rain | None = None,
+    rain: Rain | None,
 ) -> Storm:
     """Add the request's `--inflow` and `--level` to a storm, which `rain` may date."""
     if request.inflow is None and request.level is None:

@@ -23,6 +23,7 @@ from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
 from gisplan.rules.ruleset import Rules
+from gisplan.sources.crs import DEGREES, Bounds
 from gisplan.sources.dem import read_dem
 from gisplan.sources.rasters import SUFFIXES
 from gisplan.sources.roughness import read_roughness
@@ -35,10 +36,9 @@ from gisplan.water.depths import water_class
 from gisplan.water.flood import Flood
 from gisplan.water.simulate import Setup, flood_dem
 from gisplan.workflows.districts import district_path, open_district
-from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.results import Result, choose_folder, write_summary
 from gisplan.workflows.scenario import StormRequest
-from gisplan.workflows.storms import obtain_flood, resolve_dem_storm, resolve_storm
+from gisplan.workflows.storms import check_hours, obtain_flood, resolve_dem_storm
 
 MAX_STORED_DEPTHS = 1_000_000_000  # cells times turns: 4 GB
 
@@ -68,11 +68,10 @@ def run_water(
             "--depth takes the place of the solver, so it needs a district and cannot go with "
             "--manning, --closed or --works. Leave out one or the other."
         )
-    if district and request.depth:
-        flood = obtain_flood(district, request, ruleset, hours=hours)
-    elif district:
-        storm = resolve_storm(district, request, ruleset, hours)
-        flood = solve_cached(district, storm, ruleset, read_works(works), threads, setup=setup)
+    if district:
+        flood = obtain_flood(
+            district, request, ruleset, read_works(works), threads, hours=hours, setup=setup
+        )
     elif works:
         raise InputError(f"{ground} is a bare DEM, with no drains. Give --works with a district.")
     else:
@@ -80,22 +79,32 @@ def run_water(
         flood = flood_dem(terrain, storm, zones, threads, setup)
     flood = replace(flood, assumptions=(*notes, *flood.assumptions, *chosen))
     seconds["water"] = flood.solver_seconds
+    figures = _summarise(flood, terrain, setup, ruleset, words)
+    with result_folder(folder) as draft:
+        with stage(seconds, "write", "Writing the depths"):
+            _write_depths(draft, flood, terrain, district, setup, words)
+        summary = write_summary(draft, {**figures, "seconds": seconds})
+    return Result(folder, summary)
+
+
+def _write_depths(
+    folder: Path,
+    flood: Flood,
+    terrain: Terrain,
+    district: District | None,
+    setup: Setup,
+    words: Catalogue,
+) -> None:
+    """The rasters and their QGIS project, over the district's streets if there is one."""
     assert flood.depth_m is not None
     assert flood.peak_depth_m is not None
     until_min = (setup.until_s or np.inf) / 60
     timeline = Timeline(flood.storm.turn_min, flood.storm.turns, until_min=until_min)
-    figures = _summarise(flood, terrain, setup, ruleset, words)
-    with result_folder(folder) as draft:
-        with stage(seconds, "write", "Writing the depths"):
-            grids = flood.depth_m, flood.peak_depth_m
-            rasters = write_depth_rasters(
-                draft, *grids, terrain.transform, terrain.crs, timeline, words
-            )
-            layers = [*rasters, *(base_map(district) if district else ())]
-            said = [*figures["assumptions"], *(district.credits if district else ())]
-            write_gis(draft, figures["storm"], layers, words, timeline, said)
-        summary = write_summary(draft, {**figures, "seconds": seconds})
-    return Result(folder, summary)
+    grids = flood.depth_m, flood.peak_depth_m
+    rasters = write_depth_rasters(folder, *grids, terrain.transform, terrain.crs, timeline, words)
+    layers = [*rasters, *(base_map(district) if district else ())]
+    notes = [*map(words, flood.assumptions), *(district.credits if district else ())]
+    write_gis(folder, words(flood.storm.title), layers, words, timeline, notes)
 
 
 def _open_ground(
@@ -116,8 +125,7 @@ def _setup(
     terrain: Terrain, rules: Rules, hours: float | None, manning: str | None, closed: str | None
 ) -> tuple[Setup, list[Message]]:
     """The engineer's choices, and how to state them."""
-    if hours is not None and not 0 < hours < 1e6:
-        raise InputError(f"--hours is {hours:g}. Give a time above zero, such as 4 or 0.5.")
+    check_hours(hours)
     turns = hours * 60 / rules.clock.turn_min if hours else rules.clock.turns
     if terrain.bed_m.size * turns > MAX_STORED_DEPTHS:
         raise InputError(
@@ -162,11 +170,11 @@ def parse_edges(text: str) -> tuple[str, ...]:
     return tuple(edge for edge in EDGES if words & {"all", edge, edge[0]})
 
 
-def _bounds(terrain: Terrain) -> tuple[float, float, float, float] | None:
+def _bounds(terrain: Terrain) -> Bounds | None:
     if not terrain.crs or CRS.from_user_input(terrain.crs).is_engineering:
         return None
     own = array_bounds(*terrain.bed_m.shape, terrain.transform)
-    west, south, east, north = transform_bounds(terrain.crs, "EPSG:4326", *own)
+    west, south, east, north = transform_bounds(terrain.crs, DEGREES, *own)
     return west, south, east, north
 
 

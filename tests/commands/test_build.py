@@ -99,7 +99,7 @@ def test_cells_scattered_over_a_continent_are_refused(gisplan, files):
     assert "km from side" in gisplan("build", "t", *flags(files), "--population=far.csv").err
 
 
-@pytest.mark.parametrize("name", ["sample", "", "..", "a?b"])
+@pytest.mark.parametrize("name", ["sample", "", "..", "a?b", "CON", "out/nul.gpkg"])
 def test_a_name_that_cannot_be_opened_again_is_refused(gisplan, files, name):
     assert gisplan("build", name, *flags(files)).code == 2
 

@@ -12,7 +12,7 @@ from gisplan.sources.rulesets import read_rules
 from gisplan.sources.works import read_works
 from gisplan.workflows.flood_saves import restore_exercise
 from gisplan.workflows.saves import read_save
-from gisplan.workflows.season import SeasonSave, restore_chapters
+from gisplan.workflows.season_saves import SeasonSave, restore_chapters
 from tests.conftest import ROOT
 from tests.workflows.damage import damaged, replaced
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
+from gisplan.district.resolve import without_route
 from gisplan.district.terrain import Terrain
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.charts import Bar, bar_chart
@@ -23,7 +24,7 @@ def write_checking_map(path: Path, district: District, words: Catalogue) -> None
     """Fabric, links, structures, sites, people without a route, terrain, and what was assumed."""
     basemap = district_basemap(district)
     hexes = district.hexes
-    stranded = hexes[(hexes["population"] > 0) & ~hexes["active"]]
+    stranded = without_route(hexes)
     html = render_page(
         "export/checking/page.html",
         words,

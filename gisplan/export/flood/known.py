@@ -93,14 +93,6 @@ def event_lines(events: Iterable[Event], words: Catalogue) -> list[dict[str, Any
     ]
 
 
-def walkers_by_link(board: Board, parties: Iterable[tuple[int, IntArray]]) -> IntArray:
-    """How many people have each link on their route, from each party's size and links."""
-    walkers = np.zeros(len(board.links.ends), int)
-    for people, links in parties:
-        walkers[np.asarray(links, int)] += people
-    return walkers
-
-
 def figure_list(**values: float) -> list[dict[str, Any]]:
     """The large numbers beside the map, by their keys under `flood.figure`."""
     return [{"kind": kind, "value": value} for kind, value in values.items()]
@@ -129,8 +121,10 @@ def _picture(knowledge: Knowledge) -> dict[str, Any]:
 
 
 def _expected_routes(knowledge: Knowledge) -> dict[str, IntArray]:
-    parties = ((trip.people, trip.links) for trip in expected_trips(knowledge))
-    return {"walkers": walkers_by_link(knowledge.board, parties)}
+    walkers = np.zeros(len(knowledge.board.links.ends), int)
+    for trip in expected_trips(knowledge):
+        walkers[np.asarray(trip.links, int)] += trip.people
+    return {"walkers": walkers}
 
 
 def _unit(unit: Unit) -> dict[str, Any]:

@@ -66,6 +66,14 @@ def write_season_page(
     write_page(path, html)
 
 
+def hexes_of(district: District, work: Work) -> list[int]:
+    """The hex that a work stands in, or those of its quarter."""
+    if work.kind not in QUARTER_WORKS:
+        return [find_hex(district, work.place)]
+    inside = district.hexes["quarter"] == find_quarter(district, work.place)
+    return [int(row) for row in np.flatnonzero(inside)]
+
+
 def _headline(scores: Sequence[Score], words: Catalogue) -> str:
     threatened = sum(score.threatened for score in scores)
     key = "season_page.headline" if threatened else "season_page.headline_no_threat"
@@ -79,12 +87,10 @@ def _left_behind(episode: Episode) -> IntArray:
 
 
 def _work(district: District, work: Work, episode: int, words: Catalogue) -> dict[str, Any]:
-    hexes = district.hexes
+    hexes, rows = district.hexes, hexes_of(district, work)
     if work.kind in QUARTER_WORKS:
-        place = find_quarter(district, work.place)
-        rows = np.flatnonzero(hexes["quarter"] == place).tolist()
+        place = hexes["quarter"][rows[0]]
     else:
-        rows = [find_hex(district, work.place)]
         place = words("land.hex", label=hexes["label"][rows[0]])
     places = hexes[["lon", "lat"]].to_numpy()[rows]
     return {

@@ -8,10 +8,10 @@ from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, SLOWED, CardKind
-from gisplan.evacuation.state import Groups, State
+from gisplan.evacuation.state import State
 from gisplan.evacuation.ways import crushed, cut_by_cards
 from gisplan.evacuation.world import World
-from gisplan.export.flood.known import event_lines, figure_list, walkers_by_link
+from gisplan.export.flood.known import event_lines, figure_list
 from gisplan.language.catalogue import Catalogue
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Depths
@@ -49,7 +49,7 @@ def true_turn(
         "walking": _moving(board, state),
         "upstairs": people.upstairs,
         "victims": people.victims,
-        "walkers": walkers_by_link(board, _parties(state.groups)),
+        "walkers": true_walkers(board, state),
         "worst": _worst_quarters(board, trapped),
         "events": event_lines((event for event in state.events if event.secret), words),
         "figures": figure_list(
@@ -59,6 +59,13 @@ def true_turn(
             closed_km=round(closed_km, 1 if closed_km < 10 else None),
         ),
     }
+
+
+def true_walkers(board: Board, state: State) -> IntArray:
+    """For each link, the people whose route uses it. A blocked group has no route."""
+    groups, links = state.groups, len(board.links.ends)
+    group, position = np.nonzero(groups.links >= 0)
+    return np.bincount(groups.links[group, position], groups.people[group], links).astype(int)
 
 
 def _cut_off_people(world: World, state: State) -> tuple[IntArray, IntArray]:
@@ -71,11 +78,6 @@ def _cut_off_people(world: World, state: State) -> tuple[IntArray, IntArray]:
     leavers = people.waiting + people.walking - _moving(board, state)
     stayers = people.downstairs + people.upstairs
     return caught * (leavers + no_refuge * stayers), caught * ~no_refuge * stayers
-
-
-def _parties(groups: Groups) -> list[tuple[int, IntArray]]:
-    moving = np.flatnonzero(~groups.blocked).tolist()
-    return [(groups.people[group], groups.route(group)) for group in moving]
 
 
 def _moving(board: Board, state: State) -> IntArray:

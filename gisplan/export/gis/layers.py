@@ -13,6 +13,7 @@ from gisplan.arrays import IntArray
 from gisplan.export.gis.styles import Style
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message
+from gisplan.sources.crs import Bounds
 
 # A scenario has a weekday but no date, and QGIS needs one: days fall in the week of this Monday.
 NOMINAL_MONDAY = datetime(2001, 1, 1)
@@ -90,7 +91,7 @@ class Raster:
     file: str
     title: Message
     crs: str
-    bounds: tuple[float, float, float, float]
+    bounds: Bounds
     steps: Sequence[tuple[float, str]]  # (from this value, colour); lower values are not drawn
     band: int = 1
     turn: int | None = None  # if set, shown during that turn only

@@ -11,6 +11,7 @@ from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.qml import layer_style, render
 from gisplan.language.catalogue import Catalogue
 
+GEOPACKAGE = "results.gpkg"
 VERSION = "1.2"  # later versions make long-term releases of QGIS warn
 
 

@@ -12,15 +12,13 @@ import numpy as np
 from pyproj import CRS, Transformer
 
 from gisplan.export.gis.layers import Layer, Raster, Timeline
+from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.gis.qml import render
 from gisplan.language.catalogue import Catalogue
+from gisplan.sources.crs import DEGREES, Bounds
 
-PACKAGE = "results.gpkg"
 PROJECT = "project.qgz"
-LON_LAT = "EPSG:4326"
 MARGIN = 0.03
-
-Bounds = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -74,8 +72,8 @@ def _entry(number: int, layer: Layer | Raster, words: Catalogue) -> _Entry:
     if isinstance(layer, Raster):
         name, source, provider, crs = Path(layer.file).stem, layer.file, "gdal", layer.crs
     else:
-        name, source, provider = layer.name, f"{PACKAGE}|layername={layer.name}", "ogr"
-        crs = LON_LAT
+        name, source, provider = layer.name, f"{GEOPACKAGE}|layername={layer.name}", "ogr"
+        crs = DEGREES
     return _Entry(
         layer,
         # QGIS replaces an id of ten characters or fewer, and the legend then loses the layer.
@@ -97,7 +95,7 @@ def _view(layers: Sequence[Layer | Raster]) -> tuple[str, Bounds]:
     framed = [layer for layer in vectors if layer.name == "hexes"] or vectors
     boxes = np.array([layer.table.total_bounds for layer in framed])
     crs = rasters[0].crs if rasters else framed[0].table.estimate_utm_crs().to_string()
-    west, south, east, north = Transformer.from_crs(LON_LAT, crs, always_xy=True).transform_bounds(
+    west, south, east, north = Transformer.from_crs(DEGREES, crs, always_xy=True).transform_bounds(
         *boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)
     )
     margin = MARGIN * max(east - west, north - south)

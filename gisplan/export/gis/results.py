@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gisplan.export.gis.layers import Layer, Raster, Timeline
-from gisplan.export.gis.package import stored, write_package
-from gisplan.export.gis.project import PACKAGE, write_project
+from gisplan.export.gis.package import GEOPACKAGE, stored, write_package
+from gisplan.export.gis.project import write_project
 from gisplan.export.gis.tables import write_csv
 from gisplan.language.catalogue import Catalogue
 
@@ -24,7 +24,7 @@ def write_gis(
     """
     vectors = [layer for layer in layers if isinstance(layer, Layer)]
     if vectors:
-        write_package(folder / PACKAGE, vectors, words)
+        write_package(folder / GEOPACKAGE, vectors, words)
         (folder / "tables").mkdir(exist_ok=True)
     for layer in stored(vectors):
         write_csv(folder / "tables" / f"{layer.name}.csv", layer.table[layer.attributes])

@@ -19,6 +19,7 @@ from gisplan.evacuation.opening import DAYS
 from gisplan.evacuation.pieces import BLOCKING, NEVER, SLOWED, Status
 from gisplan.evacuation.score import saved_by_hex
 from gisplan.evacuation.state import State
+from gisplan.export.flood.truth import true_walkers
 from gisplan.export.gis.layers import NOMINAL_MONDAY, Timeline
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Depths, Flood
@@ -102,7 +103,9 @@ class RunTables:
             water_class=self._classes(depth_m),
             pumped_class=np.where(np.isnan(depth_m[: len(pumped)]), NEVER, pumped),
             known_class=self._stack(lambda state: state.picture.walk_class)[:, real],
-            walkers=np.array([_walkers(s, len(links)) for s in self.episode.states])[:, real],
+            walkers=np.array([true_walkers(self.episode.board, s) for s in self.episode.states])[
+                :, real
+            ],
         )
 
     def unit_turns(self) -> GeoDataFrame:
@@ -157,13 +160,6 @@ class RunTables:
     def _closure(self, depth_m: FloatArray) -> dict[str, Any]:
         cut_turn = first_turn(self._classes(depth_m) >= BLOCKING)
         return {"cut_turn": _or_null(cut_turn), "peak_depth_m": _peak(depth_m)}
-
-
-def _walkers(state: State, links: int) -> IntArray:
-    """For each link, the people whose route to a shelter uses it."""
-    groups = state.groups
-    group, position = np.nonzero(groups.links >= 0)
-    return np.bincount(groups.links[group, position], groups.people[group], links).astype(int)
 
 
 def _or_null(values: IntArray) -> Any:

@@ -12,12 +12,18 @@ from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.season import SeasonGame
 from gisplan.storage.atomic import result_folder
-from gisplan.workflows.exercise import Exercise, Setting, make_exercise, open_setting
+from gisplan.workflows.exercise import (
+    Exercise,
+    Setting,
+    drawn_exercise,
+    make_exercise,
+    open_setting,
+)
 from gisplan.workflows.flood_saves import Room, restore_exercise
 from gisplan.workflows.results import choose_folder
+from gisplan.workflows.sample import SAMPLE
 from gisplan.workflows.saves import SAVE_FILE, game_of, save_path
 from gisplan.workflows.scenario import Scenario
-from gisplan.workflows.season import drawn_exercise
 from gisplan.workflows.storms import obtain_flood
 
 
@@ -70,7 +76,7 @@ def another_game(game: Game, worst: bool = False) -> Game:
 
 
 def _new(request: PlayRequest, words: Catalogue) -> Game | SeasonGame:
-    district, scenario = request.district or "sample", request.scenario
+    district, scenario = request.district or SAMPLE, request.scenario
     folder = choose_folder(request.out, Path(district).stem, "season" if request.season else "play")
     setting = open_setting(district, scenario)
     seed = _secret_seed() if scenario.seed is None else scenario.seed

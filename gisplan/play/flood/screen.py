@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from rich.console import Console
 from rich.table import Table
 
 from gisplan.evacuation.knowledge import Knowledge
 from gisplan.evacuation.pieces import Job
+from gisplan.export.console import PlainConsole
 from gisplan.export.flood.known import event_lines
 from gisplan.export.flood.pages import write_known_map
 from gisplan.play.flood import describe, tables
@@ -21,7 +21,7 @@ COMMANDS = ("end", "finish", "undo", "preview", "status", "tables", "replay", "h
 
 
 class Screen:
-    def __init__(self, session: Session, console: Console) -> None:
+    def __init__(self, session: Session, console: PlainConsole) -> None:
         self.session, self.console, self.words = session, console, session.words
         self.seat = PlayerSeat(session)
         self._shown: object = None
@@ -118,7 +118,6 @@ class Screen:
             self.console.print("", table)
 
     def say(self, *lines: str, style: str | None = None) -> None:
-        """Unwrapped, so that paths can be copied, and with no control codes from anyone's names."""
+        """Unwrapped, so that paths can be copied."""
         for line in lines:
-            plain = "".join(mark for mark in line if mark >= " " and not "\x7f" <= mark <= "\x9f")
-            self.console.print(plain, style=style, soft_wrap=True)
+            self.console.print(line, style=style, soft_wrap=True)

@@ -3,23 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
-from gisplan.evacuation.season import Chapter, Draw, Season, draw_episode, open_season
+from gisplan.district.model import District
+from gisplan.evacuation.season import Chapter, Season, draw_episode, open_season
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.game import Game
 from gisplan.rules.works import Works
 from gisplan.storage.atomic import result_folder
-from gisplan.workflows.exercise import Setting
+from gisplan.workflows.exercise import Setting, drawn_exercise, resettle
 from gisplan.workflows.flood_saves import Room
 from gisplan.workflows.run import HUMAN
 from gisplan.workflows.saves import read_save, write_save
-from gisplan.workflows.season import (
+from gisplan.workflows.season import write_season
+from gisplan.workflows.season_saves import (
     SeasonSave,
     close_chapter,
-    drawn_exercise,
     episode_folder,
-    resettle,
     restore_chapters,
-    write_season,
 )
 
 
@@ -54,6 +53,10 @@ class SeasonGame:
         return cls(folder, read_save(folder, SeasonSave), words)
 
     @property
+    def district(self) -> District:
+        return self.game.exercise.setting.district
+
+    @property
     def standing(self) -> Season:
         """Credibility, budget and works after the last closed episode."""
         if self.chapters:
@@ -70,9 +73,8 @@ class SeasonGame:
 
     def close_episode(self) -> None:
         """Let the finished episode count. It cannot be replayed after this."""
-        save = self.game.save
-        draw = Draw(save.seed, save.water.return_period_y or 0, save.opening)
-        self._write([*self.chapters, close_chapter(draw, self.game.episode, self.standing, ())])
+        chapter = close_chapter(self.game.save.draw, self.game.episode, self.standing, ())
+        self._write([*self.chapters, chapter])
 
     def choose_works(self, bought: Works) -> None:
         """Replace what is bought since the last episode."""
@@ -90,7 +92,7 @@ class SeasonGame:
 
     def _write(self, chapters: list[Chapter]) -> None:
         save = self.save.model_copy(update={"bought": tuple(c.bought for c in chapters)})
-        write_season(self.folder, save, self.game.exercise.setting.district, chapters, self.words)
+        write_season(self.folder, save, self.district, chapters, self.words)
         self.save, self.chapters = save, chapters
 
 

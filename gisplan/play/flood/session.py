@@ -1,4 +1,4 @@
-"""A sitting: the game or season being played, and what may be done at each of its stages.
+"""The game or season being played, and what may be done at each of its stages.
 
 The pages and the terminal both act through it, so they follow the same rules.
 """
@@ -13,11 +13,11 @@ from gisplan.errors import InputError
 from gisplan.evacuation.pieces import CardKind
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.opening import another_game
-from gisplan.play.flood.results import SUMMARY_FILE
 from gisplan.play.flood.season import SeasonGame
 from gisplan.play.flood.timer import Timer
 from gisplan.play.flood.works import work_at
 from gisplan.rules.works import WorkKind
+from gisplan.workflows.results import SUMMARY_FILE
 from gisplan.workflows.saves import SAVE_FILE
 
 

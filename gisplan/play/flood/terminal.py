@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TextIO, cast
 
-from rich.console import Console
-
 from gisplan.district.labels import find_hex
 from gisplan.errors import InputError
+from gisplan.export.console import PlainConsole
+from gisplan.export.flood.season import hexes_of
 from gisplan.play.flood import tables, works
 from gisplan.play.flood.screen import Screen
 from gisplan.play.flood.session import PLAYING, Session, Stage
@@ -18,7 +18,7 @@ LONGEST_LINE = 250_000
 
 
 class TerminalGame:
-    def __init__(self, session: Session, console: Console) -> None:
+    def __init__(self, session: Session, console: PlainConsole) -> None:
         self.session, self.words = session, session.words
         self._live = False  # someone is typing, and can be waited for
         self.screen = screen = Screen(session, console)
@@ -141,8 +141,8 @@ class TerminalGame:
             raise InputError(self.words("play.terminal.buying"))
         work = Work(kind=cast(WorkKind, kind.lower()), place=place.strip())
         try:
-            row = find_hex(season.game.exercise.setting.district, work.place)
+            row = find_hex(season.district, work.place)
         except InputError:
-            row = works.hexes_of(season, work)[0]
+            row = hexes_of(season.district, work)[0]
         self.session.buy(work.kind, row)
         self.screen.show()

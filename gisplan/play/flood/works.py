@@ -2,12 +2,9 @@
 
 from typing import Any, get_args
 
-import numpy as np
-
-from gisplan.district.labels import find_hex, find_quarter
 from gisplan.errors import InputError
 from gisplan.evacuation.board import Board
-from gisplan.export.flood.season import QUARTER_WORKS
+from gisplan.export.flood.season import QUARTER_WORKS, hexes_of
 from gisplan.play.flood.season import SeasonGame
 from gisplan.rules.works import Work, WorkKind
 
@@ -36,14 +33,6 @@ def work_at(season: SeasonGame, kind: WorkKind, row: int) -> Work:
     return work
 
 
-def hexes_of(season: SeasonGame, work: Work) -> list[int]:
-    district, board = season.game.exercise.setting.district, season.game.world.board
-    if work.kind not in QUARTER_WORKS:
-        return [find_hex(district, work.place)]
-    quarter = board.quarter_names.index(find_quarter(district, work.place))
-    return [int(row) for row in np.flatnonzero(board.quarter == quarter)]
-
-
 def describe_work(season: SeasonGame, work: Work) -> dict[str, Any]:
     """In the shape of an order's description, so that the page shows both alike."""
     words, offer = season.words, describe_offer(season, work.kind)
@@ -52,7 +41,7 @@ def describe_work(season: SeasonGame, work: Work) -> dict[str, Any]:
         "kind": work.kind,
         "title": words("play.works.at", work=offer["title"], place=place),
         "lines": [offer["effect"]],
-        "hexes": hexes_of(season, work),
+        "hexes": hexes_of(season.district, work),
     }
 
 

@@ -9,6 +9,7 @@ from gisplan.errors import InputError
 from gisplan.export.frame.page import render_page
 from gisplan.export.radiation.pages import STYLES, outcome, title_of
 from gisplan.export.radiation.picture import basemap_of, board_picture, state_picture
+from gisplan.play.radiation.session import Session
 from gisplan.play.server.table import Door, Table
 from gisplan.radiation import moves
 from gisplan.radiation.board import Board
@@ -16,36 +17,35 @@ from gisplan.radiation.game import give, undo
 from gisplan.radiation.layout import assumptions
 from gisplan.radiation.orders import text_to_order
 from gisplan.radiation.state import State, Vehicle, swapped
-from gisplan.workflows.radiation_sitting import Sitting
 
 
-def make_table(sitting: Sitting) -> Table:
+def make_table(session: Session) -> Table:
     def order(text: str) -> None:
-        sitting.go_on(give(sitting.game, text_to_order(text, sitting.game.board)))
+        session.go_on(give(session.game, text_to_order(text, session.game.board)))
 
     def take_back() -> None:
-        sitting.go_on(undo(sitting.game))
+        session.go_on(undo(session.game))
 
     def seat(player: int, played_by: Literal["human", "good", "random"]) -> None:
-        game = sitting.game
+        game = session.game
         if player - 1 not in game.board.seats or game.state.ending:
             raise InputError(f"Player {player} has no seat in a game that is under way.")
-        sitting.go_on(replace(game, seating=swapped(game.seating, player - 1, played_by)))
+        session.go_on(replace(game, seating=swapped(game.seating, player - 1, played_by)))
 
-    page = _page(sitting)
+    page = _page(session)
     door = Door(
-        title=title_of(sitting.game, sitting.words),
+        title=title_of(session.game, session.words),
         page=lambda: page,
-        view=lambda: _view(sitting),
+        view=lambda: _view(session),
         moves={"order": order, "undo": take_back, "seat": seat},
-        folder=lambda: sitting.result.folder if sitting.result else None,
+        folder=lambda: session.result.folder if session.result else None,
     )
     return Table(door)
 
 
-def _page(sitting: Sitting) -> str:
-    board, words = sitting.game.board, sitting.words
-    basemap = basemap_of(board.ground, sitting.match.district)
+def _page(session: Session) -> str:
+    board, words = session.game.board, session.words
+    basemap = basemap_of(board.ground, session.match.district)
     rules = board.rules.contamination
     cards = {
         "supplies": rules.salvage_supplies,
@@ -55,21 +55,21 @@ def _page(sitting: Sitting) -> str:
     return render_page(
         "play/radiation/page.html",
         words,
-        title=title_of(sitting.game, words),
+        title=title_of(session.game, words),
         basemap=basemap,
         script="play/radiation/page.js",
         data={"board": board_picture(board), "cards": cards},
         wording=["radiation", "server"],
         styles=[*STYLES, "play/radiation/page.css"],
-        save=str(sitting.save_file),
+        save=str(session.save_file),
         assumptions=[words(assumption) for assumption in assumptions(board)],
         credits=basemap.credits,
     )
 
 
-def _view(sitting: Sitting) -> dict[str, Any]:
+def _view(session: Session) -> dict[str, Any]:
     """All that is on the table. The seed, and so the die and the decks, stay out of it."""
-    game = sitting.game
+    game = session.game
     board, state = game.board, game.state
     return {
         "state": state_picture(board, state),
@@ -77,8 +77,8 @@ def _view(sitting: Sitting) -> dict[str, Any]:
         "seating": game.seating,
         "task": state.task._asdict() if not state.ending else None,
         "move": state.mover and _move(board, state, state.mover) | {"undo": bool(game.before)},
-        "outcome": state.ending and outcome(game, sitting.words),
-        "written": sitting.result is not None,
+        "outcome": state.ending and outcome(game, session.words),
+        "written": session.result is not None,
     }
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from gisplan.district.store import save_district
 from tests.export.flood.runs import valley_town
-from tests.play.flood.sittings import sit
+from tests.play.flood.playing import sit
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from gisplan.play.flood.facilitator import make_table
 from gisplan.play.flood.session import Stage
-from tests.play.flood.sittings import (
+from tests.play.flood.playing import (
     PATIENCE_MS,
     click_hex,
     fullest,

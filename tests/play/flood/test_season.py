@@ -3,7 +3,7 @@ import pytest
 from gisplan.errors import InputError
 from gisplan.play.flood.facilitator import make_table
 from gisplan.play.flood.session import Stage
-from tests.play.flood.sittings import fullest, resume, sit
+from tests.play.flood.playing import fullest, resume, sit
 
 
 @pytest.fixture

@@ -6,16 +6,16 @@ from dataclasses import replace
 from itertools import count
 
 import numpy as np
-from rich.console import Console
 
 from gisplan.evacuation.bulletin import issue_bulletin
+from gisplan.export.console import PlainConsole
 from gisplan.play.flood.facilitator import make_table
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.session import Session
 from gisplan.play.flood.terminal import TerminalGame
 from gisplan.rules.centre import Forecasts
 from gisplan.workflows.exercise import make_exercise
-from tests.play.flood.sittings import click_hex, fullest, open_page, playing, press, sit
+from tests.play.flood.playing import click_hex, fullest, open_page, playing, press, sit
 from tests.play.serving import served
 
 YEARS, TURNS = (3, 5), 3
@@ -112,7 +112,7 @@ def test_the_opening_is_the_same_whatever_the_seed_and_the_storm(town_file, tmp_
 def test_the_terminal_and_its_map_are_the_same_in_two_storms(town_file, tmp_path):
     def shown(storm):
         session = sit(tmp_path / storm, town_file, storm)
-        console = Console(file=io.StringIO(), markup=False)
+        console = PlainConsole(io.StringIO())
         lines = f"evacuate {session.label(fullest(session)[0])}\nend\nunits\nshelters\n"
         TerminalGame(session, console).play(io.StringIO(lines))
         printed = console.file.getvalue().replace(str(session.folder), "")

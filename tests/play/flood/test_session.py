@@ -11,7 +11,7 @@ from gisplan.play.flood.results import RESULTS
 from gisplan.play.flood.session import Stage
 from gisplan.play.flood.timer import Timer
 from gisplan.workflows.run import replay_flood
-from tests.play.flood.sittings import fullest, resume, sit
+from tests.play.flood.playing import fullest, resume, sit
 
 
 def evacuation(session):

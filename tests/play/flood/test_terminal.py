@@ -4,13 +4,13 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rich.console import Console
 
+from gisplan.export.console import PlainConsole
 from gisplan.language.catalogue import catalogue
 from gisplan.play.flood.tables import water_table
 from gisplan.play.flood.terminal import TerminalGame
 from tests.export.flood.runs import FLOODS_AT, play_run, valley_town
-from tests.play.flood.sittings import fullest, sit
+from tests.play.flood.playing import fullest, sit
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_options_that_cannot_work_are_refused(piped, tmp_path, args, fix):
 @pytest.fixture(scope="module")
 def typed_at(town_file, short_rules, tmp_path_factory):
     session = sit(tmp_path_factory.mktemp("fuzz") / "game", town_file, rules=short_rules, lang="fr")
-    return TerminalGame(session, Console(file=io.StringIO(), markup=False))
+    return TerminalGame(session, PlainConsole(io.StringIO()))
 
 
 WORDS = "evacuate stay convoy pump move preview undo buy replay help shelters quarters only to 1 P1"

@@ -5,13 +5,13 @@ import pytest
 
 from gisplan.errors import InputError
 from gisplan.language.catalogue import catalogue
+from gisplan.play.radiation.session import open_session
 from gisplan.play.radiation.table import make_table
 from gisplan.radiation.moves import destinations
 from gisplan.radiation.orders import FlyOut, Go, Load
 from gisplan.radiation.planner import plan_move
 from gisplan.radiation.state import HEALTH
 from gisplan.workflows.radiation import RadiationRequest
-from gisplan.workflows.radiation_sitting import open_sitting
 from tests.play.serving import served
 from tests.radiation.clicks import click_hex
 
@@ -19,7 +19,7 @@ WORDS = catalogue()
 
 
 def sit(folder, *seats, **request):
-    return open_sitting(RadiationRequest(**request), list(seats), folder, WORDS)
+    return open_session(RadiationRequest(**request), list(seats), folder, WORDS)
 
 
 def played(page, act, *arguments):
@@ -41,11 +41,11 @@ def click_through_move(page, game):
 
 
 def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path):
-    sitting = sit(tmp_path / "game", "human", "good", seed=1)
-    with served(make_table(sitting)) as (address,):
+    session = sit(tmp_path / "game", "human", "good", seed=1)
+    with served(make_table(session)) as (address,):
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
-        opening, board = sitting.game, sitting.game.board
+        opening, board = session.game, session.game.board
         legal = np.flatnonzero(destinations(board, opening.state, opening.state.mover))
         offered = page.locator("#legs option").evaluate_all("all => all.map(it => it.value)")
         assert offered[1:] == [board.ground.labels[place] for place in legal]
@@ -54,18 +54,18 @@ def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path)
         assert "Not a legal move" in page.inner_text(".leaflet-popup")
         page.click(".leaflet-popup-close-button")
         played(page, click_hex, page, legal[0])
-        assert sitting.game.state.mover.hex == legal[0]
+        assert session.game.state.mover.hex == legal[0]
         played(page, page.click, "#undo")
-        assert (sitting.game.log, page.is_disabled("#undo")) == ((), True)
+        assert (session.game.log, page.is_disabled("#undo")) == ((), True)
 
         for kind in ("bus", "car", "helicopter"):
             assert page.inner_text("h1") == f"Round 1: player 1, move your {kind}"
-            click_through_move(page, sitting.game)
+            click_through_move(page, session.game)
         assert page.inner_text("h1") == "Round 2: player 1, move your bus"
-        assert sitting.game.state.waiting[0].sum() < 20
+        assert session.game.state.waiting[0].sum() < 20
 
-        resumed = sit(tmp_path / "resumed", resume=sitting.save_file)
-        assert (resumed.game.log, resumed.game.seating) == (sitting.game.log, ("human", "good"))
+        resumed = sit(tmp_path / "resumed", resume=session.save_file)
+        assert (resumed.game.log, resumed.game.seating) == (session.game.log, ("human", "good"))
 
         played(page, page.select_option, "#seat-1", "good")
         verdict = page.inner_text("h1")
@@ -73,28 +73,28 @@ def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path)
         page.wait_for_selector("#turn-slider")
         assert page.inner_text("h1") == verdict
         page.goto("about:blank")
-    assert (sitting.folder / "results.gpkg").is_file()
+    assert (session.folder / "results.gpkg").is_file()
 
 
 def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
     rules = "[radiation.contamination]\nchoice_round = 1\nspread_round = 1\n"
     (tmp_path / "rules.toml").write_text(rules)
     options = {"players": 1, "contamination": True, "rules": str(tmp_path / "rules.toml")}
-    sitting = sit(tmp_path / "game", seed=1, **options)
-    with served(make_table(sitting)) as (address,):
+    session = sit(tmp_path / "game", seed=1, **options)
+    with served(make_table(session)) as (address,):
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
         page.select_option("#target", "1 helicopter")
         played(page, page.click, "#salvage")
         page.check("#controls input")
         played(page, page.click, "#spread")
-        board, state = sitting.game.board, sitting.game.state
+        board, state = session.game.board, session.game.state
         people = state.waiting[0].any(axis=1) & destinations(board, state, state.mover)
         played(page, click_hex, page, people.argmax())
         played(page, page.click, "#load-healthy")
         played(page, page.click, "#unload-healthy")
         page.goto("about:blank")
-    texts = [entry.text for entry in sitting.game.log]
+    texts = [entry.text for entry in session.game.log]
     assert texts[:2] + texts[3:] == [
         "salvage 1 helicopter",
         "spread 1",
@@ -104,30 +104,30 @@ def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
 
 
 def test_an_illegal_order_is_refused_and_changes_nothing(tmp_path):
-    sitting = sit(tmp_path / "game", seed=987654)
-    table = make_table(sitting)
-    (door,), saved = table.doors, sitting.save_file.read_bytes()
+    session = sit(tmp_path / "game", seed=987654)
+    table = make_table(session)
+    (door,), saved = table.doors, session.save_file.read_bytes()
     with pytest.raises(InputError, match="from an airfield only"):
         table.move(door, "order", 0, b'{"text": "fly"}')
     with pytest.raises(InputError, match="no seat"):
         table.move(door, "seat", 0, b'{"player": 6, "played_by": "human"}')
-    assert sitting.save_file.read_bytes() == saved
+    assert session.save_file.read_bytes() == saved
     assert json.loads(table.look(door))["view"]["seating"] == ["human", "good", "good", "good"]
     assert "987654" not in table.look(door) + table.page(door)
 
 
 def test_a_file_added_during_a_game_survives_its_end(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    sitting = sit(tmp_path / "game", players=1, seed=1)
-    (sitting.folder / "notes.txt").write_text("mine")
-    table = make_table(sitting)
+    session = sit(tmp_path / "game", players=1, seed=1)
+    (session.folder / "notes.txt").write_text("mine")
+    table = make_table(session)
     table.move(table.doors[0], "order", 0, b'{"text": "stop"}')
     table.move(table.doors[0], "seat", 1, b'{"player": 1, "played_by": "good"}')
-    assert (sitting.folder / "notes.txt").read_text() == "mine"
-    assert (sitting.result.folder / "index.html").is_file()
+    assert (session.folder / "notes.txt").read_text() == "mine"
+    assert (session.result.folder / "index.html").is_file()
 
 
-def test_a_game_resumed_twice_from_the_same_file_keeps_the_orders_of_both_sittings(tmp_path):
+def test_a_game_resumed_twice_from_the_same_file_keeps_the_orders_of_both_sessions(tmp_path):
     file = sit(tmp_path / "game", players=1, seed=1).save_file
     for _ in range(2):
         table = make_table(sit(None, resume=file))

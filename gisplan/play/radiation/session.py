@@ -17,7 +17,7 @@ from gisplan.workflows.saves import SAVE_FILE, save_path, write_save
 FRESH_SEEDS = 1_000_000
 
 
-class Sitting:
+class Session:
     """`game` is never ahead of its save: an order that cannot be saved is not played."""
 
     def __init__(self, match: Match, folder: Path, words: Catalogue) -> None:
@@ -56,9 +56,9 @@ class Sitting:
         self.match = match
 
 
-def open_sitting(
+def open_session(
     request: RadiationRequest, seats: list[str], out: Path | None, words: Catalogue
-) -> Sitting:
+) -> Session:
     """A new game with a fresh seed and one person, unless told otherwise; or a resumed one.
 
     A game under way goes on in its own folder, so that the same command resumes it every time.
@@ -69,7 +69,7 @@ def open_sitting(
     if request.resume and out is None and not match.game.state.ending:
         file = save_path(request.resume)
         out = file.parent if file.name == SAVE_FILE and _is_ours(file.parent) else None
-    return Sitting(match, choose_folder(out, match.game.board.ground.name, "radiation"), words)
+    return Session(match, choose_folder(out, match.game.board.ground.name, "radiation"), words)
 
 
 def _is_ours(folder: Path) -> bool:

@@ -1,31 +1,28 @@
-"""The result of a flood episode or season. Import it inside a command: it loads Rich."""
+"""The result of a flood episode or season."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gisplan.commands import terminal
-from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.language.catalogue import Catalogue
 from gisplan.workflows.results import Result
 
 REFUSALS_SHOWN = 10
 SEASON_COLUMNS = ("storm", "start", "threatened", "saved", "needless", "score", "trust", "works")
 
 
-def print_outcome(result: Result, lang: str, as_json: bool = False) -> None:
-    summary, words = result.summary, catalogue(lang)
-    if as_json:
-        terminal.print_json(summary)
-        return
+def print_run(result: Result, words: Catalogue) -> None:
+    summary = result.summary
     # A real town has a screenful of assumptions, so they go first and the result stays in view.
     terminal.print_assumptions(words, summary)
     heading = {key: summary[key] for key in ("district", "storm", "player", "turns")}
-    terminal.console().print(f"\n{words('run.heading', seed=str(summary['seed']), **heading)}")
+    terminal.print_line(f"\n{words('run.heading', seed=str(summary['seed']), **heading)}")
     scored = summary["score"]["total"] is not None
     people = {k: count for k, count in summary["people"].items() if scored or k != "victims"}
     rows = [(words(f"run.people.{key}"), words.number(count)) for key, count in people.items()]
     terminal.print_table(words("run.people.title"), rows)
     if not people["threatened"]:
-        terminal.console().print(words("run.nobody_threatened"))
+        terminal.print_line(words("run.nobody_threatened"))
     title = words("run.score.title" if scored else "run.score.unscored")
     terminal.print_table(title, _score_rows(summary, words))
     refused = [f"{entry['order']}: {entry['reason']}" for entry in summary["refused_orders"]]
@@ -33,11 +30,8 @@ def print_outcome(result: Result, lang: str, as_json: bool = False) -> None:
     terminal.print_folder(words, result.folder)
 
 
-def print_season(result: Result, lang: str, as_json: bool = False) -> None:
-    summary, words = result.summary, catalogue(lang)
-    if as_json:
-        terminal.print_json(summary)
-        return
+def print_season(result: Result, words: Catalogue) -> None:
+    summary = result.summary
     rows = []
     for number, episode in enumerate(summary["episodes"], 1):
         people, total = episode["people"], episode["score"]["total"]

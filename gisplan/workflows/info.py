@@ -1,0 +1,57 @@
+"""Say what is in a district."""
+
+from pathlib import Path
+from typing import Any
+
+from gisplan.district.model import District
+from gisplan.district.resolve import resolve, without_route
+from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.sources.rulesets import read_rules
+from gisplan.workflows.districts import open_district
+from gisplan.workflows.results import SUMMARY_FORMAT
+from gisplan.workflows.sample import SAMPLE
+
+
+def describe_district(
+    name: str | Path = SAMPLE, rules: str | None = None, lang: str = "en"
+) -> dict[str, Any]:
+    """The summary that `gisplan info` prints."""
+    words = catalogue(lang)
+    return summarise(resolve(open_district(name), read_rules(rules)), words)
+
+
+def summarise(district: District, words: Catalogue) -> dict[str, Any]:
+    """The figures of a resolved district, where its inputs came from, and what was assumed."""
+    hexes, links, sites = district.hexes, district.links, district.sites
+    stranded = without_route(hexes).sort_values("population", ascending=False, kind="stable")
+    passable = links[links["link_class"] > 0]
+    on_board = district.streets[district.streets["hex"] >= 0]
+    return {
+        "format": SUMMARY_FORMAT,
+        "name": district.name,
+        "fictional": district.fictional,
+        "resolution": district.resolution,
+        "bounds": hexes.total_bounds.round(5).tolist(),
+        "hexes": len(hexes),
+        "active_hexes": int(hexes["active"].sum()),
+        "people": {
+            "source": district.source_population,
+            "board": int(hexes["population"].sum()),
+            "active": int(hexes["population"][hexes["active"]].sum()),
+            "without_route": int(stranded["population"].sum()),
+            "must_leave": round((hexes["population"] * hexes["must_leave_share"]).sum()),
+        },
+        "without_route": stranded[["label", "h3", "quarter", "population"]].to_dict("records"),
+        "fabrics": hexes["fabric"].value_counts().to_dict(),
+        "quarters": hexes.groupby("quarter")["population"].sum().to_dict(),
+        "links": {str(n): int((links["link_class"] == n).sum()) for n in (4, 3, 2, 1, 0)},
+        "bridges": int((passable["structure"] == "bridge").sum()),
+        "underpasses": int((passable["structure"] == "underpass").sum()),
+        "street_km": round(on_board["length_m"].sum() / 1000, 1),
+        "sites": sites["kind"].value_counts().to_dict(),
+        "shelter_places": int(sites["capacity"][sites["kind"] == "shelter"].sum()),
+        "terrain_cell_m": district.terrain.cell_m,
+        "origins": {key: words(origin) for key, origin in district.origins.items()},
+        "assumptions": [words(assumption) for assumption in district.assumptions],
+        "credits": list(district.credits),
+    }
