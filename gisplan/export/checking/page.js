@@ -2,10 +2,11 @@
 
 import { streetWidth } from "../frame/basemap.js";
 import { data, palette, t } from "../frame/content.js";
-import { addSwitch } from "../frame/controls.js";
+import { addViews } from "../frame/controls.js";
 import * as land from "../frame/land.js";
 import { addPlaceNames } from "../frame/names.js";
 import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
+import { decode, rowsOf } from "../frame/rows.js";
 import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
 import { openMap } from "../frame/view.js";
 
@@ -27,7 +28,7 @@ const overhangs = (hex) => data.hexes.terrain_share[hex] < 1;
 const anyHex = (test) => hexes.label.some((_, hex) => test(hex));
 
 function structuresLayer() {
-  const kindOf = (street) => STRUCTURES.indexOf(land.decode(streets.structure, street));
+  const kindOf = (street) => STRUCTURES.indexOf(decode(streets.structure, street));
   const look = (kind) => ({ colour: palette.structure[kind], width: 3.5 });
   const stroke = (pen, kind) => ({ ...look(kind), width: streetWidth(pen, 2) + 3, casing: "#fff" });
   return {
@@ -99,7 +100,7 @@ function sitesLayer(id, wanted) {
     kind: "site",
     explain: () => [card(site)],
   });
-  const rows = land.rowsOf(kind).filter((site) => wanted(kind[site]));
+  const rows = rowsOf(kind).filter((site) => wanted(kind[site]));
   const kinds = [...new Set(rows.map((site) => kind[site]))];
   const doubtful = rows.find((site) => assumed[site]);
   return {
@@ -134,7 +135,7 @@ function explain(place) {
   const { hex, x, y, reach } = place;
   const shown = (id) => view.layer(id).on;
   const link = shown("roads") ? land.linkAt(data.land, hexes, place, () => true) : -1;
-  const structure = (row) => shown("structures") && land.decode(streets.structure, row) !== "road";
+  const structure = (row) => shown("structures") && decode(streets.structure, row) !== "road";
   const street = streets.shapes.nearest(x, y, reach, (row) => view.closeUp || structure(row));
   return [
     street >= 0 && land.streetHeading(streets, street),
@@ -168,8 +169,5 @@ const layers = [
 addPlaceNames(view);
 view.explain = explain;
 
-const options = Object.keys(VIEWS).map((id) => ({ id, title: t(`checking.view.${id}`) }));
-addSwitch(options, "fabric", (chosen) => {
-  for (const layer of layers) layer.on = VIEWS[chosen].includes(layer.id);
-  view.redraw();
-}).choose("fabric");
+const option = ([id, shown]) => ({ id, shown, title: t(`checking.view.${id}`) });
+addViews(view, layers, Object.entries(VIEWS).map(option));

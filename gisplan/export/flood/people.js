@@ -1,7 +1,8 @@
 // Layers of people: who must leave, who has been told to, who is on the way, cut off or out.
 
 import { palette, t } from "../frame/content.js";
-import { linkEnds, rowsOf } from "../frame/land.js";
+import { linkEnds } from "../frame/land.js";
+import { rowsOf } from "../frame/rows.js";
 import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
 
 // By the game's status: unordered, transmitting, alerted, moving, blocked, arrived, upstairs.

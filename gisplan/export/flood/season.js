@@ -1,22 +1,19 @@
 // A season's map: where people were left behind, and what was built.
 
 import { data, palette, t } from "../frame/content.js";
-import { fabricLayer, hexHeading, reliefLayer, rowsOf } from "../frame/land.js";
+import { fabricLayer, hexHeading, reliefLayer } from "../frame/land.js";
 import { addPlaceNames } from "../frame/names.js";
-import { groupBy } from "../frame/pen.js";
-import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
+import { Pins } from "../frame/pins.js";
+import { groupBy, rowsOf } from "../frame/rows.js";
 import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
 import { openMap } from "../frame/view.js";
+import { workIcon } from "./works.js";
 
 const { land, left_behind: left, works } = data;
 const view = await openMap();
 
 view.focus([...rowsOf(left).filter((hex) => left[hex] > 0), ...works.map(({ hex }) => hex)]);
 
-const icon = (kind) =>
-  kind === "shelter"
-    ? shelterIcon(1)
-    : badgeIcon(t(`season_page.work_letter.${kind}`), palette.accent);
 const workCard = ({ title, place, episode }) => ({
   title,
   note: place,
@@ -24,7 +21,7 @@ const workCard = ({ title, place, episode }) => ({
 });
 const pin = (work, order) => ({
   hex: work.hex,
-  icon: icon(work.kind),
+  icon: workIcon(work.kind),
   title: work.title,
   shift: [19 * order, 0],
   explain: () => [workCard(work)],
@@ -56,7 +53,7 @@ view.add({
   ),
   legend: () =>
     [...groupBy(works, ({ kind }) => kind)].map(([kind, [{ title }]]) => ({
-      icon: icon(kind),
+      icon: workIcon(kind),
       label: title,
     })),
 });

@@ -1,9 +1,8 @@
 // Layers of pins: shelters, units, measuring stations and event cards.
 
 import { palette, t } from "../frame/content.js";
-import { rowsOf } from "../frame/land.js";
-import { groupBy } from "../frame/pen.js";
 import { badgeIcon, Pins, shelterIcon, vehicleIcon } from "../frame/pins.js";
+import { groupBy, rowsOf } from "../frame/rows.js";
 import { shelterCard, unitCard } from "./explain.js";
 import { peopleOf } from "./people.js";
 

@@ -2,7 +2,8 @@
 
 import { streetWidth } from "../frame/basemap.js";
 import { number, palette, t } from "../frame/content.js";
-import { linkEnds, rowsOf } from "../frame/land.js";
+import { linkEnds } from "../frame/land.js";
+import { rowsOf } from "../frame/rows.js";
 import { faded } from "../frame/scales.js";
 
 export const [SLOWED, BLOCKING, BOATS_ONLY] = [1, 2, 3];

@@ -27,7 +27,7 @@ export function number(value, pattern = "#,##0.#") {
   return formats.get(pattern).format(value);
 }
 
-export const hasWording = (key) => Object.hasOwn(content.wording, key);
+const hasWording = (key) => Object.hasOwn(content.wording, key);
 
 /** Words a catalogue key with its values, or a message ({key, values}). */
 export function t(what, values = {}) {

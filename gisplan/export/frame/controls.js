@@ -38,6 +38,16 @@ export function addSwitch(options, chosen, onChoose) {
   return { choose };
 }
 
+/** A switch between sets of `layers`, which opens on the first. Options are {id, title, shown}. */
+export function addViews(view, layers, options) {
+  const show = (chosen) => {
+    const { shown } = options.find(({ id }) => id === chosen);
+    for (const layer of layers) layer.on = shown.includes(layer.id);
+    view.redraw();
+  };
+  addSwitch(options, options[0].id, show).choose(options[0].id);
+}
+
 // On a long page the wheel scrolls past the map, until the reader clicks on it.
 function leaveScrollingToThePage(map) {
   if (!document.querySelector(".report")) return;

@@ -23,6 +23,13 @@ export function setChildren(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter(present));
 }
 
+/** Draws panels afresh without taking the keyboard's place from it. Their controls need ids. */
+export function keepingFocus(draw) {
+  const { id } = document.activeElement;
+  draw();
+  if (id) byId(id)?.focus({ preventScroll: true });
+}
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);

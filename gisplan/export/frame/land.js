@@ -1,7 +1,7 @@
 // Layers and explanations of the land itself, from land.py. Each layer is ready for `view.add`.
 
 import { palette, t } from "./content.js";
-import { streetName } from "./names.js";
+import { decode, rowsOf } from "./rows.js";
 import { fabricColour, steps } from "./scales.js";
 
 const ROAD_WIDTHS = [0, 0.8, 1.5, 2.2, 3.2];
@@ -9,8 +9,6 @@ const ROAD_WIDTHS = [0, 0.8, 1.5, 2.2, 3.2];
 const ALTITUDE_SHARES = [0, 0.15, 0.35, 0.6, 0.85];
 const HOLLOW_SHARES = [0, 0.1, 0.19, 0.27];
 
-export const rowsOf = (array) => Array.from(array, (_, row) => row);
-export const decode = ({ names, code }, row) => names[code[row]];
 export const linkEnds = ({ links }, rows) => rows.map((link) => [links.a[link], links.b[link]]);
 
 export function fabricLayer({ fabric }) {
@@ -25,14 +23,10 @@ export function fabricLayer({ fabric }) {
   };
 }
 
-/** Links by class, and permanent barriers. `gone(link)` adds links to the barriers. */
-export function roadsLayer(land, gone = () => false) {
+/** Links by class, and permanent barriers. */
+export function roadsLayer(land) {
   const { rank } = land.links;
-  const ofRank = (wanted) =>
-    linkEnds(
-      land,
-      rowsOf(rank).filter((link) => (gone(link) ? 0 : rank[link]) === wanted),
-    );
+  const ofRank = (wanted) => linkEnds(land, rowsOf(rank).filter((link) => rank[link] === wanted));
   const stroke = (level) => ({ colour: palette.road[level], width: ROAD_WIDTHS[level] });
   const key = (level) => ({ mark: "line", ...stroke(level), label: t(`land.link_class.${level}`) });
   return {
@@ -102,7 +96,7 @@ export function streetHeading(streets, street) {
   const kind =
     structure === "road" ? `street_rank.${streets.rank[street]}` : `structure.${structure}`;
   return {
-    title: streetName(streets, street) || t("land.unnamed_street"),
+    title: decode(streets.name, street) || t("land.unnamed_street"),
     note: t(`land.${kind}`),
   };
 }

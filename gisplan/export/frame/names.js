@@ -1,7 +1,7 @@
 // Names on the map: quarters, waters and streets, as many as there is room for.
 
 import { t } from "./content.js";
-import { groupBy } from "./pen.js";
+import { decode, groupBy, rowsOf } from "./rows.js";
 
 // By rank, from footpath to expressway: the least scale at which a street is named.
 const NAMED_FROM = [0.6, 0.25, 0.07, 0.07, 0.07];
@@ -14,8 +14,6 @@ const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(it
 const lengthOf = ({ dx, dy }) => Math.hypot(dx, dy);
 const isDistant = (pen) => pen.scale < NAMED_FROM.at(-1);
 const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
-
-export const streetName = ({ name }, street) => name.names[name.code[street]];
 
 /** Names of quarters, waters and streets. Add it last, so that nothing is drawn over them. */
 export function addPlaceNames(view) {
@@ -41,7 +39,7 @@ function quarterCentres(hexes, streets) {
   const worthShowing = hexes.quarter.names.map(
     (name) => letters(name).length > 1 && !borrowed.has(letters(name)),
   );
-  const rows = hexes.label.map((_, hex) => hex);
+  const rows = rowsOf(hexes.label);
   const named = (hex) => worthShowing[hexes.quarter.code[hex]] && hexes.quarterOf(hex);
   const mean = (values, members) => sum(members, (i) => values[i]) / members.length;
   return [...groupBy(rows, named)]
@@ -103,7 +101,7 @@ function streetsToName(pen, streets, landmarks) {
     }
   }
   const weightOf = (piece) => lengthOf(piece) * rank[piece.row] ** 2;
-  return [...groupBy(pieces, ({ row }) => streetName(streets, row))]
+  return [...groupBy(pieces, ({ row }) => decode(streets.name, row))]
     .filter(([name, all]) => sum(all, lengthOf) * pen.scale > 4 * name.length)
     .map(([name, all]) => ({ name, pieces: all, weight: sum(all, weightOf) }))
     .sort((a, b) => b.weight - a.weight);

@@ -2,7 +2,7 @@
 
 import { t } from "./content.js";
 import { byId, el, setChildren } from "./dom.js";
-import { groupBy } from "./pen.js";
+import { groupBy } from "./rows.js";
 
 const rows = new Map();
 

@@ -1,5 +1,6 @@
 // Draws on one canvas. Places are in plane units; widths, radii and dashes are in screen pixels.
 // A stroke is {colour, width, dash, casing, cap}; `casing` is the colour of an outline under it.
+import { groupBy } from "./rows.js";
 
 const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
 const SERIF = 'Georgia, "Times New Roman", serif';
@@ -261,18 +262,6 @@ export class Pen {
     this.#taken.push({ x, y, w, h });
     return true;
   }
-}
-
-/** Items by their key, leaving out those that have none. */
-export function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!key) continue;
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
 }
 
 function drawPlate(context, length, size, colour) {

@@ -2,8 +2,8 @@
 
 import { data, palette, t } from "../frame/content.js";
 import { svg } from "../frame/dom.js";
-import { groupBy } from "../frame/pen.js";
 import { Pins } from "../frame/pins.js";
+import { groupBy } from "../frame/rows.js";
 import { airfieldIcon, peopleIcon, placed, reactorIcon, still, trefoil, vehicleIcon } from "./icons.js";
 
 export const { board } = data;
@@ -170,7 +170,7 @@ function explain(view, { dose, killsDrivers, tokens, groups, vehicles }, hex) {
   return [...board.reactors.map(reactor), ...board.airfields.map(airfield), !closed && { title, lines }];
 }
 
-export const peopleText = (count, health) => t(`radiation.people.${HEALTH[health]}`, { count });
+const peopleText = (count, health) => t(`radiation.people.${HEALTH[health]}`, { count });
 
 export function aboardText(aboard) {
   const parts = aboard.flatMap((count, health) => (count ? [peopleText(count, health)] : []));

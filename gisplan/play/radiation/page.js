@@ -1,7 +1,7 @@
 // The play page of the radiological game. People who share it take their seats in turn.
 
 import { t } from "../../export/frame/content.js";
-import { byId, el, setChildren } from "../../export/frame/dom.js";
+import { byId, el, keepingFocus, setChildren } from "../../export/frame/dom.js";
 import { openMap } from "../../export/frame/view.js";
 import { addBoard, colourOf } from "../../export/radiation/board.js";
 import { showEvents, showStandings, showTokens } from "../../export/radiation/scores.js";
@@ -27,7 +27,6 @@ function show(next) {
   if (next.state.round !== game?.state.round) byId("how").open = next.state.round <= 1;
   game = next;
   const { state, task } = game;
-  const focused = document.activeElement?.id;
   warn("");
   view.map.closePopup();
   drawBoard(state);
@@ -38,7 +37,6 @@ function show(next) {
   showTokens(byId("tokens"), state);
   showStandings(byId("standings"), state, seatChooser);
   showEvents(byId("events"), [...game.lastRound, ...state.events].reverse());
-  if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
 function headline({ state, task, outcome }) {
@@ -68,4 +66,4 @@ function warn(text) {
   Object.assign(byId("refusal"), { textContent: text, hidden: !text });
 }
 
-const link = await openLink({ onView: show, onRefusal: warn });
+const link = await openLink({ onView: (next) => keepingFocus(() => show(next)), onRefusal: warn });

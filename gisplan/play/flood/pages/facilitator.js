@@ -4,13 +4,13 @@ import { explainPlace } from "../../../export/flood/explain.js";
 import { addFloodLayers } from "../../../export/flood/layers.js";
 import { forecast } from "../../../export/flood/people.js";
 import { data, palette, t } from "../../../export/frame/content.js";
-import { byId, el, setChildren } from "../../../export/frame/dom.js";
+import { byId, el, keepingFocus, setChildren } from "../../../export/frame/dom.js";
 import { openMap } from "../../../export/frame/view.js";
 import { openLink } from "../../server/link.js";
 import { pendingLayer, withForecast } from "./marks.js";
 import { addMirror } from "./mirror.js";
 import { showNews } from "./news.js";
-import { keepingFocus, showLine, showStatus, toast } from "./status.js";
+import { isPlaying, showLine, showStatus, toast } from "./status.js";
 import { action, planList, turnOptions } from "./widgets.js";
 
 const view = await openMap();
@@ -58,7 +58,6 @@ function showPanels() {
   const { paused, score_hidden: hidden, stage, debrief, desk } = game;
   const button = (selector, id, wording, move, values) =>
     action(selector, id, t(`play.facilitator.${wording}`), () => link.move(move, values));
-  const playing = ["briefing", "orders"].includes(stage);
   const list = (heading, lines) =>
     lines.length > 0 && [el("h2", {}, t(`play.facilitator.${heading}`)), el("ul", {}, lines.map((line) => el("li", {}, line)))];
   const done = game.record.toSorted((a, b) => b.turn - a.turn).map((entry) => t("play.facilitator.done", entry));
@@ -66,7 +65,7 @@ function showPanels() {
     byId("switches"),
     button("button.primary", "pause", paused ? "resume" : "pause", "pause", { paused: !paused }),
     button("button", "hide-score", hidden ? "show_score" : "hide_score", "hide_score", { hidden: !hidden }),
-    playing && button("button", "end-turn", "end_turn", "close_turn"),
+    isPlaying(game) && button("button", "end-turn", "end_turn", "close_turn"),
     debrief && el("a", { href: debrief, target: "_blank" }, t("play.debrief.title")),
   );
   setChildren(

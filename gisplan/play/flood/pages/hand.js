@@ -173,7 +173,7 @@ export class Hand {
 }
 
 /** An order's or a work's description. */
-export function planText({ title, refusal, lines, warning }) {
+function planText({ title, refusal, lines, warning }) {
   if (refusal) return el("p.warning", {}, refusal);
   return [el("b", {}, title), lines.map((line) => el("p", {}, line)), warning && el("p.warning", {}, warning)];
 }

@@ -3,7 +3,7 @@
 import { explainPlace } from "../../../export/flood/explain.js";
 import { addFloodLayers } from "../../../export/flood/layers.js";
 import { data, t } from "../../../export/frame/content.js";
-import { byId, el, setChildren } from "../../../export/frame/dom.js";
+import { byId, el, keepingFocus, setChildren } from "../../../export/frame/dom.js";
 import { openMap } from "../../../export/frame/view.js";
 import { openLink } from "../../server/link.js";
 import { forecastStage } from "./forecast.js";
@@ -13,7 +13,7 @@ import { pendingLayer, withForecast } from "./marks.js";
 import { freshAlerts, showNews } from "./news.js";
 import { ordersStage } from "./orders.js";
 import { showReview } from "./review.js";
-import { keepingFocus, showLine, showStatus, toast } from "./status.js";
+import { showLine, showStatus, toast } from "./status.js";
 import { action, listenToKeys } from "./widgets.js";
 import { worksStage } from "./works.js";
 

@@ -7,9 +7,11 @@ const TOAST_MS = 5000;
 const HURRY_S = 10;
 let toastTimer, countdown;
 
+export const isPlaying = ({ stage }) => stage === "briefing" || stage === "orders";
+
 export function showStatus(game) {
   const { scene, season, desk } = game;
-  const over = !["briefing", "orders"].includes(game.stage);
+  const over = !isPlaying(game);
   const episode = season && t("play.season.episode", season);
   byId("clock").textContent = over ? data.clocks.at(-1) : scene.clock;
   byId("caption").textContent = [episode, game.stage === "works" ? t("play.works.heading") : scene.caption].filter(Boolean).join(" · ");
@@ -58,10 +60,3 @@ export function toast(text) {
 }
 
 export const showLine = (up) => (byId("offline").hidden = up);
-
-/** Draws panels afresh without taking the keyboard's place from it. Their controls need ids. */
-export function keepingFocus(draw) {
-  const { id } = document.activeElement;
-  draw();
-  if (id) byId(id)?.focus({ preventScroll: true });
-}

@@ -1,8 +1,9 @@
 // Between two episodes of a season: spend the budget on the map.
 
+import { workIcon } from "../../../export/flood/works.js";
 import { palette, t } from "../../../export/frame/content.js";
 import { el } from "../../../export/frame/dom.js";
-import { badgeIcon, Pins, shelterIcon } from "../../../export/frame/pins.js";
+import { Pins } from "../../../export/frame/pins.js";
 import { roundBreaks, steps } from "../../../export/frame/scales.js";
 import { drawPlan } from "./marks.js";
 import { action, choices, planList } from "./widgets.js";
@@ -50,8 +51,7 @@ export function worksStage(page) {
 }
 
 function pin({ kind, title, hexes }) {
-  const icon = kind === "shelter" ? shelterIcon(0) : badgeIcon(t(`season_page.work_letter.${kind}`), palette.accent);
-  return { hex: hexes[hexes.length >> 1], icon, title };
+  return { hex: hexes[hexes.length >> 1], icon: workIcon(kind, 0), title };
 }
 
 function addLayers(view, pins, seasonOf) {
