@@ -33,7 +33,7 @@ from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.corrections import Correction
-from gisplan.sources.crs import widen
+from gisplan.sources.crs import DEGREES, widen
 from gisplan.sources.osm import Osm
 from gisplan.sources.population import Shared
 from gisplan.sources.rasters import Raster
@@ -129,7 +129,7 @@ def _bare_hexes(grid: HexGrid, columns_rows: IntArray) -> pd.DataFrame:
 
 def _as_layer(table: pd.DataFrame, shapes: Any) -> GeoDataFrame:
     values = pd.DataFrame(table).drop(columns="geometry", errors="ignore")
-    return GeoDataFrame(values, geometry=shapes, crs=4326)
+    return GeoDataFrame(values, geometry=shapes, crs=DEGREES)
 
 
 def _corrected_streets(made_of: Materials, hexes: pd.DataFrame, rules: Rules) -> Corrected:

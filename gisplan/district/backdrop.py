@@ -4,7 +4,7 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.sources.crs import Bounds
+from gisplan.sources.crs import DEGREES, Bounds
 from gisplan.sources.osm import Osm
 
 TOLERANCE_DEGREES = 2e-5
@@ -22,5 +22,5 @@ def make_backdrop(osm: Osm, bounds: Bounds) -> GeoDataFrame:
     table = pd.concat(parts, ignore_index=True)
     shapes = shapely.clip_by_rect(table.geometry.to_numpy(), *bounds)
     shapes = shapely.simplify(shapes, TOLERANCE_DEGREES)
-    backdrop = GeoDataFrame(table[["kind", "name"]], geometry=shapes, crs=4326)
+    backdrop = GeoDataFrame(table[["kind", "name"]], geometry=shapes, crs=DEGREES)
     return backdrop[~shapely.is_empty(shapes)].reset_index(drop=True)

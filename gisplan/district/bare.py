@@ -1,7 +1,6 @@
 """A DEM as a terrain of its own: no district, no conditioning."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -15,6 +14,7 @@ from gisplan.district.terrain import Terrain
 from gisplan.district.terrain_grid import CELL_LIMITS_M, choose_grid, is_metric
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.crs import DEGREES
 from gisplan.sources.rasters import Raster
 
 FINEST_CELL_M = 0.05
@@ -30,12 +30,11 @@ def bare_terrain(dem: Raster, name: str, with_level: bool) -> tuple[Terrain, tup
     square = math.isclose(transform.a, -transform.e, rel_tol=1e-3)
     water, notes = np.isnan(height_m), []
     if crs and not CRS.from_user_input(crs).is_engineering and not (square and is_metric(dem)):
-        degrees = transform_bounds(crs, "EPSG:4326", *array_bounds(*height_m.shape, transform))
+        degrees = transform_bounds(crs, DEGREES, *array_bounds(*height_m.shape, transform))
         cell_m = float(np.clip(round(dem.cell_m, 1), *CELL_LIMITS_M))
         grid = choose_grid(dem, shapely.box(*degrees), 0, cell_m)
         height_m, transform, crs = grid.sample(dem), grid.transform, grid.crs
-        on_dem = ~np.isnan(grid.sample(replace(dem, values=np.zeros_like(dem.values))))
-        water = np.isnan(height_m) & on_dem
+        water = np.isnan(height_m) & grid.footprint(dem)
         notes.append(message("terrain.regridded", cell_m=cell_m))
     elif not square or transform.a < FINEST_CELL_M:
         raise InputError(

@@ -15,6 +15,7 @@ from gisplan.district.terrain import Terrain
 from gisplan.district.terrain_grid import CELL_BUDGET, COARSEST_CHOSEN_M, TerrainGrid, choose_grid
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.crs import DEGREES
 from gisplan.sources.rasters import Raster
 
 MARGIN_M = 1500
@@ -45,7 +46,7 @@ def make_terrain(
     Shapes are in degrees. `streets` are those on the ground, so without bridges.
     """
     grid = choose_grid(dem, area, margin_m, cell_m)
-    raw_m, inside = grid.sample(dem), grid.cover(GeoSeries([area], crs=4326), touched=True)
+    raw_m, inside = grid.sample(dem), grid.cover(GeoSeries([area], crs=DEGREES), touched=True)
     if np.isnan(raw_m[inside]).all():
         raise InputError("The DEM has no heights in the district. Give --dem one that covers it.")
     paved, mapped = grid.cover(streets, touched=True), grid.cover(water)
@@ -109,8 +110,7 @@ def _refuse_zero_fill(dem: Raster, street_m: FloatArray) -> None:
 def _water_in_dem(dem: Raster, grid: TerrainGrid, raw_m: FloatArray, paved: BoolArray) -> BoolArray:
     water = unmapped_water(raw_m, paved, grid.cell_m)
     if np.isnan(dem.values).any():
-        on_dem = ~np.isnan(grid.sample(replace(dem, values=np.zeros_like(dem.values))))
-        water |= masked_water(raw_m, on_dem, paved, grid.cell_m)
+        water |= masked_water(raw_m, grid.footprint(dem), paved, grid.cell_m)
     return water
 
 

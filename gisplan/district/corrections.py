@@ -9,12 +9,11 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import BoolArray
+from gisplan.arrays import BoolArray, whole_shares
 from gisplan.district.fabric import known_fabrics
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.labels import hexes_named, name_key
 from gisplan.district.networks import group_totals
-from gisplan.district.people import whole_shares
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.corrections import Correction

@@ -11,7 +11,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import District
 from gisplan.errors import InputError
-from gisplan.sources.table import plain
+from gisplan.sources.text import plain
 
 
 def in_label_order(cells: Sequence[str]) -> tuple[HexGrid, IntArray]:

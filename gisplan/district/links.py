@@ -12,9 +12,8 @@ from gisplan.arrays import BoolArray
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.networks import MODES, best_in_each, longest_pieces, pieces
 from gisplan.district.passages import Crossings, find_crossings, find_passages
-
-# A link takes the name of the last structure that must be allowed before there is a way through.
-STRUCTURES = ("road", "bridge", "underpass")
+from gisplan.sources.corrections import STRUCTURES
+from gisplan.sources.crs import DEGREES
 
 
 def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
@@ -42,7 +41,7 @@ def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
         "length_m": np.linalg.norm(np.diff(grid.to_metres(centres), axis=1), axis=2)[:, 0].round(1),
         "name": best["name"].reindex(range(count), fill_value="").to_numpy(),
     }
-    return GeoDataFrame(table, geometry=shapely.linestrings(centres), crs=4326)
+    return GeoDataFrame(table, geometry=shapely.linestrings(centres), crs=DEGREES)
 
 
 def _ways_through(
@@ -63,7 +62,10 @@ def _ways_through(
 def _structures(
     streets: GeoDataFrame, grid: HexGrid, crossings: Crossings, passable: dict[str, BoolArray]
 ) -> list[str]:
-    """What there is no way around: on foot, or by vehicle where walkers cannot pass."""
+    """What there is no way around: on foot, or by vehicle where walkers cannot pass.
+
+    A link takes the name of the last structure that must be allowed before there is a way through.
+    """
     link = crossings.link
     needed = np.zeros(len(grid.pairs), int)
     if (streets["structure"] == STRUCTURES[0]).all():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import IntArray
+from gisplan.arrays import IntArray, unroll
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import OFF_BOARD
 from gisplan.district.networks import NONE, components
@@ -70,5 +70,5 @@ def _matches(left: IntArray, right: IntArray) -> tuple[IntArray, IntArray]:
     order = np.argsort(right, kind="stable")
     start = np.searchsorted(right[order], left, "left")
     count = np.searchsorted(right[order], left, "right") - start
-    index = np.repeat(np.arange(len(left)), count)
-    return index, order[np.arange(len(index)) + (start - (count.cumsum() - count))[index]]
+    index, nth = unroll(count)
+    return index, order[start[index] + nth]

@@ -5,14 +5,13 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import FloatArray, IntArray, whole_shares
 from gisplan.district.buildings import WORK_USES, floor_m2
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import OFF_BOARD
 from gisplan.district.networks import FRAGMENT_M, reach_m
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
-from gisplan.sources.shares import round_together
 
 # Doors per metre, beside a residential street's.
 FRONTAGE = {
@@ -22,17 +21,6 @@ FRONTAGE = {
 OTHER_FRONTAGE = 0.1
 # With less mapped floor than this for each metre of street, a town's buildings are not mapped.
 MAPPED_M2_PER_STREET_M = 1.0
-
-
-def whole_shares(total: float, weights: FloatArray | IntArray) -> IntArray:
-    """Whole numbers in proportion to the weights that add up to the total, by largest remainder.
-
-    >>> whole_shares(10, np.array([1, 1, 1, 0])).tolist()
-    [4, 3, 3, 0]
-    """
-    if not weights.sum():
-        return np.zeros(len(weights), np.int64)
-    return round_together(np.asarray(round(total) * weights / weights.sum(), float))
 
 
 def estimate_residents(

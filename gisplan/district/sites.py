@@ -14,6 +14,7 @@ from gisplan.district.placement import find_plots, place, scaled_count
 from gisplan.district.terrain import Terrain
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land, Sites
+from gisplan.sources.crs import DEGREES
 
 COLUMNS = ["kind", "name", "capacity", "floor_area_m2", "h3", "hex", "street", "source", "assumed"]
 DOOR_REACH_M = 400
@@ -80,7 +81,7 @@ def at_their_doors(sites: pd.DataFrame, streets: GeoDataFrame, grid: HexGrid) ->
         assumed=sites["source"] != "given",
     )
     kinds = {"capacity": float, "floor_area_m2": float, "assumed": bool}
-    return GeoDataFrame(table.astype(kinds), geometry=list(points), crs=4326)
+    return GeoDataFrame(table.astype(kinds), geometry=list(points), crs=DEGREES)
 
 
 def site_notes(sites: GeoDataFrame) -> list[Message]:

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame
-from pyproj import Geod
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import OFF_BOARD
 from gisplan.rules.land import Land
+from gisplan.sources.crs import DEGREES, EARTH
 
 ROAD_CLASSES = {"motorway": 4, "trunk": 4, "primary": 3, "secondary": 2, "tertiary": 2}
 KEPT = ["osm_id", "name", "highway", "structure", "tunnel", "walk", "drive"]
@@ -44,7 +44,7 @@ def cut_streets(ways: GeoDataFrame, grid: HexGrid, wider: HexGrid, land: Land) -
         way=way,
         leaves=leaves,
     )
-    return GeoDataFrame(streets, geometry=lines, crs=4326)
+    return GeoDataFrame(streets, geometry=lines, crs=DEGREES)
 
 
 def _split(lines: Any, grid: HexGrid) -> tuple[Any, IntArray, BoolArray]:
@@ -105,7 +105,7 @@ def _nodes(way_ends: IntArray, is_way_end: BoolArray) -> IntArray:
 
 def _lengths_m(lines: Any) -> FloatArray:
     xy, owner = shapely.get_coordinates(lines, return_index=True)
-    steps_m = Geod(ellps="WGS84").inv(xy[:-1, 0], xy[:-1, 1], xy[1:, 0], xy[1:, 1])[2]
+    steps_m = EARTH.inv(xy[:-1, 0], xy[:-1, 1], xy[1:, 0], xy[1:, 1])[2]
     lengths_m = np.bincount(owner[1:], steps_m * (np.diff(owner) == 0), len(lines))
     # Sparse graphs read a length of zero as no street at all.
     return np.maximum(lengths_m.round(2), 0.01)

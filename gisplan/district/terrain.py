@@ -7,6 +7,7 @@ from affine import Affine
 from pyproj import Transformer
 
 from gisplan.arrays import BoolArray, FloatArray
+from gisplan.sources.crs import DEGREES
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,6 @@ class Terrain:
 
     def to_grid(self, lon: FloatArray, lat: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Fractional rows and columns of places. The floor of each is the cell that holds it."""
-        x, y = Transformer.from_crs(4326, self.crs, always_xy=True).transform(lon, lat)
+        x, y = Transformer.from_crs(DEGREES, self.crs, always_xy=True).transform(lon, lat)
         rows = (self.transform.f - np.asarray(y)) / self.cell_m
         return rows, (np.asarray(x) - self.transform.c) / self.cell_m

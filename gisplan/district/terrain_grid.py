@@ -1,7 +1,7 @@
 """The terrain's grid: its CRS, cell size and extent, and layers put onto it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,11 +11,12 @@ from geopandas import GeoSeries
 from pyproj import CRS, Proj
 from rasterio.features import rasterize
 from rasterio.transform import array_bounds
-from rasterio.warp import Resampling, reproject, transform_bounds
+from rasterio.warp import Resampling, transform_bounds
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.rasters import Raster, apply
+from gisplan.sources.crs import DEGREES
+from gisplan.sources.rasters import Raster, apply, resample
 
 CELL_BUDGET = 2_000_000
 MAX_CELLS = 25_000_000
@@ -38,22 +39,14 @@ class TerrainGrid:
 
     def sample(self, raster: Raster) -> FloatArray:
         """A raster on this grid: averaged if it is much finer, else interpolated."""
-        values = np.full(self.shape, np.nan, np.float32)
         finer = raster.cell_m < self.cell_m / 1.5
-        # With no CRS on one side, both are taken to be in the same plane, whichever it is.
-        source, target = (raster.crs, self.crs) if raster.crs and self.crs else ("EPSG:3857",) * 2
-        reproject(
-            raster.values,
-            values,
-            src_transform=raster.transform,
-            src_crs=source,
-            src_nodata=np.nan,
-            dst_transform=self.transform,
-            dst_crs=target,
-            dst_nodata=np.nan,
-            resampling=Resampling.average if finer else Resampling.bilinear,
-        )
-        return values
+        method = Resampling.average if finer else Resampling.bilinear
+        origin, target = (raster.transform, raster.crs), (self.transform, self.crs)
+        return resample(raster.values, origin, target, self.shape, method)
+
+    def footprint(self, raster: Raster) -> BoolArray:
+        """The cells that a raster reaches, be it with nodata."""
+        return ~np.isnan(self.sample(replace(raster, values=np.zeros_like(raster.values))))
 
     def cover(self, shapes: GeoSeries | None, touched: bool = False) -> BoolArray:
         """The cells whose centre lies in a shape or, if `touched`, that a shape touches at all."""
@@ -75,13 +68,13 @@ def choose_grid(
 ) -> TerrainGrid:
     """A grid over `area` (in degrees) and as much of the margin as the DEM covers."""
     crs = _metric_crs(dem, area)
-    inner = np.array(GeoSeries([area], crs=4326).to_crs(crs).total_bounds)
+    inner = np.array(GeoSeries([area], crs=DEGREES).to_crs(crs).total_bounds)
     known = transform_bounds(dem.crs, crs, *array_bounds(*dem.values.shape, dem.transform))
     west, south = np.minimum(inner[:2], np.maximum(inner[:2] - margin_m, known[:2]))
     east, north = np.maximum(inner[2:], np.minimum(inner[2:] + margin_m, known[2:]))
     area_m2 = (east - west) * (north - south)
     if cell_m is None:
-        cell_m = cell_size_m(dem.source_cell_m, area_m2)
+        cell_m = choose_cell_m(dem.source_cell_m, area_m2)
     else:
         _check_cell_size(cell_m, area_m2)
     # Lined up with the DEM's own cells where it can be, so that resampling blurs nothing.
@@ -92,10 +85,10 @@ def choose_grid(
     return TerrainGrid(crs, Affine(cell_m, 0, west, 0, -cell_m, north), shape)
 
 
-def cell_size_m(source_cell_m: float, area_m2: float) -> float:
+def choose_cell_m(source_cell_m: float, area_m2: float) -> float:
     """The round size nearest the DEM's own, or the finest that keeps within the cell budget.
 
-    >>> cell_size_m(28.8, 140e6), cell_size_m(90, 20e6), cell_size_m(1, 140e6)
+    >>> choose_cell_m(28.8, 140e6), choose_cell_m(90, 20e6), choose_cell_m(1, 140e6)
     (30.0, 30.0, 10.0)
     """
     wanted_m = min(source_cell_m, COARSEST_CHOSEN_M)
@@ -139,4 +132,4 @@ def _metric_crs(dem: Raster, area: shapely.Geometry) -> str:
     """The DEM's own CRS if its units are true metres, else the UTM zone."""
     if dem.crs and is_metric(dem):
         return dem.crs
-    return str(GeoSeries([area.centroid], crs=4326).estimate_utm_crs().to_string())
+    return str(GeoSeries([area.centroid], crs=DEGREES).estimate_utm_crs().to_string())

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, whole_shares
 from gisplan.district.labels import find_hex, find_quarter
 from gisplan.district.model import District
-from gisplan.district.people import whole_shares
 from gisplan.evacuation.board import Board, Links, Shelters, hex_scale
 from gisplan.evacuation.opening import Opening
 from gisplan.evacuation.paths import marked, parts, reaches

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import FloatArray, IntArray, whole_shares
 from gisplan.district.model import District
-from gisplan.district.people import whole_shares
 from gisplan.evacuation.opening import Opening
 from gisplan.rules.people import Presence
 

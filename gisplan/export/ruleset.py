@@ -9,8 +9,8 @@ from pydantic.fields import FieldInfo
 
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.section import BY_DESIGN, Section
+from gisplan.sources.documents import toml_text
 from gisplan.sources.rulesets import RULES_FORMAT
-from gisplan.sources.works import toml_text
 
 WIDTH = 98
 PREFACE = (

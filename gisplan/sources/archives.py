@@ -12,7 +12,7 @@ from typing import IO
 from gisplan.errors import InputError
 from gisplan.sources.limits import MAX_UNPACKED_MB, check_limit
 from gisplan.sources.source import Source, reading
-from gisplan.sources.table import plain
+from gisplan.sources.text import plain
 
 
 def members(source: Source, suffixes: Collection[str]) -> list[str]:

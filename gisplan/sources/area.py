@@ -6,14 +6,14 @@ import h3
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame
-from pyproj import Geod
 
 from gisplan.errors import InputError
-from gisplan.sources.crs import DEGREES, Bounds, describe, sides_m
+from gisplan.sources.crs import DEGREES, EARTH, Bounds, describe, sides_m
 from gisplan.sources.limits import MAX_HEXES, MAX_LATITUDE, MAX_SPAN_KM, check_limit
-from gisplan.sources.numbers import readings
+from gisplan.sources.numbers import is_number, lone_number
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.table import Table, plain
+from gisplan.sources.table import Table
+from gisplan.sources.text import plain
 from gisplan.sources.vectors import read_vector
 
 NAME = ("name", "quarter", "nom", "nome", "nombre", "naam", "quartier", "bairro", "barrio", "ward")
@@ -31,7 +31,7 @@ def parse_bbox(text: str) -> shapely.Polygon:
     inner = text.strip().strip("[]()").strip()
     splits = [re.split(between, inner) for between in (r"\s*,\s*", r"\s*;\s*", r",?\s+")]
     parts = next((parts for parts in splits if len(parts) == 4), [])
-    sides = [readings(part).under("," if "," in part else ".") for part in parts]
+    sides = [lone_number(part) for part in parts]
     numbers = [side for side in sides if side is not None]
     example = "Give west,south,east,north in degrees, as in --bbox 43.225,-11.745,43.285,-11.665."
     if len(numbers) != 4:
@@ -103,7 +103,7 @@ def area_m2(area: shapely.Geometry) -> float:
     >>> round(area_m2(shapely.box(0, 0, 0.01, 0.01)) / 1e6, 2)
     1.23
     """
-    return abs(Geod(ellps="WGS84").geometry_area_perimeter(shapely.orient_polygons(area))[0])
+    return abs(EARTH.geometry_area_perimeter(shapely.orient_polygons(area))[0])
 
 
 def _polygons(table: Table) -> np.ndarray:
@@ -126,7 +126,7 @@ def _name_column(table: Table) -> str | None:
     worded = [
         header
         for header, texts in columns.items()
-        if len(texts) > len(table) / 2 and any(readings(text) == (None, None) for text in texts)
+        if len(texts) > len(table) / 2 and not all(map(is_number, texts))
     ]
     if len(worded) > 1:
         raise InputError(

@@ -8,24 +8,14 @@ import shapely
 from geopandas import GeoSeries
 from pyproj import CRS, Transformer
 
-from gisplan.arrays import BoolArray, FloatArray
+from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
-from gisplan.sources.crs import DEGREES, Bounds, ask, describe, source_crs, widen
+from gisplan.sources.crs import DEGREES, LON_LAT, Bounds, ask, describe, source_crs, widen
 from gisplan.sources.numbers import angle_degrees
 from gisplan.sources.table import Table
 
-LON: tuple[str, ...] = (
-    "lon",
-    "longitude",
-    "long",
-    "lng",
-    "x",
-    "easting",
-    "xcoord",
-    "coord_x",
-    "point_x",
-    "east",
-)
+LON: tuple[str, ...] = ("lon", "longitude", "long", "lng")
+LON += ("x", "easting", "xcoord", "coord_x", "point_x", "east")
 LON += tuple(f"{name}_{datum}" for name in LON[:3] for datum in ("wgs84", "dd", "deg"))
 LAT: tuple[str, ...] = ("lat", "latitude", "y", "northing", "ycoord", "coord_y", "point_y", "north")
 LAT += tuple(f"{name}_{datum}" for name in LAT[:2] for datum in ("wgs84", "dd", "deg"))
@@ -45,12 +35,12 @@ def locate_rows(table: Table, near: Bounds | None) -> Table:
         texts = np.array([text or None for text in table.texts(wkt)], dtype=object)
         with np.errstate(all="ignore"):
             shapes = shapely.from_wkt(texts, on_invalid="fix")
-        for row in np.flatnonzero(shapely.is_missing(shapes) & texts.astype(bool))[:1]:
+        if (row := first_true(shapely.is_missing(shapes) & texts.astype(bool))) is not None:
             raise table.fault(row, wkt, "is not WKT", "Write it as in POINT (7.42 43.73).")
         return place(table, shapes, None, near)
     lon, lat = table.need(*LON), table.need(*LAT)
     x, y = _ordinates(table, lon), _ordinates(table, lat)
-    for row in np.flatnonzero(np.isnan(x) != np.isnan(y))[:1]:
+    if (row := first_true(np.isnan(x) != np.isnan(y))) is not None:
         raise InputError(f"{table.where(row)} has only one of {lon} and {lat}. Fill in the other.")
     return place(table, np.where(np.isnan(x), None, shapely.points(x, y)), None, near)
 
@@ -79,19 +69,22 @@ def place(table: Table, shapes: Any, declared_crs: Any, near: Bounds | None) -> 
 def check_near(table: Table, near: Bounds) -> None:
     """Check the position of a table that was read before the district's place was known."""
     shapes = table.geometry.to_numpy()
-    _check_position(table, shapes, shapes, CRS(DEGREES), near)
+    _check_position(table, shapes, shapes, LON_LAT, near)
 
 
 def _ordinates(table: Table, header: str) -> FloatArray:
     texts = table.texts(header)
-    if not any(mark in text.upper() for text in texts for mark in "°º") and not any(
-        text[-1:].upper() in set("NSEW") and text[0].isdigit() for text in texts
-    ):
+    if not any(map(_is_angle, texts)):
         return table.numbers(header)
     angles = [angle_degrees(text) if text else np.nan for text in texts]
     if None in angles:
         raise table.fault(angles.index(None), header, "is not an angle", "Use decimal degrees.")
     return np.array(angles, dtype=float)
+
+
+def _is_angle(text: str) -> bool:
+    """It has a degree sign, or a compass letter after its digits."""
+    return "°" in text or "º" in text or (text[-1:].upper() in set("NSEW") and text[0].isdigit())
 
 
 def _swap(shapes: Any) -> Any:
@@ -132,7 +125,7 @@ def _check_position(table: Table, shapes: Any, placed: Any, crs: CRS, near: Boun
         raise InputError(
             f"{table.where(swapped[0])} has its longitude and latitude swapped. Correct it."
         )
-    for row in np.flatnonzero(off_earth)[:1]:
+    if (row := first_true(off_earth)) is not None:
         raise InputError(f"{table.where(row)} is nowhere on Earth in {crs.name}. {ask(source)}")
     if not there.any():
         raise InputError(

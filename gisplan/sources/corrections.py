@@ -13,17 +13,19 @@ from gisplan.errors import InputError
 from gisplan.sources.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
 from gisplan.sources.crs import Bounds
 from gisplan.sources.limits import MAX_CORRECTIONS, check_limit
-from gisplan.sources.numbers import BLANKS, readings
+from gisplan.sources.numbers import BLANKS, lone_number
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.table import Table, header_key, plain
-from gisplan.sources.tables import is_table, read_table
+from gisplan.sources.spreadsheets import is_table, read_table
+from gisplan.sources.table import Table, header_key
+from gisplan.sources.text import plain
 from gisplan.sources.vectors import read_vector
 
 TARGETS = {"osm_id": ("way",), "street": ("rue",), "hex": ("h3", "label")}
+STRUCTURES = ("road", "bridge", "underpass")  # in rising order of hindrance
 STREET_CHANGES = ("structure", "closed", "walk", "drive")
 HEX_CHANGES = ("fabric", "population", "jobs", "must_leave_share", "quarter")
 CHANGES = (*STREET_CHANGES, *HEX_CHANGES)
-STRUCTURES = {word: word for word in ("road", "bridge", "underpass")}
+
 ANSWERS = {
     **dict.fromkeys(["yes", "y", "true", "1", "x", "oui", "vrai"], True),
     **dict.fromkeys(["no", "n", "false", "0", "non", "faux"], False),
@@ -101,17 +103,19 @@ def _column(table: Table, role: str, *aliases: str) -> list[Any]:
 def _value(role: str, text: str) -> tuple[Any, str]:
     """What a cell means, or None, and what such a cell may hold."""
     if role == "structure":
-        return STRUCTURES.get(plain(text)), "road, bridge or underpass"
+        return plain(text) if plain(text) in STRUCTURES else None, "road, bridge or underpass"
     if role in STREET_CHANGES:
         return ANSWERS.get(plain(text)), "yes or no"
     if role == "osm_id":
         way = re.fullmatch(r"(?:.*way/|w)?(-?\d{1,18})(?:\.0+)?", text, re.ASCII)
         return int(way[1]) if way else None, "the number of an OSM way"
     if role == "must_leave_share":
-        number = readings(text.rstrip("% \u00a0\u202f")).under("," if "," in text else ".")
+        number = lone_number(text.rstrip("% \u00a0\u202f"))
         share = -1 if number is None else number / (100 if text.endswith("%") else 1)
         return share if 0 <= share <= 1 else None, "a share from 0 to 1, or a percentage with %"
-    return plain(text) or None if role == "fabric" else " ".join(text.split()), "a name"
+    if role == "fabric":
+        return plain(text) or None, "a name"
+    return " ".join(text.split()), "a name"
 
 
 def _filled(columns: dict[str, list[Any]], row: int) -> dict[str, Any]:

@@ -1,11 +1,11 @@
-"""Which coordinate system a file is in, and boxes in degrees."""
+"""Which coordinate system a file is in, moving between systems, and boxes in degrees."""
 
 import math
 from typing import Any, TypeAlias
 
 import numpy as np
 import shapely
-from pyproj import CRS, Transformer
+from pyproj import CRS, Geod, Transformer
 from pyproj.exceptions import CRSError
 
 from gisplan.arrays import FloatArray
@@ -13,9 +13,12 @@ from gisplan.errors import InputError
 from gisplan.sources.source import Source
 
 Bounds: TypeAlias = tuple[float, float, float, float]
+Pair: TypeAlias = tuple[FloatArray, FloatArray]  # x and y, or rows and columns
 
 DEGREES = "EPSG:4326"
-METRES_PER_DEGREE = 111_320.0
+LON_LAT = CRS(DEGREES)
+EARTH = Geod(ellps="WGS84")
+METRES_PER_DEGREE = 111_320.0  # along the equator
 
 
 def source_crs(source: Source, declared: Any, extent: Bounds | None = None) -> CRS:
@@ -56,6 +59,14 @@ def ask(source: Source) -> str:
 def in_feet(crs: CRS | None) -> bool:
     """Whether a plane's coordinates are in feet, so that heights over it may well be too."""
     return crs is not None and crs.is_projected and crs.axis_info[0].unit_conversion_factor != 1
+
+
+def project_points(x: FloatArray, y: FloatArray, origin: CRS | None, target: CRS | None) -> Pair:
+    """Points in another CRS; unchanged if either is unknown."""
+    if origin is None or target is None or origin == target:
+        return x, y
+    moved = Transformer.from_crs(origin, target, always_xy=True).transform(x, y)
+    return np.asarray(moved[0]), np.asarray(moved[1])
 
 
 def project_bounds(bounds: Bounds, origin: Any, target: Any) -> Bounds:

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from affine import Affine
 from pyproj import CRS, Transformer
-from rasterio.warp import Resampling, reproject
+from rasterio.warp import Resampling
 from rasterio.windows import Window
 
 from gisplan.errors import InputError
@@ -17,7 +17,7 @@ from gisplan.sources import rasters
 from gisplan.sources.archives import of_layer
 from gisplan.sources.crs import DEGREES, Bounds, in_feet, project_bounds, sides_m
 from gisplan.sources.limits import MAX_AVERAGED_CELLS, MAX_DEM_CELL_M, MAX_RASTER_CELLS, check_limit
-from gisplan.sources.rasters import Raster, apply, cell_size_m, open_raster, raster_crs
+from gisplan.sources.rasters import Raster, apply, cell_size_m, open_raster, raster_crs, resample
 from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source
 from gisplan.sources.units import metres_in
 
@@ -220,16 +220,6 @@ def _onto(
     expected = [[left, left + columns, left], [top, top, top + rows]]
     if part.crs == crs and np.allclose([column, row], expected, atol=1e-3, rtol=0):
         return (slice(top, top + rows), slice(left, left + columns)), part.values
-    values = np.full(shape, np.nan, np.float32)
-    reproject(
-        part.values,
-        values,
-        src_transform=part.transform,
-        src_crs=part.crs or "EPSG:3857",  # any will do between two bare grids
-        dst_transform=transform,
-        dst_crs=crs or "EPSG:3857",
-        src_nodata=np.nan,
-        dst_nodata=np.nan,
-        resampling=Resampling.bilinear,
-    )
+    origin = part.transform, part.crs
+    values = resample(part.values, origin, (transform, crs), shape, Resampling.bilinear)
     return (slice(None), slice(None)), values

@@ -1,6 +1,7 @@
 """Small text files that users write themselves: rulesets, works and orders."""
 
 import difflib
+import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -80,3 +81,8 @@ def _keys_beside(model: type[BaseModel], path: tuple[str | int, ...]) -> list[st
         else:
             kind = kind.model_fields[part].annotation
     return list(kind.model_fields)
+
+
+def toml_text(text: str) -> str:
+    """A TOML string, whose escapes are JSON's and one more."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

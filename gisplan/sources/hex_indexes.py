@@ -12,6 +12,7 @@ from gisplan.sources.table import Table, cell_text
 H3 = ("h3", "h3_index", "h3_id", "h3_cell", "hex_id", "id_hex", "hex", "cell", "index", "id")
 # As integers, all cells lie between these.
 FIRST, LAST = 0x08 << 56, 0x09 << 56
+FINEST = 15
 SCIENTIFIC = re.compile(r"[\d.,]+e\+\d+", re.IGNORECASE)
 # Spreadsheets keep 15 of an index's 18 digits.
 ROUNDING = 1100
@@ -43,7 +44,7 @@ def read_indexes(table: Table, header: str) -> list[str]:
         if table.geometry is None and has_coordinates(table):
             table = locate_rows(table, None)
         resolutions = {h3.get_resolution(cell) for cell in cells if cell}
-        resolutions |= {_rounded(texts[row]) >> 52 & 15 for row in lost if _rounded(texts[row])}
+        resolutions |= {_resolution(value) for row in lost if (value := _rounded(texts[row]))}
         for row in lost:
             shape = None if table.geometry is None else table.geometry[row]
             if shape is None or len(resolutions) != 1:
@@ -70,7 +71,7 @@ def _cell(text: str) -> str:
     else:
         value = _rounded(text)
         # A cell ends in three set bits for each finer resolution, which outlast the rounding.
-        spacing = 8 ** (15 - (value >> 52 & 15))
+        spacing = 8 ** (FINEST - _resolution(value))
         nearest = (value + spacing // 2) // spacing * spacing - 1
         digits = len(re.sub(r"\D", "", text.lower().partition("e")[0]))
         if spacing > 2 * ROUNDING and digits >= 13 and abs(nearest - value) < ROUNDING:
@@ -84,3 +85,8 @@ def _rounded(text: str) -> int:
     """The number, if it is as large as an H3 index; else 0."""
     value = int(text) if text.isdecimal() and len(text) < 20 else readings(text).under(".") or 0
     return int(value) if FIRST <= value < LAST else 0
+
+
+def _resolution(value: int) -> int:
+    """The four bits of an index that hold its resolution, which are too high to be rounded."""
+    return value >> 52 & 0b1111

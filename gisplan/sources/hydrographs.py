@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from pyproj import CRS
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.points import has_places, read_places, read_series_table, series_rows
 from gisplan.sources.quantities import NUMBER
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.table import Table, plain
+from gisplan.sources.table import Table
+from gisplan.sources.text import plain
 from gisplan.sources.times import (
     TIME_HEADERS,
     TIME_SETTINGS,
@@ -31,6 +32,7 @@ SETTINGS = (*TABLE_SETTINGS, *TIME_SETTINGS, "units")
 GREATEST_FLOW_M3_S = 400_000  # the Amazon in flood carries less
 LEVELS_M = -450, 6500  # from the Dead Sea to the highest lakes
 GREATEST_RANGE_M = 30
+GREATEST_RADIUS_M = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,20 +62,21 @@ def read_inflows(given: Given, crs: CRS | None, bounds: Sequence[float]) -> list
     if not has_places(table):
         raise InputError(f"{source} does not say where the water enters. Add lon and lat columns.")
     flows = _quantity(table, "flow", FLOW_WORDS, m3_s_in, "m3/s")
-    for row in np.flatnonzero((flows < 0) | (flows > GREATEST_FLOW_M3_S))[:1]:
+    if (row := first_true((flows < 0) | (flows > GREATEST_FLOW_M3_S))) is not None:
         cause = "is negative" if flows[row] < 0 else "is more than any river carries"
         raise InputError(
-            f"{table.where(int(row))}: a flow of {flows[row]:,.7g} m3/s {cause}. Correct it, leave "
+            f"{table.where(row)}: a flow of {flows[row]:,.7g} m3/s {cause}. Correct it, leave "
             f"a missing value blank, or give the units, as in {source.spelled(units='l/s')}."
         )
     groups = series_rows(table, "name", "id", "point", "site", "river", "nom")
     firsts = [int(rows[0]) for _, rows in groups]
     places = _inside(table, firsts, crs, bounds)
     times, radii_m = read_times(table), _radii_m(table)
-    for header in (h for h in table.headers if len(groups) == len(table) and SPELL.match(plain(h))):
+    spells = [header for header in table.headers if SPELL.match(plain(header))]
+    if spells and len(groups) == len(table):
         raise InputError(
-            f"{source}: {header!r} is not read, so the inflow would never start or stop. Give one "
-            "row per time instead, with a minutes column and a flow of 0 where there is none."
+            f"{source}: {spells[0]!r} is not read, so the inflow would never start or stop. Give "
+            "one row per time instead, with a minutes column and a flow of 0 where there is none."
         )
     return [
         InflowPoint(name or str(n), x, y, radii_m[rows[0]], _hydrograph(table, rows, times, flows))
@@ -176,6 +179,8 @@ def _radii_m(table: Table) -> list[float]:
     if (scale := metres_in(header_units(header) or "m")) is None:
         raise InputError(f"{table.source}: {header!r} is not a length. Give radius_m, in metres.")
     radii_m = np.nan_to_num(table.numbers(header)) * scale
-    for row in np.flatnonzero((radii_m < 0) | (radii_m > 10_000))[:1]:
-        raise InputError(f"{table.where(int(row))}: give a radius from 0 to 10,000 metres.")
+    if (row := first_true((radii_m < 0) | (radii_m > GREATEST_RADIUS_M))) is not None:
+        raise InputError(
+            f"{table.where(row)}: give a radius from 0 to {GREATEST_RADIUS_M:,} metres."
+        )
     return [float(radius_m) for radius_m in radii_m]

@@ -7,10 +7,12 @@ import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.sources.limits import MAX_IDF_CELLS
 from gisplan.sources.quantities import MINUTES_IN, NUMBER, minutes_in, record_mm, years_in
 from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source
-from gisplan.sources.table import Table, plain
-from gisplan.sources.tables import read_table
+from gisplan.sources.spreadsheets import read_table
+from gisplan.sources.table import Table
+from gisplan.sources.text import plain
 from gisplan.sources.units import RainUnits, header_units, rain_units
 
 PERIOD_WORDS = (
@@ -37,11 +39,12 @@ RAIN_WORDS = (
     "mm",
     "i",
 )
+RAIN_UNITS_IN_HEADER = re.compile(r"\s*[(\[][^)\]]*(mm|in)[^)\]]*[)\]]|[ _]mm.*")
 LEAST_HOUR_MM = 5  # below this, a table's heaviest rain must be in inches
 USUAL_MINUTES = {5, 10, 15, 30, 60, 120, 180, 360, 1440}  # no table in hours has two of these
-ROUNDING = 0.97
+DEPTH_EXPONENT = 0.4  # depth grows about as duration to this power
+ROUNDING = 0.97  # a depth may fall this far short of a shorter or commoner storm's
 LITRE_S_HA_MM_H = 0.36
-MOST_CELLS = 5000
 
 Idf = tuple[tuple[float, float, float], ...]
 
@@ -51,8 +54,8 @@ def read_idf(given: Given) -> Idf:
     known = *TABLE_SETTINGS, "units", "time_units", "return_period", "duration", "rain"
     source = open_source(given, *known)
     table = read_table(source, ("duration", "duree", "return period", "years", "minutes"))
-    if len(table) * len(table.headers) > MOST_CELLS:
-        raise InputError(f"{source} has over {MOST_CELLS:,} cells. Give the table of one place.")
+    if len(table) * len(table.headers) > MAX_IDF_CELLS:
+        raise InputError(f"{source} has over {MAX_IDF_CELLS:,} cells. Give the table of one place.")
     years, minutes, values, label = _cells(table)
     given_cells = np.isfinite(values)
     years, minutes, values = (column[given_cells] for column in (years, minutes, values))
@@ -76,14 +79,18 @@ def _cells(table: Table) -> tuple[FloatArray, FloatArray, FloatArray, str]:
     duration = _header(table, "duration", DURATION_WORDS, (period,))
     if period and duration:
         rain = _header(table, "rain", RAIN_WORDS, (period, duration)) or table.need("rain")
-        years, minutes = (
-            _years(table, _labels(table, period)),
-            _minutes(table, duration, _labels(table, duration)),
-        )
+        years = _years(table, _labels(table, period))
+        minutes = _minutes(table, duration, _labels(table, duration))
         return years, minutes, table.numbers(rain), rain
-    across = [
-        header for header in table.headers if re.search(r"\d", re.sub(r"^column \d+$", "", header))
-    ]
+    return _grid_cells(table, period, duration)
+
+
+def _grid_cells(
+    table: Table, period: str | None, duration: str | None
+) -> tuple[FloatArray, FloatArray, FloatArray, str]:
+    """The same for a grid, whose other headers are durations or else return periods."""
+    named = [header for header in table.headers if not re.fullmatch(r"column \d+", header)]
+    across = [header for header in named if re.search(r"\d", header)]
     corner = duration or period or next((h for h in table.headers if h not in across), None)
     if not across or not corner:
         raise InputError(
@@ -91,10 +98,7 @@ def _cells(table: Table) -> tuple[FloatArray, FloatArray, FloatArray, str]:
             "duration_min and depth_mm, or one row per duration and one column per return period."
         )
     down = _labels(table, corner)
-    heads = [
-        re.sub(r"\s*[(\[][^)\]]*(mm|in)[^)\]]*[)\]]|[ _]mm.*", "", h) if "min" not in h else h
-        for h in across
-    ]
+    heads = [h if "min" in h else RAIN_UNITS_IN_HEADER.sub("", h) for h in across]
     values = np.concatenate([table.numbers(header) for header in across])
     periods_down = period == corner and not _header(table, "duration", DURATION_WORDS, ())
     if periods_down or all(minutes_in(head) for head in heads):
@@ -138,8 +142,11 @@ def _minutes(table: Table, header: str, labels: Sequence[str]) -> FloatArray:
     words = re.findall("[a-z]+", plain(table.source.get("time_units") or header))
     unit = next((word for word in reversed(words) if word in MINUTES_IN and word != "d"), None)
     minutes = [minutes_in(label) or minutes_in(f"{label} {unit or 'min'}") for label in labels]
-    for label in (label for label, found in zip(labels, minutes, strict=True) if not found):
-        raise InputError(f"{table.source}: {label!r} is no duration. Write it as in 30min or 2h.")
+    for label, found in zip(labels, minutes, strict=True):
+        if not found:
+            raise InputError(
+                f"{table.source}: {label!r} is no duration. Write it as in 30min or 2h."
+            )
     usual = len(USUAL_MINUTES & set(minutes)) >= min(2, len(set(minutes)))
     if not (unit or usual or all(map(minutes_in, labels))):
         raise InputError(
@@ -181,15 +188,16 @@ def _check(source: Source, rows: list[tuple[float, float, float]]) -> None:
         where = f"{source}: {mm:g} mm in {minutes:g} minutes at {years:g} years"
         if mm > record_mm(minutes):
             raise InputError(f"{where} is beyond the world record. {fix}")
-        for other in (row for row in rows if row[0] <= years and row[1] <= minutes):
-            if other[2] * ROUNDING > mm or (other[:2] == (years, minutes) and other[2] != mm):
+        for other_years, other_minutes, other_mm in rows:
+            lesser = other_years <= years and other_minutes <= minutes
+            same = (other_years, other_minutes) == (years, minutes)
+            if (lesser and other_mm * ROUNDING > mm) or (same and other_mm != mm):
                 raise InputError(
-                    f"{where} contradicts {other[2]:g} mm in {other[1]:g} minutes at {other[0]:g} "
-                    f"years: a longer or rarer storm holds more rain. {fix}"
+                    f"{where} contradicts {other_mm:g} mm in {other_minutes:g} minutes at "
+                    f"{other_years:g} years: a longer or rarer storm holds more rain. {fix}"
                 )
-    if max(
-        mm / (minutes / 60) ** 0.4 for _, minutes, mm in rows
-    ) < LEAST_HOUR_MM and not source.get("units"):
+    hour_mm = max(mm / (minutes / 60) ** DEPTH_EXPONENT for _, minutes, mm in rows)
+    if hour_mm < LEAST_HOUR_MM and not source.get("units"):
         raise InputError(
             f"{source} holds too little rain to be in millimetres. "
             f"Give it as {source.spelled(units='in')}, or with units=mm if it is."

@@ -64,6 +64,20 @@ def readings(text: str) -> Readings:
     return Readings(*(value if math.isfinite(value) else None for value in (point, comma)))
 
 
+def is_number(text: str) -> bool:
+    """Whether a cell is a number under either decimal mark."""
+    return readings(text) != (None, None)
+
+
+def lone_number(text: str) -> float | None:
+    """A number with no others to tell its decimal mark by, in which a comma is that mark.
+
+    >>> lone_number("0,250"), lone_number("0.25"), lone_number("some")
+    (0.25, 0.25, None)
+    """
+    return readings(text).under("," if "," in text else ".")
+
+
 def proven_mark(cells: Iterable[Readings]) -> str | None:
     """The decimal mark of nearly all the cells that can only be read one way."""
     votes = Counter(filter(None, (cell.proven_mark for cell in cells)))

@@ -6,13 +6,13 @@ import numpy as np
 from geopandas import GeoSeries
 from pyproj import CRS
 
-from gisplan.arrays import IntArray
+from gisplan.arrays import IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
 from gisplan.sources.crs import ask
 from gisplan.sources.source import Source
+from gisplan.sources.spreadsheets import is_table, read_table
 from gisplan.sources.table import Table
-from gisplan.sources.tables import is_table, read_table
 from gisplan.sources.vectors import is_vector, read_vector
 
 
@@ -63,7 +63,7 @@ def read_places(
         )
     if points is None:
         points = (chosen if chosen.geometry is not None else locate_rows(chosen, None)).geometry
-    for blank in np.flatnonzero(~points.is_valid)[:1]:
+    if (blank := first_true(~points.is_valid)) is not None:
         raise InputError(f"{chosen.where(blank)} has no position. Fill in both coordinates.")
     return points.representative_point()
 

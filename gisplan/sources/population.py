@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from gisplan.arrays import BoolArray, FloatArray
+from gisplan.arrays import BoolArray, FloatArray, first_true, round_together
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources import shares
@@ -19,8 +19,9 @@ from gisplan.sources.hex_indexes import H3, index_column, read_indexes
 from gisplan.sources.limits import MAX_HEXES, MAX_PEOPLE, check_limit
 from gisplan.sources.population_raster import raster_people
 from gisplan.sources.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, open_source
-from gisplan.sources.table import Table, header_key, plain
-from gisplan.sources.tables import is_table, read_table
+from gisplan.sources.spreadsheets import is_table, read_table
+from gisplan.sources.table import Table, header_key
+from gisplan.sources.text import plain
 from gisplan.sources.vectors import is_vector, read_vector
 
 PEOPLE = (
@@ -131,7 +132,7 @@ def share_population(
         columns = _count_columns(table, weights) | columns
     fix = "Check that it holds counts of people, and give its ::nodata value if it has one."
     check_limit(population.source, total, MAX_PEOPLE, "people", fix)
-    whole = shares.round_together(people)
+    whole = round_together(people)
     if not whole.any():
         raise InputError(
             f"{population.source} puts nobody in the district at "
@@ -165,7 +166,7 @@ def _weights(
         weights = shares.of_cells(indexes, hexes)
         size = 7.0 ** (h3.get_resolution(hexes[0]) - np.array([*map(h3.get_resolution, indexes)]))
     else:
-        for row in np.flatnonzero(table.geometry.isna() & (counts > 0))[:1]:
+        if (row := first_true(table.geometry.isna() & (counts > 0))) is not None:
             raise InputError(f"{table.where(row)} has people but no position. Give it one.")
         check_near(table, tuple(shapely.total_bounds(outlines)))
         shapes = table.geometry.to_numpy()
@@ -187,7 +188,7 @@ def _refuse_overlaps(table: Table, cover: FloatArray) -> None:
 def _refuse_repeats(table: Table, indexes: list[str]) -> None:
     """Two rows for a cell may be two age groups or two years, and only one of those adds up."""
     repeats = pd.Index(indexes).duplicated()
-    for row in np.flatnonzero(repeats)[:1]:
+    if (row := first_true(repeats)) is not None:
         first = table.cells.index[indexes.index(indexes[row])]
         raise InputError(
             f"{table.where(row)} repeats the hex {indexes[row]} of {table.row_word} {first}. "

@@ -14,7 +14,7 @@ from gisplan.errors import InputError
 from gisplan.sources import rasters, shares
 from gisplan.sources.crs import DEGREES, Bounds, rough_area_m2
 from gisplan.sources.source import Source
-from gisplan.sources.table import plain
+from gisplan.sources.text import plain
 from gisplan.sources.units import metres_in
 
 DENSITY_M2 = {"km2": 1e6, "ha": 1e4}

@@ -12,6 +12,7 @@ import numpy as np
 import rasterio
 from affine import Affine
 from pyproj import CRS
+from rasterio.warp import Resampling, reproject
 from rasterio.windows import Window
 
 from gisplan.arrays import FloatArray
@@ -35,6 +36,7 @@ SUFFIXES = {
     *(".tif", ".tiff", ".vrt", ".asc", ".hgt", ".img", ".bil", ".flt", ".dem", ".xyz", ".jp2"),
     *(".nc", ".grd", ".sdat", ".dt1", ".dt2"),
 }
+ANY_PLANE = "EPSG:3857"
 SMALLER = "Give a smaller area, or resample it to larger cells."
 
 
@@ -126,7 +128,7 @@ def extent(dataset: Any) -> Bounds:
 
 
 def apply(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:
-    """A transform applied to arrays of coordinates."""
+    """`transform @ (x, y)` for arrays, which Affine's own types do not allow."""
     a, b, c, d, e, f = transform[:6]
     return a * x + b * y + c, d * x + e * y + f
 
@@ -214,6 +216,35 @@ def north_up(values: FloatArray, transform: Affine) -> tuple[FloatArray, Affine]
     if b == d == 0 and e > 0:
         return values[::-1].copy(), Affine(a, 0, x, 0, -e, y + e * len(values))
     return values, transform
+
+
+def resample(
+    values: FloatArray,
+    origin: tuple[Affine, Any],
+    target: tuple[Affine, Any],
+    shape: tuple[int, ...],
+    method: Resampling,
+) -> FloatArray:
+    """Values on another grid, NaN where there are none. A grid is its transform and its CRS.
+
+    With no CRS on one side, both are taken to be in the same plane, whichever it is.
+    """
+    (origin_transform, origin_crs), (target_transform, target_crs) = origin, target
+    if not (origin_crs and target_crs):
+        origin_crs = target_crs = ANY_PLANE
+    result = np.full(shape, np.nan, np.float32)
+    reproject(
+        values,
+        result,
+        src_transform=origin_transform,
+        src_crs=origin_crs,
+        src_nodata=np.nan,
+        dst_transform=target_transform,
+        dst_crs=target_crs,
+        dst_nodata=np.nan,
+        resampling=method,
+    )
+    return result
 
 
 def read_raster(given: Given, bounds: Bounds | None = None) -> Raster:

@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 from scipy.sparse import csr_array
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray
 
 Weights: TypeAlias = Any  # a SciPy sparse array
 
@@ -77,15 +77,3 @@ def leading(weights: Weights, texts: list[str]) -> np.ndarray:
     tally = votes[votes.text != ""].groupby(["hex", "text"], as_index=False).n.sum()
     best = tally.sort_values("n", kind="stable").groupby("hex").text.last()
     return np.asarray(best.reindex(range(weights.shape[0]), fill_value=""), dtype=object)
-
-
-def round_together(amounts: FloatArray) -> IntArray:
-    """Whole numbers with the same total, by largest remainder.
-
-    >>> round_together(np.array([0.4, 0.45, 2.15]))
-    array([0, 1, 2])
-    """
-    whole: IntArray = np.floor(amounts + 1e-9).astype(np.int64)
-    short = round(float(amounts.sum())) - int(whole.sum())
-    whole[np.argsort(np.round(whole - amounts, 9), kind="stable")[: max(short, 0)]] += 1
-    return whole

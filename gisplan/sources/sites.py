@@ -7,11 +7,13 @@ import numpy as np
 import shapely
 from geopandas import GeoDataFrame
 
+from gisplan.arrays import first_true
 from gisplan.errors import InputError
 from gisplan.sources.crs import DEGREES, Bounds
-from gisplan.sources.limits import MAX_SITES, check_limit
+from gisplan.sources.limits import MAX_SITE_PLACES, MAX_SITES, check_limit
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.table import Table, plain
+from gisplan.sources.table import Table
+from gisplan.sources.text import plain
 from gisplan.sources.vectors import read_vector
 
 SITE_KINDS = (
@@ -34,7 +36,6 @@ KIND = ("kind", "type", "category", "site_type", "categorie")
 NAME = ("name", "site_name", "nom", "nome", "nombre")
 CAPACITY = ("capacity", "places", "capacite", "capacidade", "capacidad")
 LIKE_CAPACITY = re.compile(r"capac|kapaz|(^|_)(persons|people|beds|places|occupancy)(_|$)")
-MOST_PLACES = 1_000_000
 
 
 def read_sites(given: Given, near: Bounds | None = None) -> GeoDataFrame:
@@ -52,7 +53,7 @@ def read_sites(given: Given, near: Bounds | None = None) -> GeoDataFrame:
     points = shapely.point_on_surface(table.geometry.to_numpy())
     sites = GeoDataFrame(columns, geometry=points, crs=DEGREES)
     twice = sites.to_wkb().duplicated() & (sites["kind"] == "shelter") & (sites["name"] != "")
-    for row in np.flatnonzero(twice)[:1]:
+    if (row := first_true(twice)) is not None:
         raise InputError(
             f"{table.where(row)} repeats the shelter {sites['name'][row]!r}, which would double "
             "its places. Remove the row, or give it its own name."
@@ -91,7 +92,7 @@ def _capacities(table: Table) -> np.ndarray:
             return table.counts(table.need("capacity")) if likely else np.full(len(table), np.nan)
         header = likely[0]
     places = table.counts(header)
-    for row in np.flatnonzero((places % 1 > 0) | (places > MOST_PLACES))[:1]:
-        fix = f"Give a whole number up to {MOST_PLACES:,}."
+    if (row := first_true((places % 1 > 0) | (places > MAX_SITE_PLACES))) is not None:
+        fix = f"Give a whole number up to {MAX_SITE_PLACES:,}."
         raise table.fault(row, header, "is not a number of places", fix)
     return places

@@ -10,26 +10,16 @@ import numpy as np
 import pandas as pd
 from geopandas import GeoSeries
 
-from gisplan.arrays import BoolArray, FloatArray
+from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.numbers import BLANKS, Readings, count_mark, is_nodata, proven_mark, readings
 from gisplan.sources.source import Source
+from gisplan.sources.text import plain
 
 BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 EVIDENCE_ROWS = 500
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
-
-
-def plain(text: str) -> str:
-    """Text without case, accents or punctuation, for matching what people type.
-
-    >>> plain("  Capacité d'accueil "), plain("Care-Home")
-    ('capacite_d_accueil', 'care_home')
-    """
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return re.sub(r"[\W_]+", "_", bare).strip("_")
 
 
 def header_key(header: str) -> str:
@@ -101,7 +91,7 @@ class Table:
 
     def need_positions(self) -> None:
         """Refuse a row whose geometry is blank or could not be read."""
-        for row in np.flatnonzero(self.geometry.isna())[:1]:
+        if (row := first_true(self.geometry.isna())) is not None:
             raise InputError(f"{self.where(row)} has no position. Give it one, or remove it.")
 
     def texts(self, header: str) -> list[str]:
@@ -130,15 +120,15 @@ class Table:
     def counts(self, header: str) -> FloatArray:
         """A column of people or places, which cannot be negative."""
         values = self.numbers(header, whole=True)
-        for row in np.flatnonzero(values < 0)[:1]:
+        if (row := first_true(values < 0)) is not None:
             marked = self.source.spelled(nodata=f"{values[row]:.10g}")
             raise self.fault(row, header, "is negative", f"If that means unknown, give {marked}.")
         return values
 
-    def fault(self, row: int | np.integer[Any], header: str, cause: str, fix: str) -> InputError:
+    def fault(self, row: int, header: str, cause: str, fix: str) -> InputError:
         """The error for one cell."""
         text = cell_text(self.cells[header].iloc[row])[:60]
-        return InputError(f"{self.where(int(row))}: {header} {text!r} {cause}. {fix}")
+        return InputError(f"{self.where(row)}: {header} {text!r} {cause}. {fix}")
 
     def _no_column(self, role: str, name: str) -> InputError:
         listed = ", ".join(header[:40] for header in self.headers[:30]) or "no columns"

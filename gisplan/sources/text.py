@@ -1,7 +1,8 @@
-"""The text of a file, in whatever encoding an editor or a spreadsheet saved it."""
+"""Text as people save and type it: in any encoding, and with any case or accents."""
 
 import codecs
 import re
+import unicodedata
 
 from gisplan.errors import InputError
 from gisplan.sources.source import Source
@@ -54,3 +55,14 @@ def guess_encoding(data: bytes) -> str:
     except UnicodeDecodeError:
         return "utf-8" if FOREIGN_WORD.search(data) else "cp1252"
     return "utf-8"
+
+
+def plain(text: str) -> str:
+    """Text without case, accents or punctuation, for matching what people type.
+
+    >>> plain("  Capacité d'accueil "), plain("Care-Home")
+    ('capacite_d_accueil', 'care_home')
+    """
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"[\W_]+", "_", bare).strip("_")

@@ -9,12 +9,18 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 from dateutil.parser import parse
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.quantities import MINUTES_IN, minutes_in
-from gisplan.sources.table import Table, cell_text, plain
+from gisplan.sources.table import Table, cell_text
+from gisplan.sources.text import plain
 
 DAY_MIN = 1440.0
+CF_MINUTES_IN = MINUTES_IN | {
+    "months": 30.4 * DAY_MIN,
+    "milliseconds": 1 / 6e4,
+    "nanoseconds": 1 / 6e10,
+}
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TIME_SETTINGS = ("time", "date", "time_units", "dates")
 TIME_HEADERS = (
@@ -33,6 +39,7 @@ ELAPSED_HEADER = re.compile(
 )
 START_HEADER = re.compile(r"(.*_)?(start|begin|from|debut|inicio)")
 UNIX_SECONDS = 6e8, 5e9  # 1989 to 2128
+LONGEST_ELAPSED_MIN = 1e6  # a larger count runs from 1970
 MIDNIGHT_JUMP_MIN = DAY_MIN * 2 / 3
 SPREADSHEET_DAYS = 20_000, 80_000  # 1954 to 2119, counted as spreadsheets count dates
 SPREADSHEET_EPOCH_DAY = 25_569
@@ -96,8 +103,7 @@ def cf_times(values: FloatArray, units: str) -> Times | None:
     [120.0, 180.0]
     """
     unit, _, origin = (part.strip() for part in units.replace("Since", "since").partition("since"))
-    scale = (MINUTES_IN | {"months": 30.4 * DAY_MIN, "milliseconds": 1 / 6e4}).get(unit.lower())
-    scale = 1 / 6e10 if unit == "nanoseconds" else scale
+    scale = CF_MINUTES_IN.get(unit.lower())
     if scale is None:
         return None
     origin_min = moment_in(origin) if origin else None
@@ -138,7 +144,7 @@ def read_times(table: Table) -> Times | None:
         return Times(days + _elapsed_in(table, clock), dated=True)
     minutes = _elapsed_in(table, clock)
     if ":" not in columns[0][0] and len(clock) == 1:
-        return Times(minutes, dated=bool(minutes[0] > 1e6))
+        return Times(minutes, dated=bool(minutes[0] > LONGEST_ELAPSED_MIN))
     # Times of day run on past midnight, and back again where the next gauge's rows begin. A
     # smaller step back is a mistake, left for the caller.
     midnights = 0
@@ -163,7 +169,7 @@ def rising_rows(table: Table, rows: IntArray, times: Times) -> IntArray:
     or are otherwise out of order are refused."""
     falling = (np.diff(times.minutes[rows]) < 0).all() and (times.dated or len(rows) > 2)
     rows = rows[::-1] if falling else rows
-    for late in np.flatnonzero(np.diff(times.minutes[rows]) <= 0)[:1]:
+    if (late := first_true(np.diff(times.minutes[rows]) <= 0)) is not None:
         raise InputError(
             f"{table.where(rows[late + 1])}: the times are out of order, as this one is not after "
             "the one before. Sort the rows by time, and give each time once."
@@ -180,7 +186,9 @@ def _date_and_clock(table: Table) -> tuple[list[str], list[str]]:
         return [time], []
     time = time or next(filter(ELAPSED_HEADER.fullmatch, table.headers), None)
     time = time or _holding(table, lambda text: bool(re.fullmatch(_CLOCK, text.lower())))
-    clock = [hour, minute] if hour and minute and time in (hour, minute) else [time] if time else []
+    clock = [time] if time else []
+    if hour and minute and time in (hour, minute):
+        clock = [hour, minute]
     if year and month and day and date in (None, day):
         return [year, month, day], clock
     if date and date != time and (time or _is_date(table.texts(date)[0])):
@@ -221,9 +229,9 @@ def _dates(table: Table, texts: list[str], hours_apart: bool = False) -> FloatAr
     for day_first in {"dmy": [True], "mdy": [False]}.get(asked, [True, False]):
         known = {text: moment_in(text, day_first) for text in set(texts)}
         readings.append(np.array([known[text] for text in texts], float))
-    for row in np.flatnonzero(np.isnan(readings[0]))[:1]:
+    if (row := first_true(np.isnan(readings[0]))) is not None:
         raise InputError(
-            f"{table.where(int(row))}: {texts[row]!r} is not a date and time. "
+            f"{table.where(row)}: {texts[row]!r} is not a date and time. "
             "Write it as in 2024-05-03 14:10."
         )
     shortest = min(readings, key=lambda minutes: np.ptp(minutes) if len(minutes) else 0)
@@ -242,9 +250,9 @@ def _elapsed(table: Table, header: str) -> FloatArray:
     if not any(re.search(r"[:a-zA-Z]", text) for text in texts):
         return _counted(table, header)
     minutes = np.array([_clock_min(text) for text in texts], float)
-    for row in np.flatnonzero(np.isnan(minutes))[:1]:
+    if (row := first_true(np.isnan(minutes))) is not None:
         raise InputError(
-            f"{table.where(int(row))}: {texts[row]!r} is not a time. "
+            f"{table.where(row)}: {texts[row]!r} is not a time. "
             "Write all times alike, as in 2024-05-03 14:10, 14:10 or 30min."
         )
     return minutes
@@ -254,20 +262,22 @@ def _counted(table: Table, header: str) -> FloatArray:
     """Plain numbers, in the unit that the header or `::time_units` names."""
     numbers = table.numbers(header)
     words = re.findall(r"[a-z]+", plain(table.source.get("time_units") or header))
-    if np.all((SPREADSHEET_DAYS[0] < numbers) & (numbers < SPREADSHEET_DAYS[1])) and not (
-        set(words) & set(MINUTES_IN)
-    ):
+    if _all_within(numbers, SPREADSHEET_DAYS) and MINUTES_IN.keys().isdisjoint(words):
         return np.round((numbers - SPREADSHEET_EPOCH_DAY) * DAY_MIN, 1)
     for word in reversed(words):
         if word in MINUTES_IN:
             return numbers * MINUTES_IN[word]
     for seconds in (numbers, numbers / 1000):
-        if np.all((UNIX_SECONDS[0] < seconds) & (seconds < UNIX_SECONDS[1])):
+        if _all_within(seconds, UNIX_SECONDS):
             return seconds / 60
     raise InputError(
         f"{table.source}: the column {header!r} does not say whether it counts seconds, minutes "
         f"or hours. Name it minutes, or give the file as {table.source.spelled(time_units='min')}."
     )
+
+
+def _all_within(numbers: FloatArray, limits: tuple[float, float]) -> bool:
+    return bool(np.all((limits[0] < numbers) & (numbers < limits[1])))
 
 
 def _clock_min(text: str) -> float | None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from gisplan.errors import InputError
 from gisplan.sources.quantities import MINUTES_IN
-from gisplan.sources.table import Table, plain
+from gisplan.sources.table import Table
+from gisplan.sources.text import plain
 
 METRES_IN = {
     **dict.fromkeys(("m", "meter", "meters", "metre", "metres"), 1.0),

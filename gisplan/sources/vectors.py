@@ -17,9 +17,9 @@ from gisplan.sources.coordinates import LAT, LON, WKT, locate_rows, place
 from gisplan.sources.crs import Bounds
 from gisplan.sources.limits import MAX_ROWS, check_limit
 from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source, reading
-from gisplan.sources.table import Table, plain
-from gisplan.sources.tables import is_table, read_table
-from gisplan.sources.text import decode
+from gisplan.sources.spreadsheets import is_table, read_table
+from gisplan.sources.table import Table
+from gisplan.sources.text import decode, plain
 
 Shapes: TypeAlias = Literal["points", "polygons"]
 

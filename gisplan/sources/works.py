@@ -1,11 +1,10 @@
 """The works file: investments in TOML, as `invest` writes them and `--works` reads them."""
 
-import json
 from pathlib import Path
 
 from gisplan.rules.section import Section
 from gisplan.rules.works import Works
-from gisplan.sources.documents import read_toml, validated
+from gisplan.sources.documents import read_toml, toml_text, validated
 
 WORKS_FORMAT = 1
 
@@ -27,8 +26,3 @@ def format_works(works: Works) -> str:
         f'\n[[works]]\nkind = "{work.kind}"\nplace = {toml_text(work.place)}\n' for work in works
     )
     return f"format = {WORKS_FORMAT}\n{''.join(tables)}"
-
-
-def toml_text(text: str) -> str:
-    """A TOML string, whose escapes are JSON's and one more."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -17,6 +17,7 @@ from gisplan.water.streets import off_the_ground
 
 DIP_M = 0.5  # a fine DEM shows an underpass if the road lies this far below the ground around it
 DIP_RADIUS_M = 40
+DEGREE_M = 111_000  # near enough, to sample a street about once a cell
 
 
 def water_class(depth_m: FloatArray | float, rules: Rules) -> IntArray:
@@ -80,7 +81,7 @@ def _shown_in_dem(district: District, underpass: BoolArray) -> BoolArray:
     shown = np.zeros(len(streets), bool)
     if not terrain.fine or not underpass.any():
         return shown
-    lines = shapely.segmentize(streets.geometry.values[underpass], terrain.cell_m / 111_000)
+    lines = shapely.segmentize(streets.geometry.values[underpass], terrain.cell_m / DEGREE_M)
     lon_lat, line = shapely.get_coordinates(lines, return_index=True)
     centres = np.array(terrain.to_grid(*lon_lat.T)) - 0.5
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)

@@ -8,9 +8,9 @@ from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import DesignStorm
 from gisplan.water.area import Area, area_of
-from gisplan.water.episode import per_turn_mm, turn_ends_min
 from gisplan.water.idf import idf_assumptions, idf_depth_mm
 from gisplan.water.storm import Storm
+from gisplan.water.turns import per_turn_mm, turn_ends_min
 
 CURVE_POINTS = 721
 

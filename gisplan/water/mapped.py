@@ -2,7 +2,7 @@
 
 import numpy as np
 from pyproj import CRS
-from rasterio.warp import Resampling, reproject
+from rasterio.warp import Resampling
 
 from gisplan.arrays import FloatArray
 from gisplan.district.model import OFF_BOARD, District
@@ -12,10 +12,11 @@ from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.depths.model import Canvas, DepthMaps
-from gisplan.water.episode import turn_ends_min
+from gisplan.sources.rasters import resample
 from gisplan.water.flood import Flood
 from gisplan.water.storm import Storm
 from gisplan.water.streets import StreetCells, locate
+from gisplan.water.turns import turn_ends_min
 
 
 def canvas_of(terrain: Terrain) -> Canvas:
@@ -84,19 +85,8 @@ def _blend(turns_m: FloatArray, weights: FloatArray, map_m: FloatArray) -> None:
 
 
 def _on_terrain(values: FloatArray, maps: DepthMaps, terrain: Terrain) -> FloatArray:
-    depth_m = np.full(terrain.raw_m.shape, np.nan, np.float32)
-    reproject(
-        values,
-        depth_m,
-        src_transform=maps.transform,
-        src_crs=maps.crs,
-        src_nodata=np.nan,
-        dst_transform=terrain.transform,
-        dst_crs=terrain.crs,
-        dst_nodata=np.nan,
-        resampling=Resampling.nearest,
-    )
-    return depth_m
+    origin, target = (maps.transform, maps.crs), (terrain.transform, terrain.crs)
+    return resample(values, origin, target, terrain.raw_m.shape, Resampling.nearest)
 
 
 def _timing(maps: DepthMaps, ends_min: FloatArray) -> list[Message]:

@@ -10,8 +10,8 @@ from gisplan.rules.storm import Clock
 from gisplan.sources.hydrographs import Hydrograph, InflowPoint
 from gisplan.sources.rain.model import Rain
 from gisplan.sources.times import written
-from gisplan.water.episode import per_turn_mm, turn_ends_min, turns_for
 from gisplan.water.storm import Inflow, Series, Storm
+from gisplan.water.turns import per_turn_mm, turn_ends_min, turns_for
 
 
 def recorded_storm(rain: Rain, name: str, clock: Clock) -> Storm:

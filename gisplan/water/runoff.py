@@ -15,6 +15,7 @@ from gisplan.district.model import District
 from gisplan.district.terrain_grid import TerrainGrid
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
+from gisplan.sources.crs import DEGREES
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,7 @@ def hex_of_cells(district: District) -> IntArray:
 def _hex_of_cells(
     grid: TerrainGrid, outlines: tuple[bytes, ...], land: tuple[bool, ...]
 ) -> IntArray:
-    placed = GeoSeries.from_wkb(list(outlines), crs=4326).to_crs(grid.crs)
+    placed = GeoSeries.from_wkb(list(outlines), crs=DEGREES).to_crs(grid.crs)
     shapes = zip(placed, range(len(placed)), strict=True)
     own = rasterize(shapes, grid.shape, -1, transform=grid.transform, dtype="int32")
     lends = np.array([*land, False])[own]

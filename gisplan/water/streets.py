@@ -11,8 +11,9 @@ from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.district.model import District
+from gisplan.sources.crs import DEGREES
 from gisplan.sources.rasters import apply
 
 SAMPLE_CELLS = 0.5  # between samples along a street
@@ -63,7 +64,7 @@ def locate(
 ) -> StreetCells:
     """The cells under each street. A bridge or a hill tunnel has those at its ends instead."""
     lon_lat, street = shapely.get_coordinates(streets.geometry.values, return_index=True)
-    x, y = Transformer.from_crs(4326, crs, always_xy=True).transform(*lon_lat.T)
+    x, y = Transformer.from_crs(DEGREES, crs, always_xy=True).transform(*lon_lat.T)
     places = np.column_stack(apply(~transform, x, y))
     aloft = off_the_ground(streets)
     end_places, end_street = _landings(streets, aloft, places, street)
@@ -86,8 +87,8 @@ def _densify(places: FloatArray, street: IntArray) -> tuple[FloatArray, IntArray
     stride = np.diff(places, axis=0, append=places[-1:])
     stride[(np.diff(street, append=-1) != 0) | ~np.isfinite(stride).all(axis=1)] = 0
     parts = np.ceil(np.hypot(*stride.T) / SAMPLE_CELLS).clip(1).astype(np.int64)
-    vertex = np.repeat(np.arange(len(street)), parts)
-    share = (np.arange(len(vertex)) - (np.cumsum(parts) - parts)[vertex]) / parts[vertex]
+    vertex, part = unroll(parts)
+    share = part / parts[vertex]
     return places[vertex] + stride[vertex] * share[:, None], street[vertex]
 
 

@@ -22,12 +22,12 @@ from gisplan.sources.rain.read import read_rain
 from gisplan.sources.source import split_source
 from gisplan.water.area import Area, area_of, block_area
 from gisplan.water.design import design_storm, steady_storm
-from gisplan.water.episode import whole_turns
 from gisplan.water.flood import Flood
 from gisplan.water.mapped import canvas_of, mapped_flood
 from gisplan.water.recorded import recorded_storm, with_rivers, with_turns
 from gisplan.water.simulate import AS_GIVEN, Setup
 from gisplan.water.storm import Storm
+from gisplan.water.turns import whole_turns
 from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import StormRequest
 

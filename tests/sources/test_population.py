@@ -10,9 +10,10 @@ from geopandas import GeoDataFrame
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gisplan.arrays import round_together
 from gisplan.errors import InputError
 from gisplan.sources.population import read_population, share_population
-from gisplan.sources.shares import outlines, round_together
+from gisplan.sources.shares import outlines
 from tests.rain_files import said
 
 PARENT = h3.latlng_to_cell(43.73, 7.42, 8)

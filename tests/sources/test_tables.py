@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError
-from gisplan.sources import tables
+from gisplan.sources import spreadsheets
 from gisplan.sources.sites import read_sites
 from gisplan.sources.source import open_source, split_source
-from gisplan.sources.tables import read_table
+from gisplan.sources.spreadsheets import read_table
 
 SCHOOL = "Школа"
 NEAR = (7.40, 43.72, 7.44, 43.76)
@@ -160,7 +160,7 @@ def test_a_name_that_looks_like_a_comment_or_a_total_is_kept(save):
 
 
 def test_too_many_rows_are_refused_before_parsing(save, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 10)
+    monkeypatch.setattr(spreadsheets, "MAX_ROWS", 10)
     with pytest.raises(InputError, match="the limit is 10"):
         read_table(save("a,b\n" * 100))
 

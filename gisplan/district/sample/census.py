@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from gisplan.arrays import FloatArray
-from gisplan.district.people import whole_shares
+from gisplan.arrays import FloatArray, whole_shares
 from gisplan.district.sample.plan import Plan, nearest_quarter, to_lon_lat
 from gisplan.district.sample.streets import Block, Way
 

@@ -13,6 +13,7 @@ from scipy.interpolate import CubicSpline
 from shapely import LineString, Polygon
 
 from gisplan.arrays import FloatArray
+from gisplan.sources.crs import DEGREES
 
 PLAN_FILE = Path(__file__).with_name("town.toml")
 COLUMNS, ROWS = 44, 28
@@ -95,4 +96,4 @@ def to_lon_lat(points_m: FloatArray) -> FloatArray:
 
 
 def _projection() -> Transformer:
-    return Transformer.from_crs("EPSG:4326", CRS, always_xy=True)
+    return Transformer.from_crs(DEGREES, CRS, always_xy=True)

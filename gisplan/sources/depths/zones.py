@@ -1,6 +1,7 @@
 """Official flood zones: polygons with a depth, a depth class, or neither."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 from rasterio.features import rasterize
@@ -13,7 +14,8 @@ from gisplan.sources.crs import DEGREES, project_bounds
 from gisplan.sources.depths.model import DEEPEST_M, Canvas, DepthMaps
 from gisplan.sources.quantities import NUMBER
 from gisplan.sources.source import Source
-from gisplan.sources.table import Table, plain
+from gisplan.sources.table import Table
+from gisplan.sources.text import plain
 from gisplan.sources.units import header_units, metres_in
 from gisplan.sources.vectors import read_vector
 
@@ -25,6 +27,7 @@ AREAS = ("Polygon", "MultiPolygon", "GeometryCollection")
 NO_TOP = (99, 999, 9999, 99999)  # the upper bound of an open class
 CELL_M = 5
 JUST_OVER_M = 0.01
+DEEPEST_ZONE_M = 25
 
 
 def read_zones(source: Source, canvas: Canvas, default_m: float) -> DepthMaps:
@@ -121,15 +124,13 @@ def _depth_header(table: Table) -> str | None:
             f"{source} has several columns of depth: {', '.join(named)}. "
             f"Choose one, as in {source.spelled(depth=named[0])}."
         )
-    ranges = (
-        header
-        for header in table.headers
-        if all(
-            re.search(r"\d ?(c?m|ft)\b", text) and re.search(r"[-<>+]|\d.* \d", text)
-            for text in table.texts(header)
-        )
-    )
-    return next(iter(named), None) or next(ranges, None)
+    if named:
+        return named[0]
+    return next((h for h in table.headers if all(map(_is_range, table.texts(h)))), None)
+
+
+def _is_range(text: str) -> bool:
+    return bool(re.search(r"\d ?(c?m|ft)\b", text) and re.search(r"[-<>+]|\d.* \d", text))
 
 
 def _named(table: Table, words: str) -> list[str]:
@@ -139,40 +140,55 @@ def _named(table: Table, words: str) -> list[str]:
 def _column_m(table: Table, header: str) -> tuple[FloatArray, bool]:
     """Each zone's depth, NaN if blank, and whether the column holds classes."""
     source, texts = table.source, table.texts(header)
-    feet = table.find("sfha tf", "fld zone") and "ft"
-    units = source.get("units") or header_units(header) or feet or "m"
+    usual = "ft" if table.find("sfha tf", "fld zone") else "m"  # FEMA's layers are in feet
+    units = source.get("units") or header_units(header) or usual
     if (scale := metres_in(units)) is None:
         raise InputError(f"{source}: {header!r} is in {units}. Use ::units=m, cm or ft.")
-    pairs = (pair.rpartition(":") for pair in (source.get("classes") or "").split(",") if pair)
-    classes = {name.strip().casefold(): _typed_m(source, depth) for name, _, depth in pairs}
+    classes = _typed_classes(source)
     numeric = all(re.fullmatch(r"[-+\d.,e]*", text) and "-" not in text[1:] for text in texts)
     coded = numeric and re.search(CLASS_WORDS, plain(header)) and not source.get("units")
-    if numeric and not classes and not coded:
-        values = table.numbers(header)
-        depths_m = np.where(values < 0, np.nan, values * scale)
-        lower = re.sub("(?i)max", "min", header)
-        if lower != header and (lower_header := table.find(lower)):
-            topless = np.isnan(depths_m) | np.isin(values, NO_TOP)
-            depths_m[topless] = table.numbers(lower_header)[topless] * scale + JUST_OVER_M
+    if classes or coded:
+        depths_m = _classes_m(table, header, lambda text: classes.get(text.casefold()))
+    elif numeric:
+        depths_m = _numbers_m(table, header, scale)
     else:
-        known = {
-            t: classes.get(t.casefold(), None if classes or coded else class_depth_m(t, scale))
-            for t in texts
-            if t
-        }
-        for text in (text for text, depth_m in known.items() if depth_m is None):
-            example = ",".join(f"{name}:0.5" for name in list(known)[:4])
-            raise InputError(
-                f"{source}: the class {text!r} in {header!r} names no depth. "
-                f"Give the metres of each, as in {source.spelled(classes=example)}."
-            )
-        depths_m = np.array([known.get(text) for text in texts], float)
-    if (depths_m > DEEPEST_M / 4).any():
+        depths_m = _classes_m(table, header, lambda text: class_depth_m(text, scale))
+    if (depths_m > DEEPEST_ZONE_M).any():
         raise InputError(
             f"{source}: {header!r} reaches {np.nanmax(depths_m):,g} m, so it holds water levels or "
             f"other units. Give depths above the ground, as in {source.spelled(units='cm')}."
         )
     return depths_m, bool(classes) or not numeric
+
+
+def _numbers_m(table: Table, header: str, scale: float) -> FloatArray:
+    """A column of depths. One of maxima that leaves a class open takes its minimum's."""
+    values = table.numbers(header)
+    depths_m = np.where(values < 0, np.nan, values * scale)
+    lower = re.sub("(?i)max", "min", header)
+    if lower != header and (lower_header := table.find(lower)):
+        topless = np.isnan(depths_m) | np.isin(values, NO_TOP)
+        depths_m[topless] = table.numbers(lower_header)[topless] * scale + JUST_OVER_M
+    return depths_m
+
+
+def _classes_m(table: Table, header: str, depth_of: Callable[[str], float | None]) -> FloatArray:
+    source, texts = table.source, table.texts(header)
+    known = {text: depth_of(text) for text in texts if text}
+    for text, depth_m in known.items():
+        if depth_m is None:
+            example = ",".join(f"{name}:0.5" for name in list(known)[:4])
+            raise InputError(
+                f"{source}: the class {text!r} in {header!r} names no depth. "
+                f"Give the metres of each, as in {source.spelled(classes=example)}."
+            )
+    return np.array([known.get(text) for text in texts], float)
+
+
+def _typed_classes(source: Source) -> dict[str, float]:
+    """The depths of `::classes=low:0.3,high:1`."""
+    pairs = (pair.rpartition(":") for pair in (source.get("classes") or "").split(",") if pair)
+    return {name.strip().casefold(): _typed_m(source, depth) for name, _, depth in pairs}
 
 
 def _typed_m(source: Source, text: str) -> float:

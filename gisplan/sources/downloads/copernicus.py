@@ -8,7 +8,7 @@ import numpy as np
 import rasterio
 from affine import Affine
 
-from gisplan.sources.crs import DEGREES, Bounds, describe, widen
+from gisplan.sources.crs import DEGREES, Bounds, widen
 from gisplan.sources.downloads.transfer import Service, Transfer, stored
 from gisplan.storage import cache
 
@@ -35,7 +35,7 @@ def download_dem(bounds: Bounds) -> list[Path]:
     tiles = {corner: _land(transfer, *corner) for corner in corners}
     land = [path for path in tiles.values() if path]
     if not land:
-        raise transfer.failure(f"it has no tile for {describe(bounds)}, as if it were all sea")
+        raise transfer.no_tile(bounds)
     return land + [_sea(*corner) for corner, path in tiles.items() if not path]
 
 

@@ -11,7 +11,7 @@ import rasterio
 from affine import Affine
 
 from gisplan.sources import rasters
-from gisplan.sources.crs import DEGREES, Bounds, describe, project_bounds, widen
+from gisplan.sources.crs import DEGREES, Bounds, project_bounds, widen
 from gisplan.sources.downloads.transfer import Service, Transfer, cached, stored
 from gisplan.sources.source import Source
 from gisplan.storage import cache
@@ -41,7 +41,7 @@ def download_population(bounds: Bounds) -> Path:
     # Tiles that are all sea do not exist.
     tiles = [path for url in urls if (path := transfer.file(url, ".zip", _test_archive))]
     if not tiles:
-        raise transfer.failure(f"it has no tile for {describe(bounds)}, as if it were all sea")
+        raise transfer.no_tile(bounds)
     counts, grid = _mosaic(tiles, bounds)
     height, width = counts.shape
     profile = {"count": 1, "dtype": "float32", "compress": "deflate", "crs": MOLLWEIDE}

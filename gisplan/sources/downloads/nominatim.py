@@ -58,7 +58,7 @@ def find_place(text: str) -> Place:
     options = urlencode({**query, "format": "jsonv2", "polygon_geojson": 1})
     reply = transfer.file(f"{transfer.url}/{page}?{options}", ".json", _matches)
     if reply is None:
-        raise transfer.failure("it has no such page (HTTP 404)")
+        raise transfer.no_page()
     matches = _matches(reply.read_bytes())
     if not matches:
         reply.unlink(missing_ok=True)

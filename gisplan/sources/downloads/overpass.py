@@ -105,7 +105,7 @@ def _elements(transfer: Transfer, query: str) -> list[dict[str, Any]]:
         with _bounded_osmnx(transfer):
             elements = transfer.retry(partial(_ask, query))
     except NotThereError:
-        raise transfer.failure("it has no such page (HTTP 404)") from None
+        raise transfer.no_page() from None
     with cache.storing(name) as draft:
         draft.write_bytes(gzip.compress(json.dumps(elements).encode(), 1))
     return elements

@@ -16,6 +16,7 @@ import requests
 
 from gisplan.errors import DownloadError, InputError
 from gisplan.progress import report
+from gisplan.sources.crs import Bounds, describe
 from gisplan.sources.limits import MAX_DOWNLOAD_MB
 from gisplan.storage import cache
 
@@ -88,6 +89,12 @@ class Transfer:
             f"Could not download {service.subject} from {self.host}: {cause}. "
             f"{service.instead} Or try later, or set {service.variable} to a mirror."
         )
+
+    def no_page(self) -> DownloadError:
+        return self.failure("it has no such page (HTTP 404)")
+
+    def no_tile(self, bounds: Bounds) -> DownloadError:
+        return self.failure(f"it has no tile for {describe(bounds)}, as if it were all sea")
 
     def check_status(self, response: requests.Response, **_: Any) -> None:
         """A `requests` hook that stops every reply but a full one or a redirection."""

@@ -11,8 +11,9 @@ from pyproj.exceptions import CRSError
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.sources.crs import LON_LAT, project_points
 from gisplan.sources.frames.frame import Wanted
-from gisplan.sources.frames.grid import LON_LAT, AffineGrid, CurvilinearGrid, Grid, reproject
+from gisplan.sources.frames.grid import AffineGrid, CurvilinearGrid, Grid
 from gisplan.sources.source import Source
 
 # For a coordinate's name, standard name or units.
@@ -109,7 +110,7 @@ def _grid(source: Source, axes: Axes, crs: CRS | None) -> tuple[Grid, tuple[str,
         x, y = np.meshgrid(x, y)
     else:
         y = north.transpose(*plane).to_numpy().astype(float)
-    lon, lat = reproject(x, y, crs, LON_LAT)
+    lon, lat = project_points(x, y, crs, LON_LAT)
     known = (np.abs(lat) <= 90) & (np.abs(lon) <= 720)
     if not known.any():
         raise InputError(f"{source} has no valid coordinates. Check its CRS, or export it again.")

@@ -7,7 +7,7 @@ import shapely
 from geopandas import GeoSeries
 from scipy.sparse import csr_array
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.sources.frames.frame import Window
 from gisplan.sources.frames.grid import Grid
 
@@ -32,7 +32,7 @@ class Coverage:
         return np.where(enough, total / np.maximum(covered, 0.5), np.nan), enough & (covered < 0.99)
 
 
-def outlines(shapes: GeoSeries) -> tuple[FloatArray, FloatArray]:
+def closed_rings(shapes: GeoSeries) -> tuple[FloatArray, FloatArray]:
     """The x and y of closed rings, as (shapes, vertices); shorter rings repeat their last."""
     points, owner = shapely.get_coordinates(shapes.exterior, return_index=True)
     counts = np.bincount(owner)
@@ -53,10 +53,8 @@ def cover(grid: Grid, rows: FloatArray, columns: FloatArray) -> Coverage | None:
     counts = heights * widths
     if not counts.any():
         return None
-    owner = np.repeat(np.arange(len(rows)), counts)
-    down, across = np.divmod(
-        np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner], widths[owner]
-    )
+    owner, in_box = unroll(counts)
+    down, across = np.divmod(in_box, widths[owner])
     row, column, shares = tops[owner] + down, lefts[owner] + across, np.empty(len(owner))
     for first in range(0, len(owner), PAIRS_AT_ONCE):
         part = slice(first, first + PAIRS_AT_ONCE)

@@ -11,7 +11,8 @@ from gisplan.errors import InputError
 from gisplan.progress import report
 from gisplan.sources.archives import of_layer, unpacked
 from gisplan.sources.frames.bands import raster_frames
-from gisplan.sources.frames.frame import MAX_FRAMES, Frame, Wanted
+from gisplan.sources.frames.frame import Frame, Wanted
+from gisplan.sources.limits import MAX_FRAMES
 from gisplan.sources.source import RASTER_SETTINGS, Source, open_source, reading
 from gisplan.sources.times import time_in_name
 

@@ -15,8 +15,6 @@ from gisplan.sources.source import Source
 
 Window: TypeAlias = tuple[slice, slice]
 WHOLE: Window = slice(None), slice(None)
-MAX_FRAMES = 20_000
-MAX_PIXELS = 50_000_000  # read at once
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,14 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 from affine import Affine
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from scipy.spatial import KDTree
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.sources.crs import DEGREES
-
-Pair: TypeAlias = tuple[FloatArray, FloatArray]
-LON_LAT = CRS(DEGREES)
+from gisplan.sources.crs import LON_LAT, Pair, project_points
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class AffineGrid:
 
     def locate(self, x: FloatArray, y: FloatArray, crs: CRS | None) -> Pair:
         """The fractional rows and columns of points that lie close together."""
-        x, y = reproject(x, y, crs, self.crs)
+        x, y = project_points(x, y, crs, self.crs)
         with np.errstate(invalid="ignore"):
             if self._geographic:
                 middle = (self.transform @ (self.shape[1] / 2, self.shape[0] / 2))[0]
@@ -43,7 +40,7 @@ class AffineGrid:
     def centre(self, row: int, column: int) -> tuple[float, float]:
         """A pixel's longitude and latitude."""
         x, y = self.transform @ (column + 0.5, row + 0.5)
-        lon, lat = reproject(np.array(x), np.array(y), self.crs, LON_LAT)
+        lon, lat = project_points(np.array(x), np.array(y), self.crs, LON_LAT)
         return float(_near(lon, 0.0)), float(lat)
 
     def matches(self, other: "Grid") -> bool:
@@ -72,7 +69,7 @@ class CurvilinearGrid:
 
     def locate(self, x: FloatArray, y: FloatArray, crs: CRS | None) -> Pair:
         """The nearest centre, then a linear step along the grid's two directions there."""
-        lon, lat = reproject(x, y, crs, LON_LAT)
+        lon, lat = project_points(x, y, crs, LON_LAT)
         tree, known = self._centres
         row, column = np.unravel_index(known[tree.query(_on_sphere(lon, lat))[1]], self.shape)
         east, north = _near(lon - self.lon[row, column], 0.0), lat - self.lat[row, column]
@@ -108,14 +105,6 @@ class CurvilinearGrid:
 
 
 Grid: TypeAlias = AffineGrid | CurvilinearGrid
-
-
-def reproject(x: FloatArray, y: FloatArray, source: CRS | None, target: CRS | None) -> Pair:
-    """Points in another CRS; unchanged if either is unknown."""
-    if source is None or target is None or source == target:
-        return x, y
-    moved = Transformer.from_crs(source, target, always_xy=True).transform(x, y)
-    return np.asarray(moved[0]), np.asarray(moved[1])
 
 
 def _near(lon: FloatArray, middle: float | FloatArray) -> FloatArray:

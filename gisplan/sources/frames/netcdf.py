@@ -14,7 +14,8 @@ import xarray as xr
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.sources.frames.coordinates import find_grid, is_coordinate
-from gisplan.sources.frames.frame import MAX_FRAMES, Frame, Wanted, Window
+from gisplan.sources.frames.frame import Frame, Wanted, Window
+from gisplan.sources.limits import MAX_FRAMES
 from gisplan.sources.numbers import is_nodata
 from gisplan.sources.quantities import minutes_in
 from gisplan.sources.source import Source, reading
@@ -158,13 +159,12 @@ def _periods(
 def _read(
     source: Source, variable: xr.DataArray, step: int, plane: tuple[str, str], window: Window
 ) -> FloatArray:
-    part: dict[Any, int | slice] = dict.fromkeys(variable.dims, step) | dict(
-        zip(plane, window, strict=True)
-    )
+    part: dict[Any, int | slice] = dict.fromkeys(variable.dims, step)
+    part.update(zip(plane, window, strict=True))
     with _decoding(source):
         values = variable.variable.isel(part).transpose(*plane).to_numpy().astype(np.float32)
     # ::nodata is a stored value, from before xarray unpacked it.
-    scale, offset = (variable.encoding.get(*p) for p in (("scale_factor", 1), ("add_offset", 0)))
+    scale, offset = variable.encoding.get("scale_factor", 1), variable.encoding.get("add_offset", 0)
     stored = (values - offset) / scale
     stored = stored.round() if np.dtype(variable.encoding["dtype"]).kind in "iu" else stored
     values[(np.abs(values) > UNSET_FILL) | is_nodata(source, stored)] = np.nan

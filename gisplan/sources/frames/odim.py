@@ -11,8 +11,9 @@ from pyproj import CRS
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.sources.crs import LON_LAT, project_points
 from gisplan.sources.frames.frame import Frame, Wanted, Window
-from gisplan.sources.frames.grid import LON_LAT, AffineGrid, reproject
+from gisplan.sources.frames.grid import AffineGrid
 from gisplan.sources.source import Source, reading
 from gisplan.sources.times import time_in_name
 
@@ -59,8 +60,8 @@ def _layers(file: h5py.File) -> Iterator[tuple[h5py.Dataset, dict[str, Any]]]:
 
 def _frame(source: Source, wanted: Wanted, data: h5py.Dataset, facts: dict[str, Any]) -> Frame:
     crs = wanted.crs(source, CRS(str(facts["projdef"])))
-    west, north = reproject(facts["UL_lon"], facts["UL_lat"], LON_LAT, crs)
-    east, south = reproject(facts["LR_lon"], facts["LR_lat"], LON_LAT, crs)
+    west, north = project_points(facts["UL_lon"], facts["UL_lat"], LON_LAT, crs)
+    east, south = project_points(facts["LR_lon"], facts["LR_lat"], LON_LAT, crs)
     rows, columns = data.shape
     transform = Affine((east - west) / columns, 0, west, 0, (south - north) / rows, north)
     nominal, start, end = (

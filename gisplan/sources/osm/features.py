@@ -76,15 +76,18 @@ def places(features: list[Feature]) -> GeoDataFrame:
 
 def amenities(features: list[Feature], outlines: GeoDataFrame) -> GeoDataFrame:
     """Possible sites. One mapped both as grounds and as a point or building in them counts once."""
-    rows = [
-        (
-            *(osm_id, meaning.SITES[tag], tag, tags.get("name", "")),
-            quantity(tags.get("capacity:persons") or tags.get("capacity") or tags.get("beds")),
-            *(tag in meaning.DESIGNATED, shape),
-        )
-        for osm_id, tags, shape in features
-        if (tag := first_match(tags, meaning.SITES))
-    ]
+    rows = []
+    for osm_id, tags, shape in features:
+        if tag := first_match(tags, meaning.SITES):
+            kind, name, designated = (
+                meaning.SITES[tag],
+                tags.get("name", ""),
+                tag in meaning.DESIGNATED,
+            )
+            capacity = quantity(
+                tags.get("capacity:persons") or tags.get("capacity") or tags.get("beds")
+            )
+            rows.append((osm_id, kind, tag, name, capacity, designated, shape))
     table = _table(
         rows, osm_id="int64", kind=str, tag=str, name=str, capacity=float, designated=bool
     )

@@ -9,7 +9,7 @@ from geopandas import GeoDataFrame, GeoSeries
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from gisplan.arrays import BoolArray, IntArray
+from gisplan.arrays import BoolArray, IntArray, unroll
 from gisplan.sources.crs import DEGREES, sides_m
 from gisplan.sources.osm.scan import Way
 from gisplan.sources.osm.tags import Tags, can_drive, can_walk, is_set, quantity
@@ -76,12 +76,10 @@ def _pieces(ways: list[Way]) -> GeoDataFrame:
     cuts = np.flatnonzero((uses[which] > 1) | np.r_[True, change] | np.r_[change, True])
     same_way = owner[cuts[:-1]] == owner[cuts[1:]]
     first, last = cuts[:-1][same_way], cuts[1:][same_way]
-    sizes = last - first + 1
-    piece = np.repeat(np.arange(len(first)), sizes)
-    vertex = np.arange(sizes.sum()) + (first - (np.cumsum(sizes) - sizes))[piece]
+    piece, along = unroll(last - first + 1)
     return GeoDataFrame(
         {"u": nodes[first], "v": nodes[last], "way": owner[first]},
-        geometry=shapely.linestrings(points[vertex], indices=piece),
+        geometry=shapely.linestrings(points[first[piece] + along], indices=piece),
         crs=DEGREES,
     )
 
@@ -141,12 +139,10 @@ def _underpasses(
         return underpass
     lines = edges.geometry.to_numpy()
     above = shapely.STRtree([*lines[~sunken & (level != "indoors")], *obstacles])
-    crossing = np.zeros(len(edges), bool)
-    crossing[np.flatnonzero(sunken)[above.query(lines[sunken], "crosses")[0]]] = True
-    built_over = np.zeros(len(edges), bool)
-    built_over[np.flatnonzero(sunken)[buildings.sindex.query(lines[sunken], "intersects")[0]]] = (
-        True
-    )
+    sunken_rows = np.flatnonzero(sunken)
+    crossing, built_over = np.zeros((2, len(edges)), bool)
+    crossing[sunken_rows[above.query(lines[sunken], "crosses")[0]]] = True
+    built_over[sunken_rows[buildings.sindex.query(lines[sunken], "intersects")[0]]] = True
     for kind in ("tunnel", "cutting"):
         rows = np.flatnonzero(level == kind)
         stretch = _stretches(edges.u.to_numpy()[rows], edges.v.to_numpy()[rows])

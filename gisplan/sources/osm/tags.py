@@ -24,6 +24,7 @@ NO_WALKERS = {"motorway", "motorway_link", "busway"}
 ALLOWED = {"yes", "designated", "permissive", "official", "destination", "use_sidepath"}
 BARRED = {"no", "private", "military"}
 STOREY_M = 3.0
+MOST_FLOORS = 170
 
 BUILDING_USES = _meanings(
     residential="house detached semidetached_house terrace apartments residential bungalow "
@@ -162,6 +163,6 @@ def levels(tags: Tags) -> float:
     (4.0, 10.0, nan)
     """
     for floors in (quantity(tags.get("building:levels")), quantity(tags.get("height")) / STOREY_M):
-        if 0 < floors <= 170:
+        if 0 < floors <= MOST_FLOORS:
             return float(max(math.floor(floors + 0.25), 1))
     return math.nan

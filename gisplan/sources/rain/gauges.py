@@ -12,14 +12,16 @@ from scipy.spatial import KDTree
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.errors import InputError
 from gisplan.language.message import message
-from gisplan.sources.frames.grid import LON_LAT, reproject
+from gisplan.sources.crs import LON_LAT, project_points
+from gisplan.sources.limits import MAX_GAUGE_READINGS
 from gisplan.sources.points import has_places, read_places, series_rows
-from gisplan.sources.rain.depths import check_records, spread, step_depths
+from gisplan.sources.rain.amounts import check_records, spread, step_depths
 from gisplan.sources.rain.gaps import fill_gaps
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import counted, is_running, make_timeline
 from gisplan.sources.rain.transpose import by_centrality, moved
-from gisplan.sources.table import Table, plain
+from gisplan.sources.table import Table
+from gisplan.sources.text import plain
 from gisplan.sources.times import (
     TIME_HEADERS,
     Times,
@@ -46,7 +48,6 @@ RAIN_WORDS = (
 GAUGE_HEADERS = ("gauge", "station", "name", "id", "site", "station id", "gauge id", "poste")
 EXPECTED = ("rain", "rainfall", "precipitation", "pluie", "date", *TIME_HEADERS)
 FURTHEST_M = 50_000
-MOST_CELLS = 20_000_000
 
 
 def read_gauges(request: RainRequest, table: Table, shapes: GeoSeries) -> Rain:
@@ -138,7 +139,7 @@ def _together(request: RainRequest, gauges: list[Rain]) -> Rain:
     """Gauges keep their own clocks, so each is cut at the times of all."""
     edges_min = np.unique(np.concatenate([gauge.edges_min for gauge in gauges]))
     request.check_minutes(float(np.ptp(edges_min)))
-    if len(edges_min) * len(gauges) > MOST_CELLS:
+    if len(edges_min) * len(gauges) > MAX_GAUGE_READINGS:
         raise InputError(
             f"{request.source} has {len(gauges):,} gauges at {len(edges_min):,} different times. "
             "Keep only the gauges near the district."
@@ -165,7 +166,7 @@ def _placed(
         said = message(
             "rain.transposed_gauge", mm=totals_mm[wettest], lon=lon[wettest], lat=lat[wettest]
         )
-        gauges_m = np.stack(reproject(east_of, north_of, LON_LAT, shapes.crs), axis=1)
+        gauges_m = np.stack(project_points(east_of, north_of, LON_LAT, shapes.crs), axis=1)
         return replace(rain, notes=(said, *rain.notes)), gauges_m
     gauges_m = shapely.get_coordinates(points.to_crs(shapes.crs) if shapes.crs else points)
     return rain, np.nan_to_num(gauges_m, posinf=2e7, neginf=-2e7)

@@ -12,12 +12,14 @@ from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.sources.frames.coverage import Coverage, cover, outlines, pixels_under
+from gisplan.sources.crs import LON_LAT, Pair, project_points
+from gisplan.sources.frames.coverage import Coverage, closed_rings, cover, pixels_under
 from gisplan.sources.frames.files import open_frames
-from gisplan.sources.frames.frame import MAX_PIXELS, Frame, Wanted
-from gisplan.sources.frames.grid import LON_LAT, Grid, Pair, reproject
+from gisplan.sources.frames.frame import Frame, Wanted
+from gisplan.sources.frames.grid import Grid
 from gisplan.sources.frames.steps import positions
-from gisplan.sources.rain.depths import check_records, step_depths
+from gisplan.sources.limits import MAX_FRAME_PIXELS, MAX_RAIN_PIXELS
+from gisplan.sources.rain.amounts import check_records, step_depths
 from gisplan.sources.rain.gaps import fill_gaps
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import (
@@ -44,7 +46,6 @@ RAIN_NAMES = (
     r"dbz.*|th|.*reflectivity.*",
 )
 REFLECTIVITY = re.compile(r"(?<![a-z])dbz|reflectivity", re.IGNORECASE)
-MAX_WEIGHTS = 20_000_000
 COARSE_M = 3000
 
 
@@ -56,7 +57,7 @@ def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
         request.check_minutes(line.ends_min[-1] - line.starts_min[0])
         notes: tuple[Message, ...] = ()
         if not request.transpose:
-            rings = grid.locate(*outlines(shapes), shapes.crs)
+            rings = grid.locate(*closed_rings(shapes), shapes.crs)
         elif (heaviest := find_heaviest(frames, line)).total_mm:
             rings, notes = _transposed(grid, heaviest, shapes), (heaviest.note(grid),)
         elif heaviest.measured.any():
@@ -122,9 +123,9 @@ def _declared_units(frames: Sequence[Frame]) -> str:
 
 def _transposed(grid: Grid, heaviest: Heaviest, shapes: GeoSeries) -> Pair:
     centres_m = shapely.get_coordinates(shapes.centroid)
-    lon, lat = reproject(centres_m[:, 0], centres_m[:, 1], shapes.crs, LON_LAT)
+    lon, lat = project_points(centres_m[:, 0], centres_m[:, 1], shapes.crs, LON_LAT)
     anchor = choose_anchor(grid, heaviest, (lon, lat), by_centrality(centres_m))
-    rings = reproject(*outlines(shapes), shapes.crs, LON_LAT)
+    rings = project_points(*closed_rings(shapes), shapes.crs, LON_LAT)
     target = grid.centre(heaviest.row, heaviest.column)
     return grid.locate(*moved(*rings, (lon[anchor], lat[anchor]), target), LON_LAT)
 
@@ -132,10 +133,10 @@ def _transposed(grid: Grid, heaviest: Heaviest, shapes: GeoSeries) -> Pair:
 def _coverage(request: RainRequest, grid: Grid, rings: Pair) -> Coverage:
     source = request.source
     too_fine = InputError(
-        f"{source} has over {MAX_WEIGHTS:,} pixels on the district, far finer than rain is "
+        f"{source} has over {MAX_RAIN_PIXELS:,} pixels on the district, far finer than rain is "
         "measured. Average it to pixels of 50 m or more."
     )
-    if pixels_under(grid, *rings) > MAX_WEIGHTS:
+    if pixels_under(grid, *rings) > MAX_RAIN_PIXELS:
         raise too_fine
     coverage = cover(grid, *rings)
     if coverage is None:
@@ -145,7 +146,7 @@ def _coverage(request: RainRequest, grid: Grid, rings: Pair) -> Coverage:
             f"latitude {lat:.2f}. Add --transpose to move its heaviest rain over the district, "
             f"or correct its CRS, as in {source.spelled(crs='EPSG:4326')}."
         )
-    if coverage.shares.shape[1] > MAX_PIXELS:
+    if coverage.shares.shape[1] > MAX_FRAME_PIXELS:
         raise too_fine
     return coverage
 

@@ -27,6 +27,7 @@ SETTINGS = (
     *TIME_SETTINGS,
     *TABLE_SETTINGS,
 )
+SHORTEST_STEP_MIN = 10 / 60
 COARSE_STEP_MIN = 60
 DRY_MM = 0.1
 
@@ -38,13 +39,13 @@ def read_rain(
     units: str | None = None,
     step: str | None = None,
     transpose: bool = False,
-    check_minutes: Callable[[float], object] = float,
+    check_minutes: Callable[[float], object] = lambda _: None,
 ) -> Rain:
     """Rain on each shape, with no gaps left. `shapes` are polygons in a metric CRS."""
     source = open_source(given, *SETTINGS, folder=True)
     step = source.get("step") or step
     step_min = None if step is None else parse_minutes(step, "--rain-step")
-    if step_min is not None and step_min < 1 / 6:
+    if step_min is not None and step_min < SHORTEST_STEP_MIN:
         raise InputError(f"--rain-step is {step}. Give a step of 10s or more.")
     if transpose and shapes.crs is None:
         raise InputError("--transpose needs a DEM with a CRS. Add ::crs=EPSG:... after its name.")

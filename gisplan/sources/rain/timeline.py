@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.frames.steps import holes, usual_step_min
 from gisplan.sources.rain.model import RainRequest
@@ -31,9 +31,8 @@ class Timeline:
         """A row's values as millimetres, still including whatever they carry."""
         per_min = self.units.per_min
         periods = (self.ends_min[step] - self.starts_min[step]) / per_min if per_min else 1
-        usable = np.isfinite(values) & (
-            values >= -ROUNDING_MM / self.units.mm * (per_min or 60) / 60
-        )
+        least = -ROUNDING_MM / self.units.mm * (per_min or 60) / 60
+        usable = np.isfinite(values) & (values >= least)
         with np.errstate(over="ignore"):
             mm = np.maximum(values, 0) * values.dtype.type(self.units.mm * periods)
         mm[~usable] = np.nan
@@ -49,7 +48,7 @@ def make_timeline(
 ) -> Timeline:
     """A total ends at its time stamp and a rate starts there, unless the file gives periods."""
     stamps = np.round(ends.minutes * 60) / 60
-    for twice in np.flatnonzero(np.diff(stamps) <= 0)[:1]:
+    if (twice := first_true(np.diff(stamps) <= 0)) is not None:
         raise InputError(
             f"{request.source} has two steps for {written(stamps[twice], ends.dated)}. "
             "Keep one product, level or forecast, with each time once."

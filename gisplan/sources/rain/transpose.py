@@ -1,20 +1,21 @@
 """Move a storm to a district: "what if that had hit us?" """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from pyproj import Geod
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.sources.frames.frame import MAX_PIXELS, WHOLE, Frame
-from gisplan.sources.frames.grid import LON_LAT, Grid, Pair
+from gisplan.sources.crs import EARTH, LON_LAT, Pair
+from gisplan.sources.frames.frame import WHOLE, Frame
+from gisplan.sources.frames.grid import Grid
+from gisplan.sources.limits import MAX_FRAME_PIXELS
 from gisplan.sources.rain.timeline import Timeline, increase_mm
 
-EARTH = Geod(ellps="WGS84")
 ANCHORS_TRIED = 400
 
 
@@ -39,10 +40,10 @@ class Heaviest:
 def find_heaviest(frames: Sequence[Frame], line: Timeline) -> Heaviest:
     """Read every frame whole, one at a time."""
     source, shape = frames[0].source, frames[0].grid.shape
-    if shape[0] * shape[1] > MAX_PIXELS:
+    if shape[0] * shape[1] > MAX_FRAME_PIXELS:
         raise InputError(
             f"{source} has {shape[0] * shape[1]:,} pixels, and --transpose searches at most "
-            f"{MAX_PIXELS:,}. Cut out the part that holds the storm."
+            f"{MAX_FRAME_PIXELS:,}. Cut out the part that holds the storm."
         )
     total, measured = np.zeros(shape, np.float32), np.zeros(shape, bool)
     step_mm = rate_mm_h = 0.0
@@ -92,7 +93,7 @@ def choose_anchor(grid: Grid, heaviest: Heaviest, centres: Pair, order: list[int
         rows, columns = at[((at >= 0) & (at < grid.shape)).all(axis=1)].T
         return int(heaviest.measured[rows, columns].sum())
 
-    return max(order[:: -(-len(order) // ANCHORS_TRIED)], key=covered)
+    return max(order[:: math.ceil(len(order) / ANCHORS_TRIED)], key=covered)
 
 
 def _middlemost(pixels: BoolArray) -> tuple[int, int]:

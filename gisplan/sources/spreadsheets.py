@@ -14,16 +14,17 @@ import pandas as pd
 
 from gisplan.errors import InputError
 from gisplan.sources.limits import MAX_ROWS, MAX_TABLE_MB, check_limit
-from gisplan.sources.numbers import readings
+from gisplan.sources.numbers import is_number
 from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source, reading
-from gisplan.sources.table import Table, cell_text, header_key, plain
-from gisplan.sources.text import decode
+from gisplan.sources.table import Table, cell_text, header_key
+from gisplan.sources.text import decode, plain
 
 Row: TypeAlias = tuple[int, list[Any]]  # a line number and its cells
 
 SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".ods"}
 DELIMITERS = ",;\t| "
 HEAD_ROWS = 60
+OLE_MAGIC, ZIP_MAGIC = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 TOTALS = {"total", "totals", "totaux", "sum", "grand_total", "total_general", "subtotal"}
 SMALLER = "Keep only the rows and columns that the district needs."
 FORCED_TEXT = re.compile(r'="(.*)"')
@@ -45,11 +46,11 @@ def read_table(given: Given, expect: Sequence[str] = ()) -> Table:
     with reading(source, "a table"):
         check_limit(source, source.path.stat().st_size / 1e6, MAX_TABLE_MB, "MB", SMALLER)
         data = source.path.read_bytes()
-        if data.startswith(b"\xd0\xcf\x11\xe0") or b"opendocument" in data[:100]:
+        if data.startswith(OLE_MAGIC) or b"opendocument" in data[:100]:
             raise InputError(
                 f"{source} is an XLS, ODS or password-protected workbook. Save it as XLSX or CSV."
             )
-        if data.startswith(b"PK\x03\x04"):
+        if data.startswith(ZIP_MAGIC):
             return _frame(source, _workbook_rows(source, data, wanted), wanted, "")
         return _text_table(source, decode(source, data), wanted)
 
@@ -61,16 +62,22 @@ def _text_table(source: Source, text: str, wanted: set[str]) -> Table:
     head = text[:200_000]
     delimiter = max(DELIMITERS, key=lambda mark: _fit(_split(head, mark), wanted, mark))
     rows = list(_split(text, delimiter))
-    for line, cells in rows[-1:]:
-        open_quote = "\n" in cells[-1] and text.count('"') % 2
-        widths = {len(cells) for _, cells in rows[-4:-1]}
-        cut = len(widths) == 1 and len(cells) < min(widths) and not text.endswith(("\n", "\r"))
-        if open_quote or (cut and not _is_footer(cells)):
-            raise InputError(
-                f"{source}, line {line}: the file ends in the middle of a row or of a quotation. "
-                "Save or download it again."
-            )
+    if rows and _is_cut_short(text, rows):
+        raise InputError(
+            f"{source}, line {rows[-1][0]}: the file ends in the middle of a row or of a "
+            "quotation. Save or download it again."
+        )
     return _frame(source, rows, wanted, delimiter)
+
+
+def _is_cut_short(text: str, rows: list[Row]) -> bool:
+    """The last row leaves a quotation open, or is narrower than those above and has no line end."""
+    last = rows[-1][1]
+    if "\n" in last[-1] and text.count('"') % 2:
+        return True
+    widths = {len(cells) for _, cells in rows[-4:-1]}
+    narrow = len(widths) == 1 and len(last) < min(widths)
+    return narrow and not text.endswith(("\n", "\r")) and not _is_footer(last)
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
@@ -115,20 +122,21 @@ def _header_row(rows: list[Row], wanted: set[str]) -> int:
     head = [cells for _, cells in rows[:HEAD_ROWS] if cells]
     widths = Counter(map(_filled, head))
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
-    scores = [
-        (_filled(cells) > usual / 2 or _matches(cells, wanted) > 1, _matches(cells, wanted))
-        if not str(cells[0]).startswith("#") or _matches(cells, wanted) > 1 or cells[0] == "#"
-        else (False, 0)
-        for cells in head
-    ]
-    return scores.index(max(scores))
+
+    def fitness(cells: list[Any]) -> tuple[bool, int]:
+        matches = _matches(cells, wanted)
+        if str(cells[0]).startswith("#") and cells[0] != "#" and matches <= 1:
+            return False, 0
+        return _filled(cells) > usual / 2 or matches > 1, matches
+
+    return head.index(max(head, key=fitness))
 
 
 def _is_footer(cells: list[Any]) -> bool:
     """A row of totals, or a remark on a row of its own."""
     first, *rest = [cell_text(cell) for cell in cells if cell != ""]
     if plain(first) in TOTALS:
-        return all(readings(cell) != (None, None) for cell in rest)
+        return all(map(is_number, rest))
     return not rest and " " in first and not first[0].isdigit() and any(cells[:2])
 
 
@@ -139,7 +147,7 @@ def _is_comment(cells: list[Any], width: int) -> bool:
 def _is_units(cells: list[Any], below: list[Any]) -> bool:
     """A second header row, such as `mm` or `people`, with words over every column of numbers."""
     texts = [cell_text(cell) for cell in cells]
-    numeric = [readings(cell_text(cell)) != (None, None) for cell in below]
+    numeric = [is_number(cell_text(cell)) for cell in below]
     over = [text for text, number in zip(texts, numeric, strict=False) if number]
     rest = {text for text, number in zip(texts, numeric, strict=False) if not number}
     worded = any(over) and not any(re.match(r"[-+.,]?\d", text) for text in texts)
@@ -149,16 +157,11 @@ def _is_units(cells: list[Any], below: list[Any]) -> bool:
 def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) -> Table:
     start = _header_row(rows, wanted) if rows else 0
     header = [cell_text(cell) for cell in rows[start][1]] if rows else []
-    body = [row for row in rows[start + 1 :] if row[1] != rows[start][1]]
-    body = [row for row in body if not set(row[1]) <= {"", "-"}]
-    if len(header) > 1:
-        body = [row for row in body if not _is_comment(row[1], len(header))]
-        while body and _is_footer(body[-1][1]):
-            body.pop()
+    body = _body(rows[start + 1 :], rows[start][1]) if rows else []
     if len(body) > 1 and _is_units(body[0][1], body[1][1]):
         units = [cell_text(cell).strip("()[]-") for cell in body.pop(0)[1]] + [""] * len(header)
         header = [f"{h} ({unit})" if unit else h for h, unit in zip(header, units, strict=False)]
-    if all(readings(text) != (None, None) for text in header or [""]):
+    if header and all(map(is_number, header)):
         raise InputError(f"{source} starts with numbers. Add a first row that names each column.")
     if not body:
         raise InputError(f"{source} has no rows of data. It needs a header, then one row each.")
@@ -174,6 +177,16 @@ def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) ->
     frame = frame.drop(columns=[name for name in unused if (frame[name] == "").all()])
     preamble = tuple(" ".join(map(cell_text, cells)).strip() for _, cells in rows[:start])
     return Table(source, frame, None, "line" if delimiter else "row", preamble, delimiter)
+
+
+def _body(rows: list[Row], header: list[Any]) -> list[Row]:
+    """The rows of data: no repeats of the header, rules, comments or footers."""
+    body = [(line, cells) for line, cells in rows if cells != header and set(cells) - {"", "-"}]
+    if len(header) > 1:
+        body = [(line, cells) for line, cells in body if not _is_comment(cells, len(header))]
+        while body and _is_footer(body[-1][1]):
+            body.pop()
+    return body
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.frames.steps import JITTER, holes, usual_step_min
@@ -55,7 +55,8 @@ def check_records(source: Source, rain: Rain) -> None:
     for span in sorted({*(2**power for power in range(steps.bit_length())), steps}):
         most_mm = (fallen[span:] - fallen[:-span]).max(axis=1)
         minutes = rain.edges_min[span:] - rain.edges_min[:-span]
-        for beyond in np.flatnonzero(most_mm > [record_mm(each) for each in minutes])[:1]:
+        records_mm = [record_mm(each) for each in minutes]
+        if (beyond := first_true(most_mm > records_mm)) is not None:
             raise InputError(
                 f"{source} gives {most_mm[beyond]:,.0f} mm in {minutes[beyond]:g} minutes, which "
                 "is beyond the world record, so its units or step must be wrong. Check "
