@@ -37,6 +37,15 @@ def need_members(source: Source, suffixes: Collection[str], kind: str) -> list[s
     raise InputError(f"{source} holds no {kind}. Check that it is the right archive.")
 
 
+def stem_of(name: str) -> str:
+    r"""A file's own name without its suffix, from GDAL's name for it or its path on any system.
+
+    >>> stem_of("/vsizip/{C:/a.zip}/dem.tif"), stem_of(r"C:\tiles\dem.tif")
+    ('dem', 'dem')
+    """
+    return PurePosixPath(name.replace("\\", "/")).stem
+
+
 def of_layer(source: Source, names: list[str]) -> list[str]:
     """The files named by `::layer`: wholly, else at the end, else anywhere. Failing that, all.
 
@@ -45,7 +54,7 @@ def of_layer(source: Source, names: list[str]) -> list[str]:
     """
     chosen = plain(source.get("layer") or "")
     for pattern in (chosen, f".*_{chosen}", f"(.*_)?{chosen}_.*") if chosen else ():
-        if found := [n for n in names if re.fullmatch(pattern, plain(PurePosixPath(n).stem))]:
+        if found := [n for n in names if re.fullmatch(pattern, plain(stem_of(n)))]:
             return found
     return names
 

@@ -12,6 +12,7 @@ from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.crs import DEGREES, LON_LAT, Bounds, ask, describe, source_crs, widen
 from gisplan.sources.numbers import angle_degrees
+from gisplan.sources.source import Source
 from gisplan.sources.table import Table
 
 LON: tuple[str, ...] = ("lon", "longitude", "long", "lng")
@@ -51,10 +52,7 @@ def place(table: Table, shapes: Any, declared_crs: Any, near: Bounds | None) -> 
     shapes = shapely.force_2d(np.where(shapely.is_empty(shapes), None, shapes))
     if shapely.is_missing(shapes).all():
         return replace(table, geometry=GeoSeries(shapes, crs=DEGREES))
-    axes = (source.get("axes") or "xy").lower()
-    if axes not in {"xy", "yx"}:
-        raise InputError(f"{source}: ::axes is {axes!r}. Use xy, or yx if latitude comes first.")
-    shapes = _swap(shapes) if axes == "yx" else shapes
+    shapes = _swap(shapes) if _latitude_first(source) else shapes
     if not np.isfinite(shapely.get_coordinates(shapes)).all():
         raise InputError(f"{source} has coordinates that are not numbers. Export it again.")
     crs = source_crs(source, declared_crs, tuple(shapely.total_bounds(shapes)))
@@ -87,6 +85,10 @@ def _is_angle(text: str) -> bool:
     return "°" in text or "º" in text or (text[-1:].upper() in set("NSEW") and text[0].isdigit())
 
 
+def _latitude_first(source: Source) -> bool:
+    return source.choice("axes", "xy", "yx") == "yx"
+
+
 def _swap(shapes: Any) -> Any:
     return shapely.transform(shapes, lambda points: points[:, ::-1])
 
@@ -115,7 +117,7 @@ def _check_position(table: Table, shapes: Any, placed: Any, crs: CRS, near: Boun
     astray = np.flatnonzero(~there & ~shapely.is_missing(shapes))
     swapped = astray[_touching(_in_degrees(_swap(shapes[astray]), crs), box)]
     if len(swapped) and not there.any():
-        other = "xy" if source.get("axes") == "yx" else "yx"
+        other = "xy" if _latitude_first(source) else "yx"
         raise InputError(
             f"{source} has its longitudes and latitudes swapped. "
             f"Correct the file, or give it as {source.spelled(axes=other)}."

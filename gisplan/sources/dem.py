@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from rasterio.windows import Window
 
 from gisplan.errors import InputError
 from gisplan.sources import rasters
-from gisplan.sources.archives import of_layer
+from gisplan.sources.archives import of_layer, stem_of
 from gisplan.sources.crs import DEGREES, Bounds, in_feet, project_bounds, sides_m
 from gisplan.sources.limits import MAX_AVERAGED_CELLS, MAX_DEM_CELL_M, MAX_RASTER_CELLS, check_limit
 from gisplan.sources.rasters import Raster, apply, cell_size_m, open_raster, raster_crs, resample
@@ -85,7 +84,7 @@ def _refuse_companions(source: Source, tiles: list[tuple[Source, str]]) -> None:
     """Elevation often comes with a mask, a hillshade or a surface model of the same ground."""
     seen: dict[Bounds, str] = {}
     for file, name in (tile for tile in tiles if not tile[1].lower().endswith(".vrt")):
-        stem = PurePosixPath(name).stem
+        stem = stem_of(name)
         with open_raster(file, name) as dataset:
             other = seen.setdefault(rasters.extent(dataset), stem)
         if other != stem:

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from rasterio.windows import Window
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.archives import members, need_members, of_layer
+from gisplan.sources.archives import members, need_members, of_layer, stem_of
 from gisplan.sources.crs import (
     DEGREES,
     METRES_PER_DEGREE,
@@ -85,7 +84,7 @@ def open_raster(source: Source, name: str | None = None) -> Iterator[Any]:
     """The rasterio dataset. Whatever goes wrong while it is open becomes an InputError."""
     names = [name] if name else raster_names(source)
     if len(names) > 1:
-        raise _choice(source, "layer", [PurePosixPath(name).stem for name in names])
+        raise _choice(source, "layer", [stem_of(name) for name in names])
     with (
         reading(source, "a raster"),
         warnings.catch_warnings(action="ignore"),

@@ -36,6 +36,15 @@ class Source:
         """The value of the first of those settings that was given."""
         return next((self.settings[key] for key in keys if key in self.settings), None)
 
+    def choice(self, key: str, *allowed: str) -> str:
+        """A setting that is one of a few words, in any case; "" if it was not given."""
+        chosen = (self.get(key) or "").lower()
+        if chosen and chosen not in allowed:
+            raise InputError(
+                f"{self}: {SEPARATOR}{key}={chosen} is unknown. Use {' or '.join(allowed)}."
+            )
+        return chosen
+
     def spelled(self, **settings: str) -> str:
         """What to type to read this file with those settings, for error messages to quote.
 

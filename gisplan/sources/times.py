@@ -224,7 +224,7 @@ def _elapsed_in(table: Table, clock: list[str]) -> FloatArray:
 
 def _dates(table: Table, texts: list[str], hours_apart: bool = False) -> FloatArray:
     """Day first or month first: whichever reads every row, or alone gives one short event."""
-    asked = (table.source.get("dates") or "").lower()
+    asked = table.source.choice("dates", "dmy", "mdy")
     readings = []
     for day_first in {"dmy": [True], "mdy": [False]}.get(asked, [True, False]):
         known = {text: moment_in(text, day_first) for text in set(texts)}

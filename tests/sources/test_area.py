@@ -133,7 +133,7 @@ def test_a_badly_drawn_outline_is_mended(tmp_path, kind, coordinates, area):
     ],
 )
 def test_a_file_that_is_no_boundary_is_refused(tmp_path, content, cause):
-    (tmp_path / "a.geojson").write_text(content)
+    (tmp_path / "a.geojson").write_text(content, "utf-8")
     with pytest.raises(InputError, match=cause):
         read_boundary(tmp_path / "a.geojson")
 

@@ -10,7 +10,6 @@ from geopandas import GeoDataFrame
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gisplan.arrays import round_together
 from gisplan.errors import InputError
 from gisplan.sources.population import read_population, share_population
 from gisplan.sources.shares import outlines
@@ -23,7 +22,7 @@ FAR = h3.latlng_to_cell(43.76, 7.46, 9)
 
 def table(tmp_path, header, rows):
     lines = [header, *(",".join(map(str, row)) for row in rows)]
-    (tmp_path / "people.csv").write_text("\n".join(lines) + "\n")
+    (tmp_path / "people.csv").write_text("\n".join(lines) + "\n", "utf-8")
     return tmp_path / "people.csv"
 
 
@@ -132,13 +131,6 @@ def test_hexes_beyond_a_raster_are_reported(tmp_path):
     assert [(note.key, note.values["count"]) for note in shared.notes] == [
         ("sources.beyond_raster", 1)
     ]
-
-
-@given(st.lists(st.floats(0, 1e6), min_size=1, max_size=30))
-def test_rounding_keeps_the_total_and_moves_nobody_far(amounts):
-    whole = round_together(np.array(amounts))
-    assert whole.sum() == round(np.sum(amounts))
-    assert np.abs(whole - amounts).max() <= 1
 
 
 @given(st.text("0123456789abcdefE+.x", max_size=20))

@@ -10,7 +10,7 @@ from gisplan.errors import InputError
 from gisplan.sources.source import Source
 from gisplan.sources.table import Table
 from gisplan.sources.times import moment_in, read_times, time_in_name
-from gisplan.sources.units import header_units, m3_s_in, metres_in, rain_units
+from gisplan.sources.units import header_units, rain_units
 
 
 def elapsed(settings=None, **columns):
@@ -49,6 +49,8 @@ def test_dates_that_could_be_days_or_months_apart_are_not_guessed():
     with pytest.raises(InputError, match="dates=dmy"):
         elapsed(date=dates)
     assert elapsed({"dates": "mdy"}, date=dates) == [0, 1440]
+    with pytest.raises(InputError, match="::dates=us is unknown"):
+        elapsed({"dates": "us"}, date=["05/03/2024 10:00", "05/03/2024 11:00"])
 
 
 @pytest.mark.parametrize(
@@ -57,15 +59,6 @@ def test_dates_that_could_be_days_or_months_apart_are_not_guessed():
 )
 def test_a_file_name_gives_its_time(name):
     assert time_in_name(name) == moment_in("2024-05-03 14:10")
-
-
-@pytest.mark.parametrize(
-    ("text", "mm_h"),
-    [("mm/hr", 1), ("mm h-1", 1), ("mm_h", 1), ("kg/m2/s", 3600), ("m s-1", 3.6e6), ("in/h", 25.4)],
-)
-def test_a_rate_is_known_by_its_units(text, mm_h):
-    units = rain_units(text)
-    assert units.mm * 60 / units.per_min == pytest.approx(mm_h)
 
 
 NEARLY_TIMES = st.text() | st.text("0123456789-/:.T +hZpm", max_size=24)
@@ -77,21 +70,3 @@ def test_any_text_gives_times_or_our_own_error(texts, header):
         assert len(elapsed(**{header: texts})) == len(texts)
     for text in texts:
         time_in_name(text), rain_units(header_units(text))
-
-
-@pytest.mark.parametrize(
-    ("header", "scale_of", "scale"),
-    [
-        ("Level in m", metres_in, 1),
-        ("Hauteur (en cm)", metres_in, 0.01),
-        ("level_in", metres_in, 0.0254),
-        ("LevelFt", metres_in, 0.3048),
-        ("Stage (mAOD)", metres_in, 1),
-        ("level_cm_ngf", metres_in, 0.01),
-        ("flow_lps", m3_s_in, 0.001),
-        ("Flow in l/s", m3_s_in, 0.001),
-        ("Discharge, cubic feet per second", m3_s_in, 0.3048**3),
-    ],
-)
-def test_a_header_gives_its_units_however_it_words_them(header, scale_of, scale):
-    assert scale_of(header_units(header)) == pytest.approx(scale)

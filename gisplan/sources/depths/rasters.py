@@ -165,9 +165,7 @@ def _unknown(
     source: Source, first_m: FloatArray, peak_m: FloatArray
 ) -> tuple[bool, tuple[Message, ...]]:
     """A map that writes zero on dry ground keeps nodata for what it did not model."""
-    choice = (source.get("gaps") or "").lower()
-    if choice not in ("", "dry", "unknown"):
-        raise InputError(f"{source}: ::gaps={choice} is unknown. Use dry or unknown.")
+    choice = source.choice("gaps", "dry", "unknown")
     blank = int(np.isnan(peak_m).sum())
     maps_dry = (first_m == 0).sum() > MAPPED_DRY_SHARE * (peak_m.size - blank)
     unknown = choice == "unknown" or bool(maps_dry and not choice)

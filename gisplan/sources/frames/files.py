@@ -93,7 +93,7 @@ def _in_order(source: Source, frames: list[Frame]) -> list[Frame]:
     ends = [frame.end_min for frame in frames]
     # One time on every frame, such as the day in each file's name, times none of them.
     same = len(frames) > 1 and len(set(ends)) == 1 and frames[0].start_min is None
-    if same or source.get("times") == "ignore" or all(end is None for end in ends):
+    if source.choice("times", "ignore") or same or all(end is None for end in ends):
         return [replace(frame, end_min=None, start_min=None) for frame in frames]
     for frame in frames:
         if frame.end_min is None or not abs(frame.end_min) < 1e10:

@@ -20,9 +20,7 @@ def fill_gaps(source: Source, rain: Rain, places_m: FloatArray, gauges: bool = F
 
     One gauge is enough to stand for the others; of a grid, half must have data.
     """
-    choice = (source.get("gaps") or "").lower()
-    if choice not in ("", "fill", "dry"):
-        raise InputError(f"{source}: ::gaps={choice} is unknown. Use fill or dry.")
+    choice = source.choice("gaps", "fill", "dry")
     missing, minutes = np.isnan(rain.mm), np.diff(rain.edges_min)
     if not missing.any():
         return rain

@@ -103,7 +103,7 @@ def _each_gauge(
     declared = column_units(table, header)
     units = request.settle_units(declared if rain_units(declared) else "")
     values = table.numbers(header)
-    times = None if request.source.get("times") == "ignore" else read_times(table)
+    times = None if request.source.choice("times", "ignore") else read_times(table)
     starts = None if times is None else read_starts(table, times)
     running = is_running(request.source, header)
     for rows in groups:

@@ -78,9 +78,7 @@ def counted(request: RainRequest, positions: FloatArray, units: RainUnits) -> Ti
 
 def is_running(source: Source, about: str) -> bool:
     """Each value is the total so far: `::totals` says so, or else the quantity's name."""
-    totals = (source.get("totals") or "").lower()
-    if totals not in ("", "running", "step"):
-        raise InputError(f"{source}: ::totals={totals} is unknown. Use running or step.")
+    totals = source.choice("totals", "running", "step")
     words = about.lower().replace("_", " ")
     hints = ("cumulative", "running total", "since start", "since the start", "cumulé")
     named = any(hint in words.replace("accumulative", "") for hint in hints)

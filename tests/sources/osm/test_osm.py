@@ -212,7 +212,7 @@ def test_compression_is_told_from_the_content(draw, tmp_path, name):
     ],
 )
 def test_a_file_without_a_town_is_refused(tmp_path, content, cause):
-    (tmp_path / "a.osm").write_text(content)
+    (tmp_path / "a.osm").write_text(content, "utf-8")
     with pytest.raises(InputError, match=cause):
         read_osm(tmp_path / "a.osm")
 

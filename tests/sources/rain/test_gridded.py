@@ -97,7 +97,7 @@ def test_a_step_that_contradicts_the_files_times_is_refused(tmp_path):
         write_raster(tmp_path / "storm" / f"{name}.tif", PATTERN)
     with pytest.raises(InputError, match="step of 5 minutes"):
         read(tmp_path / "storm")
-    assert np.ptp(read(f"{tmp_path / 'storm'}::times=ignore").edges_min) == 20
+    assert np.ptp(read(f"{tmp_path / 'storm'}::times=Ignore").edges_min) == 20
 
 
 @pytest.mark.parametrize(("hole", "profile"), [(np.nan, {}), (-3, {}), (99, {"nodata": 99})])

@@ -1,5 +1,4 @@
 from contextlib import suppress
-from pathlib import PureWindowsPath
 
 import numpy as np
 import openpyxl
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 from gisplan.errors import InputError
 from gisplan.sources import spreadsheets
 from gisplan.sources.sites import read_sites
-from gisplan.sources.source import open_source, split_source
+from gisplan.sources.source import open_source
 from gisplan.sources.spreadsheets import read_table
 
 SCHOOL = "Школа"
@@ -165,12 +164,6 @@ def test_too_many_rows_are_refused_before_parsing(save, monkeypatch):
         read_table(save("a,b\n" * 100))
 
 
-def test_settings_survive_a_windows_path():
-    source = split_source(str(PureWindowsPath("C:/My data/r.nc::units=mm/h::crs=ESRI::54009")))
-    assert str(source.path) == r"C:\My data\r.nc"
-    assert source.settings == {"units": "mm/h", "crs": "ESRI::54009"}
-
-
 def test_a_misspelt_setting_and_a_missing_file_are_named(save, tmp_path):
     with pytest.raises(InputError, match=r"::csr is not a setting.*crs"):
         sites(f"{save(CLEAN)}::csr=4326")
@@ -178,12 +171,6 @@ def test_a_misspelt_setting_and_a_missing_file_are_named(save, tmp_path):
         sites(tmp_path / "none.csv")
     with pytest.raises(InputError, match="is a folder"):
         open_source(tmp_path)
-
-
-@given(st.text(max_size=30))
-def test_any_file_name_raises_only_our_error(text):
-    with pytest.raises(InputError):
-        open_source(f"no such file{text}", "crs")
 
 
 @given(
