@@ -34,6 +34,7 @@ from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.corrections import Correction
 from gisplan.sources.crs import DEGREES, widen
+from gisplan.sources.idf import Idf
 from gisplan.sources.osm import Osm
 from gisplan.sources.population import Shared
 from gisplan.sources.rasters import Raster
@@ -54,7 +55,7 @@ class Materials:
     quarters: GeoDataFrame | None
     corrections: tuple[Correction, ...]
     corrections_are_new: bool  # a new one that matches nothing is a mistake; a kept one, a note
-    idf: tuple[tuple[float, float, float], ...]
+    idf: Idf
     origins: Mapping[str, Message]
     notes: tuple[Message, ...]
     credits: tuple[str, ...]

@@ -27,6 +27,7 @@ CULVERT_CUT_M = 12.0  # on a fine DEM, which shows an embankment at its full hei
 BUILDING_M = 3.0
 MAX_VOID_M2 = 50_000
 ZERO_FILL_BELOW_M = 20
+NOTABLE_WATER_SHARE = 0.1  # of the mapped water: less than this is only a ragged shore
 OPEN_EDGE_SHARE = 0.25  # of the district's width
 
 
@@ -62,13 +63,21 @@ def make_terrain(
         land_m = _smooth(land_m, dem.source_cell_m / grid.cell_m)
     ground_m = np.where(open_water, raw_m, land_m)
     bare = Terrain(
-        raw_m, ground_m, ground_m, open_water, grid.transform, grid.crs, dem.source_cell_m, fine,
-        channels, obstacles & ~paved & ~channels & ~open_water,
-    )  # fmt: skip
+        raw_m=raw_m,
+        ground_m=ground_m,
+        bed_m=ground_m,
+        open_water=open_water,
+        transform=grid.transform,
+        crs=grid.crs,
+        source_cell_m=dem.source_cell_m,
+        fine=fine,
+        channels=channels,
+        buildings=obstacles & ~paved & ~channels & ~open_water,
+    )
     terrain, drainage = _cut_bed(bare)
     notes = [*_method_notes(terrain, chosen=cell_m is None)]
-    if (found_km2 := found.sum() * grid.cell_m**2 / 1e6) > 0.1 * large.sum() * grid.cell_m**2 / 1e6:
-        notes.append(message("terrain.unmapped_water", area_km2=found_km2))
+    if found.sum() > NOTABLE_WATER_SHARE * large.sum():
+        notes.append(message("terrain.unmapped_water", area_km2=found.sum() * grid.cell_m**2 / 1e6))
     return terrain, (*notes, *_catchment_notes(terrain, drainage, inside))
 
 
@@ -96,11 +105,8 @@ def _refuse_zero_fill(dem: Raster, street_m: FloatArray) -> None:
     """A GIS that clips an upland DEM often fills the rest with zeros, and does not say so."""
     if not street_m.size or np.mean(street_m == 0) < MAX_STREET_SHARE:
         return
-    if (
-        ZERO_FILL_BELOW_M
-        < (lowest_m := np.nanmin(dem.values[dem.values != 0], initial=np.inf))
-        < np.inf
-    ):
+    lowest_m = np.nanmin(dem.values[dem.values != 0], initial=np.inf)
+    if ZERO_FILL_BELOW_M < lowest_m < np.inf:
         raise InputError(
             f"The DEM puts some streets at a height of exactly 0, and all other ground above "
             f"{lowest_m:,.0f} m. If 0 means unknown, add ::nodata=0 after the --dem file's name."

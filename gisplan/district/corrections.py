@@ -56,9 +56,10 @@ def apply_corrections(
 ) -> Corrected:
     """Apply each in turn, so that the last word stands. `hexes` has `h3` and `label`."""
     result = Corrected(streets.copy())
-    finder = _Finder(streets, ways, hexes, grid) if corrections else None
+    if not corrections:
+        return result
+    finder = _Finder(streets, ways, hexes, grid)
     for correction in corrections:
-        assert finder
         named = hexes_named(hexes, correction.hex)
         cell = hexes["h3"][named].iloc[0] if correction.hex and named.any() else correction.hex
         result.to_keep.append(replace(correction, hex=cell))
@@ -137,8 +138,6 @@ class _Finder:
 
     def hexes_of(self, correction: Correction) -> BoolArray:
         found = np.ones(len(self.grid), bool)
-        if correction.osm_id is not None or correction.street:
-            found &= self.grid.total(self.hex[self.streets_of(correction)]) > 0
         if correction.hex:
             found &= hexes_named(self.hexes, correction.hex)
         if (shape := correction.geometry) is not None:

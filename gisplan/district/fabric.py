@@ -72,11 +72,9 @@ def infer_fabrics(
     built = (cover >= land.built_cover) & (floor >= land.mapped_m2_per_resident * people)
     # A modelled population spreads thinly over fields and woods; mapped buildings know better.
     mapped = people[built].sum() > people.sum() / 4
-    open_under = land.unbuilt_people_per_ha if mapped else land.rural_people_per_ha
-    rural = ~built & (
-        people_ha + jobs_ha
-        < np.where(cover < land.built_cover / 3, open_under, land.rural_people_per_ha)
-    )
+    unbuilt_under = land.unbuilt_people_per_ha if mapped else land.rural_people_per_ha
+    open_under = np.where(cover < land.built_cover / 3, unbuilt_under, land.rural_people_per_ha)
+    rural = ~built & (people_ha + jobs_ha < open_under)
     few_homes = people_ha < land.block_people_per_ha / 4
     cases = {
         "water": (zones["water"] > MOSTLY) & (people == 0) & ~built,

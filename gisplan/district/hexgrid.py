@@ -13,6 +13,7 @@ import shapely
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.errors import InputError
+from gisplan.sources.crs import Bounds
 from gisplan.sources.limits import MAX_HEXES, check_limit
 from gisplan.sources.shares import outlines
 
@@ -52,7 +53,7 @@ class HexGrid:
         return shapely.STRtree(self.polygons)
 
     @cached_property
-    def bounds(self) -> tuple[float, float, float, float]:
+    def bounds(self) -> Bounds:
         west, south, east, north = shapely.total_bounds(self.polygons).tolist()
         return west, south, east, north
 

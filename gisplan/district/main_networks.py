@@ -101,9 +101,9 @@ def _chains_to_islands(main: IntArray, choices: _Choices) -> Iterator[list[list[
     mains = main[main != NONE]
     largest = home[mains[best_in_each(choices.network[mains], size[home[mains]])]]
     is_main = main[choices.hex] == np.arange(len(home))
-    price = np.where(
-        is_main, 1e-3, 1.5 - (choices.length_m / choices.length_m[main[choices.hex]]).clip(max=1)
-    )
+    # Keeping a main piece is nearly free. Changing one costs more, the shorter its stand-in.
+    share_of_main = (choices.length_m / choices.length_m[main[choices.hex]]).clip(max=1)
+    price = np.where(is_main, 1e-3, 1.5 - share_of_main)
     start, end = np.concatenate([choices.joined, choices.joined[:, ::-1]]).T
     graph = coo_array((price[end], (start, end)), shape=(len(home), len(home)))
     mainland = np.isin(home, largest)

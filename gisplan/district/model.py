@@ -8,6 +8,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.district.terrain import Terrain
 from gisplan.language.message import Message
+from gisplan.sources.idf import Idf
 
 OFF_BOARD = -1
 
@@ -46,8 +47,7 @@ class District:
     sites: GeoDataFrame
     backdrop: GeoDataFrame
     terrain: Terrain
-    # The town's own rainfall curve, as (return period in years, duration in minutes, depth in mm).
-    idf: tuple[tuple[float, float, float], ...]
+    idf: Idf  # the town's own rainfall curve; empty if it has none
     source_population: int  # people in the source, on the board or not
     origins: Mapping[str, Message]  # for each input: given, read from OSM, downloaded or assumed
     assumptions: tuple[Message, ...]

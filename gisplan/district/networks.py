@@ -44,6 +44,11 @@ def pieces(streets: GeoDataFrame, usable: BoolArray) -> IntArray:
     return networks(streets, usable & (hexes != OFF_BOARD), hexes)
 
 
+def at_grade(streets: GeoDataFrame) -> BoolArray:
+    """The streets that doors open onto: no bridge, underpass or tunnel."""
+    return np.asarray((streets["structure"] == "road") & ~streets["tunnel"])
+
+
 def group_totals(group: IntArray, values: FloatArray) -> FloatArray:
     """For each member, the total of its group; zero for NONE."""
     totals = np.bincount(group + 1, values * (group != NONE), 1)

@@ -9,7 +9,7 @@ from gisplan.arrays import FloatArray, IntArray, whole_shares
 from gisplan.district.buildings import WORK_USES, floor_m2
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import OFF_BOARD
-from gisplan.district.networks import FRAGMENT_M, reach_m
+from gisplan.district.networks import FRAGMENT_M, at_grade, reach_m
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
 
@@ -76,9 +76,9 @@ def people_along(
 ) -> FloatArray:
     """Share each hex's residents among its streets: by the homes nearest, else by frontage."""
     hexes = streets["hex"].to_numpy()
-    at_grade = (streets["structure"] == "road") & ~streets["tunnel"]
     walk = streets["walk"].to_numpy()
-    rank = 4 * walk + 2 * (reach_m(streets, "walk") >= FRAGMENT_M) + at_grade.to_numpy()
+    # Doors are on a hex's best streets: walkable first, then well connected, then at grade.
+    rank = 4 * walk + 2 * (reach_m(streets, "walk") >= FRAGMENT_M) + at_grade(streets)
     best = pd.Series(rank).groupby(hexes).transform("max").to_numpy()
     doors = (rank == best) & (hexes != OFF_BOARD)
     homes_m2 = _nearest_homes_m2(streets, doors & walk, buildings, grid)

@@ -15,7 +15,7 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.ground import read_at, relief_m
 from gisplan.district.hexgrid import HexGrid
-from gisplan.district.networks import components
+from gisplan.district.networks import at_grade, components
 from gisplan.district.terrain import Terrain
 
 RAISED_ABOVE_SHARE = 0.7
@@ -32,7 +32,7 @@ def scaled_count(reference_count: int, residents: float, reference_population: i
 
 def find_plots(streets: GeoDataFrame, terrain: Terrain, grid: HexGrid) -> pd.DataFrame:
     """The middle of every street at grade in a main walking network, with its ground."""
-    usable = streets[streets["main_walk"] & (streets["structure"] == "road") & ~streets["tunnel"]]
+    usable = streets[streets["main_walk"] & at_grade(streets)]
     points = shapely.line_interpolate_point(usable.geometry.to_numpy(), 0.5, normalized=True)
     x_m, y_m = grid.to_metres(shapely.get_coordinates(points)).T
     return pd.DataFrame(usable[["hex", "name", "people", "main_drive"]]).assign(
@@ -64,7 +64,8 @@ def place(kind: str, count: int, plots: pd.DataFrame, links: GeoDataFrame) -> li
 
 def _zones(rows: IntArray, xy_m: FloatArray, weight: FloatArray, count: int) -> Iterator[IntArray]:
     if count <= 1:
-        yield from [rows][:count]
+        if count == 1:
+            yield rows
         return
     rows = rows[np.argsort(xy_m[rows, xy_m[rows].std(axis=0).argmax()], kind="stable")]
     first, running = count // 2, weight[rows].cumsum()

@@ -16,6 +16,9 @@ from gisplan.district.labels import name_key
 from gisplan.district.networks import best_in_each
 
 QUARTER_RESOLUTION = 7
+LONGEST_NAME = 40
+# Anything but spaces and ASCII punctuation, of which apostrophes and hyphens are let through.
+WORD = re.compile(r"[^\s!-&(-,./:-@\[-`{-~]+")
 PLACE_KINDS = ("suburb", "town", "village", "quarter", "city", "neighbourhood", "hamlet")
 
 
@@ -40,8 +43,7 @@ def fill_quarters(
     """Group the hexes that have no quarter by H3 parent, and give each group a name of its own.
 
     A group is named after the place nearest its people, else its most lived-in street, else by a
-    number.
-    Spellings of one given name that orders could not tell apart become the first of them.
+    number. Spellings of one given name that orders could not tell apart become the first of them.
     """
     spellings: dict[str, str] = {}
     names = [name and spellings.setdefault(name_key(name), name) for name in given]
@@ -87,9 +89,9 @@ def _typable(name: str) -> str:
     >>> _typable("Rue de l'Église (est)"), _typable("Saint-Roman 圣罗曼"), _typable("101")
     ("Rue de l'Église", 'Saint-Roman', '')
     """
-    words = re.findall(r"[^\s!-&(-,./:-@\[-`{-~]+", re.split(r"[(;/]| - ", name)[0])
+    words = WORD.findall(re.split(r"[(;/]| - ", name)[0])
     # Of a name in two scripts, the first is enough.
     scripts = [unicodedata.name(w[0], "?").split()[0] if w[0].isalpha() else "" for w in words]
     first = next(filter(None, scripts), "")
     kept = " ".join(w for w, script in zip(words, scripts, strict=True) if script in ("", first))
-    return kept if any(map(str.isalpha, kept)) and len(kept) <= 40 else ""
+    return kept if any(map(str.isalpha, kept)) and len(kept) <= LONGEST_NAME else ""

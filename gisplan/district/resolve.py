@@ -33,7 +33,9 @@ def resolve(district: District, rules: Rules, works: Works = ()) -> District:
     shares = {key: fabric.must_leave_share for key, fabric in rules.fabrics.items()}
     hexes["must_leave_share"] = hexes["must_leave_share"].fillna(hexes["fabric"].map(shares))
     sites, notes = _with_capacities(district.sites, rules)
-    if added := [work for work in works if _adds_a_site(work, district)]:
+    for work in works:
+        _check_place(work, district)
+    if added := [work for work in works if work.kind in ("shelter", "station")]:
         sites = pd.concat([sites, _sites_of(added, district, rules)], ignore_index=True)
     hexes["active"] = active_hexes(hexes, district.links, sites)
     kept = [note for note in district.assumptions if note.key != NO_ROUTE]
@@ -65,10 +67,12 @@ def _with_capacities(sites: GeoDataFrame, rules: Rules) -> tuple[GeoDataFrame, l
     unknown = (sites["kind"] == "shelter") & sites["capacity"].isna()
     measured, candidate = sites["floor_area_m2"].notna(), sites["source"] == "osm"
     each_m2 = rules.planning.floor_m2_per_place
+    usual, small = rules.sites.shelter_places, rules.sites.candidate_places
+    # For each note: the shelters that it is about, the figure that it quotes, and their places.
     cases = {
         "places_from_floor": (measured, each_m2, sites["floor_area_m2"] // each_m2),
-        "places_unknown": (~measured & ~candidate, *[rules.sites.shelter_places] * 2),
-        "places_unmapped": (~measured & candidate, *[rules.sites.candidate_places] * 2),
+        "places_unknown": (~measured & ~candidate, usual, usual),
+        "places_unmapped": (~measured & candidate, small, small),
     }
     capacity, notes = sites["capacity"], []
     for key, (case, each, places) in cases.items():
@@ -78,8 +82,7 @@ def _with_capacities(sites: GeoDataFrame, rules: Rules) -> tuple[GeoDataFrame, l
     return sites.assign(capacity=capacity), notes
 
 
-def _adds_a_site(work: Work, district: District) -> bool:
-    """Also checks that the work's place exists."""
+def _check_place(work: Work, district: District) -> None:
     find = find_quarter if work.kind in ("drains", "sirens") else find_hex
     place = find(district, work.place)
     if work.kind == "underpass":
@@ -89,7 +92,6 @@ def _adds_a_site(work: Work, district: District) -> bool:
                 f"The works raise an underpass in hex {work.place}, which has none. Choose a hex "
                 "listed under Underpasses on the district's map, or mark one with --corrections."
             )
-    return work.kind in ("shelter", "station")
 
 
 def _sites_of(works: list[Work], district: District, rules: Rules) -> GeoDataFrame:

@@ -10,6 +10,7 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import IntArray
 from gisplan.district.hexgrid import HexGrid
 from gisplan.district.model import OFF_BOARD
+from gisplan.district.networks import at_grade
 from gisplan.district.placement import find_plots, place, scaled_count
 from gisplan.district.terrain import Terrain
 from gisplan.language.message import Message, message
@@ -135,7 +136,7 @@ def _first_of_each_place(points_m: Any) -> Any:
 
 def _doors(points: Any, streets: GeoDataFrame, grid: HexGrid) -> IntArray:
     """The nearest street at grade in any main walking network, or -1 if none is near."""
-    usable = streets["main_walk"] & (streets["structure"] == "road") & ~streets["tunnel"]
+    usable = streets["main_walk"] & at_grade(streets)
     tree = shapely.STRtree(grid.flatten(streets.geometry.to_numpy()[usable]))
     site, street = tree.query_nearest(grid.flatten(points), DOOR_REACH_M, all_matches=False)
     doors = np.full(len(points), -1)

@@ -6,7 +6,6 @@ from gisplan.arrays import BoolArray, IntArray
 from gisplan.evacuation import ways
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.feed import announce
-from gisplan.evacuation.opening import is_night
 from gisplan.evacuation.pieces import BLOCKING, CardKind, Directive, Status
 from gisplan.evacuation.state import State
 from gisplan.evacuation.world import World
@@ -18,8 +17,8 @@ def roll_modifier(board: Board, turn: int) -> int:
     """What night and credibility add to both rolls."""
     rules, credibility = board.rules, board.opening.credibility
     trust = rules.season.credibility if credibility is None else credibility
-    night = is_night(board.opening, rules, turn)
-    return rules.season.roll_modifiers[trust] + rules.night.roll_modifier * night
+    darkness = rules.night.roll_modifier if board.is_night(turn) else 0
+    return rules.season.roll_modifiers[trust] + darkness
 
 
 def alert_needed(board: Board, unpowered: BoolArray) -> IntArray:

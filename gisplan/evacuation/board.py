@@ -11,11 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.evacuation.opening import Opening
+from gisplan.evacuation.opening import Opening, is_night
 from gisplan.language.message import Message
 from gisplan.rules.ruleset import Rules
 
-DESIGN_RESOLUTION = 9
+REFERENCE_RESOLUTION = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +86,18 @@ class Board:
         """Each hex, by label and by H3 index."""
         return {name: row for names in (self.h3, self.labels) for row, name in enumerate(names)}
 
+    @cached_property
+    def peopled(self) -> BoolArray:
+        """The hexes whose fate counts: the active ones, and any other where people are."""
+        return self.active | (self.present > 0)
+
+    def is_night(self, turn: int) -> bool:
+        return is_night(self.opening, self.rules, turn)
+
+    def find_hex(self, name: str) -> int | None:
+        """The hex with that label or H3 index. A spreadsheet drops a label's first zeros."""
+        return self.rows.get(name.lower().zfill(len(self.labels[0])))
+
     def link_between(self, a: int, b: int) -> int:
         """The link of two hexes, or -1 if they do not touch."""
         sides = np.flatnonzero(self.neighbours[a] == b)
@@ -111,7 +123,7 @@ def hex_scale(resolution: int) -> float:
     >>> round(hex_scale(8), 2), hex_scale(9), round(hex_scale(10), 2)
     (2.65, 1.0, 0.38)
     """
-    return float(7 ** ((DESIGN_RESOLUTION - resolution) / 2))
+    return float(7 ** ((REFERENCE_RESOLUTION - resolution) / 2))
 
 
 @cache

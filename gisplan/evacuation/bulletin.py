@@ -67,7 +67,7 @@ def candidate_storms(
             rain_mm = storm.rain_mm * np.float32(other / size)
             return replace(storm, rain_mm=rain_mm, return_period_y=None)
         made = design(other)
-        rain_mm = np.pad(made.rain_mm, ((0, max(storm.turns - made.turns, 0)), (0, 0)))
+        rain_mm = made.rain_over(storm.turns)
         return replace(made, rain_mm=rain_mm, inflows=storm.inflows, level_m=storm.level_m)
 
     return tuple(storm if n == rung else resized(other) for n, other in enumerate(sizes))

@@ -6,7 +6,7 @@ from gisplan.arrays import IntArray
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.grammar import Refusal
 from gisplan.evacuation.observation import hear_rumour
-from gisplan.evacuation.paths import field_to, marked
+from gisplan.evacuation.paths import crow_field, marked
 from gisplan.evacuation.pieces import Card, CardKind, Event, Status, UnitKind
 from gisplan.evacuation.state import State
 from gisplan.evacuation.units import reinforce
@@ -42,10 +42,10 @@ def play_card(world: World, state: State, kind: CardKind, near: int | None = Non
         raise objection
     board, (places, hexes) = world.board, _places(world.board, state, kind)
     if near is None:
-        earlier = sum(card[:2] == (kind, state.turn) for card in state.cards)
+        earlier = sum(card.kind is kind and card.turn == state.turn for card in state.cards)
         place = places[world.dice.pick(state.turn, f"{kind} {earlier}", len(places))]
     else:
-        steps = field_to(board, np.ones(len(board.links.ends)), marked(board, (near,))).cost
+        steps = crow_field(board, marked(board, (near,))).cost
         place = places[steps[hexes].reshape(len(places), -1).sum(axis=1).argmin()]
     card = _lay(world, kind, state.turn, int(place))
     state.cards += (card,)

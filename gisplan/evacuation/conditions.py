@@ -7,7 +7,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.evacuation import ways
 from gisplan.evacuation.feed import announce, announce_shelters
-from gisplan.evacuation.paths import marked, reaches
+from gisplan.evacuation.paths import cut_off
 from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, Directive, Job, Status
 from gisplan.evacuation.state import State
 from gisplan.evacuation.world import World
@@ -60,9 +60,7 @@ def advance_water(world: World, state: State) -> Conditions:
 def _note_cut_off(world: World, state: State, passable: BoolArray, flooded: BoolArray) -> None:
     board, hazard, turn = world.board, world.hazard, state.turn
     before = state.cut_off
-    state.cut_off = board.routed & ~reaches(
-        board, passable, marked(board, board.shelters.hex[~flooded])
-    )
+    state.cut_off = cut_off(board, passable, flooded)
     moving = state.status == Status.MOVING
     caught = (hazard.hex_class[turn] >= BOATS_ONLY) & ~moving
     driving = moving & (state.directive == Directive.CONVOY)

@@ -18,7 +18,7 @@ from gisplan.evacuation.players import make_player
 from gisplan.evacuation.players.deadlines import Deadlines
 from gisplan.evacuation.players.moves import ranked
 from gisplan.evacuation.previews import usual_pace
-from gisplan.evacuation.score import Hits, Score, judge_forecast, saved_by_hex
+from gisplan.evacuation.score import Hits, Score, judge_forecast, saved_by_hex, unsaved_by_hex
 from gisplan.evacuation.step import briefing
 from gisplan.language.message import Message, message
 from gisplan.tabletop.log import Entry, Log, texts_of
@@ -67,7 +67,7 @@ def key_decisions(episode: Episode) -> tuple[Decision, ...]:
     """The costliest misses, the most wasteful orders and the best ones, largest first."""
     given = list(_evacuations(episode))
     final, threatened = episode.states[-1], episode.hazard.threatened
-    needless = (final.people.sheltered + final.people.out_of_area) * ~threatened
+    needless = final.people.arrived * ~threatened
     tried: dict[int, Given] = {}
     for by_hex in (saved_by_hex(episode.world, final), needless):
         sizes = np.array([by_hex[order.hexes].sum() for order in given], float)
@@ -92,10 +92,8 @@ def _evacuations(episode: Episode) -> Iterator[Given]:
 def _gain(episode: Episode, log: Log, from_turn: int) -> tuple[int, int]:
     """The people saved and the points of the game as played, less those of another log."""
     accepted = [entry for entry in log if not entry.refusal]
-    played, other = (
-        episode.score,
-        play(episode.world, None, accepted, episode.states[:from_turn]).score,
-    )
+    played = episode.score
+    other = play(episode.world, None, accepted, episode.states[:from_turn]).score
     rules, saved = episode.world.rules.score, played.saved - other.saved
     if played.total is None or other.total is None:
         return saved, rules.saved * saved + rules.needless * (played.needless - other.needless)
@@ -106,7 +104,7 @@ def _without(episode: Episode, order: Given) -> Decision | None:
     log, turn = episode.log, order.entry.turn
     saved, points = _gain(episode, log[: order.position] + log[order.position + 1 :], turn)
     hexes, final = order.hexes, episode.states[-1].people
-    needless = (final.sheltered + final.out_of_area)[hexes][~episode.hazard.threatened[hexes]].sum()
+    needless = final.arrived[hexes][~episode.hazard.threatened[hexes]].sum()
     named = {"turn": turn, "place": _place(episode, hexes)}
     if points > 0 and saved > 0:
         said = message("game.decision.saved", count=saved, **named)
@@ -122,7 +120,7 @@ def _without(episode: Episode, order: Given) -> Decision | None:
 def _misses(episode: Episode) -> Iterator[Decision]:
     """Try ordering out, in good time, the places where most were left behind."""
     world, board, final = episode.world, episode.board, episode.states[-1]
-    left = (world.hazard.must_leave * world.hazard.threatened - saved_by_hex(world, final)) * 1.0
+    left = unsaved_by_hex(world, final)
     has_room = board.shelters.places > 0
     if (final.occupants < board.shelters.places).any():
         has_room = final.occupants < board.shelters.places

@@ -7,7 +7,7 @@ from gisplan.evacuation.board import Board
 from gisplan.evacuation.grammar import Paint
 from gisplan.evacuation.orders import Dispatch, Leave, Order, Refuse, Remain
 from gisplan.evacuation.paths import marked
-from gisplan.evacuation.pieces import CONVOY, NEVER, Directive, Event, Status, Unit, UnitStatus
+from gisplan.evacuation.pieces import CONVOY, NEVER, Directive, Event, Status, UnitStatus
 from gisplan.evacuation.places import with_friends
 from gisplan.evacuation.state import State
 from gisplan.language.message import message
@@ -21,8 +21,7 @@ def carry_out(board: Board, state: State, order: Order) -> None:
             cancel(board, state, hexes)
             _direct(state, hexes, Directive.STAY)
         case Dispatch(number, task):
-            name, kind, row = state.units[number][:3]
-            unit = Unit(name, kind, row, UnitStatus.MOVING, task)
+            unit = state.units[number].afresh(UnitStatus.MOVING, task)
             state.units = (*state.units[:number], unit, *state.units[number + 1 :])
         case Refuse(sector):
             state.refused += (sector,)

@@ -25,7 +25,8 @@ def announce(
     hexes = tuple(np.flatnonzero(where).tolist())
     if hexes:
         labels = ", ".join(board.labels[row] for row in hexes[:LABELS_SHOWN])
-        labels += "…" * (len(hexes) > LABELS_SHOWN)
+        if len(hexes) > LABELS_SHOWN:
+            labels += "…"
         said = message(f"game.event.{key}", **{"count": len(hexes), "hexes": labels, **values})
         state.events += (Event(state.turn, kind, said, hexes, secret),)
 

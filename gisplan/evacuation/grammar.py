@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from gisplan.district.labels import name_key
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.pieces import CONVOY, NEAREST, CardKind, Job
@@ -102,8 +104,12 @@ def evacuate_text(
     >>> evacuate_text(["2314"], shelter="S3", people=120)
     'evacuate only 2314 to S3 people 120'
     """
-    options = [f"to {shelter}"] * bool(shelter) + [f"people {people}"] * (people is not None)
-    return " ".join(["evacuate only", *labels, *options])
+    words = ["evacuate only", *labels]
+    if shelter:
+        words.append(f"to {shelter}")
+    if people is not None:
+        words.append(f"people {people}")
+    return " ".join(words)
 
 
 def task_text(board: Board, job: Job, unit: str, *hexes: int) -> str:
@@ -116,7 +122,7 @@ def _evacuate(board: Board, verb: str, words: list[str]) -> Evacuate:
     while len(words) > 2 and words[-2] in allowed and words[-2] not in options:
         options[words[-2]], words = words[-1], words[:-2]
     only = words[:1] == ["only"]
-    places = words[only:]
+    places = words[1:] if only else words
     exact = only or len(places) > 1
     if not places or {"brush", "to", "people"} & set(places) or (exact and "brush" in options):
         raise _misspelt(verb)
@@ -145,7 +151,7 @@ def _hexes(board: Board, words: list[str]) -> tuple[int, ...]:
 
 
 def _hex(board: Board, word: str) -> int:
-    row = board.rows.get(word.lower().zfill(len(board.labels[0])))
+    row = board.find_hex(word)
     if row is None:
         raise Refusal("hex", word=word[:40], first=board.labels[0], last=board.labels[-1])
     return row
@@ -156,10 +162,10 @@ def _shelter(board: Board, word: str) -> int:
     shelters = board.shelters
     if re.fullmatch("s[0-9]{1,6}", word) and 1 <= int(word[1:]) <= len(shelters.hex):
         return int(word[1:]) - 1
-    there = shelters.hex == board.rows.get(word.zfill(len(board.labels[0])), -1)
-    if not there.any():
+    row = board.find_hex(word)
+    if row is None or row not in shelters.hex:
         raise Refusal("shelter", word=word[:40], count=len(shelters.hex))
-    return int((there * (shelters.places + 1)).argmax())
+    return int(np.where(shelters.hex == row, shelters.places, -1).argmax())
 
 
 def _quarter(board: Board, name: str) -> int:

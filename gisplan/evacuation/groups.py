@@ -102,7 +102,7 @@ def _depart(usher: Usher, state: State) -> list[Trip]:
     people, rank = state.people, state.order_rank.tolist()
     ready = ((state.status == Status.MOVING) | (state.status == Status.BLOCKED)).tolist()
     hopeful, departures, left = usher.room_in_reach().tolist(), list[Trip](), []
-    for booking in sorted(state.bookings, key=lambda booking: (rank[booking[0]], booking[0])):
+    for booking in sorted(state.bookings, key=lambda booking: (rank[booking.hex], booking.hex)):
         row, shelter, wanting, start = booking
         if not ready[row] or (shelter == NEAREST and not hopeful[row]):
             left.append(booking)

@@ -9,7 +9,6 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.conditions import Conditions
 from gisplan.evacuation.feed import announce
-from gisplan.evacuation.opening import is_night
 from gisplan.evacuation.paths import marked, reaches
 from gisplan.evacuation.pieces import BOATS_ONLY, CONVOY, HOSTILE
 from gisplan.evacuation.state import State
@@ -39,7 +38,7 @@ def take_losses(world: World, state: State) -> None:
     added = np.maximum(share - state.loss_share[hostile], 0)
     state.loss_share[hostile] += added
     luck = world.dice.roll(0, "losses", len(board.quarter_names)) / MEAN_ROLL
-    night = rules.night.loss_factor if is_night(board.opening, rules, turn) else 1
+    night = rules.night.loss_factor if board.is_night(turn) else 1
     at_risk = people.exposed + people.walking
     involved = np.where(at_risk > 0, at_risk + people.victims, 0)
     state.losses_due[hostile] += involved[hostile] * added * luck[board.quarter[hostile]] * night
@@ -63,7 +62,8 @@ def use_supplies(world: World, state: State, now: Conditions) -> None:
     mouths = (people.exposed + people.upstairs + people.walking)[due]
     unserved = mouths - state.supplies[due] * rules.people
     state.unsupplied[due] = np.maximum(state.unsupplied[due], unserved)
-    state.supplies[due] = np.maximum(state.supplies[due] + mouths // -rules.people, 0)
+    eaten = np.ceil(mouths / rules.people).astype(np.int64)
+    state.supplies[due] = np.maximum(state.supplies[due] - eaten, 0)
 
 
 def _isolated(board: Board, state: State, now: Conditions) -> BoolArray:
@@ -87,9 +87,8 @@ def _lose(state: State, hexes: IntArray, victims: int) -> None:
     """Take each victim from the hex that is furthest behind its share."""
     people = state.people
     for _ in range(victims):
-        peopled = hexes[
-            people.waiting[hexes] + people.downstairs[hexes] + people.walking[hexes] > 0
-        ]
+        at_risk = people.waiting[hexes] + people.downstairs[hexes] + people.walking[hexes]
+        peopled = hexes[at_risk > 0]
         if not peopled.size:
             return
         row = peopled[(state.losses_due[peopled] - people.victims[peopled]).argmax()]

@@ -8,7 +8,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.bulletin import storm_size
-from gisplan.evacuation.paths import field_to, marked, reaches
+from gisplan.evacuation.paths import crow_field, cut_off
 from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, NEVER
 from gisplan.language.message import Message, message
 from gisplan.water.depths import water_class
@@ -70,7 +70,8 @@ def make_hazard(board: Board, storm: Storm, depths: Depths) -> Hazard:
     site_m = depths.site_m[:, board.shelters.site]
     flooded = _flooded_shelters(board, _filled(site_m, hex_m[:, board.shelters.hex], True))
     hex_class, walk_class = water_class(hex_m, rules), water_class(walk_m, rules)
-    cut = np.array([cut_off(board, *turn) for turn in zip(walk_class, flooded, strict=True)])
+    passable = np.isfinite(links.walk_turns) & (walk_class < BLOCKING)
+    cut = np.array([cut_off(board, *turn) for turn in zip(passable, flooded, strict=True)])
     trapped = _upstairs_unsafe(board, hex_m, cut)
     reached = (cut | (hex_class >= BOATS_ONLY)).any(axis=0) | trapped
     unknown_hex = np.asarray(np.isnan(depths.hex_m).any(axis=0))
@@ -91,17 +92,10 @@ def make_hazard(board: Board, storm: Storm, depths: Depths) -> Hazard:
         unknown_hex=unknown_hex,
         unknown_link=unknown_link,
         cut=cut,
-        threatened=reached & (board.active | (board.present > 0)),
+        threatened=reached & board.peopled,
         must_leave=np.where(trapped, board.present, board.must_leave),
         assumptions=_assumptions(board, unit, unknown_hex, unknown_link),
     )
-
-
-def cut_off(board: Board, walk_class: IntArray, shelter_flooded: BoolArray) -> BoolArray:
-    """The hexes from which the water has taken every walking route to a shelter, full or not."""
-    passable = np.isfinite(board.links.walk_turns) & (walk_class < BLOCKING)
-    shelters = marked(board, board.shelters.hex[~shelter_flooded])
-    return board.routed & ~reaches(board, passable, shelters)
 
 
 def _borrow_from_nearest(board: Board, hex_m: FloatArray) -> FloatArray:
@@ -109,7 +103,7 @@ def _borrow_from_nearest(board: Board, hex_m: FloatArray) -> FloatArray:
     if not unknown.any():
         return hex_m
     known = np.asarray(~unknown.all(axis=0))
-    nearest = field_to(board, np.ones(len(board.links.ends)), known).goal
+    nearest = crow_field(board, known).goal
     borrowed_m = np.where(nearest >= 0, np.nan_to_num(hex_m[:, nearest]), 0)
     return _filled(hex_m, borrowed_m, True)
 

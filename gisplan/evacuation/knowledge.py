@@ -9,7 +9,6 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation import ways
 from gisplan.evacuation.board import Board
-from gisplan.evacuation.opening import is_night
 from gisplan.evacuation.pieces import (
     BLOCKING,
     BOATS_ONLY,
@@ -51,7 +50,7 @@ class Knowledge:
 
     @property
     def night(self) -> bool:
-        return is_night(self.board.opening, self.board.rules, self.turn)
+        return self.board.is_night(self.turn)
 
     @property
     def orders_allowed(self) -> int:
@@ -61,6 +60,11 @@ class Knowledge:
     def brush(self) -> int:
         """The largest brush, in resolution-9 hexes."""
         return order_limits(self.board, self.turn)[1]
+
+    @property
+    def still_to_leave(self) -> IntArray:
+        """The must-leave of each hex, less those who have arrived."""
+        return self.board.must_leave - self.arrived
 
     @cached_property
     def link_cut(self) -> BoolArray:
@@ -108,7 +112,7 @@ def knowledge_of(world: World, state: State) -> Knowledge:
         ordered_turn=state.ordered_turn,
         set_off_turn=state.set_off_turn,
         calls=state.calls,
-        arrived=state.people.sheltered + state.people.out_of_area,
+        arrived=state.people.arrived,
         occupants=state.occupants,
         units=state.units,
         cards=tuple(card for card in state.cards if _is_known(card, state.picture)),

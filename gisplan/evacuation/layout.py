@@ -6,7 +6,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, whole_shares
 from gisplan.district.labels import find_hex, find_quarter
-from gisplan.district.model import District
+from gisplan.district.model import OFF_BOARD, District
 from gisplan.evacuation.board import Board, Links, Shelters, hex_scale
 from gisplan.evacuation.opening import Opening
 from gisplan.evacuation.paths import marked, parts, reaches
@@ -68,7 +68,7 @@ def make_board(
         police=_on_main_roads(board, district, board.police),
         depots=_on_main_roads(board, district, board.depots),
     )
-    built = [message("game.assumed.works", count=len(works))] * bool(works)
+    built = [message("game.assumed.works", count=len(works))] if works else []
     return replace(board, assumptions=(*built, *_assumptions(board, district, assumed_sirens)))
 
 
@@ -133,7 +133,7 @@ def _base_turns(rules: Rules, sirens: BoolArray) -> FloatArray:
 
 def _shelters(district: District) -> Shelters:
     sites = district.sites
-    shelters = sites[(sites["kind"] == "shelter") & (sites["hex"] >= 0)]
+    shelters = sites[(sites["kind"] == "shelter") & (sites["hex"] != OFF_BOARD)]
     return Shelters(
         names=tuple(name or f"S{n}" for n, name in enumerate(shelters["name"].fillna(""), 1)),
         site=shelters.index.to_numpy(np.int64),
@@ -144,13 +144,15 @@ def _shelters(district: District) -> Shelters:
 
 def _site_hexes(district: District, kind: str) -> IntArray:
     sites = district.sites
-    found: IntArray = sites["hex"][(sites["kind"] == kind) & (sites["hex"] >= 0)].to_numpy(np.int64)
+    found: IntArray = sites["hex"][(sites["kind"] == kind) & (sites["hex"] != OFF_BOARD)].to_numpy(
+        np.int64
+    )
     return found
 
 
 def _underpass_hexes(district: District) -> IntArray:
     streets = district.streets
-    hexes = streets["hex"][(streets["structure"] == "underpass") & (streets["hex"] >= 0)]
+    hexes = streets["hex"][(streets["structure"] == "underpass") & (streets["hex"] != OFF_BOARD)]
     return np.unique(hexes.to_numpy(np.int64))
 
 

@@ -9,7 +9,6 @@ from gisplan.arrays import BoolArray, IntArray
 from gisplan.evacuation import ways
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.feed import announce
-from gisplan.evacuation.opening import is_night
 from gisplan.evacuation.paths import marked
 from gisplan.evacuation.pieces import BLOCKING, CLEAR, HOSTILE, NEVER, CardKind, UnitKind
 from gisplan.evacuation.state import Picture, State
@@ -61,7 +60,7 @@ def _file_reports(picture: Picture, turn: int, hexes: IntArray, classes: IntArra
 
 def _watched(board: Board, state: State, unpowered: BoolArray) -> BoolArray:
     rules = board.rules
-    sight = rules.night if is_night(board.opening, rules, state.turn) else rules.observation
+    sight = rules.night if board.is_night(state.turn) else rules.observation
     return (
         covered(board, state.units, UnitKind.PATROL, sight.patrol_sight_hexes)
         | covered(board, state.units, UnitKind.PUMP)
@@ -92,7 +91,7 @@ def _hear_reports(world: World, state: State, unpowered: BoolArray) -> None:
     if then < 0:
         return
     share = rules.observation.report_share
-    if is_night(board.opening, rules, state.turn):
+    if board.is_night(state.turn):
         share *= rules.night.report_share
     calling = world.dice.uniform(state.turn, "report", board.hexes) < share
     hexes = np.flatnonzero(calling & (board.present > 0) & ~unpowered & ~hazard.unknown_hex)

@@ -53,6 +53,11 @@ def field_to(board: Board, costs: FloatArray, goals: BoolArray) -> Field:
     return field
 
 
+def crow_field(board: Board, goals: BoolArray) -> Field:
+    """The same as the crow flies: a step from hex to hex costs 1, street or no street."""
+    return field_to(board, np.ones(len(board.links.ends)), goals)
+
+
 def redirect(field: Field, board: Board, costs: FloatArray, goals: BoolArray) -> None:
     """Make a field over the same costs lead to other goals. Only what changes is searched."""
     _spread(board.neighbours, board.hex_links, costs, goals, *field)
@@ -67,6 +72,12 @@ def reaches(board: Board, passable: BoolArray, goals: BoolArray) -> BoolArray:
     """The hexes that have a way to a goal."""
     part = parts(board, passable)
     return marked(board, part[goals])[part]
+
+
+def cut_off(board: Board, passable: BoolArray, shelter_flooded: BoolArray) -> BoolArray:
+    """The hexes that have lost every walking route to a dry shelter, full or not."""
+    shelters = marked(board, board.shelters.hex[~shelter_flooded])
+    return board.routed & ~reaches(board, passable, shelters)
 
 
 def marked(board: Board, hexes: IntArray | tuple[int, ...] | list[int]) -> BoolArray:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gisplan.language.message import Message
 
 CLEAR, SLOWED, BLOCKING, BOATS_ONLY, HOSTILE = range(5)  # the water classes
+ROUNDING = 1e-9  # of turns, points and money, which are sums of fractions
 NEVER = -1  # as a turn; as a class, nothing is known
 CONVOY, FRIENDS, NEAREST = -1, -2, -3  # where people may be bound, other than one shelter
 
@@ -72,6 +73,10 @@ class Unit(NamedTuple):
     unreachable: bool = False  # the centre knows of no way to the destination
     worked_turns: int = 0
     spare_points: float = 0.0  # saved up for a link that costs more than a turn's points
+
+    def afresh(self, status: UnitStatus = UnitStatus.IDLE, task: Task | None = None) -> "Unit":
+        """The same unit where it stands, with its route and its work so far forgotten."""
+        return Unit(self.name, self.kind, self.hex, status, task)
 
     @property
     def destination(self) -> int | None:

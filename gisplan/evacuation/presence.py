@@ -56,6 +56,5 @@ def place_people(
 
 
 def _spread(people: float, weights: FloatArray) -> IntArray:
-    if not weights.any():
-        return np.zeros(len(weights), np.int64)
+    """Whole people, rounded down, in proportion to the weights."""
     return whole_shares(int(people), weights)

@@ -9,7 +9,7 @@ import numpy as np
 from gisplan.evacuation.knowledge import Knowledge
 from gisplan.evacuation.orders import Desk, Dispatch, Leave, Remain
 from gisplan.evacuation.paths import marked, shortest_path
-from gisplan.evacuation.pieces import FRIENDS, NEVER, Booking, Status, UnitKind
+from gisplan.evacuation.pieces import FRIENDS, NEVER, ROUNDING, Booking, Status, UnitKind
 from gisplan.evacuation.places import Trip, Usher, with_friends
 from gisplan.evacuation.units import move_points, work_turns
 from gisplan.language.message import Message
@@ -34,7 +34,7 @@ class Expectation:
 
     def __init__(self, knowledge: Knowledge, calls: Iterable[Booking] | None = None) -> None:
         board, self._knowledge = knowledge.board, knowledge
-        self._waiting = board.must_leave - knowledge.arrived
+        self._waiting = knowledge.still_to_leave
         self.usher = Usher(
             board,
             knowledge.walk_costs,
@@ -86,7 +86,7 @@ def preview_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Prev
     if isinstance(order, Leave):
         return _preview_leaving(knowledge, desk.calls[: -len(order.calls)], order.calls)
     if isinstance(order, Remain):
-        exposed = int((board.must_leave - knowledge.arrived)[order.hexes].clip(0).sum())
+        exposed = int(knowledge.still_to_leave[order.hexes].clip(0).sum())
         climbing = int((board.present - board.must_leave)[order.hexes].sum())
         hexes = tuple(order.hexes.tolist())
         return Preview(hexes=hexes, people=climbing, unplaced=exposed, arrival_turn=knowledge.turn)
@@ -96,13 +96,13 @@ def preview_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Prev
 
 
 def _walking_turns(knowledge: Knowledge, trip: Trip) -> int:
-    return max(math.ceil(trip.target / usual_pace(knowledge) - 1e-9), 1)
+    return max(math.ceil(trip.target / usual_pace(knowledge) - ROUNDING), 1)
 
 
 def _preview_leaving(
     knowledge: Knowledge, earlier: list[Booking], calls: tuple[Booking, ...]
 ) -> Preview:
-    waiting = (knowledge.board.must_leave - knowledge.arrived).clip(0)
+    waiting = knowledge.still_to_leave.clip(0)
     people = sum(min(call.people, int(waiting[call.hex])) for call in calls)
     trips = Expectation(knowledge, earlier).add(calls)
     arrivals = (knowledge.turn - 1 + _walking_turns(knowledge, trip) for trip in trips)
@@ -123,8 +123,8 @@ def _preview_task(knowledge: Knowledge, order: Dispatch) -> Preview:
         assert path
         route, points, left = tuple(path.hexes.tolist()), move_points(board.rules, unit.kind), 0.0
         for cost in knowledge.drive_costs[path.links]:
-            if cost > left + 1e-9:
-                turns = math.ceil(cost / points - 1e-9)
+            if cost > left + ROUNDING:
+                turns = math.ceil(cost / points - ROUNDING)
                 travel_turns, left = travel_turns + turns, turns * points
             left -= cost
     turns = max(travel_turns + work_turns(board.rules, task.job), 1)

@@ -11,13 +11,10 @@ from gisplan.evacuation.conditions import Conditions
 from gisplan.evacuation.directives import cancel
 from gisplan.evacuation.feed import announce, announce_shelters
 from gisplan.evacuation.groups import on_route
-from gisplan.evacuation.opening import is_night
 from gisplan.evacuation.paths import marked
-from gisplan.evacuation.pieces import CONVOY, SLOWED, Directive, Job, Status
+from gisplan.evacuation.pieces import CONVOY, ROUNDING, SLOWED, Directive, Job, Status
 from gisplan.evacuation.state import Groups, State
 from gisplan.evacuation.world import World
-
-ROUNDING = 1e-9
 
 
 def advance_groups(world: World, state: State, now: Conditions, patrolled: BoolArray) -> None:
@@ -74,7 +71,7 @@ def _congestion(board: Board, state: State, now: Conditions) -> FloatArray:
 
 def _darkness(board: Board, state: State, now: Conditions) -> FloatArray:
     groups, night = state.groups, board.rules.night
-    if not is_night(board.opening, board.rules, state.turn):
+    if not board.is_night(state.turn):
         return np.ones(len(groups))
     wading = on_route(groups, (state.walk_class == SLOWED) & ~now.footbridges)
     return np.where(wading & (groups.shelter != CONVOY), night.wading_share, night.progress_share)

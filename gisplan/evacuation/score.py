@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gisplan.arrays import BoolArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.state import State
 from gisplan.evacuation.world import World
 
@@ -69,12 +69,18 @@ def ratio(part: int, whole: int) -> float | None:
 
 def saved_by_hex(world: World, state: State) -> IntArray:
     people = state.people
-    return (people.sheltered + people.out_of_area - state.late) * world.hazard.threatened
+    return (people.arrived - state.late) * world.hazard.threatened
+
+
+def unsaved_by_hex(world: World, state: State) -> FloatArray:
+    """The threatened must-leave who have not been saved."""
+    threatened = world.hazard.must_leave * world.hazard.threatened
+    return (threatened - saved_by_hex(world, state)).astype(float)
 
 
 def score_of(world: World, state: State) -> Score:
     hazard, rules, people = world.hazard, world.rules, state.people
-    arrived = people.sheltered + people.out_of_area
+    arrived = people.arrived
     counts = {
         "present": world.board.present,
         "must_leave": hazard.must_leave,
@@ -103,7 +109,7 @@ def score_of(world: World, state: State) -> Score:
 def judge_forecast(world: World, painted: BoolArray) -> Hits:
     """Paint on hexes where nobody is counts neither way."""
     board, threatened = world.board, world.hazard.threatened
-    painted = painted & (board.active | (board.present > 0))
+    painted = painted & board.peopled
     return Hits(int(painted.sum()), int(threatened.sum()), int((painted & threatened).sum()))
 
 
@@ -116,5 +122,5 @@ def _final_capital(world: World, state: State) -> int:
 def _places_and_seats(world: World) -> int:
     """Seats are those of as many convoys as the episode has time for."""
     board, progress = world.board, world.rules.progress
-    convoys = int(world.turns * progress.alone // progress.convoy_turns) * bool(board.exit.any())
+    convoys = int(world.turns * progress.alone // progress.convoy_turns) if board.exit.any() else 0
     return int(board.shelters.places.sum()) + convoys * progress.convoy_seats

@@ -9,6 +9,7 @@ from gisplan.evacuation.bulletin import draw_return_period
 from gisplan.evacuation.episode import Episode, play
 from gisplan.evacuation.hazard import Hazard
 from gisplan.evacuation.opening import DAYS, Opening
+from gisplan.evacuation.pieces import ROUNDING
 from gisplan.evacuation.players import make_player
 from gisplan.evacuation.players.investor import choose_works
 from gisplan.evacuation.world import World
@@ -82,7 +83,15 @@ def judge_alert(episode: Episode) -> tuple[int, Message]:
     if not ordered.any() or (serious and warned < rules.token_share * score.threatened):
         alert = "silent"
     case = f"{alert}_{'serious' if serious else 'minor'}"
-    change = 0 if board.rules.advice else int(getattr(rules, case, 0))
+    changes = {
+        "targeted_serious": rules.targeted_serious,
+        "targeted_minor": rules.targeted_minor,
+        "general_serious": 0,
+        "general_minor": rules.general_minor,
+        "silent_serious": rules.silent_serious,
+        "silent_minor": 0,
+    }
+    change = 0 if board.rules.advice else changes[case]
     return change, message(f"game.verdict.{case}")
 
 
@@ -96,7 +105,7 @@ def conclude(season: Season, episode: Episode) -> Season:
 
 def buy(season: Season, work: Work, rules: Rules) -> Season:
     cost = rules.works.costs.of(work.kind)
-    if cost > season.budget + 1e-9:
+    if cost > season.budget + ROUNDING:
         raise InputError(
             f"That work costs {cost:g}, and {season.budget:g} is left. Choose a cheaper one."
         )

@@ -29,6 +29,10 @@ class People:
     def exposed(self) -> IntArray:
         return self.waiting + self.downstairs
 
+    @property
+    def arrived(self) -> IntArray:
+        return self.sheltered + self.out_of_area
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:

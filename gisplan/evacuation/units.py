@@ -11,13 +11,12 @@ from gisplan.evacuation.board import Board
 from gisplan.evacuation.knowledge import Knowledge
 from gisplan.evacuation.orders import convoy_under_way
 from gisplan.evacuation.paths import marked, shortest_path
-from gisplan.evacuation.pieces import CLEAR, Event, Job, Task, Unit, UnitKind, UnitStatus
+from gisplan.evacuation.pieces import CLEAR, ROUNDING, Event, Job, Task, Unit, UnitKind, UnitStatus
 from gisplan.evacuation.state import State
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
 
 PREFIXES = {UnitKind.PATROL: "", UnitKind.PUMP: "P", UnitKind.BOAT: "B"}
-ROUNDING = 1e-9
 MOST_UNITS = 500  # of one kind
 
 
@@ -29,7 +28,8 @@ def muster(board: Board) -> tuple[Unit, ...]:
         UnitKind, (services.patrols, services.pumps, services.boats), strict=True
     ):
         scaled = min(max(round(count * board.fleet_share), min(count, 1)), MOST_UNITS)
-        units = reinforce(board, units, kind, math.ceil(scaled / (1 + board.opening.half_staff)))
+        on_duty = math.ceil(scaled / 2) if board.opening.half_staff else scaled
+        units = reinforce(board, units, kind, on_duty)
     return units
 
 
@@ -50,9 +50,14 @@ def move_points(rules: Rules, kind: UnitKind) -> float:
 
 def work_turns(rules: Rules, job: Job) -> int:
     """The turns, after the travel, before a job has its effect."""
-    if job is Job.SUPPLY:
-        return rules.supplies.boat_turns
-    return 0 if job is Job.MOVE else int(getattr(rules.actions, f"{job}_turns"))
+    return {
+        Job.MOVE: 0,
+        Job.PUMP: rules.actions.pump_turns,
+        Job.FOOTBRIDGE: rules.actions.footbridge_turns,
+        Job.CLEAR: rules.actions.clear_turns,
+        Job.CORRIDOR: rules.actions.corridor_turns,
+        Job.SUPPLY: rules.supplies.boat_turns,
+    }[job]
 
 
 def covered(board: Board, units: tuple[Unit, ...], kind: UnitKind, size: int = 1) -> BoolArray:
@@ -67,14 +72,14 @@ def advance_units(knowledge: Knowledge, state: State) -> None:
     """Each unit either travels or works. It meets the water as the last turn left it."""
     board = knowledge.board
     if convoy_under_way(state.directive, state.status):
-        state.units = tuple(Unit(*unit[:3], UnitStatus.CONVOY) for unit in state.units)
+        state.units = tuple(unit.afresh(UnitStatus.CONVOY) for unit in state.units)
         return
     cut = ways.cut_by_cards(board, state.cards, state.units, state.turn)
     worse = cut | (state.drive_class > np.maximum(state.picture.drive_class, CLEAR))
     advanced, true_costs = [], cache(partial(_true_costs, board, state))
     for unit in state.units:
         if unit.task is None:
-            after = Unit(*unit[:3])
+            after = unit.afresh()
         elif unit.kind is UnitKind.BOAT or unit.hex in unit.task.hexes:
             after = _work(board, state, unit, unit.task)
         else:
@@ -91,7 +96,7 @@ def advance_units(knowledge: Knowledge, state: State) -> None:
 def release_from_convoy(state: State) -> None:
     if not convoy_under_way(state.directive, state.status):
         state.units = tuple(
-            Unit(*unit[:3]) if unit.status is UnitStatus.CONVOY else unit for unit in state.units
+            unit.afresh() if unit.status is UnitStatus.CONVOY else unit for unit in state.units
         )
 
 
@@ -128,7 +133,7 @@ def _true_costs(board: Board, state: State) -> FloatArray:
 
 def _work(board: Board, state: State, unit: Unit, task: Task) -> Unit:
     if task.job is Job.CLEAR and not ways.clearable(board, state.cards, state.turn, task.links[0]):
-        return Unit(*unit[:3])
+        return unit.afresh()
     if unit.status is UnitStatus.ON_STATION:
         return unit
     worked = unit.worked_turns + 1
@@ -138,7 +143,7 @@ def _work(board: Board, state: State, unit: Unit, task: Task) -> Unit:
     if task.job is Job.SUPPLY:
         state.supplies[task.hexes[0]] += board.rules.supplies.boat_load
         _report(board, state, unit, "supplied", task.hexes[0])
-        return Unit(*unit[:3])
+        return unit.afresh()
     return unit._replace(status=UnitStatus.ON_STATION, worked_turns=worked)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from gisplan.rules.ruleset import Rules
-from gisplan.rules.section import BY_DESIGN, Section
+from gisplan.rules.section import GAME_RULE, Section
 from gisplan.sources.documents import toml_text
 from gisplan.sources.rulesets import RULES_FORMAT
 
@@ -47,7 +47,7 @@ def defaults_table(rules: Rules) -> str:
                 rows.append(_row(f"fabrics.{name}.{key}", field, value, reason))
     for path, section in _tables(rules):
         for key, field, value in _figures(section):
-            if _reason(field) not in ("", BY_DESIGN):
+            if _reason(field) not in ("", GAME_RULE):
                 rows.append(_row(f"{path}.{key}", field, value, _reason(field)))
     return "\n".join(rows) + "\n"
 
@@ -86,7 +86,7 @@ def _reason(field: FieldInfo) -> str:
 def _meaning(field: FieldInfo, value: Any) -> str:
     if not field.is_required() and _reason(field) and _toml(value) != _toml(field.default):
         return f"{field.description}. The exercise has {_toml(field.default)}."
-    if _reason(field) in ("", BY_DESIGN):
+    if _reason(field) in ("", GAME_RULE):
         return f"{field.description}."
     return f"{field.description}. Assumed: {_reason(field)}"
 

@@ -1,5 +1,6 @@
 """A seeded layout that is fair to all players."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -51,7 +52,7 @@ def _deal_people(board: Board, dice: Dice, players: int) -> list[tuple[int, ...]
         )
     order = dice.shuffled(0, "people", len(weights))
     edges = np.cumsum(weights[order])
-    groups = -(-rules.people // rules.group_size) * players
+    groups = math.ceil(rules.people / rules.group_size) * players
     # Evenly spaced draws follow the population closely, and share a hex only if they must.
     draws = (np.arange(groups) + dice.uniform(0, "first draw")[0]) / groups * edges[-1]
     hands = _deal(order[np.searchsorted(edges, draws, "right")], hardship, players)

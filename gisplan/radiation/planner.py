@@ -20,6 +20,8 @@ WORTH = np.array([1.0, 0.93, 0.85])  # of a saved person by health, which breaks
 FETCHED_LATER = 0.45  # the chance that someone who is left, and lives, is saved all the same
 PATIENCE = 0.8  # what a rescue is worth a round later: the vehicle could have made other trips
 DRIVER_PATIENCE = 0.99
+# A dead driver also forfeits one more trip, that many rounds from now and worth that much a seat.
+LATER_TRIP_ROUNDS, LATER_TRIP_WORTH = 3, 0.5
 COUNTER_COST = 0.08
 SUPPLY_COST = 0.1
 MOST_SUPPLIES = 3  # spent in one move
@@ -137,7 +139,8 @@ class _Search:
             fetched = (gains.T * [self._boarding(plan, place) for place in places]).sum(axis=1)
             steps = self.steps[places][:, ends] + self.to_airfield[places, None]
             value = np.maximum(value, self._trip(carried + fetched[:, None], steps).max(axis=0))
-        later_trips = min(len(plan.waiting), self.fleet.seats) * self.outlook.lasts[3] * 0.5
+        later_load = min(len(plan.waiting), self.fleet.seats) * LATER_TRIP_WORTH
+        later_trips = later_load * self.outlook.lasts[LATER_TRIP_ROUNDS]
         risk = self.outlook.kills_driver[ends]
         counters = COUNTER_COST * self.board.contamination * self.outlook.mean_sv[ends]
         return np.asarray(value * (1 - risk) - later_trips * risk - counters)

@@ -7,11 +7,15 @@ import numpy as np
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, IntArray
+from gisplan.district.hexgrid import RESOLUTIONS
 from gisplan.errors import InputError
 from gisplan.radiation.board import Site
 from gisplan.radiation.ground import Ground, networks
 from gisplan.rules.radiation import Radiation
 from gisplan.tabletop.dice import Dice
+
+CLEARANCE_HEXES = 3
+REMOTER_THAN = 0.75  # the share of the free hexes that are less remote than an airfield
 
 Sites = tuple[Site, ...]
 
@@ -22,7 +26,9 @@ def given_sites(ground: Ground, points: GeoDataFrame, kind: str) -> Sites:
     chosen = points[points["kind"] == kind]
     for name, point in zip(chosen["name"], chosen.geometry, strict=True):
         # A cell's children overhang it a little, and a point in one of them is in the district.
-        finer = (h3.latlng_to_cell(point.y, point.x, r) for r in range(grid.resolution, 12))
+        finer = (
+            h3.latlng_to_cell(point.y, point.x, r) for r in range(grid.resolution, RESOLUTIONS.stop)
+        )
         cells = (h3.cell_to_parent(cell, grid.resolution) for cell in finer)
         place = next((grid.rows[cell] for cell in cells if cell in grid.rows), None)
         if place is None:
@@ -80,20 +86,20 @@ def _next_airfield(
         remoteness = ground.distance[np.ix_(free, airfields)].min(axis=1)
     else:
         remoteness = ground.distance[np.ix_(free, free)].mean(axis=1)
-    return Site(int(free[remoteness >= np.quantile(remoteness, 0.75)][0]))
+    return Site(int(free[remoteness >= np.quantile(remoteness, REMOTER_THAN)][0]))
 
 
 def _next_reactor(
     ground: Ground, reactors: list[int], airfields: list[int], order: IntArray
 ) -> Site:
-    """Three hexes clear of other sites if there is room, and where it cuts no road."""
+    """Well clear of other sites if there is room, and where it cuts no road."""
     served = served_by_road(ground, reactors, airfields)
 
     def cuts_a_road(place: int) -> bool:
         lost = served & ~served_by_road(ground, [*reactors, place], airfields)
         return bool(np.delete(lost, place).any())
 
-    clearance = np.minimum(ground.distance[reactors + airfields].min(axis=0), 3)
+    clearance = np.minimum(ground.distance[reactors + airfields].min(axis=0), CLEARANCE_HEXES)
     roomiest = sorted(order[clearance[order] > 0].tolist(), key=lambda place: -clearance[place])
     return Site(next((place for place in roomiest if not cuts_a_road(place)), roomiest[0]))
 

@@ -10,7 +10,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Hour = Annotated[float, Field(ge=0, lt=24)]
 Walkers = Annotated[int, Field(ge=1, le=10_000_000)]
 
-FITTED = "Chosen so that the sample gives the design's must-leave at its four start hours."
+FITTED = "Chosen so that the sample has the reference board's must-leave at the four start hours."
 DAY_OFF = "A guess: shops are open, schools are shut, and there is no rush hour."
 
 
@@ -82,7 +82,7 @@ class Alert(Section):
     siren_share: float = assumed(
         0.6,
         "Share of must-leave residents with sirens, the quarters with most of them first",
-        "False alarms then cost about two turns, as designed, and sirens are left to buy.",
+        "False alarms then cost about two turns, and sirens are left to buy.",
         ge=0,
         le=1,
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-BY_DESIGN = "Fixed by the game's design."
+GAME_RULE = "A rule of the game."
 
 
 class Section(BaseModel):
@@ -17,8 +17,8 @@ class Section(BaseModel):
 
 
 def fixed(value: Any, meaning: str, **limits: Any) -> Any:
-    """A figure that the game's design fixes. `limits` are pydantic's `ge`, `gt`, `le`, ..."""
-    return assumed(value, meaning, BY_DESIGN, **limits)
+    """A figure that is a rule of the game. `limits` are pydantic's `ge`, `gt`, `le`, ..."""
+    return assumed(value, meaning, GAME_RULE, **limits)
 
 
 def assumed(value: Any, meaning: str, reason: str, **limits: Any) -> Any:

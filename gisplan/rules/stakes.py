@@ -63,7 +63,9 @@ class Scoring(Section):
 class Seasons(Section):
     """A run of episodes, and the credibility that carries from one to the next."""
 
-    episodes: int = assumed(8, "Episodes", "The middle of the design's 6 to 10.", ge=1, le=100)
+    episodes: int = assumed(
+        8, "Episodes", "Time enough for works to pay, and for trust to be lost.", ge=1, le=100
+    )
     budget: float = assumed(
         5.0, "Money added after each episode", "One shelter, or a few smaller works.", ge=0, le=1e12
     )
@@ -71,7 +73,7 @@ class Seasons(Section):
     roll_modifiers: tuple[Annotated[int, Field(ge=-12, le=12)], ...] = assumed(
         (-3, -3, -2, -2, -1, -1, 0, 0, 0, 1, 1),
         "Added to alert and preparation rolls at credibility 0, 1, 2, ...",
-        "Spreads the design's +1 to -3 over its scale of 0 to 10.",
+        "Spreads +1 to -3 over a scale of 0 to 10.",
         min_length=1,
     )
     targeted_serious: int = fixed(1, "Credibility for a targeted alert in a serious event")

@@ -46,11 +46,12 @@ DEPTH_EXPONENT = 0.4  # depth grows about as duration to this power
 ROUNDING = 0.97  # a depth may fall this far short of a shorter or commoner storm's
 LITRE_S_HA_MM_H = 0.36
 
+# Rows of (return period in years, duration in minutes, depth in mm), sorted.
 Idf = tuple[tuple[float, float, float], ...]
 
 
 def read_idf(given: Given) -> Idf:
-    """Rows of (return period in years, duration in minutes, depth in mm), sorted."""
+    """A table in any layout and units, checked against itself and the world records."""
     known = *TABLE_SETTINGS, "units", "time_units", "return_period", "duration", "rain"
     source = open_source(given, *known)
     table = read_table(source, ("duration", "duree", "return period", "years", "minutes"))

@@ -1,5 +1,6 @@
 """The ground that a storm falls on: a district's hexes, or square blocks of a bare DEM."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -33,7 +34,7 @@ def area_of(place: District | Area) -> Area:
 def block_area(terrain: Terrain) -> tuple[Area, IntArray]:
     """Square blocks of cells, and the block that each cell lies in."""
     rows, columns = terrain.raw_m.shape
-    side = -(-max(rows, columns) // BLOCKS_ACROSS)
+    side = math.ceil(max(rows, columns) / BLOCKS_ACROSS)
     top, left = (a.ravel() for a in np.mgrid[0:rows:side, 0:columns:side])
     west, north = terrain.transform @ (left, top)
     east, south = terrain.transform @ (
@@ -42,7 +43,7 @@ def block_area(terrain: Terrain) -> tuple[Area, IntArray]:
     )
     shapes = GeoSeries(shapely.box(west, south, east, north), crs=terrain.crs or None)
     row, column = np.ogrid[:rows, :columns]
-    blocks = row // side * -(-columns // side) + column // side
+    blocks = row // side * math.ceil(columns / side) + column // side
     return Area(shapes, _centres_m(shapes), terrain), blocks.astype(np.int32)
 
 

@@ -14,10 +14,11 @@ from gisplan.language.message import Message, message
 from gisplan.sources.rasters import apply
 from gisplan.water.basin import EDGES, Basin, Spring, bodies_at, outer_ring, outfall_bed
 from gisplan.water.level import from_the_shore, keep_dykes, main_water
-from gisplan.water.storm import Inflow, Storm
+from gisplan.water.storm import Inflow, Series, Storm
 
 EDGE_CELLS = 10  # an inflow this near an open edge may run out of it
 SEALED_ROUND_INFLOW_M = 500
+HALF_DIAGONAL = 0.71  # of a cell: no point is further from its own cell's centre
 MAX_RISE_M_S = 50  # of the cells under an inflow; more is a mistake in its units or its radius
 
 
@@ -36,6 +37,7 @@ def make_basin(
         fed[spring.rows, spring.columns] = True
     carrying = bodies_at(terrain.open_water & ~unknown, fed)
     notes = [message("water.river_solved")] if carrying.any() and storm.level_m is None else []
+    # Where it is sealed, the edge of the grid lets nothing out.
     water, sealed = terrain.open_water & ~carrying, fed
     if springs and not as_it_is:
         sealed = ndimage.distance_transform_edt(~fed) * terrain.cell_m <= SEALED_ROUND_INFLOW_M
@@ -44,16 +46,8 @@ def make_basin(
     bed_m, raised, level_m = terrain.bed_m, None, None
     if storm.level_m is not None:
         top_m = float(storm.level_m.values.max())
-        raised = main_water(terrain, top_m)
-        if (raised & fed).any():
-            raise InputError(
-                "An inflow lies in the water that --level holds, where it can have no effect. "
-                "Move the point onto land, or give only one of --inflow and --level."
-            )
-        level_m, level_notes = from_the_shore(storm.level_m, terrain, raised)
+        raised, level_m, level_notes = _raised_water(terrain, storm.level_m, fed)
         notes += level_notes
-        if (count := ndimage.label(raised, AROUND)[1]) > 1:
-            notes.append(message("water.level_bodies", count=count))
         bed_m = keep_dykes(terrain, raised, level_m)
         reached = bodies_at(raised | (bed_m < top_m), raised, corners=False)
         # Drowned ground goes on past the edge, and a lake that is overtopped swallows nothing.
@@ -69,18 +63,34 @@ def make_basin(
     return replace(basin, level_m=level_m or basin.level_m), notes
 
 
+def _raised_water(
+    terrain: Terrain, level_m: Series, fed: BoolArray
+) -> tuple[BoolArray, Series, list[Message]]:
+    """The cells that a level holds, the level as it is applied, and what was assumed."""
+    raised = main_water(terrain, float(level_m.values.max()))
+    if (raised & fed).any():
+        raise InputError(
+            "An inflow lies in the water that --level holds, where it can have no effect. "
+            "Move the point onto land, or give only one of --inflow and --level."
+        )
+    level_m, notes = from_the_shore(level_m, terrain, raised)
+    if (count := ndimage.label(raised, AROUND)[1]) > 1:
+        notes.append(message("water.level_bodies", count=count))
+    return raised, level_m, notes
+
+
 def _place(inflow: Inflow, terrain: Terrain) -> Spring:
     """The cells within an inflow's radius, and always the one that holds it. Never a roof."""
     column, row = apply(~terrain.transform, inflow.x, inflow.y)
     rows, columns = np.ogrid[: terrain.bed_m.shape[0], : terrain.bed_m.shape[1]]
     distance = np.hypot(rows + 0.5 - row, columns + 0.5 - column)
-    reach = max(inflow.radius_m / terrain.cell_m, 0.71)
+    reach = max(inflow.radius_m / terrain.cell_m, HALF_DIAGONAL)
     usable = (distance <= reach) & ~np.isnan(terrain.bed_m)
     if terrain.buildings is not None and (usable & ~terrain.buildings).any():
         usable &= ~terrain.buildings
     if not usable.any():
         raise InputError(f"The inflow {inflow.name!r} is off the terrain. Move it onto the DEM.")
-    if inflow.radius_m < 0.71 * terrain.cell_m:
+    if inflow.radius_m < HALF_DIAGONAL * terrain.cell_m:
         nearest = np.argmin(np.where(usable, distance, np.inf))
         usable = np.arange(usable.size).reshape(usable.shape) == nearest
     area_m2, peak_m3_s = usable.sum() * terrain.cell_m**2, inflow.flow_m3_s.values.max()

@@ -33,7 +33,7 @@ def mapped_flood(
     ends_min = turn_ends_min(minutes[-1], rules.clock, name)
     grid = district.terrain.raw_m.shape
     street_m = np.zeros((len(ends_min), len(district.streets)), np.float32)
-    depth_m = np.zeros((len(ends_min) * keep_rasters, *grid), np.float32)
+    depth_m = np.zeros((len(ends_min) if keep_rasters else 0, *grid), np.float32)
     peak_m = np.full(grid, np.nan, np.float32)
     cells: StreetCells | None = None
     for index in range(len(minutes)):

@@ -65,7 +65,7 @@ def with_rivers(
 
 def with_turns(storm: Storm, turns: int) -> Storm:
     """The same storm over more turns, which are dry, or cut short."""
-    rain_mm = np.pad(storm.rain_mm[: turns + 1], ((0, max(turns - storm.turns, 0)), (0, 0)))
+    rain_mm = storm.rain_over(turns)[: turns + 1]
     cut = (message("storm.cut_short"),) if storm.rain_mm[turns + 1 :].any() else ()
     return replace(storm, rain_mm=rain_mm, assumptions=(*storm.assumptions, *cut))
 

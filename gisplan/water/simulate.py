@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.district.model import District
+from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.terrain import Terrain
 from gisplan.language.message import Message, message
 from gisplan.progress import report
@@ -156,7 +156,7 @@ def _rainy_seconds(storm: Storm) -> FloatArray:
 
 
 def _unknown_streets(district: District, street_m: FloatArray) -> list[Message]:
-    unknown = np.isnan(street_m) & (district.streets["hex"].to_numpy() >= 0)
+    unknown = np.isnan(street_m) & (district.streets["hex"].to_numpy() != OFF_BOARD)
     if not unknown.any():
         return []
     length_km = district.streets["length_m"].to_numpy()[unknown].sum() / 1000

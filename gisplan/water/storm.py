@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
 
@@ -41,3 +43,7 @@ class Storm:
     @property
     def turns(self) -> int:
         return len(self.rain_mm) - 1
+
+    def rain_over(self, turns: int) -> FloatArray:
+        """`rain_mm` over at least that many turns, the added ones dry."""
+        return np.pad(self.rain_mm, ((0, max(turns - self.turns, 0)), (0, 0)))

@@ -45,17 +45,11 @@ class StreetCells:
         return StreetCells(np.append(target, NOWHERE)[self.cells], self.starts)
 
 
-def street_depths(
-    district: District, depth_m: FloatArray, transform: Affine | None = None, crs: str | None = None
-) -> FloatArray:
-    """Ground depth (bands, streets) from rasters (bands, rows, columns), NaN where unknown.
-
-    The rasters are on the terrain's grid unless `transform` and `crs` say otherwise.
-    """
-    terrain, shape = district.terrain, depth_m.shape[1:]
-    cells = locate(district.streets, transform or terrain.transform, crs or terrain.crs, shape)
-    if transform is None:
-        cells = cells.ashore(~terrain.open_water, terrain.open_water, terrain.cell_m)
+def street_depths(district: District, depth_m: FloatArray) -> FloatArray:
+    """Ground depth (bands, streets) from (bands, rows, columns) on the terrain's grid."""
+    terrain = district.terrain
+    cells = locate(district.streets, terrain.transform, terrain.crs, depth_m.shape[1:])
+    cells = cells.ashore(~terrain.open_water, terrain.open_water, terrain.cell_m)
     return np.array([cells.read(band) for band in depth_m], np.float32)
 
 

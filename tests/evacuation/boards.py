@@ -3,7 +3,7 @@
 A board of one row is a street of hexes 0101, 0201, 0301, ...: hex n and hex n + 1 share link n.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -14,10 +14,11 @@ from gisplan.evacuation.episode import play
 from gisplan.evacuation.hazard import make_hazard
 from gisplan.evacuation.layout import make_board
 from gisplan.evacuation.opening import Opening
+from gisplan.evacuation.pieces import CardKind
 from gisplan.evacuation.world import World
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
-from gisplan.tabletop.log import parse_log
+from gisplan.tabletop.log import Entry, parse_log
 from gisplan.water.flood import Depths
 from gisplan.water.storm import Storm
 
@@ -172,3 +173,32 @@ def valley_flood(board, years):
 
 def valley_library(board):
     return [valley_flood(board, years) for years in board.rules.bulletin.return_periods_y]
+
+
+def comparable(value):
+    """Everything in a value, as something that can be compared. The board is public."""
+    if is_dataclass(value):
+        names = [field.name for field in fields(value) if field.name != "board"]
+        return {name: comparable(getattr(value, name)) for name in names}
+    if isinstance(value, tuple | list):
+        return [comparable(part) for part in value]
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def random_log(seed, cards=True):
+    """A few orders of every kind each turn. Most are legal."""
+    rng, labels = np.random.default_rng(seed), valley().board.labels
+
+    def order():
+        a, b = (labels[row] for row in rng.choice(edges(8, 6)))
+        patrol, truck = rng.integers(1, 11), f"P{rng.integers(1, 7)}"
+        common = [
+            f"evacuate {a} brush 7", f"evacuate only {a} {b}", f"move {patrol} {a}",
+            f"evacuate only {a} to S{rng.integers(1, 5)} people {rng.integers(1, 400)}",
+            f"pump {truck} {a} {b}", f"footbridge {truck} {a} {b}", f"clear {truck} {a} {b}",
+            f"corridor {patrol} {a} {rng.choice(labels)}", f"supply B1 {a}", "obey",
+            f"facilitator card {rng.choice(list(CardKind))}" if cards else "refuse",
+        ]  # fmt: skip
+        return str(rng.choice([f"stay {a}", f"convoy {a}"] if rng.random() < 0.06 else common))
+
+    return [Entry(turn, order()) for turn in range(1, 25) for _ in range(rng.integers(5))]

@@ -9,8 +9,7 @@ from gisplan.evacuation.pieces import CardKind, Status
 from gisplan.evacuation.step import briefing
 from gisplan.rules.stakes import Cards
 from gisplan.tabletop.dice import Dice
-from tests.evacuation.boards import make_district, make_world, run, valley
-from tests.evacuation.test_observation import plain
+from tests.evacuation.boards import comparable, make_district, make_world, run, valley
 
 SILENT = {"observation": {"report_share": 0}}
 
@@ -95,7 +94,7 @@ def test_the_centre_cannot_tell_a_rumour_from_true_reports_of_that_water():
     true, dry = make_world(district, rules=rules, **water), make_world(district, rules=rules)
     heard = run(true).episode.knowledge(3)
     rumoured = briefing(dry, run(dry)[3], ["facilitator card rumour 0601"])
-    assert plain(rumoured.picture) == plain(heard.picture)
+    assert comparable(rumoured.picture) == comparable(heard.picture)
     assert rumoured.events[-1].message == heard.events[-1].message
 
 

@@ -1,6 +1,5 @@
 """What the centre knows, and what it cannot."""
 
-import dataclasses
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from gisplan.evacuation.step import briefing
 from tests.evacuation.boards import (
     DAY,
     NIGHT,
+    comparable,
     make_district,
     make_world,
     run,
@@ -22,16 +22,6 @@ from tests.evacuation.boards import (
 )
 
 SILENT = {"observation": {"report_share": 0}}
-
-
-def plain(value):
-    """Everything in a value, as something that can be compared. The board is public."""
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if field.name != "board"]
-        return {name: plain(getattr(value, name)) for name in names}
-    if isinstance(value, tuple | list):
-        return [plain(part) for part in value]
-    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 @pytest.mark.parametrize(("opening", "seen"), [(DAY, [0, 2, 3, 4, 6]), (NIGHT, [0, 3, 6])])
@@ -74,8 +64,8 @@ def test_two_storms_that_look_alike_so_far_give_a_player_identical_knowledge(pla
         world = valley(years, seed=seed)
         episode = play(world, make_player(player, world, valley_library(world.board)))
         received.append([briefing(world, state) for state in episode.states[:8]])
-    assert plain(received[0][:7]) == plain(received[1][:7])
-    assert plain(received[0][7]) != plain(received[1][7])
+    assert comparable(received[0][:7]) == comparable(received[1][:7])
+    assert comparable(received[0][7]) != comparable(received[1][7])
 
 
 def test_unseen_water_changes_nothing_that_the_player_receives_even_as_people_reroute():
@@ -90,10 +80,10 @@ def test_unseen_water_changes_nothing_that_the_player_receives_even_as_people_re
         received.append([known, expected_trips(known), preview_order(known, [], "evacuate 0301")])
         targets.append(state.groups.target[0])
     assert targets == [7, 8]
-    assert plain(received[0]) == plain(received[1])
+    assert comparable(received[0]) == comparable(received[1])
 
 
 def test_knowledge_does_not_hold_the_seed():
     world = make_world(rules=SILENT)
     first, second = (run(replace(world, seed=seed)).episode.knowledge(2) for seed in (1, 2))
-    assert plain(first) == plain(second)
+    assert comparable(first) == comparable(second)

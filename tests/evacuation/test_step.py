@@ -13,34 +13,13 @@ from hypothesis import strategies as st
 from gisplan.evacuation.episode import play
 from gisplan.evacuation.groups import free_places
 from gisplan.evacuation.opening import Opening
-from gisplan.evacuation.pieces import CONVOY, CardKind, Status
+from gisplan.evacuation.pieces import CONVOY, Status
 from gisplan.evacuation.step import step
 from gisplan.language.catalogue import catalogue
-from gisplan.tabletop.log import Entry, parse_log
-from tests.evacuation.boards import edges, make_world, run, valley
-from tests.evacuation.test_observation import plain
+from gisplan.tabletop.log import parse_log
+from tests.evacuation.boards import comparable, make_world, random_log, run, valley
 
 GOLDEN = Path(__file__).parent / "golden"
-LABELS = valley().board.labels
-
-
-def random_log(seed, cards=True):
-    """A few orders of every kind each turn. Most are legal."""
-    rng = np.random.default_rng(seed)
-
-    def order():
-        a, b = (LABELS[row] for row in rng.choice(edges(8, 6)))
-        patrol, truck = rng.integers(1, 11), f"P{rng.integers(1, 7)}"
-        common = [
-            f"evacuate {a} brush 7", f"evacuate only {a} {b}", f"move {patrol} {a}",
-            f"evacuate only {a} to S{rng.integers(1, 5)} people {rng.integers(1, 400)}",
-            f"pump {truck} {a} {b}", f"footbridge {truck} {a} {b}", f"clear {truck} {a} {b}",
-            f"corridor {patrol} {a} {rng.choice(LABELS)}", f"supply B1 {a}", "obey",
-            f"facilitator card {rng.choice(list(CardKind))}" if cards else "refuse",
-        ]  # fmt: skip
-        return str(rng.choice([f"stay {a}", f"convoy {a}"] if rng.random() < 0.06 else common))
-
-    return [Entry(turn, order()) for turn in range(1, 25) for _ in range(rng.integers(5))]
 
 
 @given(st.integers(0, 10**6), st.sampled_from([3, 14, 18]), st.sampled_from([2.0, 5.0, 9.0]))
@@ -79,18 +58,20 @@ def test_a_turn_is_card_orders_units_water_rolls_progress_losses_and_then_news()
 def test_a_step_changes_nothing_that_it_is_given():
     world = valley(seed=4)
     episode = play(world, log=random_log(4))
-    before = plain([episode.states, world.hazard])
+    before = comparable([episode.states, world.hazard])
     for state in episode.states[:-1]:
         step(world, state, ["evacuate 0603", "stay North-East", "facilitator card rumour"])
-    assert plain([episode.states, world.hazard]) == before
+    assert comparable([episode.states, world.hazard]) == before
 
 
 def test_the_log_replays_exactly_from_the_opening_or_from_any_turn():
     world = valley(seed=6)
     episode = play(world, log=random_log(6))
     log = parse_log("\n".join(map(str, episode.log)), "log")
-    assert plain(play(world, log=log).states) == plain(episode.states)
-    assert plain(play(world, log=log, so_far=episode.states[:9]).states) == plain(episode.states)
+    assert comparable(play(world, log=log).states) == comparable(episode.states)
+    assert comparable(play(world, log=log, so_far=episode.states[:9]).states) == comparable(
+        episode.states
+    )
 
 
 @pytest.mark.parametrize(("name", "hour", "seed"), [("day", 14, 11), ("dusk", 18, 12)])

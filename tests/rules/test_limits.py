@@ -18,8 +18,7 @@ from gisplan.radiation.ranking import standings
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.section import Section
 from gisplan.tabletop.dice import Dice
-from tests.evacuation.boards import valley, valley_library
-from tests.evacuation.test_step import random_log
+from tests.evacuation.boards import random_log, valley, valley_library
 
 NUMBERS = (-(10**30), -(10**4), -12, 0, 1e-9, 0.5, 1, 2, 8, 12, 50, 100, 1000, 10**7, 10**30)
 FLOOD_TABLES = (

@@ -35,9 +35,7 @@ def population_table(
     fabric[_share(hexes, plan.water) > 0.5] = "water"
     # Woods and water belong to no block, so they join the quarter whose seed is nearest.
     around = nearest_quarter(plan, shapely.get_coordinates(centres))
-    names = [
-        (q if home else a)["name"] for q, a, home in zip(quarters, around, built > 0, strict=True)
-    ]
+    names = [(quarters if share > 0 else around)[row]["name"] for row, share in enumerate(built)]
     return pd.DataFrame(
         {
             "h3": plan.cells,

@@ -10,7 +10,7 @@ from gisplan.evacuation.alert import NATURAL, alert_needed, passes, roll_modifie
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.hazard import Hazard, first_turn
 from gisplan.evacuation.paths import Field, field_to, marked, redirect
-from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, NEVER
+from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, NEVER, ROUNDING
 
 TWO_DICE = np.add.outer(np.arange(1, 7), np.arange(1, 7)).ravel()
 LONGEST_DELAY = 24
@@ -50,7 +50,7 @@ class Deadlines:
             shelters = marked(board, board.shelters.hex[has_room & (self.shelter_turn >= turn)])
             redirect(field, board, costs, shelters)
             target = board.base_turns + field.cost
-            latest = np.maximum(latest, turn + 1 - np.ceil(target / pace - 1e-9))
+            latest = np.maximum(latest, turn + 1 - np.ceil(target / pace - ROUNDING))
         # Leaving a deep street counts only before the water comes, or while it lasts.
         before_deep = self._last_turn(self.hazard.hex_class >= BOATS_ONLY)
         return np.where(self.hazard.danger[-1], latest, np.minimum(latest, before_deep))

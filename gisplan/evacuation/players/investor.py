@@ -16,7 +16,7 @@ from gisplan.evacuation.hazard import Hazard
 from gisplan.evacuation.paths import marked, parts
 from gisplan.evacuation.pieces import BLOCKING
 from gisplan.evacuation.players.planner import Planner
-from gisplan.evacuation.score import saved_by_hex
+from gisplan.evacuation.score import unsaved_by_hex
 from gisplan.evacuation.world import World
 from gisplan.rules.works import Work, WorkKind, Works
 
@@ -42,15 +42,9 @@ def choose_works(
         played = [play(World(board, hazard, seed=0), planner) for hazard in library]
     elif player != "reactive":
         return ()
-    unsaved = np.array([unsaved_by_hex(episode) for episode in played])
+    unsaved = np.array([unsaved_by_hex(episode.world, episode.states[-1]) for episode in played])
     worst = played[int(unsaved.sum(axis=1).argmax())].hazard
     return _spend(board, worst, unsaved.max(axis=0), budget, built)
-
-
-def unsaved_by_hex(episode: Episode) -> FloatArray:
-    hazard = episode.hazard
-    threatened = hazard.must_leave * hazard.threatened
-    return (threatened - saved_by_hex(episode.world, episode.states[-1])).astype(float)
 
 
 def best_shelter_site(board: Board, hazard: Hazard, unsaved: FloatArray) -> Offer:

@@ -11,7 +11,7 @@ from gisplan.evacuation.board import Board
 from gisplan.evacuation.grammar import evacuate_text
 from gisplan.evacuation.hazard import Hazard
 from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.pieces import NEAREST, Booking, CardKind, Directive
+from gisplan.evacuation.pieces import NEAREST, ROUNDING, Booking, CardKind, Directive
 from gisplan.evacuation.players.beliefs import Belief, believe, worth_of_waiting
 from gisplan.evacuation.players.deadlines import Deadlines, delays_of
 from gisplan.evacuation.players.moves import best_centre
@@ -104,7 +104,7 @@ class Planner:
         now = belief.weights @ gains(0)
         good = now > LEAST_GAIN
         if belief.low < belief.high:
-            good &= now >= worth_of_waiting(belief, gains, rules.bulletin, turn) - 1e-9
+            good &= now >= worth_of_waiting(belief, gains, rules.bulletin, turn) - ROUNDING
         return np.where(good, now * (belief.weights @ self.must_leave), 0)
 
     def _spare_turns(self, knowledge: Knowledge, belief: Belief, has_room: BoolArray) -> FloatArray:

@@ -19,7 +19,7 @@ def idle(knowledge: Knowledge) -> list[str]:
 def blanket(knowledge: Knowledge) -> list[str]:
     """Order everyone out, the most crowded places first, as fast as the centre can."""
     strokes = _cover(knowledge, knowledge.board.active, knowledge.brush)
-    return ["obey"] * bool(knowledge.demand) + strokes
+    return ["obey", *strokes] if knowledge.demand else strokes
 
 
 def reactive(knowledge: Knowledge) -> list[str]:
@@ -32,8 +32,9 @@ def reactive(knowledge: Knowledge) -> list[str]:
     orders = _cover(knowledge, wet, min(SMALL_BRUSH, knowledge.brush))
     orders += _pump_out(knowledge, knowledge.orders_allowed - len(orders))
     orders += _scout(knowledge, min(knowledge.orders_allowed - len(orders), SCOUTS_A_TURN))
-    answer = "obey" if wet[list(knowledge.demand)].any() else "refuse"
-    return orders + [answer] * bool(knowledge.demand)
+    if knowledge.demand:
+        orders.append("obey" if wet[list(knowledge.demand)].any() else "refuse")
+    return orders
 
 
 def _cover(knowledge: Knowledge, wanted: BoolArray, brush: int) -> list[str]:
@@ -55,7 +56,7 @@ def _pump_out(knowledge: Knowledge, most: int) -> list[str]:
     free = [unit for unit in knowledge.units if unit.kind is UnitKind.PUMP and not unit.task]
     if not free or not board.rules.actions.pump_m:
         return []
-    stuck = (board.must_leave - knowledge.arrived) * (knowledge.status == Status.BLOCKED)
+    stuck = knowledge.still_to_leave * (knowledge.status == Status.BLOCKED)
     worth = stuck[ends].max(axis=1) * (knowledge.picture.walk_class == BLOCKING)
     worth[np.isinf(board.links.walk_turns)] = 0
     worth[ways.tasked(knowledge.units, Job.PUMP)] = 0

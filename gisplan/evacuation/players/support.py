@@ -1,5 +1,7 @@
 """Where the planner sends its pumps and patrols: to the evacuations that the water may overtake."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gisplan.evacuation import ways
@@ -14,6 +16,12 @@ MARGIN_TURNS = 2  # for failed rolls and crowding
 MOST_PUMPS_A_ROUTE = 2
 
 
+class Late(NamedTuple):
+    trip: Trip
+    due: int  # the turn by which it should be in
+    overrun: int  # turns between its route closing and that
+
+
 def support(knowledge: Knowledge, storm: Deadlines, trips: list[Trip], most: int) -> list[str]:
     trips = [trip for trip in trips if storm.hazard.threatened[trip.hex] and len(trip.links)]
     if most <= 0 or not trips:
@@ -22,16 +30,14 @@ def support(knowledge: Knowledge, storm: Deadlines, trips: list[Trip], most: int
     for trip in trips:
         due = min(arrival_turn(knowledge, trip) + MARGIN_TURNS, storm.hazard.turns)
         if (overrun := due - int(storm.link_turn[trip.links].min())) > 0:
-            late.append((trip, due, overrun))
+            late.append(Late(trip, due, overrun))
     if not late:
         return []
     pumps = _pumps(knowledge, storm, late, (most + 1) // 2)
     return pumps + _escorts(knowledge, late, most - len(pumps))
 
 
-def _pumps(
-    knowledge: Knowledge, storm: Deadlines, late: list[tuple[Trip, int, int]], most: int
-) -> list[str]:
+def _pumps(knowledge: Knowledge, storm: Deadlines, late: list[Late], most: int) -> list[str]:
     """A link is worth the people whose whole route would stay open if it were pumped."""
     board, rules = knowledge.board, knowledge.board.rules
     if not rules.actions.pump_m:
@@ -55,7 +61,7 @@ def _pumps(
     return send_nearest(knowledge, free, Job.PUMP, targets, most)
 
 
-def _escorts(knowledge: Knowledge, late: list[tuple[Trip, int, int]], most: int) -> list[str]:
+def _escorts(knowledge: Knowledge, late: list[Late], most: int) -> list[str]:
     """A patrol doubles the pace, so it can make up about half of the turns still to walk."""
     worth, progress = np.zeros(knowledge.board.hexes), knowledge.board.rules.progress
     if progress.escorted <= progress.alone:

@@ -44,11 +44,11 @@ def debrief_context(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue)
 def verdict_maps(run: Run, words: Catalogue) -> dict[str, Any]:
     """Two maps of right, missed and needless hexes: for the orders, and for the forecast map."""
     hazard, last = run.episode.hazard, run.episode.states[-1]
-    out = last.people.sheltered + last.people.out_of_area
+    out = last.people.arrived
     at_stake = hazard.threatened & (hazard.must_leave > 0)
     mostly_saved = 2 * saved_by_hex(run.episode.world, last) >= hazard.must_leave
     board = run.episode.board
-    painted = last.forecast & (board.active | (board.present > 0))
+    painted = last.forecast & board.peopled
     return {
         "orders": _verdicts("orders", at_stake, np.where(at_stake, mostly_saved, out > 0), words),
         "forecast": _verdicts("forecast", hazard.threatened, painted, words),

@@ -32,7 +32,7 @@ def true_turn(
     street_class = water_class(street_m, board.rules)
     hex_class = world.hazard.hex_class[turn]
     trapped, with_a_floor = _cut_off_people(world, state)
-    out = people.sheltered + people.out_of_area
+    out = people.arrived
     closed_km = district.streets["length_m"].to_numpy()[street_class >= BLOCKING].sum() / 1000
     return {
         "hex_class": hex_class,

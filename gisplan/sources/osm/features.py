@@ -79,15 +79,10 @@ def amenities(features: list[Feature], outlines: GeoDataFrame) -> GeoDataFrame:
     rows = []
     for osm_id, tags, shape in features:
         if tag := first_match(tags, meaning.SITES):
-            kind, name, designated = (
-                meaning.SITES[tag],
-                tags.get("name", ""),
-                tag in meaning.DESIGNATED,
-            )
-            capacity = quantity(
-                tags.get("capacity:persons") or tags.get("capacity") or tags.get("beds")
-            )
-            rows.append((osm_id, kind, tag, name, capacity, designated, shape))
+            places = tags.get("capacity:persons") or tags.get("capacity") or tags.get("beds")
+            kind, name = meaning.SITES[tag], tags.get("name", "")
+            designated = tag in meaning.DESIGNATED
+            rows.append((osm_id, kind, tag, name, quantity(places), designated, shape))
     table = _table(
         rows, osm_id="int64", kind=str, tag=str, name=str, capacity=float, designated=bool
     )
