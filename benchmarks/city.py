@@ -13,16 +13,7 @@ from tests.towns import flags, write_town
 
 RINGS = {"town": 20, "city": 64}  # 1,261 and 12,481 hexes
 STORM = "--storm", "130mm/2h"
-PAN = """async () => {
-  const frame = () => new Promise(requestAnimationFrame), gaps = [];
-  for (let step = 0; step < 60; step++) {
-    const before = performance.now();
-    window.gisplanView.map.panBy([step < 30 ? 9 : -9, 4], { animate: false, noMoveStart: true });
-    await frame();
-    gaps.push(performance.now() - before);
-  }
-  return gaps;
-}"""
+RECORDER = Path(__file__).with_suffix(".js")
 
 
 def hills(x: FloatArray, y: FloatArray) -> FloatArray:
@@ -40,14 +31,24 @@ def commands(folder: Path, name: str) -> dict[str, Measured]:
     }
 
 
-def frame_ms(page: Path) -> FloatArray:
-    """The time of each frame while the map pans, with no graphics card."""
+def frame_ms(page: Path) -> tuple[FloatArray, float]:
+    """Each frame of a drag of the map, and the redraw on release, with no graphics card."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_context(offline=True).new_page()
         tab.goto(page.as_uri())
         tab.wait_for_selector("body[data-ready]", timeout=120_000)
-        return np.array(tab.evaluate(PAN))
+        centre = "window.gisplanView.map.getCenter()"
+        before = tab.evaluate(centre)
+        tab.mouse.move(300, 350)
+        tab.mouse.down()
+        tab.evaluate(RECORDER.read_text("utf-8"))
+        tab.mouse.move(800, 450, steps=90)
+        dragging = np.array(tab.evaluate("window.gaps.splice(0)"))
+        tab.mouse.up()
+        tab.wait_for_timeout(3000)
+        assert tab.evaluate(centre) != before
+        return dragging, max(tab.evaluate("window.gaps"))
 
 
 def main() -> None:
@@ -66,8 +67,11 @@ def main() -> None:
     for name, small in town["run"].summary["seconds"].items():
         large = city["run"].summary["seconds"][name]
         print(f"    run, {name:9} {small:6.1f} s {large:6.1f} s {large / small:5.1f} x")
-    for name, gaps in frames.items():
-        print(f"  panning the {name}: {np.median(gaps):.0f} ms a frame, {gaps.max():.0f} at worst")
+    for name, (gaps, redraw) in frames.items():
+        print(
+            f"  dragging the {name}: {np.median(gaps):.0f} ms a frame, {gaps.max():.0f} at worst; "
+            f"{redraw:.0f} ms to redraw on release"
+        )
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ FACE_SHARE = 0.25  # of a cell's water that may leave through one face in a step
 FLUSH = 2.0**-9  # added and taken away again, it rounds flows under 1e-10 to zero
 FRICTION_SCALE = 2.0**30  # on both sides of the friction equation: subnormal floats are slow
 CUBE_ROOT_BITS, CUBE_ROOT_GAIN = 712_756_000, 1.89082  # fitted for the least error
-SWEEP_FLOATS = 120_000  # of rows in hand at once, which should fit a core's own cache
+SWEEP_FLOATS = 160_000  # of rows in hand at once, which should fit a core's own cache
 
 
 class Layout(NamedTuple):
