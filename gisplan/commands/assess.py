@@ -1,20 +1,12 @@
-"""gisplan assess"""
+"""`gisplan assess`: who is cut off in many storms, and an evacuation plan."""
 
 from typing import Annotated
 
 from typer import Option
 
-from gisplan.commands.options import DistrictName, Json, Lang, Out
+from gisplan.commands.options import DistrictName, Json, Lang, Out, Scheduler, Workers
 from gisplan.commands.scenario import with_scenario
 from gisplan.workflows.scenario import Scenario
-
-Workers = Annotated[
-    int | None,
-    Option(metavar="N", help="Processes on this machine. Default: one per core, up to 6."),
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run the storms on this Dask cluster instead.")
-]
 
 
 @with_scenario
@@ -25,7 +17,7 @@ def assess(
     scheduler: Scheduler = None,
     out: Out = None,
     lang: Lang = "en",
-    json: Json = False,
+    as_json: Json = False,
     *,
     scenario: Scenario,
 ) -> None:
@@ -38,8 +30,8 @@ def assess(
     Example:
       gisplan assess poa --storms 100 --start 03:00
     """
-    from gisplan.commands import terminal
-    from gisplan.language.catalogue import catalogue
+    from gisplan.commands.printing import terminal
+    from gisplan.commands.printing.planning import print_assessment
     from gisplan.workflows import assess as workflow
 
     with terminal.showing_progress():
@@ -52,9 +44,4 @@ def assess(
             out=out,
             lang=lang,
         )
-    if json:
-        return terminal.print_json(result.summary)
-    words = catalogue(lang)
-    terminal.print_list(result.summary["headline"], result.summary["findings"])
-    terminal.print_list(words("assess.actions"), result.summary["actions"].values())
-    return terminal.print_ending(words, result.summary, result.folder)
+    terminal.print_result(print_assessment, result, lang, as_json)

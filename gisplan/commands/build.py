@@ -56,7 +56,7 @@ def build(
     del options["lang"], options["as_json"]
 
     from gisplan.commands.printing.district import print_district
-    from gisplan.commands.terminal import print_json, print_written, showing_progress
+    from gisplan.commands.printing.terminal import print_json, print_written, showing_progress
     from gisplan.language.catalogue import catalogue
     from gisplan.workflows.build import build_district
     from gisplan.workflows.materials import BuildRequest

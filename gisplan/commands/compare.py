@@ -1,4 +1,4 @@
-"""gisplan compare"""
+"""`gisplan compare`: two results side by side."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +13,7 @@ def compare(
     second: Annotated[Path, Argument(metavar="DIR", help="Another of the same kind and place.")],
     out: Out = None,
     lang: Lang = "en",
-    json: Json = False,
+    as_json: Json = False,
 ) -> None:
     """Show two runs or two assessments side by side, with a map of the difference.
 
@@ -23,14 +23,10 @@ def compare(
       gisplan assess poa --works works.toml --out after
       gisplan compare before after
     """
-    from gisplan.commands import terminal
-    from gisplan.language.catalogue import catalogue
+    from gisplan.commands.printing import terminal
+    from gisplan.commands.printing.planning import print_comparison
     from gisplan.workflows import compare as workflow
 
     with terminal.showing_progress():
         result = workflow.compare(first, second, out=out, lang=lang)
-    if json:
-        return terminal.print_json(result.summary)
-    words, summary = catalogue(lang), result.summary
-    terminal.print_table(summary["headline"], summary["table"][1:], summary["table"][0])
-    return terminal.print_ending(words, summary, result.folder)
+    terminal.print_result(print_comparison, result, lang, as_json)

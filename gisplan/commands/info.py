@@ -16,7 +16,7 @@ def info(
       gisplan info moroni
     """
     from gisplan.commands.printing.district import print_district
-    from gisplan.commands.terminal import print_json, showing_progress
+    from gisplan.commands.printing.terminal import print_json, showing_progress
     from gisplan.language.catalogue import catalogue
     from gisplan.workflows.info import describe_district
 

@@ -1,11 +1,10 @@
-"""gisplan invest"""
+"""`gisplan invest`: the works that save most people for a budget."""
 
 from typing import Annotated
 
 from typer import Option
 
-from gisplan.commands.assess import Scheduler, Workers
-from gisplan.commands.options import DistrictName, Json, Lang, Out
+from gisplan.commands.options import DistrictName, Json, Lang, Out, Scheduler, Workers
 from gisplan.commands.scenario import with_scenario
 from gisplan.workflows.scenario import Scenario
 
@@ -24,7 +23,7 @@ def invest(
     scheduler: Scheduler = None,
     out: Out = None,
     lang: Lang = "en",
-    json: Json = False,
+    as_json: Json = False,
     scenario: Scenario,
 ) -> None:
     """Choose the works that save most people for a budget, and check them on other storms.
@@ -36,8 +35,8 @@ def invest(
     Example:
       gisplan invest poa --budget 20
     """
-    from gisplan.commands import terminal
-    from gisplan.language.catalogue import catalogue
+    from gisplan.commands.printing import terminal
+    from gisplan.commands.printing.planning import print_investment
     from gisplan.workflows import invest as workflow
 
     with terminal.showing_progress():
@@ -45,15 +44,4 @@ def invest(
             district, scenario, budget=budget, storms=storms,
             workers=workers, scheduler=scheduler, out=out, lang=lang,
         )  # fmt: skip
-    if json:
-        return terminal.print_json(result.summary)
-    words, summary = catalogue(lang), result.summary
-    terminal.print_list(summary["headline"], summary["findings"])
-    if summary["works"]:
-        rows = [
-            (work["description"], words.number(work["cost"]), words.number(work["saved"], "#,##0"))
-            for work in summary["works"]
-        ]
-        heads = [words(f"invest.column.{name}") for name in ("work", "cost", "saved")]
-        terminal.print_table(words("invest.works"), rows, heads)
-    return terminal.print_ending(words, summary, result.folder)
+    terminal.print_result(print_investment, result, lang, as_json)

@@ -28,3 +28,10 @@ Episodes = Annotated[
     int | None, Option(min=1, max=100, metavar="N", help="Length of a season. Default: 8.")
 ]
 Resume = Annotated[Path | None, Option(metavar="FILE", help="Go on from a game.json.")]
+Workers = Annotated[
+    int | None,
+    Option(metavar="N", help="Processes on this machine. Default: one per core, up to 6."),
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run the storms on this Dask cluster instead.")
+]

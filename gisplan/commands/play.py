@@ -53,7 +53,7 @@ def play(
       gisplan play --season
       gisplan play --resume outputs/my-game/game.json
     """
-    from gisplan.commands.terminal import print_json
+    from gisplan.commands.printing.terminal import print_json
     from gisplan.play.flood.opening import PlayRequest
 
     if terminal and (host or port):
@@ -70,7 +70,7 @@ def play(
 
 
 def _open(request: "PlayRequest", lang: str) -> "Session":
-    from gisplan.commands.terminal import showing_progress
+    from gisplan.commands.printing.terminal import showing_progress
     from gisplan.language.catalogue import catalogue
     from gisplan.play.flood.opening import open_game
     from gisplan.play.flood.session import Session

@@ -64,7 +64,7 @@ def run(
       gisplan radiation run --seats good,random --seed 3
       gisplan radiation run poa --players 4 --teams 2 --contamination
     """
-    from gisplan.commands import terminal
+    from gisplan.commands.printing import terminal
     from gisplan.commands.printing.radiation import print_match
     from gisplan.workflows.radiation import RadiationRequest, run_radiation
 
@@ -99,7 +99,7 @@ def play(
       gisplan radiation play
       gisplan radiation play --seats human,human,good --contamination
     """
-    from gisplan.commands import terminal
+    from gisplan.commands.printing import terminal
     from gisplan.commands.printing.radiation import print_match
     from gisplan.language.catalogue import catalogue
     from gisplan.play.radiation.session import open_session

@@ -23,7 +23,7 @@ def replay(
     """
     from gisplan.commands.printing.flood import print_run, print_season
     from gisplan.commands.printing.radiation import print_match
-    from gisplan.commands.terminal import print_result, showing_progress
+    from gisplan.commands.printing.terminal import print_result, showing_progress
     from gisplan.workflows.replay import replay_game
     from gisplan.workflows.saves import game_of
 

@@ -34,7 +34,7 @@ def run(
       gisplan run mytown --rain storm.tif --rain-units mm --rain-step 10min
     """
     from gisplan.commands.printing.flood import print_run
-    from gisplan.commands.terminal import print_result, showing_progress
+    from gisplan.commands.printing.terminal import print_result, showing_progress
     from gisplan.workflows.run import run_flood
 
     with showing_progress():

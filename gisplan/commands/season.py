@@ -29,7 +29,7 @@ def season(
       gisplan season --player reactive --episodes 6 --seed 3
     """
     from gisplan.commands.printing.flood import print_season
-    from gisplan.commands.terminal import print_result, showing_progress
+    from gisplan.commands.printing.terminal import print_result, showing_progress
     from gisplan.workflows.season import run_season
 
     with showing_progress():

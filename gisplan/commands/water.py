@@ -45,7 +45,7 @@ def water(
       gisplan water moroni --storm 70mm/2h
       gisplan water dem.tif --inflow creek.csv --manning n.tif --closed south,west --hours 1
     """
-    from gisplan.commands import terminal
+    from gisplan.commands.printing import terminal
     from gisplan.commands.printing.water import print_water
     from gisplan.workflows.water import run_water
 

@@ -1,10 +1,9 @@
 """An assessment: many storms tallied, a plan made from them, and that plan checked on others."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Protocol, TypeVar
 
 import numpy as np
 from pandas import DataFrame, concat
@@ -17,24 +16,13 @@ from gisplan.planning.outcome import Outcome
 from gisplan.planning.plan import Plan, make_plan, nearest_shelter_plan
 from gisplan.planning.rainfall import Rainfall
 from gisplan.planning.rehearsal import rehearse
-from gisplan.planning.study import Study, run_trial
+from gisplan.planning.study import Runner, Study, run_trial
 from gisplan.planning.tally import Tally, totals_of
 from gisplan.planning.trials import Purpose, Shape, Trial
 
 LIFELINE_STORMS = 24
 MOST_CHECKS = 6
 FEWEST_FOR_YEARLY = 10
-
-Task = TypeVar("Task")
-Record = TypeVar("Record")
-
-
-class Runner(Protocol):
-    """Runs a function on a study's tasks, anywhere, and gives the records back in order."""
-
-    def __call__(
-        self, function: Callable[[Study, Task], Record], tasks: Sequence[Task], activity: str
-    ) -> Iterator[Record]: ...
 
 
 @dataclass(frozen=True)

@@ -45,8 +45,13 @@ def expose(network: Network, water: StreetWater, doors: IntArray | None = None) 
         cut_off=cut_off,
         unknown=_in_doubt(network, water, doors, closed) & ~affected,
         past_limits=past_limits & affected,
-        must_leave=np.where(past_limits, network.people, network.without_floor) * affected,
+        must_leave=network.leavers(past_limits) * affected,
     )
+
+
+def route_close_min(network: Network, water: StreetWater) -> FloatArray:
+    """When a planned route must be off each street: a margin before it is too deep."""
+    return water.way.first_min(network.rules.route_depth_m) - network.rules.margin_min
 
 
 def latest_departure_min(network: Network, water: StreetWater, doors: IntArray) -> FloatArray:
@@ -55,11 +60,8 @@ def latest_departure_min(network: Network, water: StreetWater, doors: IntArray) 
     The whole route stays under the route depth until the margin after the last walker.
     It is +inf where there is no hurry and -inf where there is no way.
     """
-    rules, graph = network.rules, network.walking
-    close_min = water.way.first_min(rules.route_depth_m) - rules.margin_min
-    latest = graph.latest_start(network.walk_min, close_min, graph.ends(doors))
-    either_end = np.maximum(latest[graph.u], latest[graph.v])
-    return np.asarray(np.minimum(either_end, close_min) - network.walk_min / 2)
+    graph, close_min = network.walking, route_close_min(network, water)
+    return graph.latest_departure(network.walk_min, close_min, graph.ends(doors))
 
 
 def _minutes_marooned(

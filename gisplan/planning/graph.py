@@ -11,6 +11,8 @@ from scipy.sparse.csgraph import dijkstra
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.storage.kernels import kernel
 
+EVERY_STREET = slice(None)
+
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -58,6 +60,23 @@ class Graph:
         array([25., 30., inf])
         """
         return _latest_start(*self._neighbours, walk_min, close_min, goals)
+
+    def latest_departure(
+        self,
+        walk_min: FloatArray,
+        close_min: FloatArray,
+        goals: IntArray,
+        streets: IntArray | slice = EVERY_STREET,
+    ) -> FloatArray:
+        """The same from the middle of each of `streets`, by whichever end allows more time.
+
+        >>> line = Graph(np.array([0, 1]), np.array([1, 2]), np.ones(2, bool), 3)
+        >>> line.latest_departure(np.array([5.0, 10.0]), np.array([np.inf, 40.0]), np.array([2]))
+        array([27.5, 35. ])
+        """
+        latest = self.latest_start(walk_min, close_min, goals)
+        either_end = np.maximum(latest[self.u[streets]], latest[self.v[streets]])
+        return np.asarray(np.minimum(either_end, close_min[streets]) - walk_min[streets] / 2)
 
     def weighted(self, cost: FloatArray) -> "Weighted":
         """The graph with a cost on each street; of parallel streets, the cheapest is kept."""

@@ -38,17 +38,14 @@ class Groups:
 
     def latest_start_min(self, walk_min: FloatArray, close_min: FloatArray) -> FloatArray:
         """The last minute to leave each of `streets` and still get to its meeting point."""
-        graph, streets = self.inside, self.streets
-        latest = graph.latest_start(walk_min, close_min, self.inside_meeting)
-        either_end = np.maximum(latest[graph.u[streets]], latest[graph.v[streets]])
-        return np.asarray(np.minimum(either_end, close_min[streets]) - walk_min[streets] / 2)
+        return self.inside.latest_departure(walk_min, close_min, self.inside_meeting, self.streets)
 
 
 def form_groups(network: Network, tally: Tally, to_safety: FloatArray) -> Groups:
     """Group the streets whose people must leave often enough; `to_safety` is each node's cost."""
     rules = network.rules
     often = rules.plan_share - 1e-9
-    leaving = np.where(tally.mean("past_limits") >= often, network.people, network.without_floor)
+    leaving = network.leavers(tally.mean("past_limits") >= often)
     leaving = leaving * (tally.mean("affected") >= often) * network.has_route
     inside, node = _parted(network)
     piece = inside.pieces(inside.usable)[inside.u]

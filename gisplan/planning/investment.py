@@ -6,14 +6,13 @@ import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.planning import trials
-from gisplan.planning.assessment import Runner
 from gisplan.planning.exposure import expose
 from gisplan.planning.options import Option, at_hexes, list_options, works_of, zones_of
 from gisplan.planning.portfolio import average_classes, choose
 from gisplan.planning.prospects import prospects_of
 from gisplan.planning.rainfall import Rainfall
 from gisplan.planning.rescue import leaving_min, unsaved
-from gisplan.planning.study import Study, run_trial
+from gisplan.planning.study import Runner, Study, run_trial
 from gisplan.planning.trials import Purpose, Trial
 from gisplan.progress import report
 from gisplan.rules.works import Works
@@ -33,7 +32,6 @@ class Investment:
     """Column k of a (storms, steps) array is with the first k of `chosen` built."""
 
     study: Study
-    seed: int
     budget: float
     options: tuple[Option, ...]
     chosen: list[Option]
@@ -63,7 +61,7 @@ def invest_in(study: Study, budget: float, count: int, seed: int, run: Runner) -
         hex_must_leave = hex_must_leave + verdict.hex_must_leave / count
     left, must_leave = np.array(totals).transpose(1, 0, 2)
     return Investment(
-        study, seed, budget, options, chosen,
+        study, budget, options, chosen,
         left[:, 1:], must_leave[:, 1:], left[:, 0], hex_must_leave,
     )  # fmt: skip
 

@@ -135,6 +135,10 @@ class Network:
         shape = len(doors), len(graph.u)
         return csr_array((np.ones(len(streets), bool), streets, starts), shape)
 
+    def leavers(self, past_limits: BoolArray) -> FloatArray:
+        """Who must leave a street that the flood reaches: everyone, where no floor is a refuge."""
+        return np.where(past_limits, self.people, self.without_floor)
+
     def by_hex(self, values: FloatArray | BoolArray) -> FloatArray:
         """Add up a figure of the streets in each hex."""
         return np.bincount(self.street_hex + 1, values, len(self.hex_people) + 1)[1:].astype(float)

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
-from gisplan.planning.exposure import Exposure, dry_doors, expose, latest_departure_min
+from gisplan.planning.exposure import (
+    Exposure,
+    dry_doors,
+    expose,
+    latest_departure_min,
+    route_close_min,
+)
 from gisplan.planning.network import Network
 from gisplan.planning.rainfall import Rainfall
 from gisplan.planning.rescue import leaving_min, shelter_deficit, unsaved
@@ -40,8 +46,7 @@ class Outcome:
 
     def must_leave(self, network: Network) -> FloatArray:
         """People, by street."""
-        leaving = np.where(self.past_limits, network.people, network.without_floor)
-        return np.asarray(leaving * (self.flooded | self.cut_off))
+        return network.leavers(self.past_limits) * (self.flooded | self.cut_off)
 
 
 def outcome_of(network: Network, water: StreetWater, rain: Rainfall) -> Outcome:
@@ -79,10 +84,10 @@ def _latest_order_min(network: Network, water: StreetWater, exposure: Exposure) 
     """For each hex, the last order that gets all who must leave out along a planned route."""
     if not water.way.timed:
         return np.full(len(network.hex_people), np.nan)
-    rules, doors = network.rules, network.door[network.shelters]
+    doors = network.door[network.shelters]
     latest = latest_departure_min(network, water, doors[dry_doors(network, water, doors)])
     # With no dry shelter to make for, the deadline is to be out of one's own street.
-    own = water.way.first_min(rules.route_depth_m) - rules.margin_min - network.walk_min / 2
+    own = route_close_min(network, water) - network.walk_min / 2
     latest = np.where(latest == -np.inf, own, latest)
     leave_min = network.earliest_by_hex(np.where(exposure.must_leave > 0, latest, np.nan))
     return leave_min - network.delay_min

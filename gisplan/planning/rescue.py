@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_flow
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.planning.exposure import dry_doors, latest_departure_min
+from gisplan.planning.exposure import dry_doors, latest_departure_min, route_close_min
 from gisplan.planning.network import Network
 from gisplan.planning.rising import StreetWater
 
@@ -54,9 +54,7 @@ def reach_in_time(
     network: Network, water: StreetWater, doors: IntArray, near: csr_array, leave_min: FloatArray
 ) -> csr_array:
     """Keep, in (doors, streets) `near`, the dry doors that can still be reached from a street."""
-    rules, graph = network.rules, network.walking
-    reach = near.copy()
-    close_min = water.way.first_min(rules.route_depth_m) - rules.margin_min
+    graph, reach, close_min = network.walking, near.copy(), route_close_min(network, water)
     walk_min = np.full(len(close_min), np.inf)
     for row, dry in enumerate(dry_doors(network, water, doors)):
         span = slice(near.indptr[row], near.indptr[row + 1])
@@ -64,9 +62,8 @@ def reach_in_time(
         reach.data[span] = dry
         if dry and water.way.timed:
             walk_min[streets] = network.walk_min[streets]
-            latest = graph.latest_start(walk_min, close_min, graph.ends(doors[row : row + 1]))
-            either_end = np.maximum(latest[graph.u[streets]], latest[graph.v[streets]])
-            last_min = np.minimum(either_end, close_min[streets]) - walk_min[streets] / 2
+            door = graph.ends(doors[row : row + 1])
+            last_min = graph.latest_departure(walk_min, close_min, door, streets)
             reach.data[span] = last_min >= leave_min[streets]
             walk_min[streets] = np.inf
     reach.eliminate_zeros()

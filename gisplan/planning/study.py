@@ -1,7 +1,8 @@
 """A study: a district, its rules and its storms. It is all that a worker needs, and it travels."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Literal
+from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -56,6 +57,16 @@ class Study:
     def has_river_or_sea(self) -> bool:
         first = self.storms[0]
         return bool(self.maps or first.inflows or first.level_m)
+
+    @property
+    def screening(self) -> bool:
+        """On a global DEM nothing is better than a first look."""
+        return not self.district.terrain.fine
+
+    @property
+    def assumed_curve(self) -> bool:
+        """Whether return periods rest on the default rainfall curve, not the town's own."""
+        return self.family.return_periods_y is not None and not self.district.idf
 
     @property
     def terrain_error_m(self) -> float:
@@ -128,6 +139,18 @@ class Study:
         land = network.district.assumptions
         land = tuple(note for note in land if not (self.maps and note.key.startswith("terrain.")))
         return [*land, *network.board.assumptions, *storms, *self.solver_notes]
+
+
+Task = TypeVar("Task")
+Record = TypeVar("Record")
+
+
+class Runner(Protocol):
+    """Runs a function on a study's tasks, anywhere, and gives the records back in order."""
+
+    def __call__(
+        self, function: Callable[[Study, Task], Record], tasks: Sequence[Task], activity: str
+    ) -> Iterator[Record]: ...
 
 
 def run_trial(study: Study, trial: Trial) -> Outcome:

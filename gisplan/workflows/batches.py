@@ -1,7 +1,5 @@
 """Run a study's storms on workers. Each result is cached as it comes, so a stopped run resumes."""
 
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
@@ -9,21 +7,19 @@ from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self, TypeVar, get_type_hints
+from typing import Any, Self, get_type_hints
 
 import numpy as np
 
 from gisplan.errors import GisplanError
-from gisplan.planning.study import Study
+from gisplan.planning.study import Record, Study, Task
 from gisplan.progress import report
 from gisplan.storage import cache
+from gisplan.storage.bundles import UNREADABLE
 from gisplan.workflows.workers import RESUME, Job, Workers, code_digest, start_workers
 
 ATTEMPTS = 4
 AHEAD_PER_SLOT = 5
-
-Task = TypeVar("Task")
-Record = TypeVar("Record")
 
 
 class Batches:
@@ -116,6 +112,6 @@ def _load(name: str, kind: Any) -> Any:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
             arrays = {field.name: stored[field.name] for field in fields(kind)}
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
+    except (*UNREADABLE, KeyError):
         return None
     return kind(**{key: array if array.ndim else array.item() for key, array in arrays.items()})

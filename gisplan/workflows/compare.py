@@ -8,6 +8,7 @@ from typing import Any
 from geopandas import GeoDataFrame, read_file
 
 from gisplan.errors import InputError
+from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.planning.comparison import write_comparison
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.comparison import Comparison, Side, measured
@@ -16,7 +17,13 @@ from gisplan.sources.documents import read_text
 from gisplan.sources.source import open_source, reading
 from gisplan.storage.atomic import result_folder
 from gisplan.storage.formats import check_format
-from gisplan.workflows.results import SUMMARY_FORMAT, Result, choose_folder, write_summary
+from gisplan.workflows.results import (
+    SUMMARY_FILE,
+    SUMMARY_FORMAT,
+    Result,
+    choose_folder,
+    write_summary,
+)
 
 TOTALS = {
     "assess": ("flooded", "cut_off", "must_leave", "shelter_deficit", "unsaved", "unknown"),
@@ -31,7 +38,7 @@ def compare(
     """Every change is the second less the first."""
     words, folders = catalogue(lang), (Path(first), Path(second))
     report("Reading the results")
-    a, b = map(_read_side, folders)
+    a, b = map(read_side, folders)
     if a.kind != b.kind:
         raise InputError(
             f"{first} is from {a.kind} and {second} is from {b.kind}. Give two of the same kind."
@@ -55,8 +62,9 @@ def compare(
         return Result(folder, write_summary(draft, {"command": "compare", **found}))
 
 
-def _read_side(folder: Path) -> Side:
-    path = folder / "summary.json"
+def read_side(folder: Path) -> Side:
+    """What a run or an assessment is compared on."""
+    path = folder / SUMMARY_FILE
     fix = "Give a folder that gisplan run or gisplan assess wrote."
     if not path.is_file():
         raise InputError(f"{folder} holds no summary.json. {fix}")
@@ -96,6 +104,6 @@ def _mean(people: Any) -> float:
 
 
 def _layer(folder: Path, name: str, **filters: Any) -> GeoDataFrame:
-    source = open_source(folder / "results.gpkg")
+    source = open_source(folder / GEOPACKAGE)
     with reading(source, "gisplan's results"):
         return read_file(source.path, layer=name, **filters)

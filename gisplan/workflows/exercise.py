@@ -114,7 +114,7 @@ def storm_hazards(setting: Setting, storms: Sequence[Storm]) -> list[Hazard]:
     """Several at once, in threads: the solver's kernels release the GIL."""
     abandoned = Event()
 
-    def stop_if_abandoned(activity: str, share_done: float | None) -> None:
+    def stop_if_abandoned(*_: object) -> None:
         if abandoned.is_set():
             raise CancelledError
 

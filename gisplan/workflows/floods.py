@@ -1,7 +1,6 @@
 """Solved storms, kept in the user's cache by the content of everything that shapes the water."""
 
 import json
-import zipfile
 from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
@@ -16,6 +15,7 @@ from gisplan.language.message import Message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.storage import cache
+from gisplan.storage.bundles import UNREADABLE
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.runoff import hex_surface
 from gisplan.water.simulate import AS_GIVEN, Setup, flood_district
@@ -39,7 +39,7 @@ def solve_cached(
     name = f"flood-{_key(district, storm, rules, works, setup)}.npz"
     if path := cache.find(name):
         # An entry that is damaged, or lacks the rasters, is solved again and replaced.
-        with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        with suppress(*UNREADABLE, KeyError):
             return _load(path, storm, keep_rasters)
     flood = flood_district(district, storm, rules, works, threads, keep_rasters, setup)
     with suppress(OutputError), cache.storing(name) as draft:

@@ -9,6 +9,7 @@ from gisplan.language.catalogue import catalogue
 from gisplan.planning.investment import invest_in
 from gisplan.progress import stage
 from gisplan.storage.atomic import result_folder
+from gisplan.tabletop.dice import DEFAULT_SEED
 from gisplan.workflows.batches import Batches
 from gisplan.workflows.results import Result, choose_folder, write_summary
 from gisplan.workflows.scenario import Scenario
@@ -39,7 +40,7 @@ def invest(
     seconds: dict[str, float | None] = {}
     with stage(seconds, "load", "Reading the district"):
         study = open_study(district, scenario)
-    count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or 0
+    count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or DEFAULT_SEED
     folder = choose_folder(out, study.district.name, "invest")
     with stage(seconds, "storms", "Running storms"), Batches(study, workers, scheduler) as run:
         investment = invest_in(study, budget, count, seed, run)

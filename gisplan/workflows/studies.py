@@ -38,7 +38,7 @@ def open_study(district_name: str | Path, scenario: Scenario) -> Study:
     storms = [flood.storm for flood in maps] or [
         resolve_storm(district, r, rules) for r in requests
     ]
-    if scenario.storm == StormRequest():
+    if scenario.storm.is_empty:
         ensemble = rules.planning.ensemble
         family = Family((ensemble.shortest_return_y, ensemble.longest_return_y))
     elif years := storms[0].return_period_y:
@@ -71,7 +71,7 @@ def describe(command: str, study: Study, seed: int) -> dict[str, Any]:
         "district": study.district.name,
         "seed": seed,
         "start": f"{study.opening.day} {clock(study.opening, study.rules, 0)}",
-        "screening": not study.district.terrain.fine,
+        "screening": study.screening,
         "works_built": [work.model_dump() for work in study.works],
     }
 

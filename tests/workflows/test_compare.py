@@ -10,7 +10,7 @@ from gisplan.errors import InputError
 from gisplan.rules.works import Work
 from gisplan.sources.works import format_works
 from gisplan.workflows.assess import assess
-from gisplan.workflows.compare import _read_side, compare
+from gisplan.workflows.compare import compare, read_side
 from gisplan.workflows.run import run_flood
 from gisplan.workflows.scenario import StormRequest
 from tests.export.reading import open_page
@@ -104,7 +104,7 @@ def test_a_damaged_summary_raises_only_our_error(results, key, value):
     summary = json.loads((results / "heavy" / "summary.json").read_text("utf-8"))
     (results / "damaged" / "summary.json").write_text(json.dumps(summary | {key: value}), "utf-8")
     try:
-        side = _read_side(results / "damaged")
+        side = read_side(results / "damaged")
     except InputError:
         return
     assert side.kind == "assess"

@@ -1,6 +1,5 @@
 import json
 import shutil
-from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -117,6 +116,9 @@ def test_a_guessed_population_is_declared(gisplan, tmp_path):
 @settings(max_examples=60)
 @given(damaged(STORED.read_text("utf-8")))
 def test_a_damaged_save_is_playable_or_refused_clearly(tmp_path, text):
-    (tmp_path / "game.json").write_text(text)
-    with suppress(InputError):
-        play_on(restore_match(tmp_path).game)
+    (tmp_path / "game.json").write_text(text, "utf-8")
+    try:
+        game = restore_match(tmp_path).game
+    except InputError:
+        return
+    assert play_on(game).log[: len(game.log)] == game.log

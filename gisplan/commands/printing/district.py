@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gisplan.commands.terminal import print_heading, print_list, print_table
+from gisplan.commands.printing.terminal import print_heading, print_list, print_table
 from gisplan.language.catalogue import Catalogue
 
 MOST_LISTED = 10

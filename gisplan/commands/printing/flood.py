@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from gisplan.commands import terminal
+from gisplan.commands.printing import terminal
 from gisplan.language.catalogue import Catalogue
 from gisplan.workflows.results import Result
 

@@ -1,6 +1,6 @@
 """The verdict and ranking of a radiological game."""
 
-from gisplan.commands import terminal
+from gisplan.commands.printing import terminal
 from gisplan.language.catalogue import Catalogue
 from gisplan.workflows.results import Result
 

@@ -1,6 +1,6 @@
 """A storm's extent and its water balance."""
 
-from gisplan.commands import terminal
+from gisplan.commands.printing import terminal
 from gisplan.language.catalogue import Catalogue
 from gisplan.workflows.results import Result
 

@@ -2,8 +2,6 @@
 
 import { palette, t } from "./content.js";
 
-export { addPlaceNames } from "./names.js";
-
 const LABELS_FROM_PX = 13;
 // With the grid off, labels wait until they no longer crowd the map.
 const QUIET_LABELS_FROM_PX = 70;

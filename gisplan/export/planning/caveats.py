@@ -24,13 +24,8 @@ FOR_PAGE_ONE = (
 GUESSED_PEOPLE = ("district.people_from_buildings", "district.people_from_streets")
 
 
-def is_screening(study: Study) -> bool:
-    """On a global DEM nothing is better than a first look."""
-    return not study.district.terrain.fine
-
-
 def stamp(study: Study, words: Catalogue) -> str:
-    marks = {"fictional": study.district.fictional, "screening": is_screening(study)}
+    marks = {"fictional": study.district.fictional, "screening": study.screening}
     return " · ".join(words(f"frame.stamp.{name}") for name, due in marks.items() if due)
 
 
@@ -63,14 +58,13 @@ def warnings(study: Study, people_unknown: float = 0) -> list[Message]:
     """For page one."""
     network = study.network()
     without_route = about(network.hex_without_route.sum())
-    assumed_rain = study.family.return_periods_y is not None and not study.district.idf
     sites = network.district.sites
     given = np.flatnonzero((sites["kind"] == "shelter") & (sites["source"] == "given"))
     unused = sites["name"].iloc[np.setdiff1d(given, network.shelters)]
     due = {
-        "screening": is_screening(study),
+        "screening": study.screening,
         "no_river": not study.has_river_or_sea,
-        "assumed_rain": assumed_rain,
+        "assumed_rain": study.assumed_curve,
         "assumed_people": any(note.key in GUESSED_PEOPLE for note in study.district.assumptions),
         "assumed_shelters": sites["assumed"].iloc[network.shelters].any(),
         "unused_shelters": len(unused) > 0,

@@ -1,7 +1,7 @@
 // The difference between two results, and each of them on the same scale.
 
 import { data, palette, t } from "../frame/content.js";
-import { addSwitch } from "../frame/controls.js";
+import { addViews } from "../frame/controls.js";
 import { setChildren } from "../frame/dom.js";
 import { legendEntry } from "../frame/legend.js";
 import { roundBreaks, steps } from "../frame/scales.js";
@@ -55,7 +55,4 @@ const layers = Object.entries(measures).map((measure) => view.add(differenceLaye
 view.add({ id: "streets", draw: drawStreets });
 view.explain = ({ hex }) => [hex >= 0 && hexCard(hex)];
 document.querySelectorAll("[data-side]").forEach(drawSide);
-addSwitch(layers, layers[0].id, (chosen) => {
-  for (const layer of layers) layer.on = layer.id === chosen;
-  view.redraw();
-}).choose(layers[0].id);
+addViews(view, layers, layers.map(({ id, title }) => ({ id, title, shown: [id] })));

@@ -1,7 +1,7 @@
 // The works chosen, over the people who must leave without them.
 
-import { addPlaceNames } from "../frame/basemap.js";
 import { data, palette, t } from "../frame/content.js";
+import { addPlaceNames } from "../frame/names.js";
 import { badgeIcon, Pins } from "../frame/pins.js";
 import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
 import { openMap } from "../frame/view.js";

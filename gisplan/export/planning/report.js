@@ -1,11 +1,13 @@
 // An assessment's map, and the small stills of it beside the answers.
 
-import { addPlaceNames, streetWidth } from "../frame/basemap.js";
+import { streetWidth } from "../frame/basemap.js";
 import { data, palette, t } from "../frame/content.js";
-import { addSwitch } from "../frame/controls.js";
+import { addViews } from "../frame/controls.js";
 import { setChildren } from "../frame/dom.js";
 import { legendEntry } from "../frame/legend.js";
+import { addPlaceNames } from "../frame/names.js";
 import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
+import { decode } from "../frame/rows.js";
 import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
 import { drawThumbnail } from "../frame/thumbnail.js";
 import { openMap } from "../frame/view.js";
@@ -26,7 +28,6 @@ const STILL_PX = 520;
 const view = await openMap();
 const { hexes, streets, shelters, lifelines } = data;
 const title = (id) => t(`assess.map.layer.${id}`);
-const decode = ({ code, names }, row) => names[code[row]];
 
 // No two classes may share a colour, so a short ramp merges the lowest classes.
 function breaksFor(values, colours) {
@@ -186,8 +187,5 @@ view.explain = explain;
 document.querySelectorAll("[data-still]").forEach(drawStill);
 
 const offered = Object.keys(VIEWS).filter((id) => view.layer(id)?.available?.() ?? true);
-const options = offered.map((id) => ({ id, title: t(`assess.map.view.${id}`) }));
-addSwitch(options, "overview", (chosen) => {
-  for (const layer of layers) layer.on = VIEWS[chosen].includes(layer.id);
-  view.redraw();
-}).choose("overview");
+const option = (id) => ({ id, shown: VIEWS[id], title: t(`assess.map.view.${id}`) });
+addViews(view, layers, offered.map(option));

@@ -6,7 +6,6 @@ from pandas import DataFrame
 
 from gisplan.export import palette
 from gisplan.export.frame.charts import Bar, bar_chart
-from gisplan.export.planning.caveats import is_screening
 from gisplan.export.planning.findings import best_input, finding, shelter_gaps, street_name
 from gisplan.export.planning.itineraries import shelter_names
 from gisplan.export.planning.phrases import about
@@ -151,15 +150,13 @@ def _verdict(w: Writer, holds: float) -> str:
 def _confidence(w: Writer) -> Table | None:
     """Each answer is graded by the worst of the inputs that it rests on."""
     changes = {name: change.share for name, change in w.assessment.doubts.items()}
-    district = w.study.district
     worst = max(changes.values())
     water = "firm" if worst < FIRM_BELOW else "indicative" if worst < WEAK_FROM else "weak"
-    local = "weak" if is_screening(w.study) and changes["terrain"] >= FIRM_BELOW else water
-    assumed_curve = w.study.family.return_periods_y is not None and not district.idf
+    local = "weak" if w.study.screening and changes["terrain"] >= FIRM_BELOW else water
     grades = {
         "rain": "indicative",
         "where": local,
-        "how_many": "indicative" if assumed_curve or water != "firm" else "firm",
+        "how_many": "indicative" if w.study.assumed_curve or water != "firm" else "firm",
         "when": "weak" if local == "weak" else "indicative",
         "shelters": local if w.tables.shelters["confirmed"].all() else "weak",
     }

@@ -1,4 +1,4 @@
-"""How commands show progress and results. Import it inside a command: it loads Rich."""
+"""Progress, and the headings, tables and lists that every result is printed in."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

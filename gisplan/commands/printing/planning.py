@@ -1,0 +1,31 @@
+"""The findings of an assessment, an investment or a comparison."""
+
+from gisplan.commands.printing import terminal
+from gisplan.language.catalogue import Catalogue
+from gisplan.workflows.results import Result
+
+
+def print_assessment(result: Result, words: Catalogue) -> None:
+    summary = result.summary
+    terminal.print_list(summary["headline"], summary["findings"])
+    terminal.print_list(words("assess.actions"), summary["actions"].values())
+    terminal.print_ending(words, summary, result.folder)
+
+
+def print_investment(result: Result, words: Catalogue) -> None:
+    summary = result.summary
+    terminal.print_list(summary["headline"], summary["findings"])
+    if summary["works"]:
+        rows = [
+            (work["description"], words.number(work["cost"]), words.number(work["saved"], "#,##0"))
+            for work in summary["works"]
+        ]
+        heads = [words(f"invest.column.{name}") for name in ("work", "cost", "saved")]
+        terminal.print_table(words("invest.works"), rows, heads)
+    terminal.print_ending(words, summary, result.folder)
+
+
+def print_comparison(result: Result, words: Catalogue) -> None:
+    summary = result.summary
+    terminal.print_table(summary["headline"], summary["table"][1:], summary["table"][0])
+    terminal.print_ending(words, summary, result.folder)
