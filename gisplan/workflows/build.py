@@ -20,6 +20,7 @@ from gisplan.storage.atomic import atomic_file
 from gisplan.workflows.districts import district_path
 from gisplan.workflows.info import summarise
 from gisplan.workflows.materials import BuildRequest, gather
+from gisplan.workflows.results import Seconds
 from gisplan.workflows.sample import SAMPLE
 
 # Windows allows none of these in a file's name, and keeps these names for its devices.
@@ -42,7 +43,7 @@ def build_district(request: BuildRequest, lang: str = "en") -> Built:
     """Build a district. An earlier one of that name is replaced, and its corrections are kept."""
     words, rules, path = catalogue(lang), read_rules(request.rules), _target(request.name)
     map_path = _map_path(path)
-    seconds: dict[str, float | None] = {}
+    seconds: Seconds = {}
     with stage(seconds, "sources", "Reading the sources"):
         kept = () if request.forget_corrections else _kept_corrections(path)
         materials = gather(request, path.stem, kept)

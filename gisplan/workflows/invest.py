@@ -11,7 +11,7 @@ from gisplan.progress import stage
 from gisplan.storage.atomic import result_folder
 from gisplan.tabletop.dice import DEFAULT_SEED
 from gisplan.workflows.batches import Batches
-from gisplan.workflows.results import Result, choose_folder, write_summary
+from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.studies import describe, open_study, storm_count
 from gisplan.workflows.workers import check_workers
@@ -37,7 +37,7 @@ def invest(
             f"--budget is {budget:g}. Give a sum of 0 or more; a shelter costs 5 by default."
         )
     check_workers(workers, scheduler)
-    seconds: dict[str, float | None] = {}
+    seconds: Seconds = {}
     with stage(seconds, "load", "Reading the district"):
         study = open_study(district, scenario)
     count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or DEFAULT_SEED

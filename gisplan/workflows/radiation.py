@@ -26,7 +26,7 @@ from gisplan.storage.atomic import result_folder
 from gisplan.tabletop.dice import DEFAULT_SEED, Dice
 from gisplan.workflows.districts import district_file, open_district
 from gisplan.workflows.radiation_saves import Match, keep_match, restore_match, save_of
-from gisplan.workflows.results import Result, choose_folder, write_summary
+from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.saves import write_save
 
 DEFAULT_PLAYERS = 4
@@ -53,7 +53,7 @@ def run_radiation(
     request: RadiationRequest, seats: Sequence[str] = (), out: Path | None = None, lang: str = "en"
 ) -> Result:
     """Play a game to its end with automatic players: `good`, unless `seats` names others."""
-    words, seconds = catalogue(lang), dict[str, float | None]()
+    words, seconds = catalogue(lang), Seconds()
     if HUMAN in seats:
         raise InputError("Nobody can take a seat in a run. Use `gisplan radiation play`.")
     with stage(seconds, "board", "Setting up the board"):
@@ -98,7 +98,7 @@ def open_match(request: RadiationRequest, seats: Sequence[str], default: Sequenc
 
 
 def write_match(
-    folder: Path, match: Match, words: Catalogue, seconds: dict[str, float | None] | None = None
+    folder: Path, match: Match, words: Catalogue, seconds: Seconds | None = None
 ) -> dict[str, Any]:
     """Write every result of a game into an existing folder, and return its summary."""
     game, seconds = match.game, {} if seconds is None else seconds

@@ -19,6 +19,9 @@ SUMMARY_FILE = "summary.json"
 SUMMARY_FORMAT = 1
 
 
+Seconds = dict[str, float | None]  # by stage, for a summary
+
+
 @dataclass(frozen=True)
 class Result:
     """A finished job: its folder, and the content of its `summary.json`."""

@@ -24,7 +24,7 @@ from gisplan.workflows.exercise import (
     storm_library,
 )
 from gisplan.workflows.flood_saves import keep_exercise, restore_exercise
-from gisplan.workflows.results import Result, choose_folder, write_summary
+from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.saves import stored_orders, write_save
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
@@ -33,8 +33,6 @@ HUMAN = "human"
 PEOPLE = ("present", "must_leave", "threatened", "saved", "left_behind", "needless", "victims")
 SCORE = ("total", "bound", "capital", "recall", "precision")
 POINTS = ("saved", "needless", "victims", "capital")
-
-Seconds = dict[str, float | None]
 
 
 def run_flood(

@@ -33,8 +33,8 @@ from gisplan.workflows.exercise import (
     storm_hazards,
 )
 from gisplan.workflows.flood_saves import FloodSave, restore_exercise
-from gisplan.workflows.results import Result, choose_folder, write_summary
-from gisplan.workflows.run import Seconds, score_summary, write_run
+from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
+from gisplan.workflows.run import score_summary, write_run
 from gisplan.workflows.saves import read_save, save_path, write_save
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.season_saves import SeasonSave, episode_folder, restore_chapters

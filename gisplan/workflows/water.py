@@ -36,7 +36,7 @@ from gisplan.water.depths import water_class
 from gisplan.water.flood import Flood
 from gisplan.water.simulate import Setup, flood_dem
 from gisplan.workflows.districts import district_path, open_district
-from gisplan.workflows.results import Result, choose_folder, write_summary
+from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import check_hours, obtain_flood, resolve_dem_storm
 
@@ -59,7 +59,7 @@ def run_water(
     """Solve a storm over a district or a DEM, and write its depths and its water balance."""
     words, ruleset = catalogue(lang), read_rules(rules)
     folder = choose_folder(out, split_source(ground).path.stem, "water")
-    seconds: dict[str, float | None] = {}
+    seconds: Seconds = {}
     with stage(seconds, "read", "Reading the terrain"):
         district, terrain, notes = _open_ground(ground, request)
         setup, chosen = _setup(terrain, ruleset, hours, manning, closed)

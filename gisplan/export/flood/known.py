@@ -93,6 +93,11 @@ def event_lines(events: Iterable[Event], words: Catalogue) -> list[dict[str, Any
     ]
 
 
+def known_blocked(knowledge: Knowledge) -> IntArray:
+    """For each hex, the people whose evacuation is blocked."""
+    return np.where(knowledge.status == Status.BLOCKED, np.maximum(knowledge.still_to_leave, 0), 0)
+
+
 def figure_list(**values: float) -> list[dict[str, Any]]:
     """The large numbers beside the map, by their keys under `flood.figure`."""
     return [{"kind": kind, "value": value} for kind, value in values.items()]
@@ -100,7 +105,6 @@ def figure_list(**values: float) -> list[dict[str, Any]]:
 
 def _picture(knowledge: Knowledge) -> dict[str, Any]:
     picture, board = knowledge.picture, knowledge.board
-    still_in: IntArray = np.maximum(board.must_leave - knowledge.arrived, 0)
     return {
         "hex_class": picture.hex_class,
         "hex_age": np.where(picture.hex_class < 0, 0, knowledge.turn - picture.hex_turn),
@@ -114,7 +118,7 @@ def _picture(knowledge: Knowledge) -> dict[str, Any]:
         "figures": figure_list(
             ordered=board.must_leave[knowledge.directive >= Directive.EVACUATE].sum(),
             out=knowledge.arrived.sum(),
-            blocked=still_in[knowledge.status == Status.BLOCKED].sum(),
+            blocked=known_blocked(knowledge).sum(),
             known_flooded=(picture.hex_class >= BLOCKING).sum(),
         ),
     }

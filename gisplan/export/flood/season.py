@@ -9,9 +9,8 @@ import numpy as np
 from gisplan.arrays import IntArray
 from gisplan.district.labels import find_hex, find_quarter
 from gisplan.district.model import District
-from gisplan.evacuation.episode import Episode
 from gisplan.evacuation.opening import clock
-from gisplan.evacuation.score import Score, saved_by_hex
+from gisplan.evacuation.score import Score, unsaved_by_hex
 from gisplan.evacuation.season import Chapter
 from gisplan.export import palette
 from gisplan.export.frame.basemap import district_basemap
@@ -42,7 +41,7 @@ def write_season_page(
     headline = _headline(scores, words)
     data = {
         "land": land_data(district, words),
-        "left_behind": sum(_left_behind(chapter.episode) for chapter in chapters),
+        "left_behind": left_behind(chapters),
         "works": works,
     }
     html = render_page(
@@ -66,6 +65,12 @@ def write_season_page(
     write_page(path, html)
 
 
+def left_behind(chapters: Sequence[Chapter]) -> IntArray:
+    """For each hex, the threatened who were not saved, over all those episodes."""
+    unsaved = [unsaved_by_hex(each.episode.world, each.episode.states[-1]) for each in chapters]
+    return np.asarray(np.sum(unsaved, axis=0), np.int64)
+
+
 def hexes_of(district: District, work: Work) -> list[int]:
     """The hex that a work stands in, or those of its quarter."""
     if work.kind not in QUARTER_WORKS:
@@ -79,11 +84,6 @@ def _headline(scores: Sequence[Score], words: Catalogue) -> str:
     key = "season_page.headline" if threatened else "season_page.headline_no_threat"
     saved = sum(score.saved for score in scores)
     return words(key, count=len(scores), saved=saved, threatened=threatened)
-
-
-def _left_behind(episode: Episode) -> IntArray:
-    hazard = episode.hazard
-    return hazard.must_leave * hazard.threatened - saved_by_hex(episode.world, episode.states[-1])
 
 
 def _work(district: District, work: Work, episode: int, words: Catalogue) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from babel.dates import get_day_names
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.grammar import Answer, Assign, Evacuate, Paint, Stay, parse_order
 from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.opening import DAYS, is_night
+from gisplan.evacuation.opening import DAYS
 from gisplan.evacuation.pieces import CONVOY, FRIENDS, Event, UnitKind
 from gisplan.evacuation.previews import Preview, preview_order
 from gisplan.export.flood.known import event_lines, time_of
@@ -30,9 +30,9 @@ def briefing_lines(knowledge: Knowledge, words: Catalogue) -> Iterator[str]:
     board, opening = knowledge.board, knowledge.board.opening
     fleet = Counter(unit.kind for unit in knowledge.units)
     yield words("play.briefing.units", **{kind: fleet[kind] for kind in UnitKind})
-    if is_night(opening, board.rules, 1):
+    if board.is_night(1):
         yield words("play.briefing.night")
-    elif any(is_night(opening, board.rules, turn) for turn in range(2, knowledge.turns + 1)):
+    elif any(board.is_night(turn) for turn in range(2, knowledge.turns + 1)):
         yield words("play.briefing.dusk")
     if board.gathering.size:
         yield words("play.briefing.gathering", hex=board.labels[board.gathering[0]])

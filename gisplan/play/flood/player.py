@@ -8,8 +8,8 @@ from gisplan.evacuation.board import disc_radius
 from gisplan.evacuation.knowledge import knowledge_of
 from gisplan.evacuation.orders import ABLE
 from gisplan.evacuation.pieces import CardKind, UnitKind
-from gisplan.evacuation.score import saved_by_hex
 from gisplan.export.flood.known import WORDING, board_data, time_of
+from gisplan.export.flood.season import left_behind
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.page import render_page
 from gisplan.play.flood import describe, works
@@ -157,6 +157,6 @@ class PlayerSeat:
             "built": [works.describe_work(season, work) for work in last.before.works],
             "bought": [works.describe_work(season, work) for work in last.bought],
             "threatened": threatened,
-            "left_behind": threatened - sum(saved_by_hex(e.world, e.states[-1]) for e in episodes),
+            "left_behind": left_behind(season.chapters),
             **works.places_for_works(season.game.world.board),
         }

@@ -8,7 +8,8 @@ from rich.table import Table
 
 from gisplan.arrays import IntArray
 from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.pieces import BLOCKING, Directive, Status, Unit
+from gisplan.evacuation.pieces import BLOCKING, Directive, Unit
+from gisplan.export.flood.known import known_blocked
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.describe import shelter_name
 
@@ -32,14 +33,13 @@ def quarters_table(knowledge: Knowledge, words: Catalogue, most: int | None = No
     """Those with most people to move come first. Each names its fullest hex with no order."""
     board = knowledge.board
     ordered = knowledge.directive >= Directive.EVACUATE
-    still_in = np.maximum(board.must_leave - knowledge.arrived, 0)
     columns = [
         np.bincount(board.quarter, by_hex).astype(int)
         for by_hex in (
             board.must_leave,
             board.must_leave * ordered,
             knowledge.arrived,
-            still_in * (knowledge.status == Status.BLOCKED),
+            known_blocked(knowledge),
             knowledge.picture.hex_class >= BLOCKING,
         )
     ]

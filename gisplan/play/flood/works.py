@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from gisplan.errors import InputError
 from gisplan.evacuation.board import Board
+from gisplan.evacuation.pieces import ROUNDING
 from gisplan.export.flood.season import QUARTER_WORKS, hexes_of
 from gisplan.play.flood.season import SeasonGame
 from gisplan.rules.works import Work, WorkKind
@@ -20,7 +21,7 @@ def work_at(season: SeasonGame, kind: WorkKind, row: int) -> Work:
         place=board.quarter_names[quarter] if kind in QUARTER_WORKS else board.labels[row],
     )
     objections = {
-        "dear": board.rules.works.costs.of(kind) > standing.budget + 1e-9,
+        "dear": board.rules.works.costs.of(kind) > standing.budget + ROUNDING,
         "no_underpass": kind == "underpass" and row not in board.underpasses,
         "no_street": kind == "shelter" and not (board.routed[row] or board.present[row]),
         "there": (kind in ("sirens", "station") and work in standing.works)

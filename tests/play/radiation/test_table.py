@@ -123,7 +123,7 @@ def test_a_file_added_during_a_game_survives_its_end(tmp_path, monkeypatch):
     table = make_table(session)
     table.move(table.doors[0], "order", 0, b'{"text": "stop"}')
     table.move(table.doors[0], "seat", 1, b'{"player": 1, "played_by": "good"}')
-    assert (session.folder / "notes.txt").read_text() == "mine"
+    assert (session.folder / "notes.txt").read_text("utf-8") == "mine"
     assert (session.result.folder / "index.html").is_file()
 
 
