@@ -281,7 +281,7 @@ def main(args: Sequence[str] | None = ()) -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args(args)
     bench = Bench(options.district, options.rules, options.seeds)
-    print(f"| Over {options.seeds} seeds | Design | Measured | |\n|---|---|---|---|")
+    print(f"| Over {options.seeds} seeds | Target | Measured | |\n|---|---|---|---|")
     for part in options.only:
         for row in PARTS[part](bench):
             verdict = "" if row.met is None else "met" if row.met else "**missed**"

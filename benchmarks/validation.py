@@ -22,7 +22,7 @@ from gisplan.water.streets import street_depths
 from gisplan.workflows.districts import open_district
 
 WATER = Rules().water
-DEPTHS_M = WATER.slowed_m, WATER.blocking_m, WATER.boats_only_m, WATER.hostile_m
+DEPTHS_M = WATER.limits_m
 STEEP_TOWNS = {
     "Moroni": (
         "--osm=moroni/comoros.osm.pbf",

@@ -18,7 +18,7 @@ from gisplan.district.sites import at_their_doors
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
-from gisplan.rules.works import Work, Works
+from gisplan.rules.works import QUARTER_WORKS, Work, Works
 
 NO_ROUTE = "district.no_route"
 
@@ -83,7 +83,7 @@ def _with_capacities(sites: GeoDataFrame, rules: Rules) -> tuple[GeoDataFrame, l
 
 
 def _check_place(work: Work, district: District) -> None:
-    find = find_quarter if work.kind in ("drains", "sirens") else find_hex
+    find = find_quarter if work.kind in QUARTER_WORKS else find_hex
     place = find(district, work.place)
     if work.kind == "underpass":
         streets = district.streets

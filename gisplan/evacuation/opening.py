@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
 
-DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+DAYS = tuple(name[:3] for name in DAY_NAMES)
 DAY_MIN = 24 * 60
 TIME = re.compile(r"([01]?[0-9]|2[0-3])(?:[:h.]?([0-5][0-9])|h)?")
 
@@ -38,7 +39,7 @@ def parse_opening(
     if not time:
         raise InputError(f"--start {start!r} is not a time of day. Write it like 14:00.")
     typed = day.strip().lower()
-    days = [name[:3] for name in DAYS if len(typed) >= 3 and name.startswith(typed)]
+    days = [typed[:3] for name in DAY_NAMES if len(typed) >= 3 and name.startswith(typed)]
     if not days:
         raise InputError(f"--day {day!r} is not a day. Use mon, tue, wed, thu, fri, sat or sun.")
     return Opening(int(time[1]) * 60 + int(time[2] or 0), days[0], gathering, half_staff, cards)

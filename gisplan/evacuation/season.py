@@ -64,7 +64,7 @@ def draw_episode(rules: Rules, seed: int, season: Season) -> Draw:
     gathering, half_staff = dice.uniform(number, "opening", 2).tolist()
     opening = Opening(
         start_min=60 * figures.start_hours[dice.pick(number, "hour", len(figures.start_hours))],
-        day=DAYS[dice.pick(number, "day", len(DAYS))][:3],
+        day=DAYS[dice.pick(number, "day", len(DAYS))],
         gathering=gathering < figures.gathering_chance,
         half_staff=half_staff < figures.half_staff_chance,
         credibility=None if rules.advice else season.credibility,
@@ -112,6 +112,13 @@ def buy(season: Season, work: Work, rules: Rules) -> Season:
     return replace(season, budget=max(season.budget - cost, 0), works=(*season.works, work))
 
 
+def close_chapter(draw: Draw, episode: Episode, before: Season, bought: Works) -> Chapter:
+    after = conclude(before, episode)
+    for work in bought:
+        after = buy(after, work, episode.board.rules)
+    return Chapter(draw, episode, before, after, bought, judge_alert(episode)[1])
+
+
 def play_season(
     rules: Rules, player: str, episodes: int, seed: int, prepare: Prepare
 ) -> tuple[Chapter, ...]:
@@ -127,8 +134,6 @@ def play_season(
         if number + 1 < episodes:
             played = [*(chapter.episode for chapter in chapters), episode]
             bought = choose_works(player, played, library, after.budget, after.works)
-        for work in bought:
-            after = buy(after, work, rules)
-        chapters.append(Chapter(draw, episode, season, after, bought, judge_alert(episode)[1]))
-        season = after
+        chapters.append(close_chapter(draw, episode, season, bought))
+        season = chapters[-1].after
     return tuple(chapters)

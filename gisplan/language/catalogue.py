@@ -59,7 +59,7 @@ class Catalogue:
 
 def languages() -> list[str]:
     """The codes of the languages that have a catalogue."""
-    return sorted({file.name.split(".")[0] for file in FOLDER.glob("*.toml")})
+    return sorted(file.stem for file in FOLDER.glob("*.toml"))
 
 
 @cache
@@ -72,10 +72,7 @@ def catalogue(lang: str = "en") -> Catalogue:
 
 def read_entries(lang: str) -> dict[str, Entry]:
     """One language's own entries, by dotted key."""
-    entries: dict[str, Entry] = {}
-    for file in sorted(FOLDER.glob(f"{lang}.*toml")):
-        entries.update(_flatten(tomllib.loads(file.read_text("utf-8"))))
-    return entries
+    return dict(_flatten(tomllib.loads((FOLDER / f"{lang}.toml").read_text("utf-8"))))
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Entry]]:

@@ -17,6 +17,11 @@ class Water(Section):
     underpass_factor: float = fixed(3.5, "Depth in an underpass, times the ground's", gt=0, le=100)
     bridge_factor: float = fixed(0.4, "Depth on a bridge, times the ground's", ge=0, le=100)
 
+    @property
+    def limits_m(self) -> tuple[float, float, float, float]:
+        """Where classes 1 to 4 start."""
+        return self.slowed_m, self.blocking_m, self.boats_only_m, self.hostile_m
+
     @model_validator(mode="after")
     def _classes_rise(self) -> Self:
         if not self.slowed_m < self.blocking_m < self.boats_only_m < self.hostile_m <= 25:

@@ -5,6 +5,7 @@ from typing import Literal
 from gisplan.rules.section import Section, assumed, fixed
 
 WorkKind = Literal["drains", "shelter", "underpass", "sirens", "station"]
+QUARTER_WORKS = ("drains", "sirens")
 
 RELATIVE = "A guess at its price beside a shelter's; put local prices here."
 

@@ -27,8 +27,7 @@ def water_class(depth_m: FloatArray | float, rules: Rules) -> IntArray:
     [0, 1, 2, 3, 3, 4, 0]
     """
     water, depth = rules.water, np.asarray(depth_m, np.float32)
-    lower = (water.slowed_m, water.blocking_m, water.boats_only_m)
-    passed = [depth > water.hostile_m, *(depth >= limit_m for limit_m in lower)]
+    passed = [depth > water.hostile_m, *(depth >= limit_m for limit_m in water.limits_m[:-1])]
     return np.asarray(np.sum(passed, axis=0, dtype=np.int8))
 
 
@@ -70,8 +69,7 @@ def one_class_lower(depth_m: FloatArray, rules: Rules) -> FloatArray:
     [0.0, 0.15, 0.3, 0.8]
     """
     water = rules.water
-    limits_m = [water.slowed_m, water.blocking_m, water.boats_only_m, water.hostile_m]
-    lowered_m = np.interp(depth_m, limits_m, [0, *limits_m[:-1]])
+    lowered_m = np.interp(depth_m, water.limits_m, [0, *water.limits_m[:-1]])
     return np.asarray(lowered_m + np.maximum(depth_m - water.hostile_m, 0))
 
 

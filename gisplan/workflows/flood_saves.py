@@ -116,7 +116,7 @@ class FloodSave(Save):
     @field_validator("opening")
     @classmethod
     def _is_possible(cls, opening: Opening, info: ValidationInfo) -> Opening:
-        if not 0 <= opening.start_min < DAY_MIN or opening.day not in (day[:3] for day in DAYS):
+        if not 0 <= opening.start_min < DAY_MIN or opening.day not in DAYS:
             raise ValueError("start_min and day are no time of the week")
         scale = info.data.get("rules", Rules()).season.roll_modifiers
         if not 0 <= (opening.credibility or 0) < len(scale):

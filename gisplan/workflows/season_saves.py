@@ -5,14 +5,10 @@ from pathlib import Path
 from pydantic import Field
 
 from gisplan.errors import InputError
-from gisplan.evacuation.episode import Episode, play
+from gisplan.evacuation.episode import play
 from gisplan.evacuation.season import (
     Chapter,
-    Draw,
-    Season,
-    buy,
-    conclude,
-    judge_alert,
+    close_chapter,
     open_season,
 )
 from gisplan.rules.works import Works
@@ -33,13 +29,6 @@ class SeasonSave(Save):
 def episode_folder(season_folder: Path, number: int) -> Path:
     """Where an episode's run is kept. They are numbered from 1."""
     return season_folder / "episodes" / f"{number:02}"
-
-
-def close_chapter(draw: Draw, episode: Episode, before: Season, bought: Works) -> Chapter:
-    after = conclude(before, episode)
-    for work in bought:
-        after = buy(after, work, episode.board.rules)
-    return Chapter(draw, episode, before, after, bought, judge_alert(episode)[1])
 
 
 def restore_chapters(folder: Path, save: SeasonSave) -> tuple[Chapter, ...]:

@@ -26,7 +26,7 @@ def board_data(district: District, board: Board, plane: Plane, words: Catalogue)
     """What stays the same through an episode: `scene.board` in a page."""
     water, shelters = board.rules.water, board.shelters
     sites = district.sites.iloc[shelters.site]
-    classes_m = (water.slowed_m, water.blocking_m, water.boats_only_m, water.hostile_m)
+    classes_m = water.limits_m
     crowded = np.percentile(board.must_leave, FULL_DISC_PERCENTILE)
     return {
         "land": land_data(district, words),

@@ -18,9 +18,7 @@ from gisplan.export.frame.charts import Series, column_chart, line_chart
 from gisplan.export.frame.land import land_data
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.language.catalogue import Catalogue
-from gisplan.rules.works import Work
-
-QUARTER_WORKS = ("drains", "sirens")
+from gisplan.rules.works import QUARTER_WORKS, Work
 
 
 def write_season_page(

@@ -108,7 +108,7 @@ def _by_turn(tables: RunTables) -> list[Layer]:
 
 
 def _whole_episode(tables: RunTables, hexes: GeoDataFrame, streets: GeoDataFrame) -> list[Layer]:
-    bounds_m = _bounds_m(tables.episode.board.rules)
+    bounds_m = tables.episode.board.rules.water.limits_m
     wet = [Line(palette.FLOODED_STREET[n], 0.25 + 0.1 * n) for n in WET]
     dry = Class(
         message("gis.range.under", high=bounds_m[0]),
@@ -154,14 +154,9 @@ def _units() -> Style:
     return Style(categories("status", symbols, "game.unit_status"), labels)
 
 
-def _bounds_m(rules: Rules) -> list[float]:
-    water = rules.water
-    return [water.slowed_m, water.blocking_m, water.boats_only_m, water.hostile_m]
-
-
 def _water_classes(field: str, symbols: Mapping[int, Symbol], rules: Rules) -> list[Class]:
     """Each class by name, with the depth at which it starts."""
-    classes, lows_m = categories(field, symbols, "game.water_class"), _bounds_m(rules)
+    classes, lows_m = categories(field, symbols, "game.water_class"), rules.water.limits_m
     return [
         replace(each, label=message("gis.class.water", name=each.label, low_m=lows_m[n - 1]))
         if n

@@ -39,7 +39,7 @@ class RunTables:
     @cached_property
     def timeline(self) -> Timeline:
         board = self.episode.board
-        day = [name[:3] for name in DAYS].index(board.opening.day)
+        day = DAYS.index(board.opening.day)
         opening = NOMINAL_MONDAY + timedelta(days=day, minutes=board.opening.start_min)
         return Timeline(board.rules.clock.turn_min, len(self.episode.states) - 1, opening)
 

@@ -20,7 +20,7 @@ SHELTERS_NAMED = 3
 
 
 def briefing_heading(board: Board, words: Catalogue) -> str:
-    weekday = [day[:3] for day in DAYS].index(board.opening.day)
+    weekday = DAYS.index(board.opening.day)
     day = get_day_names(locale=words.lang)[weekday].capitalize()
     return words("play.briefing.heading", day=day, clock=time_of(board, 0, words))
 

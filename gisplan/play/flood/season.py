@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gisplan.district.model import District
-from gisplan.evacuation.season import Chapter, Season, draw_episode, open_season
+from gisplan.evacuation.season import Chapter, Season, close_chapter, draw_episode, open_season
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.game import Game
 from gisplan.rules.works import Works
@@ -16,7 +16,6 @@ from gisplan.workflows.saves import read_save, write_save
 from gisplan.workflows.season import write_season
 from gisplan.workflows.season_saves import (
     SeasonSave,
-    close_chapter,
     episode_folder,
     restore_chapters,
 )

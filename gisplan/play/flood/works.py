@@ -5,9 +5,9 @@ from typing import Any, get_args
 from gisplan.errors import InputError
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.pieces import ROUNDING
-from gisplan.export.flood.season import QUARTER_WORKS, hexes_of
+from gisplan.export.flood.season import hexes_of
 from gisplan.play.flood.season import SeasonGame
-from gisplan.rules.works import Work, WorkKind
+from gisplan.rules.works import QUARTER_WORKS, Work, WorkKind
 
 KINDS: tuple[WorkKind, ...] = get_args(WorkKind)
 
