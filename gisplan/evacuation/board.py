@@ -34,12 +34,21 @@ class Links:
 
 @dataclass(frozen=True, eq=False)
 class Shelters:
-    """Shelter n is called S(n + 1) in orders."""
+    """In orders, each is called by its `shelter_code`."""
 
     names: tuple[str, ...]
     site: IntArray  # row in the district's sites
     hex: IntArray
     places: IntArray
+
+
+def shelter_code(shelter: int) -> str:
+    """What orders and maps call the shelter in that row.
+
+    >>> shelter_code(0)
+    'S1'
+    """
+    return f"S{shelter + 1}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, IntArray
 from gisplan.evacuation.board import Board
 from gisplan.evacuation.conditions import Conditions
-from gisplan.evacuation.pieces import CONVOY, NEAREST, Booking, Status
+from gisplan.evacuation.pieces import CONVOY, NEAREST, Booking
 from gisplan.evacuation.places import Trip, Usher
 from gisplan.evacuation.state import Groups, State
 
@@ -100,7 +100,7 @@ def _depart(usher: Usher, state: State) -> list[Trip]:
     Those who leave after others from their hex gain nothing from the progress of those others.
     """
     people, rank = state.people, state.order_rank.tolist()
-    ready = ((state.status == Status.MOVING) | (state.status == Status.BLOCKED)).tolist()
+    ready = state.under_way.tolist()
     hopeful, departures, left = usher.room_in_reach().tolist(), list[Trip](), []
     for booking in sorted(state.bookings, key=lambda booking: (rank[booking.hex], booking.hex)):
         row, shelter, wanting, start = booking

@@ -7,7 +7,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray, whole_shares
 from gisplan.district.labels import find_hex, find_quarter
 from gisplan.district.model import OFF_BOARD, District
-from gisplan.evacuation.board import Board, Links, Shelters, hex_scale
+from gisplan.evacuation.board import Board, Links, Shelters, hex_scale, shelter_code
 from gisplan.evacuation.opening import Opening
 from gisplan.evacuation.paths import marked, parts, reaches
 from gisplan.evacuation.presence import away_from_home, place_people
@@ -135,7 +135,7 @@ def _shelters(district: District) -> Shelters:
     sites = district.sites
     shelters = sites[(sites["kind"] == "shelter") & (sites["hex"] != OFF_BOARD)]
     return Shelters(
-        names=tuple(name or f"S{n}" for n, name in enumerate(shelters["name"].fillna(""), 1)),
+        names=tuple(name or shelter_code(n) for n, name in enumerate(shelters["name"].fillna(""))),
         site=shelters.index.to_numpy(np.int64),
         hex=shelters["hex"].to_numpy(np.int64),
         places=shelters["capacity"].to_numpy(float).astype(np.int64),

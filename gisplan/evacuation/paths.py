@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.district.union_find import open_pieces
 from gisplan.evacuation.board import Board
 from gisplan.storage.kernels import kernel
 
@@ -65,7 +66,8 @@ def redirect(field: Field, board: Board, costs: FloatArray, goals: BoolArray) ->
 
 def parts(board: Board, passable: BoolArray) -> IntArray:
     """A number for each hex, below the number of hexes, shared by those that links join."""
-    return _parts(board.links.ends, passable, board.hexes)
+    ends = board.links.ends
+    return open_pieces(board.hexes, ends[:, 0], ends[:, 1], passable)
 
 
 def reaches(board: Board, passable: BoolArray, goals: BoolArray) -> BoolArray:
@@ -168,22 +170,3 @@ def _trace(previous: IntArray, via: IntArray, end: int) -> tuple[IntArray, IntAr
         hexes[place], links[place] = here, via[here]
         here = previous[here]
     return hexes, links[:-1]
-
-
-@kernel
-def _parts(ends: IntArray, passable: BoolArray, hexes: int) -> IntArray:
-    """Union-find, in which a hex's root is never above it."""
-    root = np.arange(hexes)
-    for link in range(len(ends)):
-        if passable[link]:
-            a, b = ends[link, 0], ends[link, 1]
-            while root[a] != a:
-                root[a] = root[root[a]]
-                a = root[a]
-            while root[b] != b:
-                root[b] = root[root[b]]
-                b = root[b]
-            root[max(a, b)] = min(a, b)
-    for row in range(hexes):
-        root[row] = root[root[row]]
-    return root

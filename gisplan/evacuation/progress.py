@@ -35,7 +35,7 @@ def advance_groups(world: World, state: State, now: Conditions, patrolled: BoolA
 def update_statuses(board: Board, state: State, before: IntArray) -> None:
     """Moving if anyone is, arrived if everyone is, and otherwise blocked."""
     groups = state.groups
-    under_way = (state.status == Status.MOVING) | (state.status == Status.BLOCKED)
+    under_way = state.under_way
     if not under_way.any():
         return
     unplaced = marked(board, [booking.hex for booking in state.bookings])

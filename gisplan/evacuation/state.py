@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.evacuation.pieces import Booking, Card, Event, Unit
+from gisplan.evacuation.pieces import Booking, Card, Event, Status, Unit
 from gisplan.tabletop.log import Log
 
 Record = TypeVar("Record", bound="People | Picture | State")
@@ -110,6 +110,11 @@ class State:
     picture: Picture
     events: tuple[Event, ...]  # of this turn
     log: Log  # of this turn, with refusals
+
+    @property
+    def under_way(self) -> BoolArray:
+        """The hexes whose evacuation has begun and not ended, blocked or not."""
+        return np.asarray((self.status == Status.MOVING) | (self.status == Status.BLOCKED))
 
 
 def copied(record: Record) -> Record:

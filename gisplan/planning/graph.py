@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.district.union_find import open_pieces
 from gisplan.storage.kernels import kernel
 
 EVERY_STREET = slice(None)
@@ -28,7 +29,7 @@ class Graph:
 
     def pieces(self, open_streets: BoolArray) -> IntArray:
         """Number each node's connected piece, from 0."""
-        return _pieces(self.nodes, self.u, self.v, open_streets & self.usable)
+        return open_pieces(self.nodes, self.u, self.v, open_streets & self.usable)
 
     def reaches(self, open_streets: BoolArray, goals: IntArray) -> BoolArray:
         """For (moments, streets) that are open: is either end of each street joined to a goal?
@@ -41,7 +42,7 @@ class Graph:
         changing = np.flatnonzero(self.usable & ~always)
         joined = np.empty((len(open_streets), count), bool)
         for moment, is_open in enumerate(open_streets[:, changing]):
-            merged = _pieces(count, piece_u[changing], piece_v[changing], is_open)
+            merged = open_pieces(count, piece_u[changing], piece_v[changing], is_open)
             has_goal = np.zeros(count, bool)
             has_goal[merged[piece[goals]]] = True
             joined[moment] = has_goal[merged]
@@ -133,29 +134,6 @@ class Weighted:
         found = np.searchsorted(self.keys, nodes * len(cost) + following[nodes])
         next_street[nodes] = self.streets[found]
         return Tree(cost, following, next_street)
-
-
-@kernel
-def _pieces(nodes: int, u: IntArray, v: IntArray, is_open: BoolArray) -> IntArray:
-    """Union-find with path halving. A root is the lowest node of its piece."""
-    parent = np.arange(nodes)
-    for street in np.flatnonzero(is_open):
-        a, b = u[street], v[street]
-        while parent[a] != a:
-            parent[a] = parent[parent[a]]
-            a = parent[a]
-        while parent[b] != b:
-            parent[b] = parent[parent[b]]
-            b = parent[b]
-        parent[max(a, b)] = min(a, b)
-    piece, count = np.empty(nodes, np.int64), 0
-    for node in range(nodes):
-        if parent[node] == node:
-            piece[node] = count
-            count += 1
-        else:
-            piece[node] = piece[parent[node]]
-    return piece
 
 
 @kernel

@@ -34,7 +34,7 @@ from gisplan.water.depths import read_depths
 from gisplan.water.design import design_storm
 from gisplan.water.flood import Depths, Flood
 from gisplan.water.storm import Storm
-from gisplan.workflows.districts import district_file, open_district
+from gisplan.workflows.districts import district_file
 from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario
 
@@ -77,7 +77,8 @@ def open_setting(district: str | Path, scenario: Scenario) -> Setting:
         scenario.start, scenario.day, scenario.gathering, scenario.half_staff, scenario.cards
     )
     rules, works = read_rules(scenario.rules), read_works(scenario.works)
-    opened = open_district(district)
+    file = district_file(district)
+    opened = load_district(file)
     with _blaming(scenario.rules):
         for name in rules.alert.siren_quarters:
             find_quarter(opened, name)
@@ -86,7 +87,7 @@ def open_setting(district: str | Path, scenario: Scenario) -> Setting:
         known_fabrics(opened.hexes["fabric"].unique(), rules.fabrics, opened.name)
     with _blaming(scenario.works):
         resolved = resolve(opened, rules, works)
-    return Setting(district_file(district), resolved, rules, works, opening)
+    return Setting(file, resolved, rules, works, opening)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import District
+from gisplan.evacuation.board import shelter_code
 from gisplan.evacuation.episode import Episode
 from gisplan.evacuation.hazard import first_turn
 from gisplan.evacuation.opening import DAYS
@@ -67,7 +68,7 @@ class RunTables:
         sites = self.district.sites.iloc[shelters.site]
         return sites[["name", "h3", "assumed", "geometry"]].assign(
             name=shelters.names,
-            shelter=[f"S{number + 1}" for number in range(len(sites))],
+            shelter=[shelter_code(row) for row in range(len(sites))],
             capacity=shelters.places,
             occupants=self.episode.states[-1].occupants,
             peak_depth_m=_peak(self.depths.site_m[:, shelters.site]),

@@ -76,8 +76,7 @@ def upstairs(w: Writer) -> Answer:
         "past_limits": palette.HEAT[4],
         "seats": palette.ACCENT,
     }
-    bars = [w.range_bar(w.say(f"bar.{name}"), w.storms[name], colours[name]) for name in colours]
-    chart = bar_chart(w.words, w.say("over_storms"), bars)
+    chart = w.range_chart(colours)
     return Answer("upstairs", sentences, [chart], ["must_leave"], note=w.say("upstairs.note"))
 
 

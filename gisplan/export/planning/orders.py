@@ -4,6 +4,7 @@ import math
 
 from pandas import DataFrame
 
+from gisplan.evacuation.board import shelter_code
 from gisplan.evacuation.grammar import evacuate_text
 from gisplan.evacuation.opening import clock
 from gisplan.language.catalogue import Catalogue
@@ -18,7 +19,7 @@ def format_orders(assessment: Assessment, plan: DataFrame, words: Catalogue) -> 
     entries = [
         Entry(
             max(1, 1 + math.floor(first_min[label] / turn_min)),
-            evacuate_text([label], shelter=f"S{number}", people=people),
+            evacuate_text([label], shelter=shelter_code(number - 1), people=people),
         )
         for (label, number), people in sent.groupby(["label", "shelter_number"])["people"]
         .sum()

@@ -29,8 +29,7 @@ def shelters(w: Writer) -> Answer:
         "dry_places": palette.SAFE,
         "shelter_deficit": palette.DANGER,
     }
-    bars = [w.range_bar(w.say(f"bar.{name}"), w.storms[name], colours[name]) for name in colours]
-    charts = [bar_chart(w.words, w.say("over_storms"), bars)]
+    charts = [w.range_chart(colours)]
     gaps = [
         Bar(
             w.say("shelters.gap", quarter=gap.quarter, label=gap.label),

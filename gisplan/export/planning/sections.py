@@ -1,6 +1,6 @@
 """The parts of a report's section, and how a table's figures are put into words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +8,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 from pandas import DataFrame
 
-from gisplan.export.frame.charts import Bar
+from gisplan.export.frame.charts import Bar, bar_chart
 from gisplan.export.planning.phrases import NOTHING, about, figure, ranged, share, spread
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
@@ -63,6 +63,14 @@ class Writer:
         found = spread(people)
         text = self.words(ranged(people))
         return Bar(label, found["middle"], colour, (found["least"], found["most"]), text)
+
+    def range_chart(self, colours: Mapping[str, str]) -> Markup:
+        """A `range_bar` for each of those counts of people, in its colour."""
+        bars = [
+            self.range_bar(self.say(f"bar.{name}"), self.storms[name], colour)
+            for name, colour in colours.items()
+        ]
+        return bar_chart(self.words, self.say("over_storms"), bars)
 
     def table(
         self, name: str, rows: DataFrame, texts: Sequence[str], figures: Sequence[str]

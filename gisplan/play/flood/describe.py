@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from babel.dates import get_day_names
 
-from gisplan.evacuation.board import Board
+from gisplan.evacuation.board import Board, shelter_code
 from gisplan.evacuation.grammar import Answer, Assign, Evacuate, Paint, Stay, parse_order
 from gisplan.evacuation.knowledge import Knowledge
 from gisplan.evacuation.opening import DAYS
@@ -140,5 +140,5 @@ def _destination(board: Board, shelter: int, words: Catalogue) -> str:
 
 def shelter_name(board: Board, shelter: int) -> str:
     """Its number in orders, then its name if it has one."""
-    code, name = f"S{shelter + 1}", board.shelters.names[shelter]
+    code, name = shelter_code(shelter), board.shelters.names[shelter]
     return code if name in ("", code) else f"{code} {name}"
