@@ -12,18 +12,18 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.resolve import resolve
-from gisplan.evacuation.episode import Episode, play
-from gisplan.evacuation.hazard import Hazard, first_turn
-from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.pieces import BLOCKING, NEVER
-from gisplan.evacuation.players import PLAYERS, make_player
-from gisplan.evacuation.players.investor import best_shelter_site, unsaved_by_hex
-from gisplan.evacuation.players.moves import ranked
-from gisplan.evacuation.score import Score
-from gisplan.evacuation.world import World
+from gisplan.games.flood.episode import Episode, play
+from gisplan.games.flood.hazard import Hazard, first_turn
+from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.pieces import BLOCKING, NEVER
+from gisplan.games.flood.players import PLAYERS, make_player
+from gisplan.games.flood.players.investor import best_shelter_site, unsaved_by_hex
+from gisplan.games.flood.players.moves import ranked
+from gisplan.games.flood.score import Score
+from gisplan.games.flood.world import World
 from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths, water_class
-from gisplan.water.design import design_storm
+from gisplan.water.storms.design import design_storm
 from gisplan.workflows.districts import open_district
 from gisplan.workflows.exercise import Setting, open_setting, storm_hazard
 from gisplan.workflows.floods import solve_cached

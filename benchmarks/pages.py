@@ -12,13 +12,13 @@ import folium
 import numpy as np
 
 from benchmarks.measure import PORTO_ALEGRE
-from gisplan.evacuation.debrief import make_debrief
-from gisplan.evacuation.episode import play
-from gisplan.evacuation.players import make_player
-from gisplan.evacuation.state import State
 from gisplan.export import palette
 from gisplan.export.flood.pages import write_run_pages
 from gisplan.export.flood.run import Run
+from gisplan.games.flood.debrief import make_debrief
+from gisplan.games.flood.episode import play
+from gisplan.games.flood.players import make_player
+from gisplan.games.flood.state import State
 from gisplan.language.catalogue import catalogue
 from gisplan.water.depths import water_class
 from gisplan.workflows.build import build_district

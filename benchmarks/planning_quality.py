@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.measure import build_porto_alegre
 from gisplan.arrays import FloatArray
-from gisplan.evacuation.hazard import make_hazard
+from gisplan.games.flood.hazard import make_hazard
 from gisplan.planning import trials
 from gisplan.planning.assessment import assess_study, check_plan
 from gisplan.planning.exposure import expose

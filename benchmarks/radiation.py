@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from gisplan.arrays import FloatArray
-from gisplan.radiation.game import Game, new_game, play_on
-from gisplan.radiation.ground import classic_ground
-from gisplan.radiation.layout import lay_out
-from gisplan.radiation.ranking import standings
+from gisplan.games.dice import Dice
+from gisplan.games.radiation.game import Game, new_game, play_on
+from gisplan.games.radiation.ground import classic_ground
+from gisplan.games.radiation.layout import lay_out
+from gisplan.games.radiation.ranking import standings
 from gisplan.rules.radiation import Radiation
-from gisplan.tabletop.dice import Dice
 
 GAMES = 500
 LEAST_WINS = 0.9

@@ -12,8 +12,8 @@ from benchmarks import peer
 from benchmarks.measure import build_porto_alegre, measure
 from gisplan.arrays import FloatArray
 from gisplan.district.model import District
-from gisplan.water.basin import open_basin
-from gisplan.water.solver import Solver
+from gisplan.water.solver.basin import open_basin
+from gisplan.water.solver.stepping import Solver
 from gisplan.workflows.districts import open_district
 
 REPEATS = 3

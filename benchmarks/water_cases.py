@@ -9,9 +9,9 @@ import shapely
 from rasterio.features import geometry_mask
 
 from gisplan.arrays import FloatArray
-from gisplan.water.basin import Basin, Spring, open_basin
-from gisplan.water.solver import Solver
-from gisplan.water.storm import Series
+from gisplan.water.solver.basin import Basin, Spring, open_basin
+from gisplan.water.solver.stepping import Solver
+from gisplan.water.storms.storm import Series
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.water import run_water
 

@@ -25,7 +25,7 @@ def replay(
     from gisplan.commands.printing.radiation import print_match
     from gisplan.commands.printing.terminal import print_result, showing_progress
     from gisplan.workflows.replay import replay_game
-    from gisplan.workflows.saves import game_of
+    from gisplan.workflows.saves.files import game_of
 
     with showing_progress():
         result = replay_game(file, out, lang, not no_maps)

@@ -10,34 +10,35 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import IntArray
-from gisplan.district import fabric, people
 from gisplan.district.backdrop import make_backdrop
-from gisplan.district.buildings import level_notes, must_leave_shares, survey_buildings
-from gisplan.district.conditioning import MARGIN_M, make_terrain
 from gisplan.district.corrections import Corrected, apply_corrections, refuse_unmatched
 from gisplan.district.fingerprint import with_fingerprint
-from gisplan.district.ground import ground_of_hexes
-from gisplan.district.hexgrid import HexGrid
-from gisplan.district.labels import label_texts
-from gisplan.district.links import make_links
-from gisplan.district.main_networks import mark_main_networks
+from gisplan.district.hexes import fabric
+from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.hexes.labels import label_texts
+from gisplan.district.hexes.quarters import fill_quarters, quarters_from_polygons
 from gisplan.district.model import District
-from gisplan.district.networks import find_exits
-from gisplan.district.quarters import fill_quarters, quarters_from_polygons
+from gisplan.district.people import residents as people
+from gisplan.district.people.buildings import level_notes, must_leave_shares, survey_buildings
+from gisplan.district.people.sites import complete_sites, known_sites, site_notes
 from gisplan.district.resolve import active_hexes
-from gisplan.district.sites import complete_sites, known_sites, site_notes
-from gisplan.district.streets import cut_streets
-from gisplan.district.terrain import Terrain
+from gisplan.district.streets.links import make_links
+from gisplan.district.streets.main_networks import mark_main_networks
+from gisplan.district.streets.networks import find_exits
+from gisplan.district.streets.segments import cut_streets
+from gisplan.district.terrain.conditioning import MARGIN_M, make_terrain
+from gisplan.district.terrain.ground import ground_of_hexes
+from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.corrections import Correction
-from gisplan.sources.crs import DEGREES, widen
-from gisplan.sources.idf import Idf
+from gisplan.sources.geometry.crs import DEGREES, widen
+from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.osm import Osm
-from gisplan.sources.population import Shared
-from gisplan.sources.rasters import Raster
+from gisplan.sources.population.read import Shared
+from gisplan.sources.rain.idf import Idf
 
 
 @dataclass(frozen=True, eq=False)

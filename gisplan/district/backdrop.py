@@ -4,7 +4,7 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.sources.crs import DEGREES, Bounds
+from gisplan.sources.geometry.crs import DEGREES, Bounds
 from gisplan.sources.osm import Osm
 
 TOLERANCE_DEGREES = 2e-5

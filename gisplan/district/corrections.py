@@ -10,10 +10,10 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, whole_shares
-from gisplan.district.fabric import known_fabrics
-from gisplan.district.hexgrid import HexGrid
-from gisplan.district.labels import hexes_named, name_key
-from gisplan.district.networks import group_totals
+from gisplan.district.hexes.fabric import known_fabrics
+from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.hexes.labels import hexes_named, name_key
+from gisplan.district.streets.networks import group_totals
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.corrections import Correction

@@ -6,9 +6,9 @@ from typing import Any
 
 from geopandas import GeoDataFrame
 
-from gisplan.district.terrain import Terrain
+from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message
-from gisplan.sources.idf import Idf
+from gisplan.sources.rain.idf import Idf
 
 OFF_BOARD = -1
 

@@ -8,13 +8,13 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray
-from gisplan.district.fabric import known_fabrics
-from gisplan.district.hexgrid import HexGrid
-from gisplan.district.labels import find_hex, find_quarter
+from gisplan.district.hexes.fabric import known_fabrics
+from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.hexes.labels import find_hex, find_quarter
 from gisplan.district.model import District
-from gisplan.district.networks import components
-from gisplan.district.placement import find_plots
-from gisplan.district.sites import at_their_doors
+from gisplan.district.people.placement import find_plots
+from gisplan.district.people.sites import at_their_doors
+from gisplan.district.streets.networks import components
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules

@@ -15,7 +15,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.model import OFF_BOARD, District
-from gisplan.district.terrain import Terrain
+from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message
 from gisplan.storage.formats import check_format

@@ -1,8 +1,9 @@
 """Put messages into words.
 
-A language is one TOML file in `catalogues/`. An entry is a template with `{name}` fields, or a
-table of plural forms (`one`, `other`, ...) chosen by the value named `count`. Numbers follow the
-language; a field may give a CLDR pattern, as in `{depth_m:0.00}` or `{share:0%}`.
+A language is every TOML file named for it under `catalogues/`, which has a folder for each topic.
+An entry is a template with `{name}` fields, or a table of plural forms (`one`, `other`, ...) chosen
+by the value named `count`. Numbers follow the language; a field may give a CLDR pattern, as in
+`{depth_m:0.00}` or `{share:0%}`.
 """
 
 import re
@@ -59,7 +60,7 @@ class Catalogue:
 
 def languages() -> list[str]:
     """The codes of the languages that have a catalogue."""
-    return sorted(file.stem for file in FOLDER.glob("*.toml"))
+    return sorted({file.stem for file in FOLDER.rglob("*.toml")})
 
 
 @cache
@@ -72,7 +73,8 @@ def catalogue(lang: str = "en") -> Catalogue:
 
 def read_entries(lang: str) -> dict[str, Entry]:
     """One language's own entries, by dotted key."""
-    return dict(_flatten(tomllib.loads((FOLDER / f"{lang}.toml").read_text("utf-8"))))
+    tables = (tomllib.loads(file.read_text("utf-8")) for file in FOLDER.rglob(f"{lang}.toml"))
+    return {key: entry for table in tables for key, entry in _flatten(table)}
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Entry]]:

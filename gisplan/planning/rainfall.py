@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gisplan.arrays import FloatArray
-from gisplan.water.storm import Storm
+from gisplan.water.storms.storm import Storm
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
-from gisplan.district.conditioning import with_error
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
-from gisplan.evacuation.layout import make_board
-from gisplan.evacuation.opening import Opening
+from gisplan.district.terrain.conditioning import with_error
+from gisplan.games.flood.layout import make_board
+from gisplan.games.flood.opening import Opening
 from gisplan.language.message import Message
 from gisplan.planning.network import Network
 from gisplan.planning.outcome import Outcome, outcome_of
@@ -21,10 +21,10 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.storage.cache import content_key
 from gisplan.water.depths import street_water
-from gisplan.water.design import design_storm
 from gisplan.water.flood import Flood
 from gisplan.water.simulate import flood_district
-from gisplan.water.storm import Storm
+from gisplan.water.storms.design import design_storm
+from gisplan.water.storms.storm import Storm
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,13 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.errors import InputError
-from gisplan.sources.crs import DEGREES, EARTH, Bounds, describe, sides_m
+from gisplan.sources.geometry.crs import DEGREES, EARTH, Bounds, describe, sides_m
+from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.limits import MAX_HEXES, MAX_LATITUDE, MAX_SPAN_KM, check_limit
-from gisplan.sources.numbers import is_number, lone_number
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.table import Table
+from gisplan.sources.tables.numbers import is_number, lone_number
+from gisplan.sources.tables.table import Table
 from gisplan.sources.text import plain
-from gisplan.sources.vectors import read_vector
 
 NAME = ("name", "quarter", "nom", "nome", "nombre", "naam", "quartier", "bairro", "barrio", "ward")
 ANTIMERIDIAN = (

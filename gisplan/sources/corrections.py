@@ -10,15 +10,15 @@ from typing import Any
 import shapely
 
 from gisplan.errors import InputError
-from gisplan.sources.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
-from gisplan.sources.crs import Bounds
+from gisplan.sources.geometry.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
+from gisplan.sources.geometry.crs import Bounds
+from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.limits import MAX_CORRECTIONS, check_limit
-from gisplan.sources.numbers import BLANKS, lone_number
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.spreadsheets import is_table, read_table
-from gisplan.sources.table import Table, header_key
+from gisplan.sources.tables.numbers import BLANKS, lone_number
+from gisplan.sources.tables.spreadsheets import is_table, read_table
+from gisplan.sources.tables.table import Table, header_key
 from gisplan.sources.text import plain
-from gisplan.sources.vectors import read_vector
 
 TARGETS = {"osm_id": ("way",), "street": ("rue",), "hex": ("h3", "label")}
 STRUCTURES = ("road", "bridge", "underpass")  # in rising order of hindrance

@@ -10,12 +10,11 @@ from pyproj import CRS
 from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.points import has_places, read_places, read_series_table, series_rows
 from gisplan.sources.quantities import NUMBER
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.table import Table
-from gisplan.sources.text import plain
-from gisplan.sources.times import (
+from gisplan.sources.tables.points import has_places, read_places, read_series_table, series_rows
+from gisplan.sources.tables.table import Table
+from gisplan.sources.tables.times import (
     TIME_HEADERS,
     TIME_SETTINGS,
     Times,
@@ -23,6 +22,7 @@ from gisplan.sources.times import (
     rising_rows,
     time_columns,
 )
+from gisplan.sources.text import plain
 from gisplan.sources.units import column_units, header_units, m3_s_in, metres_in
 
 FLOW_WORDS = ("flow", "inflow", "discharge", "debit", "vazao", "caudal", "q")

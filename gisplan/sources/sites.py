@@ -9,12 +9,12 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import first_true
 from gisplan.errors import InputError
-from gisplan.sources.crs import DEGREES, Bounds
+from gisplan.sources.geometry.crs import DEGREES, Bounds
+from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.limits import MAX_SITE_PLACES, MAX_SITES, check_limit
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.table import Table
+from gisplan.sources.tables.table import Table
 from gisplan.sources.text import plain
-from gisplan.sources.vectors import read_vector
 
 SITE_KINDS = (
     *("shelter", "police", "depot", "station", "hospital"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gisplan.errors import InputError
 from gisplan.sources.quantities import MINUTES_IN
-from gisplan.sources.table import Table
+from gisplan.sources.tables.table import Table
 from gisplan.sources.text import plain
 
 METRES_IN = {

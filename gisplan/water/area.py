@@ -10,8 +10,8 @@ from geopandas import GeoSeries
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import District
-from gisplan.district.terrain import Terrain
-from gisplan.sources.idf import Idf
+from gisplan.district.terrain.model import Terrain
+from gisplan.sources.rain.idf import Idf
 
 BLOCKS_ACROSS = 100
 

@@ -8,7 +8,7 @@ street cuts nothing, and a link lasts as long as its best crossing.
 import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.district.hexgrid import HexGrid
+from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.storage.kernels import inlined, kernel
 

@@ -6,9 +6,9 @@ from scipy import ndimage
 from scipy.sparse import csr_array
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.labels import find_hex
+from gisplan.district.hexes.labels import find_hex
 from gisplan.district.model import OFF_BOARD, District
-from gisplan.district.networks import networks
+from gisplan.district.streets.networks import networks
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.bottlenecks import link_depths

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
-from gisplan.water.storm import Storm
+from gisplan.water.storms.storm import Storm
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray
-from gisplan.district.open_water import AROUND
-from gisplan.district.terrain import Terrain
+from gisplan.district.terrain.model import Terrain
+from gisplan.district.terrain.open_water import AROUND
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.water.basin import bodies_at, outer_ring
-from gisplan.water.storm import Series
+from gisplan.water.solver.basin import bodies_at, outer_ring
+from gisplan.water.storms.storm import Series
 
 LEVEL_RANGE_M = 30  # a level further than this from the shore is in other units or on another datum
 RISE_MIN = 30

@@ -6,17 +6,17 @@ from rasterio.warp import Resampling
 
 from gisplan.arrays import FloatArray
 from gisplan.district.model import OFF_BOARD, District
-from gisplan.district.terrain import Terrain
+from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.depths.model import Canvas, DepthMaps
-from gisplan.sources.rasters import resample
+from gisplan.sources.grids.rasters import resample
 from gisplan.water.flood import Flood
-from gisplan.water.storm import Storm
+from gisplan.water.storms.storm import Storm
+from gisplan.water.storms.turns import turn_ends_min
 from gisplan.water.streets import StreetCells, locate
-from gisplan.water.turns import turn_ends_min
 
 
 def canvas_of(terrain: Terrain) -> Canvas:

@@ -10,12 +10,12 @@ from rasterio.features import rasterize
 from scipy import ndimage
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.district.labels import find_quarter
+from gisplan.district.hexes.labels import find_quarter
 from gisplan.district.model import District
-from gisplan.district.terrain_grid import TerrainGrid
+from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.sources.crs import DEGREES
+from gisplan.sources.geometry.crs import DEGREES
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,17 +8,17 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD, District
-from gisplan.district.terrain import Terrain
+from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.water.basin import Basin
-from gisplan.water.boundaries import make_basin
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.runoff import hex_of_cells, hex_surface
-from gisplan.water.solver import Solver
-from gisplan.water.storm import Storm
+from gisplan.water.solver.basin import Basin
+from gisplan.water.solver.boundaries import make_basin
+from gisplan.water.solver.stepping import Solver
+from gisplan.water.storms.storm import Storm
 from gisplan.water.streets import locate
 
 BARE_MANNING_N = 0.05

@@ -13,8 +13,8 @@ from scipy.sparse.csgraph import dijkstra
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.district.model import District
-from gisplan.sources.crs import DEGREES
-from gisplan.sources.rasters import apply
+from gisplan.sources.geometry.crs import DEGREES
+from gisplan.sources.grids.rasters import apply
 
 SAMPLE_CELLS = 0.5  # between samples along a street
 SHORE_REACH_M = 250  # how far out over open water a street is still read from the shore

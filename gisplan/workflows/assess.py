@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from gisplan.export.planning.folder import write_assessment
+from gisplan.games.dice import DEFAULT_SEED
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import assess_study
 from gisplan.progress import stage
 from gisplan.storage.atomic import result_folder
-from gisplan.tabletop.dice import DEFAULT_SEED
 from gisplan.workflows.batches import Batches
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import Scenario

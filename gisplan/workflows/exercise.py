@@ -12,28 +12,28 @@ from threading import Event
 
 from rasterio.errors import NotGeoreferencedWarning
 
-from gisplan.district.fabric import known_fabrics
-from gisplan.district.labels import find_hex, find_quarter
+from gisplan.district.hexes.fabric import known_fabrics
+from gisplan.district.hexes.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.district.store import load_district
 from gisplan.errors import InputError
-from gisplan.evacuation.board import Board
-from gisplan.evacuation.bulletin import candidate_storms
-from gisplan.evacuation.hazard import Hazard, make_hazard
-from gisplan.evacuation.layout import make_board
-from gisplan.evacuation.opening import Opening, parse_opening
-from gisplan.evacuation.season import Draw
-from gisplan.evacuation.world import World
+from gisplan.games.flood.board import Board
+from gisplan.games.flood.bulletin import candidate_storms
+from gisplan.games.flood.hazard import Hazard, make_hazard
+from gisplan.games.flood.layout import make_board
+from gisplan.games.flood.opening import Opening, parse_opening
+from gisplan.games.flood.season import Draw
+from gisplan.games.flood.world import World
 from gisplan.progress import listening
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.rulesets import read_rules
 from gisplan.sources.works import read_works
 from gisplan.water.depths import read_depths
-from gisplan.water.design import design_storm
 from gisplan.water.flood import Depths, Flood
-from gisplan.water.storm import Storm
+from gisplan.water.storms.design import design_storm
+from gisplan.water.storms.storm import Storm
 from gisplan.workflows.districts import district_file
 from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario

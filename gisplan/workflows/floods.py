@@ -19,7 +19,7 @@ from gisplan.storage.bundles import UNREADABLE
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.runoff import hex_surface
 from gisplan.water.simulate import AS_GIVEN, Setup, flood_district
-from gisplan.water.storm import Storm
+from gisplan.water.storms.storm import Storm
 from gisplan.water.streets import off_the_ground
 
 SOLVER_VERSION = 6  # raise it with any change to what flood_district returns

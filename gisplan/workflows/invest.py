@@ -5,11 +5,11 @@ from pathlib import Path
 
 from gisplan.errors import InputError
 from gisplan.export.planning.investment import write_investment
+from gisplan.games.dice import DEFAULT_SEED
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.investment import invest_in
 from gisplan.progress import stage
 from gisplan.storage.atomic import result_folder
-from gisplan.tabletop.dice import DEFAULT_SEED
 from gisplan.workflows.batches import Batches
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import Scenario

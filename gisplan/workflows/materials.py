@@ -9,20 +9,20 @@ import numpy as np
 import shapely
 
 from gisplan.district.assemble import Materials
-from gisplan.district.conditioning import MARGIN_M
-from gisplan.district.hexgrid import HexGrid, cells_over, check_cells, check_resolution
-from gisplan.district.labels import in_label_order
+from gisplan.district.hexes.grid import HexGrid, cells_over, check_cells, check_resolution
+from gisplan.district.hexes.labels import in_label_order
+from gisplan.district.terrain.conditioning import MARGIN_M
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.sources.area import check_area, parse_bbox, read_boundary, read_quarters
 from gisplan.sources.corrections import Correction, read_corrections
-from gisplan.sources.crs import Bounds, describe, widen
-from gisplan.sources.dem import dem_footprint, read_dem
 from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
-from gisplan.sources.idf import read_idf
+from gisplan.sources.geometry.crs import Bounds, describe, widen
+from gisplan.sources.ground.dem import dem_footprint, read_dem
 from gisplan.sources.osm import CREDIT, Osm, osm_bounds, read_osm
-from gisplan.sources.population import Population, Shared, read_population, share_population
+from gisplan.sources.population.read import Population, Shared, read_population, share_population
+from gisplan.sources.rain.idf import read_idf
 from gisplan.sources.sites import read_sites
 from gisplan.sources.source import Given, split_source
 

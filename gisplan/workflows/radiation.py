@@ -12,22 +12,22 @@ from gisplan.errors import InputError
 from gisplan.export.radiation.layers import write_radiation_gis
 from gisplan.export.radiation.pages import outcome, write_radiation_pages
 from gisplan.export.radiation.picture import basemap_of
+from gisplan.games.dice import DEFAULT_SEED, Dice
+from gisplan.games.radiation.board import check_table
+from gisplan.games.radiation.game import HUMAN, Game, new_game, play_on
+from gisplan.games.radiation.ground import classic_ground, district_ground
+from gisplan.games.radiation.layout import assumptions, lay_out
+from gisplan.games.radiation.players import PLAYERS
+from gisplan.games.radiation.ranking import standings
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.progress import report, stage
-from gisplan.radiation.board import check_table
-from gisplan.radiation.game import HUMAN, Game, new_game, play_on
-from gisplan.radiation.ground import classic_ground, district_ground
-from gisplan.radiation.layout import assumptions, lay_out
-from gisplan.radiation.players import PLAYERS
-from gisplan.radiation.ranking import standings
 from gisplan.sources.rulesets import read_rules
 from gisplan.sources.sites import read_sites
 from gisplan.storage.atomic import result_folder
-from gisplan.tabletop.dice import DEFAULT_SEED, Dice
 from gisplan.workflows.districts import district_file, open_district
-from gisplan.workflows.radiation_saves import Match, keep_match, restore_match, save_of
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
-from gisplan.workflows.saves import write_save
+from gisplan.workflows.saves.files import write_save
+from gisplan.workflows.saves.radiation import Match, keep_match, restore_match, save_of
 
 DEFAULT_PLAYERS = 4
 SITE_KINDS = ("reactor", "airfield")

@@ -5,7 +5,7 @@ from pathlib import Path
 from gisplan.workflows.radiation import replay_radiation
 from gisplan.workflows.results import Result
 from gisplan.workflows.run import replay_flood
-from gisplan.workflows.saves import game_of
+from gisplan.workflows.saves.files import game_of
 from gisplan.workflows.season import replay_season
 
 

@@ -4,28 +4,28 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from gisplan.evacuation.debrief import Debrief, make_debrief
-from gisplan.evacuation.episode import Episode, play
-from gisplan.evacuation.players import PLAYERS, check_player, make_player
 from gisplan.export.flood.pages import write_run_pages
 from gisplan.export.flood.run import Run
 from gisplan.export.gis.run import write_run_gis
+from gisplan.games.dice import DEFAULT_SEED
+from gisplan.games.flood.debrief import Debrief, make_debrief
+from gisplan.games.flood.episode import Episode, play
+from gisplan.games.flood.players import PLAYERS, check_player, make_player
+from gisplan.games.log import Log, parse_log
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
 from gisplan.sources.documents import read_text
 from gisplan.storage.atomic import result_folder
-from gisplan.tabletop.dice import DEFAULT_SEED
-from gisplan.tabletop.log import Log, parse_log
 from gisplan.workflows.exercise import (
     Exercise,
     make_exercise,
     open_setting,
     storm_library,
 )
-from gisplan.workflows.flood_saves import keep_exercise, restore_exercise
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
-from gisplan.workflows.saves import stored_orders, write_save
+from gisplan.workflows.saves.files import stored_orders, write_save
+from gisplan.workflows.saves.flood import keep_exercise, restore_exercise
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
 

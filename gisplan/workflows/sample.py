@@ -20,7 +20,7 @@ def sample_file() -> Path:
     rules = Rules()
     # The builder's own source is its version: no change to it can leave a stale sample in use.
     package = Path(__file__).parents[1] / "district"
-    code = [Path(__file__), *sorted(package.glob("*.py")), *sorted(package.glob("sample/*.*"))]
+    code = [Path(__file__), *sorted(package.rglob("*.py")), package / "sample" / "town.toml"]
     builder = [file.read_bytes() for file in code]
     key = cache.content_key(version("gisplan"), *builder, rules.land, rules.sites)
     name = f"sample-{key}.gpkg"

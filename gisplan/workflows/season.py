@@ -8,23 +8,23 @@ from typing import Any
 
 from gisplan.district.model import District
 from gisplan.errors import InputError
-from gisplan.evacuation.board import Board
-from gisplan.evacuation.hazard import Hazard
-from gisplan.evacuation.opening import Opening, clock
-from gisplan.evacuation.players import check_player
-from gisplan.evacuation.season import (
+from gisplan.export.flood.season import write_season_page
+from gisplan.games.dice import DEFAULT_SEED
+from gisplan.games.flood.board import Board
+from gisplan.games.flood.hazard import Hazard
+from gisplan.games.flood.opening import Opening, clock
+from gisplan.games.flood.players import check_player
+from gisplan.games.flood.season import (
     Chapter,
     play_season,
 )
-from gisplan.export.flood.season import write_season_page
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import report, stage
 from gisplan.rules.works import Works
 from gisplan.sources.works import format_works
 from gisplan.storage.atomic import result_folder
-from gisplan.tabletop.dice import DEFAULT_SEED
-from gisplan.water.design import design_storm
+from gisplan.water.storms.design import design_storm
 from gisplan.workflows.exercise import (
     Exercise,
     drawn_exercise,
@@ -32,12 +32,12 @@ from gisplan.workflows.exercise import (
     resettle,
     storm_hazards,
 )
-from gisplan.workflows.flood_saves import FloodSave, restore_exercise
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.run import score_summary, write_run
-from gisplan.workflows.saves import read_save, save_path, write_save
+from gisplan.workflows.saves.files import read_save, save_path, write_save
+from gisplan.workflows.saves.flood import FloodSave, restore_exercise
+from gisplan.workflows.saves.season import SeasonSave, episode_folder, restore_chapters
 from gisplan.workflows.scenario import Scenario
-from gisplan.workflows.season_saves import SeasonSave, episode_folder, restore_chapters
 
 
 def run_season(

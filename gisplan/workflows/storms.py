@@ -9,7 +9,7 @@ from rasterio.transform import array_bounds
 
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
-from gisplan.district.terrain import Terrain
+from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
@@ -21,13 +21,13 @@ from gisplan.sources.rain.model import Rain
 from gisplan.sources.rain.read import read_rain
 from gisplan.sources.source import split_source
 from gisplan.water.area import Area, area_of, block_area
-from gisplan.water.design import design_storm, steady_storm
 from gisplan.water.flood import Flood
 from gisplan.water.mapped import canvas_of, mapped_flood
-from gisplan.water.recorded import recorded_storm, with_rivers, with_turns
 from gisplan.water.simulate import AS_GIVEN, Setup
-from gisplan.water.storm import Storm
-from gisplan.water.turns import whole_turns
+from gisplan.water.storms.design import design_storm, steady_storm
+from gisplan.water.storms.recorded import recorded_storm, with_rivers, with_turns
+from gisplan.water.storms.storm import Storm
+from gisplan.water.storms.turns import whole_turns
 from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import StormRequest
 

@@ -10,10 +10,10 @@ from pyproj import CRS
 from rasterio.transform import array_bounds
 from rasterio.warp import transform_bounds
 
-from gisplan.district.bare import bare_terrain
 from gisplan.district.model import District
-from gisplan.district.terrain import Terrain
-from gisplan.district.terrain_grid import TerrainGrid
+from gisplan.district.terrain.bare import bare_terrain
+from gisplan.district.terrain.grid import TerrainGrid
+from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.export.gis.district import base_map
 from gisplan.export.gis.layers import Timeline
@@ -23,18 +23,18 @@ from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
 from gisplan.rules.ruleset import Rules
-from gisplan.sources.crs import DEGREES, Bounds
-from gisplan.sources.dem import read_dem
-from gisplan.sources.rasters import SUFFIXES
-from gisplan.sources.roughness import read_roughness
+from gisplan.sources.geometry.crs import DEGREES, Bounds
+from gisplan.sources.grids.rasters import SUFFIXES
+from gisplan.sources.ground.dem import read_dem
+from gisplan.sources.ground.roughness import read_roughness
 from gisplan.sources.rulesets import read_rules
 from gisplan.sources.source import split_source
 from gisplan.sources.works import read_works
 from gisplan.storage.atomic import result_folder
-from gisplan.water.basin import EDGES
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Flood
 from gisplan.water.simulate import Setup, flood_dem
+from gisplan.water.solver.basin import EDGES
 from gisplan.workflows.districts import district_path, open_district
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import StormRequest

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from gisplan.district.store import save_district
 from gisplan.errors import InputError
-from gisplan.sources.roughness import read_roughness
+from gisplan.sources.ground.roughness import read_roughness
 from gisplan.workflows.water import parse_edges
 from tests.towns import shared_town
 

@@ -10,13 +10,13 @@ from functools import cache
 import numpy as np
 
 from gisplan.district.store import save_district
-from gisplan.evacuation.opening import Opening
+from gisplan.games.flood.opening import Opening
 from gisplan.language.message import message
 from gisplan.planning.study import Study
 from gisplan.planning.trials import Family
 from gisplan.sources.rulesets import read_rules
 from gisplan.water.flood import Flood
-from gisplan.water.storm import Storm
+from gisplan.water.storms.storm import Storm
 from gisplan.workflows.scenario import Scenario, StormRequest
 from tests.towns import BARRIER_Y, make_town
 

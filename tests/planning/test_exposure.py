@@ -5,8 +5,8 @@ import pytest
 from gisplan.planning.study import run_trial
 from gisplan.planning.tally import totals_of
 from gisplan.planning.trials import Trial
-from gisplan.water.design import steady_storm
 from gisplan.water.simulate import flood_district
+from gisplan.water.storms.design import steady_storm
 from tests.planning.planted import mapped_study, named, planning_rules, planted_town, water_on
 
 

@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from gisplan.errors import InputError
-from gisplan.evacuation.episode import play
-from gisplan.evacuation.opening import Opening
-from gisplan.evacuation.players import make_player
-from gisplan.radiation.game import new_game, play_on
-from gisplan.radiation.ground import classic_ground
-from gisplan.radiation.layout import lay_out
-from gisplan.radiation.ranking import standings
+from gisplan.games.dice import Dice
+from gisplan.games.flood.episode import play
+from gisplan.games.flood.opening import Opening
+from gisplan.games.flood.players import make_player
+from gisplan.games.radiation.game import new_game, play_on
+from gisplan.games.radiation.ground import classic_ground
+from gisplan.games.radiation.layout import lay_out
+from gisplan.games.radiation.ranking import standings
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.section import Section
-from gisplan.tabletop.dice import Dice
-from tests.evacuation.boards import random_log, valley, valley_library
+from tests.games.flood.boards import random_log, valley, valley_library
 
 NUMBERS = (-(10**30), -(10**4), -12, 0, 1e-9, 0.5, 1, 2, 8, 12, 50, 100, 1000, 10**7, 10**30)
 FLOOD_TABLES = (

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from affine import Affine
 
-from gisplan.district.terrain import Terrain
+from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
-from gisplan.water.design import steady_storm
 from gisplan.water.simulate import flood_dem, flood_district
-from gisplan.water.storm import Inflow, Series, Storm
+from gisplan.water.storms.design import steady_storm
+from gisplan.water.storms.storm import Inflow, Series, Storm
 from tests.towns import shared_town
 
 RULES = Rules()

@@ -4,7 +4,7 @@ import numpy as np
 
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
-from gisplan.water.design import steady_storm
+from gisplan.water.storms.design import steady_storm
 from gisplan.workflows.floods import solve_cached
 from tests.towns import shared_town
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 
 from gisplan.errors import InputError
-from gisplan.radiation.game import play_on
+from gisplan.games.radiation.game import play_on
 from gisplan.workflows.radiation import RadiationRequest, run_radiation
-from gisplan.workflows.radiation_saves import restore_match
+from gisplan.workflows.saves.radiation import restore_match
 from tests.conftest import ROOT
 from tests.towns import flags, lon_lat, write_town
 from tests.workflows.damage import damaged

@@ -13,7 +13,7 @@ from scipy.interpolate import CubicSpline
 from shapely import LineString, Polygon
 
 from gisplan.arrays import FloatArray
-from gisplan.sources.crs import DEGREES
+from gisplan.sources.geometry.crs import DEGREES
 
 PLAN_FILE = Path(__file__).with_name("town.toml")
 COLUMNS, ROWS = 44, 28

@@ -8,7 +8,7 @@ import numpy as np
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
 from gisplan.district.resolve import without_route
-from gisplan.district.terrain import Terrain
+from gisplan.district.terrain.model import Terrain
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.charts import Bar, bar_chart
 from gisplan.export.frame.land import fabric_title, land_data

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from gisplan.arrays import BoolArray
-from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY
-from gisplan.evacuation.score import Score, saved_by_hex
 from gisplan.export import palette
 from gisplan.export.flood.closures import closed_streets
 from gisplan.export.flood.run import Run
 from gisplan.export.frame.charts import Bar, Series, area_chart, bar_chart, column_chart, line_chart
+from gisplan.games.flood.pieces import BLOCKING, BOATS_ONLY
+from gisplan.games.flood.score import Score, saved_by_hex
 from gisplan.language.catalogue import Catalogue
 
 SNAPSHOTS = 4

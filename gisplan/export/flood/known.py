@@ -7,13 +7,13 @@ import numpy as np
 
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
-from gisplan.evacuation.board import Board
-from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.opening import DAY_MIN, clock
-from gisplan.evacuation.pieces import BLOCKING, Card, Directive, Event, Status, Unit
-from gisplan.evacuation.previews import expected_trips
 from gisplan.export.frame.land import land_data
 from gisplan.export.frame.plane import Plane
+from gisplan.games.flood.board import Board
+from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.opening import DAY_MIN, clock
+from gisplan.games.flood.pieces import BLOCKING, Card, Directive, Event, Status, Unit
+from gisplan.games.flood.previews import expected_trips
 from gisplan.language.catalogue import Catalogue
 
 # The catalogue's tables that the flood layers word in the browser.

@@ -7,14 +7,14 @@ import numpy as np
 
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
-from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.pieces import BLOCKING
 from gisplan.export.flood.debrief import debrief_context, verdict_maps
 from gisplan.export.flood.known import WORDING, board_data, known_turn
 from gisplan.export.flood.run import Run
 from gisplan.export.flood.truth import true_turn
 from gisplan.export.frame.basemap import Basemap, district_basemap
 from gisplan.export.frame.page import render_page, write_page
+from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.pieces import BLOCKING
 from gisplan.language.catalogue import Catalogue
 
 STYLES = ("export/flood/flood.css",)

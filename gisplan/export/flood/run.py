@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gisplan.district.model import District
-from gisplan.evacuation.debrief import Debrief
-from gisplan.evacuation.episode import Episode
+from gisplan.games.flood.debrief import Debrief
+from gisplan.games.flood.episode import Episode
 from gisplan.water.flood import Depths, Flood
 
 

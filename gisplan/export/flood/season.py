@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from gisplan.arrays import IntArray
-from gisplan.district.labels import find_hex, find_quarter
+from gisplan.district.hexes.labels import find_hex, find_quarter
 from gisplan.district.model import District
-from gisplan.evacuation.opening import clock
-from gisplan.evacuation.score import Score, unsaved_by_hex
-from gisplan.evacuation.season import Chapter
 from gisplan.export import palette
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.charts import Series, column_chart, line_chart
 from gisplan.export.frame.land import land_data
 from gisplan.export.frame.page import render_page, write_page
+from gisplan.games.flood.opening import clock
+from gisplan.games.flood.score import Score, unsaved_by_hex
+from gisplan.games.flood.season import Chapter
 from gisplan.language.catalogue import Catalogue
 from gisplan.rules.works import QUARTER_WORKS, Work
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD, District
-from gisplan.evacuation.board import Board
-from gisplan.evacuation.pieces import BLOCKING, BOATS_ONLY, SLOWED, CardKind
-from gisplan.evacuation.state import State
-from gisplan.evacuation.ways import crushed, cut_by_cards
-from gisplan.evacuation.world import World
 from gisplan.export.flood.known import event_lines, figure_list
+from gisplan.games.flood.board import Board
+from gisplan.games.flood.pieces import BLOCKING, BOATS_ONLY, SLOWED, CardKind
+from gisplan.games.flood.state import State
+from gisplan.games.flood.ways import crushed, cut_by_cards
+from gisplan.games.flood.world import World
 from gisplan.language.catalogue import Catalogue
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Depths

@@ -13,7 +13,7 @@ from gisplan.arrays import IntArray
 from gisplan.export.gis.styles import Style
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message
-from gisplan.sources.crs import Bounds
+from gisplan.sources.geometry.crs import Bounds
 
 # A scenario has a weekday but no date, and QGIS needs one: days fall in the week of this Monday.
 NOMINAL_MONDAY = datetime(2001, 1, 1)

@@ -15,7 +15,7 @@ from gisplan.export.gis.layers import Layer, Raster, Timeline
 from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.gis.qml import render
 from gisplan.language.catalogue import Catalogue
-from gisplan.sources.crs import DEGREES, Bounds
+from gisplan.sources.geometry.crs import DEGREES, Bounds
 
 PROJECT = "project.qgz"
 MARGIN = 0.03

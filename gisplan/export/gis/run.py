@@ -7,7 +7,6 @@ from pathlib import Path
 from geopandas import GeoDataFrame
 
 from gisplan.district.model import District
-from gisplan.evacuation.episode import Episode
 from gisplan.export import palette
 from gisplan.export.gis.district import (
     HEX_LABELS,
@@ -33,6 +32,7 @@ from gisplan.export.gis.styles import (
     categories,
     ranges,
 )
+from gisplan.games.flood.episode import Episode
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules

@@ -13,15 +13,15 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import District
-from gisplan.evacuation.board import shelter_code
-from gisplan.evacuation.episode import Episode
-from gisplan.evacuation.hazard import first_turn
-from gisplan.evacuation.opening import DAYS
-from gisplan.evacuation.pieces import BLOCKING, NEVER, SLOWED, Status
-from gisplan.evacuation.score import saved_by_hex
-from gisplan.evacuation.state import State
 from gisplan.export.flood.truth import true_walkers
 from gisplan.export.gis.layers import NOMINAL_MONDAY, Timeline
+from gisplan.games.flood.board import shelter_code
+from gisplan.games.flood.episode import Episode
+from gisplan.games.flood.hazard import first_turn
+from gisplan.games.flood.opening import DAYS
+from gisplan.games.flood.pieces import BLOCKING, NEVER, SLOWED, Status
+from gisplan.games.flood.score import saved_by_hex
+from gisplan.games.flood.state import State
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Depths, Flood
 

@@ -4,8 +4,8 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from gisplan.evacuation.opening import clock
 from gisplan.export.planning.phrases import about, listed
+from gisplan.games.flood.opening import clock
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study

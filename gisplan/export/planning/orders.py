@@ -4,12 +4,12 @@ import math
 
 from pandas import DataFrame
 
-from gisplan.evacuation.board import shelter_code
-from gisplan.evacuation.grammar import evacuate_text
-from gisplan.evacuation.opening import clock
+from gisplan.games.flood.board import shelter_code
+from gisplan.games.flood.grammar import evacuate_text
+from gisplan.games.flood.opening import clock
+from gisplan.games.log import Entry
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
-from gisplan.tabletop.log import Entry
 
 
 def format_orders(assessment: Assessment, plan: DataFrame, words: Catalogue) -> str:

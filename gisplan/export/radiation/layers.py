@@ -29,13 +29,13 @@ from gisplan.export.gis.styles import (
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.radiation.pages import title_of
 from gisplan.export.radiation.picture import DOSE_COLOURS, PLAYER_COLOURS
+from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.doses import reactor_doses_sv
+from gisplan.games.radiation.game import Game
+from gisplan.games.radiation.ranking import standings
+from gisplan.games.radiation.state import HEALTH, State
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
-from gisplan.radiation.board import Board
-from gisplan.radiation.doses import reactor_doses_sv
-from gisplan.radiation.game import Game
-from gisplan.radiation.ranking import standings
-from gisplan.radiation.state import HEALTH, State
 
 ROUND_MIN = 60
 SHAPES: dict[str, Any] = {"bus": "square", "car": "diamond", "helicopter": "triangle"}

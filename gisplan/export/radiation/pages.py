@@ -17,10 +17,10 @@ from gisplan.export.radiation.picture import (
     state_picture,
     verdict,
 )
+from gisplan.games.radiation.game import Game
+from gisplan.games.radiation.ranking import standings
+from gisplan.games.radiation.state import State
 from gisplan.language.catalogue import Catalogue
-from gisplan.radiation.game import Game
-from gisplan.radiation.ranking import standings
-from gisplan.radiation.state import State
 
 STYLES = ("export/radiation/radiation.css",)
 COLUMNS = (

@@ -10,12 +10,12 @@ from geopandas import GeoDataFrame
 from gisplan.district.model import District
 from gisplan.export import palette
 from gisplan.export.frame.basemap import Basemap, board_basemap, district_basemap
+from gisplan.games.radiation.board import KINDS, Board
+from gisplan.games.radiation.doses import reactor_doses_sv
+from gisplan.games.radiation.ground import Ground
+from gisplan.games.radiation.ranking import standings
+from gisplan.games.radiation.state import State, Vehicle
 from gisplan.language.message import Message, message
-from gisplan.radiation.board import KINDS, Board
-from gisplan.radiation.doses import reactor_doses_sv
-from gisplan.radiation.ground import Ground
-from gisplan.radiation.ranking import standings
-from gisplan.radiation.state import State, Vehicle
 
 PLAYER_COLOURS = (*palette.SERIES[:4], palette.FORECAST)
 DOSE_COLOURS = ("#fbf1c0", "#f7d982", "#eeb05a")  # 1, 2, and 3 Sv or more: pale, under the pieces

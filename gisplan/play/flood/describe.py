@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from babel.dates import get_day_names
 
-from gisplan.evacuation.board import Board, shelter_code
-from gisplan.evacuation.grammar import Answer, Assign, Evacuate, Paint, Stay, parse_order
-from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.opening import DAYS
-from gisplan.evacuation.pieces import CONVOY, FRIENDS, Event, UnitKind
-from gisplan.evacuation.previews import Preview, preview_order
 from gisplan.export.flood.known import event_lines, time_of
+from gisplan.games.flood.board import Board, shelter_code
+from gisplan.games.flood.grammar import Answer, Assign, Evacuate, Paint, Stay, parse_order
+from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.opening import DAYS
+from gisplan.games.flood.pieces import CONVOY, FRIENDS, Event, UnitKind
+from gisplan.games.flood.previews import Preview, preview_order
 from gisplan.language.catalogue import Catalogue
 
 SHELTERS_NAMED = 3

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from gisplan.evacuation.grammar import is_act
-from gisplan.evacuation.pieces import CardKind
-from gisplan.evacuation.score import score_of
 from gisplan.export.flood.known import time_of
 from gisplan.export.flood.truth import true_turn
+from gisplan.games.flood.grammar import is_act
+from gisplan.games.flood.pieces import CardKind
+from gisplan.games.flood.score import score_of
 from gisplan.play.flood.player import PlayerSeat
 from gisplan.play.flood.session import Session
 from gisplan.play.server.table import Door, Table

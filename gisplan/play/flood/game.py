@@ -5,16 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import InputError
-from gisplan.evacuation.episode import Episode
-from gisplan.evacuation.grammar import FACILITATOR, is_act
-from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.orders import check_order
-from gisplan.evacuation.step import briefing, opening_state, step
+from gisplan.games.flood.episode import Episode
+from gisplan.games.flood.grammar import FACILITATOR, is_act
+from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.orders import check_order
+from gisplan.games.flood.step import briefing, opening_state, step
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.results import has_results, shelve_results, write_results
 from gisplan.storage.atomic import result_folder
 from gisplan.workflows.exercise import Exercise
-from gisplan.workflows.flood_saves import (
+from gisplan.workflows.run import HUMAN
+from gisplan.workflows.saves.files import DISTRICT_FILE, SAVE_FILE, write_save
+from gisplan.workflows.saves.flood import (
     FloodSave,
     Gesture,
     Intervention,
@@ -22,8 +24,6 @@ from gisplan.workflows.flood_saves import (
     keep_exercise,
     restore_exercise,
 )
-from gisplan.workflows.run import HUMAN
-from gisplan.workflows.saves import DISTRICT_FILE, SAVE_FILE, write_save
 
 FORECAST = "forecast"
 LONGEST_LOG = 2_000_000  # characters; a save must stay small enough to be read again

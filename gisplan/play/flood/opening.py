@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gisplan.errors import InputError
-from gisplan.evacuation.bulletin import draw_return_period
-from gisplan.evacuation.season import Draw
+from gisplan.games.flood.bulletin import draw_return_period
+from gisplan.games.flood.season import Draw
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.season import SeasonGame
@@ -19,10 +19,10 @@ from gisplan.workflows.exercise import (
     make_exercise,
     open_setting,
 )
-from gisplan.workflows.flood_saves import Room, restore_exercise
 from gisplan.workflows.results import choose_folder
 from gisplan.workflows.sample import SAMPLE
-from gisplan.workflows.saves import SAVE_FILE, game_of, save_path
+from gisplan.workflows.saves.files import SAVE_FILE, game_of, save_path
+from gisplan.workflows.saves.flood import Room, restore_exercise
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
 

@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import InputError
-from gisplan.evacuation.board import disc_radius
-from gisplan.evacuation.knowledge import knowledge_of
-from gisplan.evacuation.orders import ABLE
-from gisplan.evacuation.pieces import CardKind, UnitKind
 from gisplan.export.flood.known import WORDING, board_data, time_of
 from gisplan.export.flood.season import left_behind
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.page import render_page
+from gisplan.games.flood.board import disc_radius
+from gisplan.games.flood.knowledge import knowledge_of
+from gisplan.games.flood.orders import ABLE
+from gisplan.games.flood.pieces import CardKind, UnitKind
 from gisplan.play.flood import describe, works
 from gisplan.play.flood.centre import Centre
 from gisplan.play.flood.results import best_earlier_score

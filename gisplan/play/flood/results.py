@@ -8,16 +8,16 @@ from itertools import count
 from pathlib import Path
 
 from gisplan.errors import OutputError
-from gisplan.evacuation.episode import Episode
 from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.gis.project import PROJECT
+from gisplan.games.flood.episode import Episode
 from gisplan.language.catalogue import Catalogue
 from gisplan.storage.atomic import result_folder
 from gisplan.workflows.exercise import Exercise
-from gisplan.workflows.flood_saves import WATER_FILE
 from gisplan.workflows.results import SUMMARY_FILE
 from gisplan.workflows.run import write_run
-from gisplan.workflows.saves import DISTRICT_FILE, SAVE_FILE
+from gisplan.workflows.saves.files import DISTRICT_FILE, SAVE_FILE
+from gisplan.workflows.saves.flood import WATER_FILE
 
 ATTEMPTS = "attempts"
 # The summary comes last and goes first, so that the rest is whole whenever it is there.

@@ -4,21 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from gisplan.district.model import District
-from gisplan.evacuation.season import Chapter, Season, close_chapter, draw_episode, open_season
+from gisplan.games.flood.season import Chapter, Season, close_chapter, draw_episode, open_season
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.game import Game
 from gisplan.rules.works import Works
 from gisplan.storage.atomic import result_folder
 from gisplan.workflows.exercise import Setting, drawn_exercise, resettle
-from gisplan.workflows.flood_saves import Room
 from gisplan.workflows.run import HUMAN
-from gisplan.workflows.saves import read_save, write_save
-from gisplan.workflows.season import write_season
-from gisplan.workflows.season_saves import (
+from gisplan.workflows.saves.files import read_save, write_save
+from gisplan.workflows.saves.flood import Room
+from gisplan.workflows.saves.season import (
     SeasonSave,
     episode_folder,
     restore_chapters,
 )
+from gisplan.workflows.season import write_season
 
 
 class SeasonGame:

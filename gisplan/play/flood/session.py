@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import InputError
-from gisplan.evacuation.pieces import CardKind
+from gisplan.games.flood.pieces import CardKind
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.opening import another_game
 from gisplan.play.flood.season import SeasonGame
@@ -18,7 +18,7 @@ from gisplan.play.flood.timer import Timer
 from gisplan.play.flood.works import work_at
 from gisplan.rules.works import WorkKind
 from gisplan.workflows.results import SUMMARY_FILE
-from gisplan.workflows.saves import SAVE_FILE
+from gisplan.workflows.saves.files import SAVE_FILE
 
 
 class Stage(StrEnum):

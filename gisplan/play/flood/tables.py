@@ -7,9 +7,9 @@ import numpy as np
 from rich.table import Table
 
 from gisplan.arrays import IntArray
-from gisplan.evacuation.knowledge import Knowledge
-from gisplan.evacuation.pieces import BLOCKING, Directive, Unit
 from gisplan.export.flood.known import known_blocked
+from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.pieces import BLOCKING, Directive, Unit
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.describe import shelter_name
 

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TextIO, cast
 
-from gisplan.district.labels import find_hex
+from gisplan.district.hexes.labels import find_hex
 from gisplan.errors import InputError
 from gisplan.export.console import PlainConsole
 from gisplan.export.flood.season import hexes_of
+from gisplan.games.log import COMMENT, LINE
 from gisplan.play.flood import tables, works
 from gisplan.play.flood.screen import Screen
 from gisplan.play.flood.session import PLAYING, Session, Stage
 from gisplan.rules.works import Work, WorkKind
-from gisplan.tabletop.log import COMMENT, LINE
 
 LONGEST_LINE = 250_000
 

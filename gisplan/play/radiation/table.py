@@ -9,14 +9,14 @@ from gisplan.errors import InputError
 from gisplan.export.frame.page import render_page
 from gisplan.export.radiation.pages import STYLES, outcome, title_of
 from gisplan.export.radiation.picture import basemap_of, board_picture, state_picture
+from gisplan.games.radiation import moves
+from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.game import give, undo
+from gisplan.games.radiation.layout import assumptions
+from gisplan.games.radiation.orders import text_to_order
+from gisplan.games.radiation.state import State, Vehicle, swapped
 from gisplan.play.radiation.session import Session
 from gisplan.play.server.table import Door, Table
-from gisplan.radiation import moves
-from gisplan.radiation.board import Board
-from gisplan.radiation.game import give, undo
-from gisplan.radiation.layout import assumptions
-from gisplan.radiation.orders import text_to_order
-from gisplan.radiation.state import State, Vehicle, swapped
 
 
 def make_table(session: Session) -> Table:

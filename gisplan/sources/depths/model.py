@@ -9,7 +9,7 @@ from pyproj import CRS
 
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
-from gisplan.sources.rasters import apply
+from gisplan.sources.grids.rasters import apply
 
 MOST_CELLS = 25_000_000
 DEEPEST_M = 100

@@ -12,12 +12,12 @@ from pyproj import CRS
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.crs import in_feet
 from gisplan.sources.depths.model import DEEPEST_M, MOST_CELLS, Canvas, DepthMaps
-from gisplan.sources.frames.files import open_frames
-from gisplan.sources.frames.frame import Frame, Wanted
-from gisplan.sources.frames.grid import AffineGrid, CurvilinearGrid
-from gisplan.sources.frames.steps import holes, positions, usual_step_min
+from gisplan.sources.geometry.crs import in_feet
+from gisplan.sources.grids.files import open_frames
+from gisplan.sources.grids.frame import Frame, Wanted
+from gisplan.sources.grids.grid import AffineGrid, CurvilinearGrid
+from gisplan.sources.grids.steps import holes, positions, usual_step_min
 from gisplan.sources.quantities import parse_minutes
 from gisplan.sources.source import Source
 from gisplan.sources.units import metres_in

@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 from gisplan.sources.depths.model import Canvas, DepthMaps
 from gisplan.sources.depths.rasters import open_depth_rasters
 from gisplan.sources.depths.zones import ZONE_SETTINGS, read_zones
-from gisplan.sources.frames.files import FRAME_SETTINGS
-from gisplan.sources.points import is_series_table
+from gisplan.sources.grids.files import FRAME_SETTINGS
 from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
+from gisplan.sources.tables.points import is_series_table
 
 
 def open_depths(

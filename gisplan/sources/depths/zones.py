@@ -10,14 +10,14 @@ from rasterio.transform import array_bounds
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.crs import DEGREES, project_bounds
 from gisplan.sources.depths.model import DEEPEST_M, Canvas, DepthMaps
+from gisplan.sources.geometry.crs import DEGREES, project_bounds
+from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.quantities import NUMBER
 from gisplan.sources.source import Source
-from gisplan.sources.table import Table
+from gisplan.sources.tables.table import Table
 from gisplan.sources.text import plain
 from gisplan.sources.units import header_units, metres_in
-from gisplan.sources.vectors import read_vector
 
 ZONE_SETTINGS = ("depth", "depth_m", "classes", "only")
 DEPTH_WORDS = r"depth|prof|hauteur|tiefe|diepte|calado|^ht?_?(max|min)|^h_eau|^h(_c?m)?$"

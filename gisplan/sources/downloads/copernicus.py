@@ -8,8 +8,8 @@ import numpy as np
 import rasterio
 from affine import Affine
 
-from gisplan.sources.crs import DEGREES, Bounds, widen
 from gisplan.sources.downloads.transfer import Service, Transfer, stored
+from gisplan.sources.geometry.crs import DEGREES, Bounds, widen
 from gisplan.storage import cache
 
 CREDIT = (

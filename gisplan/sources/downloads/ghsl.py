@@ -10,9 +10,9 @@ import numpy as np
 import rasterio
 from affine import Affine
 
-from gisplan.sources import rasters
-from gisplan.sources.crs import DEGREES, Bounds, project_bounds, widen
 from gisplan.sources.downloads.transfer import Service, Transfer, cached, stored
+from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, widen
+from gisplan.sources.grids import rasters
 from gisplan.sources.source import Source
 from gisplan.storage import cache
 

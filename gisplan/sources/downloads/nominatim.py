@@ -12,8 +12,8 @@ from shapely.geometry import shape
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.sources.crs import widen
 from gisplan.sources.downloads.transfer import Service, Transfer
+from gisplan.sources.geometry.crs import widen
 
 SERVICE = Service(
     "the boundary",

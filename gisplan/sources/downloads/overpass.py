@@ -17,7 +17,6 @@ import osmium
 
 from gisplan.errors import InputError
 from gisplan.progress import report
-from gisplan.sources.crs import Bounds, describe, sides_m
 from gisplan.sources.downloads.transfer import (
     USER_AGENT,
     NotThereError,
@@ -27,6 +26,7 @@ from gisplan.sources.downloads.transfer import (
     cached,
     stored,
 )
+from gisplan.sources.geometry.crs import Bounds, describe, sides_m
 from gisplan.sources.limits import MAX_DOWNLOAD_KM2, check_limit
 from gisplan.sources.osm import tags as meaning
 from gisplan.storage import cache

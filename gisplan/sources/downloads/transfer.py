@@ -16,7 +16,7 @@ import requests
 
 from gisplan.errors import DownloadError, InputError
 from gisplan.progress import report
-from gisplan.sources.crs import Bounds, describe
+from gisplan.sources.geometry.crs import Bounds, describe
 from gisplan.sources.limits import MAX_DOWNLOAD_MB
 from gisplan.storage import cache
 

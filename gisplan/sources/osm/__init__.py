@@ -6,7 +6,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.crs import Bounds, describe
+from gisplan.sources.geometry.crs import Bounds, describe
 from gisplan.sources.osm import features
 from gisplan.sources.osm.coast import sea
 from gisplan.sources.osm.scan import header_bounds, scan

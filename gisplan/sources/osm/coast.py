@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.sources.crs import Bounds
+from gisplan.sources.geometry.crs import Bounds
 
 OFFSET_DEGREES = 1e-7
 # Piers and marina paths are streets too, but more than this share means that it is land.

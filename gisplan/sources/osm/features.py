@@ -8,7 +8,7 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray
-from gisplan.sources.crs import DEGREES, Bounds, rough_area_m2
+from gisplan.sources.geometry.crs import DEGREES, Bounds, rough_area_m2
 from gisplan.sources.osm import tags as meaning
 from gisplan.sources.osm.scan import Feature
 from gisplan.sources.osm.tags import Tags, first_match, is_set, quantity

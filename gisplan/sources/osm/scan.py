@@ -16,7 +16,7 @@ import shapely
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.progress import report
-from gisplan.sources.crs import Bounds, widen
+from gisplan.sources.geometry.crs import Bounds, widen
 from gisplan.sources.limits import MAX_OSM_FEATURES, MAX_OSM_MB, check_limit
 from gisplan.sources.osm import tags as meaning
 from gisplan.sources.osm.tags import Tags

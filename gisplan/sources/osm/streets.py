@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from gisplan.arrays import BoolArray, IntArray, unroll
-from gisplan.sources.crs import DEGREES, sides_m
+from gisplan.sources.geometry.crs import DEGREES, sides_m
 from gisplan.sources.osm.scan import Way
 from gisplan.sources.osm.tags import Tags, can_drive, can_walk, is_set, quantity
 

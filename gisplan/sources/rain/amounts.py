@@ -5,7 +5,7 @@ import numpy as np
 from gisplan.arrays import FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.frames.steps import JITTER, holes, usual_step_min
+from gisplan.sources.grids.steps import JITTER, holes, usual_step_min
 from gisplan.sources.quantities import record_mm
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import Timeline, increase_mm

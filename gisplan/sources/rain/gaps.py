@@ -10,7 +10,7 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.rain.model import Rain
 from gisplan.sources.source import Source
-from gisplan.sources.times import written
+from gisplan.sources.tables.times import written
 
 MOST_MISSING = 1 / 3
 

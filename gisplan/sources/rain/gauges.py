@@ -12,17 +12,16 @@ from scipy.spatial import KDTree
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.errors import InputError
 from gisplan.language.message import message
-from gisplan.sources.crs import LON_LAT, project_points
+from gisplan.sources.geometry.crs import LON_LAT, project_points
 from gisplan.sources.limits import MAX_GAUGE_READINGS
-from gisplan.sources.points import has_places, read_places, series_rows
 from gisplan.sources.rain.amounts import check_records, spread, step_depths
 from gisplan.sources.rain.gaps import fill_gaps
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import counted, is_running, make_timeline
 from gisplan.sources.rain.transpose import by_centrality, moved
-from gisplan.sources.table import Table
-from gisplan.sources.text import plain
-from gisplan.sources.times import (
+from gisplan.sources.tables.points import has_places, read_places, series_rows
+from gisplan.sources.tables.table import Table
+from gisplan.sources.tables.times import (
     TIME_HEADERS,
     Times,
     read_starts,
@@ -30,6 +29,7 @@ from gisplan.sources.times import (
     rising_rows,
     time_columns,
 )
+from gisplan.sources.text import plain
 from gisplan.sources.units import column_units, rain_units
 
 RAIN_WORDS = (

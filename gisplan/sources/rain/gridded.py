@@ -12,12 +12,12 @@ from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.sources.crs import LON_LAT, Pair, project_points
-from gisplan.sources.frames.coverage import Coverage, closed_rings, cover, pixels_under
-from gisplan.sources.frames.files import open_frames
-from gisplan.sources.frames.frame import Frame, Wanted
-from gisplan.sources.frames.grid import Grid
-from gisplan.sources.frames.steps import positions
+from gisplan.sources.geometry.crs import LON_LAT, Pair, project_points
+from gisplan.sources.grids.coverage import Coverage, closed_rings, cover, pixels_under
+from gisplan.sources.grids.files import open_frames
+from gisplan.sources.grids.frame import Frame, Wanted
+from gisplan.sources.grids.grid import Grid
+from gisplan.sources.grids.steps import positions
 from gisplan.sources.limits import MAX_FRAME_PIXELS, MAX_RAIN_PIXELS
 from gisplan.sources.rain.amounts import check_records, step_depths
 from gisplan.sources.rain.gaps import fill_gaps
@@ -36,7 +36,7 @@ from gisplan.sources.rain.transpose import (
     find_heaviest,
     moved,
 )
-from gisplan.sources.times import Times
+from gisplan.sources.tables.times import Times
 from gisplan.sources.units import header_units, rain_units
 
 RAIN_NAMES = (

@@ -6,10 +6,10 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, first_true
 from gisplan.errors import InputError
-from gisplan.sources.frames.steps import holes, usual_step_min
+from gisplan.sources.grids.steps import holes, usual_step_min
 from gisplan.sources.rain.model import RainRequest
 from gisplan.sources.source import Source
-from gisplan.sources.times import DAY_MIN, Times, moment_in, written
+from gisplan.sources.tables.times import DAY_MIN, Times, moment_in, written
 from gisplan.sources.units import RainUnits
 
 ROUNDING_MM = 0.05  # packing leaves zeros slightly negative; anything lower marks nodata

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from gisplan.district.sample import write_sources
-from gisplan.evacuation.layout import make_board
-from gisplan.evacuation.opening import Opening
-from gisplan.water.design import design_storm
+from gisplan.games.flood.layout import make_board
+from gisplan.games.flood.opening import Opening
+from gisplan.water.storms.design import design_storm
 from gisplan.workflows.exercise import open_setting, storm_hazard
 from gisplan.workflows.scenario import Scenario
 

@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 
 from gisplan.district.resolve import resolve
-from gisplan.evacuation.debrief import make_debrief
-from gisplan.evacuation.episode import play
-from gisplan.evacuation.opening import Opening
 from gisplan.export.flood.run import Run
+from gisplan.games.flood.debrief import make_debrief
+from gisplan.games.flood.episode import play
+from gisplan.games.flood.opening import Opening
+from gisplan.games.log import parse_log
 from gisplan.language.message import message
 from gisplan.sources.rulesets import read_rules
-from gisplan.tabletop.log import parse_log
 from gisplan.water.flood import Flood
-from gisplan.water.storm import Storm
+from gisplan.water.storms.storm import Storm
 from gisplan.workflows.exercise import Setting, make_exercise
 from tests.towns import hex_at, lon_lat, shared_town
 

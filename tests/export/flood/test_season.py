@@ -1,6 +1,6 @@
-from gisplan.evacuation.opening import Opening
-from gisplan.evacuation.season import Chapter, Draw, Season
 from gisplan.export.flood.season import write_season_page
+from gisplan.games.flood.opening import Opening
+from gisplan.games.flood.season import Chapter, Draw, Season
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import message
 from gisplan.rules.works import Work

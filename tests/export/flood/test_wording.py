@@ -1,8 +1,8 @@
 import re
 
-from gisplan.evacuation.pieces import Job, Status, UnitKind, UnitStatus
-from gisplan.evacuation.players import PLAYERS
 from gisplan.export.frame.scripts import PACKAGE
+from gisplan.games.flood.pieces import Job, Status, UnitKind, UnitStatus
+from gisplan.games.flood.players import PLAYERS
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.land import FABRICS
 

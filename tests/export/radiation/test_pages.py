@@ -1,9 +1,9 @@
 import pytest
 
 from gisplan.workflows.radiation import RadiationRequest, run_radiation
-from gisplan.workflows.radiation_saves import restore_match
+from gisplan.workflows.saves.radiation import restore_match
 from tests.export.gis.qgis_reader import assert_valid_and_styled, open_in_qgis
-from tests.radiation.clicks import click_hex
+from tests.games.radiation.clicks import click_hex
 
 NAME = "</script><img src=x onerror=alert(1)> {{7*7}} ${x}"
 

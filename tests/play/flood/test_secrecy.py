@@ -7,8 +7,8 @@ from itertools import count
 
 import numpy as np
 
-from gisplan.evacuation.bulletin import issue_bulletin
 from gisplan.export.console import PlainConsole
+from gisplan.games.flood.bulletin import issue_bulletin
 from gisplan.play.flood.facilitator import make_table
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.session import Session

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from gisplan.errors import InputError
+from gisplan.games.radiation.moves import destinations
+from gisplan.games.radiation.orders import FlyOut, Go, Load
+from gisplan.games.radiation.planner import plan_move
+from gisplan.games.radiation.state import HEALTH
 from gisplan.language.catalogue import catalogue
 from gisplan.play.radiation.session import open_session
 from gisplan.play.radiation.table import make_table
-from gisplan.radiation.moves import destinations
-from gisplan.radiation.orders import FlyOut, Go, Load
-from gisplan.radiation.planner import plan_move
-from gisplan.radiation.state import HEALTH
 from gisplan.workflows.radiation import RadiationRequest
+from tests.games.radiation.clicks import click_hex
 from tests.play.serving import served
-from tests.radiation.clicks import click_hex
 
 WORDS = catalogue()
 

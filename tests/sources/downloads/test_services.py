@@ -13,11 +13,11 @@ from affine import Affine
 
 from gisplan.errors import DownloadError, InputError
 from gisplan.progress import listening
-from gisplan.sources.crs import project_bounds
-from gisplan.sources.dem import read_dem
 from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
+from gisplan.sources.geometry.crs import project_bounds
+from gisplan.sources.ground.dem import read_dem
 from gisplan.sources.osm import read_osm
-from gisplan.sources.population import read_population, share_population
+from gisplan.sources.population.read import read_population, share_population
 
 BOX = (43.24, -11.71, 43.26, -11.69)
 

@@ -1,0 +1,1 @@
+"""The H3 cells of a district: their shapes, labels, quarters and fabric."""

@@ -1,0 +1,97 @@
+"""Quarters: the groups of hexes that share an alert and its dice."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+
+import h3
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.hexes.labels import name_key
+from gisplan.district.streets.networks import best_in_each
+
+QUARTER_RESOLUTION = 7
+LONGEST_NAME = 40
+# Anything but spaces and ASCII punctuation, of which apostrophes and hyphens are let through.
+WORD = re.compile(r"[^\s!-&(-,./:-@\[-`{-~]+")
+PLACE_KINDS = ("suburb", "town", "village", "quarter", "city", "neighbourhood", "hamlet")
+
+
+def quarters_from_polygons(polygons: GeoDataFrame, grid: HexGrid) -> list[str]:
+    """The name of the polygon that covers most of each hex, or "" if none reaches it."""
+    shapes = polygons.geometry.to_numpy()
+    shape, row = grid.tree.query(shapes, predicate="intersects")
+    contested = np.bincount(row)[row] > 1
+    overlap = np.ones(len(row))
+    overlap[contested] = shapely.area(
+        shapely.intersection(shapes[shape[contested]], grid.polygons[row[contested]])
+    )
+    best = best_in_each(row, overlap.round(12), -shapely.area(shapes)[shape])
+    names = np.full(len(grid), "", dtype=object)
+    names[row[best]] = polygons["name"].to_numpy()[shape[best]]
+    return list(names)
+
+
+def fill_quarters(
+    given: list[str], grid: HexGrid, places: GeoDataFrame, streets: GeoDataFrame
+) -> list[str]:
+    """Group the hexes that have no quarter by H3 parent, and give each group a name of its own.
+
+    A group is named after the place nearest its people, else its most lived-in street, else by a
+    number. Spellings of one given name that orders could not tell apart become the first of them.
+    """
+    spellings: dict[str, str] = {}
+    names = [name and spellings.setdefault(name_key(name), name) for name in given]
+    parents = [
+        "" if name else h3.cell_to_parent(cell, QUARTER_RESOLUTION)
+        for cell, name in zip(grid.cells, names, strict=True)
+    ]
+    chosen: dict[str, str] = {"": ""}
+    taken = {*spellings, ""}
+    for parent, name in _candidates(np.array([*parents, ""], dtype=object), grid, places, streets):
+        typed = _typable(name)
+        if parent not in chosen and name_key(typed) not in taken:
+            chosen[parent] = typed
+            taken.add(name_key(typed))
+    numbered = (f"Q{number}" for number in range(1, 2 * len(grid) + 2))
+    for parent in Counter(parents):
+        if parent not in chosen:
+            chosen[parent] = next(name for name in numbered if name_key(name) not in taken)
+    return [name or chosen[parent] for name, parent in zip(names, parents, strict=True)]
+
+
+def _candidates(
+    parent_of: np.ndarray, grid: HexGrid, places: GeoDataFrame, streets: GeoDataFrame
+) -> Iterator[tuple[str, str]]:
+    """Parents and names for them, best first. `parent_of` ends with "" for rows off the board."""
+    weights = grid.total(streets["hex"], streets["people"]) + 1e-6
+    sums = (
+        pd.DataFrame(np.c_[grid.centres * weights[:, None], weights]).groupby(parent_of[:-1]).sum()
+    )
+    parents = parent_of[grid.locate(places.geometry.to_numpy())]
+    middles = sums[[0, 1]].div(sums[2], axis=0).reindex(parents).to_numpy()
+    away_m = grid.to_metres(shapely.get_coordinates(places.geometry)) - grid.to_metres(middles)
+    order = np.lexsort([np.hypot(*away_m.T), places["kind"].map(PLACE_KINDS.index)])
+    yield from zip(parents[order], places["name"].to_numpy()[order], strict=True)
+    roads = pd.DataFrame(streets[streets["walk"] & streets["drive"]])
+    totals = roads.groupby([parent_of[roads["hex"]], "name"])[["people", "length_m"]].sum()
+    yield from totals.sort_values(["people", "length_m"], ascending=False, kind="stable").index
+
+
+def _typable(name: str) -> str:
+    """A name that is easy to type in an order, or "" if it could pass for a hex's label.
+
+    >>> _typable("Rue de l'Église (est)"), _typable("Saint-Roman 圣罗曼"), _typable("101")
+    ("Rue de l'Église", 'Saint-Roman', '')
+    """
+    words = WORD.findall(re.split(r"[(;/]| - ", name)[0])
+    # Of a name in two scripts, the first is enough.
+    scripts = [unicodedata.name(w[0], "?").split()[0] if w[0].isalpha() else "" for w in words]
+    first = next(filter(None, scripts), "")
+    kept = " ".join(w for w, script in zip(words, scripts, strict=True) if script in ("", first))
+    return kept if any(map(str.isalpha, kept)) and len(kept) <= LONGEST_NAME else ""

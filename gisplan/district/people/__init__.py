@@ -1,0 +1,1 @@
+"""Who lives and works where, and the sites that serve them."""

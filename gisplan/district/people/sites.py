@@ -1,0 +1,144 @@
+"""Shelters, bases and other sites: for each kind the user's, else OSM's, else placed by rule."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.arrays import IntArray
+from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.model import OFF_BOARD
+from gisplan.district.people.placement import find_plots, place, scaled_count
+from gisplan.district.streets.networks import at_grade
+from gisplan.district.terrain.model import Terrain
+from gisplan.language.message import Message, message
+from gisplan.rules.land import Land, Sites
+from gisplan.sources.geometry.crs import DEGREES
+
+COLUMNS = ["kind", "name", "capacity", "floor_area_m2", "h3", "hex", "street", "source", "assumed"]
+DOOR_REACH_M = 400
+SAME_SITE_M = 40
+
+
+def known_sites(
+    given: GeoDataFrame | None, amenities: GeoDataFrame, grid: HexGrid, land: Land
+) -> tuple[pd.DataFrame, list[Message]]:
+    """The given sites on the board, and OSM's of every other kind."""
+    found = _on_board(_candidates(amenities, grid, land), "osm", grid)
+    if given is None:
+        return found, []
+    own = _on_board(given, "given", grid)
+    outside = given.drop(index=own.index)
+    names = ", ".join(outside["name"].where(outside["name"] != "", outside["kind"]).head(5))
+    reactors = (outside["kind"] == "reactor").sum()
+    notes = [message("district.sites_outside", count=len(outside), names=names, reactors=reactors)]
+    sites = pd.concat([own, found[~found["kind"].isin(own["kind"])]], ignore_index=True)
+    return sites, notes if len(outside) else []
+
+
+def complete_sites(
+    known: pd.DataFrame,
+    streets: GeoDataFrame,
+    links: GeoDataFrame,
+    terrain: Terrain,
+    grid: HexGrid,
+    rules: Sites,
+) -> GeoDataFrame:
+    """Add each kind that a game needs and the district lacks, and find every site's door."""
+    wanted = {
+        "shelter": rules.shelters,
+        "police": rules.police_stations,
+        "depot": rules.depots,
+        "station": rules.stations,
+    }
+    plots, residents, placed = find_plots(streets, terrain, grid), streets["people"].sum(), []
+    for kind, reference_count in wanted.items():
+        count = scaled_count(reference_count, residents, rules.reference_population)
+        if _are_enough(known[known["kind"] == kind], count) or plots.empty:
+            continue
+        known = known[(known["kind"] != kind) | known["floor_area_m2"].notna()]
+        missing = count - (known["kind"] == kind).sum()
+        chosen = plots.loc[place(kind, missing, plots, links), ["name", "hex", "point"]]
+        placed.append(chosen.assign(kind=kind, source="assumed"))
+    return at_their_doors(pd.concat([known, *placed], ignore_index=True), streets, grid)
+
+
+def at_their_doors(sites: pd.DataFrame, streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
+    """The sites layer, from rows with a kind, name, source, hex and point.
+
+    A site in a hex that has no street belongs to the hex of its door, from which it is reached.
+    """
+    points, hexes = sites["point"].to_numpy(), sites["hex"].to_numpy(np.int64)
+    street = _doors(points, streets, grid)
+    door_hex = np.append(streets["hex"], OFF_BOARD)[street]
+    has_street = grid.total(streets.loc[streets["main_walk"], "hex"]) > 0
+    hexes = np.where(has_street[hexes] | (door_hex == OFF_BOARD), hexes, door_hex)
+    table = sites.reindex(columns=COLUMNS).assign(
+        h3=[grid.cells[row] for row in hexes],
+        hex=hexes,
+        street=street,
+        assumed=sites["source"] != "given",
+    )
+    kinds = {"capacity": float, "floor_area_m2": float, "assumed": bool}
+    return GeoDataFrame(table.astype(kinds), geometry=list(points), crs=DEGREES)
+
+
+def site_notes(sites: GeoDataFrame) -> list[Message]:
+    """What was taken from OSM or placed by rule."""
+    counts = sites[sites["assumed"]].groupby(["kind", "source"]).size()
+    return [
+        message(f"district.{kind}_{source}", count=counts[kind, source])
+        for kind in ("shelter", "police", "depot", "station")
+        for source in ("osm", "assumed")
+        if (kind, source) in counts.index
+    ]
+
+
+def _are_enough(sites: pd.DataFrame, usual_count: int) -> bool:
+    """The user's list is complete. A city where OSM has a stray shelter or two is not mapped."""
+    from_osm = (sites["kind"] == "shelter") & (sites["source"] == "osm")
+    return len(sites) >= usual_count / 2 if from_osm.any() else not sites.empty
+
+
+def _on_board(sites: GeoDataFrame, source: str, grid: HexGrid) -> pd.DataFrame:
+    # To the centimetre, since a spreadsheet changes the last digits each time that it saves.
+    points = shapely.points(shapely.get_coordinates(sites.geometry.to_numpy()).round(7))
+    table = pd.DataFrame(sites).reindex(columns=["kind", "name", "capacity", "floor_area_m2"])
+    table = table.assign(point=points, hex=grid.locate(points), source=source)
+    return table[table["hex"] != OFF_BOARD]
+
+
+def _candidates(amenities: GeoDataFrame, grid: HexGrid, land: Land) -> GeoDataFrame:
+    """OSM's sites, with each hall or school that is large enough as a candidate shelter."""
+    halls = amenities[amenities["kind"].isin(("shelter", "school"))]
+    usable_m2 = (halls["floor_area_m2"] * land.usable_floor_share).clip(upper=land.most_shelter_m2)
+    shelters = halls.assign(
+        kind="shelter",
+        floor_area_m2=usable_m2.round(),
+        # Any other capacity counts pupils or seats, not people staying the night.
+        capacity=halls["capacity"].where(halls["designated"]),
+    )
+    large = (usable_m2 >= land.least_shelter_m2) | halls["designated"]
+    if large.any():
+        shelters = shelters[large]
+    shelters = shelters.sort_values(["designated", "floor_area_m2"], ascending=False, kind="stable")
+    distinct = shelters[_first_of_each_place(grid.flatten(shelters.geometry.to_numpy()))]
+    return pd.concat([distinct, amenities[amenities["kind"] != "shelter"]], ignore_index=True)
+
+
+def _first_of_each_place(points_m: Any) -> Any:
+    """Two tags on one building must not count its floor twice."""
+    first, second = shapely.STRtree(points_m).query(points_m, "dwithin", SAME_SITE_M)
+    return ~np.isin(np.arange(len(points_m)), second[first < second])
+
+
+def _doors(points: Any, streets: GeoDataFrame, grid: HexGrid) -> IntArray:
+    """The nearest street at grade in any main walking network, or -1 if none is near."""
+    usable = streets["main_walk"] & at_grade(streets)
+    tree = shapely.STRtree(grid.flatten(streets.geometry.to_numpy()[usable]))
+    site, street = tree.query_nearest(grid.flatten(points), DOOR_REACH_M, all_matches=False)
+    doors = np.full(len(points), -1)
+    doors[site] = np.flatnonzero(usable)[street]
+    return doors

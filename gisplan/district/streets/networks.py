@@ -1,0 +1,106 @@
+"""Which streets hang together: across the district, and inside each hex."""
+
+import numpy as np
+from geopandas import GeoDataFrame
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.model import OFF_BOARD
+
+NONE = -1
+MODES = ("walk", "drive")
+# A network shorter than this is a fragment, such as a car park's aisles or a garden's paths.
+FRAGMENT_M = 3000.0
+# A road that nobody can walk on serves few doors, so it counts little towards a main network.
+NO_DOORS_WEIGHT = 0.1
+
+
+def components(first: IntArray, second: IntArray, count: int) -> IntArray:
+    """For each of `count` things, its group once every `first` is joined to its `second`.
+
+    >>> components(np.array([0, 3]), np.array([1, 2]), 5).tolist()
+    [0, 0, 1, 1, 2]
+    """
+    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
+
+
+def networks(streets: GeoDataFrame, usable: BoolArray, within: IntArray | int = 0) -> IntArray:
+    """Each usable street's network, else NONE. Streets join only if `within` is the same."""
+    ends = streets[["u", "v"]].to_numpy()
+    keys = ends + np.reshape(within, (-1, 1)) * (ends.max(initial=0) + 1)
+    known, nodes = np.unique(keys[usable], return_inverse=True)
+    u, v = nodes.reshape(-1, 2).T
+    network = np.full(len(streets), NONE)
+    network[usable] = components(u, v, len(known))[u]
+    return network
+
+
+def pieces(streets: GeoDataFrame, usable: BoolArray) -> IntArray:
+    """Each usable street's network inside its own hex, else NONE."""
+    hexes = streets["hex"].to_numpy()
+    return networks(streets, usable & (hexes != OFF_BOARD), hexes)
+
+
+def at_grade(streets: GeoDataFrame) -> BoolArray:
+    """The streets that doors open onto: no bridge, underpass or tunnel."""
+    return np.asarray((streets["structure"] == "road") & ~streets["tunnel"])
+
+
+def group_totals(group: IntArray, values: FloatArray) -> FloatArray:
+    """For each member, the total of its group; zero for NONE."""
+    totals = np.bincount(group + 1, values * (group != NONE), 1)
+    return np.asarray(totals[group + 1], dtype=float)
+
+
+def best_in_each(group: IntArray, *merits: FloatArray | IntArray | BoolArray) -> IntArray:
+    """The index of each group's best member, by the first merit, then by the next.
+
+    >>> best_in_each(np.array([1, 0, 1]), np.array([2.0, 5.0, 3.0])).tolist()
+    [1, 2]
+    """
+    order = np.lexsort((*merits[::-1], group))
+    ranked = group[order]
+    return np.asarray(order[np.diff(ranked, append=ranked[-1:] + 1) != 0])
+
+
+def reach_m(streets: GeoDataFrame, mode: str) -> FloatArray:
+    """The length of each street's whole network, up to the length that makes it no fragment."""
+    network = networks(streets, streets[mode].to_numpy())
+    return np.minimum(group_totals(network, streets["length_m"].to_numpy()), FRAGMENT_M)
+
+
+def piece_lengths_m(streets: GeoDataFrame, piece: IntArray) -> FloatArray:
+    """For each street, how much its piece counts towards being the main network."""
+    weight = np.where(streets["walk"], 1.0, NO_DOORS_WEIGHT)
+    return group_totals(piece, weight * streets["length_m"].to_numpy())
+
+
+def longest_pieces(
+    streets: GeoDataFrame, piece: IntArray, rank: FloatArray, count: int
+) -> IntArray:
+    """For each hex, the longest of its pieces among those of highest rank, else NONE."""
+    hexes = np.where(piece != NONE, streets["hex"], OFF_BOARD)
+    best = best_in_each(hexes, rank, piece_lengths_m(streets, piece))
+    longest = np.full(count + 1, NONE)
+    longest[hexes[best]] = piece[best]
+    return longest[:count]
+
+
+def find_exits(streets: GeoDataFrame, grid: HexGrid) -> BoolArray:
+    """Hexes from whose main network a vehicle can leave the board.
+
+    The road must run on past the margin. Where the street data was clipped short of that, a main
+    road that stops dead at the rim is taken to carry on.
+    """
+    ends, hexes = streets[["u", "v"]].to_numpy(), streets["hex"].to_numpy()
+    drive, outside = streets["drive"].to_numpy(), hexes == OFF_BOARD
+    dead_end = (np.bincount(ends.ravel())[ends] == 1).any(axis=1)
+    clipped = dead_end & (streets["road_class"].to_numpy() >= 2)
+    network = networks(streets, drive & outside)
+    onward = group_totals(network, (streets["leaves"].to_numpy() | clipped) * 1.0) > 0
+    on_rim = grid.neighbours[hexes, 0] == OFF_BOARD
+    leaving = np.isin(ends, ends[onward]).any(axis=1) | (clipped & on_rim)
+    return grid.total(hexes[leaving & streets["main_drive"].to_numpy()]) > 0

@@ -1,0 +1,1 @@
+"""The ground that water flows over, made from a DEM. Start at `model`."""

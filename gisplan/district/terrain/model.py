@@ -1,0 +1,36 @@
+"""The ground that water flows over."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from affine import Affine
+from pyproj import Transformer
+
+from gisplan.arrays import BoolArray, FloatArray
+from gisplan.sources.geometry.crs import DEGREES
+
+
+@dataclass(frozen=True, eq=False)
+class Terrain:
+    """Square, north-up cells in a metric CRS. Heights are float32 metres, NaN where unknown."""
+
+    raw_m: FloatArray  # the DEM on this grid, untouched
+    ground_m: FloatArray  # street depth is read above this: smoothed, but not carved
+    bed_m: FloatArray  # what the solver uses: breached, with channels cut and buildings raised
+    open_water: BoolArray  # sea, lakes and large rivers: outlets unless a level raises them
+    transform: Affine
+    crs: str
+    source_cell_m: float  # the DEM's own resolution
+    fine: bool  # a survey-grade DEM; if not, results are for screening only
+    channels: BoolArray | None = None  # cells on a mapped waterway or culvert
+    buildings: BoolArray | None = None  # cells that are obstacles
+
+    @property
+    def cell_m(self) -> float:
+        return float(self.transform.a)
+
+    def to_grid(self, lon: FloatArray, lat: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Fractional rows and columns of places. The floor of each is the cell that holds it."""
+        x, y = Transformer.from_crs(DEGREES, self.crs, always_xy=True).transform(lon, lat)
+        rows = (self.transform.f - np.asarray(y)) / self.cell_m
+        return rows, (np.asarray(x) - self.transform.c) / self.cell_m

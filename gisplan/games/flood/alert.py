@@ -1,0 +1,83 @@
+"""Alert and preparation rolls, one of each for a whole quarter, and going upstairs."""
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, IntArray
+from gisplan.games.flood import ways
+from gisplan.games.flood.board import Board
+from gisplan.games.flood.feed import announce
+from gisplan.games.flood.pieces import BLOCKING, CardKind, Directive, Status
+from gisplan.games.flood.state import State
+from gisplan.games.flood.world import World
+
+NATURAL = 12
+
+
+def roll_modifier(board: Board, turn: int) -> int:
+    """What night and credibility add to both rolls."""
+    rules, credibility = board.rules, board.opening.credibility
+    trust = rules.season.credibility if credibility is None else credibility
+    darkness = rules.night.roll_modifier if board.is_night(turn) else 0
+    return rules.season.roll_modifiers[trust] + darkness
+
+
+def alert_needed(board: Board, unpowered: BoolArray) -> IntArray:
+    """The roll that each hex needs, by the best means that reaches it, short of a patrol."""
+    alert = board.rules.alert
+    needed = np.where(board.cell_coverage, alert.cell, alert.radio)
+    needed[board.sirens[board.quarter]] = alert.siren
+    needed[unpowered] = alert.word_of_mouth
+    return needed
+
+
+def passes(roll: IntArray, modifier: int, needed: IntArray | int) -> BoolArray:
+    """Whether 2d6 is enough.
+
+    >>> passes(np.array([5, 6, 12]), -2, np.array([4, 4, 11])).tolist()
+    [False, True, True]
+    """
+    passed: BoolArray = (roll + modifier >= needed) | (roll == NATURAL)
+    return passed
+
+
+def roll_alerts(world: World, state: State, patrolled: BoolArray) -> None:
+    """Under advice every order gets through: its delay is part of the evacuation's target."""
+    board, rules, turn = world.board, world.rules, state.turn
+    waiting = state.status == Status.TRANSMITTING
+    if not rules.advice:
+        roll, modifier = _roll(world, turn, "alert"), roll_modifier(board, turn)
+        _spread_word(board, state, passes(roll, modifier, rules.alert.word_of_mouth))
+        unpowered = ways.under_card(board, state.cards, turn, CardKind.POWER_CUT)
+        waiting &= patrolled | passes(roll, modifier, alert_needed(board, unpowered))
+    state.status[waiting] = Status.ALERTED
+
+
+def roll_preparations(world: World, state: State) -> None:
+    """Those who are ready act on their directive; all who can, go upstairs."""
+    board, rules, turn, people = world.board, world.rules, state.turn, state.people
+    roll = _roll(world, turn, "preparation")
+    ready = passes(roll, roll_modifier(board, turn), rules.alert.preparation) | rules.advice
+    acting = ready & (state.status == Status.ALERTED)
+    climbing = acting | (ready & (state.heard | (world.hazard.hex_class[turn] >= BLOCKING)))
+    people.upstairs[climbing] += people.downstairs[climbing]
+    people.downstairs[climbing] = 0
+    staying = acting & (state.directive == Directive.STAY)
+    state.status[acting], state.set_off_turn[acting] = Status.MOVING, turn
+    state.status[staying] = Status.UPSTAIRS
+    announce(board, state, "alert", "unheard", state.status == Status.TRANSMITTING)
+    announce(board, state, "alert", "preparing", state.status == Status.ALERTED)
+    announce(board, state, "alert", "upstairs", staying)
+    announce(board, state, "evacuation", "set_off", acting & ~staying)
+
+
+def _roll(world: World, turn: int, purpose: str) -> IntArray:
+    """Each hex's quarter's roll."""
+    board = world.board
+    return world.dice.roll(turn, purpose, len(board.quarter_names))[board.quarter]
+
+
+def _spread_word(board: Board, state: State, lucky: BoolArray) -> None:
+    """Unordered hexes hear from neighbours that were alerted before this turn's roll."""
+    listening = np.flatnonzero(lucky & (state.directive == Directive.NONE) & (board.present > 0))
+    alerted = np.append(state.heard | (state.status >= Status.ALERTED), False)
+    state.heard[listening] |= alerted[board.neighbours[listening]].any(axis=1)

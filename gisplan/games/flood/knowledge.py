@@ -1,0 +1,129 @@
+"""What the centre knows. It is all that a player is given, and holds no seed and no true water."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.games.flood import ways
+from gisplan.games.flood.board import Board
+from gisplan.games.flood.pieces import (
+    BLOCKING,
+    BOATS_ONLY,
+    Booking,
+    Bulletin,
+    Card,
+    CardKind,
+    Event,
+    Unit,
+)
+from gisplan.games.flood.state import Picture, State
+from gisplan.games.flood.world import World
+
+UNLIMITED = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """Fields named as in `State` mean the same."""
+
+    board: Board
+    turn: int
+    turns: int
+    bulletin: Bulletin
+    picture: Picture
+    directive: IntArray
+    status: IntArray
+    ordered_turn: IntArray
+    set_off_turn: IntArray
+    calls: tuple[Booking, ...]
+    arrived: IntArray  # people in a shelter or out of the area, by the hex that they left
+    occupants: IntArray
+    units: tuple[Unit, ...]
+    cards: tuple[Card, ...]  # never a rumour, and roadworks only once seen
+    demand: tuple[int, ...]
+    capital: int
+    forecast: BoolArray
+    events: tuple[Event, ...]
+
+    @property
+    def night(self) -> bool:
+        return self.board.is_night(self.turn)
+
+    @property
+    def orders_allowed(self) -> int:
+        return order_limits(self.board, self.turn)[0]
+
+    @property
+    def brush(self) -> int:
+        """The largest brush, in resolution-9 hexes."""
+        return order_limits(self.board, self.turn)[1]
+
+    @property
+    def still_to_leave(self) -> IntArray:
+        """The must-leave of each hex, less those who have arrived."""
+        return self.board.must_leave - self.arrived
+
+    @cached_property
+    def link_cut(self) -> BoolArray:
+        """Links known to be cut by an accident or roadworks."""
+        return ways.cut_by_cards(self.board, self.cards, self.units, self.turn)
+
+    @cached_property
+    def shelter_open(self) -> BoolArray:
+        """Shelters not known to be closed by a crush or to stand in deep water."""
+        flooded = self.picture.hex_class[self.board.shelters.hex] >= BOATS_ONLY
+        return ~(flooded | ways.crushed(self.board, self.cards, self.turn))
+
+    @cached_property
+    def walk_costs(self) -> FloatArray:
+        closed = self.link_cut | (self.picture.walk_class >= BLOCKING)
+        return ways.walk_costs(self.board, closed, self.units)
+
+    @cached_property
+    def drive_costs(self) -> FloatArray:
+        jam = ways.jammed(self.board, self.cards, self.units, self.turn)
+        return ways.drive_costs(self.board, self.picture.drive_class, self.link_cut, jam)
+
+
+Player = Callable[[Knowledge], Sequence[str]]
+
+
+def order_limits(board: Board, turn: int) -> tuple[int, int]:
+    """The orders allowed in a turn and the largest brush, as the centre fills up."""
+    centre = board.rules.centre
+    if not centre.limited:
+        return UNLIMITED, max(centre.brush_hexes)
+    stage = max(int(np.searchsorted(centre.from_turn, turn, "right")) - 1, 0)
+    return centre.orders[stage], centre.brush_hexes[stage]
+
+
+def knowledge_of(world: World, state: State) -> Knowledge:
+    return Knowledge(
+        board=world.board,
+        turn=state.turn,
+        turns=world.turns,
+        bulletin=world.bulletin(state.turn),
+        picture=state.picture,
+        directive=state.directive,
+        status=state.status,
+        ordered_turn=state.ordered_turn,
+        set_off_turn=state.set_off_turn,
+        calls=state.calls,
+        arrived=state.people.arrived,
+        occupants=state.occupants,
+        units=state.units,
+        cards=tuple(card for card in state.cards if _is_known(card, state.picture)),
+        demand=state.demand,
+        capital=state.capital,
+        forecast=state.forecast,
+        events=tuple(event for event in state.events if not event.secret),
+    )
+
+
+def _is_known(card: Card, picture: Picture) -> bool:
+    if card.kind is CardKind.ROADWORKS:
+        return bool(picture.link_gone[card.link])
+    return card.kind is not CardKind.RUMOUR

@@ -1,0 +1,219 @@
+"""Lay a district out as a board, under a ruleset, an opening and some works."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray, whole_shares
+from gisplan.district.hexes.labels import find_hex, find_quarter
+from gisplan.district.model import OFF_BOARD, District
+from gisplan.games.flood.board import Board, Links, Shelters, hex_scale, shelter_code
+from gisplan.games.flood.opening import Opening
+from gisplan.games.flood.paths import marked, parts, reaches
+from gisplan.games.flood.presence import away_from_home, place_people
+from gisplan.language.message import Message, message
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Works
+
+USUAL_OPENING = Opening()
+
+
+def make_board(
+    district: District, rules: Rules, opening: Opening = USUAL_OPENING, works: Works = ()
+) -> Board:
+    """`district` must have been resolved under the same rules and works."""
+    hexes, links = district.hexes, _links(district, rules)
+    neighbours, hex_links = _adjacency(links.ends, len(hexes))
+    quarter_names, quarter = np.unique(hexes["quarter"].to_numpy(str), return_inverse=True)
+    best_road = np.append(links.road_class, 0)[hex_links].max(axis=1)
+    present, must_leave = place_people(district, opening, rules.presence, best_road)
+    assumed_sirens = _assumed_sirens(district, rules, quarter)
+    sirens = assumed_sirens | np.isin(quarter_names, _given_sirens(district, rules, works))
+    board = Board(
+        rules=rules,
+        opening=opening,
+        resolution=district.resolution,
+        labels=tuple(hexes["label"]),
+        h3=tuple(hexes["h3"]),
+        fabrics=tuple(hexes["fabric"]),
+        quarter=quarter,
+        quarter_names=tuple(quarter_names.tolist()),
+        neighbours=neighbours,
+        hex_links=hex_links,
+        links=links,
+        exit=hexes["exit"].to_numpy(bool, copy=True),
+        routed=np.zeros(len(hexes), bool),
+        active=hexes["population"].to_numpy() > 0,
+        present=present,
+        must_leave=must_leave,
+        gathering=np.zeros(0, np.int64),
+        sirens=sirens,
+        cell_coverage=~hexes["fabric"].isin(rules.alert.no_cell_fabrics).to_numpy(),
+        base_turns=_base_turns(rules, sirens[quarter]),
+        shelters=_shelters(district),
+        stations=_site_hexes(district, "station"),
+        police=_site_hexes(district, "police"),
+        depots=_site_hexes(district, "depot"),
+        underpasses=_underpass_hexes(district),
+        fleet_share=float(hexes["population"].sum() / rules.sites.reference_population),
+        assumptions=(),
+    )
+    if opening.gathering:
+        board = _with_crowd(board, district)
+    routed = reaches(board, np.isfinite(links.walk_turns), marked(board, board.shelters.hex))
+    board = replace(
+        board,
+        routed=routed,
+        active=routed & (board.active | (board.present > 0)),
+        police=_on_main_roads(board, district, board.police),
+        depots=_on_main_roads(board, district, board.depots),
+    )
+    built = [message("game.assumed.works", count=len(works))] if works else []
+    return replace(board, assumptions=(*built, *_assumptions(board, district, assumed_sirens)))
+
+
+def _links(district: District, rules: Rules) -> Links:
+    links, scale = district.links, hex_scale(district.resolution)
+    road_class = links["link_class"].to_numpy(np.int64)
+    walk_turns = np.full(len(links), scale)
+    walkers = np.array([0.0, *rules.progress.link_walkers])
+    if rules.advice:
+        turn_s, plan = rules.clock.turn_min * 60, rules.planning
+        walk_turns = links["length_m"].to_numpy(float) / (plan.walk_m_s * turn_s)
+        widths_m = district.streets.groupby("road_class")["width_m"].median()
+        width_m = widths_m.reindex(range(5)).fillna(widths_m.min()).to_numpy(float)
+        walkers = width_m * plan.walkable_width_share * plan.flow_per_m_s * turn_s
+    drive_cost = np.array([np.inf, *rules.services.link_costs])[road_class] * scale
+    return Links(
+        ends=np.ascontiguousarray(links[["a", "b"]].to_numpy(np.int64)),
+        road_class=road_class,
+        underpass=(links["structure"] == "underpass").to_numpy(bool),
+        bridge=(links["structure"] == "bridge").to_numpy(bool),
+        names=tuple(links["name"].fillna("")),
+        walk_turns=np.where(links["walk"].to_numpy(bool) & (road_class > 0), walk_turns, np.inf),
+        drive_cost=np.where(links["drive"].to_numpy(bool), drive_cost, np.inf),
+        walkers=walkers[road_class],
+    )
+
+
+def _adjacency(ends: IntArray, hexes: int) -> tuple[IntArray, IntArray]:
+    here, there = np.concatenate([ends, ends[:, ::-1]]).T
+    order = np.lexsort((there, here))
+    here = here[order]
+    side = np.arange(len(here)) - np.searchsorted(here, here)
+    neighbours, hex_links = np.full((2, hexes, 6), -1, np.int64)
+    neighbours[here, side] = there[order]
+    hex_links[here, side] = np.tile(np.arange(len(ends)), 2)[order]
+    return neighbours, hex_links
+
+
+def _assumed_sirens(district: District, rules: Rules, quarter: IntArray) -> BoolArray:
+    hexes = district.hexes
+    people = np.bincount(quarter, (hexes["population"] * hexes["must_leave_share"]).to_numpy())
+    sirens = np.zeros(len(people), bool)
+    if not rules.alert.siren_quarters:
+        order = np.argsort(-people, kind="stable")
+        middles = np.cumsum(people[order]) - people[order] / 2
+        sirens[order] = middles < rules.alert.siren_share * people.sum()
+    return sirens
+
+
+def _given_sirens(district: District, rules: Rules, works: Works) -> list[str]:
+    bought = (work.place for work in works if work.kind == "sirens")
+    return [find_quarter(district, name) for name in (*rules.alert.siren_quarters, *bought)]
+
+
+def _base_turns(rules: Rules, sirens: BoolArray) -> FloatArray:
+    if not rules.advice:
+        return np.full(len(sirens), rules.progress.base_turns)
+    plan = rules.planning
+    warning_min = np.where(sirens, plan.siren_delay_min, plan.warning_delay_min)
+    return (warning_min + plan.preparation_min) / rules.clock.turn_min
+
+
+def _shelters(district: District) -> Shelters:
+    sites = district.sites
+    shelters = sites[(sites["kind"] == "shelter") & (sites["hex"] != OFF_BOARD)]
+    return Shelters(
+        names=tuple(name or shelter_code(n) for n, name in enumerate(shelters["name"].fillna(""))),
+        site=shelters.index.to_numpy(np.int64),
+        hex=shelters["hex"].to_numpy(np.int64),
+        places=shelters["capacity"].to_numpy(float).astype(np.int64),
+    )
+
+
+def _site_hexes(district: District, kind: str) -> IntArray:
+    sites = district.sites
+    found: IntArray = sites["hex"][(sites["kind"] == kind) & (sites["hex"] != OFF_BOARD)].to_numpy(
+        np.int64
+    )
+    return found
+
+
+def _underpass_hexes(district: District) -> IntArray:
+    streets = district.streets
+    hexes = streets["hex"][(streets["structure"] == "underpass") & (streets["hex"] != OFF_BOARD)]
+    return np.unique(hexes.to_numpy(np.int64))
+
+
+def _with_crowd(board: Board, district: District) -> Board:
+    """The venue never depends on the seed, which it would give away."""
+    rules, hexes = board.rules.presence, district.hexes
+    if rules.gathering_at:
+        venue = find_hex(district, rules.gathering_at)
+    else:
+        venue = int(np.lexsort((hexes["population"], hexes["jobs"].fillna(0), hexes["active"]))[-1])
+    around = board.disc(venue, rules.gathering_hexes).astype(np.int64)
+    part = parts(board, np.isfinite(board.links.walk_turns))
+    around = np.append(venue, around[(part[around] == part[venue]) & (around != venue)])
+    crowd = whole_shares(rules.gathering_people, marked(board, around).astype(float))
+    return replace(
+        board, gathering=around, present=board.present + crowd, must_leave=board.must_leave + crowd
+    )
+
+
+def _on_main_roads(board: Board, district: District, bases: IntArray) -> IntArray:
+    """Move each base to the nearest hex of the largest road network, so that its units can leave.
+
+    With no base at all, units start where most people are.
+    """
+    part = parts(board, np.isfinite(board.links.drive_cost))
+    on_roads = np.flatnonzero(part == np.bincount(part).argmax())
+    lon, lat = np.radians(district.hexes[["lon", "lat"]].to_numpy(float)).T
+    nearest = [
+        np.hypot((lon[on_roads] - lon[b]) * np.cos(lat[b]), lat[on_roads] - lat[b]).argmin()
+        for b in (bases if len(bases) else [int(board.present.argmax())])
+    ]
+    return on_roads[nearest]
+
+
+def _assumptions(board: Board, district: District, sirens: BoolArray) -> tuple[Message, ...]:
+    rules, away = board.rules, away_from_home(board.opening, board.rules.presence)
+    notes = [message("game.assumed.by_hex"), message("game.assumed.presence")]
+    if away.work and not district.hexes["jobs"].fillna(0).any():
+        notes.append(message("game.assumed.no_jobs"))
+    if away.school and not district.hexes["school_places"].fillna(0).any():
+        notes.append(message("game.assumed.no_schools"))
+    if len(board.gathering):
+        count, label = rules.presence.gathering_people, board.labels[board.gathering[0]]
+        notes.append(message("game.assumed.gathering", count=count, hex=label))
+    if sirens.any():
+        notes.append(message("game.assumed.sirens", count=sirens.sum(), of=len(sirens)))
+    elif not rules.alert.siren_quarters:
+        notes.append(message("game.assumed.no_sirens"))
+    if unrouted := board.present[~board.routed].sum():
+        notes.append(message("game.assumed.unrouted", count=unrouted))
+    if rules.advice:
+        plan = rules.planning
+        notes.append(
+            message(
+                "game.assumed.advice",
+                depth_m=plan.upstairs_max_depth_m,
+                hours=plan.upstairs_max_hours,
+                speed=plan.walk_m_s,
+                friends=plan.friends_share,
+            )
+        )
+    else:
+        notes.append(message("game.assumed.exercise"))
+    return tuple(notes)

@@ -1,0 +1,31 @@
+"""Automatic players. Each turns a `Knowledge` into a turn's orders, as text."""
+
+from collections.abc import Sequence
+
+from gisplan.errors import InputError
+from gisplan.games.flood.hazard import Hazard
+from gisplan.games.flood.knowledge import Player
+from gisplan.games.flood.players.planner import Planner
+from gisplan.games.flood.players.simple import blanket, idle, reactive
+from gisplan.games.flood.world import World
+
+PLAYERS = ("none", "blanket", "reactive", "forecast", "oracle")
+
+
+def check_player(name: str) -> str:
+    """The name as `PLAYERS` spells it."""
+    if name.lower() not in PLAYERS:
+        raise InputError(f"There is no player {name!r}. Give --player one of {', '.join(PLAYERS)}.")
+    return name.lower()
+
+
+def make_player(name: str, world: World, library: Sequence[Hazard] = ()) -> Player:
+    """`library` has a hazard for each of `candidate_storms`. Only the oracle sees `world`'s own."""
+    name = check_player(name)
+    if name == "oracle":
+        return Planner(world.board, (world.hazard,))
+    if name == "forecast":
+        if not library:
+            raise ValueError("the forecast player needs the library of candidate storms")
+        return Planner(world.board, library)
+    return {"none": idle, "blanket": blanket, "reactive": reactive}[name]

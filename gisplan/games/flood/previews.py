@@ -1,0 +1,133 @@
+"""What the centre can expect of an order, worked out from its knowledge alone."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.orders import Desk, Dispatch, Leave, Remain
+from gisplan.games.flood.paths import marked, shortest_path
+from gisplan.games.flood.pieces import FRIENDS, NEVER, ROUNDING, Booking, Status, UnitKind
+from gisplan.games.flood.places import Trip, Usher, with_friends
+from gisplan.games.flood.units import move_points, work_turns
+from gisplan.language.message import Message
+
+
+@dataclass(frozen=True)
+class Preview:
+    """Turns are the earliest possible: with no failed roll, no crowding and no new water."""
+
+    refusal: Message | None = None
+    hexes: tuple[int, ...] = ()  # that the order would reach
+    people: int = 0  # who would leave; for `stay`, who would go upstairs
+    trips: tuple[Trip, ...] = ()  # `arrival_turn(knowledge, trip)` dates each
+    unplaced: int = 0  # who would be left with no known route or place; for `stay`, the must-leave
+    route: tuple[int, ...] = ()  # a unit's hexes, from its own
+    links: tuple[int, ...] = ()  # that the unit would act on
+    arrival_turn: int | None = None  # of the last people, or of a unit's effect
+
+
+class Expectation:
+    """The evacuations ordered so far, routed over the water that the centre knows of."""
+
+    def __init__(self, knowledge: Knowledge, calls: Iterable[Booking] | None = None) -> None:
+        board, self._knowledge = knowledge.board, knowledge
+        self._waiting = knowledge.still_to_leave
+        self.usher = Usher(
+            board,
+            knowledge.walk_costs,
+            np.isfinite(knowledge.drive_costs),
+            knowledge.shelter_open,
+            board.shelters.places - knowledge.occupants,
+            board.rules.progress.convoy_seats,
+        )
+        self.trips: list[Trip] = []
+        done = (knowledge.status == Status.ARRIVED).tolist()
+        self.add(c for c in (knowledge.calls if calls is None else calls) if not done[c.hex])
+
+    def add(self, calls: Iterable[Booking]) -> list[Trip]:
+        """Place some more people, and return their trips."""
+        first = len(self.trips)
+        for call in calls:
+            row = call.hex
+            for booking in with_friends(self._knowledge.board, call, self._waiting[row]):
+                wanting = min(booking.people, int(self._waiting[row]))
+                trips = self.usher.place(Booking(row, booking.shelter, wanting))
+                self._waiting[row] -= sum(trip.people for trip in trips)
+                self.trips += trips
+        return self.trips[first:]
+
+
+def expected_trips(knowledge: Knowledge) -> list[Trip]:
+    """The routes to draw for a player: the true ones would give the water away."""
+    return [trip for trip in Expectation(knowledge).trips if trip.shelter != FRIENDS]
+
+
+def usual_pace(knowledge: Knowledge) -> float:
+    """An unescorted evacuation's gain a turn, on a dry route."""
+    rules = knowledge.board.rules
+    return rules.progress.alone * (rules.night.progress_share if knowledge.night else 1)
+
+
+def arrival_turn(knowledge: Knowledge, trip: Trip) -> int:
+    set_off = int(knowledge.set_off_turn[trip.hex])
+    first = knowledge.turn if set_off == NEVER else set_off
+    return max(first - 1 + _walking_turns(knowledge, trip), knowledge.turn)
+
+
+def preview_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Preview:
+    """What an order would do after those already given this turn."""
+    desk, board = Desk(knowledge, given), knowledge.board
+    order = desk.submit(text)
+    if isinstance(order, Message):
+        return Preview(refusal=order)
+    if isinstance(order, Leave):
+        return _preview_leaving(knowledge, desk.calls[: -len(order.calls)], order.calls)
+    if isinstance(order, Remain):
+        exposed = int(knowledge.still_to_leave[order.hexes].clip(0).sum())
+        climbing = int((board.present - board.must_leave)[order.hexes].sum())
+        hexes = tuple(order.hexes.tolist())
+        return Preview(hexes=hexes, people=climbing, unplaced=exposed, arrival_turn=knowledge.turn)
+    if isinstance(order, Dispatch):
+        return _preview_task(knowledge, order)
+    return Preview(hexes=order[0])
+
+
+def _walking_turns(knowledge: Knowledge, trip: Trip) -> int:
+    return max(math.ceil(trip.target / usual_pace(knowledge) - ROUNDING), 1)
+
+
+def _preview_leaving(
+    knowledge: Knowledge, earlier: list[Booking], calls: tuple[Booking, ...]
+) -> Preview:
+    waiting = knowledge.still_to_leave.clip(0)
+    people = sum(min(call.people, int(waiting[call.hex])) for call in calls)
+    trips = Expectation(knowledge, earlier).add(calls)
+    arrivals = (knowledge.turn - 1 + _walking_turns(knowledge, trip) for trip in trips)
+    return Preview(
+        hexes=tuple(call.hex for call in calls),
+        people=people,
+        trips=tuple(trips),
+        unplaced=max(people - sum(trip.people for trip in trips), 0),
+        arrival_turn=max(arrivals, default=None),
+    )
+
+
+def _preview_task(knowledge: Knowledge, order: Dispatch) -> Preview:
+    board, unit, task = knowledge.board, knowledge.units[order.unit], order.task
+    route, travel_turns = (unit.hex, *task.hexes), 0
+    if unit.kind is not UnitKind.BOAT:
+        path = shortest_path(board, knowledge.drive_costs, unit.hex, marked(board, task.hexes))
+        assert path
+        route, points, left = tuple(path.hexes.tolist()), move_points(board.rules, unit.kind), 0.0
+        for cost in knowledge.drive_costs[path.links]:
+            if cost > left + ROUNDING:
+                turns = math.ceil(cost / points - ROUNDING)
+                travel_turns, left = travel_turns + turns, turns * points
+            left -= cost
+    turns = max(travel_turns + work_turns(board.rules, task.job), 1)
+    return Preview(
+        hexes=task.hexes, route=route, links=task.links, arrival_turn=knowledge.turn + turns - 1
+    )

@@ -1,0 +1,126 @@
+"""The score, in its separate terms."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.games.flood.state import State
+from gisplan.games.flood.world import World
+
+
+@dataclass(frozen=True)
+class Score:
+    """Capital, points and the bound are None if the rules keep no score."""
+
+    present: int
+    must_leave: int
+    threatened: int
+    saved: int
+    needless: int  # places and seats taken by people who were never threatened
+    late: int  # cut off, and in only after the water fell: part of `left_behind`
+    victims: int
+    unsupplied: int
+    places_used: int  # seats too
+    capital: int | None = None
+    points_saved: int | None = None
+    points_needless: int | None = None
+    points_victims: int | None = None
+    points_capital: int | None = None
+    total: int | None = None
+    bound: int | None = None
+
+    @property
+    def left_behind(self) -> int:
+        return self.threatened - self.saved
+
+    @property
+    def recall(self) -> float | None:
+        return ratio(self.saved, self.threatened)
+
+    @property
+    def precision(self) -> float | None:
+        return ratio(self.places_used - self.needless, self.places_used)
+
+
+class Hits(NamedTuple):
+    """How well the forecast map matches the hexes that were threatened."""
+
+    painted: int
+    threatened: int
+    both: int
+
+    @property
+    def recall(self) -> float | None:
+        return ratio(self.both, self.threatened)
+
+    @property
+    def precision(self) -> float | None:
+        return ratio(self.both, self.painted)
+
+
+def ratio(part: int, whole: int) -> float | None:
+    """None, for not applicable, when there is no whole.
+
+    >>> ratio(1, 4), ratio(0, 0)
+    (0.25, None)
+    """
+    return part / whole if whole else None
+
+
+def saved_by_hex(world: World, state: State) -> IntArray:
+    people = state.people
+    return (people.arrived - state.late) * world.hazard.threatened
+
+
+def unsaved_by_hex(world: World, state: State) -> FloatArray:
+    """The threatened must-leave who have not been saved."""
+    threatened = world.hazard.must_leave * world.hazard.threatened
+    return (threatened - saved_by_hex(world, state)).astype(float)
+
+
+def score_of(world: World, state: State) -> Score:
+    hazard, rules, people = world.hazard, world.rules, state.people
+    arrived = people.arrived
+    counts = {
+        "present": world.board.present,
+        "must_leave": hazard.must_leave,
+        "threatened": hazard.must_leave[hazard.threatened],
+        "saved": saved_by_hex(world, state),
+        "needless": arrived[~hazard.threatened],
+        "late": state.late,
+        "victims": people.victims,
+        "unsupplied": state.unsupplied,
+        "places_used": arrived,
+    }
+    totals = {name: int(by_hex.sum()) for name, by_hex in counts.items()}
+    if not rules.score.kept:
+        return Score(**totals)
+    capital = _final_capital(world, state)
+    points = {
+        "points_saved": rules.score.saved * totals["saved"],
+        "points_needless": rules.score.needless * totals["needless"],
+        "points_victims": rules.score.victim * totals["victims"],
+        "points_capital": rules.score.capital * (capital - rules.politics.capital),
+    }
+    bound = rules.score.saved * min(totals["threatened"], _places_and_seats(world))
+    return Score(**totals, **points, capital=capital, total=sum(points.values()), bound=bound)
+
+
+def judge_forecast(world: World, painted: BoolArray) -> Hits:
+    """Paint on hexes where nobody is counts neither way."""
+    board, threatened = world.board, world.hazard.threatened
+    painted = painted & board.peopled
+    return Hits(int(painted.sum()), int(threatened.sum()), int((painted & threatened).sum()))
+
+
+def _final_capital(world: World, state: State) -> int:
+    politics = world.rules.politics
+    vindicated = sum(not world.hazard.threatened[list(sector)].any() for sector in state.refused)
+    return min(state.capital + vindicated * politics.vindication, politics.most_capital)
+
+
+def _places_and_seats(world: World) -> int:
+    """Seats are those of as many convoys as the episode has time for."""
+    board, progress = world.board, world.rules.progress
+    convoys = int(world.turns * progress.alone // progress.convoy_turns) if board.exit.any() else 0
+    return int(board.shelters.places.sum()) + convoys * progress.convoy_seats

@@ -1,0 +1,128 @@
+"""The true state of an episode. `step` changes only a copy of its own, so a state can be kept."""
+
+from copy import copy
+from dataclasses import dataclass, fields
+from typing import TypeVar
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.games.flood.pieces import Booking, Card, Event, Status, Unit
+from gisplan.games.log import Log
+
+Record = TypeVar("Record", bound="People | Picture | State")
+
+
+@dataclass(eq=False)
+class People:
+    """Whole people, by the hex where they were at the opening."""
+
+    waiting: IntArray  # must-leave who have not set off
+    downstairs: IntArray  # could go upstairs, and have not
+    upstairs: IntArray
+    walking: IntArray  # in a group, moving or blocked
+    sheltered: IntArray
+    out_of_area: IntArray
+    victims: IntArray
+
+    @property
+    def exposed(self) -> IntArray:
+        return self.waiting + self.downstairs
+
+    @property
+    def arrived(self) -> IntArray:
+        return self.sheltered + self.out_of_area
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """People on their way, one entry for each hex and destination."""
+
+    hex: IntArray
+    shelter: IntArray  # or CONVOY, or FRIENDS
+    people: IntArray
+    target: FloatArray  # the progress at which they are in
+    start: FloatArray  # the progress at which they set off
+    blocked: BoolArray
+    links: IntArray  # (groups, longest route): in order from the hex, then -1
+
+    def __len__(self) -> int:
+        return len(self.hex)
+
+    def take(self, which: BoolArray | IntArray) -> "Groups":
+        return Groups(*(getattr(self, column.name)[which] for column in fields(self)))
+
+    def route(self, group: int) -> IntArray:
+        """The links that one group follows."""
+        links: IntArray = self.links[group][self.links[group] >= 0]
+        return links
+
+
+@dataclass(eq=False)
+class Picture:
+    """The water as the centre last heard of it. Classes and turns are NEVER until then."""
+
+    hex_class: IntArray
+    hex_turn: IntArray  # when that was the water; the age is the turn now, less this
+    hex_exact: BoolArray  # from a unit or a station, not from residents
+    walk_class: IntArray  # by link, after pumps
+    drive_class: IntArray
+    link_turn: IntArray
+    link_gone: BoolArray  # roadworks that someone has seen
+
+
+@dataclass(eq=False)
+class State:
+    """The end of a turn; turn 0 is the opening. Arrays are by hex unless they say otherwise."""
+
+    turn: int
+    people: People
+    groups: Groups
+    directive: IntArray  # a Directive
+    status: IntArray  # a Status
+    ordered_turn: IntArray  # of its directive, or NEVER
+    order_rank: IntArray  # older orders have lower ranks
+    ordered_out: BoolArray  # at any time so far
+    set_off_turn: IntArray  # when it acted on that directive, or NEVER
+    calls: tuple[Booking, ...]  # as ordered, oldest first, unless cancelled since
+    bookings: tuple[Booking, ...]  # what is left of them: people who have no place yet
+    heard: BoolArray  # alerted by word of mouth
+    progress: FloatArray
+    occupants: IntArray  # by shelter
+    seats: int  # still free in the convoy under way
+    stranded: BoolArray  # cut off whatever units did, or caught at home by class 3 water
+    late: IntArray  # people who got in only after that water fell
+    walk_class: IntArray  # by link: the true water, after pumps
+    drive_class: IntArray
+    cut_off: BoolArray  # has no walking route to a shelter now, with units and cards
+    isolated: BoolArray
+    isolated_turns: IntArray
+    supplies: IntArray
+    unsupplied: IntArray  # the most people left without supplies
+    loss_share: FloatArray  # the mortality curve so far
+    losses_due: FloatArray  # victims, before rounding
+    units: tuple[Unit, ...]
+    cards: tuple[Card, ...]  # every card so far
+    demand: tuple[int, ...]  # the sector of a political order that awaits an answer
+    refused: tuple[tuple[int, ...], ...]  # sectors that the centre refused to order out
+    capital: int
+    forecast: BoolArray  # the forecast map
+    picture: Picture
+    events: tuple[Event, ...]  # of this turn
+    log: Log  # of this turn, with refusals
+
+    @property
+    def under_way(self) -> BoolArray:
+        """The hexes whose evacuation has begun and not ended, blocked or not."""
+        return np.asarray((self.status == Status.MOVING) | (self.status == Status.BLOCKED))
+
+
+def copied(record: Record) -> Record:
+    """A copy whose arrays can be changed without changing the original's."""
+    twin = copy(record)
+    for name, part in vars(record).items():
+        if type(part) is np.ndarray:
+            setattr(twin, name, part.copy())
+        elif type(part) in (People, Picture):
+            setattr(twin, name, copied(part))
+    return twin

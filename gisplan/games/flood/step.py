@@ -1,0 +1,148 @@
+"""A turn, as a pure function: `step(world, state, orders)` returns the next state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gisplan.games.flood import alert, harm
+from gisplan.games.flood.cards import deal, play_card
+from gisplan.games.flood.conditions import advance_water
+from gisplan.games.flood.directives import carry_out
+from gisplan.games.flood.grammar import Refusal, Say, is_act, parse_act
+from gisplan.games.flood.groups import make_groups, route_groups
+from gisplan.games.flood.knowledge import Knowledge, Player, knowledge_of
+from gisplan.games.flood.observation import blank_picture, observe
+from gisplan.games.flood.orders import Desk, Refuse
+from gisplan.games.flood.pieces import NEVER, Event, UnitKind
+from gisplan.games.flood.progress import advance_groups, update_statuses
+from gisplan.games.flood.state import People, State, copied
+from gisplan.games.flood.units import advance_units, covered, muster, release_from_convoy
+from gisplan.games.flood.world import World
+from gisplan.games.log import Entry
+from gisplan.language.message import Message, message
+
+
+def opening_state(world: World) -> State:
+    """Turn 0: everyone where the opening put them, and what the bases and stations can see."""
+    board, hazard, hexes = world.board, world.hazard, world.board.hexes
+    waiting = hazard.must_leave.astype(np.int64)
+    state = State(
+        turn=0,
+        people=People(waiting, board.present - waiting, *np.zeros((5, hexes), np.int64)),
+        groups=make_groups([]),
+        directive=np.zeros(hexes, np.int8),
+        status=np.zeros(hexes, np.int8),
+        ordered_turn=np.full(hexes, NEVER, np.int16),
+        order_rank=np.zeros(hexes, np.int32),
+        ordered_out=np.zeros(hexes, bool),
+        set_off_turn=np.full(hexes, NEVER, np.int16),
+        calls=(),
+        bookings=(),
+        heard=np.zeros(hexes, bool),
+        progress=np.zeros(hexes),
+        occupants=np.zeros(len(board.shelters.hex), np.int64),
+        seats=0,
+        stranded=np.zeros(hexes, bool),
+        late=np.zeros(hexes, np.int64),
+        walk_class=hazard.walk_class[0],
+        drive_class=hazard.drive_class[0],
+        cut_off=np.zeros(hexes, bool),
+        isolated=np.zeros(hexes, bool),
+        isolated_turns=np.zeros(hexes, np.int16),
+        supplies=np.full(hexes, world.rules.supplies.reserve, np.int64),
+        unsupplied=np.zeros(hexes, np.int64),
+        loss_share=np.zeros(hexes),
+        losses_due=np.zeros(hexes),
+        units=muster(board),
+        cards=(),
+        demand=(),
+        refused=(),
+        capital=world.rules.politics.capital,
+        forecast=np.zeros(hexes, bool),
+        picture=blank_picture(board),
+        events=(),
+        log=(),
+    )
+    advance_water(world, state)
+    observe(world, state)
+    return state
+
+
+def briefing(world: World, state: State, texts: Sequence[str] = ()) -> Knowledge:
+    """What the centre knows as it gives the next turn's orders: its bulletin and card too."""
+    return knowledge_of(world, _open_turn(world, state, texts))
+
+
+def step(
+    world: World, state: State, texts: Sequence[str] = (), player: Player | None = None
+) -> State:
+    """Play the turn after `state`: the orders and acts in `texts`, then a player's."""
+    board = world.board
+    state = _open_turn(world, state, texts)
+    knowledge = knowledge_of(world, state)
+    _give_orders(knowledge, state, _with_player(texts, player, knowledge) if player else texts)
+    advance_units(knowledge, state)
+    now = advance_water(world, state)
+    patrolled, statuses = covered(board, state.units, UnitKind.PATROL), state.status.copy()
+    alert.roll_alerts(world, state, patrolled)
+    alert.roll_preparations(world, state)
+    route_groups(board, state, now)
+    advance_groups(world, state, now, patrolled)
+    harm.take_losses(world, state)
+    harm.use_supplies(world, state, now)
+    update_statuses(board, state, statuses)
+    release_from_convoy(state)
+    observe(world, state)
+    return state
+
+
+def _open_turn(world: World, before: State, texts: Sequence[str]) -> State:
+    """A new state with the bulletin, the card and the facilitator's acts."""
+    if before.turn >= world.turns:
+        raise ValueError("the episode is over")
+    state = copied(before)
+    state.turn, state.events = before.turn + 1, ()
+    bulletin = world.bulletin(state.turn)
+    if not before.turn or bulletin != world.bulletin(before.turn):
+        state.events += (Event(state.turn, "bulletin", bulletin.message),)
+    deal(world, state)
+    state.log = tuple(
+        Entry(state.turn, text, _act(world, state, text)) for text in texts if is_act(text)
+    )
+    return state
+
+
+def _act(world: World, state: State, text: str) -> Message | None:
+    try:
+        act = parse_act(world.board, text)
+        if isinstance(act, Say):
+            said = message("game.event.message", text=act.text)
+            state.events += (Event(state.turn, "message", said),)
+        else:
+            play_card(world, state, act.kind, act.hex)
+    except Refusal as refusal:
+        return refusal.reason
+    return None
+
+
+def _with_player(written: Sequence[str], player: Player, knowledge: Knowledge) -> Sequence[str]:
+    """A player does not see this turn's written orders, so it drops any that they rule out."""
+    if not written:
+        return player(knowledge)
+    desk = Desk(knowledge, written)
+    return [*written, *(t for t in player(knowledge) if not isinstance(desk.submit(t), Message))]
+
+
+def _give_orders(knowledge: Knowledge, state: State, texts: Sequence[str]) -> None:
+    """Silence in answer to a political order is refusal."""
+    desk, entries = Desk(knowledge), []
+    for text in texts:
+        if is_act(text):
+            continue
+        verdict = desk.submit(text)
+        entries.append(Entry(state.turn, text, verdict if isinstance(verdict, Message) else None))
+        if not isinstance(verdict, Message):
+            carry_out(knowledge.board, state, verdict)
+    if desk.demand:
+        carry_out(knowledge.board, state, Refuse(desk.demand))
+    state.demand, state.log = (), (*state.log, *entries)

@@ -1,0 +1,113 @@
+"""A vehicle's move: legs of travel, with loading and unloading anywhere along it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gisplan.arrays import BoolArray
+from gisplan.errors import InputError
+from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.orders import Load, Unload
+from gisplan.games.radiation.state import HEALTH, NOBODY, State, Vehicle, swapped
+
+
+def may_stop(board: Board, state: State, seat: int) -> BoolArray:
+    """Where a player's move may end: not on a reactor, nor on another's vehicle off an airfield."""
+    free = np.ones(len(board.ground.cells), dtype=bool)
+    free[[each.hex for each in state.vehicles if each.on_board and each.seat != seat]] = False
+    free[list(board.exits)] = True
+    free[list(board.closed)] = False
+    return free
+
+
+def reach(state: State, vehicle: Vehicle) -> int:
+    """Hexes that the moving vehicle can still cover, if its player spends every supply token."""
+    return state.range_left + state.services[vehicle.seat].supplies
+
+
+def destinations(board: Board, state: State, vehicle: Vehicle) -> BoolArray:
+    """Where the next leg may go: within reach, and with a hex to stop on within reach of that."""
+    steps = board.steps[vehicle.kind]
+    onward = steps[:, may_stop(board, state, vehicle.seat)].min(axis=1)
+    legal: BoolArray = steps[vehicle.hex] + onward <= reach(state, vehicle)
+    legal[vehicle.hex] = False
+    return legal
+
+
+def free_seats(board: Board, vehicle: Vehicle) -> int:
+    return board.fleet(vehicle.kind).seats - sum(vehicle.aboard)
+
+
+def go(board: Board, state: State, vehicle: Vehicle, place: int) -> State:
+    """Travel one leg. Range is spent before supply tokens, and an airfield saves the passengers."""
+    if not destinations(board, state, vehicle)[place]:
+        raise InputError(_why_not(board, state, vehicle, place))
+    cost = int(board.steps[vehicle.kind][vehicle.hex, place])
+    service = state.services[vehicle.seat]
+    if (bought := cost - state.range_left) > 0:
+        state = state.with_service(vehicle.seat, supplies=service.supplies - bought)
+        state = state.noting("supplies_spent", vehicle=vehicle.name, count=bought)
+    state = replace(state, range_left=max(0, state.range_left - cost))
+    vehicle = replace(vehicle, trail=(*vehicle.trail, place))
+    if place in board.exits and any(vehicle.aboard):
+        saved = tuple(a + b for a, b in zip(service.saved, vehicle.aboard, strict=True))
+        state = state.with_service(vehicle.seat, saved=saved)
+        state = state.noting("saved", vehicle=vehicle.name, count=sum(vehicle.aboard))
+        vehicle = replace(vehicle, aboard=NOBODY)
+    return state.with_vehicle(vehicle)
+
+
+def transfer(board: Board, state: State, vehicle: Vehicle, order: Load | Unload) -> State:
+    """Move the player's own people between the vehicle and its hex."""
+    place, health = board.ground.labels[vehicle.hex], order.health
+    loading = isinstance(order, Load)
+    present = state.waiting[vehicle.seat, vehicle.hex] if loading else vehicle.aboard
+    if not 0 < order.count <= present[health]:
+        raise InputError(
+            f"Player {vehicle.seat + 1} has {present[health]} {HEALTH[health].replace('_', ' ')} "
+            f"{f'on hex {place}' if loading else f'in the {vehicle.kind}'}, so cannot "
+            f"{'load' if loading else 'unload'} {order.count}."
+        )
+    if loading and order.count > free_seats(board, vehicle):
+        raise InputError(
+            f"The {vehicle.kind} has room for {free_seats(board, vehicle)} more, not "
+            f"{order.count}. Load fewer, or unload someone first."
+        )
+    boarding = order.count if loading else -order.count
+    waiting = state.waiting.copy()
+    waiting[vehicle.seat, vehicle.hex, health] -= boarding
+    aboard = swapped(vehicle.aboard, health, vehicle.aboard[health] + boarding)
+    return replace(state, waiting=waiting).with_vehicle(replace(vehicle, aboard=aboard))
+
+
+def stop(board: Board, state: State, vehicle: Vehicle) -> State:
+    place = board.ground.labels[vehicle.hex]
+    if not may_stop(board, state, vehicle.seat)[vehicle.hex]:
+        raise InputError(f"A move may not end on another player's vehicle. Go on from hex {place}.")
+    if len(vehicle.trail) == 1:
+        return state
+    return state.noting("moved", vehicle=vehicle.name, hex=place, aboard=sum(vehicle.aboard))
+
+
+def fly_out(board: Board, state: State, vehicle: Vehicle) -> State:
+    if vehicle.hex not in board.exits:
+        airfields = " or ".join(sorted(board.ground.labels[place] for place in board.exits))
+        raise InputError(f"A driver flies out from an airfield only. Go to hex {airfields} first.")
+    return state.without_vehicle(vehicle, "flown_out").noting("flown_out", vehicle=vehicle.name)
+
+
+def _why_not(board: Board, state: State, vehicle: Vehicle, place: int) -> str:
+    here, there = board.ground.labels[vehicle.hex], board.ground.labels[place]
+    cost = board.steps[vehicle.kind][vehicle.hex, place]
+    if place == vehicle.hex:
+        return f"The {vehicle.kind} is already on hex {there}. Choose another hex, or stop."
+    if place in board.closed:
+        return f"Hex {there} holds a reactor and is closed. Choose another hex."
+    if np.isinf(cost):
+        return f"The {vehicle.kind} has no way from hex {here} to hex {there}. Choose another hex."
+    if cost > reach(state, vehicle):
+        return (
+            f"Hex {there} is {cost:.0f} away and the {vehicle.kind} can cover "
+            f"{reach(state, vehicle)} more. Choose a nearer hex, or stop."
+        )
+    return f"The move would have to end on another player's vehicle at hex {there}. Stop short."

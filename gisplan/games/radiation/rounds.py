@@ -1,0 +1,144 @@
+"""The seven steps of a round, and the game as a pure function: `step(state, order) -> state`."""
+
+from dataclasses import replace
+
+from gisplan.errors import InputError
+from gisplan.games.radiation import contamination, moves
+from gisplan.games.radiation.board import KINDS, Board, Kind
+from gisplan.games.radiation.doses import sicken
+from gisplan.games.radiation.luck import Luck
+from gisplan.games.radiation.orders import (
+    FlyOut,
+    Go,
+    Load,
+    Order,
+    Salvage,
+    Spread,
+    Stop,
+    Unload,
+    Vent,
+)
+from gisplan.games.radiation.state import State, Step, Task, set_out, swapped
+from gisplan.language.message import message
+
+STEPS: tuple[Step, ...] = ("leak", "bus", "leak", "car", "repair", "helicopter", "sickness")
+
+
+def begin(board: Board, luck: Luck) -> State:
+    """The state in which the first decision of the game is due."""
+    return _advance(board, set_out(board), luck)
+
+
+def step(board: Board, state: State, order: Order, luck: Luck) -> State:
+    """Carry out an order of the player whose turn it is, and go on to the next decision."""
+    if state.ending:
+        raise InputError("The game is over, so it takes no more orders. Start a new game.")
+    seat, vehicle = state.task.seat, state.mover
+    match order:
+        case Go(place) if vehicle:
+            return moves.go(board, state, vehicle, place)
+        case Load() | Unload() if vehicle:
+            return moves.transfer(board, state, vehicle, order)
+        case Stop() if vehicle:
+            state = moves.stop(board, state, vehicle)
+        case FlyOut() if vehicle:
+            state = moves.fly_out(board, state, vehicle)
+        case Salvage(owner, kind) if state.task.step == "choice":
+            state = contamination.salvage(board, state, seat, state.vehicle(owner, kind))
+        case Vent() if state.task.step == "choice":
+            state = contamination.vent(board, state, seat)
+        case Spread(chosen) if state.task.step == "spread":
+            state = contamination.spread(state, seat, chosen)
+        case _:
+            cards = {"choice": "salvage or vent", "spread": "choose players for Spread"}
+            due = cards.get(state.task.step, f"move the {state.task.step}")
+            raise InputError(f"That order is not possible now: player {seat + 1} must {due}.")
+    return _advance(board, replace(state, agenda=state.agenda[1:]), luck)
+
+
+def playing_order(board: Board, number: int) -> list[int]:
+    """Seats in the order of that round. The first rotates, and a team's members move together."""
+    players = len(board.seats)
+    rotated = [(number - 1 + offset) % players for offset in board.seats]
+    teams = [board.team(seat) for seat in rotated]
+    return sorted(rotated, key=lambda seat: teams.index(board.team(seat)))
+
+
+def leak(board: Board, state: State, roll: int) -> State:
+    """Add a token to the reactor of that number, unless that token would end the game."""
+    if roll > len(state.tokens):
+        return state.noting("no_leak", roll=roll)
+    count = state.tokens[roll - 1] + 1
+    if count >= board.rules.reactor_limit:
+        return replace(state, ending=message("radiation.ending.reactor", reactor=roll, count=count))
+    if (total := sum(state.tokens) + 1) >= board.rules.board_limit:
+        return replace(state, ending=message("radiation.ending.board", reactor=roll, count=total))
+    state = replace(state, tokens=swapped(state.tokens, roll - 1, count))
+    return state.noting("leak", reactor=roll, count=count)
+
+
+def repair(state: State, roll: int) -> State:
+    if roll > len(state.tokens) or not state.tokens[roll - 1]:
+        return state.noting("no_repair", roll=roll)
+    count = state.tokens[roll - 1] - 1
+    state = replace(state, tokens=swapped(state.tokens, roll - 1, count))
+    return state.noting("repair", reactor=roll, count=count)
+
+
+def _advance(board: Board, state: State, luck: Luck) -> State:
+    """Play what needs no decision, until a player must give an order or the game ends."""
+    while not state.ending:
+        if not state.waiting.any() and not any(each.on_board for each in state.vehicles):
+            return replace(state, ending=message("radiation.ending.nobody"))
+        if not state.agenda:
+            state = _next_round(board, state, luck)
+        task = state.task
+        match task.step:
+            case "choice" | "spread":
+                return state
+            case "leak":
+                state = leak(board, state, luck.die(state.round, task.number))
+            case "repair":
+                state = repair(state, luck.die(state.round, task.number))
+            case "sickness":
+                state = sicken(board, state)
+            case kind if state.vehicle(task.seat, kind).on_board:
+                state = _face_decks(board, state, task.seat, luck)
+                if state.services[task.seat].stamina:
+                    return _ready(board, state, kind)
+        state = replace(state, agenda=state.agenda[1:])
+    return state
+
+
+def _ready(board: Board, state: State, kind: Kind) -> State:
+    return replace(state, range_left=board.fleet(kind).range_hexes)
+
+
+def _next_round(board: Board, state: State, luck: Luck) -> State:
+    number, rules = state.round + 1, board.rules.contamination
+    cards: dict[Step, int] = {"choice": rules.choice_round, "spread": rules.spread_round}
+    agenda = [
+        Task(0, card, luck.holder(card))
+        for card, due in cards.items()
+        if board.contamination and due == number
+    ]
+    for position, name in enumerate(STEPS, 1):
+        seats = playing_order(board, number) if name in KINDS else [-1]
+        agenda += [Task(position, name, seat) for seat in seats]
+    return replace(
+        state,
+        round=number,
+        agenda=tuple(agenda),
+        vehicles=tuple(replace(each, trail=(each.hex,)) for each in state.vehicles),
+        events=(),
+        past=(*state.past, replace(state, past=())),
+    )
+
+
+def _face_decks(board: Board, state: State, seat: int, luck: Luck) -> State:
+    """Before a team's first move of the round, each of its members discards from their own deck."""
+    if board.contamination and state.services[seat].discard_round < state.round:
+        for member in board.seats:
+            if board.team(member) == board.team(seat):
+                state = contamination.discard(board, state, member, luck.deck(member))
+    return state

@@ -1,0 +1,172 @@
+"""Read points, lines and polygons from any GIS file, or from a table with coordinates."""
+
+import io
+import json
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import pandas as pd
+import pyogrio
+
+from gisplan.errors import InputError
+from gisplan.sources.archives import members, need_members
+from gisplan.sources.geometry.coordinates import LAT, LON, WKT, locate_rows, place
+from gisplan.sources.geometry.crs import Bounds
+from gisplan.sources.limits import MAX_ROWS, check_limit
+from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source, reading
+from gisplan.sources.tables.spreadsheets import is_table, read_table
+from gisplan.sources.tables.table import Table
+from gisplan.sources.text import decode, plain
+
+Shapes: TypeAlias = Literal["points", "polygons"]
+
+JSON = {".geojson", ".json", ".geojsonl", ".topojson"}
+SUFFIXES = {
+    ".gpkg",
+    ".shp",
+    ".kml",
+    ".gml",
+    ".gpx",
+    ".fgb",
+    ".gdb",
+    ".mif",
+    ".tab",
+    ".sqlite",
+} | JSON
+GEOMETRY_WORD = {"points": "Point", "polygons": "Polygon"}
+# Columns that GDAL adds to every KML feature.
+KML_FURNITURE = ["timestamp", "begin", "end", "altitudeMode", "tessellate", "extrude", "visibility"]
+
+
+class Layer(NamedTuple):
+    file: str | bytes
+    number: int
+    name: str
+    geometry_type: str
+
+
+def is_vector(source: Source) -> bool:
+    """Whether the file holds features, judged by its name or, in an archive, by theirs."""
+    suffix = source.path.suffix.lower()
+    if suffix in {".zip", ".kmz"}:
+        return bool(members(source, SUFFIXES))
+    if suffix == ".gpkg":
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):
+            return len(pyogrio.list_layers(_handle(str(source.path)))) > 0
+        return False
+    return suffix in SUFFIXES
+
+
+def read_vector(
+    given: Given,
+    near: Bounds | None = None,
+    shapes: Shapes | None = None,
+    expect: Sequence[str] = (),
+) -> Table:
+    """Read one layer, in degrees.
+
+    `near` is where it should lie. `shapes` picks among layers, and `expect` helps to find a
+    table's header row.
+    """
+    source = open_source(given, *TABLE_SETTINGS, folder=True)
+    if is_table(source):
+        return locate_rows(read_table(source, (*expect, *LON, *LAT, *WKT)), near)
+    with reading(source, "a vector file"), warnings.catch_warnings(action="ignore"):
+        frames = [_read_layer(source, layer) for layer in _choose(source, _layers(source), shapes)]
+        frame = pd.concat(frames, ignore_index=True) if len(frames) > 1 else frames[0]
+        if not len(frame):
+            raise InputError(f"{source} has no features. Check that it is the right file.")
+        cells = pd.DataFrame(frame.drop(columns=frame.geometry.name))
+        cells.index = pd.RangeIndex(1, len(cells) + 1)
+        table = Table(source, cells, row_word="feature")
+        return place(table, frame.geometry.to_numpy(), frame.crs, near)
+
+
+def _layers(source: Source) -> list[Layer]:
+    if source.path.suffix.lower() in {".osm", ".pbf"}:
+        raise InputError(f"{source} is OpenStreetMap data, which only --osm takes.")
+    files: Sequence[str | bytes] = need_members(source, SUFFIXES, "vector file")
+    if source.path.suffix.lower() in JSON:
+        files = [decode(source, source.path.read_bytes()).encode()]
+    if source.path.suffix.lower() == ".shp":
+        beside = {file.name.lower() for file in source.path.parent.iterdir()}
+        for part in (source.path.with_suffix(suffix).name for suffix in (".shx", ".dbf")):
+            if part.lower() not in beside:
+                raise InputError(f"{source} is one part of a Shapefile. Put {part} beside it.")
+    return [
+        Layer(file, number, name, kind)
+        for file in files
+        for number, (name, kind) in enumerate(pyogrio.list_layers(_handle(file)))
+        if kind
+    ]
+
+
+def _choose(source: Source, layers: list[Layer], shapes: Shapes | None) -> list[Layer]:
+    if not layers:
+        raise InputError(f"{source} has no layer with geometry. Check that it is the right file.")
+    if chosen := source.get("layer"):
+        fitting = [layer for layer in layers if plain(layer.name) == plain(chosen)]
+    elif all(_is_kml(layer) for layer in layers):
+        return layers  # they are only the folders of one drawing
+    else:
+        word = GEOMETRY_WORD.get(shapes or "", "")
+        fitting = [layer for layer in layers if word in layer.geometry_type] or layers
+        if len(fitting) == 1 and any(layer.geometry_type == "Unknown" for layer in layers):
+            fitting = layers
+    if len(fitting) != 1:
+        raise InputError(
+            f"{source} has the layers {', '.join(layer.name for layer in layers)}. "
+            f"Choose one, as in {source.spelled(layer=(fitting or layers)[0].name)}."
+        )
+    return fitting
+
+
+def _read_layer(source: Source, layer: Layer) -> Any:
+    count = pyogrio.read_info(_handle(layer.file), layer=layer.number)["features"]
+    check_limit(source, count, MAX_ROWS, "features", "Clip it to the district in a GIS.")
+    shapefile = isinstance(layer.file, str) and layer.file.lower().endswith(".shp")
+    encoding = source.get("encoding") if shapefile else None
+    frame = pyogrio.read_dataframe(
+        _handle(layer.file), layer=layer.number, encoding=encoding, on_invalid="fix"
+    )
+    if shapefile:
+        if len(frame) < count or frame.geometry.iloc[-1:].isna().any():
+            raise InputError(f"{source} is cut short: features are missing. Copy it again.")
+        for column in frame.select_dtypes(["object", "string"]):
+            frame[column] = frame[column].map(_as_utf8)
+    if isinstance(layer.file, bytes) and len(frame) < _listed_features(layer.file):
+        raise InputError(f'{source} has features whose type is not "Feature". Export it again.')
+    if _is_kml(layer):
+        frame = frame.drop(columns=KML_FURNITURE, errors="ignore").dropna(axis=1, how="all")
+    return frame
+
+
+def _listed_features(geojson: bytes) -> int:
+    """How many features the file lists. GDAL skips malformed ones without a word."""
+    try:
+        return len(json.loads(geojson)["features"])
+    except (ValueError, KeyError, TypeError):
+        return 0
+
+
+def _as_utf8(cell: Any) -> Any:
+    """A Shapefile that has lost its .cpg is read as Latin-1, though most are UTF-8."""
+    try:
+        return cell.encode("latin-1").decode("utf-8")
+    except (UnicodeError, AttributeError):
+        return cell
+
+
+def _is_kml(layer: Layer) -> bool:
+    return isinstance(layer.file, str) and PurePosixPath(layer.file).suffix.lower() == ".kml"
+
+
+def _handle(file: str | bytes) -> str | io.BytesIO:
+    if isinstance(file, bytes):
+        return io.BytesIO(file)
+    # pyogrio takes a plain path for a URL and cuts it at these marks, but leaves GDAL's own alone.
+    risky = not file.startswith("/vsi") and any(mark in file for mark in "!#?;")
+    return f"/vsisubfile/0,{file}" if risky else file

@@ -1,0 +1,123 @@
+"""The grid of a NetCDF variable, from its CF coordinates and grid mapping."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import xarray as xr
+from affine import Affine
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from gisplan.arrays import FloatArray
+from gisplan.errors import InputError
+from gisplan.sources.geometry.crs import LON_LAT, project_points
+from gisplan.sources.grids.frame import Wanted
+from gisplan.sources.grids.grid import AffineGrid, CurvilinearGrid, Grid
+from gisplan.sources.source import Source
+
+# For a coordinate's name, standard name or units.
+ROLES = {
+    "lon": r"(nav_|x)?lon(g|gitude|s)?(_\d)?|degrees?_?e(ast)?",
+    "lat": r"(nav_|x)?lat(itude|s)?(_\d)?|degrees?_?n(orth)?",
+    "x": r"xc?|rlon|easting|projection_x_coordinate|grid_longitude",
+    "y": r"yc?|rlat|northing|projection_y_coordinate|grid_latitude",
+}
+CRS_VARIABLES = ("crs", "spatial_ref", "projection", "proj")
+CRS_ATTRIBUTES = ("epsg_code", "epsg", "EPSG", "proj4", "proj4_params", "proj4string", "crs")
+Axes = tuple[xr.DataArray, xr.DataArray]
+
+
+def is_coordinate(variable: xr.DataArray) -> bool:
+    """A variable that places others."""
+    return any(_plays(variable, role) for role in ROLES)
+
+
+def find_grid(
+    source: Source, dataset: xr.Dataset, variable: xr.DataArray, wanted: Wanted
+) -> tuple[Grid, tuple[str, str]]:
+    """A variable's grid, and the names of its axes along rows and along columns."""
+    degrees, plane = (_pair(dataset, variable, *roles) for roles in (("lon", "lat"), ("x", "y")))
+    declared = _declared_crs(dataset, variable, plane)
+    placed = plane is not None and (declared is not None or source.get("crs") is not None)
+    if degrees and (degrees[0].ndim == 1 or not placed):
+        return _grid(source, degrees, LON_LAT)
+    if plane is None:
+        raise InputError(
+            f"{source}: {variable.name} has no longitude and latitude, and no x and y. "
+            "Save it with CF coordinates, or as a GeoTIFF."
+        )
+    x, y = plane
+    crs = wanted.crs(source, declared)
+    if crs is not None and crs.is_projected and _in_km(x):
+        per_km = 1000 / crs.axis_info[0].unit_conversion_factor
+        x, y = x.astype(float) * per_km, y.astype(float) * per_km
+    return _grid(source, (x, y), crs)
+
+
+def _plays(variable: xr.DataArray, role: str) -> bool:
+    words = variable.name, variable.attrs.get("standard_name"), variable.attrs.get("units")
+    return any(re.fullmatch(ROLES[role], str(word), re.IGNORECASE) for word in words)
+
+
+def _in_km(axis: xr.DataArray) -> bool:
+    return str(axis.attrs.get("units", "")).lower().startswith(("km", "kilomet"))
+
+
+def _pair(dataset: xr.Dataset, variable: xr.DataArray, east: str, north: str) -> Axes | None:
+    """Two coordinates that between them span two of the variable's axes."""
+    over = [dataset[n] for n, v in dataset.variables.items() if set(v.dims) <= set(variable.dims)]
+    # WRF repeats its coordinates at every time.
+    over = [found[0] if found.ndim == 3 else found for found in over if found.ndim]
+    for x in (found for found in over if _plays(found, east)):
+        for y in (found for found in over if _plays(found, north)):
+            if x.ndim == y.ndim and len({*x.dims, *y.dims}) == 2:
+                return x, y
+    return None
+
+
+def _declared_crs(dataset: xr.Dataset, variable: xr.DataArray, plane: Axes | None) -> CRS | None:
+    names = str(variable.attrs.get("grid_mapping", "")).split(":")[0], *CRS_VARIABLES
+    holders = [dict(dataset[name].attrs) for name in names if name in dataset.variables]
+    for attributes in (*holders, dict(dataset.attrs)):
+        for key in ("false_easting", "false_northing"):
+            if key in attributes and plane and _in_km(plane[0]) and abs(attributes[key]) < 2e4:
+                attributes[key] = attributes[key] * 1000
+        with suppress(CRSError, KeyError):
+            # Without a meridian, pyproj spends a third of a second looking up Greenwich.
+            return CRS.from_cf({"longitude_of_prime_meridian": 0.0, **attributes})
+        for key in (key for key in CRS_ATTRIBUTES if key in attributes):
+            with suppress(CRSError):
+                return CRS.from_user_input(str(attributes[key]))
+    return None
+
+
+def _grid(source: Source, axes: Axes, crs: CRS | None) -> tuple[Grid, tuple[str, str]]:
+    east, north = axes
+    plane = (north.dims[0], east.dims[0]) if east.ndim == 1 else east.dims
+    names = str(plane[0]), str(plane[1])
+    x, y = east.to_numpy().astype(float), north.to_numpy().astype(float)
+    if min(x.size, y.size, *x.shape) < 2:
+        raise InputError(
+            f"{source} is one pixel wide, so the size of its pixels is unknown. "
+            "Cut a larger part, or give the values as a table."
+        )
+    if east.ndim == 1:
+        x = np.unwrap(x, period=360) if crs is not None and crs.is_geographic else x
+        if (across := _spacing(x)) and (down := _spacing(y)):
+            transform = Affine(across, 0, x[0] - across / 2, 0, down, y[0] - down / 2)
+            return AffineGrid((len(y), len(x)), transform, crs), names
+        x, y = np.meshgrid(x, y)
+    else:
+        y = north.transpose(*plane).to_numpy().astype(float)
+    lon, lat = project_points(x, y, crs, LON_LAT)
+    known = (np.abs(lat) <= 90) & (np.abs(lon) <= 720)
+    if not known.any():
+        raise InputError(f"{source} has no valid coordinates. Check its CRS, or export it again.")
+    return CurvilinearGrid(np.where(known, lon, np.nan), np.where(known, lat, np.nan)), names
+
+
+def _spacing(centres: FloatArray) -> float | None:
+    """The step between evenly spaced centres, allowing for their rounding."""
+    even, step = np.linspace(centres[0], centres[-1], len(centres), retstep=True)
+    return float(step) if np.abs(centres - even).max() < abs(step) / 20 else None

@@ -1,0 +1,1 @@
+"""Rasters that describe the ground: elevation and roughness."""

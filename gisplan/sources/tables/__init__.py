@@ -1,0 +1,1 @@
+"""CSV and spreadsheet files, with their numbers and times. Start at `table`."""

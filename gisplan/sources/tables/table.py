@@ -1,0 +1,181 @@
+"""Rows from a spreadsheet or a vector file, with columns found by role and cells by meaning."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from geopandas import GeoSeries
+
+from gisplan.arrays import BoolArray, FloatArray, first_true
+from gisplan.errors import InputError
+from gisplan.sources.source import Source
+from gisplan.sources.tables.numbers import (
+    BLANKS,
+    Readings,
+    count_mark,
+    is_nodata,
+    proven_mark,
+    readings,
+)
+from gisplan.sources.text import plain
+
+BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
+EVIDENCE_ROWS = 500
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+
+
+def header_key(header: str) -> str:
+    """What is left of a header to match on: no units in brackets, and no word breaks."""
+    return plain(BRACKETS.sub(" ", header)).replace("_", "")
+
+
+def cell_text(cell: Any) -> str:
+    """A cell as trimmed text: nothing for a blank, and no `.0` on a whole number."""
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", CONTROL.sub("", cell)).strip()
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return str(int(cell))
+    return str(cell.isoformat() if hasattr(cell, "isoformat") else cell)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` is indexed by line or feature number. `geometry` is in degrees, None where blank."""
+
+    source: Source
+    cells: pd.DataFrame
+    geometry: GeoSeries = None
+    row_word: str = "line"
+    preamble: tuple[str, ...] = ()
+    delimiter: str = ""
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def headers(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def where(self, row: int) -> str:
+        """The place of a row, counted from 0, as its author sees it."""
+        return f"{self.source}, {self.row_word} {self.cells.index[row]}"
+
+    def take(self, wanted: BoolArray) -> "Table":
+        """The same table with only some rows."""
+        geometry = None if self.geometry is None else self.geometry[wanted].reset_index(drop=True)
+        return replace(self, cells=self.cells[wanted], geometry=geometry)
+
+    def find(self, role: str, *aliases: str) -> str | None:
+        """The header set by `::role=HEADER`, else the first of these names that the table has."""
+        chosen = self.source.get(role)
+        if chosen in self.headers:
+            return chosen
+        for name in [chosen] if chosen else [role, *aliases]:
+            found = [header for header in self.headers if header_key(header) == header_key(name)]
+            if len(found) > 1:
+                raise InputError(
+                    f"{self.source} has several columns for {role}: {', '.join(found)}. "
+                    f"Choose one, as in {self.source.spelled(**{role: found[0]})}."
+                )
+            if found:
+                return found[0]
+        if chosen:
+            raise self._no_column(role, chosen)
+        return None
+
+    def need(self, role: str, *aliases: str) -> str:
+        """Like `find`, for a column that the table must have."""
+        if header := self.find(role, *aliases):
+            return header
+        raise self._no_column(role, role)
+
+    def need_positions(self) -> None:
+        """Refuse a row whose geometry is blank or could not be read."""
+        if (row := first_true(self.geometry.isna())) is not None:
+            raise InputError(f"{self.where(row)} has no position. Give it one, or remove it.")
+
+    def texts(self, header: str) -> list[str]:
+        """A column as text, with "" for a blank."""
+        return [cell_text(cell) for cell in self.cells[header].tolist()]
+
+    def numbers(self, header: str, whole: bool = False) -> FloatArray:
+        """A column as numbers, with NaN for a blank. `whole` says that they count something."""
+        cells = self.cells[header].tolist()
+        written = {cell for cell in cells if isinstance(cell, str)}
+        options = {
+            cell: readings(cell.strip()) for cell in written if cell.strip().lower() not in BLANKS
+        }
+        mark = self._decimal_mark(options, whole)
+        values = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            if isinstance(cell, str):
+                if cell in options:
+                    values[row] = self._settle(row, header, options[cell], mark)
+            elif isinstance(cell, int | float) and abs(cell) != np.inf:
+                values[row] = cell
+            elif pd.isna(cell) is not True:
+                raise self.fault(row, header, "is not a number", "Correct it or leave it blank.")
+        return np.where(is_nodata(self.source, values), np.nan, values)
+
+    def counts(self, header: str) -> FloatArray:
+        """A column of people or places, which cannot be negative."""
+        values = self.numbers(header, whole=True)
+        if (row := first_true(values < 0)) is not None:
+            marked = self.source.spelled(nodata=f"{values[row]:.10g}")
+            raise self.fault(row, header, "is negative", f"If that means unknown, give {marked}.")
+        return values
+
+    def fault(self, row: int, header: str, cause: str, fix: str) -> InputError:
+        """The error for one cell."""
+        text = cell_text(self.cells[header].iloc[row])[:60]
+        return InputError(f"{self.where(row)}: {header} {text!r} {cause}. {fix}")
+
+    def _no_column(self, role: str, name: str) -> InputError:
+        listed = ", ".join(header[:40] for header in self.headers[:30]) or "no columns"
+        return InputError(
+            f"{self.source} has no column named {name}; it has {listed}. "
+            f"Name the right one, as in {self.source.spelled(**{role: 'COLUMN'})}."
+        )
+
+    def _settle(self, row: int, header: str, options: Readings, mark: str | None) -> float:
+        value = options.under(mark)
+        if value is None:
+            raise self.fault(row, header, "is not a number", "Correct it or leave it blank.")
+        if options.ambiguous and mark is None:
+            raise self.fault(
+                row,
+                header,
+                "can be read two ways",
+                f"Give {self.source.spelled(decimal='point')} for {options.point:g}, "
+                f"or ::decimal=comma for {options.comma:g}.",
+            )
+        return value
+
+    def _decimal_mark(self, column: dict[str, Readings], whole: bool) -> str | None:
+        """How to read cells such as 1,800: by the setting, else the column, else the file."""
+        if chosen := self.source.get("decimal"):
+            if chosen.lower() not in MARKS:
+                raise InputError(f"{self.source}: ::decimal is {chosen!r}. Use point or comma.")
+            return MARKS[chosen.lower()]
+        doubtful = [text for text, cell in column.items() if cell.ambiguous]
+        if not doubtful or any(cell.proven_mark for cell in column.values()):
+            return proven_mark(column.values())
+        if whole:
+            return count_mark([text.strip() for text in column], self._file_mark)
+        if not any("," in text for text in doubtful):
+            return self._file_mark or "."
+        if self.delimiter == ";":
+            return self._file_mark or ","
+        return self._file_mark
+
+    @cached_property
+    def _file_mark(self) -> str | None:
+        cells = self.cells.head(EVIDENCE_ROWS).to_numpy().ravel()
+        return proven_mark(readings(cell.strip()) for cell in cells if isinstance(cell, str))

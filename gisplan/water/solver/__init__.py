@@ -1,0 +1,1 @@
+"""The shallow-water solver. `scheme` is the physics; `stepping` runs it through time."""

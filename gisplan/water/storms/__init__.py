@@ -1,0 +1,1 @@
+"""What brings water: design rain, records, rivers and tides. Start at `storm`."""

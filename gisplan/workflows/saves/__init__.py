@@ -1,0 +1,1 @@
+"""Saved games and seasons. `files` is what they share."""

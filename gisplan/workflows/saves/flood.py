@@ -1,0 +1,185 @@
+"""A saved flood game. It carries its district and its solved water, so nothing is solved again."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+)
+
+from gisplan.district.model import District
+from gisplan.district.resolve import resolve
+from gisplan.errors import InputError
+from gisplan.games.flood.opening import DAY_MIN, DAYS, Opening
+from gisplan.games.flood.season import Draw
+from gisplan.language.catalogue import catalogue
+from gisplan.language.message import Message
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Works
+from gisplan.storage.atomic import atomic_file
+from gisplan.storage.bundles import read_arrays, write_arrays
+from gisplan.storage.cache import content_key
+from gisplan.water.flood import Balance, Depths, Flood
+from gisplan.water.storms.storm import Storm
+from gisplan.workflows.exercise import Exercise, Setting
+from gisplan.workflows.floods import FLOOD_ARRAYS
+from gisplan.workflows.saves.files import (
+    FileName,
+    Save,
+    StoredDistrict,
+    beside,
+    keep_district,
+    read_save,
+    restore_district,
+)
+
+WATER_FILE = "water.npz"
+DEPTH_ARRAYS = tuple(field.name for field in fields(Depths))
+
+
+def _message(data: Any) -> Message:
+    try:
+        said = data if isinstance(data, Message) else Message.from_json(data)
+        catalogue()(said)
+    except (KeyError, TypeError, AttributeError, AssertionError, ArithmeticError) as error:
+        raise ValueError("it should be a message that gisplan wrote") from error
+    return said
+
+
+StoredMessage = Annotated[Message, PlainValidator(_message), PlainSerializer(Message.to_json)]
+
+
+class StoredWater(BaseModel):
+    """What a flood is, apart from the arrays in `file`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    file: FileName = WATER_FILE
+    digest: str
+    title: StoredMessage
+    turn_min: int = Field(gt=0, le=DAY_MIN)
+    return_period_y: float | None = Field(gt=0)
+    timed: bool
+    balance: Balance | None
+    assumptions: tuple[StoredMessage, ...]
+
+
+Gesture = Literal["pause", "resume", "hide_score", "show_score", "rewind", "replay"]
+
+
+class Intervention(BaseModel):
+    """A change to the course of a game. Cards and messages are in the order log instead."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    turn: int = Field(ge=0)
+    kind: Gesture
+    to_turn: int = Field(0, ge=0)  # of a rewind or a replay
+    undone: tuple[tuple[int, str], ...] = ()  # the orders that it took out of the log
+
+
+class Room(BaseModel):
+    """How a game is being conducted. None of it changes what an order does."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    begun: bool = False  # the briefing and the forecast map are behind
+    timer_s: int = Field(0, ge=0, le=86_400)
+    paused: bool = False
+    score_hidden: bool = False
+    interventions: tuple[Intervention, ...] = ()
+
+
+class FloodSave(Save):
+    game: str = "flood"
+    player: str  # who gave the orders: an automatic player's name, or `human`
+    turns_played: int = Field(ge=0)  # orders for a later turn have been given but not carried out
+    opening: Opening
+    works: Works
+    district: StoredDistrict
+    water: StoredWater
+    room: Room = Room()
+
+    @property
+    def draw(self) -> Draw:
+        """The luck that a season drew for this episode."""
+        return Draw(self.seed, self.water.return_period_y or 0, self.opening)
+
+    @field_validator("opening")
+    @classmethod
+    def _is_possible(cls, opening: Opening, info: ValidationInfo) -> Opening:
+        if not 0 <= opening.start_min < DAY_MIN or opening.day not in DAYS:
+            raise ValueError("start_min and day are no time of the week")
+        scale = info.data.get("rules", Rules()).season.roll_modifiers
+        if not 0 <= (opening.credibility or 0) < len(scale):
+            raise ValueError(f"credibility must be from 0 to {len(scale) - 1}")
+        return opening
+
+
+def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
+    """Write the files that never change during a game, and return its save at the opening."""
+    setting, flood = exercise.setting, exercise.flood
+    arrays = {"rain_mm": flood.storm.rain_mm}
+    arrays |= {name: getattr(flood, name) for name in FLOOD_ARRAYS}
+    arrays |= {name: getattr(exercise.depths, name) for name in DEPTH_ARRAYS}
+    arrays = {name: array for name, array in arrays.items() if array is not None}
+    with atomic_file(folder / WATER_FILE) as draft:
+        write_arrays(draft, arrays)
+    return FloodSave(
+        seed=exercise.seed,
+        rules=setting.rules,
+        player=player,
+        turns_played=0,
+        opening=setting.opening,
+        works=setting.works,
+        district=keep_district(folder, setting.district_file, setting.district),
+        water=StoredWater(
+            digest=_digest(arrays, setting.district, setting.works),
+            title=flood.storm.title,
+            turn_min=flood.storm.turn_min,
+            return_period_y=flood.storm.return_period_y,
+            timed=flood.timed,
+            balance=flood.balance,
+            assumptions=flood.assumptions,
+        ),
+    )
+
+
+def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
+    """Open a saved game, given its `game.json` or its folder."""
+    save = read_save(path, FloodSave)
+    opening, water = save.opening, save.water
+    district = restore_district(path, save.district)
+    file = beside(path, water.file)
+    arrays = read_arrays(file)
+    if _digest(arrays, district, save.works) != water.digest:
+        raise InputError(f"{file} is not the water of this game. Restore the original files.")
+    flood = Flood(
+        storm=Storm(water.title, water.turn_min, arrays["rain_mm"], water.return_period_y),
+        runoff_mm=arrays["runoff_mm"],
+        street_ground_m=arrays["street_ground_m"],
+        depth_m=arrays.get("depth_m"),
+        peak_depth_m=arrays.get("peak_depth_m"),
+        balance=water.balance,
+        solver_seconds=None,
+        timed=water.timed,
+        assumptions=water.assumptions,
+    )
+    resolved = resolve(district, save.rules, save.works)
+    setting = Setting(beside(path, save.district.file), resolved, save.rules, save.works, opening)
+    depths = Depths(**{name: arrays[name] for name in DEPTH_ARRAYS})
+    return Exercise(setting, flood, depths, save.seed), save
+
+
+def _digest(arrays: dict[str, np.ndarray], district: District, works: Works) -> str:
+    """Ties the water to what it was solved and read for."""
+    pairs = (*arrays.items(), *((work.kind, work.place) for work in works))
+    return content_key(district.fingerprint, *(part for pair in pairs for part in pair))

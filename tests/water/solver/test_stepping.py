@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import water_cases as cases
+from gisplan.water.solver.basin import Basin, Spring, open_basin
+from gisplan.water.solver.stepping import Solver
+from gisplan.water.storms.storm import Series
+
+
+def rough_ground(seed, shape, relief_m):
+    rng = np.random.default_rng(seed)
+    bed_m = (rng.random(shape) * relief_m + 3000).astype(np.float32)
+    bed_m[rng.random(shape) < 0.02] = np.nan
+    return bed_m
+
+
+def test_a_lake_at_rest_stays_at_rest():
+    assert cases.lake_at_rest() < 1e-6
+
+
+def test_runoff_on_a_tilted_plane_follows_the_kinematic_wave():
+    hydrograph, profile = cases.tilted_plane()
+    assert hydrograph < 0.04
+    assert profile < 0.08
+
+
+@pytest.mark.parametrize(("rain", "limit_m"), [(False, 0.03), (True, 0.04)])
+def test_macdonald_channels_settle_near_their_exact_depth(data, rain, limit_m):
+    assert np.sqrt(np.mean(cases.macdonald(data, rain) ** 2)) < limit_m
+
+
+def test_merewether_stays_near_its_surveyed_levels(data, tmp_path):
+    levels_m = cases.merewether(data, tmp_path)
+    assert (levels_m["peak"] - levels_m["surveyed"]).abs().max() < 0.27
+
+
+def test_porto_alegre_floods_where_landlab_says(data):
+    import rasterio
+
+    with rasterio.open(data / "porto-alegre" / "benchmark-dem.tif") as dem:
+        bed_m = dem.read(1, masked=True).filled(np.nan)
+    with rasterio.open(data / "porto-alegre" / "landlab-70mm-peak.tif") as peak:
+        theirs = peak.read(1) >= 0.3
+    with Solver(open_basin(bed_m, 30, 0.05)) as solver:
+        solver.advance(7200, 35)
+        solver.advance(7200)
+    ours = solver.peak_m >= 0.3
+    assert np.sum(ours & theirs) / np.sum(ours | theirs) > 0.99
+
+
+@pytest.mark.parametrize("depth_m", [0.003, 0.02, 0.11, 0.4, 1.3])
+def test_steady_flow_down_a_gentle_channel_has_mannings_depth(depth_m):
+    slope, manning_n, cell_m = 0.002, 0.05, 10
+    bed_m = -slope * cell_m * np.arange(400, dtype=np.float32)[None]
+    channel = open_basin(bed_m, cell_m, manning_n, closed=("north", "south", "west"))
+    flow_m3_s = cell_m * depth_m ** (5 / 3) * slope**0.5 / manning_n
+    spring = Spring(np.zeros(1, int), np.zeros(1, int), cases.steady(flow_m3_s))
+    start_m = np.full(bed_m.shape, depth_m * 1.2, np.float32)
+    with Solver(Basin(**vars(channel) | {"springs": (spring,)}), depth_m=start_m) as solver:
+        solver.advance(40_000)
+    assert solver.depth_m[0, 20] == pytest.approx(depth_m, rel=1e-3)
+
+
+@given(
+    st.integers(0, 99), st.integers(3, 40), st.integers(3, 40),
+    st.sampled_from([0, 0.1, 5, 200]), st.sampled_from([2, 30]), st.sampled_from([0, 20]),
+)  # fmt: skip
+def test_water_is_conserved_and_never_negative(seed, rows, columns, relief_m, cell_m, drains):
+    bed_m = rough_ground(seed, (rows, columns), relief_m)
+    basin = Basin(**vars(open_basin(bed_m, cell_m, 0.03)) | {"drains_mm_h": drains})
+    with Solver(basin) as solver:
+        solver.advance(900, 300)
+        solver.advance(900)
+    kept_m3 = solver.stored_m3 + solver.outflow_m3 + solver.drained_m3
+    assert kept_m3 == pytest.approx(solver.runoff_m3, rel=1e-6)
+    assert solver.depth_m.min() >= 0
+    assert solver.inflow_m3 < 1e-9
+
+
+@pytest.mark.parametrize("columns", [48, 1500])
+def test_threads_do_not_change_a_single_bit(columns):
+    bed_m = rough_ground(1, (170, columns), 1)
+    plain = open_basin(bed_m, 30, 0.04)
+    rows = np.flatnonzero(plain.land[:, 9])
+    spring = Spring(rows, np.full(len(rows), 9), cases.steady(30))
+    level_m = Series(np.array([0.0, 20]), np.array([3000.0, 3001]))
+    extras = {"springs": (spring,), "raised": np.isnan(bed_m), "level_m": level_m}
+    basin = Basin(**vars(plain) | extras | {"drains_mm_h": 10})
+    results = []
+    for threads in (1, 2, 4):
+        with Solver(basin, threads) as solver:
+            solver.advance(1200, 80)
+        volumes = solver.inflow_m3, solver.outflow_m3, solver.drained_m3
+        results.append((solver.depth_m.tobytes(), solver.peak_m.tobytes(), volumes))
+    assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("slope", [0, 0.3])
+def test_a_day_of_heavy_rain_neither_swings_nor_leaks(slope):
+    y, x = np.indices((40, 40)) * 30.0
+    bed_m = (slope * (x + np.abs(y - 600))).astype(np.float32)
+    found = cases.stress(open_basin(bed_m, 30, 0.05), 300, 24)
+    assert found["swing_m"] < 0.001
+    assert found["mass_error"] < 1e-6
+
+
+def test_drains_take_their_rate_and_no_more():
+    closed = open_basin(np.zeros((5, 5), np.float32), 10, 0.05, cases.ALL_EDGES)
+    with Solver(Basin(**vars(closed) | {"drains_mm_h": 15})) as solver:
+        solver.advance(3600, 40)
+    assert solver.depth_m == pytest.approx(0.025, rel=1e-3)

@@ -1,0 +1,114 @@
+"""Files of the first format, which every later version must open, and damaged copies of them."""
+
+import json
+import zipfile
+
+import pytest
+from hypothesis import given, settings
+
+from gisplan.errors import InputError
+from gisplan.games.flood.episode import play
+from gisplan.sources.rulesets import read_rules
+from gisplan.sources.works import read_works
+from gisplan.workflows.saves.files import read_save
+from gisplan.workflows.saves.flood import restore_exercise
+from gisplan.workflows.saves.season import SeasonSave, restore_chapters
+from tests.conftest import ROOT
+from tests.workflows.damage import damaged, replaced
+
+STORED = ROOT / "tests" / "workflows" / "stored"
+
+
+def unpacked(game, tmp_path):
+    with zipfile.ZipFile(STORED / f"{game}-1.zip") as archive:
+        archive.extractall(tmp_path / game)
+    return tmp_path / game
+
+
+def save_text(game):
+    with zipfile.ZipFile(STORED / f"{game}-1.zip") as archive:
+        return archive.read("game.json").decode()
+
+
+def test_a_flood_of_the_first_format_replays_to_the_same_result(gisplan, tmp_path):
+    summary = json.loads(gisplan("replay", unpacked("flood", tmp_path), "--json", "--no-maps").out)
+    people = [summary["people"][key] for key in ("threatened", "saved", "needless")]
+    assert (people, summary["score"]["total"]) == ([1437, 966, 100], 4082)
+    assert [entry["order"] for entry in summary["refused_orders"]] == ["2 evacuate 9999"]
+
+
+def test_a_season_of_the_first_format_replays_to_the_same_result(gisplan, tmp_path):
+    episodes = json.loads(gisplan("replay", unpacked("season", tmp_path), "--json").out)["episodes"]
+    assert [(e["score"]["total"], len(e["bought"])) for e in episodes] == [(-297, 1), (-5451, 0)]
+
+
+def test_a_ruleset_of_the_first_format_is_read():
+    rules = read_rules(STORED / "rules-1.toml")
+    assert (rules.storm.idf.hour_mm, rules.alert.siren_share) == (90, 0.5)
+    assert (rules.centre.orders, rules.fabrics["marsh"].retention) == ((4, 5, 8, 12), 0.6)
+
+
+def test_works_of_the_first_format_are_read():
+    assert [(work.kind, work.place) for work in read_works(STORED / "works-1.toml")] == [
+        ("shelter", "0503"),
+        ("station", "303"),
+        ("drains", "Street 3"),
+        ("sirens", "Street 6"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("game", "path", "value", "words"),
+    [
+        ("flood", ["format"], 2, "from a newer gisplan"),
+        ("season", ["format"], 2, "from a newer gisplan"),
+        ("flood", ["game"], "chess", "is not a saved game"),
+        ("flood", ["opening", "credibility"], 11, "credibility must be from 0 to 10"),
+        ("flood", ["opening", "day"], "someday", "no time of the week"),
+        ("flood", ["works"], [], "is not the water of this game"),
+        ("flood", ["water", "file"], "../water.npz", "is damaged"),
+        ("flood", ["district", "fingerprint"], "", "is not the district"),
+        ("season", ["bought"], [], "No episode"),
+        ("season", ["bought", 0], [], "is not an episode of"),
+        ("season", ["bought", 0], [{"kind": "shelter", "place": "0503"}] * 2, "its budget"),
+    ],
+)
+def test_a_changed_save_gets_one_message_and_writes_nothing(
+    gisplan, tmp_path, game, path, value, words
+):
+    (unpacked(game, tmp_path) / "game.json").write_text(replaced(save_text(game), path, value))
+    outcome = gisplan("replay", game)
+    assert (outcome.code, outcome.err.count("\n"), words in outcome.err) == (2, 1, True)
+    assert not (tmp_path / "outputs").exists()
+
+
+@pytest.mark.parametrize("name", ["game.json", "water.npz", "district.gpkg"])
+def test_a_file_of_a_save_that_is_cut_short_or_missing_is_named(gisplan, tmp_path, name):
+    file = unpacked("flood", tmp_path) / name
+    for harm in (lambda: file.write_bytes(file.read_bytes()[:5000]), file.unlink):
+        harm()
+        outcome = gisplan("replay", "flood")
+        assert (outcome.code, name in outcome.err) == (2, True)
+
+
+@given(damaged(save_text("flood")))
+def test_a_damaged_flood_is_playable_or_refused_by_name(tmp_path, text):
+    folder = unpacked("flood", tmp_path)
+    (folder / "game.json").write_text(text)
+    try:
+        exercise, save = restore_exercise(folder)
+        assert play(exercise.world, log=save.log).score.present >= 9500
+    except InputError as error:
+        assert str(folder) in str(error)  # noqa: PT017
+
+
+@settings(max_examples=20)
+@given(damaged(save_text("season")))
+def test_a_damaged_season_is_playable_or_refused_by_name(tmp_path, text):
+    folder = unpacked("season", tmp_path)
+    (folder / "game.json").write_text(text)
+    try:
+        save = read_save(folder, SeasonSave)
+        assert len(restore_chapters(folder, save)) == len(save.bought)
+    except InputError as error:
+        assert str(folder) in str(error)  # noqa: PT017
