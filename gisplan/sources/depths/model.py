@@ -46,3 +46,5 @@ class DepthMaps:
     transform: Affine
     crs: CRS
     notes: tuple[Message, ...]
+    lasts_min: float | None = None  # how long the water of a map with no time stands, if known
+    return_period_y: float | None = None
