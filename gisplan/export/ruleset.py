@@ -1,15 +1,14 @@
 """The ruleset for readers: as commented TOML, and as a table of defaults with their reasons."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import tomlkit
 from pydantic.fields import FieldInfo
 
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.section import GAME_RULE, Section
-from gisplan.sources.documents import toml_text
 from gisplan.sources.rulesets import RULES_FORMAT
 
 WIDTH = 98
@@ -24,7 +23,7 @@ OUR_FABRIC_FIGURES = {"manning_n": "Our estimate; higher where walls or plants s
 
 def format_rules(rules: Rules, preset: str) -> str:
     """TOML that `read_rules` reads back to the same rules."""
-    lines = [*_comment(PREFACE), f"format = {RULES_FORMAT}", f"preset = {toml_text(preset)}"]
+    lines = [*_comment(PREFACE), f"format = {RULES_FORMAT}", f"preset = {_toml(preset)}"]
     explained = set()
     for path, section in _tables(rules):
         # Fabrics share their keys, which need explaining only once.
@@ -65,7 +64,7 @@ def _tables(section: Section, path: str = "") -> Iterator[tuple[str, Section]]:
             yield from _tables(value, inner)
         elif _holds_tables(value):
             for name, table in value.items():
-                yield from _tables(table, f"{inner}.{_key(name)}")
+                yield from _tables(table, f"{inner}.{tomlkit.key(name).as_string()}")
 
 
 def _figures(section: Section) -> Iterator[tuple[str, FieldInfo, Any]]:
@@ -95,17 +94,8 @@ def _comment(text: str) -> list[str]:
     return [f"# {line}" for line in textwrap.wrap(" ".join(text.split()), WIDTH)]
 
 
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_text(name)
-
-
 def _toml(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, str):
-        return toml_text(value)
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{_key(k)} = {_toml(v)}' for k, v in value.items())} }}"
-    if isinstance(value, tuple | list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return repr(value).removesuffix(".0")
+    """A value on one line."""
+    line = tomlkit.array()
+    line.append(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return line.as_string()[1:-1]

@@ -1,7 +1,6 @@
 """Small text files that users write themselves: rulesets, works and orders."""
 
 import difflib
-import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from gisplan.errors import InputError
-from gisplan.sources.text import guess_encoding
+from gisplan.sources.source import Source
+from gisplan.sources.text import decode
 from gisplan.storage.formats import check_format
 
 LARGEST_BYTES = 5_000_000
@@ -19,7 +19,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_text(path: Path, kind: str) -> str:
-    """A text file as any editor saves it: UTF-8, UTF-16 or a Western code page."""
+    """A text file as any editor saves it."""
     try:
         if not path.is_file():
             raise InputError(f"There is no file {path}. Give the path of the {kind}.")
@@ -27,9 +27,9 @@ def read_text(path: Path, kind: str) -> str:
             data = file.read(LARGEST_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
-    text = data.decode(guess_encoding(data), "replace").lstrip("\ufeff")
-    if len(data) > LARGEST_BYTES or "\0" in text:
+    if len(data) > LARGEST_BYTES:
         raise InputError(f"{path} is not a text file of under 5 MB. Give the path of the {kind}.")
+    text = decode(Source(path), data) if data else ""
     if not text.strip():
         raise InputError(f"{path} is empty. Give the path of the {kind}.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -81,8 +81,3 @@ def _keys_beside(model: type[BaseModel], path: tuple[str | int, ...]) -> list[st
         else:
             kind = kind.model_fields[part].annotation
     return list(kind.model_fields)
-
-
-def toml_text(text: str) -> str:
-    """A TOML string, whose escapes are JSON's and one more."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -2,24 +2,36 @@
 
 Two colons cannot occur in a Windows file name and mean nothing to any shell, so the same text
 serves every option that takes a file, everywhere.
+
+Every reader follows one rule. It works inside `opened`, and gives `Source.decide` the readings
+that the file allows. With one it goes on, and `Source.understood` says what it read. With several
+it stops, and lists all its open questions, each with the setting to type.
 """
 
 import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import TypeAlias
 
 from gisplan.errors import GisplanError, InputError
+from gisplan.language.message import Message, message
 
 SEPARATOR = "::"
 TABLE_SETTINGS = (
-    *("layer", "sheet", "encoding", "decimal", "nodata"),
+    *("layer", "sheet", "encoding", "decimal", "nodata", "only"),
     *("crs", "axes", "lon", "lat", "geometry"),
 )
 RASTER_SETTINGS = ("crs", "layer", "variable", "band", "units", "nodata")
+SERIES_SETTINGS = ("from", "to", "tz")
+MOST_READINGS_LISTED = 12
+
+
+class OpenQuestions(InputError):
+    """The file can be read in several ways, and the message lists them."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +40,60 @@ class Source:
 
     path: Path
     settings: Mapping[str, str] = field(default_factory=dict)
+    used: set[str] = field(default_factory=set, compare=False, repr=False)
+    # The open questions by their setting. Outside `opened` this is None, and each stops at once.
+    questions: dict[str, str] | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         return str(self.path)
 
     def get(self, *keys: str) -> str | None:
-        """The value of the first of those settings that was given."""
-        return next((self.settings[key] for key in keys if key in self.settings), None)
+        """The value of the first of those settings that was given, which then counts as used."""
+        key = next((key for key in keys if key in self.settings), None)
+        if key is None:
+            return None
+        self.used.add(key)
+        return self.settings[key]
+
+    def decide(self, key: str, question: str, readings: Mapping[str, str]) -> str:
+        """The value of `::key`: as typed, else the only reading, else an open question.
+
+        `readings` maps each value that makes sense to what it would mean, the likeliest first.
+        While the question is open the first is returned, so that further questions can be found.
+
+        >>> Source(Path("sea.csv")).decide("units", "Which units?", {"cm": "5.3 m at most"})
+        'cm'
+        """
+        if chosen := self.get(key):
+            return chosen
+        if len(readings) > 1:
+            self.ask(key, question, readings)
+        return next(iter(readings))
+
+    def ask(self, key: str, question: str, answers: Mapping[str, str]) -> None:
+        """Open a question. Unlike `decide`, this suits one whose answer is only an example."""
+        listed = list(answers.items())[:MOST_READINGS_LISTED]
+        width = max(len(value) for value, _ in listed)
+        lines = [f"    {SEPARATOR}{key}={value:{width}}  {meaning}" for value, meaning in listed]
+        if len(answers) > len(listed):
+            lines.append(f"    and {len(answers) - len(listed)} more")
+        text = "\n".join([f"  {question}", *map(str.rstrip, lines)])
+        if self.questions is None:
+            replace(self, questions={key: text}).settle()
+        else:
+            self.questions.setdefault(key, text)
+
+    def settle(self) -> None:
+        """Stop if questions are open. Call it before slow work that their answers would change."""
+        if self.questions:
+            form = self.spelled(**dict.fromkeys(self.questions, "..."))
+            head = f"{self} can be read in more than one way. Give it as {form}:"
+            raise OpenQuestions("\n".join([head, *self.questions.values()]))
+
+    def understood(self, *facts: Message | None) -> Message:
+        """The line that says what was read. The facts are under [read] in the catalogue."""
+        listed = reduce(lambda a, b: message("read.and", first=a, then=b), filter(None, facts))
+        return message("read.line", file=self.path.name, facts=listed)
 
     def choice(self, key: str, *allowed: str) -> str:
         """A setting that is one of a few words, in any case; "" if it was not given."""
@@ -56,7 +115,7 @@ class Source:
 
     def at(self, path: Path) -> "Source":
         """Another file, such as one in this folder or archive, with the same settings."""
-        return Source(path, self.settings)
+        return replace(self, path=path)
 
 
 Given: TypeAlias = str | Path | Source
@@ -71,7 +130,7 @@ def split_source(given: Given) -> Source:
     if isinstance(given, Source):
         return given
     name, *pairs = re.split(rf"{SEPARATOR}(?=[^\W\d][\w -]*(?:=|$))", str(given))
-    settings = {}
+    settings: dict[str, str] = {}
     for pair in pairs:
         key, _, value = pair.partition("=")
         if not value.strip():
@@ -80,7 +139,12 @@ def split_source(given: Given) -> Source:
                 f'Write each as key=value, as in "{name}{SEPARATOR}crs=EPSG:4326".'
             )
         # A Windows path has already turned the slash of `mm/h` round.
-        settings[key.strip().lower().replace("-", "_")] = value.strip().replace("\\", "/")
+        key, value = key.strip().lower().replace("-", "_"), value.strip().replace("\\", "/")
+        if key in settings and key in ("only", "nodata"):
+            value = f"{settings[key]};{value}"
+        elif settings.get(key, value) != value:
+            raise InputError(f"{name}: {SEPARATOR}{key} is given twice. Keep one.")
+        settings[key] = value
     return Source(Path(os.path.expanduser(name)), settings)  # noqa: PTH111 (this one never raises)
 
 
@@ -110,6 +174,27 @@ def open_source(given: Given, *known: str, folder: bool = False) -> Source:
             f"{source} cannot be opened: {cause}. Check the name, and close any program using it."
         ) from error
     return source
+
+
+@contextmanager
+def opened(given: Given, *known: str, folder: bool = False) -> Iterator[Source]:
+    """Open a file for a reader. At the end, ask its questions and refuse any unused setting."""
+    source = open_source(given, *known, folder=folder)
+    if source.questions is not None:  # an outer reader does both
+        yield source
+        return
+    source = replace(source, questions={})
+    try:
+        yield source
+    except InputError:
+        source.settle()  # the fault may come from a reading that was only provisional
+        raise
+    source.settle()
+    if unused := [key for key in source.settings if key not in source.used]:
+        raise InputError(
+            f"{source}: {SEPARATOR}{unused[0]} does not apply to this file, and would change "
+            "nothing. Leave it out."
+        )
 
 
 @contextmanager

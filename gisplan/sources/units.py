@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from gisplan.errors import InputError
-from gisplan.sources.quantities import MINUTES_IN
+from gisplan.sources.quantities import MINUTES_IN, NUMBER
+from gisplan.sources.source import Source
 from gisplan.sources.tables.table import Table
 from gisplan.sources.text import plain
 
@@ -76,6 +77,15 @@ def metres_in(text: str) -> float | None:
     """
     first = re.split(r"[ ,+_]", text.lower().strip("[]() "))[0]
     return METRES_IN.get(plain(text)) or METRES_IN.get(DATUM.sub("", first))
+
+
+def offset_m(source: Source) -> float:
+    """What `::offset` adds to heights to put them on the DEM's datum, such as `-1.2` or `4ft`."""
+    text = source.get("offset") or "0"
+    typed = re.fullmatch(rf"([-+]?{NUMBER}) ?([a-z]*)", text.lower().replace("\u2212", "-"))
+    if not typed or not (scale := metres_in(typed[2] or "m")):
+        raise InputError(f"{source}: ::offset is {text!r}. Give metres, as in -1.25, or add ft.")
+    return float(typed[1].replace(",", ".")) * scale
 
 
 def m3_s_in(text: str) -> float | None:

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+import tomlkit
+
 from gisplan.rules.section import Section
 from gisplan.rules.works import Works
-from gisplan.sources.documents import read_toml, toml_text, validated
+from gisplan.sources.documents import read_toml, validated
 
 WORKS_FORMAT = 1
 
@@ -22,7 +24,5 @@ def read_works(path: Path | None) -> Works:
 
 def format_works(works: Works) -> str:
     """The text of a works file."""
-    tables = (
-        f'\n[[works]]\nkind = "{work.kind}"\nplace = {toml_text(work.place)}\n' for work in works
-    )
-    return f"format = {WORKS_FORMAT}\n{''.join(tables)}"
+    listed = {"works": [work.model_dump() for work in works]} if works else {}
+    return tomlkit.dumps({"format": WORKS_FORMAT, **listed})

@@ -9,7 +9,7 @@ from gisplan.errors import InputError
 from gisplan.sources.grids.steps import holes, usual_step_min
 from gisplan.sources.rain.model import RainRequest
 from gisplan.sources.source import Source
-from gisplan.sources.tables.times import DAY_MIN, Times, moment_in, written
+from gisplan.sources.tables.times import DAY_MIN, Times, window_min, written
 from gisplan.sources.units import RainUnits
 
 ROUNDING_MM = 0.05  # packing leaves zeros slightly negative; anything lower marks nodata
@@ -152,8 +152,8 @@ def _bounded(
 
 def _cut(source: Source, line: Timeline) -> Timeline:
     """The periods between `::from` and `::to`."""
-    first, last = (_limit_min(source, key, line.dated) for key in ("from", "to"))
-    keep = (line.ends_min > (first or -np.inf)) & (line.starts_min < (last or np.inf))
+    first, last = window_min(source, line.dated)
+    keep = (line.ends_min > first) & (line.starts_min < last)
     if not keep.any():
         start, end = (written(at, True) for at in (line.starts_min[0], line.ends_min[-1]))
         raise InputError(f"{source} runs from {start} to {end}. Set ::from and ::to within that.")
@@ -161,14 +161,3 @@ def _cut(source: Source, line: Timeline) -> Timeline:
     keep[:-1] |= keep[1:] & line.carried[1:]
     parts = ("rows", "starts_min", "ends_min", "carried")
     return replace(line, **{part: getattr(line, part)[keep] for part in parts})
-
-
-def _limit_min(source: Source, key: str, dated: bool) -> float | None:
-    text = source.get(key)
-    limit_min = moment_in(text) if text else None
-    if text and (limit_min is None or not dated):
-        raise InputError(
-            f"{source}: ::{key}={text} cannot be used. It needs a file with dates, and a value "
-            "such as 2024-05-03T14:00."
-        )
-    return limit_min

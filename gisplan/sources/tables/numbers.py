@@ -120,11 +120,16 @@ def angle_degrees(text: str) -> float | None:
 
 
 def is_nodata(source: Source, stored: Any) -> Any:
-    """Which of a file's values are the one that its `::nodata` setting calls unknown."""
-    text = source.get("nodata")
-    if text is None:
-        return False
-    nodata = readings(text).under(".")
-    if nodata is None:
-        raise InputError(f"{source}: ::nodata is {text!r}. Give a number, such as -9999.")
-    return np.isclose(stored, nodata, rtol=1e-6, atol=0)
+    """Which of a file's values are among those that `::nodata=-999,9999` calls unknown."""
+    found: Any = False
+    for text in nodata_marks(source):
+        if (value := readings(text).point) is not None:
+            found = found | np.isclose(stored, value, rtol=1e-6, atol=0)
+        elif not text[:1].isalpha() and text.strip("*?/-."):
+            raise InputError(f"{source}: ::nodata is {text!r}. Give numbers, as in -9999,-99.9.")
+    return found
+
+
+def nodata_marks(source: Source) -> list[str]:
+    """The values of `::nodata`. In a table they may be words, such as `Eqp`."""
+    return [text.strip() for text in re.split("[,;]", source.get("nodata") or "") if text.strip()]

@@ -51,12 +51,12 @@ def read_table(given: Given, expect: Sequence[str] = ()) -> Table:
                 f"{source} is an XLS, ODS or password-protected workbook. Save it as XLSX or CSV."
             )
         if data.startswith(ZIP_MAGIC):
-            return _frame(source, _workbook_rows(source, data, wanted), wanted, "")
-        return _text_table(source, decode(source, data), wanted)
+            return _frame(source, _workbook_rows(source, data, wanted), wanted, "").only()
+        return _text_table(source, decode(source, data), wanted).only()
 
 
 def _text_table(source: Source, text: str, wanted: set[str]) -> Table:
-    check_limit(source, text.count("\n") - HEAD_ROWS, MAX_ROWS, "rows", SMALLER)
+    check_limit(source, text.count("\n") - 1, MAX_ROWS, "rows", SMALLER)
     # A boundary written as WKT is one very long cell.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     head = text[:200_000]

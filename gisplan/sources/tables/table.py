@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from gisplan.sources.tables.numbers import (
     Readings,
     count_mark,
     is_nodata,
+    nodata_marks,
     proven_mark,
     readings,
 )
@@ -72,13 +74,48 @@ class Table:
         geometry = None if self.geometry is None else self.geometry[wanted].reset_index(drop=True)
         return replace(self, cells=self.cells[wanted], geometry=geometry)
 
+    def only(self) -> "Table":
+        """The rows that `::only=COLUMN:A,B` keeps. A semicolon starts a further condition."""
+        table = self
+        for condition in filter(None, (self.source.get("only") or "").split(";")):
+            name, _, kept = condition.partition(":")
+            named = [h for h in self.headers if h == name] or self.named(name)
+            if not named or not kept:
+                raise InputError(
+                    f"{self.source}: ::only={condition} names no column and values. Write it as in "
+                    f"::only=COLUMN:A,B. The columns are {', '.join(self.headers[:30])}."
+                )
+            values = pd.Series(table.texts(named[0])).str.casefold()
+            wanted = [kept.casefold(), *(value.strip().casefold() for value in kept.split(","))]
+            absent = [value for value in wanted[1:] if not (values == value).any()]
+            if not values.isin(wanted).any():
+                listed = ", ".join(sorted(set(table.texts(named[0])))[:12])
+                raise InputError(
+                    f"{self.source} has no row with {named[0]} = {absent[0]!r}; it has {listed}. "
+                    "Choose among those with ::only."
+                )
+            table = table.take(values.isin(wanted).to_numpy())
+        return table
+
+    def named(self, name: str) -> list[str]:
+        """The headers that read as that name, whatever their case, accents and units."""
+        return [header for header in self.headers if header_key(header) == header_key(name)]
+
+    def choose(self, role: str, question: str, candidates: Sequence[str]) -> str:
+        """The header set by `::role=HEADER`, else the only candidate, else an open question."""
+        if self.source.get(role) or not candidates:
+            return self.need(role)
+        samples = {h: [t for t in map(cell_text, self.cells[h].head(50)) if t] for h in candidates}
+        shown = {h: ", ".join(list(dict.fromkeys(texts))[:3])[:60] for h, texts in samples.items()}
+        return self.source.decide(role, question, shown)
+
     def find(self, role: str, *aliases: str) -> str | None:
         """The header set by `::role=HEADER`, else the first of these names that the table has."""
         chosen = self.source.get(role)
         if chosen in self.headers:
             return chosen
         for name in [chosen] if chosen else [role, *aliases]:
-            found = [header for header in self.headers if header_key(header) == header_key(name)]
+            found = self.named(name)
             if len(found) > 1:
                 raise InputError(
                     f"{self.source} has several columns for {role}: {', '.join(found)}. "
@@ -109,8 +146,9 @@ class Table:
         """A column as numbers, with NaN for a blank. `whole` says that they count something."""
         cells = self.cells[header].tolist()
         written = {cell for cell in cells if isinstance(cell, str)}
+        blanks = BLANKS | {text.lower() for text in nodata_marks(self.source)}
         options = {
-            cell: readings(cell.strip()) for cell in written if cell.strip().lower() not in BLANKS
+            cell: readings(cell.strip()) for cell in written if cell.strip().lower() not in blanks
         }
         mark = self._decimal_mark(options, whole)
         values = np.full(len(cells), np.nan)

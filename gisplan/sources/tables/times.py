@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import numpy as np
 from dateutil.parser import parse
@@ -12,7 +12,9 @@ from dateutil.parser import parse
 from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.quantities import MINUTES_IN, minutes_in
+from gisplan.sources.source import Source
 from gisplan.sources.tables.table import Table, cell_text
+from gisplan.sources.tables.zones import to_utc, typed_zone
 from gisplan.sources.text import plain
 
 DAY_MIN = 1440.0
@@ -56,6 +58,33 @@ class Times:
 
     minutes: FloatArray
     dated: bool
+
+
+def in_utc(source: Source, minutes: FloatArray) -> FloatArray:
+    """Times that carry no zone, moved to UTC from the zone of `::tz`, if that is given."""
+    zone = typed_zone(source)
+    return minutes if zone is None else to_utc(minutes, zone)
+
+
+def window_min(source: Source, dated: bool, zone: tzinfo | None = None) -> tuple[float, float]:
+    """`::from` and `::to` in minutes since 1970, infinite if not given. Unless they carry a zone
+    they are in that of `::tz`, else in `zone`, the file's own. A day alone counts whole."""
+    limits = []
+    for key, limit_min in (("from", -np.inf), ("to", np.inf)):
+        if text := source.get(key):
+            found = re.fullmatch(r"(\d{4}-\d\d-\d\d)([T ]\d\d(?::\d\d)*)?(Z|[-+][\d:]+)?", text)
+            if not found or not dated or (moment := moment_in(text)) is None:
+                raise InputError(
+                    f"{source}: ::{key}={text} cannot be used. It needs a file with dates, and a "
+                    "value such as 2024-05-03T14:00."
+                )
+            limit_min = moment + DAY_MIN * (key == "to" and not found[2])
+            if not found[3]:
+                limit_min = to_utc(np.array([limit_min]), typed_zone(source) or zone or UTC)[0]
+        limits.append(limit_min)
+    if limits[0] >= limits[1]:
+        raise InputError(f"{source}: ::from is not before ::to. Correct one of them.")
+    return limits[0], limits[1]
 
 
 def time_in_name(name: str) -> float | None:

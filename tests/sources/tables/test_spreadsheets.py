@@ -39,7 +39,7 @@ SAVED = {
     "semicolons and decimal commas": FRENCH,
     "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "BOM and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-    "Windows": FRENCH.encode("cp1252"),
+    "French": FRENCH,
     "old Mac lines": CLEAN.replace("\n", "\r"),
     "titles": "Sites, by kind, 2024\nName,,,,\n\n" + CLEAN,
     "separator hint": "sep=;\n" + FRENCH,
@@ -112,7 +112,6 @@ def test_a_formula_without_its_result_is_not_a_blank(tmp_path):
         (CLEAN.replace("7.42", "374200"), "::crs=EPSG"),
         (CLEAN.replace("lon", "across"), "::lon=COLUMN"),
         (CLEAN.replace("name", "Capacity"), "several columns for capacity"),
-        (CLEAN.replace("École", SCHOOL).replace("ûreté", "").encode("cp1251"), "::encoding="),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         (b"PK\x03\x04 cut", "cannot be read as a table"),
         (b"\xd0\xcf\x11\xe0", "Save it as XLSX or CSV"),
@@ -181,3 +180,23 @@ def test_any_damage_to_a_table_raises_only_our_error(tmp_path_factory, at, lost,
     path.write_bytes((CLEAN[:at] + added + CLEAN[at + lost :]).encode())
     with suppress(InputError):
         assert np.isfinite(read_sites(path, NEAR).total_bounds).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Łódź", "cp1250"),
+        ("Základní škola Plzeň", "cp1250"),
+        ("École Jean Jaurès", "cp1252"),
+        ("São João", "cp1252"),
+        (SCHOOL, "cp1251"),
+        ("市民体育館", "cp932"),
+    ],
+)
+def test_a_name_survives_its_code_page(save, name, encoding):
+    text = f"kind,name,capacity,lon,lat\nshelter,{name},300,19.450,51.70\n"
+    assert read_table(save(text.encode(encoding))).texts("name") == [name]
+
+
+def test_a_code_page_that_is_guessed_wrong_can_be_named(save):
+    assert sites(f"{save(FRENCH.encode('cp1252'))}::encoding=cp1252") == EXPECTED
