@@ -23,7 +23,10 @@ def with_fingerprint(district: District) -> District:
     parts += map(_plain, (list(terrain.transform), district.idf))
     parts += (_plain(grid, "<f4") for grid in grids)
     parts += (None if mask is None else mask.astype(bool) for mask in masks)
-    for table in (district.hexes, district.links, district.streets, district.sites):
+    crests = terrain.crest_east_m, terrain.crest_south_m
+    parts += (_plain(grid, "<f4") for grid in crests if grid is not None)
+    optional = [table for table in (district.defences, district.catchments) if len(table)]
+    for table in (district.hexes, district.links, district.streets, district.sites, *optional):
         parts += (_column(table[name]) for name in sorted(table) if name != "geometry")
         parts.append(_plain(shapely.get_coordinates(table.geometry.to_numpy())))
     return replace(district, fingerprint=content_key(*parts))

@@ -1,12 +1,13 @@
 """A district: the facts about one place, which never change once built."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from geopandas import GeoDataFrame
 
-from gisplan.district.terrain.model import Terrain
+from gisplan.district.defences import no_defences
+from gisplan.district.terrain.model import Terrain, no_catchments
 from gisplan.language.message import Message
 from gisplan.sources.rain.idf import Idf
 
@@ -37,6 +38,13 @@ class District:
         the segment at its door, or -1), source (given, osm, assumed), assumed (source != given).
     backdrop, for maps
         kind (water, waterway, railway, park), name.
+    defences, lines and points, which the analyst may edit
+        kind (lines: dike, wall, embankment; points: pump, gate, culvert, breach), name (rows of
+        one name are one defence), crest_m, height_m, width_m, flow_m3_s (NaN if not given), source
+        (given, osm, dem, assumed).
+    catchments, the land beyond the terrain that drains onto it
+        area_km2, lag_min (mean travel time under 10 mm/h of runoff), lon, lat and width_m (where
+        its water comes in, and over what width).
     """
 
     name: str
@@ -55,3 +63,5 @@ class District:
     fictional: bool
     fingerprint: str  # a digest of the content, for cache keys and saved games
     corrections: tuple[Mapping[str, Any], ...] = ()  # as JSON, to apply again at a rebuild
+    defences: GeoDataFrame = field(default_factory=no_defences)
+    catchments: GeoDataFrame = field(default_factory=no_catchments)

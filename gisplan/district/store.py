@@ -13,6 +13,7 @@ import rasterio
 from affine import Affine
 from geopandas import GeoDataFrame
 
+from gisplan.district.defences import tidy_defences
 from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.terrain.model import Terrain
@@ -28,6 +29,8 @@ LAYERS = {
     "streets": "LineString",
     "sites": "Point",
     "backdrop": "Unknown",
+    "defences": "Unknown",
+    "catchments": "MultiPolygon",
 }
 RASTERS = {
     "raw_m": "terrain_raw",
@@ -36,6 +39,8 @@ RASTERS = {
     "open_water": "terrain_open_water",
     "channels": "terrain_channels",
     "buildings": "terrain_buildings",
+    "crest_east_m": "terrain_crest_east",
+    "crest_south_m": "terrain_crest_south",
 }
 MAY_BE_BLANK = ("must_leave_share", "elevation_m", "capacity", "floor_area_m2")
 NODATA = -32768.0
@@ -141,8 +146,12 @@ def _read_raster(path: Path, name: str) -> Any:
 
 def _assemble(path: Path, facts: dict[str, Any]) -> District:
     layers: dict[str, GeoDataFrame] = {
-        layer: pyogrio.read_dataframe(path, layer=layer) for layer in LAYERS
+        layer: pyogrio.read_dataframe(path, layer=layer)
+        for layer in LAYERS
+        if layer in facts["rows"]
     }
+    if "defences" in layers:
+        layers["defences"] = tidy_defences(layers["defences"], path)
     rasters = {name: _read_raster(path, name) for name in facts["rasters"]}
     scalars = facts["terrain"] | {"transform": Affine(*facts["terrain"]["transform"])}
     return District(

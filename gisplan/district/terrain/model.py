@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from affine import Affine
+from geopandas import GeoDataFrame
 from pyproj import Transformer
 
 from gisplan.arrays import BoolArray, FloatArray
@@ -24,6 +25,9 @@ class Terrain:
     fine: bool  # a survey-grade DEM; if not, results are for screening only
     channels: BoolArray | None = None  # cells on a mapped waterway or culvert
     buildings: BoolArray | None = None  # cells that are obstacles
+    # The top of a bank between a cell and the next to the east, or to the south. NaN for no bank.
+    crest_east_m: FloatArray | None = None
+    crest_south_m: FloatArray | None = None
 
     @property
     def cell_m(self) -> float:
@@ -34,3 +38,8 @@ class Terrain:
         x, y = Transformer.from_crs(DEGREES, self.crs, always_xy=True).transform(lon, lat)
         rows = (self.transform.f - np.asarray(y)) / self.cell_m
         return rows, (np.asarray(x) - self.transform.c) / self.cell_m
+
+
+def no_catchments() -> GeoDataFrame:
+    columns = dict.fromkeys(("area_km2", "lag_min", "lon", "lat", "width_m"), np.empty(0))
+    return GeoDataFrame(columns, geometry=[], crs=DEGREES)

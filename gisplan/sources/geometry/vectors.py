@@ -85,6 +85,19 @@ def read_vector(
         return place(table, frame.geometry.to_numpy(), frame.crs, near)
 
 
+def read_vectors(given: Given, near: Bounds | None, expect: Sequence[str] = ()) -> list[Table]:
+    """Like `read_vector`, for things that a GIS keeps in several layers, as lines and points."""
+    source = open_source(given, *TABLE_SETTINGS, folder=True)
+    if is_table(source) or source.get("layer"):
+        return [read_vector(source, near, expect=expect)]
+    with reading(source, "a vector file"), warnings.catch_warnings(action="ignore"):
+        layers = _layers(source)
+    if len(layers) < 2 or all(map(_is_kml, layers)):
+        return [read_vector(source, near)]
+    each = (Source(source.path, {**source.settings, "layer": layer.name}) for layer in layers)
+    return [read_vector(one, near) for one in each]
+
+
 def _layers(source: Source) -> list[Layer]:
     if source.path.suffix.lower() in {".osm", ".pbf"}:
         raise InputError(f"{source} is OpenStreetMap data, which only --osm takes.")
