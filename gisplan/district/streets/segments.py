@@ -13,7 +13,10 @@ from gisplan.rules.land import Land
 from gisplan.sources.geometry.crs import DEGREES, EARTH
 
 ROAD_CLASSES = {"motorway": 4, "trunk": 4, "primary": 3, "secondary": 2, "tertiary": 2}
-KEPT = ["osm_id", "name", "highway", "structure", "tunnel", "walk", "drive"]
+KEPT = [
+    *("osm_id", "name", "highway", "structure", "tunnel", "ford", "culvert"),
+    *("walk", "drive", "oneway", "lanes", "speed_kmh"),
+]
 # A place along a line is a whole number: its vertex, times this, plus the way to the next one.
 STEPS = 1 << 24
 

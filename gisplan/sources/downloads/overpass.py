@@ -88,10 +88,11 @@ def _query(tile: Bounds) -> str:
         values.setdefault(key, []).append(value)
     areas = ['["building"]', *(f'["{k}"~"^({"|".join(v)})$"]' for k, v in values.items())]
     lines = ['["highway"]', '["waterway"]', '["railway"]', '["natural"="coastline"]']
+    lines += [f'["{key}"="{value}"]' for key, value in meaning.DEFENCES]
     parts = [
         *(f"node{wanted}{box};" for wanted in areas),
         *(f"way{wanted}{box};" for wanted in lines + areas),
-        *(f'relation["type"="multipolygon"]{wanted}{box};' for wanted in areas),
+        *(f'relation["type"="multipolygon"]{wanted}{box};' for wanted in [*areas, lines[0]]),
     ]
     return f"[out:json][timeout:{QUERY_S}];({''.join(parts)});(._;>;);out;"
 

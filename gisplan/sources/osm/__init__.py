@@ -1,4 +1,8 @@
-"""Read an OpenStreetMap file into streets, buildings, land, water and amenities."""
+"""Read an OpenStreetMap file into streets, buildings, land, water, defences and amenities.
+
+Start at `read_osm`. `scan` collects the objects, `tags` and `ways` say what their tags mean, and
+`streets`, `features` and `coast` turn them into tables.
+"""
 
 from dataclasses import dataclass
 
@@ -22,8 +26,10 @@ class Osm:
 
     streets, undirected edges of the simplified graph, drawn from u to v
         u, v (OSM nodes), osm_id, osm_ids (all the ways joined in it), name, highway, structure,
-        tunnel (under a hill or a building, so not on the DEM's ground), walk, drive (both false
-        on a private way), width_m, lanes.
+        tunnel (under a hill, a building or water, so not on the DEM's ground), buried (mapped as
+        a tunnel, outdoors), ford, culvert (it passes over one), walk, drive (both false on a
+        private way, and through a locked gate), oneway (1 from u to v, -1 from v to u, else 0),
+        width_m, lanes (of both directions together), speed_kmh (the last three NaN if not mapped).
     buildings
         osm_id, building, levels, use (residential, commercial, industrial, civic, minor, or ""),
         area_m2.
@@ -35,6 +41,9 @@ class Osm:
         kind (river, canal, stream, drain, ditch), name, culvert, width_m.
     railways
         name, tunnel, bridge.
+    defences, as lines
+        osm_id, kind (dike, wall, embankment), name, height_m, crest_m (`ele`; NaN if not mapped).
+        An embankment carries a street or a railway, or is the top edge of a slope.
     places
         name, kind (city, town, village, hamlet, suburb, quarter, neighbourhood).
     amenities, as points
@@ -48,6 +57,7 @@ class Osm:
     water: GeoDataFrame
     waterways: GeoDataFrame
     railways: GeoDataFrame
+    defences: GeoDataFrame
     places: GeoDataFrame
     amenities: GeoDataFrame
     bounds: Bounds
@@ -70,8 +80,7 @@ def read_osm(given: Given, bounds: Bounds | None = None) -> Osm:
         )
     railways, waterways = features.railways(found.lines), features.waterways(found.lines)
     buildings = features.buildings(found.areas)
-    obstacles = [*railways.geometry, *waterways.geometry]
-    streets = street_edges(found.streets, obstacles, buildings.geometry)
+    streets = street_edges(found, railways, waterways, buildings.geometry)
     west, south, east, north = map(float, streets.total_bounds)
     bounds = bounds or (west, south, east, north)
     coast = [line.shape for line in found.lines if line.tags.get("natural") == "coastline"]
@@ -85,6 +94,7 @@ def read_osm(given: Given, bounds: Bounds | None = None) -> Osm:
         water=features.water(found.areas, seas, bounds),
         waterways=waterways,
         railways=railways,
+        defences=features.defences(found.lines),
         places=features.places([*found.points, *found.areas]),
         amenities=features.amenities([*found.areas, *found.points], buildings),
         bounds=bounds,

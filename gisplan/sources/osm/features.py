@@ -19,7 +19,7 @@ def buildings(areas: list[Feature]) -> GeoDataFrame:
     rows = [
         (osm_id, tags["building"], meaning.levels(tags), _use(tags), shape)
         for osm_id, tags, shape in areas
-        if is_set(tags, "building") and tags.get("location") != "underground"
+        if meaning.is_building(tags) and tags.get("location") != "underground"
     ]
     return _with_area(_table(rows, osm_id="int64", building=str, levels=float, use=str))
 
@@ -64,6 +64,21 @@ def railways(lines: list[Feature]) -> GeoDataFrame:
     return _table(rows, name=str, tunnel=bool, bridge=bool)
 
 
+def defences(lines: list[Feature]) -> GeoDataFrame:
+    """Dikes, flood walls and embankments, with their height above the ground or the sea."""
+    rows = [
+        (osm_id, kind, tags.get("name", ""), quantity(tags.get("height")), _ele_m(tags), shape)
+        for osm_id, tags, shape in lines
+        if (kind := meaning.defence(tags))
+    ]
+    return _table(rows, osm_id="int64", kind=str, name=str, height_m=float, crest_m=float)
+
+
+def _ele_m(tags: Tags) -> float:
+    text = tags.get("ele", "").strip()
+    return -quantity(text[1:]) if text.startswith("-") else quantity(text)
+
+
 def places(features: list[Feature]) -> GeoDataFrame:
     """Named settlements and their parts, as points."""
     rows = [
@@ -78,11 +93,11 @@ def amenities(features: list[Feature], outlines: GeoDataFrame) -> GeoDataFrame:
     """Possible sites. One mapped both as grounds and as a point or building in them counts once."""
     rows = []
     for osm_id, tags, shape in features:
-        if tag := first_match(tags, meaning.SITES):
-            places = tags.get("capacity:persons") or tags.get("capacity") or tags.get("beds")
+        closed = any(tags.get(key) == "yes" for key in ("disused", "abandoned", "ruins"))
+        if not closed and (tag := first_match(tags, meaning.SITES)):
             kind, name = meaning.SITES[tag], tags.get("name", "")
             designated = tag in meaning.DESIGNATED
-            rows.append((osm_id, kind, tag, name, quantity(places), designated, shape))
+            rows.append((osm_id, kind, tag, name, meaning.site_capacity(tags), designated, shape))
     table = _table(
         rows, osm_id="int64", kind=str, tag=str, name=str, capacity=float, designated=bool
     )

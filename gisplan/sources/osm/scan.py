@@ -1,5 +1,7 @@
 """Two passes of pyosmium over a file, keeping only the objects that a district can use."""
 
+import bz2
+import gzip
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +10,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.parsers import expat
 
 import numpy as np
 import osmium
@@ -20,6 +23,7 @@ from gisplan.sources.geometry.crs import Bounds, widen
 from gisplan.sources.limits import MAX_OSM_FEATURES, MAX_OSM_MB, check_limit
 from gisplan.sources.osm import tags as meaning
 from gisplan.sources.osm.tags import Tags
+from gisplan.sources.osm.ways import is_ford, is_street, stopped_by
 from gisplan.sources.source import Source, reading
 
 FORMATS = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2", b"\x00\x00": "pbf"}
@@ -49,6 +53,8 @@ class Found:
     lines: list[Feature] = field(default_factory=list)
     areas: list[Feature] = field(default_factory=list)
     points: list[Feature] = field(default_factory=list)
+    barriers: dict[int, tuple[str, ...]] = field(default_factory=dict)  # whom each node stops
+    fords: set[int] = field(default_factory=set)  # nodes
     street_extent: Bounds | None = None  # of those outside the box, to say where they are
     open_water: int = 0  # water bodies whose outline the extract cuts
 
@@ -61,7 +67,7 @@ def scan(source: Source, bounds: Bounds | None) -> Found:
         scanner = _Scanner(source, bounds or (-180, -90, 180, 90))
         locations = osmium.NodeLocationsForWays(index)
         locations.ignore_errors()
-        tagged = osmium.filter.KeyFilter(*meaning.AREA_KEYS)
+        tagged = osmium.filter.KeyFilter(*meaning.AREA_KEYS, "barrier", "ford", "highway")
         first = osmium.FileProcessor(_file(source), osmium.osm.NODE | osmium.osm.RELATION)
         for item in first.with_filter(locations).with_filter(tagged):
             (scanner.node if isinstance(item, osmium.osm.Node) else scanner.relation)(item)
@@ -86,8 +92,8 @@ def header_bounds(source: Source) -> Bounds | None:
         return box.bottom_left.lon, box.bottom_left.lat, box.top_right.lon, box.top_right.lat
 
 
-def _file(source: Source) -> Any:
-    """The file in the format that its first bytes show, whatever it is called."""
+def _format(source: Source) -> str:
+    """The format that the file's first bytes show, whatever it is called."""
     with source.path.open("rb") as file:
         head = file.read(2000)
         file.seek(max(source.path.stat().st_size - 2000, 0))
@@ -97,11 +103,40 @@ def _file(source: Source) -> Any:
         raise InputError(f"{source} is not OpenStreetMap data. Give a .osm.pbf or .osm file.")
     if kind == "osm" and b"<remark> runtime error" in tail:
         raise InputError(f"{source} is an Overpass reply that broke off. Download it again.")
-    path = str(source.path.absolute())
+    return kind
+
+
+def _file(source: Source) -> Any:
+    kind, path = _format(source), str(source.path.absolute())
     if not path.isascii() and source.path.stat().st_size < INDEX_ON_DISK_ABOVE_MB * 1e6:
         # On Windows, libosmium opens only names in the local code page.
         return osmium.io.FileBuffer(source.path.read_bytes(), kind)
     return osmium.io.File(path, kind)
+
+
+def _marked_deleted(source: Source) -> set[tuple[str, int]]:
+    """JOSM saves a deleted object whole, with `action="delete"`, which libosmium does not read."""
+    openers: dict[str, Any] = {"osm": open, "osm.gz": gzip.open, "osm.bz2": bz2.open}
+    deleted: set[tuple[str, int]] = set()
+    if (opener := openers.get(_format(source))) is None:
+        return deleted
+
+    def note(element: str, attributes: dict[str, str]) -> None:
+        if attributes.get("action") == "delete":
+            deleted.add((element, int(attributes["id"])))
+
+    with opener(source.path, "rb") as file:
+        # Parsing in Python is slow, so look for the word first.
+        text = b""
+        while b"delete" not in text:
+            if not (chunk := file.read(1 << 22)):
+                return deleted
+            text = text[-8:] + chunk.replace(b"\x00", b"")
+        file.seek(0)
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = note
+        parser.ParseFile(file)
+    return deleted
 
 
 def _has_own_locations(source: Source) -> bool:
@@ -130,22 +165,40 @@ class _Scanner:
         self.rings: list[Way] = []
         self.relations: list[tuple[int, Tags, list[int]]] = []
         self.members: dict[int, list[FloatArray]] = {}
+        self.squares: dict[int, Tags] = {}  # for each way that outlines a square, the square's tags
+        self.deleted = _marked_deleted(source)
+        self.last_way = 0
         self.factory = osmium.geom.WKBFactory()
 
     def node(self, node: Any) -> None:
-        if _within(node.location, self.bounds) and meaning.is_area(tags := _tags(node)):
+        if not _within(node.location, self.around) or self._is_deleted("node", node):
+            return
+        tags = _tags(node)
+        if stopped := stopped_by(tags):
+            self.found.barriers[node.id] = stopped
+        if is_ford(tags):
+            self.found.fords.add(node.id)
+        if _within(node.location, self.bounds) and meaning.is_area(tags):
             self.found.points.append(Feature(node.id, tags, shapely.Point(node.lon, node.lat)))
 
     def relation(self, relation: Any) -> None:
         tags = _tags(relation)
-        if tags.get("type") == "multipolygon" and meaning.is_area(tags):
-            ways = [member.ref for member in relation.members if member.type == "w"]
+        if tags.get("type") != "multipolygon" or self._is_deleted("relation", relation):
+            return
+        ways = [member.ref for member in relation.members if member.type == "w"]
+        if is_street(tags):
+            outer = (m.ref for m in relation.members if m.type == "w" and m.role != "inner")
+            self.squares.update(dict.fromkeys(outer, tags))
+        if meaning.is_area(tags):
             self.relations.append((relation.id, tags, list(dict.fromkeys(ways))))
             self.members.update({way: [] for way in ways})
 
     def way(self, way: Any) -> None:
         nodes, osm_id = way.nodes, way.id
-        if len(nodes) < 2 or way.deleted:
+        if osm_id == self.last_way:
+            self._forget(osm_id)
+        self.last_way = osm_id
+        if len(nodes) < 2 or self._is_deleted("way", way):
             return
         start = nodes[0].location
         inside = _within(start, self.bounds)
@@ -185,12 +238,21 @@ class _Scanner:
             objects.sort(key=lambda item: item.osm_id)
         return self.found
 
+    def _is_deleted(self, element: str, item: Any) -> bool:
+        return bool(item.deleted) or (element, item.id) in self.deleted
+
+    def _forget(self, osm_id: int) -> None:
+        """A file with history lists each version of a way in turn, and only the last one counts."""
+        for kept in (self.found.streets, self.found.lines, self.rings):
+            while kept and kept[-1].osm_id == osm_id:
+                kept.pop()
+
     def _keep(self, way: Any, runs: list[tuple[slice, FloatArray]]) -> None:
         osm_id, tags = way.id, _tags(way)
-        if meaning.is_street(tags):
+        if street := (tags if is_street(tags) else self.squares.get(osm_id)):
             listed = way.nodes
             nodes = [listed[index].ref for index in range(len(listed))]
-            self.found.streets += [Way(osm_id, tags, nodes[span], xy) for span, xy in runs]
+            self.found.streets += [Way(osm_id, street, nodes[span], xy) for span, xy in runs]
         if meaning.is_line(tags):
             self.found.lines += [Feature(osm_id, tags, shapely.LineString(xy)) for _, xy in runs]
         if way.is_closed() and meaning.is_area(tags):

@@ -1,4 +1,4 @@
-"""What OpenStreetMap's tags mean for a district."""
+"""What OpenStreetMap's tags say about buildings, land, water and sites. Streets are in `ways`."""
 
 import math
 import re
@@ -12,17 +12,7 @@ def _meanings(**groups: str) -> dict[str, str]:
     return {word: meaning for meaning, words in groups.items() for word in words.split()}
 
 
-MAIN_ROADS = {"motorway", "trunk", "primary", "secondary", "tertiary"}
-ROADS = {
-    *MAIN_ROADS,
-    *(f"{road}_link" for road in MAIN_ROADS),
-    *("unclassified", "residential", "living_street", "service", "road", "track", "busway"),
-}
-PATHS = {"footway", "pedestrian", "path", "steps", "bridleway", "corridor", "elevator"}
-NOT_BUILT = {"proposed", "planned", "abandoned", "razed", "no"}
-NO_WALKERS = {"motorway", "motorway_link", "busway"}
-ALLOWED = {"yes", "designated", "permissive", "official", "destination", "use_sidepath"}
-BARRED = {"no", "private", "military"}
+NOT_BUILT = {"proposed", "planned", "abandoned", "razed", "demolished", "destroyed", "collapsed"}
 STOREY_M = 3.0
 MOST_FLOORS = 170
 
@@ -59,7 +49,8 @@ SITES = DESIGNATED | _meanings(
     depot="amenity=fire_station landuse=depot industrial=depot amenity=public_works",
     hospital="amenity=hospital healthcare=hospital",
     care_home="amenity=nursing_home amenity=retirement_home social_facility=nursing_home "
-    "social_facility=assisted_living social_facility=group_home",
+    "social_facility=assisted_living social_facility=group_home social_facility=hospice "
+    "healthcare=hospice healthcare=nursing_home",
     school="amenity=school amenity=college amenity=university amenity=kindergarten",
     campsite="tourism=camp_site tourism=caravan_site",
     airfield="aeroway=aerodrome aeroway=heliport aeroway=airstrip military=airfield",
@@ -67,6 +58,18 @@ SITES = DESIGNATED | _meanings(
     "amenity=exhibition_centre amenity=events_venue amenity=place_of_worship "
     "leisure=sports_centre leisure=sports_hall building=sports_hall",
 )
+CAPACITY_KEYS = (
+    *("capacity:persons", "capacity:beds", "beds"),
+    *("capacity:pupils", "capacity:students", "capacity"),
+)
+PEOPLE = re.compile(r"(\d{1,3}[,. ]\d{3}|\d{1,6}) *(people|persons|beds|places)?", re.ASCII)
+DEFENCES = {
+    **{(key, v): "dike" for key in ("man_made", "embankment") for v in ("dyke", "dike", "levee")},
+    **{(key, "flood_wall"): "wall" for key in ("wall", "barrier", "man_made")},
+    ("wall", "seawall"): "wall",
+    ("man_made", "embankment"): "embankment",
+    ("embankment", "yes"): "embankment",
+}
 WATERS = _meanings(
     river="water=river water=canal water=stream waterway=riverbank",
     lake="natural=water landuse=reservoir waterway=dock",
@@ -96,51 +99,44 @@ def is_set(tags: Tags, key: str) -> bool:
 
 def is_area(tags: Tags) -> bool:
     """Whether an outline with these tags is of use."""
-    return is_set(tags, "building") or any(f"{k}={v}" in AREA_TAGS for k, v in tags.items())
+    return is_building(tags) or any(f"{k}={v}" in AREA_TAGS for k, v in tags.items())
 
 
 def is_line(tags: Tags) -> bool:
-    """Whether the way is a waterway, a railway or the coast."""
+    """Whether the way is a waterway, a railway, a flood defence or the coast."""
     return (
         tags.get("waterway") in WATERWAYS
         or tags.get("railway") in RAILWAYS
         or tags.get("natural") == "coastline"
+        or defence(tags) is not None
     )
 
 
-def is_street(tags: Tags) -> bool:
-    """Whether the way is one that people or vehicles could use, given the right."""
-    highway = tags.get("highway", "no")
-    known = highway in ROADS or highway in PATHS
-    return known or (highway not in NOT_BUILT and tags.get("foot") in ALLOWED)
+def is_building(tags: Tags) -> bool:
+    """Whether the outline is of a building that stands."""
+    return is_set(tags, "building") and tags["building"] not in NOT_BUILT
 
 
-def can_walk(tags: Tags) -> bool:
-    """Whether the public may walk there.
+def defence(tags: Tags) -> str | None:
+    """Whether the way is a dike, a flood wall, or an embankment built for any purpose.
 
-    >>> can_walk({"highway": "cycleway", "foot": "designated"}), can_walk({"highway": "motorway"})
-    (True, False)
+    >>> defence({"highway": "path", "embankment": "dyke"}), defence({"barrier": "wall"})
+    ('dike', None)
     """
-    if tags.get("foot") in ALLOWED:
-        return True
-    if tags.get("foot", tags.get("access")) in BARRED:
-        return False
-    fast = tags["highway"] in NO_WALKERS or tags.get("motorroad") == "yes"
-    return not fast or tags.get("sidewalk") in {"both", "left", "right", "yes"}
+    return next((kind for (key, value), kind in DEFENCES.items() if tags.get(key) == value), None)
 
 
-def can_drive(tags: Tags) -> bool:
-    """Whether a police car or a pump truck can pass, as it can wherever a bus does.
+def site_capacity(tags: Tags) -> float:
+    """The people that a site holds. NaN if the tags count something else, such as pitches.
 
-    >>> can_drive({"highway": "service", "access": "no", "bus": "yes"})
-    True
+    >>> site_capacity({"beds": "120"}), site_capacity({"capacity": "40 families"})
+    (120.0, nan)
     """
-    if tags["highway"] not in ROADS:
-        return tags["highway"] == "pedestrian" and tags.get("emergency") in ALLOWED
-    if any(tags.get(key) in ALLOWED for key in ("emergency", "bus", "psv")):
-        return True
-    rules = (tags[key] for key in ("motorcar", "motor_vehicle", "vehicle", "access") if key in tags)
-    return next(rules, "yes") not in BARRED or tags["highway"] == "busway"
+    for key in CAPACITY_KEYS:
+        pitches = key == "capacity" and tags.get("tourism") == "caravan_site"
+        if not pitches and (found := PEOPLE.fullmatch(tags.get(key, ""))):
+            return float(re.sub(r"\D", "", found[1]))
+    return math.nan
 
 
 def quantity(text: str | None) -> float:

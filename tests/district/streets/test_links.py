@@ -34,6 +34,7 @@ def test_a_cut_street_is_a_chain_of_segments_that_each_lie_in_one_hex(points):
     line = shapely.LineString(points)
     way = {"osm_id": 1, "name": "", "highway": "path", "structure": "road", "u": 10, "v": 11}
     way |= {"tunnel": False, "walk": True, "drive": False, "width_m": np.nan, "lanes": np.nan}
+    way |= {"ford": False, "culvert": False, "oneway": 0, "speed_kmh": np.nan}
     streets = cut_streets(GeoDataFrame([way], geometry=[line]), GRID, GRID, Land())
     shapes = streets.geometry.to_numpy()
     assert shapely.length(shapes).sum() == pytest.approx(line.length)

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError
-from gisplan.sources.osm import osm_bounds, read_osm, tags
+from gisplan.sources.osm import osm_bounds, read_osm
+from gisplan.sources.osm.ways import can_drive, can_walk, is_street
 
 STEP = 1e-4  # about 11 m
 
@@ -20,6 +21,7 @@ class Drawing:
 
     def __init__(self, path):
         self.path, self.nodes, self.parts, self.missing = path, {}, [], set()
+        self.marks = {}
 
     def way(self, *points, sign=1, **tags):
         refs = [self.nodes.setdefault(point, sign * (len(self.nodes) + 1)) for point in points]
@@ -37,8 +39,11 @@ class Drawing:
         place = f'lon="{x * STEP:.7f}" lat="{y * STEP:.7f}"'
         self.parts.append(f'<node id="{9000 + len(self.parts)}" {place}>{self.tags(tags)}</node>')
 
-    def area(self, *ways, **tags):
-        members = "".join(f'<member type="way" ref="{way}" role=""/>' for way in ways)
+    def area(self, *ways, holes=(), **tags):
+        members = "".join(
+            f'<member type="way" ref="{way}" role="{"inner" * (way in holes)}"/>'
+            for way in (*ways, *holes)
+        )
         tags = self.tags({"type": "multipolygon", **tags})
         self.parts.append(f'<relation id="{len(self.parts) + 1}">{members}{tags}</relation>')
 
@@ -47,7 +52,8 @@ class Drawing:
 
     def xml(self):
         nodes = [
-            f'<node id="{ref}" lon="{x * STEP:.7f}" lat="{y * STEP:.7f}"/>'
+            f'<node id="{ref}" lon="{x * STEP:.7f}" lat="{y * STEP:.7f}">'
+            f"{self.tags(self.marks.get((x, y), {}))}</node>"
             for (x, y), ref in reversed(self.nodes.items())
             if (x, y) not in self.missing
         ]
@@ -137,6 +143,9 @@ def test_an_underpass_dips_under_something(draw, length, marks, above, structure
         ({"highway": "motorway"}, False, True),
         ({"highway": "trunk", "foot": "no"}, False, True),
         ({"highway": "cycleway", "foot": "yes"}, True, False),
+        ({"highway": "cycleway"}, True, False),
+        ({"highway": "cycleway", "foot": "no"}, False, False),
+        ({"highway": "track", "smoothness": "impassable"}, True, False),
         ({"highway": "steps"}, True, False),
         ({"highway": "service", "access": "private"}, False, False),
         ({"highway": "service", "access": "private", "foot": "yes"}, True, False),
@@ -144,8 +153,122 @@ def test_an_underpass_dips_under_something(draw, length, marks, above, structure
     ],
 )
 def test_access_follows_the_most_specific_tag(marks, walk, drive):
-    assert tags.is_street(marks)
-    assert (tags.can_walk(marks), tags.can_drive(marks)) == (walk, drive)
+    assert is_street(marks)
+    assert (can_walk(marks), can_drive(marks)) == (walk, drive)
+
+
+def stretches(streets, chosen):
+    """The length of the chosen streets, in whole metres."""
+    return round(shapely.length(streets.geometry[chosen].to_numpy()).sum() * 111_000)
+
+
+@pytest.mark.parametrize(
+    ("marks", "walk", "drive"),
+    [
+        ({"barrier": "gate"}, True, True),
+        ({"barrier": "gate", "access": "private"}, False, False),
+        ({"barrier": "sliding_gate", "locked": "yes"}, False, False),
+        ({"barrier": "gate", "locked": "yes", "foot": "yes"}, True, False),
+        ({"barrier": "lift_gate", "access": "private"}, True, False),
+        ({"barrier": "bollard"}, True, False),
+        ({"barrier": "bollard", "motor_vehicle": "yes"}, True, True),
+        ({"barrier": "fence"}, False, False),
+        ({"barrier": "toll_booth"}, True, True),
+    ],
+)
+def test_a_barrier_closes_only_the_stretch_that_it_stands_on(draw, marks, walk, drive):
+    draw.street((0, 0), (10, 0), (20, 0))
+    draw.marks[10, 0] = marks
+    streets = draw.read().streets
+    assert stretches(streets, ~streets.walk) == (0 if walk else 2)
+    assert stretches(streets, ~streets.drive) == (0 if drive else 2)
+    assert streets.u.tolist()[1:] == streets.v.tolist()[:-1]
+
+
+def test_a_gate_on_a_junction_closes_the_side_street(draw):
+    draw.street((10, 0), (10, 10), name="Side")
+    draw.street((0, 0), (10, 0), (20, 0), name="Through")
+    draw.marks[10, 0] = {"barrier": "gate", "locked": "yes"}
+    streets = draw.read().streets
+    assert list(streets.name[~streets.walk]) == ["Side"]
+
+
+def test_a_ford_is_a_way_or_the_stretch_around_a_node(draw):
+    draw.street((0, 0), (10, 0), (20, 0))
+    draw.marks[10, 0] = {"ford": "yes"}
+    draw.street((0, 5), (9, 5), bridge="low_water_crossing", layer="-1")
+    streets = draw.read().streets
+    assert stretches(streets, streets.ford) == 20 + 100
+    assert set(streets.structure) == {"road"}
+
+
+@pytest.mark.parametrize(("length", "marks", "span_m"), [(2, "culvert", 40), (40, "yes", 0)])
+def test_a_street_spans_a_short_culvert_but_not_a_buried_stream(draw, length, marks, span_m):
+    draw.street((0, 0), (20, 0))
+    draw.way((10, -1), (10, length), waterway="stream", tunnel=marks)
+    streets = draw.read().streets
+    assert stretches(streets, streets.culvert) == span_m
+
+
+def test_direction_lanes_and_speed_stay_with_their_stretch(draw):
+    draw.street((0, 0), (10, 0), oneway="yes", lanes="2", maxspeed="30 mph")
+    draw.street((10, 0), (20, 0), oneway="-1")
+    draw.street((20, 0), (30, 0))
+    draw.street((0, 9), (9, 9), highway="motorway", maxspeed="none")
+    found = draw.read().streets[["oneway", "lanes", "speed_kmh"]].fillna(0).to_numpy().tolist()
+    assert found == [[1, 2, 48], [-1, 0, 0], [0, 0, 0], [1, 0, 0]]
+
+
+def test_a_square_with_a_hole_is_walked_round_its_edge(draw):
+    halves = draw.way((0, 0), (9, 0), (9, 9)), draw.way((9, 9), (0, 9), (0, 0))
+    draw.area(*halves, holes=[draw.square(4, 4, 1)], highway="pedestrian", name="Piazza")
+    streets = draw.read().streets
+    assert stretches(streets, streets.walk & (streets.name == "Piazza")) == 400
+
+
+@pytest.mark.parametrize("mark", ["action='delete'", 'visible="false"'])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_what_an_editor_deleted_is_gone(draw, mark, pack):
+    draw.street((0, 0), (10, 0), name="Old bridge")
+    draw.point(5, 5, amenity="school")
+    draw.area(draw.square(20, 20, 5), building="yes")
+    draw.parts = [part.replace(" id=", f" {mark} id=") for part in draw.parts]
+    draw.parts[2] = draw.parts[2].replace(mark, "")
+    draw.street((0, 9), (10, 9), name="action='delete'")
+    draw.path.write_bytes(pack(draw.xml()))
+    osm = read_osm(draw.path)
+    assert list(osm.streets.name) == ["action='delete'"]
+    assert osm.amenities.empty
+    assert osm.buildings.empty
+
+
+def test_only_the_last_version_of_a_way_counts(draw):
+    draw.street((0, 0), (10, 0), name="Before")
+    draw.parts.append(draw.parts[0].replace("Before", "After"))
+    assert list(draw.read().streets.name) == ["After"]
+
+
+def test_a_site_holds_people_and_not_pitches_or_families(draw):
+    draw.street((0, 0), (10, 0))
+    draw.point(1, 1, amenity="hospital", beds="1,200")
+    draw.point(2, 2, tourism="caravan_site", capacity="40")
+    draw.point(3, 3, emergency="shelter", capacity="25 families")
+    draw.point(4, 4, amenity="school", abandoned="yes")
+    found = draw.read().amenities.set_index("kind").capacity.fillna(0).to_dict()
+    assert found == {"hospital": 1200, "campsite": 0, "shelter": 0}
+
+
+def test_dikes_and_flood_walls_come_with_their_heights(draw):
+    draw.street((0, 0), (10, 0), embankment="yes")
+    draw.way((0, 2), (9, 2), man_made="dyke", name="Zeedijk", ele="-0.5")
+    draw.way((0, 4), (9, 4), barrier="wall", wall="flood_wall", height="10 ft")
+    draw.way((0, 6), (9, 6), barrier="wall")
+    found = draw.read().defences[["kind", "name", "height_m", "crest_m"]].fillna(0)
+    assert found.to_numpy().tolist() == [
+        ["embankment", "", 0, 0],
+        ["dike", "Zeedijk", 0, -0.5],
+        ["wall", "", 3.048, 0],
+    ]
 
 
 @pytest.mark.parametrize("reach", [200, 60])
