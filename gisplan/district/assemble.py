@@ -26,6 +26,7 @@ from gisplan.district.streets.links import make_links
 from gisplan.district.streets.main_networks import mark_main_networks
 from gisplan.district.streets.networks import find_exits
 from gisplan.district.streets.segments import cut_streets
+from gisplan.district.streets.tunnels import judge_tunnels
 from gisplan.district.terrain.conditioning import MARGIN_M, make_terrain
 from gisplan.district.terrain.ground import ground_of_hexes
 from gisplan.district.terrain.model import Terrain
@@ -135,7 +136,7 @@ def _as_layer(table: pd.DataFrame, shapes: Any) -> GeoDataFrame:
 
 
 def _corrected_streets(made_of: Materials, hexes: pd.DataFrame, rules: Rules) -> Corrected:
-    grid, ways = made_of.grid, made_of.osm.streets
+    grid, ways = made_of.grid, judge_tunnels(made_of.osm.streets, made_of.dem)
     streets = cut_streets(ways, grid, grid.with_margin(rules.land.street_margin_m), rules.land)
     corrected = apply_corrections(made_of.corrections, streets, ways, hexes, grid, rules.fabrics)
     if made_of.corrections_are_new:

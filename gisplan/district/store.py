@@ -42,7 +42,14 @@ RASTERS = {
     "crest_east_m": "terrain_crest_east",
     "crest_south_m": "terrain_crest_south",
 }
-MAY_BE_BLANK = ("must_leave_share", "elevation_m", "capacity", "floor_area_m2")
+MAY_BE_BLANK = (
+    "must_leave_share",
+    "lanes",
+    "speed_kmh",
+    "elevation_m",
+    "capacity",
+    "floor_area_m2",
+)
 NODATA = -32768.0
 
 

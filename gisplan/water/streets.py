@@ -15,6 +15,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.district.model import District
 from gisplan.sources.geometry.crs import DEGREES
 from gisplan.sources.grids.rasters import apply
+from gisplan.sources.osm.ways import STAIRS
 
 SAMPLE_CELLS = 0.5  # between samples along a street
 SHORE_REACH_M = 250  # how far out over open water a street is still read from the shore
@@ -72,8 +73,9 @@ def locate(
 
 
 def off_the_ground(streets: GeoDataFrame) -> BoolArray:
-    """Bridges and hill tunnels, whose surface is not the one that the DEM shows."""
-    return np.asarray((streets["structure"] == "bridge") | streets.get("tunnel", False), bool)
+    """Bridges, tunnels and spans over culverts, whose surface a DEM need not show."""
+    apart = streets.get("tunnel", False) | streets.get("culvert", False)
+    return np.asarray((streets["structure"] == "bridge") | apart, bool)
 
 
 def _densify(places: FloatArray, street: IntArray) -> tuple[FloatArray, IntArray]:
@@ -91,7 +93,9 @@ def _landings(
 ) -> tuple[FloatArray, IntArray]:
     """For both ends of each segment aloft, the nearest place where its structure meets the ground.
 
-    A bridge is cut into segments at hex edges and junctions, which may stand in mid-river.
+    A bridge is cut into segments at hex edges and junctions, which may stand in mid-river. Stairs
+    or a footpath may join its deck high above the ground, so a road lands only by roads, and a path
+    by stairs only if it has no other way down.
     """
     rows, ends = np.flatnonzero(aloft), streets[["u", "v"]].to_numpy()
     if not rows.size:
@@ -102,8 +106,14 @@ def _landings(
     node_places[local[:, 0]] = places[np.searchsorted(street, rows)]
     node_places[local[:, 1]] = places[np.searchsorted(street, rows, "right") - 1]
     lengths_m = streets["length_m"].to_numpy()[rows].clip(0.01)
-    graph = coo_array((lengths_m, tuple(local.T.astype(np.int32))), shape=(len(nodes),) * 2)
-    landed = np.flatnonzero(np.isin(nodes, ends[~aloft]))
-    *_, landing = dijkstra(graph, False, landed, return_predecessors=True, min_only=True)
-    landing = np.where(landing < 0, np.arange(len(nodes)), landing)
-    return node_places[landing[local.ravel()]], np.repeat(rows, 2)
+    stairs = np.isin(streets.get("highway", ""), list(STAIRS))
+    landing = local.copy()
+    for by in (True, ~stairs, streets.get("drive", False)):
+        used = np.broadcast_to(by, len(streets))
+        deck = used[rows]
+        joins = tuple(local[deck].T.astype(np.int32))
+        graph = coo_array((lengths_m[deck], joins), shape=(len(nodes),) * 2)
+        landed = np.flatnonzero(np.isin(nodes, ends[used & ~aloft]))
+        *_, nearest = dijkstra(graph, False, landed, return_predecessors=True, min_only=True)
+        landing = np.where(deck[:, None] & (nearest[local] >= 0), nearest[local], landing)
+    return node_places[landing.ravel()], np.repeat(rows, 2)

@@ -2,12 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
+from affine import Affine
+from geopandas import GeoDataFrame
 
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths, street_water, water_class
 from gisplan.water.flood import Flood
-from gisplan.water.streets import street_depths
+from gisplan.water.streets import locate, street_depths
 from tests.towns import BARRIER_Y, MAIN_X, lon_lat, shared_town
 
 RULES = Rules()
@@ -61,6 +64,23 @@ def test_a_bridge_is_read_at_its_ends_and_never_in_the_river():
     depth_m[0, int(town.terrain.to_grid(*lon_lat(MAIN_X, BARRIER_Y))[0])] = 5
     bridge = town.streets["structure"] == "bridge"
     assert street_depths(town, depth_m)[0, bridge].max() == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("highway", "structure"), [("steps", "road"), ("steps", "bridge"), ("footway", "road")]
+)
+def test_stairs_do_not_bring_a_viaduct_down_to_the_street_below(highway, structure):
+    places = [(0.5, 0.5), (1.5, 0.5), (5.5, 0.5), (9.5, 0.5), (5.5, 1.5), (6.5, 1.5)]
+    ends = np.array([(0, 1), (1, 2), (2, 3), (2, 4), (4, 5)])
+    table = {"u": ends[:, 0], "v": ends[:, 1], "length_m": [1, 4, 4, 1, 1]}
+    table["structure"] = ["road", "bridge", "bridge", structure, "road"]
+    table["highway"] = ["primary", "primary", "primary", highway, "residential"]
+    table["drive"] = [True, True, True, False, True]
+    streets = GeoDataFrame(table, geometry=shapely.linestrings(np.array(places)[ends]))
+    depth_m = np.zeros((2, 10), np.float32)
+    depth_m[:, 4:8] = 2
+    cells = locate(streets, Affine.identity(), "EPSG:4326", depth_m.shape)
+    assert cells.read(depth_m).tolist() == [0, 0, 0, 2, 2]
 
 
 def test_unknown_ground_is_unknown_on_streets_links_and_hexes():

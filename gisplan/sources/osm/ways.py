@@ -1,4 +1,4 @@
-"""What OpenStreetMap's tags say about a street: who may pass, which way, how fast, at what level."""
+"""What OpenStreetMap's tags say about a street: who may pass, which way, and at what level."""
 
 import math
 import re
