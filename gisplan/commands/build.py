@@ -66,5 +66,5 @@ def build(
     if as_json:
         print_json(built.summary)
         return
-    print_district(built.summary, catalogue(lang))
+    print_district(built.summary, catalogue(lang), str(built.map_path))
     print_written(catalogue(lang), [built.path, built.map_path])

@@ -12,6 +12,9 @@ Out = Annotated[
     Path | None, Option(metavar="DIR", help="Folder for the results. Default: new, in outputs/.")
 ]
 Lang = Annotated[str, Option(metavar="en|fr", help="Language of maps and reports.")]
+SavedLang = Annotated[
+    str | None, Option("--lang", metavar="en|fr", help="Language. Default: a saved game's, or en.")
+]
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON, and nothing else.")]
 RulesName = Annotated[
     str | None, Option("--rules", metavar="exercise|planning|FILE", help="The ruleset.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gisplan.commands.options import Episodes, Json, Lang, Out, Resume
+from gisplan.commands.options import Episodes, Json, Out, Resume, SavedLang
 from gisplan.commands.scenario import with_scenario
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
 from gisplan.errors import InputError
@@ -39,7 +39,7 @@ def play(
     port: Port = 0,
     no_browser: NoBrowser = False,
     out: Out = None,
-    lang: Lang = "en",
+    lang: SavedLang = None,
     as_json: Json = False,
     *,
     scenario: Scenario,
@@ -55,10 +55,13 @@ def play(
     """
     from gisplan.commands.printing.terminal import print_json
     from gisplan.play.flood.opening import PlayRequest
+    from gisplan.workflows.saves.files import language_of
 
     if terminal and (host or port):
         raise InputError("--terminal starts no server. Leave out --host and --port.")
     request = PlayRequest(district, scenario, season, episodes, timer, resume, out)
+    request.check()
+    lang = language_of(resume, lang)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
         if terminal:
             session = _in_terminal(request, lang)
@@ -80,6 +83,8 @@ def _open(request: "PlayRequest", lang: str) -> "Session":
         session = Session(open_game(request, words))
     session.on_new_save = lambda file: print_save_file(words, file)
     session.on_new_save(session.save_file)
+    if note := session.game.recount_note:
+        print(words(note), flush=True)
     return session
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from gisplan.commands.options import Json, Lang, Out, Resume, RulesName, Seed
+from gisplan.commands.options import Json, Lang, Out, Resume, RulesName, SavedLang, Seed
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -89,7 +89,7 @@ def play(
     port: Port = 0,
     no_browser: NoBrowser = False,
     out: Out = None,
-    lang: Lang = "en",
+    lang: SavedLang = None,
     as_json: Json = False,
 ) -> None:
     """Play in the browser, against each other or automatic players.
@@ -106,9 +106,10 @@ def play(
     from gisplan.play.radiation.table import make_table
     from gisplan.play.server.hosting import Venue
     from gisplan.workflows.radiation import RadiationRequest
+    from gisplan.workflows.saves.files import language_of
 
     request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
-    words, venue = catalogue(lang), Venue(host, port)
+    words, venue = catalogue(language_of(resume, lang)), Venue(host, port)
     with venue.socket, redirect_stdout(sys.stderr if as_json else sys.stdout):
         with terminal.showing_progress():
             session = open_session(request, _names(seats), out, words)

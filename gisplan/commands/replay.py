@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Argument
 
-from gisplan.commands.options import Json, Lang, NoMaps, Out
+from gisplan.commands.options import Json, NoMaps, Out, SavedLang
 
 
 def replay(
     file: Annotated[Path, Argument(metavar="FILE", help="A game.json, or its folder.")],
     no_maps: NoMaps = False,
     out: Out = None,
-    lang: Lang = "en",
+    lang: SavedLang = None,
     as_json: Json = False,
 ) -> None:
     """Play a saved game again exactly, and write its results afresh.
@@ -25,8 +25,9 @@ def replay(
     from gisplan.commands.printing.radiation import print_match
     from gisplan.commands.printing.terminal import print_result, showing_progress
     from gisplan.workflows.replay import replay_game
-    from gisplan.workflows.saves.files import game_of
+    from gisplan.workflows.saves.files import game_of, language_of
 
+    lang = language_of(file, lang)
     with showing_progress():
         result = replay_game(file, out, lang, not no_maps)
     printers = {"flood": print_run, "season": print_season, "radiation": print_match}

@@ -4,9 +4,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from gisplan.rules.section import Section, assumed, fixed
+from gisplan.rules.section import LONGEST, Section, assumed, fixed
 
 Count = Annotated[int, Field(ge=1, le=1000)]
+Minute = Annotated[int, Field(ge=0, le=LONGEST)]
 Cost = Annotated[float, Field(gt=0, le=1000)]
 Years = Annotated[float, Field(ge=0.5, le=10_000)]
 
@@ -24,10 +25,10 @@ class Forecasts(Section):
         ge=0,
         le=10,
     )
-    exact_turn: int = fixed(8, "The bulletin is exact from this turn", ge=1, le=1000)
-    narrowing_turns: tuple[Count, ...] = assumed(
-        (3, 5),
-        "Earlier turns at which it rules out one storm",
+    exact_min: int = fixed(70, "Minutes until the bulletin is exact", ge=0, le=LONGEST)
+    narrowing_min: tuple[Minute, ...] = assumed(
+        (20, 40),
+        "Earlier minutes at which it rules out one storm",
         "A bold player can act on the last of them, and still be wrong.",
     )
     sizes: int = assumed(
@@ -56,8 +57,8 @@ class Centre(Section):
     """The centre fills up in stages. The three lists have one entry for each stage."""
 
     limited: bool = fixed(True, "Whether orders and brushes are limited at all")
-    from_turn: tuple[Count, ...] = fixed((1, 3, 5, 7), "First turn of the stage", min_length=1)
-    orders: tuple[Count, ...] = fixed((3, 5, 8, 12), "Orders a turn")
+    from_min: tuple[Minute, ...] = fixed((0, 20, 40, 60), "Minute at which it begins", min_length=1)
+    orders: tuple[Count, ...] = fixed((3, 5, 8, 12), "Orders a step")
     brush_hexes: tuple[Count, ...] = fixed((7, 19, 37, 37), "Largest brush, in resolution-9 hexes")
     timer_s: int = fixed(
         0, "Seconds a turn: 0 none, 120 relaxed, 90 experienced, 45 drill", ge=0, le=86_400
@@ -65,10 +66,10 @@ class Centre(Section):
 
     @model_validator(mode="after")
     def _stages_match(self) -> Self:
-        if not len(self.from_turn) == len(self.orders) == len(self.brush_hexes):
-            raise ValueError("from_turn, orders and brush_hexes must be equally long")
-        if self.from_turn[0] != 1 or list(self.from_turn) != sorted(set(self.from_turn)):
-            raise ValueError("from_turn must start at 1 and rise")
+        if not len(self.from_min) == len(self.orders) == len(self.brush_hexes):
+            raise ValueError("from_min, orders and brush_hexes must be equally long")
+        if self.from_min[0] != 0 or list(self.from_min) != sorted(set(self.from_min)):
+            raise ValueError("from_min must start at 0 and rise")
         return self
 
 
@@ -78,8 +79,8 @@ class Services(Section):
     patrols: int = fixed(10, "Police patrols", ge=0, le=200)
     pumps: int = fixed(6, "Pump trucks", ge=0, le=200)
     boats: int = assumed(2, "Boats", "One for each depot.", ge=0, le=200)
-    patrol_points: float = fixed(35.0, "A patrol's move points a turn", gt=0, le=10_000)
-    pump_points: float = fixed(18.0, "A pump truck's move points a turn", gt=0, le=10_000)
+    patrol_points: float = fixed(35.0, "A patrol's move points a step", gt=0, le=10_000)
+    pump_points: float = fixed(18.0, "A pump truck's move points a step", gt=0, le=10_000)
     link_costs: tuple[Cost, Cost, Cost, Cost] = fixed(
         (3.0, 2.0, 1.0, 1.0), "Move cost of a local, secondary, primary and express road"
     )
@@ -91,11 +92,11 @@ class Actions(Section):
     """What units do to keep routes open."""
 
     pump_m: float = fixed(0.18, "Depth that a pump takes off a link", ge=0, le=10)
-    pump_turns: int = fixed(1, "Turns to start a pump", ge=1, le=100)
-    footbridge_turns: int = fixed(2, "Turns to lay a footbridge", ge=1, le=100)
-    footbridge_people: int = fixed(200, "People a turn over a footbridge", ge=1, le=1_000_000)
-    clear_turns: int = fixed(2, "Turns to clear a road", ge=1, le=100)
-    corridor_turns: int = fixed(1, "Turns to reserve a corridor", ge=1, le=100)
+    pump_min: int = fixed(10, "Minutes to start a pump", ge=1, le=LONGEST)
+    footbridge_min: int = fixed(20, "Minutes to lay a footbridge", ge=1, le=LONGEST)
+    footbridge_people: int = fixed(200, "People a step over a footbridge", ge=1, le=1_000_000)
+    clear_min: int = fixed(20, "Minutes to clear a road", ge=1, le=LONGEST)
+    corridor_min: int = fixed(10, "Minutes to reserve a corridor", ge=1, le=LONGEST)
     corridor_hexes: float = assumed(
         8.0,
         "Longest corridor, in resolution-9 hexes",
@@ -111,13 +112,17 @@ class Observation(Section):
     patrol_sight_hexes: int = fixed(7, "Resolution-9 hexes that a patrol sees", ge=1, le=1000)
     report_share: float = assumed(
         0.5,
-        "Share of populated hexes that report each turn",
+        "Share of populated hexes that report in a step",
         "Leaves gaps for patrols to fill.",
         ge=0,
         le=1,
     )
     report_error_share: float = fixed(1 / 3, "Share of reports off by one class", ge=0, le=1)
-    report_delay_turns: int = fixed(2, "Age of a report when it arrives", ge=0, le=100)
-    fade_turns: int = assumed(
-        6, "Age at which an observation has faded", "An hour changes the picture.", ge=1, le=1000
+    report_delay_min: int = fixed(20, "Age of a report when it arrives", ge=0, le=LONGEST)
+    fade_min: int = assumed(
+        60,
+        "Age at which an observation has faded",
+        "An hour changes the picture.",
+        ge=1,
+        le=LONGEST,
     )

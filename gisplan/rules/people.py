@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from gisplan.rules.section import Section, assumed, fixed
+from gisplan.rules.section import LONGEST, Section, assumed, fixed
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Hour = Annotated[float, Field(ge=0, lt=24)]
@@ -97,23 +97,23 @@ class Alert(Section):
 class Progress(Section):
     """How an evacuation advances. Distances are in resolution-9 hexes."""
 
-    base_turns: float = fixed(3.0, "Target, before the distance is added", ge=0, le=1000)
-    alone: float = fixed(1.0, "Gain a turn", gt=0, le=1000)
-    escorted: float = fixed(2.0, "Gain a turn with a patrol on the hex", gt=0, le=1000)
+    base_min: float = fixed(30.0, "Minutes for an evacuation, besides the walk", ge=0, le=LONGEST)
+    alone: float = fixed(1.0, "Hexes walked in a step", gt=0, le=1000)
+    escorted: float = fixed(2.0, "The same with a patrol on the hex", gt=0, le=1000)
     link_walkers: tuple[Walkers, Walkers, Walkers, Walkers] = assumed(
         (1500, 3000, 4800, 4800),
-        "Walkers a turn on a local, secondary, primary and express road",
+        "Walkers a step on a local, secondary, primary and express road",
         "Weidmann's 1.22 people a metre a second, over about 2, 4 and 6.5 m of free width.",
     )
     slowest_share: float = assumed(
         0.5, "Least speed on an overloaded link", "A crowd still shuffles on.", gt=0, le=1
     )
-    convoy_turns: float = assumed(
-        12.0,
-        "Target out of the area, before the distance is added",
+    convoy_min: float = assumed(
+        120.0,
+        "Minutes for a convoy out of the area, besides the distance",
         "Two hours to muster and load a fleet.",
         ge=1,
-        le=1000,
+        le=LONGEST,
     )
     convoy_seats: int = assumed(
         2000, "People in one convoy", "About forty buses.", ge=0, le=10_000_000
@@ -125,9 +125,11 @@ class Supplies(Section):
 
     reserve: int = fixed(2, "Supplies in each hex at the opening", ge=0, le=1000)
     people: int = fixed(1000, "People served by one supply", ge=1, le=10_000_000)
-    turns: int = fixed(6, "Turns of isolation for which it serves them", ge=1, le=1000)
+    lasts_min: int = fixed(60, "Minutes of isolation for which it serves them", ge=1, le=LONGEST)
     boat_load: int = fixed(1, "Supplies that a boat trip adds", ge=0, le=1000)
-    boat_turns: int = assumed(3, "Turns for a boat trip", "Out, unload and back.", ge=1, le=100)
+    boat_min: int = assumed(
+        30, "Minutes for a boat trip", "Out, unload and back.", ge=1, le=LONGEST
+    )
 
 
 class Losses(Section):

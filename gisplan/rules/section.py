@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 GAME_RULE = "A rule of the game."
+LONGEST = 1_440_000  # minutes, for any duration in a game
 
 
 class Section(BaseModel):

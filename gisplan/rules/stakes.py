@@ -4,20 +4,22 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from gisplan.rules.section import Section, assumed, fixed
+from gisplan.rules.section import LONGEST, Section, assumed, fixed
 
 
 class Cards(Section):
     """Event cards. Areas are in resolution-9 hexes."""
 
-    chance: float = fixed(0.2, "Chance of a card each turn", ge=0, le=1)
-    from_turn: int = fixed(3, "First turn with a card", ge=1, le=1000)
-    accident_turns: int = fixed(4, "Turns for which an accident cuts its link", ge=1, le=1000)
-    jam_turns: int = fixed(6, "Turns of a traffic jam", ge=1, le=1000)
+    chance: float = fixed(0.2, "Chance of a card in a step; a turn brings one at most", ge=0, le=1)
+    from_min: int = fixed(20, "Minutes before the first card can come", ge=0, le=LONGEST)
+    accident_min: int = fixed(40, "Minutes for which an accident cuts its link", ge=1, le=LONGEST)
+    jam_min: int = fixed(60, "Minutes of a traffic jam", ge=1, le=LONGEST)
     jam_factor: float = fixed(3.0, "Move costs in it, over the usual", ge=1, le=100)
-    counterflow_turns: float = fixed(2.0, "Progress lost to a counterflow", ge=0, le=1000)
-    crush_turns: int = fixed(4, "Turns for which a crush closes its shelter", ge=1, le=1000)
-    power_cut_turns: int = fixed(8, "Turns of a power cut", ge=1, le=1000)
+    counterflow_min: float = fixed(
+        20.0, "Minutes of walking lost to a counterflow", ge=0, le=LONGEST
+    )
+    crush_min: int = fixed(40, "Minutes for which a crush closes its shelter", ge=1, le=LONGEST)
+    power_cut_min: int = fixed(80, "Minutes of a power cut", ge=1, le=LONGEST)
     area_hexes: int = fixed(7, "Area of a jam or a power cut", ge=1, le=1000)
     sector_hexes: int = assumed(
         7,

@@ -9,6 +9,13 @@ TYPICAL_CELL = "Of the order of a slow thunderstorm cluster."
 class Clock(Section):
     """The length of a turn and of an episode."""
 
+    step_min: int = assumed(
+        10,
+        "Minutes in a step of the game: a walker crosses a hex, and each die is rolled once",
+        "The game was designed for turns of this length. Its rates are for one step.",
+        ge=1,
+        le=1440,
+    )
     turn_min: int = assumed(
         10, "Minutes in a turn", "Street flooding changes class in about this time.", ge=1, le=1440
     )

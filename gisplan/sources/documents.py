@@ -35,15 +35,15 @@ def read_text(path: Path, kind: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_toml(path: Path, kind: str, supported: int) -> dict[str, Any]:
+def read_toml(path: Path, kind: str, supported: int, keep_format: bool = False) -> dict[str, Any]:
     """A TOML file's content, without its `format`, which a hand-written file may leave out."""
     text = read_text(path, kind)
     try:
         content = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from error
-    check_format(path, kind, content.pop("format", supported), supported)
-    return content
+    check_format(path, kind, content.get("format", supported), supported)
+    return {key: value for key, value in content.items() if keep_format or key != "format"}
 
 
 def validated(model: type[Model], content: Mapping[str, Any], source: str) -> Model:

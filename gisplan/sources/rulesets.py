@@ -6,10 +6,11 @@ from typing import Any
 
 import gisplan.rules
 from gisplan.errors import InputError
+from gisplan.rules.migration import counts_in_turns, in_minutes
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.documents import read_toml, validated
 
-RULES_FORMAT = 1
+RULES_FORMAT = 2
 PRESETS = ("exercise", "planning")
 
 
@@ -21,7 +22,9 @@ def read_rules(name_or_path: str | Path | None = None, default: str = "exercise"
     path = Path(given)
     if not path.suffix and not path.exists():
         raise InputError(f"There is no ruleset {given}. Use exercise, planning or a TOML file.")
-    changes = read_toml(path, "ruleset", RULES_FORMAT)
+    changes = read_toml(path, "ruleset", RULES_FORMAT, keep_format=True)
+    if changes.pop("format", None) == 1 or counts_in_turns(changes):
+        changes = in_minutes({"preset": default} | changes)
     preset = changes.pop("preset", default)
     if preset not in PRESETS:
         raise InputError(f"{path}: there is no preset {preset!r}. Use exercise or planning.")

@@ -100,6 +100,10 @@ def _blaming(file: str | Path | None) -> Iterator[None]:
 
 
 def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
+    """The game takes the length of its turns from the flood."""
+    if flood.storm.turn_min != setting.rules.clock.turn_min:
+        clock = setting.rules.clock.model_copy(update={"turn_min": flood.storm.turn_min})
+        setting = replace(setting, rules=setting.rules.model_copy(update={"clock": clock}))
     depths = read_depths(setting.district, flood, setting.rules, setting.works)
     return Exercise(setting, flood, depths, seed)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve, without_route
+from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.sources.rulesets import read_rules
 from gisplan.workflows.districts import open_district
@@ -52,6 +53,6 @@ def summarise(district: District, words: Catalogue) -> dict[str, Any]:
         "shelter_places": int(sites["capacity"][sites["kind"] == "shelter"].sum()),
         "terrain_cell_m": district.terrain.cell_m,
         "origins": {key: words(origin) for key, origin in district.origins.items()},
-        "assumptions": [words(assumption) for assumption in district.assumptions],
+        **word_assumptions(district.assumptions, words),
         "credits": list(district.credits),
     }

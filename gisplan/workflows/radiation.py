@@ -113,7 +113,7 @@ def write_match(
     with stage(seconds, "gis", "Writing the GIS layers"):
         write_radiation_gis(folder, game, match.district, words, [*notes, *basemap.credits])
     report("Saving")
-    write_save(folder, save_of(match, keep_match(folder, match)))
+    write_save(folder, save_of(match, keep_match(folder, match), words.lang))
     return write_summary(folder, summary | {"seconds": seconds})
 
 

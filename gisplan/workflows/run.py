@@ -12,6 +12,7 @@ from gisplan.games.flood.debrief import Debrief, make_debrief
 from gisplan.games.flood.episode import Episode, play
 from gisplan.games.flood.players import PLAYERS, check_player, make_player
 from gisplan.games.log import Log, parse_log
+from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
@@ -25,7 +26,7 @@ from gisplan.workflows.exercise import (
 )
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.saves.files import stored_orders, write_save
-from gisplan.workflows.saves.flood import keep_exercise, restore_exercise
+from gisplan.workflows.saves.flood import Count, keep_exercise, recount, restore_exercise
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
 
@@ -76,10 +77,13 @@ def replay_flood(path: Path, out: Path | None, lang: str, maps: bool = True) -> 
     folder = choose_folder(out, exercise.setting.district.name, "replay")
     with stage(seconds, "game", "Playing"):
         episode = play(exercise.world, log=save.log)
+    recounted = recount(path, save, episode)
     unfinished = save.turns_played < episode.turns
     notes = (message("run.unfinished", turn=save.turns_played),) if unfinished else ()
     with result_folder(folder) as draft:
-        summary = write_run(draft, exercise, episode, save.player, words, maps, seconds, notes)
+        summary = write_run(
+            draft, exercise, episode, save.player, words, maps, seconds, notes, recounted
+        )
     return Result(folder, summary)
 
 
@@ -92,12 +96,14 @@ def write_run(
     maps: bool = True,
     seconds: Seconds | None = None,
     notes: tuple[Message, ...] = (),
+    recounted: Message | None = None,
 ) -> dict[str, Any]:
     """Fill a folder with a finished episode's pages, GIS files, save and summary."""
     seconds = {"water": None} if seconds is None else seconds
     district, flood, depths = exercise.setting.district, exercise.flood, exercise.depths
-    assumed = (*notes, *district.assumptions, *flood.assumptions, *episode.assumptions)
-    assumptions = list(dict.fromkeys(map(words, assumed)))
+    assumed = (recounted, *notes, *district.assumptions, *flood.assumptions, *episode.assumptions)
+    told = word_assumptions(filter(None, assumed), words)
+    assumptions = told["assumptions"]
     with stage(seconds, "debrief", "Comparing other ways to play"):
         debrief = make_debrief(episode)
     with stage(seconds, "maps", "Drawing the maps"):
@@ -107,15 +113,21 @@ def write_run(
     with stage(seconds, "gis", "Writing the GIS files"):
         write_run_gis(folder, district, flood, depths, episode, words, assumptions)
     with stage(seconds, "save", "Saving the game"):
-        played = {"orders": stored_orders(episode.log), "turns_played": episode.turns}
-        write_save(folder, keep_exercise(folder, exercise, player).model_copy(update=played))
+        played: dict[str, Any] = {
+            "orders": stored_orders(episode.log),
+            "turns_played": episode.turns,
+        }
+        played |= {"count": Count.of(episode.score), "recount": recounted}
+        save = keep_exercise(folder, exercise, player, words.lang)
+        write_save(folder, save.model_copy(update=played))
     summary = {
         "district": district.name,
         "storm": words(flood.storm.title),
         "player": player,
         "seed": exercise.seed,
         "turns": episode.turns,
-        "assumptions": assumptions,
+        **told,
+        "recount": recounted and words(recounted),
         **_outcome(episode, debrief, words),
         "water_m3": asdict(flood.balance) if flood.balance else None,
         "seconds": seconds,

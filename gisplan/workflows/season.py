@@ -18,6 +18,7 @@ from gisplan.games.flood.season import (
     Chapter,
     play_season,
 )
+from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import report, stage
@@ -97,19 +98,26 @@ def write_season(
     seconds: Seconds | None = None,
 ) -> dict[str, Any]:
     """Write all but the episodes' own folders: the page, the works, the save and the summary."""
-    assumed = (*district.assumptions, *_episode_assumptions(folder, chapters))
-    assumptions = list(dict.fromkeys(map(words, assumed)))
+    recounts = [
+        message("run.recount.in_episode", number=number, note=chapter.recount)
+        for number, chapter in enumerate(chapters, 1)
+        if chapter.recount
+    ]
+    assumed = (*recounts, *district.assumptions, *_episode_assumptions(folder, chapters))
+    told = word_assumptions(assumed, words)
+    assumptions = told["assumptions"]
     pages = [
         (episode_folder(Path(), n + 1) / "index.html").as_posix() for n in range(len(chapters))
     ]
     write_season_page(folder / "index.html", district, chapters, words, assumptions, pages)
     (folder / "works.toml").write_text(format_works(chapters[-1].after.works), encoding="utf-8")
-    write_save(folder, save)
+    write_save(folder, save.model_copy(update={"lang": words.lang}))
     summary = {
         "district": district.name,
         "player": save.player,
         "seed": save.seed,
-        "assumptions": assumptions,
+        **told,
+        "recount": " ".join(map(words, recounts)) or None,
         "credibility": chapters[-1].after.credibility,
         "episodes": [_chapter_summary(chapter, words) for chapter in chapters],
         "seconds": seconds or {},
@@ -132,7 +140,15 @@ def _write_all(
                 report(f"Writing episode {number}", (number - 1) / len(chapters))
                 own = episode_folder(draft, number)
                 own.mkdir(parents=True)
-                write_run(own, exercise, chapter.episode, save.player, words, maps=False)
+                write_run(
+                    own,
+                    exercise,
+                    chapter.episode,
+                    save.player,
+                    words,
+                    maps=False,
+                    recounted=chapter.recount,
+                )
         summary = write_season(draft, save, district, chapters, words, seconds)
     return Result(folder, summary)
 

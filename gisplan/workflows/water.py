@@ -19,6 +19,7 @@ from gisplan.export.gis.district import base_map
 from gisplan.export.gis.layers import Timeline
 from gisplan.export.gis.rasters import write_depth_rasters
 from gisplan.export.gis.results import write_gis
+from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
@@ -195,5 +196,5 @@ def _summarise(
         "flooded_from_m": rules.water.blocking_m,
         "water_m3": asdict(flood.balance) if flood.balance else None,
         "balance_error": flood.balance.error if flood.balance else None,
-        "assumptions": [words(note) for note in flood.assumptions],
+        **word_assumptions(flood.assumptions, words),
     }

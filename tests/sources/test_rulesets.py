@@ -64,7 +64,7 @@ def test_any_editors_encoding_gives_the_same_rules(read, encoding):
         ("[water]\nblocking_m = 30", r"in \[water\], .* must rise, and be in metres"),
         ('[politics]\nfabrics = ["oldtown"]', "the fabric 'oldtown' is none of old_town"),
         ('[alert]\nno_cell_fabrics = ["farm"]', r"in \[alert\], the fabric 'farm'"),
-        ("format = 2", "newer gisplan"),
+        ("format = 3", "newer gisplan"),
         ('preset = "drill"', "no preset 'drill'"),
         ("[clock\n", "not valid TOML.*line 1"),
         (" \n", "is empty"),
@@ -110,3 +110,26 @@ def test_only_our_own_errors_come_out(tmp_path_factory, text):
         assert isinstance(read_rules(path), Rules)
     except InputError as error:
         assert path.name in str(error)  # noqa: PT017
+
+
+def test_a_figure_in_turns_keeps_the_time_that_it_stood_for(read):
+    rules = read(
+        "[clock]\nturn_min = 30\n[bulletin]\nexact_turn = 4\nnarrowing_turns = [2]\n"
+        "[supplies]\nturns = 2\n[progress]\nalone = 3\nbase_turns = 6\n"
+        "[centre]\norders = [9, 9, 9, 30]"
+    )
+    assert (rules.bulletin.exact_min, rules.bulletin.narrowing_min) == (90, (30,))
+    assert (rules.supplies.lasts_min, rules.centre.orders) == (60, (3, 3, 3, 10))
+    assert (rules.progress.alone, rules.progress.base_min) == (1, 60)
+
+
+def test_defaults_in_turns_become_the_defaults_in_minutes_whatever_the_turn(read):
+    old = "[progress]\nbase_turns = 3\nalone = 1\n[centre]\nfrom_turn = [1, 3, 5, 7]\n"
+    longer = "[clock]\nturn_min = 50\n"
+    assert read(f"format = 1\n{longer}{old}") == read(longer)
+
+
+@pytest.mark.parametrize("value", ['"long"', "-1", "[2]", "1e400"])
+def test_a_wrong_figure_in_turns_is_refused(read, value):
+    with pytest.raises(InputError, match=r"town\.toml: cards\.jam_min cannot be"):
+        read(f"[cards]\njam_turns = {value}")

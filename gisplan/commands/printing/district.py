@@ -3,15 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gisplan.commands.printing.terminal import print_heading, print_list, print_table
+from gisplan.commands.printing.terminal import (
+    print_assumptions,
+    print_heading,
+    print_list,
+    print_table,
+)
 from gisplan.language.catalogue import Catalogue
 
 MOST_LISTED = 10
 
 
 def print_district(
-    summary: Mapping[str, Any], words: Catalogue, with_quarters: bool = False
+    summary: Mapping[str, Any], words: Catalogue, place: str, with_quarters: bool = False
 ) -> None:
+    """`place` is where all the assumptions are."""
+
     def table(title: str, figures: Mapping[str, float]) -> None:
         rows = [(words(f"info.{key}"), words.number(value)) for key, value in figures.items()]
         print_table(words(f"info.{title}"), rows)
@@ -34,7 +41,7 @@ def print_district(
         rows = [(name, words.number(count)) for name, count in summary["quarters"].items()]
         print_table(words("info.quarters"), rows)
     print_list(words("info.origins"), summary["origins"].values())
-    print_list(words("terminal.assumptions"), summary["assumptions"])
+    print_assumptions(words, summary, place)
 
 
 def _board_figures(summary: Mapping[str, Any]) -> dict[str, float]:

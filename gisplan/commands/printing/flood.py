@@ -13,10 +13,8 @@ SEASON_COLUMNS = ("storm", "start", "threatened", "saved", "needless", "score", 
 
 def print_run(result: Result, words: Catalogue) -> None:
     summary = result.summary
-    # A real town has a screenful of assumptions, so they go first and the result stays in view.
-    terminal.print_assumptions(words, summary)
     heading = {key: summary[key] for key in ("district", "storm", "player", "turns")}
-    terminal.print_line(f"\n{words('run.heading', seed=str(summary['seed']), **heading)}")
+    terminal.print_heading(words("run.heading", seed=str(summary["seed"]), **heading))
     scored = summary["score"]["total"] is not None
     people = {k: count for k, count in summary["people"].items() if scored or k != "victims"}
     rows = [(words(f"run.people.{key}"), words.number(count)) for key, count in people.items()]
@@ -27,7 +25,7 @@ def print_run(result: Result, words: Catalogue) -> None:
     terminal.print_table(title, _score_rows(summary, words))
     refused = [f"{entry['order']}: {entry['reason']}" for entry in summary["refused_orders"]]
     terminal.print_list(words("run.refused", count=len(refused)), refused[:REFUSALS_SHOWN])
-    terminal.print_folder(words, result.folder)
+    _print_ending(result, words)
 
 
 def print_season(result: Result, words: Catalogue) -> None:
@@ -42,9 +40,14 @@ def print_season(result: Result, words: Catalogue) -> None:
         rows.append((str(number), storm, episode["start"], *counts, score, *tail))
     heading = {key: str(summary[key]) for key in ("district", "player", "seed")}
     header = [words(f"run.season.{column}") for column in SEASON_COLUMNS]
-    terminal.print_assumptions(words, summary)
     terminal.print_table(words("run.season.heading", **heading), rows, ["", *header])
-    terminal.print_folder(words, result.folder)
+    _print_ending(result, words)
+
+
+def _print_ending(result: Result, words: Catalogue) -> None:
+    if recount := result.summary.get("recount"):
+        terminal.print_line(f"\n{recount}")
+    terminal.print_ending(words, result.summary, result.folder)
 
 
 def _share(ratio: float | None, words: Catalogue) -> str:

@@ -12,9 +12,10 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from rich.table import Table
 
 from gisplan.export.console import PlainConsole
+from gisplan.language.assumptions import MAIN_COUNT
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.progress import listening
-from gisplan.workflows.results import Result
+from gisplan.workflows.results import SUMMARY_FILE, Result
 
 Printer = Callable[[Result, Catalogue], None]
 
@@ -83,13 +84,23 @@ def print_written(words: Catalogue, paths: Iterable[Path]) -> None:
 
 
 def print_ending(words: Catalogue, summary: Mapping[str, Any], folder: Path) -> None:
-    """The assumptions of a summary, then the files of its folder."""
-    print_assumptions(words, summary)
+    """What follows the answer of every job that writes a folder."""
+    print_assumptions(words, summary, str(folder / SUMMARY_FILE))
     print_folder(words, folder)
 
 
-def print_assumptions(words: Catalogue, summary: Mapping[str, Any]) -> None:
-    print_list(words("terminal.assumptions"), summary.get("assumptions", ()))
+def print_assumptions(words: Catalogue, summary: Mapping[str, Any], place: str) -> None:
+    """What each input was read as, the assumptions that matter most, and the `place` of the rest.
+
+    A summary that `word_assumptions` did not fill lists its weightiest assumptions first.
+    """
+    everything, read = summary.get("assumptions", ()), summary.get("read", ())
+    main = summary.get("main_assumptions", everything[:MAIN_COUNT])
+    others = len(set(everything) - {*main, *read, summary.get("recount")})
+    print_list(words("terminal.read"), read)
+    print_list(words("terminal.main_assumptions" if others else "terminal.assumptions"), main)
+    if others:
+        print(f"  {words('terminal.other_assumptions', count=others, place=place)}")
 
 
 def print_folder(words: Catalogue, folder: Path) -> None:

@@ -11,7 +11,7 @@ from gisplan.export.frame.land import land_data
 from gisplan.export.frame.plane import Plane
 from gisplan.games.flood.board import Board
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.opening import DAY_MIN, clock
+from gisplan.games.flood.opening import DAY_MIN, time_of_day
 from gisplan.games.flood.pieces import BLOCKING, Card, Directive, Event, Status, Unit
 from gisplan.games.flood.previews import expected_trips
 from gisplan.language.catalogue import Catalogue
@@ -39,7 +39,7 @@ def board_data(district: District, board: Board, plane: Plane, words: Catalogue)
         | {"assumed": sites["assumed"]},
         "class_cm": [round(100 * depth_m, 1) for depth_m in classes_m],
         "turn_min": board.rules.clock.turn_min,
-        "fade_turns": board.rules.observation.fade_turns,
+        "fade_turns": board.rules.observation.fade_min / board.rules.clock.turn_min,
         "disc_people": max(10, int(float(f"{crowded:.1g}"))),
     }
 
@@ -64,16 +64,20 @@ def known_turn(knowledge: Knowledge, words: Catalogue, routes: bool = True) -> d
         "incidents": [
             _incident(knowledge, card, words)
             for card in knowledge.cards
-            if card.hexes and card.turn <= turn <= card.last_turn
+            if card.hexes and knowledge.minute < card.until_min
         ],
         "known": _picture(knowledge) | (_expected_routes(knowledge) if routes else {}),
     }
 
 
 def time_of(board: Board, turn: int, words: Catalogue) -> str:
-    """The clock at the end of a turn, with the day once the same time has come round again."""
-    time = clock(board.opening, board.rules, turn)
-    elapsed_min = turn * board.rules.clock.turn_min
+    """The clock at the end of a turn."""
+    return time_at(board, turn * board.rules.clock.turn_min, words)
+
+
+def time_at(board: Board, elapsed_min: int, words: Catalogue) -> str:
+    """The time of day, with the day once the same time has come round again."""
+    time = time_of_day(board.opening, elapsed_min)
     if elapsed_min < DAY_MIN:
         return time
     day = 1 + (board.opening.start_min + elapsed_min) // DAY_MIN
@@ -137,9 +141,9 @@ def _unit(unit: Unit) -> dict[str, Any]:
 
 
 def _incident(knowledge: Knowledge, card: Card, words: Catalogue) -> dict[str, Any]:
-    ends = card.last_turn < knowledge.turns
+    ends = card.until_min < knowledge.turns * knowledge.board.rules.clock.turn_min
     return {
         "title": words(f"game.card_name.{card.kind}"),
         "hex": card.hexes[len(card.hexes) // 2],
-        "until": time_of(knowledge.board, card.last_turn, words) if ends else None,
+        "until": time_at(knowledge.board, card.until_min, words) if ends else None,
     }

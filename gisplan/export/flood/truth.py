@@ -98,8 +98,8 @@ def _closed_by_cards(world: World, state: State) -> dict[str, Any]:
     gone = [card.link for card in cards if card.kind is CardKind.ROADWORKS]
     return {
         "link_gone": np.isin(np.arange(len(board.links.ends)), gone),
-        "link_cut": cut_by_cards(board, cards, state.units, turn),
-        "shelter_open": ~(world.hazard.shelter_flooded[turn] | crushed(board, cards, turn)),
+        "link_cut": cut_by_cards(board, cards, state.units, state.minute),
+        "shelter_open": ~(world.hazard.shelter_flooded[turn] | crushed(board, cards, state.minute)),
     }
 
 

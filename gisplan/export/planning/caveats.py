@@ -6,6 +6,7 @@ import numpy as np
 
 from gisplan.export.planning.phrases import about, listed
 from gisplan.games.flood.opening import clock
+from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
@@ -81,8 +82,8 @@ def warnings(study: Study, people_unknown: float = 0) -> list[Message]:
     return [*own, *lent.values()]
 
 
-def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
-    """Everything, once each."""
+def assumptions(study: Study, words: Catalogue, *more: Message) -> dict[str, list[str]]:
+    """The entries of a summary: everything, once each, and what matters most."""
     rules = study.rules.planning
     figures = {
         name: value for name, value in rules.model_dump().items() if not isinstance(value, dict)
@@ -106,4 +107,4 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> list[str]:
         or note.key.removeprefix("game.assumed.") in ABOUT_PRESENCE
     ]
     everything = [*warnings(study), *more, *notes, *inputs]
-    return list(dict.fromkeys(map(words, everything)))
+    return word_assumptions(everything, words)

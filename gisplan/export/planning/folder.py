@@ -22,7 +22,8 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
     study, tables = assessment.study, Tables(assessment)
     plan = plan_table(tables, words)
     scope = caveats.storms_tried(study, len(assessment.storms)), caveats.people_counted(study)
-    assumptions = caveats.assumptions(study, words, *scope)
+    told = caveats.assumptions(study, words, *scope)
+    assumptions = told["assumptions"]
     sheets = write_sheets(folder / "sheets", tables, plan, words)
     (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
     title = words("assess.title", name=study.district.name)
@@ -33,7 +34,7 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
         "headline": words(findings.headline(assessment)),
         "findings": [words(each) for each in findings.findings(assessment)],
         "actions": findings.actions(tables, plan, words),
-        "assumptions": assumptions,
+        **told,
     }
     write_report(folder / "report.html", tables, plan, words, summary, sheets)
     return summary

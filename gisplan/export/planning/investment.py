@@ -45,7 +45,7 @@ def write_investment(folder: Path, investment: Investment, words: Catalogue) -> 
         "works": records(works.drop(columns="geometry")),
         "headline": words(_headline(investment)),
         "findings": [words(each) for each in _findings(investment)],
-        "assumptions": caveats.assumptions(study, words, *notes),
+        **caveats.assumptions(study, words, *notes),
     }
     title = words("invest.title", name=study.district.name)
     # --works takes one file, so it must hold those that were already built too.

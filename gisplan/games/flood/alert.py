@@ -11,13 +11,14 @@ from gisplan.games.flood.state import State
 from gisplan.games.flood.world import World
 
 NATURAL = 12
+MOST_TRIES = 12  # of a roll in the quiet part of a long turn; more would change next to nothing
 
 
-def roll_modifier(board: Board, turn: int) -> int:
+def roll_modifier(board: Board, minute: int) -> int:
     """What night and credibility add to both rolls."""
     rules, credibility = board.rules, board.opening.credibility
     trust = rules.season.credibility if credibility is None else credibility
-    darkness = rules.night.roll_modifier if board.is_night(turn) else 0
+    darkness = rules.night.roll_modifier if board.is_dark(minute) else 0
     return rules.season.roll_modifiers[trust] + darkness
 
 
@@ -42,42 +43,45 @@ def passes(roll: IntArray, modifier: int, needed: IntArray | int) -> BoolArray:
 
 def roll_alerts(world: World, state: State, patrolled: BoolArray) -> None:
     """Under advice every order gets through: its delay is part of the evacuation's target."""
-    board, rules, turn = world.board, world.rules, state.turn
+    board, rules = world.board, world.rules
     waiting = state.status == Status.TRANSMITTING
     if not rules.advice:
-        roll, modifier = _roll(world, turn, "alert"), roll_modifier(board, turn)
+        roll, modifier = _roll(world, state, "alert"), roll_modifier(board, state.minute)
         _spread_word(board, state, passes(roll, modifier, rules.alert.word_of_mouth))
-        unpowered = ways.under_card(board, state.cards, turn, CardKind.POWER_CUT)
+        unpowered = ways.under_card(board, state.cards, state.minute, CardKind.POWER_CUT)
         waiting &= patrolled | passes(roll, modifier, alert_needed(board, unpowered))
     state.status[waiting] = Status.ALERTED
 
 
-def roll_preparations(world: World, state: State) -> None:
+def roll_preparations(world: World, state: State, hex_class: IntArray) -> None:
     """Those who are ready act on their directive; all who can, go upstairs."""
     board, rules, turn, people = world.board, world.rules, state.turn, state.people
-    roll = _roll(world, turn, "preparation")
-    ready = passes(roll, roll_modifier(board, turn), rules.alert.preparation) | rules.advice
+    roll, modifier = _roll(world, state, "preparation"), roll_modifier(board, state.minute)
+    ready = passes(roll, modifier, rules.alert.preparation) | rules.advice
     acting = ready & (state.status == Status.ALERTED)
-    climbing = acting | (ready & (state.heard | (world.hazard.hex_class[turn] >= BLOCKING)))
+    climbing = acting | (ready & (state.heard | (hex_class >= BLOCKING)))
     people.upstairs[climbing] += people.downstairs[climbing]
     people.downstairs[climbing] = 0
     staying = acting & (state.directive == Directive.STAY)
     state.status[acting], state.set_off_turn[acting] = Status.MOVING, turn
     state.status[staying] = Status.UPSTAIRS
-    announce(board, state, "alert", "unheard", state.status == Status.TRANSMITTING)
-    announce(board, state, "alert", "preparing", state.status == Status.ALERTED)
+    if state.span.end_min == turn * rules.clock.turn_min:
+        announce(board, state, "alert", "unheard", state.status == Status.TRANSMITTING)
+        announce(board, state, "alert", "preparing", state.status == Status.ALERTED)
     announce(board, state, "alert", "upstairs", staying)
     announce(board, state, "evacuation", "set_off", acting & ~staying)
 
 
-def _roll(world: World, turn: int, purpose: str) -> IntArray:
-    """Each hex's quarter's roll."""
-    board = world.board
-    return world.dice.roll(turn, purpose, len(board.quarter_names))[board.quarter]
+def _roll(world: World, state: State, purpose: str) -> IntArray:
+    """For each hex, its quarter's best roll in the steps that begin now."""
+    board, steps = world.board, state.span.steps_begun(world.rules)[:MOST_TRIES]
+    rolls = [world.dice.roll(step, purpose, len(board.quarter_names)) for step in steps]
+    best: IntArray = np.max(rolls, axis=0)[board.quarter]
+    return best
 
 
 def _spread_word(board: Board, state: State, lucky: BoolArray) -> None:
-    """Unordered hexes hear from neighbours that were alerted before this turn's roll."""
+    """Unordered hexes hear from neighbours that were alerted before this roll."""
     listening = np.flatnonzero(lucky & (state.directive == Directive.NONE) & (board.present > 0))
     alerted = np.append(state.heard | (state.status >= Status.ALERTED), False)
     state.heard[listening] |= alerted[board.neighbours[listening]].any(axis=1)

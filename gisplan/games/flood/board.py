@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood.opening import Opening, is_night
+from gisplan.games.flood.opening import Opening, is_dark, turn_span
 from gisplan.language.message import Message
 from gisplan.rules.ruleset import Rules
 
@@ -27,9 +27,9 @@ class Links:
     underpass: BoolArray
     bridge: BoolArray
     names: tuple[str, ...]
-    walk_turns: FloatArray  # infinite where nobody can walk through
+    walk_steps: FloatArray  # infinite where nobody can walk through
     drive_cost: FloatArray  # move points when dry; infinite where no vehicle gets through
-    walkers: FloatArray  # carried in a turn without slowing
+    walkers: FloatArray  # carried in a step without slowing
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Board:
     gathering: IntArray  # hexes of the crowd, its venue first; empty if there is none
     sirens: BoolArray  # by quarter
     cell_coverage: BoolArray
-    base_turns: FloatArray  # an evacuation's target, before the distance is added
+    base_steps: FloatArray  # an evacuation's target, before the distance is added
     shelters: Shelters
     stations: IntArray  # hexes
     police: IntArray
@@ -101,7 +101,11 @@ class Board:
         return self.active | (self.present > 0)
 
     def is_night(self, turn: int) -> bool:
-        return is_night(self.opening, self.rules, turn)
+        """Whether a turn begins in the dark."""
+        return self.is_dark(turn_span(self.rules, turn).start_min)
+
+    def is_dark(self, minute: int) -> bool:
+        return is_dark(self.opening, self.rules, minute)
 
     def find_hex(self, name: str) -> int | None:
         """The hex with that label or H3 index. A spreadsheet drops a label's first zeros."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.games.dice import Dice
+from gisplan.games.flood.opening import turn_from
 from gisplan.games.flood.pieces import Bulletin
 from gisplan.language.message import message
 from gisplan.rules.centre import Forecasts
@@ -47,7 +48,7 @@ def storm_size(storm: Storm, rules: Rules) -> tuple[float, str]:
 
 def ladder(size: float, unit: str, rules: Forecasts, seed: int) -> tuple[list[float], int]:
     """The sizes that the storm might have, rising, and the rung of the true one."""
-    if not unit or rules.exact_turn == 1:
+    if not unit or not rules.exact_min:
         return [size], 0
     if unit == "y":
         return list(rules.return_periods_y), rules.return_periods_y.index(size)
@@ -73,9 +74,15 @@ def candidate_storms(
     return tuple(storm if n == rung else resized(other) for n, other in enumerate(sizes))
 
 
-def narrowing_turns(rules: Forecasts, rungs: int) -> list[int]:
+def exact_turn(rules: Rules) -> int:
+    """The first turn whose bulletin gives the storm's size."""
+    return turn_from(rules, rules.bulletin.exact_min)
+
+
+def narrowing_turns(rules: Rules, rungs: int) -> list[int]:
     """The turns that rule out one rung. Two rungs are always left for the exact turn to settle."""
-    early = sorted(turn for turn in rules.narrowing_turns if turn < rules.exact_turn)
+    turns = (turn_from(rules, minute) for minute in rules.bulletin.narrowing_min)
+    early = sorted(turn for turn in turns if turn < exact_turn(rules))
     return early[: max(rungs - 2, 0)]
 
 
@@ -86,11 +93,11 @@ def chance_of_dropping_low(low: int, high: int, rungs: int) -> FloatArray:
     return chance
 
 
-def issue_bulletin(size: float, unit: str, rules: Forecasts, seed: int, turn: int) -> Bulletin:
-    sizes, rung = ladder(size, unit, rules, seed)
+def issue_bulletin(size: float, unit: str, rules: Rules, seed: int, turn: int) -> Bulletin:
+    sizes, rung = ladder(size, unit, rules.bulletin, seed)
     if not unit:
         return Bulletin(size, size, unit, message("game.bulletin.no_rain"))
-    if turn >= rules.exact_turn or len(sizes) == 1:
+    if turn >= exact_turn(rules) or len(sizes) == 1:
         return Bulletin(size, size, unit, message(f"game.bulletin.exact_{unit}", size=size))
     low, high = 0, len(sizes) - 1
     coins = Dice(seed).uniform(0, "bulletin", len(sizes))

@@ -7,20 +7,22 @@ from gisplan.games.dice import Dice
 from gisplan.games.flood.board import Board
 from gisplan.games.flood.grammar import Refusal
 from gisplan.games.flood.observation import hear_rumour
+from gisplan.games.flood.opening import time_of_day, turn_span
 from gisplan.games.flood.paths import crow_field, marked
 from gisplan.games.flood.pieces import Card, CardKind, Event, Status, UnitKind
 from gisplan.games.flood.state import State
 from gisplan.games.flood.units import reinforce
 from gisplan.games.flood.world import World
 from gisplan.language.message import message
-from gisplan.rules.stakes import Cards
+from gisplan.rules.ruleset import Rules
 
 MAJOR_ROAD = 2
 ON_LINKS = (CardKind.ACCIDENT, CardKind.ROADWORKS)
+PASSING = (CardKind.ACCIDENT, CardKind.JAM, CardKind.CRUSH, CardKind.POWER_CUT)
 SECRET = (CardKind.ROADWORKS, CardKind.RUMOUR)
 
 
-def card_due(dice: Dice, rules: Cards, turn: int) -> CardKind | None:
+def card_due(dice: Dice, rules: Rules, turn: int) -> CardKind | None:
     """The card of a turn, if any. A second political order is drawn again."""
     kind = _drawn(dice, rules, turn)
     if kind is CardKind.POLITICAL and any(_drawn(dice, rules, t) is kind for t in range(turn)):
@@ -31,7 +33,7 @@ def card_due(dice: Dice, rules: Cards, turn: int) -> CardKind | None:
 
 def deal(world: World, state: State) -> None:
     """Play the turn's card. One with nowhere to fall, on a small board, passes."""
-    kind = card_due(world.dice, world.rules.cards, state.turn)
+    kind = card_due(world.dice, world.rules, state.turn)
     if kind and world.board.opening.cards and not _objection(world, state, kind):
         play_card(world, state, kind)
 
@@ -53,8 +55,10 @@ def play_card(world: World, state: State, kind: CardKind, near: int | None = Non
     state.events += (_event(board, card),)
 
 
-def _drawn(dice: Dice, rules: Cards, turn: int) -> CardKind | None:
-    if turn < rules.from_turn or dice.uniform(turn, "card")[0] >= rules.chance:
+def _drawn(dice: Dice, rules: Rules, turn: int) -> CardKind | None:
+    span = turn_span(rules, turn)
+    chance = 1 - (1 - rules.cards.chance) ** span.steps(rules)
+    if span.start_min < rules.cards.from_min or dice.uniform(turn, "card")[0] >= chance:
         return None
     return list(CardKind)[dice.pick(turn, "card kind", len(CardKind))]
 
@@ -86,21 +90,23 @@ def _places(board: Board, state: State, kind: CardKind) -> tuple[IntArray, IntAr
 
 def _lay(world: World, kind: CardKind, turn: int, place: int) -> Card:
     board, rules = world.board, world.rules.cards
-    turns = {
-        CardKind.ACCIDENT: rules.accident_turns,
-        CardKind.JAM: rules.jam_turns,
-        CardKind.CRUSH: rules.crush_turns,
-        CardKind.POWER_CUT: rules.power_cut_turns,
+    minutes = {
+        CardKind.ACCIDENT: rules.accident_min,
+        CardKind.JAM: rules.jam_min,
+        CardKind.CRUSH: rules.crush_min,
+        CardKind.POWER_CUT: rules.power_cut_min,
     }
     for_good = kind in (CardKind.ROADWORKS, CardKind.REINFORCEMENTS)
-    card = Card(kind, turn, world.turns if for_good else turn + turns.get(kind, 1) - 1)
+    span = turn_span(world.rules, turn)
+    until_min = span.start_min + minutes.get(kind, span.minutes)
+    card = Card(kind, turn, turn_span(world.rules, world.turns).end_min if for_good else until_min)
     if kind in ON_LINKS:
         return card._replace(hexes=tuple(board.links.ends[place].tolist()), link=place)
     if kind is CardKind.CRUSH:
         return card._replace(hexes=(int(board.shelters.hex[place]),), shelter=place)
     if kind is CardKind.REINFORCEMENTS:
         return card
-    around = board.disc(place, rules.area_hexes if kind in turns else rules.sector_hexes).tolist()
+    around = board.disc(place, rules.area_hexes if kind in PASSING else rules.sector_hexes).tolist()
     return card._replace(hexes=(place, *(row for row in around if row != place)))
 
 
@@ -108,7 +114,8 @@ def _take_effect(board: Board, state: State, card: Card) -> None:
     """What a card does at once. Those that last are read wherever they matter."""
     rules, hexes = board.rules, np.array(card.hexes, np.int64)
     if card.kind is CardKind.COUNTERFLOW:
-        state.progress[hexes] = np.maximum(state.progress[hexes] - rules.cards.counterflow_turns, 0)
+        lost = rules.cards.counterflow_min / rules.clock.step_min
+        state.progress[hexes] = np.maximum(state.progress[hexes] - lost, 0)
     elif card.kind is CardKind.REINFORCEMENTS:
         state.units = reinforce(board, state.units, UnitKind.PATROL, rules.cards.reinforcements)
     elif card.kind is CardKind.POLITICAL:
@@ -118,7 +125,7 @@ def _take_effect(board: Board, state: State, card: Card) -> None:
 
 
 def _event(board: Board, card: Card) -> Event:
-    values: dict[str, object] = {"until": card.last_turn}
+    values: dict[str, object] = {"until": time_of_day(board.opening, card.until_min)}
     if card.hexes:
         values["hex"] = board.labels[card.hexes[0]]
         values["quarter"] = board.quarter_names[board.quarter[card.hexes[0]]]

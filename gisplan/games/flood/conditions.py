@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gisplan.arrays import BoolArray, FloatArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood import ways
+from gisplan.games.flood.board import Board
 from gisplan.games.flood.feed import announce, announce_shelters
 from gisplan.games.flood.paths import cut_off
 from gisplan.games.flood.pieces import BLOCKING, BOATS_ONLY, Directive, Job, Status
@@ -19,8 +20,11 @@ DEPTH_DECIMALS = 5
 
 @dataclass(frozen=True, eq=False)
 class Conditions:
-    """By link, except for the shelters."""
+    """By link, except for the hexes and shelters."""
 
+    hex_m: FloatArray
+    hex_class: IntArray
+    in_danger: BoolArray  # by hex, if nobody did anything
     walk_costs: FloatArray
     footbridges: BoolArray  # open only thanks to a footbridge
     drivable: BoolArray
@@ -30,41 +34,56 @@ class Conditions:
 
 
 def advance_water(world: World, state: State) -> Conditions:
-    """Read this turn's water, which no order changes, then take off what the pumps do."""
+    """Read the water at the end of this span, which no order changes, less what the pumps do."""
     board, hazard, rules, turn = world.board, world.hazard, world.rules, state.turn
-    walk_m = hazard.walk_m[turn].copy()
-    state.walk_class = hazard.walk_class[turn].copy()
-    state.drive_class = hazard.drive_class[turn].copy()
+    # Between the ends of two turns, depths change evenly.
+    still_to_come = turn - state.span.end_min / rules.clock.turn_min
+
+    def read(depth_m: FloatArray, classes: IntArray) -> tuple[FloatArray, IntArray]:
+        if not still_to_come:
+            return depth_m[turn].copy(), classes[turn].copy()
+        now_m = depth_m[turn] + np.float32(still_to_come) * (depth_m[turn - 1] - depth_m[turn])
+        return now_m, water_class(now_m, rules)
+
+    hex_m, hex_class = read(hazard.hex_m, hazard.hex_class)
+    walk_m, state.walk_class = read(hazard.walk_m, hazard.walk_class)
+    drive_m, state.drive_class = read(hazard.drive_m, hazard.drive_class)
+    turns = slice(turn - bool(still_to_come), turn + 1)
     if pumped := ways.held(state.units, Job.PUMP):
-        before_m = np.array([walk_m[pumped], hazard.drive_m[turn, pumped]], np.float64)
+        before_m = np.array([walk_m[pumped], drive_m[pumped]], np.float64)
         after_m = (before_m - rules.actions.pump_m).round(DEPTH_DECIMALS).astype(np.float32)
         walk_m[pumped] = after_m[0]
         state.walk_class[pumped], state.drive_class[pumped] = water_class(after_m, rules)
-    cut = ways.cut_by_cards(board, state.cards, state.units, turn)
+    cut = ways.cut_by_cards(board, state.cards, state.units, state.minute)
     closed = cut | (state.walk_class >= BLOCKING)
-    flooded = hazard.shelter_flooded[turn]
-    _note_cut_off(world, state, np.isfinite(ways.walk_costs(board, closed, state.units)), flooded)
+    flooded = hazard.shelter_flooded[turns.start]
+    passable = np.isfinite(ways.walk_costs(board, closed, state.units))
+    _note_cut_off(board, state, passable, flooded, hazard.cut[turns].any(axis=0))
+    state.stranded |= (hex_class >= BOATS_ONLY) & (state.status != Status.MOVING)
+    if not still_to_come:
+        newly = flooded & ~hazard.shelter_flooded[turn - 1] if turn else flooded
+        announce_shelters(board, state, "shelter_flooded", newly, secret=True)
     if rules.advice:
         closed |= walk_m >= rules.planning.route_depth_m
     walk_costs = ways.walk_costs(board, closed, state.units)
     return Conditions(
+        hex_m=hex_m,
+        hex_class=hex_class,
+        in_danger=np.asarray(hazard.danger[turns].any(axis=0)),
         walk_costs=walk_costs,
         footbridges=closed & np.isfinite(walk_costs),
         drivable=np.isfinite(board.links.drive_cost) & (state.drive_class < BOATS_ONLY) & ~cut,
         cut=cut,
         shelter_flooded=flooded,
-        shelter_open=~(flooded | ways.crushed(board, state.cards, turn)),
+        shelter_open=~(flooded | ways.crushed(board, state.cards, state.minute)),
     )
 
 
-def _note_cut_off(world: World, state: State, passable: BoolArray, flooded: BoolArray) -> None:
-    board, hazard, turn = world.board, world.hazard, state.turn
+def _note_cut_off(
+    board: Board, state: State, passable: BoolArray, flooded: BoolArray, by_water: BoolArray
+) -> None:
     before = state.cut_off
     state.cut_off = cut_off(board, passable, flooded)
-    moving = state.status == Status.MOVING
-    caught = (hazard.hex_class[turn] >= BOATS_ONLY) & ~moving
-    driving = moving & (state.directive == Directive.CONVOY)
-    state.stranded |= (state.cut_off & hazard.cut[turn] & ~driving) | caught
+    driving = (state.status == Status.MOVING) & (state.directive == Directive.CONVOY)
+    state.stranded |= state.cut_off & by_water & ~driving
     announce(board, state, "water", "cut_off", state.cut_off & ~before & board.active, secret=True)
-    newly = flooded & ~hazard.shelter_flooded[turn - 1] if turn else flooded
-    announce_shelters(board, state, "shelter_flooded", newly, secret=True)

@@ -135,8 +135,9 @@ def _misses(episode: Episode) -> Iterator[Decision]:
         hexes = board.disc(centre, brush)
         hexes = hexes[(left[hexes] > 0) & (ordered[hexes] == ordered[centre])]
         left[hexes] = 0
-        # One turn is kept in hand for a failed roll.
-        by_turn = max(int(latest[hexes].min()) - 1, 1)
+        # One step is kept in hand for a failed roll.
+        clock = board.rules.clock
+        by_turn = max(int(latest[hexes].min()) - 2, 0) * clock.step_min // clock.turn_min + 1
         if ordered[centre] != NEVER:
             by_turn = min(by_turn, int(ordered[centre]) - 1)
         if decision := _sooner(episode, hexes, int(ordered[centre]), by_turn):

@@ -1,14 +1,18 @@
 """Add lines to a turn's feed of events."""
 
+from typing import cast
+
 import numpy as np
 
 from gisplan.arrays import BoolArray
 from gisplan.games.flood.board import Board
+from gisplan.games.flood.paths import marked
 from gisplan.games.flood.pieces import Event
 from gisplan.games.flood.state import State
 from gisplan.language.message import message
 
 LABELS_SHOWN = 4
+OF_PEOPLE = ("arrived", "victims")  # the other lines count hexes
 
 
 def announce(
@@ -29,6 +33,24 @@ def announce(
             labels += "…"
         said = message(f"game.event.{key}", **{"count": len(hexes), "hexes": labels, **values})
         state.events += (Event(state.turn, kind, said, hexes, secret),)
+
+
+def merge_repeats(board: Board, state: State) -> None:
+    """Make one line of what `announce` said in several steps of a long turn."""
+    alike: dict[object, list[Event]] = {}
+    for position, event in enumerate(state.events):
+        key = event.message.key if "hexes" in event.message.values else position
+        alike.setdefault(key, []).append(event)
+    state.events = ()
+    for first, *others in alike.values():
+        if not others:
+            state.events += (first,)
+            continue
+        events, key = (first, *others), first.message.key.removeprefix("game.event.")
+        where = marked(board, [row for event in events for row in event.hexes])
+        counts = (cast(int, event.message.values["count"]) for event in events)
+        total = {"count": sum(counts)} if key in OF_PEOPLE else {}
+        announce(board, state, first.kind, key, where, secret=first.secret, **total)
 
 
 def announce_shelters(

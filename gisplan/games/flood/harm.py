@@ -28,17 +28,17 @@ def mortality(depth_m: FloatArray, rules: Losses) -> FloatArray:
     return share
 
 
-def take_losses(world: World, state: State) -> None:
+def take_losses(world: World, state: State, now: Conditions) -> None:
     """Only a new peak costs lives, and only among people with no shelter at that moment."""
-    board, rules, turn, people = world.board, world.rules, state.turn, state.people
-    hostile = np.flatnonzero(world.hazard.hex_class[turn] >= HOSTILE)
+    board, rules, people = world.board, world.rules, state.people
+    hostile = np.flatnonzero(now.hex_class >= HOSTILE)
     if not rules.losses.counted or not hostile.size:
         return
-    share = mortality(world.hazard.hex_m[turn, hostile].astype(float), rules.losses)
+    share = mortality(now.hex_m[hostile].astype(float), rules.losses)
     added = np.maximum(share - state.loss_share[hostile], 0)
     state.loss_share[hostile] += added
     luck = world.dice.roll(0, "losses", len(board.quarter_names)) / MEAN_ROLL
-    night = rules.night.loss_factor if board.is_night(turn) else 1
+    night = rules.night.loss_factor if board.is_dark(state.minute) else 1
     at_risk = people.exposed + people.walking
     involved = np.where(at_risk > 0, at_risk + people.victims, 0)
     state.losses_due[hostile] += involved[hostile] * added * luck[board.quarter[hostile]] * night
@@ -57,18 +57,20 @@ def use_supplies(world: World, state: State, now: Conditions) -> None:
         return
     newly = state.isolated & ~before & (board.present > 0)
     announce(board, state, "water", "isolated", newly, secret=True)
-    state.isolated_turns += state.isolated
-    due = np.flatnonzero(state.isolated & (state.isolated_turns % rules.turns == 0))
+    meals_before = state.isolated_min // rules.lasts_min
+    state.isolated_min += state.isolated * state.span.minutes
+    meals = state.isolated_min // rules.lasts_min - meals_before
+    due = np.flatnonzero(meals)
     mouths = (people.exposed + people.upstairs + people.walking)[due]
-    unserved = mouths - state.supplies[due] * rules.people
-    state.unsupplied[due] = np.maximum(state.unsupplied[due], unserved)
     eaten = np.ceil(mouths / rules.people).astype(np.int64)
-    state.supplies[due] = np.maximum(state.supplies[due] - eaten, 0)
+    for_the_last = np.maximum(state.supplies[due] - eaten * (meals[due] - 1), 0)
+    state.unsupplied[due] = np.maximum(state.unsupplied[due], mouths - for_the_last * rules.people)
+    state.supplies[due] = np.maximum(for_the_last - eaten, 0)
 
 
 def _isolated(board: Board, state: State, now: Conditions) -> BoolArray:
     """Hexes whose open links are all at class 3, and islands with no way out under class 3."""
-    on_foot, by_road = np.isfinite(board.links.walk_turns), np.isfinite(board.links.drive_cost)
+    on_foot, by_road = np.isfinite(board.links.walk_steps), np.isfinite(board.links.drive_cost)
     exists = (on_foot | by_road) & ~now.cut
     shallow = (on_foot & (state.walk_class < BOATS_ONLY)) | (
         by_road & (state.drive_class < BOATS_ONLY)

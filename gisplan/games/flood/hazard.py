@@ -65,17 +65,17 @@ def make_hazard(board: Board, storm: Storm, depths: Depths) -> Hazard:
     rules, links = board.rules, board.links
     hex_m = _borrow_from_nearest(board, depths.hex_m)
     beside_m = hex_m[:, links.ends].max(axis=2)
-    walk_m = _filled(depths.link_m, beside_m, np.isfinite(links.walk_turns))
+    walk_m = _filled(depths.link_m, beside_m, np.isfinite(links.walk_steps))
     drive_m = _filled(depths.link_drive_m, beside_m, np.isfinite(links.drive_cost))
     site_m = depths.site_m[:, board.shelters.site]
     flooded = _flooded_shelters(board, _filled(site_m, hex_m[:, board.shelters.hex], True))
     hex_class, walk_class = water_class(hex_m, rules), water_class(walk_m, rules)
-    passable = np.isfinite(links.walk_turns) & (walk_class < BLOCKING)
+    passable = np.isfinite(links.walk_steps) & (walk_class < BLOCKING)
     cut = np.array([cut_off(board, *turn) for turn in zip(passable, flooded, strict=True)])
     trapped = _upstairs_unsafe(board, hex_m, cut)
     reached = (cut | (hex_class >= BOATS_ONLY)).any(axis=0) | trapped
     unknown_hex = np.asarray(np.isnan(depths.hex_m).any(axis=0))
-    unknown_link = (np.isnan(depths.link_m).any(axis=0) & np.isfinite(links.walk_turns)) | (
+    unknown_link = (np.isnan(depths.link_m).any(axis=0) & np.isfinite(links.walk_steps)) | (
         np.isnan(depths.link_drive_m).any(axis=0) & np.isfinite(links.drive_cost)
     )
     size, unit = storm_size(storm, rules)
@@ -145,7 +145,7 @@ def _assumptions(
             )
         )
     bulletin = board.rules.bulletin
-    if not unit or bulletin.exact_turn == 1:
+    if not unit or not bulletin.exact_min:
         notes.append(message("game.assumed.foreknown"))
     elif unit == "mm":
         notes.append(message("game.assumed.scaled", count=bulletin.sizes))

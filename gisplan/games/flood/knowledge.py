@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood import ways
 from gisplan.games.flood.board import Board
+from gisplan.games.flood.opening import turn_span
 from gisplan.games.flood.pieces import (
     BLOCKING,
     BOATS_ONLY,
@@ -31,6 +30,7 @@ class Knowledge:
 
     board: Board
     turn: int
+    minute: int
     turns: int
     bulletin: Bulletin
     picture: Picture
@@ -69,13 +69,13 @@ class Knowledge:
     @cached_property
     def link_cut(self) -> BoolArray:
         """Links known to be cut by an accident or roadworks."""
-        return ways.cut_by_cards(self.board, self.cards, self.units, self.turn)
+        return ways.cut_by_cards(self.board, self.cards, self.units, self.minute)
 
     @cached_property
     def shelter_open(self) -> BoolArray:
         """Shelters not known to be closed by a crush or to stand in deep water."""
         flooded = self.picture.hex_class[self.board.shelters.hex] >= BOATS_ONLY
-        return ~(flooded | ways.crushed(self.board, self.cards, self.turn))
+        return ~(flooded | ways.crushed(self.board, self.cards, self.minute))
 
     @cached_property
     def walk_costs(self) -> FloatArray:
@@ -84,7 +84,7 @@ class Knowledge:
 
     @cached_property
     def drive_costs(self) -> FloatArray:
-        jam = ways.jammed(self.board, self.cards, self.units, self.turn)
+        jam = ways.jammed(self.board, self.cards, self.units, self.minute)
         return ways.drive_costs(self.board, self.picture.drive_class, self.link_cut, jam)
 
 
@@ -92,18 +92,28 @@ Player = Callable[[Knowledge], Sequence[str]]
 
 
 def order_limits(board: Board, turn: int) -> tuple[int, int]:
-    """The orders allowed in a turn and the largest brush, as the centre fills up."""
+    """The orders that the centre has time for in a turn, one at least, and its largest brush."""
     centre = board.rules.centre
     if not centre.limited:
         return UNLIMITED, max(centre.brush_hexes)
-    stage = max(int(np.searchsorted(centre.from_turn, turn, "right")) - 1, 0)
-    return centre.orders[stage], centre.brush_hexes[stage]
+    span = turn_span(board.rules, max(turn, 1))
+    ends = (*centre.from_min[1:], span.end_min)
+    stages = list(zip(centre.orders, centre.from_min, ends, strict=True))
+
+    def orders_by(minute: int) -> int:
+        worked = sum(orders * max(min(end, minute) - start, 0) for orders, start, end in stages)
+        return worked // board.rules.clock.step_min
+
+    last_stage = sum(start < span.end_min for start in centre.from_min) - 1
+    allowed = orders_by(span.end_min) - orders_by(span.start_min)
+    return max(allowed, 1), centre.brush_hexes[last_stage]
 
 
 def knowledge_of(world: World, state: State) -> Knowledge:
     return Knowledge(
         board=world.board,
         turn=state.turn,
+        minute=state.minute,
         turns=world.turns,
         bulletin=world.bulletin(state.turn),
         picture=state.picture,

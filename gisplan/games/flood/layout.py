@@ -49,7 +49,7 @@ def make_board(
         gathering=np.zeros(0, np.int64),
         sirens=sirens,
         cell_coverage=~hexes["fabric"].isin(rules.alert.no_cell_fabrics).to_numpy(),
-        base_turns=_base_turns(rules, sirens[quarter]),
+        base_steps=_base_steps(rules, sirens[quarter]),
         shelters=_shelters(district),
         stations=_site_hexes(district, "station"),
         police=_site_hexes(district, "police"),
@@ -60,7 +60,7 @@ def make_board(
     )
     if opening.gathering:
         board = _with_crowd(board, district)
-    routed = reaches(board, np.isfinite(links.walk_turns), marked(board, board.shelters.hex))
+    routed = reaches(board, np.isfinite(links.walk_steps), marked(board, board.shelters.hex))
     board = replace(
         board,
         routed=routed,
@@ -75,14 +75,14 @@ def make_board(
 def _links(district: District, rules: Rules) -> Links:
     links, scale = district.links, hex_scale(district.resolution)
     road_class = links["link_class"].to_numpy(np.int64)
-    walk_turns = np.full(len(links), scale)
+    walk_steps = np.full(len(links), scale)
     walkers = np.array([0.0, *rules.progress.link_walkers])
     if rules.advice:
-        turn_s, plan = rules.clock.turn_min * 60, rules.planning
-        walk_turns = links["length_m"].to_numpy(float) / (plan.walk_m_s * turn_s)
+        step_s, plan = rules.clock.step_min * 60, rules.planning
+        walk_steps = links["length_m"].to_numpy(float) / (plan.walk_m_s * step_s)
         widths_m = district.streets.groupby("road_class")["width_m"].median()
         width_m = widths_m.reindex(range(5)).fillna(widths_m.min()).to_numpy(float)
-        walkers = width_m * plan.walkable_width_share * plan.flow_per_m_s * turn_s
+        walkers = width_m * plan.walkable_width_share * plan.flow_per_m_s * step_s
     drive_cost = np.array([np.inf, *rules.services.link_costs])[road_class] * scale
     return Links(
         ends=np.ascontiguousarray(links[["a", "b"]].to_numpy(np.int64)),
@@ -90,7 +90,7 @@ def _links(district: District, rules: Rules) -> Links:
         underpass=(links["structure"] == "underpass").to_numpy(bool),
         bridge=(links["structure"] == "bridge").to_numpy(bool),
         names=tuple(links["name"].fillna("")),
-        walk_turns=np.where(links["walk"].to_numpy(bool) & (road_class > 0), walk_turns, np.inf),
+        walk_steps=np.where(links["walk"].to_numpy(bool) & (road_class > 0), walk_steps, np.inf),
         drive_cost=np.where(links["drive"].to_numpy(bool), drive_cost, np.inf),
         walkers=walkers[road_class],
     )
@@ -123,12 +123,12 @@ def _given_sirens(district: District, rules: Rules, works: Works) -> list[str]:
     return [find_quarter(district, name) for name in (*rules.alert.siren_quarters, *bought)]
 
 
-def _base_turns(rules: Rules, sirens: BoolArray) -> FloatArray:
+def _base_steps(rules: Rules, sirens: BoolArray) -> FloatArray:
     if not rules.advice:
-        return np.full(len(sirens), rules.progress.base_turns)
+        return np.full(len(sirens), rules.progress.base_min / rules.clock.step_min)
     plan = rules.planning
     warning_min = np.where(sirens, plan.siren_delay_min, plan.warning_delay_min)
-    return (warning_min + plan.preparation_min) / rules.clock.turn_min
+    return (warning_min + plan.preparation_min) / rules.clock.step_min
 
 
 def _shelters(district: District) -> Shelters:
@@ -164,7 +164,7 @@ def _with_crowd(board: Board, district: District) -> Board:
     else:
         venue = int(np.lexsort((hexes["population"], hexes["jobs"].fillna(0), hexes["active"]))[-1])
     around = board.disc(venue, rules.gathering_hexes).astype(np.int64)
-    part = parts(board, np.isfinite(board.links.walk_turns))
+    part = parts(board, np.isfinite(board.links.walk_steps))
     around = np.append(venue, around[(part[around] == part[venue]) & (around != venue)])
     crowd = whole_shares(rules.gathering_people, marked(board, around).astype(float))
     return replace(

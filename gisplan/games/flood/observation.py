@@ -9,11 +9,13 @@ from gisplan.arrays import BoolArray, IntArray
 from gisplan.games.flood import ways
 from gisplan.games.flood.board import Board
 from gisplan.games.flood.feed import announce
+from gisplan.games.flood.opening import turn_span
 from gisplan.games.flood.paths import marked
 from gisplan.games.flood.pieces import BLOCKING, CLEAR, HOSTILE, NEVER, CardKind, UnitKind
 from gisplan.games.flood.state import Picture, State
 from gisplan.games.flood.units import covered
 from gisplan.games.flood.world import World
+from gisplan.rules.ruleset import Rules
 
 
 def blank_picture(board: Board) -> Picture:
@@ -29,12 +31,14 @@ def blank_picture(board: Board) -> Picture:
     )
 
 
-def observe(world: World, state: State) -> None:
+def observe(world: World, state: State, hex_class: IntArray) -> None:
+    """Units and stations see the water at every step. Reports come in as the turn ends."""
     board, picture = world.board, state.picture
-    unpowered = ways.under_card(board, state.cards, state.turn, CardKind.POWER_CUT)
+    unpowered = ways.under_card(board, state.cards, state.minute, CardKind.POWER_CUT)
     was_deep = picture.hex_class >= BLOCKING
-    _hear_reports(world, state, unpowered)
-    _look(world, state, _watched(board, state, unpowered))
+    if state.span.end_min == turn_span(world.rules, state.turn).end_min:
+        _hear_reports(world, state, unpowered)
+    _look(world, state, _watched(board, state, unpowered), hex_class)
     newly = (picture.hex_class >= BLOCKING) & ~was_deep
     announce(board, state, "water", "seen", newly & picture.hex_exact)
     announce(board, state, "water", "reported", newly & ~picture.hex_exact)
@@ -43,7 +47,7 @@ def observe(world: World, state: State) -> None:
 def hear_rumour(board: Board, state: State, hexes: IntArray) -> None:
     """False reports, filed and worded like the latest true ones, so that nothing betrays them."""
     picture, rules = state.picture, board.rules
-    then = max(state.turn - 1 - rules.observation.report_delay_turns, 0)
+    then = max(state.turn - 1 - _report_delay(rules), 0)
     hexes = hexes[(picture.hex_turn[hexes] <= then) & (board.present[hexes] > 0)]
     links = board.hex_links[hexes]
     links = links[(links >= 0) & (picture.link_turn[links] <= then)]
@@ -53,6 +57,11 @@ def hear_rumour(board: Board, state: State, hexes: IntArray) -> None:
     picture.link_turn[links] = then
 
 
+def _report_delay(rules: Rules) -> int:
+    """In whole turns."""
+    return round(rules.observation.report_delay_min / rules.clock.turn_min)
+
+
 def _file_reports(picture: Picture, turn: int, hexes: IntArray, classes: IntArray | int) -> None:
     picture.hex_class[hexes], picture.hex_turn[hexes] = classes, turn
     picture.hex_exact[hexes] = False
@@ -60,7 +69,7 @@ def _file_reports(picture: Picture, turn: int, hexes: IntArray, classes: IntArra
 
 def _watched(board: Board, state: State, unpowered: BoolArray) -> BoolArray:
     rules = board.rules
-    sight = rules.night if board.is_night(state.turn) else rules.observation
+    sight = rules.night if board.is_dark(state.minute) else rules.observation
     return (
         covered(board, state.units, UnitKind.PATROL, sight.patrol_sight_hexes)
         | covered(board, state.units, UnitKind.PUMP)
@@ -68,14 +77,14 @@ def _watched(board: Board, state: State, unpowered: BoolArray) -> BoolArray:
     )
 
 
-def _look(world: World, state: State, watched: BoolArray) -> None:
+def _look(world: World, state: State, watched: BoolArray, hex_class: IntArray) -> None:
     board, hazard, picture, turn = world.board, world.hazard, state.picture, state.turn
     seen = watched & ~hazard.unknown_hex
-    picture.hex_class[seen], picture.hex_turn[seen] = hazard.hex_class[turn, seen], turn
+    picture.hex_class[seen], picture.hex_turn[seen] = hex_class[seen], turn
     picture.hex_exact[seen] = True
     links = board.hex_links[watched]
     links = links[links >= 0]
-    for card in ways.in_force(state.cards, turn, CardKind.ROADWORKS):
+    for card in ways.in_force(state.cards, state.minute, CardKind.ROADWORKS):
         if card.link in links and not picture.link_gone[card.link]:
             picture.link_gone[card.link] = True
             announce(board, state, "card", "roadworks_seen", marked(board, card.hexes))
@@ -87,12 +96,13 @@ def _look(world: World, state: State, watched: BoolArray) -> None:
 def _hear_reports(world: World, state: State, unpowered: BoolArray) -> None:
     """A report that is off is off by the same class for the hex and for its links."""
     board, hazard, rules, picture = world.board, world.hazard, world.rules, state.picture
-    then = state.turn - rules.observation.report_delay_turns
+    then = state.turn - _report_delay(rules)
     if then < 0:
         return
     share = rules.observation.report_share
     if board.is_night(state.turn):
         share *= rules.night.report_share
+    share = 1 - (1 - share) ** (rules.clock.turn_min / rules.clock.step_min)
     calling = world.dice.uniform(state.turn, "report", board.hexes) < share
     hexes = np.flatnonzero(calling & (board.present > 0) & ~unpowered & ~hazard.unknown_hex)
     truth = hazard.hex_class[then, hexes]

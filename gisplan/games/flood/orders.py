@@ -223,9 +223,9 @@ class Desk:
         on_foot = request.job is Job.FOOTBRIDGE
         if link < 0 or not board.links.road_class[link]:
             raise Refusal("no_link")
-        if on_foot and np.isinf(board.links.walk_turns[link]):
+        if on_foot and np.isinf(board.links.walk_steps[link]):
             raise Refusal("no_link")
-        if request.job is Job.CLEAR and not ways.clearable(board, known.cards, known.turn, link):
+        if request.job is Job.CLEAR and not ways.clearable(board, known.cards, known.minute, link):
             raise Refusal("nothing_to_clear")
         return Task(request.job, tuple(sorted(request.hexes)), (link,))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gisplan.language.message import Message
 
 CLEAR, SLOWED, BLOCKING, BOATS_ONLY, HOSTILE = range(5)  # the water classes
-ROUNDING = 1e-9  # of turns, points and money, which are sums of fractions
+ROUNDING = 1e-9  # of steps, points and money, which are sums of fractions
 NEVER = -1  # as a turn; as a class, nothing is known
 CONVOY, FRIENDS, NEAREST = -1, -2, -3  # where people may be bound, other than one shelter
 
@@ -71,8 +71,8 @@ class Unit(NamedTuple):
     task: Task | None = None
     route: tuple[int, ...] = ()  # the hexes still to pass, from its own to its destination
     unreachable: bool = False  # the centre knows of no way to the destination
-    worked_turns: int = 0
-    spare_points: float = 0.0  # saved up for a link that costs more than a turn's points
+    worked_min: int = 0
+    spare_points: float = 0.0  # saved up for a link that costs more than a step's points
 
     def afresh(self, status: UnitStatus = UnitStatus.IDLE, task: Task | None = None) -> "Unit":
         """The same unit where it stands, with its route and its work so far forgotten."""
@@ -100,11 +100,11 @@ class CardKind(StrEnum):
 
 
 class Card(NamedTuple):
-    """An event card, in force from `turn` to `last_turn`."""
+    """An event card, in force from the start of `turn` to `until_min`."""
 
     kind: CardKind
     turn: int
-    last_turn: int
+    until_min: int
     hexes: tuple[int, ...] = ()
     link: int = -1
     shelter: int = -1

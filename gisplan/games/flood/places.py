@@ -34,7 +34,7 @@ class Trip(NamedTuple):
 
 
 class Usher:
-    """Hands out the free places and seats of one turn, first come first served."""
+    """Hands out the free places and seats of one step, first come first served."""
 
     def __init__(
         self,
@@ -70,8 +70,8 @@ class Usher:
         board = self.board
         if shelter == CONVOY:
             path = shortest_path(board, self._drive_costs, row, board.exit)
-            base_turns = board.rules.progress.convoy_turns
-            return path and Trip(row, shelter, people, base_turns + path.cost, path.links)
+            base_steps = board.rules.progress.convoy_min / board.rules.clock.step_min
+            return path and Trip(row, shelter, people, base_steps + path.cost, path.links)
         if shelter >= 0:
             return self.routes(np.array([row]), shelter, np.array([people]))[0]
         path = self._to_friends.path(row)
@@ -120,7 +120,7 @@ class Usher:
         return trips
 
     def _walk(self, row: int, shelter: int, people: int, path: Path) -> Trip:
-        return Trip(row, shelter, people, self.board.base_turns[row] + path.cost, path.links)
+        return Trip(row, shelter, people, self.board.base_steps[row] + path.cost, path.links)
 
     def _reserve(self, trip: Trip) -> Trip:
         if trip.shelter == CONVOY:

@@ -7,26 +7,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.opening import turn_span
 from gisplan.games.flood.orders import Desk, Dispatch, Leave, Remain
 from gisplan.games.flood.paths import marked, shortest_path
 from gisplan.games.flood.pieces import FRIENDS, NEVER, ROUNDING, Booking, Status, UnitKind
 from gisplan.games.flood.places import Trip, Usher, with_friends
-from gisplan.games.flood.units import move_points, work_turns
+from gisplan.games.flood.units import move_points, work_min
 from gisplan.language.message import Message
 
 
 @dataclass(frozen=True)
 class Preview:
-    """Turns are the earliest possible: with no failed roll, no crowding and no new water."""
+    """Times are the earliest possible: with no failed roll, no crowding and no new water."""
 
     refusal: Message | None = None
     hexes: tuple[int, ...] = ()  # that the order would reach
     people: int = 0  # who would leave; for `stay`, who would go upstairs
-    trips: tuple[Trip, ...] = ()  # `arrival_turn(knowledge, trip)` dates each
+    trips: tuple[Trip, ...] = ()  # `arrival_min(knowledge, trip)` dates each
     unplaced: int = 0  # who would be left with no known route or place; for `stay`, the must-leave
     route: tuple[int, ...] = ()  # a unit's hexes, from its own
     links: tuple[int, ...] = ()  # that the unit would act on
-    arrival_turn: int | None = None  # of the last people, or of a unit's effect
+    arrival_min: int | None = None  # of the last people, or of a unit's effect
 
 
 class Expectation:
@@ -66,15 +67,15 @@ def expected_trips(knowledge: Knowledge) -> list[Trip]:
 
 
 def usual_pace(knowledge: Knowledge) -> float:
-    """An unescorted evacuation's gain a turn, on a dry route."""
+    """An unescorted evacuation's gain a step, on a dry route."""
     rules = knowledge.board.rules
     return rules.progress.alone * (rules.night.progress_share if knowledge.night else 1)
 
 
-def arrival_turn(knowledge: Knowledge, trip: Trip) -> int:
-    set_off = int(knowledge.set_off_turn[trip.hex])
-    first = knowledge.turn if set_off == NEVER else set_off
-    return max(first - 1 + _walking_turns(knowledge, trip), knowledge.turn)
+def arrival_min(knowledge: Knowledge, trip: Trip) -> int:
+    rules, set_off = knowledge.board.rules, int(knowledge.set_off_turn[trip.hex])
+    start_min = knowledge.minute if set_off == NEVER else turn_span(rules, set_off).start_min
+    return max(start_min + _walking_min(knowledge, trip), knowledge.minute + rules.clock.step_min)
 
 
 def preview_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Preview:
@@ -89,14 +90,15 @@ def preview_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Prev
         exposed = int(knowledge.still_to_leave[order.hexes].clip(0).sum())
         climbing = int((board.present - board.must_leave)[order.hexes].sum())
         hexes = tuple(order.hexes.tolist())
-        return Preview(hexes=hexes, people=climbing, unplaced=exposed, arrival_turn=knowledge.turn)
+        return Preview(hexes=hexes, people=climbing, unplaced=exposed)
     if isinstance(order, Dispatch):
         return _preview_task(knowledge, order)
     return Preview(hexes=order[0])
 
 
-def _walking_turns(knowledge: Knowledge, trip: Trip) -> int:
-    return max(math.ceil(trip.target / usual_pace(knowledge) - ROUNDING), 1)
+def _walking_min(knowledge: Knowledge, trip: Trip) -> int:
+    steps = max(math.ceil(trip.target / usual_pace(knowledge) - ROUNDING), 1)
+    return steps * knowledge.board.rules.clock.step_min
 
 
 def _preview_leaving(
@@ -105,29 +107,30 @@ def _preview_leaving(
     waiting = knowledge.still_to_leave.clip(0)
     people = sum(min(call.people, int(waiting[call.hex])) for call in calls)
     trips = Expectation(knowledge, earlier).add(calls)
-    arrivals = (knowledge.turn - 1 + _walking_turns(knowledge, trip) for trip in trips)
+    arrivals = (knowledge.minute + _walking_min(knowledge, trip) for trip in trips)
     return Preview(
         hexes=tuple(call.hex for call in calls),
         people=people,
         trips=tuple(trips),
         unplaced=max(people - sum(trip.people for trip in trips), 0),
-        arrival_turn=max(arrivals, default=None),
+        arrival_min=max(arrivals, default=None),
     )
 
 
 def _preview_task(knowledge: Knowledge, order: Dispatch) -> Preview:
     board, unit, task = knowledge.board, knowledge.units[order.unit], order.task
-    route, travel_turns = (unit.hex, *task.hexes), 0
+    route, travel_steps = (unit.hex, *task.hexes), 0
     if unit.kind is not UnitKind.BOAT:
         path = shortest_path(board, knowledge.drive_costs, unit.hex, marked(board, task.hexes))
         assert path
         route, points, left = tuple(path.hexes.tolist()), move_points(board.rules, unit.kind), 0.0
         for cost in knowledge.drive_costs[path.links]:
             if cost > left + ROUNDING:
-                turns = math.ceil(cost / points - ROUNDING)
-                travel_turns, left = travel_turns + turns, turns * points
+                steps = math.ceil(cost / points - ROUNDING)
+                travel_steps, left = travel_steps + steps, steps * points
             left -= cost
-    turns = max(travel_turns + work_turns(board.rules, task.job), 1)
+    step_min = board.rules.clock.step_min
+    minutes = max(travel_steps * step_min + work_min(board.rules, task.job), step_min)
     return Preview(
-        hexes=task.hexes, route=route, links=task.links, arrival_turn=knowledge.turn + turns - 1
+        hexes=task.hexes, route=route, links=task.links, arrival_min=knowledge.minute + minutes
     )

@@ -13,7 +13,7 @@ from gisplan.games.flood.feed import announce, announce_shelters
 from gisplan.games.flood.groups import on_route
 from gisplan.games.flood.paths import marked
 from gisplan.games.flood.pieces import CONVOY, ROUNDING, SLOWED, Directive, Job, Status
-from gisplan.games.flood.state import Groups, State
+from gisplan.games.flood.state import State
 from gisplan.games.flood.world import World
 
 
@@ -26,10 +26,10 @@ def advance_groups(world: World, state: State, now: Conditions, patrolled: BoolA
     pace *= _congestion(board, state, now) * _darkness(board, state, now)
     gain = np.full(board.hexes, np.inf)
     np.minimum.at(gain, groups.hex[~groups.blocked], pace[~groups.blocked])
-    state.progress += np.where(np.isinf(gain), 0, gain)
+    state.progress += np.where(np.isinf(gain), 0, gain) * state.span.steps(world.rules)
     due = ~groups.blocked & (state.progress[groups.hex] >= groups.target - ROUNDING)
     if due.any():
-        _arrive(world, state, _over_footbridges(board, groups, groups.people * due, now))
+        _arrive(world, state, now, _over_footbridges(board, state, groups.people * due, now))
 
 
 def update_statuses(board: Board, state: State, before: IntArray) -> None:
@@ -71,22 +71,24 @@ def _congestion(board: Board, state: State, now: Conditions) -> FloatArray:
 
 def _darkness(board: Board, state: State, now: Conditions) -> FloatArray:
     groups, night = state.groups, board.rules.night
-    if not board.is_night(state.turn):
+    if not board.is_dark(state.minute):
         return np.ones(len(groups))
     wading = on_route(groups, (state.walk_class == SLOWED) & ~now.footbridges)
     return np.where(wading & (groups.shelter != CONVOY), night.wading_share, night.progress_share)
 
 
-def _over_footbridges(board: Board, groups: Groups, due: IntArray, now: Conditions) -> IntArray:
-    """Of the people due to arrive, those whom the footbridges on their way can carry this turn."""
+def _over_footbridges(board: Board, state: State, due: IntArray, now: Conditions) -> IntArray:
+    """Of the people due to arrive, those whom the footbridges on their way can carry now."""
+    groups, rules = state.groups, board.rules
+    most = max(round(rules.actions.footbridge_people * state.span.steps(rules)), 1)
     for link in np.flatnonzero(now.footbridges):
         crossing = (groups.links == link).any(axis=1) & (groups.shelter != CONVOY)
-        through = np.minimum(np.cumsum(due[crossing]), board.rules.actions.footbridge_people)
+        through = np.minimum(np.cumsum(due[crossing]), most)
         due[crossing] = np.diff(through, prepend=0)
     return due
 
 
-def _arrive(world: World, state: State, arriving: IntArray) -> None:
+def _arrive(world: World, state: State, now: Conditions, arriving: IntArray) -> None:
     board, groups, people = world.board, state.groups, state.people
     sheltered = groups.shelter >= 0
     had_room = state.occupants < board.shelters.places
@@ -95,7 +97,7 @@ def _arrive(world: World, state: State, arriving: IntArray) -> None:
     np.add.at(people.out_of_area, groups.hex[~sheltered], arriving[~sheltered])
     arrived = np.bincount(groups.hex, arriving, board.hexes).astype(np.int64)
     people.walking -= arrived
-    state.late += arrived * (state.stranded & ~world.hazard.danger[state.turn])
+    state.late += arrived * (state.stranded & ~now.in_danger)
     state.groups = replace(groups, people=groups.people - arriving).take(groups.people > arriving)
     announce(board, state, "evacuation", "arrived", arrived > 0, count=arrived.sum())
     announce_shelters(board, state, "full", had_room & (state.occupants >= board.shelters.places))

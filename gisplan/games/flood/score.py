@@ -122,5 +122,6 @@ def _final_capital(world: World, state: State) -> int:
 def _places_and_seats(world: World) -> int:
     """Seats are those of as many convoys as the episode has time for."""
     board, progress = world.board, world.rules.progress
-    convoys = int(world.turns * progress.alone // progress.convoy_turns) if board.exit.any() else 0
+    minutes = world.turns * world.rules.clock.turn_min
+    convoys = int(minutes * progress.alone // progress.convoy_min) if board.exit.any() else 0
     return int(board.shelters.places.sum()) + convoys * progress.convoy_seats

@@ -52,6 +52,7 @@ class Chapter:
     after: Season
     bought: Works
     verdict: Message
+    recount: Message | None = None  # if the version that saved it counted otherwise
 
 
 def open_season(rules: Rules, works: Works = ()) -> Season:

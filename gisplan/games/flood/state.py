@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.games.flood.opening import Span
 from gisplan.games.flood.pieces import Booking, Card, Event, Status, Unit
 from gisplan.games.log import Log
 
@@ -76,6 +77,7 @@ class State:
     """The end of a turn; turn 0 is the opening. Arrays are by hex unless they say otherwise."""
 
     turn: int
+    span: Span  # the part of the turn that is being played, or was played last
     people: People
     groups: Groups
     directive: IntArray  # a Directive
@@ -96,7 +98,7 @@ class State:
     drive_class: IntArray
     cut_off: BoolArray  # has no walking route to a shelter now, with units and cards
     isolated: BoolArray
-    isolated_turns: IntArray
+    isolated_min: IntArray
     supplies: IntArray
     unsupplied: IntArray  # the most people left without supplies
     loss_share: FloatArray  # the mortality curve so far
@@ -110,6 +112,11 @@ class State:
     picture: Picture
     events: tuple[Event, ...]  # of this turn
     log: Log  # of this turn, with refusals
+
+    @property
+    def minute(self) -> int:
+        """The time by which cards and darkness are judged."""
+        return self.span.start_min
 
     @property
     def under_way(self) -> BoolArray:

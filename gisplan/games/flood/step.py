@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from gisplan.games.flood import alert, harm
-from gisplan.games.flood.cards import deal, play_card
+from gisplan.games.flood.cards import PASSING, deal, play_card
 from gisplan.games.flood.conditions import advance_water
 from gisplan.games.flood.directives import carry_out
+from gisplan.games.flood.feed import merge_repeats
 from gisplan.games.flood.grammar import Refusal, Say, is_act, parse_act
 from gisplan.games.flood.groups import make_groups, route_groups
 from gisplan.games.flood.knowledge import Knowledge, Player, knowledge_of
 from gisplan.games.flood.observation import blank_picture, observe
+from gisplan.games.flood.opening import Span, turn_span
 from gisplan.games.flood.orders import Desk, Refuse
-from gisplan.games.flood.pieces import NEVER, Event, UnitKind
+from gisplan.games.flood.pieces import NEVER, Event, Status, UnitKind, UnitStatus
 from gisplan.games.flood.progress import advance_groups, update_statuses
 from gisplan.games.flood.state import People, State, copied
 from gisplan.games.flood.units import advance_units, covered, muster, release_from_convoy
@@ -28,6 +30,7 @@ def opening_state(world: World) -> State:
     waiting = hazard.must_leave.astype(np.int64)
     state = State(
         turn=0,
+        span=Span(0, 0),
         people=People(waiting, board.present - waiting, *np.zeros((5, hexes), np.int64)),
         groups=make_groups([]),
         directive=np.zeros(hexes, np.int8),
@@ -48,7 +51,7 @@ def opening_state(world: World) -> State:
         drive_class=hazard.drive_class[0],
         cut_off=np.zeros(hexes, bool),
         isolated=np.zeros(hexes, bool),
-        isolated_turns=np.zeros(hexes, np.int16),
+        isolated_min=np.zeros(hexes, np.int32),
         supplies=np.full(hexes, world.rules.supplies.reserve, np.int64),
         unsupplied=np.zeros(hexes, np.int64),
         loss_share=np.zeros(hexes),
@@ -63,8 +66,7 @@ def opening_state(world: World) -> State:
         events=(),
         log=(),
     )
-    advance_water(world, state)
-    observe(world, state)
+    observe(world, state, advance_water(world, state).hex_class)
     return state
 
 
@@ -77,23 +79,49 @@ def step(
     world: World, state: State, texts: Sequence[str] = (), player: Player | None = None
 ) -> State:
     """Play the turn after `state`: the orders and acts in `texts`, then a player's."""
-    board = world.board
     state = _open_turn(world, state, texts)
     knowledge = knowledge_of(world, state)
     _give_orders(knowledge, state, _with_player(texts, player, knowledge) if player else texts)
-    advance_units(knowledge, state)
+    (minute, end_min), step_min = state.span, world.rules.clock.step_min
+    while minute < end_min:
+        next_step_min = min((minute // step_min + 1) * step_min, end_min)
+        state.span = Span(minute, next_step_min if _in_motion(state) else end_min)
+        _play_span(world, state, knowledge if minute == knowledge.minute else None)
+        minute = state.span.end_min
+    if state.minute > knowledge.minute:
+        merge_repeats(world.board, state)
+    return state
+
+
+def _play_span(world: World, state: State, knowledge: Knowledge | None) -> None:
+    """`knowledge` is the centre's, if it is already worked out."""
+    board = world.board
+    advance_units(knowledge or knowledge_of(world, state), state)
     now = advance_water(world, state)
     patrolled, statuses = covered(board, state.units, UnitKind.PATROL), state.status.copy()
-    alert.roll_alerts(world, state, patrolled)
-    alert.roll_preparations(world, state)
+    if state.span.steps_begun(world.rules):
+        alert.roll_alerts(world, state, patrolled)
+        alert.roll_preparations(world, state, now.hex_class)
     route_groups(board, state, now)
     advance_groups(world, state, now, patrolled)
-    harm.take_losses(world, state)
+    harm.take_losses(world, state, now)
     harm.use_supplies(world, state, now)
     update_statuses(board, state, statuses)
     release_from_convoy(state)
-    observe(world, state)
-    return state
+    observe(world, state, now.hex_class)
+
+
+def _in_motion(state: State) -> bool:
+    """Whether people or units are on the move, or may be when a card ends.
+
+    If not, the rest of a long turn is played at once.
+    """
+    acting = (state.status >= Status.TRANSMITTING) & (state.status <= Status.MOVING)
+    busy = (
+        u.task and u.status is not UnitStatus.ON_STATION and not u.unreachable for u in state.units
+    )
+    held_up = any(state.minute < card.until_min for card in state.cards if card.kind in PASSING)
+    return bool(acting.any() or any(busy) or held_up)
 
 
 def _open_turn(world: World, before: State, texts: Sequence[str]) -> State:
@@ -102,6 +130,7 @@ def _open_turn(world: World, before: State, texts: Sequence[str]) -> State:
         raise ValueError("the episode is over")
     state = copied(before)
     state.turn, state.events = before.turn + 1, ()
+    state.span = turn_span(world.rules, state.turn)
     bulletin = world.bulletin(state.turn)
     if not before.turn or bulletin != world.bulletin(before.turn):
         state.events += (Event(state.turn, "bulletin", bulletin.message),)

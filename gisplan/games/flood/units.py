@@ -48,15 +48,15 @@ def move_points(rules: Rules, kind: UnitKind) -> float:
     return rules.services.patrol_points if kind is UnitKind.PATROL else rules.services.pump_points
 
 
-def work_turns(rules: Rules, job: Job) -> int:
-    """The turns, after the travel, before a job has its effect."""
+def work_min(rules: Rules, job: Job) -> int:
+    """The minutes, after the travel, before a job has its effect."""
     return {
         Job.MOVE: 0,
-        Job.PUMP: rules.actions.pump_turns,
-        Job.FOOTBRIDGE: rules.actions.footbridge_turns,
-        Job.CLEAR: rules.actions.clear_turns,
-        Job.CORRIDOR: rules.actions.corridor_turns,
-        Job.SUPPLY: rules.supplies.boat_turns,
+        Job.PUMP: rules.actions.pump_min,
+        Job.FOOTBRIDGE: rules.actions.footbridge_min,
+        Job.CLEAR: rules.actions.clear_min,
+        Job.CORRIDOR: rules.actions.corridor_min,
+        Job.SUPPLY: rules.supplies.boat_min,
     }[job]
 
 
@@ -69,13 +69,14 @@ def covered(board: Board, units: tuple[Unit, ...], kind: UnitKind, size: int = 1
 
 
 def advance_units(knowledge: Knowledge, state: State) -> None:
-    """Each unit either travels or works. It meets the water as the last turn left it."""
+    """Each unit either travels or works. It meets the water as the last step left it."""
     board = knowledge.board
     if convoy_under_way(state.directive, state.status):
         state.units = tuple(unit.afresh(UnitStatus.CONVOY) for unit in state.units)
         return
-    cut = ways.cut_by_cards(board, state.cards, state.units, state.turn)
+    cut = ways.cut_by_cards(board, state.cards, state.units, state.minute)
     worse = cut | (state.drive_class > np.maximum(state.picture.drive_class, CLEAR))
+    steps = state.span.steps(board.rules)
     advanced, true_costs = [], cache(partial(_true_costs, board, state))
     for unit in state.units:
         if unit.task is None:
@@ -83,7 +84,7 @@ def advance_units(knowledge: Knowledge, state: State) -> None:
         elif unit.kind is UnitKind.BOAT or unit.hex in unit.task.hexes:
             after = _work(board, state, unit, unit.task)
         else:
-            after = _travel(knowledge, unit, unit.task, true_costs(), worse)
+            after = _travel(knowledge, unit, unit.task, true_costs(), worse, steps)
         advanced.append(after)
         if after.status is not unit.status and after.task:
             if after.status is UnitStatus.BLOCKED:
@@ -101,14 +102,19 @@ def release_from_convoy(state: State) -> None:
 
 
 def _travel(
-    knowledge: Knowledge, unit: Unit, task: Task, costs: FloatArray, worse: BoolArray
+    knowledge: Knowledge,
+    unit: Unit,
+    task: Task,
+    costs: FloatArray,
+    worse: BoolArray,
+    time_steps: float,
 ) -> Unit:
     """Follow the best known route as far as the points go, or until the way is worse than known."""
     board = knowledge.board
     path = shortest_path(board, knowledge.drive_costs, unit.hex, marked(board, task.hexes))
     if path is None:
         return unit._replace(status=UnitStatus.BLOCKED, route=(), unreachable=True)
-    points = move_points(board.rules, unit.kind) + unit.spare_points
+    points = move_points(board.rules, unit.kind) * time_steps + unit.spare_points
     spent = np.cumsum(costs[path.links])
     steps, status = 0, UnitStatus.MOVING
     for link, cost in zip(path.links, spent, strict=True):
@@ -118,7 +124,7 @@ def _travel(
             break
         steps += 1
     if steps == len(path.links):
-        status = UnitStatus.WORKING if work_turns(board.rules, task.job) else UnitStatus.ON_STATION
+        status = UnitStatus.WORKING if work_min(board.rules, task.job) else UnitStatus.ON_STATION
     here, route = int(path.hexes[steps]), tuple(path.hexes[steps:].tolist())
     spare = points if not steps and status is UnitStatus.MOVING else 0.0
     return Unit(
@@ -127,24 +133,26 @@ def _travel(
 
 
 def _true_costs(board: Board, state: State) -> FloatArray:
-    jam = ways.jammed(board, state.cards, state.units, state.turn)
+    jam = ways.jammed(board, state.cards, state.units, state.minute)
     return ways.drive_costs(board, state.drive_class, np.zeros_like(jam), jam)
 
 
 def _work(board: Board, state: State, unit: Unit, task: Task) -> Unit:
-    if task.job is Job.CLEAR and not ways.clearable(board, state.cards, state.turn, task.links[0]):
+    if task.job is Job.CLEAR and not ways.clearable(
+        board, state.cards, state.minute, task.links[0]
+    ):
         return unit.afresh()
     if unit.status is UnitStatus.ON_STATION:
         return unit
-    worked = unit.worked_turns + 1
-    if worked < work_turns(board.rules, task.job):
+    worked = unit.worked_min + state.span.minutes
+    if worked < work_min(board.rules, task.job):
         status = UnitStatus.MOVING if task.job is Job.SUPPLY else UnitStatus.WORKING
-        return unit._replace(status=status, worked_turns=worked)
+        return unit._replace(status=status, worked_min=worked)
     if task.job is Job.SUPPLY:
         state.supplies[task.hexes[0]] += board.rules.supplies.boat_load
         _report(board, state, unit, "supplied", task.hexes[0])
         return unit.afresh()
-    return unit._replace(status=UnitStatus.ON_STATION, worked_turns=worked)
+    return unit._replace(status=UnitStatus.ON_STATION, worked_min=worked)
 
 
 def _report(board: Board, state: State, unit: Unit, key: str, row: int) -> None:

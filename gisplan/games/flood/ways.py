@@ -13,13 +13,13 @@ from gisplan.games.flood.paths import marked
 from gisplan.games.flood.pieces import CLEAR, Card, CardKind, Job, Unit, UnitStatus
 
 
-def in_force(cards: Iterable[Card], turn: int, *kinds: CardKind) -> list[Card]:
-    return [card for card in cards if card.kind in kinds and card.turn <= turn <= card.last_turn]
+def in_force(cards: Iterable[Card], minute: int, *kinds: CardKind) -> list[Card]:
+    return [card for card in cards if card.kind in kinds and minute < card.until_min]
 
 
-def under_card(board: Board, cards: Iterable[Card], turn: int, kind: CardKind) -> BoolArray:
+def under_card(board: Board, cards: Iterable[Card], minute: int, kind: CardKind) -> BoolArray:
     """The hexes that cards of one kind cover."""
-    return marked(board, [row for card in in_force(cards, turn, kind) for row in card.hexes])
+    return marked(board, [row for card in in_force(cards, minute, kind) for row in card.hexes])
 
 
 def held(units: Iterable[Unit], job: Job) -> list[int]:
@@ -34,43 +34,43 @@ def tasked(units: Iterable[Unit], job: Job) -> list[int]:
 
 
 def cut_by_cards(
-    board: Board, cards: Iterable[Card], units: Iterable[Unit], turn: int
+    board: Board, cards: Iterable[Card], units: Iterable[Unit], minute: int
 ) -> BoolArray:
     """The links under roadworks, or under an accident that nobody has cleared."""
     cut = np.zeros(len(board.links.ends), bool)
-    for card in in_force(cards, turn, CardKind.ACCIDENT, CardKind.ROADWORKS):
+    for card in in_force(cards, minute, CardKind.ACCIDENT, CardKind.ROADWORKS):
         cut[card.link] |= card.kind is CardKind.ROADWORKS or card.link not in held(units, Job.CLEAR)
     return cut
 
 
-def jammed(board: Board, cards: Iterable[Card], units: Iterable[Unit], turn: int) -> BoolArray:
+def jammed(board: Board, cards: Iterable[Card], units: Iterable[Unit], minute: int) -> BoolArray:
     """The links that touch a traffic jam, unless cleared."""
-    if not in_force(cards, turn, CardKind.JAM):
+    if not in_force(cards, minute, CardKind.JAM):
         return np.zeros(len(board.links.ends), bool)
-    jam, ends = under_card(board, cards, turn, CardKind.JAM), board.links.ends
+    jam, ends = under_card(board, cards, minute, CardKind.JAM), board.links.ends
     links: BoolArray = jam[ends[:, 0]] | jam[ends[:, 1]]
     links[held(units, Job.CLEAR)] = False
     return links
 
 
-def clearable(board: Board, cards: Iterable[Card], turn: int, link: int) -> bool:
+def clearable(board: Board, cards: Iterable[Card], minute: int, link: int) -> bool:
     """Whether an accident or a jam lies on a link."""
-    accident = any(card.link == link for card in in_force(cards, turn, CardKind.ACCIDENT))
-    return accident or bool(jammed(board, cards, (), turn)[link])
+    accident = any(card.link == link for card in in_force(cards, minute, CardKind.ACCIDENT))
+    return accident or bool(jammed(board, cards, (), minute)[link])
 
 
-def crushed(board: Board, cards: Iterable[Card], turn: int) -> BoolArray:
+def crushed(board: Board, cards: Iterable[Card], minute: int) -> BoolArray:
     """The shelters that a crush has closed."""
     closed = np.zeros(len(board.shelters.hex), bool)
-    closed[[card.shelter for card in in_force(cards, turn, CardKind.CRUSH)]] = True
+    closed[[card.shelter for card in in_force(cards, minute, CardKind.CRUSH)]] = True
     return closed
 
 
 def walk_costs(board: Board, closed: BoolArray, units: Iterable[Unit]) -> FloatArray:
-    """Turns on foot. A footbridge restores a closed link."""
-    costs = np.where(closed, np.inf, board.links.walk_turns)
+    """Steps on foot. A footbridge restores a closed link."""
+    costs = np.where(closed, np.inf, board.links.walk_steps)
     bridged = held(units, Job.FOOTBRIDGE)
-    costs[bridged] = board.links.walk_turns[bridged]
+    costs[bridged] = board.links.walk_steps[bridged]
     return costs
 
 

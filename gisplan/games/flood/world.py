@@ -30,4 +30,4 @@ class World:
 
     def bulletin(self, turn: int) -> Bulletin:
         size, unit = self.hazard.size, self.hazard.unit
-        return issue_bulletin(size, unit, self.rules.bulletin, self.seed, turn)
+        return issue_bulletin(size, unit, self.rules, self.seed, turn)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from babel.dates import get_day_names
 
-from gisplan.export.flood.known import event_lines, time_of
+from gisplan.export.flood.known import event_lines, time_at, time_of
 from gisplan.games.flood.board import Board, shelter_code
 from gisplan.games.flood.grammar import Answer, Assign, Evacuate, Paint, Stay, parse_order
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.opening import DAYS
+from gisplan.games.flood.opening import DAYS, turn_holding
 from gisplan.games.flood.pieces import CONVOY, FRIENDS, Event, UnitKind
 from gisplan.games.flood.previews import Preview, preview_order
 from gisplan.language.catalogue import Catalogue
@@ -124,10 +124,11 @@ def _leaving(knowledge: Knowledge, preview: Preview, words: Catalogue) -> dict[s
 
 
 def _timing(knowledge: Knowledge, preview: Preview, key: str, words: Catalogue) -> dict[str, Any]:
-    turn = preview.arrival_turn
-    if turn is None:
+    minute = preview.arrival_min
+    if minute is None:
         return {"lines": [], "warning": None}
-    line = words(f"play.order.{key}", clock=time_of(knowledge.board, turn, words), turn=turn)
+    turn = turn_holding(knowledge.board.rules, minute)
+    line = words(f"play.order.{key}", clock=time_at(knowledge.board, minute, words), turn=turn)
     late = words("play.order.too_late") if turn > knowledge.turns else None
     return {"lines": [line], "warning": late}
 

@@ -9,6 +9,8 @@ from gisplan.games.flood.episode import Episode
 from gisplan.games.flood.grammar import FACILITATOR, is_act
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.orders import check_order
+from gisplan.games.flood.score import score_of
+from gisplan.games.flood.state import State
 from gisplan.games.flood.step import briefing, opening_state, step
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.results import has_results, shelve_results, write_results
@@ -17,11 +19,13 @@ from gisplan.workflows.exercise import Exercise
 from gisplan.workflows.run import HUMAN
 from gisplan.workflows.saves.files import DISTRICT_FILE, SAVE_FILE, write_save
 from gisplan.workflows.saves.flood import (
+    Count,
     FloodSave,
     Gesture,
     Intervention,
     Room,
     keep_exercise,
+    recount,
     restore_exercise,
 )
 
@@ -40,12 +44,17 @@ class Game:
             self.states.append(step(self.world, self.states[-1], self._texts(turn)))
         self._knowledge: Knowledge | None = None
         self._on_disk = self._read_file()
+        self.recount_note = recount(folder, save, self.episode)
+        if save.count != self._count(self.states[-1]):
+            # Results that were counted otherwise are kept, and written afresh beside them.
+            shelve_results(folder)
+            self._write(count=self._count(self.states[-1]), recount=self.recount_note)
 
     @classmethod
     def start(cls, folder: Path, exercise: Exercise, words: Catalogue, **fields: Any) -> "Game":
         """Save a game in a new folder. `fields` replace those of its save at the opening."""
         with result_folder(folder) as draft:
-            save = keep_exercise(draft, exercise, HUMAN).model_copy(update=fields)
+            save = keep_exercise(draft, exercise, HUMAN, words.lang).model_copy(update=fields)
             write_save(draft, save)
         setting = replace(exercise.setting, district_file=folder / DISTRICT_FILE)
         return cls(folder, replace(exercise, setting=setting), save, words)
@@ -130,14 +139,15 @@ class Game:
 
     def end_turn(self) -> None:
         state = step(self.world, self.states[-1], self._texts(self.turn))
-        self._write(turns_played=self.turn, room=self._room_with(begun=True))
+        room = self._room_with(begun=True)
+        self._write(turns_played=self.turn, count=self._count(state), room=room)
         self.states.append(state)
         self._knowledge = None
 
     def finish(self) -> None:
         """Write the run's folder, if the game is over and it is not there yet."""
         if self.over and not self.written:
-            write_results(self.folder, self.exercise, self.episode, self.save.player, self.words)
+            write_results(self.folder, self.exercise, self.episode, self.save, self.words)
 
     def go_back(self, turn: int, gesture: Gesture) -> None:
         """Return to the start of a turn. A replay meets the facilitator's later cards again."""
@@ -157,11 +167,16 @@ class Game:
         self._write(
             orders=tuple(filter(stands, self.save.orders)),
             turns_played=turn - 1,
+            count=self._count(self.states[turn - 1]),
+            recount=None,
             player=HUMAN,
             room=self._room_with(record, begun=True),
         )
         del self.states[turn:]
         self._knowledge = None
+
+    def _count(self, state: State) -> Count:
+        return Count.of(score_of(self.world, state))
 
     def _texts(self, turn: int) -> list[str]:
         return [text for when, text in self.save.orders if max(when, 1) == turn]
@@ -184,7 +199,7 @@ class Game:
 
     def _write(self, **changes: Any) -> None:
         self._check_alone()
-        save = self.save.model_copy(update=changes)
+        save = self.save.model_copy(update={**changes, "lang": self.words.lang})
         write_save(self.folder, save)
         self.save, self._on_disk = save, self._read_file()
 

@@ -22,7 +22,7 @@ from gisplan.workflows.exercise import (
 from gisplan.workflows.results import choose_folder
 from gisplan.workflows.sample import SAMPLE
 from gisplan.workflows.saves.files import SAVE_FILE, game_of, save_path
-from gisplan.workflows.saves.flood import Room, restore_exercise
+from gisplan.workflows.saves.flood import Room, count_of, restore_exercise
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
 
@@ -99,7 +99,8 @@ def _resumed(path: Path, out: Path | None, words: Catalogue) -> Game | SeasonGam
     folder = choose_folder(out, home.resolve().name, "resumed")
     if not season:
         exercise, save = restore_exercise(file)
-        progress = {name: getattr(save, name) for name in ("orders", "turns_played", "room")}
+        kept = ("orders", "turns_played", "room", "recount")
+        progress = {name: getattr(save, name) for name in kept} | {"count": count_of(file, save)}
         return Game.start(folder, exercise, words, player=save.player, **progress)
     with result_folder(folder) as draft:
         shutil.copytree(home / "episodes", draft / "episodes")

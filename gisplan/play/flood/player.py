@@ -9,6 +9,7 @@ from gisplan.export.flood.season import left_behind
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.page import render_page
 from gisplan.games.flood.board import disc_radius
+from gisplan.games.flood.bulletin import exact_turn
 from gisplan.games.flood.knowledge import knowledge_of
 from gisplan.games.flood.orders import ABLE
 from gisplan.games.flood.pieces import CardKind, UnitKind
@@ -63,7 +64,7 @@ class PlayerSeat:
             "brushes": [[size, disc_radius(size, board.resolution)] for size in sorted(sizes)],
             "jobs": {kind: [job for job in ABLE if kind in ABLE[job]] for kind in UnitKind},
             "shelters": [describe.shelter_name(board, n) for n in range(len(board.shelters.hex))],
-            "exact_turn": board.rules.bulletin.exact_turn,
+            "exact_turn": exact_turn(board.rules),
             "cards": list(CardKind),
         }
         return render_page(

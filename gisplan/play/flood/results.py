@@ -17,7 +17,7 @@ from gisplan.workflows.exercise import Exercise
 from gisplan.workflows.results import SUMMARY_FILE
 from gisplan.workflows.run import write_run
 from gisplan.workflows.saves.files import DISTRICT_FILE, SAVE_FILE
-from gisplan.workflows.saves.flood import WATER_FILE
+from gisplan.workflows.saves.flood import WATER_FILE, FloodSave
 
 ATTEMPTS = "attempts"
 # The summary comes last and goes first, so that the rest is whole whenever it is there.
@@ -32,12 +32,12 @@ def has_results(folder: Path) -> bool:
 
 
 def write_results(
-    folder: Path, exercise: Exercise, episode: Episode, player: str, words: Catalogue
+    folder: Path, exercise: Exercise, episode: Episode, save: FloodSave, words: Catalogue
 ) -> None:
     staging = folder / ".results"
     shutil.rmtree(staging, ignore_errors=True)
     with result_folder(staging) as draft:
-        write_run(draft, exercise, episode, player, words)
+        write_run(draft, exercise, episode, save.player, words, recounted=save.recount)
     with _changing(folder):
         _remove_results(folder)
         for name in _present(staging, RESULTS):

@@ -31,8 +31,11 @@ class SeasonGame:
         if not self.number or episode_folder(folder, self.number + 1).is_dir():
             self.number += 1
         self.game = Game.resume(episode_folder(folder, self.number), words)
-        if self.chapters and not (folder / "index.html").is_file():
+        recounted = any(chapter.recount for chapter in self.chapters)
+        if recounted or (self.chapters and not (folder / "index.html").is_file()):
             self._write(self.chapters)
+        elif save.lang != words.lang:
+            write_save(folder, save.model_copy(update={"lang": words.lang}))
 
     @classmethod
     def start(
@@ -40,7 +43,13 @@ class SeasonGame:
     ) -> "SeasonGame":
         rules, works = setting.rules, setting.works
         save = SeasonSave(
-            seed=seed, rules=rules, player=HUMAN, episodes=episodes, works=works, bought=()
+            lang=words.lang,
+            seed=seed,
+            rules=rules,
+            player=HUMAN,
+            episodes=episodes,
+            works=works,
+            bought=(),
         )
         with result_folder(folder) as draft:
             _start_episode(draft, setting, seed, open_season(rules, works), room, words)
@@ -73,13 +82,13 @@ class SeasonGame:
     def close_episode(self) -> None:
         """Let the finished episode count. It cannot be replayed after this."""
         chapter = close_chapter(self.game.save.draw, self.game.episode, self.standing, ())
-        self._write([*self.chapters, chapter])
+        self._write([*self.chapters, replace(chapter, recount=self.game.save.recount)])
 
     def choose_works(self, bought: Works) -> None:
         """Replace what is bought since the last episode."""
         last = self.chapters[-1]
         chapter = close_chapter(last.draw, last.episode, last.before, bought)
-        self._write([*self.chapters[:-1], chapter])
+        self._write([*self.chapters[:-1], replace(chapter, recount=last.recount)])
 
     def next_episode(self) -> None:
         setting, room = self.game.exercise.setting, self.game.room

@@ -25,7 +25,7 @@ class Session:
         self.result: Result | None = None
         with result_folder(folder) as draft:
             self._district = keep_match(draft, match)
-            write_save(draft, save_of(match, self._district))
+            write_save(draft, save_of(match, self._district, words.lang))
         self.go_on(match.game)
 
     @property
@@ -44,7 +44,7 @@ class Session:
         """Let the automatic players answer, then save. A game that is over gets its results."""
         match = replace(self.match, game=play_on(game))
         ours = _is_ours(self.folder)
-        write_save(self.folder, save_of(match, self._district))
+        write_save(self.folder, save_of(match, self._district, self.words.lang))
         if ours:
             record_contents(self.folder)
         if match.game.state.ending:

@@ -11,12 +11,14 @@ from gisplan.district.model import District
 from gisplan.district.store import load_district
 from gisplan.errors import InputError
 from gisplan.games.log import Entry, Log
+from gisplan.language.catalogue import languages
+from gisplan.rules.migration import in_minutes
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.documents import read_text, validated
 from gisplan.storage.atomic import atomic_file
 from gisplan.storage.formats import check_format
 
-SAVE_FORMAT = 1
+SAVE_FORMAT = 2
 SAVE_FILE = "game.json"
 DISTRICT_FILE = "district.gpkg"
 GAMES = ("flood", "season", "radiation")
@@ -32,6 +34,7 @@ class Save(BaseModel):
 
     format: int = SAVE_FORMAT
     game: str
+    lang: str = Field("en", pattern="^[a-z]{2,3}$")  # that it was last played in
     seed: int = Field(ge=0, lt=2**63)
     orders: tuple[tuple[Annotated[int, Field(ge=0)], str], ...] = ()
     rules: Rules
@@ -74,6 +77,14 @@ def game_of(path: Path) -> str:
     """Which game a save is of."""
     game: str = _content(save_path(path))["game"]
     return game
+
+
+def language_of(path: Path | None, asked: str | None = None) -> str:
+    """The language asked for, or else that of the save, if there is one."""
+    if asked or path is None:
+        return asked or "en"
+    saved = _content(save_path(path)).get("lang")
+    return str(saved) if saved in tuple(languages()) else "en"
 
 
 def read_save(path: Path, model: type[SaveType]) -> SaveType:
@@ -125,4 +136,6 @@ def _content(file: Path) -> dict[str, Any]:
         check_format(file, "saved game", content.get("format"), SAVE_FORMAT)
     if not isinstance(content, dict) or content.get("game") not in GAMES or "rules" not in content:
         raise InputError(f"{file} is not a saved game. Give the game.json of a run.")
+    if content["format"] == 1 and isinstance(content["rules"], dict):
+        content |= {"format": SAVE_FORMAT, "rules": in_minutes(content["rules"], played=True)}
     return content

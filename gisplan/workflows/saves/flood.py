@@ -1,5 +1,6 @@
 """A saved flood game. It carries its district and its solved water, so nothing is solved again."""
 
+import json
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,10 +19,13 @@ from pydantic import (
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.errors import InputError
+from gisplan.games.flood.episode import Episode
 from gisplan.games.flood.opening import DAY_MIN, DAYS, Opening
+from gisplan.games.flood.score import Score, score_of
 from gisplan.games.flood.season import Draw
+from gisplan.games.flood.step import opening_state
 from gisplan.language.catalogue import catalogue
-from gisplan.language.message import Message
+from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.storage.atomic import atomic_file
@@ -31,6 +35,7 @@ from gisplan.water.flood import Balance, Depths, Flood
 from gisplan.water.storms.storm import Storm
 from gisplan.workflows.exercise import Exercise, Setting
 from gisplan.workflows.floods import FLOOD_ARRAYS
+from gisplan.workflows.results import SUMMARY_FILE
 from gisplan.workflows.saves.files import (
     FileName,
     Save,
@@ -39,6 +44,7 @@ from gisplan.workflows.saves.files import (
     keep_district,
     read_save,
     restore_district,
+    save_path,
 )
 
 WATER_FILE = "water.npz"
@@ -98,6 +104,21 @@ class Room(BaseModel):
     interventions: tuple[Intervention, ...] = ()
 
 
+class Count(BaseModel):
+    """How a game stood when it was saved. A version that counts otherwise notices by it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    threatened: int
+    saved: int
+    needless: int
+    total: int | None
+
+    @classmethod
+    def of(cls, score: Score) -> "Count":
+        return cls(**{name: getattr(score, name) for name in cls.model_fields})
+
+
 class FloodSave(Save):
     game: str = "flood"
     player: str  # who gave the orders: an automatic player's name, or `human`
@@ -107,6 +128,8 @@ class FloodSave(Save):
     district: StoredDistrict
     water: StoredWater
     room: Room = Room()
+    count: Count | None = None  # after `turns_played`; None in a game saved in format 1
+    recount: StoredMessage | None = None  # says that an earlier version counted it otherwise
 
     @property
     def draw(self) -> Draw:
@@ -124,7 +147,7 @@ class FloodSave(Save):
         return opening
 
 
-def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
+def keep_exercise(folder: Path, exercise: Exercise, player: str, lang: str) -> FloodSave:
     """Write the files that never change during a game, and return its save at the opening."""
     setting, flood = exercise.setting, exercise.flood
     arrays = {"rain_mm": flood.storm.rain_mm}
@@ -134,6 +157,8 @@ def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
     with atomic_file(folder / WATER_FILE) as draft:
         write_arrays(draft, arrays)
     return FloodSave(
+        lang=lang,
+        count=Count.of(score_of(exercise.world, opening_state(exercise.world))),
         seed=exercise.seed,
         rules=setting.rules,
         player=player,
@@ -177,6 +202,35 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     setting = Setting(beside(path, save.district.file), resolved, save.rules, save.works, opening)
     depths = Depths(**{name: arrays[name] for name in DEPTH_ARRAYS})
     return Exercise(setting, flood, depths, save.seed), save
+
+
+def recount(path: Path, save: FloodSave, episode: Episode) -> Message | None:
+    """What to say if the save's orders now give another result. `episode` has replayed them."""
+    turn = min(save.turns_played, episode.turns)
+    now = Count.of(score_of(episode.world, episode.states[turn]))
+    before = count_of(path, save)
+    if before is None:
+        return message("run.recount.unknown")
+    if before == now:
+        return save.recount
+    if turn < episode.world.turns:
+        return message("run.recount.under_way")
+    figures = {f"old_{name}": n for name, n in before if n is not None}
+    figures |= {name: n for name, n in now if n is not None}
+    scored = before.total is not None and now.total is not None
+    return message("run.recount.scored" if scored else "run.recount.unscored", **figures)
+
+
+def count_of(path: Path, save: FloodSave) -> Count | None:
+    """How a game stood when it was saved. Format 1 has that only in a finished game's summary."""
+    if save.count:
+        return save.count
+    try:
+        summary = json.loads(save_path(path).with_name(SUMMARY_FILE).read_text("utf-8"))
+        figures = summary["people"] | summary["score"]
+        return Count(**{name: figures[name] for name in Count.model_fields})
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
 def _digest(arrays: dict[str, np.ndarray], district: District, works: Works) -> str:

@@ -71,9 +71,10 @@ def keep_match(folder: Path, match: Match) -> StoredDistrict | None:
     return keep_district(folder, match.district_file, match.district)
 
 
-def save_of(match: Match, district: StoredDistrict | None) -> RadiationSave:
+def save_of(match: Match, district: StoredDistrict | None, lang: str) -> RadiationSave:
     game, board = match.game, match.game.board
     return RadiationSave(
+        lang=lang,
         seed=game.seed,
         orders=stored_orders(game.log),
         rules=match.rules,

@@ -1,5 +1,6 @@
 """A saved season: the works that were bought, and a saved game for each episode."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
@@ -13,7 +14,7 @@ from gisplan.games.flood.season import (
 )
 from gisplan.rules.works import Works
 from gisplan.workflows.saves.files import Save, save_path
-from gisplan.workflows.saves.flood import restore_exercise
+from gisplan.workflows.saves.flood import recount, restore_exercise
 
 
 class SeasonSave(Save):
@@ -42,8 +43,11 @@ def restore_chapters(folder: Path, save: SeasonSave) -> tuple[Chapter, ...]:
                 "their rules or works differ. Restore the original files."
             )
         episode = play(exercise.world, log=game.log)
+        note = recount(episode_folder(folder, number), game, episode)
         try:
-            chapters.append(close_chapter(game.draw, episode, season, bought))
+            chapters.append(
+                replace(close_chapter(game.draw, episode, season, bought), recount=note)
+            )
         except InputError as error:
             raise InputError(
                 f"{save_path(folder)} is damaged: its works cost more than its budget. Restore it."

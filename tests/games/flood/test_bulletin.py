@@ -22,7 +22,7 @@ def test_the_secret_storm_is_drawn_with_weight_one_over_its_period():
 @pytest.mark.parametrize(("size", "unit"), [(1, "y"), (2, "y"), (3, "y"), (5, "y"), (70, "mm")])
 def test_the_range_holds_the_truth_narrows_and_is_exact_only_at_turn_8(size, unit):
     for seed in range(20):
-        issued = [issue_bulletin(size, unit, RULES.bulletin, seed, turn) for turn in range(1, 10)]
+        issued = [issue_bulletin(size, unit, RULES, seed, turn) for turn in range(1, 10)]
         low, high = np.array([(bulletin.low, bulletin.high) for bulletin in issued]).T
         assert ((low <= size) & (size <= high)).all()
         assert (np.diff(low) >= 0).all()

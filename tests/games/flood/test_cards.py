@@ -8,14 +8,14 @@ from gisplan.games.flood.cards import card_due
 from gisplan.games.flood.opening import Opening
 from gisplan.games.flood.pieces import CardKind, Status
 from gisplan.games.flood.step import briefing
-from gisplan.rules.stakes import Cards
+from gisplan.rules.ruleset import Rules
 from tests.games.flood.boards import comparable, make_district, make_world, run, valley
 
 SILENT = {"observation": {"report_share": 0}}
 
 
 def test_a_card_comes_one_turn_in_five_from_turn_3_with_one_political_order_at_most():
-    games = [[card_due(Dice(seed), Cards(), t) for t in range(1, 25)] for seed in range(300)]
+    games = [[card_due(Dice(seed), Rules(), t) for t in range(1, 25)] for seed in range(300)]
     assert not any(kinds[0] or kinds[1] for kinds in games)
     dealt = [kind for kinds in games for kind in kinds if kind]
     assert len(dealt) / (300 * 22) == pytest.approx(0.2, abs=0.015)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gisplan.errors import InputError
 from gisplan.games.flood.layout import make_board
-from gisplan.games.flood.opening import Opening, is_night, parse_opening
+from gisplan.games.flood.opening import Opening, is_dark, parse_opening
 from gisplan.games.flood.units import muster
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
@@ -104,7 +104,7 @@ def test_bought_sirens_are_declared_as_works_and_not_among_the_assumed():
 
 
 def test_night_runs_from_19_to_6():
-    hours = [hour for hour in range(24) if is_night(Opening(60 * hour), Rules(), 1)]
+    hours = [hour for hour in range(24) if is_dark(Opening(60 * hour), Rules(), 0)]
     assert hours == [*range(6), *range(19, 24)]
 
 

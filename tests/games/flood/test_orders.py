@@ -106,11 +106,11 @@ def test_a_brushs_preview_counts_the_places_that_earlier_orders_take():
     preview = preview_order(known, [earlier], "evacuate 0301")
     assert (preview.hexes, preview.people, preview.unplaced) == ((1, 2, 3), 300, 150)
     assert [trip[:3] for trip in preview.trips] == [(1, 0, 100), (2, 0, 50)]
-    assert preview.arrival_turn == run(world, f"1 {earlier}; 1 evacuate 0301").arrival(2) == 5
+    assert preview.arrival_min / 10 == run(world, f"1 {earlier}; 1 evacuate 0301").arrival(2) == 5
 
 
 def test_a_units_preview_gives_its_route_and_the_turn_of_its_effect():
     world, order = make_world(make_district(12, road=1)), "footbridge P1 0901 1001"
     preview = preview_order(briefing(world, opening_state(world)), [], order)
     effective = run(world, f"1 {order}").first(lambda state: state.units[10].status == "on_station")
-    assert (preview.route, preview.arrival_turn, effective) == (tuple(range(9)), 4, 4)
+    assert (preview.route, preview.arrival_min, effective) == (tuple(range(9)), 40, 4)

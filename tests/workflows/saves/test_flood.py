@@ -60,8 +60,8 @@ def test_works_of_the_first_format_are_read():
 @pytest.mark.parametrize(
     ("game", "path", "value", "words"),
     [
-        ("flood", ["format"], 2, "from a newer gisplan"),
-        ("season", ["format"], 2, "from a newer gisplan"),
+        ("flood", ["format"], 3, "from a newer gisplan"),
+        ("season", ["format"], 3, "from a newer gisplan"),
         ("flood", ["game"], "chess", "is not a saved game"),
         ("flood", ["opening", "credibility"], 11, "credibility must be from 0 to 10"),
         ("flood", ["opening", "day"], "someday", "no time of the week"),

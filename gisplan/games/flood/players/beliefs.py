@@ -6,10 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import FloatArray
-from gisplan.games.flood.bulletin import chance_of_dropping_low, narrowing_turns, period_weights
+from gisplan.games.flood.bulletin import (
+    chance_of_dropping_low,
+    exact_turn,
+    narrowing_turns,
+    period_weights,
+)
 from gisplan.games.flood.hazard import Hazard
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.rules.centre import Forecasts
+from gisplan.rules.ruleset import Rules
 
 # The points a person, by storm and hex, of an order given after that many more turns.
 Gains = Callable[[int], FloatArray]
@@ -45,13 +50,13 @@ def believe(knowledge: Knowledge, library: Sequence[Hazard]) -> Belief:
     return Belief(low, high, weights / weights.sum())
 
 
-def worth_of_waiting(belief: Belief, gains: Gains, rules: Forecasts, turn: int) -> FloatArray:
+def worth_of_waiting(belief: Belief, gains: Gains, rules: Rules, turn: int) -> FloatArray:
     """The expected points a person of deciding later, each time the bulletin has said more."""
     early = [later for later in narrowing_turns(rules, len(belief.weights)) if later > turn]
 
     def waiting(now: Belief, news: list[int]) -> FloatArray:
         if not news or now.high - now.low < 2:
-            return now.weights @ np.maximum(gains(max(rules.exact_turn - turn, 1)), 0)
+            return now.weights @ np.maximum(gains(max(exact_turn(rules) - turn, 1)), 0)
         best: FloatArray = np.sum(
             [
                 np.maximum(after.weights @ gains(news[0] - turn), waiting(after, news[1:]))

@@ -1,5 +1,6 @@
 """How late each hex can be ordered out of a storm, and the chance that its people then get in."""
 
+import math
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -10,88 +11,89 @@ from gisplan.games.flood.alert import NATURAL, alert_needed, passes, roll_modifi
 from gisplan.games.flood.board import Board
 from gisplan.games.flood.hazard import Hazard, first_turn
 from gisplan.games.flood.paths import Field, field_to, marked, redirect
-from gisplan.games.flood.pieces import BLOCKING, BOATS_ONLY, NEVER, ROUNDING
+from gisplan.games.flood.pieces import NEVER, ROUNDING
 
 TWO_DICE = np.add.outer(np.arange(1, 7), np.arange(1, 7)).ravel()
-LONGEST_DELAY = 24
+LONGEST_DELAY = 24  # steps
+MOST_NETWORKS = 32
 
 
 class Deadlines:
-    """One storm's closing times. A link or shelter that closes is taken never to reopen."""
+    """One storm's closing times, in steps. A link that closes is taken never to reopen."""
 
     def __init__(self, board: Board, hazard: Hazard) -> None:
         self.board, self.hazard = board, hazard
+        self._steps_a_turn = board.rules.clock.turn_min / board.rules.clock.step_min
+        self.last_step = math.ceil(hazard.turns * self._steps_a_turn)
         self._starts: dict[tuple[bytes, float], FloatArray] = {}
 
     @cached_property
-    def link_turn(self) -> IntArray:
-        """The last turn at which each link can be walked."""
-        rules, hazard = self.board.rules, self.hazard
-        too_deep = hazard.walk_class >= BLOCKING
+    def link_step(self) -> IntArray:
+        """The last step in which each link can be walked."""
+        rules = self.board.rules
+        limit_m = rules.water.blocking_m
         if rules.advice:
-            too_deep |= hazard.walk_m >= rules.planning.route_depth_m
-        return self._last_turn(too_deep)
-
-    @cached_property
-    def shelter_turn(self) -> IntArray:
-        return self._last_turn(self.hazard.shelter_flooded)
+            limit_m = min(limit_m, rules.planning.route_depth_m)
+        return self._last_step_under(self.hazard.walk_m, limit_m)
 
     def latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
-        """The last turn at which a threatened hex can set off and reach one of those shelters."""
+        """The last step in which a threatened hex can set off and reach one of those shelters."""
         key = has_room.tobytes(), pace
         if key not in self._starts:
             self._starts[key] = self._latest_start(has_room, pace)
         return self._starts[key]
 
     def _latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
-        board = self.board
+        board, hazard = self.board, self.hazard
         latest = np.full(board.hexes, -np.inf)
-        for turn, costs, field in self._networks:
-            shelters = marked(board, board.shelters.hex[has_room & (self.shelter_turn >= turn)])
+        shelters = marked(board, board.shelters.hex[has_room & ~hazard.shelter_flooded.any(axis=0)])
+        for step, costs, field in self._networks:
             redirect(field, board, costs, shelters)
-            target = board.base_turns + field.cost
-            latest = np.maximum(latest, turn + 1 - np.ceil(target / pace - ROUNDING))
-        # Leaving a deep street counts only before the water comes, or while it lasts.
-        before_deep = self._last_turn(self.hazard.hex_class >= BOATS_ONLY)
-        return np.where(self.hazard.danger[-1], latest, np.minimum(latest, before_deep))
+            target = board.base_steps + field.cost
+            latest = np.maximum(latest, step + 1 - np.ceil(target / pace - ROUNDING))
+        before_deep = self._last_step_under(hazard.hex_m, board.rules.water.limits_m[2])
+        return np.where(hazard.danger[-1], latest, np.minimum(latest, before_deep))
 
     @cached_property
     def _networks(self) -> list[tuple[int, FloatArray, Field]]:
-        """The walking costs just before each closure, until all the threatened are cut off."""
-        last = self._last_turn(self.hazard.cut)[self.hazard.threatened].max(initial=0)
-        turns = np.unique(
-            np.concatenate([self.link_turn, self.shelter_turn]).clip(0, last)
-        ).tolist()
+        """The walking costs just before each closure, or before some of them if there are many."""
+        steps = np.unique(np.append(self.link_step, self.last_step))
+        steps = steps[steps > 0]
+        steps = steps[np.unique(np.linspace(0, len(steps) - 1, MOST_NETWORKS).round().astype(int))]
         board, nowhere = self.board, np.zeros(self.board.hexes, bool)
-        costs = {t: np.where(self.link_turn >= t, board.links.walk_turns, np.inf) for t in turns}
-        return [(t, costs[t], field_to(board, costs[t], nowhere)) for t in turns if t > 0]
+        costs = {s: np.where(self.link_step >= s, board.links.walk_steps, np.inf) for s in steps}
+        return [(int(s), costs[s], field_to(board, costs[s], nowhere)) for s in steps]
 
-    def _last_turn(self, closed: BoolArray) -> IntArray:
-        first = first_turn(closed)
-        return np.where(first == NEVER, self.hazard.turns, first - 1)
+    def _last_step_under(self, depth_m: FloatArray, limit_m: float) -> IntArray:
+        """For each column of depths by turn, which change evenly within a turn."""
+        turn, columns = first_turn(depth_m >= np.float32(limit_m)), np.arange(depth_m.shape[1])
+        before_m, after_m = depth_m[np.maximum(turn - 1, 0), columns], depth_m[turn, columns]
+        share = ((limit_m - before_m) / np.maximum(after_m - before_m, 1e-6)).clip(1e-3, 1)
+        closing = np.ceil((turn - 1 + share) * self._steps_a_turn - ROUNDING).astype(np.int64)
+        return np.where(turn == NEVER, self.last_step, closing - 1)
 
 
 class Delays(NamedTuple):
     """How long each hex may take to set off once it is ordered."""
 
     needed: IntArray  # its alert roll
-    chances: FloatArray  # by that roll and by turns: the chance of no longer a delay
+    chances: FloatArray  # by that roll and by steps: the chance of no longer a delay
 
-    def in_time(self, spare_turns: FloatArray) -> FloatArray:
+    def in_time(self, spare_steps: FloatArray) -> FloatArray:
         """For each hex, the chance of setting off with no more delay than it can spare."""
-        column = spare_turns.clip(-1, LONGEST_DELAY).astype(np.int64)
+        column = spare_steps.clip(-1, LONGEST_DELAY).astype(np.int64)
         return self.chances[self.needed, column + 1]
 
 
-def delays_of(board: Board, turn: int, unpowered: BoolArray) -> Delays:
+def delays_of(board: Board, minute: int, unpowered: BoolArray) -> Delays:
     rules = board.rules
-    modifier = NATURAL if rules.advice else roll_modifier(board, turn)
+    modifier = NATURAL if rules.advice else roll_modifier(board, minute)
     return Delays(alert_needed(board, unpowered), _chances(modifier, rules.alert.preparation))
 
 
 @cache
 def _chances(modifier: int, preparation: int) -> FloatArray:
-    """Both rolls are first tried in the order's own turn: the delay is two geometric waits."""
+    """Both rolls are first tried in the order's own step: the delay is two geometric waits."""
     waits = np.arange(LONGEST_DELAY + 1)
 
     def wait(needed: int) -> FloatArray:

@@ -52,7 +52,7 @@ def best_shelter_site(board: Board, hazard: Hazard, unsaved: FloatArray) -> Offe
 
     Those who can still walk to it at the peak are no longer threatened; those nearby get a place.
     """
-    walkable = np.isfinite(board.links.walk_turns) & (hazard.walk_class.max(axis=0) < BLOCKING)
+    walkable = np.isfinite(board.links.walk_steps) & (hazard.walk_class.max(axis=0) < BLOCKING)
     island = parts(board, walkable)
     cut = unsaved * hazard.cut.any(axis=0)
     rescued = np.bincount(island, cut, board.hexes)[island]

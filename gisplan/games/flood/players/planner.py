@@ -44,7 +44,7 @@ class Planner:
             free.append(self._answer(knowledge, belief))
             unordered[list(knowledge.demand)] &= free[-1] != "obey"
         everywhere = np.ones(len(board.shelters.hex), bool)
-        in_time = self.threatened & (self._spare_turns(knowledge, belief, everywhere) >= 0)
+        in_time = self.threatened & (self._spare_steps(knowledge, belief, everywhere) >= 0)
         candidates = in_time.any(axis=0) & unordered & board.active & (board.present > 0)
         orders = self._evacuate(knowledge, belief, expected, candidates)
         likeliest = self.deadlines[int((belief.weights * self.threatened.sum(axis=1)).argmax())]
@@ -92,25 +92,27 @@ class Planner:
     def _worth(self, knowledge: Knowledge, belief: Belief, has_room: BoolArray) -> FloatArray:
         """The expected points of ordering each hex out now; 0 where it is better not to."""
         board, turn, rules = knowledge.board, knowledge.turn, knowledge.board.rules
-        unpowered = ways.under_card(board, knowledge.cards, turn, CardKind.POWER_CUT)
-        delays = delays_of(board, turn, unpowered)
-        spare_turns = self._spare_turns(knowledge, belief, has_room)
+        unpowered = ways.under_card(board, knowledge.cards, knowledge.minute, CardKind.POWER_CUT)
+        delays = delays_of(board, knowledge.minute, unpowered)
+        spare_steps = self._spare_steps(knowledge, belief, has_room)
+
+        steps_a_turn = rules.clock.turn_min / rules.clock.step_min
 
         @cache
         def gains(later: int) -> FloatArray:
-            saved = rules.score.saved * delays.in_time(spare_turns - later)
+            saved = rules.score.saved * delays.in_time(spare_steps - later * steps_a_turn)
             return np.where(self.threatened, saved, rules.score.needless)
 
         now = belief.weights @ gains(0)
         good = now > LEAST_GAIN
         if belief.low < belief.high:
-            good &= now >= worth_of_waiting(belief, gains, rules.bulletin, turn) - ROUNDING
+            good &= now >= worth_of_waiting(belief, gains, rules, turn) - ROUNDING
         return np.where(good, now * (belief.weights @ self.must_leave), 0)
 
-    def _spare_turns(self, knowledge: Knowledge, belief: Belief, has_room: BoolArray) -> FloatArray:
+    def _spare_steps(self, knowledge: Knowledge, belief: Belief, has_room: BoolArray) -> FloatArray:
         """By storm and hex, how much later than now it could set off; below 0 if it is too late."""
         latest = np.full(self.threatened.shape, -1.0)
         for rung in range(belief.low, belief.high + 1):
             latest[rung] = self.deadlines[rung].latest_start(has_room, usual_pace(knowledge))
-        latest -= knowledge.turn
+        latest -= knowledge.minute / knowledge.board.rules.clock.step_min + 1
         return latest

@@ -58,7 +58,7 @@ def _pump_out(knowledge: Knowledge, most: int) -> list[str]:
         return []
     stuck = knowledge.still_to_leave * (knowledge.status == Status.BLOCKED)
     worth = stuck[ends].max(axis=1) * (knowledge.picture.walk_class == BLOCKING)
-    worth[np.isinf(board.links.walk_turns)] = 0
+    worth[np.isinf(board.links.walk_steps)] = 0
     worth[ways.tasked(knowledge.units, Job.PUMP)] = 0
     targets = (tuple(ends[link].tolist()) for link in ranked(worth.astype(float)))
     return send_nearest(knowledge, free, Job.PUMP, targets, most)

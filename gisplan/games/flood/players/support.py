@@ -6,30 +6,31 @@ import numpy as np
 
 from gisplan.games.flood import ways
 from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.opening import turn_holding
 from gisplan.games.flood.pieces import Job, Status, UnitKind
 from gisplan.games.flood.places import Trip
 from gisplan.games.flood.players.deadlines import Deadlines
 from gisplan.games.flood.players.moves import ranked, send_nearest
-from gisplan.games.flood.previews import arrival_turn
+from gisplan.games.flood.previews import arrival_min
 
-MARGIN_TURNS = 2  # for failed rolls and crowding
+MARGIN_STEPS = 2  # for failed rolls and crowding
 MOST_PUMPS_A_ROUTE = 2
 
 
 class Late(NamedTuple):
     trip: Trip
-    due: int  # the turn by which it should be in
-    overrun: int  # turns between its route closing and that
+    due: int  # the step by which it should be in
+    overrun: int  # steps between its route closing and that
 
 
 def support(knowledge: Knowledge, storm: Deadlines, trips: list[Trip], most: int) -> list[str]:
     trips = [trip for trip in trips if storm.hazard.threatened[trip.hex] and len(trip.links)]
     if most <= 0 or not trips:
         return []
-    late = []
+    late, step_min = [], knowledge.board.rules.clock.step_min
     for trip in trips:
-        due = min(arrival_turn(knowledge, trip) + MARGIN_TURNS, storm.hazard.turns)
-        if (overrun := due - int(storm.link_turn[trip.links].min())) > 0:
+        due = min(arrival_min(knowledge, trip) // step_min + MARGIN_STEPS, storm.last_step)
+        if (overrun := due - int(storm.link_step[trip.links].min())) > 0:
             late.append(Late(trip, due, overrun))
     if not late:
         return []
@@ -44,10 +45,11 @@ def _pumps(knowledge: Knowledge, storm: Deadlines, late: list[Late], most: int) 
         return []
     worth = np.zeros(len(board.links.ends))
     for trip, due, _ in late:
-        closing = trip.links[storm.link_turn[trip.links] < due]
+        closing = trip.links[storm.link_step[trip.links] < due]
         if len(closing) > MOST_PUMPS_A_ROUTE:
             continue
-        deepest_m = storm.hazard.walk_m[knowledge.turn : due + 1, closing].max()
+        due_turn = max(turn_holding(rules, due * rules.clock.step_min), knowledge.turn)
+        deepest_m = storm.hazard.walk_m[knowledge.turn : due_turn + 1, closing].max()
         if deepest_m < rules.water.blocking_m + rules.actions.pump_m:
             worth[closing] += trip.people / len(closing)
     needed = {link for trip, _, _ in late for link in trip.links.tolist()}
@@ -62,14 +64,14 @@ def _pumps(knowledge: Knowledge, storm: Deadlines, late: list[Late], most: int) 
 
 
 def _escorts(knowledge: Knowledge, late: list[Late], most: int) -> list[str]:
-    """A patrol doubles the pace, so it can make up about half of the turns still to walk."""
+    """A patrol doubles the pace, so it can make up about half of the steps still to walk."""
     worth, progress = np.zeros(knowledge.board.hexes), knowledge.board.rules.progress
     if progress.escorted <= progress.alone:
         return []
     for trip, due, overrun in late:
-        walking_turns = due - MARGIN_TURNS - knowledge.turn + 1
-        if overrun - MARGIN_TURNS <= walking_turns / 2:
-            worth[trip.hex] += trip.people * min(overrun, MARGIN_TURNS + 1)
+        walking_steps = due - MARGIN_STEPS - knowledge.minute / knowledge.board.rules.clock.step_min
+        if overrun - MARGIN_STEPS <= walking_steps / 2:
+            worth[trip.hex] += trip.people * min(overrun, MARGIN_STEPS + 1)
     worth[knowledge.status == Status.BLOCKED] = 0
     patrols = [unit for unit in knowledge.units if unit.kind is UnitKind.PATROL]
     free = [unit for unit in patrols if unit.destination is None or not worth[unit.destination]]

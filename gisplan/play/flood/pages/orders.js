@@ -6,6 +6,8 @@ import { hintFor } from "./hints.js";
 import { Tools } from "./tools.js";
 import { action, planList } from "./widgets.js";
 
+const MOST_PIPS = 16;
+
 export function ordersStage(page) {
   const { server } = page;
   const tools = new Tools(page.view, page.refresh);
@@ -28,7 +30,7 @@ export function ordersStage(page) {
 
 function allowance({ allowed, left }) {
   if (allowed === null) return el("h2", {}, t("play.desk.unlimited"));
-  const pips = Array.from({ length: allowed }, (_, i) => el(i < left ? "i" : "i.spent"));
+  const pips = Array.from({ length: allowed > MOST_PIPS ? 0 : allowed }, (_, i) => el(i < left ? "i" : "i.spent"));
   return el("h2.allowance", { id: "orders-left" }, t("play.desk.left", { count: left }), el("span", {}, pips));
 }
 

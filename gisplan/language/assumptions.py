@@ -1,0 +1,49 @@
+"""A result's assumptions in words: all of them, how its inputs were read, and what matters most."""
+
+from collections.abc import Iterable
+
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import Message
+
+MAIN_COUNT = 3
+# Keys are matched by how they begin.
+READ = ("read.", "rain.read", "rain.transposed", "sources.place")
+TOLD_WITH_THE_ANSWER = ("run.recount.",)
+# From the weightiest down. The empty entry stands for every key that is not listed.
+BY_WEIGHT = (
+    # An input may be wrong, or the result is incomplete.
+    "run.unfinished", "rain.none", "rain.never_falls", "depth.no_water", "depth.whole_numbers",
+    "depth.no_shallows", "depth.zones_alike", "depth.uncovered", "water.level_too_low",
+    "water.still_rising", "water.inflow_at_edge", "storm.still_raining", "storm.cut_short",
+    "storm.beyond_record", "storm.dates_ignored", "game.assumed.unknown", "assess.warning.unknown",
+    "assess.warning.unused_shelters", "rain.gap", "rain.uneven", "depth.missing_maps",
+    "sources.beyond_raster", "sources.nodata_people", "sources.blank_population",
+    "district.beyond_the_dem", "district.sites_outside", "district.corrections_unmatched",
+    # The answer rests on a guess.
+    "district.fictional", "district.people_from", "assess.warning.assumed_people",
+    "storm.level_global_dem", "storm.level_datum", "depth.metres", "depth.zone_default",
+    "assess.warning.screening", "terrain.smoothed", "terrain.breached", "storm.default_curve",
+    "assess.warning.assumed_rain", "terrain.catchment", "assess.warning.", "rain.coarse",
+    "depth.", "district.shelter_", "game.assumed.exercise", "game.assumed.advice",
+    "district.upstairs_from_fabric", "water.method", "water.bare",
+    "",
+    # Routine.
+    "district.", "terrain.", "game.assumed.", "assess.assumed.",
+)  # fmt: skip
+
+
+def word_assumptions(notes: Iterable[Message], words: Catalogue) -> dict[str, list[str]]:
+    """The `assumptions`, `main_assumptions` and `read` entries of a summary. No line repeats."""
+    keys = {words(note): note.key for note in notes}
+    weighed = [
+        text for text, key in keys.items() if not key.startswith(READ + TOLD_WITH_THE_ANSWER)
+    ]
+    return {
+        "assumptions": list(keys),
+        "main_assumptions": sorted(weighed, key=lambda text: _rank(keys[text]))[:MAIN_COUNT],
+        "read": [text for text, key in keys.items() if key.startswith(READ)],
+    }
+
+
+def _rank(key: str) -> int:
+    return BY_WEIGHT.index(max((start for start in BY_WEIGHT if key.startswith(start)), key=len))
