@@ -9,7 +9,7 @@ import shapely
 from rasterio.features import geometry_mask
 
 from gisplan.arrays import FloatArray
-from gisplan.water.solver.basin import Basin, Spring, open_basin
+from gisplan.water.solver.basin import Basin, Source, open_basin
 from gisplan.water.solver.stepping import Solver
 from gisplan.water.storms.storm import Series
 from gisplan.workflows.scenario import StormRequest
@@ -60,9 +60,9 @@ def macdonald(data: Path, rain: bool) -> FloatArray:
     exact = pd.read_csv(data / "macdonald" / f"mcdo_{'rain' if rain else 'norain'}.csv")
     bed_m = exact["topo"].to_numpy(np.float32)[None]
     end = np.arange(bed_m.size)[None] == bed_m.size - 1
-    source = Spring(np.zeros(1, int), np.zeros(1, int), steady(5.0 * (1 if rain else 2)))
+    source = Source(np.zeros(1, int), np.zeros(1, int), steady(5.0 * (1 if rain else 2)))
     level_m = steady(exact["wse"].iloc[-1])
-    basin = Basin(bed_m, 5.0, ~end, end, 0.033, springs=(source,), raised=end, level_m=level_m)
+    basin = Basin(bed_m, 5.0, ~end, end, 0.033, sources=(source,), raised=end, level_m=level_m)
     with Solver(basin) as solver:
         solver.advance(7200, 3600 * rain)
     return (solver.depth_m[0] - (exact["wse"] - exact["topo"]).to_numpy())[:-1]

@@ -18,7 +18,10 @@ PREFACE = (
 )
 # The other figures of the fabrics are rules of the game, and need no reason.
 OUR_FABRICS = {"low_rise": "Our estimate for houses on small plots."}
-OUR_FABRIC_FIGURES = {"manning_n": "Our estimate; higher where walls or plants slow the flow."}
+OUR_FABRIC_FIGURES = {
+    "manning_n": "Our estimate; higher where walls or plants slow the flow.",
+    "curve_number": "Grass and crops on soil of group B (USDA TR-55).",
+}
 
 
 def format_rules(rules: Rules, preset: str) -> str:

@@ -18,10 +18,17 @@ class Fabric(Section):
     manning_n: float = assumed(
         0.05, "Manning's roughness", "Ours: streets and plots as one rough surface.", ge=0.005, le=1
     )
+    curve_number: float = assumed(
+        0,
+        "Curve number of the soil; 0 if paved",
+        "Grass and crops on soil of group B (USDA TR-55).",
+        ge=0,
+        le=100,
+    )
 
 
 def _fabric(*figures: float) -> Fabric:
-    return Fabric(**dict(zip(Fabric.model_fields, figures, strict=True)))
+    return Fabric(**dict(zip(Fabric.model_fields, figures, strict=False)))
 
 
 FABRICS = {
@@ -33,8 +40,8 @@ FABRICS = {
     "urban_village": _fabric(220, 0.65, 0.70, 0.18, 6, 0.07),
     # Not one of the game's own fabrics: all its figures are our assumptions.
     "low_rise": _fabric(60, 0.35, 0.80, 0.12, 12, 0.05),
-    "park": _fabric(3, 0.00, 0.20, 0.45, 0, 0.08),
-    "farmland": _fabric(10, 0.45, 0.30, 0.30, 4, 0.06),
+    "park": _fabric(3, 0.00, 0.20, 0.45, 0, 0.08, 71),
+    "farmland": _fabric(10, 0.45, 0.30, 0.30, 4, 0.06, 75),
     "water": _fabric(0, 0.00, 1.00, 0.00, 0, 0.03),
 }
 

@@ -17,6 +17,9 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.geometry.crs import DEGREES
 
+OPEN_GROUND = "farmland"
+SOIL_DRYING_MIN = 5 * 24 * 60  # the method counts the rain of the five days before as still held
+
 
 @dataclass(frozen=True, eq=False)
 class Surface:
@@ -25,6 +28,11 @@ class Surface:
     runoff_share: FloatArray
     drains_mm_h: FloatArray
     manning_n: FloatArray
+    curve_number: FloatArray  # 0 on paved ground
+
+    def runoff_mm(self, rain_mm: FloatArray, turn_min: float) -> FloatArray:
+        """What runs off each hex in each turn, from the rain of a whole storm: (turns, hexes)."""
+        return runoff_mm(rain_mm, turn_min, self.runoff_share, self.curve_number)
 
 
 def runoff_share(coefficient: float, retention: float) -> float:
@@ -34,6 +42,48 @@ def runoff_share(coefficient: float, retention: float) -> float:
     0.792
     """
     return coefficient * (1 - retention)
+
+
+def soil_runoff_mm(rain_mm: FloatArray | float, curve_number: FloatArray | float) -> FloatArray:
+    """What has run off after that much rain, by the curve number method (USDA TR-55).
+
+    >>> soil_runoff_mm(np.array([10, 50, 127]), curve_number=80).round(1).tolist()
+    [0.0, 13.8, 73.5]
+    """
+    capacity_mm = 25_400 / np.maximum(curve_number, 1e-6) - 254
+    excess_mm = np.maximum(rain_mm - 0.2 * capacity_mm, 0)
+    return np.asarray(excess_mm**2 / np.maximum(excess_mm + capacity_mm, 1e-9))
+
+
+def runoff_mm(
+    rain_mm: FloatArray,
+    turn_min: float,
+    share: FloatArray | float,
+    curve_number: FloatArray | float,
+) -> FloatArray:
+    """What runs off in each turn, from the rain of a whole storm: (turns, places).
+
+    The total so far is that share of the rain or, once the soil is full enough to give more, what
+    the curve number gives. In turns without rain the soil dries.
+    """
+
+    def total_mm(fallen_mm: FloatArray) -> FloatArray:
+        return np.maximum(share * fallen_mm, soil_runoff_mm(fallen_mm, curve_number))
+
+    kept = np.exp(-turn_min / SOIL_DRYING_MIN)
+    shed_mm, fallen_mm = np.zeros(rain_mm.shape, np.float32), np.zeros(rain_mm.shape[1:])
+    for turn, turn_mm in enumerate(rain_mm):
+        if turn_mm.any():
+            shed_mm[turn] = total_mm(fallen_mm + turn_mm) - total_mm(fallen_mm)
+        fallen_mm = np.where(turn_mm > 0, fallen_mm + turn_mm, fallen_mm * kept)
+    return shed_mm
+
+
+def open_ground_runoff_mm(rain_mm: FloatArray, turn_min: float, rules: Rules) -> FloatArray:
+    """`runoff_mm` for land of unknown use, such as the catchment outside a district."""
+    fabric = rules.fabrics[OPEN_GROUND]
+    share = runoff_share(fabric.runoff_coefficient, fabric.retention)
+    return runoff_mm(rain_mm, turn_min, share, fabric.curve_number)
 
 
 def hex_surface(district: District, rules: Rules, works: Works = ()) -> Surface:
@@ -48,6 +98,7 @@ def hex_surface(district: District, rules: Rules, works: Works = ()) -> Surface:
         np.array([runoff_share(f.runoff_coefficient, f.retention) for f in fabrics], np.float32),
         drains_mm_h,
         np.array([fabric.manning_n for fabric in fabrics], np.float32),
+        np.array([fabric.curve_number for fabric in fabrics], np.float32),
     )
 
 

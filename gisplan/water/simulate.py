@@ -73,7 +73,7 @@ def flood_district(
         if depth_m is not None:
             depth_m[turn] = above_m
 
-    runoff_mm = (storm.rain_mm * surface.runoff_share).astype(np.float32)
+    runoff_mm = surface.runoff_mm(storm.rain_mm, storm.turn_min)
     peak_m, balance, seconds, late = _solve(basin, storm, runoff_mm, zones, threads, setup, record)
     peak_depth_m = np.maximum(peak_m - carved_m, 0) if keep_rasters else None
     notes = [message("water.method"), *notes, *late, *_unknown_streets(district, street_m[0])]

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.terrain.open_water import AROUND
+from gisplan.water.solver.structures import Breach, Crests, Gate, Pump
 from gisplan.water.storms.storm import Series
 
 EDGES: dict[str, Any] = {
@@ -21,8 +22,8 @@ FACES = ndimage.generate_binary_structure(2, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Spring:
-    """A flow shared equally between cells."""
+class Source:
+    """An inflow on the grid: a flow shared equally between cells."""
 
     rows: IntArray
     columns: IntArray
@@ -39,9 +40,13 @@ class Basin:
     outlets: BoolArray  # take whatever reaches them
     manning_n: FloatArray | float
     drains_mm_h: FloatArray | float = 0.0
-    springs: tuple[Spring, ...] = ()
+    sources: tuple[Source, ...] = ()
     raised: BoolArray | None = None  # outlets that stand at `level_m`
     level_m: Series = field(default_factory=lambda: Series(np.zeros(1), np.zeros(1)))
+    crests: Crests = field(default_factory=Crests)
+    breaches: tuple[Breach, ...] = ()
+    pumps: tuple[Pump, ...] = ()
+    gates: tuple[Gate, ...] = ()
 
 
 def outer_ring(shape: tuple[int, ...], closed: Collection[str] = ()) -> BoolArray:

@@ -13,7 +13,7 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.grids.rasters import apply
 from gisplan.water.level import from_the_shore, keep_dykes, main_water
-from gisplan.water.solver.basin import EDGES, Basin, Spring, bodies_at, outer_ring, outfall_bed
+from gisplan.water.solver.basin import EDGES, Basin, Source, bodies_at, outer_ring, outfall_bed
 from gisplan.water.storms.storm import Inflow, Series, Storm
 
 EDGE_CELLS = 10  # an inflow this near an open edge may run out of it
@@ -31,15 +31,15 @@ def make_basin(
 ) -> tuple[Basin, list[Message]]:
     """The basin for a storm, and what was assumed. `as_it_is` keeps edges open beside inflows."""
     unknown = np.isnan(terrain.bed_m)
-    springs = tuple(_place(inflow, terrain) for inflow in storm.inflows)
+    sources = tuple(_place(inflow, terrain) for inflow in storm.inflows)
     fed = np.zeros(unknown.shape, bool)
-    for spring in springs:
-        fed[spring.rows, spring.columns] = True
+    for source in sources:
+        fed[source.rows, source.columns] = True
     carrying = bodies_at(terrain.open_water & ~unknown, fed)
     notes = [message("water.river_solved")] if carrying.any() and storm.level_m is None else []
     # Where it is sealed, the edge of the grid lets nothing out.
     water, sealed = terrain.open_water & ~carrying, fed
-    if springs and not as_it_is:
+    if sources and not as_it_is:
         sealed = ndimage.distance_transform_edt(~fed) * terrain.cell_m <= SEALED_ROUND_INFLOW_M
     if as_it_is:
         notes += _inflows_at_edges(fed, closed)
@@ -59,7 +59,7 @@ def make_basin(
     if not land.any():
         raise InputError("The terrain has no land to flood. Give a larger DEM with known heights.")
     bed_m = outfall_bed(bed_m, land, unknown | water)
-    basin = Basin(bed_m, terrain.cell_m, land, outlets, manning_n, springs=springs, raised=raised)
+    basin = Basin(bed_m, terrain.cell_m, land, outlets, manning_n, sources=sources, raised=raised)
     return replace(basin, level_m=level_m or basin.level_m), notes
 
 
@@ -79,7 +79,7 @@ def _raised_water(
     return raised, level_m, notes
 
 
-def _place(inflow: Inflow, terrain: Terrain) -> Spring:
+def _place(inflow: Inflow, terrain: Terrain) -> Source:
     """The cells within an inflow's radius, and always the one that holds it. Never a roof."""
     column, row = apply(~terrain.transform, inflow.x, inflow.y)
     rows, columns = np.ogrid[: terrain.bed_m.shape[0], : terrain.bed_m.shape[1]]
@@ -100,7 +100,7 @@ def _place(inflow: Inflow, terrain: Terrain) -> Spring:
             "Check that its flow is in m3/s, or give it a larger radius_m."
         )
     wet_rows, wet_columns = np.nonzero(usable)
-    return Spring(wet_rows, wet_columns, inflow.flow_m3_s)
+    return Source(wet_rows, wet_columns, inflow.flow_m3_s)
 
 
 def _inflows_at_edges(fed: BoolArray, closed: Collection[str]) -> list[Message]:

@@ -90,6 +90,28 @@ shifted = _lanewise(
 )
 
 
+def _greatest(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [_FLOATS])
+        name = f"llvm.vector.reduce.fmax.v{WIDTH}f32"
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, values, fastmath=("nnan",))
+
+    return types.float32(_LANES), generate
+
+
+def _positive(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flags = builder.fcmp_ordered(">", values[0], _FLOATS([0.0] * WIDTH))
+        return builder.bitcast(flags, ir.IntType(WIDTH))
+
+    return types.uint16(_LANES), generate
+
+
+greatest: Any = intrinsic(_greatest)  # the largest lane, as a number
+positive: Any = intrinsic(_positive)  # a bit for each lane above zero; bit 0 is the westmost
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     return builder.bitcast(builder.gep(data, [values[1]]), _FLOATS.as_pointer())

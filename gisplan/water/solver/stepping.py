@@ -5,46 +5,65 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
 
 from gisplan.arrays import FloatArray, IntArray
+from gisplan.water.hazard import hazard_class
 from gisplan.water.solver import scheme
-from gisplan.water.solver.basin import Basin
-from gisplan.water.solver.scheme import FACE_SHARE, GRAVITY
+from gisplan.water.solver.activity import Activity
+from gisplan.water.solver.basin import FACES, Basin
+from gisplan.water.solver.forcing import Forcing, corners_s
+from gisplan.water.solver.lanes import WIDTH
+from gisplan.water.solver.scheme import FACE_SHARE, GRAVITY, STILL_M
 from gisplan.water.solver.strips import BLOCK_STEPS, Strips
-from gisplan.water.storms.storm import Series
 
 LONGEST_STEP_S = 10.0
 SLOWEST_M_S = 1.0  # a step is short enough for water at this speed, even before any has moved
 SAFETY = 0.95
 HELD_BACK_FACTOR = 1.5
-# On coarse cells a creek's width, and so its speed, is the grid's own. There the step follows
-# currents up to this Froude number only, and the very fastest may run a little deep.
-COARSE_CELL_M, COARSE_FROUDE = 15.0, 0.7
 # Theta is 0.8 at the customary step, 0.7 dx / sqrt(g h), and is scaled with the step taken so that
 # flows are smoothed at the same rate whatever the step (de Almeida et al. 2012).
 CUSTOMARY_COURANT, CUSTOMARY_SMOOTHING = 0.7, 0.2
+THREADED_LINES = 500  # fewer moving lines than this are done before another thread could start
 
 
 class Solver:
-    """Use it in a `with` block, and call `advance` for each period of steady rain."""
+    """Use it in a `with` block, and call `advance` for each period of steady rain.
 
-    def __init__(self, basin: Basin, threads: int = 1, depth_m: FloatArray | None = None) -> None:
+    Rasters are float32, and zero off the land. Depths are watched at every step, and speeds at the
+    end of each block of 16. `skip_still=False` works on every cell at every step, for checking.
+    """
+
+    def __init__(
+        self,
+        basin: Basin,
+        threads: int = 1,
+        depth_m: FloatArray | None = None,
+        skip_still: bool = True,
+    ) -> None:
         self.basin = basin
         self.seconds = 0.0
-        self.steps = 0
-        self.runoff_m3 = self.inflow_m3 = self.outflow_m3 = 0.0
+        self.steps = self.cell_steps = 0
+        self.runoff_m3 = self._entered_m3 = self._left_m3 = 0.0
+        self._skip_still = skip_still
         self._strips = strips = Strips(basin, threads)
+        self._activity = Activity(basin.land, strips.worked, strips.stride)
+        self._forcing = Forcing(basin, strips, self._activity)
         self._pool = ThreadPoolExecutor(len(strips.bounds))
         self._drained_m = np.zeros(len(strips.grid_rows))
-        self._left_m = np.zeros(len(strips.layout.outlet_columns))
-        self._springs = [strips.places(spring.rows, spring.columns) for spring in basin.springs]
-        start_m = np.zeros(basin.land.shape, np.float32) if depth_m is None else depth_m
-        start_m = np.where(basin.land, start_m, 0)
+        self._runoff_m3_s = self._runoff_m_s = 0.0
+        self._held_back_m_s = math.inf
+        self._level = basin.level_m.minutes.astype(float) * 60, basin.level_m.values.astype(float)
+        self._woke_at_m = float(np.interp(0, *self._level))
+        self._find_shore()
+        start_m = np.where(basin.land, 0 if depth_m is None else depth_m, np.float32(0))
         if basin.raised is not None:
-            held_m = self._levels_m(np.zeros(1)) - basin.bed_m
-            start_m = np.where(basin.raised & strips.outlets, held_m.clip(0), start_m)
+            held_m = (self._woke_at_m - basin.bed_m.astype(float)).clip(0)
+            start_m = np.where(basin.raised & strips.worked & ~basin.land, held_m, start_m)
         strips.write(scheme.DEPTH, start_m)
-        self._most = self._run_block(0, 1.0, 0.0)
+        strips.write(scheme.PEAK, start_m)
+        self._survey_everything()
 
     def __enter__(self) -> Self:
         return self
@@ -54,17 +73,71 @@ class Solver:
 
     @property
     def depth_m(self) -> FloatArray:
-        """The depth now; zero off the land."""
-        return self._strips.read(scheme.DEPTH) * self.basin.land
+        return self._on_land(scheme.DEPTH)
+
+    @property
+    def speed_m_s(self) -> FloatArray:
+        return self._on_land(scheme.SPEED)
+
+    @property
+    def flows_m2_s(self) -> tuple[FloatArray, FloatArray]:
+        """The flow out through each cell's east face and its south face, outlets included."""
+        east, south = (self._strips.read(face) for face in (scheme.EAST, scheme.SOUTH))
+        return east * scheme.ROOT_G, south * scheme.ROOT_G
 
     @property
     def peak_m(self) -> FloatArray:
-        """The greatest depth at any step so far; zero off the land."""
-        return self._strips.read(scheme.PEAK) * self.basin.land
+        return self._on_land(scheme.PEAK)
+
+    @property
+    def peak_speed_m_s(self) -> FloatArray:
+        return self._on_land(scheme.PEAK_SPEED)
+
+    @property
+    def peak_flow_m2_s(self) -> FloatArray:
+        """The greatest product of depth and speed at one moment."""
+        return self._on_land(scheme.PEAK_FLOW)
+
+    @property
+    def peak_hazard(self) -> NDArray[np.uint8]:
+        """The worst hazard class at any one moment, 1 to 6; 0 where no water has been."""
+        return hazard_class(self.peak_m, self.peak_speed_m_s, self.peak_flow_m2_s)
+
+    @property
+    def overtopped_min(self) -> FloatArray:
+        """When water first rose over each of `basin.crests`, or NaN."""
+        seconds = self._strips.crests.read("overtopped_s")
+        return np.where(np.isinf(seconds), np.nan, seconds / 60)
+
+    @property
+    def crest_head_m(self) -> FloatArray:
+        """The highest water against each crest, above it: negative if it held, NaN if dry."""
+        head_m = self._strips.crests.read("head_m")
+        return np.where(np.isinf(head_m), np.nan, head_m)
+
+    @property
+    def pumped_m3(self) -> FloatArray:
+        """What each of `basin.pumps` has lifted."""
+        return self._forcing.taken_m3[: len(self.basin.pumps)].copy()
+
+    @property
+    def gated_m3(self) -> FloatArray:
+        """What each of `basin.gates` has let out."""
+        return self._forcing.taken_m3[len(self.basin.pumps) :].copy()
+
+    @property
+    def inflow_m3(self) -> float:
+        """From inflows, and from the raised water."""
+        return self._entered_m3 + self._forcing.inflow_m3
+
+    @property
+    def outflow_m3(self) -> float:
+        """To outlets, and through pumps and gates that lead out of the basin."""
+        return self._left_m3 + self._forcing.outflow_m3
 
     @property
     def stored_m3(self) -> float:
-        return self._volume_m3(self.depth_m)
+        return self._volume_m3(self.depth_m) + float(self._forcing.in_pipes_m3.sum())
 
     @property
     def drained_m3(self) -> float:
@@ -72,76 +145,111 @@ class Solver:
 
     def advance(self, seconds: float, runoff_mm_h: FloatArray | float = 0.0) -> None:
         """Move on by `seconds`, with that runoff arriving on the land."""
-        strips = self._strips
-        runoff_m_s = self.basin.land * np.float32(runoff_mm_h / 3.6e6)
-        strips.write(scheme.SOURCE, runoff_m_s)
-        self.runoff_m3 += self._volume_m3(runoff_m_s) * seconds
-        under_springs = [strips.fields[rows, scheme.SOURCE, at] for rows, at in self._springs]
-        held_m = self._held_m()
+        if seconds <= 1e-6:
+            return
+        outlets, cell_m = self._strips.outlets, self.basin.cell_m
+        self._set_runoff(runoff_mm_h)
+        self.runoff_m3 += self._runoff_m3_s * seconds
+        held_m = self._strips.flat[outlets.own_cells].astype(float)
         end_s = self.seconds + seconds
-        longest_s = self._longest_step_s(float(runoff_m_s.max()), end_s)
+        longest_s = self._longest_step_s(self._forcing.start(self.seconds, end_s), end_s)
         while (left_s := end_s - self.seconds) > 1e-6:
-            smoothing_per_s = smoothing_rate(self._most[0], self.basin.cell_m)
-            stable_s = stable_step_s(*self._most[1:], smoothing_per_s, self.basin.cell_m)
+            self._forcing.wake()
+            self._wake_shore(self.seconds + BLOCK_STEPS * longest_s)
+            deepest_m, faces_m, speed_m_s = self._activity.choose(not self._skip_still)
+            # Water that was held to its share of a cell would have gone faster than it shows.
+            speed_m_s *= HELD_BACK_FACTOR if speed_m_s > self._held_back_m_s else 1
+            smoothing_per_s = smoothing_rate(deepest_m, cell_m)
+            stable_s = stable_step_s(faces_m, speed_m_s, smoothing_per_s, cell_m)
             steps = 2 * math.ceil(left_s / min(stable_s, longest_s) / 2)
-            step_s, steps = left_s / steps, min(steps, BLOCK_STEPS)
-            self._feed_springs(under_springs, steps * step_s)
-            self._most = self._run_block(steps, step_s, smoothing_per_s * step_s)
-            self.seconds += steps * step_s
-            self.steps += steps
-        left_m = self._left_m[strips.own_outlets] + self._held_m() - held_m
-        self._left_m[:] = 0
-        self.outflow_m3 += self._volume_m3(left_m.clip(min=0))
-        self.inflow_m3 -= self._volume_m3(left_m.clip(max=0))
+            self._take_steps(min(steps, BLOCK_STEPS), left_s / steps, smoothing_per_s)
+        left_m = outlets.read("left_m") + self._strips.flat[outlets.own_cells] - held_m
+        outlets.write("left_m", 0)
+        self._left_m3 += self._volume_m3(left_m.clip(min=0))
+        self._entered_m3 -= self._volume_m3(left_m.clip(max=0))
 
-    def _run_block(self, steps: int, step_s: float, smoothing: float) -> tuple[float, float, float]:
-        """Take the steps, and return the greatest depth, sum of face depths and speed."""
-        strips = self._strips
-        froude = COARSE_FROUDE if self.basin.cell_m > COARSE_CELL_M else 1.0
-        step = scheme.Step.of(step_s, self.basin.cell_m, smoothing, froude)
-        levels_m = self._levels_m(self.seconds + step_s * np.arange(1, steps + 1))
+    def _take_steps(self, steps: int, step_s: float, smoothing_per_s: float) -> None:
+        cell_m = self.basin.cell_m
+        levels_m = np.interp(self.seconds + step_s * np.arange(1, steps + 1), *self._level)
+        self._forcing.before_block(self.seconds, steps * step_s, levels_m[steps // 2])
+        step = scheme.Step.of(self.seconds, step_s, cell_m, smoothing_per_s * step_s)
+        self._run_strips(step, levels_m)
+        self._forcing.after_block()
+        self._held_back_m_s = 0.99 * FACE_SHARE * cell_m / step_s
+        self.seconds += steps * step_s
+        self.steps += steps
+        self.cell_steps += steps * self._activity.moving_lines * WIDTH
 
-        def run(strip: IntArray) -> tuple[float, float, float]:
-            fields, drained_m, left_m = strips.fields.reshape(-1), self._drained_m, self._left_m
-            return scheme.advance_strip(
-                fields, strips.layout, strip, step, levels_m, drained_m, left_m
-            )
+    def _run_strips(self, step: scheme.Step, levels_m: FloatArray) -> None:
+        strips, activity = self._strips, self._activity
 
-        others = self._pool.map(run, strips.bounds[1:])
-        maxima = [run(strips.bounds[0]), *others]
+        def run(strip: IntArray) -> None:
+            scheme.advance_strip(
+                strips.flat, strips.layout, activity.plan, activity.survey, strip, step, levels_m,
+                self._drained_m,
+            )  # fmt: skip
+
+        here = 1 if activity.moving_lines >= THREADED_LINES else len(strips.bounds)
+        others = [self._pool.submit(run, strip) for strip in strips.bounds[here:]]
+        for strip in strips.bounds[:here]:
+            run(strip)
+        for other in others:
+            other.result()
         strips.share_edges()
-        deepest_m, faces_m, speed_m_s = map(max, zip(*maxima, strict=True))
-        # Water that was held to its share of a cell would have gone faster than it shows.
-        held_back = speed_m_s * step_s > 0.99 * FACE_SHARE * self.basin.cell_m
-        return deepest_m, faces_m, speed_m_s * (HELD_BACK_FACTOR if held_back else 1)
 
-    def _longest_step_s(self, runoff_m_s: float, end_s: float) -> float:
+    def _survey_everything(self) -> None:
+        """Take no step, but look again at every line."""
+        self._activity.choose(everything=True)
+        self._run_strips(scheme.Step.of(self.seconds, 1.0, self.basin.cell_m, 0.0), np.zeros(0))
+
+    def _set_runoff(self, runoff_mm_h: FloatArray | float) -> None:
+        if not self._runoff_m_s and not np.any(runoff_mm_h):
+            return
+        runoff_m_s = self.basin.land * np.float32(runoff_mm_h / 3.6e6)
+        self._strips.write(scheme.SOURCE, runoff_m_s)
+        self._forcing.note_runoff()
+        self._runoff_m3_s, self._runoff_m_s = self._volume_m3(runoff_m_s), float(runoff_m_s.max())
+        self._survey_everything()
+
+    def _find_shore(self) -> None:
+        """List the lines of raised water by the level at which they first touch the land."""
+        basin, outlets = self.basin, self._strips.outlets
+        raised = np.isfinite(outlets.read("floor_m"))
+        cells = outlets.rows[raised], outlets.columns[raised]
+        shore_m = np.full(len(self._activity.woken), np.inf)
+        if raised.any():
+            land_m = np.where(basin.land, basin.bed_m, np.inf)
+            beside_m = ndimage.minimum_filter(land_m, footprint=FACES)[cells]
+            np.minimum.at(shore_m, self._activity.line_of(*cells), beside_m)
+        self._shore_lines = np.argsort(shore_m)[: np.isfinite(shore_m).sum()]
+        self._shore_m = shore_m[self._shore_lines]
+        shore = np.zeros(basin.land.shape, bool)
+        shore[cells] = True
+        self._shore_bits = self._activity.bits(shore)[self._shore_lines]
+
+    def _wake_shore(self, until_s: float) -> None:
+        """Set the shore moving if the level has changed since it last was, or is about to."""
+        if not len(self._shore_m):
+            return
+        now_m, next_m = np.interp((self.seconds, until_s), *self._level).tolist()
+        levels_m = now_m, next_m, self._woke_at_m
+        if max(levels_m) - min(levels_m) > STILL_M:
+            wet = self._shore_m.searchsorted(max(levels_m))
+            self._activity.woken[self._shore_lines[:wet]] |= self._shore_bits[:wet]
+            self._woke_at_m = now_m
+
+    def _longest_step_s(self, fed_m_s: float, end_s: float) -> float:
         """Short enough that what arrives during a block cannot outrun the step chosen for it."""
-        cell_m, rise_m_s = self.basin.cell_m, runoff_m_s
-        for spring in self.basin.springs:
-            _, flows_m3_s = _corners(spring.flow_m3_s, self.seconds, end_s)
-            rise_m_s = max(rise_m_s, flows_m3_s.max() / len(spring.rows) / cell_m**2)
-        times_s, levels_m = _corners(self.basin.level_m, self.seconds, end_s)
+        cell_m = self.basin.cell_m
+        times_s = corners_s([self.basin.level_m], self.seconds, end_s)
         # A level that jumps is spread over a step anyway.
-        rise_m_s = max(rise_m_s, (np.diff(levels_m) / np.diff(times_s).clip(1)).max(), 1e-12)
+        level_m_s = np.diff(np.interp(times_s, *self._level)) / np.diff(times_s).clip(1)
+        rise_m_s = max(self._runoff_m_s, fed_m_s, level_m_s.max(), 1e-12)
         filling_s = ((FACE_SHARE * cell_m) ** 2 / (GRAVITY * BLOCK_STEPS * rise_m_s)) ** (1 / 3)
         return float(min(filling_s, LONGEST_STEP_S, cell_m / SLOWEST_M_S))
 
-    def _feed_springs(self, runoff_m_s: list[FloatArray], seconds: float) -> None:
-        source_m_s = self._strips.fields[:, scheme.SOURCE]
-        for cells, under_m_s in zip(self._springs, runoff_m_s, strict=True):
-            source_m_s[cells] = under_m_s
-        for cells, spring in zip(self._springs, self.basin.springs, strict=True):
-            times_s, flows_m3_s = _corners(spring.flow_m3_s, self.seconds, self.seconds + seconds)
-            volume_m3 = float(np.trapezoid(flows_m3_s, times_s))
-            source_m_s[cells] += volume_m3 / seconds / len(spring.rows) / self.basin.cell_m**2
-            self.inflow_m3 += volume_m3
-
-    def _levels_m(self, times_s: FloatArray) -> FloatArray:
-        return np.interp(times_s / 60, self.basin.level_m.minutes, self.basin.level_m.values)
-
-    def _held_m(self) -> FloatArray:
-        return self._strips.fields[:, scheme.DEPTH][self._strips.outlet_cells].astype(float)
+    def _on_land(self, field: int) -> FloatArray:
+        return self._strips.read(field) * self.basin.land
 
     def _volume_m3(self, depths_m: FloatArray) -> float:
         return float(depths_m.sum(dtype=float)) * self.basin.cell_m**2
@@ -170,10 +278,3 @@ def stable_step_s(faces_m: float, speed_m_s: float, smoothing_per_s: float, cell
     waves_s = 2 / (smoothing_per_s + math.sqrt(smoothing_per_s**2 + 4 * stiffness))
     currents_s = FACE_SHARE * cell_m / max(speed_m_s, 1e-9)
     return SAFETY * min(waves_s, currents_s, 0.4 / smoothing_per_s)
-
-
-def _corners(series: Series, start_s: float, end_s: float) -> tuple[FloatArray, FloatArray]:
-    """Times and values that trace a series exactly from one time to another."""
-    times_s = series.minutes.astype(float) * 60
-    corners_s: FloatArray = np.r_[start_s, times_s[(times_s > start_s) & (times_s < end_s)], end_s]
-    return corners_s, np.asarray(np.interp(corners_s, times_s, series.values))
