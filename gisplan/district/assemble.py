@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import IntArray
+from gisplan.arrays import IntArray, round_together
 from gisplan.district.backdrop import make_backdrop
 from gisplan.district.corrections import Corrected, apply_corrections, refuse_unmatched
 from gisplan.district.fingerprint import with_fingerprint
@@ -17,14 +17,15 @@ from gisplan.district.hexes import fabric
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.hexes.labels import label_texts
 from gisplan.district.hexes.quarters import fill_quarters, quarters_from_polygons
-from gisplan.district.model import District
-from gisplan.district.people import residents as people
+from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.people.buildings import level_notes, must_leave_shares, survey_buildings
+from gisplan.district.people.homes import make_homes, place_people, upstairs_shares
+from gisplan.district.people.residents import Dwellings
 from gisplan.district.people.sites import complete_sites, known_sites, site_notes
-from gisplan.district.resolve import active_hexes
+from gisplan.district.resolve import active_hexes, have_route
 from gisplan.district.streets.links import make_links
 from gisplan.district.streets.main_networks import mark_main_networks
-from gisplan.district.streets.networks import find_exits
+from gisplan.district.streets.networks import find_exits, roads_out
 from gisplan.district.streets.segments import cut_streets
 from gisplan.district.streets.tunnels import judge_tunnels
 from gisplan.district.terrain.conditioning import MARGIN_M, make_terrain
@@ -38,7 +39,7 @@ from gisplan.sources.corrections import Correction
 from gisplan.sources.geometry.crs import DEGREES, widen
 from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.osm import Osm
-from gisplan.sources.population.read import Shared
+from gisplan.sources.population.read import Census
 from gisplan.sources.rain.idf import Idf
 
 
@@ -52,7 +53,10 @@ class Materials:
     osm: Osm
     dem: Raster
     cell_m: float | None
-    population: Shared | None
+    area: Any  # the outline that the user asked for, if any
+    outline: Any  # that, else the outline of what is mapped or counted
+    mapped: Any  # the ground whose streets and buildings were read
+    population: Census | None
     sites: GeoDataFrame | None
     quarters: GeoDataFrame | None
     corrections: tuple[Correction, ...]
@@ -78,30 +82,27 @@ def assemble(made_of: Materials, rules: Rules) -> District:
     report("Placing people and sites")
     buildings = survey_buildings(osm.buildings, osm.landuse, grid, land)
     known, outside_notes = known_sites(made_of.sites, osm.amenities, grid, land)
-    counts, count_notes = _counts(made_of, buildings, streets, corrected, rules)
-    in_source = made_of.population.in_source if made_of.population else counts["population"].sum()
-    before = counts["population"].sum()
-    counts["population"] = corrected.over("population", counts["population"])
-    if (after := counts["population"].sum()) != before:
-        count_notes.append(message("district.people_corrected", before=before, after=after))
-    jobs, job_notes = people.count_jobs(counts, buildings, grid, land)
-    pupils, pupil_notes = people.count_school_places(counts, known, grid, land)
-    residents = counts["population"].to_numpy()
-    streets["people"] = people.people_along(streets, residents, buildings, grid, land)
+    homes, count_notes = _homes(made_of, buildings, known, streets, terrain, corrected, rules)
+    counts = _counts(made_of, homes)
+    streets["people"] = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
+    streets["exit"] = roads_out(streets, made_of.outline, terrain)
     sites = complete_sites(known, streets, links, terrain, grid, rules.sites)
 
     quarters = _quarters(made_of, counts, corrected)
     hexes = hexes.assign(
         quarter=fill_quarters(quarters, grid, osm.places, streets),
-        population=residents,
-        jobs=corrected.over("jobs", jobs),
-        school_places=pupils,
+        **{
+            name: _whole_by_hex(homes, name, grid)
+            for name in ("population", "jobs", "school_places")
+        },
         **_land_cover(made_of, counts, buildings, terrain, corrected, rules),
         exit=find_exits(streets, grid),
     )
-    hexes["active"] = active_hexes(hexes, links, sites)
-    notes = [*made_of.notes, *count_notes, *job_notes, *pupil_notes, *_land_notes(hexes, quarters)]
-    notes += people.far_from_streets(residents, streets, grid) + level_notes(buildings)
+    stated = hexes["fabric_source"].isin(("corrected", "given")).to_numpy()
+    stated = stated | ~np.isnan(corrected.over("must_leave_share", np.full(len(grid), np.nan)))
+    homes["must_leave_share"] = upstairs_shares(homes, stated, land)
+    hexes["active"] = active_hexes(hexes, homes, have_route(homes, streets, sites))
+    notes = [*made_of.notes, *count_notes, *_land_notes(hexes, quarters), *level_notes(buildings)]
     notes += [*site_notes(sites), *outside_notes, *terrain_notes, *corrected.notes()]
     district = District(
         name=made_of.name,
@@ -109,11 +110,12 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         hexes=_as_layer(hexes, grid.polygons),
         links=links,
         streets=_as_layer(streets.drop(columns=["way", "leaves"]), streets.geometry.to_numpy()),
+        homes=homes,
         sites=sites,
         backdrop=make_backdrop(osm, widen(grid.bounds, MARGIN_M)),
         terrain=terrain,
         idf=made_of.idf,
-        source_population=int(in_source),
+        source_population=_in_source(made_of.population, hexes),
         origins=made_of.origins,
         assumptions=tuple(notes),
         credits=made_of.credits,
@@ -162,22 +164,46 @@ def _terrain(made_of: Materials) -> tuple[Terrain, tuple[Message, ...]]:
     )
 
 
-def _counts(
+def _homes(
     made_of: Materials,
     buildings: pd.DataFrame,
+    sites: pd.DataFrame,
     streets: GeoDataFrame,
+    terrain: Terrain,
     corrected: Corrected,
     rules: Rules,
-) -> tuple[pd.DataFrame, list[Message]]:
-    """`population` for each hex, and whatever other columns the user's file has."""
-    if made_of.population:
-        return made_of.population.table.reset_index(drop=True), list(made_of.population.notes)
-    grid = made_of.grid
-    residents, note = people.estimate_residents(buildings, streets, grid, rules.land)
-    # The estimate rested on a reading of the hex that a corrected fabric overrules.
-    for row, key in corrected.hex_values.get("fabric", pd.Series()).items():
-        residents[row] = round(rules.fabrics[key].people_per_ha * grid.area_ha[row])
-    return pd.DataFrame({"population": residents}), [note]
+) -> tuple[GeoDataFrame, list[Message]]:
+    grid, census, fixed = made_of.grid, made_of.population, dict(corrected.hex_values)
+    if census is None and "fabric" in fixed:
+        # An estimate would rest on a reading of the hex that a corrected fabric overrules.
+        density = fixed["fabric"].map(lambda key: rules.fabrics[key].people_per_ha)
+        people = (density * grid.area_ha[density.index]).round()
+        fixed["population"] = fixed.get("population", people).combine_first(people)
+    dwellings = Dwellings(buildings, made_of.osm.streets, terrain, rules.land)
+    schools, shelters = (sites[sites["kind"] == kind] for kind in ("school", "shelter"))
+    notes = place_people(dwellings, census, fixed, schools, grid, made_of.area, made_of.mapped)
+    homes = make_homes(dwellings.table, streets, shelters["point"].to_numpy(), terrain, grid)
+    if uncounted := round(homes["uncounted"].sum()):
+        notes.append(message("district.uncounted", count=uncounted))
+    return homes, notes
+
+
+def _counts(made_of: Materials, homes: GeoDataFrame) -> pd.DataFrame:
+    """`population` for each hex, and its `jobs`, `fabric` and `quarter` if the user gave them."""
+    census = made_of.population
+    counts = pd.DataFrame({"population": _whole_by_hex(homes, "population", made_of.grid)})
+    if census and "jobs" in census.counts:
+        counts["jobs"] = _whole_by_hex(homes, "jobs", made_of.grid)
+    return counts.join(census.words) if census else counts
+
+
+def _whole_by_hex(homes: GeoDataFrame, column: str, grid: HexGrid) -> IntArray:
+    return round_together(grid.total(homes["hex"], homes[column]))
+
+
+def _in_source(census: Census | None, hexes: pd.DataFrame) -> int:
+    """A raster may span a country, so only those of it who are in the district count."""
+    return int(census.total if census and census.total else hexes["population"].sum())
 
 
 def _quarters(made_of: Materials, counts: pd.DataFrame, corrected: Corrected) -> list[str]:
@@ -202,7 +228,9 @@ def _land_cover(
     ground = ground_of_hexes(terrain, points)
     zones = fabric.zone_shares(osm.landuse, osm.water, points)
     zones["water"] = np.maximum(zones["water"], ground.pop("water_share"))
-    inferred, from_osm = fabric.infer_fabrics(counts, buildings, zones, grid, rules.land)
+    inferred, from_osm = fabric.infer_fabrics(
+        counts, buildings[buildings["hex"] != OFF_BOARD], zones, grid, rules.land
+    )
     typed = counts.get("fabric", [""] * len(grid))
     given = np.array(fabric.known_fabrics(typed, rules.fabrics, "The --population file"))
     fixed = corrected.over("fabric", [""] * len(grid))

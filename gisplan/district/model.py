@@ -12,6 +12,7 @@ from gisplan.language.message import Message
 from gisplan.sources.rain.idf import Idf
 
 OFF_BOARD = -1
+NO_STREET = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +32,14 @@ class District:
         osm_id, name ("" if none), highway, structure, u, v (nodes, numbered from 0), hex (row, or
         OFF_BOARD in the margin), length_m, width_m, road_class (1 to 4), walk, drive, tunnel (under
         a hill or a building: its ground is not the DEM's), main_walk and main_drive (part of its
-        hex's main network for that mode), main (of either), people (residents along it; adds up
-        to the hex's population wherever a hex has streets).
+        hex's main network for that mode), main (of either), people (residents whose door is on it),
+        exit (its dead end leads on out of the district).
+    homes, the points where people live, work or learn
+        hex, population, jobs and school_places (fractions, which add up to the hex's), uncounted
+        (a guess at residents where the population file has no data), use, floor_m2, floors and
+        floors_mapped (of a building; else "", 0, NaN and false), must_leave_share (NaN: use the
+        hex's), street (row, or NO_STREET), along (the door's share of the way from u to v), walk_m
+        (over land to the door).
     sites
         kind, name, capacity (NaN if unknown), floor_area_m2 (likewise), h3, hex, street (row of
         the segment at its door, or -1), source (given, osm, assumed), assumed (source != given).
@@ -52,6 +59,7 @@ class District:
     hexes: GeoDataFrame
     links: GeoDataFrame
     streets: GeoDataFrame
+    homes: GeoDataFrame
     sites: GeoDataFrame
     backdrop: GeoDataFrame
     terrain: Terrain

@@ -7,25 +7,26 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import BoolArray
+from gisplan.arrays import BoolArray, round_together
 from gisplan.district.hexes.fabric import known_fabrics
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.hexes.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.district.people.placement import find_plots
 from gisplan.district.people.sites import at_their_doors
-from gisplan.district.streets.networks import components
+from gisplan.district.streets.networks import NONE, networks
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import QUARTER_WORKS, Work, Works
 
-NO_ROUTE = "district.no_route"
+NO_ROUTE = "district.without_route"
 
 
 def resolve(district: District, rules: Rules, works: Works = ()) -> District:
-    """Fill in capacities and must-leave shares, add the works' sites, and find the active hexes.
+    """Fill in capacities and must-leave shares, add the works' sites, and find who has a route.
 
+    Homes gain `routed`: whether streets lead from there to a shelter in dry weather.
     Sites keep their rows, and those of the works follow in the works' order.
     """
     hexes = district.hexes.copy()
@@ -37,30 +38,47 @@ def resolve(district: District, rules: Rules, works: Works = ()) -> District:
         _check_place(work, district)
     if added := [work for work in works if work.kind in ("shelter", "station")]:
         sites = pd.concat([sites, _sites_of(added, district, rules)], ignore_index=True)
-    hexes["active"] = active_hexes(hexes, district.links, sites)
+    own = district.homes["must_leave_share"]
+    homes = district.homes.assign(
+        must_leave_share=own.where(
+            own.notna(), hexes["must_leave_share"].to_numpy()[district.homes["hex"]]
+        ),
+        routed=have_route(district.homes, district.streets, sites),
+    )
+    hexes["active"] = active_hexes(hexes, homes, homes["routed"].to_numpy())
+    resolved = replace(district, hexes=hexes, homes=homes, sites=sites)
     kept = [note for note in district.assumptions if note.key != NO_ROUTE]
-    assumptions = (*kept, *notes, *_no_route(hexes))
-    return replace(district, hexes=hexes, sites=sites, assumptions=assumptions)
+    if count := without_route(resolved)["population"].sum():
+        notes.append(message(NO_ROUTE, count=count))
+    return replace(resolved, assumptions=(*kept, *notes))
 
 
-def active_hexes(hexes: GeoDataFrame, links: GeoDataFrame, sites: GeoDataFrame) -> BoolArray:
-    """Populated hexes with a dry-weather walking route to a shelter."""
-    a, b = links.loc[links["walk"], ["a", "b"]].to_numpy().T
-    island = components(a, b, len(hexes))
-    served = np.isin(island, island[sites.loc[sites["kind"] == "shelter", "hex"]])
-    return np.asarray(served & (hexes["population"] > 0))
+def open_shelters(sites: GeoDataFrame) -> BoolArray:
+    """The sites that are shelters, with a door and room for someone."""
+    return np.asarray(
+        (sites["kind"] == "shelter") & ~(sites["capacity"] < 1) & (sites["street"] >= 0)
+    )
 
 
-def without_route(hexes: GeoDataFrame) -> GeoDataFrame:
-    """The populated hexes that are not active."""
-    return hexes[(hexes["population"] > 0) & ~hexes["active"]]
+def have_route(homes: GeoDataFrame, streets: GeoDataFrame, sites: GeoDataFrame) -> BoolArray:
+    """Homes from which streets lead to a shelter in dry weather."""
+    network = np.append(networks(streets, streets["walk"].to_numpy(bool)), NONE)
+    served = network[sites["street"].to_numpy(np.int64)[open_shelters(sites)]]
+    return np.isin(network[homes["street"].to_numpy()], served[served != NONE])
 
 
-def _no_route(hexes: GeoDataFrame) -> list[Message]:
-    stranded = without_route(hexes)
-    if stranded.empty:
-        return []
-    return [message(NO_ROUTE, count=len(stranded), people=stranded["population"].sum())]
+def active_hexes(hexes: GeoDataFrame, homes: GeoDataFrame, routed: BoolArray) -> BoolArray:
+    """Populated hexes in which a home has a route."""
+    with_route = np.bincount(homes["hex"], homes["population"] * routed, len(hexes))
+    return np.asarray((with_route > 0) & (hexes["population"] > 0))
+
+
+def without_route(district: District) -> GeoDataFrame:
+    """The hexes of a resolved district that have residents with no route, as `population`."""
+    hexes, homes = district.hexes, district.homes
+    people = np.bincount(homes["hex"], homes["population"] * ~homes["routed"], len(hexes))
+    found = hexes.assign(population=round_together(people))
+    return found[found["population"] > 0]
 
 
 def _with_capacities(sites: GeoDataFrame, rules: Rules) -> tuple[GeoDataFrame, list[Message]]:

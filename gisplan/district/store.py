@@ -15,18 +15,20 @@ from geopandas import GeoDataFrame
 
 from gisplan.district.defences import tidy_defences
 from gisplan.district.fingerprint import with_fingerprint
+from gisplan.district.migrations import from_format_1
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message
 from gisplan.storage.formats import check_format
 
-FORMAT = 1
+FORMAT = 2
 TABLE = "gisplan_district"
 LAYERS = {
     "hexes": "Polygon",
     "links": "LineString",
     "streets": "LineString",
+    "homes": "Point",
     "sites": "Point",
     "backdrop": "Unknown",
     "defences": "Unknown",
@@ -49,6 +51,7 @@ MAY_BE_BLANK = (
     "elevation_m",
     "capacity",
     "floor_area_m2",
+    "floors",
 )
 NODATA = -32768.0
 
@@ -97,7 +100,8 @@ def load_district(path: Path) -> District:
             f"{path} is damaged, or was edited outside gisplan ({error}). Build it again; "
             "--corrections keeps local knowledge across rebuilds."
         ) from error
-    return with_fingerprint(district)
+    district = with_fingerprint(district)
+    return from_format_1(district) if facts["format"] == 1 else district
 
 
 def is_district(path: Path) -> bool:
@@ -153,10 +157,11 @@ def _read_raster(path: Path, name: str) -> Any:
 
 def _assemble(path: Path, facts: dict[str, Any]) -> District:
     layers: dict[str, GeoDataFrame] = {
-        layer: pyogrio.read_dataframe(path, layer=layer)
+        layer: pyogrio.read_dataframe(path, layer=layer, use_arrow=layer == "homes")
         for layer in LAYERS
         if layer in facts["rows"]
     }
+    layers.setdefault("homes", GeoDataFrame(geometry=[]))
     if "defences" in layers:
         layers["defences"] = tidy_defences(layers["defences"], path)
     rasters = {name: _read_raster(path, name) for name in facts["rasters"]}
@@ -179,7 +184,7 @@ def _assemble(path: Path, facts: dict[str, Any]) -> District:
 
 def _check_tables(district: District, facts: dict[str, Any]) -> None:
     """Tables refer to each other by row, so a row added or deleted would shift them in silence."""
-    for layer in ("hexes", "links", "streets", "sites"):
+    for layer in facts["rows"].keys() & {"hexes", "links", "streets", "homes", "sites"}:
         table = getattr(district, layer)
         if len(table) != facts["rows"][layer]:
             raise ValueError(f"{layer} had {facts['rows'][layer]} rows")
@@ -200,7 +205,12 @@ def _check_references(district: District) -> None:
             raise ValueError(f"{row} and {cell} disagree")
     if not streets["hex"].between(OFF_BOARD, len(hexes) - 1).all():
         raise ValueError("a street is in no hex")
-    along = streets.groupby("hex")["people"].sum().drop(OFF_BOARD, errors="ignore")
-    residents = hexes["population"]
-    if not (residents >= 0).all() or not np.allclose(along, residents[along.index], atol=0.01):
-        raise ValueError("hexes and streets hold different people")
+    homes, residents = district.homes, hexes["population"]
+    by_hex = (
+        homes["population"].groupby(homes["hex"])
+        if len(homes)
+        else streets["people"].groupby(streets["hex"])
+    )
+    counted = by_hex.sum().drop(OFF_BOARD, errors="ignore")
+    if not (residents >= 0).all() or not (abs(counted - residents[counted.index]) < 1).all():
+        raise ValueError("hexes and their homes hold different people")

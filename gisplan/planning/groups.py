@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.planning.graph import Graph
+from gisplan.impact.graph import Graph
 from gisplan.planning.network import Network
 from gisplan.planning.tally import Tally
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.planning.graph import Graph
+from gisplan.impact.graph import Graph
 from gisplan.planning.network import Network
 from gisplan.planning.outcome import Outcome
 

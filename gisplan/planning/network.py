@@ -10,7 +10,7 @@ from shapely import STRtree
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.games.flood.board import Board
-from gisplan.planning.graph import Graph
+from gisplan.impact.graph import Graph
 from gisplan.rules.planning import Planning
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
-from gisplan.planning.graph import Graph
+from gisplan.impact.graph import Graph
 from gisplan.planning.network import Network
 from gisplan.planning.outcome import Outcome
 from gisplan.planning.study import Study

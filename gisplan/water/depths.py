@@ -51,15 +51,22 @@ def street_water(district: District, flood: Flood, rules: Rules, works: Works = 
     """The depth on each street at each turn, after structures and raised underpasses."""
     streets = district.streets
     underpass = (streets["structure"] == "underpass").to_numpy()
-    factor = np.ones(len(streets), np.float32)
-    factor[(streets["structure"] == "bridge").to_numpy()] = rules.water.bridge_factor
-    factor[underpass & ~_shown_in_dem(district, underpass)] = rules.water.underpass_factor
-    street_m = flood.street_ground_m * factor
+    street_m = flood.street_ground_m * ground_depth_factors(district, rules)
     for work in works:
         if work.kind == "underpass":
             raised = underpass & (streets["hex"].to_numpy() == find_hex(district, work.place))
             street_m[:, raised] = one_class_lower(street_m[:, raised], rules)
     return street_m
+
+
+def ground_depth_factors(district: District, rules: Rules) -> FloatArray:
+    """For each street, the depth that a traveller meets over the depth on the ground."""
+    structure = district.streets["structure"].to_numpy()
+    underpass = structure == "underpass"
+    factor = np.ones(len(structure), np.float32)
+    factor[structure == "bridge"] = rules.water.bridge_factor
+    factor[underpass & ~_shown_in_dem(district, underpass)] = rules.water.underpass_factor
+    return factor
 
 
 def one_class_lower(depth_m: FloatArray, rules: Rules) -> FloatArray:

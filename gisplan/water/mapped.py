@@ -14,9 +14,10 @@ from gisplan.rules.ruleset import Rules
 from gisplan.sources.depths.model import Canvas, DepthMaps
 from gisplan.sources.grids.rasters import resample
 from gisplan.water.flood import Flood
+from gisplan.water.levels import Levels
+from gisplan.water.readings import Probes, Readings, place_probes
 from gisplan.water.storms.storm import Storm
 from gisplan.water.storms.turns import turn_ends_min
-from gisplan.water.streets import StreetCells, locate
 
 
 def canvas_of(terrain: Terrain) -> Canvas:
@@ -32,23 +33,26 @@ def mapped_flood(
     minutes = np.array([float(rules.clock.turn_min)]) if maps.minutes is None else maps.minutes
     ends_min = turn_ends_min(minutes[-1], rules.clock, name)
     grid = district.terrain.raw_m.shape
-    street_m = np.zeros((len(ends_min), len(district.streets)), np.float32)
     depth_m = np.zeros((len(ends_min) if keep_rasters else 0, *grid), np.float32)
     peak_m = np.full(grid, np.nan, np.float32)
-    cells: StreetCells | None = None
+    probes: Probes | None = None
+    watched_m = np.zeros(0, np.float32)
     for index in range(len(minutes)):
         report("Reading the depths", index / len(minutes))
         values, weights = maps.read(index), _weights(index, minutes, ends_min)
         if weights.any():
-            cells = cells or locate(
-                district.streets, maps.transform, maps.crs.to_wkt(), values.shape
-            )
-            _blend(street_m, weights, cells.read(values))
+            if probes is None:
+                probes = place_probes(district, maps.transform, maps.crs.to_wkt(), values.shape)
+                watched_m = np.zeros((len(ends_min), len(probes.cells)), np.float32)
+            _blend(watched_m, weights, probes.read(values))
         if keep_rasters:
             on_terrain = _on_terrain(values, maps, district.terrain)
             _blend(depth_m, weights, on_terrain)
             peak_m = np.fmax(peak_m, on_terrain)
-    street_m[:, np.isnan(street_m[-1])] = depth_m[:, np.isnan(peak_m)] = np.nan
+    assert probes is not None
+    watched_m[:, np.isnan(watched_m[-1])] = depth_m[:, np.isnan(peak_m)] = np.nan
+    readings = Readings(probes, Levels.compact(ends_min, watched_m), maps.minutes is not None)
+    street_m = readings.streets.at(ends_min)
     notes = (
         message("depth.mapped", file=name),
         *maps.notes,
@@ -68,6 +72,7 @@ def mapped_flood(
         solver_seconds=None,
         timed=maps.minutes is not None,
         assumptions=notes,
+        readings=readings,
     )
 
 

@@ -14,12 +14,13 @@ from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.flood import Balance, Flood
+from gisplan.water.levels import Levels
+from gisplan.water.readings import Readings, terrain_probes
 from gisplan.water.runoff import hex_of_cells, hex_surface
 from gisplan.water.solver.basin import Basin
 from gisplan.water.solver.boundaries import make_basin
 from gisplan.water.solver.stepping import Solver
 from gisplan.water.storms.storm import Storm
-from gisplan.water.streets import locate
 
 BARE_MANNING_N = 0.05
 STILL_RISING_PER_H = 0.1  # of the water on the ground
@@ -61,25 +62,26 @@ def flood_district(
     basin, notes = make_basin(terrain, storm, manning_n, setup.closed)
     basin = replace(basin, drains_mm_h=surface.drains_mm_h[zones])
     carved_m = np.where(basin.land, (terrain.ground_m - basin.bed_m).clip(0), np.float32(np.nan))
-    beside = ~basin.land & (terrain.open_water | ~np.isnan(terrain.ground_m))
-    cells = locate(district.streets, terrain.transform, terrain.crs, zones.shape)
-    cells = cells.ashore(basin.land, beside, terrain.cell_m)
-    street_m = np.empty((storm.turns + 1, len(district.streets)), np.float32)
+    probes = terrain_probes(district, basin.land)
+    watched_m = np.empty((storm.turns + 1, len(probes.cells)), np.float32)
     depth_m = np.empty((storm.turns + 1, *zones.shape), np.float32) if keep_rasters else None
 
     def record(turn: int, water_m: FloatArray) -> None:
         above_m = np.maximum(water_m - carved_m, 0)
-        street_m[turn] = cells.read(above_m)
+        watched_m[turn] = probes.read(above_m)
         if depth_m is not None:
             depth_m[turn] = above_m
 
     runoff_mm = surface.runoff_mm(storm.rain_mm, storm.turn_min)
     peak_m, balance, seconds, late = _solve(basin, storm, runoff_mm, zones, threads, setup, record)
     peak_depth_m = np.maximum(peak_m - carved_m, 0) if keep_rasters else None
+    minutes = np.arange(storm.turns + 1.0) * storm.turn_min
+    readings = Readings(probes, Levels.compact(minutes, watched_m))
+    street_m = readings.streets.at(minutes)
     notes = [message("water.method"), *notes, *late, *_unknown_streets(district, street_m[0])]
     return Flood(
         storm, runoff_mm, street_m, depth_m, peak_depth_m, balance, seconds,
-        assumptions=(*storm.assumptions, *notes),
+        assumptions=(*storm.assumptions, *notes), readings=readings,
     )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """Depth on streets, read from a raster: the deepest water along each segment."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import shapely
@@ -28,6 +29,7 @@ class StreetCells:
 
     cells: IntArray  # flat, or NOWHERE
     starts: IntArray
+    along: FloatArray  # each sample's share of the way along its street
 
     def read(self, depth_m: FloatArray) -> FloatArray:
         """Each street's deepest water, or NaN if most of it is on unknown ground."""
@@ -43,7 +45,7 @@ class StreetCells:
         distance, nearest = ndimage.distance_transform_edt(~solved, return_indices=True)
         own = np.arange(solved.size).reshape(solved.shape)
         target = np.where(beside & (distance * cell_m <= SHORE_REACH_M), own[tuple(nearest)], own)
-        return StreetCells(np.append(target, NOWHERE)[self.cells], self.starts)
+        return StreetCells(np.append(target, NOWHERE)[self.cells], self.starts, self.along)
 
 
 def street_depths(district: District, depth_m: FloatArray) -> FloatArray:
@@ -59,17 +61,41 @@ def locate(
 ) -> StreetCells:
     """The cells under each street. A bridge or a hill tunnel has those at its ends instead."""
     lon_lat, street = shapely.get_coordinates(streets.geometry.values, return_index=True)
-    x, y = Transformer.from_crs(DEGREES, crs, always_xy=True).transform(*lon_lat.T)
-    places = np.column_stack(apply(~transform, x, y))
+    places = to_grid(lon_lat, transform, crs)
     aloft = off_the_ground(streets)
     end_places, end_street = _landings(streets, aloft, places, street)
     places, street = _densify(places[~aloft[street]], street[~aloft[street]])
     street = np.concatenate([street, end_street])
     order = np.argsort(street, kind="stable")
-    street, (column, row) = street[order], np.floor(np.vstack([places, end_places])[order]).T
+    return _samples(np.vstack([places, end_places])[order], street[order], len(streets), shape)
+
+
+def locate_lines(lines: Any, transform: Affine, crs: str, shape: tuple[int, ...]) -> StreetCells:
+    """The cells under lines that lie on the ground."""
+    lon_lat, line = shapely.get_coordinates(lines, return_index=True)
+    return _samples(*_densify(to_grid(lon_lat, transform, crs), line), len(lines), shape)
+
+
+def to_grid(lon_lat: FloatArray, transform: Affine, crs: str) -> FloatArray:
+    """Fractional columns and rows."""
+    x, y = Transformer.from_crs(DEGREES, crs, always_xy=True).transform(*lon_lat.T)
+    return np.column_stack(apply(~transform, x, y))
+
+
+def cells_at(places: FloatArray, shape: tuple[int, ...]) -> IntArray:
+    """The flat cell at each fractional column and row, or NOWHERE."""
+    column, row = np.floor(places).T
     inside = (row >= 0) & (row < shape[0]) & (column >= 0) & (column < shape[1])
-    cells = np.where(inside, row * shape[1] + column, NOWHERE).astype(np.int64)
-    return StreetCells(cells, np.searchsorted(street, np.arange(len(streets) + 1)))
+    return np.where(inside, row * shape[1] + column, NOWHERE).astype(np.int64)
+
+
+def _samples(places: FloatArray, line: IntArray, count: int, shape: tuple[int, ...]) -> StreetCells:
+    starts = np.searchsorted(line, np.arange(count + 1))
+    steps = np.nan_to_num(np.hypot(*np.diff(places, axis=0, prepend=places[:1]).T), posinf=0)
+    gone = np.cumsum(steps)
+    gone -= gone[starts[line]]
+    along = gone / np.maximum(gone[starts[line + 1] - 1], 1e-9)
+    return StreetCells(cells_at(places, shape), starts, along)
 
 
 def off_the_ground(streets: GeoDataFrame) -> BoolArray:

@@ -17,12 +17,13 @@ from gisplan.rules.works import Works
 from gisplan.storage import cache
 from gisplan.storage.bundles import UNREADABLE
 from gisplan.water.flood import Balance, Flood
+from gisplan.water.readings import Readings
 from gisplan.water.runoff import hex_surface
 from gisplan.water.simulate import AS_GIVEN, Setup, flood_district
 from gisplan.water.storms.storm import Storm
 from gisplan.water.streets import off_the_ground
 
-SOLVER_VERSION = 6  # raise it with any change to what flood_district returns
+SOLVER_VERSION = 7  # raise it with any change to what flood_district returns
 FLOOD_ARRAYS = ("runoff_mm", "street_ground_m", "depth_m", "peak_depth_m")
 
 
@@ -57,6 +58,7 @@ def _key(district: District, storm: Storm, rules: Rules, works: Works, setup: Se
     parts += [hexes["h3"].tolist(), (hexes["fabric"] == "water").to_numpy()]
     parts += shapely.get_coordinates(streets.geometry.values, return_index=True)
     parts += [streets[["u", "v", "hex"]].to_numpy(np.int64), off_the_ground(streets)]
+    parts += [shapely.get_coordinates(t.geometry.values) for t in (district.homes, district.sites)]
     return cache.content_key(*parts)
 
 
@@ -64,6 +66,8 @@ def _save(path: Path, flood: Flood) -> None:
     assert flood.balance is not None
     notes = [note.to_json() for note in flood.assumptions[len(flood.storm.assumptions) :]]
     kept: dict[str, Any] = {k: v for k in FLOOD_ARRAYS if (v := getattr(flood, k)) is not None}
+    assert flood.readings is not None
+    kept |= flood.readings.to_arrays()
     np.savez(path, balance=astuple(flood.balance), notes=json.dumps(notes), **kept)
 
 
@@ -79,4 +83,5 @@ def _load(path: Path, storm: Storm, keep_rasters: bool) -> Flood:
             Balance(*stored["balance"].tolist()),
             solver_seconds=None,
             assumptions=(*storm.assumptions, *notes),
+            readings=Readings.from_arrays(stored),
         )

@@ -23,8 +23,8 @@ def describe_district(
 
 def summarise(district: District, words: Catalogue) -> dict[str, Any]:
     """The figures of a resolved district, where its inputs came from, and what was assumed."""
-    hexes, links, sites = district.hexes, district.links, district.sites
-    stranded = without_route(hexes).sort_values("population", ascending=False, kind="stable")
+    hexes, homes, links, sites = district.hexes, district.homes, district.links, district.sites
+    stranded = without_route(district).sort_values("population", ascending=False, kind="stable")
     passable = links[links["link_class"] > 0]
     on_board = district.streets[district.streets["hex"] >= 0]
     return {
@@ -38,9 +38,9 @@ def summarise(district: District, words: Catalogue) -> dict[str, Any]:
         "people": {
             "source": district.source_population,
             "board": int(hexes["population"].sum()),
-            "active": int(hexes["population"][hexes["active"]].sum()),
+            "active": int(hexes["population"].sum() - stranded["population"].sum()),
             "without_route": int(stranded["population"].sum()),
-            "must_leave": round((hexes["population"] * hexes["must_leave_share"]).sum()),
+            "must_leave": round((homes["population"] * homes["must_leave_share"]).sum()),
         },
         "without_route": stranded[["label", "h3", "quarter", "population"]].to_dict("records"),
         "fabrics": hexes["fabric"].value_counts().to_dict(),

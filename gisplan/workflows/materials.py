@@ -21,7 +21,7 @@ from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
 from gisplan.sources.geometry.crs import Bounds, describe, widen
 from gisplan.sources.ground.dem import dem_footprint, read_dem
 from gisplan.sources.osm import CREDIT, Osm, osm_bounds, read_osm
-from gisplan.sources.population.read import Population, Shared, read_population, share_population
+from gisplan.sources.population.read import Census, Population, read_population, take_census
 from gisplan.sources.rain.idf import read_idf
 from gisplan.sources.sites import read_sites
 from gisplan.sources.source import Given, split_source
@@ -102,8 +102,8 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
     _check_overlap(osm_file, "street", osm.streets, grid)
     _check_overlap(request.sites, "site", sites, grid)
     _check_overlap(request.quarters, "quarter", quarters, grid)
-    shared = _share(request, population, grid, area, osm, record)
-    if quarters is None and shared and "quarter" in shared.table:
+    census = _census(request, population, grid, reach, record)
+    if quarters is None and census and "quarter" in census.words:
         record.origins["quarters"] = record.origins["population"]
     return Materials(
         name=name,
@@ -112,7 +112,10 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
         osm=osm,
         dem=dem,
         cell_m=request.cell_size,
-        population=shared,
+        area=area if request.place or request.bbox or request.boundary else None,
+        outline=shapely.coverage_union_all(grid.polygons) if area is None else area,
+        mapped=_mapped_ground(osm_file, reach, grid),
+        population=census,
         sites=sites,
         quarters=quarters,
         corrections=kept if corrections is None else corrections,
@@ -197,23 +200,26 @@ def _mapped_area(request: BuildRequest) -> tuple[Any, Osm]:
     return area, osm
 
 
-def _share(
+def _census(
     request: BuildRequest,
     population: Population | None,
     grid: HexGrid,
-    area: Any,
-    osm: Osm,
+    reach: Bounds,
     record: _Record,
-) -> Shared | None:
+) -> Census | None:
     if population is None and request.offline:
         return None
     if population is None:
         population = read_population(ghsl.download_population(grid.bounds))
         record.downloaded("population", "GHSL", ghsl.CREDIT)
-    report("Sharing the population among hexes")
-    mapped = np.concatenate([osm.streets.geometry, osm.buildings.geometry])
-    settled = grid.total(shapely.STRtree(mapped).query(grid.polygons, "intersects")[0]) > 0
-    return share_population(population, grid.cells, area, settled)
+    report("Reading the population")
+    return take_census(population, grid.cells, reach)
+
+
+def _mapped_ground(osm_file: Given, reach: Bounds, grid: HexGrid) -> Any:
+    """The hexes, and the ground around them as far as the OSM file reaches."""
+    known = shapely.box(*reach).intersection(shapely.box(*(osm_bounds(osm_file) or reach)))
+    return known.union(shapely.box(*widen(grid.bounds, 100)))
 
 
 def _dem_files(request: BuildRequest, reach: Bounds, record: _Record) -> Sequence[Given]:

@@ -1,5 +1,6 @@
 """What the mapped buildings say about each hex: floor space, height, and who has an upstairs."""
 
+import h3
 import numpy as np
 import pandas as pd
 import shapely
@@ -25,13 +26,14 @@ LEVELS_BY_TYPE = {
 # Footprints and levels in a city centre, where none are mapped.
 CITY_FOOTPRINTS_M2, CITY_LEVELS = (40, 100, 300, 600), (1, 3, 4, 6)
 LARGEST_HOME_M2 = 3000
+BLOCK_RESOLUTION = 9  # neighbouring buildings are compared in these cells, whatever the hexes
 WORK_USES = ("commercial", "industrial", "civic")
 
 
 def survey_buildings(
     buildings: GeoDataFrame, landuse: GeoDataFrame, grid: HexGrid, land: Land
 ) -> pd.DataFrame:
-    """The buildings on the board, sheds aside, each with a hex, a use and a number of levels.
+    """The buildings, sheds aside, each with a hex or OFF_BOARD, a use and a number of levels.
 
     Columns: point, hex, use, area_m2, levels, counted (the levels were mapped), floor_m2.
     """
@@ -39,10 +41,13 @@ def survey_buildings(
     points = shapely.centroid(standing.geometry.to_numpy())
     found = pd.DataFrame(standing[["building", "use", "area_m2", "levels"]])
     found = found.assign(point=points, hex=grid.locate(points), counted=found["levels"].notna())
-    found = found[found["hex"] != OFF_BOARD].reset_index(drop=True)
+    found = found.reset_index(drop=True)
+    lon_lat = shapely.get_coordinates(points).tolist()
+    blocks = [h3.latlng_to_cell(lat, lon, BLOCK_RESOLUTION) for lon, lat in lon_lat]
+    found["block"] = pd.factorize(np.array(blocks))[0]
     found["use"] = _uses(found, landuse)
-    found["levels"] = _levels(found, _levels_by_size(found, grid, land), land)
-    return found.assign(floor_m2=found["area_m2"] * found["levels"])
+    found["levels"] = _levels(found, _levels_by_size(found, land), land)
+    return found.drop(columns="block").assign(floor_m2=found["area_m2"] * found["levels"])
 
 
 def floor_m2(buildings: pd.DataFrame, grid: HexGrid, *uses: str) -> FloatArray:
@@ -66,7 +71,7 @@ def must_leave_shares(buildings: pd.DataFrame, grid: HexGrid, land: Land) -> Flo
 
 def level_notes(buildings: pd.DataFrame) -> list[Message]:
     """Say how many buildings have a guessed height."""
-    count = (~buildings["counted"]).sum()
+    count = (~buildings["counted"] & (buildings["hex"] != OFF_BOARD)).sum()
     return [message("district.levels_guessed", count=count)] if count else []
 
 
@@ -81,22 +86,23 @@ def _uses(buildings: pd.DataFrame, landuse: GeoDataFrame) -> pd.Series:
     return buildings["use"].where(buildings["use"] != "", guess)
 
 
-def _levels_by_size(buildings: pd.DataFrame, grid: HexGrid, land: Land) -> pd.Series:
+def _levels_by_size(buildings: pd.DataFrame, land: Land) -> pd.Series:
     """Where large buildings stand close together land is dear, and the larger are the taller."""
-    area_m2, hexes = buildings["area_m2"], buildings["hex"].to_numpy()
-    large_m2 = grid.total(hexes, area_m2 * (area_m2 >= 2 * land.small_house_m2))
-    in_town = (large_m2 / (grid.area_ha * 10_000) >= land.city_cover)[hexes]
+    area_m2 = buildings["area_m2"]
+    large = (area_m2 * (area_m2 >= 2 * land.small_house_m2)).groupby(buildings["block"])
+    block_m2 = h3.average_hexagon_area(BLOCK_RESOLUTION, "m^2")
+    in_town = large.transform("sum") / block_m2 >= land.city_cover
     storeys = np.interp(area_m2, CITY_FOOTPRINTS_M2, CITY_LEVELS).round()
     levels = np.where(in_town & (buildings["use"] != "industrial"), storeys, 1.0)
     return pd.Series(levels, buildings.index)
 
 
 def _levels(buildings: pd.DataFrame, by_size: pd.Series, land: Land) -> pd.Series:
-    """As mapped, else like others of its size in its hex or its town, else by type and size."""
+    """As mapped, else like others of its size in its block or its town, else by type and size."""
     mapped = buildings["levels"].clip(lower=1)
     large = buildings["area_m2"] >= land.small_house_m2
     levels = mapped
-    for alike in ([buildings["hex"], large], [large]):
+    for alike in ([buildings["block"], large], [large]):
         group = mapped.groupby(alike)
         enough = np.maximum(FEW_TAGGED, FEW_TAGGED_SHARE * group.transform("size"))
         levels = levels.fillna(group.transform("median").where(group.transform("count") >= enough))

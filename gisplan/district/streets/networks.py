@@ -1,13 +1,17 @@
 """Which streets hang together: across the district, and inside each hex."""
 
+from typing import Any
+
 import numpy as np
+import shapely
 from geopandas import GeoDataFrame
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.hexes.grid import MEAN_DEGREE_M, HexGrid
 from gisplan.district.model import OFF_BOARD
+from gisplan.district.terrain.model import Terrain
 
 NONE = -1
 MODES = ("walk", "drive")
@@ -15,6 +19,7 @@ MODES = ("walk", "drive")
 FRAGMENT_M = 3000.0
 # A road that nobody can walk on serves few doors, so it counts little towards a main network.
 NO_DOORS_WEIGHT = 0.1
+EDGE_M = 50  # a road that ends this near an edge or a shore ends at it
 
 
 def components(first: IntArray, second: IntArray, count: int) -> IntArray:
@@ -104,3 +109,21 @@ def find_exits(streets: GeoDataFrame, grid: HexGrid) -> BoolArray:
     on_rim = grid.neighbours[hexes, 0] == OFF_BOARD
     leaving = np.isin(ends, ends[onward]).any(axis=1) | (clipped & on_rim)
     return grid.total(hexes[leaving & streets["main_drive"].to_numpy()]) > 0
+
+
+def roads_out(streets: GeoDataFrame, outline: Any, terrain: Terrain) -> BoolArray:
+    """Roads that run on past the margin, or main roads that stop dead at the district's edge.
+
+    The street data was clipped there, unless the road ends at the shore.
+    """
+    ends, drive = streets[["u", "v"]].to_numpy(), streets["drive"].to_numpy()
+    main = drive & (streets["road_class"].to_numpy() >= 2)
+    row, end = np.nonzero((np.bincount(ends.ravel())[ends] == 1) & main[:, None])
+    tips = shapely.get_point(streets.geometry.to_numpy()[row], -end)
+    clipped = ~shapely.contains(outline.buffer(-EDGE_M / MEAN_DEGREE_M), tips)
+    rows, columns = terrain.to_grid(*shapely.get_coordinates(tips).T)
+    around = np.mgrid[-1:2, -1:2].reshape(2, -1, 1) * EDGE_M / terrain.cell_m
+    shore = terrain.pick(terrain.open_water, rows + around[0], columns + around[1], False)
+    leaves = drive & streets["leaves"].to_numpy()
+    leaves[row[clipped & ~shore.any(axis=0)]] = True
+    return np.asarray(leaves)

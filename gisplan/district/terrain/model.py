@@ -1,6 +1,7 @@
 """The ground that water flows over."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from affine import Affine
@@ -38,6 +39,16 @@ class Terrain:
         x, y = Transformer.from_crs(DEGREES, self.crs, always_xy=True).transform(lon, lat)
         rows = (self.transform.f - np.asarray(y)) / self.cell_m
         return rows, (np.asarray(x) - self.transform.c) / self.cell_m
+
+    @staticmethod
+    def pick(grid: Any, rows: FloatArray, columns: FloatArray, beyond: Any) -> Any:
+        """A grid's values at fractional rows and columns, and `beyond` off its edge."""
+        inside = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
+        row, column = (np.where(inside, place, 0).astype(np.int64) for place in (rows, columns))
+        return np.where(inside, grid[row, column], beyond)
+
+    def on_open_water(self, lon: FloatArray, lat: FloatArray) -> BoolArray:
+        return np.asarray(self.pick(self.open_water, *self.to_grid(lon, lat), False))
 
 
 def no_catchments() -> GeoDataFrame:

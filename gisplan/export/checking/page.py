@@ -24,7 +24,7 @@ def write_checking_map(path: Path, district: District, words: Catalogue) -> None
     """Fabric, links, structures, sites, people without a route, terrain, and what was assumed."""
     basemap = district_basemap(district)
     hexes = district.hexes
-    stranded = without_route(hexes)
+    stranded = without_route(district)
     html = render_page(
         "export/checking/page.html",
         words,

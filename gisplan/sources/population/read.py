@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from gisplan.arrays import BoolArray, FloatArray, first_true, round_together
+from gisplan.arrays import FloatArray, first_true
 from gisplan.errors import InputError
-from gisplan.language.message import Message, message
 from gisplan.sources.geometry.coordinates import (
     LAT,
     LON,
@@ -20,11 +19,11 @@ from gisplan.sources.geometry.coordinates import (
     has_coordinates,
     locate_rows,
 )
-from gisplan.sources.geometry.crs import describe
+from gisplan.sources.geometry.crs import Bounds, describe
 from gisplan.sources.geometry.vectors import is_vector, read_vector
 from gisplan.sources.limits import MAX_HEXES, MAX_PEOPLE, check_limit
 from gisplan.sources.population import shares
-from gisplan.sources.population.raster import raster_people
+from gisplan.sources.population.raster import raster_zones
 from gisplan.sources.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, open_source
 from gisplan.sources.tables.hex_indexes import H3, index_column, read_indexes
 from gisplan.sources.tables.spreadsheets import is_table, read_table
@@ -44,7 +43,6 @@ WORDS = {"fabric": ("tissu",), "quarter": ("quartier",)}
 # Such as POP2020, population_2022 or P21_POP.
 DATED = re.compile(r"(p\d\d)?pop(ulation)?\d*")
 NOT_A_COUNT = re.compile(r"km|\bha\b|sq|densit|%|thousand|millier|million|\b1?,?000", re.IGNORECASE)
-COARSE_HEXES = 1.5
 OVERLAPPING = 1.5
 
 
@@ -68,17 +66,19 @@ class Population:
 
 
 @dataclass(frozen=True, eq=False)
-class Shared:
-    """People on the hexes.
+class Census:
+    """Counts of people, each for a point or a zone.
 
-    `table` has a row for each hex: whole residents in `population` and, where the file has them,
-    `jobs`, `schools`, `school_places`, `fabric` and `quarter`. Of a raster, which may span a
-    country, `in_source` counts only those on the board or in the district's area.
+    `counts` has a row for each of `places`: `population`, which is NaN where the file says nothing,
+    and `jobs`, `schools` and `school_places` if it has them. `words` has a row for each hex, with
+    `fabric` and `quarter` if the file has them.
     """
 
-    table: pd.DataFrame
-    in_source: int
-    notes: tuple[Message, ...]
+    places: np.ndarray  # points and polygons in degrees
+    counts: pd.DataFrame
+    words: pd.DataFrame
+    by_cell: bool  # the places are H3 cells
+    total: int | None  # None for a raster, which may span a country
 
 
 def read_population(given: Given) -> Population:
@@ -102,53 +102,36 @@ def read_population(given: Given) -> Population:
     return Population(source, table if table.geometry is not None else locate_rows(table, None))
 
 
-def share_population(
-    population: Population,
-    hexes: Sequence[str],
-    area: shapely.Geometry | None = None,
-    settled: BoolArray | None = None,
-) -> Shared:
-    """Share people among hexes by area. Those on and off the board add up to the source's.
-
-    A zone or cell larger than a hex puts its people in those of its hexes that are `settled`.
-    """
-    hexes, table = list(hexes), population.table
+def take_census(population: Population, hexes: Sequence[str], reach: Bounds) -> Census:
+    """The file's counts, checked against the hexes. A raster is read only within `reach`."""
+    hexes, table, indexes = list(hexes), population.table, population.indexes
     outlines = shares.outlines(hexes)
-    settled = np.ones(len(hexes), bool) if settled is None else settled
-    coarse: BoolArray | bool
+    words = pd.DataFrame(index=range(len(hexes)))
     if table is None:
-        weights, counts, coarse, off_board, unknown = raster_people(
-            population.source, outlines, area
-        )
-        missed = {why: int((found & settled).sum()) for why, found in unknown.items()}
-        total = float((weights @ counts).sum()) + off_board
+        places, people = raster_zones(population.source, reach)
+        counts = pd.DataFrame({"population": people})
     else:
-        counts = table.counts(_people_column(table))
-        weights, coarse = _weights(population, table, counts, hexes, outlines)
-        missed = {"blank_population": int(np.isnan(counts).sum())}
-        counts = np.nan_to_num(counts)
-        total = float(counts.sum())
-    by_area = weights @ counts
-    columns = {} if table is None else _word_columns(table, weights)
-    if np.any(coarse):
-        weights = shares.onto_settled(weights, coarse, settled)
-    people = weights @ counts
-    missed["people_moved"] = round((by_area - people)[~settled].sum())
-    notes = [message(f"sources.{why}", count=count) for why, count in missed.items() if count]
-    if table is not None:
-        columns = _count_columns(table, weights) | columns
+        people = table.counts(_people_column(table))
+        words = words.assign(**_word_columns(table, _weights(population, people, hexes, outlines)))
+        places = table.geometry.to_numpy() if indexes is None else shares.outlines(indexes)
+        counts = pd.DataFrame({"population": people, **_count_columns(table)})
+    total = float(np.nansum(people))
     fix = "Check that it holds counts of people, and give its ::nodata value if it has one."
     check_limit(population.source, total, MAX_PEOPLE, "people", fix)
-    whole = round_together(people)
-    if not whole.any():
+    if not shapely.STRtree(outlines).query(places[people > 0], "intersects").size:
         raise InputError(
             f"{population.source} puts nobody in the district at "
             f"{describe(shapely.total_bounds(outlines))}: they do not overlap, or its counts are "
             "all zero. Check that it is the right file and the right column."
         )
-    in_source = max(round(total), int(whole.sum()))
-    frame = pd.DataFrame({"population": whole, **columns})
-    return Shared(frame, in_source, tuple(notes))
+    near = shapely.intersects(shapely.box(*reach), places)
+    return Census(
+        places[near],
+        counts[near].reset_index(drop=True),
+        words,
+        by_cell=indexes is not None,
+        total=None if table is None else round(total),
+    )
 
 
 def _people_column(table: Table) -> str:
@@ -165,9 +148,11 @@ def _people_column(table: Table) -> str:
 
 
 def _weights(
-    population: Population, table: Table, counts: np.ndarray, hexes: list[str], outlines: np.ndarray
-) -> tuple[shares.Weights, BoolArray]:
-    """Each row's shares, and which rows are larger than a hex."""
+    population: Population, counts: np.ndarray, hexes: list[str], outlines: np.ndarray
+) -> shares.Weights:
+    """Each row's share in each hex, by area."""
+    table = population.table
+    assert table is not None
     if (indexes := population.indexes) is not None:
         _refuse_repeats(table, indexes)
         weights = shares.of_cells(indexes, hexes)
@@ -180,7 +165,7 @@ def _weights(
         weights = shares.of_shapes(shapes, outlines)
         size = np.nan_to_num(shapely.area(shapes)) / shapely.area(outlines).mean()
     _refuse_overlaps(table, weights @ (size * (counts > 0)))
-    return weights, size > COARSE_HEXES
+    return weights
 
 
 def _refuse_overlaps(table: Table, cover: FloatArray) -> None:
@@ -203,11 +188,11 @@ def _refuse_repeats(table: Table, indexes: list[str]) -> None:
         )
 
 
-def _count_columns(table: Table, weights: shares.Weights) -> dict[str, np.ndarray]:
+def _count_columns(table: Table) -> dict[str, np.ndarray]:
     columns = {}
     for role, aliases in COUNTS.items():
         if (header := table.find(role, *aliases)) and np.isfinite(table.counts(header)).any():
-            columns[role] = weights @ np.nan_to_num(table.counts(header))
+            columns[role] = np.nan_to_num(table.counts(header))
     return columns
 
 

@@ -9,8 +9,6 @@ import pandas as pd
 import shapely
 from scipy.sparse import csr_array
 
-from gisplan.arrays import BoolArray
-
 Weights: TypeAlias = Any  # a SciPy sparse array
 
 
@@ -54,20 +52,6 @@ def of_shapes(shapes: np.ndarray, hexes: np.ndarray) -> Weights:
     overlap = shapely.intersection(shapes[row[split]], hexes[cell[split]])
     share[split] = shapely.area(overlap) / size[row[split]]
     return csr_array((share, (cell, row)), (len(hexes), len(shapes)))
-
-
-def onto_settled(weights: Weights, movable: BoolArray | bool, settled: BoolArray) -> Weights:
-    """Move each movable row's share of unsettled hexes to its settled ones, if it has any.
-
-    >>> row = csr_array([[0.2], [0.2], [0.4]])
-    >>> onto_settled(row, True, np.array([True, True, False])).toarray().ravel().tolist()
-    [0.4, 0.4, 0.0]
-    """
-    pairs = weights.tocoo()
-    whole, kept = weights.sum(axis=0), settled.astype(float) @ weights
-    moved = (movable & (kept > 0))[pairs.col]
-    gain = (whole / np.where(kept > 0, kept, 1))[pairs.col] * settled[pairs.row]
-    return csr_array((pairs.data * np.where(moved, gain, 1), pairs.coords), weights.shape)
 
 
 def leading(weights: Weights, texts: list[str]) -> np.ndarray:

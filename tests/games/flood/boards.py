@@ -78,7 +78,7 @@ def make_district(
     listed += [(kind, kind, row, np.nan) for kind, row in (*sites, *bases)]
     streets = pd.DataFrame({"road_class": [1, 2, 3, 4], "width_m": 6.0, "hex": 0})
     return District(
-        "paper", resolution, hexes, links, streets.assign(structure="road"),
+        "paper", resolution, hexes, links, streets.assign(structure="road"), None,
         pd.DataFrame(listed, columns=["kind", "name", "hex", "capacity"]),
         None, None, (), int(hexes["population"].sum()), {}, (), (), True, "paper",
     )  # fmt: skip

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gisplan.planning.graph import Graph
+from gisplan.impact.graph import Graph
 
 NODES = 7
 STREETS = st.lists(st.tuples(*[st.integers(0, NODES - 1)] * 2), min_size=1, max_size=12)

@@ -32,22 +32,28 @@ class Graph:
         return open_pieces(self.nodes, self.u, self.v, open_streets & self.usable)
 
     def reaches(self, open_streets: BoolArray, goals: IntArray) -> BoolArray:
-        """For (moments, streets) that are open: is either end of each street joined to a goal?
-
-        Streets that never close are merged first, so each moment costs only those that do.
-        """
+        """For (moments, streets) that are open: is either end of each street joined to a goal?"""
         always = np.asarray(open_streets.all(axis=0))
-        piece = self.pieces(always)
-        count, piece_u, piece_v = int(piece.max()) + 1, piece[self.u], piece[self.v]
-        changing = np.flatnonzero(self.usable & ~always)
-        joined = np.empty((len(open_streets), count), bool)
-        for moment, is_open in enumerate(open_streets[:, changing]):
-            merged = open_pieces(count, piece_u[changing], piece_v[changing], is_open)
+        piece, changing = self.pieces(always), np.flatnonzero(self.usable & ~always)
+        joined = self.joined(piece, changing, open_streets[:, changing], goals)
+        reached: BoolArray = joined.take(piece[self.u], axis=1) | joined.take(piece[self.v], axis=1)
+        return reached
+
+    def joined(
+        self, piece: IntArray, changing: IntArray, is_open: BoolArray, goals: IntArray
+    ) -> BoolArray:
+        """(moments, pieces): whether each is joined to a goal by the `changing` streets then open.
+
+        Streets that never close are inside the pieces, so a moment costs only those that do.
+        """
+        count, u, v = int(piece.max()) + 1, piece[self.u[changing]], piece[self.v[changing]]
+        joined = np.empty((len(is_open), count), bool)
+        for moment, open_now in enumerate(np.ascontiguousarray(is_open)):
+            merged = open_pieces(count, u, v, open_now)
             has_goal = np.zeros(count, bool)
             has_goal[merged[piece[goals]]] = True
             joined[moment] = has_goal[merged]
-        reached: BoolArray = joined.take(piece_u, axis=1) | joined.take(piece_v, axis=1)
-        return reached
+        return joined
 
     def latest_start(
         self, walk_min: FloatArray, close_min: FloatArray, goals: IntArray

@@ -1,0 +1,100 @@
+"""The one count: who is in water, who is cut off, and who must leave."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.impact.safety import Access
+from gisplan.impact.town import Town
+from gisplan.water.readings import Readings
+
+
+@dataclass(frozen=True, eq=False)
+class Impact:
+    """One flood, if nobody does anything. Arrays are by home, except the last two.
+
+    `flooded`, `cut_off` and `unknown` exclude one another. Minutes are on the flood's clock, and
+    +inf for never.
+    """
+
+    flooded: BoolArray  # in water, by the depth at the home
+    cut_off: BoolArray  # not in water, but at some moment with no dry walk to safety
+    unknown: BoolArray  # neither, as far as is known: the home or its only way has no depth
+    no_refuge: BoolArray  # the water is too deep, or lasts too long, for an upper floor to do
+    peak_m: FloatArray
+    flooded_min: FloatArray
+    cut_off_min: FloatArray  # whether or not the home floods as well
+    site_peak_m: FloatArray
+    site_flooded: BoolArray
+
+    @property
+    def reached(self) -> BoolArray:
+        return self.flooded | self.cut_off
+
+    @property
+    def reached_min(self) -> FloatArray:
+        return np.minimum(self.flooded_min, self.cut_off_min)
+
+    def must_leave(self, town: Town) -> FloatArray:
+        """People whom the flood reaches with no upper floor, or with no refuge in one."""
+        return np.where(self.no_refuge, town.people, town.no_upper_floor) * self.reached
+
+    def people(self, town: Town) -> dict[str, FloatArray]:
+        """The people at each home in each count, by the name that results give it."""
+        return {
+            "flooded": town.people * self.flooded,
+            "cut_off": town.people * self.cut_off,
+            "must_leave": self.must_leave(town),
+            "unknown": town.people * self.unknown + town.uncounted,
+        }
+
+
+def count(town: Town, readings: Readings) -> Impact:
+    """What a flood does to each home of a town."""
+    rules, homes = town.rules.planning, readings.homes
+    flooded = homes.peak_m >= np.float32(rules.flooded_m)
+    site_door = readings.probes.stretch_at(town.site_street, town.site_along)
+    site_peak_m = readings.stretches.of(site_door).peak_m
+    own_m = readings.sites.peak_m[: len(site_peak_m)]
+    site_peak_m[: len(own_m)] = own_m
+    site_flooded = site_peak_m >= np.float32(rules.flooded_m)
+
+    access = Access(town, readings, site_door[town.shelters[~site_flooded[town.shelters]]])
+    trapped, stuck = access.cut_off
+    cut_off_min = np.full(len(flooded), np.inf)
+    cut_off_min[trapped] = readings.minutes[stuck.argmax(axis=0)]
+    reached = flooded | np.isfinite(cut_off_min)
+
+    no_refuge = homes.peak_m > np.float32(rules.upstairs_max_depth_m)
+    if readings.timed:
+        rows = np.flatnonzero(reached)
+        marooned = homes.over(rules.flooded_m, rows)
+        marooned[:, np.searchsorted(rows, trapped)] |= stuck
+        no_refuge[rows] |= _minutes(readings, marooned) > rules.upstairs_max_hours * 60
+    return Impact(
+        flooded=flooded,
+        cut_off=reached & ~flooded,
+        unknown=(homes.unknown | access.in_doubt) & ~reached,
+        no_refuge=no_refuge & reached,
+        peak_m=homes.peak_m,
+        flooded_min=homes.first_min(rules.flooded_m),
+        cut_off_min=cut_off_min,
+        site_peak_m=site_peak_m,
+        site_flooded=site_flooded,
+    )
+
+
+def dry_shelters(town: Town, impact: Impact) -> IntArray:
+    """The sites that can take people throughout."""
+    return town.shelters[~impact.site_flooded[town.shelters]]
+
+
+def _minutes(readings: Readings, happens: BoolArray) -> FloatArray:
+    """For how long each column of (moments, things) is true, to halfway between moments."""
+    minutes = readings.minutes
+    span_min = np.diff(
+        np.concatenate([minutes[:1], (minutes[1:] + minutes[:-1]) / 2, minutes[-1:]])
+    )
+    total = np.einsum("m,mt->t", span_min, happens)
+    return np.where(happens[-1] & readings.lasts, np.inf, total)

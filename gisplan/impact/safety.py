@@ -1,0 +1,127 @@
+"""Who has no dry walk to safety, and when.
+
+Safety is a shelter that stays dry, or a road out of the district. Where a flood leaves neither, it
+is the town's largest dry part: a dry town whose shelter has flooded is not trapped.
+
+The search runs on stretches, the parts of streets in each raster cell, so that it matters which
+side of the water a door is on, and not where the hexes happen to cut a street.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.district.model import OFF_BOARD
+from gisplan.district.streets.networks import best_in_each
+from gisplan.impact.graph import Graph
+from gisplan.impact.town import Town
+from gisplan.water.readings import Readings
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """One flood on the ways from a town's homes. `shelters` are the doors that stay dry."""
+
+    town: Town
+    readings: Readings
+    shelters: IntArray  # stretches
+
+    @cached_property
+    def door(self) -> IntArray:
+        """Each home's stretch, or -1."""
+        along = np.asarray(self.town.district.homes["along"], float)
+        return self.readings.probes.stretch_at(self.town.street, along)
+
+    @cached_property
+    def cut_off(self) -> tuple[IntArray, BoolArray]:
+        """The homes that ever lose their way to safety, and (moments, those homes): when."""
+        graph, door, dry = self._graph, self.door, self._dry_part
+        closing, closed = self._closures
+        safe = graph.joined(dry, closing, ~closed, self._safety)
+        shut = np.pad(closed, ((0, 0), (0, 1)))
+        own = np.full(len(graph.u), -1)
+        own[closing] = np.arange(len(closing))
+        part, wading = dry[graph.u[door]], self._flooded_walks
+        lost = (door >= 0) & (~safe.all(axis=0)[part] | (own[door] >= 0))
+        lost[wading[0]] = True
+        homes = np.flatnonzero(lost)
+        stuck = ~safe[:, part[homes]] | shut[:, own[door[homes]]]
+        stuck[:, np.searchsorted(homes, wading[0])] |= wading[1]
+        ever = stuck.any(axis=0)
+        return homes[ever], stuck[:, ever]
+
+    @cached_property
+    def in_doubt(self) -> BoolArray:
+        """Homes whose every way to safety runs over ground of unknown depth."""
+        streets, graph = self.town.district.streets, self._graph
+        blank = self.readings.streets.unknown & (streets["hex"].to_numpy() != OFF_BOARD)
+        if not blank.any():
+            return np.zeros(len(self.door), bool)
+        blank = blank[self.readings.probes.street]
+        closing, closed = self._closures
+        sure = ~blank
+        sure[closing] = False
+        part = graph.pieces(sure)
+        safe = graph.joined(part, closing, ~closed & ~blank[closing], self._safety).all(axis=0)
+        return np.asarray((self.door >= 0) & ~safe[part[graph.u[self.door]]])
+
+    @cached_property
+    def _graph(self) -> Graph:
+        """Each street as a chain of its stretches, between its own two nodes."""
+        streets, probes = self.town.walking, self.readings.probes
+        u = streets.nodes + np.arange(len(probes.street))
+        v = u + 1
+        u[probes.starts[:-1]], v[probes.starts[1:] - 1] = streets.u, streets.v
+        return Graph(u, v, streets.usable[probes.street], streets.nodes + len(u))
+
+    @cached_property
+    def _closures(self) -> tuple[IntArray, BoolArray]:
+        """The stretches that ever close to walkers, and (moments, those stretches): when."""
+        levels, street = self.readings.stretches, self.readings.probes.street
+        limit_m: FloatArray = self.town.ground_limit_m(self.town.rules.water.blocking_m)[street]
+        closing = np.flatnonzero(self._graph.usable & (levels.peak_m >= limit_m))
+        return closing, levels.over(limit_m[closing], closing)
+
+    @cached_property
+    def _flooded_walks(self) -> tuple[IntArray, BoolArray]:
+        """The homes whose walk over land ever closes, and (moments, those homes): when."""
+        probes, limit_m = self.readings.probes, self.town.rules.water.blocking_m
+        levels = self.readings.levels.of(probes.walks)
+        deep = np.flatnonzero(levels.peak_m >= np.float32(limit_m))
+        homes, first = np.unique(probes.walkers[deep], return_index=True)
+        return homes, np.logical_or.reduceat(levels.over(limit_m, deep), first, axis=1)
+
+    @cached_property
+    def _dry_part(self) -> IntArray:
+        """Each node's part of the streets that never close."""
+        always = np.ones(len(self._graph.u), bool)
+        always[self._closures[0]] = False
+        return self._graph.pieces(always)
+
+    @cached_property
+    def _safety(self) -> IntArray:
+        """The nodes that are safe. An island with no street to the rest is a town of its own."""
+        graph, dry, town = self._graph, self._dry_part, self.town
+        housed = np.flatnonzero(self.door >= 0)
+        doors = graph.u[self.door[housed]]
+        # Someone in every dry part with a door, so that a town with no residents has one too.
+        people = np.bincount(dry[doors], town.residents[housed] + 1e-9, graph.nodes)
+        exits = self._exits[people[dry[self._exits]] > 0]
+        shelters = graph.u[self.shelters]
+        island = graph.pieces(graph.usable)
+        served = np.zeros(graph.nodes, bool)
+        served[island[np.concatenate([shelters, exits])]] = True
+        doors = doors[~served[island[doors]]]
+        largest = doors[best_in_each(island[doors], people[dry[doors]])]
+        return np.concatenate([shelters, self._exits, largest])
+
+    @cached_property
+    def _exits(self) -> IntArray:
+        """The far ends of the roads out."""
+        walking = self.town.walking
+        roads = np.flatnonzero(self.town.district.streets["exit"].to_numpy(bool) & walking.usable)
+        degree = np.bincount(walking.ends(np.arange(len(walking.u))))
+        u, v = walking.u[roads], walking.v[roads]
+        return np.asarray(np.where(degree[u] < degree[v], u, v))
