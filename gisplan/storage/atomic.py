@@ -5,17 +5,21 @@ import hashlib
 import os
 import secrets
 import shutil
+import sqlite3
 import time
+import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from gisplan.errors import OutputError
+from gisplan.errors import GisplanError, OutputError
 
 PARTIAL = ".gisplan-partial-"
 MANIFEST = ".gisplan-files"
-# These report a failed write as errors of their own, not as OSError.
+# These report a failed write as errors of any type, not as OSError.
 WRITERS = ("pyogrio", "rasterio", "sqlite3")
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+SPARE_BYTES = 1 << 14
 ABANDONED_AFTER_S = 7 * 24 * 3600
 # QGIS, SQLite and file browsers leave these beside files that they merely opened.
 VIEWER_LEFTOVERS = (".aux.xml", ".gpkg-wal", ".gpkg-shm", ".DS_Store", "Thumbs.db")
@@ -27,6 +31,7 @@ def atomic_file(path: Path) -> Iterator[Path]:
     with _scratch_folder(path) as scratch:
         draft = scratch / path.name
         yield draft
+        _check_room(scratch)
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
         draft.replace(path)
@@ -43,6 +48,7 @@ def result_folder(path: Path) -> Iterator[Path]:
         draft = scratch / "new"
         draft.mkdir()
         yield draft
+        _check_room(draft)
         record_contents(draft)
         check_replaceable(path)
         target, earlier = path.resolve(), scratch / "earlier"
@@ -67,12 +73,31 @@ def check_replaceable(path: Path) -> None:
     manifest = path / MANIFEST
     entries = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
     ours = {name: digest for digest, _, name in (entry.partition(" ") for entry in entries)}
+    for package in path.rglob("*.gpkg"):
+        if has_pending_edits(package):
+            raise OutputError(
+                f"{package} has edits that were saved since gisplan wrote it, perhaps in QGIS. "
+                "Give --out a new or empty folder."
+            )
     for name in _names(path):
         if name not in ours or (path / name).is_symlink() or ours[name] != _digest(path / name):
             raise OutputError(
                 f"{path} holds {name}, which gisplan did not write or which was changed since. "
                 "Give --out a new or empty folder."
             )
+
+
+def has_pending_edits(package: Path) -> bool:
+    """Whether saved edits are in a GeoPackage's write-ahead log, as while QGIS has it open."""
+    log = package.with_name(f"{package.name}-wal")
+    return log.is_file() and log.stat().st_size > 0
+
+
+def copy_package(source: Path, target: Path) -> None:
+    """Copy a GeoPackage as one file, with any edits that are still in its write-ahead log."""
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+        new.execute("PRAGMA journal_mode = DELETE")
 
 
 def record_contents(folder: Path) -> None:
@@ -105,11 +130,15 @@ def _scratch_folder(beside: Path) -> Iterator[Path]:
         _sweep_abandoned(parent)
         yield scratch
     except Exception as error:
-        if _disk_is_full(error, parent):
+        if isinstance(error, GisplanError):
+            raise
+        if _disk_is_full(error, scratch):
             raise OutputError(
                 f"Cannot write {beside}: the disk is full. Free some space or write elsewhere."
             ) from error
-        if isinstance(error, OSError) or type(error).__module__.startswith(WRITERS):
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        raisers = type(error).__module__, frame.f_globals.get("__name__", "")
+        if isinstance(error, OSError) or any(name.startswith(WRITERS) for name in raisers):
             cause = getattr(error, "strerror", None) or " ".join(str(error).split())[:200]
             raise OutputError(
                 f"Cannot write {beside}: {cause}. Check that there is room and that no other "
@@ -121,11 +150,25 @@ def _scratch_folder(beside: Path) -> Iterator[Path]:
 
 
 def _disk_is_full(error: Exception, folder: Path) -> bool:
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    if isinstance(error, OSError) and error.errno in NO_ROOM:
         return True
     if any(words in str(error) for words in ("disk is full", "No space left")):
         return True
-    return folder.is_dir() and shutil.disk_usage(folder).free < 1 << 16
+    try:
+        _check_room(folder)
+    except OSError as refusal:
+        return refusal.errno in NO_ROOM
+    return False
+
+
+def _check_room(folder: Path) -> None:
+    """Fail unless the largest file can grow. GDAL may cut a file short without a word."""
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    if files:
+        with max(files, key=lambda file: file.stat().st_size).open("rb+") as largest:
+            size = largest.seek(0, os.SEEK_END)
+            largest.write(bytes(SPARE_BYTES))
+            largest.truncate(size)
 
 
 def _sweep_abandoned(folder: Path) -> None:

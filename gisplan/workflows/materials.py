@@ -88,7 +88,9 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
     check_area(shapely.MultiPoint(HexGrid(cells).centres), request.resolution)
     grid, columns_rows = in_label_order(cells)
     reach = widen(grid.bounds, MARGIN_M)
-    sites = record.read("sites", request.sites, read_sites, grid.bounds)
+    listed = record.read("sites", request.sites, read_sites, grid.bounds)
+    sites = listed.sites if listed else None
+    record.notes += [listed.understood] if listed else []
     quarters = record.read("quarters", request.quarters, read_quarters, grid.bounds)
     corrections = record.read("corrections", request.corrections, read_corrections, reach)
     if corrections is None and kept:

@@ -1,9 +1,11 @@
 import errno
+import sqlite3
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
 from gisplan.errors import OutputError
-from gisplan.storage.atomic import atomic_file, result_folder
+from gisplan.storage.atomic import atomic_file, copy_package, result_folder
 
 
 def write_result(path, **files):
@@ -61,6 +63,47 @@ def test_a_full_disk_leaves_the_earlier_result_and_no_draft(tmp_path):
         fill_the_disk()
     assert visible(tmp_path / "out") == {"a": "1"}
     assert [p.name for p in tmp_path.iterdir()] == ["out"]
+
+
+@contextmanager
+def room_for(size):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("then", [None, TypeError])
+def test_a_library_that_hides_a_full_disk_replaces_nothing(tmp_path, then):
+    def write():
+        with room_for(50_000), atomic_file(tmp_path / "map.tif") as draft:
+            with suppress(OSError):
+                draft.write_bytes(bytes(90_000))
+            if then:
+                raise then
+
+    (tmp_path / "map.tif").write_text("old")
+    with pytest.raises(OutputError, match=r"map\.tif: the disk is full"):
+        write()
+    assert visible(tmp_path) == {"map.tif": "old"}
+
+
+def test_edits_still_in_the_write_ahead_log_are_neither_replaced_nor_left_behind(tmp_path):
+    with (
+        result_folder(tmp_path / "out") as draft,
+        closing(sqlite3.connect(draft / "r.gpkg")) as new,
+    ):
+        new.execute("CREATE TABLE notes (text)")
+    with closing(sqlite3.connect(tmp_path / "out" / "r.gpkg")) as gis:
+        gis.executescript("PRAGMA journal_mode = WAL; INSERT INTO notes VALUES ('mine')")
+        with pytest.raises(OutputError, match=r"r\.gpkg has edits"):
+            write_result(tmp_path / "out", a="2")
+        copy_package(tmp_path / "out" / "r.gpkg", tmp_path / "copy.gpkg")
+    with closing(sqlite3.connect(tmp_path / "copy.gpkg")) as copy:
+        assert copy.execute("SELECT * FROM notes").fetchall() == [("mine",)]
 
 
 def test_an_interrupted_file_keeps_its_old_content(tmp_path):

@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import IntArray
+from gisplan.arrays import BoolArray, IntArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD
 from gisplan.district.people.placement import find_plots, place, scaled_count
@@ -20,12 +20,13 @@ from gisplan.sources.geometry.crs import DEGREES
 COLUMNS = ["kind", "name", "capacity", "floor_area_m2", "h3", "hex", "street", "source", "assumed"]
 DOOR_REACH_M = 400
 SAME_SITE_M = 40
+SAME_GROUNDS_M = 100
 
 
 def known_sites(
     given: GeoDataFrame | None, amenities: GeoDataFrame, grid: HexGrid, land: Land
 ) -> tuple[pd.DataFrame, list[Message]]:
-    """The given sites on the board, and OSM's of every other kind."""
+    """The given sites on the board, and OSM's of every kind that they do not replace."""
     found = _on_board(_candidates(amenities, grid, land), "osm", grid)
     if given is None:
         return found, []
@@ -34,8 +35,22 @@ def known_sites(
     names = ", ".join(outside["name"].where(outside["name"] != "", outside["kind"]).head(5))
     reactors = (outside["kind"] == "reactor").sum()
     notes = [message("district.sites_outside", count=len(outside), names=names, reactors=reactors)]
-    sites = pd.concat([own, found[~found["kind"].isin(own["kind"])]], ignore_index=True)
-    return sites, notes if len(outside) else []
+    notes = notes if len(outside) else []
+    replaced = found["kind"].isin(own["kind"][~given["adds"][own.index]])
+    for kind, count in found["kind"][replaced].value_counts().items():
+        name, listed = message(f"land.site.{kind}"), (own["kind"] == kind).sum()
+        values = {"name": name, "kind": kind, "listed": listed}
+        notes.append(message("district.sites_replaced", count=count, **values))
+    found = found[~replaced]
+    return pd.concat([own, found[~same_sites(found, own, grid)]], ignore_index=True), notes
+
+
+def same_sites(sites: pd.DataFrame, others: pd.DataFrame, grid: HexGrid) -> BoolArray:
+    """Which of `sites` stand in the grounds of one of the `others` of their kind."""
+    points_m, others_m = (grid.flatten(table["point"].to_numpy()) for table in (sites, others))
+    site, other = shapely.STRtree(others_m).query(points_m, "dwithin", SAME_GROUNDS_M)
+    alike = sites["kind"].to_numpy()[site] == others["kind"].to_numpy()[other]
+    return np.isin(np.arange(len(sites)), site[alike])
 
 
 def complete_sites(
@@ -99,7 +114,7 @@ def site_notes(sites: GeoDataFrame) -> list[Message]:
 def _are_enough(sites: pd.DataFrame, usual_count: int) -> bool:
     """The user's list is complete. A city where OSM has a stray shelter or two is not mapped."""
     from_osm = (sites["kind"] == "shelter") & (sites["source"] == "osm")
-    return len(sites) >= usual_count / 2 if from_osm.any() else not sites.empty
+    return len(sites) >= max(usual_count / 2 if from_osm.all() else 0, 1)
 
 
 def _on_board(sites: GeoDataFrame, source: str, grid: HexGrid) -> pd.DataFrame:

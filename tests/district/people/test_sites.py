@@ -6,7 +6,7 @@ from gisplan.district.terrain.ground import read_at, relief_m
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
-from tests.towns import hex_at, make_town, rectangle, shared_town
+from tests.towns import build_from, hex_at, make_town, rectangle, shared_town, write_town
 
 RULES = Rules()
 SOUTH_HALL = (("shelter", "South Hall", 300, 0, -500),)
@@ -62,6 +62,19 @@ def test_an_osm_hall_is_a_candidate_with_places_from_its_floor_and_a_bus_shelter
     [hall] = of_kind(town, "shelter").itertuples()
     assert (hall.name, hall.source, hall.assumed) == ("Hall", "osm", True)
     assert hall.capacity == pytest.approx(35 * 20 * 2 * 0.5 / 3.5, abs=1)
+
+
+@pytest.mark.parametrize(("setting", "schools"), [("", ["Ours"]), ("::add=school", ["Ours", "B"])])
+def test_a_list_replaces_the_maps_sites_and_says_so_or_adds_to_them(tmp_path, setting, schools):
+    mapped = [
+        ({"amenity": "school", "name": name}, rectangle(x, 0, 30, 30))
+        for name, x in (("A", 0), ("B", 400))
+    ]
+    files = write_town(tmp_path, rings=2, ways=mapped, sites=[("school", "Ours", 200, 20, 20)])
+    town = build_from(files | {"sites": f"{files['sites']}{setting}"})
+    assert of_kind(town, "school")["name"].tolist() == schools
+    said = [n.values["count"] for n in town.assumptions if n.key == "district.sites_replaced"]
+    assert said == ([] if setting else [2])
 
 
 def test_one_stray_hall_is_not_a_whole_citys_shelters():

@@ -29,7 +29,7 @@ def save(tmp_path):
 
 
 def sites(given):
-    found = read_sites(given, NEAR)
+    found = read_sites(given, NEAR).sites
     x, y = found.geometry.x.round(6), found.geometry.y.round(6)
     return list(zip(found.kind, found.name, found.capacity.fillna(-1), x, y, strict=True))
 
@@ -111,7 +111,7 @@ def test_a_formula_without_its_result_is_not_a_blank(tmp_path):
         (CLEAN.replace(",43.", ",-43."), "does not overlap"),
         (CLEAN.replace("7.42", "374200"), "::crs=EPSG"),
         (CLEAN.replace("lon", "across"), "::lon=COLUMN"),
-        (CLEAN.replace("name", "Capacity"), "several columns for capacity"),
+        (CLEAN.replace("name", "Capacity"), "::capacity=Capacity"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         (b"PK\x03\x04 cut", "cannot be read as a table"),
         (b"\xd0\xcf\x11\xe0", "Save it as XLSX or CSV"),
@@ -179,7 +179,7 @@ def test_any_damage_to_a_table_raises_only_our_error(tmp_path_factory, at, lost,
     path = tmp_path_factory.getbasetemp() / "damaged.csv"
     path.write_bytes((CLEAN[:at] + added + CLEAN[at + lost :]).encode())
     with suppress(InputError):
-        assert np.isfinite(read_sites(path, NEAR).total_bounds).all()
+        assert np.isfinite(read_sites(path, NEAR).sites.total_bounds).all()
 
 
 @pytest.mark.parametrize(
