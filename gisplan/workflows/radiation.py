@@ -138,7 +138,7 @@ def _new_match(request: RadiationRequest, seating: Sequence[str]) -> Match:
 def _points(request: RadiationRequest, district: District | None) -> GeoDataFrame | None:
     """The user's reactors and airfields: those of `--sites`, else those built into the district."""
     if request.sites is not None:
-        points = read_sites(request.sites)
+        points = read_sites(request.sites).sites
         if not points["kind"].isin(SITE_KINDS).any():
             raise InputError(
                 f"{request.sites} holds no reactor and no airfield. Add some, or leave out --sites."

@@ -14,10 +14,11 @@ from gisplan.games.flood.state import State
 from gisplan.games.flood.step import briefing, opening_state, step
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.results import has_results, shelve_results, write_results
+from gisplan.play.save_guard import SaveGuard
 from gisplan.storage.atomic import result_folder
 from gisplan.workflows.exercise import Exercise
 from gisplan.workflows.run import HUMAN
-from gisplan.workflows.saves.files import DISTRICT_FILE, SAVE_FILE, write_save
+from gisplan.workflows.saves.files import DISTRICT_FILE, write_save
 from gisplan.workflows.saves.flood import (
     Count,
     FloodSave,
@@ -36,14 +37,16 @@ LONGEST_LOG = 2_000_000  # characters; a save must stay small enough to be read 
 class Game:
     """`states[t]` is the end of turn t. The log may already hold lines for later turns."""
 
-    def __init__(self, folder: Path, exercise: Exercise, save: FloodSave, words: Catalogue) -> None:
+    def __init__(
+        self, folder: Path, exercise: Exercise, save: FloodSave, words: Catalogue, guard: SaveGuard
+    ) -> None:
         self.folder, self.exercise, self.save, self.words = folder, exercise, save, words
         self.world = exercise.world
         self.states = [opening_state(self.world)]
         for turn in range(1, min(save.turns_played, self.world.turns) + 1):
             self.states.append(step(self.world, self.states[-1], self._texts(turn)))
         self._knowledge: Knowledge | None = None
-        self._on_disk = self._read_file()
+        self._guard = guard
         self.recount_note = recount(folder, save, self.episode)
         if save.count != self._count(self.states[-1]):
             # Results that were counted otherwise are kept, and written afresh beside them.
@@ -57,11 +60,14 @@ class Game:
             save = keep_exercise(draft, exercise, HUMAN, words.lang).model_copy(update=fields)
             write_save(draft, save)
         setting = replace(exercise.setting, district_file=folder / DISTRICT_FILE)
-        return cls(folder, replace(exercise, setting=setting), save, words)
+        return cls(
+            folder, replace(exercise, setting=setting), save, words, SaveGuard(folder, words)
+        )
 
     @classmethod
     def resume(cls, folder: Path, words: Catalogue) -> "Game":
-        return cls(folder, *restore_exercise(folder), words)
+        guard = SaveGuard(folder, words)
+        return cls(folder, *restore_exercise(folder), words, guard)
 
     @property
     def turn(self) -> int:
@@ -162,7 +168,7 @@ class Game:
 
         undone = tuple(line for line in self.save.orders if not stands(line))
         record = Intervention(turn=self.turn, kind=gesture, to_turn=turn, undone=undone)
-        self._check_alone()
+        self._guard.check()
         shelve_results(self.folder)
         self._write(
             orders=tuple(filter(stands, self.save.orders)),
@@ -189,7 +195,7 @@ class Game:
         ]
 
     def _with_line(self, text: str) -> tuple[tuple[int, str], ...]:
-        if len(text) + len(self._on_disk or b"") > LONGEST_LOG:
+        if len(text) + len(self._guard.seen) > LONGEST_LOG:
             raise InputError(self.words("play.refused.log_full"))
         return tuple(sorted([*self.save.orders, (self.turn, text)], key=lambda line: line[0]))
 
@@ -198,21 +204,10 @@ class Game:
         return self.room.model_copy(update=changes)
 
     def _write(self, **changes: Any) -> None:
-        self._check_alone()
         save = self.save.model_copy(update={**changes, "lang": self.words.lang})
-        write_save(self.folder, save)
-        self.save, self._on_disk = save, self._read_file()
-
-    def _check_alone(self) -> None:
-        """Two programs that resumed the same save would overwrite each other's orders."""
-        if self._read_file() != self._on_disk:
-            raise InputError(self.words("play.refused.save_changed"))
-
-    def _read_file(self) -> bytes | None:
-        try:
-            return (self.folder / SAVE_FILE).read_bytes()
-        except OSError:
-            return None
+        with self._guard.writing():
+            write_save(self.folder, save)
+        self.save = save
 
 
 def _is_forecast(text: str) -> bool:

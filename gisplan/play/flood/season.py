@@ -7,6 +7,7 @@ from gisplan.district.model import District
 from gisplan.games.flood.season import Chapter, Season, close_chapter, draw_episode, open_season
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.game import Game
+from gisplan.play.save_guard import SaveGuard
 from gisplan.rules.works import Works
 from gisplan.storage.atomic import result_folder
 from gisplan.workflows.exercise import Setting, drawn_exercise, resettle
@@ -26,6 +27,7 @@ class SeasonGame:
 
     def __init__(self, folder: Path, save: SeasonSave, words: Catalogue) -> None:
         self.folder, self.save, self.words = folder, save, words
+        self._guard = SaveGuard(folder, words)
         self.chapters = list(restore_chapters(folder, save))
         self.number = len(self.chapters)
         if not self.number or episode_folder(folder, self.number + 1).is_dir():
@@ -35,7 +37,8 @@ class SeasonGame:
         if recounted or (self.chapters and not (folder / "index.html").is_file()):
             self._write(self.chapters)
         elif save.lang != words.lang:
-            write_save(folder, save.model_copy(update={"lang": words.lang}))
+            with self._guard.writing():
+                write_save(folder, save.model_copy(update={"lang": words.lang}))
 
     @classmethod
     def start(
@@ -91,6 +94,7 @@ class SeasonGame:
         self._write([*self.chapters[:-1], replace(chapter, recount=last.recount)])
 
     def next_episode(self) -> None:
+        self._guard.check()
         setting, room = self.game.exercise.setting, self.game.room
         kept = Room(timer_s=room.timer_s, score_hidden=room.score_hidden)
         self.game = _start_episode(
@@ -100,7 +104,8 @@ class SeasonGame:
 
     def _write(self, chapters: list[Chapter]) -> None:
         save = self.save.model_copy(update={"bought": tuple(c.bought for c in chapters)})
-        write_season(self.folder, save, self.district, chapters, self.words)
+        with self._guard.writing():
+            write_season(self.folder, save, self.district, chapters, self.words)
         self.save, self.chapters = save, chapters
 
 

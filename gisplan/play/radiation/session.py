@@ -8,6 +8,7 @@ from typing import Any
 from gisplan.errors import OutputError
 from gisplan.games.radiation.game import HUMAN, Game, play_on
 from gisplan.language.catalogue import Catalogue
+from gisplan.play.save_guard import SaveGuard
 from gisplan.storage.atomic import check_replaceable, record_contents, result_folder
 from gisplan.workflows.radiation import RadiationRequest, open_match, summarise, write_match
 from gisplan.workflows.results import SUMMARY_FORMAT, Result, choose_folder
@@ -20,10 +21,10 @@ FRESH_SEEDS = 1_000_000
 class Session:
     """`game` is never ahead of its save: an order that cannot be saved is not played."""
 
-    def __init__(self, match: Match, folder: Path, words: Catalogue) -> None:
-        self.match, self.folder, self.words = match, folder, words
+    def __init__(self, match: Match, folder: Path, words: Catalogue, guard: SaveGuard) -> None:
+        self.match, self.folder, self.words, self._guard = match, folder, words, guard
         self.result: Result | None = None
-        with result_folder(folder) as draft:
+        with guard.writing(), result_folder(folder) as draft:
             self._district = keep_match(draft, match)
             write_save(draft, save_of(match, self._district, words.lang))
         self.go_on(match.game)
@@ -44,13 +45,14 @@ class Session:
         """Let the automatic players answer, then save. A game that is over gets its results."""
         match = replace(self.match, game=play_on(game))
         ours = _is_ours(self.folder)
-        write_save(self.folder, save_of(match, self._district, self.words.lang))
+        with self._guard.writing():
+            write_save(self.folder, save_of(match, self._district, self.words.lang))
         if ours:
             record_contents(self.folder)
         if match.game.state.ending:
             name = match.game.board.ground.name
             folder = self.folder if ours else choose_folder(None, name, "radiation")
-            with result_folder(folder) as draft:
+            with self._guard.writing(), result_folder(folder) as draft:
                 summary = write_match(draft, match, self.words)
             self.result = Result(folder, summary)
         self.match = match
@@ -65,11 +67,15 @@ def open_session(
     """
     if request.resume is None and request.seed is None:
         request = replace(request, seed=secrets.randbelow(FRESH_SEEDS))
+    file = request.resume and save_path(request.resume)
+    guard = file and SaveGuard(file.parent, words)
     match = open_match(request, seats, default=[HUMAN, "good"])
-    if request.resume and out is None and not match.game.state.ending:
-        file = save_path(request.resume)
+    if file and out is None and not match.game.state.ending:
         out = file.parent if file.name == SAVE_FILE and _is_ours(file.parent) else None
-    return Session(match, choose_folder(out, match.game.board.ground.name, "radiation"), words)
+    folder = choose_folder(out, match.game.board.ground.name, "radiation")
+    if not (guard and file and file.parent.resolve() == folder.resolve()):
+        guard = SaveGuard(folder, words)
+    return Session(match, folder, words, guard)
 
 
 def _is_ours(folder: Path) -> bool:

@@ -1,7 +1,6 @@
 """What the saves of both games share: `game.json`, and the files that it names beside it."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,7 +14,7 @@ from gisplan.language.catalogue import languages
 from gisplan.rules.migration import in_minutes
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.documents import read_text, validated
-from gisplan.storage.atomic import atomic_file
+from gisplan.storage.atomic import atomic_file, copy_package
 from gisplan.storage.formats import check_format
 
 SAVE_FORMAT = 2
@@ -110,7 +109,7 @@ def beside(path: Path, name: str) -> Path:
 def keep_district(folder: Path, source: Path, district: District) -> StoredDistrict:
     """Copy a district's file into a save's folder."""
     with atomic_file(folder / DISTRICT_FILE) as draft:
-        shutil.copyfile(source, draft)
+        copy_package(source, draft)
     return StoredDistrict(fingerprint=district.fingerprint)
 
 

@@ -133,3 +133,13 @@ def test_a_game_resumed_twice_from_the_same_file_keeps_the_orders_of_both_sessio
         table = make_table(sit(None, resume=file))
         table.move(table.doors[0], "order", 0, b'{"text": "stop"}')
     assert [entry.text for entry in sit(None, resume=file).game.log] == ["stop", "stop"]
+
+
+def test_two_servers_on_one_save_do_not_overwrite_each_others_orders(tmp_path):
+    file = sit(tmp_path / "game", players=1, seed=1).save_file
+    first, second = (make_table(sit(None, resume=file)) for _ in range(2))
+    first.move(first.doors[0], "order", 0, b'{"text": "stop"}')
+    saved = file.read_bytes()
+    with pytest.raises(InputError, match="Something else has changed"):
+        second.move(second.doors[0], "seat", 0, b'{"player": 1, "played_by": "good"}')
+    assert file.read_bytes() == saved
