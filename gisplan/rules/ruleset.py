@@ -3,6 +3,7 @@
 from pydantic import ValidationInfo, field_validator
 
 from gisplan.rules.centre import Actions, Centre, Forecasts, Observation, Services
+from gisplan.rules.evacuation import Evacuation
 from gisplan.rules.land import FABRICS, Fabric, Land, Sites
 from gisplan.rules.people import Alert, Losses, Night, Presence, Progress, Supplies
 from gisplan.rules.planning import Planning
@@ -44,6 +45,7 @@ class Rules(Section):
     season: Seasons = Seasons()
     works: Investments = Investments()
     planning: Planning = Planning()
+    evacuation: Evacuation = Evacuation()
     radiation: Radiation = Radiation()
 
     @field_validator("alert", "politics")

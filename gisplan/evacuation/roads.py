@@ -1,0 +1,200 @@
+"""The streets as walkers and drivers meet them: directions, lanes, speeds and shortest ways.
+
+A link is one direction of a street: link `2 * s` runs along street s from `u` to `v`, and link
+`2 * s + 1` runs back.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+from geopandas import GeoDataFrame
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
+from gisplan.rules.planning import Planning
+from gisplan.storage.kernels import kernel
+
+METRES_PER_DEGREE = 111_195
+# By road class, 1 to 4, where the map gives no speed.
+USUAL_KMH = np.array([30.0, 40.0, 50.0, 70.0])
+# Less road than this, on which cars can go both out and back, is a car park or a clipped end.
+LEAST_NETWORK_M = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Routes:
+    """Route r is the links from `first[r]` up to `first[r + 1]`."""
+
+    first: IntArray
+    link: IntArray
+
+    @classmethod
+    def of(cls, paths: Sequence[IntArray]) -> "Routes":
+        first = np.cumsum([0, *map(len, paths)])
+        return cls(first, np.concatenate([np.empty(0, np.int64), *paths]))
+
+    def __len__(self) -> int:
+        return len(self.first) - 1
+
+    def links_of(self, route: int) -> IntArray:
+        return self.link[self.first[route] : self.first[route + 1]]
+
+    def streets_of(self, route: int) -> IntArray:
+        return self.links_of(route) // 2
+
+    @cached_property
+    def street(self) -> IntArray:
+        return self.link // 2
+
+    @cached_property
+    def owner(self) -> IntArray:
+        """The route of each step."""
+        return unroll(np.diff(self.first))[0]
+
+    def total(self, by_step: FloatArray | BoolArray) -> FloatArray:
+        return np.bincount(self.owner, by_step, len(self)).astype(float)
+
+    def latest_start_min(self, step_min: FloatArray, close_min: FloatArray) -> FloatArray:
+        """The last minute to set out and be off every step before it closes.
+
+        >>> Routes.of([np.array([0, 2])]).latest_start_min(np.array([5.0, 10]), np.array([30, 35]))
+        array([20.])
+        """
+        so_far = np.append(0, step_min.cumsum())
+        off_min = so_far[1:] - so_far[self.first[self.owner]]
+        latest = np.full(len(self), np.inf)
+        np.minimum.at(latest, self.owner, close_min - off_min)
+        return latest
+
+
+@dataclass(frozen=True, eq=False)
+class Nearest:
+    """From each node: the cost to the nearest goal, that goal's node, and the first link to it."""
+
+    cost: FloatArray
+    goal: IntArray  # negative where there is no way
+    next_link: IntArray
+    head: IntArray
+
+    def path(self, node: int) -> IntArray:
+        return _follow(self.next_link, self.head, node)
+
+
+class Search:
+    """Cheapest ways along the `allowed` links, for a cost on each street."""
+
+    def __init__(self, roads: "Roads", allowed: BoolArray, cost: FloatArray) -> None:
+        self._head, nodes = roads.head, roads.nodes
+        link_cost = np.repeat(cost, 2)
+        link = np.flatnonzero(allowed & np.isfinite(link_cost) & (roads.tail != roads.head))
+        key = roads.tail[link] * nodes + roads.head[link]
+        # Of parallel links, the cheapest is kept.
+        order = np.lexsort((link_cost[link], key))
+        self._keys, first = np.unique(key[order], return_index=True)
+        self._links = link = link[order[first]]
+        # The search runs back from the goals. SciPy reads a zero as no link at all.
+        ends = roads.head[link].astype(np.int32), roads.tail[link].astype(np.int32)
+        self._matrix = csr_array((np.maximum(link_cost[link], 1e-6), ends), (nodes, nodes))
+
+    def towards(self, goals: IntArray, limit: float = np.inf) -> Nearest:
+        nodes = len(self._matrix.indptr) - 1
+        next_link = np.full(nodes, -1)
+        if not len(goals):
+            return Nearest(np.full(nodes, np.inf), next_link, next_link, self._head)
+        cost, following, goal = dijkstra(
+            self._matrix, indices=goals, min_only=True, return_predecessors=True, limit=limit
+        )
+        reached = np.flatnonzero(following >= 0)
+        found = np.searchsorted(self._keys, reached * nodes + following[reached])
+        next_link[reached] = self._links[found]
+        return Nearest(cost, goal, next_link, self._head)
+
+
+@dataclass(frozen=True, eq=False)
+class Roads:
+    """`tail`, `head`, `on_foot` and `by_road` are by link; the other arrays are by street."""
+
+    tail: IntArray
+    head: IntArray
+    on_foot: BoolArray
+    by_road: BoolArray
+    length_m: FloatArray
+    walk_min: FloatArray
+    walkers_per_min: FloatArray
+    lanes: FloatArray  # in each direction that is open
+    speed_kmh: FloatArray
+    lon_lat: FloatArray  # of each node
+    directed: bool  # false if the district does not say which streets are one-way
+
+    @classmethod
+    def of(cls, streets: GeoDataFrame, rules: Planning) -> "Roads":
+        given = streets.reindex(columns=["oneway", "lanes", "speed_kmh"]).astype(float)
+        oneway, lanes, speed_kmh = given.to_numpy().T
+        directed, oneway = not np.isnan(oneway).all(), np.nan_to_num(oneway)
+        ends = streets[["u", "v"]].to_numpy(np.int64)
+        lon_lat = np.zeros((ends.max() + 1, 2))
+        for side, point in enumerate((0, -1)):
+            points = shapely.get_point(streets.geometry.to_numpy(), point)
+            lon_lat[ends[:, side]] = shapely.get_coordinates(points)
+        length_m, width_m = (streets[name].to_numpy(float) for name in ("length_m", "width_m"))
+        open_ways = np.column_stack([oneway >= 0, oneway <= 0])
+        usual_kmh = USUAL_KMH[streets["road_class"].to_numpy(int) - 1]
+        return cls(
+            tail=ends.ravel(),
+            head=ends[:, ::-1].ravel(),
+            on_foot=np.repeat(streets["walk"].to_numpy(bool), 2),
+            by_road=(streets["drive"].to_numpy(bool)[:, None] & open_ways).ravel(),
+            length_m=length_m,
+            walk_min=length_m / rules.walk_m_s / 60,
+            walkers_per_min=width_m * rules.walkable_width_share * rules.flow_per_m_s * 60,
+            lanes=np.fmax(np.floor(lanes / open_ways.sum(axis=1)), 1),
+            speed_kmh=np.where(speed_kmh > 0, speed_kmh, usual_kmh),
+            lon_lat=lon_lat,
+            directed=directed,
+        )
+
+    @property
+    def nodes(self) -> int:
+        return len(self.lon_lat)
+
+    @cached_property
+    def xy_m(self) -> FloatArray:
+        """Each node on a plane, near enough for straight distances within a district."""
+        east = (self.lon_lat[:, 0] - self.lon_lat[self.tail[0], 0] + 180) % 360 - 180
+        shrink = np.cos(np.radians(self.lon_lat[self.tail[0], 1]))
+        return np.column_stack([east * shrink, self.lon_lat[:, 1]]) * METRES_PER_DEGREE
+
+    @cached_property
+    def kerb(self) -> IntArray:
+        """For each node, the nearest on foot that vehicles can get to and leave; negative if none."""
+        link = np.flatnonzero(self.by_road)
+        ends = self.tail[link].astype(np.int32), self.head[link].astype(np.int32)
+        matrix = csr_array((np.ones(len(link)), ends), (self.nodes, self.nodes))
+        count, piece = connected_components(matrix, connection="strong")
+        inside = link[piece[ends[0]] == piece[ends[1]]]
+        road_m = np.bincount(piece[self.tail[inside]], self.length_m[inside // 2], count)
+        served = np.flatnonzero(road_m[piece] >= min(LEAST_NETWORK_M, max(road_m.max(), 1)))
+        return self.walking(self.walk_min).towards(served).goal
+
+    def drive_min(self, top_kmh: float = np.inf) -> FloatArray:
+        """The time along each street when it is dry and empty."""
+        return self.length_m / np.minimum(self.speed_kmh, top_kmh) * 0.06
+
+    def walking(self, cost: FloatArray) -> Search:
+        return Search(self, self.on_foot, cost)
+
+    def driving(self, cost: FloatArray) -> Search:
+        return Search(self, self.by_road, cost)
+
+
+@kernel
+def _follow(next_link: IntArray, head: IntArray, node: int) -> IntArray:
+    path = []
+    while next_link[node] >= 0:
+        path.append(next_link[node])
+        node = head[next_link[node]]
+    return np.array(path, np.int64)
