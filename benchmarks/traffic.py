@@ -64,8 +64,9 @@ def moroni() -> list[Case]:
     """Households drive to the nearest of a few junctions on the main roads at the town's edge."""
     folder = DATA / "moroni"
     request = BuildRequest(
-        "moroni", osm=next(folder.glob("*.osm*")), dem=[folder / "elevation.tif"],
-        population=next(folder.glob("population*")), offline=True,
+        "moroni", bbox="43.225,-11.745,43.285,-11.665", osm=folder / "comoros.osm.pbf",
+        dem=[folder / "S12E043.SRTMGL1.hgt.zip"], population=folder / "com_ppp_2020_UNadj.tif",
+        offline=True,
     )  # fmt: skip
     streets = assemble(gather(request, "moroni"), RULES).streets
     roads = Roads.of(streets, RULES.planning)

@@ -137,9 +137,10 @@ def _fetch(
             there_min = idle_min[vehicle]
             if max(there_min, ready_min[other]) >= min(start_min, last_min[other]):
                 continue
-            if before >= 0:
-                way_min = between_min(goal_xy_m[before], xy_m[other])
-                there_min += max(way_min, free_min[other]) if goal[other] == goal[before] else way_min
+            if before >= 0 and goal[other] == goal[before]:
+                there_min += free_min[other]
+            elif before >= 0:
+                there_min += between_min(goal_xy_m[before], xy_m[other])
             if max(there_min, ready_min[other]) < start_min:
                 leave = leaving_min(other, there_min, min(left[other], seats))
                 if leave < np.inf:

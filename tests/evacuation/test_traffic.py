@@ -56,7 +56,8 @@ def test_a_bus_waits_behind_the_cars():
     traffic = cars(roads, [[0, 2]], [0] * 100, [0] * 100)
     starts = np.array([[-60.0, 5, 300]])
     (taken,) = trip_min(roads, routes, np.zeros(1, int), starts, dry(roads), traffic, 30)
-    assert taken[[0, 2]] == pytest.approx(7) and taken[1] > 12
+    ahead = (traffic.enter_min[:100] < 5).sum()
+    assert taken == pytest.approx([7, traffic.arrive_min[ahead - 1] - 5, 7]) and taken[1] > 7
 
 
 def test_walkers_queue_for_a_narrow_street_and_water_stops_the_last():
