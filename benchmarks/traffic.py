@@ -1,8 +1,8 @@
 """gisplan's cars beside SUMO's, on the same streets, routes and departures.
 
-It needs `sumo` and `netconvert` on the path (Debian's package `sumo`). SUMO's drivers get the rules'
-gap and length, and no dawdling; all else, junctions included, is as SUMO has it. Times are processor
-seconds of the simulation alone: SUMO's exclude `netconvert` and what it takes to load the streets.
+It needs `sumo` and `netconvert` on the path (Debian's package `sumo`). SUMO's drivers get the
+rules' gap and length, and no dawdling; all else, junctions included, is as SUMO has it. Times are
+processor seconds of the simulation alone, without `netconvert` or the loading of the streets.
 """
 
 import resource
@@ -125,7 +125,11 @@ def _write_inputs(case: Case, folder: Path) -> None:
             f'<vehicle id="{car}" type="car" depart="{case.start_min[car] * 60:.0f}" '
             f'departLane="best" departSpeed="max"><route edges="{way}"/></vehicle>'
         )
-    for name, tag, rows in ("nodes", "nodes", nodes), ("edges", "edges", edges), ("cars", "routes", cars):
+    for name, tag, rows in (
+        ("nodes", "nodes", nodes),
+        ("edges", "edges", edges),
+        ("cars", "routes", cars),
+    ):
         (folder / f"{name}.xml").write_text("\n".join([f"<{tag}>", *rows, f"</{tag}>"]))
 
 

@@ -30,13 +30,12 @@ class Vehicles:
 
     @classmethod
     def of(cls, fleet: Fleet, mode: Mode) -> "Vehicles":
-        count, seats, boarding_min, kmh = {
-            Mode.BUS: (fleet.buses, fleet.bus_seats, fleet.bus_boarding_min, fleet.road_kmh),
-            Mode.BOAT: (fleet.boats, fleet.boat_seats, fleet.boat_boarding_min, fleet.boat_kmh),
-            Mode.AMBULANCE: (
-                fleet.ambulances, fleet.ambulance_seats, fleet.ambulance_boarding_min, fleet.road_kmh
-            ),
-        }[mode]  # fmt: skip
+        count, seats, boarding_min = {
+            Mode.BUS: (fleet.buses, fleet.bus_seats, fleet.bus_boarding_min),
+            Mode.AMBULANCE: (fleet.ambulances, fleet.ambulance_seats, fleet.ambulance_boarding_min),
+            Mode.BOAT: (fleet.boats, fleet.boat_seats, fleet.boat_boarding_min),
+        }[mode]
+        kmh = fleet.boat_kmh if mode == Mode.BOAT else fleet.road_kmh
         return cls(count, seats, float(boarding_min), float(fleet.unloading_min), float(kmh))
 
 

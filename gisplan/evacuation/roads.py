@@ -170,7 +170,7 @@ class Roads:
 
     @cached_property
     def kerb(self) -> IntArray:
-        """For each node, the nearest on foot that vehicles can get to and leave; negative if none."""
+        """For each node, the nearest on foot that vehicles can reach and leave, or below 0."""
         link = np.flatnonzero(self.by_road)
         ends = self.tail[link].astype(np.int32), self.head[link].astype(np.int32)
         matrix = csr_array((np.ones(len(link)), ends), (self.nodes, self.nodes))

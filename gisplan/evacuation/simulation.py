@@ -173,7 +173,9 @@ class _Start:
         group = self.parties.group[party]
         quantile = (place + (0.5 + groups.meeting[group] * GOLDEN) % 1) / counts[party]
         delay_min = self.response.delay_min(self.rules, groups.sirens[group], quantile)
-        delay_min = np.where(groups.site[group] == NO_SITE, delay_min, groups.preparation_min[group])
+        delay_min = np.where(
+            groups.site[group] == NO_SITE, delay_min, groups.preparation_min[group]
+        )
         minute = self.order_min[party] + delay_min
         share = self.gathered(party, minute) / counts[party]
         return party[share > 0], share[share > 0], minute[share > 0]

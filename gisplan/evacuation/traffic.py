@@ -42,7 +42,7 @@ def walk(
     water: Water,
     rules: Rules,
 ) -> FloatArray:
-    """When each knot of walkers arrives, or +inf. A street lets them in at the rate of its width."""
+    """When each knot of walkers arrives, or +inf. A street lets in what its width allows."""
     return _walk(
         route, people, start_min, routes.first, routes.street,
         roads.walk_min, roads.walkers_per_min, *water.window_min(rules.water.blocking_m),
@@ -80,7 +80,7 @@ def trip_min(
     traffic: Traffic,
     top_kmh: float,
 ) -> FloatArray:
-    """How long a vehicle takes that joins the cars and passes none, for (routes, times) of start."""
+    """How long a vehicle takes among the cars, passing none, for (routes, times) of start."""
     row, column = unroll(np.full(len(route), start_min.shape[1]))
     taken = _follow_traffic(
         routes.first[route[row]], routes.first[route[row] + 1], start_min[row, column], routes.link,

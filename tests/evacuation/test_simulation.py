@@ -19,7 +19,8 @@ def leave(parties, water=None, order_min=0.0, response=USUAL, **more):
 
 def test_in_dry_weather_all_get_out_but_those_who_never_go():
     done = leave(one_group(ROADS, EVERY_MODE))
-    assert done.safe == pytest.approx(0.78) and done.stayed == pytest.approx(0.22)
+    assert done.safe == pytest.approx(0.78)
+    assert done.stayed == pytest.approx(0.22)
 
 
 def test_the_response_spans_the_rules_range_and_sirens_hasten_it():
@@ -28,7 +29,8 @@ def test_the_response_spans_the_rules_range_and_sirens_hasten_it():
     assert (worst.pace, USUAL.pace, best.pace) == pytest.approx((2.5, 1, 0.4))
     plain, sirens = USUAL.delay_min(RULES, np.array([False, True]), 0.5)
     medians = RULES.planning.warning_delay_min + RULES.planning.preparation_min
-    assert sirens + 10 < plain and medians < plain < 1.15 * medians
+    assert sirens + 10 < plain
+    assert medians < plain < 1.15 * medians
 
 
 @pytest.mark.parametrize("street", range(4))
@@ -39,14 +41,16 @@ def test_everyone_has_one_fate_and_a_later_order_saves_no_more(street):
         assert sum(getattr(done, fate) for fate in FATES) == pytest.approx(1)
         saved.append(done.safe[:4])
     assert (np.diff(saved, axis=0) < 1e-9).all()
-    assert saved[0][:3] == pytest.approx(0.78) and not saved[-1].any()
+    assert saved[0][:3] == pytest.approx(0.78)
+    assert not saved[-1].any()
 
 
 def test_without_a_dry_place_only_those_bound_for_friends_are_safe():
     placed = one_group(ROADS, {Mode.WALK: 75}, friends=25)
     unplaced = one_group(ROADS, {Mode.WALK: 75}, friends=25, shelter=NO_SHELTER)
     for done in (leave(unplaced), leave(placed, flooded_sites=np.array([True]))):
-        assert done.safe == pytest.approx(0.78 * 0.25) and done.no_place == pytest.approx(0.585)
+        assert done.safe == pytest.approx(0.78 * 0.25)
+        assert done.no_place == pytest.approx(0.585)
 
 
 def test_a_care_home_leaves_whole_after_its_preparation_in_round_trips():

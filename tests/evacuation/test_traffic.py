@@ -20,7 +20,9 @@ def test_a_lone_car_drives_at_the_streets_speeds():
 
 @pytest.mark.parametrize(("lanes", "oneway", "per_hour"), [(2, 0, 923), (2, 1, 1846), (4, 0, 1846)])
 def test_a_road_carries_what_its_lanes_allow(lanes, oneway, per_hour):
-    arrive_min = cars(line(2, lanes=lanes, oneway=oneway), [[0, 2]], [0] * 500, [0] * 500).arrive_min
+    arrive_min = cars(
+        line(2, lanes=lanes, oneway=oneway), [[0, 2]], [0] * 500, [0] * 500
+    ).arrive_min
     assert 499 / np.ptp(arrive_min) * 60 == pytest.approx(per_hour, rel=0.01)
 
 
@@ -38,7 +40,8 @@ def test_a_queue_spills_back_and_holds_up_a_car_that_turns_off_before_the_bottle
 def test_a_ring_of_full_streets_unlocks():
     roads = roads_of((0, 1, 15), (1, 2, 15), (2, 0, 15))
     traffic = cars(roads, [[0, 2, 4], [2, 4, 0], [4, 0, 2]], [0, 1, 2] * 30, [0] * 90)
-    assert (traffic.arrive_min > 0).all() and np.isfinite(traffic.arrive_min).all()
+    assert (traffic.arrive_min > 0).all()
+    assert np.isfinite(traffic.arrive_min).all()
     assert traffic.count[:6].tolist() == [90, 0, 90, 0, 90, 0]
 
 
@@ -57,7 +60,8 @@ def test_a_bus_waits_behind_the_cars():
     starts = np.array([[-60.0, 5, 300]])
     (taken,) = trip_min(roads, routes, np.zeros(1, int), starts, dry(roads), traffic, 30)
     ahead = (traffic.enter_min[:100] < 5).sum()
-    assert taken == pytest.approx([7, traffic.arrive_min[ahead - 1] - 5, 7]) and taken[1] > 7
+    assert taken == pytest.approx([7, traffic.arrive_min[ahead - 1] - 5, 7])
+    assert taken[1] > 7
 
 
 def test_walkers_queue_for_a_narrow_street_and_water_stops_the_last():
@@ -73,4 +77,5 @@ def test_drivers_keep_to_one_way_streets_and_walkers_do_not():
     goal = np.array([1])
     assert roads.driving(roads.drive_min()).towards(goal).path(0).tolist() == [5, 3]
     assert roads.walking(roads.walk_min).towards(goal).path(0).tolist() == [0]
-    assert roads.directed and not line(1).directed
+    assert roads.directed
+    assert not line(1).directed
