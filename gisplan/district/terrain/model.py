@@ -11,6 +11,9 @@ from pyproj import Transformer
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.sources.geometry.crs import DEGREES
 
+# The cells on either side of the east faces, and of the south faces.
+NEIGHBOURS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, :], np.s_[1:, :])
+
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
