@@ -31,6 +31,7 @@ UNEVENNESS = 0.3  # the largest step along its top, as a share of its height
 CONTRAST = 5  # its height, over the mean height of the bumps around it
 HILL_RATIO = 1.5  # a hill stands this much higher, or more, in a window twice as wide
 MAPPED_WITHIN_M = 15
+ISLAND_SHARE = 0.8  # of the cells around it that are open water
 SHORTEST_LINE_CELLS = 5
 
 
@@ -70,6 +71,18 @@ def find_banks(
     found_m[2][near] = bank_m[*pixels[near].T]
     found_m[np.isinf(found_m)] = np.nan
     return Banks(*found_m) if np.isfinite(found_m[:2]).any() else None
+
+
+def without_islands(banks: Banks, open_water: BoolArray) -> Banks | None:
+    """The banks that have land beside them. A narrow wooded island holds nothing back."""
+    crested = ndimage.binary_dilation(np.isfinite(banks.east_m) | np.isfinite(banks.south_m))
+    bodies, count = ndimage.label(ndimage.binary_dilation(crested, AROUND, 3), AROUND)
+    rim = ndimage.binary_dilation(crested, AROUND, 3) & ~ndimage.binary_dilation(crested, AROUND, 2)
+    wet = ndimage.mean(open_water, bodies * rim, np.arange(count + 1)) > ISLAND_SHARE
+    wet[0] = True
+    if wet.all():
+        return None
+    return Banks(*(np.where(wet[bodies], np.float32(np.nan), m) for m in vars(banks).values()))
 
 
 def _centre_pixels(grid: TerrainGrid, dem: Raster) -> IntArray:

@@ -9,7 +9,8 @@ from geopandas import GeoSeries
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray
-from gisplan.district.terrain.drainage import Drainage, trace_drainage
+from gisplan.district.terrain.banks import find_banks, without_islands
+from gisplan.district.terrain.drainage import trace_drainage
 from gisplan.district.terrain.grid import CELL_BUDGET, COARSEST_CHOSEN_M, TerrainGrid, choose_grid
 from gisplan.district.terrain.model import Terrain
 from gisplan.district.terrain.open_water import (
@@ -17,6 +18,7 @@ from gisplan.district.terrain.open_water import (
     large_water,
     masked_water,
     unmapped_water,
+    without_fields,
 )
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
@@ -33,7 +35,6 @@ BUILDING_M = 3.0
 MAX_VOID_M2 = 50_000
 ZERO_FILL_BELOW_M = 20
 NOTABLE_WATER_SHARE = 0.1  # of the mapped water: less than this is only a ragged shore
-OPEN_EDGE_SHARE = 0.25  # of the district's width
 
 
 def make_terrain(
@@ -44,12 +45,15 @@ def make_terrain(
     waterways: GeoSeries | None = None,
     buildings: GeoSeries | None = None,
     streets: GeoSeries | None = None,
+    dikes: GeoSeries | None = None,
+    highest: Raster | None = None,
     cell_m: float | None = None,
     margin_m: float = MARGIN_M,
 ) -> tuple[Terrain, tuple[Message, ...]]:
     """The terrain under `area` and its margin, and what was assumed to make it.
 
-    Shapes are in degrees. `streets` are those on the ground, so without bridges.
+    Shapes are in degrees. `streets` are those on the ground, so without bridges. `dikes` are
+    mapped lines of defence. If `dem` was averaged as it was read, `highest` has its highest points.
     """
     grid = choose_grid(dem, area, margin_m, cell_m)
     raw_m, inside = grid.sample(dem), grid.cover(GeoSeries([area], crs=DEGREES), touched=True)
@@ -58,15 +62,21 @@ def make_terrain(
     paved, mapped = grid.cover(streets, touched=True), grid.cover(water)
     _refuse_zero_fill(dem, raw_m[paved & inside])
     large = large_water(mapped, grid.cell_m)
-    found = _water_in_dem(dem, grid, raw_m, paved) & ~large
+    banks = find_banks(highest or dem, grid, buildings, dikes)
+    rim_m = np.fmax.reduce([raw_m, banks.east_m, banks.south_m]) if banks else raw_m
+    found = without_fields(unmapped_water(raw_m, paved, grid.cell_m), raw_m, rim_m, large)
+    if np.isnan(dem.values).any():
+        found |= masked_water(raw_m, grid.footprint(dem), paved, grid.cell_m)
+    found &= ~large
     open_water = large | found
+    banks = banks and without_islands(banks, open_water)
     fine = dem.source_cell_m <= FINE_UP_TO_M
     channels = grid.cover(waterways, touched=True) & ~open_water
     obstacles = grid.cover(buildings if fine and grid.cell_m <= FINE_UP_TO_M else None)
     land_m = np.where(open_water, np.float32(np.nan), raw_m)
     if dem.source_cell_m > SMOOTHED_ABOVE_M:
         land_m = _smooth(land_m, dem.source_cell_m / grid.cell_m)
-    ground_m = np.where(open_water, raw_m, land_m)
+    ground_m = np.where(open_water, raw_m, np.fmax(land_m, banks.top_m) if banks else land_m)
     bare = Terrain(
         raw_m=raw_m,
         ground_m=ground_m,
@@ -78,12 +88,14 @@ def make_terrain(
         fine=fine,
         channels=channels,
         buildings=obstacles & ~paved & ~channels & ~open_water,
+        crest_east_m=banks.east_m if banks else None,
+        crest_south_m=banks.south_m if banks else None,
     )
-    terrain, drainage = _cut_bed(bare)
+    terrain = _cut_bed(bare)
     notes = [*_method_notes(terrain, chosen=cell_m is None)]
     if found.sum() > NOTABLE_WATER_SHARE * large.sum():
         notes.append(message("terrain.unmapped_water", area_km2=found.sum() * grid.cell_m**2 / 1e6))
-    return terrain, (*notes, *_catchment_notes(terrain, drainage, inside))
+    return terrain, tuple(notes)
 
 
 def with_error(
@@ -103,7 +115,10 @@ def with_error(
     deviation = np.sum(ndimage.gaussian_filter(impulse, spread) ** 2)
     error_m = np.where(terrain.open_water, 0, field * float(sigma_m / deviation))
     moved = replace(terrain, raw_m=terrain.raw_m + error_m, ground_m=terrain.ground_m + error_m)
-    return _cut_bed(moved)[0]
+    if terrain.crest_east_m is not None and terrain.crest_south_m is not None:
+        east_m, south_m = terrain.crest_east_m + error_m, terrain.crest_south_m + error_m
+        moved = replace(moved, crest_east_m=east_m, crest_south_m=south_m)
+    return _cut_bed(moved)
 
 
 def _refuse_zero_fill(dem: Raster, street_m: FloatArray) -> None:
@@ -118,13 +133,6 @@ def _refuse_zero_fill(dem: Raster, street_m: FloatArray) -> None:
         )
 
 
-def _water_in_dem(dem: Raster, grid: TerrainGrid, raw_m: FloatArray, paved: BoolArray) -> BoolArray:
-    water = unmapped_water(raw_m, paved, grid.cell_m)
-    if np.isnan(dem.values).any():
-        water |= masked_water(raw_m, grid.footprint(dem), paved, grid.cell_m)
-    return water
-
-
 def _smooth(height_m: FloatArray, cells: float) -> FloatArray:
     """A Gaussian mean of the known cells only, so that the shore is not dragged down."""
     known = ~np.isnan(height_m)
@@ -133,7 +141,7 @@ def _smooth(height_m: FloatArray, cells: float) -> FloatArray:
     return np.where(known, total / np.maximum(weight, 1e-9), np.nan).astype(np.float32)
 
 
-def _cut_bed(terrain: Terrain) -> tuple[Terrain, Drainage]:
+def _cut_bed(terrain: Terrain) -> Terrain:
     """Breach false pits, open waterways through what crosses them, and raise buildings."""
     ground_m = _bridge_voids(terrain)
     land_m = np.where(terrain.open_water, np.float32(np.nan), ground_m)
@@ -147,7 +155,7 @@ def _cut_bed(terrain: Terrain) -> tuple[Terrain, Drainage]:
     bed_m = np.where(terrain.open_water, ground_m, drainage.breach(land_m, land_m - cut_m))
     if terrain.buildings is not None:
         bed_m[terrain.buildings] += BUILDING_M
-    return replace(terrain, bed_m=bed_m), drainage
+    return replace(terrain, bed_m=bed_m)
 
 
 def _bridge_voids(terrain: Terrain) -> FloatArray:
@@ -174,16 +182,3 @@ def _method_notes(terrain: Terrain, chosen: bool) -> list[Message]:
     if terrain.buildings is not None and terrain.buildings.any():
         notes.append(message("terrain.buildings", height_m=BUILDING_M))
     return notes
-
-
-def _catchment_notes(terrain: Terrain, drainage: Drainage, inside: BoolArray) -> list[Message]:
-    """Warn if slopes that drain into the district are cut off by the terrain's edge."""
-    land = ~np.isnan(terrain.bed_m) & ~terrain.open_water
-    edge = land & ~ndimage.binary_erosion(land | terrain.open_water)
-    feeding = drainage.catchment(inside & land & ~edge) & ~edge
-    # The ground goes on rising beyond an edge cell that stands above the catchment beside it.
-    beside_m = ndimage.minimum_filter(np.where(feeding, terrain.bed_m, np.inf), 3)
-    open_m = np.sum(edge & (terrain.bed_m > beside_m + 0.001 * terrain.cell_m)) * terrain.cell_m
-    if open_m < OPEN_EDGE_SHARE * math.sqrt(inside.sum()) * terrain.cell_m:
-        return []
-    return [message("terrain.catchment", length_km=open_m / 1000)]

@@ -4,7 +4,10 @@ Priority-flood (Barnes et al. 2014) across cell faces, as water moves in the sol
 """
 
 import heapq
+import math
 from dataclasses import dataclass
+from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -28,11 +31,55 @@ class Drainage:
         _carve(bed_m, _pad(floor_m), self.order, self.receiver)
         return bed_m.reshape(self.shape)[1:-1, 1:-1].copy()
 
-    def catchment(self, target: BoolArray) -> BoolArray:
-        """The target cells, and all that drain through one of them."""
-        reached = np.pad(target, 1).ravel()
-        _spread_upstream(reached, self.order, self.receiver)
-        return reached.reshape(self.shape)[1:-1, 1:-1]
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """Where each cell of a grid drains to, among its eight neighbours."""
+
+    order: IntArray  # flat indexes of the cells that drain to another, each after that other
+    receiver: IntArray  # flat index, for every cell; -1 for none
+    step_m: FloatArray  # to the receiver
+
+    def below(self, values: Any, otherwise: float) -> Any:
+        """The value at each cell's receiver."""
+        receiver = self.receiver.reshape(values.shape)
+        return np.where(receiver >= 0, values.ravel()[receiver], otherwise)
+
+    def upstream_sum(self, values: FloatArray) -> FloatArray:
+        """The sum over each cell and all that drain through it."""
+        order = self.order[::-1].copy()
+        return _add_along(values.astype(float), order, self.receiver[order])
+
+    def downstream_sum(self, values: FloatArray) -> FloatArray:
+        """The sum over each cell and all that it drains through."""
+        return _add_along(values.astype(float), self.receiver[self.order], self.order)
+
+    def first_met(self, marked: BoolArray, stops: BoolArray | None = None) -> IntArray:
+        """The flat index of the first marked cell on the way down, or -1 if none or a stop is."""
+        going = ~(marked if stops is None else marked | stops).ravel()
+        order, own = self.order[going[self.order]], np.arange(marked.size).reshape(marked.shape)
+        found = _add_along(marked * (own + 1.0), self.receiver[order], order)
+        return found.astype(np.int64) - 1
+
+
+def steepest_drainage(height_m: FloatArray, cell_m: float) -> Flow:
+    """Each cell drains down its steepest slope, and a hollow or a flat over its lowest rim."""
+    drainage, padded_m = trace_drainage(height_m, height_m), _pad(height_m)
+    cells, width = drainage.order, drainage.shape[1]
+    rank = np.full(padded_m.size, cells.size)
+    rank[cells] = np.arange(cells.size)
+    receiver, steepest = drainage.receiver[cells], np.zeros(cells.size)
+    step = np.ones(cells.size)
+    for down, right in sorted(set(product((-1, 0, 1), repeat=2)) - {(0, 0)}):
+        other, length = cells + down * width + right, math.hypot(down, right)
+        slope = (padded_m[cells] - padded_m[other]) / length
+        better = (slope > steepest) & (rank[other] < rank[cells])
+        receiver[better], steepest[better], step[better] = other[better], slope[better], length
+    unpadded = np.pad(np.arange(height_m.size).reshape(height_m.shape), 1, constant_values=-1)
+    cells, receiver = unpadded.ravel()[cells], unpadded.ravel()[receiver]
+    receivers, step_m = np.full(height_m.size, -1), np.full(height_m.size, float(cell_m))
+    receivers[cells], step_m[cells] = receiver, step * cell_m
+    return Flow(cells[receiver >= 0], receivers, step_m.reshape(height_m.shape))
 
 
 def trace_drainage(height_m: FloatArray, outfall_m: FloatArray) -> Drainage:
@@ -94,6 +141,8 @@ def _carve(bed_m: FloatArray, floor_m: FloatArray, order: IntArray, receiver: In
 
 
 @kernel
-def _spread_upstream(reached: BoolArray, order: IntArray, receiver: IntArray) -> None:
-    for cell in order:
-        reached[cell] |= reached[receiver[cell]]
+def _add_along(values: FloatArray, origins: IntArray, targets: IntArray) -> FloatArray:
+    flat = values.reshape(values.size)
+    for step in range(origins.size):
+        flat[targets[step]] += flat[origins[step]]
+    return values

@@ -11,6 +11,8 @@ MIN_UNMAPPED_M2 = 250_000
 MAX_STREET_SHARE = 0.02
 LEVEL_WITHIN_M = 0.001
 LOW_SHORE_M = 5
+SPILL_M = 0.5  # a lake finds a way out within this much of its surface
+DEEPEST_POLDER_M = -10
 AROUND = np.ones((3, 3), bool)
 
 
@@ -39,6 +41,31 @@ def unmapped_water(height_m: FloatArray, streets: BoolArray, cell_m: float) -> B
         if higher and (level_m == 0 or lower < 0.02 * higher):
             water |= body
     return water
+
+
+def without_fields(
+    flats: BoolArray, height_m: FloatArray, rim_m: FloatArray, water: BoolArray
+) -> BoolArray:
+    """Level flats, less those that are fields: with no way out, or in a polder under the sea.
+
+    `rim_m` is the ground with its banks at their full height, and `water` is known for water. A
+    closed flat fills like any hollow, even if it is a lake.
+    """
+    bodies, count = ndimage.label(flats, AROUND)
+    if not count:
+        return flats
+    levels_m = ndimage.median(height_m, bodies, np.arange(1, count + 1))
+    beyond = ~ndimage.binary_erosion(ndimage.binary_fill_holes(~np.isnan(height_m)))
+    lakes = np.zeros(flats.shape, bool)
+    for number, level_m in enumerate(levels_m, 1):
+        body = bodies == number
+        hollows, _ = ndimage.label((rim_m < level_m + SPILL_M) | water, AROUND)
+        way_out = np.isin(hollows[beyond | water], np.setdiff1d(hollows[body], 0)).any()
+        sunken = DEEPEST_POLDER_M < level_m < -SPILL_M
+        polder = sunken and (0 in levels_m or np.median(_shore_m(body, height_m)) < 0)
+        if way_out and not polder:
+            lakes |= body
+    return lakes
 
 
 def masked_water(
