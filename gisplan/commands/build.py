@@ -32,6 +32,7 @@ def build(
         bool, Option("--forget-corrections", help="Drop the earlier build's corrections.")
     ] = False,
     idf: Annotated[Path | None, _file("The town's rainfall by return period and duration.")] = None,
+    defences: Annotated[Path | None, _file("Dikes and walls, with their pumps and gates.")] = None,
     rules: RulesName = None,
     resolution: Annotated[int, Option(metavar="7..11", help="H3 resolution of the hexes.")] = 9,
     cell_size: Annotated[

@@ -12,6 +12,7 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import IntArray, round_together
 from gisplan.district.backdrop import make_backdrop
 from gisplan.district.corrections import Corrected, apply_corrections, refuse_unmatched
+from gisplan.district.defences import make_defences
 from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.hexes import fabric
 from gisplan.district.hexes.grid import HexGrid
@@ -28,6 +29,7 @@ from gisplan.district.streets.main_networks import mark_main_networks
 from gisplan.district.streets.networks import find_exits, roads_out
 from gisplan.district.streets.segments import cut_streets
 from gisplan.district.streets.tunnels import judge_tunnels
+from gisplan.district.terrain.catchment import ReadDem, find_catchments
 from gisplan.district.terrain.conditioning import MARGIN_M, make_terrain
 from gisplan.district.terrain.ground import ground_of_hexes
 from gisplan.district.terrain.model import Terrain
@@ -36,6 +38,7 @@ from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.corrections import Correction
+from gisplan.sources.defences import LINE_KINDS
 from gisplan.sources.geometry.crs import DEGREES, widen
 from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.osm import Osm
@@ -62,6 +65,9 @@ class Materials:
     corrections: tuple[Correction, ...]
     corrections_are_new: bool  # a new one that matches nothing is a mistake; a kept one, a note
     idf: Idf
+    defences: GeoDataFrame | None
+    highest: Raster | None  # the DEM's highest points, if `dem` is an average of finer cells
+    more_dem: ReadDem
     origins: Mapping[str, Message]
     notes: tuple[Message, ...]
     credits: tuple[str, ...]
@@ -78,6 +84,11 @@ def assemble(made_of: Materials, rules: Rules) -> District:
 
     report("Conditioning the terrain")
     terrain, terrain_notes = _terrain(made_of)
+    defences, defence_notes = make_defences(made_of.defences, osm, terrain)
+    report("Finding the catchment")
+    area = shapely.box(*grid.bounds)
+    catchments, upstream_notes = find_catchments(terrain, area, made_of.dem, made_of.more_dem, osm)
+    terrain_notes += (*defence_notes, *upstream_notes)
 
     report("Placing people and sites")
     buildings = survey_buildings(osm.buildings, osm.landuse, grid, land)
@@ -114,6 +125,8 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         sites=sites,
         backdrop=make_backdrop(osm, widen(grid.bounds, MARGIN_M)),
         terrain=terrain,
+        defences=defences,
+        catchments=catchments,
         idf=made_of.idf,
         source_population=_in_source(made_of.population, hexes),
         origins=made_of.origins,
@@ -153,6 +166,7 @@ def _corrected_streets(made_of: Materials, hexes: pd.DataFrame, rules: Rules) ->
 
 def _terrain(made_of: Materials) -> tuple[Terrain, tuple[Message, ...]]:
     osm = made_of.osm
+    dikes = pd.concat([osm.defences, made_of.defences])
     return make_terrain(
         made_of.dem,
         shapely.box(*made_of.grid.bounds),
@@ -160,6 +174,8 @@ def _terrain(made_of: Materials) -> tuple[Terrain, tuple[Message, ...]]:
         waterways=osm.waterways.geometry,
         buildings=osm.buildings.geometry,
         streets=osm.streets.geometry[osm.streets["structure"] != "bridge"],
+        dikes=dikes.geometry[dikes["kind"].isin(LINE_KINDS)],
+        highest=made_of.highest,
         cell_m=made_of.cell_m,
     )
 

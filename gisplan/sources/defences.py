@@ -12,7 +12,7 @@ from gisplan.errors import InputError
 from gisplan.sources.geometry.crs import DEGREES, Bounds
 from gisplan.sources.geometry.vectors import read_vectors
 from gisplan.sources.limits import MAX_DEFENCES, check_limit
-from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
+from gisplan.sources.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.tables.table import Table
 from gisplan.sources.text import plain
 from gisplan.sources.units import header_units, m3_s_in, metres_in
@@ -48,17 +48,16 @@ LIMITS = {
 
 def read_defences(given: Given, near: Bounds | None = None) -> GeoDataFrame:
     """Lines and points from every layer, with `kind`, `name`, and NaN for a missing figure."""
-    source = open_source(given, *TABLE_SETTINGS, "kind", "name", *FIGURES, folder=True)
-    parts = []
-    for table in read_vectors(source, near, (*KIND, *NAME, *FIGURES)):
-        part = parse_defences(table)
+    with opened(given, *TABLE_SETTINGS, "kind", "name", *FIGURES, folder=True) as source:
+        tables = read_vectors(source, near, (*KIND, *NAME, *FIGURES))
+        parts = [parse_defences(table) for table in tables]
+    for table, part in zip(tables, parts, strict=True):
         lacking = part["kind"].isin(LINE_KINDS) & part["crest_m"].isna() & part["height_m"].isna()
         if (row := first_true(lacking)) is not None:
             raise InputError(
                 f"{table.where(row)} has no height. Give crest_m, the level of its top on the "
                 "DEM's datum, or height_m, its height above the ground."
             )
-        parts.append(part)
     return pd.concat(parts, ignore_index=True)
 
 

@@ -17,6 +17,7 @@ from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.sources.area import check_area, parse_bbox, read_boundary, read_quarters
 from gisplan.sources.corrections import Correction, read_corrections
+from gisplan.sources.defences import read_defences
 from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
 from gisplan.sources.geometry.crs import Bounds, describe, widen
 from gisplan.sources.ground.dem import dem_footprint, read_dem
@@ -27,7 +28,7 @@ from gisplan.sources.sites import read_sites
 from gisplan.sources.source import Given, split_source
 
 T = TypeVar("T")
-INPUTS = ("area", "osm", "dem", "population", "sites", "quarters", "corrections", "idf")
+INPUTS = ("area", "osm", "dem", "population", "sites", "quarters", "corrections", "idf", "defences")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class BuildRequest:
     corrections: Given | None = None
     forget_corrections: bool = False
     idf: Given | None = None
+    defences: Given | None = None
     rules: str | None = None
     resolution: int = 9
     cell_size: float | None = None
@@ -96,8 +98,11 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
     if corrections is None and kept:
         record.origins["corrections"] = message("origin.kept", count=len(kept))
     idf = record.read("idf", request.idf, read_idf)
+    defences = record.read("defences", request.defences, read_defences, reach)
     report("Reading the elevation")
-    dem = read_dem(_dem_files(request, reach, record), reach, request.cell_size)
+    dem_files = _dem_files(request, reach, record)
+    dem = read_dem(dem_files, reach, request.cell_size)
+    averaged = dem.cell_m > 1.5 * dem.source_cell_m
     report("Reading the streets")
     osm_file = _osm_file(request, reach, record)
     osm = osm or read_osm(osm_file, reach)
@@ -123,6 +128,9 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
         corrections=kept if corrections is None else corrections,
         corrections_are_new=corrections is not None,
         idf=idf or (),
+        defences=defences,
+        highest=read_dem(dem_files, reach, highest=True) if averaged else None,
+        more_dem=lambda box, m: read_dem(request.dem or copernicus.download_dem(box), box, m),
         origins={key: message(f"origin.of.{key}", origin=record.origins[key]) for key in INPUTS},
         notes=(*record.notes, *osm.notes),
         credits=tuple(dict.fromkeys(record.credits)),

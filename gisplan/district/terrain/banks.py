@@ -50,7 +50,7 @@ def find_banks(
     buildings: GeoSeries | None = None,
     mapped: GeoSeries | None = None,
 ) -> Banks | None:
-    """The banks of a DEM. One along a `mapped` line need not be long or even.
+    """The banks of a DEM. One along a `mapped` line need not be long, on a fine DEM.
 
     A face's crest is the level at which water passes between the lowest pixels of its two cells.
     A cell that a bank cuts in two thus lies on one side of it, so no bearing leaves a leak.
@@ -146,20 +146,23 @@ def _bank_pixels(
     bumps &= ~pixels.cover(buildings)
     narrow = bumps & (rise_m >= LOWEST_M) & (rise_m <= HIGHEST_M)
     narrow &= _rise_m(dem.values, 2 * window - 1) < HILL_RATIO * rise_m
-    clear = narrow & (rise_m >= CONTRAST * ndimage.uniform_filter(rise_m, 5 * window))
+    usual_m = ndimage.uniform_filter(rise_m, 5 * window)
+    clear = narrow & (rise_m >= CONTRAST * usual_m)
     shortest = max(round(SHORTEST_M / dem.cell_m), SHORTEST_PIXELS)
     banks = _on_long_path(dem.values, rise_m, clear, shortest)
     if banks.any():
         # Once it is known for a bank, it is followed through town and wood.
         even = _on_long_path(dem.values, rise_m, narrow, shortest)
         banks = ndimage.binary_propagation(banks, AROUND, even)
-    if mapped is not None and len(mapped):
+    if mapped is not None and len(mapped) and dem.cell_m <= MAPPED_WITHIN_M:
         across = 2 * max(round(MAPPED_WITHIN_M / dem.cell_m), 1) + 1
-        banks |= bumps & ndimage.maximum_filter(pixels.cover(mapped, touched=True), across)
+        banks |= clear & ndimage.maximum_filter(pixels.cover(mapped, touched=True), across)
     if not banks.any():
         return banks
     # Its flanks belong to it, and so do the ends, bends and low spots that no long path takes.
-    return np.asarray(ndimage.binary_dilation(banks, AROUND, 2 * window, mask=bumps))
+    notable = bumps & (rise_m >= np.minimum(2 * usual_m, 2))
+    banks = ndimage.binary_dilation(banks, AROUND, window, mask=notable)
+    return np.asarray(ndimage.binary_dilation(banks, AROUND, max(window // 4, 1), mask=bumps))
 
 
 def _rise_m(height_m: FloatArray, window: int) -> FloatArray:

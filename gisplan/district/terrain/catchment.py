@@ -6,6 +6,7 @@ The search widens until it holds the whole catchment, the DEM ends, or a river p
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,13 @@ from scipy import ndimage
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.terrain.drainage import steepest_drainage
 from gisplan.district.terrain.grid import TerrainGrid
+from gisplan.district.terrain.ground import read_at
 from gisplan.district.terrain.model import Terrain, no_catchments
 from gisplan.errors import GisplanError
 from gisplan.language.message import Message, message
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds
 from gisplan.sources.grids.rasters import Raster, apply, resample
+from gisplan.sources.osm import Osm
 
 ReadDem = Callable[[Bounds, float], Raster]  # heights over a box in degrees, at about a cell size
 
@@ -49,19 +52,18 @@ class _Survey:
 
 
 def find_catchments(
-    terrain: Terrain, area: shapely.Geometry, dem: Raster, read: ReadDem | None, rivers: GeoSeries
+    terrain: Terrain, area: shapely.Geometry, dem: Raster, read: ReadDem, osm: Osm
 ) -> tuple[GeoDataFrame, list[Message]]:
     """A district's `catchments`, and what was assumed.
 
-    `area` is the district and `rivers` are mapped ones, indexed by name, both in degrees. `dem`
-    is what the terrain was made from, and `read` gives more of it.
+    `area` is the district, in degrees. `dem` is what the terrain was made from, and `read` gives
+    more of it.
     """
     box = shapely.box(*array_bounds(*terrain.bed_m.shape, terrain.transform))
     district = GeoSeries([area], crs=DEGREES).to_crs(terrain.crs)
     survey = _survey(terrain, dem, _grid(terrain, box.bounds), district)
     searched, notes = box, []
-    for widening_m in WIDENINGS_M if read else ():
-        assert read is not None
+    for widening_m in WIDENINGS_M:
         table = survey.table
         wanted = table[table["cut"] & (table["area_km2"] <= LARGEST_KM2)]
         wider = shapely.buffer([*wanted.envelope] if searched != box else [box], widening_m)
@@ -78,7 +80,10 @@ def find_catchments(
             break
     table = survey.table
     large, kept = table[table["area_km2"] > LARGEST_KM2], table[table["area_km2"] <= LARGEST_KM2]
-    notes += [_too_large(row, rivers, terrain.crs) for row in large.itertuples()]
+    wide = osm.water[osm.water["kind"] == "river"]
+    rivers = pd.concat([osm.waterways, wide]).set_index("name").geometry.to_crs(terrain.crs)
+    notes += [_too_large(row, rivers) for row in large.itertuples()]
+    notes += _wide_rivers(wide, rivers, terrain)
     if len(kept):
         figures = {"area_km2": kept["area_km2"].sum(), "minutes": kept["lag_min"].max()}
         notes.append(message("terrain.catchment_added", **figures))
@@ -158,15 +163,22 @@ def _as_stored(table: GeoDataFrame) -> GeoDataFrame:
     return table[no_catchments().columns].reset_index(drop=True)
 
 
-def _too_large(catchment: pd.Series, rivers: GeoSeries, crs: str) -> Message:
-    entry = GeoSeries.from_xy([catchment.x], [catchment.y], crs=crs)
-    away_m = rivers[rivers.index != ""].to_crs(crs).distance(entry[0])
-    named = len(away_m) and away_m.min() < NAMED_WITHIN_M
-    place = entry.to_crs(DEGREES)[0]
-    return message(
-        "terrain.river_too_large",
-        river=away_m.idxmin() if named else message("terrain.a_river"),
-        area_km2=catchment.area_km2,
-        lon=place.x,
-        lat=place.y,
-    )
+def _too_large(catchment: Any, rivers: GeoSeries) -> Message:
+    entry = GeoSeries.from_xy([catchment.x], [catchment.y], crs=rivers.crs)
+    place, river = entry.to_crs(DEGREES)[0], _name_near(entry[0], rivers)
+    figures = {"area_km2": catchment.area_km2, "lon": place.x, "lat": place.y}
+    return message("terrain.river_too_large", river=river or message("terrain.a_river"), **figures)
+
+
+def _wide_rivers(wide: GeoDataFrame, rivers: GeoSeries, terrain: Terrain) -> list[Message]:
+    """A river that is open water takes whatever reaches it, so its own flood has to be given."""
+    points = wide.representative_point()
+    points = points[read_at(terrain, terrain.open_water, points.to_numpy()) == 1]
+    names = {_name_near(point, rivers) for point in points.to_crs(terrain.crs)}
+    unnamed = [message("terrain.a_river")] if names == {""} else []
+    return [message("terrain.wide_river", river=name) for name in sorted(names - {""}) or unnamed]
+
+
+def _name_near(point: shapely.Point, rivers: GeoSeries) -> str:
+    away_m = rivers[rivers.index != ""].distance(point)
+    return str(away_m.idxmin()) if (away_m < NAMED_WITHIN_M).any() else ""

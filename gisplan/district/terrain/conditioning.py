@@ -8,10 +8,10 @@ import shapely
 from geopandas import GeoSeries
 from scipy import ndimage
 
-from gisplan.arrays import BoolArray, FloatArray
+from gisplan.arrays import FloatArray
 from gisplan.district.terrain.banks import find_banks, without_islands
 from gisplan.district.terrain.drainage import trace_drainage
-from gisplan.district.terrain.grid import CELL_BUDGET, COARSEST_CHOSEN_M, TerrainGrid, choose_grid
+from gisplan.district.terrain.grid import CELL_BUDGET, COARSEST_CHOSEN_M, choose_grid
 from gisplan.district.terrain.model import Terrain
 from gisplan.district.terrain.open_water import (
     MAX_STREET_SHARE,

@@ -5,6 +5,7 @@ import json
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -94,7 +95,7 @@ def read_vectors(given: Given, near: Bounds | None, expect: Sequence[str] = ()) 
         layers = _layers(source)
     if len(layers) < 2 or all(map(_is_kml, layers)):
         return [read_vector(source, near)]
-    each = (Source(source.path, {**source.settings, "layer": layer.name}) for layer in layers)
+    each = (replace(source, settings={**source.settings, "layer": one.name}) for one in layers)
     return [read_vector(one, near) for one in each]
 
 

@@ -35,17 +35,21 @@ VOID_MARKERS = (-999, -9999, -32767, -32768, 32767, 65535)
 
 
 def read_dem(
-    givens: Sequence[Given], bounds: Bounds | None = None, finest_m: float | None = None
+    givens: Sequence[Given],
+    bounds: Bounds | None = None,
+    finest_m: float | None = None,
+    highest: bool = False,
 ) -> Raster:
     """Heights over `bounds`, or all of them, on the grid of the finest tile.
 
     Where tiles overlap the finer wins, then the first given. Cells much smaller than `finest_m`
     are averaged as they are read; by default, only if `bounds` holds more than any terrain needs.
+    With `highest`, the highest of them is taken in place of their mean.
     """
     if bounds and finest_m is None:
         finest_m = math.sqrt(math.prod(sides_m(bounds)) / ENOUGH_CELLS)
     tiles = list(_tiles(givens))
-    parts = [part for tile in tiles if (part := _read_tile(*tile, bounds, finest_m))]
+    parts = [part for tile in tiles if (part := _read_tile(*tile, bounds, finest_m, highest))]
     source, name = tiles[0]
     if bounds and not parts:
         with open_raster(source, name) as dataset:
@@ -102,7 +106,7 @@ def _refuse_companions(source: Source, tiles: list[tuple[Source, str]]) -> None:
 
 
 def _read_tile(
-    source: Source, name: str, bounds: Bounds | None, finest_m: float | None
+    source: Source, name: str, bounds: Bounds | None, finest_m: float | None, highest: bool
 ) -> Raster | None:
     with open_raster(source, name) as dataset:
         placed = bounds is not None or max(dataset.res) < 0.005
@@ -117,12 +121,12 @@ def _read_tile(
             check_limit(source, cell_m, MAX_DEM_CELL_M, "m between heights", fix)
         unit_m = _unit_m(source, dataset, crs)
         step = max(int((finest_m or 0) / cell_m + 1e-6), 1)
-        heights, transform = _averaged(source, dataset, window, step, unit_m)
+        heights, transform = _averaged(source, dataset, window, step, unit_m, highest)
     return Raster(heights, transform, crs.to_2d().to_wkt() if crs else None, cell_m)
 
 
 def _averaged(
-    source: Source, dataset: Any, window: Window, step: int, unit_m: float
+    source: Source, dataset: Any, window: Window, step: int, unit_m: float, highest: bool
 ) -> tuple[Any, Affine]:
     """Heights in metres, read in strips so that voids are known before cells are averaged."""
     cells = window.height * window.width
@@ -142,7 +146,8 @@ def _averaged(
         margins = (start - top, (top - stop) % step), (left, right)
         heights = np.pad(heights, margins, constant_values=np.nan)
         blocks = heights.reshape(len(heights) // step, step, -1, step)
-        strips.append(np.nanmean(blocks, axis=(1, 3)) if step > 1 else heights)
+        merge: Any = np.nanmax if highest else np.nanmean
+        strips.append(merge(blocks, axis=(1, 3)) if step > 1 else heights)
     x, y = apply(dataset.transform, window.col_off - left, first)
     grid = Affine(a * step, b * step, x, d * step, e * step, y)
     return rasters.north_up(np.concatenate(strips), grid)

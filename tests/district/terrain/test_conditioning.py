@@ -71,11 +71,6 @@ def test_a_small_void_stays_unknown_but_swallows_no_water():
     assert np.isfinite(terrain.bed_m[40, 50])
 
 
-def test_a_catchment_cut_by_the_edge_is_reported_and_a_hill_is_not():
-    assert "terrain.catchment" in condition(dammed_valley(0), 30)[1]
-    assert "terrain.catchment" not in condition(99 - np.hypot(*np.indices((80, 80)) - 40), 30)[1]
-
-
 @pytest.mark.parametrize("cell_m", [0, 0.3, float("nan")])
 def test_an_impossible_cell_size_is_refused(cell_m):
     with pytest.raises(InputError, match="--cell-size"):
