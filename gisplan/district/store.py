@@ -83,6 +83,8 @@ def save_district(district: District, path: Path) -> None:
         "corrections": district.corrections,
     }
     with closing(sqlite3.connect(path)) as package, package:
+        # GDAL leaves out a tile that is all nodata, and reads it as zeros unless this is set.
+        package.execute("UPDATE gpkg_2d_gridded_coverage_ancillary SET data_null = ?", [NODATA])
         package.execute(f"CREATE TABLE {TABLE} (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
         rows = [(key, json.dumps(value, ensure_ascii=False)) for key, value in facts.items()]
         package.executemany(f"INSERT INTO {TABLE} VALUES (?, ?)", rows)
