@@ -12,7 +12,7 @@ from pyproj import CRS
 
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
-from gisplan.sources.depths.zones import class_depth_m
+from gisplan.sources.depths.classes import class_depth_m
 from gisplan.water.area import area_of
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import obtain_flood
@@ -105,7 +105,7 @@ def test_a_rotated_sfincs_grid_is_read_by_its_depth_variable(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "depth", "words"),
-    [("d.tif", 52.5, "water levels"), ("WSE (Max).tif", 3, "not of depth")],
+    [("d.tif", 52.5, "water levels"), ("WSE (Max).tif", 3, "not water depth")],
 )
 def test_water_levels_are_not_read_as_depths(tmp_path, name, depth, words):
     with pytest.raises(InputError, match=words):

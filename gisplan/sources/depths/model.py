@@ -1,4 +1,4 @@
-"""A flood map as the readers hand it on, and the ground that it is read for."""
+"""What counts as depth, the ground that it is read for, and the map that is handed on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,10 +9,36 @@ from pyproj import CRS
 
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
+from gisplan.sources.grids.names import Wanted
 from gisplan.sources.grids.rasters import apply
 
 MOST_CELLS = 25_000_000
 DEEPEST_M = 100
+NOT_WATER = (
+    r"(?!.*(veloc|speed|depth_(x_|x?v(_|$)|min(_|$))"
+    r"|(precip[a-z]*|rain(fall)?|snow|infiltration)_depth))"
+)
+DEPTH = Wanted(
+    "water depth",
+    (
+        r"h|(water_?|flood_?)?depth|wd",
+        NOT_WATER + r".*(depth|profond|profund|tiefe|diepte|calado|hauteur_(d_)?eau).*",
+        r"(.*_)?(hmax|d_max|dmax)(_.*)?",
+    ),
+    {
+        "velocity": r"veloc[a-z]*|vel|speed|vitesse|[a-z]*geschwindigkeit|v_?max"
+        r"|depth_x?v|^[uv]$|m_s",
+        "rainfall": r"precip[a-z]*|rain(fall)?|cumprcp|pluie|chuva|lluvia|niederschlag|snow",
+        "water levels": r"wsel?|wsp|zs(max)?|(water|sea)_?(surface|level(?!_rise))|stage"
+        r"|(flood|max)_?level|^level|niveau|nivel|wasserspiegel[a-z]*",
+        "ground levels": r"zb|dem|dtm|dep$|elev(ation)?|altitude|^terrain|bed_level|subgrid",
+        "times": r"duration|arrival|recession|t_?max|percent_time",
+        "a mask": r"msk|mask",
+        "other model output": r"depth_min|[a-z]*inf(iltration)?|shear|froude|courant|discharge"
+        r"|manning|roughness|wind|wave|hm0|pressure|sfincs_his",
+    },
+    from_levels=True,
+)
 
 
 @dataclass(frozen=True)

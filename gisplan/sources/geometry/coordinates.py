@@ -61,7 +61,9 @@ def place(table: Table, shapes: Any, declared_crs: Any, near: Bounds | None) -> 
     broken = ~shapely.is_valid(placed) & ~shapely.is_missing(placed)
     placed[broken] = shapely.make_valid(placed[broken], method="structure", keep_collapsed=False)
     placed[shapely.is_empty(placed)] = None
-    return replace(table, geometry=GeoSeries(placed, crs=DEGREES))
+    geometry = GeoSeries(placed, crs=DEGREES)
+    geometry.attrs["crs"] = crs  # the file's own, whose feet may be those of its columns too
+    return replace(table, geometry=geometry)
 
 
 def check_near(table: Table, near: Bounds) -> None:

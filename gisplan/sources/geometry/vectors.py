@@ -13,7 +13,7 @@ import pandas as pd
 import pyogrio
 
 from gisplan.errors import InputError
-from gisplan.sources.archives import members, need_members
+from gisplan.sources.archives import is_bundle, members, need_members
 from gisplan.sources.geometry.coordinates import LAT, LON, WKT, locate_rows, place
 from gisplan.sources.geometry.crs import Bounds
 from gisplan.sources.limits import MAX_ROWS, check_limit
@@ -52,7 +52,7 @@ class Layer(NamedTuple):
 def is_vector(source: Source) -> bool:
     """Whether the file holds features, judged by its name or, in an archive, by theirs."""
     suffix = source.path.suffix.lower()
-    if suffix in {".zip", ".kmz"}:
+    if is_bundle(source):
         return bool(members(source, SUFFIXES))
     if suffix == ".gpkg":
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
@@ -83,7 +83,7 @@ def read_vector(
         cells = pd.DataFrame(frame.drop(columns=frame.geometry.name))
         cells.index = pd.RangeIndex(1, len(cells) + 1)
         table = Table(source, cells, row_word="feature")
-        return place(table, frame.geometry.to_numpy(), frame.crs, near)
+        return place(table, frame.geometry.to_numpy(), frame.crs, near).only()
 
 
 def read_vectors(given: Given, near: Bounds | None, expect: Sequence[str] = ()) -> list[Table]:

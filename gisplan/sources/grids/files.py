@@ -1,26 +1,28 @@
-"""The frames of a file, or of a folder or zip archive of files, in order of time."""
+"""The frames of a file, or of a folder or archive of files, in order of time."""
 
-import gzip
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
+
+import numpy as np
 
 from gisplan.errors import InputError
 from gisplan.progress import report
-from gisplan.sources.archives import of_layer, unpacked
-from gisplan.sources.grids.bands import raster_frames
-from gisplan.sources.grids.frame import Frame, Wanted
+from gisplan.sources.archives import is_bundle, of_layer, open_bytes, unpacked
+from gisplan.sources.grids.formats import radolan
+from gisplan.sources.grids.formats.bands import raster_frames
+from gisplan.sources.grids.frame import Frame
+from gisplan.sources.grids.names import Wanted, timed_by, words
 from gisplan.sources.limits import MAX_FRAMES
-from gisplan.sources.source import RASTER_SETTINGS, Source, open_source, reading
-from gisplan.sources.tables.times import time_in_name
+from gisplan.sources.source import RASTER_SETTINGS, SERIES_SETTINGS, Source, open_source, reading
+from gisplan.sources.tables.times import in_utc
 
-FRAME_SETTINGS = (*RASTER_SETTINGS, "step", "times", "gaps")
-SUFFIXES = {
-    ".tif", ".tiff", ".gtiff", ".asc", ".img", ".bil", ".flt", ".vrt", ".nc", ".nc4", ".cdf", ".h5",
-    ".hdf", ".hdf5", ".rt-h5", ".grib", ".grib2", ".grb", ".grb2", ".gz",
-}  # fmt: skip
+FRAME_SETTINGS = (*RASTER_SETTINGS, *SERIES_SETTINGS, "step", "times", "gaps")
+# Providers name GRIB, HDF5 and RADOLAN files freely, so those are also known by their first bytes.
+GRID_NAME = re.compile(r"(?i)\.(g?tiff?|asc|img|bil|flt|vrt|nc4?|h5|hdf5?|gri?b2?)(\.gz|\.bz2)?$")
 HDF5, NETCDF = b"\x89HDF", b"CDF"
 
 
@@ -29,9 +31,8 @@ def open_frames(source: Source, wanted: Wanted) -> Iterator[list[Frame]]:
     """Frames on one grid. Either all have a time, and are sorted by it, or none has."""
     with ExitStack() as files:
         frames: list[Frame] = []
-        zipped = source.path.suffix.lower() == ".zip" and source.path.is_file()
-        folder = files.enter_context(unpacked(source)) if zipped else source
-        paths = _grid_files(folder) if folder.path.is_dir() else [source.path]
+        several = source.path.is_dir() or is_bundle(source)
+        paths = _chosen(source, _inside(source, files), wanted) if several else [source.path]
         for done, path in enumerate(paths):
             report(f"Opening {source.path.name}", done / len(paths))
             found = _file_frames(open_source(source.at(path)), wanted, files, len(paths) == 1)
@@ -45,48 +46,78 @@ def open_frames(source: Source, wanted: Wanted) -> Iterator[list[Frame]]:
         yield _in_order(source, frames)
 
 
-def _grid_files(source: Source) -> list[Path]:
-    """In the order that a person would count them: rain_2 before rain_10."""
-    paths = [
-        path
-        for path in source.path.iterdir()
-        if path.suffix.lower() in SUFFIXES and path.is_file() and not path.name.startswith(".")
-    ]
-    paths = list(map(Path, of_layer(source, list(map(str, paths)))))
+def is_grid(source: Source) -> bool:
+    """A file in one of the gridded formats."""
+    if not source.path.is_file() or source.path.name.startswith(".") or is_bundle(source):
+        return False
+    if GRID_NAME.search(source.path.name):
+        return True
+    magic = _magic(source)
+    return bool(magic.startswith((HDF5, NETCDF + b"\1", b"GRIB")) or radolan.HEADER.match(magic))
+
+
+def _magic(source: Source) -> bytes:
+    with reading(source, "a grid"), open_bytes(source.path) as file:
+        return file.read(32)
+
+
+def _inside(source: Source, files: ExitStack, levels: int = 2) -> list[Path]:
+    """The grids in a folder or archive, else those in its archives: a month may hold days."""
+    folder = source if source.path.is_dir() else files.enter_context(unpacked(source))
+    entries = [source.at(path) for path in folder.path.iterdir()]
+    archives = [entry for entry in entries if levels and is_bundle(entry)]
+    grids = [entry.path for entry in entries if is_grid(entry)]
+    return grids or [path for archive in archives for path in _inside(archive, files, levels - 1)]
+
+
+def _chosen(source: Source, paths: list[Path], wanted: Wanted) -> list[Path]:
+    """The files of the quantity, as a person would count them: rain_2 before rain_10."""
+    paths = list(map(Path, of_layer(source, list(map(str, paths)), strict=True)))
+    paths = list(compress(paths, wanted.among([path.name for path in paths])))
     # HEC-RAS writes each map as a virtual raster and the tiles that it joins.
     paths = [path for path in paths if path.suffix.lower() == ".vrt"] or paths
     if not 0 < len(paths) <= MAX_FRAMES:
         raise InputError(
-            f"{source} holds {len(paths):,} GeoTIFF, NetCDF, GRIB or HDF5 files. "
+            f"{source} holds {len(paths):,} GeoTIFF, NetCDF, GRIB, HDF5 or RADOLAN files. "
             f"Give a folder with from 1 to {MAX_FRAMES:,}."
         )
     return sorted(paths, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(20), p.name.lower()))
 
 
 def _file_frames(source: Source, wanted: Wanted, files: ExitStack, alone: bool) -> list[Frame]:
-    gzipped = source.path.suffix.lower() == ".gz"
-    with reading(source, "a grid"), (gzip.open if gzipped else open)(source.path, "rb") as file:
-        magic = file.read(4)
-    if gzipped and magic.startswith((HDF5, NETCDF)):
+    magic, suffix = _magic(source), source.path.suffix.lower()
+    is_radolan, is_netcdf = radolan.HEADER.match(magic), magic.startswith((HDF5, NETCDF))
+    if (suffix == ".gz" and is_netcdf) or (suffix == ".bz2" and not is_radolan):
         source = source.at(files.enter_context(unpacked(source)).path / source.path.stem)
-    if magic == NETCDF + b"\x05":
+    if magic.startswith(NETCDF + b"\x05"):
         raise InputError(f"{source} is in NetCDF's CDF-5 format. Convert it: nccopy -k nc4 IN OUT")
-    if magic.startswith((HDF5, NETCDF)):
+    if is_radolan:
+        frames = [radolan.radolan_frame(source, wanted)]
+    elif is_netcdf:
         # xarray and h5py take a second to load, and a GeoTIFF needs neither.
-        from gisplan.sources.grids.netcdf import netcdf_frames
-        from gisplan.sources.grids.odim import is_odim, odim_frames
+        from gisplan.sources.grids.formats.netcdf import netcdf_frames
+        from gisplan.sources.grids.formats.odim import is_odim, odim_frames
 
-        odim = magic == HDF5 and is_odim(source)
+        odim = magic.startswith(HDF5) and is_odim(source)
         frames = odim_frames(source, wanted) if odim else netcdf_frames(source, wanted, files)
     else:
         frames = raster_frames(source, wanted, files if alone else None)
+    if not frames:
+        raise InputError(f"{source} has no step with a time. Check that it was written whole.")
     if band := source.get("band"):
         if not band.isdecimal() or not 1 <= int(band) <= len(frames):
             raise InputError(f"{source} has no band {band}. Choose from 1 to {len(frames)}.")
         frames = [frames[int(band) - 1]]
-    if len(frames) == 1 and frames[0].end_min is None:
-        return [replace(frames[0], end_min=time_in_name(source.path.name))]
-    return frames
+    first, name = frames[0], source.path.name
+    units = "" if "units" in source.settings else first.units
+    if isinstance(other := wanted.judge([*first.names, units, source.path.stem]), str):
+        raise wanted.refusal(source, other)
+    if len(frames) > 1 or first.end_min is not None:
+        return frames
+    first = timed_by(first, name)
+    if first.end_min is not None and (product := radolan.GRID_NAME.match(name)):
+        first = replace(first, start_min=first.end_min - radolan.PERIODS_MIN[product[1]], utc=True)
+    return [first]
 
 
 def _in_order(source: Source, frames: list[Frame]) -> list[Frame]:
@@ -94,11 +125,15 @@ def _in_order(source: Source, frames: list[Frame]) -> list[Frame]:
     # One time on every frame, such as the day in each file's name, times none of them.
     same = len(frames) > 1 and len(set(ends)) == 1 and frames[0].start_min is None
     if source.choice("times", "ignore") or same or all(end is None for end in ends):
-        return [replace(frame, end_min=None, start_min=None) for frame in frames]
-    for frame in frames:
-        if frame.end_min is None or not abs(frame.end_min) < 1e10:
-            raise InputError(
-                f"{frame.source} has a step with no time, though others have one. Take it out, or "
-                f"give {source.spelled(times='ignore', step='10min')} to go by order alone."
-            )
-    return sorted(frames, key=lambda frame: (frame.end_min, frame.start_min or 0))
+        return [replace(frame, end_min=None, start_min=None, whole_day=False) for frame in frames]
+    timed = [frame for frame in frames if frame.end_min is not None and abs(frame.end_min) < 1e10]
+    for frame in set(frames) - set(timed):
+        if len(frames) > len(timed) + 1 or "max" not in words(frame.source.path.name).split("_"):
+            raise InputError(f"{frame.source} has a step with no time, unlike others. Take it out.")
+        timed = [replace(each, peak=frame.read) for each in timed]
+    timed.sort(key=lambda frame: (frame.end_min, frame.start_min or 0))
+    if timed[0].utc or timed[0].whole_day or not timed[0].dated:
+        return timed
+    ends_min = in_utc(source, np.array([frame.end_min for frame in timed]))
+    utc = "tz" in source.settings
+    return [replace(f, end_min=end, utc=utc) for f, end in zip(timed, ends_min, strict=True)]

@@ -1,19 +1,15 @@
 """One time step of a gridded file, described but not yet read."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from pyproj import CRS
-
 from gisplan.arrays import FloatArray
-from gisplan.errors import InputError
-from gisplan.sources.geometry.crs import source_crs
 from gisplan.sources.grids.grid import Grid
 from gisplan.sources.source import Source
 
 Window: TypeAlias = tuple[slice, slice]
+Reader: TypeAlias = Callable[[Window], FloatArray]  # float32, NaN for nodata
 WHOLE: Window = slice(None), slice(None)
 
 
@@ -23,47 +19,14 @@ class Frame:
 
     source: Source
     grid: Grid
-    read: Callable[[Window], FloatArray]  # float32, NaN for nodata
+    read: Reader
     units: str  # as the file writes them; "" if it does not
-    about: str  # whatever the file says of the quantity
+    names: tuple[str, ...]  # the variable or band, then whatever describes it
     end_min: float | None = None
     start_min: float | None = None
     dated: bool = True
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """The quantity to look for in a file that holds several."""
-
-    name: str
-    patterns: tuple[str, ...]  # for a variable's name or standard name, the likeliest first
-    unplaced: bool = False  # a file with no CRS will do, as the terrain has none either
-
-    def choose(self, source: Source, variables: Mapping[str, Sequence[str]]) -> str:
-        """The variable that `::variable` names, the only one, or the one likeliest by its names."""
-        listed = ", ".join(list(variables)[:20])
-        if asked := source.get("variable"):
-            for name in variables:
-                if asked.lower() in (name.lower(), name.rpartition("/")[2].lower()):
-                    return name
-            raise InputError(f"{source} has no grid named {asked!r}. Choose from: {listed}.")
-        if not variables:
-            raise InputError(f"{source} holds no grid. Give a file of gridded {self.name}.")
-        likely = list(variables)
-        for pattern in self.patterns:
-            fits = re.compile(pattern, re.IGNORECASE).fullmatch
-            if found := [name for name, words in variables.items() if any(map(fits, words))]:
-                likely = found
-                break
-        if len(likely) > 1:
-            raise InputError(
-                f"{source} holds several grids ({listed}). Say which is the {self.name}, as in "
-                f"{source.spelled(variable=likely[0])}."
-            )
-        return likely[0]
-
-    def crs(self, source: Source, declared: CRS | None) -> CRS | None:
-        """The `::crs` setting, else the file's own; refused if there is none and one is needed."""
-        if self.unplaced:
-            return None
-        return source_crs(source, None) if source.get("crs") or declared is None else declared
+    utc: bool = True  # false for a time in a name, which may be local
+    whole_day: bool = False  # the time is a date alone
+    integers: bool = False  # stored as whole numbers, with no scale
+    zero_when_dry: bool = False  # so nodata is ground that was not modelled
+    peak: Reader | None = None  # the greatest value of the whole run, between frames too

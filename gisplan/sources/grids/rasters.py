@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import rasterio
 from affine import Affine
-from pyproj import CRS
+from pyproj import CRS, Proj
 from rasterio.warp import Resampling, reproject
 from rasterio.windows import Window
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.archives import members, need_members, of_layer, stem_of
+from gisplan.language.message import Message
+from gisplan.sources.archives import is_archive, members, need_members, of_layer, stem_of
 from gisplan.sources.geometry.crs import (
     DEGREES,
     METRES_PER_DEGREE,
@@ -28,14 +29,16 @@ from gisplan.sources.geometry.crs import (
     stated_crs,
 )
 from gisplan.sources.limits import MAX_RASTER_CELLS, check_limit
-from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source, reading
+from gisplan.sources.source import RASTER_SETTINGS, Given, Source, opened, reading
 from gisplan.sources.tables.numbers import is_nodata
 
 SUFFIXES = {
     *(".tif", ".tiff", ".vrt", ".asc", ".hgt", ".img", ".bil", ".flt", ".dem", ".xyz", ".jp2"),
     *(".nc", ".grd", ".sdat", ".dt1", ".dt2"),
 }
+UNIT_TAGS = ("grib_unit", "units", "unit", "unittype", "z_units", "vertical_units")
 ANY_PLANE = "EPSG:3857"
+TRUE_SCALE = 0.02  # a map's metres within this share of the ground's are taken as they are
 SMALLER = "Give a smaller area, or resample it to larger cells."
 
 
@@ -47,6 +50,7 @@ class Raster:
     transform: Affine
     crs: str | None
     source_cell_m: float  # before any averaging
+    notes: tuple[Message, ...] = ()
 
     @property
     def cell_m(self) -> float:
@@ -54,10 +58,12 @@ class Raster:
 
 
 def cell_size_m(transform: Affine, crs: Any) -> float:
-    """The height of a cell on the ground, which in degrees is the same at every latitude.
+    """The height on the ground of the first cell. Web Mercator's metres shrink with latitude.
 
     >>> round(cell_size_m(Affine.scale(1 / 3600, -1 / 3600), "EPSG:4326"), 1)
     30.9
+    >>> cell_size_m(Affine(10, 0, 0, 0, -10, 8_399_738), "EPSG:3857")
+    5.0
     """
     size = math.hypot(transform.b, transform.e)
     if crs is None:
@@ -65,13 +71,18 @@ def cell_size_m(transform: Affine, crs: Any) -> float:
     system = CRS.from_user_input(crs)
     if system.is_geographic:
         return size * METRES_PER_DEGREE
-    return size * system.axis_info[0].unit_conversion_factor
+    size *= system.axis_info[0].unit_conversion_factor
+    if not system.is_projected:
+        return size
+    plane = Proj(system)
+    scale = plane.get_factors(*plane(transform.c, transform.f, inverse=True)).meridional_scale
+    return float(f"{size / scale:.2g}") if TRUE_SCALE < abs(scale - 1) < math.inf else size
 
 
 def is_raster(source: Source) -> bool:
     """Whether the file is named as a raster is or, as an archive, holds one."""
     suffix = source.path.suffix.lower()
-    return bool(members(source, SUFFIXES)) if suffix in {".zip", ".gz"} else suffix in SUFFIXES
+    return bool(members(source, SUFFIXES)) if is_archive(source) else suffix in SUFFIXES
 
 
 def raster_names(source: Source) -> list[str]:
@@ -84,7 +95,8 @@ def open_raster(source: Source, name: str | None = None) -> Iterator[Any]:
     """The rasterio dataset. Whatever goes wrong while it is open becomes an InputError."""
     names = [name] if name else raster_names(source)
     if len(names) > 1:
-        raise _choice(source, "layer", [stem_of(name) for name in names])
+        source.ask("layer", "Which raster?", dict.fromkeys(map(stem_of, names), ""))
+        source.settle()
     with (
         reading(source, "a raster"),
         warnings.catch_warnings(action="ignore"),
@@ -92,12 +104,15 @@ def open_raster(source: Source, name: str | None = None) -> Iterator[Any]:
         rasterio.open(names[0]) as dataset,
     ):
         if dataset.count or not dataset.subdatasets:
+            if source.settings.get("variable") == dataset.tags(1).get("NETCDF_VARNAME"):
+                source.get("variable")
             yield dataset
             return
         parts = {part.rsplit(":", 1)[1].strip('/"'): part for part in dataset.subdatasets}
-        chosen = source.get("variable", "layer")
+        chosen = source.get("variable", "layer") or ""
         if chosen not in parts:
-            raise _choice(source, "variable", list(parts))
+            source.ask("variable", "Which raster?", dict.fromkeys(parts, ""))
+            source.settle()
         with rasterio.open(parts[chosen]) as part:
             yield part
 
@@ -184,7 +199,7 @@ def read_band(source: Source, dataset: Any, band: int, window: Window | None = N
     stored = dataset.read(band, window=window, masked=True, out_dtype=np.float32)
     missing = np.ma.getmaskarray(stored) | is_nodata(source, stored.data)
     values: FloatArray = stored.data
-    scale, offset = _packing(dataset, band)
+    scale, offset = packing(dataset, band)
     with np.errstate(over="ignore", invalid="ignore"):
         values *= scale
         values += offset
@@ -192,13 +207,24 @@ def read_band(source: Source, dataset: Any, band: int, window: Window | None = N
     return values
 
 
-def _packing(dataset: Any, band: int) -> tuple[float, float]:
+def packing(dataset: Any, band: int) -> tuple[float, float]:
     """A band's scale and offset. Whole numbers copied from NetCDF may have them only as tags."""
     own = dataset.scales[band - 1], dataset.offsets[band - 1]
     if own != (1, 0) or "int" not in dataset.dtypes[band - 1]:
         return own
-    tags = dataset.tags() | dataset.tags(band)
+    tags = band_tags(dataset, band)
     return float(tags.get("scale_factor", 1)), float(tags.get("add_offset", 0))
+
+
+def band_tags(dataset: Any, band: int) -> dict[str, str]:
+    """The metadata of a band and of its file, by keys in lower case."""
+    return {key.lower(): text for key, text in (dataset.tags() | dataset.tags(band)).items()}
+
+
+def band_units(dataset: Any, band: int) -> str:
+    """The units in a band's metadata, or "" if it gives none."""
+    tags = band_tags(dataset, band)
+    return dataset.units[band - 1] or next((tags[key] for key in UNIT_TAGS if key in tags), "")
 
 
 def read_window(source: Source, dataset: Any, window: Window) -> tuple[Any, Affine]:
@@ -248,18 +274,10 @@ def resample(
 
 def read_raster(given: Given, bounds: Bounds | None = None) -> Raster:
     """One band on its own grid: the part over `bounds`, or all of it, even without a CRS."""
-    source = open_source(given, *RASTER_SETTINGS)
-    with open_raster(source) as dataset:
+    with opened(given, *RASTER_SETTINGS) as source, open_raster(source) as dataset:
         crs = raster_crs(source, dataset) if bounds else declared_crs(source, dataset)
         window = Window(0, 0, dataset.width, dataset.height)
         if crs and bounds and not (window := covering_window(dataset, crs, bounds)):
             raise no_overlap(source, dataset, crs, bounds)
         values, transform = read_window(source, dataset, window)
     return Raster(values, transform, crs.to_wkt() if crs else None, cell_size_m(transform, crs))
-
-
-def _choice(source: Source, setting: str, names: list[str]) -> InputError:
-    return InputError(
-        f"{source} holds several rasters: {', '.join(names[:20])}. "
-        f"Choose one, as in {source.spelled(**{setting: names[0]})}."
-    )

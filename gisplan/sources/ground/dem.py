@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,9 +15,11 @@ from rasterio.warp import Resampling
 from rasterio.windows import Window
 
 from gisplan.errors import InputError
-from gisplan.sources.archives import of_layer, stem_of
-from gisplan.sources.geometry.crs import DEGREES, Bounds, in_feet, project_bounds, sides_m
+from gisplan.language.message import message
+from gisplan.sources.archives import need_members, of_layer, stem_of
+from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, sides_m
 from gisplan.sources.grids import rasters
+from gisplan.sources.grids.names import Wanted, length_unit
 from gisplan.sources.grids.rasters import (
     Raster,
     apply,
@@ -24,14 +29,20 @@ from gisplan.sources.grids.rasters import (
     resample,
 )
 from gisplan.sources.limits import MAX_AVERAGED_CELLS, MAX_DEM_CELL_M, MAX_RASTER_CELLS, check_limit
-from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source
-from gisplan.sources.units import metres_in
+from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source, opened
+from gisplan.sources.units import metres_in, offset_m
 
 # Below the Dead Sea's shore and above Everest, a height is a marker for "unknown".
 LOWEST_M, HIGHEST_M = -450, 8900
 ENOUGH_CELLS = 16_000_000
 STRIP_CELLS = 4_000_000
 VOID_MARKERS = (-999, -9999, -32767, -32768, 32767, 65535)
+SETTINGS = (*RASTER_SETTINGS, "offset")
+HEIGHTS = Wanted(
+    "heights",
+    (),
+    {"a picture or measure of the relief": r"hill_?shade|shaded|(?<=d[est]m_)slope|aspect|ombrage"},
+)
 
 
 def read_dem(
@@ -48,8 +59,10 @@ def read_dem(
     """
     if bounds and finest_m is None:
         finest_m = math.sqrt(math.prod(sides_m(bounds)) / ENOUGH_CELLS)
-    tiles = list(_tiles(givens))
-    parts = [part for tile in tiles if (part := _read_tile(*tile, bounds, finest_m, highest))]
+    with ExitStack() as readers:
+        sources = [readers.enter_context(opened(g, *SETTINGS, folder=True)) for g in givens]
+        tiles = list(_tiles(sources))
+        parts = [part for tile in tiles if (part := _read_tile(*tile, bounds, finest_m, highest))]
     source, name = tiles[0]
     if bounds and not parts:
         with open_raster(source, name) as dataset:
@@ -59,7 +72,9 @@ def read_dem(
         raise InputError(f"{source} has only nodata over the area. Give a DEM that covers it.")
     if len({part.crs is None for part in parts}) > 1:
         raise InputError(f"{source}: only some of the tiles have a CRS. Give each its ::crs.")
-    return _merge(source, sorted(parts, key=lambda part: round(part.source_cell_m, 2)))
+    parts.sort(key=lambda part: round(part.source_cell_m, 2))
+    notes = {str(note): note for part in parts for note in part.notes}
+    return replace(_merge(source, parts), notes=tuple(notes.values()))
 
 
 def dem_footprint(givens: Sequence[Given]) -> shapely.Geometry:
@@ -77,15 +92,20 @@ def dem_footprint(givens: Sequence[Given]) -> shapely.Geometry:
 
 def _tiles(givens: Sequence[Given]) -> Iterator[tuple[Source, str]]:
     for given in givens:
-        source = open_source(given, *RASTER_SETTINGS, folder=True)
+        source = open_source(given, *SETTINGS, folder=True)
         files = [source]
         if source.path.is_dir():
             inside = [path for path in sorted(source.path.iterdir()) if path.name[0] != "."]
             files = [file for file in map(source.at, inside) if rasters.is_raster(file)]
         if not files:
             raise InputError(f"{source} holds no raster. Give the folder that has the tiles.")
-        file_of = {name: file for file in files for name in rasters.raster_names(file)}
-        tiles = [(file_of[name], name) for name in of_layer(source, list(file_of))]
+        file_of = {
+            name: file for file in files for name in need_members(file, rasters.SUFFIXES, "raster")
+        }
+        names = of_layer(source, list(file_of), strict=len(file_of) > 1)
+        tiles = [(file_of[n], n) for n in compress(names, HEIGHTS.among(list(map(stem_of, names))))]
+        if isinstance(other := HEIGHTS.judge([stem_of(tiles[0][1])]), str):
+            raise HEIGHTS.refusal(source, other)
         if len(tiles) > 1:
             _refuse_companions(source, tiles)
         yield from tiles
@@ -114,15 +134,24 @@ def _read_tile(
         whole = Window(0, 0, dataset.width, dataset.height)
         window = rasters.covering_window(dataset, crs, bounds) if crs else whole
         if window is None:
+            source.used.update(source.settings)  # a tile elsewhere has no use for them
             return None
-        cell_m = cell_size_m(dataset.transform, crs)
+        cell_m = cell_size_m(
+            dataset.transform @ Affine.translation(window.col_off, window.row_off), crs
+        )
         if bounds:
             fix = "Give a DEM with cells of 90 m or less."
             check_limit(source, cell_m, MAX_DEM_CELL_M, "m between heights", fix)
-        unit_m = _unit_m(source, dataset, crs)
+        units, added_m = _units(source, dataset, stem_of(name), crs), offset_m(source)
         step = max(int((finest_m or 0) / cell_m + 1e-6), 1)
+        unit_m = metres_in(units) or 1
         heights, transform = _averaged(source, dataset, window, step, unit_m, highest)
-    return Raster(heights, transform, crs.to_2d().to_wkt() if crs else None, cell_m)
+    line = source.understood(
+        message("grid.heights", units=units or "m", cell_m=round(cell_m, 2)),
+        message("read.offset", metres=added_m) if added_m else None,
+    )
+    heights += added_m
+    return Raster(heights, transform, crs.to_2d().to_wkt() if crs else None, cell_m, (line,))
 
 
 def _averaged(
@@ -165,23 +194,12 @@ def _in_metres(source: Source, heights: Any, unit_m: float) -> Any:
     return heights
 
 
-def _unit_m(source: Source, dataset: Any, crs: CRS | None) -> float:
-    if chosen := source.get("units"):
-        if (unit_m := metres_in(chosen)) is None:
-            raise InputError(f"{source}: ::units is {chosen!r}. Use m, ft, us-ft, dm, cm or mm.")
-        return unit_m
-    if unit_m := metres_in(dataset.units[rasters.only_band(source, dataset) - 1] or ""):
-        return unit_m
+def _units(source: Source, dataset: Any, name: str, crs: CRS | None) -> str:
+    """`::crs` corrects the plane, and leaves the file's own vertical CRS standing."""
+    declared = rasters.band_units(dataset, rasters.only_band(source, dataset))
     own = rasters.declared_crs(Source(source.path), dataset)
-    for axis in [*(crs.axis_info if crs else []), *(own.axis_info if own else [])]:
-        if axis.direction == "up":
-            return float(axis.unit_conversion_factor)
-    if in_feet(crs):
-        raise InputError(
-            f"{source} has coordinates in feet and does not say what its heights are in. "
-            f"Give {source.spelled(units='ft')} or {source.spelled(units='m')}."
-        )
-    return 1.0
+    vertical = own if own and own.is_compound else crs
+    return length_unit(source, declared if metres_in(declared) else "", [name], vertical)
 
 
 def _merge(source: Source, parts: list[Raster]) -> Raster:

@@ -1,6 +1,5 @@
 """Rain from radar, satellite or model grids, as the mean over each shape."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,16 +7,17 @@ import numpy as np
 import shapely
 from geopandas import GeoSeries
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.sources.geometry.crs import LON_LAT, Pair, project_points
+from gisplan.sources.geometry.crs import EARTH, LON_LAT, Pair, project_points
 from gisplan.sources.grids.coverage import Coverage, closed_rings, cover, pixels_under
 from gisplan.sources.grids.files import open_frames
-from gisplan.sources.grids.frame import Frame, Wanted
+from gisplan.sources.grids.frame import Frame
 from gisplan.sources.grids.grid import Grid
-from gisplan.sources.grids.steps import positions
+from gisplan.sources.grids.names import Wanted, period_in_name, words
+from gisplan.sources.grids.steps import positions, usual_step_min
 from gisplan.sources.limits import MAX_FRAME_PIXELS, MAX_RAIN_PIXELS
 from gisplan.sources.rain.amounts import check_records, step_depths
 from gisplan.sources.rain.gaps import fill_gaps
@@ -36,66 +36,138 @@ from gisplan.sources.rain.transpose import (
     find_heaviest,
     moved,
 )
-from gisplan.sources.tables.times import Times
+from gisplan.sources.source import Source
+from gisplan.sources.tables.times import DAY_MIN, Times, written
 from gisplan.sources.units import header_units, rain_units
 
-RAIN_NAMES = (
-    r"precipitation(cal)?|precip(rate)?|pr|tp|apcp|tprate|prcp|rain(fall)?(_?rate)?|rate|rr",
-    r"acrr|prate|(lwe_)?(thickness_of_)?(precipitation|rainfall)_(amount|flux|rate)",
-    r"(?!.*(prob|qual|error|flag|type|snow)).*(precip|rain(?<!terrain)|qpe).*",
-    r"dbz.*|th|.*reflectivity.*",
+RAIN = Wanted(
+    "rain",
+    (
+        r"precipitation(_cal)?|precip(_?rate)?|pr|tp|apcp|tprate|prcp|rain(fall)?(_?rate)?|rate|rr",
+        r"acrr|prate|(lwe_)?(thickness_of_)?(precipitation|rainfall)_(amount|flux|rate)",
+        r"(?!.*(prob|qual(?!ity_control)|error|flag|type|snow|dbz)).*(precip|rain(?<!terrain)|qpe).*",
+    ),
+    {
+        "radar reflectivity (dBZ)": r"dbz[a-z]?|^t[hv]$|reflectivity",
+        "a measure of quality": r"qind|quality(?!_control)|prob(ability)?|error|flags?|type|mask",
+        "other weather": r"^snow[a-z]*|^(k|h?pa|t2m|tmp|[uv]10)$|temperature|wind|pressure|humidity",
+    },
 )
-REFLECTIVITY = re.compile(r"(?<![a-z])dbz|reflectivity", re.IGNORECASE)
 COARSE_M = 3000
+STORM_PIXEL_M = 5000  # a single larger pixel may hold a whole storm
+REANALYSIS_MIN = 60
 
 
 def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
     """Only the window under the shapes is read, unless the storm must first be found."""
     source = request.source
-    with open_frames(source, Wanted("rain", RAIN_NAMES, shapes.crs is None)) as frames:
-        line, grid = _timeline(request, frames), frames[0].grid
+    with open_frames(source, replace(RAIN, unplaced=shapes.crs is None)) as frames:
+        periods = _periods(source, frames)
+        line, grid = _timeline(request, frames, periods), frames[0].grid
+        source.settle()
         request.check_minutes(line.ends_min[-1] - line.starts_min[0])
-        notes: tuple[Message, ...] = ()
+        notes, faulty = list[Message](), None
         if not request.transpose:
             rings = grid.locate(*closed_rings(shapes), shapes.crs)
-        elif (heaviest := find_heaviest(frames, line)).total_mm:
-            rings, notes = _transposed(grid, heaviest, shapes), (heaviest.note(grid),)
+        elif (heaviest := find_heaviest(frames, line, _pixel_m(grid) < STORM_PIXEL_M)).total_mm:
+            rings, faulty = _transposed(grid, heaviest, shapes), heaviest.faulty
+            notes.append(heaviest.note(grid))
+            notes += [message("grid.spikes", count=faulty.sum())] if faulty.any() else []
         elif heaviest.measured.any():
             edges_min = np.array([line.starts_min[0], line.ends_min[-1]])
             return Rain(edges_min, np.zeros((1, len(shapes))), line.dated)
         else:
             raise InputError(f"{source} holds nothing but nodata. Give a file with rain in it.")
-        amounts_mm, partly = _sample(frames, line, _coverage(request, grid, rings))
-    rain = step_depths(request, line, amounts_mm)
+        amounts_mm, partly = _sample(frames, line, _coverage(request, grid, rings), faulty)
+    rain = step_depths(request, line, amounts_mm, _from_ecmwf(frames[0]))
+    if len(periods) > 1 and not (request.step_min or line.carried.any()):
+        answers = {f"{minutes:g}min": meaning for minutes, meaning in periods.items()}
+        source.ask("step", "How long a period does each value cover?", answers)
+        source.settle()
     check_records(source, rain)
     rain = fill_gaps(source, rain, shapely.get_coordinates(shapes.centroid))
-    return replace(rain, notes=(*notes, *rain.notes, *partly, *_coarseness(shapes, rings)))
+    if shapes.crs and (pixel_m := _pixel_m(grid)) > COARSE_M:
+        partly.append(message("rain.coarse_pixels", km=pixel_m / 1000))
+    said = _understood(request, frames[0], rain)
+    return replace(rain, notes=(said, *notes, *rain.notes, *partly))
+
+
+def _understood(request: RainRequest, first: Frame, rain: Rain) -> Message:
+    start, end = (written(rain.edges_min[at], rain.dated) for at in (0, -1))
+    zone = message("read.zone", zone="UTC") if first.utc else message("read.no_zone")
+    return request.source.understood(
+        message("read.variable", name=first.names[0][:60]) if first.names else None,
+        message(
+            "read.units",
+            units=request.source.get("units") or request.units or _declared_units([first]),
+        ),
+        message("read.period", first=start, last=end),
+        zone if rain.dated else None,
+        message("read.step", minutes=np.median(np.diff(rain.edges_min))),
+        message("read.total", amount=rain.mm.sum(axis=0).mean(), units="mm"),
+    )
 
 
 def _sample(
-    frames: Sequence[Frame], line: Timeline, coverage: Coverage
+    frames: Sequence[Frame], line: Timeline, coverage: Coverage, faulty: BoolArray | None
 ) -> tuple[FloatArray, list[Message]]:
     places = coverage.shares.shape[0]
     amounts_mm, ever_partly = np.empty((len(line.rows), places)), np.zeros(places, bool)
     for step, row in enumerate(line.rows):
         report("Reading the rain", step / len(line.rows))
         pixels_mm = line.amount_mm(step, frames[row].read(coverage.window))
+        if faulty is not None:
+            pixels_mm[faulty[coverage.window]] = np.nan
         amounts_mm[step], partly = coverage.mean(pixels_mm)
         ever_partly |= partly
     said = message("rain.gap_in_part", count=ever_partly.sum(), places=places)
     return amounts_mm, [said] if ever_partly.any() else []
 
 
-def _timeline(request: RainRequest, frames: Sequence[Frame]) -> Timeline:
+def _from_ecmwf(frame: Frame) -> bool:
+    """ERA5 gives each hour's rain, ERA5-Land the total since 00 UTC and a forecast the total since
+    its start, all as `tp` in metres with nothing to tell them apart."""
+    named = any(
+        words(name) in ("tp", "total_precipitation", "total_precipitation_m")
+        for name in frame.names
+    )
+    return named and frame.units == "m" and frame.start_min is None
+
+
+def _periods(source: Source, frames: Sequence[Frame]) -> dict[float, str]:
+    """The minutes that each value may cover, where the file gives only the end of each."""
+    first, last = frames[0], frames[-1]
+    rate = (units := rain_units(source.get("units") or first.units)) and units.per_min
+    if len(frames) < 2 or first.end_min is None or last.start_min is not None or rate:
+        return {}
+    step_min = round(usual_step_min(np.array([frame.end_min for frame in frames])), 1)
+    periods = {step_min: "the time since the value before"}
+    if _from_ecmwf(first) and step_min > REANALYSIS_MIN:
+        periods[REANALYSIS_MIN] = "as in ERA5, whose other hours are then gaps; add ::gaps=fill"
+    # A file of many steps may be named for the length of the whole storm.
+    apart = first.source.path != frames[1].source.path
+    one, other = ([*frame.names, frame.source.path.stem * apart] for frame in (first, last))
+    for minutes in set(map(period_in_name, one)) & set(map(period_in_name, other)):
+        periods = {minutes: "as its name says"} | periods if minutes else periods
+    return periods
+
+
+def _timeline(request: RainRequest, frames: Sequence[Frame], periods: dict[float, str]) -> Timeline:
     first = frames[0]
     ends = Times(np.array([frame.end_min for frame in frames], float), first.dated)
     if first.end_min is not None and len(frames) > 1:
         refuse_climate(request.source, float(np.diff(ends.minutes).min()))
-    units = request.settle_units(_declared_units(frames))
-    running = is_running(request.source, first.about)
+    units = request.settle_units(_declared_units(frames), first.integers)
+    running = is_running(request.source, "\n".join(first.names))
+    starts_min = np.array([frame.start_min for frame in frames], float)
     if first.end_min is None:
         ends = counted(request, positions(frames, request.step_min or 1), units)
-    starts_min = np.array([frame.start_min for frame in frames], float)
+    elif running or np.isfinite(starts_min).any():
+        pass
+    elif first.whole_day and request.step_min in (None, DAY_MIN) and not _from_ecmwf(first):
+        starts_min, ends = ends.minutes, replace(ends, minutes=ends.minutes + DAY_MIN)
+    elif len(periods) > 1 and request.step_min in periods:
+        starts_min = ends.minutes - (request.step_min or 0)
     # A forecast's first field, at hour 0, has no period.
     bounded = np.isfinite(starts_min[1:]).all() and np.isfinite(starts_min).any()
     return make_timeline(request, units, ends, starts_min if bounded else None, running)
@@ -105,20 +177,14 @@ def _declared_units(frames: Sequence[Frame]) -> str:
     """The units that all the frames share, from their metadata or a band's label."""
     first = frames[0]
     for frame in frames:
-        if REFLECTIVITY.search(
-            frame.units if rain_units(frame.units) else f"{frame.units} {frame.about}"
-        ):
-            raise InputError(
-                f"{frame.source} holds radar reflectivity (dBZ), which is not rain and cannot be "
-                "read as millimetres. Give the provider's rain rate or accumulation product."
-            )
+        if "dbz" in frame.units.lower():
+            raise RAIN.refusal(frame.source, "radar reflectivity (dBZ)")
         if frame.units != first.units and rain_units(frame.units) != rain_units(first.units):
             raise InputError(
                 f"{frame.source} is in {frame.units or 'no units'}, but {first.source.path.name} "
                 f"is in {first.units or 'no units'}. Keep to one product."
             )
-    labelled = header_units(first.about.split("\n")[0])
-    return first.units or (labelled if rain_units(labelled) else "")
+    return first.units or next(filter(rain_units, map(header_units, first.names)), "")
 
 
 def _transposed(grid: Grid, heaviest: Heaviest, shapes: GeoSeries) -> Pair:
@@ -151,9 +217,9 @@ def _coverage(request: RainRequest, grid: Grid, rings: Pair) -> Coverage:
     return coverage
 
 
-def _coarseness(shapes: GeoSeries, rings: Pair) -> tuple[Message, ...]:
-    """Warn of pixels wider than a cloudburst."""
-    outline = np.nan_to_num(np.stack(rings, axis=-1), posinf=0, neginf=0)
-    pixels = shapely.area(shapely.polygons(outline))
-    pixel_m = np.sqrt(shapes.area.to_numpy()[np.argmax(pixels)] / pixels.max())
-    return (message("rain.coarse_pixels", km=pixel_m / 1000),) if pixel_m > COARSE_M else ()
+def _pixel_m(grid: Grid) -> float:
+    """The width on the ground of the middle pixel, from its diagonal."""
+    row, column = (size // 2 for size in grid.shape)
+    return (
+        float(EARTH.inv(*grid.centre(row, column), *grid.centre(row - 1, column - 1))[2]) / 2**0.5
+    )

@@ -30,7 +30,7 @@ class RainRequest:
     transpose: bool
     check_minutes: Callable[[float], object]
 
-    def settle_units(self, declared: str) -> RainUnits:
+    def settle_units(self, declared: str, integers: bool = False) -> RainUnits:
         """`::units` corrects a file; `--rain-units` speaks only where the file does not."""
         source, own = self.source, rain_units(declared)
         said = source.get("units") or self.units
@@ -45,12 +45,16 @@ class RainRequest:
         if own and not given:
             return own
         if silent:
+            tenths = " Whole numbers may be tenths: --rain-units 0.1mm." if integers else ""
             raise InputError(
                 f"{source} gives no units. "
-                "Add --rain-units mm (total per step) or --rain-units mm/h."
+                f"Add --rain-units mm (total per step) or --rain-units mm/h.{tenths}"
             )
-        cause = f"but --rain-units says {said}" if own else "which is not a unit of rain"
+        if own:
+            raise InputError(
+                f"{source} is in {declared}, but --rain-units says {said}. Leave the option out."
+            )
         raise InputError(
-            f"{source} says that it is in {declared}, {cause}. If the file is wrong, "
-            f"give it as {source.spelled(units=said or 'mm')}."
+            f"{source} says that it is in {declared}, which is not a unit of rain. Check that it "
+            "is the right file. Only if that label is wrong, give the true unit with ::units."
         )

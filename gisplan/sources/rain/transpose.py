@@ -17,11 +17,14 @@ from gisplan.sources.limits import MAX_FRAME_PIXELS
 from gisplan.sources.rain.timeline import Timeline, increase_mm
 
 ANCHORS_TRIED = 400
+PIXELS_TRIED = 50_000
+SPIKE = 2  # times the median of the nine pixels around it
+LEAST_STORM_MM = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Heaviest:
-    """The pixel with the most rain in a whole record, and the heaviest step anywhere in it."""
+    """The storm's wettest pixel in a whole record, and the heaviest step anywhere in it."""
 
     row: int
     column: int
@@ -29,6 +32,7 @@ class Heaviest:
     step_mm: float
     rate_mm_h: float
     measured: BoolArray  # pixels with data at some time
+    faulty: BoolArray  # pixels that are wetter still, and stand alone
 
     def note(self, grid: Grid) -> Message:
         """Where the storm came from, and how heavy it was."""
@@ -37,8 +41,8 @@ class Heaviest:
         return message("rain.transposed", lon=lon, lat=lat, **figures)
 
 
-def find_heaviest(frames: Sequence[Frame], line: Timeline) -> Heaviest:
-    """Read every frame whole, one at a time."""
+def find_heaviest(frames: Sequence[Frame], line: Timeline, fine: bool) -> Heaviest:
+    """Read every frame whole, one at a time. In a `fine` grid a storm spans several pixels."""
     source, shape = frames[0].source, frames[0].grid.shape
     if shape[0] * shape[1] > MAX_FRAME_PIXELS:
         raise InputError(
@@ -60,8 +64,22 @@ def find_heaviest(frames: Sequence[Frame], line: Timeline) -> Heaviest:
             hours = (line.ends_min[step] - line.starts_min[step]) / 60
             step_mm, rate_mm_h = max(step_mm, most_mm), max(rate_mm_h, float(most_mm / hours))
         del amount, mm  # a continent's frame is 100 MB
-    row, column = _middlemost(measured & (total == total.max())) if total.any() else (0, 0)
-    return Heaviest(row, column, float(total.max()), step_mm, rate_mm_h, measured)
+    most_mm = _storm_mm(total, measured) if fine else float(total.max())
+    row, column = _middlemost(measured & (total == most_mm)) if most_mm else (0, 0)
+    return Heaviest(row, column, most_mm, step_mm, rate_mm_h, measured, total > most_mm)
+
+
+def _storm_mm(total: FloatArray, measured: BoolArray) -> float:
+    """The greatest total that its neighbours bear out. A stuck pixel, clutter or a spoke of
+    interference towers over most of them. With no storm elsewhere, the greatest of all."""
+    wet = np.flatnonzero(total > 0)
+    wet = wet[np.argsort(total.flat[wet])[-PIXELS_TRIED:]]
+    down, across = np.mgrid[-1:2, -1:2].reshape(2, 9, 1)
+    rows, columns = np.unravel_index(wet, total.shape)
+    around = np.pad(np.where(measured, total, np.nan), 1, constant_values=np.nan)
+    medians = np.nanmedian(around[rows + 1 + down, columns + 1 + across], axis=0)
+    borne_mm = total.flat[wet][total.flat[wet] <= SPIKE * medians].max(initial=0)
+    return float(borne_mm if borne_mm >= min(LEAST_STORM_MM, total.max() / SPIKE) else total.max())
 
 
 def moved(

@@ -1,3 +1,4 @@
+import shutil
 import zipfile
 
 import numpy as np
@@ -101,7 +102,7 @@ def test_feet_are_converted_when_stated_and_asked_about_when_likely(tmp_path):
     stated = write(tmp_path / "band.tif", units="ft")
     vertical = write(tmp_path / "vertical.tif", crs="EPSG:2263+6360")
     silent = write(tmp_path / "silent.tif", crs="EPSG:2263")
-    with pytest.raises(InputError, match=r"silent\.tif::units=ft"):
+    with pytest.raises(InputError, match=r"(?s)silent\.tif.*::units=ft"):
         read_dem([silent])
     for given in (stated, vertical, f"{silent}::units=ft"):
         assert read_dem([given]).values == pytest.approx(SLOPE * 0.3048, rel=1e-5)
@@ -175,3 +176,26 @@ def test_a_mask_beside_the_heights_is_not_taken_for_them(tmp_path):
     with pytest.raises(InputError, match=r"same ground.*::layer=DEM"):
         read_dem([tmp_path], NEAR)
     assert np.array_equal(read_dem([f"{tmp_path}::layer=DEM"], NEAR).values, SLOPE)
+
+
+@pytest.mark.parametrize(
+    ("name", "metres"), [("dtm_ft", 0.3048), ("DEM (cm)", 0.01), ("dem_3ft", 1)]
+)
+def test_a_unit_in_the_name_is_used_and_a_cell_size_is_not(tmp_path, name, metres):
+    dem = read_dem([f"{write(tmp_path / f'{name}.tif')}::offset=-1.5"], NEAR)
+    assert dem.values == pytest.approx(SLOPE * metres - 1.5, abs=1e-4)
+
+
+def test_tiles_are_read_from_a_tar_archive_without_the_hillshade_beside_them(tmp_path):
+    (tmp_path / "in").mkdir()
+    write(tmp_path / "in" / "town.tif")
+    shade = write(tmp_path / "in" / "town_hillshade.tif", SLOPE * 0 + 181)
+    archive = shutil.make_archive(tmp_path / "dem", "gztar", tmp_path, "in")
+    assert np.array_equal(read_dem([archive], NEAR).values, SLOPE)
+    with pytest.raises(InputError, match="not heights"):
+        read_dem([shade], NEAR)
+
+
+def test_a_web_mercator_cell_is_measured_on_the_ground(tmp_path):
+    path = write(tmp_path / "a.tif", crs="EPSG:3857", grid=Affine(4, 0, 1e6, 0, -4, 8_399_738))
+    assert read_dem([path]).source_cell_m == 2

@@ -12,6 +12,10 @@ def read(given, **options):
     return read_rain(given, QUADRANTS, **(TEN_MINUTES | options))
 
 
+def transposed(rain):
+    return next(note.values for note in rain.notes if note.key == "rain.transposed")
+
+
 def test_each_band_is_a_step_and_each_shape_gets_the_rain_over_it(tmp_path):
     rain = read(write_raster(tmp_path / "r.tif", [2 * PATTERN, PATTERN]))
     assert np.diff(rain.edges_min).tolist() == [10, 10]
@@ -51,7 +55,8 @@ def test_a_files_own_scale_units_and_band_times_are_used(tmp_path):
         ({}, {"step": None}, "Add --rain-step"),
         ({}, {"units": "buckets"}, "not a unit of rain"),
         ({"units": "mm/h"}, {}, "but --rain-units says mm"),
-        ({"units": "K"}, {}, "not a unit of rain"),
+        ({"units": "K"}, {}, "and not rain"),
+        ({"units": "W m-2"}, {}, "not a unit of rain"),
         ({"units": "dBZ"}, {}, "reflectivity"),
         ({"crs": None}, {}, "crs="),
         ({"corner": (600_000, NORTH)}, {}, "does not overlap.*--transpose"),
@@ -133,29 +138,29 @@ def test_transposing_puts_the_wettest_pixel_on_the_district_even_from_an_edge(tm
     far = write_raster(tmp_path / "r.tif", storm, corner=(499_000, 1e6), crs="EPSG:32650")
     rain = read(far, transpose=True)
     np.testing.assert_allclose(np.sort(rain.mm[0]), [1, 1, 1, 30], atol=0.1)
-    assert said(rain.notes) == ["rain.read", "rain.transposed"]
+    assert said(rain.notes) == ["rain.read", "read.line", "rain.transposed"]
 
 
 def test_real_radar_totals_give_their_wettest_pixel(data):
     rain = read_rain(data / "rain" / "brisbane", QUADRANTS.scale(0.3, 0.3), transpose=True)
     assert np.ptp(rain.edges_min) == 120
     assert rain.mm.sum(axis=0).max() == pytest.approx(63.4)
-    moved = rain.notes[1].values
+    moved = transposed(rain)
     assert (moved["lon"], moved["lat"]) == pytest.approx((153.2, -27.9), abs=0.3)
 
 
 def test_real_grib_rates_give_their_peak_and_no_rain_from_undeclared_nodata(data):
     rain = read_rain(data / "rain" / "mrms", QUADRANTS, transpose=True)
     assert np.diff(rain.edges_min).tolist() == [2, 2]
-    assert rain.notes[1].values["rate"] == pytest.approx(149.8)
+    assert transposed(rain)["rate"] == pytest.approx(149.8)
     assert rain.mm.min() >= 0
 
 
 def test_a_real_curvilinear_grid_gives_its_peak(data):
     rain = read_rain(data / "rain" / "test_stageiv_xyt.nc", QUADRANTS, transpose=True)
     assert np.diff(rain.edges_min).tolist() == [60] * 23
-    assert rain.notes[2].values["step_mm"] == pytest.approx(163.75)
-    assert rain.mm.sum(axis=0).max() == pytest.approx(rain.notes[2].values["mm"])
+    assert transposed(rain)["step_mm"] == pytest.approx(163.75)
+    assert rain.mm.sum(axis=0).max() == pytest.approx(transposed(rain)["mm"])
 
 
 def test_a_real_imerg_file_of_zeros_says_that_it_holds_no_rain(data):

@@ -12,12 +12,13 @@ from pyproj import CRS
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.sources.geometry.crs import LON_LAT, project_points
-from gisplan.sources.grids.frame import Frame, Wanted, Window
+from gisplan.sources.grids.frame import Frame, Window
 from gisplan.sources.grids.grid import AffineGrid
+from gisplan.sources.grids.names import Wanted, time_in_name
 from gisplan.sources.source import Source, reading
-from gisplan.sources.tables.times import time_in_name
+from gisplan.sources.tables.numbers import is_nodata
 
-UNITS = {"RATE": "mm/h", "ACRR": "mm", "DBZH": "dBZ", "DBZV": "dBZ", "TH": "dBZ", "TV": "dBZ"}
+UNITS = {"RATE": "mm/h", "ACRR": "mm"}
 
 
 def is_odim(source: Source) -> bool:
@@ -51,7 +52,7 @@ def _layers(file: h5py.File) -> Iterator[tuple[h5py.Dataset, dict[str, Any]]]:
             for group in (file, dataset, layer):
                 for part in ("what", "where"):
                     facts.update(group[part].attrs if part in group else {})
-            plain = {key: np.ravel(value)[0] for key, value in facts.items()}
+            plain = {key: np.ravel(value)[0] for key, value in facts.items() if np.size(value)}
             yield (
                 layer["data"],
                 {k: v.decode() if isinstance(v, bytes) else v for k, v in plain.items()},
@@ -65,7 +66,7 @@ def _frame(source: Source, wanted: Wanted, data: h5py.Dataset, facts: dict[str, 
     rows, columns = data.shape
     transform = Affine((east - west) / columns, 0, west, 0, (south - north) / rows, north)
     nominal, start, end = (
-        time_in_name(f"{facts.get(f'{when}date')}_{facts.get(f'{when}time')}")
+        (time_in_name(f"{facts.get(f'{when}date')}_{facts.get(f'{when}time')}") or [None])[0]
         for when in ("", "start", "end")
     )
     quantity = str(facts["quantity"])
@@ -76,7 +77,7 @@ def _frame(source: Source, wanted: Wanted, data: h5py.Dataset, facts: dict[str, 
         AffineGrid((rows, columns), transform, crs),
         partial(_read, source, data.name, facts),
         UNITS.get(quantity, quantity),
-        quantity,
+        (quantity,),
         end_min=end if summed or nominal is None else nominal,
         start_min=start if summed else None,
     )
@@ -89,5 +90,5 @@ def _read(source: Source, name: str, facts: dict[str, Any], window: Window) -> F
             stored * float(facts.get("gain", 1)) + facts.get("offset", 0), np.float32
         )
         values[stored == facts.get("undetect", np.nan)] = 0
-        values[stored == facts.get("nodata", np.nan)] = np.nan
+        values[(stored == facts.get("nodata", np.nan)) | is_nodata(source, stored)] = np.nan
         return values

@@ -12,8 +12,8 @@ from pyproj.exceptions import CRSError
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.sources.geometry.crs import LON_LAT, project_points
-from gisplan.sources.grids.frame import Wanted
 from gisplan.sources.grids.grid import AffineGrid, CurvilinearGrid, Grid
+from gisplan.sources.grids.names import Wanted
 from gisplan.sources.source import Source
 
 # For a coordinate's name, standard name or units.
@@ -41,7 +41,7 @@ def find_grid(
     declared = _declared_crs(dataset, variable, plane)
     placed = plane is not None and (declared is not None or source.get("crs") is not None)
     if degrees and (degrees[0].ndim == 1 or not placed):
-        return _grid(source, degrees, LON_LAT)
+        return _grid(source, degrees, wanted.crs(source, LON_LAT) or LON_LAT)
     if plane is None:
         raise InputError(
             f"{source}: {variable.name} has no longitude and latitude, and no x and y. "
@@ -89,6 +89,8 @@ def _declared_crs(dataset: xr.Dataset, variable: xr.DataArray, plane: Axes | Non
         for key in (key for key in CRS_ATTRIBUTES if key in attributes):
             with suppress(CRSError):
                 return CRS.from_user_input(str(attributes[key]))
+    with suppress(CRSError, KeyError, TypeError, ValueError):
+        return CRS.from_epsg(int(dataset["crs"]))  # as SFINCS writes it
     return None
 
 
@@ -104,12 +106,11 @@ def _grid(source: Source, axes: Axes, crs: CRS | None) -> tuple[Grid, tuple[str,
         )
     if east.ndim == 1:
         x = np.unwrap(x, period=360) if crs is not None and crs.is_geographic else x
-        if (across := _spacing(x)) and (down := _spacing(y)):
-            transform = Affine(across, 0, x[0] - across / 2, 0, down, y[0] - down / 2)
-            return AffineGrid((len(y), len(x)), transform, crs), names
-        x, y = np.meshgrid(x, y)
+        x, y = np.broadcast_arrays(x, y[:, None])
     else:
         y = north.transpose(*plane).to_numpy().astype(float)
+    if transform := _even(x, y):
+        return AffineGrid((x.shape[0], x.shape[1]), transform, crs), names
     lon, lat = project_points(x, y, crs, LON_LAT)
     known = (np.abs(lat) <= 90) & (np.abs(lon) <= 720)
     if not known.any():
@@ -117,7 +118,16 @@ def _grid(source: Source, axes: Axes, crs: CRS | None) -> tuple[Grid, tuple[str,
     return CurvilinearGrid(np.where(known, lon, np.nan), np.where(known, lat, np.nan)), names
 
 
-def _spacing(centres: FloatArray) -> float | None:
-    """The step between evenly spaced centres, allowing for their rounding."""
-    even, step = np.linspace(centres[0], centres[-1], len(centres), retstep=True)
-    return float(step) if np.abs(centres - even).max() < abs(step) / 20 else None
+def _even(x: FloatArray, y: FloatArray) -> Affine | None:
+    """The transform of evenly spaced centres, which may be rotated, allowing for their rounding."""
+    rows, columns = (size - 1 for size in x.shape)
+    (a, b), (d, e) = (((v[0, -1] - v[0, 0]) / columns, (v[-1, 0] - v[0, 0]) / rows) for v in (x, y))
+    centres = Affine(a, b, x[0, 0], d, e, y[0, 0])
+    if centres.is_degenerate:
+        return None
+    down, across = np.arange(rows + 1), np.arange(columns + 1)
+    for row, column in ((rows, across), (rows // 2, across), (down, columns), (down, columns // 2)):
+        found = ~centres @ (x[row, column], y[row, column])
+        if not np.hypot(found[0] - column, found[1] - row).max() < 1 / 20:
+            return None
+    return centres @ Affine.translation(-0.5, -0.5)

@@ -9,19 +9,22 @@ from typing import Any
 
 import h5py
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.grids.coordinates import find_grid, is_coordinate
-from gisplan.sources.grids.frame import Frame, Wanted, Window
+from gisplan.sources.grids.formats import sfincs
+from gisplan.sources.grids.formats.coordinates import find_grid, is_coordinate
+from gisplan.sources.grids.frame import Frame, Window
+from gisplan.sources.grids.names import Wanted
 from gisplan.sources.limits import MAX_FRAMES
 from gisplan.sources.quantities import minutes_in
 from gisplan.sources.source import Source, reading
 from gisplan.sources.tables.numbers import is_nodata
-from gisplan.sources.tables.times import Times, cf_times
+from gisplan.sources.tables.times import DAY_MIN, Times
 
-DESCRIBING = ("standard_name", "long_name", "description", "cell_methods")
+DESCRIBING = ("standard_name", "long_name", "description")
 NOT_THE_END = re.compile(r"start|begin|ref|init|bnds|bounds", re.IGNORECASE)
 NOT_TIME = re.compile(r"memb|ens|numb|realiz|lev|height|alt|depth|^z$|perc|quant|period", re.I)
 UNSET_FILL = 9e36  # what NetCDF leaves in values that were never written
@@ -31,26 +34,40 @@ def netcdf_frames(source: Source, wanted: Wanted, files: ExitStack) -> list[Fram
     """One frame per time of the wanted variable, whatever the order of its axes."""
     with _decoding(source):
         dataset = files.enter_context(_open(source))
-        name = wanted.choose(source, _gridded(dataset))
-        variable = dataset[name]
-        grid, plane = find_grid(source, dataset, variable, wanted)
-        clock = _clock(dataset, variable, plane)
-        variable = _as_series(source, variable, clock, plane)
-        starts, ends = (None, None) if clock is None else _periods(dataset, variable, clock)
-    about = "\n".join([name, *(str(variable.attrs.get(key, "")) for key in DESCRIBING)])
+        variables = _gridded(dataset)
+        frames_of = partial(_frames, source, wanted, dataset)
+        if wanted.from_levels and sfincs.BED in variables:
+            asked = source.get("variable")
+            held = [name for name in variables if asked is None or name == asked.lower()]
+            if frames := sfincs.depth_frames(held, frames_of):
+                return frames
+        return frames_of(wanted.choose(source, variables))
+
+
+def _frames(source: Source, wanted: Wanted, dataset: xr.Dataset, name: str) -> list[Frame]:
+    variable = dataset[name]
+    grid, plane = find_grid(source, dataset, variable, wanted)
+    clock = _clock(dataset, variable, plane)
+    variable = _as_series(source, variable, clock, plane)
     units = str(variable.attrs.get("units", variable.attrs.get("Units", "")))
+    frame = partial(
+        Frame,
+        source,
+        grid,
+        units=units,
+        names=_names(variable),
+        integers=variable.dtype.kind in "iu",
+    )
+    steps = range(variable.size // (grid.shape[0] * grid.shape[1]))
+    reads = [partial(_read, source, variable, step, plane) for step in steps]
+    if clock is None:
+        return list(map(frame, reads))
+    starts, ends = _periods(dataset, variable, clock)
+    days = len(reads) > 1 and ends.dated and not (ends.minutes % DAY_MIN).any()
     return [
-        Frame(
-            source,
-            grid,
-            partial(_read, source, variable, step, plane),
-            units,
-            about,
-            end_min=None if ends is None else float(ends.minutes[step]),
-            start_min=None if starts is None else float(starts[step]),
-            dated=ends is None or ends.dated,
-        )
-        for step in range(variable.size // (grid.shape[0] * grid.shape[1]))
+        frame(read, end_min=end, start_min=start, dated=ends.dated, whole_day=days)
+        for read, start, end in zip(reads, starts, ends.minutes, strict=False)
+        if not np.isnan(end)  # a model may stop before it has written every step
     ]
 
 
@@ -72,23 +89,37 @@ def _open(source: Source) -> xr.Dataset:
     )
 
 
-def _gridded(dataset: xr.Dataset) -> dict[str, list[str]]:
+def _names(variable: xr.DataArray) -> tuple[str, ...]:
+    return str(variable.name), *(str(variable.attrs[k]) for k in DESCRIBING if k in variable.attrs)
+
+
+def _gridded(dataset: xr.Dataset) -> dict[str, tuple[str, ...]]:
     return {
-        str(name): [str(name), str(variable.attrs.get("standard_name", ""))]
+        str(name): (*_names(variable), str(variable.attrs.get("units", "")))
         for name, variable in dataset.data_vars.items()
         if variable.ndim >= 2
+        and variable.size
         and variable.dtype.kind in "fiu"
         and not is_coordinate(variable)
         and not re.search(r"bnds|bounds", str(name))
     }
 
 
-def _times(variable: xr.DataArray, units: object = "") -> Times | None:
-    if variable.dtype.kind not in "fiu":
-        return None
-    return cf_times(
-        variable.to_numpy().astype(float).ravel(), str(variable.attrs.get("units", units))
-    )
+def _times(variable: xr.DataArray, clock: xr.DataArray) -> Times:
+    """Dates that xarray decodes, or time elapsed. What it lacks of units it takes from `clock`."""
+    attributes = clock.attrs | variable.attrs
+    units = re.sub(r"^.*since", lambda found: found[0].lower(), attributes["units"], flags=re.I)
+    values = variable.to_numpy().astype(float).ravel()
+    minutes, known = np.full(len(values), np.nan), np.abs(values) < UNSET_FILL
+    if "since" not in units:
+        return Times(values * (minutes_in(f"1{units}") or np.nan), dated=False)
+    if known.any():
+        coded = {"units": units, "calendar": attributes.get("calendar", "standard")}
+        dates = xr.coders.CFDatetimeCoder().decode(xr.Variable("t", values[known], coded)).values
+        # Counted from the first date, a model's calendar of 360 or 365 days serves like ours.
+        elapsed_min = pd.to_timedelta(dates - dates[0]).total_seconds() / 60
+        minutes[known] = pd.Timestamp(str(dates[0])).timestamp() / 60 + elapsed_min
+    return Times(minutes, dated=True)
 
 
 def _clock(dataset: xr.Dataset, variable: xr.DataArray, plane: tuple[str, str]) -> Any:
@@ -99,8 +130,8 @@ def _clock(dataset: xr.Dataset, variable: xr.DataArray, plane: tuple[str, str]) 
         for name, found in dataset.variables.items()
         if found.ndim <= 1 and (set(found.dims) <= others or found.size == 1)
         if not NOT_THE_END.search(f"{name} {found.attrs.get('standard_name', '')}")
-        if re.search(r"since|^(sec|min|hour|day)", str(found.attrs.get("units", "")), re.IGNORECASE)
-        if _times(dataset[name]) is not None
+        if re.search(r"(?i)since|^(sec|min|hour|day)[a-z]*$", str(found.attrs.get("units", "")))
+        if found.dtype.kind in "fiu"
     ]
 
     def fitness(clock: xr.DataArray) -> tuple[int, bool, bool]:
@@ -134,26 +165,21 @@ def _as_series(
     return variable.isel({axis: 0 for axis in others if axis not in long}, drop=True)
 
 
-def _periods(
-    dataset: xr.Dataset, variable: xr.DataArray, clock: xr.DataArray
-) -> tuple[FloatArray | None, Times | None]:
-    """When each step starts, if the file says, and when it ends."""
-    ends = _times(clock)
-    assert ends is not None
-    bounds_name = clock.attrs.get("bounds", f"{clock.name}_bnds")
-    if bounds_name in dataset.variables:
-        bounds = _times(dataset[bounds_name], clock.attrs["units"])
-        if bounds is not None and bounds.minutes.size == 2 * clock.size:
-            pairs = np.sort(bounds.minutes.reshape(-1, 2))
-            return pairs[:, 0], Times(pairs[:, 1], ends.dated)
+def _periods(dataset: xr.Dataset, variable: xr.DataArray, clock: xr.DataArray) -> tuple[Any, Times]:
+    """When each step starts, or None if the file does not say, and when it ends."""
+    ends = _times(clock, clock)
+    bounds = dataset.get(clock.attrs.get("bounds", f"{clock.name}_bnds"))
+    if bounds is not None and bounds.size == 2 * clock.size:
+        pairs = np.sort(_times(bounds, clock).minutes.reshape(-1, 2))
+        return pairs[:, 0], Times(pairs[:, 1], ends.dated)
     if "start_time" in dataset.variables and dataset["start_time"].size == clock.size:
-        starts = _times(dataset["start_time"])
-        if starts is not None and (starts.minutes < ends.minutes).all():
-            return starts.minutes, ends
+        starts = _times(dataset["start_time"], clock).minutes
+        if (starts < ends.minutes).all():
+            return starts, ends
     summed = re.search(r"sum \(interval: ([^)]+)\)", str(variable.attrs.get("cell_methods", "")))
     if clock.size == 1 and summed and (period_min := minutes_in(summed[1])):
         return ends.minutes - period_min, ends
-    return None, ends
+    return [None] * clock.size, ends
 
 
 def _read(

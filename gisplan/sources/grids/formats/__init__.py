@@ -1,0 +1,1 @@
+"""One module for each gridded format. Each turns a file into frames, without reading values."""
