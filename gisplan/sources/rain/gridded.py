@@ -45,12 +45,13 @@ RAIN = Wanted(
     (
         r"precipitation(_cal)?|precip(_?rate)?|pr|tp|apcp|tprate|prcp|rain(fall)?(_?rate)?|rate|rr",
         r"acrr|prate|(lwe_)?(thickness_of_)?(precipitation|rainfall)_(amount|flux|rate)",
-        r"(?!.*(prob|qual(?!ity_control)|error|flag|type|snow|dbz)).*(precip|rain(?<!terrain)|qpe).*",
+        r"(?!.*(prob|qual(?!ity_control)|error|flag|type|snow|dbz))"
+        r".*(precip|rain(?<!terrain)|qpe).*",
     ),
     {
         "radar reflectivity (dBZ)": r"dbz[a-z]?|^t[hv]$|reflectivity",
         "a measure of quality": r"qind|quality(?!_control)|prob(ability)?|error|flags?|type|mask",
-        "other weather": r"^snow[a-z]*|^(k|h?pa|t2m|tmp|[uv]10)$|temperature|wind|pressure|humidity",
+        "other weather": r"^(snow.*|k|h?pa|t2m|[uv]10)$|temperature|wind|pressure|humidity",
     },
 )
 COARSE_M = 3000
