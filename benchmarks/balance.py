@@ -12,15 +12,17 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.resolve import resolve
+from gisplan.games.flood.board import Board
 from gisplan.games.flood.episode import Episode, play
 from gisplan.games.flood.hazard import Hazard, first_turn
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.pieces import BLOCKING, NEVER
 from gisplan.games.flood.players import PLAYERS, make_player
-from gisplan.games.flood.players.investor import best_shelter_site, unsaved_by_hex
+from gisplan.games.flood.players.investor import best_shelter_site
 from gisplan.games.flood.players.moves import ranked
-from gisplan.games.flood.score import Score
+from gisplan.games.flood.score import Score, unsaved_by_hex
 from gisplan.games.flood.world import World
+from gisplan.games.flood.zones import make_zones
 from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths, water_class
 from gisplan.water.storms.design import design_storm
@@ -30,7 +32,7 @@ from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario
 
 LINKS = {4: 39, 3: 206, 2: 311, 1: 2127, 0: 870}
-MUST_LEAVE = {3: 48_100, 14: 78_200, 8: 122_900, 18: 104_200}
+NO_UPPER_FLOOR = {3: 48_100, 14: 78_200, 8: 122_900, 18: 104_200}
 CANDIDATES = 3  # places tried for each kind of work
 
 
@@ -82,14 +84,19 @@ class Bench:
         return (play(replace(world, seed=seed), late) for seed in seeds or self.seeds)
 
     def run(self, name: str, from_turn: int = 1, world: World | None = None) -> list[Score]:
-        world = world or World(self.board, self.worst, 0)
+        world = world or self.world(self.board)
         return [episode.score for episode in self.episodes(name, world, from_turn)]
+
+    def world(self, board: Board, rung: int = -1) -> World:
+        """The same storm and people, on a board whose opening differs in nothing else."""
+        return World(board, self.library[rung], 0, make_zones(self.library[rung], self.library))
 
     def built(self, work: Work, rung: int = -1) -> World:
         setting = self.setting
         district = resolve(self.unresolved, setting.rules, (work,))
         setting = replace(setting, district=district, works=(work,))
-        return World(setting.board, hazard_of(setting, self.periods[rung]), 0)
+        hazard = hazard_of(setting, self.periods[rung])
+        return World(setting.board, hazard, 0, make_zones(hazard, [hazard]))
 
 
 def board_rows(bench: Bench) -> Iterator[Row]:
@@ -100,24 +107,26 @@ def board_rows(bench: Bench) -> Iterator[Row]:
     for road_class, design in LINKS.items():
         count = int((board.links.road_class == road_class).sum())
         yield near(f"Links of class {road_class}", design, count, 0.15)
-    for hour, design in MUST_LEAVE.items():
+    for hour, design in NO_UPPER_FLOOR.items():
         at_hour = opening(bench.setting, start_min=60 * hour).board
-        yield near(f"Must-leave at {hour:02}:00", design, int(at_hour.must_leave.sum()), 0.05)
+        yield near(
+            f"No upper floor at {hour:02}:00", design, int(at_hour.no_upper_floor.sum()), 0.05
+        )
     night = opening(bench.setting, start_min=180).board
-    share = 1 - night.must_leave.sum() / night.present.sum()
+    share = 1 - night.no_upper_floor.sum() / night.present.sum()
     yield Row("Can go upstairs at 03:00", "89% ± 1", f"{share:.1%}", abs(share - 0.89) <= 0.01)
 
 
 def growth_rows(bench: Bench) -> Iterator[Row]:
-    people = [int(hazard.must_leave[hazard.threatened].sum()) for hazard in bench.library]
+    people = [int(hazard.threatened.sum()) for hazard in bench.library]
     rising = all(np.diff(people) > 0) and people[0] < 0.05 * people[-1]
     listed = " / ".join(f"{count:,}" for count in people)
     yield Row("1. Threatened at 1, 2, 3, 5 years", "next to none, then rising", listed, rising)
     bound = mean(bench.scores["oracle"], "bound")
     yield Row("1. Bound at 5 years", "about 50,000", f"{bound:,.0f}", 35_000 <= bound <= 70_000)
-    cuts = bench.worst.cut_turn[bench.worst.threatened & (bench.worst.cut_turn != NEVER)]
-    share = float(np.isin(cuts, range(11, 15)).sum() / max(len(cuts), 1))
-    yield Row("First cuts in turns 11 to 14", "most", f"{share:.0%}", share > 0.5)
+    worst = bench.worst
+    share = (worst.share_reached(140) - worst.share_reached(100)) @ worst.threatened / people[-1]
+    yield Row("Threatened who are reached in turns 11 to 14", "most", f"{share:.0%}", share > 0.5)
 
 
 def timing_rows(bench: Bench) -> Iterator[Row]:
@@ -167,16 +176,17 @@ def structure_rows(bench: Bench) -> Iterator[Row]:
 def works_rows(bench: Bench) -> Iterator[Row]:
     """The best of a few places for each kind of work, chosen on other seeds than are measured."""
     trial = range(len(bench.seeds), len(bench.seeds) + 3)
-    world = World(bench.board, bench.worst, 0)
+    world = bench.world(bench.board)
     unsaved = np.mean(
-        [unsaved_by_hex(e) for e in bench.episodes("oracle", world, 1, trial)], axis=0
+        [unsaved_by_hex(e.world, e.states[-1]) for e in bench.episodes("oracle", world, 1, trial)],
+        axis=0,
     )
 
     def left_in_trial(built: World) -> float:
         return mean([e.score for e in bench.episodes("oracle", built, 1, trial)], "left_behind")
 
     before, gains = mean(bench.scores["oracle"], "left_behind"), {}
-    for kind, places in candidate_places(bench, unsaved + 1e-3 * threatened_people(bench.worst)):
+    for kind, places in candidate_places(bench, unsaved + 1e-3 * bench.worst.threatened):
         worlds = [bench.built(Work(kind=kind, place=place)) for place in places]
         if kind == "drains":
             yield from (drain_row(bench, places, rung) for rung in range(1, len(bench.periods)))
@@ -186,10 +196,6 @@ def works_rows(bench: Bench) -> Iterator[Row]:
     listed = ", ".join(f"{kind} {gain:,.0f}" for kind, gain in gains.items())
     best = max(gains, key=lambda kind: gains[kind])
     yield Row(f"5. Fewer unsaved, of {before:,.0f}", "most by a shelter", listed, best == "shelter")
-
-
-def threatened_people(hazard: Hazard) -> np.ndarray:
-    return hazard.must_leave * hazard.threatened
 
 
 def candidate_places(bench: Bench, unsaved: np.ndarray) -> Iterator[tuple[str, list[str]]]:
@@ -231,11 +237,11 @@ def drain_row(bench: Bench, quarters: list[str], rung: int) -> Row:
 def credibility_rows(bench: Bench) -> Iterator[Row]:
     def delay(credibility: int | None) -> float:
         board, waits = opening(bench.setting, credibility=credibility).board, []
-        for episode in bench.episodes("blanket", World(board, bench.library[0], 0)):
+        for episode in bench.episodes("blanket", bench.world(board, 0)):
             final = episode.states[-1]
             moved = final.set_off_turn != NEVER
             turns = (final.set_off_turn - final.ordered_turn)[moved]
-            waits.append(np.average(turns, weights=board.must_leave[moved]))
+            waits.append(np.average(turns, weights=board.no_upper_floor[moved]))
         return float(np.mean(waits))
 
     extra = delay(0) - delay(None)
@@ -243,7 +249,7 @@ def credibility_rows(bench: Bench) -> Iterator[Row]:
 
 
 def ranking_rows(bench: Bench) -> Iterator[Row]:
-    with_cards = World(opening(bench.setting, cards=True).board, bench.worst, 0)
+    with_cards = bench.world(opening(bench.setting, cards=True).board)
     dealt = {name: bench.run(name, world=with_cards) for name in PLAYERS}
     for label, scores in (("no cards", bench.scores), ("with cards", dealt)):
         total = {name: mean(scores[name], "total") for name in PLAYERS}

@@ -24,7 +24,7 @@ BY_WEIGHT = (
     "storm.level_global_dem", "storm.level_datum", "depth.metres", "depth.zone_default",
     "assess.warning.screening", "terrain.smoothed", "terrain.breached", "storm.default_curve",
     "assess.warning.assumed_rain", "terrain.catchment", "assess.warning.", "rain.coarse",
-    "depth.", "district.shelter_", "game.assumed.exercise", "game.assumed.advice",
+    "depth.", "district.shelter_", "game.assumed.exercise",
     "district.upstairs_from_fabric", "water.method", "water.bare",
     "",
     # Routine.

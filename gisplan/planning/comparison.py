@@ -15,8 +15,8 @@ MEASURES = {
         "must_leave": "people_must_leave",
     },
     "run": {
-        "not_out": "threatened * (must_leave - sheltered - out_of_area)",
-        "threatened": "threatened * must_leave",
+        "not_out": "threatened_people - saved",
+        "threatened": "threatened_people",
     },
 }
 

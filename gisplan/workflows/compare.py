@@ -27,7 +27,7 @@ from gisplan.workflows.results import (
 
 TOTALS = {
     "assess": ("flooded", "cut_off", "must_leave", "shelter_deficit", "unsaved", "unknown"),
-    "run": ("must_leave", "threatened", "saved", "left_behind", "needless"),
+    "run": ("flooded", "cut_off", "threatened", "saved", "left_behind", "needless"),
 }
 SETTINGS = {"assess": ("storms_key", "start", "present"), "run": ("storm", "seed", "present")}
 

@@ -25,6 +25,8 @@ from gisplan.games.flood.layout import make_board
 from gisplan.games.flood.opening import Opening, parse_opening
 from gisplan.games.flood.season import Draw
 from gisplan.games.flood.world import World
+from gisplan.games.flood.zones import Zones, make_zones
+from gisplan.impact.count import count
 from gisplan.progress import listening
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
@@ -63,12 +65,13 @@ class Exercise:
     setting: Setting
     flood: Flood
     depths: Depths
+    hazard: Hazard
     seed: int
+    zones: Zones | None = None  # None until `with_zones`, and in a game saved in format 1
 
     @cached_property
     def world(self) -> World:
-        board = self.setting.board
-        return World(board, make_hazard(board, self.flood.storm, self.depths), self.seed)
+        return World(self.setting.board, self.hazard, self.seed, self.zones)
 
 
 def open_setting(district: str | Path, scenario: Scenario) -> Setting:
@@ -105,14 +108,25 @@ def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
         clock = setting.rules.clock.model_copy(update={"turn_min": flood.storm.turn_min})
         setting = replace(setting, rules=setting.rules.model_copy(update={"clock": clock}))
     depths = read_depths(setting.district, flood, setting.rules, setting.works)
-    return Exercise(setting, flood, depths, seed)
+    return Exercise(setting, flood, depths, flood_hazard(setting, flood, depths), seed)
+
+
+def flood_hazard(setting: Setting, flood: Flood, depths: Depths) -> Hazard:
+    assert flood.readings
+    board = setting.board
+    return make_hazard(board, flood.storm, depths, count(board.town, flood.readings))
+
+
+def with_zones(exercise: Exercise, library: Sequence[Hazard] = ()) -> Exercise:
+    """Add the flood zones, which are those of the storms that the bulletin allows."""
+    return replace(exercise, zones=make_zones(exercise.hazard, library or storm_library(exercise)))
 
 
 def storm_hazard(setting: Setting, storm: Storm) -> Hazard:
     """What a storm would do to the board."""
     district, rules, works = setting.district, setting.rules, setting.works
     flood = solve_cached(district, storm, rules, works, keep_rasters=False)
-    return make_hazard(setting.board, storm, read_depths(district, flood, rules, works))
+    return flood_hazard(setting, flood, read_depths(district, flood, rules, works))
 
 
 def storm_hazards(setting: Setting, storms: Sequence[Storm]) -> list[Hazard]:
@@ -136,13 +150,17 @@ def storm_hazards(setting: Setting, storms: Sequence[Storm]) -> list[Hazard]:
             abandoned.set()  # so that Ctrl-C does not wait for whole storms
 
 
-def storm_library(exercise: Exercise) -> tuple[Hazard, ...]:
-    """The storms that a forecaster must choose between; the true one is among them, unmarked."""
+def storm_library(exercise: Exercise, milder: bool = True) -> tuple[Hazard, ...]:
+    """The storms that a forecaster must choose between; the true one is among them, unmarked.
+
+    No flood zone is ever that of a `milder` storm than the true one, so those can be left out.
+    """
     setting, truth = exercise.setting, exercise.flood.storm
     design = partial(design_storm, setting.district, setting.rules)
     storms = candidate_storms(truth, setting.rules, exercise.seed, design)
+    storms = storms[0 if milder else storms.index(truth) :]
     hazards = storm_hazards(setting, [storm for storm in storms if storm is not truth])
-    hazards.insert(storms.index(truth), exercise.world.hazard)
+    hazards.insert(storms.index(truth), exercise.hazard)
     return tuple(hazards)
 
 

@@ -23,15 +23,20 @@ from gisplan.workflows.exercise import (
     make_exercise,
     open_setting,
     storm_library,
+    with_zones,
 )
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
-from gisplan.workflows.saves.files import stored_orders, write_save
-from gisplan.workflows.saves.flood import Count, keep_exercise, recount, restore_exercise
+from gisplan.workflows.saves.files import write_save
+from gisplan.workflows.saves.flood import keep_episode, recount, restore_episode, restore_exercise
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
 
 HUMAN = "human"
-PEOPLE = ("present", "must_leave", "threatened", "saved", "left_behind", "needless", "victims")
+PLAN = "plan"  # the player of an evacuation that was simulated on the streets
+PEOPLE = (
+    "present", "no_upper_floor", "flooded", "cut_off", "unknown",
+    "threatened", "saved", "left_behind", "needless", "victims",
+)  # fmt: skip
 SCORE = ("total", "bound", "capital", "recall", "precision")
 POINTS = ("saved", "needless", "victims", "capital")
 
@@ -59,7 +64,8 @@ def run_flood(
         exercise = make_exercise(setting, flood, scenario.seed or DEFAULT_SEED)
     seconds["water"] = flood.solver_seconds
     with stage(seconds, "forecast", "Solving the other storms that the forecast allows"):
-        library = storm_library(exercise) if player == "forecast" else ()
+        library = storm_library(exercise, milder=player == "forecast")
+        exercise = with_zones(exercise, library)
     with stage(seconds, "game", "Playing"):
         automatic = None if player == HUMAN else make_player(player, exercise.world, library)
         episode = play(exercise.world, automatic, log)
@@ -76,7 +82,7 @@ def replay_flood(path: Path, out: Path | None, lang: str, maps: bool = True) -> 
         exercise, save = restore_exercise(path)
     folder = choose_folder(out, exercise.setting.district.name, "replay")
     with stage(seconds, "game", "Playing"):
-        episode = play(exercise.world, log=save.log)
+        episode = restore_episode(path, exercise, save)
     recounted = recount(path, save, episode)
     unfinished = save.turns_played < episode.turns
     notes = (message("run.unfinished", turn=save.turns_played),) if unfinished else ()
@@ -107,19 +113,14 @@ def write_run(
     with stage(seconds, "debrief", "Comparing other ways to play"):
         debrief = make_debrief(episode)
     with stage(seconds, "maps", "Drawing the maps"):
-        automatic = player if player in PLAYERS else None
+        automatic = player if player in (*PLAYERS, PLAN) else None
         run = Run(district, flood, depths, episode, debrief, assumptions, automatic)
         write_run_pages(folder, run, words, maps)
     with stage(seconds, "gis", "Writing the GIS files"):
         write_run_gis(folder, district, flood, depths, episode, words, assumptions)
     with stage(seconds, "save", "Saving the game"):
-        played: dict[str, Any] = {
-            "orders": stored_orders(episode.log),
-            "turns_played": episode.turns,
-        }
-        played |= {"count": Count.of(episode.score), "recount": recounted}
-        save = keep_exercise(folder, exercise, player, words.lang)
-        write_save(folder, save.model_copy(update=played))
+        save = keep_episode(folder, exercise, episode, player, words.lang)
+        write_save(folder, save.model_copy(update={"recount": recounted}))
     summary = {
         "district": district.name,
         "storm": words(flood.storm.title),
@@ -146,9 +147,11 @@ def score_summary(episode: Episode) -> dict[str, Any]:
 
 
 def _outcome(episode: Episode, debrief: Debrief, words: Catalogue) -> dict[str, Any]:
+    board, unknown = episode.board, episode.hazard.unknown
     return {
         **score_summary(episode),
-        "threatened_hexes": int(episode.hazard.threatened.sum()),
+        "threatened_hexes": int((episode.hazard.threatened > 0).sum()),
+        "unknown_by_hex": {board.labels[row]: int(unknown[row]) for row in unknown.nonzero()[0]},
         "comparisons": {
             name: {"saved": other.saved, "needless": other.needless, "total": other.total}
             for name, other in debrief.comparisons.items()

@@ -144,6 +144,9 @@ def test_the_python_api_returns_geodataframes(bowl, tmp_path):
     result = api.run(bowl, storm="120mm/2h", player="oracle", maps=False, out=str(tmp_path / "a"))
     hexes = result.layer("hexes")
     assert hexes.crs.to_epsg() == 4326
-    assert hexes["must_leave"][hexes["threatened"]].sum() == result.summary["people"]["threatened"]
+    assert (
+        hexes["threatened_people"][hexes["threatened"]].sum()
+        == result.summary["people"]["threatened"]
+    )
     with pytest.raises(api.GisplanError, match="Choose from"):
         result.layer("nothing")

@@ -45,13 +45,13 @@ def verdict_maps(run: Run, words: Catalogue) -> dict[str, Any]:
     """Two maps of right, missed and needless hexes: for the orders, and for the forecast map."""
     hazard, last = run.episode.hazard, run.episode.states[-1]
     out = last.people.arrived
-    at_stake = hazard.threatened & (hazard.must_leave > 0)
-    mostly_saved = 2 * saved_by_hex(run.episode.world, last) >= hazard.must_leave
+    at_stake = hazard.threatened > 0
+    mostly_saved = 2 * saved_by_hex(run.episode.world, last) >= hazard.threatened
     board = run.episode.board
     painted = last.forecast & board.peopled
     return {
         "orders": _verdicts("orders", at_stake, np.where(at_stake, mostly_saved, out > 0), words),
-        "forecast": _verdicts("forecast", hazard.threatened, painted, words),
+        "forecast": _verdicts("forecast", at_stake, painted, words),
     }
 
 
@@ -174,7 +174,7 @@ def _storm_charts(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue) -
 
 def _people_chart(run: Run, clocks: list[str], words: Catalogue) -> str:
     states = run.episode.states
-    concerned = run.episode.hazard.threatened | states[-1].ordered_out
+    concerned = (run.episode.hazard.threatened > 0) | states[-1].ordered_out
     title, rows = ("states", concerned) if concerned.any() else ("states_all", ~concerned)
     series = []
     for name in ("victims", "sheltered", "out_of_area", "walking", "upstairs", "exposed"):

@@ -22,7 +22,7 @@ export function explainPlace(view, scene, place) {
 
 export function hexCard(view, scene, hex) {
   const { board, turn, showsTruth } = scene;
-  const [present, leaving] = [board.present[hex], board.must_leave[hex]];
+  const [present, leaving] = [board.present[hex], board.no_upper_floor[hex]];
   const lines = [
     sentences(
       showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex]),
@@ -30,7 +30,7 @@ export function hexCard(view, scene, hex) {
     ),
     sentences(
       present ? t("flood.hex.present", { count: present, leaving }) : t("flood.hex.empty"),
-      ...(showsTruth ? trueLines(scene, hex) : [outLine(turn.known.out[hex])]),
+      ...(showsTruth ? trueLines(scene, hex) : [zoneLine(turn.known.zone[hex]), outLine(turn.known.out[hex])]),
     ),
     sentences(
       present > 0 &&
@@ -42,13 +42,14 @@ export function hexCard(view, scene, hex) {
 }
 
 const sentences = (...parts) => parts.filter(Boolean).join(" ");
+const zoneLine = (count) => count > 0 && t("flood.hex.zone", { count });
 const outLine = (count) => count > 0 && t("flood.hex.out", { count });
 
 function trueLines({ turn: { truth } }, hex) {
   const counted = (kind) =>
     truth[kind][hex] > 0 && t(`flood.hex.${kind}`, { count: truth[kind][hex] });
   return [
-    ...["trapped", "walking", "out", "upstairs", "victims"].map(counted),
+    ...["unknown", "trapped", "walking", "out", "upstairs", "victims"].map(counted),
     truth.isolated[hex] && t("flood.hex.isolated"),
   ];
 }
@@ -91,6 +92,7 @@ export function shelterCard({ board, turn, showsTruth }, shelter) {
     lines: [
       t("flood.shelter.filled", { count, places: room, share: count / (room || 1) }),
       !open && t("flood.shelter.closed"),
+      turn.known.shelter_in_zone[shelter] && t("flood.shelter.in_zone"),
       assumed[shelter] && t("flood.shelter.assumed"),
     ],
   };

@@ -12,13 +12,13 @@ from gisplan.export.frame.plane import Plane
 from gisplan.games.flood.board import Board
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.opening import DAY_MIN, time_of_day
-from gisplan.games.flood.pieces import BLOCKING, Card, Directive, Event, Status, Unit
+from gisplan.games.flood.pieces import BLOCKING, Card, Event, Status, Unit
 from gisplan.games.flood.previews import expected_trips
 from gisplan.language.catalogue import Catalogue
 
 # The catalogue's tables that the flood layers word in the browser.
 WORDING = ("flood", "land")
-# A disc fills its hex at about this percentile of the people who must leave a hex.
+# A disc fills its hex at about this percentile of the people with no upper floor.
 FULL_DISC_PERCENTILE = 99
 
 
@@ -27,11 +27,11 @@ def board_data(district: District, board: Board, plane: Plane, words: Catalogue)
     water, shelters = board.rules.water, board.shelters
     sites = district.sites.iloc[shelters.site]
     classes_m = water.limits_m
-    crowded = np.percentile(board.must_leave, FULL_DISC_PERCENTILE)
+    crowded = np.percentile(board.no_upper_floor, FULL_DISC_PERCENTILE)
     return {
         "land": land_data(district, words),
         "present": board.present,
-        "must_leave": board.must_leave,
+        "no_upper_floor": board.no_upper_floor,
         "routed": board.routed,
         "stations": board.stations,
         "shelters": plane.points(sites.geometry.x, sites.geometry.y)
@@ -99,7 +99,9 @@ def event_lines(events: Iterable[Event], words: Catalogue) -> list[dict[str, Any
 
 def known_blocked(knowledge: Knowledge) -> IntArray:
     """For each hex, the people whose evacuation is blocked."""
-    return np.where(knowledge.status == Status.BLOCKED, np.maximum(knowledge.still_to_leave, 0), 0)
+    return np.where(
+        knowledge.status == Status.BLOCKED, knowledge.ordered_out - knowledge.arrived, 0
+    )
 
 
 def figure_list(**values: float) -> list[dict[str, Any]]:
@@ -108,7 +110,7 @@ def figure_list(**values: float) -> list[dict[str, Any]]:
 
 
 def _picture(knowledge: Knowledge) -> dict[str, Any]:
-    picture, board = knowledge.picture, knowledge.board
+    picture = knowledge.picture
     return {
         "hex_class": picture.hex_class,
         "hex_age": np.where(picture.hex_class < 0, 0, knowledge.turn - picture.hex_turn),
@@ -119,8 +121,11 @@ def _picture(knowledge: Knowledge) -> dict[str, Any]:
         "link_cut": knowledge.link_cut,
         "shelter_open": knowledge.shelter_open,
         "out": knowledge.arrived,
+        "zone": knowledge.zone.people,
+        "zone_unordered": knowledge.zone_unordered,
+        "shelter_in_zone": knowledge.zone.shelters,
         "figures": figure_list(
-            ordered=board.must_leave[knowledge.directive >= Directive.EVACUATE].sum(),
+            ordered=knowledge.ordered_out.sum(),
             out=knowledge.arrived.sum(),
             blocked=known_blocked(knowledge).sum(),
             known_flooded=(picture.hex_class >= BLOCKING).sum(),

@@ -20,7 +20,7 @@ export function addFloodLayers(view, scene) {
   const add = (group, on, ...layers) =>
     layers.forEach((layer) => view.add({ group: t(`flood.group.${group}`), on, ...layer }));
   add("place", false, fabricLayer(land), reliefLayer(land, view.hexes), people.density(scene));
-  add("place", false, roadsLayer(land));
+  add("place", false, people.zone(scene), roadsLayer(land));
   add("water", true, water.knownWater(scene), water.trueWater(scene));
   add("water", true, water.floodedStreets(view, scene));
   add("response", true, people.forecast(scene), people.orders(scene), people.routes(scene));

@@ -15,6 +15,7 @@ from gisplan.export.frame.basemap import Basemap, district_basemap
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.pieces import BLOCKING
+from gisplan.games.flood.simulated import SimulatedEpisode
 from gisplan.language.catalogue import Catalogue
 
 STYLES = ("export/flood/flood.css",)
@@ -61,7 +62,7 @@ def write_known_map(path: Path, district: District, knowledge: Knowledge, words:
         wording=WORDING,
         styles=STYLES,
         district=district,
-        advice=knowledge.board.rules.advice,
+        advice=False,
         kicker=district.name,
         headline=headline,
         standfirst=words("flood.known_standfirst"),
@@ -77,7 +78,7 @@ def _focus(run: Run) -> IntArray:
     episode = run.episode
     shelters, last = episode.board.shelters, episode.states[-1]
     flooded = (episode.hazard.hex_class >= BLOCKING).any(axis=0) & (episode.board.present > 0)
-    story = episode.hazard.threatened | flooded | last.ordered_out
+    story = (episode.hazard.threatened > 0) | flooded | last.ordered_out
     return np.append(np.flatnonzero(story), shelters.hex[last.occupants > 0])
 
 
@@ -90,7 +91,7 @@ def _frame(run: Run, basemap: Basemap, words: Catalogue) -> dict[str, Any]:
         "wording": WORDING,
         "styles": STYLES,
         "district": run.district,
-        "advice": run.episode.board.rules.advice,
+        "advice": isinstance(run.episode, SimulatedEpisode),
         "kicker": " · ".join([run.district.name, words(run.flood.storm.title), player]),
         "assumptions": run.assumptions,
         "notices": [] if run.flood.timed else [words("flood.untimed")],
@@ -145,7 +146,7 @@ def _figures(turn: Turn) -> dict[str, float]:
 
 
 def _telling_turn(turns: list[Turn]) -> int:
-    """The index opens where most people are cut off, with much water about and most people out."""
+    """The index opens where most people are trapped, with much water about and most people out."""
     figures = np.array([[_figures(turn)[kind] for kind in TELLING] for turn in turns], float)
     shares = figures / np.maximum(figures.max(axis=0), 1e-9)
     return int(np.argmax(shares @ list(TELLING.values())))

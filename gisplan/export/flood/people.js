@@ -1,4 +1,4 @@
-// Layers of people: who must leave, who has been told to, who is on the way, cut off or out.
+// Layers of people: who is in the flood zone, who is told to leave, on the way, trapped or out.
 
 import { palette, t } from "../frame/content.js";
 import { linkEnds } from "../frame/land.js";
@@ -21,6 +21,7 @@ const ROUTE_WALKERS = [1, 300, 1000];
 const DOTS_FROM_PX = 10;
 const NARROW_MAP_PX = 600;
 const UNROUTED = { mark: "hatch", colour: "#c49a84", rising: false };
+const UNKNOWN = { mark: "hatch", colour: palette.unknown, rising: true };
 const BLOCKED = 4;
 const BLOCKED_CROSS = { colour: palette.bar.vehicles };
 
@@ -28,9 +29,16 @@ const BLOCKED_CROSS = { colour: palette.bar.vehicles };
 export const peopleOf = (scene) => (scene.showsTruth ? scene.turn.truth : scene.turn.known);
 
 export function density({ board }) {
-  const scale = steps(roundBreaks(board.must_leave), palette.density);
-  const valueOf = (hex) => board.must_leave[hex];
+  const scale = steps(roundBreaks(board.no_upper_floor), palette.density);
+  const valueOf = (hex) => board.no_upper_floor[hex];
   return hexLayer({ id: "density", title: t("flood.layer.density"), valueOf, scale });
+}
+
+/** The people whom the worst storm still possible would force out. The scale stays as it shrinks. */
+export function zone(scene) {
+  const scale = steps(roundBreaks(scene.board.no_upper_floor), palette.heat);
+  const valueOf = (hex) => scene.turn.known.zone[hex];
+  return hexLayer({ id: "zone", title: t("flood.layer.zone"), valueOf, scale });
 }
 
 export function forecast(scene) {
@@ -132,6 +140,8 @@ export function outcome(scene) {
     draw(pen) {
       const hatch = pen.hatch(UNROUTED.colour, 5, UNROUTED.rising);
       pen.fillHexes((hex) => unrouted(hex) && hatch);
+      const doubt = pen.hatch(UNKNOWN.colour, 5, UNKNOWN.rising);
+      pen.fillHexes((hex) => countOf("unknown", hex) > 0 && doubt);
       const border = { colour: palette.danger, width: pen.sized(0.075, 0.9, 3) };
       pen.outlineAreas((hex) => countOf("trapped", hex) > 0, border);
       const fullPx = pen.sized(0.37, 2.2, 22);
@@ -157,11 +167,12 @@ export function outcome(scene) {
       key("out"),
       { label: t("flood.key.disc_size", { count: board.disc_people }) },
       rowsOf(board.present).some(unrouted) && { ...UNROUTED, label: t("flood.key.unrouted") },
+      peopleOf(scene).unknown?.some(Boolean) && { ...UNKNOWN, label: t("flood.key.unknown_people") },
     ],
   };
 }
 
-/** How many are cut off, written on the map at the worst places. */
+/** How many are trapped, written on the map at the worst places. */
 export function callouts(view, scene) {
   const draw = (pen) => {
     const worst = scene.turn.truth.worst.slice(0, view.map.getSize().x < NARROW_MAP_PX ? 1 : 3);

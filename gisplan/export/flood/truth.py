@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import FloatArray, IntArray, round_together
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.export.flood.known import event_lines, figure_list
 from gisplan.games.flood.board import Board
-from gisplan.games.flood.pieces import BLOCKING, BOATS_ONLY, SLOWED, CardKind
+from gisplan.games.flood.pieces import BLOCKING, CardKind
 from gisplan.games.flood.state import State
 from gisplan.games.flood.ways import crushed, cut_by_cards
 from gisplan.games.flood.world import World
@@ -31,7 +31,7 @@ def true_turn(
     street_m = np.where(on_board, depths.street_m[turn], np.nan)
     street_class = water_class(street_m, board.rules)
     hex_class = world.hazard.hex_class[turn]
-    trapped, with_a_floor = _cut_off_people(world, state)
+    trapped = trapped_by_hex(world, state)
     out = people.arrived
     closed_km = district.streets["length_m"].to_numpy()[street_class >= BLOCKING].sum() / 1000
     return {
@@ -43,8 +43,9 @@ def true_turn(
         "drive_class": state.drive_class,
         **_closed_by_cards(world, state),
         "isolated": state.isolated,
+        "unknown": world.hazard.unknown,
         "trapped": trapped,
-        "with_a_floor": with_a_floor.sum(),
+        "with_a_floor": _with_a_floor(world, state),
         "out": out,
         "walking": _moving(board, state),
         "upstairs": people.upstairs,
@@ -68,21 +69,25 @@ def true_walkers(board: Board, state: State) -> IntArray:
     return np.bincount(groups.links[group, position], groups.people[group], links).astype(int)
 
 
-def _cut_off_people(world: World, state: State) -> tuple[IntArray, IntArray]:
-    """Those still where there is no route or deep water: without a safe floor, and with one."""
-    board, hazard, people = world.board, world.hazard, state.people
-    level = hazard.hex_class[state.turn]
-    # Under planning rules an upper floor may not do, and then everyone in the hex must leave.
-    no_refuge = hazard.must_leave > board.must_leave
-    caught = (state.cut_off & board.routed) | (level >= np.where(no_refuge, SLOWED, BOATS_ONLY))
-    leavers = people.waiting + people.walking - _moving(board, state)
-    stayers = people.downstairs + people.upstairs
-    return caught * (leavers + no_refuge * stayers), caught * ~no_refuge * stayers
+def trapped_by_hex(world: World, state: State) -> IntArray:
+    """The threatened whom the water has reached, and who are neither out nor moving."""
+    hazard, tally = world.hazard, state.tally
+    gone = tally.arrived + tally.threatened_share * _moving(world.board, state)
+    at_home = np.maximum(hazard.threatened - gone - state.people.victims, 0)
+    return round_together(at_home * hazard.share_reached(state.span.end_min))
+
+
+def _with_a_floor(world: World, state: State) -> int:
+    """The others whom it has flooded or cut off, and who can wait upstairs."""
+    hazard = world.hazard
+    reached = hazard.impact.reached_min <= state.span.end_min
+    return round((world.board.town.people - hazard.threatened_at_homes)[reached].sum())
 
 
 def _moving(board: Board, state: State) -> IntArray:
     groups = state.groups
-    return np.bincount(groups.hex, groups.people * ~groups.blocked, board.hexes).astype(int)
+    blocked = np.bincount(groups.hex, groups.people * groups.blocked, board.hexes).astype(int)
+    return state.people.walking - blocked
 
 
 def _centimetres(depth_m: FloatArray, level: IntArray) -> IntArray:
@@ -99,7 +104,7 @@ def _closed_by_cards(world: World, state: State) -> dict[str, Any]:
     return {
         "link_gone": np.isin(np.arange(len(board.links.ends)), gone),
         "link_cut": cut_by_cards(board, cards, state.units, state.minute),
-        "shelter_open": ~(world.hazard.shelter_flooded[turn] | crushed(board, cards, state.minute)),
+        "shelter_open": ~(world.hazard.shelter_closed[turn] | crushed(board, cards, state.minute)),
     }
 
 

@@ -39,6 +39,7 @@ from gisplan.rules.ruleset import Rules
 from gisplan.water.flood import Depths, Flood
 
 TURNS, WHOLE = message("gis.group.turns"), message("gis.group.whole")
+PEOPLE_BOUNDS = (1, 10, 50, 250)
 WET = range(1, len(palette.WATER))
 UNKNOWN_LINE = Line(palette.UNKNOWN, 0.25, dashed=True)
 UNKNOWN_FILL = Fill(f"{palette.UNKNOWN}80", hatched=True)
@@ -124,6 +125,9 @@ def _whole_episode(tables: RunTables, hexes: GeoDataFrame, streets: GeoDataFrame
         ),
         ("links", tables.links(), "link_cuts", _cuts(tables.timeline.turns)),
         ("hexes", hexes, "outcome", _outcome()),
+        ("hexes", hexes, "threatened_people", _people("threatened_people")),
+        ("hexes", hexes, "people_flooded", _people("flooded")),
+        ("hexes", hexes, "people_cut_off", _people("cut_off")),
     )
     return [
         Layer(name, table, message(f"gis.layer.{title}"), Style(classes), WHOLE, visible=False)
@@ -176,9 +180,8 @@ def _evacuation() -> Style:
         return Fill(f"{colour}22", colour, 0.35)
 
     order = palette.ORDER
-    cut_off = '"cut_off" AND "exposed" + "upstairs" > 0 AND "status" <> \'arrived\''
     cases = (
-        ("cut_off", Fill(f"{palette.DANGER}40"), cut_off),
+        ("trapped", Fill(f"{palette.DANGER}40"), '"trapped" > 0'),
         ("transmitting", outlined(order["transmission"]), "\"status\" = 'transmitting'"),
         ("alerted", outlined(order["alerted"]), "\"status\" IN ('alerted', 'moving')"),
         ("arrived", outlined(order["evacuated"]), "\"status\" = 'arrived'"),
@@ -199,16 +202,21 @@ def _cuts(turns: int) -> list[Class]:
     return [open_line, *ranges("cut_turn", bounds, lines)]
 
 
+def _people(field: str) -> list[Class]:
+    fills = [Fill(f"{colour}b0", palette.PAPER) for colour in palette.HEAT[-len(PEOPLE_BOUNDS) :]]
+    return ranges(field, PEOPLE_BOUNDS, fills)
+
+
 def _outcome() -> list[Class]:
     cases = (
         ("spared", palette.BASE["outside"], 'NOT "threatened" AND NOT "ordered_out"'),
         ("needless", palette.ORDER["alerted"], 'NOT "threatened" AND "ordered_out"'),
-        ("got_out", palette.SAFE, '"threatened" AND "saved" >= "must_leave"'),
-        ("left", palette.DANGER, '"threatened" AND "saved" < "must_leave"'),
+        ("got_out", palette.SAFE, '"threatened" AND "saved" >= "threatened_people"'),
+        ("left", palette.DANGER, '"threatened" AND "saved" < "threatened_people"'),
     )
     classes = [
         Class(message(f"gis.class.{name}"), Fill(f"{colour}90", palette.PAPER), where)
         for name, colour, where in cases
     ]
-    unknown = '"peak_depth_m" IS NULL AND "present" > 0'
+    unknown = '"unknown" > 0'
     return [*classes, Class(message("gis.class.unknown_depth"), UNKNOWN_FILL, unknown)]

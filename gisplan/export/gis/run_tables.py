@@ -13,7 +13,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import District
-from gisplan.export.flood.truth import true_walkers
+from gisplan.export.flood.truth import trapped_by_hex, true_walkers
 from gisplan.export.gis.layers import NOMINAL_MONDAY, Timeline
 from gisplan.games.flood.board import shelter_code
 from gisplan.games.flood.episode import Episode
@@ -48,8 +48,12 @@ class RunTables:
         hazard, last = self.episode.hazard, self.episode.states[-1]
         return self.district.hexes.assign(
             present=self.episode.board.present,
-            must_leave=hazard.must_leave,
-            threatened=hazard.threatened,
+            no_upper_floor=self.episode.board.no_upper_floor,
+            flooded=hazard.flooded,
+            cut_off=hazard.cut_off,
+            unknown=hazard.unknown,
+            threatened=hazard.threatened > 0,
+            threatened_people=hazard.threatened,
             cut_turn=_or_null(hazard.cut_turn),
             peak_depth_m=_peak(self.depths.hex_m),
             saved=saved_by_hex(self.episode.world, last),
@@ -71,7 +75,7 @@ class RunTables:
             shelter=[shelter_code(row) for row in range(len(sites))],
             capacity=shelters.places,
             occupants=self.episode.states[-1].occupants,
-            peak_depth_m=_peak(self.depths.site_m[:, shelters.site]),
+            peak_depth_m=_rounded(self.episode.hazard.impact.site_peak_m[shelters.site]),
         )
 
     def hex_turns(self) -> GeoDataFrame:
@@ -85,7 +89,8 @@ class RunTables:
             water_class=self._classes(depth_m),
             known_class=self._stack(lambda state: state.picture.hex_class),
             status=statuses[self._stack(lambda state: state.status)],
-            cut_off=self._stack(lambda state: state.cut_off),
+            cut_off=self._stack(lambda state: state.no_route),
+            trapped=self._stack(lambda state: trapped_by_hex(self.episode.world, state)),
             **{
                 name: np.array([getattr(state.people, name) for state in self.episode.states])
                 for name in PEOPLE

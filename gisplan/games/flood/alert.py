@@ -42,14 +42,12 @@ def passes(roll: IntArray, modifier: int, needed: IntArray | int) -> BoolArray:
 
 
 def roll_alerts(world: World, state: State, patrolled: BoolArray) -> None:
-    """Under advice every order gets through: its delay is part of the evacuation's target."""
-    board, rules = world.board, world.rules
-    waiting = state.status == Status.TRANSMITTING
-    if not rules.advice:
-        roll, modifier = _roll(world, state, "alert"), roll_modifier(board, state.minute)
-        _spread_word(board, state, passes(roll, modifier, rules.alert.word_of_mouth))
-        unpowered = ways.under_card(board, state.cards, state.minute, CardKind.POWER_CUT)
-        waiting &= patrolled | passes(roll, modifier, alert_needed(board, unpowered))
+    board, minute = world.board, state.minute
+    roll, modifier = _roll(world, state, "alert"), roll_modifier(board, minute)
+    _spread_word(board, state, passes(roll, modifier, world.rules.alert.word_of_mouth))
+    unpowered = ways.under_card(board, state.cards, minute, CardKind.POWER_CUT)
+    hearing = patrolled | passes(roll, modifier, alert_needed(board, unpowered))
+    waiting = hearing & (state.status == Status.TRANSMITTING)
     state.status[waiting] = Status.ALERTED
 
 
@@ -57,7 +55,7 @@ def roll_preparations(world: World, state: State, hex_class: IntArray) -> None:
     """Those who are ready act on their directive; all who can, go upstairs."""
     board, rules, turn, people = world.board, world.rules, state.turn, state.people
     roll, modifier = _roll(world, state, "preparation"), roll_modifier(board, state.minute)
-    ready = passes(roll, modifier, rules.alert.preparation) | rules.advice
+    ready = passes(roll, modifier, rules.alert.preparation)
     acting = ready & (state.status == Status.ALERTED)
     climbing = acting | (ready & (state.heard | (hex_class >= BLOCKING)))
     people.upstairs[climbing] += people.downstairs[climbing]

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.opening import Opening, is_dark, turn_span
+from gisplan.impact.town import Town
 from gisplan.language.message import Message
 from gisplan.rules.ruleset import Rules
 
@@ -53,6 +54,7 @@ def shelter_code(shelter: int) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Board:
+    town: Town  # the people, home by home
     rules: Rules
     opening: Opening
     resolution: int
@@ -68,11 +70,10 @@ class Board:
     routed: BoolArray  # has a dry-weather walking route to a shelter
     active: BoolArray  # routed, and has residents or people present
     present: IntArray  # people at the opening
-    must_leave: IntArray  # those of them with no floor to go up to
+    no_upper_floor: IntArray  # those of them with no floor to go up to
     gathering: IntArray  # hexes of the crowd, its venue first; empty if there is none
     sirens: BoolArray  # by quarter
     cell_coverage: BoolArray
-    base_steps: FloatArray  # an evacuation's target, before the distance is added
     shelters: Shelters
     stations: IntArray  # hexes
     police: IntArray
@@ -89,6 +90,11 @@ class Board:
     @property
     def scale(self) -> float:
         return hex_scale(self.resolution)
+
+    @property
+    def base_steps(self) -> float:
+        """An evacuation's target, before the distance is added."""
+        return self.rules.progress.base_min / self.rules.clock.step_min
 
     @cached_property
     def rows(self) -> dict[str, int]:

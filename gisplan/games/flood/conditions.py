@@ -8,7 +8,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood import ways
 from gisplan.games.flood.board import Board
 from gisplan.games.flood.feed import announce, announce_shelters
-from gisplan.games.flood.paths import cut_off
+from gisplan.games.flood.paths import without_route
 from gisplan.games.flood.pieces import BLOCKING, BOATS_ONLY, Directive, Job, Status
 from gisplan.games.flood.state import State
 from gisplan.games.flood.world import World
@@ -24,7 +24,7 @@ class Conditions:
 
     hex_m: FloatArray
     hex_class: IntArray
-    in_danger: BoolArray  # by hex, if nobody did anything
+    no_route_unaided: BoolArray  # by hex: if no unit kept a way open
     walk_costs: FloatArray
     footbridges: BoolArray  # open only thanks to a footbridge
     drivable: BoolArray
@@ -52,24 +52,20 @@ def advance_water(world: World, state: State) -> Conditions:
     if pumped := ways.held(state.units, Job.PUMP):
         before_m = np.array([walk_m[pumped], drive_m[pumped]], np.float64)
         after_m = (before_m - rules.actions.pump_m).round(DEPTH_DECIMALS).astype(np.float32)
-        walk_m[pumped] = after_m[0]
         state.walk_class[pumped], state.drive_class[pumped] = water_class(after_m, rules)
     cut = ways.cut_by_cards(board, state.cards, state.units, state.minute)
     closed = cut | (state.walk_class >= BLOCKING)
-    flooded = hazard.shelter_flooded[turns.start]
-    passable = np.isfinite(ways.walk_costs(board, closed, state.units))
-    _note_cut_off(board, state, passable, flooded, hazard.cut[turns].any(axis=0))
-    state.stranded |= (hex_class >= BOATS_ONLY) & (state.status != Status.MOVING)
-    if not still_to_come:
-        newly = flooded & ~hazard.shelter_flooded[turn - 1] if turn else flooded
-        announce_shelters(board, state, "shelter_flooded", newly, secret=True)
-    if rules.advice:
-        closed |= walk_m >= rules.planning.route_depth_m
+    flooded = hazard.shelter_closed[turns.start]
     walk_costs = ways.walk_costs(board, closed, state.units)
+    unaided = np.asarray(hazard.no_route[turns].any(axis=0))
+    _note_lost_routes(board, state, np.isfinite(walk_costs), flooded, unaided)
+    if not still_to_come:
+        newly = flooded & ~hazard.shelter_closed[turn - 1] if turn else flooded
+        announce_shelters(board, state, "shelter_flooded", newly, secret=True)
     return Conditions(
         hex_m=hex_m,
         hex_class=hex_class,
-        in_danger=np.asarray(hazard.danger[turns].any(axis=0)),
+        no_route_unaided=unaided,
         walk_costs=walk_costs,
         footbridges=closed & np.isfinite(walk_costs),
         drivable=np.isfinite(board.links.drive_cost) & (state.drive_class < BOATS_ONLY) & ~cut,
@@ -79,11 +75,13 @@ def advance_water(world: World, state: State) -> Conditions:
     )
 
 
-def _note_cut_off(
+def _note_lost_routes(
     board: Board, state: State, passable: BoolArray, flooded: BoolArray, by_water: BoolArray
 ) -> None:
-    before = state.cut_off
-    state.cut_off = cut_off(board, passable, flooded)
+    before = state.no_route
+    state.no_route = without_route(board, passable, flooded)
     driving = (state.status == Status.MOVING) & (state.directive == Directive.CONVOY)
-    state.stranded |= state.cut_off & by_water & ~driving
-    announce(board, state, "water", "cut_off", state.cut_off & ~before & board.active, secret=True)
+    state.stranded |= state.no_route & by_water & ~driving
+    announce(
+        board, state, "water", "no_route", state.no_route & ~before & board.active, secret=True
+    )

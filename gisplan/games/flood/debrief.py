@@ -18,7 +18,15 @@ from gisplan.games.flood.players import make_player
 from gisplan.games.flood.players.deadlines import Deadlines
 from gisplan.games.flood.players.moves import ranked
 from gisplan.games.flood.previews import usual_pace
-from gisplan.games.flood.score import Hits, Score, judge_forecast, saved_by_hex, unsaved_by_hex
+from gisplan.games.flood.score import (
+    Hits,
+    Score,
+    judge_forecast,
+    needless_by_hex,
+    saved_by_hex,
+    unsaved_by_hex,
+)
+from gisplan.games.flood.simulated import SimulatedEpisode
 from gisplan.games.flood.step import briefing
 from gisplan.games.log import Entry, Log, texts_of
 from gisplan.language.message import Message, message
@@ -55,6 +63,8 @@ class Given(NamedTuple):
 def make_debrief(episode: Episode) -> Debrief:
     """The other players meet the facilitator's cards too."""
     world = episode.world
+    if isinstance(episode, SimulatedEpisode):
+        return Debrief({}, (), judge_forecast(world, episode.states[-1].forecast))
     acts = [entry for entry in episode.log if is_act(entry.text)]
     return Debrief(
         comparisons={name: play(world, make_player(name, world), acts).score for name in COMPARED},
@@ -66,10 +76,9 @@ def make_debrief(episode: Episode) -> Debrief:
 def key_decisions(episode: Episode) -> tuple[Decision, ...]:
     """The costliest misses, the most wasteful orders and the best ones, largest first."""
     given = list(_evacuations(episode))
-    final, threatened = episode.states[-1], episode.hazard.threatened
-    needless = final.people.arrived * ~threatened
+    final = episode.states[-1]
     tried: dict[int, Given] = {}
-    for by_hex in (saved_by_hex(episode.world, final), needless):
+    for by_hex in (saved_by_hex(episode.world, final), needless_by_hex(final)):
         sizes = np.array([by_hex[order.hexes].sum() for order in given], float)
         tried |= {n: given[n] for n in ranked(sizes)[: TRIED // 2]}
     withdrawn = [_without(episode, order) for order in tried.values()]
@@ -103,8 +112,8 @@ def _gain(episode: Episode, log: Log, from_turn: int) -> tuple[int, int]:
 def _without(episode: Episode, order: Given) -> Decision | None:
     log, turn = episode.log, order.entry.turn
     saved, points = _gain(episode, log[: order.position] + log[order.position + 1 :], turn)
-    hexes, final = order.hexes, episode.states[-1].people
-    needless = final.arrived[hexes][~episode.hazard.threatened[hexes]].sum()
+    hexes = order.hexes
+    needless = round(needless_by_hex(episode.states[-1])[hexes].sum())
     named = {"turn": turn, "place": _place(episode, hexes)}
     if points > 0 and saved > 0:
         said = message("game.decision.saved", count=saved, **named)
@@ -124,7 +133,10 @@ def _misses(episode: Episode) -> Iterator[Decision]:
     has_room = board.shelters.places > 0
     if (final.occupants < board.shelters.places).any():
         has_room = final.occupants < board.shelters.places
-    latest = Deadlines(board, world.hazard).latest_start(has_room, usual_pace(episode.knowledge(1)))
+    has_room &= ~world.hazard.shelter_floods
+    latest = Deadlines(board, world.hazard).latest_for_most(
+        has_room, usual_pace(episode.knowledge(1))
+    )
     ordered = np.where(final.ordered_out, final.ordered_turn, NEVER)
     left[~board.active | (latest < 1) | (ordered == 1)] = 0
     brush = board.rules.centre.brush_hexes[0]
@@ -146,7 +158,7 @@ def _misses(episode: Episode) -> Iterator[Decision]:
 
 def _sooner(episode: Episode, hexes: IntArray, ordered_turn: int, by_turn: int) -> Decision | None:
     """Add the order at the last turn, up to `by_turn`, at which the centre had one to spare."""
-    text = evacuate_text([episode.board.labels[row] for row in hexes])
+    text = evacuate_text([episode.board.labels[row] for row in hexes], zone=True)
     for turn in range(min(by_turn, episode.turns), 0, -1):
         texts = texts_of(episode.states[turn].log, turn)
         desk = Desk(briefing(episode.world, episode.states[turn - 1], texts), texts)
@@ -164,6 +176,6 @@ def _sooner(episode: Episode, hexes: IntArray, ordered_turn: int, by_turn: int) 
 
 def _place(episode: Episode, hexes: IntArray) -> Message:
     board = episode.board
-    main = hexes[board.must_leave[hexes].argmax()]
+    main = hexes[board.no_upper_floor[hexes].argmax()]
     quarter = board.quarter_names[board.quarter[main]]
     return message("game.decision.place", count=len(hexes), hex=board.labels[main], quarter=quarter)

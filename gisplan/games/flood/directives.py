@@ -8,15 +8,16 @@ from gisplan.games.flood.grammar import Paint
 from gisplan.games.flood.orders import Dispatch, Leave, Order, Refuse, Remain
 from gisplan.games.flood.paths import marked
 from gisplan.games.flood.pieces import CONVOY, NEVER, Directive, Event, Status, UnitStatus
-from gisplan.games.flood.places import with_friends
 from gisplan.games.flood.state import State
+from gisplan.games.flood.world import World
 from gisplan.language.message import message
 
 
-def carry_out(board: Board, state: State, order: Order) -> None:
+def carry_out(world: World, state: State, order: Order) -> None:
+    board = world.board
     match order:
         case Leave():
-            _leave(board, state, order)
+            _leave(world, state, order)
         case Remain(hexes):
             cancel(board, state, hexes)
             _direct(state, hexes, Directive.STAY)
@@ -46,10 +47,10 @@ def cancel(board: Board, state: State, hexes: IntArray) -> None:
     state.ordered_turn[hexes] = state.set_off_turn[hexes] = NEVER
 
 
-def _leave(board: Board, state: State, order: Leave) -> None:
+def _leave(world: World, state: State, order: Leave) -> None:
     if not order.calls:
         return
-    hexes = np.array([call.hex for call in order.calls])
+    board, hexes = world.board, np.array([call.hex for call in order.calls])
     directive = Directive.EVACUATE
     if order.calls[0].shelter == CONVOY:
         cancel(board, state, hexes)
@@ -58,10 +59,13 @@ def _leave(board: Board, state: State, order: Leave) -> None:
     _direct(state, hexes[fresh], directive)
     state.ordered_out[hexes] = True
     state.calls += order.calls
-    waiting = state.people.waiting
-    state.bookings += tuple(
-        booking for call in order.calls for booking in with_friends(board, call, waiting[call.hex])
-    )
+    zones, tally = world.zones, state.tally
+    called, threatened = zones.leavers, world.hazard.threatened
+    if order.calls[0].zone:
+        row = zones.row(world.bulletin(state.turn))
+        called, threatened = zones.people[row], zones.threatened[row]
+    tally.called[hexes], tally.called_threatened[hexes] = called[hexes], threatened[hexes]
+    state.bookings += order.calls
 
 
 def _direct(state: State, hexes: IntArray, directive: Directive) -> None:

@@ -29,6 +29,8 @@ class Evacuate(NamedTuple):
     brush: int | None = None
     shelter: int = NEAREST  # or CONVOY
     people: int | None = None
+    zone: bool = False  # only the homes in the flood zone
+    at_min: int | None = None  # when a plan wants it given; the game goes by the order's turn
 
 
 class Stay(NamedTuple):
@@ -97,14 +99,14 @@ def parse_act(board: Board, text: str) -> PlayCard | Say:
 
 
 def evacuate_text(
-    labels: Sequence[str], shelter: str | None = None, people: int | None = None
+    labels: Sequence[str], shelter: str | None = None, people: int | None = None, zone: bool = False
 ) -> str:
-    """The order that evacuates exactly those hexes.
+    """The order that evacuates exactly those hexes, or their flood zone.
 
     >>> evacuate_text(["2314"], shelter="S3", people=120)
     'evacuate only 2314 to S3 people 120'
     """
-    words = ["evacuate only", *labels]
+    words = ["evacuate zone only" if zone else "evacuate only", *labels]
     if shelter:
         words.append(f"to {shelter}")
     if people is not None:
@@ -117,7 +119,8 @@ def task_text(board: Board, job: Job, unit: str, *hexes: int) -> str:
 
 
 def _evacuate(board: Board, verb: str, words: list[str]) -> Evacuate:
-    allowed = ("brush",) if verb == "convoy" else ("brush", "to", "people")
+    allowed = ("brush",) if verb == "convoy" else ("brush", "to", "people", "at")
+    zone, words = "zone" in words, [word for word in words if word != "zone"]
     options: dict[str, str] = {}
     while len(words) > 2 and words[-2] in allowed and words[-2] not in options:
         options[words[-2]], words = words[-1], words[:-2]
@@ -133,6 +136,8 @@ def _evacuate(board: Board, verb: str, words: list[str]) -> Evacuate:
         brush=_count(options["brush"]) if "brush" in options else None,
         shelter=CONVOY if verb == "convoy" else shelter,
         people=_count(options["people"]) if "people" in options else None,
+        zone=zone,
+        at_min=_minute(options["at"], verb) if "at" in options else None,
     )
 
 
@@ -144,6 +149,12 @@ def _count(word: str) -> int:
     if not re.fullmatch("[0-9]{1,8}", word) or not int(word):
         raise Refusal("count", word=word[:40])
     return int(word)
+
+
+def _minute(word: str, verb: str) -> int:
+    if not re.fullmatch("-?[0-9]{1,7}min", word):
+        raise _misspelt(verb)
+    return int(word.removesuffix("min"))
 
 
 def _hexes(board: Board, words: list[str]) -> tuple[int, ...]:

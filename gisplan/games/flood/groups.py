@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from gisplan.arrays import BoolArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board import Board
 from gisplan.games.flood.conditions import Conditions
-from gisplan.games.flood.pieces import CONVOY, NEAREST, Booking
+from gisplan.games.flood.pieces import CONVOY, NEAREST, Booking, Directive
 from gisplan.games.flood.places import Trip, Usher
 from gisplan.games.flood.state import Groups, State
+from gisplan.games.flood.world import World
 
 NO_LINKS = np.zeros(0, np.int64)
 
@@ -40,7 +41,7 @@ def free_places(board: Board, state: State) -> IntArray:
     return room
 
 
-def route_groups(board: Board, state: State, now: Conditions) -> None:
+def route_groups(world: World, state: State, now: Conditions, patrolled: BoolArray) -> None:
     """Find new routes for groups that have lost theirs, then places for people who have none."""
     if not len(state.groups) and not state.bookings:
         return
@@ -54,12 +55,28 @@ def route_groups(board: Board, state: State, now: Conditions) -> None:
     broken = groups.blocked | closed | bound_for(groups, ~now.shelter_open)
     if not broken.any() and not state.bookings:
         return
-    room = free_places(board, state)
-    usher = Usher(board, now.walk_costs, now.drivable, now.shelter_open, room, state.seats)
+    board, people = world.board, state.people
+    room, in_zone = free_places(board, state), world.zone(state.turn).shelters
+    usher = Usher(board, now.walk_costs, now.drivable, now.shelter_open, in_zone, room, state.seats)
     moving, stuck = _reroute(usher, groups.take(broken), state.order_rank)
+    walking = people.walking.copy()
     moving += _depart(usher, state)
+    if (leaving := people.walking - walking).any():
+        in_time = _share_in_time(world, state, patrolled)
+        state.tally.set_off(leaving, walking, people.arrived, in_time)
     state.groups = _joined(groups.take(~broken), make_groups(moving), make_groups(stuck, True))
     state.seats = usher.seats
+
+
+def _share_in_time(world: World, state: State, patrolled: BoolArray) -> FloatArray:
+    """Of each hex's threatened, those who can be out of their street before the water has them.
+
+    A convoy fetches them all.
+    """
+    rules = world.rules
+    pace = np.where(patrolled, rules.progress.escorted, rules.progress.alone)
+    out_min = state.minute + world.board.base_steps / pace * rules.clock.step_min
+    return np.where(state.directive == Directive.CONVOY, 1, 1 - world.hazard.share_reached(out_min))
 
 
 def _send_home(state: State, which: BoolArray) -> None:
@@ -103,7 +120,7 @@ def _depart(usher: Usher, state: State) -> list[Trip]:
     ready = state.under_way.tolist()
     hopeful, departures, left = usher.room_in_reach().tolist(), list[Trip](), []
     for booking in sorted(state.bookings, key=lambda booking: (rank[booking.hex], booking.hex)):
-        row, shelter, wanting, start = booking
+        row, shelter, wanting, start, _ = booking
         if not ready[row] or (shelter == NEAREST and not hopeful[row]):
             left.append(booking)
             continue

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood import ways
 from gisplan.games.flood.board import Board
@@ -20,6 +22,7 @@ from gisplan.games.flood.pieces import (
 )
 from gisplan.games.flood.state import Picture, State
 from gisplan.games.flood.world import World
+from gisplan.games.flood.zones import Zone
 
 UNLIMITED = 1_000_000
 
@@ -33,6 +36,8 @@ class Knowledge:
     minute: int
     turns: int
     bulletin: Bulletin
+    zone: Zone
+    leavers: IntArray  # by hex: all who leave when the whole of it is ordered out
     picture: Picture
     directive: IntArray
     status: IntArray
@@ -63,8 +68,20 @@ class Knowledge:
 
     @property
     def still_to_leave(self) -> IntArray:
-        """The must-leave of each hex, less those who have arrived."""
-        return self.board.must_leave - self.arrived
+        return self.leavers - self.arrived
+
+    @cached_property
+    def ordered_out(self) -> IntArray:
+        """The people of each hex who have been told to leave, or have left."""
+        called = np.zeros(self.board.hexes, np.int64)
+        for call in self.calls:
+            called[call.hex] += call.people
+        return called.clip(self.arrived, self.leavers)
+
+    @property
+    def zone_unordered(self) -> IntArray:
+        """The people of each hex's flood zone who have not been told to leave."""
+        return np.maximum(self.zone.people - self.ordered_out, 0)
 
     @cached_property
     def link_cut(self) -> BoolArray:
@@ -110,12 +127,15 @@ def order_limits(board: Board, turn: int) -> tuple[int, int]:
 
 
 def knowledge_of(world: World, state: State) -> Knowledge:
+    bulletin = world.bulletin(state.turn)
     return Knowledge(
         board=world.board,
         turn=state.turn,
         minute=state.minute,
         turns=world.turns,
-        bulletin=world.bulletin(state.turn),
+        bulletin=bulletin,
+        zone=world.zones.public(bulletin),
+        leavers=world.zones.leavers,
         picture=state.picture,
         directive=state.directive,
         status=state.status,

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray, whole_shares
-from gisplan.district.hexes.labels import find_hex, find_quarter
+from gisplan.arrays import BoolArray, IntArray
+from gisplan.district.hexes.labels import find_quarter
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.games.flood.board import Board, Links, Shelters, hex_scale, shelter_code
 from gisplan.games.flood.opening import Opening
-from gisplan.games.flood.paths import marked, parts, reaches
-from gisplan.games.flood.presence import away_from_home, place_people
+from gisplan.games.flood.paths import crow_field, marked, parts, reaches, shortest_path
+from gisplan.impact.presence import away_from_home, venue
+from gisplan.impact.town import Town
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
@@ -25,11 +26,11 @@ def make_board(
     hexes, links = district.hexes, _links(district, rules)
     neighbours, hex_links = _adjacency(links.ends, len(hexes))
     quarter_names, quarter = np.unique(hexes["quarter"].to_numpy(str), return_inverse=True)
-    best_road = np.append(links.road_class, 0)[hex_links].max(axis=1)
-    present, must_leave = place_people(district, opening, rules.presence, best_road)
+    town = Town(district, rules, opening, works)
     assumed_sirens = _assumed_sirens(district, rules, quarter)
     sirens = assumed_sirens | np.isin(quarter_names, _given_sirens(district, rules, works))
     board = Board(
+        town=town,
         rules=rules,
         opening=opening,
         resolution=district.resolution,
@@ -44,12 +45,11 @@ def make_board(
         exit=hexes["exit"].to_numpy(bool, copy=True),
         routed=np.zeros(len(hexes), bool),
         active=hexes["population"].to_numpy() > 0,
-        present=present,
-        must_leave=must_leave,
-        gathering=np.zeros(0, np.int64),
+        present=town.whole_by_hex(town.people),
+        no_upper_floor=town.whole_by_hex(town.no_upper_floor),
+        gathering=_crowded_hexes(town),
         sirens=sirens,
         cell_coverage=~hexes["fabric"].isin(rules.alert.no_cell_fabrics).to_numpy(),
-        base_steps=_base_steps(rules, sirens[quarter]),
         shelters=_shelters(district),
         stations=_site_hexes(district, "station"),
         police=_site_hexes(district, "police"),
@@ -58,9 +58,8 @@ def make_board(
         fleet_share=float(hexes["population"].sum() / rules.sites.reference_population),
         assumptions=(),
     )
-    if opening.gathering:
-        board = _with_crowd(board, district)
-    routed = reaches(board, np.isfinite(links.walk_steps), marked(board, board.shelters.hex))
+    board = replace(board, links=_with_footpaths(board))
+    routed = reaches(board, np.isfinite(board.links.walk_steps), marked(board, board.shelters.hex))
     board = replace(
         board,
         routed=routed,
@@ -75,14 +74,7 @@ def make_board(
 def _links(district: District, rules: Rules) -> Links:
     links, scale = district.links, hex_scale(district.resolution)
     road_class = links["link_class"].to_numpy(np.int64)
-    walk_steps = np.full(len(links), scale)
-    walkers = np.array([0.0, *rules.progress.link_walkers])
-    if rules.advice:
-        step_s, plan = rules.clock.step_min * 60, rules.planning
-        walk_steps = links["length_m"].to_numpy(float) / (plan.walk_m_s * step_s)
-        widths_m = district.streets.groupby("road_class")["width_m"].median()
-        width_m = widths_m.reindex(range(5)).fillna(widths_m.min()).to_numpy(float)
-        walkers = width_m * plan.walkable_width_share * plan.flow_per_m_s * step_s
+    walkers = np.array(rules.progress.link_walkers, float)
     drive_cost = np.array([np.inf, *rules.services.link_costs])[road_class] * scale
     return Links(
         ends=np.ascontiguousarray(links[["a", "b"]].to_numpy(np.int64)),
@@ -90,9 +82,9 @@ def _links(district: District, rules: Rules) -> Links:
         underpass=(links["structure"] == "underpass").to_numpy(bool),
         bridge=(links["structure"] == "bridge").to_numpy(bool),
         names=tuple(links["name"].fillna("")),
-        walk_steps=np.where(links["walk"].to_numpy(bool) & (road_class > 0), walk_steps, np.inf),
+        walk_steps=np.where(links["walk"].to_numpy(bool) & (road_class > 0), scale, np.inf),
         drive_cost=np.where(links["drive"].to_numpy(bool), drive_cost, np.inf),
-        walkers=walkers[road_class],
+        walkers=walkers[np.maximum(road_class - 1, 0)],
     )
 
 
@@ -123,14 +115,6 @@ def _given_sirens(district: District, rules: Rules, works: Works) -> list[str]:
     return [find_quarter(district, name) for name in (*rules.alert.siren_quarters, *bought)]
 
 
-def _base_steps(rules: Rules, sirens: BoolArray) -> FloatArray:
-    if not rules.advice:
-        return np.full(len(sirens), rules.progress.base_min / rules.clock.step_min)
-    plan = rules.planning
-    warning_min = np.where(sirens, plan.siren_delay_min, plan.warning_delay_min)
-    return (warning_min + plan.preparation_min) / rules.clock.step_min
-
-
 def _shelters(district: District) -> Shelters:
     sites = district.sites
     shelters = sites[(sites["kind"] == "shelter") & (sites["hex"] != OFF_BOARD)]
@@ -156,20 +140,40 @@ def _underpass_hexes(district: District) -> IntArray:
     return np.unique(hexes.to_numpy(np.int64))
 
 
-def _with_crowd(board: Board, district: District) -> Board:
-    """The venue never depends on the seed, which it would give away."""
-    rules, hexes = board.rules.presence, district.hexes
-    if rules.gathering_at:
-        venue = find_hex(district, rules.gathering_at)
-    else:
-        venue = int(np.lexsort((hexes["population"], hexes["jobs"].fillna(0), hexes["active"]))[-1])
-    around = board.disc(venue, rules.gathering_hexes).astype(np.int64)
-    part = parts(board, np.isfinite(board.links.walk_steps))
-    around = np.append(venue, around[(part[around] == part[venue]) & (around != venue)])
-    crowd = whole_shares(rules.gathering_people, marked(board, around).astype(float))
-    return replace(
-        board, gathering=around, present=board.present + crowd, must_leave=board.must_leave + crowd
-    )
+def _crowded_hexes(town: Town) -> IntArray:
+    if not town.hour.gathering:
+        return np.zeros(0, np.int64)
+    centre, around = venue(town.district, town.rules.presence), town.hex[town.visitors > 0]
+    return np.append(centre, np.setdiff1d(around, centre))
+
+
+def _with_footpaths(board: Board) -> Links:
+    """Let walkers over land from each hex that has a route by its homes, and none by its links.
+
+    They head for the hex of their street, and from there for the nearest that has a route. No path
+    joins two parts that both have one, so it never makes a way across a river for others.
+    """
+    town, links = board.town, board.links
+    part = parts(board, np.isfinite(links.walk_steps))
+    served = marked(board, part[board.shelters.hex])
+    homes = np.flatnonzero(town.routed & (town.people > 0) & ~served[part[town.hex]])
+    if not homes.size or not served.any():
+        return links
+    homes = homes[np.argsort(-town.people[homes], kind="stable")]
+    hexes, fullest = np.unique(town.hex[homes], return_index=True)
+    doors = town.district.streets["hex"].to_numpy()[town.street[homes[fullest]]]
+    onward, any_way = crow_field(board, served[part]), np.ones(len(links.ends))
+    walk_steps = links.walk_steps.copy()
+    for row, door in zip(hexes, np.where(doors == OFF_BOARD, hexes, doors), strict=True):
+        legs = shortest_path(board, any_way, row, marked(board, (door,))), onward.path(door)
+        for link in (link for leg in legs if leg for link in leg.links):
+            here, there = part[links.ends[link]]
+            if served[part[row]]:
+                break
+            if here != there:
+                walk_steps[link], served[here] = board.scale, served[here] or served[there]
+                part[part == there] = here
+    return replace(links, walk_steps=walk_steps)
 
 
 def _on_main_roads(board: Board, district: District, bases: IntArray) -> IntArray:
@@ -188,8 +192,8 @@ def _on_main_roads(board: Board, district: District, bases: IntArray) -> IntArra
 
 
 def _assumptions(board: Board, district: District, sirens: BoolArray) -> tuple[Message, ...]:
-    rules, away = board.rules, away_from_home(board.opening, board.rules.presence)
-    notes = [message("game.assumed.by_hex"), message("game.assumed.presence")]
+    rules, away = board.rules, away_from_home(board.town.hour, board.rules.presence)
+    notes = [message("game.assumed.presence")]
     if away.work and not district.hexes["jobs"].fillna(0).any():
         notes.append(message("game.assumed.no_jobs"))
     if away.school and not district.hexes["school_places"].fillna(0).any():
@@ -201,19 +205,4 @@ def _assumptions(board: Board, district: District, sirens: BoolArray) -> tuple[M
         notes.append(message("game.assumed.sirens", count=sirens.sum(), of=len(sirens)))
     elif not rules.alert.siren_quarters:
         notes.append(message("game.assumed.no_sirens"))
-    if unrouted := board.present[~board.routed].sum():
-        notes.append(message("game.assumed.unrouted", count=unrouted))
-    if rules.advice:
-        plan = rules.planning
-        notes.append(
-            message(
-                "game.assumed.advice",
-                depth_m=plan.upstairs_max_depth_m,
-                hours=plan.upstairs_max_hours,
-                speed=plan.walk_m_s,
-                friends=plan.friends_share,
-            )
-        )
-    else:
-        notes.append(message("game.assumed.exercise"))
-    return tuple(notes)
+    return (*notes, message("game.assumed.exercise"))

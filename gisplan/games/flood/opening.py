@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gisplan.errors import InputError
+from gisplan.impact.presence import Hour
 from gisplan.rules.ruleset import Rules
 
 DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -19,10 +20,7 @@ TIME = re.compile(r"([01]?[0-9]|2[0-3])(?:[:h.]?([0-5][0-9])|h)?")
 
 
 @dataclass(frozen=True)
-class Opening:
-    start_min: int = 14 * 60  # after midnight
-    day: str = "tue"
-    gathering: bool = False
+class Opening(Hour):
     half_staff: bool = False
     cards: bool = True
     credibility: int | None = None  # None: the ruleset's, as outside a season

@@ -130,10 +130,20 @@ class Desk:
         hexes = self._stroke(request)
         if not (self.board.active & (self.board.present > 0))[hexes].any():
             raise Refusal("nobody")
+        if request.zone and not self.knowledge.zone.people[hexes].any():
+            raise Refusal("no_zone")
         hexes = hexes[self._callable(request.shelter)[hexes]]
+        if request.zone:
+            hexes = hexes[self._left_in_zone(request.shelter)[hexes] > 0]
         if not hexes.size:
             raise Refusal("already_out")
-        return self._call(hexes, request.shelter, request.people)
+        return self._call(hexes, request.shelter, request.people, request.zone)
+
+    def _left_in_zone(self, shelter: int) -> IntArray:
+        """A convoy takes over from the earlier orders."""
+        known = self.knowledge
+        gone = known.arrived if shelter == CONVOY else np.maximum(self._called, known.arrived)
+        return known.zone.people - gone
 
     def _stroke(self, request: Evacuate) -> IntArray:
         largest, limited = self.knowledge.brush, self.board.rules.centre.limited
@@ -158,9 +168,11 @@ class Desk:
             free &= self._directive != Directive.CONVOY
         return self.board.active & (self.board.present > 0) & free
 
-    def _call(self, hexes: IntArray, shelter: int, people: int | None) -> Leave:
-        present = self.board.present
-        calls = [Booking(row, shelter, people or int(present[row])) for row in hexes.tolist()]
+    def _call(self, hexes: IntArray, shelter: int, people: int | None, zone: bool = False) -> Leave:
+        everyone = (self._left_in_zone(shelter) if zone else self.board.present)[hexes]
+        counts = np.minimum(everyone, people) if people else everyone
+        pairs = zip(hexes.tolist(), counts.tolist(), strict=True)
+        calls = [Booking(row, shelter, count, zone=zone) for row, count in pairs]
         if shelter == CONVOY:
             self._cancel(hexes)
         self._record(calls)

@@ -76,9 +76,9 @@ def reaches(board: Board, passable: BoolArray, goals: BoolArray) -> BoolArray:
     return marked(board, part[goals])[part]
 
 
-def cut_off(board: Board, passable: BoolArray, shelter_flooded: BoolArray) -> BoolArray:
-    """The hexes that have lost every walking route to a dry shelter, full or not."""
-    shelters = marked(board, board.shelters.hex[~shelter_flooded])
+def without_route(board: Board, passable: BoolArray, shelter_closed: BoolArray) -> BoolArray:
+    """The hexes that have lost every walking route to an open shelter, full or not."""
+    shelters = marked(board, board.shelters.hex[~shelter_closed])
     return board.routed & ~reaches(board, passable, shelters)
 
 

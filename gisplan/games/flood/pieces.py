@@ -9,7 +9,7 @@ from gisplan.language.message import Message
 CLEAR, SLOWED, BLOCKING, BOATS_ONLY, HOSTILE = range(5)  # the water classes
 ROUNDING = 1e-9  # of steps, points and money, which are sums of fractions
 NEVER = -1  # as a turn; as a class, nothing is known
-CONVOY, FRIENDS, NEAREST = -1, -2, -3  # where people may be bound, other than one shelter
+CONVOY, NEAREST = -1, -2  # where people may be bound, other than one shelter
 
 
 class Directive(IntEnum):
@@ -111,12 +111,13 @@ class Card(NamedTuple):
 
 
 class Booking(NamedTuple):
-    """At most this many of a hex's must-leave, and where an order sends them."""
+    """At most this many of those who would leave a hex, and where an order sends them."""
 
     hex: int
-    shelter: int  # or NEAREST, CONVOY or FRIENDS
+    shelter: int  # or NEAREST or CONVOY
     people: int
     start: float | None = None  # of walkers who lost their places: the progress at which they left
+    zone: bool = False  # only from the homes in its flood zone
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Reserve places: at the nearest reachable shelter, with the overflow at the next."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +16,12 @@ from gisplan.games.flood.paths import (
     shortest_path,
     shortest_paths,
 )
-from gisplan.games.flood.pieces import CONVOY, FRIENDS, NEAREST, Booking
+from gisplan.games.flood.pieces import CONVOY, NEAREST, Booking
 
 
 class Trip(NamedTuple):
     hex: int
-    shelter: int  # or CONVOY, or FRIENDS
+    shelter: int  # or CONVOY
     people: int
     target: float  # the progress at which they are in
     links: IntArray
@@ -34,7 +33,10 @@ class Trip(NamedTuple):
 
 
 class Usher:
-    """Hands out the free places and seats of one step, first come first served."""
+    """Hands out the free places and seats of one step, first come first served.
+
+    A shelter in the flood zone is used only by those whom an order sends to it by name.
+    """
 
     def __init__(
         self,
@@ -42,11 +44,13 @@ class Usher:
         walk_costs: FloatArray,
         drivable: BoolArray,
         shelter_open: BoolArray,
+        in_zone: BoolArray,
         room: IntArray,
         seats: int,
     ) -> None:
         self.board, self.room, self.seats = board, room.copy(), seats
         self._walk_costs, self._open = walk_costs, shelter_open
+        self._offered = shelter_open & ~in_zone
         self._drive_costs = np.where(drivable, board.scale, np.inf)
         self._part = parts(board, np.isfinite(walk_costs))
         self._to_room: Field | None = None
@@ -61,7 +65,7 @@ class Usher:
             people = min(people, int(self.room[wanted]))
         trip = self.route(row, wanted, people) if people > 0 and wanted != NEAREST else None
         trips = [self._reserve(trip)] if trip else []
-        if wanted not in (CONVOY, FRIENDS):
+        if wanted != CONVOY:
             trips += self._place_nearest(row, booking.people - (people if trip else 0))
         return trips
 
@@ -72,10 +76,7 @@ class Usher:
             path = shortest_path(board, self._drive_costs, row, board.exit)
             base_steps = board.rules.progress.convoy_min / board.rules.clock.step_min
             return path and Trip(row, shelter, people, base_steps + path.cost, path.links)
-        if shelter >= 0:
-            return self.routes(np.array([row]), shelter, np.array([people]))[0]
-        path = self._to_friends.path(row)
-        return path and self._walk(row, shelter, people, path)
+        return self.routes(np.array([row]), shelter, np.array([people]))[0]
 
     def routes(self, rows: IntArray, shelter: int, people: IntArray) -> list[Trip | None]:
         """`route` for several hexes that are bound for one destination."""
@@ -99,12 +100,6 @@ class Usher:
         if self._open[shelter]:
             self._take_stock()
 
-    @cached_property
-    def _to_friends(self) -> Field:
-        """Friends are taken to live as far away as the nearest open shelter."""
-        board = self.board
-        return field_to(board, self._walk_costs, marked(board, board.shelters.hex[self._open]))
-
     def _place_nearest(self, row: int, people: int) -> list[Trip]:
         trips = []
         while people > 0 and self._part_has_room[self._part[row]]:
@@ -120,7 +115,7 @@ class Usher:
         return trips
 
     def _walk(self, row: int, shelter: int, people: int, path: Path) -> Trip:
-        return Trip(row, shelter, people, self.board.base_steps[row] + path.cost, path.links)
+        return Trip(row, shelter, people, self.board.base_steps + path.cost, path.links)
 
     def _reserve(self, trip: Trip) -> Trip:
         if trip.shelter == CONVOY:
@@ -132,20 +127,10 @@ class Usher:
         return trip
 
     def _take_stock(self) -> None:
-        with_room = np.flatnonzero(self._open & (self.room > 0))[::-1]
+        with_room = np.flatnonzero(self._offered & (self.room > 0))[::-1]
         hexes = self.board.shelters.hex[with_room]
         self._room_at = dict(zip(hexes.tolist(), with_room.tolist(), strict=True))  # a hex's first
         self._hex_has_room = marked(self.board, hexes)
         self._part_has_room = marked(self.board, self._part[hexes])
         if self._to_room:
             redirect(self._to_room, self.board, self._walk_costs, self._hex_has_room)
-
-
-def with_friends(board: Board, call: Booking, must_leave: int) -> list[Booking]:
-    """Under advice, a share of those who leave go to friends. A head count does not cover them."""
-    share = board.rules.planning.friends_share
-    if not board.rules.advice or call.shelter == CONVOY:
-        return [call]
-    if call.people < board.present[call.hex] and share < 1:
-        return [call, Booking(call.hex, FRIENDS, round(call.people * share / (1 - share)))]
-    return [Booking(call.hex, FRIENDS, round(must_leave * share)), call]

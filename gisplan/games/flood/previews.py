@@ -1,8 +1,8 @@
 """What the centre can expect of an order, worked out from its knowledge alone."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.opening import turn_span
 from gisplan.games.flood.orders import Desk, Dispatch, Leave, Remain
 from gisplan.games.flood.paths import marked, shortest_path
-from gisplan.games.flood.pieces import FRIENDS, NEVER, ROUNDING, Booking, Status, UnitKind
-from gisplan.games.flood.places import Trip, Usher, with_friends
+from gisplan.games.flood.pieces import NEVER, ROUNDING, Booking, Status, UnitKind
+from gisplan.games.flood.places import Trip, Usher
 from gisplan.games.flood.units import move_points, work_min
 from gisplan.language.message import Message
 
@@ -24,7 +24,7 @@ class Preview:
     hexes: tuple[int, ...] = ()  # that the order would reach
     people: int = 0  # who would leave; for `stay`, who would go upstairs
     trips: tuple[Trip, ...] = ()  # `arrival_min(knowledge, trip)` dates each
-    unplaced: int = 0  # who would be left with no known route or place; for `stay`, the must-leave
+    unplaced: int = 0  # who would be left with no known route or place; for `stay`, who cannot
     route: tuple[int, ...] = ()  # a unit's hexes, from its own
     links: tuple[int, ...] = ()  # that the unit would act on
     arrival_min: int | None = None  # of the last people, or of a unit's effect
@@ -34,36 +34,44 @@ class Expectation:
     """The evacuations ordered so far, routed over the water that the centre knows of."""
 
     def __init__(self, knowledge: Knowledge, calls: Iterable[Booking] | None = None) -> None:
-        board, self._knowledge = knowledge.board, knowledge
+        board = knowledge.board
         self._waiting = knowledge.still_to_leave
         self.usher = Usher(
             board,
             knowledge.walk_costs,
             np.isfinite(knowledge.drive_costs),
             knowledge.shelter_open,
+            knowledge.zone.shelters,
             board.shelters.places - knowledge.occupants,
             board.rules.progress.convoy_seats,
         )
         self.trips: list[Trip] = []
-        done = (knowledge.status == Status.ARRIVED).tolist()
-        self.add(c for c in (knowledge.calls if calls is None else calls) if not done[c.hex])
+        self.add(_outstanding(knowledge, knowledge.calls if calls is None else calls))
 
     def add(self, calls: Iterable[Booking]) -> list[Trip]:
         """Place some more people, and return their trips."""
         first = len(self.trips)
         for call in calls:
-            row = call.hex
-            for booking in with_friends(self._knowledge.board, call, self._waiting[row]):
-                wanting = min(booking.people, int(self._waiting[row]))
-                trips = self.usher.place(Booking(row, booking.shelter, wanting))
-                self._waiting[row] -= sum(trip.people for trip in trips)
-                self.trips += trips
+            wanting = min(call.people, int(self._waiting[call.hex]))
+            trips = self.usher.place(Booking(call.hex, call.shelter, wanting))
+            self._waiting[call.hex] -= sum(trip.people for trip in trips)
+            self.trips += trips
         return self.trips[first:]
+
+
+def _outstanding(knowledge: Knowledge, calls: Iterable[Booking]) -> Iterator[Booking]:
+    """Those calls less the people who have arrived, who answered the oldest first."""
+    arrived, done = knowledge.arrived.tolist(), (knowledge.status == Status.ARRIVED).tolist()
+    for call in calls:
+        answered = min(call.people, arrived[call.hex])
+        arrived[call.hex] -= answered
+        if answered < call.people and not done[call.hex]:
+            yield call._replace(people=call.people - answered) if call.zone else call
 
 
 def expected_trips(knowledge: Knowledge) -> list[Trip]:
     """The routes to draw for a player: the true ones would give the water away."""
-    return [trip for trip in Expectation(knowledge).trips if trip.shelter != FRIENDS]
+    return Expectation(knowledge).trips
 
 
 def usual_pace(knowledge: Knowledge) -> float:
@@ -88,7 +96,7 @@ def preview_order(knowledge: Knowledge, given: Iterable[str], text: str) -> Prev
         return _preview_leaving(knowledge, desk.calls[: -len(order.calls)], order.calls)
     if isinstance(order, Remain):
         exposed = int(knowledge.still_to_leave[order.hexes].clip(0).sum())
-        climbing = int((board.present - board.must_leave)[order.hexes].sum())
+        climbing = int((board.present - knowledge.leavers)[order.hexes].sum())
         hexes = tuple(order.hexes.tolist())
         return Preview(hexes=hexes, people=climbing, unplaced=exposed)
     if isinstance(order, Dispatch):
@@ -104,7 +112,7 @@ def _walking_min(knowledge: Knowledge, trip: Trip) -> int:
 def _preview_leaving(
     knowledge: Knowledge, earlier: list[Booking], calls: tuple[Booking, ...]
 ) -> Preview:
-    waiting = knowledge.still_to_leave.clip(0)
+    waiting = knowledge.leavers - replace(knowledge, calls=tuple(earlier)).ordered_out
     people = sum(min(call.people, int(waiting[call.hex])) for call in calls)
     trips = Expectation(knowledge, earlier).add(calls)
     arrivals = (knowledge.minute + _walking_min(knowledge, trip) for trip in trips)

@@ -10,7 +10,7 @@ from gisplan.games.flood.board import Board
 from gisplan.games.flood.conditions import Conditions
 from gisplan.games.flood.directives import cancel
 from gisplan.games.flood.feed import announce, announce_shelters
-from gisplan.games.flood.groups import on_route
+from gisplan.games.flood.groups import bound_for, on_route
 from gisplan.games.flood.paths import marked
 from gisplan.games.flood.pieces import CONVOY, ROUNDING, SLOWED, Directive, Job, Status
 from gisplan.games.flood.state import State
@@ -22,6 +22,7 @@ def advance_groups(world: World, state: State, now: Conditions, patrolled: BoolA
     board, groups, rules = world.board, state.groups, world.rules.progress
     if not len(groups):
         return
+    state.tally.keep_open(now.no_route_unaided & ~state.no_route)
     pace = np.where(patrolled[groups.hex], rules.escorted, rules.alone)
     pace *= _congestion(board, state, now) * _darkness(board, state, now)
     gain = np.full(board.hexes, np.inf)
@@ -97,7 +98,9 @@ def _arrive(world: World, state: State, now: Conditions, arriving: IntArray) -> 
     np.add.at(people.out_of_area, groups.hex[~sheltered], arriving[~sheltered])
     arrived = np.bincount(groups.hex, arriving, board.hexes).astype(np.int64)
     people.walking -= arrived
-    state.late += arrived * (state.stranded & ~now.in_danger)
+    unsafely = arriving * bound_for(groups, world.hazard.shelter_floods)
+    unsafely = np.bincount(groups.hex, unsafely, board.hexes).astype(np.int64)
+    state.tally.arrive(arrived, unsafely, late=state.stranded & ~now.no_route_unaided)
     state.groups = replace(groups, people=groups.people - arriving).take(groups.people > arriving)
     announce(board, state, "evacuation", "arrived", arrived > 0, count=arrived.sum())
     announce_shelters(board, state, "full", had_room & (state.occupants >= board.shelters.places))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together
 from gisplan.games.flood.state import State
 from gisplan.games.flood.world import World
 
@@ -13,11 +15,15 @@ class Score:
     """Capital, points and the bound are None if the rules keep no score."""
 
     present: int
-    must_leave: int
+    no_upper_floor: int
+    flooded: int
+    cut_off: int
+    unknown: int
     threatened: int
     saved: int
     needless: int  # places and seats taken by people who were never threatened
-    late: int  # cut off, and in only after the water fell: part of `left_behind`
+    late: int  # got out after the water had reached them: part of `left_behind`
+    in_flooded_shelter: int  # likewise part of it
     victims: int
     unsupplied: int
     places_used: int  # seats too
@@ -43,7 +49,7 @@ class Score:
 
 
 class Hits(NamedTuple):
-    """How well the forecast map matches the hexes that were threatened."""
+    """How well the forecast map matches the hexes with threatened people."""
 
     painted: int
     threatened: int
@@ -68,31 +74,37 @@ def ratio(part: int, whole: int) -> float | None:
 
 
 def saved_by_hex(world: World, state: State) -> IntArray:
-    people = state.people
-    return (people.arrived - state.late) * world.hazard.threatened
+    return np.minimum(round_together(state.tally.saved), world.hazard.threatened)
 
 
 def unsaved_by_hex(world: World, state: State) -> FloatArray:
-    """The threatened must-leave who have not been saved."""
-    threatened = world.hazard.must_leave * world.hazard.threatened
-    return (threatened - saved_by_hex(world, state)).astype(float)
+    """The threatened who have not been saved."""
+    return (world.hazard.threatened - saved_by_hex(world, state)).astype(float)
+
+
+def needless_by_hex(state: State) -> FloatArray:
+    return np.maximum(state.people.arrived - state.tally.arrived, 0)
 
 
 def score_of(world: World, state: State) -> Score:
     hazard, rules, people = world.hazard, world.rules, state.people
-    arrived = people.arrived
-    counts = {
+    arrived, tally = people.arrived, state.tally
+    counts: dict[str, IntArray | FloatArray] = {
         "present": world.board.present,
-        "must_leave": hazard.must_leave,
-        "threatened": hazard.must_leave[hazard.threatened],
+        "no_upper_floor": world.board.no_upper_floor,
+        "flooded": hazard.flooded,
+        "cut_off": hazard.cut_off,
+        "unknown": hazard.unknown,
+        "threatened": hazard.threatened,
         "saved": saved_by_hex(world, state),
-        "needless": arrived[~hazard.threatened],
-        "late": state.late,
+        "needless": needless_by_hex(state),
+        "late": tally.arrived - tally.saved - tally.in_flooded_shelter,
+        "in_flooded_shelter": tally.in_flooded_shelter,
         "victims": people.victims,
         "unsupplied": state.unsupplied,
         "places_used": arrived,
     }
-    totals = {name: int(by_hex.sum()) for name, by_hex in counts.items()}
+    totals = {name: round(float(by_hex.sum())) for name, by_hex in counts.items()}
     if not rules.score.kept:
         return Score(**totals)
     capital = _final_capital(world, state)
@@ -108,7 +120,7 @@ def score_of(world: World, state: State) -> Score:
 
 def judge_forecast(world: World, painted: BoolArray) -> Hits:
     """Paint on hexes where nobody is counts neither way."""
-    board, threatened = world.board, world.hazard.threatened
+    board, threatened = world.board, world.hazard.threatened > 0
     painted = painted & board.peopled
     return Hits(int(painted.sum()), int(threatened.sum()), int((painted & threatened).sum()))
 

@@ -14,6 +14,7 @@ from gisplan.games.flood.pieces import ROUNDING
 from gisplan.games.flood.players import make_player
 from gisplan.games.flood.players.investor import choose_works
 from gisplan.games.flood.world import World
+from gisplan.games.flood.zones import make_zones
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
@@ -68,7 +69,7 @@ def draw_episode(rules: Rules, seed: int, season: Season) -> Draw:
         day=DAYS[dice.pick(number, "day", len(DAYS))],
         gathering=gathering < figures.gathering_chance,
         half_staff=half_staff < figures.half_staff_chance,
-        credibility=None if rules.advice else season.credibility,
+        credibility=season.credibility,
     )
     own_seed = dice.pick(number, "episode", 2**32)
     return Draw(own_seed, draw_return_period(rules, own_seed), opening)
@@ -78,8 +79,8 @@ def judge_alert(episode: Episode) -> tuple[int, Message]:
     """The change in credibility that an episode earns, and why."""
     board, hazard, score = episode.board, episode.hazard, episode.score
     rules, ordered = board.rules.season, episode.states[-1].ordered_out
-    serious = score.threatened > rules.serious_share * score.must_leave
-    warned = hazard.must_leave[ordered & hazard.threatened].sum()
+    serious = score.threatened > rules.serious_share * score.no_upper_floor
+    warned = hazard.threatened[ordered].sum()
     alert = "general" if ordered.sum() > rules.general_share * board.active.sum() else "targeted"
     if not ordered.any() or (serious and warned < rules.token_share * score.threatened):
         alert = "silent"
@@ -92,8 +93,7 @@ def judge_alert(episode: Episode) -> tuple[int, Message]:
         "silent_serious": rules.silent_serious,
         "silent_minor": 0,
     }
-    change = 0 if board.rules.advice else changes[case]
-    return change, message(f"game.verdict.{case}")
+    return changes[case] if board.rules.score.kept else 0, message(f"game.verdict.{case}")
 
 
 def conclude(season: Season, episode: Episode) -> Season:
@@ -129,7 +129,7 @@ def play_season(
         draw = draw_episode(rules, seed, season)
         board, library = prepare(season.works, draw.opening)
         storm = rules.bulletin.return_periods_y.index(draw.return_period_y)
-        world = World(board, library[storm], draw.seed)
+        world = World(board, library[storm], draw.seed, make_zones(library[storm], library))
         episode = play(world, make_player(player, world, library))
         after, bought = conclude(season, episode), Works()
         if number + 1 < episodes:

@@ -9,16 +9,17 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.opening import Span
 from gisplan.games.flood.pieces import Booking, Card, Event, Status, Unit
+from gisplan.games.flood.tally import Tally
 from gisplan.games.log import Log
 
-Record = TypeVar("Record", bound="People | Picture | State")
+Record = TypeVar("Record", bound="People | Picture | State | Tally")
 
 
 @dataclass(eq=False)
 class People:
     """Whole people, by the hex where they were at the opening."""
 
-    waiting: IntArray  # must-leave who have not set off
+    waiting: IntArray  # would leave if ordered to, and have not set off
     downstairs: IntArray  # could go upstairs, and have not
     upstairs: IntArray
     walking: IntArray  # in a group, moving or blocked
@@ -40,7 +41,7 @@ class Groups:
     """People on their way, one entry for each hex and destination."""
 
     hex: IntArray
-    shelter: IntArray  # or CONVOY, or FRIENDS
+    shelter: IntArray  # or CONVOY
     people: IntArray
     target: FloatArray  # the progress at which they are in
     start: FloatArray  # the progress at which they set off
@@ -92,11 +93,11 @@ class State:
     progress: FloatArray
     occupants: IntArray  # by shelter
     seats: int  # still free in the convoy under way
-    stranded: BoolArray  # cut off whatever units did, or caught at home by class 3 water
-    late: IntArray  # people who got in only after that water fell
+    stranded: BoolArray  # has lost its route at some time, whatever units did
+    tally: Tally
     walk_class: IntArray  # by link: the true water, after pumps
     drive_class: IntArray
-    cut_off: BoolArray  # has no walking route to a shelter now, with units and cards
+    no_route: BoolArray  # has no walking route to a shelter now, with units and cards
     isolated: BoolArray
     isolated_min: IntArray
     supplies: IntArray
@@ -130,6 +131,6 @@ def copied(record: Record) -> Record:
     for name, part in vars(record).items():
         if type(part) is np.ndarray:
             setattr(twin, name, part.copy())
-        elif type(part) in (People, Picture):
+        elif type(part) in (People, Picture, Tally):
             setattr(twin, name, copied(part))
     return twin

@@ -18,6 +18,7 @@ from gisplan.games.flood.orders import Desk, Refuse
 from gisplan.games.flood.pieces import NEVER, Event, Status, UnitKind, UnitStatus
 from gisplan.games.flood.progress import advance_groups, update_statuses
 from gisplan.games.flood.state import People, State, copied
+from gisplan.games.flood.tally import Tally
 from gisplan.games.flood.units import advance_units, covered, muster, release_from_convoy
 from gisplan.games.flood.world import World
 from gisplan.games.log import Entry
@@ -27,7 +28,7 @@ from gisplan.language.message import Message, message
 def opening_state(world: World) -> State:
     """Turn 0: everyone where the opening put them, and what the bases and stations can see."""
     board, hazard, hexes = world.board, world.hazard, world.board.hexes
-    waiting = hazard.must_leave.astype(np.int64)
+    waiting = world.zones.leavers.copy()
     state = State(
         turn=0,
         span=Span(0, 0),
@@ -46,10 +47,10 @@ def opening_state(world: World) -> State:
         occupants=np.zeros(len(board.shelters.hex), np.int64),
         seats=0,
         stranded=np.zeros(hexes, bool),
-        late=np.zeros(hexes, np.int64),
+        tally=Tally.empty(hexes),
         walk_class=hazard.walk_class[0],
         drive_class=hazard.drive_class[0],
-        cut_off=np.zeros(hexes, bool),
+        no_route=np.zeros(hexes, bool),
         isolated=np.zeros(hexes, bool),
         isolated_min=np.zeros(hexes, np.int32),
         supplies=np.full(hexes, world.rules.supplies.reserve, np.int64),
@@ -81,7 +82,9 @@ def step(
     """Play the turn after `state`: the orders and acts in `texts`, then a player's."""
     state = _open_turn(world, state, texts)
     knowledge = knowledge_of(world, state)
-    _give_orders(knowledge, state, _with_player(texts, player, knowledge) if player else texts)
+    _give_orders(
+        world, knowledge, state, _with_player(texts, player, knowledge) if player else texts
+    )
     (minute, end_min), step_min = state.span, world.rules.clock.step_min
     while minute < end_min:
         next_step_min = min((minute // step_min + 1) * step_min, end_min)
@@ -102,7 +105,7 @@ def _play_span(world: World, state: State, knowledge: Knowledge | None) -> None:
     if state.span.steps_begun(world.rules):
         alert.roll_alerts(world, state, patrolled)
         alert.roll_preparations(world, state, now.hex_class)
-    route_groups(board, state, now)
+    route_groups(world, state, now, patrolled)
     advance_groups(world, state, now, patrolled)
     harm.take_losses(world, state, now)
     harm.use_supplies(world, state, now)
@@ -162,7 +165,7 @@ def _with_player(written: Sequence[str], player: Player, knowledge: Knowledge) -
     return [*written, *(t for t in player(knowledge) if not isinstance(desk.submit(t), Message))]
 
 
-def _give_orders(knowledge: Knowledge, state: State, texts: Sequence[str]) -> None:
+def _give_orders(world: World, knowledge: Knowledge, state: State, texts: Sequence[str]) -> None:
     """Silence in answer to a political order is refusal."""
     desk, entries = Desk(knowledge), []
     for text in texts:
@@ -171,7 +174,7 @@ def _give_orders(knowledge: Knowledge, state: State, texts: Sequence[str]) -> No
         verdict = desk.submit(text)
         entries.append(Entry(state.turn, text, verdict if isinstance(verdict, Message) else None))
         if not isinstance(verdict, Message):
-            carry_out(knowledge.board, state, verdict)
+            carry_out(world, state, verdict)
     if desk.demand:
-        carry_out(knowledge.board, state, Refuse(desk.demand))
+        carry_out(world, state, Refuse(desk.demand))
     state.demand, state.log = (), (*state.log, *entries)

@@ -1,12 +1,14 @@
 """An episode's fixed facts, secret ones included. No player but the oracle is given this."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from gisplan.games.dice import Dice
 from gisplan.games.flood.board import Board
 from gisplan.games.flood.bulletin import issue_bulletin
 from gisplan.games.flood.hazard import Hazard
 from gisplan.games.flood.pieces import Bulletin
+from gisplan.games.flood.zones import Zone, Zones, make_zones
 from gisplan.rules.ruleset import Rules
 
 
@@ -15,6 +17,14 @@ class World:
     board: Board
     hazard: Hazard
     seed: int
+    mapped_zones: Zones | None = None  # from the storms that the bulletin allows, if solved
+
+    @cached_property
+    def zones(self) -> Zones:
+        return self.mapped_zones or make_zones(self.hazard)
+
+    def zone(self, turn: int) -> Zone:
+        return self.zones.public(self.bulletin(turn))
 
     @property
     def rules(self) -> Rules:

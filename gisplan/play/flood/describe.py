@@ -12,7 +12,7 @@ from gisplan.games.flood.board import Board, shelter_code
 from gisplan.games.flood.grammar import Answer, Assign, Evacuate, Paint, Stay, parse_order
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.opening import DAYS, turn_holding
-from gisplan.games.flood.pieces import CONVOY, FRIENDS, Event, UnitKind
+from gisplan.games.flood.pieces import CONVOY, Event, UnitKind
 from gisplan.games.flood.previews import Preview, preview_order
 from gisplan.language.catalogue import Catalogue
 
@@ -48,7 +48,7 @@ def briefing_lines(knowledge: Knowledge, words: Catalogue) -> Iterator[str]:
 def briefing_figures(board: Board, words: Catalogue) -> list[tuple[str, str]]:
     counts = {
         "present": board.present.sum(),
-        "must_leave": board.must_leave.sum(),
+        "no_upper_floor": board.no_upper_floor.sum(),
         "places": board.shelters.places.sum(),
     }
     return [(words.number(n), words(f"play.briefing.{name}")) for name, n in counts.items()]
@@ -81,10 +81,11 @@ def describe_order(
 def _wording(knowledge: Knowledge, text: str, preview: Preview, words: Catalogue) -> dict[str, Any]:
     board = knowledge.board
     match parse_order(board, text):
-        case Evacuate(hexes=(centre, *_), shelter=shelter):
+        case Evacuate(hexes=(centre, *_), shelter=shelter, zone=zone):
             kind = "convoy" if shelter == CONVOY else "evacuate"
             quarter = board.quarter_names[board.quarter[centre]]
-            title = words(f"play.order.{kind}", count=preview.people, quarter=quarter)
+            key = "evacuate_zone" if zone and kind == "evacuate" else kind
+            title = words(f"play.order.{key}", count=preview.people, quarter=quarter)
             return {"kind": kind, "title": title} | _leaving(knowledge, preview, words)
         case Stay(quarter):
             title = words("play.order.stay", quarter=board.quarter_names[quarter])
@@ -134,9 +135,7 @@ def _timing(knowledge: Knowledge, preview: Preview, key: str, words: Catalogue) 
 
 
 def _destination(board: Board, shelter: int, words: Catalogue) -> str:
-    if shelter in (CONVOY, FRIENDS):
-        return words("play.order.away" if shelter == CONVOY else "play.order.friends")
-    return shelter_name(board, shelter)
+    return words("play.order.away") if shelter == CONVOY else shelter_name(board, shelter)
 
 
 def shelter_name(board: Board, shelter: int) -> str:

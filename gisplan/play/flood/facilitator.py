@@ -44,7 +44,7 @@ class FacilitatorSeat:
             "truth": true_turn(
                 exercise.setting.district, exercise.depths, world, state, self.words
             ),
-            "threatened": world.hazard.threatened,
+            "threatened": world.hazard.threatened > 0,
             "secrets": self._secrets(),
             "record": self._record(),
         }
@@ -58,7 +58,7 @@ class FacilitatorSeat:
             words("play.facilitator.saved", saved=score.saved, threatened=score.threatened),
             words("play.facilitator.needless", count=score.needless),
         ]
-        cuts = hazard.cut_turn[hazard.threatened & (hazard.cut_turn >= 0)]
+        cuts = hazard.cut_turn[hazard.threatened > 0]
         if cuts.size:
             clock = time_of(game.world.board, int(cuts.min()), words)
             lines.insert(1, words("play.facilitator.first_cut", turn=cuts.min(), clock=clock))

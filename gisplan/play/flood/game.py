@@ -41,6 +41,11 @@ class Game:
         self, folder: Path, exercise: Exercise, save: FloodSave, words: Catalogue, guard: SaveGuard
     ) -> None:
         self.folder, self.exercise, self.save, self.words = folder, exercise, save, words
+        if save.simulated:
+            raise InputError(
+                f"{folder} holds a simulated evacuation, which has no turns to play. "
+                "Open it with `gisplan replay`."
+            )
         self.world = exercise.world
         self.states = [opening_state(self.world)]
         for turn in range(1, min(save.turns_played, self.world.turns) + 1):

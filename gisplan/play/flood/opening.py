@@ -18,6 +18,7 @@ from gisplan.workflows.exercise import (
     drawn_exercise,
     make_exercise,
     open_setting,
+    with_zones,
 )
 from gisplan.workflows.results import choose_folder
 from gisplan.workflows.sample import SAMPLE
@@ -87,7 +88,7 @@ def _new(request: PlayRequest, words: Catalogue) -> Game | SeasonGame:
     if scenario.storm.is_empty:
         return Game.start(folder, _drawn(setting, seed), words, room=room)
     flood = obtain_flood(setting.district, scenario.storm, setting.rules, setting.works)
-    return Game.start(folder, make_exercise(setting, flood, seed), words, room=room)
+    return Game.start(folder, with_zones(make_exercise(setting, flood, seed)), words, room=room)
 
 
 def _resumed(path: Path, out: Path | None, words: Catalogue) -> Game | SeasonGame:
@@ -112,7 +113,7 @@ def _resumed(path: Path, out: Path | None, words: Catalogue) -> Game | SeasonGam
 def _drawn(setting: Setting, seed: int, worst: bool = False) -> Exercise:
     rules = setting.rules
     years = rules.bulletin.return_periods_y[-1] if worst else draw_return_period(rules, seed)
-    return drawn_exercise(setting, Draw(seed, years, setting.opening))
+    return with_zones(drawn_exercise(setting, Draw(seed, years, setting.opening)))
 
 
 def _secret_seed() -> int:

@@ -149,7 +149,7 @@ class PlayerSeat:
         if self.session.stage is not Stage.WORKS:
             return shown
         last, episodes = season.chapters[-1], [chapter.episode for chapter in season.chapters]
-        threatened = sum(e.hazard.must_leave * e.hazard.threatened for e in episodes)
+        threatened = sum(e.hazard.threatened for e in episodes)
         return shown | {
             "before": last.before.credibility,
             "verdict": self.words(last.verdict),

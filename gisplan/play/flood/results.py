@@ -17,7 +17,7 @@ from gisplan.workflows.exercise import Exercise
 from gisplan.workflows.results import SUMMARY_FILE
 from gisplan.workflows.run import write_run
 from gisplan.workflows.saves.files import DISTRICT_FILE, SAVE_FILE
-from gisplan.workflows.saves.flood import WATER_FILE, FloodSave
+from gisplan.workflows.saves.flood import WATER_FILE, ZONES_FILE, FloodSave
 
 ATTEMPTS = "attempts"
 # The summary comes last and goes first, so that the rest is whole whenever it is there.
@@ -51,7 +51,7 @@ def shelve_results(folder: Path) -> None:
         return
     shelves = (folder / ATTEMPTS / f"{number:02}" for number in count(1))
     with result_folder(next(shelf for shelf in shelves if not shelf.exists())) as draft:
-        for name in _present(folder, (SAVE_FILE, DISTRICT_FILE, WATER_FILE, *RESULTS)):
+        for name in _present(folder, (SAVE_FILE, DISTRICT_FILE, WATER_FILE, ZONES_FILE, *RESULTS)):
             copy = shutil.copytree if (folder / name).is_dir() else shutil.copyfile
             copy(folder / name, draft / name)
     with _changing(folder):

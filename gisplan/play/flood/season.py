@@ -10,7 +10,7 @@ from gisplan.play.flood.game import Game
 from gisplan.play.save_guard import SaveGuard
 from gisplan.rules.works import Works
 from gisplan.storage.atomic import result_folder
-from gisplan.workflows.exercise import Setting, drawn_exercise, resettle
+from gisplan.workflows.exercise import Setting, drawn_exercise, resettle, with_zones
 from gisplan.workflows.run import HUMAN
 from gisplan.workflows.saves.files import read_save, write_save
 from gisplan.workflows.saves.flood import Room
@@ -114,5 +114,5 @@ def _start_episode(
 ) -> Game:
     draw = draw_episode(setting.rules, seed, standing)
     opening = replace(draw.opening, cards=setting.opening.cards)
-    exercise = drawn_exercise(resettle(setting, standing.works, opening), draw)
+    exercise = with_zones(drawn_exercise(resettle(setting, standing.works, opening), draw))
     return Game.start(episode_folder(folder, standing.episode + 1), exercise, words, room=room)

@@ -9,7 +9,7 @@ from rich.table import Table
 from gisplan.arrays import IntArray
 from gisplan.export.flood.known import known_blocked
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.pieces import BLOCKING, Directive, Unit
+from gisplan.games.flood.pieces import BLOCKING, Unit
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.describe import shelter_name
 
@@ -30,14 +30,14 @@ def make_table(words: Catalogue, title: str, heads: str, rows: Iterable[Row]) ->
 
 
 def quarters_table(knowledge: Knowledge, words: Catalogue, most: int | None = None) -> Table:
-    """Those with most people to move come first. Each names its fullest hex with no order."""
+    """Those with most people in the flood zone first. Each names its hex with most unordered."""
     board = knowledge.board
-    ordered = knowledge.directive >= Directive.EVACUATE
     columns = [
         np.bincount(board.quarter, by_hex).astype(int)
         for by_hex in (
-            board.must_leave,
-            board.must_leave * ordered,
+            knowledge.zone.people,
+            board.no_upper_floor,
+            knowledge.ordered_out,
             knowledge.arrived,
             known_blocked(knowledge),
             knowledge.picture.hex_class >= BLOCKING,
@@ -45,14 +45,14 @@ def quarters_table(knowledge: Knowledge, words: Catalogue, most: int | None = No
     ]
 
     def fullest(quarter: int) -> str:
-        waiting: IntArray = board.must_leave * board.active * ~ordered * (board.quarter == quarter)
+        waiting: IntArray = knowledge.zone_unordered * board.active * (board.quarter == quarter)
         return board.labels[int(waiting.argmax())] if waiting.any() else ""
 
     rows = (
         (board.quarter_names[quarter], *(column[quarter] for column in columns), fullest(quarter))
-        for quarter in np.argsort(-columns[0], kind="stable")[:most]
+        for quarter in np.lexsort((-columns[1], -columns[0]))[:most]
     )
-    heads = "quarter must_leave ordered safe blocked flooded fullest"
+    heads = "quarter zone no_upper_floor ordered safe blocked flooded fullest"
     return make_table(words, words("play.table.quarters"), heads, rows)
 
 

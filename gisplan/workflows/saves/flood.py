@@ -1,7 +1,7 @@
 """A saved flood game. It carries its district and its solved water, so nothing is solved again."""
 
 import json
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,11 +19,13 @@ from pydantic import (
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.errors import InputError
-from gisplan.games.flood.episode import Episode
+from gisplan.games.flood.episode import Episode, play
 from gisplan.games.flood.opening import DAY_MIN, DAYS, Opening
 from gisplan.games.flood.score import Score, score_of
 from gisplan.games.flood.season import Draw
+from gisplan.games.flood.simulated import Simulated, SimulatedEpisode, as_episode
 from gisplan.games.flood.step import opening_state
+from gisplan.games.flood.zones import Zones
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
@@ -32,8 +34,10 @@ from gisplan.storage.atomic import atomic_file
 from gisplan.storage.bundles import read_arrays, write_arrays
 from gisplan.storage.cache import content_key
 from gisplan.water.flood import Balance, Depths, Flood
+from gisplan.water.levels import Levels
+from gisplan.water.readings import Readings, terrain_probes
 from gisplan.water.storms.storm import Storm
-from gisplan.workflows.exercise import Exercise, Setting
+from gisplan.workflows.exercise import Exercise, Setting, flood_hazard
 from gisplan.workflows.floods import FLOOD_ARRAYS
 from gisplan.workflows.results import SUMMARY_FILE
 from gisplan.workflows.saves.files import (
@@ -45,9 +49,12 @@ from gisplan.workflows.saves.files import (
     read_save,
     restore_district,
     save_path,
+    stored_orders,
 )
 
 WATER_FILE = "water.npz"
+ZONES_FILE = "zones.npz"
+SIMULATED_FILE = "evacuation.npz"
 DEPTH_ARRAYS = tuple(field.name for field in fields(Depths))
 
 
@@ -127,6 +134,8 @@ class FloodSave(Save):
     works: Works
     district: StoredDistrict
     water: StoredWater
+    zones: str | None = None  # the digest of `ZONES_FILE`; a game saved in format 1 has none
+    simulated: str | None = None  # that of `SIMULATED_FILE`, which takes the place of orders
     room: Room = Room()
     count: Count | None = None  # after `turns_played`; None in a game saved in format 1
     recount: StoredMessage | None = None  # says that an earlier version counted it otherwise
@@ -154,6 +163,7 @@ def keep_exercise(folder: Path, exercise: Exercise, player: str, lang: str) -> F
     arrays |= {name: getattr(flood, name) for name in FLOOD_ARRAYS}
     arrays |= {name: getattr(exercise.depths, name) for name in DEPTH_ARRAYS}
     arrays = {name: array for name, array in arrays.items() if array is not None}
+    arrays |= flood.readings.to_arrays() if flood.readings else {}
     with atomic_file(folder / WATER_FILE) as draft:
         write_arrays(draft, arrays)
     return FloodSave(
@@ -162,6 +172,7 @@ def keep_exercise(folder: Path, exercise: Exercise, player: str, lang: str) -> F
         seed=exercise.seed,
         rules=setting.rules,
         player=player,
+        zones=exercise.zones and _keep_arrays(folder / ZONES_FILE, vars(exercise.zones), setting),
         turns_played=0,
         opening=setting.opening,
         works=setting.works,
@@ -197,11 +208,62 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
         solver_seconds=None,
         timed=water.timed,
         assumptions=water.assumptions,
+        readings=_readings(arrays, district, water),
     )
     resolved = resolve(district, save.rules, save.works)
     setting = Setting(beside(path, save.district.file), resolved, save.rules, save.works, opening)
     depths = Depths(**{name: arrays[name] for name in DEPTH_ARRAYS})
-    return Exercise(setting, flood, depths, save.seed), save
+    zones = Zones(**_restore_arrays(path, ZONES_FILE, save.zones, setting)) if save.zones else None
+    hazard = flood_hazard(setting, flood, depths)
+    return Exercise(setting, flood, depths, hazard, save.seed, zones), save
+
+
+def keep_episode(
+    folder: Path, exercise: Exercise, episode: Episode, player: str, lang: str
+) -> FloodSave:
+    """Write the files of a finished episode, and return its save."""
+    save = keep_exercise(folder, replace(exercise, zones=episode.world.mapped_zones), player, lang)
+    played: dict[str, Any] = {"orders": stored_orders(episode.log), "turns_played": episode.turns}
+    if isinstance(episode, SimulatedEpisode):
+        arrays = episode.simulated._asdict()
+        played["simulated"] = _keep_arrays(folder / SIMULATED_FILE, arrays, exercise.setting)
+    return save.model_copy(update={**played, "count": Count.of(episode.score)})
+
+
+def restore_episode(path: Path, exercise: Exercise, save: FloodSave) -> Episode:
+    """Play a save's orders again, to the end."""
+    if save.simulated is None:
+        return play(exercise.world, log=save.log)
+    arrays = _restore_arrays(path, SIMULATED_FILE, save.simulated, exercise.setting)
+    return as_episode(exercise.world, Simulated(**arrays))
+
+
+def _keep_arrays(file: Path, arrays: dict[str, np.ndarray], setting: Setting) -> str:
+    """Write them, and return their digest."""
+    with atomic_file(file) as draft:
+        write_arrays(draft, arrays)
+    return _digest(arrays, setting.district, setting.works)
+
+
+def _restore_arrays(path: Path, name: str, digest: str, setting: Setting) -> dict[str, np.ndarray]:
+    file = beside(path, name)
+    arrays = read_arrays(file)
+    if _digest(arrays, setting.district, setting.works) != digest:
+        raise InputError(f"{file} does not belong to this game. Restore the original files.")
+    return arrays
+
+
+def _readings(arrays: dict[str, np.ndarray], district: District, water: StoredWater) -> Readings:
+    """Format 1 has the depths only at the ends of turns."""
+    if "timed" in arrays:
+        return Readings.from_arrays(arrays)
+    street_m = arrays["street_ground_m"]
+    minutes = np.arange(len(street_m)) * float(water.turn_min)
+    if water.balance is None or "depth_m" not in arrays:
+        return Readings.by_street(district, minutes, street_m, water.timed)
+    probes = terrain_probes(district, ~np.isnan(arrays["peak_depth_m"]))
+    watched_m = np.array([probes.read(depth_m) for depth_m in arrays["depth_m"]])
+    return Readings(probes, Levels.compact(minutes, watched_m), water.timed)
 
 
 def recount(path: Path, save: FloodSave, episode: Episode) -> Message | None:

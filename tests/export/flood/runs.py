@@ -13,6 +13,7 @@ from gisplan.games.log import parse_log
 from gisplan.language.message import message
 from gisplan.sources.rulesets import read_rules
 from gisplan.water.flood import Flood
+from gisplan.water.readings import Readings
 from gisplan.water.storms.storm import Storm
 from gisplan.workflows.exercise import Setting, make_exercise
 from tests.towns import hex_at, lon_lat, shared_town
@@ -41,7 +42,8 @@ def play_run(district, rules="exercise", depth_m=0.6, timed=True, unknown=False)
         street_m[:, district.streets["hex"] == hex_at(district, 0, 0)] = np.nan
     rain_mm = np.full((TURNS + 1, len(district.hexes)), 3, np.float32)
     storm = Storm(message("debrief.rain"), rules.clock.turn_min, rain_mm, return_period_y=5.0)
-    flood = Flood(storm, rain_mm, street_m, None, None, None, None, timed)
+    readings = Readings.by_street(district, np.arange(TURNS + 1) * 10.0, street_m, timed)
+    flood = Flood(storm, rain_mm, street_m, None, None, None, None, timed, readings=readings)
     setting = Setting(Path("town.gpkg"), district, rules, (), Opening(cards=False))
     exercise = make_exercise(setting, flood, seed=1)
     label = district.hexes["label"][hex_at(district, -680, 40)]

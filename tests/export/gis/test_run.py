@@ -14,7 +14,7 @@ PEOPLE = ["exposed", "upstairs", "walking", "sheltered", "out_of_area", "victims
 TIMES = ["turn", "start", "end"]
 PEAK = "cut_turn peak_depth_m"
 PROMISED = {
-    "hexes": "h3 label quarter fabric population active must_leave threatened " + PEAK,
+    "hexes": "h3 label quarter fabric population active no_upper_floor threatened " + PEAK,
     "links": "h3_a h3_b link_class structure " + PEAK,
     "streets": "osm_id name highway structure " + PEAK,
     "shelters": "name h3 capacity occupants",
@@ -50,7 +50,8 @@ def test_people_and_rain_add_up_to_the_summary_at_every_turn(layers, run_folder)
     by_turn = turns.groupby("turn")[PEOPLE].sum()
     assert by_turn.sum(axis=1).tolist() == [summary["people"]["present"]] * 25
     assert by_turn["sheltered"].iloc[-1] == layers["shelters"]["occupants"].sum() > 0
-    assert hexes["must_leave"].sum() == summary["people"]["must_leave"]
+    for name in ("no_upper_floor", "flooded", "cut_off", "unknown"):
+        assert hexes[name].sum() == summary["people"][name]
     assert hexes["saved"].sum() == summary["people"]["saved"]
     assert np.allclose(turns.groupby("h3")["rain_mm"].sum(), 120, atol=0.01)
 

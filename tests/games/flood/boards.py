@@ -8,15 +8,19 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from geopandas import GeoDataFrame, points_from_xy
 
 from gisplan.district.model import District
 from gisplan.games.flood.episode import play
 from gisplan.games.flood.hazard import make_hazard
 from gisplan.games.flood.layout import make_board
 from gisplan.games.flood.opening import Opening
+from gisplan.games.flood.paths import without_route
 from gisplan.games.flood.pieces import CardKind
 from gisplan.games.flood.world import World
+from gisplan.games.flood.zones import make_zones
 from gisplan.games.log import Entry, parse_log
+from gisplan.impact.count import Impact
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
 from gisplan.water.flood import Depths
@@ -77,8 +81,14 @@ def make_district(
     listed = [("shelter", f"School {n}", *shelter) for n, shelter in enumerate(shelters, 1)]
     listed += [(kind, kind, row, np.nan) for kind, row in (*sites, *bases)]
     streets = pd.DataFrame({"road_class": [1, 2, 3, 4], "width_m": 6.0, "hex": 0})
+    homes = GeoDataFrame(
+        hexes[["population", "jobs", "school_places", "must_leave_share"]].assign(
+            hex=np.arange(count), street=0, uncounted=0.0, routed=False
+        ),
+        geometry=points_from_xy(hexes["lon"], hexes["lat"]),
+    )
     return District(
-        "paper", resolution, hexes, links, streets.assign(structure="road"), None,
+        "paper", resolution, hexes, links, streets.assign(structure="road"), homes,
         pd.DataFrame(listed, columns=["kind", "name", "hex", "capacity"]),
         None, None, (), int(hexes["population"].sum()), {}, (), (), True, "paper",
     )  # fmt: skip
@@ -93,13 +103,34 @@ def rising(size, turns, spells):
     return depth_m
 
 
+def paper_hazard(board, storm, depths):
+    """Each home has its hex's water: flooded from 50 cm, and cut off when the links are."""
+    hexes, floods = board.town.hex, (depths.site_m >= 0.5).any(axis=0)
+    passable = np.isfinite(board.links.walk_steps) & ~(depths.link_m >= np.float32(0.3))
+    stuck = np.array([without_route(board, links, floods) for links in passable])
+    if floods.all():
+        stuck[:] = False
+    wet_min, cut_min = (
+        np.where(when.any(axis=0), when.argmax(axis=0) * board.rules.clock.turn_min, np.inf)[hexes]
+        for when in (depths.hex_m >= 0.5, stuck)
+    )
+    wet, peak_m = np.isfinite(wet_min), depths.hex_m.max(axis=0)[hexes]
+    cut = np.isfinite(cut_min) & ~wet
+    unknown, sites_m = np.isnan(peak_m) & ~cut, depths.site_m.max(axis=0)
+    impact = Impact(
+        flooded=wet, cut_off=cut, unknown=unknown, no_refuge=wet & False, peak_m=peak_m,
+        flooded_min=wet_min, cut_off_min=cut_min, site_peak_m=sites_m, site_flooded=floods,
+    )  # fmt: skip
+    return make_hazard(board, storm, depths, impact)
+
+
 def make_flood(board, *, links=None, hexes=None, sites=None, turns=24, years=5.0, rain_mm=1.0):
     link_m = rising(len(board.links.ends), turns, links)
     site_m = rising(len(board.shelters.hex), turns, sites)
     rain = np.full((turns + 1, board.hexes), rain_mm, np.float32)
     rain[0] = 0
     depths = Depths(None, link_m, link_m, rising(board.hexes, turns, hexes), site_m)
-    return make_hazard(board, Storm(message("storm"), 10, rain, years), depths)
+    return paper_hazard(board, Storm(message("storm"), 10, rain, years), depths)
 
 
 def make_world(district=None, *, rules=None, sure=True, opening=DAY, seed=0, works=(), **water):
@@ -156,7 +187,9 @@ def valley(years=5.0, *, seed=0, opening=None, rules=None):
     world = make_world(
         district, sure=False, opening=opening or Opening(), seed=seed, rules=rules or VALLEY_RULES
     )
-    return replace(world, hazard=valley_flood(world.board, years))
+    hazard, periods = valley_flood(world.board, years), world.rules.bulletin.return_periods_y
+    library = valley_library(world.board) if years in periods else [hazard]
+    return replace(world, hazard=hazard, mapped_zones=make_zones(hazard, library))
 
 
 VALLEY_RULES = {"presence": SURE["presence"]}
@@ -168,7 +201,7 @@ def valley_flood(board, years):
     hex_m = (swell * np.clip(column - 7 + 0.75 * years, 0, None) * 0.3).astype(np.float32)
     link_m = hex_m[:, board.links.ends].max(axis=2)
     depths = Depths(None, link_m, link_m, hex_m, hex_m[:, board.shelters.hex])
-    return make_hazard(board, Storm(message("storm"), 10, np.ones((25, 48)), years), depths)
+    return paper_hazard(board, Storm(message("storm"), 10, np.ones((25, 48)), years), depths)
 
 
 def valley_library(board):
@@ -194,6 +227,7 @@ def random_log(seed, cards=True):
         patrol, truck = rng.integers(1, 11), f"P{rng.integers(1, 7)}"
         common = [
             f"evacuate {a} brush 7", f"evacuate only {a} {b}", f"move {patrol} {a}",
+            f"evacuate zone {a}",
             f"evacuate only {a} to S{rng.integers(1, 5)} people {rng.integers(1, 400)}",
             f"pump {truck} {a} {b}", f"footbridge {truck} {a} {b}", f"clear {truck} {a} {b}",
             f"corridor {patrol} {a} {rng.choice(labels)}", f"supply B1 {a}", "obey",

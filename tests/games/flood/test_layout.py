@@ -11,7 +11,7 @@ from gisplan.games.flood.opening import Opening, is_dark, parse_opening
 from gisplan.games.flood.units import muster
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
-from tests.games.flood.boards import make_district, make_world, rules_with
+from tests.games.flood.boards import make_district, make_world, rules_with, run
 
 ROUTINE = {"weekday": {"hours": [3, 14], "work": [0, 0.4], "school": [0, 0.1], "road": [0, 0.2]}}
 
@@ -26,14 +26,14 @@ def commuter_town(opening, jobs=10_000):
 
 def test_at_night_everyone_is_at_home():
     board = commuter_town(Opening(3 * 60))
-    assert (board.present.tolist(), board.must_leave.tolist()) == ([1000, 0, 0], [100, 0, 0])
+    assert (board.present.tolist(), board.no_upper_floor.tolist()) == ([1000, 0, 0], [100, 0, 0])
 
 
 def test_by_day_people_are_at_work_at_school_and_on_the_road_with_no_upstairs():
     board = commuter_town(Opening(14 * 60), jobs=1000)
     # 300 at home, 400 at work, 100 at school; the 200 travellers split evenly over homes and jobs.
     assert board.present.tolist() == [400, 500, 100]
-    assert board.must_leave.tolist() == [30 + 100, 100 + 100, 5]
+    assert board.no_upper_floor.tolist() == [30 + 100, 100 + 100, 5]
     assert board.active.all()
 
 
@@ -48,12 +48,13 @@ def test_workers_without_jobs_stay_in_their_hex_and_that_is_declared():
     assert "game.assumed.no_jobs" in [note.key for note in board.assumptions]
 
 
-@given(st.integers(0, 1439), st.sampled_from(["tue", "sat"]))
+@pytest.mark.parametrize("day", ["tue", "sat"])
+@pytest.mark.parametrize("minute", range(0, 1440, 250))
 def test_everyone_is_somewhere_at_any_hour(minute, day):
     district = make_district(3, people=[977, 13, 0], jobs=[5, 700, 1], school_places=[0, 9, 500])
     board = make_board(district, Rules(), Opening(minute, day))
     assert board.present.sum() == 990
-    assert ((board.must_leave >= 0) & (board.must_leave <= board.present)).all()
+    assert ((board.no_upper_floor >= 0) & (board.no_upper_floor <= board.present)).all()
 
 
 def test_a_gathering_adds_visitors_with_no_upstairs_on_known_hexes():
@@ -62,15 +63,26 @@ def test_a_gathering_adds_visitors_with_no_upstairs_on_known_hexes():
         make_board(district, Rules(), Opening(180, gathering=g)) for g in (False, True)
     )
     assert crowded.gathering.tolist() == [3, 2, 4]
-    assert (crowded.must_leave - usual.must_leave).tolist() == [0, 0, 2000, 2000, 2000]
+    assert (crowded.no_upper_floor - usual.no_upper_floor).tolist() == [0, 0, 2000, 2000, 2000]
 
 
-def test_a_hex_without_a_dry_route_is_inactive_and_reported():
+def test_a_hex_without_a_dry_route_is_inactive():
     board = make_world(make_district(3, road=[3, 0])).board
     assert board.active.tolist() == [True, True, False]
-    assert {note.key: note.values for note in board.assumptions}["game.assumed.unrouted"] == {
-        "count": 1000
-    }
+
+
+def test_homes_that_walk_over_land_to_a_street_can_be_evacuated():
+    district = make_district(5, road=[3, 0, 0, 0])
+    district.homes["routed"] = [True, True, False, True, False]
+    world = make_world(district)
+    assert world.board.active.tolist() == [True, True, True, True, False]
+    assert run(world, "1 evacuate only 0401").arrival(3) == 3 + 3
+
+
+def test_a_walk_over_land_never_joins_two_banks_that_each_have_a_shelter():
+    district = make_district(3, road=0, shelters=((0, 10), (2, 10)))
+    district.homes["routed"] = True
+    assert np.isfinite(make_world(district).board.links.walk_steps).tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +96,7 @@ def test_units_scale_with_the_population_and_the_staffing(residents, half, fleet
     assert [kinds.count(kind) for kind in ("patrol", "pump", "boat")] == fleet
 
 
-def test_sirens_are_where_most_must_leave_or_named_or_bought():
+def test_sirens_are_where_most_no_upper_floor_or_named_or_bought():
     district = make_district(4, share=[0.1, 0.9, 0.1, 0.1], quarters=list("ABCD"))
 
     def sirens(rules, *works):

@@ -54,9 +54,13 @@ def test_the_forecast_map_has_its_own_recall_and_precision():
     assert (hits.recall, hits.precision) == (0.25, 0.5)
 
 
-def test_leaving_a_deep_street_only_once_it_has_drained_scores_nothing():
+def test_people_must_be_out_of_their_street_before_it_floods():
     world = make_world(hexes={3: (0.6, 5, 7)})
-    assert [run(world, f"{turn} evacuate only 0401").score.saved for turn in (4, 9)] == [100, 0]
+    assert [run(world, f"{turn} evacuate only 0401").score.saved for turn in (2, 3, 9)] == [
+        100,
+        0,
+        0,
+    ]
 
 
 def test_a_convoy_that_never_stopped_counts_though_the_water_fell_before_it_arrived():

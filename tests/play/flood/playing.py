@@ -28,7 +28,7 @@ def resume(path, **options):
 def fullest(session, count=1):
     """Hexes with many people to move, too far apart for one brush, and with no unit over them."""
     board, chosen = session.game.world.board, []
-    people = board.must_leave * board.active
+    people = session.game.knowledge.zone.people * board.active
     for unit in session.game.knowledge.units:
         people[board.disc(unit.hex, 37)] //= 100
     while len(chosen) < count:

@@ -13,7 +13,7 @@ from gisplan.play.flood.facilitator import make_table
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.session import Session
 from gisplan.play.flood.terminal import TerminalGame
-from gisplan.rules.centre import Forecasts
+from gisplan.rules.ruleset import Rules
 from gisplan.workflows.exercise import make_exercise
 from tests.play.flood.playing import click_hex, fullest, open_page, playing, press, sit
 from tests.play.serving import served
@@ -23,7 +23,7 @@ YEARS, TURNS = (3, 5), 3
 
 def seed_with_the_same_bulletins(turn):
     def said(years, seed):
-        return issue_bulletin(years, "y", Forecasts(), seed, turn)
+        return issue_bulletin(years, "y", Rules(), seed, turn)
 
     return next(seed for seed in count() if said(YEARS[0], seed) == said(YEARS[1], seed))
 
@@ -86,7 +86,7 @@ def test_water_that_nobody_has_seen_yet_changes_nothing_that_the_player_is_sent(
     ground_m = exercise.flood.street_ground_m.copy()
     ground_m[1:, np.isin(exercise.setting.district.streets["hex"], np.flatnonzero(unseen))] = 1
     flood = replace(exercise.flood, street_ground_m=ground_m)
-    flooded = make_exercise(exercise.setting, flood, exercise.seed)
+    flooded = replace(make_exercise(exercise.setting, flood, exercise.seed), zones=exercise.zones)
     wet = Session(Game.start(tmp_path / "wet", flooded, dry.words))
     assert wet.game.world.hazard.hex_class[1].max() > dry.game.world.hazard.hex_class[1].max()
 

@@ -8,10 +8,12 @@ from hypothesis import given, settings
 
 from gisplan.errors import InputError
 from gisplan.games.flood.episode import play
+from gisplan.language.catalogue import catalogue
+from gisplan.play.flood.game import Game
 from gisplan.sources.rulesets import read_rules
 from gisplan.sources.works import read_works
-from gisplan.workflows.saves.files import read_save
-from gisplan.workflows.saves.flood import restore_exercise
+from gisplan.workflows.saves.files import language_of, read_save
+from gisplan.workflows.saves.flood import FloodSave, restore_exercise
 from gisplan.workflows.saves.season import SeasonSave, restore_chapters
 from tests.conftest import ROOT
 from tests.workflows.damage import damaged, replaced
@@ -30,16 +32,49 @@ def save_text(game):
         return archive.read("game.json").decode()
 
 
-def test_a_flood_of_the_first_format_replays_to_the_same_result(gisplan, tmp_path):
-    summary = json.loads(gisplan("replay", unpacked("flood", tmp_path), "--json", "--no-maps").out)
-    people = [summary["people"][key] for key in ("threatened", "saved", "needless")]
-    assert (people, summary["score"]["total"]) == ([1437, 966, 100], 4082)
+def test_a_flood_of_the_first_format_keeps_its_orders_and_says_that_it_is_recounted(
+    gisplan, tmp_path
+):
+    folder, old = unpacked("flood", tmp_path), {"threatened": 1437, "saved": 966, "needless": 100}
+    (folder / "summary.json").write_text(json.dumps({"people": old, "score": {"total": 4082}}))
+    replay = gisplan("replay", folder, "--json", "--no-maps", "--out", "new", "--lang", "fr")
+    summary, save = json.loads(replay.out), json.loads((tmp_path / "new/game.json").read_text())
+    assert (save["format"], save["orders"]) == (2, json.loads(save_text("flood"))["orders"])
     assert [entry["order"] for entry in summary["refused_orders"]] == ["2 evacuate 9999"]
+    assert 0 < summary["people"]["saved"] < summary["people"]["threatened"]
+    assert "au lieu de 966" in summary["recount"]
+    again = json.loads(gisplan("replay", "new", "--json", "--no-maps").out)
+    assert [again[key] for key in ("people", "recount")] == [summary["people"], summary["recount"]]
 
 
-def test_a_season_of_the_first_format_replays_to_the_same_result(gisplan, tmp_path):
-    episodes = json.loads(gisplan("replay", unpacked("season", tmp_path), "--json").out)["episodes"]
-    assert [(e["score"]["total"], len(e["bought"])) for e in episodes] == [(-297, 1), (-5451, 0)]
+def test_a_season_of_the_first_format_keeps_its_works_and_says_so_too(gisplan, tmp_path):
+    summary = json.loads(gisplan("replay", unpacked("season", tmp_path), "--json").out)
+    assert [len(episode["bought"]) for episode in summary["episodes"]] == [1, 0]
+    assert summary["recount"].startswith("Episode 1: This game was saved by an earlier version")
+
+
+def test_an_old_game_with_long_turns_keeps_the_time_of_every_rule(tmp_path):
+    folder = unpacked("flood", tmp_path)
+    (folder / "game.json").write_text(
+        replaced(save_text("flood"), ["rules", "clock", "turn_min"], 30)
+    )
+    rules = read_save(folder, FloodSave).rules
+    assert (rules.clock.step_min, rules.progress.base_min, rules.bulletin.exact_min) == (
+        30,
+        90,
+        210,
+    )
+
+
+def test_a_resumed_game_is_recounted_once_and_keeps_its_turn(tmp_path):
+    folder, turns = unpacked("flood", tmp_path), 5
+    (folder / "game.json").write_text(replaced(save_text("flood"), ["turns_played"], turns))
+    first = Game.resume(folder, catalogue("fr"))
+    assert (first.turn, first.recount_note.key) == (turns + 1, "run.recount.unknown")
+    assert language_of(folder) == "fr"
+    changed = replaced((folder / "game.json").read_text(), ["count", "threatened"], 1)
+    (folder / "game.json").write_text(changed)
+    assert Game.resume(folder, catalogue()).recount_note.key == "run.recount.under_way"
 
 
 def test_a_ruleset_of_the_first_format_is_read():

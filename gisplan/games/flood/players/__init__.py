@@ -23,7 +23,7 @@ def make_player(name: str, world: World, library: Sequence[Hazard] = ()) -> Play
     """`library` has a hazard for each of `candidate_storms`. Only the oracle sees `world`'s own."""
     name = check_player(name)
     if name == "oracle":
-        return Planner(world.board, (world.hazard,))
+        return Planner(world.board, (world.hazard,), world.zone)
     if name == "forecast":
         if not library:
             raise ValueError("the forecast player needs the library of candidate storms")

@@ -16,8 +16,9 @@ from gisplan.games.flood.hazard import Hazard
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.rules.ruleset import Rules
 
-# The points a person, by storm and hex, of an order given after that many more turns.
-Gains = Callable[[int], FloatArray]
+# The points, by storm and hex, of an order given after that many more turns, when the flood zone
+# is that of the storm on a given rung.
+Gains = Callable[[int, int], FloatArray]
 
 
 class Belief(NamedTuple):
@@ -51,15 +52,19 @@ def believe(knowledge: Knowledge, library: Sequence[Hazard]) -> Belief:
 
 
 def worth_of_waiting(belief: Belief, gains: Gains, rules: Rules, turn: int) -> FloatArray:
-    """The expected points a person of deciding later, each time the bulletin has said more."""
+    """The expected points of deciding later, each time the bulletin has said more."""
     early = [later for later in narrowing_turns(rules, len(belief.weights)) if later > turn]
 
     def waiting(now: Belief, news: list[int]) -> FloatArray:
         if not news or now.high - now.low < 2:
-            return now.weights @ np.maximum(gains(max(exact_turn(rules) - turn, 1)), 0)
+            later, rungs = max(exact_turn(rules) - turn, 1), range(now.low, now.high + 1)
+            certain = [np.maximum(gains(later, rung)[rung], 0) for rung in rungs]
+            return now.weights[rungs] @ np.array(certain)
         best: FloatArray = np.sum(
             [
-                np.maximum(after.weights @ gains(news[0] - turn), waiting(after, news[1:]))
+                np.maximum(
+                    after.weights @ gains(news[0] - turn, after.high), waiting(after, news[1:])
+                )
                 for after in now.narrowed()
             ],
             axis=0,

@@ -30,29 +30,46 @@ class Deadlines:
     @cached_property
     def link_step(self) -> IntArray:
         """The last step in which each link can be walked."""
-        rules = self.board.rules
-        limit_m = rules.water.blocking_m
-        if rules.advice:
-            limit_m = min(limit_m, rules.planning.route_depth_m)
-        return self._last_step_under(self.hazard.walk_m, limit_m)
+        return self._last_step_under(self.hazard.walk_m, self.board.rules.water.blocking_m)
 
     def latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
-        """The last step in which a threatened hex can set off and reach one of those shelters."""
+        """For each of the storm's onsets, the last step in which its people can set off.
+
+        They must be out of their street before it is reached, then get to one of those shelters.
+        """
         key = has_room.tobytes(), pace
         if key not in self._starts:
-            self._starts[key] = self._latest_start(has_room, pace)
+            board, onsets = self.board, self.hazard.onsets
+            out_steps = board.base_steps / board.rules.progress.alone
+            at_home = np.ceil(onsets.minute / board.rules.clock.step_min - out_steps - ROUNDING)
+            self._starts[key] = np.minimum(self._by_links(has_room, pace)[onsets.hex], at_home)
         return self._starts[key]
 
-    def _latest_start(self, has_room: BoolArray, pace: float) -> FloatArray:
-        board, hazard = self.board, self.hazard
+    def latest_for_most(self, has_room: BoolArray, pace: float) -> FloatArray:
+        """For each hex, that step for half of those who could ever get out; 0 if nobody could."""
+        latest, onsets = self.latest_start(has_room, pace), self.hazard.onsets
+        order = np.lexsort((-latest, onsets.hex))
+        hexes, latest, share = (
+            onsets.hex[order],
+            latest[order],
+            (onsets.share * (latest >= 1))[order],
+        )
+        able = np.bincount(hexes, share, self.board.hexes)
+        later = np.cumsum(share) - share - (np.cumsum(able) - able)[hexes]
+        enough = (share > 0) & (later < able[hexes] / 2)
+        steps = np.where(able > 0, np.inf, 0)
+        np.minimum.at(steps, hexes[enough], latest[enough])
+        return steps
+
+    def _by_links(self, has_room: BoolArray, pace: float) -> FloatArray:
+        board = self.board
         latest = np.full(board.hexes, -np.inf)
-        shelters = marked(board, board.shelters.hex[has_room & ~hazard.shelter_flooded.any(axis=0)])
+        shelters = marked(board, board.shelters.hex[has_room & ~self.hazard.shelter_floods])
         for step, costs, field in self._networks:
             redirect(field, board, costs, shelters)
             target = board.base_steps + field.cost
             latest = np.maximum(latest, step + 1 - np.ceil(target / pace - ROUNDING))
-        before_deep = self._last_step_under(hazard.hex_m, board.rules.water.limits_m[2])
-        return np.where(hazard.danger[-1], latest, np.minimum(latest, before_deep))
+        return latest
 
     @cached_property
     def _networks(self) -> list[tuple[int, FloatArray, Field]]:
@@ -79,15 +96,15 @@ class Delays(NamedTuple):
     needed: IntArray  # its alert roll
     chances: FloatArray  # by that roll and by steps: the chance of no longer a delay
 
-    def in_time(self, spare_steps: FloatArray) -> FloatArray:
-        """For each hex, the chance of setting off with no more delay than it can spare."""
+    def in_time(self, hexes: IntArray, spare_steps: FloatArray) -> FloatArray:
+        """For each of those hexes, the chance of setting off with no more delay than that."""
         column = spare_steps.clip(-1, LONGEST_DELAY).astype(np.int64)
-        return self.chances[self.needed, column + 1]
+        return self.chances[self.needed[hexes], column + 1]
 
 
 def delays_of(board: Board, minute: int, unpowered: BoolArray) -> Delays:
     rules = board.rules
-    modifier = NATURAL if rules.advice else roll_modifier(board, minute)
+    modifier = roll_modifier(board, minute)
     return Delays(alert_needed(board, unpowered), _chances(modifier, rules.alert.preparation))
 
 

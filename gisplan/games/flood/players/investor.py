@@ -18,6 +18,7 @@ from gisplan.games.flood.pieces import BLOCKING
 from gisplan.games.flood.players.planner import Planner
 from gisplan.games.flood.score import unsaved_by_hex
 from gisplan.games.flood.world import World
+from gisplan.games.flood.zones import make_zones
 from gisplan.rules.works import Work, WorkKind, Works
 
 # The share of the unsaved within its reach that a work is expected to save: rules of thumb.
@@ -39,7 +40,8 @@ def choose_works(
     board = played[-1].board
     if player in ("forecast", "oracle"):
         planner = Planner(board, library)
-        played = [play(World(board, hazard, seed=0), planner) for hazard in library]
+        worlds = (World(board, hazard, 0, make_zones(hazard, library)) for hazard in library)
+        played = [play(world, planner) for world in worlds]
     elif player != "reactive":
         return ()
     unsaved = np.array([unsaved_by_hex(episode.world, episode.states[-1]) for episode in played])
@@ -54,7 +56,7 @@ def best_shelter_site(board: Board, hazard: Hazard, unsaved: FloatArray) -> Offe
     """
     walkable = np.isfinite(board.links.walk_steps) & (hazard.walk_class.max(axis=0) < BLOCKING)
     island = parts(board, walkable)
-    cut = unsaved * hazard.cut.any(axis=0)
+    cut = unsaved * hazard.no_route.any(axis=0)
     rescued = np.bincount(island, cut, board.hexes)[island]
     nearby = np.minimum(board.discs(NEARBY_HEXES) @ unsaved, board.rules.works.shelter_places)
     people = np.maximum(rescued, nearby) + 0.01 * np.minimum(rescued, nearby)

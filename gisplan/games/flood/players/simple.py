@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gisplan.arrays import BoolArray
+from gisplan.arrays import IntArray
 from gisplan.games.flood import ways
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.pieces import BLOCKING, SLOWED, Directive, Job, Status, UnitKind
@@ -18,18 +18,20 @@ def idle(knowledge: Knowledge) -> list[str]:
 
 def blanket(knowledge: Knowledge) -> list[str]:
     """Order everyone out, the most crowded places first, as fast as the centre can."""
-    strokes = _cover(knowledge, knowledge.board.active, knowledge.brush)
+    strokes = _cover(knowledge, knowledge.leavers + 1, knowledge.brush, "evacuate")
     return ["obey", *strokes] if knowledge.demand else strokes
 
 
 def reactive(knowledge: Knowledge) -> list[str]:
-    """Evacuate where water has been seen, pump where people are stuck, and keep scouting.
+    """Evacuate the flood zone where water has been seen, pump where people are stuck, and scout.
 
     Residents often report class 1 on a dry street, so their word counts only from class 2.
     """
     picture = knowledge.picture
     wet = picture.hex_class >= np.where(picture.hex_exact, SLOWED, BLOCKING)
-    orders = _cover(knowledge, wet, min(SMALL_BRUSH, knowledge.brush))
+    orders = _cover(
+        knowledge, wet * knowledge.zone.people, min(SMALL_BRUSH, knowledge.brush), "evacuate zone"
+    )
     orders += _pump_out(knowledge, knowledge.orders_allowed - len(orders))
     orders += _scout(knowledge, min(knowledge.orders_allowed - len(orders), SCOUTS_A_TURN))
     if knowledge.demand:
@@ -37,17 +39,17 @@ def reactive(knowledge: Knowledge) -> list[str]:
     return orders
 
 
-def _cover(knowledge: Knowledge, wanted: BoolArray, brush: int) -> list[str]:
+def _cover(knowledge: Knowledge, people: IntArray, brush: int, verb: str) -> list[str]:
     board, orders = knowledge.board, list[str]()
-    unordered = wanted & board.active & (knowledge.directive == Directive.NONE)
-    worth = np.where(unordered & (board.present > 0), board.must_leave + 1.0, 0)
+    unordered = board.active & (knowledge.directive == Directive.NONE)
+    worth = np.where(unordered & (board.present > 0), people, 0.0)
     worth[list(knowledge.demand)] = 0
     while len(orders) < knowledge.orders_allowed:
         centre = best_centre(knowledge, worth, brush)
         if centre is None:
             break
         worth[board.disc(centre, brush)] = 0
-        orders.append(f"evacuate {board.labels[centre]} brush {brush}")
+        orders.append(f"{verb} {board.labels[centre]} brush {brush}")
     return orders
 
 
@@ -56,7 +58,7 @@ def _pump_out(knowledge: Knowledge, most: int) -> list[str]:
     free = [unit for unit in knowledge.units if unit.kind is UnitKind.PUMP and not unit.task]
     if not free or not board.rules.actions.pump_m:
         return []
-    stuck = knowledge.still_to_leave * (knowledge.status == Status.BLOCKED)
+    stuck = (knowledge.ordered_out - knowledge.arrived) * (knowledge.status == Status.BLOCKED)
     worth = stuck[ends].max(axis=1) * (knowledge.picture.walk_class == BLOCKING)
     worth[np.isinf(board.links.walk_steps)] = 0
     worth[ways.tasked(knowledge.units, Job.PUMP)] = 0
@@ -65,12 +67,12 @@ def _pump_out(knowledge: Knowledge, most: int) -> list[str]:
 
 
 def _scout(knowledge: Knowledge, most: int) -> list[str]:
-    """Patrols take turns to visit the crowded hexes that the centre knows least about."""
+    """Patrols take turns to visit the flood zones that the centre knows least about."""
     board, picture = knowledge.board, knowledge.picture
     patrols = [unit for unit in knowledge.units if unit.kind is UnitKind.PATROL]
     free = [unit for unit in patrols if unit.destination in (None, unit.hex)]
     doubt = np.where(picture.hex_exact, knowledge.turn - 1 - picture.hex_turn, knowledge.turn)
-    worth = (board.must_leave * doubt * (knowledge.directive == Directive.NONE)).astype(float)
+    worth = (knowledge.zone.people * doubt * (knowledge.directive == Directive.NONE)).astype(float)
     worth[[unit.destination for unit in patrols if unit.destination is not None]] = 0
     targets: list[tuple[int, ...]] = []
     while len(targets) < most and worth.max() > 0:

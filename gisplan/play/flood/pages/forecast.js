@@ -38,7 +38,7 @@ export function forecastStage(page) {
 
   return (game) => {
     if (!unsaved) painted = new Set(game.forecast);
-    const people = [...painted].reduce((sum, hex) => sum + page.scene.board.must_leave[hex], 0);
+    const people = [...painted].reduce((sum, hex) => sum + page.scene.board.no_upper_floor[hex], 0);
     const modes = Object.entries(MODES).map(([id, key]) => ({ id, key, title: t(`play.forecast.${id}`) }));
     const tally = [t("play.forecast.painted", { count: painted.size }), t("play.forecast.people", { people: number(people) })];
     return {

@@ -1,4 +1,4 @@
-// What the map shows under the water: the lie of the land, and the people still to be ordered out.
+// What the map shows under the water: the lie of the land, and the flood zone still to be ordered out.
 
 import { BLOCKING, knownWater } from "../../../export/flood/water.js";
 import { data, palette, t } from "../../../export/frame/content.js";
@@ -6,23 +6,26 @@ import { addSwitch } from "../../../export/frame/controls.js";
 import { byId } from "../../../export/frame/dom.js";
 import { faded } from "../../../export/frame/scales.js";
 
-const VIEWS = { low: ["relief", "deep", "waiting"], people: ["density", "deep"], water: ["known", "waiting"] };
+const VIEWS = {
+  low: ["relief", "deep", "waiting"],
+  zone: ["zone", "deep"],
+  people: ["density", "deep"],
+  water: ["known", "waiting"],
+};
 const DOT_COLOUR = faded(palette.density[4], 0.85);
 const SMALL_MAP_PX = 600;
 const SMALLEST_DOT = 0.2;
-const UNORDERED_OR_UPSTAIRS = [0, 6];
 
 /** Add it before the flood's layers, so that it lies under them. */
 export function waitingLayer(scene) {
-  const { must_leave: people, disc_people: full } = scene.board;
-  const waits = (hex) => people[hex] > 0 && UNORDERED_OR_UPSTAIRS.includes(scene.turn.status[hex]);
-  const size = (hex) => Math.sqrt(Math.min(people[hex] / full, 1.5));
+  const people = (hex) => scene.turn.known.zone_unordered[hex];
+  const size = (hex) => Math.max(SMALLEST_DOT, Math.sqrt(Math.min(people(hex) / scene.board.disc_people, 1.5)));
   // Not `pen.discs`, which would keep the quarters' names off the whole town.
   const draw = (pen) => {
     const { context, hexes } = pen;
     const full = pen.sized(0.28, 2, 16) / pen.scale;
     context.fillStyle = DOT_COLOUR;
-    for (const hex of pen.visible.filter((each) => waits(each) && size(each) > SMALLEST_DOT)) {
+    for (const hex of pen.visible.filter(people)) {
       context.beginPath();
       context.arc(hexes.x[hex], hexes.y[hex], full * size(hex), 0, 2 * Math.PI);
       context.fill();
@@ -38,7 +41,7 @@ export function waitingLayer(scene) {
 }
 
 /** On a small screen, closes in on the fullest hexes, or none could be told from the next. */
-export function focusOnPeople(view, { must_leave: people }) {
+export function focusOnPeople(view, { no_upper_floor: people }) {
   if (view.map.getSize().x > SMALL_MAP_PX) return;
   let wanted = people.reduce((sum, count) => sum + count, 0) / 4;
   const fullestFirst = Array.from(people.keys()).sort((a, b) => people[b] - people[a]);

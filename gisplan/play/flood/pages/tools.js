@@ -5,11 +5,11 @@ import { el } from "../../../export/frame/dom.js";
 import { disc } from "./hand.js";
 import { brushChoices, brushRadius, choices } from "./widgets.js";
 
-const KEYS = { evacuate: "e", stay: "s", unit: "u", look: "l" };
+const KEYS = { zone: "f", evacuate: "e", stay: "s", unit: "u", look: "l" };
 const ONE_HEX = ["move", "supply"];
 
 export class Tools {
-  #chosen = { kind: "evacuate", brush: Infinity, bound: "", unit: null, job: null, from: null };
+  #chosen = { kind: "zone", brush: Infinity, bound: "", unit: null, job: null, from: null };
 
   constructor(view, onChange) {
     Object.assign(this, { hexes: view.hexes, onChange });
@@ -30,33 +30,33 @@ export class Tools {
 
   /** The tool for the hand, and the controls beside the map. */
   current(game) {
-    const parts = { evacuate: this.#evacuate, stay: this.#stay, unit: this.#unit };
+    const parts = { zone: this.#evacuate, evacuate: this.#evacuate, stay: this.#stay, unit: this.#unit };
     const { tool = null, prompt = "look", controls } = parts[this.kind]?.call(this, game) ?? {};
     const kinds = Object.entries(KEYS).map(([id, key]) => ({ id, key, title: t(`play.tools.${id}`) }));
     const bar = choices("tool", kinds, this.kind, (kind) => this.choose({ kind }));
     return { tool, controls: [bar, controls, el("p.prompt", { id: "prompt" }, t(`play.prompt.${prompt}`))] };
   }
 
-  #evacuate({ desk }) {
+  #evacuate({ desk, scene }) {
     const { bound } = this.#chosen;
     const brush = Math.min(this.#chosen.brush, desk.brush);
-    const text = (label) =>
-      bound === "convoy" ? `convoy ${label} brush ${brush}` : `evacuate ${label} brush ${brush} ${bound}`;
+    const place = (label) => `${this.kind === "zone" ? "zone " : ""}${label} brush ${brush}`;
+    const text = (label) => (bound === "convoy" ? `convoy ${place(label)}` : `evacuate ${place(label)} ${bound}`);
     const onBrush = (size) => this.choose({ brush: size === desk.brush ? Infinity : size });
     return {
       tool: {
         propose: (hex) => order(text(this.hexes.label[hex])),
         cover: (hex) => disc(this.hexes, hex, brushRadius(brush)),
       },
-      prompt: bound === "convoy" ? "convoy" : "evacuate",
-      controls: [brushChoices(brush, onBrush, desk.brush), this.#destinations(desk)],
+      prompt: bound === "convoy" ? "convoy" : this.kind,
+      controls: [brushChoices(brush, onBrush, desk.brush), this.#destinations(desk, scene.known)],
     };
   }
 
-  #destinations({ free }) {
+  #destinations({ free }, { shelter_in_zone: inZone }) {
     const option = (value, title) => el("option", { value, selected: value === this.#chosen.bound }, title);
     const shelter = (name, n) =>
-      option(`to S${n + 1}`, t("play.tools.shelter", { name, free: number(free[n]) }));
+      option(`to S${n + 1}`, t(inZone[n] ? "play.tools.shelter_in_zone" : "play.tools.shelter", { name, free: number(free[n]) }));
     const list = el(
       "select",
       { id: "destination", onchange: ({ target }) => this.choose({ bound: target.value }) },

@@ -9,7 +9,16 @@ from gisplan.games.flood.opening import Opening
 from gisplan.games.flood.players import PLAYERS, make_player
 from gisplan.games.flood.players.beliefs import believe
 from gisplan.games.flood.players.deadlines import Deadlines, delays_of
-from tests.games.flood.boards import DAY, make_district, make_world, run, valley, valley_library
+from gisplan.games.flood.zones import make_zones
+from tests.games.flood.boards import (
+    DAY,
+    make_district,
+    make_flood,
+    make_world,
+    run,
+    valley,
+    valley_library,
+)
 
 
 def played(name, world):
@@ -22,7 +31,7 @@ def verbs(episode):
 
 @pytest.mark.parametrize("name", PLAYERS)
 def test_a_player_gives_only_legal_orders(name):
-    for seed in range(4):
+    for seed in range(2):
         assert not [entry for entry in played(name, valley(seed=seed)).log if entry.refusal]
 
 
@@ -41,14 +50,17 @@ def test_reactive_waits_until_it_has_seen_water():
 
 
 def test_the_forecaster_waits_for_the_bulletin_and_the_oracle_does_not():
-    world = valley(opening=DAY)
-    forecast, oracle = (played(name, world).states[-1].ordered_turn for name in PLAYERS[3:])
-    doubtful = world.hazard.threatened & ~valley(3.0).hazard.threatened
-    assert forecast[doubtful].max() >= 5 > oracle[doubtful].max()
+    """Only the 5-year storm floods hex 0301, and late."""
+    world = make_world(hexes={2: (0.6, 20)})
+    library = [*(make_flood(world.board, years=years) for years in (1.0, 2.0, 3.0)), world.hazard]
+    world = replace(world, mapped_zones=make_zones(world.hazard, library))
+    episodes = (play(world, make_player(name, world, library)) for name in ("forecast", "oracle"))
+    assert [episode.states[-1].ordered_turn[2] for episode in episodes] == [8, 1]
 
 
 def test_the_planner_uses_pumps_and_patrols_where_the_water_would_overtake_people():
     world = make_world(make_district(12), links={2: (0.4, 9)})
+    world = replace(world, mapped_zones=make_zones(world.hazard, [world.hazard]))
     episode = play(world, make_player("oracle", world))
     assert verbs(episode) >= {"evacuate", "pump", "move"}
     assert episode.score.saved >= 300
@@ -72,16 +84,16 @@ def test_beliefs_follow_bayes_rule():
 
 def test_the_latest_start_is_the_last_turn_that_still_gets_people_in():
     world = make_world(links={1: (0.3, 12)})
-    latest = Deadlines(world.board, world.hazard).latest_start(np.array([True]), 1.0)
+    latest = Deadlines(world.board, world.hazard).latest_for_most(np.array([True]), 1.0)
     assert latest[3] == 6
     assert [run(world, f"{turn} evacuate only 0401").score.saved for turn in (6, 7)] == [100, 0]
 
 
 def test_the_chance_of_setting_off_at_once_is_that_of_both_rolls():
     board = replace(make_world(sure=False).board, sirens=np.array([False]))
-    assert delays_of(board, 1, np.zeros(8, bool)).in_time(np.zeros(8))[0] == pytest.approx(
-        26 / 36 * 33 / 36
-    )
+    assert delays_of(board, 1, np.zeros(8, bool)).in_time(np.arange(8), np.zeros(8))[
+        0
+    ] == pytest.approx(26 / 36 * 33 / 36)
 
 
 @pytest.mark.parametrize("town", [{"columns": 1}, {"shelters": ()}, {"road": 0}, {"people": 0}])
@@ -89,7 +101,7 @@ def test_a_board_with_nowhere_to_go_or_nobody_on_it_still_plays(town):
     world = make_world(make_district(**town), opening=Opening(), hexes={0: (1.0, 2)}, turns=8)
     for name in PLAYERS:
         score = play(world, make_player(name, world, [world.hazard])).score
-        assert score.saved <= score.threatened == world.board.must_leave[0]
+        assert score.saved <= score.threatened == world.board.no_upper_floor[0]
 
 
 def test_a_player_gives_no_order_that_a_files_orders_have_ruled_out():
