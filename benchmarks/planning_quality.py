@@ -75,24 +75,6 @@ def report_plan(study: Study, unseen: list[Trial], run: Batches) -> None:
     print(f"  the plan is {standing(lead.to_numpy())}", flush=True)
 
 
-def report_hexes(study: Study, trial: Trial) -> None:
-    """People who lose access on the streets, beside the hexes that the game calls threatened."""
-    network, flood = study.network(), study.flood(trial)
-    exposure = expose(network, study.water(flood))
-    lost, people = (
-        network.by_hex(network.people * (exposure.flooded | exposure.cut_off)),
-        network.hex_people,
-    )
-    depths = read_depths(network.district, flood, study.rules)
-    threatened = make_hazard(network.board, flood.storm, depths).threatened
-    mostly, caught, flagged = lost > people / 2, lost[threatened].sum(), people[threatened].sum()
-    print(f"  lose access on the streets: {lost.sum():,.0f}; in threatened hexes: {flagged:,.0f}")
-    print(f"  of those who lose it, in a threatened hex: {caught / lost.sum():.0%}")
-    print(f"  of those in threatened hexes, lose it: {caught / max(flagged, 1):.0%}")
-    print(f"  hexes where most lose it: {mostly.sum()}; threatened: {threatened.sum()}")
-    print(f"  both: {(mostly & threatened).sum()}")
-
-
 def main(workers: int | None = None) -> None:
     with TemporaryDirectory() as name:
         build_porto_alegre(Path(name))

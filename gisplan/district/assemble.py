@@ -121,7 +121,7 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         hexes=_as_layer(hexes, grid.polygons),
         links=links,
         streets=_as_layer(streets.drop(columns=["way", "leaves"]), streets.geometry.to_numpy()),
-        homes=homes,
+        homes=_as_layer(homes, homes.geometry.to_numpy()),
         sites=sites,
         backdrop=make_backdrop(osm, widen(grid.bounds, MARGIN_M)),
         terrain=terrain,

@@ -36,6 +36,10 @@ class Impact:
     def reached_min(self) -> FloatArray:
         return np.minimum(self.flooded_min, self.cut_off_min)
 
+    def dry(self, sites: IntArray) -> IntArray:
+        """Those of the sites that never flood. One with no known depth is not ruled out."""
+        return sites[~self.site_flooded[sites]]
+
     def must_leave(self, town: Town) -> FloatArray:
         """People whom the flood reaches with no upper floor, or with no refuge in one."""
         return np.where(self.no_refuge, town.people, town.no_upper_floor) * self.reached
@@ -50,8 +54,9 @@ class Impact:
         }
 
 
-def count(town: Town, readings: Readings) -> Impact:
-    """What a flood does to each home of a town."""
+def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> Impact:
+    """What a flood does to each home. `shelters` are the sites to use, if not all the town's."""
+    shelters = town.shelters if shelters is None else shelters
     rules, homes = town.rules.planning, readings.homes
     flooded = homes.peak_m >= np.float32(rules.flooded_m)
     site_door = readings.probes.stretch_at(town.site_street, town.site_along)
@@ -60,7 +65,7 @@ def count(town: Town, readings: Readings) -> Impact:
     site_peak_m[: len(own_m)] = own_m
     site_flooded = site_peak_m >= np.float32(rules.flooded_m)
 
-    access = Access(town, readings, site_door[town.shelters[~site_flooded[town.shelters]]])
+    access = Access(town, readings, site_door[shelters[~site_flooded[shelters]]])
     trapped, stuck = access.cut_off
     cut_off_min = np.full(len(flooded), np.inf)
     cut_off_min[trapped] = readings.minutes[stuck.argmax(axis=0)]
@@ -83,11 +88,6 @@ def count(town: Town, readings: Readings) -> Impact:
         site_peak_m=site_peak_m,
         site_flooded=site_flooded,
     )
-
-
-def dry_shelters(town: Town, impact: Impact) -> IntArray:
-    """The sites that can take people throughout."""
-    return town.shelters[~impact.site_flooded[town.shelters]]
 
 
 def _minutes(readings: Readings, happens: BoolArray) -> FloatArray:

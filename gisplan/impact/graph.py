@@ -31,14 +31,6 @@ class Graph:
         """Number each node's connected piece, from 0."""
         return open_pieces(self.nodes, self.u, self.v, open_streets & self.usable)
 
-    def reaches(self, open_streets: BoolArray, goals: IntArray) -> BoolArray:
-        """For (moments, streets) that are open: is either end of each street joined to a goal?"""
-        always = np.asarray(open_streets.all(axis=0))
-        piece, changing = self.pieces(always), np.flatnonzero(self.usable & ~always)
-        joined = self.joined(piece, changing, open_streets[:, changing], goals)
-        reached: BoolArray = joined.take(piece[self.u], axis=1) | joined.take(piece[self.v], axis=1)
-        return reached
-
     def joined(
         self, piece: IntArray, changing: IntArray, is_open: BoolArray, goals: IntArray
     ) -> BoolArray:

@@ -22,6 +22,15 @@ class Hour:
     day: str = "tue"
     gathering: bool = False
 
+    @property
+    def time(self) -> str:
+        """As a clock shows it.
+
+        >>> Hour(8 * 60 + 5).time
+        '08:05'
+        """
+        return "{:02}:{:02}".format(*divmod(self.start_min, 60))
+
 
 class Away(NamedTuple):
     """Shares of the residents."""

@@ -1,20 +1,21 @@
 """A district with its people placed for one hour, ready to meet any number of floods."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import shapely
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together
-from gisplan.district.hexes.labels import find_hex
+from gisplan.district.hexes.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.district.resolve import open_shelters
 from gisplan.impact.graph import Graph
-from gisplan.impact.presence import Hour, place_people, visitors
+from gisplan.impact.presence import Hour, away_from_home, place_people, venue, visitors
+from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.water.depths import ground_depth_factors
+from gisplan.water.depths import ground_depth_factors, one_class_lower
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,18 +93,80 @@ class Town:
     def driving(self) -> Graph:
         return self._graph("drive")
 
+    @cached_property
+    def walk_min(self) -> FloatArray:
+        """By street: the time to walk its length."""
+        return (
+            np.asarray(self.district.streets["length_m"], float) / self.rules.planning.walk_m_s / 60
+        )
+
+    @cached_property
+    def quarter_names(self) -> tuple[str, ...]:
+        return tuple(sorted(set(self.district.hexes["quarter"])))
+
+    @cached_property
+    def quarter(self) -> IntArray:
+        """By hex: its place in `quarter_names`."""
+        return np.searchsorted(self.quarter_names, self.district.hexes["quarter"].to_numpy(str))
+
+    @cached_property
+    def assumed_sirens(self) -> BoolArray:
+        """By quarter: unless the rules name some, those with most residents with no upstairs."""
+        alert, homes = self.rules.alert, self.district.homes
+        residents = self.by_hex(np.asarray(homes["population"] * homes["must_leave_share"]))
+        people = np.bincount(self.quarter, residents)
+        sirens = np.zeros(len(people), bool)
+        if not alert.siren_quarters:
+            order = np.argsort(-people, kind="stable")
+            sirens[order] = (
+                np.cumsum(people[order]) - people[order] / 2 < alert.siren_share * people.sum()
+            )
+        return sirens
+
+    @cached_property
+    def sirens(self) -> BoolArray:
+        """By quarter."""
+        bought = (work.place for work in self.works if work.kind == "sirens")
+        named = [
+            find_quarter(self.district, n) for n in (*self.rules.alert.siren_quarters, *bought)
+        ]
+        return self.assumed_sirens | np.isin(self.quarter_names, named)
+
+    @cached_property
+    def assumptions(self) -> tuple[Message, ...]:
+        """About where people are."""
+        district, rules = self.district, self.rules.presence
+        away, notes = away_from_home(self.hour, rules), [message("game.assumed.presence")]
+        if away.work and not district.homes["jobs"].any():
+            notes.append(message("game.assumed.no_jobs"))
+        if away.school and not district.homes["school_places"].any():
+            notes.append(message("game.assumed.no_schools"))
+        if self.hour.gathering:
+            label = district.hexes["label"].iloc[venue(district, rules)]
+            notes.append(message("game.assumed.gathering", count=rules.gathering_people, hex=label))
+        return tuple(notes)
+
+    def with_raised(self, underpasses: Works) -> "Town":
+        """The same town with those underpasses raised, sharing all that is already worked out."""
+        town = replace(self, works=(*self.works, *underpasses))
+        vars(town).update({k: v for k, v in vars(self).items() if k not in ("works", "_raised")})
+        return town
+
+    def way_depth_m(self, ground_m: FloatArray) -> FloatArray:
+        """By street, on the last axis: the depth that a traveller meets over that on the ground."""
+        way_m = ground_m * self._factors
+        way_m[..., self._raised] = one_class_lower(way_m[..., self._raised], self.rules)
+        return way_m
+
     def ground_limit_m(self, depth_m: float) -> FloatArray:
         """By street: the depth on the ground at which a traveller meets `depth_m`.
 
-        Less is enough in an underpass, and more is needed on a bridge or a raised underpass.
+        Less is enough in an underpass, and more is needed in a raised one.
         """
-        water, streets = self.rules.water, self.district.streets
-        lifted = [find_hex(self.district, w.place) for w in self.works if w.kind == "underpass"]
-        raised = np.asarray((streets["structure"] == "underpass") & streets["hex"].isin(lifted))
+        water = self.rules.water
         lower_m = [0, *water.limits_m[:-1]]
         before_m = np.interp(depth_m, lower_m, water.limits_m) + max(depth_m - lower_m[-1], 0)
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.where(raised, before_m, depth_m) / self._factors, np.float32)
+        return np.asarray(np.where(self._raised, before_m, depth_m) / self._factors, np.float32)
 
     def by_hex(self, values: FloatArray | BoolArray) -> FloatArray:
         """Add up a figure of the homes in each hex."""
@@ -125,7 +188,16 @@ class Town:
 
     @cached_property
     def _factors(self) -> FloatArray:
-        return ground_depth_factors(self.district, self.rules)
+        """A game may let its pieces over a wet bridge, but the count gives no such discount."""
+        return np.maximum(ground_depth_factors(self.district, self.rules), np.float32(1))
+
+    @cached_property
+    def _raised(self) -> BoolArray:
+        streets = self.district.streets
+        rows = [find_hex(self.district, w.place) for w in self.works if w.kind == "underpass"]
+        raised = np.isin(streets["hex"], rows)
+        raised[raised] = streets["structure"][raised] == "underpass"
+        return raised
 
     def _graph(self, mode: str) -> Graph:
         streets = self.district.streets

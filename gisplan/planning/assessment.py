@@ -148,7 +148,7 @@ def _doubted(study: Study, seed: int) -> dict[str, Trial]:
 
 def _changes(network: Network, outcomes: dict[str, Outcome]) -> dict[str, Change]:
     fates = {name: 2 * each.flooded + each.cut_off for name, each in outcomes.items()}
-    usual, people = fates.pop("none", 0), network.people
+    usual, people = fates.pop("none", 0), network.town.people
     return {
         name: Change(
             share=float(people[fate != usual].sum() / max(people[fate + usual > 0].sum(), 1)),

@@ -45,8 +45,10 @@ def form_groups(network: Network, tally: Tally, to_safety: FloatArray) -> Groups
     """Group the streets whose people must leave often enough; `to_safety` is each node's cost."""
     rules = network.rules
     often = rules.plan_share - 1e-9
-    leaving = network.leavers(tally.mean("past_limits") >= often)
-    leaving = leaving * (tally.mean("affected") >= often) * network.has_route
+    town = network.town
+    leaving = np.where(tally.mean("past_limits") >= often, town.people, town.no_upper_floor)
+    leaving = town.by_street(leaving * (tally.mean("affected") >= often) * town.routed)
+    leaving *= network.street_hex >= 0
     inside, node = _parted(network)
     piece = inside.pieces(inside.usable)[inside.u]
     streets = np.flatnonzero((leaving > 0) & (np.bincount(piece, leaving)[piece] > 0.5))
@@ -65,7 +67,7 @@ def form_groups(network: Network, tally: Tally, to_safety: FloatArray) -> Groups
     np.maximum.at(gather_min, group, nearer_end_min + network.walk_min[streets] / 2)
 
     people = np.bincount(group, leaving[streets], len(first))
-    needed = np.minimum(tally.mean("must_leave"), leaving)[streets]
+    needed = np.minimum(town.by_street(tally.mean("must_leave")), leaving)[streets]
     return Groups(
         hex=network.street_hex[streets[first]],
         leaving=np.rint(people).astype(np.int64),

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import FloatArray
+from gisplan.impact.count import count as count_impact
 from gisplan.planning import trials
-from gisplan.planning.exposure import expose
 from gisplan.planning.options import Option, at_hexes, list_options, works_of, zones_of
 from gisplan.planning.portfolio import average_classes, choose
 from gisplan.planning.prospects import prospects_of
 from gisplan.planning.rainfall import Rainfall
-from gisplan.planning.rescue import leaving_min, unsaved
-from gisplan.planning.study import Runner, Study, run_trial
+from gisplan.planning.rescue import unsaved
+from gisplan.planning.study import Runner, Study, readings_of, run_trial
 from gisplan.planning.trials import Purpose, Trial
 from gisplan.progress import report
 from gisplan.rules.works import Works
@@ -91,12 +91,12 @@ def verify(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Verdict:
         drains = tuple(work for work in works if work.kind == "drains")
         if flood is None or drains != solved_with:
             solved_with, flood = drains, study.flood(trial, drains)
-        network, water = study.network(works), study.water(flood, works)
-        need = expose(network, water).must_leave
-        leave_min = leaving_min(network, Rainfall.of(flood.storm).first_drop_min)
+        network, readings = study.network(works), readings_of(flood)
+        impact = count_impact(network.town, readings)
+        need = impact.must_leave(network.town)
         must_leave.append(need.sum())
-        left.append(unsaved(network, water, need, leave_min))
-        by_hex.append(network.by_hex(need))
+        left.append(unsaved(network, readings, impact, Rainfall.of(flood.storm).first_drop_min))
+        by_hex.append(network.town.by_hex(need))
     return Verdict(np.array(must_leave), np.array(left), by_hex[sets.index(())])
 
 

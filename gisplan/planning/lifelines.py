@@ -19,7 +19,7 @@ SAFE = 0
 class Islands:
     """The pieces that the network falls into without the streets that one storm ever closes."""
 
-    piece: IntArray  # of each node; all that hold a dry shelter are SAFE
+    piece: IntArray  # of each node; all that hold a dry shelter or a road out are SAFE
     people: FloatArray  # dry and cut off, in each piece
     closed: BoolArray
 
@@ -39,9 +39,11 @@ def islands_of(network: Network, outcome: Outcome) -> Islands:
     closed = np.isfinite(outcome.close_min)
     piece = graph.pieces(~closed) + 1
     doors = network.door[shelters[~outcome.site_flooded[shelters]]]
-    piece[np.isin(piece, piece[graph.ends(doors)])] = SAFE
-    streets = np.flatnonzero(outcome.cut_off & (piece[graph.u] != SAFE) & (piece[graph.v] != SAFE))
-    people = np.bincount(piece[graph.u[streets]], network.people[streets], piece.max() + 1)
+    exits = np.flatnonzero(network.district.streets["exit"] & graph.usable & ~closed)
+    piece[np.isin(piece, piece[graph.ends(np.append(doors, exits))])] = SAFE
+    cut_off = network.town.by_street(network.town.people * outcome.cut_off)
+    people = np.bincount(piece[graph.u], cut_off * (piece[graph.v] != SAFE), piece.max() + 1)
+    people[SAFE] = 0
     return Islands(piece.astype(np.int32), people.astype(float), closed)
 
 

@@ -39,29 +39,29 @@ def works_of(options: Iterable[Option]) -> Works:
 
 def zones_of(network: Network) -> IntArray:
     """Each hex's zone."""
-    cells = network.board.h3
+    cells = network.district.hexes["h3"]
     if len(cells) <= MOST_SINGLE_HEXES:
         return np.arange(len(cells))
-    return np.asarray(pd.factorize(pd.Series(map(h3.cell_to_parent, cells)))[0])
+    return np.asarray(pd.factorize(cells.map(h3.cell_to_parent))[0])
 
 
 def list_options(study: Study, pilot: Outcome) -> tuple[Option, ...]:
     """A shelter in each zone, placed by the `pilot` storm; each underpass; each quarter's works."""
     network = study.network()
-    board = network.board
-    dry = network.by_hex(network.people * ~pilot.flooded)
-    cut_off = network.by_hex(network.people * pilot.cut_off)
+    town = network.town
+    dry = town.by_hex(town.people * ~pilot.flooded)
+    cut_off = town.by_hex(town.people * pilot.cut_off)
     sites = _best_of_each(zones_of(network), cut_off + dry / 100)
     options = _with_a_door(study, [at_hexes(study, "shelter", [site]) for site in sites])
     options += [at_hexes(study, "underpass", hexes) for hexes in _underpasses(network)]
 
-    wettest = _best_of_each(board.quarter, network.hex_people - dry + dry / 100)
+    wettest = _best_of_each(town.quarter, town.by_hex(town.people) - dry + dry / 100)
     if study.timed:
         options += [
             at_hexes(study, "station", [row]) for row in wettest if not network.measured[row]
         ]
-    for quarter in board.quarter[wettest].tolist():
-        if study.timed and not board.sirens[quarter]:
+    for quarter in town.quarter[wettest].tolist():
+        if study.timed and not town.sirens[quarter]:
             options.append(_in_quarter(study, "sirens", quarter))
         if not study.maps:
             options.append(_in_quarter(study, "drains", quarter))
@@ -69,7 +69,7 @@ def list_options(study: Study, pilot: Outcome) -> tuple[Option, ...]:
 
 
 def at_hexes(study: Study, kind: WorkKind, hexes: list[int]) -> Option:
-    labels = tuple(study.network().board.labels[row] for row in hexes)
+    labels = tuple(study.district.hexes["label"].iloc[hexes])
     return Option(kind, labels, tuple(hexes), study.rules.works.costs.of(kind) * len(hexes))
 
 
@@ -82,9 +82,9 @@ def _with_a_door(study: Study, shelters: list[Option]) -> list[Option]:
 
 
 def _in_quarter(study: Study, kind: WorkKind, quarter: int) -> Option:
-    board = study.network().board
-    hexes = tuple(np.flatnonzero(board.quarter == quarter).tolist())
-    return Option(kind, (board.quarter_names[quarter],), hexes, study.rules.works.costs.of(kind))
+    town = study.network().town
+    hexes = tuple(np.flatnonzero(town.quarter == quarter).tolist())
+    return Option(kind, (town.quarter_names[quarter],), hexes, study.rules.works.costs.of(kind))
 
 
 def _best_of_each(group: IntArray, score: FloatArray) -> list[int]:

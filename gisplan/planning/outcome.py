@@ -5,37 +5,31 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
-from gisplan.planning.exposure import (
-    Exposure,
-    dry_doors,
-    expose,
-    latest_departure_min,
-    route_close_min,
-)
+from gisplan.impact.count import Impact, count
+from gisplan.impact.deadlines import clear_street_min, latest_departure_min, street_close_min
 from gisplan.planning.network import Network
 from gisplan.planning.rainfall import Rainfall
-from gisplan.planning.rescue import leaving_min, shelter_deficit, unsaved
-from gisplan.planning.rising import StreetWater
+from gisplan.planning.rescue import shelter_deficit, unsaved
+from gisplan.water.readings import Readings
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    """Minutes count from the first drop. They are +inf for never, and 0 on a map with no clock."""
+class Outcome(Impact):
+    """A storm's impact on homes, and what a plan needs to know of it besides.
+
+    The minutes below count from the first drop. They are +inf for never, and 0 on a map with no
+    clock.
+    """
 
     # By street
-    flooded: BoolArray
-    cut_off: BoolArray
-    unknown: BoolArray
-    past_limits: BoolArray
     depth_unknown: BoolArray
     close_min: FloatArray  # walkers are stopped
     wet_min: FloatArray  # too deep for a planned route
-    peak_m: FloatArray
+    street_peak_m: FloatArray
     # By hex, NaN where nobody must leave or there is no deadline
     order_min: FloatArray
     order_rain_mm: FloatArray
     # By site
-    site_flooded: BoolArray
     site_cut_off: BoolArray  # dry, but vehicles cannot get to it
     # In all
     shelter_deficit: float
@@ -44,64 +38,53 @@ class Outcome:
     rain_mm: float
     wettest_hour_mm: float
 
-    def must_leave(self, network: Network) -> FloatArray:
-        """People, by street."""
-        return network.leavers(self.past_limits) * (self.flooded | self.cut_off)
 
+def outcome_of(network: Network, readings: Readings, rain: Rainfall) -> Outcome:
+    town = network.town
+    impact = count(town, readings)
+    order_min = _latest_order_min(network, readings, impact) - rain.first_drop_min
 
-def outcome_of(network: Network, water: StreetWater, rain: Rainfall) -> Outcome:
-    exposure = expose(network, water)
-    order_min = _latest_order_min(network, water, exposure) - rain.first_drop_min
-    leave_min = leaving_min(network, rain.first_drop_min)
-    site_flooded = (network.door >= 0) & exposure.flooded[network.door]
-
-    def first_min(limit_m: float) -> FloatArray:
-        minutes = water.way.first_min(limit_m) - rain.first_drop_min
-        return np.where(water.way.timed | np.isinf(minutes), minutes, 0).astype(np.float32)
+    def first_min(depth_m: float) -> FloatArray:
+        minutes = street_close_min(town, readings, depth_m) - rain.first_drop_min
+        return np.where(readings.timed | np.isinf(minutes), minutes, 0).astype(np.float32)
 
     return Outcome(
-        flooded=exposure.flooded,
-        cut_off=exposure.cut_off,
-        unknown=exposure.unknown,
-        past_limits=exposure.past_limits,
-        depth_unknown=water.way.unknown,
-        close_min=first_min(water.blocking_m),
+        **vars(impact),
+        depth_unknown=readings.streets.unknown,
+        close_min=first_min(town.rules.water.blocking_m),
         wet_min=first_min(network.rules.route_depth_m),
-        peak_m=water.way.peak_m.round(2),
+        street_peak_m=town.way_depth_m(readings.streets.peak_m).round(2),
         order_min=order_min,
         order_rain_mm=rain.by(order_min),
-        site_flooded=site_flooded,
-        site_cut_off=_vehicles_cut_off(network, water) & ~site_flooded,
-        shelter_deficit=shelter_deficit(network, water, exposure.must_leave),
-        unsaved=unsaved(network, water, exposure.must_leave, leave_min),
+        site_cut_off=_vehicles_cut_off(network, readings) & ~impact.site_flooded,
+        shelter_deficit=shelter_deficit(network, impact),
+        unsaved=unsaved(network, readings, impact, rain.first_drop_min),
         first_drop_min=rain.first_drop_min,
         rain_mm=rain.total_mm,
         wettest_hour_mm=rain.wettest_hour_mm,
     )
 
 
-def _latest_order_min(network: Network, water: StreetWater, exposure: Exposure) -> FloatArray:
+def _latest_order_min(network: Network, readings: Readings, impact: Impact) -> FloatArray:
     """For each hex, the last order that gets all who must leave out along a planned route."""
-    if not water.way.timed:
-        return np.full(len(network.hex_people), np.nan)
-    doors = network.door[network.shelters]
-    latest = latest_departure_min(network, water, doors[dry_doors(network, water, doors)])
-    # With no dry shelter to make for, the deadline is to be out of one's own street.
-    own = route_close_min(network, water) - network.walk_min / 2
-    latest = np.where(latest == -np.inf, own, latest)
-    leave_min = network.earliest_by_hex(np.where(exposure.must_leave > 0, latest, np.nan))
+    town, leave_min = network.town, np.full(len(network.hex_people), np.nan)
+    if readings.timed:
+        latest = latest_departure_min(town, readings, impact.dry(town.shelters))
+        latest = np.where(latest == -np.inf, clear_street_min(town, readings), latest)
+        homes = np.flatnonzero((impact.must_leave(town) > 0) & np.isfinite(latest))
+        np.fmin.at(leave_min, town.hex[homes], latest[homes])
     return leave_min - network.delay_min
 
 
-def _vehicles_cut_off(network: Network, water: StreetWater) -> BoolArray:
+def _vehicles_cut_off(network: Network, readings: Readings) -> BoolArray:
     """Sites that vehicles cannot reach, at some moment, from the largest open network."""
-    graph = network.driving
+    graph, levels = network.town.driving, readings.streets
     if not graph.usable.any() or not len(network.door):
         return np.zeros(len(network.door), bool)
-    is_open = ~(water.way.depth_m >= network.rules.vehicle_depth_m)
-    always = np.asarray(is_open.all(axis=0))
-    piece = graph.pieces(always)
+    limit_m = network.town.ground_limit_m(network.rules.vehicle_depth_m)
+    always = ~(levels.peak_m >= limit_m)
+    piece, closing = graph.pieces(always), np.flatnonzero(graph.usable & ~always)
     length_m = np.bincount(piece[graph.u], network.length_m * (always & graph.usable))
     hub = np.flatnonzero(piece == length_m.argmax())[:1]
-    kerb = network.kerb
-    return np.asarray(~(graph.reaches(is_open, hub)[:, kerb] & is_open[:, kerb]).all(axis=0))
+    joined = graph.joined(piece, closing, ~levels.over(limit_m[closing], closing), hub)
+    return np.asarray(~(joined.all(axis=0)[piece[graph.u]] & always)[network.kerb])

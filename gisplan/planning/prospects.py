@@ -1,21 +1,22 @@
 """What each option would do in one storm, alone: the figures that the optimiser works from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.planning.exposure import dry_doors, expose
+from gisplan.impact.count import count
+from gisplan.impact.town import Town
 from gisplan.planning.options import Option, works_of, zones_of
 from gisplan.planning.rainfall import Rainfall
 from gisplan.planning.rescue import in_time, leaving_min, reach_in_time
-from gisplan.planning.rising import StreetWater
-from gisplan.planning.study import Study
+from gisplan.planning.study import Study, readings_of
 from gisplan.planning.trials import Trial
 from gisplan.rules.works import WorkKind
+from gisplan.water.readings import Readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Prospects:
 
 @dataclass(frozen=True, eq=False)
 class _Effect:
-    """What one option does, in people by street."""
+    """What one option does, in people by home."""
 
     option: int
     spared: FloatArray
@@ -47,14 +48,17 @@ class _Effect:
 def prospects_of(study: Study, task: tuple[Trial, tuple[Option, ...]]) -> Prospects:
     storm = _Storm(study, *task)
     need, built = storm.need, storm.built
-    dry = dry_doors(built, storm.water, built.door[built.shelters])
-    reach = (built.within_walk.multiply(dry[:, None]) @ storm.zones.multiply(need[:, None])).tocoo()
+    town, on = built.town, np.flatnonzero(built.town.street >= 0)
+    dry = ~storm.impact.site_flooded[built.shelters]
+    shape = len(built.length_m), storm.zones.shape[1]
+    by_street = csr_array((need[on], (town.street[on], storm.zone[on])), shape)
+    reach = (built.within_walk.multiply(dry[:, None]) @ by_street).tocoo()
     drained, freed_by_drains = storm.tables(storm.by_drains())
     others = chain(storm.by_underpasses(), storm.by_shelters(), storm.by_warnings())
     reconnected, freed = storm.tables(others)
     return Prospects(
         need=need @ storm.zones,
-        cut_off=(need * storm.cut_off) @ storm.zones,
+        cut_off=(need * storm.impact.cut_off) @ storm.zones,
         mobile=(need * storm.mobile) @ storm.zones,
         dry=dry,
         reach=np.column_stack([reach.row, reach.col, reach.data]),
@@ -70,19 +74,17 @@ class _Storm:
     def __init__(self, study: Study, trial: Trial, options: tuple[Option, ...]) -> None:
         self.study, self.trial, self.options = study, trial, options
         self.network = network = study.network()
-        self.flood = study.flood(trial)
-        self.water = study.water(self.flood)
-        exposure = expose(network, self.water)
-        self.need, self.cut_off = exposure.must_leave, exposure.cut_off
-        self.leave_min = leaving_min(network, Rainfall.of(self.flood.storm).first_drop_min)
-        self.doors = network.door[network.shelters]
-        self.mobile = self._out(self.water)
         self.built = study.network(works_of(self._of_kind("shelter").values()))
-        zone, streets = zones_of(network), np.flatnonzero(network.people)
-        shape = len(network.people), zone.max() + 1
-        self.zones = csr_array(
-            (np.ones(len(streets)), (streets, zone[network.street_hex[streets]])), shape
-        )
+        flood, town = study.flood(trial), self.built.town
+        self.readings = readings_of(flood)
+        self.impact = count(town, self.readings, network.shelters)
+        self.need = self.impact.must_leave(town)
+        self.leave_min = leaving_min(network, Rainfall.of(flood.storm).first_drop_min)
+        self.mobile = self._out(town, self.readings)
+        zones, homes = zones_of(network), np.arange(len(town.hex))
+        self.zone = zones[town.hex]
+        shape = len(homes), zones.max() + 1
+        self.zones = csr_array((np.ones(len(homes)), (homes, self.zone)), shape)
 
     def tables(self, effects: Iterator[_Effect]) -> tuple[FloatArray, FloatArray]:
         """The spared and the freed, each as rows of (option, zone, people)."""
@@ -97,20 +99,27 @@ class _Storm:
         return np.concatenate(spared), np.concatenate(freed)
 
     def by_shelters(self) -> Iterator[_Effect]:
-        built, old = self.built, len(self.doors)
-        doors = built.door[built.shelters][old:]
-        reach = reach_in_time(built, self.water, doors, built.within_walk[old:], self.leave_min)
-        for row, (option, door) in enumerate(zip(self._of_kind("shelter"), doors, strict=True)):
+        built, old = self.built, self.network.shelters
+        town, sites = built.town, built.shelters[len(old) :]
+        near = built.within_walk[len(old) :]
+        reach = reach_in_time(built, self.readings, sites, near, self.leave_min)
+        cut_off = town.by_street(self.impact.cut_off) > 0
+        for row, (option, site) in enumerate(zip(self._of_kind("shelter"), sites, strict=True)):
+            if self.impact.site_flooded[site]:
+                continue
             spared: FloatArray = np.zeros(len(self.need))
-            if self.cut_off[door]:
-                spared = self._spared(self.water, np.append(self.doors, door))
-            yield self._effect(option, spared, reach[[row]].toarray()[0])
+            if cut_off[built.door[site]]:
+                spared = self._spared(town, self.readings, np.append(old, site))
+            out = np.append(reach[[row]].toarray()[0], False)[town.street]
+            yield self._effect(option, spared, out)
 
     def by_drains(self) -> Iterator[_Effect]:
         """One solve upgrades every quarter, and each is credited with what changes inside it."""
         if drains := self._of_kind("drains"):
-            water = self.study.water(self.study.flood(self.trial, works_of(drains.values())))
-            yield from self._by_quarter(drains, self._spared(water), self._out(water))
+            town = self.built.town
+            readings = readings_of(self.study.flood(self.trial, works_of(drains.values())))
+            spared = self._spared(town, readings, self.network.shelters)
+            yield from self._by_quarter(drains, spared, self._out(town, readings))
 
     def by_warnings(self) -> Iterator[_Effect]:
         rules, nobody = self.network.rules, np.zeros(len(self.need))
@@ -119,30 +128,27 @@ class _Storm:
             "station": rules.station_gain_min,
         }
         for kind, gain_min in gains_min.items():
-            yield from self._by_quarter(
-                self._of_kind(kind), nobody, self._out(self.water, gain_min)
-            )
+            out = self._out(self.built.town, self.readings, gain_min)
+            yield from self._by_quarter(self._of_kind(kind), nobody, out)
 
     def by_underpasses(self) -> Iterator[_Effect]:
         """For those that this storm wets."""
-        underpasses, way = self._of_kind("underpass"), self.water.way
-        raised_m = self.study.water(self.flood, works_of(underpasses.values())).way.depth_m
-        wet = way.peak_m >= self.network.rules.route_depth_m
-        changed = wet & (raised_m < way.depth_m).any(axis=0)
-        for number, option in underpasses.items():
-            streets = changed & np.isin(self.network.street_hex, option.hexes)
-            if streets.any():
-                raised = replace(way, depth_m=np.where(streets, raised_m, way.depth_m))
-                water = replace(self.water, way=raised)
-                yield self._effect(number, self._spared(water), self._out(water))
+        network, readings = self.network, self.readings
+        wet = readings.streets.peak_m >= network.town.ground_limit_m(network.rules.route_depth_m)
+        wet &= network.district.streets["structure"].to_numpy() == "underpass"
+        for number, option in self._of_kind("underpass").items():
+            if np.isin(option.hexes, network.street_hex[wet]).any():
+                town = self.built.town.with_raised(option.works)
+                spared = self._spared(town, readings, network.shelters)
+                yield self._effect(number, spared, self._out(town, readings))
 
-    def _spared(self, water: StreetWater, doors: IntArray | None = None) -> FloatArray:
-        return self.need - expose(self.network, water, doors).must_leave
+    def _spared(self, town: Town, readings: Readings, shelters: IntArray) -> FloatArray:
+        return self.need - count(town, readings, shelters).must_leave(town)
 
-    def _out(self, water: StreetWater, sooner_min: float = 0) -> BoolArray:
-        """Streets from which a dry shelter can be reached in time."""
-        doors = self.doors[dry_doors(self.network, water, self.doors)]
-        return in_time(self.network, water, doors, self.leave_min - sooner_min)
+    def _out(self, town: Town, readings: Readings, sooner_min: float = 0) -> BoolArray:
+        """Homes from which one of the district's dry shelters can be reached in time."""
+        dry = self.impact.dry(self.network.shelters)
+        return in_time(town, readings, dry, self.leave_min - sooner_min)
 
     def _effect(self, option: int, spared: FloatArray, out: BoolArray) -> _Effect:
         return _Effect(option, spared, np.where(out, self.need, spared.clip(0)) * ~self.mobile)
@@ -150,10 +156,9 @@ class _Storm:
     def _by_quarter(
         self, options: dict[int, Option], spared: FloatArray, out: BoolArray
     ) -> Iterator[_Effect]:
-        quarter = self.network.board.quarter
-        street_quarter = np.append(quarter, -1)[self.network.street_hex]
+        quarter = self.network.town.quarter
         for number, option in options.items():
-            inside = street_quarter == quarter[option.hexes[0]]
+            inside = quarter[self.network.town.hex] == quarter[option.hexes[0]]
             yield self._effect(number, spared * inside, out & inside)
 
     def _of_kind(self, kind: WorkKind) -> dict[int, Option]:

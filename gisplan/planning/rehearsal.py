@@ -38,7 +38,7 @@ def rehearse(network: Network, plan: Plan, outcome: Outcome) -> Rehearsal:
         plan.routes.street, network.walk_min, network.walkers_per_min, close_min,
     )  # fmt: skip
 
-    must_leave = outcome.must_leave(network)
+    must_leave = network.town.by_street(outcome.must_leave(network.town))
     needed = np.minimum(must_leave[groups.streets], groups.street_leaving)
     gathered, gathered_needed = _gathered(network, plan, close_min, needed)
     arriving = people * gathered[move] * np.isfinite(arrive_min)

@@ -5,69 +5,72 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_flow
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.planning.exposure import dry_doors, latest_departure_min, route_close_min
+from gisplan.impact.count import Impact
+from gisplan.impact.deadlines import latest_departure_min, route_close_min
+from gisplan.impact.town import Town
 from gisplan.planning.network import Network
-from gisplan.planning.rising import StreetWater
+from gisplan.water.readings import Readings
 
 # The flow is in whole numbers, so people are counted in hundredths.
 PARTS = 100
 
 
-def shelter_deficit(network: Network, water: StreetWater, must_leave: FloatArray) -> float:
+def shelter_deficit(network: Network, impact: Impact) -> float:
     """People left without a place in a dry shelter within the longest walk, if they go early."""
-    dry = dry_doors(network, water, network.door[network.shelters])
-    seeking = must_leave * (1 - network.rules.friends_share)
-    return unplaced(seeking, network.within_walk, network.places * dry)
+    return _without_place(network, impact, network.within_walk)
 
 
 def leaving_min(network: Network, first_drop_min: float) -> FloatArray:
-    """When each street's people set out, if the order follows the first drop as it usually does."""
+    """When each hex's people set out, if the order follows the first drop as it usually does."""
     rules = network.rules
     order_min = first_drop_min + rules.decision_min - network.measured * rules.station_gain_min
-    return network.on_streets(order_min + network.delay_min)
+    return order_min + network.delay_min
 
 
-def unsaved(
-    network: Network, water: StreetWater, must_leave: FloatArray, leave_min: FloatArray
-) -> float:
-    """People who must leave and, setting out at `leave_min`, get to no dry place in time.
+def unsaved(network: Network, readings: Readings, impact: Impact, first_drop_min: float) -> float:
+    """People who must leave and, setting out at the usual time, get to no dry place in time.
 
     Those bound for friends need no place, but they need a way out like everyone else.
     """
-    doors = network.door[network.shelters]
-    dry, friends = dry_doors(network, water, doors), network.rules.friends_share
-    trapped = must_leave[~in_time(network, water, doors[dry], leave_min)].sum()
-    reach = reach_in_time(network, water, doors, network.within_walk, leave_min)
-    without_place = unplaced(must_leave * (1 - friends), reach, network.places * dry)
-    return float(trapped * friends + without_place)
+    town, leave_min = network.town, leaving_min(network, first_drop_min)
+    out = in_time(town, readings, impact.dry(town.shelters), leave_min)
+    reach = reach_in_time(network, readings, town.shelters, network.within_walk, leave_min)
+    trapped = impact.must_leave(town)[~out].sum()
+    return float(trapped * network.rules.friends_share + _without_place(network, impact, reach))
 
 
-def in_time(
-    network: Network, water: StreetWater, doors: IntArray, leave_min: FloatArray
-) -> BoolArray:
-    """Streets from which some door can still be reached. With no clock, people leave ahead."""
-    latest = latest_departure_min(network, water, doors)
-    return latest >= leave_min if water.way.timed else latest > -np.inf
+def in_time(town: Town, readings: Readings, sites: IntArray, leave_min: FloatArray) -> BoolArray:
+    """Homes from which one of the sites can be reached. With no clock, people leave ahead."""
+    latest = latest_departure_min(town, readings, sites)
+    return latest >= leave_min[town.hex] if readings.timed else latest > -np.inf
 
 
 def reach_in_time(
-    network: Network, water: StreetWater, doors: IntArray, near: csr_array, leave_min: FloatArray
+    network: Network, readings: Readings, sites: IntArray, near: csr_array, leave_min: FloatArray
 ) -> csr_array:
-    """Keep, in (doors, streets) `near`, the dry doors that can still be reached from a street."""
-    graph, reach, close_min = network.walking, near.copy(), route_close_min(network, water)
+    """Keep, in (sites, streets) `near`, the sites that can still be reached from a street."""
+    if not readings.timed:
+        return near
+    graph, reach = network.walking, near.copy()
+    close_min = route_close_min(network.town, readings)
+    street_min = np.append(leave_min, leave_min.max())[network.street_hex]
     walk_min = np.full(len(close_min), np.inf)
-    for row, dry in enumerate(dry_doors(network, water, doors)):
+    for row, door in enumerate(network.door[sites]):
         span = slice(near.indptr[row], near.indptr[row + 1])
         streets = near.indices[span]
-        reach.data[span] = dry
-        if dry and water.way.timed:
-            walk_min[streets] = network.walk_min[streets]
-            door = graph.ends(doors[row : row + 1])
-            last_min = graph.latest_departure(walk_min, close_min, door, streets)
-            reach.data[span] = last_min >= leave_min[streets]
-            walk_min[streets] = np.inf
+        walk_min[streets] = network.walk_min[streets]
+        last_min = graph.latest_departure(walk_min, close_min, graph.ends(door[None]), streets)
+        reach.data[span] = last_min >= street_min[streets]
+        walk_min[streets] = np.inf
     reach.eliminate_zeros()
     return reach
+
+
+def _without_place(network: Network, impact: Impact, reach: csr_array) -> float:
+    town = network.town
+    seeking = impact.must_leave(town) * (1 - network.rules.friends_share)
+    places = network.places * ~impact.site_flooded[town.shelters]
+    return unplaced(town.by_street(seeking), reach, places) + float(seeking[town.street < 0].sum())
 
 
 def unplaced(seeking: FloatArray, reach: csr_array, places: FloatArray) -> float:

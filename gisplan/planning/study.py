@@ -9,19 +9,18 @@ import numpy as np
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.district.terrain.conditioning import with_error
-from gisplan.games.flood.layout import make_board
-from gisplan.games.flood.opening import Opening
+from gisplan.impact.presence import Hour
+from gisplan.impact.town import Town
 from gisplan.language.message import Message
 from gisplan.planning.network import Network
 from gisplan.planning.outcome import Outcome, outcome_of
 from gisplan.planning.rainfall import Rainfall
-from gisplan.planning.rising import Levels, StreetWater
 from gisplan.planning.trials import Family, Shape, Trial
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.storage.cache import content_key
-from gisplan.water.depths import street_water
 from gisplan.water.flood import Flood
+from gisplan.water.readings import Readings
 from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm
 from gisplan.water.storms.storm import Storm
@@ -36,7 +35,7 @@ class Study:
 
     district: District
     rules: Rules
-    opening: Opening
+    opening: Hour
     works: Works  # already built
     family: Family
     storms: tuple[Storm, ...]
@@ -98,8 +97,7 @@ class Study:
         if added not in self._networks:
             works = (*self.works, *added)
             district = resolve(self.district, self.rules, works)
-            board = make_board(district, self.rules, self.opening, works)
-            self._networks[added] = Network(district, self.rules.planning, board)
+            self._networks[added] = Network(Town(district, self.rules, self.opening, works))
         return self._networks[added]
 
     def storm(self, trial: Trial) -> Storm:
@@ -124,12 +122,6 @@ class Study:
         works = (*self.works, *added)
         return flood_district(district, self.storm(trial), rules, works, keep_rasters=False)
 
-    def water(self, flood: Flood, added: Works = ()) -> StreetWater:
-        way_m = street_water(self.network().district, flood, self.rules, (*self.works, *added))
-        clock = flood.storm.turn_min, flood.timed
-        ground = Levels(flood.street_ground_m, *clock)
-        return StreetWater(Levels(way_m, *clock), ground, self.rules.water.blocking_m)
-
     def input_notes(self) -> list[Message]:
         """What was assumed about the district, its people and the storms."""
         network = self.network()
@@ -138,7 +130,7 @@ class Study:
         # A given map's depths owe nothing to our terrain.
         land = network.district.assumptions
         land = tuple(note for note in land if not (self.maps and note.key.startswith("terrain.")))
-        return [*land, *network.board.assumptions, *storms, *self.solver_notes]
+        return [*land, *network.town.assumptions, *storms, *self.solver_notes]
 
 
 Task = TypeVar("Task")
@@ -155,7 +147,12 @@ class Runner(Protocol):
 
 def run_trial(study: Study, trial: Trial) -> Outcome:
     flood = study.flood(trial)
-    return outcome_of(study.network(), study.water(flood), Rainfall.of(flood.storm))
+    return outcome_of(study.network(), readings_of(flood), Rainfall.of(flood.storm))
+
+
+def readings_of(flood: Flood) -> Readings:
+    assert flood.readings is not None
+    return flood.readings
 
 
 def _with_water_of(storm: Storm, other: Storm) -> Storm:

@@ -14,20 +14,18 @@ STEP_MIN = 5
 
 def totals_of(network: Network, outcome: Outcome) -> dict[str, float]:
     """One storm in a few numbers."""
-    people, affected = network.people, outcome.flooded | outcome.cut_off
-    must_leave = outcome.must_leave(network).sum()
+    town = network.town
+    counts = {name: people.sum() for name, people in outcome.people(town).items()}
+    must_leave, affected = counts["must_leave"], counts["flooded"] + counts["cut_off"]
     dry = ~outcome.site_flooded[network.shelters]
     totals = {
         "rain_mm": outcome.rain_mm,
         "wettest_hour_mm": outcome.wettest_hour_mm,
-        "flooded": people[outcome.flooded].sum(),
-        "cut_off": people[outcome.cut_off].sum(),
-        "affected": people[affected].sum(),
-        "residents_affected": network.residents[affected].sum(),
-        "unknown": people[outcome.unknown].sum(),
-        "upstairs": people[affected].sum() - must_leave,
-        "must_leave": must_leave,
-        "past_limits": people[outcome.past_limits].sum(),
+        **counts,
+        "affected": affected,
+        "residents_affected": town.residents[outcome.reached].sum(),
+        "upstairs": affected - must_leave,
+        "past_limits": town.people[outcome.no_refuge].sum(),
         "seats": must_leave * network.rules.help_share,
         "seeking": must_leave * (1 - network.rules.friends_share),
         "dry_places": network.places[dry].sum(),
@@ -79,7 +77,7 @@ class Tally:
 
     def add_lightest(self, outcome: Outcome) -> None:
         """Let a storm lower the hexes' rain thresholds, and count in nothing else."""
-        reached = self.network.by_hex(outcome.must_leave(self.network)) > 0
+        reached = self.network.town.by_hex(outcome.must_leave(self.network.town)) > 0
         self.lightest_mm[reached] = np.fmin(self.lightest_mm[reached], outcome.wettest_hour_mm)
 
     def mean(self, name: str) -> FloatArray:
@@ -94,24 +92,20 @@ class Tally:
         return np.asarray(-np.expm1(-self._sums[f"{name}_per_year"]))
 
     def _figures(self, outcome: Outcome) -> dict[str, FloatArray | BoolArray]:
-        network, closed = self.network, np.isfinite(outcome.close_min)
-        must_leave, people = outcome.must_leave(network), network.people
-        flooded = network.by_hex(people * outcome.flooded)
-        cut_off = network.by_hex(people * outcome.cut_off)
+        town, closed = self.network.town, np.isfinite(outcome.close_min)
+        people = outcome.people(town)
+        by_hex = {f"people_{name}": town.by_hex(each) for name, each in people.items()}
         return {
             "closed": closed,
             "wet": np.isfinite(outcome.wet_min),
-            "depth_when_closed_m": np.where(closed, outcome.peak_m, 0),
+            "depth_when_closed_m": np.where(closed, outcome.street_peak_m, 0),
             "depth_unknown": outcome.depth_unknown,
-            "affected": outcome.flooded | outcome.cut_off,
-            "past_limits": outcome.past_limits,
-            "must_leave": must_leave,
-            "people_flooded": flooded,
-            "people_cut_off": cut_off,
-            "people_unknown": network.by_hex(people * outcome.unknown),
-            "people_must_leave": network.by_hex(must_leave),
-            "hex_flooded": flooded >= 0.5,
-            "hex_cut_off": cut_off >= 0.5,
+            "affected": outcome.reached,
+            "past_limits": outcome.no_refuge,
+            "must_leave": people["must_leave"],
+            **by_hex,
+            "hex_flooded": by_hex["people_flooded"] >= 0.5,
+            "hex_cut_off": by_hex["people_cut_off"] >= 0.5,
             "site_flooded": outcome.site_flooded,
             "site_cut_off": outcome.site_cut_off,
         }

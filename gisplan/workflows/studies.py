@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import InputError
-from gisplan.games.flood.opening import clock, parse_opening
+from gisplan.games.flood.opening import parse_opening
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
 from gisplan.planning.trials import Family
@@ -70,18 +70,17 @@ def describe(command: str, study: Study, seed: int) -> dict[str, Any]:
         "command": command,
         "district": study.district.name,
         "seed": seed,
-        "start": f"{study.opening.day} {clock(study.opening, study.rules, 0)}",
+        "start": f"{study.opening.day} {study.opening.time}",
         "screening": study.screening,
         "works_built": [work.model_dump() for work in study.works],
     }
 
 
 def _for_advice(rules: Rules) -> Rules:
-    """Even under a game's ruleset, a bridge gets no discount and no siren is guessed at."""
-    water = rules.water.model_copy(update={"bridge_factor": max(rules.water.bridge_factor, 1.0)})
+    """Even under a game's ruleset, no siren is guessed at."""
     everywhere = rules.alert.siren_share == 1
     alert = rules.alert.model_copy(update={"siren_share": float(everywhere)})
-    return rules.model_copy(update={"water": water, "alert": alert, "advice": True})
+    return rules.model_copy(update={"alert": alert, "advice": True})
 
 
 def _each_request(request: StormRequest) -> list[StormRequest]:

@@ -87,23 +87,6 @@ def test_with_no_buildings_either_the_guess_from_streets_is_said(tmp_path):
     assert "people_from_streets" in keys(town)
 
 
-def test_people_along_streets_add_up_to_each_hex_and_none_live_on_a_bridge():
-    town = shared_town(barrier="river")
-    along = town.streets.groupby("hex")["people"].sum()
-    assert along.drop(-1).to_numpy() == pytest.approx(town.hexes["population"].to_numpy())
-    assert along[-1] == town.streets.query("structure == 'bridge'")["people"].sum() == 0
-
-
-def test_people_live_on_the_streets_nearest_their_buildings():
-    block = [({"building": "apartments", "building:levels": 9}, rectangle(-30, 42, 30, 20))]
-    town = make_town(rings=1, ways=block)
-    streets = town.streets[town.streets["hex"] == hex_at(town, 0, 0)]
-    assert streets.loc[streets["people"].idxmax()].geometry.distance(
-        shapely.Point(lon_lat(-15, 40))
-    ) == pytest.approx(0, abs=1e-6)
-    assert streets["people"].max() == pytest.approx(500)
-
-
 def test_assumed_jobs_and_school_places_go_to_workplaces_and_schools():
     school = [({"amenity": "school"}, rectangle(-60, -60, 10, 10))]
     town = make_town(rings=1, ways=[*houses(45, 50, building="office", building_levels=3), *school])

@@ -58,7 +58,7 @@ def test_a_hex_takes_its_corrected_values_and_the_last_word_stands(corrected, to
     )
     columns = ["fabric", "fabric_source", "population", "jobs", "must_leave_share", "quarter"]
     assert fixed.hexes.loc[4, columns].tolist() == ["towers", "corrected", 900, 7, 0.2, "Harbour"]
-    assert fixed.streets.query("hex == 4")["people"].sum() == pytest.approx(900)
+    assert fixed.homes.query("hex == 4")["population"].sum() == pytest.approx(900)
     assert fixed.corrections[0]["hex"] == town.hexes["h3"][4]
 
 

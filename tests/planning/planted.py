@@ -2,20 +2,22 @@
 
 A railway parts the north from the only shelter, and the one way under it lies in a gully that
 takes a little water in a storm. In the south-west, a deep hollow floods too far from that shelter
-to walk there.
+to walk there. No road leads out of the town.
 """
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from gisplan.district.store import save_district
-from gisplan.games.flood.opening import Opening
+from gisplan.impact.presence import Hour
 from gisplan.language.message import message
 from gisplan.planning.study import Study
 from gisplan.planning.trials import Family
 from gisplan.sources.rulesets import read_rules
 from gisplan.water.flood import Flood
+from gisplan.water.readings import Readings
 from gisplan.water.storms.storm import Storm
 from gisplan.workflows.scenario import Scenario, StormRequest
 from tests.towns import BARRIER_Y, make_town
@@ -52,9 +54,10 @@ def people_at(x, y):
 
 @cache
 def planted_town():
-    return make_town(
+    town = make_town(
         terrain=height_m, barrier="railway", people=people_at, fabric="old_town", sites=SITES
     )
+    return replace(town, streets=town.streets.assign(exit=False))
 
 
 def planted_files(folder):
@@ -71,12 +74,12 @@ def mapped_study(district, *ground_m, rules=None, timed=True):
     for depth_m in ground_m:
         rain_mm = np.zeros((len(depth_m), len(district.hexes)), np.float32)
         storm = Storm(message("assess.unknown"), 10, rain_mm)
-        floods.append(
-            Flood(storm, rain_mm, depth_m.astype(np.float32), None, None, None, None, timed)
-        )
+        readings = Readings.by_street(district, 10.0 * np.arange(len(depth_m)), depth_m, timed)
+        flood = Flood(storm, rain_mm, depth_m.astype(np.float32), None, None, None, None, timed)
+        floods.append(replace(flood, readings=replace(readings, lasts=True)))
     storms, family = tuple(flood.storm for flood in floods), Family(None, len(floods))
     rules = rules or planning_rules()
-    return Study(district, rules, Opening(3 * 60), (), family, storms, tuple(floods))
+    return Study(district, rules, Hour(3 * 60), (), family, storms, tuple(floods))
 
 
 def planning_rules(**figures):

@@ -124,7 +124,7 @@ class Dwellings:
         weight = table["living_m2" if self.mapped else "road_m"]
         lived_in = weight[table["population"] > 0].sum()
         if lived_in:
-            table["uncounted"] = blank * weight * (table["population"].sum() / lived_in)
+            table["uncounted"] = blank * weight * (table["population"][weight > 0].sum() / lived_in)
 
     def keep(self, wanted: BoolArray) -> None:
         self.table = self.table[wanted].reset_index(drop=True)

@@ -5,7 +5,6 @@ from statistics import geometric_mean
 import numpy as np
 
 from gisplan.export.planning.phrases import about, listed
-from gisplan.games.flood.opening import clock
 from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
@@ -13,10 +12,9 @@ from gisplan.planning.study import Study
 
 # Notes on the game's hexes and units, and on a single design storm, would mislead here.
 NOT_ABOUT_PLANNING = (
-    "district.no_route", "district.police", "district.depot", "district.station",
-    "storm.cell", "game.",
+    "district.without_route", "district.police", "district.depot", "district.station",
+    "storm.cell",
 )  # fmt: skip
-ABOUT_PRESENCE = ("presence", "no_jobs", "no_schools", "gathering")
 # These say that the water may be too low, or its times made up.
 FOR_PAGE_ONE = (
     "terrain.catchment", "storm.level_global_dem", "storm.still_raining",
@@ -51,7 +49,7 @@ def people_counted(study: Study) -> Message:
         "assess.counted",
         people=int(study.network().hex_people.sum()),
         day=message(f"assess.day.{study.opening.day}"),
-        time=clock(study.opening, study.rules, 0),
+        time=study.opening.time,
     )
 
 
@@ -91,7 +89,7 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> dict[str, lis
     names = ["depths", "leaving", "walking", "shares"]
     notes = [message(f"assess.assumed.{name}", **figures) for name in names]
     if study.timed:
-        sirens = study.network().board.sirens
+        sirens = study.network().town.sirens
         notes.append(message("assess.assumed.sirens", count=int(sirens.sum()), all=len(sirens)))
         order = {"minutes": rules.decision_min, "gain": rules.station_gain_min}
         notes.append(message("invest.assumed.order", **order))
@@ -100,11 +98,6 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> dict[str, lis
         notes.append(message("assess.assumed.terrain", **error))
     if study.works:
         notes.append(message("assess.assumed.works", count=len(study.works)))
-    inputs = [
-        note
-        for note in study.input_notes()
-        if not note.key.startswith(NOT_ABOUT_PLANNING)
-        or note.key.removeprefix("game.assumed.") in ABOUT_PRESENCE
-    ]
+    inputs = [note for note in study.input_notes() if not note.key.startswith(NOT_ABOUT_PLANNING)]
     everything = [*warnings(study), *more, *notes, *inputs]
     return word_assumptions(everything, words)

@@ -81,12 +81,12 @@ def works_table(investment: Investment, words: Catalogue) -> GeoDataFrame:
 
 
 def describe(study: Study, option: Option, words: Catalogue) -> str:
-    streets, board = study.district.streets, study.network().board
+    streets, hexes = study.district.streets, study.district.hexes
     there = streets[streets["hex"].isin(option.hexes) & (streets["structure"] == "underpass")]
     return words(
         f"invest.work.{option.kind}",
         place=", ".join(option.places),
-        quarter=board.quarter_names[board.quarter[option.hexes[0]]],
+        quarter=hexes["quarter"].iloc[option.hexes[0]],
         name=listed(filter(None, there["name"])) or words("assess.unnamed"),
         places=study.rules.works.shelter_places,
         mm_h=study.rules.works.drains_mm_h,

@@ -91,7 +91,7 @@ def directions(tables: Tables, streets: IntArray, words: Catalogue) -> str:
 
 def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
     network, groups = tables.assessment.network, tables.assessment.plan.groups
-    board, corners = network.board, _corner_names(tables)
+    town, corners = network.town, _corner_names(tables)
     everyone = groups.street_leaving >= network.people[groups.streets] - 1e-9
     from_mm = tables.hexes["order_from_mm_h"].to_numpy()
     order = np.argsort(groups.street_group, kind="stable")
@@ -115,8 +115,8 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
 
     return [
         {
-            "quarter": board.quarter_names[board.quarter[row]],
-            "label": board.labels[row],
+            "quarter": town.quarter_names[town.quarter[row]],
+            "label": town.district.hexes["label"].iloc[row],
             "order_from_mm_h": from_mm[row],
             **who_leaves(member),
             "meeting_point": " / ".join(sorted(corners[node])) or words("assess.unnamed"),

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 from pandas import DataFrame
 
+from gisplan.district.hexes.labels import find_hex
 from gisplan.export.frame.charts import Bar, bar_chart
 from gisplan.export.planning.phrases import NOTHING, about, figure, ranged, share, spread
 from gisplan.export.planning.tables import Tables
@@ -96,7 +97,7 @@ class Writer:
 
     def _text(self, column: str, value: str) -> str | Visit:
         if column == "label" and value:
-            return Visit(self.assessment.network.board.rows[value], value)
+            return Visit(find_hex(self.assessment.network.district, value), value)
         return str(value) or NOTHING
 
     def _figure(self, column: str, value: float) -> str:

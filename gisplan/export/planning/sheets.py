@@ -28,8 +28,8 @@ def write_sheets(
     folder: Path, tables: Tables, plan: GeoDataFrame, words: Catalogue
 ) -> list[tuple[str, str]]:
     """Return each quarter with the name of its files."""
-    study, board = tables.assessment.study, tables.assessment.network.board
-    peopled = sorted({board.quarter_names[quarter] for quarter in board.quarter[board.present > 0]})
+    study, hexes = tables.assessment.study, tables.hexes
+    peopled = sorted(set(hexes["quarter"][hexes["people"] > 0]))
     public, sketcher = for_the_public(plan, words), Sketcher(tables)
     warnings = [words(each) for each in caveats.warnings(study) if each.key.endswith(FOR_ALL)]
     folder.mkdir()

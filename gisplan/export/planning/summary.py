@@ -34,7 +34,7 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
         "timed": assessment.study.timed,
         "people": {
             "present": int(network.hex_people.sum()),
-            "without_route": round(network.hex_without_route.sum()),
+            "without_route": int(network.hex_without_route.sum()),
             **{name: over_storms(assessment.storms[name]) for name in PEOPLE},
         },
         "activation": found and {"threshold_mm": found.threshold_mm, **asdict(found)},

@@ -36,7 +36,7 @@ class Tables:
         must_leave = tally.mean("people_must_leave")
         tried_mm = pd.concat([self.assessment.storms, self.assessment.lighter])["wettest_hour_mm"]
         return network.district.hexes[HEX_FIELDS].assign(
-            people=network.board.present,
+            people=network.hex_people,
             people_flooded=flooded.round(1),
             people_flooded_max=tally.most("people_flooded").round(1),
             people_cut_off=cut_off.round(1),
@@ -44,7 +44,7 @@ class Tables:
             people_must_leave=must_leave.round(1),
             people_upstairs=np.maximum(flooded + cut_off - must_leave, 0).round(1),
             people_unknown=tally.mean("people_unknown").round(1),
-            people_without_route=network.hex_without_route.round(1),
+            people_without_route=network.hex_without_route,
             flooded_probability=tally.mean("hex_flooded").round(4),
             cut_off_probability=tally.mean("hex_cut_off").round(4),
             flooded_per_year=self._per_year("hex_flooded"),
@@ -106,7 +106,7 @@ class Tables:
         network, plan = self.assessment.network, self.assessment.plan
         shelters = self.sites.iloc[network.shelters].drop(columns="kind")
         return shelters.assign(
-            number=np.searchsorted(network.board.shelters.site, network.shelters) + 1,
+            number=np.cumsum(self.sites["kind"].to_numpy() == "shelter")[network.shelters],
             confirmed=shelters["source"] == "given",
             usable=plan.usable,
             planned=plan.arrivals,

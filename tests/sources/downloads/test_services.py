@@ -17,7 +17,9 @@ from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
 from gisplan.sources.geometry.crs import project_bounds
 from gisplan.sources.ground.dem import read_dem
 from gisplan.sources.osm import read_osm
-from gisplan.sources.population.read import read_population, share_population
+from gisplan.sources.population.shares import outlines
+from gisplan.sources.geometry.crs import widen
+from gisplan.sources.population.read import read_population, take_census
 
 BOX = (43.24, -11.71, 43.26, -11.69)
 
@@ -238,10 +240,12 @@ def test_population_is_copied_across_a_tile_edge(server):
     server.on("R9_C18", population_tile(-51_000, north_m))
     server.on("R9_C19", population_tile(-41_000, north_m))
     hexes = h3.geo_to_cells(shapely.box(*box), 9)
-    shared = share_population(read_population(ghsl.download_population(box)), hexes)
+    census = take_census(read_population(ghsl.download_population(box)), hexes, widen(box, 500))
+    board = shapely.union_all(outlines(list(hexes)))
+    inside = shapely.contains(board, shapely.centroid(census.places))
     hectares = sum(h3.cell_area(cell, "km^2") for cell in hexes) * 100
     assert len(server.requests) == 2
-    assert shared.in_source == pytest.approx(2 * hectares, rel=0.005)
+    assert census.counts["population"][inside].sum() == pytest.approx(2 * hectares, rel=0.005)
 
 
 def test_a_name_alone_builds_a_district_and_offline_asks_nothing(server, gisplan):

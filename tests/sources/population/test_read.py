@@ -11,9 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError
-from gisplan.sources.population.read import read_population, share_population
+from gisplan.sources.population.read import read_population, take_census
 from gisplan.sources.population.shares import outlines
-from tests.rain_files import said
 
 PARENT = h3.latlng_to_cell(43.73, 7.42, 8)
 HEXES = sorted(h3.cell_to_children(PARENT, 9))
@@ -26,24 +25,15 @@ def table(tmp_path, header, rows):
     return tmp_path / "people.csv"
 
 
-def share(given, hexes=HEXES, area=None):
-    return share_population(read_population(given), hexes, area)
+def share(given, hexes=HEXES):
+    return take_census(read_population(given), hexes, (7.39, 43.70, 7.47, 43.77))
 
 
-def test_a_table_keeps_its_counts_and_reports_who_is_off_the_board(tmp_path):
+def test_a_table_keeps_its_counts_and_a_blank_stays_unknown(tmp_path):
     rows = [(HEXES[0], 10, 3, "Old Town"), (HEXES[1].upper(), "", "", ""), (FAR, 5, 1, "park")]
-    shared = share(table(tmp_path, "cell,POP2020,jobs,fabric", rows))
-    assert shared.table.iloc[0].to_dict() == {"population": 10, "jobs": 3, "fabric": "old_town"}
-    assert (shared.table.population.sum(), shared.in_source) == (10, 15)
-    assert shared.notes[0].values == {"count": 1}
-
-
-@pytest.mark.parametrize("resolution", [7, 8, 9, 11])
-def test_the_total_is_the_same_at_any_resolution(tmp_path, resolution):
-    population = read_population(table(tmp_path, "h3,population", [(h, 101) for h in HEXES]))
-    shared = share_population(population, population.cells(resolution))
-    assert (shared.table.population.sum(), shared.in_source) == (707, 707)
-    assert np.ptp(shared.table.population) <= 1
+    census = share(table(tmp_path, "cell,POP2020,jobs,fabric", rows))
+    np.testing.assert_equal(census.counts.to_numpy(), [[10, 3], [np.nan, 0], [5, 1]])
+    assert (census.words["fabric"][0], census.total) == ("old_town", 15)
 
 
 @pytest.mark.parametrize("spell", ["{}", "{:.14E}", "{:.5E}"])
@@ -85,15 +75,13 @@ def test_a_table_too_coarse_to_fill_is_refused_before_it_is_filled(tmp_path):
         read_population(path).cells(9)
 
 
-def test_polygons_are_shared_by_area_and_points_are_counted_once(tmp_path):
-    first, second, far = outlines([*HEXES[:2], FAR])
-    corner = shapely.Point((first & second).coords[0])
-    shapes = [first | second, first | far, second.centroid, corner]
-    frame = GeoDataFrame({"n": [100, 40, 7, 0.0]}, geometry=shapes, crs=4326)
+def test_zones_in_any_crs_come_back_in_degrees(tmp_path):
+    shapes = [*outlines(HEXES[:1]), outlines(HEXES[1:2])[0].centroid]
+    frame = GeoDataFrame({"n": [100, 7]}, geometry=shapes, crs=4326)
     frame.to_crs(2154).to_file(tmp_path / "census.gpkg")
-    shared = share(f"{tmp_path / 'census.gpkg'}::population=n")
-    assert list(shared.table.population[:3]) == [70, 57, 0]
-    assert (shared.in_source, shared.table.population.sum()) == (147, 127)
+    census = share(f"{tmp_path / 'census.gpkg'}::population=n")
+    assert shapely.hausdorff_distance(census.places, shapes).max() < 1e-8
+    assert census.counts["population"].tolist() == [100, 7]
 
 
 def raster(tmp_path, values, cell):
@@ -103,22 +91,12 @@ def raster(tmp_path, values, cell):
     return tmp_path / "p.tif"
 
 
-@pytest.mark.parametrize("cells", [3, 120])
-def test_a_raster_is_shared_by_area_whatever_its_cells(tmp_path, cells):
-    path = raster(tmp_path, np.full((cells, cells), 36_000 / cells**2), 0.06 / cells)
-    shared = share(path, area=shapely.box(7.40, 43.71, 7.44, 43.75))
-    assert list(shared.table.population) == pytest.approx(
-        shapely.area(outlines(HEXES)) * 1e7, abs=1
-    )
-    assert shared.in_source == 16_000
-
-
 def test_a_density_raster_needs_its_units(tmp_path):
     path = raster(tmp_path, np.full((6, 6), 1000), 0.01).rename(tmp_path / "mco_pd_2020.tif")
     with pytest.raises(InputError, match="named like a density"):
         share(path)
-    shared = share(f"{path}::units=people/km2")
-    assert shared.in_source == pytest.approx(1000 * h3.cell_area(PARENT), rel=0.01)
+    people = share(f"{path}::units=people/km2").counts["population"]
+    assert people.mean() == pytest.approx(1000 * 1.111 * 0.806, rel=0.01)
 
 
 def test_a_dem_is_not_taken_for_people(data):
@@ -126,50 +104,20 @@ def test_a_dem_is_not_taken_for_people(data):
         share(data / "monaco" / "N43E007.hgt.zip")
 
 
-def test_hexes_beyond_a_raster_are_reported(tmp_path):
-    shared = share(raster(tmp_path, np.full((6, 6), 1000), 0.01), [*HEXES, FAR])
-    assert [(note.key, note.values["count"]) for note in shared.notes] == [
-        ("sources.beyond_raster", 1)
-    ]
+def test_ground_beyond_a_raster_or_in_its_holes_has_no_count(tmp_path):
+    values = np.full((6, 6), 1000.0)
+    values[1, 1] = np.nan
+    census = share(raster(tmp_path, values, 0.01))
+    blank = shapely.union_all(census.places[census.counts["population"].isna()])
+    inside = shapely.contains_xy(blank, [7.405, 7.46, 7.415], [43.745, 43.73, 43.745])
+    assert inside.tolist() == [True, True, False]
 
 
 @given(st.text("0123456789abcdefE+.x", max_size=20))
 def test_any_index_raises_only_our_error(tmp_path_factory, text):
     rows = [(HEXES[0], 1), (HEXES[1], 1), (text, 1)]
     with suppress(InputError):
-        assert share(table(tmp_path_factory.getbasetemp(), "h3,pop", rows)).in_source == 3
-
-
-def test_the_real_totals_are_kept(data):
-    population = read_population(data / "porto-alegre" / "population.csv")
-    shared = share_population(population, population.cells(9))
-    assert (len(shared.table), shared.table.population.sum()) == (1227, 812_935)
-    box = shapely.box(43.225, -11.745, 43.285, -11.665)
-    inner = h3.geo_to_cells(box.buffer(-0.01), 9)
-    moroni = share(data / "moroni" / "com_ppp_2020_UNadj.tif", inner, box)
-    assert moroni.in_source == pytest.approx(39_100, rel=0.01)
-
-
-@pytest.mark.parametrize("kind", ["cell", "polygon", "raster"])
-def test_a_large_zone_puts_its_people_where_there_are_streets(tmp_path, kind):
-    if kind == "cell":
-        path = table(tmp_path, "h3,pop", [(PARENT, 700)])
-    elif kind == "polygon":
-        path = table(tmp_path, "wkt,pop", [(f'"{shapely.union_all(outlines(HEXES)).wkt}"', 700)])
-    else:
-        path = raster(tmp_path, np.full((1, 1), 20_000), 0.06)
-    even = share(path).table.population
-    shared = share_population(read_population(path), HEXES, settled=np.arange(7) < 2)
-    assert list(shared.table.population) == pytest.approx([even.sum() / 2] * 2 + [0] * 5, abs=1)
-    assert shared.table.population.sum() == even.sum()
-    assert said(shared.notes) == ["sources.people_moved"]
-
-
-def test_people_counted_in_a_hex_with_no_street_stay_there(tmp_path):
-    population = read_population(table(tmp_path, "h3,pop", [(cell, 9) for cell in HEXES]))
-    assert set(share_population(population, HEXES, settled=np.arange(7) < 2).table.population) == {
-        9
-    }
+        assert share(table(tmp_path_factory.getbasetemp(), "h3,pop", rows)).total == 3
 
 
 @pytest.mark.parametrize(
@@ -182,17 +130,11 @@ def test_a_marker_or_a_density_is_not_counted_as_people(tmp_path, value, cause, 
     path = raster(tmp_path, values, 0.001)
     with pytest.raises(InputError, match=cause):
         share(path)
-    assert share(f"{path}::{setting}").in_source < 6000
-
-
-def test_hexes_where_a_raster_has_no_data_are_reported(tmp_path):
-    values = np.full((60, 60), np.nan)
-    values[30, 30] = 4
-    assert said(share(raster(tmp_path, values, 0.001)).notes) == ["sources.nodata_people"]
+    assert share(f"{path}::{setting}").counts["population"].max() < 100
 
 
 def test_a_suppressed_count_can_be_declared_unknown(tmp_path):
     path = table(tmp_path, "h3,pop", [(HEXES[0], 8), (HEXES[1], -1)])
     with pytest.raises(InputError, match="::nodata=-1"):
         share(path)
-    assert said(share(f"{path}::nodata=-1").notes) == ["sources.blank_population"]
+    assert share(f"{path}::nodata=-1").counts["population"].isna().tolist() == [False, True]
