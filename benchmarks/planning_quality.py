@@ -8,18 +8,15 @@ import numpy as np
 
 from benchmarks.measure import build_porto_alegre
 from gisplan.arrays import FloatArray
-from gisplan.games.flood.hazard import make_hazard
 from gisplan.planning import trials
 from gisplan.planning.assessment import assess_study, check_plan
-from gisplan.planning.exposure import expose
 from gisplan.planning.investment import choose_works, verify, where_most_people_live
 from gisplan.planning.options import Option, works_of
 from gisplan.planning.study import Study, run_trial
-from gisplan.planning.trials import Purpose, Shape, Trial
+from gisplan.planning.trials import Purpose, Trial
 from gisplan.rules.works import Works
-from gisplan.water.depths import read_depths
 from gisplan.workflows.batches import Batches
-from gisplan.workflows.scenario import Scenario, StormRequest
+from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.studies import open_study
 
 SEED = 0
@@ -88,10 +85,6 @@ def main(workers: int | None = None) -> None:
             with Batches(study, workers) as run:
                 report_plan(study, unseen, run)
                 report_works(study, unseen, run)
-        steady = open_study(porto_alegre, Scenario(StormRequest("70mm/2h"), start="03:00"))
-    for title, trial in (("70 mm in 2 h", Trial(0)), ("the 100-year storm", Trial(Shape(100)))):
-        print(f"The game's hexes on Porto Alegre at 03:00, {title}")
-        report_hexes(steady, trial)
 
 
 if __name__ == "__main__":

@@ -20,14 +20,17 @@ def both_graphs(streets, rng):
 
 
 @given(STREETS, st.integers(0, 99))
-def test_a_street_reaches_a_goal_when_networkx_finds_a_way_from_either_end(streets, seed):
+def test_a_node_is_joined_to_a_goal_when_networkx_finds_a_way(streets, seed):
     rng = np.random.default_rng(seed)
     graph, plain = both_graphs(streets, rng)
     is_open = rng.random((4, len(streets))) < 0.8
-    for moment, reached in zip(is_open, graph.reaches(is_open, np.array([0])), strict=True):
+    always = is_open.all(axis=0)
+    piece, changing = graph.pieces(always), np.flatnonzero(graph.usable & ~always)
+    found = graph.joined(piece, changing, is_open[:, changing], np.array([0]))
+    for moment, reached in zip(is_open, found[:, piece], strict=True):
         dry = nx.restricted_view(plain, [], [e for e in plain.edges(keys=True) if not moment[e[2]]])
         joined = nx.node_connected_component(dry, 0)
-        assert reached.tolist() == [u in joined or v in joined for u, v in streets]
+        assert set(np.flatnonzero(reached)) == joined
 
 
 @given(STREETS, st.integers(0, 99))

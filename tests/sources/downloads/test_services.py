@@ -14,12 +14,11 @@ from affine import Affine
 from gisplan.errors import DownloadError, InputError
 from gisplan.progress import listening
 from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
-from gisplan.sources.geometry.crs import project_bounds
+from gisplan.sources.geometry.crs import project_bounds, widen
 from gisplan.sources.ground.dem import read_dem
 from gisplan.sources.osm import read_osm
-from gisplan.sources.population.shares import outlines
-from gisplan.sources.geometry.crs import widen
 from gisplan.sources.population.read import read_population, take_census
+from gisplan.sources.population.shares import outlines
 
 BOX = (43.24, -11.71, 43.26, -11.69)
 
