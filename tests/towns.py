@@ -5,6 +5,7 @@ Places are in metres east (x) and north (y) of the town's centre. Streets form a
 north, from the west. The middle avenue is the primary road "Main Avenue", at x = 40.
 """
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -57,6 +58,11 @@ def make_town(*, rules=None, resolution=9, **options):
 def shared_town(**options):
     """`make_town`, built once for each set of (hashable) options. Do not change what it returns."""
     return make_town(**options)
+
+
+def with_no_road_out(district):
+    """The same district, in which only a shelter is safety."""
+    return replace(district, streets=district.streets.assign(exit=False))
 
 
 def build_from(files, rules=None, **request):

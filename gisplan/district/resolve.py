@@ -77,7 +77,7 @@ def without_route(district: District) -> GeoDataFrame:
     """The hexes of a resolved district that have residents with no route, as `population`."""
     hexes, homes = district.hexes, district.homes
     people = np.bincount(homes["hex"], homes["population"] * ~homes["routed"], len(hexes))
-    found = hexes.assign(population=round_together(people))
+    found = hexes.assign(population=round_together(people.astype(float)))
     return found[found["population"] > 0]
 
 

@@ -44,7 +44,7 @@ class Access:
         own = np.full(len(graph.u), -1)
         own[closing] = np.arange(len(closing))
         part, wading = dry[graph.u[door]], self._flooded_walks
-        lost = (door >= 0) & (~safe.all(axis=0)[part] | (own[door] >= 0))
+        lost = (door >= 0) & (~np.asarray(safe.all(axis=0))[part] | (own[door] >= 0))
         lost[wading[0]] = True
         homes = np.flatnonzero(lost)
         stuck = ~safe[:, part[homes]] | shut[:, own[door[homes]]]
@@ -64,7 +64,8 @@ class Access:
         sure = ~blank
         sure[closing] = False
         part = graph.pieces(sure)
-        safe = graph.joined(part, closing, ~closed & ~blank[closing], self._safety).all(axis=0)
+        joined = graph.joined(part, closing, ~closed & ~blank[closing], self._safety)
+        safe = np.asarray(joined.all(axis=0))
         return np.asarray((self.door >= 0) & ~safe[part[graph.u[self.door]]])
 
     @cached_property

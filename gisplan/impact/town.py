@@ -83,7 +83,7 @@ class Town:
         """By site: its door's share of the way along that street."""
         lines = self.district.streets.geometry.to_numpy()[self.site_street]
         points = self.district.sites.geometry.to_numpy()
-        return np.nan_to_num(shapely.line_locate_point(lines, points, normalized=True))
+        return np.asarray(np.nan_to_num(shapely.line_locate_point(lines, points, normalized=True)))
 
     @cached_property
     def walking(self) -> Graph:
@@ -96,9 +96,8 @@ class Town:
     @cached_property
     def walk_min(self) -> FloatArray:
         """By street: the time to walk its length."""
-        return (
-            np.asarray(self.district.streets["length_m"], float) / self.rules.planning.walk_m_s / 60
-        )
+        length_m: FloatArray = self.district.streets["length_m"].to_numpy(float)
+        return length_m / self.rules.planning.walk_m_s / 60
 
     @cached_property
     def quarter_names(self) -> tuple[str, ...]:
@@ -107,7 +106,8 @@ class Town:
     @cached_property
     def quarter(self) -> IntArray:
         """By hex: its place in `quarter_names`."""
-        return np.searchsorted(self.quarter_names, self.district.hexes["quarter"].to_numpy(str))
+        names = self.district.hexes["quarter"].to_numpy(str)
+        return np.asarray(np.searchsorted(self.quarter_names, names))
 
     @cached_property
     def assumed_sirens(self) -> BoolArray:

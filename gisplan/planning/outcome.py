@@ -73,7 +73,7 @@ def _latest_order_min(network: Network, readings: Readings, impact: Impact) -> F
         latest = np.where(latest == -np.inf, clear_street_min(town, readings), latest)
         homes = np.flatnonzero((impact.must_leave(town) > 0) & np.isfinite(latest))
         np.fmin.at(leave_min, town.hex[homes], latest[homes])
-    return leave_min - network.delay_min
+    return np.asarray(leave_min - network.delay_min)
 
 
 def _vehicles_cut_off(network: Network, readings: Readings) -> BoolArray:
@@ -87,4 +87,4 @@ def _vehicles_cut_off(network: Network, readings: Readings) -> BoolArray:
     length_m = np.bincount(piece[graph.u], network.length_m * (always & graph.usable))
     hub = np.flatnonzero(piece == length_m.argmax())[:1]
     joined = graph.joined(piece, closing, ~levels.over(limit_m[closing], closing), hub)
-    return np.asarray(~(joined.all(axis=0)[piece[graph.u]] & always)[network.kerb])
+    return np.asarray(~(np.asarray(joined.all(axis=0))[piece[graph.u]] & always)[network.kerb])

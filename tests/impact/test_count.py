@@ -19,7 +19,7 @@ from gisplan.impact.town import Town
 from gisplan.rules.ruleset import Rules
 from gisplan.water.levels import Levels
 from gisplan.water.readings import Readings, place_probes
-from tests.towns import CRS, build_from, lon_lat, shared_town, write_town
+from tests.towns import CRS, build_from, lon_lat, shared_town, with_no_road_out, write_town
 
 LANE_YS = range(-400, 401, 200)
 HOMES = np.array([(x, y + 12) for y in LANE_YS for x in range(-385, 600, 50)] + [(300, 700)])
@@ -162,7 +162,7 @@ def test_cut_off_under_random_water_agrees_with_networkx(seed):
     streets, doors = district.streets, district.sites.query("kind == 'shelter'")["street"]
     depth_m = rng.uniform(0, 0.45, len(streets)) * rng.uniform(0.6, 1, (5, len(streets)))
     depth_m[:, doors] = 0
-    district = replace(district, streets=streets.assign(exit=False))
+    district = with_no_road_out(district)
 
     def joined(is_open):
         graph = nx.Graph(zip(streets["u"][is_open], streets["v"][is_open], strict=True))

@@ -20,7 +20,7 @@ from gisplan.water.flood import Flood
 from gisplan.water.readings import Readings
 from gisplan.water.storms.storm import Storm
 from gisplan.workflows.scenario import Scenario, StormRequest
-from tests.towns import BARRIER_Y, make_town
+from tests.towns import BARRIER_Y, make_town, with_no_road_out
 
 HOLLOW = -450, -500
 STORM = "70mm/2h"
@@ -57,7 +57,7 @@ def planted_town():
     town = make_town(
         terrain=height_m, barrier="railway", people=people_at, fabric="old_town", sites=SITES
     )
-    return replace(town, streets=town.streets.assign(exit=False))
+    return with_no_road_out(town)
 
 
 def planted_files(folder):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,14 +10,15 @@ from gisplan.planning.rehearsal import rehearse
 from gisplan.planning.study import run_trial
 from gisplan.planning.trials import Trial
 from tests.planning.planted import mapped_study, named, planning_rules, run_here, water_on
-from tests.towns import shared_town
+from tests.towns import shared_town, with_no_road_out
 
 SITES = (("shelter", "Near", 300, 40, -300), ("shelter", "Far", 5000, 40, -900))
 RISING_M = np.array([0] * 12 + [0.03, 0.06, 0.12, 0.06, 0])
 
 
+@cache
 def town():
-    return shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    return with_no_road_out(shared_town(barrier="railway", fabric="old_town", sites=SITES))
 
 
 def assessed(ground_m=None, **figures):

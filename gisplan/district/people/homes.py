@@ -123,7 +123,7 @@ def find_doors(
         if choice.any() and lost.size:
             nearest = _nearest_by_land(points[lost], streets[choice], terrain, grid)
             street[lost] = np.append(np.flatnonzero(choice), NO_STREET)[nearest]
-    line, flat = np.append(lines, None)[street], grid.flatten(points)
+    line, flat = np.array([*lines, None])[street], grid.flatten(points)
     along = shapely.line_locate_point(line, flat, normalized=True)
     return street, np.nan_to_num(along), np.nan_to_num(shapely.distance(line, flat))
 
@@ -148,7 +148,7 @@ def _nearest_by_land(
         reached = dry.any(axis=1)
         found[left[reached]] = kerb[reached, dry[reached].argmax(axis=1)]
         left = left[near[:, 0] & ~reached]
-    return np.append(street, -1)[found]
+    return np.asarray(np.append(street, -1)[found])
 
 
 def _crosses_water(
@@ -161,7 +161,7 @@ def _crosses_water(
     for step in np.arange(1, cells.max(initial=0) - 1, 0.5):
         on = np.flatnonzero(~wet & (step < cells - 1))
         place = start[on] + (end[on] - start[on]) * (step / cells[on])[:, None]
-        wet[on] = terrain.pick(terrain.open_water, *place.T, False)
+        wet[on] = terrain.pick(terrain.open_water, place[:, 0], place[:, 1], False)
     return wet
 
 
@@ -178,13 +178,12 @@ def _in_district(
     dwellings: Dwellings, census: Census | None, grid: HexGrid, area: Any
 ) -> BoolArray:
     """Hexes overlap the area's edge by more, the larger they are, so the edge itself decides."""
-    inside = grid.locate(dwellings.points) != OFF_BOARD
-    if census is not None and census.by_cell:
-        # Without an area the board is the table's cells, whose children do not quite fill them.
-        return inside | (
-            (area is None) & (dwellings.table[list(COUNTS)] > 0).any(axis=1).to_numpy()
-        )
-    if area is not None:
+    inside: BoolArray = grid.locate(dwellings.points) != OFF_BOARD
+    by_cell = census is not None and census.by_cell
+    if by_cell and area is None:
+        # The board is then the table's cells, whose children do not quite fill them.
+        inside |= (dwellings.table[list(COUNTS)] > 0).any(axis=1).to_numpy()
+    elif area is not None and not by_cell:
         shapely.prepare(area)
         inside &= shapely.intersects(area, dwellings.points)
     return inside

@@ -188,7 +188,7 @@ class Dwellings:
         return self.terrain.on_open_water(*shapely.get_coordinates(points).T)
 
     def _add(self, *rows: pd.DataFrame) -> None:
-        blank = dict.fromkeys((*COUNTS, *WEIGHTS, "floor_m2"), 0.0)
+        blank: dict[str, Any] = dict.fromkeys((*COUNTS, *WEIGHTS, "floor_m2"), 0.0)
         blank |= {"use": "", "levels": np.nan, "counted": False}
         whole = [part.assign(**{k: v for k, v in blank.items() if k not in part}) for part in rows]
         parts = [part for part in (self.table, *whole) if len(part)]
