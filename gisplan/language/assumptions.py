@@ -7,12 +7,13 @@ from gisplan.language.message import Message
 
 MAIN_COUNT = 3
 # Keys are matched by how they begin.
-READ = ("read.", "rain.read", "rain.transposed", "sources.place")
+READ = ("read.", "rain.read", "rain.transposed", "gauge.tips", "gauge.rolling", "sources.place")
 TOLD_WITH_THE_ANSWER = ("run.recount.",)
 # From the weightiest down. The empty entry stands for every key that is not listed.
 BY_WEIGHT = (
     # An input may be wrong, or the result is incomplete.
-    "run.unfinished", "rain.none", "rain.never_falls", "depth.no_water", "depth.whole_numbers",
+    "run.unfinished", "gauge.jump", "gauge.stuck",
+    "rain.none", "rain.never_falls", "depth.no_water", "depth.whole_numbers",
     "depth.no_shallows", "depth.zones_alike", "depth.uncovered", "water.level_too_low",
     "water.still_rising", "water.inflow_at_edge", "storm.still_raining", "storm.cut_short",
     "storm.beyond_record", "storm.dates_ignored", "game.assumed.unknown", "assess.warning.unknown",

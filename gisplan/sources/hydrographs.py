@@ -1,8 +1,8 @@
 """Flows and water levels over time: the files of `--inflow` and `--level`."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pyproj import CRS
@@ -11,24 +11,35 @@ from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.quantities import NUMBER
-from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.tables.points import has_places, read_places, read_series_table, series_rows
-from gisplan.sources.tables.table import Table
-from gisplan.sources.tables.times import (
-    TIME_HEADERS,
-    TIME_SETTINGS,
-    Times,
-    read_times,
-    rising_rows,
-    time_columns,
+from gisplan.sources.source import TABLE_SETTINGS, Given, opened
+from gisplan.sources.tables.points import (
+    has_places,
+    one_station,
+    read_places,
+    read_series_table,
+    series_rows,
 )
+from gisplan.sources.tables.series import (
+    FLOW,
+    LEVEL,
+    Column,
+    faults,
+    in_order,
+    once_each,
+    period_facts,
+    read_column,
+    settle_units,
+)
+from gisplan.sources.tables.table import Table
+from gisplan.sources.tables.times import TIME_SETTINGS, Times, read_times, time_columns
 from gisplan.sources.text import plain
-from gisplan.sources.units import column_units, header_units, m3_s_in, metres_in
+from gisplan.sources.units import header_units, m3_s_in, metres_in, offset_m
 
-FLOW_WORDS = ("flow", "inflow", "discharge", "debit", "vazao", "caudal", "q")
-LEVEL_WORDS = ("level", "stage", "height", "tide", "niveau", "hauteur", "cote", "nivel", "wse", "h")
 SPELL = re.compile(r"(start|begin|end|stop|until|duration|debut|fin|duree)(?![a-z])")
-SETTINGS = (*TABLE_SETTINGS, *TIME_SETTINGS, "units")
+INFLOW_SETTINGS = (*TABLE_SETTINGS, *TIME_SETTINGS, "units", "flow", "name", "radius")
+LEVEL_SETTINGS = (*TABLE_SETTINGS, *TIME_SETTINGS, "units", "level", "name", "offset")
+TYPED_LEVEL = re.compile(rf"\s*([-+]?{NUMBER}) ?([a-zA-Z]*)\s*")
+LEAST_JUMP_M, LEAST_JUMP_M3_S = 0.25, 1.0
 GREATEST_FLOW_M3_S = 400_000  # the Amazon in flood carries less
 LEVELS_M = -450, 6500  # from the Dead Sea to the highest lakes
 GREATEST_RANGE_M = 30
@@ -57,102 +68,142 @@ class InflowPoint:
 
 def read_inflows(given: Given, crs: CRS | None, bounds: Sequence[float]) -> list[InflowPoint]:
     """One row per point and time. Every point must lie within the terrain's `bounds`."""
-    source = open_source(given, *SETTINGS, "flow", "name", "radius")
-    table = read_series_table(source, (*FLOW_WORDS, *TIME_HEADERS))
-    if not has_places(table):
-        raise InputError(f"{source} does not say where the water enters. Add lon and lat columns.")
-    flows = _quantity(table, "flow", FLOW_WORDS, m3_s_in, "m3/s")
-    if (row := first_true((flows < 0) | (flows > GREATEST_FLOW_M3_S))) is not None:
-        cause = "is negative" if flows[row] < 0 else "is more than any river carries"
-        raise InputError(
-            f"{table.where(row)}: a flow of {flows[row]:,.7g} m3/s {cause}. Correct it, leave "
-            f"a missing value blank, or give the units, as in {source.spelled(units='l/s')}."
-        )
-    groups = series_rows(table, "name", "id", "point", "site", "river", "nom")
-    firsts = [int(rows[0]) for _, rows in groups]
-    places = _inside(table, firsts, crs, bounds)
-    times, radii_m = read_times(table), _radii_m(table)
-    spells = [header for header in table.headers if SPELL.match(plain(header))]
-    if spells and len(groups) == len(table):
-        raise InputError(
-            f"{source}: {spells[0]!r} is not read, so the inflow would never start or stop. Give "
-            "one row per time instead, with a minutes column and a flow of 0 where there is none."
-        )
-    return [
-        InflowPoint(name or str(n), x, y, radii_m[rows[0]], _hydrograph(table, rows, times, flows))
-        for n, ((name, rows), (x, y)) in enumerate(zip(groups, places, strict=True), 1)
-    ]
+    with opened(given, *INFLOW_SETTINGS) as source:
+        table = read_series_table(source, ("flow", "inflow", "discharge", "debit", "q"))
+        if not (placed := has_places(table)):
+            source.ask("lon", "Say where the water enters, in degrees or with ::crs.", {"X": ""})
+            source.ask("lat", "And its latitude or northing.", {"Y": ""})
+        if not placed or len(series_rows(table, "name")) == 1:
+            table = one_station(table, "name", time_columns(table))
+        table, column = read_column(table, FLOW)
+        most = np.nan_to_num(column.values).max()
+        peaks = {u: most * (m3_s_in(u) or 1) for u in (*column.units, "m3/s", "cfs", "l/s")}
+        shown = {u: f"{m3_s:,.4g} m3/s at most" for u, m3_s in peaks.items()}
+        units = settle_units(table, column, shown, {"flow": "m3/s", "inflow": "m3/s"})
+        if (scale := m3_s_in(units)) is None:
+            raise InputError(f"{source}: {units} is no unit of flow. Use m3/s, l/s or cfs.")
+        flows = column.values * scale
+        groups = series_rows(table, "name")
+        if len(groups) == len(table) and (
+            spells := list(filter(SPELL.match, map(plain, table.headers)))
+        ):
+            raise InputError(
+                f"{source}: {spells[0]!r} is not read, so the inflow would never start or stop. "
+                "Give one row per time instead, with a minutes column and a flow of 0 where there "
+                "is none."
+            )
+        series = _hydrographs(table, [rows for _, rows in groups], flows, "m3/s")
+        if not placed:  # enough to go on to the questions of the other files
+            return [InflowPoint("", bounds[0], bounds[1], 0, series[0])]
+        places = _inside(table, [int(rows[0]) for _, rows in groups], crs, bounds)
+        radii_m = _radii_m(table)
+        peak = message("read.peak", amount=max(s.values.max() for s in series), units="m3/s")
+        series[0] = _saying_what_was_read(table, column, units, series[0], peak)
+        return [
+            InflowPoint(name or str(n), x, y, radii_m[rows[0]], flow)
+            for n, ((name, rows), (x, y), flow) in enumerate(
+                zip(groups, places, series, strict=True), 1
+            )
+        ]
 
 
-def read_level(given: str) -> Hydrograph:
+def read_level(given: Given) -> Hydrograph:
     """A level in metres: a number, with or without its unit, or a table of times and levels."""
-    if typed := re.fullmatch(rf"([-+]?{NUMBER}) ?([a-zA-Z]*)", given.strip()):
+    if isinstance(given, str) and (typed := TYPED_LEVEL.fullmatch(given)):
         scale = metres_in(typed[2] or "m")
         if scale is None:
             raise InputError(f"--level is {given!r}. Give metres, as in 2.5, or add cm or ft.")
-        value_m = float(typed[1].replace(",", ".")) * scale
-        level, origin = Hydrograph(Times(np.zeros(1), False), np.array([value_m])), "--level"
-    else:
-        source = open_source(given, *SETTINGS, "level")
-        table = read_series_table(source, (*LEVEL_WORDS, "date", *TIME_HEADERS))
-        levels_m = _quantity(table, "level", LEVEL_WORDS, metres_in, "m")
-        level = _hydrograph(table, np.arange(len(table)), read_times(table), levels_m)
-        origin = str(source)
-    low_m, high_m = level.values.min(), level.values.max()
-    if low_m < LEVELS_M[0] or high_m > LEVELS_M[1] or high_m - low_m > GREATEST_RANGE_M:
+        level_m = np.array([float(typed[1].replace(",", ".")) * scale])
+        _check_levels("--level", level_m)
+        return Hydrograph(Times(np.zeros(1), False), level_m)
+    with opened(given, *LEVEL_SETTINGS) as source:
+        table = read_series_table(source, ("level", "stage", "height", "tide", "niveau", "cote"))
+        table, column = read_column(one_station(table, "name", time_columns(table)), LEVEL)
+        (level,) = _hydrographs(table, [np.arange(len(table))], column.values, "")
+        added_m = offset_m(source)
+        ends = np.array([level.values.min(), level.values.max()])
+        ends_m = {
+            u: ends * (metres_in(u) or 1) + added_m for u in (*column.units, "m", "ft", "cm", "mm")
+        }
+        shown = {u: "from {:,.2f} to {:,.2f} m".format(*m) for u, m in ends_m.items() if _can_be(m)}
+        units = settle_units(table, column, shown or {"m": ""}, {"level": "m"})
+        if (scale := metres_in(units)) is None:
+            raise InputError(f"{source}: {units} is no unit of height. Use m, cm, mm or ft.")
+        (level,) = _hydrographs(
+            table, [np.arange(len(table))], column.values * scale + added_m, "m"
+        )
+        _check_levels(str(source), level.values)
+        added = message("read.offset", metres=added_m) if added_m else None
+        peak = message("read.peak", amount=level.values.max(), units="m")
+        return _saying_what_was_read(table, column, units, level, added, peak)
+
+
+def _can_be(levels_m: FloatArray) -> bool:
+    low_m, high_m = levels_m.min(), levels_m.max()
+    return bool(low_m >= LEVELS_M[0] and high_m <= min(LEVELS_M[1], low_m + GREATEST_RANGE_M))
+
+
+def _check_levels(origin: str, levels_m: FloatArray) -> None:
+    if not _can_be(levels_m):
+        low_m, high_m = levels_m.min(), levels_m.max()
         span = f"{low_m:,g}" if low_m == high_m else f"from {low_m:,g} to {high_m:,g}"
         raise InputError(
-            f"{origin} gives a level of {span} m, which no sea, lake or river has. Give metres on "
-            "the DEM's datum and leave missing values blank; for other units, add ::units=cm or "
-            "::units=ft after a file's name."
+            f"{origin} gives a level of {span} m, which no sea, lake or river has. After a file's "
+            "name, add ::nodata=VALUE for a mark of missing readings, or ::units=cm or ::units=ft."
         )
-    return level
 
 
-def _quantity(
-    table: Table,
-    role: str,
-    words: Sequence[str],
-    scale_of: Callable[[str], float | None],
-    usual: str,
-) -> FloatArray:
-    """The column whose header holds one of `words`, in the usual unit."""
-    others = list(table.cells.columns.drop(time_columns(table)))
-    named = [header for header in others if set(re.findall("[a-z]+", plain(header))) & set(words)]
-    if not table.source.get(role) and len(named) > 1:
+def _hydrographs(
+    table: Table, groups: list[IntArray], values: FloatArray, units: str
+) -> list[Hydrograph]:
+    timed = read_times(table, groups)
+    if timed is None and (second := next((rows[1] for rows in groups if len(rows) > 1), 0)):
         raise InputError(
-            f"{table.source} has several columns that may be the {role}: {', '.join(named)}. "
-            f"Choose one, as in {table.source.spelled(**{role: named[0]})}."
+            f"{table.where(int(second))} is a second value for one place, but the file has no "
+            f"times. Add a column named minutes, or use {table.source.spelled(time='COLUMN')}."
         )
-    by_unit = [header for header in others if role == "flow" and scale_of(header)]
-    header = table.need(role, *(named or by_unit or (others if len(others) == 1 else ())))
-    units = table.source.get("units") or column_units(table, header) or usual
-    if (scale := scale_of(units)) is None:
-        raise InputError(
-            f"{table.source}: {header!r} is in {units}, which are the wrong units for a {role}. "
-            f"Convert it or, if it is in {usual}, give it as {table.source.spelled(units=usual)}."
-        )
-    return table.numbers(header) * scale
+    timed = timed or [(rows, Times(np.zeros(1), dated=False)) for rows in groups]
+    return [_hydrograph(table, rows, times, values, units) for rows, times in timed]
 
 
 def _hydrograph(
-    table: Table, rows: IntArray, times: Times | None, values: FloatArray
+    table: Table, rows: IntArray, times: Times, values: FloatArray, units: str
 ) -> Hydrograph:
-    if times is None and len(rows) > 1:
-        raise InputError(
-            f"{table.where(int(rows[1]))} is a second value for one place, but the file has no "
-            f"times. Add a column named minutes, or use {table.source.spelled(time='COLUMN')}."
-        )
-    times = times or Times(np.zeros(len(table)), dated=False)
-    rows = rising_rows(table, rows, times)
-    known = rows[np.isfinite(values[rows])]
-    if not len(known):
+    """One series between `::from` and `::to`, with its blanks bridged."""
+    name, known = table.source.path.name, np.isfinite(values[rows])
+    if not known.any():
         raise InputError(f"{table.where(int(rows[0]))} has no value. Fill it in.")
-    blanks = message(
-        "storm.blank_readings", file=table.source.path.name, count=len(rows) - len(known)
+    blank_min = times.minutes[~known]
+    rows, times = in_order(table, rows[known], replace(times, minutes=times.minutes[known]))
+    rows, times = once_each(table, rows, times, values)
+    wrong = (values[rows] < 0) | (values[rows] > GREATEST_FLOW_M3_S)
+    if units == "m3/s" and (row := first_true(wrong)) is not None:
+        cause = "is negative" if values[rows[row]] < 0 else "is more than any river carries"
+        raise InputError(
+            f"{table.where(rows[row])}: a flow of {values[rows[row]]:,.7g} m3/s {cause}. Correct "
+            "it, or add ::nodata=VALUE for a mark of missing readings, or ::units for other units."
+        )
+    minutes = np.unique(np.clip(times.minutes, *(times.window or (None, None))))
+    kept = np.interp(minutes, times.minutes, values[rows])
+    times = replace(times, minutes=minutes)
+    notes = faults(name, times, kept, LEAST_JUMP_M if units == "m" else LEAST_JUMP_M3_S, units)
+    if blanks := int(((minutes[0] <= blank_min) & (blank_min <= minutes[-1])).sum()):
+        notes.append(message("storm.blank_readings", file=name, count=blanks))
+    return Hydrograph(times, kept, tuple(notes))
+
+
+def _saying_what_was_read(
+    table: Table, column: Column, units: str, series: Hydrograph, *more: Message | None
+) -> Hydrograph:
+    minutes = series.times.minutes
+    stated = column.sure or table.source.get("units")
+    line = table.source.understood(
+        message("read.column", name=column.header.removeprefix("column ")),
+        message("read.units" if stated else "read.units_assumed", units=units),
+        *(period_facts(series.times, minutes[0], minutes[-1]) if len(minutes) > 1 else ()),
+        *more,
     )
-    notes = (blanks,) if len(known) < len(rows) else ()
-    return Hydrograph(Times(times.minutes[known], times.dated), values[known], notes)
+    return replace(series, notes=(line, *series.notes))
 
 
 def _inside(

@@ -86,9 +86,14 @@ class Source:
     def settle(self) -> None:
         """Stop if questions are open. Call it before slow work that their answers would change."""
         if self.questions:
-            form = self.spelled(**dict.fromkeys(self.questions, "..."))
-            head = f"{self} can be read in more than one way. Give it as {form}:"
-            raise OpenQuestions("\n".join([head, *self.questions.values()]))
+            raise OpenQuestions(self.asked())
+
+    def asked(self) -> str:
+        """The open questions, under the form of what to type."""
+        questions = self.questions or {}
+        form = self.spelled(**dict.fromkeys(questions, "..."))
+        head = f"{self} can be read in more than one way. Give it as {form}:"
+        return "\n".join([head, *questions.values()])
 
     def understood(self, *facts: Message | None) -> Message:
         """The line that says what was read. The facts are under [read] in the catalogue."""
@@ -112,6 +117,11 @@ class Source:
         """
         pairs = (f"{key}={value}" for key, value in {**self.settings, **settings}.items())
         return '"' + SEPARATOR.join([str(self.path), *pairs]) + '"'
+
+    def given(self, **settings: str) -> "Source":
+        """The same file, as if those settings had been typed too."""
+        self.used.update(settings)
+        return replace(self, settings={**self.settings, **settings})
 
     def at(self, path: Path) -> "Source":
         """Another file, such as one in this folder or archive, with the same settings."""
@@ -186,6 +196,10 @@ def opened(given: Given, *known: str, folder: bool = False) -> Iterator[Source]:
     source = replace(source, questions={})
     try:
         yield source
+    except OpenQuestions as theirs:
+        if source.questions and not str(theirs).startswith(f"{source} "):  # of another file
+            raise OpenQuestions(f"{source.asked()}\n{theirs}") from None
+        raise
     except InputError:
         source.settle()  # the fault may come from a reading that was only provisional
         raise

@@ -1,12 +1,12 @@
 """Units as files spell them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gisplan.errors import InputError
 from gisplan.sources.quantities import MINUTES_IN, NUMBER
 from gisplan.sources.source import Source
-from gisplan.sources.tables.table import Table
 from gisplan.sources.text import plain
 
 METRES_IN = {
@@ -28,7 +28,7 @@ M3_S_IN = {
     **dict.fromkeys(("m3d", "m3day"), 1 / 86_400),
     **dict.fromkeys(("mld", "mlday"), 1000 / 86_400),
 }
-DATUM = re.compile(r"(?<=[mt])(aod|a?sl|amsl|ahd|ngf|nap|nhn|od|cd)$")
+DATUM = re.compile(r"(?<=[mt])(aod|asd|ald|a?sl|amsl|ahd|ngf|nap|nhn|od|cd)$")
 HEADER_UNITS = re.compile(
     rf"(?:^|[ _])((?:{'|'.join([*METRES_IN, *M3_S_IN])}|l|ml|mmhr?|cubic)(?:[ _/3³].*)?)$",
     re.IGNORECASE,
@@ -56,7 +56,7 @@ def rain_units(text: str) -> RainUnits | None:
     )
     bare = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", re.sub("[ _]per[ _]", "/", bare)).strip()
     found = re.fullmatch(
-        r"(0\.0*1)? ?([a-z]+)(?: ?[/_] ?([1-9][0-9]{0,3})? ?([a-z]+)|[ .]+([a-z]+)-1)?",
+        r"(0\.\d*[1-9])? ?([a-z]+)(?: ?[/_] ?([1-9][0-9]{0,3})? ?([a-z]+)|[ .]+([a-z]+)-1)?",
         re.sub(r"^mm(hr?)(-1)?$", r"mm/\1", bare),
     )
     if not found or found[2] not in METRES_IN:
@@ -95,6 +95,7 @@ def m3_s_in(text: str) -> float | None:
     (1.0, 0.001, None)
     """
     short = re.sub(r"cubic (m|f)\w+", lambda unit: "m3" if unit[1] == "m" else "ft3", text.lower())
+    short = re.sub(r"\blit(er|re)s?", "l", short)
     return M3_S_IN.get(re.sub(r" per |(?<=sec)ond|[^a-z0-9]", "", short.replace("³", "3")))
 
 
@@ -111,12 +112,21 @@ def header_units(header: str) -> str:
     return rest if HEADER_UNITS.match(rest) else units
 
 
-def column_units(table: Table, header: str) -> str:
-    """A column's units: from its header, else from a column of units beside it."""
-    if units := header_units(header):
-        return units
-    names = [h for h in table.headers if plain(h) in ("unit", "units", "unite", "unidad", "uom")]
-    found = sorted({text for name in names for text in table.texts(name)} - {""})
-    if len(found) > 1:
-        raise InputError(f"{table.source} mixes the units {', '.join(found[:5])}. Keep to one.")
-    return "".join(found)
+def units_named(text: str, is_unit: Callable[[str], object]) -> list[str]:
+    """The units that a header or a comment names. The unit of a figure, as in 12 m, is not one.
+
+    >>> units_named("Stage in feet, zero at 12.5 m; datum (cm)", metres_in)
+    ['feet', 'cm']
+    """
+    found = []
+    for phrase in re.split(r"[()\[\],;:=#]|\. |\.$| - ", text):
+        words = phrase.split()
+        for start, word in enumerate(words):
+            if word.lower() == "in" and len(words) > start + 1 and words[start + 1] != "/":
+                continue
+            spans = (" ".join(words[start:end]) for end in range(start + 4, start, -1))
+            unit = next((span for span in spans if is_unit(span)), None)
+            if unit and not (start and re.fullmatch(r"[-+]?[\d.]+", words[start - 1])):
+                found.append(word if is_unit(word) == is_unit(unit) else unit)
+                break
+    return found

@@ -15,11 +15,12 @@ from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.depths.read import open_depths
-from gisplan.sources.hydrographs import read_inflows, read_level
+from gisplan.sources.hydrographs import Hydrograph, InflowPoint, read_inflows
 from gisplan.sources.quantities import SteadyRain, parse_storm, record_mm
 from gisplan.sources.rain.model import Rain
 from gisplan.sources.rain.read import read_rain
-from gisplan.sources.source import split_source
+from gisplan.sources.records import read_records
+from gisplan.sources.source import Source, split_source
 from gisplan.water.area import Area, area_of, block_area
 from gisplan.water.flood import Flood
 from gisplan.water.mapped import canvas_of, mapped_flood
@@ -70,8 +71,10 @@ def resolve_storm(
             "Use --storm, --rain, --inflow or --level."
         )
     check_hours(hours)
-    storm, rain = _rainfall(district, request, rules)
-    storm = _with_inflows_and_level(storm, district, request, rules, rain)
+    rain, inflows, level = _records(district, request, rules)
+    storm = _rainfall(district, request, rules, rain)
+    if inflows or level:
+        storm = _titled(with_rivers(storm, inflows, level, rules.clock, rain), district)
     if hours is not None:
         return with_turns(storm, max(whole_turns(hours * 60, rules.clock, "--hours"), 1))
     if storm.rain_mm[-1].max() > storm.rain_mm.max() / 4:
@@ -92,53 +95,54 @@ def resolve_dem_storm(
     return resolve_storm(area, request, rules, hours), blocks
 
 
-def _with_inflows_and_level(
-    storm: Storm,
-    district: District | Area,
-    request: StormRequest,
-    rules: Rules,
-    rain: Rain | None,
-) -> Storm:
-    """Add the request's `--inflow` and `--level` to a storm, which `rain` may date."""
-    if request.inflow is None and request.level is None:
-        return storm
-    terrain = district.terrain
-    bounds = array_bounds(*terrain.raw_m.shape, terrain.transform)
-    crs = CRS(terrain.crs) if terrain.crs else None
-    inflows = [] if request.inflow is None else read_inflows(request.inflow, crs, bounds)
-    level = None if request.level is None else read_level(str(request.level))
-    storm = with_rivers(storm, inflows, level, rules.clock, rain)
-    if level and not terrain.fine and isinstance(district, District):
+def _records(
+    district: District | Area, request: StormRequest, rules: Rules
+) -> tuple[Rain | None, list[InflowPoint], Hydrograph | None]:
+    """The files of `--rain`, `--inflow` and `--level`."""
+
+    def rain(source: Source) -> Rain:
+        return read_rain(
+            source,
+            area_of(district).shapes,
+            units=request.rain_units,
+            step=request.rain_step,
+            transpose=request.transpose,
+            check_minutes=partial(whole_turns, clock=rules.clock, what=source.path.name),
+        )
+
+    def inflows(source: Source) -> list[InflowPoint]:
+        terrain = district.terrain
+        bounds = array_bounds(*terrain.raw_m.shape, terrain.transform)
+        return read_inflows(source, CRS(terrain.crs) if terrain.crs else None, bounds)
+
+    level = None if request.level is None else str(request.level)
+    return read_records(request.rain, request.inflow, level, rain, inflows)
+
+
+def _titled(storm: Storm, district: District | Area) -> Storm:
+    """Name a storm's inflows and level in its title."""
+    if storm.level_m and not district.terrain.fine and isinstance(district, District):
         storm = _saying(storm, message("storm.level_global_dem"))
     title = storm.title
     if storm.level_m:
         title = message("storm.with_level", storm=title, peak_m=storm.level_m.values.max())
-    if inflows:
-        title = message("storm.with_inflows", storm=title, count=len(inflows))
+    if storm.inflows:
+        title = message("storm.with_inflows", storm=title, count=len(storm.inflows))
     return replace(storm, title=title)
 
 
 def _rainfall(
-    district: District | Area, request: StormRequest, rules: Rules
-) -> tuple[Storm, Rain | None]:
+    district: District | Area, request: StormRequest, rules: Rules, rain: Rain | None
+) -> Storm:
     area, clock = area_of(district), rules.clock
-    if request.rain is not None:
-        name = split_source(request.rain).path.name
-        rain = read_rain(
-            request.rain,
-            area.shapes,
-            units=request.rain_units,
-            step=request.rain_step,
-            transpose=request.transpose,
-            check_minutes=partial(whole_turns, clock=clock, what=name),
-        )
-        return recorded_storm(rain, name, clock), rain
+    if rain and request.rain:
+        return recorded_storm(rain, split_source(request.rain).path.name, clock)
     if request.storm is not None:
-        return _typed_storm(district, request.storm, rules), None
+        return _typed_storm(district, request.storm, rules)
     if request.is_empty:
-        return design_storm(area, rules, rules.storm.default_years), None
+        return design_storm(area, rules, rules.storm.default_years)
     dry = np.zeros((clock.turns + 1, len(area.shapes)), np.float32)
-    return Storm(message("storm.no_rain"), clock.turn_min, dry), None
+    return Storm(message("storm.no_rain"), clock.turn_min, dry)
 
 
 def _typed_storm(district: District | Area, text: str, rules: Rules) -> Storm:

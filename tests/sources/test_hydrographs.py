@@ -77,7 +77,7 @@ def test_a_typed_level_is_in_metres_unless_it_says_otherwise(text):
 def test_a_blank_level_is_bridged_and_reported(tmp_path):
     level = read_level(str(write_text(tmp_path, "hours,Niveau (cm NGF)\n0,-50\n1,\n2,250\n")))
     assert (level.times.minutes.tolist(), level.values.tolist()) == ([0, 120], [-0.5, 2.5])
-    assert said(level.notes) == ["storm.blank_readings"]
+    assert said(level.notes) == ["read.line", "storm.blank_readings"]
 
 
 def test_a_level_in_centimetres_that_does_not_say_so_is_refused(tmp_path):

@@ -16,7 +16,7 @@ from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.grids.names import length_unit, words
 from gisplan.sources.source import Given, Source
 from gisplan.sources.tables.table import Table, cell_text
-from gisplan.sources.units import column_units, metres_in
+from gisplan.sources.units import header_units, metres_in
 
 DEPTH_WORDS = r"^prof(_|$)|^hauteur|^ht?_?(max|min)|^h_eau|^h(_(c?m|ft))?$"
 CLASS_WORDS = r"class|band|cat|code|hazard|risk|alea"
@@ -148,7 +148,7 @@ def _column_m(table: Table, header: str) -> tuple[FloatArray, str]:
         return np.array([known.get(text) for text in texts], float), ""
     fema = "ft" if table.find("sfha tf", "fld zone") else ""
     stated = (table.named("len unit") and max(table.texts(table.named("len unit")[0]))) or fema
-    stated = unit if metres_in(unit := column_units(table, header)) else stated
+    stated = unit if metres_in(unit := header_units(header) or "/".join(table.units())) else stated
     bare = not all(re.search(r"\d ?(c?m|ft)", text) for text in texts if text)
     units = (
         length_unit(source, stated, [header], table.geometry.attrs.get("crs") if bare else None)

@@ -12,7 +12,7 @@ from gisplan.sources.quantities import record_mm
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import ROUNDING_MM, Timeline, increase_mm
 from gisplan.sources.source import Source
-from gisplan.sources.tables.times import DAY_MIN
+from gisplan.sources.tables.stamps import DAY_MIN
 
 STEPS_PER_RESET = 12
 STORM_RISES = 5  # a storm seldom grows at every step for longer
@@ -63,7 +63,8 @@ def check_records(source: Source, rain: Rain) -> None:
     for span in sorted({*(2**power for power in range(steps.bit_length())), steps}):
         most_mm = (fallen[span:] - fallen[:-span]).max(axis=1)
         minutes = rain.edges_min[span:] - rain.edges_min[:-span]
-        records_mm = [record_mm(each) for each in minutes]
+        lengths_min, length = np.unique(minutes, return_inverse=True)
+        records_mm = np.array(list(map(record_mm, lengths_min)))[length]
         if (beyond := first_true(most_mm > records_mm)) is not None:
             raise InputError(
                 f"{source} gives {most_mm[beyond]:,.0f} mm in {minutes[beyond]:g} minutes, which "

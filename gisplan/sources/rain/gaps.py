@@ -50,7 +50,7 @@ def fill_gaps(source: Source, rain: Rain, places_m: FloatArray, gauges: bool = F
 def _reported(rain: Rain, missing: BoolArray, gauges: bool) -> list[Message]:
     blank, said = missing.all(axis=1), []
     if blank.any():
-        first = written(rain.edges_min[np.argmax(blank)], rain.dated)
+        first = written(rain.edges_min[np.argmax(blank)], rain.dated, rain.dating.zone)
         minutes = np.diff(rain.edges_min)[blank].sum()
         said.append(message("rain.gap_in_time", minutes=minutes, first=first))
     if count := int(missing[~blank].any(axis=0).sum()):

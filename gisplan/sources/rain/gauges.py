@@ -1,7 +1,5 @@
 """Rain from a table of gauges. Each shape takes the rain of its nearest gauge (Thiessen)."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,52 +12,40 @@ from gisplan.errors import InputError
 from gisplan.language.message import message
 from gisplan.sources.geometry.crs import LON_LAT, project_points
 from gisplan.sources.limits import MAX_GAUGE_READINGS
-from gisplan.sources.rain.amounts import check_records, spread, step_depths
+from gisplan.sources.rain.amounts import check_records, spread
 from gisplan.sources.rain.gaps import fill_gaps
+from gisplan.sources.rain.logs import read_logs
 from gisplan.sources.rain.model import Rain, RainRequest
-from gisplan.sources.rain.timeline import counted, is_running, make_timeline
 from gisplan.sources.rain.transpose import by_centrality, moved
-from gisplan.sources.tables.points import has_places, read_places, series_rows
+from gisplan.sources.tables.points import (
+    has_places,
+    one_station,
+    read_places,
+    read_series_table,
+    series_rows,
+)
+from gisplan.sources.tables.series import RAIN, Column, period_facts, read_column, settle_units
 from gisplan.sources.tables.table import Table
-from gisplan.sources.tables.times import (
-    TIME_HEADERS,
-    Times,
-    read_starts,
-    read_times,
-    rising_rows,
-    time_columns,
-)
-from gisplan.sources.text import plain
-from gisplan.sources.units import column_units, rain_units
+from gisplan.sources.tables.times import Times, time_columns
 
-RAIN_WORDS = (
-    "rain",
-    "precip",
-    "pluie",
-    "chuva",
-    "lluvia",
-    "niederschlag",
-    "prcp",
-    "intensit",
-    "cumul",
-    "rr",
-    "mm",
-)
-GAUGE_HEADERS = ("gauge", "station", "name", "id", "site", "station id", "gauge id", "poste")
-EXPECTED = ("rain", "rainfall", "precipitation", "pluie", "date", *TIME_HEADERS)
+TRACES = dict.fromkeys(("t", "tr", "trace", "traces", "ip"), "0")
 FURTHEST_M = 50_000
 
 
-def read_gauges(request: RainRequest, table: Table, shapes: GeoSeries) -> Rain:
+def read_gauges(request: RainRequest, shapes: GeoSeries) -> Rain:
     """One row per gauge and time. A single gauge needs no position."""
-    source, header = request.source, _rain_header(table)
-    groups = [rows for _, rows in series_rows(table, "gauge", *GAUGE_HEADERS)]
-    if len(groups) > 1 and not has_places(table):
-        raise InputError(
-            f"{source} has {len(groups)} gauges but no positions. "
-            "Add lon and lat columns, or keep one gauge."
-        )
-    rain = _together(request, list(_each_gauge(request, table, header, groups)))
+    source = request.source
+    table = read_series_table(source, ("rain", "rainfall", "precipitation", "pluie"))
+    if not has_places(table):
+        table = one_station(table, "gauge", time_columns(table))
+    table, column = read_column(table, RAIN, TRACES)
+    groups: list[IntArray] = [np.arange(len(table))]
+    if has_places(table):
+        groups = [rows for _, rows in series_rows(table, "gauge")]
+    units = _units(request, table, column)
+    rain = _together(
+        request, read_logs(request, table, column, request.settle_units(units), groups)
+    )
     check_records(source, rain)
     centres_m = shapely.get_coordinates(shapes.centroid)
     gauges_m = centres_m[:1]
@@ -75,64 +61,23 @@ def read_gauges(request: RainRequest, table: Table, shapes: GeoSeries) -> Rain:
     near = KDTree(centres_m).query(gauges_m)[0] <= FURTHEST_M
     near[nearest] = True
     rain = fill_gaps(source, replace(rain, mm=rain.mm[:, near]), gauges_m[near], gauges=True)
+    mm = rain.mm[:, (np.cumsum(near) - 1)[nearest]]
+    line = source.understood(
+        message("read.column", name=column.header.removeprefix("column ")),
+        message("read.units", units=units),
+        *period_facts(Times(rain.edges_min, rain.dated, rain.dating), *rain.edges_min[[0, -1]]),
+        message("read.total", amount=mm.sum(axis=0).mean(), units="mm"),
+    )
     said = message("rain.gauges", count=len(set(nearest)))
-    return replace(rain, mm=rain.mm[:, (np.cumsum(near) - 1)[nearest]], notes=(*rain.notes, said))
+    return replace(rain, mm=mm, notes=(line, *rain.notes, said))
 
 
-def _rain_header(table: Table) -> str:
-    if table.source.get("rain", "variable"):
-        asked = table.source.get("variable")
-        return table.need("rain", *([asked] if asked else []))
-    others: list[str] = list(table.cells.columns.drop(time_columns(table)))
-    starts = re.compile(rf"(?<![a-z])({'|'.join(RAIN_WORDS)})")
-    likely = [header for header in others if starts.search(plain(header))]
-    likely = [h for h in likely if not re.search("qual|flag|code", plain(h))]
-    likely = likely or [header for header in others if plain(header) == "value"] or others
-    if len(likely) != 1:
-        raise InputError(
-            f"{table.source} has no single column of rain among {', '.join(table.headers[:12])}. "
-            f"Name one rain_mm, or give the file as {table.source.spelled(rain='HEADER')}. "
-            "Several gauges go one below the other, with the columns gauge, lon and lat."
-        )
-    return likely[0]
-
-
-def _each_gauge(
-    request: RainRequest, table: Table, header: str, groups: list[IntArray]
-) -> Iterator[Rain]:
-    declared = column_units(table, header)
-    units = request.settle_units(declared if rain_units(declared) else "")
-    values = table.numbers(header)
-    times = None if request.source.choice("times", "ignore") else read_times(table)
-    starts = None if times is None else read_starts(table, times)
-    running = is_running(request.source, header)
-    for rows in groups:
-        if len(rows) == 1 < len(table) and not request.step_min:
-            raise InputError(
-                f"{table.where(rows[0])} is the only reading at its position. Write a gauge's "
-                "position alike on all its rows, or add --rain-step if each has one reading."
-            )
-        if times is None:
-            ends = counted(request, _positions(table, rows), units)
-        else:
-            rows = rising_rows(table, rows, times)
-            ends = Times(times.minutes[rows], times.dated)
-        line = make_timeline(
-            request, units, ends, None if starts is None else starts[rows], running
-        )
-        request.check_minutes(line.ends_min[-1] - line.starts_min[0])
-        readings = values[rows[line.rows], None]
-        amounts = [line.amount_mm(step, reading) for step, reading in enumerate(readings)]
-        yield step_depths(request, line, np.array(amounts))
-
-
-def _positions(table: Table, rows: IntArray) -> FloatArray:
-    """Each row's place from 1: by a column that numbers the steps, so that a missing one shows."""
-    names = [header for header in table.headers if plain(header) in ("step", "timestep", "turn")]
-    numbers = table.numbers(names[0])[rows] if names else np.zeros(0)
-    if len(numbers) > 1 and np.diff(numbers).min() == 1:
-        return np.asarray(numbers - numbers[0] + 1)
-    return np.arange(1.0, len(rows) + 1)
+def _units(request: RainRequest, table: Table, column: Column) -> str:
+    """`--rain-units` speaks where the file does not."""
+    if request.units and not column.sure and not table.source.get("units"):
+        return request.units
+    possible = {"mm": "a total for each step", "mm/h": "a rate", "in": "inches in each step"}
+    return settle_units(table, column, dict.fromkeys(column.units, "") | possible)
 
 
 def _together(request: RainRequest, gauges: list[Rain]) -> Rain:
@@ -146,7 +91,9 @@ def _together(request: RainRequest, gauges: list[Rain]) -> Rain:
         )
     columns = [spread(g.edges_min[:-1], g.edges_min[1:], g.mm, edges_min) for g in gauges]
     notes = {note.key: note for gauge in gauges for note in gauge.notes}
-    return Rain(edges_min, np.hstack(columns), gauges[0].dated, tuple(notes.values()))
+    return replace(
+        gauges[0], edges_min=edges_min, mm=np.hstack(columns), notes=tuple(notes.values())
+    )
 
 
 def _placed(

@@ -37,7 +37,7 @@ from gisplan.sources.rain.transpose import (
     moved,
 )
 from gisplan.sources.source import Source
-from gisplan.sources.tables.times import DAY_MIN, Times, written
+from gisplan.sources.tables.times import DAY_MIN, Dating, Times, written
 from gisplan.sources.units import header_units, rain_units
 
 RAIN = Wanted(
@@ -90,7 +90,8 @@ def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
     if shapes.crs and (pixel_m := _pixel_m(grid)) > COARSE_M:
         partly.append(message("rain.coarse_pixels", km=pixel_m / 1000))
     said = _understood(request, frames[0], rain)
-    return replace(rain, notes=(said, *notes, *rain.notes, *partly))
+    dating = Dating() if frames[0].utc else Dating(zone=None)
+    return replace(rain, notes=(said, *notes, *rain.notes, *partly), dating=dating)
 
 
 def _understood(request: RainRequest, first: Frame, rain: Rain) -> Message:

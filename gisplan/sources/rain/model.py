@@ -1,12 +1,13 @@
 """Rain as the readers hand it on, and what the user said about it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message
 from gisplan.sources.source import Source
+from gisplan.sources.tables.times import Dating
 from gisplan.sources.units import RainUnits, rain_units
 
 
@@ -18,6 +19,7 @@ class Rain:
     mm: FloatArray  # (steps, places); NaN only until the gaps are filled
     dated: bool  # the edges are minutes since 1970
     notes: tuple[Message, ...] = ()
+    dating: Dating = field(default_factory=Dating)
 
 
 @dataclass(frozen=True)

@@ -10,22 +10,21 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.grids.files import FRAME_SETTINGS
 from gisplan.sources.quantities import parse_minutes
-from gisplan.sources.rain.gauges import EXPECTED, read_gauges
+from gisplan.sources.rain.gauges import read_gauges
 from gisplan.sources.rain.gridded import read_grids
 from gisplan.sources.rain.model import Rain, RainRequest
-from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
-from gisplan.sources.tables.points import is_series_table, read_series_table
+from gisplan.sources.source import TABLE_SETTINGS, Given, opened
+from gisplan.sources.tables.points import is_series_table
 from gisplan.sources.tables.times import TIME_SETTINGS
 
-SETTINGS = (
+RAIN_SETTINGS = (
     *FRAME_SETTINGS,
+    *TABLE_SETTINGS,
+    *TIME_SETTINGS,
     "totals",
-    "from",
-    "to",
     "rain",
     "gauge",
-    *TIME_SETTINGS,
-    *TABLE_SETTINGS,
+    "repeats",
 )
 SHORTEST_STEP_MIN = 10 / 60
 COARSE_STEP_MIN = 60
@@ -42,18 +41,15 @@ def read_rain(
     check_minutes: Callable[[float], object] = lambda _: None,
 ) -> Rain:
     """Rain on each shape, with no gaps left. `shapes` are polygons in a metric CRS."""
-    source = open_source(given, *SETTINGS, folder=True)
-    step = source.get("step") or step
-    step_min = None if step is None else parse_minutes(step, "--rain-step")
-    if step_min is not None and step_min < SHORTEST_STEP_MIN:
-        raise InputError(f"--rain-step is {step}. Give a step of 10s or more.")
     if transpose and shapes.crs is None:
         raise InputError("--transpose needs a DEM with a CRS. Add ::crs=EPSG:... after its name.")
-    request = RainRequest(source, units, step_min, transpose, check_minutes)
-    if is_series_table(source):
-        rain = read_gauges(request, read_series_table(source, EXPECTED), shapes)
-    else:
-        rain = read_grids(request, shapes)
+    with opened(given, *RAIN_SETTINGS, folder=True) as source:
+        step = source.get("step") or step
+        step_min = None if step is None else parse_minutes(step, "--rain-step")
+        if step_min is not None and step_min < SHORTEST_STEP_MIN:
+            raise InputError(f"--rain-step is {step}. Give a step of 10s or more.")
+        read = read_gauges if is_series_table(source) else read_grids
+        rain = read(RainRequest(source, units, step_min, transpose, check_minutes), shapes)
     return replace(rain, dated=rain.dated and not transpose, notes=(*_figures(rain), *rain.notes))
 
 

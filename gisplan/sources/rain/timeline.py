@@ -9,7 +9,8 @@ from gisplan.errors import InputError
 from gisplan.sources.grids.steps import holes, usual_step_min
 from gisplan.sources.rain.model import RainRequest
 from gisplan.sources.source import Source
-from gisplan.sources.tables.times import DAY_MIN, Times, window_min, written
+from gisplan.sources.tables.stamps import DAY_MIN
+from gisplan.sources.tables.times import Times, window_min, written
 from gisplan.sources.units import RainUnits
 
 ROUNDING_MM = 0.05  # packing leaves zeros slightly negative; anything lower marks nodata
@@ -58,7 +59,7 @@ def make_timeline(
     if starts_min is not None and not (running and np.ptp(starts_min)):
         line = _bounded(rows, np.round(starts_min * 60) / 60, stamps, ends.dated, units)
         _check_step(request, float(np.median(line.ends_min - line.starts_min)))
-        return _cut(request.source, line)
+        return _cut(request.source, line, ends)
     step_min = _step_min(request, stamps)
     spans = np.diff(stamps)
     spans = spans if running else np.where(holes(stamps, step_min), step_min, spans)
@@ -66,7 +67,8 @@ def make_timeline(
         edges = stamps, stamps + np.append(spans, step_min)
     else:
         edges = stamps - np.insert(spans, 0, step_min), stamps
-    return _cut(request.source, Timeline(rows, *edges, (rows > 0) & running, ends.dated, units))
+    line = Timeline(rows, *edges, (rows > 0) & running, ends.dated, units)
+    return _cut(request.source, line, ends)
 
 
 def counted(request: RainRequest, positions: FloatArray, units: RainUnits) -> Times:
@@ -150,12 +152,12 @@ def _bounded(
     return Timeline(rows[kept], np.where(joined, before, starts), ends, carried, dated, units, True)
 
 
-def _cut(source: Source, line: Timeline) -> Timeline:
+def _cut(source: Source, line: Timeline, ends: Times) -> Timeline:
     """The periods between `::from` and `::to`."""
-    first, last = window_min(source, line.dated)
+    first, last = ends.window or window_min(source, line.dated)
     keep = (line.ends_min > first) & (line.starts_min < last)
     if not keep.any():
-        start, end = (written(at, True) for at in (line.starts_min[0], line.ends_min[-1]))
+        start, end = (ends.shown(at) for at in (line.starts_min[0], line.ends_min[-1]))
         raise InputError(f"{source} runs from {start} to {end}. Set ::from and ::to within that.")
     # A running total needs the row before, which then serves only as its base.
     keep[:-1] |= keep[1:] & line.carried[1:]

@@ -1,6 +1,12 @@
 """Tables of readings at named points, such as gauges and inflows."""
 
+import re
+import tarfile
+import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 from geopandas import GeoSeries
@@ -8,24 +14,56 @@ from pyproj import CRS
 
 from gisplan.arrays import IntArray, first_true
 from gisplan.errors import InputError
+from gisplan.sources.archives import is_archive, is_bundle, of_layer, stem_of, unpacked
 from gisplan.sources.geometry.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
 from gisplan.sources.geometry.crs import ask
 from gisplan.sources.geometry.vectors import is_vector, read_vector
-from gisplan.sources.source import Source
+from gisplan.sources.source import Source, reading
+from gisplan.sources.tables.numbers import lone_number
 from gisplan.sources.tables.spreadsheets import is_table, read_table
 from gisplan.sources.tables.table import Table
+from gisplan.sources.tables.times import TIME_HEADERS
+
+MOST_PACKED = 50
+NOTES = re.compile(r"(?i)^\.|metadat|read_?me|lisez|licen[cs]e|\.(html?|pdf|md)$")
+STATION_HEADERS = (
+    "gauge", "station", "name", "id", "point", "site", "river", "nom", "poste", "station id",
+    "gauge id", "site no", "stations id", "code station", "monitoring location id", "num poste",
+    "station number", "station reference", "codestacao",
+)  # fmt: skip
 
 
 def is_series_table(source: Source) -> bool:
     """A spreadsheet, or a vector file whose attributes are one."""
-    return not source.path.is_dir() and (is_table(source) or is_vector(source))
+    return not source.path.is_dir() and bool(
+        is_table(source) or _packed_tables(source) or is_vector(source)
+    )
 
 
 def read_series_table(source: Source, expect: Sequence[str]) -> Table:
-    """The rows of either kind of file."""
-    if is_table(source):
-        return read_table(source, (*expect, *LON, *LAT))
-    return read_vector(source, shapes="points")
+    """The rows of either kind of file. `::lon` and `::lat` may be numbers, for all the rows."""
+    expect = (*expect, *TIME_HEADERS, "date", *LON, *LAT)
+    if names := _packed_tables(source):
+        name = source.decide("layer", "Which file holds the readings?", dict.fromkeys(names, ""))
+        with unpacked(source) as folder:
+            paths = of_layer(
+                Source(source.path, {"layer": stem_of(name)}),
+                sorted(map(str, folder.path.rglob("*"))),
+            )
+            if len(paths) != 1:
+                raise InputError(f"{source} holds {', '.join(names)}. Name one with ::layer.")
+            table = replace(read_table(source.at(Path(paths[0])), expect), source=source)
+    elif is_vector(source) and not is_table(source):
+        table = read_vector(source, shapes="points").only()
+    else:
+        table = read_table(source, expect)
+    typed = {key: lone_number(source.settings.get(key, "")) for key in ("lon", "lat")}
+    if None in typed.values():
+        return table
+    columns = {f"{key} {source.get(key)}": value for key, value in typed.items()}
+    cells = table.cells.drop(columns=[h for name in (*LON, *LAT, *WKT) for h in table.named(name)])
+    source = source.given(**dict(zip(typed, columns, strict=True)))
+    return replace(table, source=source, cells=cells.assign(**columns), geometry=None)
 
 
 def has_places(table: Table) -> bool:
@@ -33,14 +71,16 @@ def has_places(table: Table) -> bool:
     return table.geometry is not None or has_coordinates(table)
 
 
-def series_rows(table: Table, role: str, *aliases: str) -> list[tuple[str, IntArray]]:
+def series_rows(table: Table, role: str) -> list[tuple[str, IntArray]]:
     """Each series' name and rows. Positions tell them apart; a blank one repeats its name's."""
-    header = table.find(role, *aliases)
+    header = table.find(role, *STATION_HEADERS)
     names = table.texts(header) if header else [""] * len(table)
     if table.geometry is not None:
         columns = [list(table.geometry.to_wkt().fillna(""))]
     else:
         columns = [table.texts(h) for words in (LON, LAT, WKT) if (h := table.find(*words))]
+    if len(set(names)) == 1 and all(len(set(column)) == 1 for column in columns):
+        return [(names[0], np.arange(len(table)))]
     groups: dict[tuple[str, ...], list[int]] = {}
     keys: dict[str, tuple[str, ...]] = {}
     for row, (name, *place) in enumerate(zip(names, *columns, strict=True)):
@@ -48,6 +88,23 @@ def series_rows(table: Table, role: str, *aliases: str) -> list[tuple[str, IntAr
         keys[name] = keys[""] = key
         groups.setdefault(key, []).append(row)
     return [(names[rows[0]], np.array(rows)) for rows in groups.values()]
+
+
+def one_station(table: Table, role: str, times: Sequence[str]) -> Table:
+    """Of several stations' records that no position tells apart, ask which is meant."""
+    header = table.find(role, *STATION_HEADERS)
+    names = np.array(table.texts(header) if header and times else [""])
+    stations = list(dict.fromkeys(filter(None, names.tolist())))
+    # Where every row has a name and a time of its own, the names only number the rows.
+    if len(stations) < 2 or len(stations) == len(table) == len(
+        table.cells[times].drop_duplicates()
+    ):
+        return table
+    question = (
+        f"It holds {len(stations)} stations, and no positions tell them apart. Which is meant?"
+    )
+    table.source.ask("only", question, {f"{header}:{name}": "" for name in stations})
+    return table.take(names == stations[0])
 
 
 def read_places(
@@ -66,6 +123,26 @@ def read_places(
     if (blank := first_true(~points.is_valid)) is not None:
         raise InputError(f"{chosen.where(blank)} has no position. Fill in both coordinates.")
     return points.representative_point()
+
+
+def _packed_tables(source: Source) -> list[str]:
+    """The names in an archive that holds tables and no other data, less the notes on them."""
+    if not is_archive(source):
+        return []
+    with reading(source, "an archive"):
+        if source.path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(source.path) as zipped:
+                names = [entry.filename for entry in zipped.infolist() if not entry.is_dir()]
+        elif is_bundle(source):
+            with tarfile.open(source.path) as tarred:
+                names = [entry.name for entry in islice(tarred, MOST_PACKED) if entry.isfile()]
+        else:
+            names = [source.path.stem]
+    data = [Path(name) for name in names if not NOTES.search(Path(name).name)]
+    # Many text files are a series of ASCII grids.
+    grids = sum(path.suffix.lower() in (".txt", ".dat") for path in data) > 1
+    tables = all(is_table(Source(path)) for path in data) and not grids
+    return [path.name for path in data] if tables else []
 
 
 def _own_coordinates(table: Table, crs: CRS | None, near: Sequence[float]) -> GeoSeries | None:

@@ -7,7 +7,7 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -16,17 +16,20 @@ from gisplan.errors import InputError
 from gisplan.sources.limits import MAX_ROWS, MAX_TABLE_MB, check_limit
 from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source, reading
 from gisplan.sources.tables.numbers import is_number
+from gisplan.sources.tables.stamps import is_stamp
 from gisplan.sources.tables.table import Table, cell_text, header_key
 from gisplan.sources.text import decode, plain
 
-Row: TypeAlias = tuple[int, list[Any]]  # a line number and its cells
+Row: TypeAlias = tuple[int, Sequence[Any]]  # a line number and its cells
 
-SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".ods"}
+SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".rdb", ".xlsx", ".xlsm", ".xls", ".ods"}
 DELIMITERS = ",;\t| "
-HEAD_ROWS = 60
+HEAD_ROWS, MOST_COMMENTS = 60, 500
 OLE_MAGIC, ZIP_MAGIC = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 TOTALS = {"total", "totals", "totaux", "sum", "grand_total", "total_general", "subtotal"}
 SMALLER = "Keep only the rows and columns that the district needs."
+RULE = {"", "-"}
+RDB_FORMAT = re.compile(r"\d+[sdn]")
 FORCED_TEXT = re.compile(r'="(.*)"')
 
 
@@ -56,7 +59,8 @@ def read_table(given: Given, expect: Sequence[str] = ()) -> Table:
 
 
 def _text_table(source: Source, text: str, wanted: set[str]) -> Table:
-    check_limit(source, text.count("\n") - 1, MAX_ROWS, "rows", SMALLER)
+    lines = max(text.count("\n"), text.count("\r")) + (text[-1:] not in "\r\n")
+    check_limit(source, lines - 1, MAX_ROWS, "rows", SMALLER)
     # A boundary written as WKT is one very long cell.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     head = text[:200_000]
@@ -83,10 +87,13 @@ def _is_cut_short(text: str, rows: list[Row]) -> bool:
 def _split(text: str, delimiter: str) -> Iterator[Row]:
     lines = io.StringIO(text, newline=None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    for cells in reader:
-        cells = [_unwrap(cell.strip()) for cell in cells]
-        if any(cells) and not re.fullmatch(r"sep=.?", "".join(cells)):
-            yield reader.line_num, cells
+    forced = '="' in text or "'" in text
+    for row in reader:
+        cells = tuple(
+            map(str.strip, row)
+        )  # unlike lists, tuples cost the garbage collector nothing
+        if any(cells) and not (reader.line_num == 1 and re.fullmatch(r"sep=.?", "".join(cells))):
+            yield reader.line_num, tuple(map(_unwrap, cells)) if forced else cells
 
 
 def _unwrap(cell: str) -> str:
@@ -98,41 +105,55 @@ def _unwrap(cell: str) -> str:
 
 def _fit(rows: Iterable[Row], wanted: set[str], delimiter: str) -> tuple[bool, int, float]:
     """How much like a table the text is when split at that delimiter."""
-    head = list(islice(rows, HEAD_ROWS))
+    head = list(islice(rows, MOST_COMMENTS))
     if not head:
         return False, 0, 0
     start = _header_row(head, wanted)
-    header = head[start][1]
-    regular = sum(len(cells) == len(header) for _, cells in head[start:]) / len(head)
+    header, below = head[start][1], head[start : start + HEAD_ROWS]
+    titles = sum(not cells[0].startswith("#") for _, cells in head[:start])
+    regular = sum(len(cells) == len(header) for _, cells in below) / (len(below) + titles)
+    last = below[-1][1]
+    values = sum(is_number(cell) or is_stamp(cell) for cell in last) / len(last)
+    known = _matches(header, wanted) + _is_reading(header)
     if delimiter == " ":
-        return False, 0, regular if len(header) > 1 and _matches(header, wanted) > 1 else -1
-    return len(header) > 1 and regular > 0.2, _matches(header, wanted), regular / 2
+        return False, 0, regular if len(header) > 1 and known > 1 - _is_reading(header) else -1
+    return len(header) > 1 and regular > 0.2, known, regular + values / 2
 
 
-def _matches(cells: list[Any], wanted: set[str]) -> int:
+def _is_reading(cells: Sequence[Any]) -> bool:
+    """A row with a date and a number, and few words: the first of a record with no header."""
+    texts = [text for text in map(cell_text, cells) if text]
+    dates, numbers = sum(map(is_stamp, texts)), sum(map(is_number, texts))
+    worded = sum(text[0].isalpha() and not is_stamp(text) for text in texts)
+    return len(texts) > 1 and 0 < dates < 3 and numbers > 0 and worded < len(texts) / 2 + 1
+
+
+def _matches(cells: Sequence[Any], wanted: set[str]) -> int:
     return len({header_key(cell[:200]) for cell in cells if isinstance(cell, str)} & wanted)
 
 
-def _filled(cells: list[Any]) -> int:
+def _filled(cells: Sequence[Any]) -> int:
     return sum(cell != "" for cell in cells)
 
 
 def _header_row(rows: list[Row], wanted: set[str]) -> int:
     """Of the rows that are about as full as the data, the first with the most expected names."""
-    head = [cells for _, cells in rows[:HEAD_ROWS] if cells]
+    comments = sum(1 for _ in takewhile(lambda row: str(row[1][0]).startswith("#"), rows))
+    skipped = max(comments - 2, 0)  # the last comments may be the header and its units
+    head = [cells for _, cells in rows[skipped : skipped + HEAD_ROWS]]
     widths = Counter(map(_filled, head))
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
 
-    def fitness(cells: list[Any]) -> tuple[bool, int]:
+    def fitness(cells: Sequence[Any]) -> tuple[bool, int]:
         matches = _matches(cells, wanted)
         if str(cells[0]).startswith("#") and cells[0] != "#" and matches <= 1:
             return False, 0
         return _filled(cells) > usual / 2 or matches > 1, matches
 
-    return head.index(max(head, key=fitness))
+    return skipped + head.index(max(head, key=fitness))
 
 
-def _is_footer(cells: list[Any]) -> bool:
+def _is_footer(cells: Sequence[Any]) -> bool:
     """A row of totals, or a remark on a row of its own."""
     first, *rest = [cell_text(cell) for cell in cells if cell != ""]
     if plain(first) in TOTALS:
@@ -140,25 +161,32 @@ def _is_footer(cells: list[Any]) -> bool:
     return not rest and " " in first and not first[0].isdigit() and any(cells[:2])
 
 
-def _is_comment(cells: list[Any], width: int) -> bool:
+def _is_comment(cells: Sequence[Any], width: int) -> bool:
     return str(cells[0]).startswith("#") and (_filled(cells) == 1 or len(cells) != width)
 
 
-def _is_units(cells: list[Any], below: list[Any]) -> bool:
+def _is_units(cells: Sequence[Any], below: Sequence[Any]) -> bool:
     """A second header row, such as `mm` or `people`, with words over every column of numbers."""
-    texts = [cell_text(cell) for cell in cells]
-    numeric = [is_number(cell_text(cell)) for cell in below]
-    over = [text for text, number in zip(texts, numeric, strict=False) if number]
-    rest = {text for text, number in zip(texts, numeric, strict=False) if not number}
-    worded = any(over) and not any(re.match(r"[-+.,]?\d", text) for text in texts)
+    texts, under = list(map(cell_text, cells)), list(map(cell_text, below))
+    measured = [is_number(text) or is_stamp(text) or ":" in text[1:3] for text in under]
+    over = [text for text, number in zip(texts, measured, strict=False) if number]
+    rest = {text for text, number in zip(texts, measured, strict=False) if not number}
+    worded = any(over) and not any(re.match(r"[-+.,]?\d", t) or is_stamp(t) for t in texts)
     return worded and rest <= {"", "-"}
 
 
 def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) -> Table:
     start = _header_row(rows, wanted) if rows else 0
     header = [cell_text(cell) for cell in rows[start][1]] if rows else []
-    body = _body(rows[start + 1 :], rows[start][1]) if rows else []
-    if len(body) > 1 and _is_units(body[0][1], body[1][1]):
+    if _is_reading(header) and not _matches(header, wanted):
+        header, body = [""] * len(header), _body(rows[start:], [""] * len(header))
+    else:
+        body = _body(rows[start + 1 :], rows[start][1]) if rows else []
+    if body and all(RDB_FORMAT.fullmatch(str(cell)) for cell in body[0][1]):
+        del body[0]
+        if any(cells[0] == header[0] for _, cells in body):
+            raise InputError(f"{source} holds several sites' tables. Download one site to a file.")
+    elif len(body) > 1 and _is_units(body[0][1], body[1][1]):
         units = [cell_text(cell).strip("()[]-") for cell in body.pop(0)[1]] + [""] * len(header)
         header = [f"{h} ({unit})" if unit else h for h, unit in zip(header, units, strict=False)]
     if header and all(map(is_number, header)):
@@ -166,12 +194,13 @@ def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) ->
     if not body:
         raise InputError(f"{source} has no rows of data. It needs a header, then one row each.")
     for line, cells in body:
-        if delimiter and any(cells[len(header) :]):
+        if len(cells) > len(header) and delimiter and any(cells[len(header) :]):
             raise InputError(
                 f"{source}, line {line}: there are {len(cells)} cells under {len(header)} "
                 f"headers. Put quotes round any cell that holds {delimiter!r}."
             )
-    padded = [(cells + [""] * len(header))[: len(header)] for _, cells in body]
+    width = len(header)
+    padded = [c if len(c) == width else [*c, *[""] * width][:width] for _, c in body]
     frame = pd.DataFrame(padded, [line for line, _ in body], _distinct(header), dtype=object)
     unused = [name for name, text in zip(frame, header, strict=True) if not text]
     frame = frame.drop(columns=[name for name in unused if (frame[name] == "").all()])
@@ -179,11 +208,11 @@ def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) ->
     return Table(source, frame, None, "line" if delimiter else "row", preamble, delimiter)
 
 
-def _body(rows: list[Row], header: list[Any]) -> list[Row]:
+def _body(rows: list[Row], header: Sequence[Any]) -> list[Row]:
     """The rows of data: no repeats of the header, rules, comments or footers."""
-    body = [(line, cells) for line, cells in rows if cells != header and set(cells) - {"", "-"}]
+    body = [row for row in rows if row[1] != header and not RULE.issuperset(row[1])]
     if len(header) > 1:
-        body = [(line, cells) for line, cells in body if not _is_comment(cells, len(header))]
+        body = [row for row in body if not _is_comment(row[1], len(header))]
         while body and _is_footer(body[-1][1]):
             body.pop()
     return body

@@ -14,6 +14,7 @@ from geopandas import GeoSeries
 from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.source import Source
+from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import (
     BLANKS,
     Readings,
@@ -27,6 +28,7 @@ from gisplan.sources.text import plain
 
 BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
+UNIT_HEADERS = ("unit", "units", "unite", "unidad", "unidade", "uom", "unit of measure", "einheit")
 EVIDENCE_ROWS = 500
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
@@ -105,7 +107,7 @@ class Table:
         """The header set by `::role=HEADER`, else the only candidate, else an open question."""
         if self.source.get(role) or not candidates:
             return self.need(role)
-        samples = {h: [t for t in map(cell_text, self.cells[h].head(50)) if t] for h in candidates}
+        samples = {h: filter(None, self.texts(h, 50)) for h in candidates}
         shown = {h: ", ".join(list(dict.fromkeys(texts))[:3])[:60] for h, texts in samples.items()}
         return self.source.decide(role, question, shown)
 
@@ -117,10 +119,8 @@ class Table:
         for name in [chosen] if chosen else [role, *aliases]:
             found = self.named(name)
             if len(found) > 1:
-                raise InputError(
-                    f"{self.source} has several columns for {role}: {', '.join(found)}. "
-                    f"Choose one, as in {self.source.spelled(**{role: found[0]})}."
-                )
+                question = f"It has several columns for {role}. Which is meant?"
+                self.source.ask(role, question, dict.fromkeys(found, ""))
             if found:
                 return found[0]
         if chosen:
@@ -138,29 +138,46 @@ class Table:
         if (row := first_true(self.geometry.isna())) is not None:
             raise InputError(f"{self.where(row)} has no position. Give it one, or remove it.")
 
-    def texts(self, header: str) -> list[str]:
-        """A column as text, with "" for a blank."""
-        return [cell_text(cell) for cell in self.cells[header].tolist()]
+    def texts(self, header: str, first: int | None = None) -> list[str]:
+        """A column as text, with "" for a blank; or only its first rows."""
+        cells = self.cells[header].iloc[:first].tolist()
+        joined = "".join(cells) if set(map(type, cells)) == {str} else "\0"
+        if joined.isascii() and joined.isprintable():  # a long record's columns need no more
+            return list(map(str.strip, cells))
+        return list(map(cell_text, cells))
+
+    def about(self, header: str) -> str:
+        """A header with what its code stands for, and the comments that explain it."""
+        name = re.escape(BRACKETS.sub("", header).strip()).replace("_", "[_ ]+")
+        explains = re.compile(rf"(?i)\W*{name}(?: *[:=]| +- |\s{{2}})(.*)")
+        lines = [found[1] for line in self.preamble if (found := explains.match(line))]
+        return "; ".join(filter(None, [header, meaning_of(plain(header)), *lines]))
+
+    def units(self) -> list[str]:
+        """The different units that a column of units gives."""
+        headers = {header for name in UNIT_HEADERS for header in self.named(name)}
+        return sorted({text for header in headers for text in self.texts(header)} - {""})
 
     def numbers(self, header: str, whole: bool = False) -> FloatArray:
         """A column as numbers, with NaN for a blank. `whole` says that they count something."""
-        cells = self.cells[header].tolist()
-        written = {cell for cell in cells if isinstance(cell, str)}
+        codes, cells = pd.factorize(self.cells[header].to_numpy(object), use_na_sentinel=False)
+        written = [cell for cell in cells if isinstance(cell, str)]
         blanks = BLANKS | {text.lower() for text in nodata_marks(self.source)}
         options = {
             cell: readings(cell.strip()) for cell in written if cell.strip().lower() not in blanks
         }
         mark = self._decimal_mark(options, whole)
         values = np.full(len(cells), np.nan)
-        for row, cell in enumerate(cells):
+        firsts = np.unique(codes, return_index=True)[1].tolist()
+        for code, (row, cell) in enumerate(zip(firsts, cells, strict=True)):
             if isinstance(cell, str):
                 if cell in options:
-                    values[row] = self._settle(row, header, options[cell], mark)
+                    values[code] = self._settle(row, header, options[cell], mark)
             elif isinstance(cell, int | float) and abs(cell) != np.inf:
-                values[row] = cell
+                values[code] = cell
             elif pd.isna(cell) is not True:
                 raise self.fault(row, header, "is not a number", "Correct it or leave it blank.")
-        return np.where(is_nodata(self.source, values), np.nan, values)
+        return np.asarray(np.where(is_nodata(self.source, values), np.nan, values)[codes])
 
     def counts(self, header: str) -> FloatArray:
         """A column of people or places, which cannot be negative."""

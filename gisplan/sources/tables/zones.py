@@ -1,15 +1,18 @@
 """Time zones as files and users name them, and clock times moved to UTC."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import FloatArray, IntArray
 from gisplan.errors import InputError
 from gisplan.sources.source import Source
+from gisplan.sources.tables.table import Table
+from gisplan.sources.text import plain
 
 # Hours ahead of UTC. An abbreviation that stands for several zones has each, the commonest first.
 HOURS_AHEAD: dict[str, tuple[float, ...]] = {
@@ -25,6 +28,10 @@ HOURS_AHEAD: dict[str, tuple[float, ...]] = {
     "AEST": (10,), "AEDT": (11,), "NZST": (12,), "NZDT": (13,),
 }  # fmt: skip
 OFFSET = re.compile(r"(?:UTC|GMT|TU)? ?([-+])(1[0-4]|0?\d)(?::?([0-5]\d))?")
+ZONE_HEADER = re.compile(r"tz(_cd)?|(time_?)?zone|fuseau(_horaire)?|fuso|zeitzone|(utc|gmt)_offset")
+ZONE_IN_TEXT = re.compile(r"(?:UTC|GMT|TU) ?[-+\u2212]\d[\d:]*|[A-Z][a-z]+/[\w/]+|\b[A-Z]{2,4}\b")
+ABOUT_TIMES = re.compile(r"(?i)\b(time(s|zone|stamps?)?|tz|heures|fuseau|fuso|zeit\w*)\b")
+EXAMPLES = {"UTC": "", "-03:00": "or another offset", "Europe/Paris": "or another place's clock"}
 
 
 def zones_named(text: str) -> list[tzinfo]:
@@ -57,6 +64,40 @@ def typed_zone(source: Source) -> tzinfo | None:
     return zones[0] if zones else None
 
 
+def row_zones(
+    table: Table, time_headers: Sequence[str], written: Sequence[str]
+) -> tuple[IntArray, list[tzinfo]]:
+    """Each row's zone, as its place in a list that is empty if the file does not say. A zone
+    `written` after the time comes first, then a column of zones, `::tz`, a header or a comment."""
+    source = table.source
+    column = next((h for h in table.headers if ZONE_HEADER.fullmatch(plain(h))), None)
+    if not any(written):
+        written = table.texts(column) if column else [""] * len(table)
+    codes, names = pd.factorize(np.array(written, object))
+    options = [zones_named(re.sub(r"^(?=\d)", "+", name)) for name in names]
+    # Beside its summer time, or in a USGS file, an abbreviation is the North American one.
+    if column == "tz_cd" or len(names) > 1:
+        options = [zones[:1] for zones in options]
+    if all(len(zones) == 1 for zones in options):
+        return codes, [zones[0] for zones in options]
+    own = typed_zone(source) or _stated_zone(table, time_headers)
+    if own is None and any(options) and len(names) > 1:
+        source.ask(
+            "tz", "Only some rows give their time zone. Which is that of the rest?", EXAMPLES
+        )
+    return codes, [zones[0] if len(zones) == 1 else own for zones in options] if own else []
+
+
+def _stated_zone(table: Table, time_headers: Sequence[str]) -> tzinfo | None:
+    headers = " ".join(table.about(header) for header in time_headers).replace("_", " ")
+    comments = " ".join(line for line in table.preamble if ABOUT_TIMES.search(line))
+    for text in (re.sub("(?i)utc|gmt", lambda found: found[0].upper(), headers), comments):
+        zones = {zone for name in ZONE_IN_TEXT.findall(text) for zone in zones_named(name)}
+        if zones:
+            return zones.pop() if len(zones) == 1 else None
+    return None
+
+
 def to_utc(clock_min: FloatArray, zone: tzinfo) -> FloatArray:
     """Clock times as UTC, both in minutes since 1970. In the hour that is repeated in autumn,
     times are summer time until the clock is seen to go back.
@@ -65,6 +106,8 @@ def to_utc(clock_min: FloatArray, zone: tzinfo) -> FloatArray:
     >>> to_utc(one_am + np.array([0, 30, 0, 60]), ZoneInfo("America/New_York")) - one_am
     array([240., 270., 300., 360.])
     """
+    if (ahead := zone.utcoffset(None)) is not None:
+        return clock_min - ahead.total_seconds() / 60
     clock = pd.to_datetime(np.round(clock_min * 60), unit="s")
     summer, winter = (
         minutes_of(clock.tz_localize(zone, np.full(len(clock), dst), "shift_forward"))

@@ -9,7 +9,8 @@ from gisplan.language.message import Message, message
 from gisplan.rules.storm import Clock
 from gisplan.sources.hydrographs import Hydrograph, InflowPoint
 from gisplan.sources.rain.model import Rain
-from gisplan.sources.tables.times import written
+from gisplan.sources.records import one_event
+from gisplan.sources.tables.times import Times
 from gisplan.water.storms.storm import Inflow, Series, Storm
 from gisplan.water.storms.turns import per_turn_mm, turn_ends_min, turns_for
 
@@ -33,10 +34,12 @@ def with_rivers(
     clock: Clock,
     rain: Rain | None = None,
 ) -> Storm:
-    """Add inflows and a level, and turns enough for them. Dated records keep their dates if they
-    overlap: the opening is then the start of the rain, or else of the earliest of them."""
+    """Add inflows and a level, and turns enough for them. Dated records of one event keep their
+    timing. The opening is the start of the rain, unless a record is over by then."""
     records = [point.flow_m3_s for point in inflows] + ([level] if level else [])
-    opening_min, notes = _opening(records, rain)
+    opening_min, notes = _opening(records, rain, clock)
+    if rain and rain.dated and opening_min is not None:
+        storm = _delayed(storm, round((rain.edges_min[0] - opening_min) / clock.turn_min))
     series = [_from_opening(record, opening_min) for record in records]
     last_min = max((float(each.minutes[-1]) for each in series), default=0.0)
     turns = max(storm.turns, turns_for(last_min, clock, "The inflow or level"))
@@ -71,18 +74,29 @@ def with_turns(storm: Storm, turns: int) -> Storm:
 
 
 def _opening(
-    records: Sequence[Hydrograph], rain: Rain | None
+    records: Sequence[Hydrograph], rain: Rain | None, clock: Clock
 ) -> tuple[float | None, list[Message]]:
     """The date of the opening, or None if each record starts then."""
     varying = [record.times for record in records if len(record.values) > 1]
-    spans = [times.minutes[[0, -1]] for times in varying if times.dated]
-    dated_rain = [rain.edges_min[[0, -1]]] if rain and rain.dated else []
-    starts, ends = np.reshape(dated_rain + spans, (-1, 2)).T
-    if not spans or starts.max() > ends.min() or len(starts) < len(varying) + bool(rain):
-        several = len(varying) + bool(rain) > 1
+    dated = [Times(rain.edges_min, True, rain.dating)] if rain and rain.dated else []
+    dated += [times for times in varying if times.dated]
+    spans = [(float(times.minutes[0]), float(times.minutes[-1])) for times in dated]
+    several = len(varying) + bool(rain) > 1
+    if not any(t.dated for t in varying) or not one_event(spans) or (several and len(dated) == 1):
         return None, [message("storm.dates_ignored")] if several else []
-    opening_min = float(starts[0] if dated_rain else starts.min())
-    return opening_min, [message("storm.opening", when=written(opening_min, True))]
+    opening_min = min(spans)[0]
+    if rain and rain.dated:
+        rain_min = spans[0][0]
+        early_min = rain_min - min([rain_min, *(start for start, end in spans if end <= rain_min)])
+        opening_min = rain_min - np.ceil(early_min / clock.turn_min) * clock.turn_min
+    return opening_min, [message("storm.opening", when=dated[0].shown(opening_min))]
+
+
+def _delayed(storm: Storm, turns: int) -> Storm:
+    """The same rain, after some dry turns."""
+    ends_min = storm.rain_ends_min and storm.rain_ends_min + turns * storm.turn_min
+    rain_mm = np.pad(storm.rain_mm, ((turns, 0), (0, 0)))
+    return replace(storm, rain_mm=rain_mm, rain_ends_min=ends_min)
 
 
 def _starts_late(record: Hydrograph, opening_min: float | None) -> bool:

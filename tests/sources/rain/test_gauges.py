@@ -76,7 +76,7 @@ def test_a_far_gauge_is_refused_unless_transposed(tmp_path):
         ("gauge,minutes,rain_mm\nA,10,1\nB,10,2\n", "no positions"),
         ("5\n2\n3\n", "names each column"),
         ("minutes,rain,unit\n10,1,mm\n20,1,in\n", "mixes the units"),
-        ("minutes,A,B\n10,1,2\n20,1,2\n", "no single column of rain"),
+        ("minutes,A,B\n10,1,2\n20,1,2\n", "Which column is the rain"),
         ("date,rain_mm\n2024-01-01,80\n2024-02-01,70\n2024-03-01,90\n", "monthly"),
     ],
 )

@@ -8,20 +8,22 @@ from hypothesis import strategies as st
 
 from gisplan.errors import InputError
 from gisplan.sources.source import Source
+from gisplan.sources.tables.stamps import moment_in
 from gisplan.sources.tables.table import Table
-from gisplan.sources.tables.times import moment_in, read_times, time_in_name
+from gisplan.sources.tables.times import read_times
 from gisplan.sources.units import header_units, rain_units
 
 
 def elapsed(settings=None, **columns):
-    times = read_times(Table(Source("t.csv", settings or {}), pd.DataFrame(columns, dtype=object)))
+    table = Table(Source("t.csv", settings or {}), pd.DataFrame(columns, dtype=object))
+    ((_, times),) = read_times(table, [np.arange(len(table))])
     return np.round(times.minutes - times.minutes[0], 3).tolist()
 
 
 @pytest.mark.parametrize(
     "columns",
     [
-        {"time": ["2024-05-03T23:50:00Z", "2024-05-04T02:00+02:00", "2024-05-04 00:20"]},
+        {"time": ["2024-05-03T23:50:00Z", "2024-05-04T02:00+02:00", "2024-05-04 00:20 UTC"]},
         {"time": ["03/05/2024 23:50", "04/05/2024 00:00", "04/05/2024 00:20"]},
         {"time": ["5/3/2024 11:50 PM", "5/4/2024 12:00 AM", "5/4/2024 12:20 AM"]},
         {"time": ["03May2024 2350", "03May2024 2400", "04May2024 0020"]},
@@ -53,14 +55,6 @@ def test_dates_that_could_be_days_or_months_apart_are_not_guessed():
         elapsed({"dates": "us"}, date=["05/03/2024 10:00", "05/03/2024 11:00"])
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["r_202405031410.tif", "2024-05-03T14-10-00.nc", "3B.20240503-S141000-E143959.0850.V07.tif"],
-)
-def test_a_file_name_gives_its_time(name):
-    assert time_in_name(name) == moment_in("2024-05-03 14:10")
-
-
 NEARLY_TIMES = st.text() | st.text("0123456789-/:.T +hZpm", max_size=24)
 
 
@@ -69,4 +63,4 @@ def test_any_text_gives_times_or_our_own_error(texts, header):
     with suppress(InputError):
         assert len(elapsed(**{header: texts})) == len(texts)
     for text in texts:
-        time_in_name(text), rain_units(header_units(text))
+        moment_in(text), rain_units(header_units(text))

@@ -1,0 +1,90 @@
+"""Dates and times of day as text, read a column at a time."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gisplan.arrays import FloatArray
+from gisplan.sources.tables.zones import minutes_of, zones_named
+
+DAY_MIN = 1440.0
+ORDERS = {"dmy": "%d/%m/%y", "mdy": "%m/%d/%y", "ymd": "%y/%m/%d"}
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+STAMP = re.compile(
+    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?(?P<day>\d{4}[-/.]\d\d?[-/.]\d\d?"
+    r"|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d\b)|(?:1[89]|2[01])\d{6}"
+    rf"|\d\d?[-/. ]*{MONTH}[-/, ]*(?:\d{{4}}|\d\d)|{MONTH}[- ]\d\d?[-, ]+\d{{4}})[ t,_]*"
+    r"(?P<clock>\d[\d:h.,]*(?: ?[ap]\.?m\.?)?|) ?\(?(?P<zone>[-+a-z][-+\w:/]*|)\)?$",
+    re.ASCII,
+)
+CLOCK = re.compile(
+    r"(\d{1,3}(?=[:h])|\d\d?(?=(?:\d\d){0,2}(?!\d)))"
+    r"(?:[:h.]?([0-5]\d)(?:[:.]?([0-5]\d)(?:[.,]\d+)?)?|h?)(?: ?([ap])\.?m\.?)?",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Stamps:
+    """Texts taken apart. A record repeats its days and hours, so each is parsed only once."""
+
+    days: pd.Series
+    clocks: pd.Series
+    zones: pd.Series
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Stamps":
+        parts = pd.Series(texts, dtype=pd.ArrowDtype(pa.string())).str.extract(STAMP.pattern)
+        return cls(*(parts[name].fillna("") for name in parts))
+
+    def minutes(self, order: str) -> FloatArray:
+        """Since 1970 on the file's own clock, or NaN. `order` settles dates such as 03/05/24."""
+        (day, days), (clock, clocks) = self.days.factorize(), self.clocks.factorize()
+        into_day = np.array([clock_min(text) if text else 0 for text in clocks], float)
+        into_day[into_day > DAY_MIN] = np.nan
+        return np.asarray(_days_min(pd.Series(list(days)), order)[day] + into_day[clock])
+
+
+def clock_min(text: str) -> float | None:
+    """A time of day, or hours and minutes elapsed.
+
+    >>> [clock_min(text) for text in ("14h30", "0930", "12:15 AM", "24", "141030", "soon")]
+    [870.0, 570.0, 15.0, 1440.0, 850.5, None]
+    """
+    if not (found := CLOCK.fullmatch(text)):
+        return None
+    hour = int(found[1]) % 12 + 12 * (found[4] in "pP") if found[4] else int(found[1])
+    return hour * 60 + int(found[2] or 0) + int(found[3] or 0) / 60
+
+
+def is_stamp(text: str) -> bool:
+    """Whether a text is a date, with or without a time."""
+    return bool(STAMP.fullmatch(text))
+
+
+def moment_in(text: str) -> float | None:
+    """A date, with or without a time and a zone, in minutes since 1970.
+
+    >>> moment_in("1970-01-02T01:00+01:00"), moment_in("01/01/1970 24:00"), moment_in("soon")
+    (1440.0, 1440.0, None)
+    """
+    stamp = Stamps.of([text])
+    ahead = next((zone.utcoffset(None) for zone in zones_named(stamp.zones[0])), None)
+    minutes = float(stamp.minutes("dmy")[0]) - (ahead.total_seconds() / 60 if ahead else 0)
+    return None if np.isnan(minutes) else minutes
+
+
+def _days_min(days: pd.Series, order: str) -> FloatArray:
+    slashed = days.str.replace("[-.]", "/", regex=True)
+    named = days.where(days.str.contains("[A-Za-z]"))
+    minutes = minutes_of(pd.to_datetime(named, format="mixed", dayfirst=True, errors="coerce"))
+    for form in ("%Y/%m/%d", "%Y%m%d", ORDERS[order].replace("y", "Y"), ORDERS[order]):
+        if np.isfinite(minutes).all():
+            break
+        parsed = minutes_of(pd.to_datetime(slashed, format=form, errors="coerce"))
+        minutes = np.where(np.isnan(minutes), parsed, minutes)
+    return minutes
