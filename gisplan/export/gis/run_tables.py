@@ -80,6 +80,9 @@ class RunTables:
 
     def hex_turns(self) -> GeoDataFrame:
         depth_m = self.depths.hex_m
+        town, impact = self.episode.board.town, self.episode.hazard.impact
+        first_cut_min, homes = np.full(len(depth_m[0]), np.inf), town.people > 0
+        np.minimum.at(first_cut_min, town.hex[homes], impact.cut_off_min[homes])
         statuses = np.array([status.name.lower() for status in Status], dtype=object)
         return self._by_turn(
             self.district.hexes[["h3", "label", "geometry"]],
@@ -89,7 +92,8 @@ class RunTables:
             water_class=self._classes(depth_m),
             known_class=self._stack(lambda state: state.picture.hex_class),
             status=statuses[self._stack(lambda state: state.status)],
-            cut_off=self._stack(lambda state: state.no_route),
+            cut_off=self._stack(lambda state: first_cut_min <= state.span.end_min),
+            no_route=self._stack(lambda state: state.no_route),
             trapped=self._stack(lambda state: trapped_by_hex(self.episode.world, state)),
             **{
                 name: np.array([getattr(state.people, name) for state in self.episode.states])
