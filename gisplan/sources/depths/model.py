@@ -33,7 +33,8 @@ DEPTH = Wanted(
         r"|(flood|max)_?level|^level|niveau|nivel|wasserspiegel[a-z]*",
         "ground levels": r"zb|dem|dtm|dep$|elev(ation)?|altitude|^terrain|bed_level|subgrid",
         "times": r"duration|arrival|recession|t_?max|percent_time",
-        "a mask": r"msk|mask",
+        "a mask": r"msk|^mask$",
+        "a hazard rating": r"hazard_(rating|index)|z0|zuk\d|zaem\d",
         "other model output": r"depth_min|[a-z]*inf(iltration)?|shear|froude|courant|discharge"
         r"|manning|roughness|wind|wave|hm0|pressure|sfincs_his",
     },

@@ -26,7 +26,7 @@ USUAL_MOST_M = 10  # the median depth of a flood is far less; a median level or 
 SHALLOW_M, LEAST_SHALLOW_SHARE = 1, 0.02  # near the coast, levels are as small as depths
 MAPPED_DRY_SHARE = 0.1
 MOST_CLASSES = 12
-CLASS_WORDS = {"hazard", "class", "classes", "reclass", "risk", "alea", "extent", "outline"}
+CLASS_WORDS = {"hazard", "class", "classes", "reclass", "risk", "alea", "extent", "outline", "mask"}
 STRIP_ROWS = 1024
 CURVILINEAR_CELL_M = 10
 
@@ -145,8 +145,8 @@ def _meaning(
     whole = len(wet) > 0 and np.array_equal(wet, wet.round())
     named_depth = DEPTH.judge(names) != len(DEPTH.patterns)
     classed = not named_depth and CLASS_WORDS & set(words(" ".join(names)).split("_"))
-    if not units and len(wet) and (classed or (whole and frame.integers)):
-        _ask_codes(source, np.unique(wet), whole)
+    if not units and whole and (classed or frame.integers):
+        _ask_codes(source, np.unique(wet))
     scale = np.float32(metres_in(units or "m") or 1)
     if not frame.zero_when_dry:
         _refuse_too_deep(
@@ -173,10 +173,8 @@ def _classes(source: Source, wet: FloatArray) -> Callable[[FloatArray], FloatArr
     return lambda values: np.interp(values, codes, depths_m).astype(np.float32)
 
 
-def _ask_codes(source: Source, codes: FloatArray, whole: bool) -> None:
+def _ask_codes(source: Source, codes: FloatArray) -> None:
     """Whole numbers with no units may be classes, an outline, or depths in a small unit."""
-    if not whole:
-        raise DEPTH.refusal(source, "a hazard rating")
     if len(codes) <= MOST_CLASSES and codes[0] <= MOST_CLASSES:
         form = ",".join(f"{code:.0f}:METRES" for code in codes)
         question = "Its values are whole numbers. How deep is each class?"

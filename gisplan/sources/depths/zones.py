@@ -18,15 +18,17 @@ from gisplan.sources.source import Given, Source
 from gisplan.sources.tables.table import Table, cell_text
 from gisplan.sources.units import header_units, metres_in
 
-DEPTH_WORDS = r"^prof(_|$)|^hauteur|^ht?_?(max|min)|^h_eau|^h(_(c?m|ft))?$"
+DEPTH_WORDS = r"^prof(_|max|$)|hauteur|^ht?_?(max|min)|^h_eau|^h(_(c?m|ft))?$"
 CLASS_WORDS = r"class|band|cat|code|hazard|risk|alea"
-# A header that says whether a zone floods, unless it may as well say the opposite.
-FLOOD_WORDS = (
-    r"(?!.*(defen|protec|safe|free|insur|warn|verif|check|plan(?!e)|\bnon?_|not_))"
-    r".*(flood|fld|sfha|in[ou]nd|wet|alag|flut|schwemm|overstr|submer|hazard|risk|alea|prone)"
+# A header that can only mean "does it flood?", which "flood_wall" or "flood_free" does not.
+FLOODS = (
+    r"((is|in|at|has|zone|zona|area)_?)*"
+    r"(flood(s|ed|ing|able)?|fld|sfha|(in[ou]nd|alag|uberfl|submer)[a-z]*|wet|hazard|risk|alea)"
+    r"(_?(prone|plain|zone|area|risk|hazard|status|flag|class|tf|yn|extent|\d+[a-z]*))*"
 )
 YES = r"y(es)?|t(rue)?|oui|vrai|si|sim|ja|1"
-NO = r"no?|f(alse)?|non|faux|nao|nein|nee|0|none|nil|nul|outside"
+NO = r"no?|false|non|faux|nao|nein|nee|none|nil|nul|outside"
+SHORT_NO = r"f|0"  # these may as well be classes, unless the only other value is a yes
 DRY = r"dry|sec|seco|trocken|hors_d_eau|(no|not|non|nao|un|nicht)_?(flood|in[ou]nd|uberfl).*"
 AREAS = ("Polygon", "MultiPolygon", "GeometryCollection")
 NO_TOP = (99, 999, 9999, 99999)  # the upper bound of an open class
@@ -38,7 +40,7 @@ def read_zones(source: Source, canvas: Canvas, default_m: float) -> DepthMaps:
     """Where zones overlap the deepest counts, and outside them all the ground is dry."""
     table = read_areas(source, canvas)
     header = _depth_header(table)
-    flooded = table if source.get("only") else _flooded(table, header)
+    flooded = _flooded(table, header)
     depths_m, units, notes = _depths_m(flooded, header, default_m)
     line = source.understood(
         message("grid.zones", count=len(flooded), dry=len(table) - len(flooded)),
@@ -66,31 +68,33 @@ def read_areas(given: Given, canvas: Canvas) -> Table:
 
 def _flooded(table: Table, depth_header: str | None) -> Table:
     """The zones that no column marks as dry. A yes or no to something unclear is asked about."""
-    dry, unclear, sure = np.zeros(len(table), bool), {}, False
+    source, unclear = table.source, {}
+    chosen = [
+        words(each.partition(":")[0]) for each in (source.get("only") or "").split(";") if each
+    ]
+    dry, sure = np.zeros(len(table), bool), bool(chosen or depth_header)
     for header in table.headers:
-        texts = table.cells[header].map(cell_text)
-        if header == depth_header and table.source.get("classes"):
-            continue
-        said = texts.map({text: words(text) for text in set(texts)})
-        on_floods = bool(re.match(FLOOD_WORDS, words(header)))
-        no, yes = said.str.fullmatch(NO).to_numpy(), said.str.fullmatch(YES).to_numpy()
-        flag = (yes | no | (said == "")).all()
+        texts, floods = table.cells[header].map(cell_text), re.fullmatch(FLOODS, words(header))
+        said = texts.map({text: words(text) for text in set(texts)}).str
+        yes, no, short = (said.fullmatch(form).to_numpy() for form in (YES, NO, SHORT_NO))
+        flag = (yes | no | short | (texts == "")).all() and yes.any()
+        no = no | (short & flag)
+        marked = said.fullmatch(DRY).to_numpy() | (no & bool(floods))
         if words(header) == "fld_zone":  # FEMA also outlines the land outside the hazard
-            marked = ~said.str.match("[av]|open_water").to_numpy()
-        else:
-            worded = flag or not said.str.fullmatch(r"[\d_]*").all()
-            marked = said.str.fullmatch(DRY).to_numpy() | (no & on_floods & worded)
-        dry, sure = dry | marked, sure or marked.any() or (on_floods and flag and yes.any())
-        counts = not on_floods and not said.str.fullmatch("[01]?").all()
-        if flag and yes.any() and no.any() and counts:
+            marked = said.match("x|[bcd]$|area_not|0_2").to_numpy()
+        if (floods or marked.any()) and words(header) in chosen:
+            return table
+        if not (header == depth_header and source.get("classes")):
+            dry, sure = dry | marked, bool(sure or marked.any() or (floods and flag))
+        if flag and no.any() and not (no & (texts == "0")).any():
             one, other = texts[yes].iloc[0], texts[no].iloc[0]
             unclear[f"{header}:{one}"] = f"{yes.sum()} of the {len(table)}"
             unclear[f"{header}:{other}"] = f"{no.sum()} of them"
             unclear[f"{header}:{one},{other}"] = "both kinds"
     if dry.all():
-        raise InputError(f"{table.source} marks every zone as dry. Give zones that flood.")
-    if unclear and not sure and not depth_header:
-        table.source.ask("only", "Which zones flood?", unclear)
+        raise InputError(f"{source} marks every zone as dry. Give zones that flood.")
+    if unclear and not sure:
+        source.ask("only", "Which zones flood?", unclear)
     return table.take(~dry)
 
 
@@ -101,7 +105,8 @@ def _depth_header(table: Table) -> str | None:
         if DEPTH.judge([header]) in range(len(DEPTH.patterns))
         or re.search(DEPTH_WORDS, words(header))
     ]
-    named = [h for h in named if not re.search("min", h, re.IGNORECASE)] or named
+    named = [header for header in named if not words(header).endswith("unit")]
+    named = [header for header in named if "max" in header.lower()] or named
     if table.source.get("depth", "classes"):
         classed = [header for header in table.headers if re.search(CLASS_WORDS, words(header))]
         named = named or classed or table.headers
@@ -135,7 +140,7 @@ def _depths_m(
 def _column_m(table: Table, header: str) -> tuple[FloatArray, str]:
     """Each zone's depth, NaN if blank; and the units, unless the column holds classes."""
     source, texts = table.source, table.texts(header)
-    if isinstance(other := DEPTH.judge([header]), str):
+    if isinstance(other := DEPTH.judge([header]), str) and not source.get("classes"):
         raise DEPTH.refusal(source, f"{other} in {header!r}")
     numeric = all(re.fullmatch(r"[-+\d.,e]*", text) and "-" not in text[1:] for text in texts)
     coded = numeric and re.search(CLASS_WORDS, words(header)) and not source.get("units")
@@ -147,13 +152,11 @@ def _column_m(table: Table, header: str) -> tuple[FloatArray, str]:
         known = typed_classes_m(source, texts)
         return np.array([known.get(text) for text in texts], float), ""
     fema = "ft" if table.find("sfha tf", "fld zone") else ""
-    stated = (table.named("len unit") and max(table.texts(table.named("len unit")[0]))) or fema
-    stated = unit if metres_in(unit := header_units(header) or "/".join(table.units())) else stated
+    listed = [text for h in table.headers if words(h).endswith("unit") for text in table.texts(h)]
+    stated = next(filter(metres_in, [header_units(header), *table.units(), *set(listed)]), fema)
     bare = not all(re.search(r"\d ?(c?m|ft)", text) for text in texts if text)
-    units = (
-        length_unit(source, stated, [header], table.geometry.attrs.get("crs") if bare else None)
-        or "m"
-    )
+    crs = table.geometry.attrs.get("crs") if bare else None
+    units = length_unit(source, stated, [header], crs) or "m"
     scale = metres_in(units) or 1
     if numeric:
         depths_m = _numbers_m(table, header, scale)

@@ -23,6 +23,7 @@ from gisplan.sources.tables.times import in_utc
 FRAME_SETTINGS = (*RASTER_SETTINGS, *SERIES_SETTINGS, "step", "times", "gaps")
 # Providers name GRIB, HDF5 and RADOLAN files freely, so those are also known by their first bytes.
 GRID_NAME = re.compile(r"(?i)\.(g?tiff?|asc|img|bil|flt|vrt|nc4?|h5|hdf5?|gri?b2?)(\.gz|\.bz2)?$")
+PEAK = re.compile(r"(?<![a-z])(max|peak)(?![a-z])")
 HDF5, NETCDF = b"\x89HDF", b"CDF"
 
 
@@ -126,13 +127,22 @@ def _in_order(source: Source, frames: list[Frame]) -> list[Frame]:
     same = len(frames) > 1 and len(set(ends)) == 1 and frames[0].start_min is None
     if source.choice("times", "ignore") or same or all(end is None for end in ends):
         return [replace(frame, end_min=None, start_min=None, whole_day=False) for frame in frames]
-    timed = [frame for frame in frames if frame.end_min is not None and abs(frame.end_min) < 1e10]
-    for frame in set(frames) - set(timed):
-        if len(frames) > len(timed) + 1 or "max" not in words(frame.source.path.name).split("_"):
+    # A model may write the maximum of its run beside the series.
+    peaks = [
+        f
+        for f in frames
+        if (f.end_min is None or f.whole_day) and PEAK.search(words(f.source.path.name))
+    ]
+    timed = (
+        [replace(f, peak=peaks[0].read) for f in frames if f is not peaks[0]]
+        if len(peaks) == 1 < len(frames)
+        else frames
+    )
+    for frame in timed:
+        if frame.end_min is None or not abs(frame.end_min) < 1e10:
             raise InputError(f"{frame.source} has a step with no time, unlike others. Take it out.")
-        timed = [replace(each, peak=frame.read) for each in timed]
     timed.sort(key=lambda frame: (frame.end_min, frame.start_min or 0))
-    if timed[0].utc or timed[0].whole_day or not timed[0].dated:
+    if timed[0].utc or all(frame.whole_day for frame in timed) or not timed[0].dated:
         return timed
     ends_min = in_utc(source, np.array([frame.end_min for frame in timed]))
     utc = "tz" in source.settings

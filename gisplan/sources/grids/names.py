@@ -58,7 +58,7 @@ class Wanted:
         """Which files or bands of a series to read: those named as wanted, else those that are
         not named as something else, else all."""
         judged = {name: self.judge([name]) for name in set(names)}
-        ranks = [9 * len(self.patterns) if isinstance(j := judged[n], str) else j for n in names]
+        ranks = [len(self.patterns) + 1 if isinstance(j := judged[n], str) else j for n in names]
         worst = max(min(ranks, default=0), len(self.patterns) - 1)
         return [rank <= worst for rank in ranks]
 
@@ -141,12 +141,14 @@ def period_in_name(name: str) -> float | None:
 
 
 def timed_by(frame: Frame, name: str) -> Frame:
-    """The frame at the time in a name, if that has one. IMERG's names give a start and an end."""
+    """The frame at the time in a name, if that has one. Those of IMERG and CHIRPS give periods."""
     if (found := time_in_name(name)) is None:
         return frame
     if imerg := re.search(r"(\d{8})-S\d{6}-E(\d{6})", name):
         end_min = round((time_in_name(imerg[1] + imerg[2]) or found)[0])
         start_min = end_min - period if (period := period_in_name(name)) else found[0]
         return replace(frame, start_min=start_min, end_min=end_min)
-    utc = bool(re.search(r"\d ?(z|utc)(?![a-z])|\+00:?00|chirps", name.lower()))
+    if name.lower().startswith("chirps") and found[1]:
+        return replace(frame, start_min=found[0], end_min=found[0] + 1440)
+    utc = bool(re.search(r"\d ?(z|utc)(?![a-z])|\+00:?00", name.lower()))
     return replace(frame, end_min=found[0], whole_day=found[1], utc=utc)

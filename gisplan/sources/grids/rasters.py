@@ -38,7 +38,7 @@ SUFFIXES = {
 }
 UNIT_TAGS = ("grib_unit", "units", "unit", "unittype", "z_units", "vertical_units")
 ANY_PLANE = "EPSG:3857"
-TRUE_SCALE = 0.02  # a map's metres within this share of the ground's are taken as they are
+TRUE_SCALE = 0.05  # a map's metres within this share of the ground's are taken as they are
 SMALLER = "Give a smaller area, or resample it to larger cells."
 
 
@@ -87,7 +87,8 @@ def is_raster(source: Source) -> bool:
 
 def raster_names(source: Source) -> list[str]:
     """GDAL's name for each raster in the file, narrowed in an archive by `::layer`."""
-    return of_layer(source, need_members(source, SUFFIXES, "raster"))
+    names = need_members(source, SUFFIXES, "raster")
+    return of_layer(source, names, strict=True) if is_archive(source) else names
 
 
 @contextmanager
@@ -104,8 +105,8 @@ def open_raster(source: Source, name: str | None = None) -> Iterator[Any]:
         rasterio.open(names[0]) as dataset,
     ):
         if dataset.count or not dataset.subdatasets:
-            if source.settings.get("variable") == dataset.tags(1).get("NETCDF_VARNAME"):
-                source.get("variable")
+            if dataset.driver in ("netCDF", "GPKG"):
+                source.get("variable", "layer")  # these may name the only raster
             yield dataset
             return
         parts = {part.rsplit(":", 1)[1].strip('/"'): part for part in dataset.subdatasets}

@@ -16,7 +16,7 @@ from rasterio.windows import Window
 
 from gisplan.errors import InputError
 from gisplan.language.message import message
-from gisplan.sources.archives import need_members, of_layer, stem_of
+from gisplan.sources.archives import is_archive, need_members, of_layer, stem_of
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, sides_m
 from gisplan.sources.grids import rasters
 from gisplan.sources.grids.names import Wanted, length_unit
@@ -102,7 +102,8 @@ def _tiles(givens: Sequence[Given]) -> Iterator[tuple[Source, str]]:
         file_of = {
             name: file for file in files for name in need_members(file, rasters.SUFFIXES, "raster")
         }
-        names = of_layer(source, list(file_of), strict=len(file_of) > 1)
+        alone = not (source.path.is_dir() or is_archive(source))
+        names = list(file_of) if alone else of_layer(source, list(file_of), strict=True)
         tiles = [(file_of[n], n) for n in compress(names, HEIGHTS.among(list(map(stem_of, names))))]
         if isinstance(other := HEIGHTS.judge([stem_of(tiles[0][1])]), str):
             raise HEIGHTS.refusal(source, other)

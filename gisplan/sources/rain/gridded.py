@@ -162,11 +162,12 @@ def _timeline(request: RainRequest, frames: Sequence[Frame], periods: dict[float
     units = request.settle_units(_declared_units(frames), first.integers)
     running = is_running(request.source, "\n".join(first.names))
     starts_min = np.array([frame.start_min for frame in frames], float)
+    days = all(frame.whole_day for frame in frames) and not _from_ecmwf(first)
     if first.end_min is None:
         ends = counted(request, positions(frames, request.step_min or 1), units)
     elif running or np.isfinite(starts_min).any():
         pass
-    elif first.whole_day and request.step_min in (None, DAY_MIN) and not _from_ecmwf(first):
+    elif days and (request.step_min or DAY_MIN * (len(frames) > 1)) == DAY_MIN:
         starts_min, ends = ends.minutes, replace(ends, minutes=ends.minutes + DAY_MIN)
     elif len(periods) > 1 and request.step_min in periods:
         starts_min = ends.minutes - (request.step_min or 0)

@@ -56,14 +56,13 @@ def offered(given):
     "name",
     [
         "MaxVelocity", "run3_V_Max", "Depth x Velocity", "flood_level", "Arrival Time (Max)",
-        "rainfall_depth", "vitesse_q100", "WSE (Max).Terrain", "hazard",
+        "rainfall_depth", "vitesse_q100", "WSE (Max).Terrain", "hazard_rating",
     ],
 )  # fmt: skip
 def test_a_raster_of_something_else_is_refused_with_no_setting_to_force_it(tmp_path, name):
     path = raster(tmp_path / f"{name}.tif", 1.7)
     assert offered(path) == []
-    if name != "hazard":
-        assert offered(f"{path}::units=ft") == []
+    assert offered(f"{path}::units=ft") == []
 
 
 @pytest.mark.parametrize(
@@ -218,11 +217,24 @@ def test_a_zone_marked_dry_is_dry(tmp_path, columns):
     assert depths(zones(tmp_path / "z.gpkg", **columns)) == [0.6, 0]
 
 
-@pytest.mark.parametrize("header", ["affected", "flood_defence", "FloodFree"])
+@pytest.mark.parametrize("header", ["affected", "flood_defence", "FloodFree", "flood_type"])
 def test_a_yes_or_no_that_may_mean_either_is_asked_about(tmp_path, header):
     path = zones(tmp_path / "z.gpkg", **{header: ["Y", "N"]})
     assert offered(path) == [f"only={header}:{kept}" for kept in ("Y", "N", "Y,N")]
     assert depths(f"{path}::only={header}:N") == [0, 0.6]
+
+
+@pytest.mark.parametrize(
+    "columns", [{"alea": ["M", "F"]}, {"flood_id": [1, 0]}, {"iso": ["NO"] * 2}]
+)
+def test_a_class_or_a_number_is_no_mark_of_dry_ground(tmp_path, columns):
+    assert depths(zones(tmp_path / "z.gpkg", **columns)) == [0.6, 0.6]
+
+
+def test_only_overrules_the_marks_of_its_own_column_alone(tmp_path):
+    path = zones(tmp_path / "z.gpkg", flooded=["yes", "no"], study=["a", "a"])
+    assert depths(f"{path}::only=study:a") == [0.6, 0]
+    assert depths(f"{path}::only=flooded:yes,no") == [0.6, 0.6]
 
 
 def test_zones_that_are_all_dry_are_refused(tmp_path):

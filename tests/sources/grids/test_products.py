@@ -2,6 +2,7 @@
 
 import bz2
 import contextlib
+import gzip
 import re
 import shutil
 
@@ -13,8 +14,9 @@ import shapely
 from geopandas import GeoSeries
 
 from gisplan.errors import InputError
-from gisplan.sources.grids.formats.radolan import SPHERE
+from gisplan.sources.grids.formats.radolan import radolan_frame
 from gisplan.sources.grids.names import length_unit, period_in_name, time_in_name
+from gisplan.sources.rain.gridded import RAIN
 from gisplan.sources.rain.read import read_rain
 from gisplan.sources.source import Source
 from gisplan.sources.tables.times import written
@@ -118,8 +120,8 @@ def radolan(clock, stored, product="RW"):
 def test_radolan_is_in_tenths_with_flags_and_its_overlapping_hours_count_once(tmp_path):
     records = {"1250": 125, "1320": 99, "1350": 0x1000 + 30, "1450": 0x8000 + 2490, "1550": 10}
     for clock, stored in records.items():
-        name = f"raa01-rw_10000-210714{clock}-dwd---bin.bz2"
-        (tmp_path / name).write_bytes(bz2.compress(radolan(clock, stored)))
+        name = f"raa01-rw_10000-210714{clock}-dwd---bin.gz"
+        (tmp_path / name).write_bytes(gzip.compress(radolan(clock, stored), 1))
     rain = read_rain(tmp_path, HESSE)
     np.testing.assert_allclose(rain.mm[:, 0], [12.5, 3, 2, 1])
     assert span(rain) == ["2021-07-14 11:50", "2021-07-14 15:50"]
@@ -128,9 +130,9 @@ def test_radolan_is_in_tenths_with_flags_and_its_overlapping_hours_count_once(tm
 
 
 def test_radolan_reflectivity_is_refused(tmp_path):
-    (tmp_path / "rx").write_bytes(radolan("1250", 1, "RX"))
+    (tmp_path / "rx.bz2").write_bytes(bz2.compress(radolan("1250", 1, "RX")[:200]))
     with pytest.raises(InputError, match="reflectivity"):
-        read_rain(tmp_path / "rx", HESSE)
+        read_rain(tmp_path / "rx.bz2", HESSE)
 
 
 @pytest.mark.parametrize(
@@ -149,19 +151,26 @@ def test_radolan_ascii_grids_are_read_from_a_month_of_daily_archives(tmp_path, n
         rain = read_rain(given, HESSE)
         np.testing.assert_allclose(rain.mm, [[mm], [mm]], rtol=1e-5)
         assert span(rain) == ["2021-07-14 11:50", "2021-07-14 13:50"]
-    assert offered(day, HESSE, units="mm") == []
+    assert offered(day, HESSE, units="mm/h") == []
 
 
-def test_radolans_grid_has_the_corner_that_its_provider_gives():
-    corner = GeoSeries.from_xy([-523_462], [-4_658_645], crs=SPHERE).to_crs(4326)[0]
-    assert (corner.x, corner.y) == pytest.approx((3.5889, 46.9526), abs=1e-4)
+@pytest.mark.parametrize(
+    ("version", "size", "corner"),
+    [(3, " 900x 900", (3.5889, 46.9526)), (5, "1200x1100", (3.566995, 45.696425))],
+)
+def test_radolans_grids_have_the_corners_that_dwd_gives(tmp_path, version, size, corner):
+    header = f"RV141250100000721BY1VS {version}PR E-02INT   5GP{size}VV 060\x03"
+    (tmp_path / "rv").write_text(header)
+    frame = radolan_frame(Source(tmp_path / "rv"), RAIN)
+    assert frame.grid.centre(-0.5, -0.5) == pytest.approx(corner, abs=1e-4)
+    assert written(frame.start_min, True) == "2021-07-14 13:45"
 
 
 @pytest.mark.parametrize(
     ("names", "options", "period"),
     [
         (["chirps-v2.0.2024.05.03", "chirps-v2.0.2024.05.04"], {}, ["03 00:00", "05 00:00"]),
-        (["daily_20240503"], {"units": "mm"}, ["03 00:00", "04 00:00"]),
+        (["daily_20240503"], {"units": "mm", "step": "1d"}, ["03 00:00", "04 00:00"]),
         (["sum_202405030600", "sum_202405040600"], {"units": "mm"}, ["02 06:00", "04 06:00"]),
         (["3IMERG.20240503-S140000-E142959.0840"], {"units": "mm"}, ["03 14:00", "03 14:30"]),
         (["3IMERG.20240503-S233000-E235959.3hr"], {"units": "mm"}, ["03 21:00", "04 00:00"]),

@@ -63,7 +63,7 @@ def _frames(source: Source, wanted: Wanted, dataset: xr.Dataset, name: str) -> l
     if clock is None:
         return list(map(frame, reads))
     starts, ends = _periods(dataset, variable, clock)
-    days = len(reads) > 1 and ends.dated and not (ends.minutes % DAY_MIN).any()
+    days = ends.dated and not (ends.minutes % DAY_MIN).any()
     return [
         frame(read, end_min=end, start_min=start, dated=ends.dated, whole_day=days)
         for read, start, end in zip(reads, starts, ends.minutes, strict=False)

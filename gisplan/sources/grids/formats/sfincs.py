@@ -24,9 +24,9 @@ def depth_frames(held: Collection[str], frames_of: Callable[[str], list[Frame]])
 
     def depths(names: tuple[str, str]) -> list[Frame]:
         name = next((name for name in names if name in held), "")
-        said = f"{name} - {BED}" if name == names[1] else name
+        said = f"depth as {name} - {BED}" if name == names[1] else name
         return [
-            replace(frame, read=partial(read, frame), names=(said, "depth"), zero_when_dry=True)
+            replace(frame, read=partial(read, frame), names=(said,), zero_when_dry=True)
             for frame in (frames_of(name) if name else [])
         ]
 
