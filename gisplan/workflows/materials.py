@@ -132,7 +132,7 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
         highest=read_dem(dem_files, reach, highest=True) if averaged else None,
         more_dem=lambda box, m: read_dem(request.dem or copernicus.download_dem(box), box, m),
         origins={key: message(f"origin.of.{key}", origin=record.origins[key]) for key in INPUTS},
-        notes=(*record.notes, *osm.notes),
+        notes=(*record.notes, *(dem.notes if request.dem else ()), *osm.notes),
         credits=tuple(dict.fromkeys(record.credits)),
     )
 

@@ -28,7 +28,7 @@ def bare_terrain(dem: Raster, name: str, with_level: bool) -> tuple[Terrain, tup
     """
     height_m, transform, crs = dem.values, dem.transform, dem.crs or ""
     square = math.isclose(transform.a, -transform.e, rel_tol=1e-3)
-    water, notes = np.isnan(height_m), []
+    water, notes = np.isnan(height_m), list(dem.notes)
     if crs and not CRS.from_user_input(crs).is_engineering and not (square and is_metric(dem)):
         degrees = transform_bounds(crs, DEGREES, *array_bounds(*height_m.shape, transform))
         cell_m = float(np.clip(round(dem.cell_m, 1), *CELL_LIMITS_M))
