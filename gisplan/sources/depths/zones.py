@@ -152,11 +152,14 @@ def _column_m(table: Table, header: str) -> tuple[FloatArray, str]:
         known = typed_classes_m(source, texts)
         return np.array([known.get(text) for text in texts], float), ""
     fema = "ft" if table.find("sfha tf", "fld zone") else ""
-    listed = [text for h in table.headers if words(h).endswith("unit") for text in table.texts(h)]
-    stated = next(filter(metres_in, [header_units(header), *table.units(), *set(listed)]), fema)
+    listed = {text for h in table.headers if words(h).endswith("unit") for text in table.texts(h)}
+    stated = [unit for unit in sorted({*table.units(), *listed}) if metres_in(unit)]
+    if len(set(map(metres_in, stated))) > 1:
+        raise InputError(f"{source} mixes the units {', '.join(stated)}. Keep to one.")
+    declared = next(filter(metres_in, [header_units(header), *stated]), fema)
     bare = not all(re.search(r"\d ?(c?m|ft)", text) for text in texts if text)
     crs = table.geometry.attrs.get("crs") if bare else None
-    units = length_unit(source, stated, [header], crs) or "m"
+    units = length_unit(source, declared, [header], crs) or "m"
     scale = metres_in(units) or 1
     if numeric:
         depths_m = _numbers_m(table, header, scale)
