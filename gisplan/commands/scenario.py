@@ -37,6 +37,10 @@ def _storm(
     level: Annotated[
         str | None, _text("M|FILE", "Level of the sea, lake or large river, steady or over time.")
     ] = None,
+    fail: Annotated[
+        list[str] | None,
+        _text("NAME[@MINUTE]", "A defence that gives way, or a pump that stops. May be repeated."),
+    ] = None,
 ) -> StormRequest:
     return StormRequest(**locals())
 

@@ -20,15 +20,20 @@ BY_WEIGHT = (
     "assess.warning.unused_shelters", "rain.gap", "rain.uneven", "depth.missing_maps",
     "sources.beyond_raster", "sources.nodata_people", "sources.blank_population",
     "district.beyond_the_dem", "district.sites_outside", "district.corrections_unmatched",
+    "defences.too_late", "defences.buried", "defences.no_height", "defences.astray",
+    "defences.beyond", "defences.closed_lake", "terrain.river_too_large",
     # The answer rests on a guess.
+    "defences.breach",
     "district.fictional", "district.people_from", "assess.warning.assumed_people",
     "storm.level_global_dem", "storm.level_datum", "depth.metres", "depth.zone_default",
     "assess.warning.screening", "terrain.smoothed", "terrain.breached", "storm.default_curve",
-    "assess.warning.assumed_rain", "terrain.catchment", "assess.warning.", "rain.coarse",
+    "assess.warning.assumed_rain", "terrain.catchment_unread", "terrain.dem_ends",
+    "terrain.wide_river", "terrain.catchment", "assess.warning.", "rain.coarse",
     "depth.", "district.shelter_", "game.assumed.exercise",
     "district.upstairs_from_fabric", "water.method", "water.bare",
     "",
     # Routine.
+    "terrain.catchment_added",
     "district.", "terrain.", "game.assumed.", "assess.assumed.",
 )  # fmt: skip
 

@@ -11,7 +11,7 @@ from gisplan.rules.radiation import Radiation
 from gisplan.rules.section import Section, fixed
 from gisplan.rules.stakes import Cards, Politics, Scoring, Seasons
 from gisplan.rules.storm import Clock, DesignStorm
-from gisplan.rules.water import Water
+from gisplan.rules.water import Defences, Water
 from gisplan.rules.works import Investments
 
 
@@ -26,6 +26,7 @@ class Rules(Section):
     fabrics: dict[str, Fabric] = fixed(FABRICS, "Urban fabrics, by key")
     sites: Sites = Sites()
     water: Water = Water()
+    defences: Defences = Defences()
     land: Land = Land()
     storm: DesignStorm = DesignStorm()
     bulletin: Forecasts = Forecasts()

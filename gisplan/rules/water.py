@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from gisplan.rules.section import Section, fixed
+from gisplan.rules.section import Section, assumed, fixed
 
 
 class Water(Section):
@@ -29,3 +29,22 @@ class Water(Section):
                 "slowed_m, blocking_m, boats_only_m and hostile_m must rise, and be in metres"
             )
         return self
+
+
+class Defences(Section):
+    """How a dike or a wall gives way under `--fail`."""
+
+    breach_width_m: float = assumed(
+        50.0,
+        "Width of a breach",
+        "Our choice, for an earth dike. Real breaches run from a few metres to hundreds.",
+        gt=0,
+        le=5000,
+    )
+    breach_min: float = assumed(
+        30.0,
+        "Minutes for a breach to wear down to the ground",
+        "Our choice. A wall can fall at once, and a clay dike can take hours.",
+        gt=0,
+        le=10_000,
+    )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
+from gisplan.water.defences.fates import Fate
 from gisplan.water.readings import Readings
 from gisplan.water.storms.storm import Storm
 
@@ -44,6 +45,7 @@ class Flood:
     timed: bool = True  # False for a flood map with no times, which gives no deadlines
     assumptions: tuple[Message, ...] = ()  # the storm's and the solver's
     readings: Readings | None = None  # on the water's own clock; None over a bare DEM
+    defences: tuple[Fate, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,8 @@ from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
+from gisplan.water.basins import district_basin
+from gisplan.water.defences.fates import defence_fates, late_failures
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.levels import Levels
 from gisplan.water.readings import Readings, terrain_probes
@@ -59,7 +61,7 @@ def flood_district(
     terrain, zones = district.terrain, hex_of_cells(district)
     surface = hex_surface(district, rules, works)
     manning_n = setup.roughness(surface.manning_n[zones])
-    basin, notes = make_basin(terrain, storm, manning_n, setup.closed)
+    basin, notes, built = district_basin(district, storm, rules, manning_n, setup.closed)
     basin = replace(basin, drains_mm_h=surface.drains_mm_h[zones])
     carved_m = np.where(basin.land, (terrain.ground_m - basin.bed_m).clip(0), np.float32(np.nan))
     probes = terrain_probes(district, basin.land)
@@ -73,7 +75,12 @@ def flood_district(
             depth_m[turn] = above_m
 
     runoff_mm = surface.runoff_mm(storm.rain_mm, storm.turn_min)
-    peak_m, balance, seconds, late = _solve(basin, storm, runoff_mm, zones, threads, setup, record)
+    peak_m, balance, seconds, late, solver = _solve(
+        basin, storm, runoff_mm, zones, threads, setup, record
+    )
+    until_min = (setup.until_s or storm.turns * storm.turn_min * 60) / 60
+    fates = defence_fates(built, solver, storm.failures, until_min) if built else ()
+    late += late_failures(storm.failures, until_min)
     peak_depth_m = np.maximum(peak_m - carved_m, 0) if keep_rasters else None
     minutes = np.arange(storm.turns + 1.0) * storm.turn_min
     readings = Readings(probes, Levels.compact(minutes, watched_m))
@@ -81,7 +88,7 @@ def flood_district(
     notes = [message("water.method"), *notes, *late, *_unknown_streets(district, street_m[0])]
     return Flood(
         storm, runoff_mm, street_m, depth_m, peak_depth_m, balance, seconds,
-        assumptions=(*storm.assumptions, *notes), readings=readings,
+        assumptions=(*storm.assumptions, *notes), readings=readings, defences=fates,
     )  # fmt: skip
 
 
@@ -94,7 +101,7 @@ def flood_dem(
     depth_m = np.empty((storm.turns + 1, *zones.shape), np.float32)
     record = depth_m.__setitem__
     rain_mm, blank = storm.rain_mm, np.isnan(terrain.bed_m) | (terrain.open_water & ~basin.land)
-    peak_m, balance, seconds, late = _solve(basin, storm, rain_mm, zones, threads, setup, record)
+    peak_m, balance, seconds, late, _ = _solve(basin, storm, rain_mm, zones, threads, setup, record)
     depth_m[:, blank] = peak_m[blank] = np.nan
     no_streets = np.empty((storm.turns + 1, 0), np.float32)
     return Flood(
@@ -111,7 +118,7 @@ def _solve(
     threads: int,
     setup: Setup,
     record: Callable[[int, FloatArray], None],
-) -> tuple[FloatArray, Balance, float, list[Message]]:
+) -> tuple[FloatArray, Balance, float, list[Message], Solver]:
     """Hand each turn's depths to `record`; return the peak, balance, solver's time and warnings."""
     turn_s, seconds = storm.turn_min * 60.0, 0.0
     ends_s = np.minimum(np.arange(storm.turns + 1) * turn_s, setup.until_s or np.inf)
@@ -145,7 +152,7 @@ def _solve(
     gained_m3_h = (balance.stored - before_m3) * 3600 / lengths_s[-1]
     rising = (storm.inflows or storm.level_m) and gained_m3_h > STILL_RISING_PER_H * balance.stored
     late = [message("water.still_rising")] if rising else []
-    return solver.peak_m, balance, round(seconds, 3), late
+    return solver.peak_m, balance, round(seconds, 3), late, solver
 
 
 def _rainy_seconds(storm: Storm) -> FloatArray:

@@ -16,6 +16,7 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.storage import cache
 from gisplan.storage.bundles import UNREADABLE
+from gisplan.water.defences.fates import Fate
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.readings import Readings
 from gisplan.water.runoff import hex_surface
@@ -55,6 +56,7 @@ def _key(district: District, storm: Storm, rules: Rules, works: Works, setup: Se
         parts += [inflow.x, inflow.y, inflow.radius_m, *vars(inflow.flow_m3_s).values()]
     for whole in (storm.level_m, terrain, hex_surface(district, rules, works), setup):
         parts += vars(whole).values() if whole else [None]
+    parts += [district.fingerprint, repr(storm.failures), storm.upstream_mm]
     parts += [hexes["h3"].tolist(), (hexes["fabric"] == "water").to_numpy()]
     parts += shapely.get_coordinates(streets.geometry.values, return_index=True)
     parts += [streets[["u", "v", "hex"]].to_numpy(np.int64), off_the_ground(streets)]
@@ -68,6 +70,7 @@ def _save(path: Path, flood: Flood) -> None:
     kept: dict[str, Any] = {k: v for k in FLOOD_ARRAYS if (v := getattr(flood, k)) is not None}
     assert flood.readings is not None
     kept |= flood.readings.to_arrays()
+    kept["defences"] = json.dumps([astuple(fate) for fate in flood.defences])
     np.savez(path, balance=astuple(flood.balance), notes=json.dumps(notes), **kept)
 
 
@@ -84,4 +87,5 @@ def _load(path: Path, storm: Storm, keep_rasters: bool) -> Flood:
             solver_seconds=None,
             assumptions=(*storm.assumptions, *notes),
             readings=Readings.from_arrays(stored),
+            defences=tuple(Fate(*each) for each in json.loads(str(stored["defences"]))),
         )

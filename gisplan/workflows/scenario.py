@@ -1,5 +1,6 @@
 """What the user asks to be played or assessed, as they typed it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,17 +19,22 @@ class StormRequest:
     depth: Path | None = None
     inflow: Path | None = None
     level: str | None = None
+    fail: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        names = [self.fail] if isinstance(self.fail, str) else self.fail or ()
+        object.__setattr__(self, "fail", tuple(names) or None)
 
     @property
     def is_empty(self) -> bool:
-        """No storm option was given."""
-        return self == StormRequest()
+        """No option that brings water was given."""
+        return self == StormRequest(fail=self.fail)
 
     def check(self) -> None:
         """Refuse options that contradict each other, or that would have no effect."""
         if len(rivals := self._given("storm", "rain", "depth")) > 1:
             raise InputError(f"{' and '.join(rivals)} each give the storm. Keep one of them.")
-        if self.depth is not None and (added := self._given("inflow", "level")):
+        if self.depth is not None and (added := self._given("inflow", "level", "fail")):
             raise InputError(
                 f"--depth replaces gisplan's water, so {added[0]} would have no effect. "
                 "Keep one of them."

@@ -8,6 +8,7 @@ from pyproj import CRS
 from rasterio.transform import array_bounds
 
 from gisplan.arrays import IntArray
+from gisplan.district.defences import no_defences
 from gisplan.district.model import District
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
@@ -22,6 +23,8 @@ from gisplan.sources.rain.read import read_rain
 from gisplan.sources.records import read_records
 from gisplan.sources.source import Source, split_source
 from gisplan.water.area import Area, area_of, block_area
+from gisplan.water.defences.failures import read_failures
+from gisplan.water.defences.walls import some_names
 from gisplan.water.flood import Flood
 from gisplan.water.mapped import canvas_of, mapped_flood
 from gisplan.water.simulate import AS_GIVEN, Setup
@@ -75,6 +78,7 @@ def resolve_storm(
     storm = _rainfall(district, request, rules, rain)
     if inflows or level:
         storm = _titled(with_rivers(storm, inflows, level, rules.clock, rain), district)
+    storm = _with_failures(storm, district, request, rules)
     if hours is not None:
         return with_turns(storm, max(whole_turns(hours * 60, rules.clock, "--hours"), 1))
     if storm.rain_mm[-1].max() > storm.rain_mm.max() / 4:
@@ -129,6 +133,18 @@ def _titled(storm: Storm, district: District | Area) -> Storm:
     if storm.inflows:
         title = message("storm.with_inflows", storm=title, count=len(storm.inflows))
     return replace(storm, title=title)
+
+
+def _with_failures(
+    storm: Storm, district: District | Area, request: StormRequest, rules: Rules
+) -> Storm:
+    if not request.fail:
+        return storm
+    defences = district.defences if isinstance(district, District) else no_defences()
+    failures = read_failures(request.fail, defences, rules.defences)
+    names = some_names([failure.name for failure in failures])
+    title = message("defences.storm", storm=storm.title, names=names, count=len(failures))
+    return replace(storm, failures=failures, title=title)
 
 
 def _rainfall(

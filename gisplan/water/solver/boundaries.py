@@ -12,6 +12,9 @@ from gisplan.district.terrain.open_water import AROUND
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.grids.rasters import apply
+from gisplan.water.catchment import Upstream
+from gisplan.water.defences.structures import Structures
+from gisplan.water.defences.walls import regions
 from gisplan.water.level import from_the_shore, keep_dykes, main_water
 from gisplan.water.solver.basin import EDGES, Basin, Source, bodies_at, outer_ring, outfall_bed
 from gisplan.water.storms.storm import Inflow, Series, Storm
@@ -28,13 +31,13 @@ def make_basin(
     manning_n: FloatArray | float,
     closed: Collection[str] = (),
     as_it_is: bool = False,
+    defences: Structures | None = None,
+    upstream: Upstream | None = None,
 ) -> tuple[Basin, list[Message]]:
     """The basin for a storm, and what was assumed. `as_it_is` keeps edges open beside inflows."""
     unknown = np.isnan(terrain.bed_m)
     sources = tuple(_place(inflow, terrain) for inflow in storm.inflows)
-    fed = np.zeros(unknown.shape, bool)
-    for source in sources:
-        fed[source.rows, source.columns] = True
+    fed = fed_cells(terrain, storm)
     carrying = bodies_at(terrain.open_water & ~unknown, fed)
     notes = [message("water.river_solved")] if carrying.any() and storm.level_m is None else []
     # Where it is sealed, the edge of the grid lets nothing out.
@@ -43,13 +46,18 @@ def make_basin(
         sealed = ndimage.distance_transform_edt(~fed) * terrain.cell_m <= SEALED_ROUND_INFLOW_M
     if as_it_is:
         notes += _inflows_at_edges(fed, closed)
-    bed_m, raised, level_m = terrain.bed_m, None, None
+    if upstream:
+        sources, sealed = sources + upstream.sources, sealed | upstream.edge
+    cut_m = defences.bed_cut_m if defences else np.float32(np.inf)
+    bed_m, raised, level_m = np.minimum(terrain.bed_m, cut_m), None, None
     if storm.level_m is not None:
         top_m = float(storm.level_m.values.max())
         raised, level_m, level_notes = _raised_water(terrain, storm.level_m, fed)
         notes += level_notes
-        bed_m = keep_dykes(terrain, raised, level_m)
-        reached = bodies_at(raised | (bed_m < top_m), raised, corners=False)
+        bed_m = np.minimum(keep_dykes(terrain, raised, level_m), cut_m)
+        holding = defences.open_m >= top_m if defences else np.zeros(0, bool)
+        pools = regions(raised | (bed_m < top_m), holding)
+        reached = np.isin(pools, pools[raised])
         # Drowned ground goes on past the edge, and a lake that is overtopped swallows nothing.
         wetted = reached | (ndimage.binary_dilation(reached) & unknown)
         water = raised | (water & ~bodies_at(water & ~raised, wetted))
@@ -60,7 +68,17 @@ def make_basin(
         raise InputError("The terrain has no land to flood. Give a larger DEM with known heights.")
     bed_m = outfall_bed(bed_m, land, unknown | water)
     basin = Basin(bed_m, terrain.cell_m, land, outlets, manning_n, sources=sources, raised=raised)
+    if defences:
+        basin = defences.added_to(basin)
     return replace(basin, level_m=level_m or basin.level_m), notes
+
+
+def fed_cells(terrain: Terrain, storm: Storm) -> BoolArray:
+    """The cells under a storm's inflows."""
+    fed = np.zeros(terrain.bed_m.shape, bool)
+    for source in (_place(inflow, terrain) for inflow in storm.inflows):
+        fed[source.rows, source.columns] = True
+    return fed
 
 
 def _raised_water(

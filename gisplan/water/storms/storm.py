@@ -27,6 +27,16 @@ class Inflow:
     flow_m3_s: Series
 
 
+@dataclass(frozen=True)
+class Failure:
+    """A defence that gives way, over that width and time, or a pump that stops."""
+
+    name: str
+    minute: float
+    width_m: float
+    duration_min: float
+
+
 @dataclass(frozen=True, eq=False)
 class Storm:
     """Row t of `rain_mm` is what falls on each hex during turn t. Row 0, the opening, is dry."""
@@ -39,6 +49,8 @@ class Storm:
     level_m: Series | None = None  # of the open water, on the DEM's datum
     assumptions: tuple[Message, ...] = ()
     rain_ends_min: float | None = None  # the last rain falls before this, not over its whole turn
+    failures: tuple[Failure, ...] = ()
+    upstream_mm: FloatArray | None = None  # like `rain_mm`, on the catchments; None: its mean
 
     @property
     def turns(self) -> int:

@@ -1,0 +1,85 @@
+"""What became of each defence in a flood."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gisplan.language.message import Message, message
+from gisplan.sources.defences import LINE_KINDS
+from gisplan.water.defences.structures import Structures
+from gisplan.water.solver.stepping import Solver
+from gisplan.water.storms.storm import Failure
+
+PUDDLE_M = 0.03  # so little water on a level crest is rain
+
+
+@dataclass(frozen=True)
+class Fate:
+    """Of all the rows of one name. Times are from the storm's start, and None is "never"."""
+
+    name: str
+    kind: str
+    overtopped_min: float | None = None
+    failed_min: float | None = None
+    freeboard_m: float | None = None  # from the highest water up to the crest; None if it was dry
+    volume_m3: float | None = None  # through a pump or a gate
+    breach_lon: float | None = None
+    breach_lat: float | None = None
+
+    @property
+    def outcome(self) -> str:
+        """One of failed, overtopped, held, dry, worked and idle."""
+        if self.failed_min is not None:
+            return "failed"
+        if self.overtopped_min is not None:
+            return "overtopped"
+        if self.kind in LINE_KINDS:
+            return "dry" if self.freeboard_m is None else "held"
+        return "worked" if self.volume_m3 else "idle"
+
+
+def defence_fates(
+    built: Structures, solver: Solver, failures: tuple[Failure, ...], until_min: float
+) -> tuple[Fate, ...]:
+    """A fate for each defence that the solver was given, after it has run until that minute."""
+    defences, crests = built.defences, built.crests
+    if defences.empty:
+        return ()
+    failed = {failure.name: failure.minute for failure in failures if failure.minute <= until_min}
+    faces = crests.south.astype(int), crests.rows, crests.columns
+    owner, head_m = built.walls.owner[faces], solver.crest_head_m
+    over_min = np.where(built.steep | (head_m > PUDDLE_M), solver.overtopped_min, np.nan)
+    for breach in built.breaches:  # what runs through a gap has not come over the top
+        gap = breach.faces[over_min[breach.faces] >= breach.start_min]
+        over_min[gap] = np.nan
+    watched = built.walls.top[faces] & (owner >= 0)
+    names = defences["name"].to_numpy()
+    lines = pd.DataFrame({"minute": over_min, "head_m": head_m})[watched]
+    lines = lines.groupby(names[owner[watched]]).agg({"minute": "min", "head_m": "max"})
+    volumes_m3 = pd.Series(np.r_[solver.pumped_m3, solver.gated_m3])
+    volumes_m3 = volumes_m3.groupby(names[built.pump_rows + built.gate_rows]).sum()
+    lines_first = defences.sort_values("kind", key=lambda k: ~k.isin(LINE_KINDS), kind="stable")
+    return tuple(
+        Fate(
+            name,
+            kind,
+            _rounded(lines["minute"].get(name), 1),
+            failed.get(name),
+            _rounded((-lines["head_m"]).get(name), 2),
+            _rounded(volumes_m3.get(name), 0),
+            *built.breach_places.get(name, ()) if name in failed else (),
+        )
+        for name, kind in lines_first.drop_duplicates("name")[["name", "kind"]].to_numpy()
+        if name in lines.index or name in volumes_m3.index or name in failed
+    )
+
+
+def late_failures(failures: tuple[Failure, ...], until_min: float) -> list[Message]:
+    late = [failure for failure in failures if failure.minute > until_min]
+    return [message("defences.too_late", name=f.name, at=f.minute, end=until_min) for f in late]
+
+
+def _rounded(value: float | None, digits: int) -> float | None:
+    return None if value is None or math.isnan(value) else round(float(value), digits) + 0.0
