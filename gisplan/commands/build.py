@@ -31,6 +31,9 @@ def build(
     forget_corrections: Annotated[
         bool, Option("--forget-corrections", help="Drop the earlier build's corrections.")
     ] = False,
+    forget_edits: Annotated[
+        bool, Option("--forget-edits", help="Drop the edits made to sites and defences in a GIS.")
+    ] = False,
     idf: Annotated[Path | None, _file("The town's rainfall by return period and duration.")] = None,
     defences: Annotated[Path | None, _file("Dikes and walls, with their pumps and gates.")] = None,
     rules: RulesName = None,

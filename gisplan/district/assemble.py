@@ -1,7 +1,7 @@
 """From clean sources to a district: the order in which everything is worked out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,14 +11,21 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import IntArray, round_together
 from gisplan.district.backdrop import make_backdrop
-from gisplan.district.corrections import Corrected, apply_corrections, refuse_unmatched
+from gisplan.district.corrections import (
+    STREET_FIELDS,
+    Corrected,
+    apply_corrections,
+    changed_values,
+    find_joined_ways,
+    refuse_unmatched,
+)
 from gisplan.district.defences import make_defences
 from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.hexes import fabric
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.hexes.labels import label_texts
 from gisplan.district.hexes.quarters import fill_quarters, quarters_from_polygons
-from gisplan.district.model import OFF_BOARD, District
+from gisplan.district.model import OFF_BOARD, BuildRecord, District
 from gisplan.district.people.buildings import level_notes, must_leave_shares, survey_buildings
 from gisplan.district.people.homes import make_homes, place_people, upstairs_shares
 from gisplan.district.people.residents import Dwellings
@@ -63,7 +70,7 @@ class Materials:
     sites: GeoDataFrame | None
     quarters: GeoDataFrame | None
     corrections: tuple[Correction, ...]
-    corrections_are_new: bool  # a new one that matches nothing is a mistake; a kept one, a note
+    listed_corrections: tuple[Correction, ...]  # those of a file, before the analyst's edits
     idf: Idf
     defences: GeoDataFrame | None
     highest: Raster | None  # the DEM's highest points, if `dem` is an average of finer cells
@@ -78,7 +85,7 @@ def assemble(made_of: Materials, rules: Rules) -> District:
     grid, osm, land = made_of.grid, made_of.osm, rules.land
     hexes = _bare_hexes(grid, made_of.columns_rows)
     report("Cutting streets at hex edges")
-    corrected = _corrected_streets(made_of, hexes, rules)
+    corrected, record = _corrected_streets(made_of, hexes, rules)
     streets = mark_main_networks(corrected.streets, grid)
     links = make_links(streets, grid)
 
@@ -93,7 +100,9 @@ def assemble(made_of: Materials, rules: Rules) -> District:
     report("Placing people and sites")
     buildings = survey_buildings(osm.buildings, osm.landuse, grid, land)
     known, outside_notes = known_sites(made_of.sites, osm.amenities, grid, land)
-    homes, count_notes = _homes(made_of, buildings, known, streets, terrain, corrected, rules)
+    homes, count_notes, uncorrected = _homes(
+        made_of, buildings, known, streets, terrain, corrected, rules
+    )
     counts = _counts(made_of, homes)
     streets["people"] = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
     streets["exit"] = roads_out(streets, made_of.outline, terrain)
@@ -109,9 +118,17 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         **_land_cover(made_of, counts, buildings, terrain, corrected, rules),
         exit=find_exits(streets, grid),
     )
-    stated = hexes["fabric_source"].isin(("corrected", "given")).to_numpy()
-    stated = stated | ~np.isnan(corrected.over("must_leave_share", np.full(len(grid), np.nan)))
-    homes["must_leave_share"] = upstairs_shares(homes, stated, land)
+    if corrected.hex_values:
+        plain = Corrected(streets)
+        before = pd.DataFrame(_land_cover(made_of, counts, buildings, terrain, plain, rules))
+        before["quarter"] = fill_quarters(
+            _quarters(made_of, counts, plain), grid, osm.places, streets
+        )
+        uncorrected |= changed_values(before, hexes)
+    stated = hexes["fabric_source"].isin(("corrected", "given")) | hexes.index.isin(
+        record.stated_shares
+    )
+    homes["must_leave_share"] = upstairs_shares(homes, stated.to_numpy(), land)
     hexes["active"] = active_hexes(hexes, homes, have_route(homes, streets, sites))
     notes = [*made_of.notes, *count_notes, *_land_notes(hexes, quarters), *level_notes(buildings)]
     notes += [*site_notes(sites), *outside_notes, *terrain_notes, *corrected.notes()]
@@ -120,8 +137,8 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         resolution=grid.resolution,
         hexes=_as_layer(hexes, grid.polygons),
         links=links,
-        streets=_as_layer(streets.drop(columns=["way", "leaves"]), streets.geometry.to_numpy()),
         homes=_as_layer(homes, homes.geometry.to_numpy()),
+        streets=_as_layer(streets.drop(columns="way"), streets.geometry.to_numpy()),
         sites=sites,
         backdrop=make_backdrop(osm, widen(grid.bounds, MARGIN_M)),
         terrain=terrain,
@@ -135,6 +152,7 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         fictional=False,
         fingerprint="",
         corrections=tuple(correction.to_json() for correction in corrected.to_keep),
+        record=replace(record, uncorrected={**record.uncorrected, **uncorrected}),
     )
     return with_fingerprint(district)
 
@@ -150,18 +168,30 @@ def _as_layer(table: pd.DataFrame, shapes: Any) -> GeoDataFrame:
     return GeoDataFrame(values, geometry=shapes, crs=DEGREES)
 
 
-def _corrected_streets(made_of: Materials, hexes: pd.DataFrame, rules: Rules) -> Corrected:
+def _corrected_streets(
+    made_of: Materials, hexes: pd.DataFrame, rules: Rules
+) -> tuple[Corrected, BuildRecord]:
     grid, ways = made_of.grid, judge_tunnels(made_of.osm.streets, made_of.dem)
     streets = cut_streets(ways, grid, grid.with_margin(rules.land.street_margin_m), rules.land)
-    corrected = apply_corrections(made_of.corrections, streets, ways, hexes, grid, rules.fabrics)
-    if made_of.corrections_are_new:
-        refuse_unmatched(corrected)
+    joined = find_joined_ways(streets, ways)
+    corrected = apply_corrections(made_of.corrections, streets, joined, hexes, grid, rules.fabrics)
+    refuse_unmatched(corrected)
     if not grid.total(streets["hex"], corrected.streets["walk"].to_numpy(float)).any():
         raise InputError(
             "No street in the area can be walked on. Check that --osm covers the area and holds "
             "its local streets, and that --corrections does not close them all."
         )
-    return corrected
+    census = made_of.population
+    return corrected, BuildRecord(
+        land=rules.land.model_dump(mode="json"),
+        people_per_ha={key: each.people_per_ha for key, each in rules.fabrics.items()},
+        outline=made_of.outline.wkt,
+        pupils_from_sites=not census or {"school_places", "schools"}.isdisjoint(census.counts),
+        uncorrected=changed_values(streets[STREET_FIELDS], corrected.streets),
+        stated_shares=corrected.hex_values.get("must_leave_share", pd.Series()).index.tolist(),
+        joined_ways=joined,
+        listed_corrections=[each.to_json() for each in made_of.listed_corrections],
+    )
 
 
 def _terrain(made_of: Materials) -> tuple[Terrain, tuple[Message, ...]]:
@@ -188,20 +218,17 @@ def _homes(
     terrain: Terrain,
     corrected: Corrected,
     rules: Rules,
-) -> tuple[GeoDataFrame, list[Message]]:
-    grid, census, fixed = made_of.grid, made_of.population, dict(corrected.hex_values)
-    if census is None and "fabric" in fixed:
-        # An estimate would rest on a reading of the hex that a corrected fabric overrules.
-        density = fixed["fabric"].map(lambda key: rules.fabrics[key].people_per_ha)
-        people = (density * grid.area_ha[density.index]).round()
-        fixed["population"] = fixed.get("population", people).combine_first(people)
+) -> tuple[GeoDataFrame, list[Message], dict[str, Any]]:
+    grid, census = made_of.grid, made_of.population
+    densities = {key: each.people_per_ha for key, each in rules.fabrics.items()}
+    fixed = corrected.counts(None if census else densities, grid)
     dwellings = Dwellings(buildings, made_of.osm.streets, terrain, rules.land)
     schools, shelters = (sites[sites["kind"] == kind] for kind in ("school", "shelter"))
     notes = place_people(dwellings, census, fixed, schools, grid, made_of.area, made_of.mapped)
     homes = make_homes(dwellings.table, streets, shelters["point"].to_numpy(), terrain, grid)
     if uncounted := round(homes["uncounted"].sum()):
         notes.append(message("district.uncounted", count=uncounted))
-    return homes, notes
+    return homes, notes, dwellings.uncorrected
 
 
 def _counts(made_of: Materials, homes: GeoDataFrame) -> pd.DataFrame:

@@ -9,17 +9,18 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import BoolArray, whole_shares
+from gisplan.arrays import BoolArray, IntArray, whole_shares
 from gisplan.district.hexes.fabric import known_fabrics
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.hexes.labels import hexes_named, name_key
-from gisplan.district.streets.networks import group_totals
+from gisplan.district.streets.networks import components, group_totals
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.corrections import Correction
 
 POINT_REACH_M = 50
 LINE_REACH_M = 12
+STREET_FIELDS = ["structure", "tunnel", "culvert", "walk", "drive"]  # that a correction may set
 COUNTS = ("population", "jobs")
 
 
@@ -29,7 +30,6 @@ class Corrected:
 
     streets: GeoDataFrame
     hex_values: dict[str, pd.Series] = field(default_factory=dict)
-    # Hexes are named here by H3 index, which outlives a change of area as a label does not.
     to_keep: list[Correction] = field(default_factory=list)
     unmatched: list[Correction] = field(default_factory=list)
 
@@ -40,6 +40,16 @@ class Corrected:
             result[self.hex_values[column].index] = self.hex_values[column].to_numpy()
         return result
 
+    def counts(self, people_per_ha: Mapping[str, float] | None, grid: HexGrid) -> dict[str, Any]:
+        """The corrected counts. Give each fabric's density where the residents are an estimate,
+        which rested on a reading of the hex that a corrected fabric overrules."""
+        counts = {name: self.hex_values[name] for name in COUNTS if name in self.hex_values}
+        if people_per_ha and "fabric" in self.hex_values:
+            density = self.hex_values["fabric"].map(people_per_ha)
+            people = (density * grid.area_ha[density.index]).round()
+            counts["population"] = counts.get("population", people).combine_first(people)
+        return counts
+
     def notes(self) -> list[Message]:
         places = ", ".join(correction.where for correction in self.unmatched[:3])
         lost = message("district.corrections_unmatched", count=len(self.unmatched), places=places)
@@ -49,7 +59,7 @@ class Corrected:
 def apply_corrections(
     corrections: Sequence[Correction],
     streets: GeoDataFrame,
-    ways: GeoDataFrame,
+    joined_ways: Mapping[str, Sequence[int]],
     hexes: pd.DataFrame,
     grid: HexGrid,
     fabrics: Mapping[str, object],
@@ -58,11 +68,9 @@ def apply_corrections(
     result = Corrected(streets.copy())
     if not corrections:
         return result
-    finder = _Finder(streets, ways, hexes, grid)
+    finder = _Finder(streets, joined_ways, hexes, grid)
+    result.to_keep = list(by_index(corrections, hexes))
     for correction in corrections:
-        named = hexes_named(hexes, correction.hex)
-        cell = hexes["h3"][named].iloc[0] if correction.hex and named.any() else correction.hex
-        result.to_keep.append(replace(correction, hex=cell))
         found = (
             finder.streets_of(correction) if correction.on_streets else finder.hexes_of(correction)
         )
@@ -75,9 +83,40 @@ def apply_corrections(
     return result
 
 
+def by_index(corrections: Sequence[Correction], hexes: pd.DataFrame) -> tuple[Correction, ...]:
+    """Name hexes by H3 index, which outlives a change of area as a label does not."""
+    return tuple(
+        replace(each, hex=next(iter(hexes["h3"][hexes_named(hexes, each.hex)]), each.hex))
+        if each.hex
+        else each
+        for each in corrections
+    )
+
+
+def find_joined_ways(streets: GeoDataFrame, ways: GeoDataFrame) -> dict[str, list[int]]:
+    """The rows of the streets that each OSM way is part of, where they bear another's `osm_id`."""
+    found: dict[str, list[int]] = {}
+    for row, osm_ids in enumerate(ways["osm_ids"].to_numpy()[streets["way"]]):
+        for osm_id in osm_ids[1:]:
+            found.setdefault(str(osm_id), []).append(row)
+    return found
+
+
+def changed_values(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, list[list[Any]]]:
+    """For each of `before`'s columns, the rows that differ and their old values, as JSON."""
+    changed = {}
+    for column, values in before.items():
+        differs = (values != after[column]) & (values.notna() | after[column].notna())
+        old = values[differs].to_numpy(object, na_value=None)
+        changed[str(column)] = [
+            [int(r), v] for r, v in zip(values.index[differs], old, strict=True)
+        ]
+    return {column: pairs for column, pairs in changed.items() if pairs}
+
+
 def refuse_unmatched(corrected: Corrected) -> None:
-    if corrected.unmatched:
-        first = corrected.unmatched[0]
+    """A new correction that matches nothing is a mistake. A kept one only gets a note."""
+    if first := next((each for each in corrected.unmatched if not each.kept), None):
         thing = "street" if first.on_streets else "hex"
         raise InputError(
             f"{first.where} matches no {thing} of the district. Check its name, id, label or "
@@ -90,7 +129,7 @@ def _change_streets(streets: GeoDataFrame, found: BoolArray, changes: Mapping[st
         if column in changes:
             streets.loc[found, column] = changes[column]
     if "structure" in changes:
-        streets.loc[found, "tunnel"] = False
+        streets.loc[found, ["tunnel", "culvert"]] = False
     if changes.get("closed"):
         streets.loc[found, ["walk", "drive"]] = False
 
@@ -112,22 +151,37 @@ def _change_hexes(
         values[column] = both[~both.index.duplicated(keep="last")]
 
 
+def _stretches(streets: GeoDataFrame) -> IntArray:
+    """A number shared by the segments of one street from junction to junction."""
+    ends = streets[["u", "v"]].to_numpy().ravel()
+    through = np.flatnonzero(np.bincount(ends)[ends] == 2)
+    first, second = (through[np.argsort(ends[through], kind="stable")] // 2).reshape(-1, 2).T
+    kind = streets.groupby(["name", "highway", "structure", "tunnel"]).ngroup().to_numpy()
+    alike = kind[first] == kind[second]
+    return components(first[alike], second[alike], len(streets))
+
+
 class _Finder:
     """Finds what a correction is about. Everything that it names must hold at once."""
 
     def __init__(
-        self, streets: GeoDataFrame, ways: GeoDataFrame, hexes: pd.DataFrame, grid: HexGrid
+        self,
+        streets: GeoDataFrame,
+        joined_ways: Mapping[str, Sequence[int]],
+        hexes: pd.DataFrame,
+        grid: HexGrid,
     ) -> None:
         self.hexes, self.grid = hexes, grid
-        self.hex, self.way = streets["hex"].to_numpy(), streets["way"].to_numpy()
+        self.hex, self.stretch = streets["hex"].to_numpy(), _stretches(streets)
         self.names = streets["name"].map({name: name_key(name) for name in set(streets["name"])})
-        self.osm_ids = ways["osm_ids"].explode()
+        self.osm_ids, self.joined_ways = streets["osm_id"].to_numpy(), joined_ways
         self.lines_m = grid.flatten(streets.geometry.to_numpy())
 
     def streets_of(self, correction: Correction) -> BoolArray:
-        found = np.ones(len(self.way), bool)
+        found = np.ones(len(self.stretch), bool)
         if correction.osm_id is not None:
-            found &= np.isin(self.way, self.osm_ids.index[self.osm_ids == correction.osm_id])
+            found = self.osm_ids == correction.osm_id
+            found[list(self.joined_ways.get(str(correction.osm_id), ()))] = True
         if correction.street:
             found &= (self.names == name_key(correction.street)).to_numpy()
         if correction.hex:
@@ -152,7 +206,7 @@ class _Finder:
             tree = shapely.STRtree(self.lines_m[among])
             points_m = shapely.get_parts(shape_m)
             nearest = tree.query_nearest(points_m, POINT_REACH_M, all_matches=False)[1]
-            return np.isin(self.way, self.way[among][nearest])
+            return np.isin(self.stretch, self.stretch[among][nearest])
         is_line = shapely.get_dimensions(shape_m) == 1
         zone = shape_m.buffer(LINE_REACH_M, cap_style="flat") if is_line else shape_m
         near = among & shapely.intersects(zone, self.lines_m)
@@ -161,6 +215,8 @@ class _Finder:
         covered = inside_m > shapely.length(self.lines_m) / 2
         if is_line:
             # The stub of a side street also lies close to the line, but does not run along it.
-            whole_m = group_totals(self.way, shapely.length(self.lines_m))
-            covered &= group_totals(self.way, inside_m) > np.minimum(3 * LINE_REACH_M, whole_m / 2)
+            whole_m = group_totals(self.stretch, shapely.length(self.lines_m))
+            covered &= group_totals(self.stretch, inside_m) > np.minimum(
+                3 * LINE_REACH_M, whole_m / 2
+            )
         return np.asarray(covered if covered.any() else shapely.intersects(shape_m, self.lines_m))

@@ -124,4 +124,4 @@ def _named(defences: GeoDataFrame) -> GeoDataFrame:
             numbers[kind] += 1
         names[row] = f"{kind.capitalize()} {numbers[kind]}"
         numbers[kind] += 1
-    return defences.assign(name=names)
+    return defences.assign(name=pd.array(names, "str"))

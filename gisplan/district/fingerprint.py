@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import shapely
+from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray
 from gisplan.district.model import District
@@ -32,10 +33,21 @@ def with_fingerprint(district: District) -> District:
     return replace(district, fingerprint=content_key(*parts))
 
 
+def column_digests(layer: GeoDataFrame) -> dict[str, str]:
+    """A digest of each column as it was read from a file, by which to tell that it was edited."""
+    digests = {name: content_key(_column(layer[name])) for name in layer if name != "geometry"}
+    places = shapely.get_coordinates(layer.geometry.to_numpy())
+    return digests | {"geometry": content_key(_plain(places))}
+
+
+def raster_digest(values: FloatArray) -> str:
+    return content_key(_plain(values, "<f4"))
+
+
 def _column(values: pd.Series) -> FloatArray | bytes:
     if len(values) and pd.api.types.is_numeric_dtype(values):
         return _plain(values.to_numpy(float, na_value=np.nan))
-    return json.dumps(values.to_numpy(object, na_value=None).tolist()).encode()
+    return json.dumps(values.to_numpy(object, na_value=None).tolist(), default=str).encode()
 
 
 def _plain(numbers: object, dtype: str = "<f8") -> FloatArray:

@@ -1,6 +1,10 @@
 """Bring a district of an earlier format up to date, in memory. Its file is left as it is."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import h3
 import numpy as np
@@ -9,26 +13,102 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray
+from gisplan.district.edits.layers import DERIVED_SITE_FIELDS, read_sites_layer
+from gisplan.district.edits.merge import NO_MATCH, find_edits, match_rows
+from gisplan.district.edits.rework import rework
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.model import OFF_BOARD, District
+from gisplan.district.model import OFF_BOARD, BuildRecord, District
 from gisplan.district.people.homes import make_homes
 from gisplan.district.people.residents import along_streets
+from gisplan.district.streets.networks import at_grade
 from gisplan.language.message import message
 
+MAY_BE_BLANK = ("must_leave_share", "elevation_m")
+DOOR_REACH_M = 400  # in format 1
 NUDGE = 1e-7  # degrees
 # Format 1 counted people by hex. What these said of that is untrue of homes.
 OUTDATED_NOTES = ("district.people_off_streets", "district.no_route")
 
 
-def from_format_1(district: District) -> District:
-    """Add homes along the streets, and mark the roads out. The fingerprint stays the same."""
+def from_format_1(stored: District, facts: dict[str, Any], path: Path) -> District:
+    """Add homes along the streets, mark the roads out, and use edits to the sites.
+
+    The fingerprint stays that of what is stored, which saved games hold.
+    """
+    _check_format_1(stored, facts)
+    sites = read_sites_layer(stored.sites, path)
+    stale = _stale_sites(stored)
+    district = replace(stored, sites=sites if stale.any() else stored.sites)
     notes = [note for note in district.assumptions if note.key not in OUTDATED_NOTES]
-    return replace(
+    district = replace(
         district,
         homes=_homes_along_streets(district),
         streets=district.streets.assign(exit=_roads_out(district)),
         assumptions=(*notes, message("district.homes_along_streets")),
+        record=BuildRecord(pupils_from_sites=any(".pupils_" in note.key for note in notes)),
     )
+    if not stale.any():
+        return district
+    return rework(district, sites, sites[~stale], None)
+
+
+def sites_as_built(
+    path: Path, sites: GeoDataFrame, fresh: GeoDataFrame, built_count: int
+) -> tuple[GeoDataFrame, bool]:
+    """A guess at the sites of a format 1 district before any edit, which it did not record.
+
+    If a GIS has written to the layer, a difference from the `fresh` build is taken for an edit.
+    If not, it is taken to come from the sources. Also says whether that guess changes anything.
+    """
+    with closing(sqlite3.connect(path)) as package:
+        changed = dict(package.execute("SELECT table_name, last_change FROM gpkg_contents"))
+    own, origin = sites[fresh.columns], match_rows(sites, fresh)
+    given = (sites["source"] == "given").to_numpy()
+    edits = find_edits(fresh, own)
+    doubtful = bool((edits.touched & (given | sites["capacity"].notna())).any())
+    # The backdrop was written after the sites.
+    if changed["sites"] <= changed["backdrop"] and len(sites) == built_count:
+        return own.assign(capacity=own["capacity"].where(given)), doubtful
+    known = fresh if len(sites) < built_count else fresh.iloc[origin[origin != NO_MATCH]]
+    outdated = own[(origin == NO_MATCH) & ~given & own["capacity"].isna()]
+    return pd.concat([known, outdated], ignore_index=True), doubtful
+
+
+def _check_format_1(district: District, facts: dict[str, Any]) -> None:
+    """It has no digests, so only an edit that breaks the ties between its layers can be seen."""
+    for name in ("hexes", "links", "streets"):
+        layer = getattr(district, name)
+        if len(layer) != facts["rows"][name]:
+            raise ValueError(f"the layer {name} had {facts['rows'][name]} rows")
+        for column in facts.get("columns", {}).get(name, ()):
+            if column not in layer or (column not in MAY_BE_BLANK and layer[column].isna().any()):
+                raise ValueError(f"the layer {name} lacks values of {column}")
+    hexes, links, streets = district.hexes, district.links, district.streets
+    if any(hexes["h3"].reindex(links[end]).tolist() != links[f"h3_{end}"].tolist() for end in "ab"):
+        raise ValueError("the layers links and hexes disagree")
+    if not streets["hex"].between(OFF_BOARD, len(hexes) - 1).all():
+        raise ValueError("the layer streets has a street in no hex")
+    along = streets.groupby("hex")["people"].sum().drop(OFF_BOARD, errors="ignore")
+    residents = hexes["population"]
+    if not (residents >= 0).all() or not np.allclose(along, residents[along.index], atol=0.01):
+        raise ValueError("the layers hexes and streets hold different people")
+
+
+def _stale_sites(district: District) -> BoolArray:
+    """Sites that were added or moved, so that their hex or door is not the one format 1 gives."""
+    sites, streets, grid = district.sites, district.streets, HexGrid(district.hexes["h3"].tolist())
+    blank = sites.reindex(columns=[*DERIVED_SITE_FIELDS, "source"]).isna().any(axis=1).to_numpy()
+    door, hexes = sites.reindex(columns=["street", "hex"]).fillna(-1).to_numpy(np.int64).T
+    door = np.where((door >= 0) & (door < len(streets)), door, -1)
+    points = shapely.point_on_surface(sites.geometry.to_numpy())
+    points_m, lines_m = grid.flatten(points), grid.flatten(streets.geometry.to_numpy())
+    tree = shapely.STRtree(lines_m[streets["main_walk"] & at_grade(streets)])
+    nearest_m = shapely.distance(points_m, tree.geometries[tree.nearest(points_m)])
+    door_m = shapely.distance(points_m, np.append(lines_m, None)[door])
+    at_door = np.where(door < 0, nearest_m > DOOR_REACH_M, door_m < nearest_m + 0.5)
+    here = grid.locate(points)
+    in_hex = (here == hexes) | (np.append(streets["hex"], OFF_BOARD)[door] == hexes)
+    return np.asarray(blank | ~at_door | ~in_hex | (here == OFF_BOARD))
 
 
 def _homes_along_streets(district: District) -> GeoDataFrame:

@@ -1,6 +1,6 @@
 """A district: the facts about one place, which never change once built."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,24 @@ from gisplan.sources.rain.idf import Idf
 
 OFF_BOARD = -1
 NO_STREET = -1
+
+
+@dataclass(frozen=True)
+class BuildRecord:
+    """What the build knew that is needed to work out an analyst's edits. All of it is JSON.
+
+    `uncorrected` has, for a field of the streets or hexes, pairs of a corrected row and the value
+    that it had. `joined_ways` has the street rows of each OSM way that was joined to another.
+    """
+
+    land: Mapping[str, Any] = field(default_factory=dict)  # the ruleset's table of that name
+    people_per_ha: Mapping[str, float] = field(default_factory=dict)  # of each fabric
+    outline: str = ""  # of the area, as WKT
+    pupils_from_sites: bool = False  # and not from the population file
+    uncorrected: Mapping[str, Sequence[Sequence[Any]]] = field(default_factory=dict)
+    stated_shares: Sequence[int] = field(default_factory=list)  # hexes whose share is corrected
+    joined_ways: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    listed_corrections: Sequence[Mapping[str, Any]] = field(default_factory=list)  # in a file
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +49,18 @@ class District:
     streets, undirected segments that each lie in one hex
         osm_id, name ("" if none), highway, structure, u, v (nodes, numbered from 0), hex (row, or
         OFF_BOARD in the margin), length_m, width_m, road_class (1 to 4), walk, drive, tunnel (under
-        a hill or a building: its ground is not the DEM's), main_walk and main_drive (part of its
-        hex's main network for that mode), main (of either), people (residents whose door is on it),
-        exit (its dead end leads on out of the district).
+        a hill, a building or water: its ground is not the DEM's), culvert (it spans one), ford,
+        oneway (1 from u to v, -1 from v to u, else 0), lanes (of both directions) and speed_kmh
+        (NaN if not mapped; format 1 lacks these five), leaves (it runs past the margin),
+        main_walk and main_drive (part of its hex's main network for that mode), main (of either),
+        people (residents whose door is on it), exit (its dead end leads on out of the district).
     homes, the points where people live, work or learn
         hex, population, jobs and school_places (fractions, which add up to the hex's), uncounted
         (a guess at residents where the population file has no data), use, floor_m2, floors and
         floors_mapped (of a building; else "", 0, NaN and false), must_leave_share (NaN: use the
         hex's), street (row, or NO_STREET), along (the door's share of the way from u to v), walk_m
         (over land to the door).
-    sites
+    sites, which the analyst may edit
         kind, name, capacity (NaN if unknown), floor_area_m2 (likewise), h3, hex, street (row of
         the segment at its door, or -1), source (given, osm, assumed), assumed (source != given).
     backdrop, for maps
@@ -70,6 +90,7 @@ class District:
     credits: tuple[str, ...]
     fictional: bool
     fingerprint: str  # a digest of the content, for cache keys and saved games
-    corrections: tuple[Mapping[str, Any], ...] = ()  # as JSON, to apply again at a rebuild
+    corrections: tuple[Mapping[str, Any], ...] = ()  # as JSON; all are applied already
+    record: BuildRecord = field(default_factory=BuildRecord)
     defences: GeoDataFrame = field(default_factory=no_defences)
     catchments: GeoDataFrame = field(default_factory=no_catchments)

@@ -127,5 +127,5 @@ def _sites_of(works: list[Work], district: District, rules: Rules) -> GeoDataFra
         places = rules.works.shelter_places if shelter else np.nan
         sites.append((work.kind, name, places, row, point, "works"))
     table = pd.DataFrame(sites, columns=["kind", "name", "capacity", "hex", "point", "source"])
-    placed = at_their_doors(table, near, grid)
+    placed = at_their_doors(table, near, district.terrain, grid)
     return placed.assign(street=np.append(near.index, -1)[placed["street"]], assumed=False)

@@ -3,23 +3,37 @@
 import json
 import sqlite3
 from contextlib import closing
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyogrio
 import rasterio
+import shapely
 from affine import Affine
 from geopandas import GeoDataFrame
 
-from gisplan.district.defences import tidy_defences
-from gisplan.district.fingerprint import with_fingerprint
+from gisplan.district.edits.layers import (
+    DERIVED_SITE_FIELDS,
+    Digests,
+    corrections_layer,
+    edited_corrections,
+    read_defences_layer,
+    read_sites_layer,
+    refuse_changes,
+)
+from gisplan.district.edits.merge import with_edits_marked
+from gisplan.district.edits.rework import rework
+from gisplan.district.fingerprint import column_digests, raster_digest, with_fingerprint
 from gisplan.district.migrations import from_format_1
-from gisplan.district.model import OFF_BOARD, District
+from gisplan.district.model import BuildRecord, District
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message
+from gisplan.sources.corrections import Correction
+from gisplan.sources.geometry.crs import DEGREES
 from gisplan.storage.formats import check_format
 
 FORMAT = 2
@@ -44,34 +58,26 @@ RASTERS = {
     "crest_east_m": "terrain_crest_east",
     "crest_south_m": "terrain_crest_south",
 }
-MAY_BE_BLANK = (
-    "must_leave_share",
-    "lanes",
-    "speed_kmh",
-    "elevation_m",
-    "capacity",
-    "floor_area_m2",
-    "floors",
-)
 NODATA = -32768.0
 
 
 def save_district(district: District, path: Path) -> None:
-    """Write a new file at `path`. The caller makes that atomic."""
+    """Write a district to a file that holds none. The caller makes that atomic."""
     terrain = district.terrain
     rasters = [name for name in RASTERS if getattr(terrain, name) is not None]
     for name in rasters:
         _write_raster(path, name, terrain)
-    for layer, shape in LAYERS.items():
-        table = getattr(district, layer)
-        pyogrio.write_dataframe(table, path, layer=layer, driver="GPKG", geometry_type=shape)
+    layers = {name: getattr(district, name) for name in LAYERS}
+    layers["corrections"] = corrections_layer([*map(Correction.from_json, district.corrections)])
+    for name, layer in layers.items():
+        write_layer(path, name, layer)
     scalars = {f.name: getattr(terrain, f.name) for f in fields(terrain) if f.name not in RASTERS}
     facts = {
         "format": FORMAT,
         "name": district.name,
         "resolution": district.resolution,
-        "rows": {layer: len(getattr(district, layer)) for layer in LAYERS},
-        "columns": {layer: list(getattr(district, layer)) for layer in LAYERS},
+        "rows": {name: len(layer) for name, layer in layers.items()},
+        "columns": {name: list(layer) for name, layer in layers.items()},
         "terrain": scalars | {"transform": list(terrain.transform)[:6]},
         "rasters": rasters,
         "idf": district.idf,
@@ -81,29 +87,61 @@ def save_district(district: District, path: Path) -> None:
         "credits": district.credits,
         "fictional": district.fictional,
         "corrections": district.corrections,
+        "record": vars(district.record),
+        "as_built": {
+            name: editable_fields(district, name).to_wkb(hex=True).to_dict("list")
+            for name in ("sites", "defences")
+        },
     }
-    with closing(sqlite3.connect(path)) as package, package:
-        # GDAL leaves out a tile that is all nodata, and reads it as zeros unless this is set.
-        package.execute("UPDATE gpkg_2d_gridded_coverage_ancillary SET data_null = ?", [NODATA])
-        package.execute(f"CREATE TABLE {TABLE} (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
-        rows = [(key, json.dumps(value, ensure_ascii=False)) for key, value in facts.items()]
-        package.executemany(f"INSERT INTO {TABLE} VALUES (?, ?)", rows)
+    # Digests of what is read back do not depend on how a GeoPackage stores each type.
+    write_facts(path, facts | {"digests": _digests(*_read_stored(path, facts))})
 
 
 def load_district(path: Path) -> District:
     """Read a district, refusing a file that is not one, is from a newer gisplan, or is damaged."""
     facts = read_facts(path)
     try:
-        district = _assemble(path, facts)
-        _check_tables(district, facts)
-        _check_references(district)
+        if facts["format"] > 1:
+            return _open(path, facts)
+        stored = with_fingerprint(_assemble(facts, *_read_stored(path, facts)))
+        return from_format_1(stored, facts, path)
     except (KeyError, ValueError, TypeError, AttributeError, OSError, RuntimeError) as error:
         raise InputError(
-            f"{path} is damaged, or was edited outside gisplan ({error}). Build it again; "
-            "--corrections keeps local knowledge across rebuilds."
+            f"{path} is damaged, or was edited outside gisplan ({error}). Build it again, which "
+            "keeps your own layers and your edits to sites, corrections and defences."
         ) from error
-    district = with_fingerprint(district)
-    return from_format_1(district) if facts["format"] == 1 else district
+
+
+def read_layer(path: Path, name: str) -> GeoDataFrame:
+    """A layer in degrees, with any fields that the analyst added."""
+    layer = pyogrio.read_dataframe(path, layer=name, use_arrow=name == "homes")
+    return layer.to_crs(DEGREES) if layer.crs else layer.set_crs(DEGREES)
+
+
+def write_layer(path: Path, name: str, layer: GeoDataFrame) -> None:
+    shape = LAYERS.get(name, "Unknown")
+    pyogrio.write_dataframe(layer, path, layer=name, driver="GPKG", geometry_type=shape)
+
+
+def editable_fields(district: District, name: str) -> GeoDataFrame:
+    """The sites or the defences, without the fields that follow from a row's place."""
+    return getattr(district, name).drop(columns=DERIVED_SITE_FIELDS, errors="ignore")
+
+
+def as_built(facts: dict[str, Any], name: str) -> GeoDataFrame:
+    """The `editable_fields` of a layer as the sources gave them, before any edit."""
+    table = pd.DataFrame(facts["as_built"][name])
+    shapes = shapely.from_wkb(table.pop("geometry").to_numpy(object))
+    return GeoDataFrame(table, geometry=shapes, crs=DEGREES)
+
+
+def write_facts(path: Path, facts: dict[str, Any]) -> None:
+    with closing(sqlite3.connect(path)) as package, package:
+        package.execute(
+            f"CREATE TABLE IF NOT EXISTS {TABLE} (key TEXT PRIMARY KEY, value TEXT NOT NULL)"
+        )
+        rows = [(key, json.dumps(value, ensure_ascii=False)) for key, value in facts.items()]
+        package.executemany(f"INSERT OR REPLACE INTO {TABLE} VALUES (?, ?)", rows)
 
 
 def is_district(path: Path) -> bool:
@@ -149,6 +187,13 @@ def _write_raster(path: Path, name: str, terrain: Terrain) -> None:
         VERSION="1.3",
     ) as raster:
         raster.write(values, 1)
+    with closing(sqlite3.connect(path)) as package, package:
+        # GDAL leaves out a tile that is all nodata, and reads it as zeros unless this is set.
+        package.execute(
+            "UPDATE gpkg_2d_gridded_coverage_ancillary SET data_null = ? "
+            "WHERE tile_matrix_set_name = ?",
+            [NODATA, RASTERS[name]],
+        )
 
 
 def _read_raster(path: Path, name: str) -> Any:
@@ -157,21 +202,23 @@ def _read_raster(path: Path, name: str) -> Any:
     return np.where(values == NODATA, np.nan, values) if name.endswith("_m") else values == 1
 
 
-def _assemble(path: Path, facts: dict[str, Any]) -> District:
-    layers: dict[str, GeoDataFrame] = {
-        layer: pyogrio.read_dataframe(path, layer=layer, use_arrow=layer == "homes")
-        for layer in LAYERS
-        if layer in facts["rows"]
-    }
-    layers.setdefault("homes", GeoDataFrame(geometry=[]))
-    if "defences" in layers:
-        layers["defences"] = tidy_defences(layers["defences"], path)
-    rasters = {name: _read_raster(path, name) for name in facts["rasters"]}
+def _read_stored(path: Path, facts: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The layers and the rasters, as they stand in the file."""
+    layers = {name: read_layer(path, name) for name in facts["rows"]}
+    return layers, {name: _read_raster(path, name) for name in facts["rasters"]}
+
+
+def _digests(layers: dict[str, GeoDataFrame], rasters: dict[str, Any]) -> Digests:
+    heights = {RASTERS[name]: {"values": raster_digest(grid)} for name, grid in rasters.items()}
+    return {name: column_digests(layer) for name, layer in layers.items()} | heights
+
+
+def _assemble(facts: dict[str, Any], layers: dict[str, Any], rasters: dict[str, Any]) -> District:
     scalars = facts["terrain"] | {"transform": Affine(*facts["terrain"]["transform"])}
     return District(
         name=facts["name"],
         resolution=facts["resolution"],
-        **layers,
+        **({"homes": GeoDataFrame(geometry=[])} | layers),
         terrain=Terrain(**rasters, **scalars),
         idf=tuple((years, minutes, mm) for years, minutes, mm in facts["idf"]),
         source_population=facts["source_population"],
@@ -181,38 +228,22 @@ def _assemble(path: Path, facts: dict[str, Any]) -> District:
         fictional=facts["fictional"],
         fingerprint="",
         corrections=tuple(facts["corrections"]),
+        record=BuildRecord(**facts.get("record", {})),
     )
 
 
-def _check_tables(district: District, facts: dict[str, Any]) -> None:
-    """Tables refer to each other by row, so a row added or deleted would shift them in silence."""
-    for layer in facts["rows"].keys() & {"hexes", "links", "streets", "homes", "sites"}:
-        table = getattr(district, layer)
-        if len(table) != facts["rows"][layer]:
-            raise ValueError(f"{layer} had {facts['rows'][layer]} rows")
-        for column in facts.get("columns", {}).get(layer, ()):
-            if column not in table or (column not in MAY_BE_BLANK and table[column].isna().any()):
-                raise ValueError(f"{layer} lacks values of {column}")
-
-
-def _check_references(district: District) -> None:
-    hexes, streets, sites = district.hexes, district.streets, district.sites
-    cells = hexes["h3"].reindex
-    for table, row, cell in (
-        (district.links, "a", "h3_a"),
-        (district.links, "b", "h3_b"),
-        (sites, "hex", "h3"),
-    ):
-        if cells(table[row]).tolist() != table[cell].tolist():
-            raise ValueError(f"{row} and {cell} disagree")
-    if not streets["hex"].between(OFF_BOARD, len(hexes) - 1).all():
-        raise ValueError("a street is in no hex")
-    homes, residents = district.homes, hexes["population"]
-    by_hex = (
-        homes["population"].groupby(homes["hex"])
-        if len(homes)
-        else streets["people"].groupby(streets["hex"])
-    )
-    counted = by_hex.sum().drop(OFF_BOARD, errors="ignore")
-    if not (residents >= 0).all() or not (abs(counted - residents[counted.index]) < 1).all():
-        raise ValueError("hexes and their homes hold different people")
+def _open(path: Path, facts: dict[str, Any]) -> District:
+    """A district in the current format, with what follows from the analyst's edits."""
+    stored, rasters = _read_stored(path, facts)
+    found = _digests(stored, rasters)
+    refuse_changes(path, found, facts["digests"])
+    layers = {name: stored[name].filter(facts["columns"][name]) for name in LAYERS}
+    defences = read_defences_layer(stored["defences"], path)
+    layers["defences"], notes = with_edits_marked(defences, as_built(facts, "defences"), "defences")
+    district = with_fingerprint(_assemble(facts, layers, rasters))
+    district = replace(district, assumptions=(*district.assumptions, *notes))
+    corrections = edited_corrections(stored["corrections"], district, path)
+    if corrections is None and facts["digests"]["sites"].items() <= found["sites"].items():
+        return district
+    sites = read_sites_layer(stored["sites"], path)
+    return rework(district, sites, as_built(facts, "sites"), corrections)

@@ -1,9 +1,10 @@
 """Read local knowledge: rows that each pick streets or hexes and say what is true of them."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
@@ -14,7 +15,7 @@ from gisplan.sources.geometry.coordinates import LAT, LON, WKT, has_coordinates,
 from gisplan.sources.geometry.crs import Bounds
 from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.limits import MAX_CORRECTIONS, check_limit
-from gisplan.sources.source import TABLE_SETTINGS, Given, open_source
+from gisplan.sources.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.tables.numbers import BLANKS, lone_number
 from gisplan.sources.tables.spreadsheets import is_table, read_table
 from gisplan.sources.tables.table import Table, header_key
@@ -42,13 +43,22 @@ class Correction:
     street: str = ""
     hex: str = ""  # a label or an H3 index
     geometry: shapely.Geometry | None = None
+    notes: Mapping[str, str] = field(default_factory=dict)  # an analyst's own fields
+    kept: bool = field(default=False, compare=False)  # from an earlier build, so no typing slip
+
+    @property
+    def content(self) -> str:
+        """What two corrections that do the same have in common."""
+        place = self.geometry and shapely.to_wkt(self.geometry, rounding_precision=7)
+        return json.dumps([self.osm_id, self.street, self.hex, place, self.changes], sort_keys=True)
 
     @property
     def on_streets(self) -> bool:
         return any(change in STREET_CHANGES for change in self.changes)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"geometry": self.geometry.wkt if self.geometry else None}
+        stored = {name: value for name, value in asdict(self).items() if name != "kept"}
+        return stored | {"geometry": self.geometry.wkt if self.geometry else None}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Correction":
@@ -56,14 +66,20 @@ class Correction:
 
 
 def read_corrections(given: Given, near: Bounds | None = None) -> tuple[Correction, ...]:
+    """The corrections in a table or a GIS file."""
+    with opened(given, *TABLE_SETTINGS, *TARGETS, *CHANGES, folder=True) as source:
+        if is_table(source):
+            table = read_table(source, (*TARGETS, *CHANGES, *LON, *LAT, *WKT))
+            table = locate_rows(table, near) if has_coordinates(table) else table
+        else:
+            table = read_vector(source, near)
+        return parse_corrections(table)
+
+
+def parse_corrections(table: Table) -> tuple[Correction, ...]:
     """One correction for each row, or two for a row that changes both streets and hexes."""
-    source = open_source(given, *TABLE_SETTINGS, *TARGETS, *CHANGES, folder=True)
-    if is_table(source):
-        table = read_table(source, (*TARGETS, *CHANGES, *LON, *LAT, *WKT))
-        table = locate_rows(table, near) if has_coordinates(table) else table
-    else:
-        table = read_vector(source, near)
-    check_limit(source, len(table), MAX_CORRECTIONS, "corrections", "Correct the sources instead.")
+    fix = "Correct the sources instead."
+    check_limit(table.source, len(table), MAX_CORRECTIONS, "corrections", fix)
     _refuse_misspelt(table)
     targets = {role: _column(table, role, *aliases) for role, aliases in TARGETS.items()}
     # A Shapefile cuts column names at ten letters.

@@ -85,20 +85,14 @@ def read_sites(given: Given, near: Bounds | None = None) -> SiteList:
     with opened(given, *TABLE_SETTINGS, *settings, folder=True) as source:
         table = read_vector(source, near, "points", (*KIND, *NAME, *CAPACITY))
         check_limit(source, len(table), MAX_SITES, "sites", "Keep only those in the district.")
-        table.need_positions()
         sites, facts = parse_sites(table)
         sites["adds"] = sites["kind"].isin(_added_kinds(source))
-    twice = sites.to_wkb().duplicated() & (sites["kind"] == "shelter") & (sites["name"] != "")
-    if (row := first_true(twice)) is not None:
-        raise InputError(
-            f"{table.where(row)} repeats the shelter {sites['name'][row]!r}, which would double "
-            "its places. Remove the row, or give it its own name."
-        )
     return SiteList(sites, source.understood(message("read.rows", count=len(sites)), *facts))
 
 
 def parse_sites(table: Table) -> tuple[GeoDataFrame, list[Message]]:
     """The sites in a table that has positions, and how their capacities were read."""
+    table.need_positions()
     name = table.find(*NAME)
     columns = {
         "kind": _kinds(table),
@@ -107,7 +101,14 @@ def parse_sites(table: Table) -> tuple[GeoDataFrame, list[Message]]:
     places, floor_m2, facts = _sizes(table)
     points = shapely.point_on_surface(table.geometry.to_numpy())
     sizes = {"capacity": places, "floor_area_m2": floor_m2}
-    return GeoDataFrame(columns | sizes, geometry=points, crs=DEGREES), facts
+    sites = GeoDataFrame(columns | sizes, geometry=points, crs=DEGREES)
+    twice = sites.to_wkb().duplicated() & (sites["kind"] == "shelter") & (sites["name"] != "")
+    if (row := first_true(twice)) is not None:
+        raise InputError(
+            f"{table.where(row)} repeats the shelter {sites['name'][row]!r}, which would double "
+            "its places. Remove the row, or give it its own name."
+        )
+    return sites, facts
 
 
 def _added_kinds(source: Source) -> list[str]:

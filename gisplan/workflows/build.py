@@ -1,22 +1,23 @@
 """Build a district, and write it with the map for checking it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from gisplan.district.assemble import assemble
+from gisplan.district.edits.rebuild import read_earlier, write_district
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
-from gisplan.district.store import is_district, read_facts, save_district
+from gisplan.district.store import is_district
 from gisplan.errors import InputError, OutputError
 from gisplan.export.checking.page import write_checking_map
 from gisplan.export.gis.district import style_district
 from gisplan.language.catalogue import catalogue
 from gisplan.progress import report, stage
-from gisplan.sources.corrections import Correction
 from gisplan.sources.rulesets import read_rules
-from gisplan.storage.atomic import atomic_file
+from gisplan.storage.atomic import atomic_file, has_pending_edits
 from gisplan.workflows.districts import district_path
 from gisplan.workflows.info import summarise
 from gisplan.workflows.materials import BuildRequest, gather
@@ -40,23 +41,25 @@ class Built:
 
 
 def build_district(request: BuildRequest, lang: str = "en") -> Built:
-    """Build a district. An earlier one of that name is replaced, and its corrections are kept."""
+    """Build a district. One of that name is replaced, but not an analyst's work in it."""
     words, rules, path = catalogue(lang), read_rules(request.rules), _target(request.name)
     map_path = _map_path(path)
     seconds: Seconds = {}
     with stage(seconds, "sources", "Reading the sources"):
-        kept = () if request.forget_corrections else _kept_corrections(path)
-        materials = gather(request, path.stem, kept)
+        forgotten = ["corrections"] * request.forget_corrections
+        forgotten += ["sites", "defences"] * request.forget_edits
+        earlier = read_earlier(path, forgotten) if path.exists() else None
+        materials = gather(request, path.stem, earlier)
     with stage(seconds, "district", "Building the district"):
         district = assemble(materials, rules)
-        resolved = resolve(district, rules)
     with (
         stage(seconds, "write", "Writing the district"),
         atomic_file(map_path) as map_draft,
         atomic_file(path) as draft,
     ):
-        save_district(district, draft)
-        style_district(draft, district, words)
+        style = partial(style_district, district=district, words=words)
+        district, kept = write_district(district, draft, style, earlier)
+        resolved = resolve(replace(district, assumptions=(*district.assumptions, *kept)), rules)
         report("Drawing the checking map")
         write_checking_map(map_draft, resolved, words)
         with map_draft.open("a", encoding="utf-8") as page:
@@ -88,8 +91,7 @@ def _check_replaceable(path: Path) -> None:
             f"{path} exists and is not a gisplan district, so it was left alone. "
             "Choose another name, or move that file."
         )
-    journal = path.with_name(f"{path.name}-wal")
-    if journal.exists() and journal.stat().st_size:
+    if has_pending_edits(path):
         # SQLite would replay the old file's pending edits onto the new one.
         raise OutputError(f"{path} is being edited, perhaps in QGIS. Close it there and try again.")
 
@@ -101,9 +103,3 @@ def _map_path(path: Path) -> Path:
         number += 1
         page = path.with_name(f"{path.stem}-{number}.html")
     return page
-
-
-def _kept_corrections(path: Path) -> tuple[Correction, ...]:
-    if not path.exists():
-        return ()
-    return tuple(map(Correction.from_json, read_facts(path)["corrections"]))

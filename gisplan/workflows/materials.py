@@ -6,17 +6,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from gisplan.district.assemble import Materials
+from gisplan.district.corrections import by_index
+from gisplan.district.edits.rebuild import Earlier, corrections_to_apply
 from gisplan.district.hexes.grid import HexGrid, cells_over, check_cells, check_resolution
-from gisplan.district.hexes.labels import in_label_order
+from gisplan.district.hexes.labels import in_label_order, label_texts
 from gisplan.district.terrain.conditioning import MARGIN_M
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.sources.area import check_area, parse_bbox, read_boundary, read_quarters
-from gisplan.sources.corrections import Correction, read_corrections
+from gisplan.sources.corrections import read_corrections
 from gisplan.sources.defences import read_defences
 from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
 from gisplan.sources.geometry.crs import Bounds, describe, widen
@@ -46,6 +49,7 @@ class BuildRequest:
     quarters: Given | None = None
     corrections: Given | None = None
     forget_corrections: bool = False
+    forget_edits: bool = False
     idf: Given | None = None
     defences: Given | None = None
     rules: str | None = None
@@ -80,7 +84,7 @@ class _Record:
         return reader(file, *arguments)
 
 
-def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) -> Materials:
+def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> Materials:
     """The user's own files are opened first, so that no download is wasted on a typing slip."""
     _check_options(request)
     record = _Record()
@@ -94,9 +98,12 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
     sites = listed.sites if listed else None
     record.notes += [listed.understood] if listed else []
     quarters = record.read("quarters", request.quarters, read_quarters, grid.bounds)
-    corrections = record.read("corrections", request.corrections, read_corrections, reach)
-    if corrections is None and kept:
-        record.origins["corrections"] = message("origin.kept", count=len(kept))
+    new = record.read("corrections", request.corrections, read_corrections, reach)
+    if new is not None:
+        new = by_index(new, pd.DataFrame({"h3": grid.cells, "label": label_texts(columns_rows)}))
+    corrections = corrections_to_apply(earlier, new)
+    if new is None and corrections:
+        record.origins["corrections"] = message("origin.kept", count=len(corrections))
     idf = record.read("idf", request.idf, read_idf)
     defences = record.read("defences", request.defences, read_defences, reach)
     report("Reading the elevation")
@@ -125,8 +132,8 @@ def gather(request: BuildRequest, name: str, kept: tuple[Correction, ...] = ()) 
         population=census,
         sites=sites,
         quarters=quarters,
-        corrections=kept if corrections is None else corrections,
-        corrections_are_new=corrections is not None,
+        corrections=corrections,
+        listed_corrections=earlier.listed if earlier and new is None else new or (),
         idf=idf or (),
         defences=defences,
         highest=read_dem(dem_files, reach, highest=True) if averaged else None,

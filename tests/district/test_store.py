@@ -60,7 +60,7 @@ def test_the_fingerprint_does_not_depend_on_the_types_that_a_library_chooses(tow
 
 
 def test_an_edit_in_a_gis_changes_the_fingerprint(town, saved, tmp_path):
-    path = edited(saved, tmp_path, "UPDATE hexes SET fabric = 'towers' WHERE fid = 1")
+    path = edited(saved, tmp_path, "UPDATE sites SET capacity = 7 WHERE fid = 1")
     assert load_district(path).fingerprint != town.fingerprint
 
 
@@ -70,8 +70,13 @@ def test_an_edit_in_a_gis_changes_the_fingerprint(town, saved, tmp_path):
         ("UPDATE gisplan_district SET value = '99' WHERE key = 'format'", "newer gisplan"),
         ("DROP TABLE gisplan_district", "not a gisplan district"),
         ("DELETE FROM gisplan_district WHERE key = 'terrain'", "damaged"),
-        ("DELETE FROM hexes WHERE fid = 3", "edited outside"),
-        ("UPDATE hexes SET population = 1 WHERE fid = 3", "edited outside"),
+        ("DELETE FROM hexes WHERE fid = 3", "layer hexes was edited outside"),
+        ("UPDATE hexes SET fabric = 'towers'", r"hexes.*\(fabric\).*layer corrections"),
+        ("UPDATE streets SET walk = 0 WHERE fid = 3", r"streets.*\(walk\).*layer corrections"),
+        ("UPDATE homes SET population = 1 WHERE fid = 3", "homes.*--population"),
+        ("UPDATE sites SET kind = 'sheltr'", "layer sites, row 1.*Did you mean shelter"),
+        ("UPDATE sites SET capacity = -4", "layer sites, row 1.*is negative. Put it right"),
+        ("INSERT INTO corrections (street, closed) VALUES ('Nowhere', 1)", "row 1 matches no"),
         ("ALTER TABLE hexes DROP COLUMN jobs", "edited outside"),
         ("UPDATE links SET link_class = NULL WHERE fid = 3", "edited outside"),
         ("DROP TABLE terrain_bed", "damaged"),

@@ -91,6 +91,12 @@ def infer_fabrics(
     return fabric.tolist(), built | (zoned != "")
 
 
+def fabrics_by_density(people: FloatArray, grid: HexGrid, land: Land) -> Any:
+    """Each hex's fabric from its residents alone."""
+    people_ha = people / grid.area_ha
+    return _from_density(people_ha, 0 * people_ha, people_ha < land.rural_people_per_ha, land)
+
+
 def _from_buildings(buildings: pd.DataFrame, cover: FloatArray, grid: HexGrid, land: Land) -> Any:
     homes = buildings[buildings["use"] == "residential"]
     homes_m2 = floor_m2(buildings, grid, "residential")

@@ -21,6 +21,7 @@ from gisplan.sources.geometry.crs import DEGREES
 from gisplan.sources.population.read import Census
 
 LONGEST_WALK_M = 1000  # over land, from a home to its street
+GROUNDS_M = 150
 KERB_SPACING_M = 10
 # Where the nearest street is across water, these next nearest kerb points are tried.
 FURTHER_KERBS = list(range(4, 3000, 25))
@@ -52,14 +53,14 @@ def place_people(
     dwellings.keep(_in_district(dwellings, census, grid, area))
 
     before = round(dwellings.table["population"].sum())
-    _correct(dwellings, "population", corrected, grid)
+    correct_counts(dwellings, "population", corrected, grid)
     if (after := round(dwellings.table["population"].sum())) != before:
         notes.append(message("district.people_corrected", before=before, after=after))
     if "jobs" not in given:
         notes.append(dwellings.estimate_jobs())
-    _correct(dwellings, "jobs", corrected, grid)
+    correct_counts(dwellings, "jobs", corrected, grid)
     if "school_places" not in given:
-        notes += _place_pupils(dwellings, census, schools, grid)
+        notes += place_pupils(dwellings, census, schools, grid)
     return notes
 
 
@@ -115,8 +116,10 @@ def find_doors(
     walk = streets["walk"].to_numpy(bool)
     usable = walk & at_grade(streets)
     network = networks(streets, walk)
-    _, beside = shapely.STRtree(lines[usable]).query_nearest(grid.flatten(shelters))
-    leads_on = (reach_m(streets, "walk") >= FRAGMENT_M) | np.isin(network, network[usable][beside])
+    doors = find_site_doors(shelters, streets, terrain, grid)
+    leads_on = (reach_m(streets, "walk") >= FRAGMENT_M) | np.isin(
+        network, network[doors[doors >= 0]]
+    )
     street = np.full(len(points), NO_STREET)
     for choice in (usable & leads_on, usable & ~leads_on):
         lost = np.flatnonzero(street == NO_STREET)
@@ -126,6 +129,27 @@ def find_doors(
     line, flat = np.array([*lines, None])[street], grid.flatten(points)
     along = shapely.line_locate_point(line, flat, normalized=True)
     return street, np.nan_to_num(along), np.nan_to_num(shapely.distance(line, flat))
+
+
+def find_site_doors(
+    points: Any, streets: GeoDataFrame, terrain: Terrain, grid: HexGrid
+) -> IntArray:
+    """Each site's street or NO_STREET: the nearest over land, as for a home.
+
+    The paths in a site's own grounds are a fragment, which it passes by for a street within
+    GROUNDS_M more. Farther off, it is taken to be as cut off as the map shows.
+    """
+    usable = streets["walk"].to_numpy(bool) & at_grade(streets)
+    lines = np.append(grid.flatten(streets.geometry.to_numpy()), None)
+    doors = np.full((2, len(points)), NO_STREET)
+    for door, choice in zip(
+        doors, (usable & (reach_m(streets, "walk") >= FRAGMENT_M), usable), strict=True
+    ):
+        if choice.any() and len(points):
+            nearest = _nearest_by_land(points, streets[choice], terrain, grid)
+            door[:] = np.append(np.flatnonzero(choice), NO_STREET)[nearest]
+    joined_m, nearest_m = shapely.distance(lines[doors], grid.flatten(points))
+    return np.where(joined_m <= nearest_m + GROUNDS_M, *doors)
 
 
 def _nearest_by_land(
@@ -189,15 +213,18 @@ def _in_district(
     return inside
 
 
-def _correct(
+def correct_counts(
     dwellings: Dwellings, column: str, corrected: Mapping[str, pd.Series], grid: HexGrid
 ) -> None:
     if column in corrected:
         counts = corrected[column]
-        dwellings.replace(column, grid.polygons[counts.index], counts.to_numpy(float))
+        had = dwellings.replace(column, grid.polygons[counts.index], counts.to_numpy(float))
+        dwellings.uncorrected[column] = [
+            [int(r), float(n)] for r, n in zip(counts.index, had, strict=True)
+        ]
 
 
-def _place_pupils(
+def place_pupils(
     dwellings: Dwellings, census: Census | None, schools: pd.DataFrame, grid: HexGrid
 ) -> list[Message]:
     points = schools["point"].to_numpy()

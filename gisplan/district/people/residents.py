@@ -68,6 +68,7 @@ class Dwellings:
         fronts = along_streets(ways)
         fronts["road_m"] = fronts["frontage_m"] * ways["drive"].to_numpy()[fronts.pop("row")]
         self.table = pd.DataFrame()
+        self.uncorrected: dict[str, list[list[float]]] = {}  # corrected hexes, and their counts
         self._add(built, fronts[~self._afloat(fronts["point"].to_numpy())])
 
     @property
@@ -97,8 +98,8 @@ class Dwellings:
         spread = self._over_land(zones[left > 0], left[left > 0]).rename(columns={"count": column})
         self._add(pinned.assign(**{column: counts[~is_zone]}), spread)
 
-    def replace(self, column: str, zones: Any, counts: FloatArray) -> None:
-        """Give each zone a new count. Those already in it keep their proportions."""
+    def replace(self, column: str, zones: Any, counts: FloatArray) -> FloatArray:
+        """Give each zone a new count, and return the old. Its people keep their proportions."""
         zone, row = shapely.STRtree(self.points).query(zones, "intersects")
         values = self.table[column].to_numpy(copy=True)
         had = np.bincount(zone, values[row], len(zones))
@@ -107,6 +108,7 @@ class Dwellings:
         if column == "population":
             self.table.loc[row, "uncounted"] = 0.0
         self.share(column, zones, np.where(had > 0, 0, counts))
+        return had
 
     def estimate_residents(self) -> Message:
         """Residents from living space or, where buildings are hardly mapped, from streets."""

@@ -7,18 +7,17 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import BoolArray, IntArray
+from gisplan.arrays import BoolArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD
+from gisplan.district.people.homes import find_site_doors
 from gisplan.district.people.placement import find_plots, place, scaled_count
-from gisplan.district.streets.networks import at_grade
 from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land, Sites
 from gisplan.sources.geometry.crs import DEGREES
 
 COLUMNS = ["kind", "name", "capacity", "floor_area_m2", "h3", "hex", "street", "source", "assumed"]
-DOOR_REACH_M = 400
 SAME_SITE_M = 40
 SAME_GROUNDS_M = 100
 
@@ -27,15 +26,11 @@ def known_sites(
     given: GeoDataFrame | None, amenities: GeoDataFrame, grid: HexGrid, land: Land
 ) -> tuple[pd.DataFrame, list[Message]]:
     """The given sites on the board, and OSM's of every kind that they do not replace."""
-    found = _on_board(_candidates(amenities, grid, land), "osm", grid)
+    found = on_board(_candidates(amenities, grid, land), "osm", grid)
     if given is None:
         return found, []
-    own = _on_board(given, "given", grid)
-    outside = given.drop(index=own.index)
-    names = ", ".join(outside["name"].where(outside["name"] != "", outside["kind"]).head(5))
-    reactors = (outside["kind"] == "reactor").sum()
-    notes = [message("district.sites_outside", count=len(outside), names=names, reactors=reactors)]
-    notes = notes if len(outside) else []
+    own = on_board(given, "given", grid)
+    notes = outside_notes(given.drop(index=own.index))
     replaced = found["kind"].isin(own["kind"][~given["adds"][own.index]])
     for kind, count in found["kind"][replaced].value_counts().items():
         name, listed = message(f"land.site.{kind}"), (own["kind"] == kind).sum()
@@ -43,6 +38,14 @@ def known_sites(
         notes.append(message("district.sites_replaced", count=count, **values))
     found = found[~replaced]
     return pd.concat([own, found[~same_sites(found, own, grid)]], ignore_index=True), notes
+
+
+def outside_notes(outside: GeoDataFrame) -> list[Message]:
+    """Say which of the user's sites lie outside the hexes."""
+    names = ", ".join(outside["name"].where(outside["name"] != "", outside["kind"]).head(5))
+    reactors = (outside["kind"] == "reactor").sum()
+    note = message("district.sites_outside", count=len(outside), names=names, reactors=reactors)
+    return [note] if len(outside) else []
 
 
 def same_sites(sites: pd.DataFrame, others: pd.DataFrame, grid: HexGrid) -> BoolArray:
@@ -77,16 +80,18 @@ def complete_sites(
         missing = count - (known["kind"] == kind).sum()
         chosen = plots.loc[place(kind, missing, plots, links), ["name", "hex", "point"]]
         placed.append(chosen.assign(kind=kind, source="assumed"))
-    return at_their_doors(pd.concat([known, *placed], ignore_index=True), streets, grid)
+    return at_their_doors(pd.concat([known, *placed], ignore_index=True), streets, terrain, grid)
 
 
-def at_their_doors(sites: pd.DataFrame, streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
+def at_their_doors(
+    sites: pd.DataFrame, streets: GeoDataFrame, terrain: Terrain, grid: HexGrid
+) -> GeoDataFrame:
     """The sites layer, from rows with a kind, name, source, hex and point.
 
     A site in a hex that has no street belongs to the hex of its door, from which it is reached.
     """
     points, hexes = sites["point"].to_numpy(), sites["hex"].to_numpy(np.int64)
-    street = _doors(points, streets, grid)
+    street = find_site_doors(points, streets, terrain, grid)
     door_hex = np.append(streets["hex"], OFF_BOARD)[street]
     has_street = grid.total(streets.loc[streets["main_walk"], "hex"]) > 0
     hexes = np.where(has_street[hexes] | (door_hex == OFF_BOARD), hexes, door_hex)
@@ -117,7 +122,8 @@ def _are_enough(sites: pd.DataFrame, usual_count: int) -> bool:
     return len(sites) >= max(usual_count / 2 if from_osm.all() else 0, 1)
 
 
-def _on_board(sites: GeoDataFrame, source: str, grid: HexGrid) -> pd.DataFrame:
+def on_board(sites: GeoDataFrame, source: Any, grid: HexGrid) -> pd.DataFrame:
+    """The sites that lie in a hex, each with its `point`, `hex` and `source`."""
     # To the centimetre, since a spreadsheet changes the last digits each time that it saves.
     points = shapely.points(shapely.get_coordinates(sites.geometry.to_numpy()).round(7))
     table = pd.DataFrame(sites).reindex(columns=["kind", "name", "capacity", "floor_area_m2"])
@@ -147,13 +153,3 @@ def _first_of_each_place(points_m: Any) -> Any:
     """Two tags on one building must not count its floor twice."""
     first, second = shapely.STRtree(points_m).query(points_m, "dwithin", SAME_SITE_M)
     return ~np.isin(np.arange(len(points_m)), second[first < second])
-
-
-def _doors(points: Any, streets: GeoDataFrame, grid: HexGrid) -> IntArray:
-    """The nearest street at grade in any main walking network, or -1 if none is near."""
-    usable = streets["main_walk"] & at_grade(streets)
-    tree = shapely.STRtree(grid.flatten(streets.geometry.to_numpy()[usable]))
-    site, street = tree.query_nearest(grid.flatten(points), DOOR_REACH_M, all_matches=False)
-    doors = np.full(len(points), -1)
-    doors[site] = np.flatnonzero(usable)[street]
-    return doors

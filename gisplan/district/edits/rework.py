@@ -1,0 +1,177 @@
+"""Work out what follows from edited sites and corrections, without the sources of the build."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.arrays import round_together
+from gisplan.district.corrections import Corrected, apply_corrections, refuse_unmatched
+from gisplan.district.edits.merge import find_edits, with_edits_marked
+from gisplan.district.hexes.fabric import fabrics_by_density
+from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.hexes.labels import name_key
+from gisplan.district.model import District
+from gisplan.district.people.homes import (
+    correct_counts,
+    make_homes,
+    nearest_hex,
+    place_pupils,
+    upstairs_shares,
+)
+from gisplan.district.people.residents import COUNTS, Dwellings
+from gisplan.district.people.sites import at_their_doors, on_board, outside_notes, site_notes
+from gisplan.district.resolve import active_hexes, have_route
+from gisplan.district.streets.links import make_links
+from gisplan.district.streets.main_networks import mark_main_networks
+from gisplan.district.streets.networks import find_exits, roads_out
+from gisplan.language.message import Message, message
+from gisplan.rules.land import Land
+from gisplan.sources.corrections import Correction
+from gisplan.sources.sites import SITE_KINDS
+from gisplan.storage.cache import content_key
+
+HEX_COUNTS = ("population", "jobs", "school_places")
+
+
+def rework(
+    district: District,
+    sites: GeoDataFrame,
+    built_sites: GeoDataFrame,
+    corrections: Sequence[Correction] | None,
+) -> District:
+    """The district with `sites` for `built_sites`, and with `corrections` unless that is None."""
+    record, grid = district.record, HexGrid(district.hexes["h3"].tolist())
+    land = Land.model_validate({k: v for k, v in record.land.items() if k in Land.model_fields})
+    dwellings = _dwellings(district, land)
+    outdated = {f"district.{kind}_{source}" for kind in SITE_KINDS for source in ("osm", "assumed")}
+    sites, notes = with_edits_marked(sites, built_sites, "sites")
+    schools = (table[table["kind"] == "school"] for table in (built_sites, sites))
+    schools_changed = any(find_edits(*schools).counts.values())
+    stated = list(record.stated_shares)
+    if corrections is not None:
+        district, corrected, said = _correct(district, corrections, dwellings, grid, land)
+        notes += [message("read.edited_corrections", count=len(corrections)), *said]
+        stated = list(corrected.hex_values.get("must_leave_share", pd.Series()).index)
+        outdated |= {"district.corrections_unmatched", "district.people_corrected"}
+    hexes, streets, terrain = district.hexes.copy(), district.streets, district.terrain
+
+    inside = on_board(sites, sites["source"], grid)
+    placed = at_their_doors(inside, streets, terrain, grid)
+    notes += [*site_notes(placed), *outside_notes(sites.drop(index=inside.index))]
+    if record.pupils_from_sites and (schools_changed or corrections is not None):
+        dwellings.table["school_places"] = 0.0
+        notes += place_pupils(dwellings, None, inside[inside["kind"] == "school"], grid)
+        outdated |= {"district.pupils_at_schools", "district.pupils_near_homes"}
+
+    shelters = placed.geometry[placed["kind"] == "shelter"].to_numpy()
+    homes = make_homes(dwellings.table, streets, shelters, terrain, grid)
+    known = hexes["fabric_source"].isin(("corrected", "given")) | hexes.index.isin(stated)
+    homes["must_leave_share"] = upstairs_shares(homes, known.to_numpy(), land)
+    for column in HEX_COUNTS:
+        hexes[column] = round_together(grid.total(homes["hex"], homes[column]))
+    hexes["active"] = active_hexes(hexes, homes, have_route(homes, streets, placed))
+    people = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
+    return replace(
+        district,
+        hexes=hexes,
+        streets=streets.assign(people=people),
+        homes=homes,
+        sites=placed,
+        assumptions=(*(n for n in district.assumptions if n.key not in outdated), *notes),
+    )
+
+
+def _dwellings(district: District, land: Land) -> Dwellings:
+    """The district's homes, and points along its streets for a hex that gains its first people."""
+    homes = district.homes
+    buildings = homes.assign(
+        point=homes.geometry.to_numpy(), levels=homes["floors"], counted=homes["floors_mapped"]
+    )
+    dwellings = Dwellings(pd.DataFrame(buildings), district.streets, district.terrain, land)
+    dwellings.table.loc[: len(homes) - 1, list(COUNTS)] = homes[list(COUNTS)].to_numpy()
+    return dwellings
+
+
+def _correct(
+    district: District,
+    corrections: Sequence[Correction],
+    dwellings: Dwellings,
+    grid: HexGrid,
+    land: Land,
+) -> tuple[District, Corrected, list[Message]]:
+    """Take back the corrections of the build, and apply these."""
+    record, hexes, streets = district.record, district.hexes.copy(), district.streets.copy()
+    before = {
+        column: pd.Series(dict(values), dtype=object)
+        for column, values in record.uncorrected.items()
+    }
+    for column, values in before.items():
+        if column not in HEX_COUNTS:
+            table = streets if column in streets else hexes
+            table.loc[values.index, column] = values.astype(table[column].dtype)
+    corrected = apply_corrections(
+        corrections, streets, record.joined_ways, hexes, grid, record.people_per_ha
+    )
+    refuse_unmatched(corrected)
+
+    streets = mark_main_networks(corrected.streets, grid)
+    streets["exit"] = roads_out(streets, shapely.from_wkt(record.outline), district.terrain)
+    hexes["exit"] = find_exits(streets, grid)
+    notes = _correct_people(district, corrected, before, dwellings, grid)
+    _correct_hexes(hexes, corrected, _residents(dwellings, grid), grid, land)
+    corrected_district = replace(
+        district,
+        hexes=hexes,
+        streets=streets,
+        links=make_links(streets, grid),
+        fingerprint=content_key(district.fingerprint, *(each.content for each in corrections)),
+        corrections=tuple(each.to_json() for each in corrected.to_keep),
+    )
+    return corrected_district, corrected, [*notes, *corrected.notes()]
+
+
+def _correct_people(
+    district: District,
+    corrected: Corrected,
+    before: dict[str, pd.Series],
+    dwellings: Dwellings,
+    grid: HexGrid,
+) -> list[Message]:
+    keys = [note.key for note in district.assumptions]
+    estimated = any(key.startswith("district.people_from") for key in keys)
+    counts = corrected.counts(district.record.people_per_ha if estimated else None, grid)
+    correct_counts(dwellings, "population", before, grid)
+    uncorrected = round(dwellings.table["population"].sum())
+    correct_counts(dwellings, "population", counts, grid)
+    if any(key.startswith("district.jobs_from") for key in keys):
+        dwellings.estimate_jobs()
+    else:
+        correct_counts(dwellings, "jobs", before, grid)
+    correct_counts(dwellings, "jobs", counts, grid)
+    after = round(dwellings.table["population"].sum())
+    note = message("district.people_corrected", before=uncorrected, after=after)
+    return [note] if after != uncorrected else []
+
+
+def _correct_hexes(
+    hexes: GeoDataFrame, corrected: Corrected, residents: pd.Series, grid: HexGrid, land: Land
+) -> None:
+    """A fabric that was guessed from density is guessed again where the residents change."""
+    guessed = (hexes["fabric_source"] == "density") & (abs(residents - hexes["population"]) > 1)
+    hexes.loc[guessed, "fabric"] = fabrics_by_density(residents.to_numpy(), grid, land)[guessed]
+    named = corrected.hex_values.get("fabric", pd.Series()).index
+    hexes.loc[named, ["fabric_source", "must_leave_share"]] = "corrected", np.nan
+    spellings = {name_key(name): name for name in hexes["quarter"]}
+    for column in ("fabric", "must_leave_share", "quarter"):
+        hexes[column] = list(corrected.over(column, hexes[column]))
+    hexes["quarter"] = [spellings.setdefault(name_key(name), name) for name in hexes["quarter"]]
+
+
+def _residents(dwellings: Dwellings, grid: HexGrid) -> pd.Series:
+    lived_in = dwellings.table[dwellings.table["population"] > 0]
+    hexes = nearest_hex(lived_in["point"].to_numpy(), grid)
+    return pd.Series(grid.total(hexes, lived_in["population"]))
