@@ -60,18 +60,22 @@ def sites_as_built(
     If a GIS has written to the layer, a difference from the `fresh` build is taken for an edit.
     If not, it is taken to come from the sources. Also says whether that guess changes anything.
     """
-    with closing(sqlite3.connect(path)) as package:
-        changed = dict(package.execute("SELECT table_name, last_change FROM gpkg_contents"))
     own, origin = sites[fresh.columns], match_rows(sites, fresh)
     given = (sites["source"] == "given").to_numpy()
     edits = find_edits(fresh, own)
     doubtful = bool((edits.touched & (given | sites["capacity"].notna())).any())
-    # The backdrop was written after the sites.
-    if changed["sites"] <= changed["backdrop"] and len(sites) == built_count:
+    if not was_written_since(path, "sites") and len(sites) == built_count:
         return own.assign(capacity=own["capacity"].where(given)), doubtful
     known = fresh if len(sites) < built_count else fresh.iloc[origin[origin != NO_MATCH]]
     outdated = own[(origin == NO_MATCH) & ~given & own["capacity"].isna()]
     return pd.concat([known, outdated], ignore_index=True), doubtful
+
+
+def was_written_since(path: Path, layer: str) -> bool:
+    """Whether a GIS has written to a layer of a format 1 district, whose last was the backdrop."""
+    with closing(sqlite3.connect(path)) as package:
+        changed = dict(package.execute("SELECT table_name, last_change FROM gpkg_contents"))
+    return bool(changed[layer] > changed.get("backdrop", ""))
 
 
 def _check_format_1(district: District, facts: dict[str, Any]) -> None:

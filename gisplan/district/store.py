@@ -15,8 +15,11 @@ import shapely
 from affine import Affine
 from geopandas import GeoDataFrame
 
+from gisplan.district.defences import no_defences
 from gisplan.district.edits.layers import (
     DERIVED_SITE_FIELDS,
+    EDITABLE,
+    SITE_FIELDS,
     Digests,
     corrections_layer,
     edited_corrections,
@@ -108,13 +111,20 @@ def load_district(path: Path) -> District:
     except (KeyError, ValueError, TypeError, AttributeError, OSError, RuntimeError) as error:
         raise InputError(
             f"{path} is damaged, or was edited outside gisplan ({error}). Build it again, which "
-            "keeps your own layers and your edits to sites, corrections and defences."
+            "keeps your own layers and your edits to sites. Change streets and hexes in the layer "
+            "corrections, or with --corrections."
         ) from error
 
 
 def read_layer(path: Path, name: str) -> GeoDataFrame:
     """A layer in degrees, with any fields that the analyst added."""
     layer = pyogrio.read_dataframe(path, layer=name, use_arrow=name == "homes")
+    if name in EDITABLE:
+        # A GeoPackage takes Capacity and capacity for one field, and so do other programs.
+        known = {*SITE_FIELDS, *no_defences()}
+        layer = layer.rename(
+            columns={each: each.lower() for each in layer if each.lower() in known}
+        )
     return layer.to_crs(DEGREES) if layer.crs else layer.set_crs(DEGREES)
 
 

@@ -93,6 +93,14 @@ def has_pending_edits(package: Path) -> bool:
     return log.is_file() and log.stat().st_size > 0
 
 
+def check_closed(package: Path) -> None:
+    """SQLite would replay a replaced file's pending edits onto the new one."""
+    if has_pending_edits(package):
+        raise OutputError(
+            f"{package} is being edited, perhaps in QGIS. Close it there and try again."
+        )
+
+
 def copy_package(source: Path, target: Path) -> None:
     """Copy a GeoPackage as one file, with any edits that are still in its write-ahead log."""
     with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:

@@ -17,7 +17,7 @@ from gisplan.export.gis.district import style_district
 from gisplan.language.catalogue import catalogue
 from gisplan.progress import report, stage
 from gisplan.sources.rulesets import read_rules
-from gisplan.storage.atomic import atomic_file, has_pending_edits
+from gisplan.storage.atomic import atomic_file, check_closed
 from gisplan.workflows.districts import district_path
 from gisplan.workflows.info import summarise
 from gisplan.workflows.materials import BuildRequest, gather
@@ -91,9 +91,7 @@ def _check_replaceable(path: Path) -> None:
             f"{path} exists and is not a gisplan district, so it was left alone. "
             "Choose another name, or move that file."
         )
-    if has_pending_edits(path):
-        # SQLite would replay the old file's pending edits onto the new one.
-        raise OutputError(f"{path} is being edited, perhaps in QGIS. Close it there and try again.")
+    check_closed(path)
 
 
 def _map_path(path: Path) -> Path:

@@ -159,7 +159,10 @@ def _is_numbered(table: GeoDataFrame) -> BoolArray:
 
 
 def _apart_m(shapes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.asarray(shapely.hausdorff_distance(shapes, others) * METRES_PER_DEGREE)
+    shapes, others = np.asarray(shapes), np.asarray(others)
+    moved, apart = ~shapely.equals_exact(shapes, others), np.zeros(len(shapes))
+    apart[moved] = shapely.hausdorff_distance(shapes[moved], others[moved])
+    return apart * METRES_PER_DEGREE
 
 
 def _equal(before: pd.Series, after: pd.Series) -> BoolArray:

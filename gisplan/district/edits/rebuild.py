@@ -21,7 +21,7 @@ from gisplan.district.edits.layers import (
 )
 from gisplan.district.edits.merge import find_edits, match_rows, merge_corrections, merge_rows
 from gisplan.district.fingerprint import column_digests
-from gisplan.district.migrations import sites_as_built
+from gisplan.district.migrations import sites_as_built, was_written_since
 from gisplan.district.model import District
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
@@ -142,6 +142,7 @@ def _edited_elsewhere(path: Path, facts: dict[str, Any]) -> list[str]:
             same = column_digests(layer) == facts["digests"][name]
         else:
             same = (len(layer), {*layer}) == (facts["rows"][name], {*facts["columns"][name]})
+            same &= not was_written_since(path, name)
         found += [] if same else [name]
     return sorted(found)
 

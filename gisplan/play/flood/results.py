@@ -12,7 +12,7 @@ from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.gis.project import PROJECT
 from gisplan.games.flood.episode import Episode
 from gisplan.language.catalogue import Catalogue
-from gisplan.storage.atomic import result_folder
+from gisplan.storage.atomic import check_closed, result_folder
 from gisplan.workflows.exercise import Exercise
 from gisplan.workflows.results import SUMMARY_FILE
 from gisplan.workflows.run import write_run
@@ -49,6 +49,7 @@ def shelve_results(folder: Path) -> None:
     """Keep a finished game whole in `attempts/`, and leave its folder with the save alone."""
     if not has_results(folder):
         return
+    check_closed(folder / GEOPACKAGE)
     shelves = (folder / ATTEMPTS / f"{number:02}" for number in count(1))
     with result_folder(next(shelf for shelf in shelves if not shelf.exists())) as draft:
         for name in _present(folder, (SAVE_FILE, DISTRICT_FILE, WATER_FILE, ZONES_FILE, *RESULTS)):
