@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gisplan.arrays import BoolArray, IntArray
-from gisplan.district.hexes.labels import find_quarter
+from gisplan.arrays import IntArray
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.games.flood.board import Board, Links, Shelters, hex_scale, shelter_code
 from gisplan.games.flood.opening import Opening
 from gisplan.games.flood.paths import crow_field, marked, parts, reaches, shortest_path
-from gisplan.impact.presence import away_from_home, venue
+from gisplan.impact.presence import venue
 from gisplan.impact.town import Town
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
@@ -25,10 +24,7 @@ def make_board(
     """`district` must have been resolved under the same rules and works."""
     hexes, links = district.hexes, _links(district, rules)
     neighbours, hex_links = _adjacency(links.ends, len(hexes))
-    quarter_names, quarter = np.unique(hexes["quarter"].to_numpy(str), return_inverse=True)
     town = Town(district, rules, opening, works)
-    assumed_sirens = _assumed_sirens(district, rules, quarter)
-    sirens = assumed_sirens | np.isin(quarter_names, _given_sirens(district, rules, works))
     board = Board(
         town=town,
         rules=rules,
@@ -37,8 +33,8 @@ def make_board(
         labels=tuple(hexes["label"]),
         h3=tuple(hexes["h3"]),
         fabrics=tuple(hexes["fabric"]),
-        quarter=quarter,
-        quarter_names=tuple(quarter_names.tolist()),
+        quarter=town.quarter,
+        quarter_names=town.quarter_names,
         neighbours=neighbours,
         hex_links=hex_links,
         links=links,
@@ -48,7 +44,7 @@ def make_board(
         present=town.whole_by_hex(town.people),
         no_upper_floor=town.whole_by_hex(town.no_upper_floor),
         gathering=_crowded_hexes(town),
-        sirens=sirens,
+        sirens=town.sirens,
         cell_coverage=~hexes["fabric"].isin(rules.alert.no_cell_fabrics).to_numpy(),
         shelters=_shelters(district),
         stations=_site_hexes(district, "station"),
@@ -56,19 +52,17 @@ def make_board(
         depots=_site_hexes(district, "depot"),
         underpasses=_underpass_hexes(district),
         fleet_share=float(hexes["population"].sum() / rules.sites.reference_population),
-        assumptions=(),
+        assumptions=_assumptions(town),
     )
     board = replace(board, links=_with_footpaths(board))
     routed = reaches(board, np.isfinite(board.links.walk_steps), marked(board, board.shelters.hex))
-    board = replace(
+    return replace(
         board,
         routed=routed,
         active=routed & (board.active | (board.present > 0)),
         police=_on_main_roads(board, district, board.police),
         depots=_on_main_roads(board, district, board.depots),
     )
-    built = [message("game.assumed.works", count=len(works))] if works else []
-    return replace(board, assumptions=(*built, *_assumptions(board, district, assumed_sirens)))
 
 
 def _links(district: District, rules: Rules) -> Links:
@@ -97,22 +91,6 @@ def _adjacency(ends: IntArray, hexes: int) -> tuple[IntArray, IntArray]:
     neighbours[here, side] = there[order]
     hex_links[here, side] = np.tile(np.arange(len(ends)), 2)[order]
     return neighbours, hex_links
-
-
-def _assumed_sirens(district: District, rules: Rules, quarter: IntArray) -> BoolArray:
-    hexes = district.hexes
-    people = np.bincount(quarter, (hexes["population"] * hexes["must_leave_share"]).to_numpy())
-    sirens = np.zeros(len(people), bool)
-    if not rules.alert.siren_quarters:
-        order = np.argsort(-people, kind="stable")
-        middles = np.cumsum(people[order]) - people[order] / 2
-        sirens[order] = middles < rules.alert.siren_share * people.sum()
-    return sirens
-
-
-def _given_sirens(district: District, rules: Rules, works: Works) -> list[str]:
-    bought = (work.place for work in works if work.kind == "sirens")
-    return [find_quarter(district, name) for name in (*rules.alert.siren_quarters, *bought)]
 
 
 def _shelters(district: District) -> Shelters:
@@ -191,18 +169,12 @@ def _on_main_roads(board: Board, district: District, bases: IntArray) -> IntArra
     return on_roads[nearest]
 
 
-def _assumptions(board: Board, district: District, sirens: BoolArray) -> tuple[Message, ...]:
-    rules, away = board.rules, away_from_home(board.town.hour, board.rules.presence)
-    notes = [message("game.assumed.presence")]
-    if away.work and not district.hexes["jobs"].fillna(0).any():
-        notes.append(message("game.assumed.no_jobs"))
-    if away.school and not district.hexes["school_places"].fillna(0).any():
-        notes.append(message("game.assumed.no_schools"))
-    if len(board.gathering):
-        count, label = rules.presence.gathering_people, board.labels[board.gathering[0]]
-        notes.append(message("game.assumed.gathering", count=count, hex=label))
+def _assumptions(town: Town) -> tuple[Message, ...]:
+    sirens, notes = town.assumed_sirens, list(town.assumptions)
+    if town.works:
+        notes.insert(0, message("game.assumed.works", count=len(town.works)))
     if sirens.any():
         notes.append(message("game.assumed.sirens", count=sirens.sum(), of=len(sirens)))
-    elif not rules.alert.siren_quarters:
+    elif not town.rules.alert.siren_quarters:
         notes.append(message("game.assumed.no_sirens"))
     return (*notes, message("game.assumed.exercise"))
