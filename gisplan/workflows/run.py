@@ -151,7 +151,15 @@ def _outcome(episode: Episode, debrief: Debrief, words: Catalogue) -> dict[str, 
     return {
         **score_summary(episode),
         "threatened_hexes": int((episode.hazard.threatened > 0).sum()),
-        "unknown_by_hex": {board.labels[row]: int(unknown[row]) for row in unknown.nonzero()[0]},
+        "unknown_by_hex": [
+            {
+                "label": board.labels[row],
+                "h3": board.h3[row],
+                "quarter": board.quarter_names[board.quarter[row]],
+                "people": int(unknown[row]),
+            }
+            for row in unknown.nonzero()[0]
+        ],
         "comparisons": {
             name: {"saved": other.saved, "needless": other.needless, "total": other.total}
             for name, other in debrief.comparisons.items()

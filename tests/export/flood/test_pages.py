@@ -1,9 +1,12 @@
 import re
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from gisplan.export.flood.pages import write_known_map, write_run_pages
+from gisplan.games.flood.debrief import make_debrief
+from gisplan.games.flood.simulated import Simulated, as_episode
 from gisplan.language.catalogue import catalogue
 from tests.export.flood.runs import FLOODS_AT, TURNS, play_run, valley_town
 from tests.export.reading import (
@@ -128,8 +131,10 @@ def test_hostile_names_show_as_typed_in_french_too(page, tmp_path):
 
 
 def test_the_centres_own_map_is_the_same_whatever_water_is_to_come(page, run, tmp_path):
+    """Both have the same flood zone, which is public."""
     for name, game in {"wet": run, "dry": play_run(valley_town(), depth_m=0)}.items():
-        knowledge = game.episode.knowledge(FLOODS_AT - 1)
+        world = replace(game.episode.world, mapped_zones=run.episode.world.zones)
+        knowledge = replace(game.episode, world=world).knowledge(FLOODS_AT - 1)
         write_known_map(tmp_path / f"{name}.html", game.district, knowledge, EN)
     assert (tmp_path / "wet.html").read_bytes() == (tmp_path / "dry.html").read_bytes()
     open_page(page, tmp_path / "wet.html")
@@ -148,8 +153,14 @@ def test_the_debrief_gives_the_score_its_bound_and_the_other_players(run, tmp_pa
 
 
 def test_under_planning_rules_there_is_no_score_and_no_death(tmp_path):
-    text = index_text(play_run(valley_town(), rules="planning", depth_m=2), tmp_path)
-    assert not re.search(r"score|victim|points", text, re.I)
+    run = play_run(valley_town(), rules="planning", depth_m=2)
+    board, nobody = run.episode.board, np.zeros_like(run.episode.hazard.hex_m)
+    occupants = np.zeros((TURNS + 1, 1))
+    plan = as_episode(run.episode.world, Simulated(np.zeros(board.hexes), *[nobody] * 4, occupants))
+    text = index_text(
+        replace(run, episode=plan, debrief=make_debrief(plan), player="plan"), tmp_path
+    )
+    assert not re.search(r"score|victim|points|dice", text, re.I)
     assert "Screening only" in text
 
 
