@@ -39,7 +39,7 @@ def depth_rasters(source: Source, frames: Sequence[Frame], canvas: Canvas) -> De
     first, grid = frames[0], frames[0].grid
     cut, transform, crs = (
         _cut(source, grid, canvas)
-        if isinstance(grid, AffineGrid) and grid.transform.is_rectilinear
+        if isinstance(grid, AffineGrid) and grid.transform.b == grid.transform.d == 0
         else _straightened(source, grid, canvas)
     )
     opening = cut(first.read)
@@ -146,7 +146,7 @@ def _meaning(
     named_depth = DEPTH.judge(names) != len(DEPTH.patterns)
     classed = not named_depth and CLASS_WORDS & set(words(" ".join(names)).split("_"))
     if not units and whole and (classed or frame.integers):
-        _ask_codes(source, np.unique(wet))
+        _ask_codes(source, np.unique(wet), bool(classed))
     scale = np.float32(metres_in(units or "m") or 1)
     if not frame.zero_when_dry:
         _refuse_too_deep(
@@ -173,16 +173,18 @@ def _classes(source: Source, wet: FloatArray) -> Callable[[FloatArray], FloatArr
     return lambda values: np.interp(values, codes, depths_m).astype(np.float32)
 
 
-def _ask_codes(source: Source, codes: FloatArray) -> None:
+def _ask_codes(source: Source, codes: FloatArray, classed: bool) -> None:
     """Whole numbers with no units may be classes, an outline, or depths in a small unit."""
-    if len(codes) <= MOST_CLASSES and codes[0] <= MOST_CLASSES:
+    if len(codes) <= MOST_CLASSES and (classed or codes[0] <= MOST_CLASSES):
         form = ",".join(f"{code:.0f}:METRES" for code in codes)
         question = "Its values are whole numbers. How deep is each class?"
-        source.ask("classes", question, {form: "1:1 and so on if they are metres already"})
+        source.ask(
+            "classes", question, {form: "" if classed else "if they are depths, give their ::units"}
+        )
     else:
         scales = {unit: codes[-1] * (metres_in(unit) or 1) for unit in ("cm", "mm", "dm")}
         meanings = {unit: f"{m:g} m at most" for unit, m in scales.items() if m <= DEEPEST_M / 4}
-        if meanings and codes[0] < codes[-1] / 2:
+        if meanings:
             source.ask("units", "Its values are whole numbers. In which units?", meanings)
     source.settle()
 
@@ -194,7 +196,7 @@ def _refuse_too_deep(source: Source, wet_m: FloatArray, sure: bool) -> None:
     most_m, rest_m = wet_m.max(), wet_m[wet_m < wet_m.max()]
     if not sure and len(rest_m) and most_m > DEEPEST_M and most_m > 10 * rest_m.max():
         source.ask("nodata", f"Does {most_m:g} mean no data?", {f"{most_m:.8g}": "it does"})
-    elif not sure and wet_m.min() < np.median(wet_m) / 4:
+    elif not sure and (wet_m.min() < np.median(wet_m) / 4 or not (wet_m % 1).any()):
         scales = {unit: most_m * (metres_in(unit) or 1) for unit in ("cm", "mm", "ft", "m")}
         meanings = {unit: f"{m:.3g} m at most" for unit, m in scales.items() if m <= DEEPEST_M}
         if meanings:

@@ -15,6 +15,7 @@ from gisplan.sources.geometry.crs import DEGREES, project_bounds
 from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.grids.names import length_unit, words
 from gisplan.sources.source import Given, Source
+from gisplan.sources.tables.numbers import BLANKS, is_number
 from gisplan.sources.tables.table import Table, cell_text
 from gisplan.sources.units import header_units, metres_in
 
@@ -142,7 +143,9 @@ def _column_m(table: Table, header: str) -> tuple[FloatArray, str]:
     source, texts = table.source, table.texts(header)
     if isinstance(other := DEPTH.judge([header]), str) and not source.get("classes"):
         raise DEPTH.refusal(source, f"{other} in {header!r}")
-    numeric = all(re.fullmatch(r"[-+\d.,e]*", text) and "-" not in text[1:] for text in texts)
+    texts = ["" if text.lower() in BLANKS else text for text in texts]
+    ranges = any(class_depth_m(text) is not None for text in texts if not is_number(text))
+    numeric = not any(texts) or (any(map(is_number, texts)) and not ranges)
     coded = numeric and re.search(CLASS_WORDS, words(header)) and not source.get("units")
     if (
         source.get("classes")

@@ -225,7 +225,8 @@ def band_tags(dataset: Any, band: int) -> dict[str, str]:
 def band_units(dataset: Any, band: int) -> str:
     """The units in a band's metadata, or "" if it gives none."""
     tags = band_tags(dataset, band)
-    return dataset.units[band - 1] or next((tags[key] for key in UNIT_TAGS if key in tags), "")
+    units = dataset.units[band - 1] or next((tags[key] for key in UNIT_TAGS if key in tags), "")
+    return "" if units.lower() in ("-", "none", "unknown", "unspecified") else units
 
 
 def read_window(source: Source, dataset: Any, window: Window) -> tuple[Any, Affine]:

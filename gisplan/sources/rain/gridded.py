@@ -1,5 +1,6 @@
 """Rain from radar, satellite or model grids, as the mean over each shape."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -36,7 +37,6 @@ from gisplan.sources.rain.transpose import (
     find_heaviest,
     moved,
 )
-from gisplan.sources.source import Source
 from gisplan.sources.tables.times import DAY_MIN, Dating, Times, written
 from gisplan.sources.units import header_units, rain_units
 
@@ -50,8 +50,9 @@ RAIN = Wanted(
     ),
     {
         "radar reflectivity (dBZ)": r"dbz[a-z]?|^t[hv]$|reflectivity",
-        "a measure of quality": r"qind|quality(?!_control)|prob(ability)?|error|flags?|type|mask",
-        "other weather": r"^(snow.*|k|h?pa|t2m|[uv]10)$|temperature|wind|pressure|humidity",
+        "a measure of quality": r"qind|quality(?!_control)|prob(ability)?|error|flags?|mask",
+        "other weather": r"^(snow.*|k|h?pa|t2m|[uv]10)$|type_instant|p(recip[a-z]*_)?type"
+        r"|temperature|wind|pressure|humidity",
     },
 )
 COARSE_M = 3000
@@ -63,7 +64,7 @@ def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
     """Only the window under the shapes is read, unless the storm must first be found."""
     source = request.source
     with open_frames(source, replace(RAIN, unplaced=shapes.crs is None)) as frames:
-        periods = _periods(source, frames)
+        periods = _periods(request, frames)
         line, grid = _timeline(request, frames, periods), frames[0].grid
         source.settle()
         request.check_minutes(line.ends_min[-1] - line.starts_min[0])
@@ -136,10 +137,12 @@ def _from_ecmwf(frame: Frame) -> bool:
     return named and frame.units == "m" and frame.start_min is None
 
 
-def _periods(source: Source, frames: Sequence[Frame]) -> dict[float, str]:
+def _periods(request: RainRequest, frames: Sequence[Frame]) -> dict[float, str]:
     """The minutes that each value may cover, where the file gives only the end of each."""
     first, last = frames[0], frames[-1]
-    rate = (units := rain_units(source.get("units") or first.units)) and units.per_min
+    rate = (
+        units := rain_units(request.source.get("units") or request.units or first.units)
+    ) and units.per_min
     if len(frames) < 2 or first.end_min is None or last.start_min is not None or rate:
         return {}
     step_min = round(usual_step_min(np.array([frame.end_min for frame in frames])), 1)
@@ -159,7 +162,14 @@ def _timeline(request: RainRequest, frames: Sequence[Frame], periods: dict[float
     ends = Times(np.array([frame.end_min for frame in frames], float), first.dated)
     if first.end_min is not None and len(frames) > 1:
         refuse_climate(request.source, float(np.diff(ends.minutes).min()))
-    units = request.settle_units(_declared_units(frames), first.integers)
+    declared = _declared_units(frames)
+    if first.end_min and first.start_min and rain_units(declared):
+        # A day's total in mm is a rate in mm/day too.
+        as_rate = rain_units(f"{declared}/{first.end_min - first.start_min:.0f}min")
+        request = (
+            replace(request, units=None) if as_rate == rain_units(request.units or "") else request
+        )
+    units = request.settle_units(declared, first.integers)
     running = is_running(request.source, "\n".join(first.names))
     starts_min = np.array([frame.start_min for frame in frames], float)
     days = all(frame.whole_day for frame in frames) and not _from_ecmwf(first)
@@ -177,7 +187,7 @@ def _timeline(request: RainRequest, frames: Sequence[Frame], periods: dict[float
 
 
 def _declared_units(frames: Sequence[Frame]) -> str:
-    """The units that all the frames share, from their metadata or a band's label."""
+    """The units that all the frames share, from their metadata, a band's label or the name."""
     first = frames[0]
     for frame in frames:
         if "dbz" in frame.units.lower():
@@ -187,7 +197,9 @@ def _declared_units(frames: Sequence[Frame]) -> str:
                 f"{frame.source} is in {frame.units or 'no units'}, but {first.source.path.name} "
                 f"is in {first.units or 'no units'}. Keep to one product."
             )
-    return first.units or next(filter(rain_units, map(header_units, first.names)), "")
+    named = re.search(r"[a-z]_(mm(_?(per_)?hr?)?|inch(es)?)[_\dt]*$", words(first.source.path.stem))
+    labels = filter(rain_units, map(header_units, first.names))
+    return first.units or next(labels, named[1] if named else "")
 
 
 def _transposed(grid: Grid, heaviest: Heaviest, shapes: GeoSeries) -> Pair:

@@ -237,6 +237,12 @@ def test_only_overrules_the_marks_of_its_own_column_alone(tmp_path):
     assert depths(f"{path}::only=flooded:yes,no") == [0.6, 0.6]
 
 
+def test_depths_written_as_text_are_numbers_and_not_ranges(tmp_path):
+    assert depths(zones(tmp_path / "a.gpkg", depth=["7.5E-01", "n/a"])) == [0.75, 0.6]
+    with pytest.raises(InputError, match="is not a number"):
+        depths(zones(tmp_path / "b.gpkg", depth=["0.5", "#REF!"]))
+
+
 def test_zones_that_are_all_dry_are_refused(tmp_path):
     with pytest.raises(InputError, match="every zone as dry"):
         depths(zones(tmp_path / "z.gpkg", flooded=["no", "no"]))

@@ -126,7 +126,7 @@ def test_radolan_is_in_tenths_with_flags_and_its_overlapping_hours_count_once(tm
     np.testing.assert_allclose(rain.mm[:, 0], [12.5, 3, 2, 1])
     assert span(rain) == ["2021-07-14 11:50", "2021-07-14 15:50"]
     assert "rain.gap_in_time" in said(rain.notes)
-    assert offered(tmp_path, HESSE, units="mm/h") == []
+    assert offered(tmp_path, HESSE, units="in") == []
 
 
 def test_radolan_reflectivity_is_refused(tmp_path):
@@ -151,7 +151,7 @@ def test_radolan_ascii_grids_are_read_from_a_month_of_daily_archives(tmp_path, n
         rain = read_rain(given, HESSE)
         np.testing.assert_allclose(rain.mm, [[mm], [mm]], rtol=1e-5)
         assert span(rain) == ["2021-07-14 11:50", "2021-07-14 13:50"]
-    assert offered(day, HESSE, units="mm/h") == []
+    assert offered(day, HESSE, units="in") == []
 
 
 @pytest.mark.parametrize(
@@ -170,6 +170,7 @@ def test_radolans_grids_have_the_corners_that_dwd_gives(tmp_path, version, size,
     ("names", "options", "period"),
     [
         (["chirps-v2.0.2024.05.03", "chirps-v2.0.2024.05.04"], {}, ["03 00:00", "05 00:00"]),
+        (["chirps-v3.0.2024.05.03"], {"units": "mm/day"}, ["03 00:00", "04 00:00"]),
         (["daily_20240503"], {"units": "mm", "step": "1d"}, ["03 00:00", "04 00:00"]),
         (["sum_202405030600", "sum_202405040600"], {"units": "mm"}, ["02 06:00", "04 06:00"]),
         (["3IMERG.20240503-S140000-E142959.0840"], {"units": "mm"}, ["03 14:00", "03 14:30"]),
@@ -180,6 +181,13 @@ def test_the_time_in_a_name_is_the_right_end_of_its_period(tmp_path, names, opti
     for name in names:
         write_raster(tmp_path / f"{name}.tif", PATTERN)
     assert span(read_rain(tmp_path, QUADRANTS, **options)) == [f"2024-05-{at}" for at in period]
+
+
+@pytest.mark.parametrize(("name", "mm"), [("rain_inches", 25.4), ("radar_mm_h_001", 0.5)])
+def test_units_at_the_end_of_a_name_are_used(tmp_path, name, mm):
+    path = write_raster(tmp_path / f"{name}.tif", PATTERN)
+    assert read_rain(path, QUADRANTS, step="30min").mm[0, 0] == pytest.approx(mm)
+    assert offered(path, step="30min", units="mm") == []
 
 
 def test_times_in_names_take_a_zone(tmp_path):

@@ -60,7 +60,7 @@ def _frames(source: Source, wanted: Wanted, dataset: xr.Dataset, name: str) -> l
     )
     steps = range(variable.size // (grid.shape[0] * grid.shape[1]))
     reads = [partial(_read, source, variable, step, plane) for step in steps]
-    if clock is None:
+    if clock is None or not (abs(clock) < UNSET_FILL).any():
         return list(map(frame, reads))
     starts, ends = _periods(dataset, variable, clock)
     days = ends.dated and not (ends.minutes % DAY_MIN).any()
