@@ -161,8 +161,10 @@ def _is_footer(cells: Sequence[Any]) -> bool:
     return not rest and " " in first and not first[0].isdigit() and any(cells[:2])
 
 
-def _is_comment(cells: Sequence[Any], width: int) -> bool:
-    return str(cells[0]).startswith("#") and (_filled(cells) == 1 or len(cells) != width)
+def _is_aside(cells: Sequence[Any], header: Sequence[Any]) -> bool:
+    """A repeat of the header, a rule or a comment."""
+    comment = str(cells[0]).startswith("#") and (_filled(cells) == 1 or len(cells) != len(header))
+    return cells == header or RULE.issuperset(cells) or (comment and len(header) > 1)
 
 
 def _is_units(cells: Sequence[Any], below: Sequence[Any]) -> bool:
@@ -210,11 +212,11 @@ def _frame(source: Source, rows: list[Row], wanted: set[str], delimiter: str) ->
 
 def _body(rows: list[Row], header: Sequence[Any]) -> list[Row]:
     """The rows of data: no repeats of the header, rules, comments or footers."""
-    body = [row for row in rows if row[1] != header and not RULE.issuperset(row[1])]
-    if len(header) > 1:
-        body = [row for row in body if not _is_comment(row[1], len(header))]
-        while body and _is_footer(body[-1][1]):
-            body.pop()
+    firsts = {cells[0] for _, cells in rows}
+    odd = {first for first in firsts if str(first)[:1] in "#-"} | {header[0]}
+    body = [row for row in rows if row[1][0] not in odd or not _is_aside(row[1], header)]
+    while body and len(header) > 1 and _is_footer(body[-1][1]):
+        body.pop()
     return body
 
 
