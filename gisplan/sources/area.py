@@ -63,6 +63,7 @@ def read_boundary(given: Given, near: Bounds | None = None) -> shapely.Geometry:
         areas = np.array([shapely.build_area(lines)])
     if shapely.is_empty(areas).all():
         raise InputError(f"{source} has no polygons. Give a file with the district's outline.")
+    source.refuse_unused()
     return shapely.union_all(areas)
 
 
@@ -78,6 +79,7 @@ def read_quarters(given: Given, near: Bounds | None = None) -> GeoDataFrame:
     names = table.texts(header) if header else [""] * len(table)
     named = [" ".join(name.split()) or str(number) for number, name in enumerate(names, 1)]
     quarters = GeoDataFrame({"name": named}, geometry=areas, crs=DEGREES)
+    source.refuse_unused()
     return quarters[drawn].reset_index(drop=True)
 
 

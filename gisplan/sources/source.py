@@ -95,6 +95,14 @@ class Source:
         head = f"{self} can be read in more than one way. Give it as {form}:"
         return "\n".join([head, *questions.values()])
 
+    def refuse_unused(self) -> None:
+        """Once a file has been read, refuse a setting that its reader never looked at."""
+        if unused := [key for key in self.settings if key not in self.used]:
+            raise InputError(
+                f"{self}: {SEPARATOR}{unused[0]} does not apply to this file, and would change "
+                "nothing. Leave it out."
+            )
+
     def understood(self, *facts: Message | None) -> Message:
         """The line that says what was read. The facts are under [read] in the catalogue."""
         listed = reduce(lambda a, b: message("read.and", first=a, then=b), filter(None, facts))
@@ -204,11 +212,7 @@ def opened(given: Given, *known: str, folder: bool = False) -> Iterator[Source]:
         source.settle()  # the fault may come from a reading that was only provisional
         raise
     source.settle()
-    if unused := [key for key in source.settings if key not in source.used]:
-        raise InputError(
-            f"{source}: {SEPARATOR}{unused[0]} does not apply to this file, and would change "
-            "nothing. Leave it out."
-        )
+    source.refuse_unused()
 
 
 @contextmanager

@@ -115,6 +115,7 @@ def take_census(population: Population, hexes: Sequence[str], reach: Bounds) -> 
         words = words.assign(**_word_columns(table, _weights(population, people, hexes, outlines)))
         places = table.geometry.to_numpy() if indexes is None else shares.outlines(indexes)
         counts = pd.DataFrame({"population": people, **_count_columns(table)})
+    population.source.refuse_unused()
     total = float(np.nansum(people))
     fix = "Check that it holds counts of people, and give its ::nodata value if it has one."
     check_limit(population.source, total, MAX_PEOPLE, "people", fix)

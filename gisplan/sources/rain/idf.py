@@ -9,36 +9,16 @@ from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.sources.limits import MAX_IDF_CELLS
 from gisplan.sources.quantities import MINUTES_IN, NUMBER, minutes_in, record_mm, years_in
-from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source
+from gisplan.sources.source import TABLE_SETTINGS, Given, Source, opened
 from gisplan.sources.tables.spreadsheets import read_table
 from gisplan.sources.tables.table import Table
 from gisplan.sources.text import plain
-from gisplan.sources.units import RainUnits, header_units, rain_units
+from gisplan.sources.units import RainUnits, header_units, rain_units, units_named
 
-PERIOD_WORDS = (
-    "return",
-    "retour",
-    "retorno",
-    "years",
-    "year",
-    "period",
-    "periode",
-    "ari",
-    "tr",
-    "t",
-)
-DURATION_WORDS = ("duration", "duree", "duracao", "duracion", "minutes", "min", "hours", "d")
-RAIN_WORDS = (
-    "depth",
-    "intensity",
-    "intensite",
-    "intensidade",
-    "rain",
-    "rainfall",
-    "pluie",
-    "mm",
-    "i",
-)
+PERIOD_WORDS = "return|retour|retorno|years?|periode?|ari|tr|t"
+DURATION_WORDS = "duration|duree|duracao|duracion|minutes|min|hours|d"
+RAIN_WORDS = "depth|intensity|intensite|intensidade|rain|rainfall|pluie|mm|i"
+SETTINGS = (*TABLE_SETTINGS, "units", "time_units", "return_period", "duration", "rain")
 RAIN_UNITS_IN_HEADER = re.compile(r"\s*[(\[][^)\]]*(mm|in)[^)\]]*[)\]]|[ _]mm.*")
 LEAST_HOUR_MM = 5  # below this, a table's heaviest rain must be in inches
 USUAL_MINUTES = {5, 10, 15, 30, 60, 120, 180, 360, 1440}  # no table in hours has two of these
@@ -52,9 +32,17 @@ Idf = tuple[tuple[float, float, float], ...]
 
 def read_idf(given: Given) -> Idf:
     """A table in any layout and units, checked against itself and the world records."""
-    known = *TABLE_SETTINGS, "units", "time_units", "return_period", "duration", "rain"
-    source = open_source(given, *known)
-    table = read_table(source, ("duration", "duree", "return period", "years", "minutes"))
+    with opened(given, *SETTINGS) as source:
+        return _curve(
+            read_table(source, ("duration", "duree", "return period", "years", "minutes"))
+        )
+
+
+def _curve(table: Table) -> Idf:
+    source = table.source
+    # NOAA's Atlas 14 goes on, under further titles, to the bounds of its estimates.
+    bounds = [bool(re.search("(?i)bound of", text)) for text in table.texts(table.headers[0])]
+    table = table.take(np.cumsum(bounds) == 0)
     if len(table) * len(table.headers) > MAX_IDF_CELLS:
         raise InputError(f"{source} has over {MAX_IDF_CELLS:,} cells. Give the table of one place.")
     years, minutes, values, label = _cells(table)
@@ -70,7 +58,7 @@ def read_idf(given: Given) -> Idf:
     rows = sorted(
         {*zip(years.tolist(), minutes.tolist(), depths_mm.round(4).tolist(), strict=True)}
     )
-    _check(source, rows)
+    _check(source, rows, "/h" if units.per_min else "")
     return tuple(rows)
 
 
@@ -109,14 +97,17 @@ def _grid_cells(
     return np.repeat(_years(table, heads), len(down)), minutes, values, across[0]
 
 
-def _header(
-    table: Table, role: str, words: Sequence[str], taken: Sequence[str | None]
-) -> str | None:
+def _header(table: Table, role: str, words: str, taken: Sequence[str | None]) -> str | None:
+    """The header that has the likeliest of those words. Two for rain are asked about."""
     if table.source.get(role):
         return table.need(role)
     free = [h for h in table.headers if h not in taken and not re.search(r"\d", h)]
-    fits = (h for word in words for h in free if word in re.findall("[a-z]+", plain(h)))
-    return next(fits, None)
+    for word in words.split("|"):
+        if fits := [h for h in free if re.search(f"(?<![a-z]){word}(?![a-z])", plain(h))]:
+            return (
+                table.choose(role, "Which column is the rain?", fits) if role == "rain" else fits[0]
+            )
+    return None
 
 
 def _labels(table: Table, header: str) -> list[str]:
@@ -150,10 +141,8 @@ def _minutes(table: Table, header: str, labels: Sequence[str]) -> FloatArray:
             )
     usual = len(USUAL_MINUTES & set(minutes)) >= min(2, len(set(minutes)))
     if not (unit or usual or all(map(minutes_in, labels))):
-        raise InputError(
-            f"{table.source} does not say whether its durations are minutes or hours. "
-            f"Give it as {table.source.spelled(time_units='min')}, or with time_units=h."
-        )
+        question = "Are its durations in minutes or hours?"
+        table.source.ask("time_units", question, {"min": "", "h": ""})
     return np.array(minutes, float)
 
 
@@ -162,7 +151,7 @@ def _units(
 ) -> RainUnits:
     """As stated; else a depth if it grows with the duration, and a rate if it falls."""
     source = table.source
-    stated = source.get("units") or header_units(label)
+    stated = source.get("units") or header_units(label) or "/".join(table.units())
     if units := rain_units(stated):
         return units
     if re.fullmatch(r"l\W*s\W*ha\W*", stated.lower()):
@@ -171,19 +160,23 @@ def _units(
     same = years == periods[counts.argmax()]
     change = values[same][np.argmax(minutes[same])] - values[same][np.argmin(minutes[same])]
     words = plain(" ".join([label, *table.preamble]))
-    if stated or not (change or re.search("depth|intensi", words)):
-        raise InputError(
-            f"{source} does not give its rain in known units. "
-            f"Give it as {source.spelled(units='mm')}, or with units=mm/h."
-        )
-    titles = re.findall(
-        r"\b(?:mm|in(?:ch(?:es)?)?)(?: ?/ ?[a-z]+)|\binches", " ".join(table.preamble).lower()
-    )
     rate = change < 0 if change else "intensi" in words
-    return next(filter(None, map(rain_units, titles)), RainUnits(1.0, 60 if rate else None))
+    titles = [unit for line in table.preamble for unit in units_named(line, rain_units)]
+    titles = [unit for unit in titles if not re.fullmatch("m|met.*|f[eot]*", unit)]
+    per = "/h" if rate else ""
+    if source.get("units"):
+        raise InputError(f"{source}: {stated} is no unit of rain. Use mm, mm/h, in or l/s/ha.")
+    if stated or not (change or titles or re.search("depth|intensi", words)):
+        source.ask("units", "It does not give its rain in known units.", {"mm": "", "mm/h": ""})
+    named = {
+        rain_units(unit if "/" in unit or "per" in unit else unit + per): unit for unit in titles
+    }
+    if len(named) > 1:
+        source.ask("units", "Its titles give several units.", dict.fromkeys(named.values(), ""))
+    return next(filter(None, named), RainUnits(1.0, 60 if rate else None))
 
 
-def _check(source: Source, rows: list[tuple[float, float, float]]) -> None:
+def _check(source: Source, rows: list[tuple[float, float, float]], per: str) -> None:
     fix = f"Check the figure, or give the units, as in {source.spelled(units='mm/h')}."
     for years, minutes, mm in rows:
         where = f"{source}: {mm:g} mm in {minutes:g} minutes at {years:g} years"
@@ -199,7 +192,5 @@ def _check(source: Source, rows: list[tuple[float, float, float]]) -> None:
                 )
     hour_mm = max(mm / (minutes / 60) ** DEPTH_EXPONENT for _, minutes, mm in rows)
     if hour_mm < LEAST_HOUR_MM and not source.get("units"):
-        raise InputError(
-            f"{source} holds too little rain to be in millimetres. "
-            f"Give it as {source.spelled(units='in')}, or with units=mm if it is."
-        )
+        inches = {f"{unit}{per}": "" for unit in ("in", "mm")}
+        source.ask("units", "It holds too little rain to be in millimetres.", inches)

@@ -36,6 +36,16 @@ def test_litres_a_second_on_a_hectare_are_an_intensity(tmp_path):
     assert read_idf(write_text(tmp_path, text)) == ((2, 15, 9), (2, 60, 18))
 
 
+def test_atlas_14_is_read_in_its_inches_and_without_its_bounds(tmp_path):
+    grid = "by duration for ARI (years):, 2,10\n30-min:, 1,1.5\n2-hr:, 2,{}\n\n"
+    text = (
+        "Point precipitation frequency estimates (inches)\nElevation (USGS): 12 ft\n\n"
+        f"PRECIPITATION FREQUENCY ESTIMATES\n{grid.format(3)}"
+        f"ESTIMATES AT UPPER BOUND OF 90% CONFIDENCE INTERVAL\n{grid.format(4)}"
+    )
+    assert read_idf(write_text(tmp_path, text))[::3] == ((2, 30, 25.4), (10, 120, 76.2))
+
+
 def test_a_blank_cell_is_left_out(tmp_path):
     assert read_idf(write_text(tmp_path, "duration,2y,10y\n30min,,30\n2h,40,60\n")) == CURVE[1:]
 

@@ -22,7 +22,8 @@ from gisplan.sources.limits import MAX_FRAMES
 from gisplan.sources.quantities import minutes_in
 from gisplan.sources.source import Source, reading
 from gisplan.sources.tables.numbers import is_nodata
-from gisplan.sources.tables.times import DAY_MIN, Times
+from gisplan.sources.tables.stamps import DAY_MIN
+from gisplan.sources.tables.times import Times
 
 DESCRIBING = ("standard_name", "long_name", "description")
 NOT_THE_END = re.compile(r"start|begin|ref|init|bnds|bounds", re.IGNORECASE)
