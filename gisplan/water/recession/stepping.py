@@ -1,0 +1,210 @@
+"""A recession through time: which cells to work on, and how long a step to take."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.water.recession.lifts import Lifts, flat
+from gisplan.water.recession.scheme import FILM_M, Cells, Faces, Weirs, recede
+from gisplan.water.solver.basin import Basin
+from gisplan.water.solver.stepping import smoothing_rate
+
+NEAR_M = 0.05  # a face is worked on if the water is within this of topping it
+POOL_M = 0.1
+BLOCK_STEPS = 64  # between two choices of the cells to work on
+# While the flood's age grows by a factor of e, it takes this many steps for each cell across its
+# widest pool, or the false inertia would rock the pool: the fewest, and the most where it is cheap.
+CROSSINGS = 1.5, 6.0
+CHEAP_CELL_STEPS = 3_000_000
+NARROWEST_POOL = 100  # cells
+
+
+class Recession:
+    """Takes over from a `Solver` once rain has ended and every inflow and level is steady.
+
+    `age_s` is how long the water has had to slow down. Arrays are flat, over the basin's grid with
+    a ring of walls around it; face 2n is east of cell n, and face 2n + 1 south of it.
+    """
+
+    def __init__(
+        self,
+        basin: Basin,
+        depth_m: FloatArray,
+        flows_m2_s: tuple[FloatArray, FloatArray],
+        age_s: float,
+    ) -> None:
+        self.basin, self.age_s, self.steps = basin, age_s, 0
+        self.drained_m3 = self.outflow_m3 = self.inflow_m3 = 0.0
+        self._row = basin.land.shape[1] + 2
+        self._land = self._ringed(basin.land, bool)
+        outlets = basin.outlets & ndimage.binary_dilation(basin.land)
+        self._bed_m = self._ringed(np.where(basin.land | outlets, basin.bed_m, np.inf))
+        self._bed_m[~self._ringed(basin.land | outlets, bool)] = np.inf
+        self._manning_n = self._ringed(basin.manning_n)
+        self._drains_m_s = self._ringed(basin.land * (basin.drains_mm_h / 3.6e6))
+        source_m_s = np.zeros(basin.land.shape)
+        for source in basin.sources:
+            area_m2 = len(source.rows) * basin.cell_m**2
+            source_m_s[source.rows, source.columns] += source.flow_m3_s.values[-1] / area_m2
+        self._source_m_s = self._ringed(source_m_s)
+        if basin.raised is not None:
+            held_m = (basin.level_m.values[-1] - basin.bed_m).clip(0)
+            depth_m = np.where(basin.raised & outlets, held_m, depth_m)
+        self._depth_m = self._ringed(depth_m, float)
+        self._flow_m2_s = np.column_stack([self._ringed(flow) for flow in flows_m2_s]).ravel()
+        self._faces = np.flatnonzero(self._flow_m2_s)
+        self._cells = np.flatnonzero((self._depth_m > 0) | (self._source_m_s > 0))
+        self._place = np.zeros(len(self._flow_m2_s), np.uint32)
+        self._measured_s = self._pool_cells = 0.0
+        self._crest_faces, self._crest_sills_m, self._crest_widths = self._crests()
+        self._lifts = Lifts(basin)
+
+    @property
+    def depth_m(self) -> FloatArray:
+        """The depth now; zero off the land."""
+        return self._on_grid(self._depth_m)
+
+    @property
+    def stored_m3(self) -> float:
+        stored_m = self._depth_m.sum(where=self._land) + self._lifts.in_pipes_m.sum()
+        return float(stored_m) * self.basin.cell_m**2
+
+    @property
+    def speed_m_s(self) -> FloatArray:
+        cells, flow = self._cells, self._flow_m2_s
+        east = flow[2 * cells] + flow[2 * cells - 2]
+        south = flow[2 * cells + 1] + flow[2 * (cells - self._row) + 1]
+        speed_m_s = np.zeros(len(self._land), np.float32)
+        speed_m_s[cells] = np.hypot(east, south) / 2 / np.maximum(self._depth_m[cells], POOL_M)
+        return self._on_grid(speed_m_s)
+
+    def advance(self, seconds: float) -> None:
+        end_s, cell_m = self.age_s + seconds, self.basin.cell_m
+        while (left_s := end_s - self.age_s) > 1e-6:
+            wet = self._wet_cells()
+            steps = math.ceil(left_s / self.age_s * self._steps_per_age(len(wet)))
+            step_s, steps = left_s / steps, min(steps, BLOCK_STEPS)
+            cells, faces = self._gather(wet, step_s)
+            fed_m = cells.source_m.sum()
+            self._lifts.add_to(cells, self._cells, steps, step_s)
+            deepest_m = float(cells.depth_m.max(initial=0))
+            mixing = smoothing_rate(deepest_m, cell_m) * step_s
+            steps = recede(cells, faces, self._weirs(), steps, step_s / cell_m, cell_m, mixing)
+            self.outflow_m3 += self._lifts.settle(cells, steps) * cell_m**2
+            self._scatter(cells, faces, step_s)
+            self.inflow_m3 += float(fed_m * steps) * cell_m**2
+            self.age_s += steps * step_s
+            self.steps += steps
+
+    def _crests(self) -> tuple[IntArray, FloatArray, FloatArray]:
+        """The faces with a crest, and their figures as in `Weirs`. Every breach is fully open."""
+        crests = self.basin.crests
+        cells = flat(self.basin, crests.rows, crests.columns)
+        beds_m = self._bed_m[cells], self._bed_m[cells + np.where(crests.south, self._row, 1)]
+        heights_m = np.column_stack([crests.height_m] * 2)
+        widths = np.zeros(heights_m.shape)
+        widths[:, 0] = crests.length_share
+        for breach in self.basin.breaches:
+            share = breach.width_m / len(breach.faces) / self.basin.cell_m
+            gaps = np.minimum(share, widths[breach.faces].sum(axis=1))
+            widths[breach.faces, 0] -= gaps - widths[breach.faces, 1]
+            widths[breach.faces, 1], heights_m[breach.faces, 1] = gaps, breach.floor_m
+        return 2 * cells + crests.south, (heights_m - np.maximum(*beds_m)[:, None]).clip(0), widths
+
+    def _weirs(self) -> Weirs:
+        """The crests on the faces that are worked on."""
+        self._place[self._faces] = np.arange(1, len(self._faces) + 1)
+        face = self._place[self._crest_faces].astype(np.int64) - 1
+        self._place[self._faces], kept = 0, face >= 0
+        return Weirs(face[kept], self._crest_sills_m[kept], self._crest_widths[kept])
+
+    def _wet_cells(self) -> IntArray:
+        """The cells that can give water. A film is only left to the drains."""
+        cells = self._cells
+        depth_m, fed = self._depth_m[cells], self._source_m_s[cells] > 0
+        self._cells = cells[(depth_m > 0) & (self._drains_m_s[cells] > 0) & (depth_m <= FILM_M)]
+        return cells[(depth_m > FILM_M) | fed]
+
+    def _steps_per_age(self, cells: int) -> float:
+        if self.age_s > 2 * self._measured_s:
+            boxes = ndimage.find_objects(ndimage.label(self.depth_m > POOL_M)[0])
+            sides = [side.stop - side.start for box in boxes for side in box]
+            self._measured_s, self._pool_cells = self.age_s, max([*sides, NARROWEST_POOL])
+        fewest, most = (crossings * self._pool_cells for crossings in CROSSINGS)
+        return min(max(CHEAP_CELL_STEPS / max(cells, 1), fewest), most)
+
+    def _gather(self, wet: IntArray, step_s: float) -> tuple[Cells, Faces]:
+        """Lay out the wet cells, the faces that their water may cross and the cells beyond."""
+        row, bed_m, place = self._row, self._bed_m, self._place
+        sides = np.array([[0], [1], [-2], [1 - 2 * row]]) + 2 * wet
+        beyond = np.array([[1], [row], [-1], [-row]]) + wet
+        near = bed_m[wet] + self._depth_m[wet] + NEAR_M > bed_m[beyond]
+        near &= self._land[wet] | self._land[beyond]
+        faces = _distinct(sides[near], place)
+        cells = _distinct(np.r_[wet, beyond[near], self._cells, self._lifts.cells], place)
+        cells = cells[np.argsort(-(bed_m[cells] + self._depth_m[cells]))]
+        place[cells] = np.arange(len(cells))
+        first, stride = faces >> 1, np.where(faces & 1, row, 1)
+        order = np.argsort(np.minimum(place[first], place[first + stride]))
+        faces, first, stride = faces[order], first[order], stride[order]
+        forward = place[first] < place[first + stride]
+        high, low = first + stride * ~forward, first + stride * forward
+        high_place, low_place = place[high], place[low]
+        place[cells] = 0
+        place[faces] = np.arange(1, len(faces) + 1)
+        before, after = place[faces - 2 * stride], place[faces + 2 * stride]
+        place[faces] = 0
+        flow_m2_s, per_cell = self._flow_m2_s, np.float32(step_s / self.basin.cell_m)
+        turned, back = faces ^ 1, 2 * (row + 1 - stride)
+        across = sum(flow_m2_s[turned + by] for by in (0, -back, 2 * stride, 2 * stride - back))
+        flow_m = np.insert(flow_m2_s[faces] * per_cell, 0, 0)
+        flow_m2_s[self._faces] = 0
+        self._cells, self._faces = cells, faces
+        depth_m, drop_m = self._depth_m[cells], bed_m[high] - bed_m[low]
+        return Cells(
+            depth_m,
+            self._source_m_s[cells] * np.float64(step_s),
+            self._drains_m_s[cells] * np.float64(step_s),
+            self._land[cells].astype(float),
+            depth_m + 2 * NEAR_M,
+            np.zeros(len(cells)),
+        ), Faces(
+            high_place,
+            low_place,
+            np.where(forward, np.float32(1), np.float32(-1)),
+            drop_m,
+            (-drop_m).clip(0),
+            ((self._manning_n[high] + self._manning_n[low]) / 2) ** 2,
+            across * (per_cell / 4),
+            (self._land[high] & self._land[low]).astype(np.float32),
+            before,
+            after,
+            flow_m,
+        )
+
+    def _scatter(self, cells: Cells, faces: Faces, step_s: float) -> None:
+        cell_m = self.basin.cell_m
+        self._depth_m[self._cells] = cells.depth_m
+        self._flow_m2_s[self._faces] = faces.flow_m[1:] * (cell_m / step_s)
+        out_m = cells.left_m[cells.land == 0]
+        self.drained_m3 += float(cells.left_m @ cells.land) * cell_m**2
+        self.outflow_m3 += float(out_m.clip(min=0).sum()) * cell_m**2
+        self.inflow_m3 += float(-out_m.clip(max=0).sum()) * cell_m**2
+
+    def _ringed(self, values: FloatArray | BoolArray | float, kind: type = np.float32) -> np.ndarray:
+        return np.pad(np.broadcast_to(values, self.basin.land.shape).astype(kind), 1).ravel()
+
+    def _on_grid(self, values: FloatArray) -> FloatArray:
+        inner = values.reshape(-1, self._row)[1:-1, 1:-1]
+        return np.multiply(inner, self.basin.land, dtype=np.float32)
+
+
+def _distinct(values: IntArray, scratch: IntArray) -> IntArray:
+    """Each value once, without sorting. `scratch` is indexed by them, and is left at zero."""
+    count = np.arange(len(values), dtype=scratch.dtype)
+    scratch[values] = count
+    distinct = values[scratch[values] == count]
+    scratch[distinct] = 0
+    return distinct
