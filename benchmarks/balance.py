@@ -25,10 +25,10 @@ from gisplan.games.flood.world import World
 from gisplan.games.flood.zones import make_zones
 from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths, water_class
+from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm
 from gisplan.workflows.districts import open_district
 from gisplan.workflows.exercise import Setting, open_setting, storm_hazard
-from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario
 
 LINKS = {4: 39, 3: 206, 2: 311, 1: 2127, 0: 870}
@@ -148,7 +148,7 @@ def structure_rows(bench: Bench) -> Iterator[Row]:
     setting, links = bench.setting, bench.board.links
     district, rules = setting.district, setting.rules
     storm = design_storm(district, rules, bench.periods[-1])
-    flood = solve_cached(district, storm, rules, keep_rasters=False)
+    flood = flood_district(district, storm, rules, keep_rasters=False, cached=True)
     water = rules.water.model_copy(update={"underpass_factor": 1.0, "bridge_factor": 1.0})
     real = read_depths(district, flood, rules)
     plain = read_depths(district, flood, rules.model_copy(update={"water": water}))

@@ -41,6 +41,9 @@ def _storm(
         list[str] | None,
         _text("NAME[@MINUTE]", "A defence that gives way, or a pump that stops. May be repeated."),
     ] = None,
+    climate: Annotated[
+        float | None, _text("PERCENT", "That much more rain in every storm, for a warmer climate.")
+    ] = None,
 ) -> StormRequest:
     return StormRequest(**locals())
 

@@ -16,7 +16,7 @@ def water(
         str, Argument(metavar="DISTRICT|DEM", help="A district, or a DEM to use as it is.")
     ] = "sample",
     hours: Annotated[
-        float | None, Option(metavar="H", help="Time to simulate. Default: 4, or the storm's.")
+        float | None, Option(metavar="H", help="Stop then. Default: when the water is down.")
     ] = None,
     manning: Annotated[
         str | None,

@@ -26,6 +26,8 @@ UNKNOWN = "#8f8a82"
 # By water class, from clear to hostile.
 WATER = ("#f3f8fb", "#b5d9f0", "#62abdf", "#2079cc", "#08429e")
 FLOODED_STREET = ("#cfcbc3", "#6cb4e4", "#1f7fd0", "#0c4fa3", "#06225a")
+SPEED = ("#e7e1ef", "#c994c7", "#df65b0", "#ce1256", "#67001f")
+HAZARD = ("#b5d9f0", "#f5e27a", "#f0b03a", "#e0701f", "#b02a18", "#4a0d2b")  # H1 to H6
 # By link class, from none to expressway.
 ROAD = ("#6b4a2b", "#b8b0a2", "#b39a4d", "#8a5a83", "#33302c")
 BAR = {"walkers": "#f09a1a", "vehicles": "#c4161c", "barrier": "#6b4a2b"}

@@ -7,6 +7,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.impact.safety import Access
 from gisplan.impact.town import Town
+from gisplan.water.hazard import UNSAFE_FOR_BUILDINGS
 from gisplan.water.readings import Readings
 
 
@@ -21,7 +22,7 @@ class Impact:
     flooded: BoolArray  # in water, by the depth at the home
     cut_off: BoolArray  # not in water, but at some moment with no dry walk to safety
     unknown: BoolArray  # neither, as far as is known: the home or its only way has no depth
-    no_refuge: BoolArray  # the water is too deep, or lasts too long, for an upper floor to do
+    no_refuge: BoolArray  # the water is too deep or too fast, or lasts too long, for an upper floor
     peak_m: FloatArray
     flooded_min: FloatArray
     cut_off_min: FloatArray  # whether or not the home floods as well
@@ -72,11 +73,11 @@ def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> I
     reached = flooded | np.isfinite(cut_off_min)
 
     no_refuge = homes.peak_m > np.float32(rules.upstairs_max_depth_m)
-    if readings.timed:
-        rows = np.flatnonzero(reached)
-        marooned = homes.over(rules.flooded_m, rows)
-        marooned[:, np.searchsorted(rows, trapped)] |= stuck
-        no_refuge[rows] |= _minutes(readings, marooned) > rules.upstairs_max_hours * 60
+    no_refuge |= readings.hazard_at(readings.probes.homes) >= UNSAFE_FOR_BUILDINGS
+    rows = np.flatnonzero(reached)
+    marooned = homes.over(rules.flooded_m, rows)
+    marooned[:, np.searchsorted(rows, trapped)] |= stuck
+    no_refuge[rows] |= _minutes(readings, marooned) > rules.upstairs_max_hours * 60
     return Impact(
         flooded=flooded,
         cut_off=reached & ~flooded,

@@ -79,11 +79,19 @@ class Access:
 
     @cached_property
     def _closures(self) -> tuple[IntArray, BoolArray]:
-        """The stretches that ever close to walkers, and (moments, those stretches): when."""
+        """The stretches that depth or speed ever closes to walkers, and (moments, those): when."""
         levels, street = self.readings.stretches, self.readings.probes.street
         limit_m: FloatArray = self.town.ground_limit_m(self.town.rules.water.blocking_m)[street]
-        closing = np.flatnonzero(self._graph.usable & (levels.peak_m >= limit_m))
-        return closing, levels.over(limit_m[closing], closing)
+        swift, when = self.readings.swift
+        # A street that stands above the ground is above its current too.
+        low = self._graph.usable[swift] & (
+            limit_m[swift] <= self.town.rules.water.blocking_m + 1e-6
+        )
+        deep = np.flatnonzero(self._graph.usable & (levels.peak_m >= limit_m))
+        closing = np.union1d(deep, swift[low])
+        closed = levels.over(limit_m[closing], closing)
+        closed[:, np.searchsorted(closing, swift[low])] |= when[:, low]
+        return closing, closed
 
     @cached_property
     def _flooded_walks(self) -> tuple[IntArray, BoolArray]:

@@ -19,11 +19,11 @@ class Rainfall:
     @classmethod
     def of(cls, storm: Storm) -> "Rainfall":
         fallen_mm = storm.rain_mm.mean(axis=1, dtype=float).cumsum()
-        return cls(np.arange(len(fallen_mm), dtype=float) * storm.turn_min, fallen_mm)
+        return cls(storm.minutes, fallen_mm)
 
     @cached_property
     def first_drop_min(self) -> float:
-        """The start of the first turn with rain anywhere; 0 if there is none."""
+        """The start of the first step with rain anywhere; 0 if there is none."""
         return float(self.minutes[max(int((self.fallen_mm > 0).argmax()) - 1, 0)])
 
     @property

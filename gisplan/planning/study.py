@@ -18,7 +18,7 @@ from gisplan.planning.rainfall import Rainfall
 from gisplan.planning.trials import Family, Shape, Trial
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.storage.cache import content_key
+from gisplan.storage.cache import object_key
 from gisplan.water.flood import Flood
 from gisplan.water.readings import Readings
 from gisplan.water.simulate import flood_district
@@ -75,15 +75,7 @@ class Study:
     @property
     def storms_key(self) -> str:
         """A digest of the rain, rivers, sea and maps that the trials are drawn from."""
-        parts: list[object] = [self.family]
-        for storm in self.storms:
-            parts += [storm.turn_min, storm.rain_mm, storm.rain_ends_min]
-            parts += [(inflow.x, inflow.y, inflow.radius_m) for inflow in storm.inflows]
-            for series in (*(inflow.flow_m3_s for inflow in storm.inflows), storm.level_m):
-                parts += [series.minutes, series.values] if series else [None]
-        for flood in self.maps:
-            parts += [flood.timed, flood.street_ground_m]
-        return content_key(*parts)
+        return object_key(self.family, self.storms, [flood.readings for flood in self.maps])
 
     @property
     def checked_on(self) -> Literal["storms", "terrains", "maps"]:
@@ -102,12 +94,11 @@ class Study:
 
     def storm(self, trial: Trial) -> Storm:
         if isinstance(trial.storm, Shape):
-            storm = _with_water_of(
-                design_storm(self.district, self.rules, **asdict(trial.storm)), self.storms[0]
-            )
+            design = design_storm(self.district, self.rules, **asdict(trial.storm))
+            storm = self.storms[0].with_rain_of(design)
         else:
             storm = self.storms[trial.storm]
-        return replace(storm, rain_mm=storm.rain_mm * np.float32(trial.rain_share))
+        return storm.scaled(trial.rain_share)
 
     def flood(self, trial: Trial, added: Works = ()) -> Flood:
         if self.maps:
@@ -120,7 +111,10 @@ class Study:
             district = replace(district, terrain=terrain)
         rules = _with_drains(self.rules, trial.drains_share)
         works = (*self.works, *added)
-        return flood_district(district, self.storm(trial), rules, works, keep_rasters=False)
+        # Other commands may ask for the water of a storm as it was given, and for no other.
+        given = trial == Trial(trial.storm) and not isinstance(trial.storm, Shape) and not added
+        storm = self.storm(trial)
+        return flood_district(district, storm, rules, works, keep_rasters=False, cached=given)
 
     def input_notes(self) -> list[Message]:
         """What was assumed about the district, its people and the storms."""
@@ -153,14 +147,6 @@ def run_trial(study: Study, trial: Trial) -> Outcome:
 def readings_of(flood: Flood) -> Readings:
     assert flood.readings is not None
     return flood.readings
-
-
-def _with_water_of(storm: Storm, other: Storm) -> Storm:
-    """`storm` with the other's inflows and level, and long enough for them."""
-    if not other.inflows and not other.level_m:
-        return storm
-    rain_mm = np.pad(storm.rain_mm, ((0, max(other.turns - storm.turns, 0)), (0, 0)))
-    return replace(storm, rain_mm=rain_mm, inflows=other.inflows, level_m=other.level_m)
 
 
 def _with_drains(rules: Rules, share: float) -> Rules:

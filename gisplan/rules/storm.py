@@ -2,12 +2,14 @@
 
 from gisplan.rules.section import Section, assumed
 
+MOST_TURNS = 1000
+CLIMATE_PERCENTS = -90, 200
 TYPICAL_CURVE = "A stand-in for a town with heavy summer showers; `build --idf` replaces it."
 TYPICAL_CELL = "Of the order of a slow thunderstorm cluster."
 
 
 class Clock(Section):
-    """The length of a turn and of an episode."""
+    """The length of a turn and of an episode. Neither changes the water, or any count."""
 
     step_min: int = assumed(
         10,
@@ -24,14 +26,14 @@ class Clock(Section):
         "Turns in an episode; a longer storm gets more",
         "Four hours hold a cloudburst and the start of its recession.",
         ge=1,
-        le=1000,
+        le=MOST_TURNS,
     )
     max_turns: int = assumed(
-        432,
-        "The most turns that a long storm may ask for",
-        "Three days of 10-minute turns; each turn costs a map and a depth raster.",
+        144,
+        "Past this many turns, they grow longer instead, unless their length was set",
+        "A day of 10-minute turns; each turn costs a map and a depth raster.",
         ge=1,
-        le=1000,
+        le=MOST_TURNS,
     )
 
 
@@ -94,6 +96,13 @@ class DesignStorm(Section):
     )
     fringe_share: float = assumed(
         0.6, "Rain far from the track, as a share of the rain on it", TYPICAL_CELL, ge=0, le=1
+    )
+    climate_percent: float = assumed(
+        0.0,
+        "Rain added to every storm, in percent; `--climate` sets it",
+        "Today's climate.",
+        ge=CLIMATE_PERCENTS[0],
+        le=CLIMATE_PERCENTS[1],
     )
     zone_depth_m: float = assumed(
         0.6,

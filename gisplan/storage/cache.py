@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,25 @@ def content_key(*parts: object) -> str:
         digest.update(len(data).to_bytes(8, "little"))
         digest.update(data)
     return digest.hexdigest()[:32]
+
+
+def object_key(*objects: object) -> str:
+    """A digest of every field of dataclasses, however nested, so that none can be forgotten."""
+
+    def parts(value: object) -> Iterator[object]:
+        if is_dataclass(value):
+            yield type(value).__name__
+            yield from parts([getattr(value, field.name) for field in fields(value)])
+        elif isinstance(value, tuple | list):
+            yield len(value)
+            for item in value:
+                yield from parts(item)
+        elif isinstance(value, dict):
+            yield from parts(sorted(value.items()))
+        else:
+            yield value
+
+    return content_key(*parts(objects))
 
 
 def find(name: str) -> Path | None:

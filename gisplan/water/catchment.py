@@ -16,7 +16,8 @@ from gisplan.district.terrain.model import Terrain
 from gisplan.rules.ruleset import Rules
 from gisplan.water.runoff import open_ground_runoff_mm
 from gisplan.water.solver.basin import Source, outer_ring
-from gisplan.water.storms.storm import Series, Storm
+from gisplan.water.storms.steps import USUAL_STEP_MIN
+from gisplan.water.storms.storm import Series, Storm, in_steps
 
 RESERVOIRS = 3
 STEPS_PER_TURN, LONGEST_STEP_MIN = 2, 5
@@ -37,11 +38,13 @@ def upstream_water(
     """The catchments are open ground under their own rain, or else under the district's mean."""
     rain_mm = storm.rain_mm.mean(axis=1, keepdims=True)
     rain_mm = rain_mm if storm.upstream_mm is None else storm.upstream_mm
-    runoff_mm = open_ground_runoff_mm(rain_mm, storm.turn_min, rules)
+    runoff_mm = open_ground_runoff_mm(rain_mm, storm.step_min, rules)
     if catchments.empty or not runoff_mm.any():
         return None
     lag_min = catchments["lag_min"].to_numpy()
-    minutes, rates_mm_h = route(runoff_mm[1:], storm.turn_min, lag_min)
+    even_min = np.arange(0.0, storm.minutes[-1] + USUAL_STEP_MIN, USUAL_STEP_MIN)
+    runoff_mm = in_steps(runoff_mm, storm.minutes, even_min)
+    minutes, rates_mm_h = route(runoff_mm[1:], USUAL_STEP_MIN, lag_min)
     flows_m3_s = rates_mm_h * catchments["area_km2"].to_numpy() / 3.6
     total_m3_s = flows_m3_s.sum(axis=1)
     end = np.flatnonzero(total_m3_s >= TAIL_SHARE * total_m3_s.max())[-1] + 2

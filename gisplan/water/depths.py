@@ -1,5 +1,7 @@
 """From the ground depth on streets to what people meet on streets, links, hexes and sites."""
 
+from dataclasses import replace
+
 import numpy as np
 import shapely
 from scipy import ndimage
@@ -13,7 +15,9 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.bottlenecks import link_depths
 from gisplan.water.flood import Depths, Flood
+from gisplan.water.readings import Readings
 from gisplan.water.streets import off_the_ground
+from gisplan.water.turns import turn_ends_min
 
 DIP_M = 0.5  # a fine DEM shows an underpass if the road lies this far below the ground around it
 DIP_RADIUS_M = 40
@@ -32,18 +36,20 @@ def water_class(depth_m: FloatArray | float, rules: Rules) -> IntArray:
 
 
 def read_depths(district: District, flood: Flood, rules: Rules, works: Works = ()) -> Depths:
-    """Depths after structures and works, on a district that is resolved with the same works."""
-    street_m = street_water(district, flood, rules, works)
-    hex_m = _hex_depths(district, flood.street_ground_m)
-    door, hexes = (district.sites[column].to_numpy(np.int64) for column in ("street", "hex"))
-    unknown = np.full((len(hex_m), 1), np.nan, np.float32)
-    at_door_m = np.hstack([flood.street_ground_m, unknown])[:, door]
+    """Depths at the end of each turn, on a district that is resolved with the same works."""
+    assert flood.readings is not None
+    minutes, street_m = turn_ends_min(rules.clock), street_water(district, flood, rules, works)
+    # A shelter that works add has no place of its own, and stands on its street.
+    site_m = flood.readings.streets.of(district.sites["street"].to_numpy(np.int64)).at(minutes)
+    own_m = flood.readings.sites.at(minutes)[:, : site_m.shape[1]]
+    site_m[:, : own_m.shape[1]] = own_m
+    hex_m = _hex_depths(district, flood.readings, minutes)
     return Depths(
         street_m=street_m,
         link_m=link_depths(district, street_m, "walk"),
         link_drive_m=link_depths(district, street_m, "drive"),
         hex_m=hex_m,
-        site_m=np.where(door >= 0, at_door_m, np.hstack([hex_m, unknown])[:, hexes]),
+        site_m=site_m,
     )
 
 
@@ -51,7 +57,9 @@ def street_water(district: District, flood: Flood, rules: Rules, works: Works = 
     """The depth on each street at each turn, after structures and raised underpasses."""
     streets = district.streets
     underpass = (streets["structure"] == "underpass").to_numpy()
-    street_m = flood.street_ground_m * ground_depth_factors(district, rules)
+    street_m = flood.street_ground_m(turn_ends_min(rules.clock)) * ground_depth_factors(
+        district, rules
+    )
     for work in works:
         if work.kind == "underpass":
             raised = underpass & (streets["hex"].to_numpy() == find_hex(district, work.place))
@@ -101,14 +109,20 @@ def _shown_in_dem(district: District, underpass: BoolArray) -> BoolArray:
     return np.isin(whole, whole[np.flatnonzero(underpass)[line[dips]]])
 
 
-def _hex_depths(district: District, ground_m: FloatArray) -> FloatArray:
-    """The mean depth at people's doors; where nobody lives, the mean along the streets."""
-    streets = district.streets
-    hexes, length_m = streets["hex"].to_numpy(), streets["length_m"].to_numpy(float)
+def _hex_depths(district: District, readings: Readings, minutes: FloatArray) -> FloatArray:
+    """The mean depth at people's homes; where nobody lives, the mean along the streets."""
+    streets, homes = district.streets, district.homes
     # Length only tells where nobody lives, and a bridge only where there is nothing else.
-    weight = streets["people"].to_numpy(float)
-    weight = weight + length_m * np.where(off_the_ground(streets), 1e-12, 1e-8)
-    rows = np.flatnonzero(hexes != OFF_BOARD)
-    by_hex = csr_array((weight[rows], (hexes[rows], rows)), (len(district.hexes), len(streets)))
-    total, known = by_hex @ np.nan_to_num(ground_m).T, by_hex @ ~np.isnan(ground_m).T
+    by_length = streets["length_m"].to_numpy(float) * np.where(off_the_ground(streets), 1e-12, 1e-8)
+    total, known = np.zeros((2, len(district.hexes), len(minutes)))
+    for levels, hexes, weight in (
+        (readings.homes, homes["hex"].to_numpy(), homes["population"].to_numpy(float)),
+        (readings.streets, streets["hex"].to_numpy(), by_length),
+    ):
+        rows, columns = np.flatnonzero(hexes != OFF_BOARD), levels.depth_m.shape[1]
+        by_hex = csr_array(
+            (weight[rows], (hexes[rows], levels.column[rows])), (len(total), columns)
+        )
+        depth_m = replace(levels, column=np.arange(columns)).at(minutes).T
+        total, known = total + by_hex @ np.nan_to_num(depth_m), known + by_hex @ ~np.isnan(depth_m)
     return np.asarray(total / np.where(known > 0, known, np.nan), np.float32).T.copy()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
 from gisplan.water.defences.fates import Fate
+from gisplan.water.rasters import Rasters
 from gisplan.water.readings import Readings
 from gisplan.water.storms.storm import Storm
 
@@ -33,19 +34,26 @@ class Balance:
 
 @dataclass(frozen=True, eq=False)
 class Flood:
-    """Arrays are float32, NaN where the depth is unknown. Row t is the end of turn t."""
+    """It has its own clock: `turns` gives the window on it for a game or a map."""
 
     storm: Storm
-    runoff_mm: FloatArray  # (turns + 1, hexes)
-    street_ground_m: FloatArray  # (turns + 1, streets), before structures, pumps and works
-    depth_m: FloatArray | None  # (turns + 1, rows, columns) on the terrain's grid, if kept
-    peak_depth_m: FloatArray | None  # (rows, columns), if kept
-    balance: Balance | None  # None for another model's depths
+    runoff_mm: FloatArray  # in the storm's steps
+    readings: Readings | None  # None over a bare DEM
+    rasters: Rasters | None  # if kept
+    balance: Balance | None  # when the flood has ended; None for another model's depths
     solver_seconds: float | None  # None if it came from the cache or from another model
-    timed: bool = True  # False for a flood map with no times, which gives no deadlines
     assumptions: tuple[Message, ...] = ()  # the storm's and the solver's
-    readings: Readings | None = None  # on the water's own clock; None over a bare DEM
     defences: tuple[Fate, ...] = ()
+
+    @property
+    def timed(self) -> bool:
+        """False for a flood map with no times, which gives no deadlines."""
+        return self.readings is None or self.readings.timed
+
+    def street_ground_m(self, minutes: FloatArray) -> FloatArray:
+        """(minutes, streets): each street's deepest point, before structures, pumps and works."""
+        assert self.readings is not None
+        return self.readings.streets.at(minutes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from gisplan.arrays import FloatArray
 FLOW_LIMITS_M2_S = (0.3, 0.6, 0.6, 1.0, 4.0)
 DEPTH_LIMITS_M = (0.3, 0.5, 1.2, 2.0, 4.0)
 SPEED_LIMITS_M_S = (2.0, 2.0, 2.0, 2.0, 4.0)
+UNSAFE_FOR_BUILDINGS = 5  # from this class on
 
 
 def hazard_class(

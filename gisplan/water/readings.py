@@ -3,16 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 import shapely
 from affine import Affine
+from numpy.typing import NDArray
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import District
+from gisplan.storage.cache import content_key
+from gisplan.water.hazard import FLOW_LIMITS_M2_S
 from gisplan.water.levels import UNKNOWN, Levels
 from gisplan.water.streets import NOWHERE, StreetCells, cells_at, locate, locate_lines, to_grid
 
+WALKABLE_M2_S = FLOW_LIMITS_M2_S[0]  # depth times speed: the limit of the one safe class, H1
 SHORT_WALK_M = 30  # a home this near its door has no ground of its own between them
 
 
@@ -56,6 +61,8 @@ class Readings:
     levels: Levels
     timed: bool = True  # false for a flood map with no times, whose moments mean nothing
     lasts: bool = False  # whether the water of the last moment stays for good
+    flows: Levels | None = None  # depth times speed in m2/s, where it is known and matters
+    hazard: NDArray[np.uint8] | None = None  # each cell's worst class, where speeds are known
 
     @classmethod
     def by_street(
@@ -84,6 +91,19 @@ class Readings:
     def stretches(self) -> Levels:
         return self.levels.of(self.probes.stretches)
 
+    def hazard_at(self, places: IntArray) -> IntArray:
+        """The worst hazard class at `probes.homes` or the like; 0 where none is known."""
+        return np.zeros_like(places) if self.hazard is None else self.hazard[places].astype(int)
+
+    @cached_property
+    def swift(self) -> tuple[IntArray, BoolArray]:
+        """The stretches where the current ever stops walkers, and (moments, those): when."""
+        if self.flows is None:
+            return np.zeros(0, np.int64), np.zeros((len(self.minutes), 0), bool)
+        flows = self.flows.of(self.probes.stretches)
+        stretches = np.flatnonzero(flows.peak_m >= np.float32(WALKABLE_M2_S))
+        return stretches, flows.over(WALKABLE_M2_S, stretches)
+
     @cached_property
     def streets(self) -> Levels:
         """Each street's deepest point. It is unknown if most of the street is, and none is wet."""
@@ -99,24 +119,45 @@ class Readings:
         return Levels.compact(self.minutes, deepest_m.T)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        parts = (("probes", self.probes), ("levels", self.levels))
+        parts: list[tuple[str, Probes | Levels]] = [
+            ("probes", self.probes),
+            ("levels", self.levels),
+        ]
+        parts += [("flows", self.flows)] if self.flows else []
         arrays = {f"{k}_{f.name}": getattr(part, f.name) for k, part in parts for f in fields(part)}
+        arrays |= {} if self.hazard is None else {"probes_hazard": self.hazard}
         return arrays | {"timed": np.array(self.timed), "lasts": np.array(self.lasts)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Readings":
         probes = Probes(*(arrays[f"probes_{field.name}"] for field in fields(Probes)))
-        levels = Levels(*(arrays[f"levels_{field.name}"] for field in fields(Levels)))
-        return cls(probes, levels, bool(arrays["timed"]), bool(arrays["lasts"]))
+        levels, *flows = (
+            Levels(*(arrays[f"{part}_{field.name}"] for field in fields(Levels)))
+            for part in ("levels", "flows")
+            if f"{part}_column" in arrays
+        )
+        timed, lasts = bool(arrays["timed"]), bool(arrays["lasts"])
+        return cls(
+            probes, levels, timed, lasts, next(iter(flows), None), arrays.get("probes_hazard")
+        )
+
+
+# A study solves many storms on one district. Holding the district keeps the key's ids in use.
+_last_probes: list[Any] = [(None,)]
 
 
 def terrain_probes(district: District, solved: BoolArray) -> Probes:
     """Probes on the terrain's grid. A quay that the DEM puts in water is read from the shore."""
     terrain = district.terrain
+    key = district.fingerprint, id(district.streets), id(district.homes), content_key(solved)
+    if key == (last := _last_probes[0])[0]:
+        return cast(Probes, last[2])
     grid = terrain.transform, terrain.crs, solved.shape
     beside = ~solved & (terrain.open_water | ~np.isnan(terrain.ground_m))
     streets = locate(district.streets, *grid).ashore(solved, beside, terrain.cell_m)
-    return place_probes(district, *grid, streets)
+    probes = place_probes(district, *grid, streets)
+    _last_probes[0] = key, district, probes
+    return probes
 
 
 def place_probes(

@@ -30,9 +30,9 @@ class Surface:
     manning_n: FloatArray
     curve_number: FloatArray  # 0 on paved ground
 
-    def runoff_mm(self, rain_mm: FloatArray, turn_min: float) -> FloatArray:
-        """What runs off each hex in each turn, from the rain of a whole storm: (turns, hexes)."""
-        return runoff_mm(rain_mm, turn_min, self.runoff_share, self.curve_number)
+    def runoff_mm(self, rain_mm: FloatArray, step_min: FloatArray | float) -> FloatArray:
+        """What runs off each hex in each step, from the rain of a whole storm: (steps, hexes)."""
+        return runoff_mm(rain_mm, step_min, self.runoff_share, self.curve_number)
 
 
 def runoff_share(coefficient: float, retention: float) -> float:
@@ -57,33 +57,35 @@ def soil_runoff_mm(rain_mm: FloatArray | float, curve_number: FloatArray | float
 
 def runoff_mm(
     rain_mm: FloatArray,
-    turn_min: float,
+    step_min: FloatArray | float,
     share: FloatArray | float,
     curve_number: FloatArray | float,
 ) -> FloatArray:
-    """What runs off in each turn, from the rain of a whole storm: (turns, places).
+    """What runs off in each step, from the rain of a whole storm: (steps, places).
 
     The total so far is that share of the rain or, once the soil is full enough to give more, what
-    the curve number gives. In turns without rain the soil dries.
+    the curve number gives. In steps without rain the soil dries.
     """
 
     def total_mm(fallen_mm: FloatArray) -> FloatArray:
         return np.maximum(share * fallen_mm, soil_runoff_mm(fallen_mm, curve_number))
 
-    kept = np.exp(-turn_min / SOIL_DRYING_MIN)
+    kept = np.exp(-np.broadcast_to(step_min, len(rain_mm)) / SOIL_DRYING_MIN)
     shed_mm, fallen_mm = np.zeros(rain_mm.shape, np.float32), np.zeros(rain_mm.shape[1:])
-    for turn, turn_mm in enumerate(rain_mm):
-        if turn_mm.any():
-            shed_mm[turn] = total_mm(fallen_mm + turn_mm) - total_mm(fallen_mm)
-        fallen_mm = np.where(turn_mm > 0, fallen_mm + turn_mm, fallen_mm * kept)
+    for step, step_mm in enumerate(rain_mm):
+        if step_mm.any():
+            shed_mm[step] = total_mm(fallen_mm + step_mm) - total_mm(fallen_mm)
+        fallen_mm = np.where(step_mm > 0, fallen_mm + step_mm, fallen_mm * kept[step])
     return shed_mm
 
 
-def open_ground_runoff_mm(rain_mm: FloatArray, turn_min: float, rules: Rules) -> FloatArray:
+def open_ground_runoff_mm(
+    rain_mm: FloatArray, step_min: FloatArray | float, rules: Rules
+) -> FloatArray:
     """`runoff_mm` for land of unknown use, such as the catchment outside a district."""
     fabric = rules.fabrics[OPEN_GROUND]
     share = runoff_share(fabric.runoff_coefficient, fabric.retention)
-    return runoff_mm(rain_mm, turn_min, share, fabric.curve_number)
+    return runoff_mm(rain_mm, step_min, share, fabric.curve_number)
 
 
 def hex_surface(district: District, rules: Rules, works: Works = ()) -> Surface:

@@ -34,11 +34,13 @@ from gisplan.sources.rulesets import read_rules
 from gisplan.sources.works import read_works
 from gisplan.water.depths import read_depths
 from gisplan.water.flood import Depths, Flood
+from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm
 from gisplan.water.storms.storm import Storm
+from gisplan.water.turns import with_window
 from gisplan.workflows.districts import district_file
-from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import Scenario
+from gisplan.workflows.storms import with_climate
 
 MOST_THREADS = 4
 
@@ -80,6 +82,7 @@ def open_setting(district: str | Path, scenario: Scenario) -> Setting:
         scenario.start, scenario.day, scenario.gathering, scenario.half_staff, scenario.cards
     )
     rules, works = read_rules(scenario.rules), read_works(scenario.works)
+    rules = with_climate(rules, scenario.storm)
     file = district_file(district)
     opened = load_district(file)
     with _blaming(scenario.rules):
@@ -103,10 +106,9 @@ def _blaming(file: str | Path | None) -> Iterator[None]:
 
 
 def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
-    """The game takes the length of its turns from the flood."""
-    if flood.storm.turn_min != setting.rules.clock.turn_min:
-        clock = setting.rules.clock.model_copy(update={"turn_min": flood.storm.turn_min})
-        setting = replace(setting, rules=setting.rules.model_copy(update={"clock": clock}))
+    """The game's rules get the number and length of turns that suit the flood."""
+    if (rules := with_window(setting.rules, flood)) is not setting.rules:
+        setting = replace(setting, rules=rules)
     depths = read_depths(setting.district, flood, setting.rules, setting.works)
     return Exercise(setting, flood, depths, flood_hazard(setting, flood, depths), seed)
 
@@ -125,7 +127,7 @@ def with_zones(exercise: Exercise, library: Sequence[Hazard] = ()) -> Exercise:
 def storm_hazard(setting: Setting, storm: Storm) -> Hazard:
     """What a storm would do to the board."""
     district, rules, works = setting.district, setting.rules, setting.works
-    flood = solve_cached(district, storm, rules, works, keep_rasters=False)
+    flood = flood_district(district, storm, rules, works, keep_rasters=False, cached=True)
     return flood_hazard(setting, flood, read_depths(district, flood, rules, works))
 
 
@@ -172,5 +174,5 @@ def resettle(setting: Setting, works: Works, opening: Opening) -> Setting:
 
 def drawn_exercise(setting: Setting, draw: Draw) -> Exercise:
     storm = design_storm(setting.district, setting.rules, draw.return_period_y)
-    flood = solve_cached(setting.district, storm, setting.rules, setting.works)
+    flood = flood_district(setting.district, storm, setting.rules, setting.works, cached=True)
     return make_exercise(setting, flood, draw.seed)

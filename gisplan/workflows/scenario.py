@@ -19,6 +19,7 @@ class StormRequest:
     depth: Path | None = None
     inflow: Path | None = None
     level: str | None = None
+    climate: float | None = None  # percent
     fail: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
@@ -28,7 +29,7 @@ class StormRequest:
     @property
     def is_empty(self) -> bool:
         """No option that brings water was given."""
-        return self == StormRequest(fail=self.fail)
+        return self == StormRequest(fail=self.fail, climate=self.climate)
 
     def check(self) -> None:
         """Refuse options that contradict each other, or that would have no effect."""
@@ -38,6 +39,15 @@ class StormRequest:
             raise InputError(
                 f"--depth replaces gisplan's water, so {added[0]} would have no effect. "
                 "Keep one of them."
+            )
+        if (
+            self.climate
+            and not (self.storm or self.rain)
+            and self._given("depth", "inflow", "level")
+        ):
+            raise InputError(
+                "--climate adds rain, and these options bring none. Add --storm or --rain, or "
+                "raise the level, the flow or the depths yourself."
             )
         for_rain = self._given("rain_units", "transpose", *["rain_step"] * (self.depth is None))
         if self.rain is None and for_rain:

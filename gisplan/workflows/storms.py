@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 from pyproj import CRS
 from rasterio.transform import array_bounds
 
@@ -14,6 +13,7 @@ from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
+from gisplan.rules.storm import CLIMATE_PERCENTS
 from gisplan.rules.works import Works
 from gisplan.sources.depths.read import open_depths
 from gisplan.sources.hydrographs import Hydrograph, InflowPoint, read_inflows
@@ -27,12 +27,11 @@ from gisplan.water.defences.failures import read_failures
 from gisplan.water.defences.walls import some_names
 from gisplan.water.flood import Flood
 from gisplan.water.mapped import canvas_of, mapped_flood
-from gisplan.water.simulate import AS_GIVEN, Setup
-from gisplan.water.storms.design import design_storm, steady_storm
-from gisplan.water.storms.recorded import recorded_storm, with_rivers, with_turns
+from gisplan.water.simulate import AS_GIVEN, Setup, flood_district
+from gisplan.water.storms.design import design_storm, in_climate, steady_storm
+from gisplan.water.storms.recorded import recorded_storm, with_rivers
+from gisplan.water.storms.steps import check_duration
 from gisplan.water.storms.storm import Storm
-from gisplan.water.storms.turns import whole_turns
-from gisplan.workflows.floods import solve_cached
 from gisplan.workflows.scenario import StormRequest
 
 TEST_CASE_MM_H = 100_000  # the limit on a bare DEM, where analytic cases need impossible rain
@@ -45,62 +44,64 @@ def obtain_flood(
     works: Works = (),
     threads: int = 1,
     keep_rasters: bool = True,
-    hours: float | None = None,
     setup: Setup = AS_GIVEN,
 ) -> Flood:
     """The water of any storm options: solved, taken from the cache, or read from a map."""
     if request.depth is None:
-        storm = resolve_storm(district, request, rules, hours)
-        return solve_cached(district, storm, rules, works, threads, keep_rasters, setup)
+        storm = resolve_storm(district, request, rules)
+        return flood_district(
+            district, storm, rules, works, threads, keep_rasters, setup, cached=True
+        )
     request.check()
-    if hours is not None:
+    if setup.until_min is not None:
         raise InputError("--hours cannot change the depths given with --depth. Leave it out.")
     canvas, name = canvas_of(district.terrain), split_source(request.depth).path.name
     with open_depths(request.depth, canvas, rules.storm.zone_depth_m, request.rain_step) as maps:
-        flood = mapped_flood(district, maps, name, rules, keep_rasters)
+        flood = mapped_flood(district, maps, name, keep_rasters)
     if any(work.kind == "drains" for work in works):
         return replace(flood, assumptions=(*flood.assumptions, message("depth.no_drains")))
     return flood
 
 
-def resolve_storm(
-    district: District | Area, request: StormRequest, rules: Rules, hours: float | None = None
-) -> Storm:
-    """The storm that the options describe. `hours` sets its length, in whole turns."""
+def resolve_storm(district: District | Area, request: StormRequest, rules: Rules) -> Storm:
+    """The storm that the options describe."""
     request.check()
     if request.depth is not None:
         raise InputError(
             "--depth gives the water itself, and this job needs a storm to solve. "
             "Use --storm, --rain, --inflow or --level."
         )
-    check_hours(hours)
-    rain, inflows, level = _records(district, request, rules)
-    storm = _rainfall(district, request, rules, rain)
+    rain, inflows, level = _records(district, request)
+    storm = _rainfall(district, request, with_climate(rules, request), rain)
     if inflows or level:
-        storm = _titled(with_rivers(storm, inflows, level, rules.clock, rain), district)
-    storm = _with_failures(storm, district, request, rules)
-    if hours is not None:
-        return with_turns(storm, max(whole_turns(hours * 60, rules.clock, "--hours"), 1))
-    if storm.rain_mm[-1].max() > storm.rain_mm.max() / 4:
-        return _saying(storm, message("storm.still_raining"))
-    return storm
+        storm = _titled(with_rivers(storm, inflows, level, rain), district)
+    return _with_failures(storm, district, request, rules)
 
 
-def check_hours(hours: float | None) -> None:
-    if hours is not None and not 0 < hours < 1e6:
-        raise InputError(f"--hours is {hours:g}. Give a time above zero, such as 4 or 0.5.")
+def with_climate(rules: Rules, request: StormRequest) -> Rules:
+    """`--climate` goes into the rules, so that it reaches every storm that a command makes."""
+    if request.climate is None:
+        return rules
+    least, most = CLIMATE_PERCENTS
+    if not least <= request.climate <= most:
+        raise InputError(
+            f"--climate is {request.climate:g}. Give the percentage of rain to add, from {least} "
+            f"to {most}, such as 20."
+        )
+    storm = rules.storm.model_copy(update={"climate_percent": request.climate})
+    return rules.model_copy(update={"storm": storm})
 
 
 def resolve_dem_storm(
-    terrain: Terrain, request: StormRequest, rules: Rules, hours: float | None = None
+    terrain: Terrain, request: StormRequest, rules: Rules
 ) -> tuple[Storm, IntArray]:
     """A storm on a bare DEM, and for each cell the column of `rain_mm` that falls on it."""
     area, blocks = block_area(terrain)
-    return resolve_storm(area, request, rules, hours), blocks
+    return resolve_storm(area, request, rules), blocks
 
 
 def _records(
-    district: District | Area, request: StormRequest, rules: Rules
+    district: District | Area, request: StormRequest
 ) -> tuple[Rain | None, list[InflowPoint], Hydrograph | None]:
     """The files of `--rain`, `--inflow` and `--level`."""
 
@@ -111,7 +112,7 @@ def _records(
             units=request.rain_units,
             step=request.rain_step,
             transpose=request.transpose,
-            check_minutes=partial(whole_turns, clock=rules.clock, what=source.path.name),
+            check_minutes=partial(check_duration, what=source.path.name),
         )
 
     def inflows(source: Source) -> list[InflowPoint]:
@@ -150,15 +151,14 @@ def _with_failures(
 def _rainfall(
     district: District | Area, request: StormRequest, rules: Rules, rain: Rain | None
 ) -> Storm:
-    area, clock = area_of(district), rules.clock
+    area = area_of(district)
     if rain and request.rain:
-        return recorded_storm(rain, split_source(request.rain).path.name, clock)
+        return in_climate(recorded_storm(rain, split_source(request.rain).path.name), rules)
     if request.storm is not None:
         return _typed_storm(district, request.storm, rules)
     if request.is_empty:
         return design_storm(area, rules, rules.storm.default_years)
-    dry = np.zeros((clock.turns + 1, len(area.shapes)), np.float32)
-    return Storm(message("storm.no_rain"), clock.turn_min, dry)
+    return Storm.dry(message("storm.no_rain"), len(area.shapes))
 
 
 def _typed_storm(district: District | Area, text: str, rules: Rules) -> Storm:

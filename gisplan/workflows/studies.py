@@ -14,7 +14,7 @@ from gisplan.sources.rulesets import read_rules
 from gisplan.sources.works import read_works
 from gisplan.workflows.districts import open_district
 from gisplan.workflows.scenario import Scenario, StormRequest
-from gisplan.workflows.storms import obtain_flood, resolve_storm
+from gisplan.workflows.storms import obtain_flood, resolve_storm, with_climate
 
 MOST_STORMS = 10_000
 MOST_OWN_STORMS = 200
@@ -23,6 +23,7 @@ MOST_OWN_STORMS = 200
 def open_study(district_name: str | Path, scenario: Scenario) -> Study:
     """With no storm named, the family is the ruleset's range of design storms."""
     rules = _for_advice(read_rules(scenario.rules, default="planning"))
+    rules = with_climate(rules, scenario.storm)
     opening = parse_opening(scenario.start, scenario.day, scenario.gathering, cards=False)
     works = read_works(scenario.works)
     district = open_district(district_name)

@@ -1,5 +1,6 @@
 """The water alone: a storm over a district or a bare DEM, written as depth rasters."""
 
+import math
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.export.gis.district import base_map
 from gisplan.export.gis.layers import Timeline
-from gisplan.export.gis.rasters import write_depth_rasters
+from gisplan.export.gis.rasters import write_flood_rasters
 from gisplan.export.gis.results import write_gis
 from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue, catalogue
@@ -34,14 +35,15 @@ from gisplan.sources.works import read_works
 from gisplan.storage.atomic import result_folder
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Flood
+from gisplan.water.following.course import READING_MIN
 from gisplan.water.simulate import Setup, flood_dem
 from gisplan.water.solver.basin import EDGES
+from gisplan.water.storms.steps import check_duration
+from gisplan.water.turns import covering, turns_in, with_window
 from gisplan.workflows.districts import district_path, open_district
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import StormRequest
-from gisplan.workflows.storms import check_hours, obtain_flood, resolve_dem_storm
-
-MAX_STORED_DEPTHS = 1_000_000_000  # cells times turns: 4 GB
+from gisplan.workflows.storms import obtain_flood, resolve_dem_storm
 
 
 def run_water(
@@ -70,22 +72,32 @@ def run_water(
             "--manning, --closed or --works. Leave out one or the other."
         )
     if district:
-        flood = obtain_flood(
-            district, request, ruleset, read_works(works), threads, hours=hours, setup=setup
-        )
+        flood = obtain_flood(district, request, ruleset, read_works(works), threads, setup=setup)
     elif works:
         raise InputError(f"{ground} is a bare DEM, with no drains. Give --works with a district.")
     else:
-        storm, zones = resolve_dem_storm(terrain, request, ruleset, hours)
+        storm, zones = resolve_dem_storm(terrain, request, ruleset)
         flood = flood_dem(terrain, storm, zones, threads, setup)
     flood = replace(flood, assumptions=(*notes, *flood.assumptions, *chosen))
     seconds["water"] = flood.solver_seconds
-    figures = _summarise(flood, terrain, setup, ruleset, words)
+    timeline = _timeline(flood, ruleset, setup)
+    figures = _summarise(flood, terrain, timeline, ruleset, words)
     with result_folder(folder) as draft:
         with stage(seconds, "write", "Writing the depths"):
-            _write_depths(draft, flood, terrain, district, setup, words)
+            _write_depths(draft, flood, terrain, district, timeline, words)
         summary = write_summary(draft, {**figures, "seconds": seconds})
     return Result(folder, summary)
+
+
+def _timeline(flood: Flood, rules: Rules, setup: Setup) -> Timeline:
+    """The flood's own window, or turns that end with `--hours`."""
+    if setup.until_min is None:
+        clock = with_window(rules, flood).clock
+        return Timeline(clock.turn_min, clock.turns)
+    turn_min = covering(rules.clock, setup.until_min).turn_min
+    return Timeline(
+        turn_min, max(turns_in(setup.until_min, turn_min), 1), until_min=setup.until_min
+    )
 
 
 def _write_depths(
@@ -93,16 +105,13 @@ def _write_depths(
     flood: Flood,
     terrain: Terrain,
     district: District | None,
-    setup: Setup,
+    timeline: Timeline,
     words: Catalogue,
 ) -> None:
     """The rasters and their QGIS project, over the district's streets if there is one."""
-    assert flood.depth_m is not None
-    assert flood.peak_depth_m is not None
-    until_min = (setup.until_s or np.inf) / 60
-    timeline = Timeline(flood.storm.turn_min, flood.storm.turns, until_min=until_min)
-    grids = flood.depth_m, flood.peak_depth_m
-    rasters = write_depth_rasters(folder, *grids, terrain.transform, terrain.crs, timeline, words)
+    assert flood.rasters is not None
+    grid = terrain.transform, terrain.crs
+    rasters = write_flood_rasters(folder, flood.rasters, *grid, timeline, words)
     layers = [*rasters, *(base_map(district) if district else ())]
     notes = [*map(words, flood.assumptions), *(district.credits if district else ())]
     write_gis(folder, words(flood.storm.title), layers, words, timeline, notes)
@@ -126,17 +135,14 @@ def _setup(
     terrain: Terrain, rules: Rules, hours: float | None, manning: str | None, closed: str | None
 ) -> tuple[Setup, list[Message]]:
     """The engineer's choices, and how to state them."""
-    check_hours(hours)
-    turns = hours * 60 / rules.clock.turn_min if hours else rules.clock.turns
-    if terrain.bed_m.size * turns > MAX_STORED_DEPTHS:
-        raise InputError(
-            f"{terrain.bed_m.size:,} cells for {turns:,.0f} turns are more than "
-            f"{MAX_STORED_DEPTHS:,} depths. Give fewer --hours, or a smaller or coarser terrain."
-        )
-    setup = Setup(closed=parse_edges(closed or ""))
+    if hours is not None and not hours > 0:
+        raise InputError(f"--hours is {hours:g}. Give a time above zero, such as 4 or 0.5.")
+    check_duration((hours or 0) * 60, "--hours")
+    # Each band is then solved water, and not a blend of two readings.
+    reading_min = math.gcd(rules.clock.turn_min, READING_MIN)
+    setup = Setup(None, parse_edges(closed or ""), hours and hours * 60, reading_min)
     notes = [_closed_note(terrain, edge) for edge in setup.closed]
-    if hours and abs(turns - round(turns)) > 1e-6:
-        setup = replace(setup, until_s=hours * 3600)
+    if hours and abs(math.remainder(hours * 60, covering(rules.clock, hours * 60).turn_min)) > 1e-6:
         notes.append(message("water.cut_short", minutes=hours * 60))
     if manning is None:
         return setup, notes
@@ -180,18 +186,21 @@ def _bounds(terrain: Terrain) -> Bounds | None:
 
 
 def _summarise(
-    flood: Flood, terrain: Terrain, setup: Setup, rules: Rules, words: Catalogue
+    flood: Flood, terrain: Terrain, timeline: Timeline, rules: Rules, words: Catalogue
 ) -> dict[str, Any]:
-    assert flood.peak_depth_m is not None
-    storm, classes = flood.storm, water_class(flood.peak_depth_m, rules)
+    assert flood.rasters is not None
+    peak_m = flood.rasters.peak_depth_m
+    storm, classes = flood.storm, water_class(peak_m, rules)
     return {
         "seed": None,
         "storm": words(storm.title),
-        "turns": storm.turns,
-        "hours": (setup.until_s or storm.turns * storm.turn_min * 60) / 3600,
+        "turns": timeline.turns,
+        "turn_min": timeline.turn_min,
+        "hours": timeline.minutes(timeline.turns) / 60,
+        "followed_hours": float(flood.rasters.minutes[-1]) / 60,
         "cell_m": terrain.cell_m,
-        "cells": int(np.sum(~np.isnan(flood.peak_depth_m))),
-        "peak_depth_m": round(float(np.nan_to_num(flood.peak_depth_m).max()), 3),
+        "cells": int(np.sum(~np.isnan(peak_m))),
+        "peak_depth_m": round(float(np.nan_to_num(peak_m).max()), 3),
         "flooded_ha": round(float(np.sum(classes >= 2)) * terrain.cell_m**2 / 1e4, 2),
         "flooded_from_m": rules.water.blocking_m,
         "water_m3": asdict(flood.balance) if flood.balance else None,

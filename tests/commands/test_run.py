@@ -59,7 +59,7 @@ def test_a_replay_needs_only_its_folder_and_never_solves_water(
     played = summary_of(gisplan("run", "town.gpkg", *STORM, "--json", "--no-maps", "--out", "a"))
     (tmp_path / "town.gpkg").unlink()
     (tmp_path / "a").rename(tmp_path / "déplacé ici")
-    monkeypatch.setattr("gisplan.workflows.floods.flood_district", None)
+    monkeypatch.setattr("gisplan.water.simulate.follow", None)
     monkeypatch.setattr("gisplan.workflows.floods.cache", None)
     replayed = summary_of(gisplan("replay", "déplacé ici/game.json", "--json", "--out", "b"))
     assert replayed == played

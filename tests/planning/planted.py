@@ -73,10 +73,9 @@ def mapped_study(district, *ground_m, rules=None, timed=True):
     floods = []
     for depth_m in ground_m:
         rain_mm = np.zeros((len(depth_m), len(district.hexes)), np.float32)
-        storm = Storm(message("assess.unknown"), 10, rain_mm)
+        storm = Storm(message("assess.unknown"), 10.0 * np.arange(len(depth_m)), rain_mm)
         readings = Readings.by_street(district, 10.0 * np.arange(len(depth_m)), depth_m, timed)
-        flood = Flood(storm, rain_mm, depth_m.astype(np.float32), None, None, None, None, timed)
-        floods.append(replace(flood, readings=replace(readings, lasts=True)))
+        floods.append(Flood(storm, rain_mm, replace(readings, lasts=timed), None, None, None))
     storms, family = tuple(flood.storm for flood in floods), Family(None, len(floods))
     rules = rules or planning_rules()
     return Study(district, rules, Hour(3 * 60), (), family, storms, tuple(floods))

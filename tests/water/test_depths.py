@@ -10,6 +10,7 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths, street_water, water_class
 from gisplan.water.flood import Flood
+from gisplan.water.readings import Readings
 from gisplan.water.streets import locate, street_depths
 from tests.towns import BARRIER_Y, MAIN_X, lon_lat, shared_town
 
@@ -18,7 +19,7 @@ RULES = Rules()
 
 def flood_of(town, ground_m):
     ground_m = np.broadcast_to(np.float32(ground_m), (1, len(town.streets)))
-    return Flood(None, None, ground_m, None, None, None, None)
+    return Flood(None, None, Readings.by_street(town, np.zeros(1), ground_m), None, None, None)
 
 
 def test_one_puddle_cuts_no_link():
@@ -33,7 +34,8 @@ def test_a_flooded_hex_cuts_its_own_links():
     own = ((town.links[["a", "b"]] == 18).any(axis=1) & town.links["walk"]).to_numpy()
     assert depths.link_m[0, own] == pytest.approx(0.6)
     assert np.nanmedian(depths.link_m[0, ~own]) == 0
-    assert depths.hex_m[0] == pytest.approx(0.6 * (town.hexes.index == 18))
+    # A few homes have their door in the next hex.
+    assert depths.hex_m[0] == pytest.approx(0.6 * (town.hexes.index == 18), abs=0.02)
 
 
 def test_an_underpass_deepens_its_link_and_raising_it_gains_one_class():

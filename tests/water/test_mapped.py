@@ -45,7 +45,7 @@ def flood_of(depth, **options):
     flood = obtain_flood(shared_town(), StormRequest(depth=depth, **options), Rules())
     east = shared_town().streets.bounds["minx"].to_numpy()
     said([flood.storm.title, *flood.assumptions])
-    return flood, *flood.street_ground_m[:, [east.argmin(), east.argmax()]].T
+    return flood, *flood.street_ground_m(10.0 * np.arange(25))[:, [east.argmin(), east.argmax()]].T
 
 
 def test_one_raster_stands_from_turn_1_and_gives_no_deadlines(tmp_path):
@@ -53,7 +53,11 @@ def test_one_raster_stands_from_turn_1_and_gives_no_deadlines(tmp_path):
     assert west == pytest.approx([0] + [0.6096] * 24)
     assert not east.any()
     assert (flood.timed, flood.balance) == (False, None)
-    assert np.nanmax(flood.peak_depth_m) == np.nanmax(flood.depth_m[-1]) == pytest.approx(0.6096)
+    assert (
+        np.nanmax(flood.rasters.peak_depth_m)
+        == np.nanmax(flood.rasters.depth_m(240))
+        == pytest.approx(0.6096)
+    )
 
 
 def test_nodata_is_dry_in_a_map_of_the_water_alone_and_unknown_beside_zeros(tmp_path):
@@ -75,7 +79,7 @@ def test_a_hec_ras_folder_is_a_series_with_depth_linear_between_maps(tmp_path):
         raster(tmp_path / "plan" / f"Depth ({stamp}).Terrain.tif", depth, -9999, nodata=-9999)
     flood, west, _ = flood_of(tmp_path / "plan")
     assert west[:7] == pytest.approx([0, 0.4, 0.8, 0.5, 0.2, 0.2, 0.2])
-    assert (flood.timed, "depth.held" in said(flood.assumptions)) == (True, True)
+    assert (flood.timed, "depth.ends_wet" in said(flood.assumptions)) == (True, True)
 
 
 def test_bands_with_no_times_are_a_series_only_if_given_a_step(tmp_path):

@@ -9,7 +9,7 @@ from gisplan.errors import InputError
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
-from gisplan.water.simulate import flood_dem, flood_district
+from gisplan.water.simulate import Setup, flood_dem, flood_district
 from gisplan.water.storms.design import steady_storm
 from gisplan.water.storms.storm import Inflow, Series, Storm
 from tests.towns import shared_town
@@ -23,7 +23,7 @@ def steady(value):
 
 
 def dry_storm(**sources):
-    return Storm(message("water.bare"), 10, np.zeros((13, 1), np.float32), **sources)
+    return replace(Storm.dry(message("water.bare"), 1), **sources)
 
 
 def coast(breached=False):
@@ -41,7 +41,7 @@ def test_rain_over_one_half_makes_runoff_in_that_half_only():
     west = (town.hexes["lon"] < town.hexes["lon"].median()).to_numpy()
     flood = flood_district(town, replace(storm, rain_mm=storm.rain_mm * west), RULES)
     assert flood.runoff_mm.sum(axis=0) == pytest.approx(west * 120 * 0.88 * 0.9, rel=1e-4)
-    hexes, peak_m = town.streets["hex"], flood.street_ground_m.max(axis=0)
+    hexes, peak_m = town.streets["hex"], flood.readings.streets.peak_m
     assert peak_m[hexes == town.hexes["lon"].argmin()].min() > 0.03
     assert peak_m[hexes == town.hexes["lon"].argmax()].max() < 0.005
     assert abs(flood.balance.error) < 1e-6
@@ -51,16 +51,19 @@ def test_drain_works_take_more_water():
     town = shared_town(terrain="flat", fabric="old_town")
     storm, work = steady_storm(town, RULES, 200, 240), Work(kind="drains", place="")
     works = tuple(work.model_copy(update={"place": q}) for q in town.hexes["quarter"].unique())
-    before, after = (flood_district(town, storm, RULES, w).balance for w in ((), works))
+    before, after = (
+        flood_district(town, storm, RULES, w, setup=Setup(until_min=240)).balance
+        for w in ((), works)
+    )
     assert after.drained / before.drained == pytest.approx(23 / 15, rel=0.05)
 
 
 @pytest.mark.parametrize("breached", [False, True])
 def test_a_level_floods_only_what_is_connected_whatever_conditioning_cut(breached):
     flood = flood_dem(coast(breached), dry_storm(level_m=steady(2)), ZONES)
-    assert flood.depth_m[-1, :, 5:15] == pytest.approx(1, abs=0.01)
-    assert flood.depth_m[-1, :, 16:].max() < 0.01
-    assert flood.peak_depth_m[:, 5:].max() < 1.05
+    assert flood.rasters.depth_m(np.inf)[:, 5:15] == pytest.approx(1, abs=0.01)
+    assert flood.rasters.depth_m(np.inf)[:, 16:].max() < 0.01
+    assert flood.rasters.peak_depth_m[:, 5:].max() < 1.05
     assert abs(flood.balance.error) < 1e-5
 
 
@@ -82,7 +85,7 @@ def test_an_inflow_brings_the_volume_under_its_hydrograph():
 
 def test_an_inflow_in_a_river_is_carried_and_not_swallowed():
     storm = dry_storm(inflows=(Inflow("river", 25, 150, 20, steady(50)),))
-    assert flood_dem(coast(), storm, ZONES).depth_m[-1, 15, 2] > 0.05
+    assert flood_dem(coast(), storm, ZONES).rasters.depth_m(np.inf)[15, 2] > 0.05
 
 
 @pytest.mark.parametrize(
@@ -102,9 +105,8 @@ def test_a_level_or_inflow_that_cannot_be_meant_is_refused(sources, complaint):
 def test_a_dyke_that_conditioning_cut_holds_until_the_level_passes_its_crest():
     rise = Series(np.array([0.0, 120]), np.array([0.0, 4]))  # 3 m at the end of turn 9
     flood = flood_dem(coast(breached=True), dry_storm(level_m=rise), ZONES)
-    assert flood.depth_m[8, :, 16:].max() < 0.01
-    assert flood.depth_m[12, :, 16:].min() > 3
-    assert "water.still_rising" in [note.key for note in flood.assumptions]
+    assert flood.rasters.depth_m(80)[:, 16:].max() < 0.01
+    assert flood.rasters.depth_m(120)[:, 16:].min() > 3
 
 
 @pytest.mark.parametrize(("surface_m", "floods"), [(-0.5, True), (1.5, False)])
@@ -116,5 +118,5 @@ def test_water_at_the_edge_is_an_arm_of_the_sea_only_if_it_stands_as_high(surfac
         land, raw_m=raw_m, ground_m=raw_m, bed_m=raw_m, open_water=land.open_water | lake
     )
     flood = flood_dem(land, dry_storm(level_m=steady(2)), ZONES)
-    assert (flood.peak_depth_m[15, 25] > 1) == floods
+    assert (flood.rasters.peak_depth_m[15, 25] > 1) == floods
     assert ("water.level_bodies" in [note.key for note in flood.assumptions]) == floods

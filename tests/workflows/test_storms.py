@@ -10,14 +10,14 @@ from gisplan.water.area import area_of
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import obtain_flood, resolve_dem_storm, resolve_storm
 from tests.rain_files import said, write_raster, write_text
-from tests.towns import lon_lat, shared_town
+from tests.towns import shared_town
 
 RULES = Rules()
 FILE = Path("any")
 
 
-def storm_of(hours=None, **options):
-    storm = resolve_storm(shared_town(), StormRequest(**options), RULES, hours)
+def storm_of(**options):
+    storm = resolve_storm(shared_town(), StormRequest(**options), RULES)
     said([storm.title, *storm.assumptions])
     return storm
 
@@ -33,7 +33,7 @@ def western_rain(folder, steps_mm, step="10min", labels=()):
 def test_no_option_means_the_5_year_storm_and_a_level_alone_means_no_rain():
     assert np.array_equal(storm_of().rain_mm, storm_of(storm="5y").rain_mm)
     tide = storm_of(level="51")
-    assert (tide.turns, tide.rain_mm.max(), tide.level_m.values.tolist()) == (24, 0, [51])
+    assert (tide.rain_mm.max(), tide.level_m.values.tolist()) == (0, [51])
     assert {"storm.level_datum", "storm.level_global_dem"} <= set(said(tide.assumptions))
 
 
@@ -64,28 +64,29 @@ def test_rain_on_one_half_runs_off_in_that_half_only(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("step", "first_turns_mm", "turns"),
-    [("4min", [15, 9], 24), ("15min", [4, 5, 6], 24), ("2h", [0.5], 48)],
+    ("step", "first_turns_mm", "minutes"),
+    [("4min", [15, 9], 16), ("15min", [4, 5, 6], 60), ("2h", [0.5], 480)],
 )
-def test_any_step_is_put_on_the_turns_with_its_depth_kept(tmp_path, step, first_turns_mm, turns):
+def test_any_step_is_put_on_the_turns_with_its_depth_kept(tmp_path, step, first_turns_mm, minutes):
     storm = storm_of(**western_rain(tmp_path, [6, 9, 0, 9], step))
-    wettest_mm = storm.rain_mm.max(axis=1)
+    wettest_mm = storm.rain_by(np.arange(0, 500, 10)).max(axis=1)
     assert wettest_mm[1 : len(first_turns_mm) + 1] == pytest.approx(first_turns_mm)
-    assert (wettest_mm.sum(), storm.turns) == (pytest.approx(24), turns)
+    assert (wettest_mm.sum(), storm.lasts_min) == (pytest.approx(24), minutes)
 
 
-def test_a_record_too_long_for_an_episode_is_refused(tmp_path):
-    with pytest.raises(InputError, match="turn_min"):
-        storm_of(**western_rain(tmp_path, [6, 9, 0, 9], "1d"))
+def test_a_record_of_more_than_two_months_is_refused(tmp_path):
+    with pytest.raises(InputError, match="limit is 62"):
+        storm_of(**western_rain(tmp_path, [6, 9, 0, 9] * 16, "1d"))
 
 
-def test_an_inflow_lengthens_the_episode_and_hours_cut_it(tmp_path):
-    place = "{},{}".format(*lon_lat(0, 0))
-    inflow = write_text(tmp_path, f"lon,lat,hours,flow\n{place},0,0\n{place},6,3\n")
-    storm = storm_of(storm="70mm/2h", inflow=inflow)
-    assert (storm.turns, storm.rain_mm[:, 0].sum()) == (36, pytest.approx(70))
-    cut = storm_of(1, storm="70mm/2h", inflow=inflow)
-    assert (cut.turns, said(cut.assumptions)[-1]) == (6, "storm.cut_short")
+def test_climate_adds_to_every_kind_of_rain_and_to_nothing_else(tmp_path):
+    for options in {}, {"storm": "70mm/2h", "level": "51"}, western_rain(tmp_path, [6, 9]):
+        today, later = storm_of(**options), storm_of(climate=25, **options)
+        assert later.rain_mm == pytest.approx(1.25 * today.rain_mm)
+        assert "storm.climate" in said(later.assumptions)
+    for options in {"climate": 25, "level": "51"}, {"climate": 2050}, {"climate": float("nan")}:
+        with pytest.raises(InputError, match="--climate"):
+            storm_of(**options)
 
 
 def test_a_dated_tide_keeps_its_timing_against_dated_rain(tmp_path):

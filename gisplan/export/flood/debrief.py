@@ -145,7 +145,7 @@ def _snapshots(flooded: list[int]) -> list[int]:
 
 def _storm_charts(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue) -> list[str]:
     clocks, storm = [turn["clock"] for turn in turns], run.flood.storm
-    rain = Series(words("debrief.rain"), storm.rain_mm.mean(axis=1)[: len(turns)], palette.WATER[2])
+    rain = Series(words("debrief.rain"), run.rain_mm[: len(turns)], palette.WATER[2])
     roads = run.episode.board.links.road_class > 0
 
     def closed(kind: str, field: str, level: int) -> Series:
@@ -167,7 +167,7 @@ def _storm_charts(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue) -
         line_chart(words, words("debrief.race"), clocks, race),
     ]
     if storm.rain_mm.any():
-        title = words("debrief.rain_chart", minutes=storm.turn_min)
+        title = words("debrief.rain_chart", minutes=run.episode.board.rules.clock.turn_min)
         charts.insert(0, column_chart(words, title, clocks, [rain]))
     return charts
 

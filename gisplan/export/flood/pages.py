@@ -106,7 +106,7 @@ def _index(
         "board": board,
         "turns": turns,
         "start": _telling_turn(turns),
-        "rain_mm": run.flood.storm.rain_mm.mean(axis=1)[: len(turns)],
+        "rain_mm": run.rain_mm[: len(turns)],
         "pages": [f"turns/{name}" for name in names],
         "verdicts": verdict_maps(run, frame["words"]),
     }

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.games.flood.debrief import Debrief
 from gisplan.games.flood.episode import Episode
 from gisplan.water.flood import Depths, Flood
+from gisplan.water.turns import turn_ends_min
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,3 +22,9 @@ class Run:
     debrief: Debrief
     assumptions: Sequence[str]  # worded
     player: str | None = None  # an automatic player's name; None for a person or an orders file
+
+    @property
+    def rain_mm(self) -> FloatArray:
+        """The district's mean rain in each turn."""
+        ends_min = turn_ends_min(self.episode.board.rules.clock)
+        return np.asarray(self.flood.storm.rain_by(ends_min).mean(axis=1))

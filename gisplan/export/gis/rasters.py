@@ -1,11 +1,12 @@
-"""Depth rasters, as Cloud-Optimised GeoTIFFs that state their nodata, units and times."""
+"""A flood's rasters, as Cloud-Optimised GeoTIFFs that state their nodata, units and times."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import rasterio
+import rasterio.shutil
 from affine import Affine
 from rasterio.transform import array_bounds
 
@@ -14,38 +15,39 @@ from gisplan.export import palette
 from gisplan.export.gis.layers import Raster, Timeline
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
+from gisplan.water.rasters import Rasters
 
 NODATA = -9999.0
 COG = {
     "driver": "COG",
-    "dtype": "float32",
-    "nodata": NODATA,
     "compress": "deflate",
     "level": 1,
     "blocksize": 256,
-    "overview_resampling": "average",
     "bigtiff": "if_safer",
 }
 DEPTH_STEPS = ((0.05, "#dcecf7"), *zip((0.15, 0.3, 0.5, 0.7), palette.WATER[1:], strict=True))
+SPEED_STEPS = tuple(zip((0.1, 0.5, 1, 2, 4), palette.SPEED, strict=True))
+HAZARD_STEPS = tuple(zip(range(1, 7), palette.HAZARD, strict=True))
+SHOWN_FROM_M = DEPTH_STEPS[0][0]  # thinner water is a film on the ground, and has no class
+CACHE_BYTES = 32_000_000  # GDAL's own default is a share of the machine's memory
 
 
-def write_depth_rasters(
+def write_flood_rasters(
     folder: Path,
-    depth_m: FloatArray,
-    peak_depth_m: FloatArray,
+    rasters: Rasters,
     transform: Affine,
     crs: str,
     timeline: Timeline,
     words: Catalogue,
 ) -> list[Raster]:
-    """Write `depth.tif` and `peak_depth.tif`, and return them as layers for a project.
+    """Write `depth.tif` and the peaks, and return them as layers for a project.
 
-    Row 0 of `depth_m`, the opening, is left out, so that band n is the end of turn n.
+    Band n of `depth.tif` is the end of turn n. The peaks are those of the whole flood.
     """
-    bounds = array_bounds(*peak_depth_m.shape, transform)
+    bounds = array_bounds(*rasters.peak_depth_m.shape, transform)
     title = message("gis.layer.peak_depth")
     peak = Raster("peak_depth.tif", title, crs, bounds, DEPTH_STEPS, visible=False)
-    turns = range(1, len(depth_m))
+    turns = range(1, timeline.turns + 1)
     by_turn = [
         replace(
             peak,
@@ -66,33 +68,52 @@ def write_depth_rasters(
         }
         for n in turns
     ]
-    _write_bands(folder, by_turn, depth_m[1:], times, transform, words)
-    _write_bands(folder, [peak], peak_depth_m[None], [{}], transform, words)
-    return [peak, *by_turn]
+    depths_m = (rasters.depth_m(timeline.minutes(turn)) for turn in turns)
+    _write_bands(folder, by_turn, depths_m, times, transform, words, "m")
+    peaks = [(peak, rasters.peak_depth_m, "m")]
+    if rasters.peak_speed_m_s is not None and rasters.hazard is not None:
+        title = message("gis.layer.peak_speed")
+        speed = replace(peak, file="peak_speed.tif", title=title, steps=SPEED_STEPS)
+        title = message("gis.layer.hazard")
+        hazard = replace(peak, file="hazard.tif", title=title, steps=HAZARD_STEPS)
+        classes = np.where(rasters.peak_depth_m >= SHOWN_FROM_M, rasters.hazard, np.nan)
+        peaks += [(speed, rasters.peak_speed_m_s, "m/s"), (hazard, classes, "")]
+    for layer, grid, units in peaks:
+        _write_bands(folder, [layer], [grid], [{}], transform, words, units)
+    return [*(layer for layer, *_ in peaks), *by_turn]
 
 
 def _write_bands(
     folder: Path,
     bands: Sequence[Raster],
-    depth_m: FloatArray,
+    grids: Iterable[FloatArray],
     tags: Sequence[Mapping[str, object]],
     transform: Affine,
     words: Catalogue,
+    units: str,
 ) -> None:
-    count, height, width = depth_m.shape
-    # Made in memory, because GDAL may only log a failure to write a file that it is closing.
-    with rasterio.MemoryFile() as memory:
-        with memory.open(
-            count=count,
-            height=height,
-            width=width,
-            crs=bands[0].crs or None,
-            transform=transform,
-            **COG,
+    """One band at a time, by way of a plain GeoTIFF. Values with no units are classes."""
+    path, (west, south, east, north) = folder / bands[0].file, bands[0].bounds
+    plain = path.with_suffix(".plain.tif")
+    dtype, nodata = ("float32", NODATA) if units else ("uint8", 0)
+    profile = {
+        "crs": bands[0].crs or None,
+        "transform": transform,
+        "dtype": dtype,
+        "nodata": nodata,
+    }
+    size = round((east - west) / transform.a), round((south - north) / transform.e), len(bands)
+    # Finished in memory, because GDAL may only log a failure to write a file that it is closing.
+    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), rasterio.MemoryFile() as memory:
+        with rasterio.open(
+            plain, "w", "GTiff", *size, interleave="band", tiled=True, **profile
         ) as file:
-            file.units = ["m"] * count
-            for band, grid, band_tags in zip(bands, depth_m, tags, strict=True):
-                file.write(np.where(np.isnan(grid), NODATA, grid).astype(np.float32), band.band)
+            file.units = [units] * len(bands)
+            for band, grid, band_tags in zip(bands, grids, tags, strict=True):
+                file.write(np.where(np.isnan(grid), nodata, grid).astype(dtype), band.band)
                 file.set_band_description(band.band, words(band.title))
-                file.update_tags(band.band, units="m", **band_tags)
-        (folder / bands[0].file).write_bytes(memory.getbuffer())
+                file.update_tags(band.band, units=units, **band_tags)
+        overviews = "average" if units else "nearest"
+        rasterio.shutil.copy(plain, memory.name, overview_resampling=overviews, **COG)
+        plain.unlink()
+        path.write_bytes(memory.getbuffer())

@@ -17,7 +17,7 @@ from gisplan.export.gis.district import (
     streets_layer,
 )
 from gisplan.export.gis.layers import Layer, Raster
-from gisplan.export.gis.rasters import write_depth_rasters
+from gisplan.export.gis.rasters import write_flood_rasters
 from gisplan.export.gis.results import write_gis
 from gisplan.export.gis.run_tables import RunTables
 from gisplan.export.gis.styles import (
@@ -61,11 +61,9 @@ def write_run_gis(
     tables = RunTables(district, flood, depths, episode)
     timeline, terrain = tables.timeline, district.terrain
     rasters: list[Raster] = []
-    if flood.depth_m is not None and flood.peak_depth_m is not None:
-        grids = flood.depth_m, flood.peak_depth_m
-        rasters = write_depth_rasters(
-            folder, *grids, terrain.transform, terrain.crs, timeline, words
-        )
+    if flood.rasters is not None:
+        grid = terrain.transform, terrain.crs
+        rasters = write_flood_rasters(folder, flood.rasters, *grid, timeline, words)
     hexes, streets = tables.hexes(), tables.streets()
     layers: list[Layer | Raster] = [
         *_by_turn(tables),

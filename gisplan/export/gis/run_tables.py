@@ -24,6 +24,8 @@ from gisplan.games.flood.score import saved_by_hex
 from gisplan.games.flood.state import State
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Depths, Flood
+from gisplan.water.storms.storm import in_steps
+from gisplan.water.turns import turn_ends_min
 
 PEOPLE = ("exposed", "upstairs", "walking", "sheltered", "out_of_area", "victims")
 
@@ -84,10 +86,11 @@ class RunTables:
         first_cut_min, homes = np.full(len(depth_m[0]), np.inf), town.people > 0
         np.minimum.at(first_cut_min, town.hex[homes], impact.cut_off_min[homes])
         statuses = np.array([status.name.lower() for status in Status], dtype=object)
+        storm, ends_min = self.flood.storm, turn_ends_min(self.episode.board.rules.clock)
         return self._by_turn(
             self.district.hexes[["h3", "label", "geometry"]],
-            rain_mm=_rounded(self.flood.storm.rain_mm),
-            runoff_mm=_rounded(self.flood.runoff_mm),
+            rain_mm=_rounded(storm.rain_by(ends_min)),
+            runoff_mm=_rounded(in_steps(self.flood.runoff_mm, storm.minutes, ends_min)),
             depth_m=_rounded(depth_m),
             water_class=self._classes(depth_m),
             known_class=self._stack(lambda state: state.picture.hex_class),

@@ -65,11 +65,8 @@ def candidate_storms(
 
     def resized(other: float) -> Storm:
         if unit == "mm":
-            rain_mm = storm.rain_mm * np.float32(other / size)
-            return replace(storm, rain_mm=rain_mm, return_period_y=None)
-        made = design(other)
-        rain_mm = made.rain_over(storm.turns)
-        return replace(made, rain_mm=rain_mm, inflows=storm.inflows, level_m=storm.level_m)
+            return replace(storm.scaled(other / size), return_period_y=None)
+        return storm.with_rain_of(design(other))
 
     return tuple(storm if n == rung else resized(other) for n, other in enumerate(sizes))
 

@@ -9,7 +9,7 @@ import pandas as pd
 from gisplan.language.message import Message, message
 from gisplan.sources.defences import LINE_KINDS
 from gisplan.water.defences.structures import Structures
-from gisplan.water.solver.stepping import Solver
+from gisplan.water.following.course import Course
 from gisplan.water.storms.storm import Failure
 
 PUDDLE_M = 0.03  # so little water on a level crest is rain
@@ -41,7 +41,7 @@ class Fate:
 
 
 def defence_fates(
-    built: Structures, solver: Solver, failures: tuple[Failure, ...], until_min: float
+    built: Structures, course: Course, failures: tuple[Failure, ...], until_min: float
 ) -> tuple[Fate, ...]:
     """A fate for each defence that the solver was given, after it has run until that minute."""
     defences, crests = built.defences, built.crests
@@ -49,8 +49,8 @@ def defence_fates(
         return ()
     failed = {failure.name: failure.minute for failure in failures if failure.minute <= until_min}
     faces = crests.south.astype(int), crests.rows, crests.columns
-    owner, head_m = built.walls.owner[faces], solver.crest_head_m
-    over_min = np.where(built.steep | (head_m > PUDDLE_M), solver.overtopped_min, np.nan)
+    owner, head_m = built.walls.owner[faces], course.crest_head_m
+    over_min = np.where(built.steep | (head_m > PUDDLE_M), course.overtopped_min, np.nan)
     for breach in built.breaches:  # what runs through a gap has not come over the top
         gap = breach.faces[over_min[breach.faces] >= breach.start_min]
         over_min[gap] = np.nan
@@ -58,7 +58,7 @@ def defence_fates(
     names = defences["name"].to_numpy()
     lines = pd.DataFrame({"minute": over_min, "head_m": head_m})[watched]
     lines = lines.groupby(names[owner[watched]]).agg({"minute": "min", "head_m": "max"})
-    volumes_m3 = pd.Series(np.r_[solver.pumped_m3, solver.gated_m3])
+    volumes_m3 = pd.Series(course.lifted_m3)
     volumes_m3 = volumes_m3.groupby(names[built.pump_rows + built.gate_rows]).sum()
     lines_first = defences.sort_values("kind", key=lambda k: ~k.isin(LINE_KINDS), kind="stable")
     return tuple(

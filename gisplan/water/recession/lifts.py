@@ -22,16 +22,24 @@ class Lifts:
         pairs = [(c, p.outfall) for p in pumps for c in zip(p.rows, p.columns, strict=True)]
         pairs += [(gate.intake, gate.outfall) for gate in self._gates]
         self._pump = np.repeat(np.arange(len(pumps)), [len(pump.rows) for pump in pumps])
+        stops = [pump.stops_min for pump in basin.pumps] + [gate.stops_min for gate in basin.gates]
+        running = np.flatnonzero(np.isinf(stops))
+        self._work = np.r_[running[self._pump], running[len(pumps) :]]
+        self.lifted_m3 = np.zeros(len(stops))  # by each of the basin's pumps, then its gates
         self._pumps_m3_s = np.array([pump.flow_m3_s for pump in pumps])
         intakes = np.array([intake for intake, _ in pairs], int).reshape(-1, 2).T
         outfalls = np.array([outfall or intake for intake, outfall in pairs], int).reshape(-1, 2).T
         given = np.array([outfall is not None for _, outfall in pairs], bool)
         self._on_land = given & basin.land[*outfalls]
-        self._backed = self._on_land | (given & (basin.raised is not None and basin.raised[*outfalls]))
+        self._backed = self._on_land | (
+            given & (basin.raised is not None and basin.raised[*outfalls])
+        )
         self._rise_m = basin.bed_m[*outfalls] - basin.bed_m[*intakes]
         self._level_m = basin.level_m.values[-1] - basin.bed_m[*intakes]
         self._running = basin.land[*intakes]
-        self.cells = np.r_[flat(basin, *intakes), flat(basin, *np.where(self._on_land, outfalls, intakes))]
+        self.cells = np.r_[
+            flat(basin, *intakes), flat(basin, *np.where(self._on_land, outfalls, intakes))
+        ]
         self.in_pipes_m, self._rates_m_s = np.zeros((2, len(pairs)))
 
     def add_to(self, cells: Cells, listed: IntArray, steps: int, step_s: float) -> None:
@@ -39,7 +47,9 @@ class Lifts:
         if not len(self.cells):
             return
         order = np.argsort(listed)
-        self._intakes, outfalls = np.split(order[np.searchsorted(listed, self.cells, sorter=order)], 2)
+        self._intakes, outfalls = np.split(
+            order[np.searchsorted(listed, self.cells, sorter=order)], 2
+        )
         depth_m, pumped = cells.depth_m[self._intakes] + 1e-9, len(self._pump)
         share = depth_m[:pumped] / np.bincount(self._pump, depth_m[:pumped])[self._pump]
         tail_m = np.where(self._on_land, self._rise_m + cells.depth_m[outfalls], self._level_m)
@@ -63,5 +73,6 @@ class Lifts:
         share = self._taken_m / cells.drains_m[self._intakes].clip(1e-30)
         lifted_m = cells.left_m[self._intakes] * share
         np.subtract.at(cells.left_m, self._intakes, lifted_m)
+        np.add.at(self.lifted_m3, self._work, lifted_m * self._basin.cell_m**2)
         self.in_pipes_m += lifted_m * self._on_land - self._fed_m * steps
         return float(lifted_m[~self._on_land].sum())

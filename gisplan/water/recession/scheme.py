@@ -91,7 +91,7 @@ def recede(
             free = last + push * fall_m[n] + smoothing * beside_m[n] * sign[n] * f4(0.5)
             fourth = np.sqrt(np.sqrt(per_m))
             sixteenth = np.sqrt(np.sqrt(fourth))
-            # The cube root within 0.5 %, from square roots, which vectorise.
+            # The cube root within 1 %, from square roots, which vectorise.
             third = fourth * sixteenth * (f4(0.31) * sixteenth + f4(0.69))
             drag = push * rough * manning_n2[n] * per_m * per_m * per_m * third
             sideways = np.sqrt(last * last + across_m[n] * across_m[n]) - abs(last)

@@ -54,12 +54,12 @@ class Recession:
             depth_m = np.where(basin.raised & outlets, held_m, depth_m)
         self._depth_m = self._ringed(depth_m, float)
         self._flow_m2_s = np.column_stack([self._ringed(flow) for flow in flows_m2_s]).ravel()
-        self._faces = np.flatnonzero(self._flow_m2_s)
-        self._cells = np.flatnonzero((self._depth_m > 0) | (self._source_m_s > 0))
+        self._faces: IntArray = np.flatnonzero(self._flow_m2_s)
+        self._cells: IntArray = np.flatnonzero((self._depth_m > 0) | (self._source_m_s > 0))
         self._place = np.zeros(len(self._flow_m2_s), np.uint32)
         self._measured_s = self._pool_cells = 0.0
         self._crest_faces, self._crest_sills_m, self._crest_widths = self._crests()
-        self._lifts = Lifts(basin)
+        self.lifts = Lifts(basin)
 
     @property
     def depth_m(self) -> FloatArray:
@@ -68,8 +68,22 @@ class Recession:
 
     @property
     def stored_m3(self) -> float:
-        stored_m = self._depth_m.sum(where=self._land) + self._lifts.in_pipes_m.sum()
+        stored_m = self._depth_m.sum(where=self._land) + self.lifts.in_pipes_m.sum()
         return float(stored_m) * self.basin.cell_m**2
+
+    @property
+    def is_fed(self) -> bool:
+        return any(source.flow_m3_s.values[-1] for source in self.basin.sources)
+
+    @property
+    def crest_head_m(self) -> FloatArray:
+        """The water against each crest now, above it; NaN where it is dry."""
+        crests, first = self.basin.crests, self._crest_faces >> 1
+        cells = np.array([first, first + np.where(crests.south, self._row, 1)])
+        bed_m, depth_m = self._bed_m[cells], self._depth_m[cells]
+        height_m = np.maximum(crests.height_m, bed_m.max(axis=0))
+        against = (depth_m > FILM_M) & (bed_m < height_m) & np.isfinite(height_m)
+        return np.asarray(np.fmax.reduce(np.where(against, bed_m + depth_m, np.nan) - height_m))
 
     @property
     def speed_m_s(self) -> FloatArray:
@@ -88,11 +102,11 @@ class Recession:
             step_s, steps = left_s / steps, min(steps, BLOCK_STEPS)
             cells, faces = self._gather(wet, step_s)
             fed_m = cells.source_m.sum()
-            self._lifts.add_to(cells, self._cells, steps, step_s)
+            self.lifts.add_to(cells, self._cells, steps, step_s)
             deepest_m = float(cells.depth_m.max(initial=0))
             mixing = smoothing_rate(deepest_m, cell_m) * step_s
             steps = recede(cells, faces, self._weirs(), steps, step_s / cell_m, cell_m, mixing)
-            self.outflow_m3 += self._lifts.settle(cells, steps) * cell_m**2
+            self.outflow_m3 += self.lifts.settle(cells, steps) * cell_m**2
             self._scatter(cells, faces, step_s)
             self.inflow_m3 += float(fed_m * steps) * cell_m**2
             self.age_s += steps * step_s
@@ -143,7 +157,7 @@ class Recession:
         near = bed_m[wet] + self._depth_m[wet] + NEAR_M > bed_m[beyond]
         near &= self._land[wet] | self._land[beyond]
         faces = _distinct(sides[near], place)
-        cells = _distinct(np.r_[wet, beyond[near], self._cells, self._lifts.cells], place)
+        cells = _distinct(np.r_[wet, beyond[near], self._cells, self.lifts.cells], place)
         cells = cells[np.argsort(-(bed_m[cells] + self._depth_m[cells]))]
         place[cells] = np.arange(len(cells))
         first, stride = faces >> 1, np.where(faces & 1, row, 1)
@@ -177,7 +191,7 @@ class Recession:
             drop_m,
             (-drop_m).clip(0),
             ((self._manning_n[high] + self._manning_n[low]) / 2) ** 2,
-            across * (per_cell / 4),
+            np.asarray(across * (per_cell / 4)),
             (self._land[high] & self._land[low]).astype(np.float32),
             before,
             after,
@@ -193,7 +207,9 @@ class Recession:
         self.outflow_m3 += float(out_m.clip(min=0).sum()) * cell_m**2
         self.inflow_m3 += float(-out_m.clip(max=0).sum()) * cell_m**2
 
-    def _ringed(self, values: FloatArray | BoolArray | float, kind: type = np.float32) -> np.ndarray:
+    def _ringed(
+        self, values: FloatArray | BoolArray | float, kind: type = np.float32
+    ) -> np.ndarray:
         return np.pad(np.broadcast_to(values, self.basin.land.shape).astype(kind), 1).ravel()
 
     def _on_grid(self, values: FloatArray) -> FloatArray:
@@ -205,6 +221,6 @@ def _distinct(values: IntArray, scratch: IntArray) -> IntArray:
     """Each value once, without sorting. `scratch` is indexed by them, and is left at zero."""
     count = np.arange(len(values), dtype=scratch.dtype)
     scratch[values] = count
-    distinct = values[scratch[values] == count]
+    distinct: IntArray = values[scratch[values] == count]
     scratch[distinct] = 0
     return distinct

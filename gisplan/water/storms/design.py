@@ -1,5 +1,7 @@
 """Storms made to order: a design storm of a return period, and steady rain."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gisplan.arrays import FloatArray
@@ -9,8 +11,8 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import DesignStorm
 from gisplan.water.area import Area, area_of
 from gisplan.water.storms.idf import idf_assumptions, idf_depth_mm
-from gisplan.water.storms.storm import Storm
-from gisplan.water.storms.turns import per_turn_mm, turn_ends_min
+from gisplan.water.storms.steps import USUAL_STEP_MIN, check_duration, rain_steps_min
+from gisplan.water.storms.storm import Storm, in_steps
 
 CURVE_POINTS = 721
 
@@ -46,35 +48,47 @@ def design_storm(
         depths_mm = depths_mm * depth_mm / depths_mm[-1]
     minutes, fallen_mm = chicago(durations_min, depths_mm, shape.peak_share)
     onset_min, strength = _passage(area.centres_m, shape)
-    ends_min = turn_ends_min(onset_min.max() + shape.duration_min, rules.clock, "The design storm")
+    ends_min = np.arange(0.0, onset_min.max() + shape.duration_min + USUAL_STEP_MIN, USUAL_STEP_MIN)
+    so_far_mm = np.interp(ends_min[:, None] - onset_min, minutes, fallen_mm) * strength
     cell = message(
         "storm.cell",
         hours=shape.duration_min / 60,
         track_mm=depths_mm[-1],
         least_mm=depths_mm[-1] * strength.min(),
     )
-    return Storm(
+    storm = Storm(
         title=message("storm.design", count=return_period_y),
-        turn_min=rules.clock.turn_min,
-        rain_mm=per_turn_mm(
-            np.interp(ends_min[:, None] - onset_min, minutes, fallen_mm) * strength
-        ),
+        minutes=ends_min,
+        rain_mm=np.diff(so_far_mm, axis=0, prepend=0).clip(0).astype(np.float32),
         return_period_y=return_period_y,
         assumptions=(*idf_assumptions(area.idf, return_period_y, shape.duration_min), cell),
+    )
+    return in_climate(storm, rules)
+
+
+def in_climate(storm: Storm, rules: Rules) -> Storm:
+    """With the rain that the ruleset, or `--climate`, adds to every storm."""
+    if not (percent := rules.storm.climate_percent):
+        return storm
+    return replace(
+        storm.scaled(1 + percent / 100),
+        title=message("storm.in_climate", storm=storm.title, percent=percent),
+        assumptions=(*storm.assumptions, message("storm.climate", percent=percent)),
     )
 
 
 def steady_storm(district: District | Area, rules: Rules, depth_mm: float, minutes: float) -> Storm:
     """The same rain everywhere, from minute 0."""
-    ends_min = turn_ends_min(minutes, rules.clock, "The storm")
-    rain_mm = per_turn_mm(np.interp(ends_min, [0, minutes], [0, depth_mm]))
+    check_duration(minutes, "The storm")
+    whole_min = np.array([0.0, minutes])
+    ends_min = rain_steps_min(whole_min)
+    rain_mm = in_steps(np.array([[0], [depth_mm]]), whole_min, ends_min)
     if minutes % 30 == 0 and minutes >= 60:
         title = message("storm.steady_hours", mm=depth_mm, hours=minutes / 60)
     else:
         title = message("storm.steady_minutes", mm=depth_mm, minutes=minutes)
     columns = len(area_of(district).shapes)
-    rain_mm = np.repeat(rain_mm[:, None], columns, axis=1)
-    return Storm(title, rules.clock.turn_min, rain_mm, rain_ends_min=minutes)
+    return in_climate(Storm(title, ends_min, np.repeat(rain_mm, columns, axis=1)), rules)
 
 
 def chicago(

@@ -1,4 +1,4 @@
-"""Storms from records: measured rain put on the game's clock, and rivers and tides beside it."""
+"""Storms from records: measured rain, and rivers and tides beside it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,43 +6,41 @@ from dataclasses import replace
 import numpy as np
 
 from gisplan.language.message import Message, message
-from gisplan.rules.storm import Clock
 from gisplan.sources.hydrographs import Hydrograph, InflowPoint
 from gisplan.sources.rain.model import Rain
 from gisplan.sources.records import one_event
 from gisplan.sources.tables.times import Times
-from gisplan.water.storms.storm import Inflow, Series, Storm
-from gisplan.water.storms.turns import per_turn_mm, turn_ends_min, turns_for
+from gisplan.water.storms.steps import check_duration, rain_steps_min
+from gisplan.water.storms.storm import Inflow, Series, Storm, in_steps
 
 
-def recorded_storm(rain: Rain, name: str, clock: Clock) -> Storm:
-    """The record starts at the opening. A step's depth is shared among the turns that it spans."""
-    edges_min = rain.edges_min - rain.edges_min[0]
-    ends_min = turn_ends_min(edges_min[-1], clock, name)
-    fallen_mm = np.cumsum(np.insert(rain.mm, 0, 0, axis=0), axis=0)
-    step = np.clip(np.searchsorted(edges_min, ends_min) - 1, 0, len(rain.mm) - 1)
-    share = np.clip((ends_min - edges_min[step]) / np.diff(edges_min)[step], 0, 1)
-    rain_mm = per_turn_mm(fallen_mm[step] + share[:, None] * rain.mm[step])
-    title, end_min = message("rain.title", file=name), float(edges_min[-1])
-    return Storm(title, clock.turn_min, rain_mm, assumptions=rain.notes, rain_ends_min=end_min)
+def recorded_storm(rain: Rain, name: str) -> Storm:
+    """The record starts at the opening. A dry spell takes one step, however long it is."""
+    edges_min = (rain.edges_min - rain.edges_min[0]).astype(float)
+    check_duration(edges_min[-1], name)
+    minutes = rain_steps_min(edges_min)
+    rain_mm = in_steps(np.insert(rain.mm, 0, 0, axis=0), edges_min, minutes)
+    wet = np.asarray(rain_mm.any(axis=1))
+    kept = wet | np.append(wet[1:], True) | (minutes == 0)
+    title = message("rain.title", file=name)
+    return Storm(title, minutes[kept], rain_mm[kept], assumptions=rain.notes)
 
 
 def with_rivers(
     storm: Storm,
     inflows: Sequence[InflowPoint],
     level: Hydrograph | None,
-    clock: Clock,
     rain: Rain | None = None,
 ) -> Storm:
-    """Add inflows and a level, and turns enough for them. Dated records of one event keep their
+    """Add inflows and a level. Dated records of one event keep their
     timing. The opening is the start of the rain, unless a record is over by then."""
     records = [point.flow_m3_s for point in inflows] + ([level] if level else [])
-    opening_min, notes = _opening(records, rain, clock)
+    opening_min, notes = _opening(records, rain)
     if rain and rain.dated and opening_min is not None:
-        storm = _delayed(storm, round((rain.edges_min[0] - opening_min) / clock.turn_min))
+        storm = _delayed(storm, float(rain.edges_min[0] - opening_min))
     series = [_from_opening(record, opening_min) for record in records]
     last_min = max((float(each.minutes[-1]) for each in series), default=0.0)
-    turns = max(storm.turns, turns_for(last_min, clock, "The inflow or level"))
+    check_duration(last_min, "The inflow or level")
     notes += [note for record in records for note in record.notes]
     placed = tuple(
         Inflow(point.name, point.x, point.y, point.radius_m, flow)
@@ -55,26 +53,18 @@ def with_rivers(
         notes.append(message("storm.level_datum", peak_m=series[-1].values.max()))
     if any(_starts_late(record, opening_min) for record in records):
         notes.append(message("storm.first_held"))
-    end_min = turns * clock.turn_min
-    if any(len(s.values) > 1 and s.minutes[-1] < end_min and s.values[-1] for s in series):
-        notes.append(message("storm.last_held"))
+    if any(len(one.values) > 1 and one.values[-1] for one in series):
+        notes.append(message("storm.last_lasts"))
     return replace(
-        with_turns(storm, turns),
+        storm,
         inflows=placed,
         level_m=series[-1] if level else None,
         assumptions=(*storm.assumptions, *notes),
     )
 
 
-def with_turns(storm: Storm, turns: int) -> Storm:
-    """The same storm over more turns, which are dry, or cut short."""
-    rain_mm = storm.rain_over(turns)[: turns + 1]
-    cut = (message("storm.cut_short"),) if storm.rain_mm[turns + 1 :].any() else ()
-    return replace(storm, rain_mm=rain_mm, assumptions=(*storm.assumptions, *cut))
-
-
 def _opening(
-    records: Sequence[Hydrograph], rain: Rain | None, clock: Clock
+    records: Sequence[Hydrograph], rain: Rain | None
 ) -> tuple[float | None, list[Message]]:
     """The date of the opening, or None if each record starts then."""
     varying = [record.times for record in records if len(record.values) > 1]
@@ -87,16 +77,16 @@ def _opening(
     opening_min = min(spans)[0]
     if rain and rain.dated:
         rain_min = spans[0][0]
-        early_min = rain_min - min([rain_min, *(start for start, end in spans if end <= rain_min)])
-        opening_min = rain_min - np.ceil(early_min / clock.turn_min) * clock.turn_min
+        opening_min = min([rain_min, *(start for start, end in spans if end <= rain_min)])
     return opening_min, [message("storm.opening", when=dated[0].shown(opening_min))]
 
 
-def _delayed(storm: Storm, turns: int) -> Storm:
-    """The same rain, after some dry turns."""
-    ends_min = storm.rain_ends_min and storm.rain_ends_min + turns * storm.turn_min
-    rain_mm = np.pad(storm.rain_mm, ((turns, 0), (0, 0)))
-    return replace(storm, rain_mm=rain_mm, rain_ends_min=ends_min)
+def _delayed(storm: Storm, dry_min: float) -> Storm:
+    """The same rain, after a dry spell."""
+    if not dry_min:
+        return storm
+    minutes, rain_mm = np.insert(storm.minutes + dry_min, 0, 0), np.insert(storm.rain_mm, 0, 0, 0)
+    return replace(storm, minutes=minutes, rain_mm=rain_mm)
 
 
 def _starts_late(record: Hydrograph, opening_min: float | None) -> bool:

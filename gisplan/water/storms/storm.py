@@ -1,6 +1,6 @@
-"""A storm: everything that brings water to a district, turn by turn."""
+"""A storm: everything that brings water to a district, in minutes from the opening."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,15 @@ class Series:
 
     minutes: FloatArray
     values: FloatArray
+
+    @property
+    def steady_from_min(self) -> float:
+        """
+        >>> Series(np.array([0, 30, 60, 90.0]), np.array([0, 5, 2, 2.0])).steady_from_min
+        60.0
+        """
+        changing = np.flatnonzero(self.values != self.values[-1])
+        return float(self.minutes[changing[-1] + 1]) if changing.size else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,23 +48,59 @@ class Failure:
 
 @dataclass(frozen=True, eq=False)
 class Storm:
-    """Row t of `rain_mm` is what falls on each hex during turn t. Row 0, the opening, is dry."""
+    """Row n of `rain_mm` falls steadily on each hex from `minutes[n - 1]` to `minutes[n]`.
+
+    Row 0, the opening, is dry. The steps may have any lengths, and owe nothing to a game's turns.
+    """
 
     title: Message
-    turn_min: int
-    rain_mm: FloatArray  # float32 (turns + 1, hexes), never NaN
+    minutes: FloatArray  # rising from 0
+    rain_mm: FloatArray  # float32 (minutes, hexes), never NaN
     return_period_y: float | None = None  # set for a design storm
     inflows: tuple[Inflow, ...] = ()
     level_m: Series | None = None  # of the open water, on the DEM's datum
     assumptions: tuple[Message, ...] = ()
-    rain_ends_min: float | None = None  # the last rain falls before this, not over its whole turn
     failures: tuple[Failure, ...] = ()
     upstream_mm: FloatArray | None = None  # like `rain_mm`, on the catchments; None: its mean
 
-    @property
-    def turns(self) -> int:
-        return len(self.rain_mm) - 1
+    @classmethod
+    def dry(cls, title: Message, hexes: int, minutes: float = 0) -> "Storm":
+        edges_min = np.unique([0.0, minutes])
+        return cls(title, edges_min, np.zeros((len(edges_min), hexes), np.float32))
 
-    def rain_over(self, turns: int) -> FloatArray:
-        """`rain_mm` over at least that many turns, the added ones dry."""
-        return np.pad(self.rain_mm, ((0, max(turns - self.turns, 0)), (0, 0)))
+    @property
+    def step_min(self) -> FloatArray:
+        """How long each row of `rain_mm` takes."""
+        return np.diff(self.minutes, prepend=0)
+
+    @property
+    def lasts_min(self) -> float:
+        """Until the last of its records ends."""
+        series = [*(inflow.flow_m3_s for inflow in self.inflows), self.level_m]
+        return float(max([self.minutes[-1], *(one.minutes[-1] for one in series if one)]))
+
+    def rain_by(self, minutes: FloatArray) -> FloatArray:
+        """The rain on each hex between each of those minutes and the one before."""
+        return in_steps(self.rain_mm, self.minutes, minutes)
+
+    def scaled(self, share: float) -> "Storm":
+        """With that share of its rain."""
+        upstream_mm = None if self.upstream_mm is None else self.upstream_mm * np.float32(share)
+        return replace(self, rain_mm=self.rain_mm * np.float32(share), upstream_mm=upstream_mm)
+
+    def with_rain_of(self, other: "Storm") -> "Storm":
+        """The same rivers, sea and failures, under another storm's rain."""
+        rain = "title", "minutes", "rain_mm", "upstream_mm", "return_period_y", "assumptions"
+        return replace(self, **{name: getattr(other, name) for name in rain})
+
+
+def in_steps(amounts: FloatArray, ends_min: FloatArray, minutes: FloatArray) -> FloatArray:
+    """Amounts by step, shared among other steps. Row 0 of both is the opening.
+
+    >>> in_steps(np.array([[0], [6.0]]), np.array([0, 30]), np.array([0, 20, 40])).ravel().tolist()
+    [0.0, 4.0, 2.0]
+    """
+    position = np.interp(minutes, ends_min, np.arange(len(ends_min)))
+    step = np.ceil(position).astype(int)
+    so_far = amounts.cumsum(axis=0, dtype=float)[step] - (step - position)[:, None] * amounts[step]
+    return np.diff(so_far, axis=0, prepend=so_far[:1]).clip(0).astype(np.float32)

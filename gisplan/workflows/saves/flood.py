@@ -16,6 +16,7 @@ from pydantic import (
     field_validator,
 )
 
+from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.errors import InputError
@@ -35,10 +36,11 @@ from gisplan.storage.bundles import read_arrays, write_arrays
 from gisplan.storage.cache import content_key
 from gisplan.water.flood import Balance, Depths, Flood
 from gisplan.water.levels import Levels
+from gisplan.water.rasters import Rasters, Spool
 from gisplan.water.readings import Readings, terrain_probes
 from gisplan.water.storms.storm import Storm
+from gisplan.water.turns import turn_ends_min
 from gisplan.workflows.exercise import Exercise, Setting, flood_hazard
-from gisplan.workflows.floods import FLOOD_ARRAYS
 from gisplan.workflows.results import SUMMARY_FILE
 from gisplan.workflows.saves.files import (
     FileName,
@@ -159,11 +161,12 @@ class FloodSave(Save):
 def keep_exercise(folder: Path, exercise: Exercise, player: str, lang: str) -> FloodSave:
     """Write the files that never change during a game, and return its save at the opening."""
     setting, flood = exercise.setting, exercise.flood
-    arrays = {"rain_mm": flood.storm.rain_mm}
-    arrays |= {name: getattr(flood, name) for name in FLOOD_ARRAYS}
+    assert flood.readings is not None
+    storm, clock = flood.storm, setting.rules.clock
+    arrays = {"rain_minutes": storm.minutes, "rain_mm": storm.rain_mm, "runoff_mm": flood.runoff_mm}
     arrays |= {name: getattr(exercise.depths, name) for name in DEPTH_ARRAYS}
-    arrays = {name: array for name, array in arrays.items() if array is not None}
-    arrays |= flood.readings.to_arrays() if flood.readings else {}
+    arrays |= flood.readings.to_arrays()
+    arrays |= flood.rasters.only(turn_ends_min(clock)).arrays() if flood.rasters else ()
     with atomic_file(folder / WATER_FILE) as draft:
         write_arrays(draft, arrays)
     return FloodSave(
@@ -180,7 +183,7 @@ def keep_exercise(folder: Path, exercise: Exercise, player: str, lang: str) -> F
         water=StoredWater(
             digest=_digest(arrays, setting.district, setting.works),
             title=flood.storm.title,
-            turn_min=flood.storm.turn_min,
+            turn_min=clock.turn_min,
             return_period_y=flood.storm.return_period_y,
             timed=flood.timed,
             balance=flood.balance,
@@ -198,20 +201,21 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     arrays = read_arrays(file)
     if _digest(arrays, district, save.works) != water.digest:
         raise InputError(f"{file} is not the water of this game. Restore the original files.")
+    # In format 1 the rules hold the clock that was asked for, and not the one that was played.
+    played = {"turn_min": water.turn_min, "turns": len(arrays["hex_m"]) - 1}
+    rules = save.rules.model_copy(update={"clock": save.rules.clock.model_copy(update=played)})
+    minutes = arrays.get("rain_minutes", turn_ends_min(rules.clock))
+    if "timed" in arrays:
+        readings = Readings.from_arrays(arrays)
+        rasters = Rasters.from_arrays(arrays) if "raster_minutes" in arrays else None
+    else:
+        readings, rasters = _water_by_turn(arrays, district, water, minutes)
+    storm = Storm(water.title, minutes, arrays["rain_mm"], water.return_period_y)
     flood = Flood(
-        storm=Storm(water.title, water.turn_min, arrays["rain_mm"], water.return_period_y),
-        runoff_mm=arrays["runoff_mm"],
-        street_ground_m=arrays["street_ground_m"],
-        depth_m=arrays.get("depth_m"),
-        peak_depth_m=arrays.get("peak_depth_m"),
-        balance=water.balance,
-        solver_seconds=None,
-        timed=water.timed,
-        assumptions=water.assumptions,
-        readings=_readings(arrays, district, water),
+        storm, arrays["runoff_mm"], readings, rasters, water.balance, None, water.assumptions
     )
-    resolved = resolve(district, save.rules, save.works)
-    setting = Setting(beside(path, save.district.file), resolved, save.rules, save.works, opening)
+    resolved = resolve(district, rules, save.works)
+    setting = Setting(beside(path, save.district.file), resolved, rules, save.works, opening)
     depths = Depths(**{name: arrays[name] for name in DEPTH_ARRAYS})
     zones = Zones(**_restore_arrays(path, ZONES_FILE, save.zones, setting)) if save.zones else None
     hazard = flood_hazard(setting, flood, depths)
@@ -253,17 +257,23 @@ def _restore_arrays(path: Path, name: str, digest: str, setting: Setting) -> dic
     return arrays
 
 
-def _readings(arrays: dict[str, np.ndarray], district: District, water: StoredWater) -> Readings:
+def _water_by_turn(
+    arrays: dict[str, np.ndarray], district: District, water: StoredWater, minutes: FloatArray
+) -> tuple[Readings, Rasters | None]:
     """Format 1 has the depths only at the ends of turns."""
-    if "timed" in arrays:
-        return Readings.from_arrays(arrays)
-    street_m = arrays["street_ground_m"]
-    minutes = np.arange(len(street_m)) * float(water.turn_min)
-    if water.balance is None or "depth_m" not in arrays:
-        return Readings.by_street(district, minutes, street_m, water.timed)
-    probes = terrain_probes(district, ~np.isnan(arrays["peak_depth_m"]))
+    rasters = None
+    if "depth_m" in arrays:
+        frames = Spool()
+        for minute, depth_m in zip(minutes, arrays["depth_m"], strict=True):
+            frames.add(minute, depth_m)
+        rasters = Rasters(minutes, frames, arrays["peak_depth_m"])
+    if water.balance is None or rasters is None:
+        moments = len(minutes) if water.timed else 2  # a map with no times has no duration
+        street_m = arrays["street_ground_m"][:moments]
+        return Readings.by_street(district, minutes[:moments], street_m, water.timed), rasters
+    probes = terrain_probes(district, ~np.isnan(rasters.peak_depth_m))
     watched_m = np.array([probes.read(depth_m) for depth_m in arrays["depth_m"]])
-    return Readings(probes, Levels.compact(minutes, watched_m), water.timed)
+    return Readings(probes, Levels.compact(minutes, watched_m)), rasters
 
 
 def recount(path: Path, save: FloodSave, episode: Episode) -> Message | None:

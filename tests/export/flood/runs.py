@@ -41,9 +41,11 @@ def play_run(district, rules="exercise", depth_m=0.6, timed=True, unknown=False)
     if unknown:
         street_m[:, district.streets["hex"] == hex_at(district, 0, 0)] = np.nan
     rain_mm = np.full((TURNS + 1, len(district.hexes)), 3, np.float32)
-    storm = Storm(message("debrief.rain"), rules.clock.turn_min, rain_mm, return_period_y=5.0)
+    storm = Storm(
+        message("debrief.rain"), np.arange(TURNS + 1) * 10.0, rain_mm, return_period_y=5.0
+    )
     readings = Readings.by_street(district, np.arange(TURNS + 1) * 10.0, street_m, timed)
-    flood = Flood(storm, rain_mm, street_m, None, None, None, None, timed, readings=readings)
+    flood = Flood(storm, rain_mm, readings, None, None, None)
     setting = Setting(Path("town.gpkg"), district, rules, (), Opening(cards=False))
     exercise = make_exercise(setting, flood, seed=1)
     label = district.hexes["label"][hex_at(district, -680, 40)]

@@ -130,7 +130,9 @@ def make_flood(board, *, links=None, hexes=None, sites=None, turns=24, years=5.0
     rain = np.full((turns + 1, board.hexes), rain_mm, np.float32)
     rain[0] = 0
     depths = Depths(None, link_m, link_m, rising(board.hexes, turns, hexes), site_m)
-    return paper_hazard(board, Storm(message("storm"), 10, rain, years), depths)
+    return paper_hazard(
+        board, Storm(message("storm"), 10.0 * np.arange(len(rain)), rain, years), depths
+    )
 
 
 def make_world(district=None, *, rules=None, sure=True, opening=DAY, seed=0, works=(), **water):
@@ -201,7 +203,9 @@ def valley_flood(board, years):
     hex_m = (swell * np.clip(column - 7 + 0.75 * years, 0, None) * 0.3).astype(np.float32)
     link_m = hex_m[:, board.links.ends].max(axis=2)
     depths = Depths(None, link_m, link_m, hex_m, hex_m[:, board.shelters.hex])
-    return paper_hazard(board, Storm(message("storm"), 10, np.ones((25, 48)), years), depths)
+    return paper_hazard(
+        board, Storm(message("storm"), 10.0 * np.arange(25), np.ones((25, 48)), years), depths
+    )
 
 
 def valley_library(board):

@@ -10,7 +10,9 @@ RULES = Rules()
 
 
 def rain(total_mm, years=None):
-    return Storm(message("storm"), 10, np.array([[0.0], [total_mm]], np.float32), years)
+    return Storm(
+        message("storm"), np.array([0, 10.0]), np.array([[0.0], [total_mm]], np.float32), years
+    )
 
 
 def test_the_secret_storm_is_drawn_with_weight_one_over_its_period():

@@ -17,8 +17,8 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths
 from gisplan.water.runoff import hex_surface
+from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm, steady_storm
-from gisplan.workflows.floods import solve_cached
 from tests.towns import shared_town
 
 RULES = Rules()
@@ -27,7 +27,9 @@ RULES = Rules()
 def worlds(district, storms, opening):
     district = resolve(district, RULES)
     board = make_board(district, RULES, opening)
-    floods = (solve_cached(district, storm, RULES, keep_rasters=False) for storm in storms)
+    floods = (
+        flood_district(district, storm, RULES, keep_rasters=False, cached=True) for storm in storms
+    )
     return [
         World(board, make_hazard(board, flood.storm, read_depths(district, flood, RULES)), 0)
         for flood in floods

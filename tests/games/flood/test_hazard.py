@@ -36,7 +36,7 @@ def terrace(years=3, shelters=((0, 1800),), flooded_shelters=(), no_refuge=False
         wet, sites = np.isfinite(minutes), np.isin(range(len(shelters)), flooded_shelters)
         impact = replace(dry.impact, flooded=wet, flooded_min=minutes, no_refuge=wet & no_refuge)
         depths = Depths(None, dry.walk_m, dry.walk_m, dry.hex_m, dry.shelter_closed * 0.0)
-        storm = Storm(message("storm"), 10, np.ones((25, 8)), period)
+        storm = Storm(message("storm"), 10.0 * np.arange(25), np.ones((25, 8)), period)
         return make_hazard(world.board, storm, depths, replace(impact, site_flooded=sites))
 
     library = [hazard(period) for period in FLOODED_MIN]

@@ -14,6 +14,7 @@ from gisplan.play.flood.game import Game
 from gisplan.play.flood.session import Session
 from gisplan.play.flood.terminal import TerminalGame
 from gisplan.rules.ruleset import Rules
+from gisplan.water.readings import Readings
 from gisplan.workflows.exercise import make_exercise
 from tests.play.flood.playing import click_hex, fullest, open_page, playing, press, sit
 from tests.play.serving import served
@@ -83,9 +84,11 @@ def test_water_that_nobody_has_seen_yet_changes_nothing_that_the_player_is_sent(
     watched = [*board.stations, *(unit.hex for unit in dry.game.knowledge.units)]
     unseen = np.ones(board.hexes, bool)
     unseen[np.concatenate([board.disc(row, 19) for row in watched])] = False
-    ground_m = exercise.flood.street_ground_m.copy()
+    minutes = 10.0 * np.arange(25)
+    ground_m = exercise.flood.street_ground_m(minutes)
     ground_m[1:, np.isin(exercise.setting.district.streets["hex"], np.flatnonzero(unseen))] = 1
-    flood = replace(exercise.flood, street_ground_m=ground_m)
+    readings = Readings.by_street(exercise.setting.district, minutes, ground_m)
+    flood = replace(exercise.flood, readings=readings)
     flooded = replace(make_exercise(exercise.setting, flood, exercise.seed), zones=exercise.zones)
     wet = Session(Game.start(tmp_path / "wet", flooded, dry.words))
     assert wet.game.world.hazard.hex_class[1].max() > dry.game.world.hazard.hex_class[1].max()

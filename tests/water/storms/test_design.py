@@ -24,10 +24,10 @@ def city():
 
 
 def test_the_wettest_hour_on_the_track_is_the_curves_hour(city):
-    rules = Rules(clock=Clock(turn_min=1), storm=DesignStorm(arrival_min=120))
+    rules = Rules(storm=DesignStorm(arrival_min=118))  # so that a step starts with that hour
     storm = design_storm(city, rules, 10)
     fallen_mm = storm.rain_mm.cumsum(axis=0)
-    assert (fallen_mm[60:] - fallen_mm[:-60]).max() == pytest.approx(60, abs=0.01)
+    assert (fallen_mm[6:] - fallen_mm[:-6]).max() == pytest.approx(60, abs=0.01)
     assert said(storm.assumptions) == ["storm.cell"]
 
 
@@ -62,10 +62,12 @@ def test_rarer_and_longer_storms_hold_more_rain(idf):
 
 def test_steady_rain_starts_at_minute_0_and_may_stop_within_a_turn():
     storm = steady_storm(shared_town(), RULES, 25, 25)
-    assert storm.turns == 24
-    assert (storm.rain_mm[:5].T == [0, 10, 10, 5, 0]).all()
+    assert (
+        pytest.approx(np.tile([0, 10, 10, 5, 0], (37, 1))) == storm.rain_by(np.arange(0, 50, 10)).T
+    )
 
 
-def test_a_storm_too_long_for_the_turn_suggests_a_longer_one():
-    with pytest.raises(InputError, match=r"limit is 432.*turn_min = 20"):
-        steady_storm(shared_town(), RULES, 300, 5 * 1440)
+def test_a_storm_may_last_two_months_and_no_longer():
+    assert steady_storm(shared_town(), RULES, 900, 60 * 1440).lasts_min == 60 * 1440
+    with pytest.raises(InputError, match=r"63.0 days, and the limit is 62"):
+        steady_storm(shared_town(), RULES, 900, 63 * 1440)

@@ -1,12 +1,15 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
+from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import steady_storm
-from gisplan.workflows.floods import solve_cached
 from tests.towns import shared_town
+
+solve_cached = partial(flood_district, cached=True)
 
 
 def test_water_is_solved_again_only_when_something_that_shapes_it_changes(tmp_path, monkeypatch):
@@ -17,7 +20,7 @@ def test_water_is_solved_again_only_when_something_that_shapes_it_changes(tmp_pa
     again = solve_cached(town, storm, rules, (Work(kind="sirens", place=quarter),), threads=2)
     assert again.solver_seconds is None
     assert (again.balance, again.assumptions) == (first.balance, first.assumptions)
-    assert np.array_equal(again.depth_m, first.depth_m, equal_nan=True)
+    assert np.array_equal(again.rasters.depth_m(45), first.rasters.depth_m(45), equal_nan=True)
 
     (entry,) = (tmp_path / "files").iterdir()
     entry.write_bytes(entry.read_bytes()[:500])

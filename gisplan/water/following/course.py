@@ -1,0 +1,216 @@
+"""The course of a flood, on its own clock, from the opening until it has gone down or settled.
+
+The full solver runs while rain, a river, a level or a defence is changing, and on until the peak
+has passed nearly everywhere. A `Recession` takes it from there.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gisplan.arrays import FloatArray, IntArray
+from gisplan.progress import report
+from gisplan.water.following.recorder import Recorder
+from gisplan.water.hazard import hazard_class
+from gisplan.water.rasters import Rasters
+from gisplan.water.readings import Probes, Readings
+from gisplan.water.recession.stepping import POOL_M, Recession
+from gisplan.water.solver.basin import Basin
+from gisplan.water.solver.scheme import OVERTOPPED_M
+from gisplan.water.solver.stepping import Solver
+from gisplan.water.storms.steps import LONGEST_MIN
+
+READING_MIN = 10
+SLOW_READING_MIN = 30  # in a flood of many days, except under heavy rain
+MANY_DAYS_MIN = 2 * 24 * 60
+HEAVY_MM_H = 5
+CLOSELY_READ_MIN = 240  # a recession is read every `READING_MIN` until then, and ever less often
+READINGS_PER_AGE = 5
+
+# The peak has passed when no more than this share of the flooded cells still set records.
+RISING_SHARE, RISING_M_H = 0.1, 0.03
+LEAST_SOLVED_MIN, LONGEST_WAIT_MIN = 60, 24 * 60
+HEAD_START_MIN = 90  # the age of a recession when a long storm ends; half of a shorter one
+
+GONE_M = 0.02
+SETTLED_M, SETTLED_MIN = 0.002, 180  # water that moves less than this, in at least this long
+SAMPLED_CELLS = 50_000  # watched on a bare DEM
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """All that decides a flood's water and what is read of it. It is the key in the cache."""
+
+    basin: Basin
+    minutes: FloatArray
+    runoff_mm: FloatArray  # (minutes, zones), as a storm's rain
+    zones: IntArray  # each cell's column of `runoff_mm`
+    buried_m: FloatArray  # how far the bed is under the ground; NaN where no depth is given
+    probes: Probes | None
+    until_min: float | None = None  # stop here, with the full solver throughout
+    reading_min: float = READING_MIN
+
+    @property
+    def steady_from_min(self) -> float:
+        """When the last rain has fallen, and nothing else that drives the water changes."""
+        basin, rainy = self.basin, self.runoff_mm.any(axis=1)
+        series = [basin.level_m, *(source.flow_m3_s for source in basin.sources)]
+        changes = [one.steady_from_min for one in series]
+        changes += [breach.start_min + breach.duration_min for breach in basin.breaches]
+        changes += [work.stops_min for work in basin.pumps] + [g.stops_min for g in basin.gates]
+        return float(max([*self.minutes[rainy], *filter(math.isfinite, changes)]))
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """What became of the water. Volumes are cubic metres, at `end_min`."""
+
+    readings: Readings | None  # None without probes
+    rasters: Rasters | None
+    end_min: float
+    still_rising: bool
+    inflow: float
+    drained: float
+    outflow: float
+    stored: float
+    overtopped_min: FloatArray  # for each of the basin's crests, as `Solver` gives them
+    crest_head_m: FloatArray
+    lifted_m3: FloatArray  # by each pump, then each gate
+
+
+def follow(problem: Problem, threads: int = 1, keep_rasters: bool = True) -> Course:
+    """Solve a flood from its start to its end."""
+    watch = _Watch(problem, keep_rasters)
+    report("Preparing the flow solver")
+    with Solver(problem.basin, threads) as solver:
+        _solve(problem, solver, watch)
+    watch.raise_peaks(solver.peak_m, solver.peak_speed_m_s, solver.peak_flow_m2_s)
+    moved_m3 = np.array([solver.inflow_m3, solver.drained_m3, solver.outflow_m3])
+    overtopped_min, head_m = solver.overtopped_min, solver.crest_head_m
+    stored_m3, flows_m2_s = solver.stored_m3, solver.flows_m2_s
+    lifted_m3 = np.r_[solver.pumped_m3, solver.gated_m3]
+    del solver  # its memory
+    if problem.until_min is None:
+        steady_min = problem.steady_from_min
+        age_min = watch.minute - steady_min + min(steady_min / 2, HEAD_START_MIN)
+        slow = Recession(problem.basin, watch.depth_m, flows_m2_s, age_min * 60)
+        stored_m3 -= slow.stored_m3
+        for _ in _recede(slow, watch):
+            head_m = np.fmax(head_m, slow.crest_head_m)
+            overtopped_min[np.isnan(overtopped_min) & (head_m > OVERTOPPED_M)] = watch.minute
+        moved_m3 += slow.inflow_m3, slow.drained_m3, slow.outflow_m3
+        stored_m3 += slow.stored_m3
+        lifted_m3 += slow.lifts.lifted_m3
+    inflow, drained, outflow = moved_m3.tolist()
+    return Course(
+        *watch.results(), watch.minute, watch.rising_share > RISING_SHARE,
+        inflow, drained, outflow, stored_m3, overtopped_min, head_m, lifted_m3,
+    )  # fmt: skip
+
+
+def _solve(problem: Problem, solver: Solver, watch: "_Watch") -> None:
+    """Run the full solver to `until_min`, or until the peak has passed."""
+    steady_min, minutes = problem.steady_from_min, problem.minutes
+    expected_min = problem.until_min or steady_min + LEAST_SOLVED_MIN
+    watch.read(0.0, solver.depth_m, solver.speed_m_s)
+    for minute in _stops(problem):
+        report("Moving the water", min(watch.minute / expected_min, 1))
+        step = int(minutes.searchsorted((watch.minute + minute) / 2))
+        runoff_mm_h: FloatArray | float = 0.0
+        if step < len(minutes) and problem.runoff_mm[step].any():
+            hours = float(minutes[step] - minutes[step - 1]) / 60
+            runoff_mm_h = (problem.runoff_mm[step] / hours)[problem.zones]
+        solver.advance((minute - watch.minute) * 60, runoff_mm_h)
+        watch.read(minute, solver.depth_m, solver.speed_m_s)
+        if problem.until_min or minute < max(steady_min + READING_MIN, LEAST_SOLVED_MIN):
+            continue
+        if watch.rising_share <= RISING_SHARE or minute >= steady_min + LONGEST_WAIT_MIN:
+            return
+
+
+def _stops(problem: Problem) -> list[float]:
+    """The minutes at which the full solver is read: regularly, and whenever the rain changes."""
+    steady_min, minutes = problem.steady_from_min, problem.minutes
+    end_min = problem.until_min or steady_min + LONGEST_WAIT_MIN + SLOW_READING_MIN
+    regular = np.arange(problem.reading_min, end_min, problem.reading_min)
+    most_mm = problem.runoff_mm.max(axis=1)
+    if (problem.until_min or steady_min) > MANY_DAYS_MIN:
+        heavy = np.append(most_mm * 60 > HEAVY_MM_H * np.diff(minutes, prepend=0), False)
+        regular = regular[(regular % SLOW_READING_MIN == 0) | heavy[minutes.searchsorted(regular)]]
+    changes = minutes[(most_mm > 0) | np.append(most_mm[1:] > 0, False)]
+    stops = np.unique(np.r_[regular, changes[changes < end_min], end_min])
+    stops = stops[np.diff(stops, append=np.inf) > 1e-4]
+    return [float(minute) for minute in stops if minute > 0]
+
+
+def _recede(slow: Recession, watch: "_Watch") -> Iterator[None]:
+    """Read a recession ever less often, until the water has gone or settled."""
+    last_min = watch.minute + LONGEST_MIN
+    while watch.depth_m.max() > GONE_M or slow.is_fed:
+        report("Following the water down")
+        readings = slow.age_s / 60 / READINGS_PER_AGE // READING_MIN
+        readings = 1 if watch.minute < CLOSELY_READ_MIN else max(readings, 1)
+        minute = (watch.minute // READING_MIN + readings) * READING_MIN
+        before_m, minutes = watch.depth_m, minute - watch.minute
+        slow.advance(minutes * 60)
+        depth_m, speed_m_s = slow.depth_m, slow.speed_m_s
+        watch.read(minute, depth_m, speed_m_s)
+        watch.raise_peaks(depth_m, speed_m_s, depth_m * speed_m_s)
+        yield
+        settled = minutes >= SETTLED_MIN and np.abs(depth_m - before_m).max() < SETTLED_M
+        if settled or minute >= last_min:
+            return
+
+
+class _Watch:
+    """Reads a basin's water at one moment after another, above the ground as it really is."""
+
+    def __init__(self, problem: Problem, keep_rasters: bool) -> None:
+        self._problem = problem
+        size = problem.buried_m.size
+        sample = np.arange(0, size, -(-size // SAMPLED_CELLS))
+        self._cells = problem.probes.cells if problem.probes else sample
+        self._buried_m = np.append(problem.buried_m, np.float32(np.nan))[self._cells]
+        self._recorder = Recorder(len(self._cells), keep_rasters)
+        self._peaks = np.zeros((3, *problem.buried_m.shape), np.float32)  # depth, speed and flow
+        self.minute, self.rising_share = 0.0, 0.0
+        self.depth_m: FloatArray = self._peaks[0]
+
+    def read(self, minute: float, depth_m: FloatArray, speed_m_s: FloatArray) -> None:
+        peak_m = self._peaks[0]
+        record_m = np.maximum(peak_m + RISING_M_H * (minute - self.minute) / 60, POOL_M)
+        np.maximum(peak_m, depth_m, out=peak_m)
+        flooded = max(int(np.count_nonzero(peak_m > POOL_M)), 1)
+        self.rising_share = int(np.count_nonzero(depth_m > record_m)) / flooded
+        self.minute, self.depth_m = minute, depth_m
+        above_m = np.maximum(depth_m.take(self._cells) - self._buried_m, 0)
+        self._recorder.add(minute, above_m, above_m * speed_m_s.take(self._cells))
+        if (frames := self._recorder.frames) is not None:
+            frames.add(minute, depth_m - self._problem.buried_m)
+
+    def raise_peaks(self, *depth_speed_and_flow: FloatArray) -> None:
+        for peak, values in zip(self._peaks, depth_speed_and_flow, strict=True):
+            np.maximum(peak, values, out=peak)
+
+    def results(self) -> tuple[Readings | None, Rasters | None]:
+        recorder, probes = self._recorder, self._problem.probes
+        peak_m = np.maximum(self._peaks[0] - self._problem.buried_m, 0)
+        speed_m_s = np.where(peak_m > 0, self._peaks[1], peak_m)
+        flow_m2_s = np.minimum(self._peaks[2], peak_m * speed_m_s)
+        hazard = hazard_class(peak_m, speed_m_s, flow_m2_s)
+        readings = (
+            None
+            if probes is None
+            else Readings(
+                probes,
+                recorder.depths(probes.read(peak_m)),
+                lasts=bool(self.depth_m.max() > GONE_M),
+                flows=recorder.flows(probes.read(flow_m2_s)),
+                hazard=hazard.take(probes.cells) * (probes.cells >= 0),
+            )
+        )
+        if recorder.frames is None:
+            return readings, None
+        return readings, Rasters(recorder.minutes, recorder.frames, peak_m, speed_m_s, hazard)
