@@ -13,6 +13,7 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, FloatArray, unroll
+from gisplan.district.hexes.grid import MEAN_DEGREE_M
 from gisplan.district.people.buildings import WORK_USES
 from gisplan.district.streets.networks import at_grade
 from gisplan.district.terrain.model import Terrain
@@ -31,6 +32,7 @@ OTHER_FRONTAGE = 0.1
 MAPPED_M2_PER_STREET_M = 1.0
 STREET_SPACING_M = 40
 LAND_SPACING_M, MOST_LAND_POINTS = 60, 24  # along each side of a zone
+SHORE_M = 1000
 WEIGHTS = ("living_m2", "working_m2", "frontage_m", "road_m")
 
 
@@ -183,8 +185,20 @@ class Dwellings:
         good = shapely.contains(zones[zone], points) & ~self._afloat(points)
         bare = np.setdiff1d(np.arange(len(zones)), zone[good])
         zone = np.concatenate([zone[good], bare])
-        points = np.concatenate([points[good], shapely.point_on_surface(zones[bare])])
+        points = np.concatenate([points[good], self._ashore(zones[bare])])
         return pd.DataFrame({"point": points, "count": counts[zone] / np.bincount(zone)[zone]})
+
+    def _ashore(self, zones: Any) -> Any:
+        """A point in each zone. A cell that is all sea counts people of the nearest shore."""
+        points = shapely.point_on_surface(zones)
+        afloat = np.flatnonzero(self._afloat(points))
+        if afloat.size:
+            homes = self.points[~self._afloat(self.points)]
+            zone, home = shapely.STRtree(homes).query_nearest(
+                points[afloat], SHORE_M / MEAN_DEGREE_M
+            )
+            points[afloat[zone]] = homes[home]
+        return points
 
     def _afloat(self, points: Any) -> BoolArray:
         return self.terrain.on_open_water(*shapely.get_coordinates(points).T)

@@ -86,3 +86,13 @@ def test_people_in_a_hole_of_the_raster_are_guessed_at_and_kept_apart(tmp_path):
     east = homes.geometry.x > west + 0.012
     assert homes["population"][east].sum() == homes["uncounted"][~east].sum() == 0
     assert homes["uncounted"].sum() == pytest.approx(homes["population"].sum(), rel=0.35)
+
+
+def test_a_zone_that_is_all_water_puts_its_people_on_the_shore(tmp_path):
+    files = write_town(tmp_path, rings=1, barrier="river", dem_cell_m=10)
+    zone = shapely.box(*lon_lat(200, 95), *lon_lat(220, 105))
+    pd.DataFrame({"wkt": [zone.wkt], "population": 40}).to_csv(files["population"], index=False)
+    town = build_from(files, bbox=box(400))
+    homes = town.homes.query("population > 0")
+    assert homes["population"].sum() == 40
+    assert not town.terrain.on_open_water(homes.geometry.x, homes.geometry.y).any()
