@@ -38,7 +38,7 @@ KIND_OF = {word: kind for kind in SITE_KINDS for word in (kind, *SYNONYMS.get(ki
 KIND = ("kind", "type", "category", "site_type", "categorie")
 NAME = ("name", "site_name", "nom", "nome", "nombre")
 CAPACITY = ("capacity", "places", "capacite", "capacidade", "capacidad")
-UNIT = ("capacity_unit", "capacity_units", "unit", "units", "unite", "unidade", "unidad")
+UNIT = ("capacity_unit", "capacity_units", "unit", "units", "unite")
 
 
 def _words(text: str) -> re.Pattern[str]:
@@ -66,7 +66,7 @@ NOT_PEOPLE = _words(
 # Any other word in a header may change what it counts.
 HARMLESS = _words(
     r"capac[a-z]* kapaz[a-z]* cap occupancy max[a-z]* total number nombre nb no num of in de d en "
-    "shelter site evac[a-z]* accueil hebergement estimated est"
+    "shelter site evac[a-z]* accueil hebergement estimated est floor_area floor usable"
 )
 M2_PER_FT2 = 0.3048**2
 
@@ -176,21 +176,22 @@ def _capacity_column(table: Table) -> str | None:
     likely = [
         header
         for header, text in words.items()
-        if (LIKE_CAPACITY.search(text) or UNITS["families"].search(text))
+        if (LIKE_CAPACITY.search(text) or _unit_in(text) in ("families", "m2", "ft2"))
         and not NOT_PEOPLE.search(text)
         and text not in UNIT
         and (header_key(header) in CAPACITY or re.search(r"\d", "".join(table.texts(header))))
     ]
     clear = [header for header in likely if not _other_words(words[header])]
     people = [header for header in clear if _unit_in(words[header]) in (None, "people")]
-    best = [header for header in people if header_key(header) in CAPACITY] or people or clear
+    best = [header for header in people if header_key(header) in CAPACITY] or people
+    best = best or (clear if clear == likely else [])
     if len(best) == 1 or not likely:
         return best[0] if best else None
     readings = {
         header: ", ".join(filter(None, table.texts(header)[:3])) for header in best or likely
     }
     readings["none"] = "no column does"
-    return source.decide("capacity", "Which column says how many people a site holds?", readings)
+    return source.decide("capacity", "Which column says how much a site holds?", readings)
 
 
 def _units(table: Table, header: str) -> np.ndarray:
@@ -204,7 +205,12 @@ def _units(table: Table, header: str) -> np.ndarray:
         readings = {str(comment): "as the text above the table says", "people": "people"}
         unit = source.decide("units", f"What does {header} count?", readings)
     units = [unit or "people"] * len(table)
-    for column in [found for name in UNIT for found in table.named(name)][:1]:
+    # Elsewhere in a table, "unit" may well be the name of a brigade or a building.
+    beside = table.headers[table.headers.index(header) + 1 :][:1]
+    named = [found for name in UNIT for found in table.named(name)]
+    for column in [h for h in named if h in beside or _unit_in(plain(" ".join(table.texts(h))))][
+        :1
+    ]:
         for row, text in enumerate(table.texts(column)):
             units[row] = _unit_in(plain(text)) or "" if text else units[row]
             if not units[row]:

@@ -26,6 +26,8 @@ def hall(tmp_path):
         ("capacity_sq_ft", "1000", "", 0, 92.9),
         ("Capacity (families),Capacity (persons)", "50,210", "", 210, 0),
         ("Households", "50", "::per_family=4.5", 225, 0),
+        ("Usable floor area (m2)", "900", "", 0, 900),
+        ("Unit,capacity,Plot m2", "3rd brigade,60,900", "", 60, 0),
         ("capacity,unit", "900,m2", "", 0, 900),
         ("capacity", "900", "::units=m2", 0, 900),
         ("Free places", "12", "::capacity=none", 0, 0),
@@ -41,6 +43,8 @@ def test_only_people_are_read_as_a_capacity(hall, headers, cells, settings, plac
     ("headers", "cells", "above", "asked"),
     [
         ("Capacidade (famílias)", "50", "", "::per_family=4"),
+        ("Plot (m2)", "5000", "", "::capacity=Plot"),
+        ("Overnight capacity,floor_area_m2", "50,900", "", "::capacity=Overnight"),
         ("Capacity (tents)", "50", "", "::capacity=none"),
         ("Evacuation capacity,Beds", "500,80", "", "::capacity=Beds"),
         ("capacity", "900", "Capacities are in square metres\n", "::units=m2"),
