@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.district.defences import no_defences, tidy_defences
@@ -61,9 +60,7 @@ def read_sites_layer(layer: GeoDataFrame, path: Path) -> GeoDataFrame:
     own = layer.reindex(columns=[*SITE_FIELDS, "geometry"])
     sites = _parse(own, path, "sites", lambda table: parse_sites(table)[0])
     source = layer.reindex(columns=["source"])["source"].to_numpy(object)
-    points = shapely.points(shapely.get_coordinates(sites.geometry.to_numpy()).round(7))
-    sites = sites.assign(source=np.where(pd.Series(source).isin(SITE_SOURCES), source, "given"))
-    return sites.set_geometry(list(points), crs=DEGREES)
+    return sites.assign(source=np.where(pd.Series(source).isin(SITE_SOURCES), source, "given"))
 
 
 def read_defences_layer(layer: GeoDataFrame, path: Path) -> GeoDataFrame:

@@ -46,43 +46,62 @@ def rework(
     """The district with `sites` for `built_sites`, and with `corrections` unless that is None."""
     record, grid = district.record, HexGrid(district.hexes["h3"].tolist())
     land = Land.model_validate({k: v for k, v in record.land.items() if k in Land.model_fields})
-    dwellings = _dwellings(district, land)
-    outdated = {f"district.{kind}_{source}" for kind in SITE_KINDS for source in ("osm", "assumed")}
     sites, notes = with_edits_marked(sites, built_sites, "sites")
-    schools = (table[table["kind"] == "school"] for table in (built_sites, sites))
-    schools_changed = any(find_edits(*schools).counts.values())
-    stated = list(record.stated_shares)
-    if corrections is not None:
-        district, corrected, said = _correct(district, corrections, dwellings, grid, land)
-        notes += [message("read.edited_corrections", count=len(corrections)), *said]
-        stated = list(corrected.hex_values.get("must_leave_share", pd.Series()).index)
-        outdated |= {"district.corrections_unmatched", "district.people_corrected"}
-    hexes, streets, terrain = district.hexes.copy(), district.streets, district.terrain
+    outdated = {f"district.{kind}_{source}" for kind in SITE_KINDS for source in ("osm", "assumed")}
+    inside, stated = on_board(sites, sites["source"], grid), list(record.stated_shares)
+    pupils_move = record.pupils_from_sites and (
+        corrections is not None or _differ(built_sites, sites, "school")
+    )
+    # A shelter can change where doors are, by giving a fragment of street somewhere to lead.
+    shelters_move = _differ(built_sites, sites, "shelter", "geometry")
+    if corrections is not None or pupils_move or shelters_move:
+        dwellings = _dwellings(district, land)
+        if corrections is not None:
+            district, corrected, said = _correct(district, corrections, dwellings, grid, land)
+            notes += [message("read.edited_corrections", count=len(corrections)), *said]
+            stated = list(corrected.hex_values.get("must_leave_share", pd.Series()).index)
+            outdated |= {"district.corrections_unmatched", "district.people_corrected"}
+        if pupils_move:
+            dwellings.table["school_places"] = 0.0
+            notes += place_pupils(dwellings, None, inside[inside["kind"] == "school"], grid)
+            outdated |= {"district.pupils_at_schools", "district.pupils_near_homes"}
+        shelters = inside["point"][inside["kind"] == "shelter"].to_numpy()
+        district = _with_homes(district, dwellings, shelters, stated, grid, land)
 
-    inside = on_board(sites, sites["source"], grid)
-    placed = at_their_doors(inside, streets, terrain, grid)
+    placed = at_their_doors(inside, district.streets, district.terrain, grid)
     notes += [*site_notes(placed), *outside_notes(sites.drop(index=inside.index))]
-    if record.pupils_from_sites and (schools_changed or corrections is not None):
-        dwellings.table["school_places"] = 0.0
-        notes += place_pupils(dwellings, None, inside[inside["kind"] == "school"], grid)
-        outdated |= {"district.pupils_at_schools", "district.pupils_near_homes"}
-
-    shelters = placed.geometry[placed["kind"] == "shelter"].to_numpy()
-    homes = make_homes(dwellings.table, streets, shelters, terrain, grid)
-    known = hexes["fabric_source"].isin(("corrected", "given")) | hexes.index.isin(stated)
-    homes["must_leave_share"] = upstairs_shares(homes, known.to_numpy(), land)
-    for column in HEX_COUNTS:
-        hexes[column] = round_together(grid.total(homes["hex"], homes[column]))
-    hexes["active"] = active_hexes(hexes, homes, have_route(homes, streets, placed))
-    people = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
+    routed = have_route(district.homes, district.streets, placed)
     return replace(
         district,
-        hexes=hexes,
-        streets=streets.assign(people=people),
-        homes=homes,
+        hexes=district.hexes.assign(active=active_hexes(district.hexes, district.homes, routed)),
         sites=placed,
         assumptions=(*(n for n in district.assumptions if n.key not in outdated), *notes),
     )
+
+
+def _differ(built: GeoDataFrame, sites: GeoDataFrame, kind: str, field: str | None = None) -> bool:
+    """Whether a site of that kind was added or deleted, or changed in that field or else in any."""
+    edits = find_edits(built[built["kind"] == kind], sites[sites["kind"] == kind])
+    return bool(len(edits.deleted) or (edits.changed[field] if field else edits.touched).any())
+
+
+def _with_homes(
+    district: District,
+    dwellings: Dwellings,
+    shelters: np.ndarray,
+    stated_shares: list[int],
+    grid: HexGrid,
+    land: Land,
+) -> District:
+    """The district with homes made from `dwellings`, and their people on its hexes and streets."""
+    hexes, streets = district.hexes.copy(), district.streets
+    homes = make_homes(dwellings.table, streets, shelters, district.terrain, grid)
+    stated = hexes["fabric_source"].isin(("corrected", "given")) | hexes.index.isin(stated_shares)
+    homes["must_leave_share"] = upstairs_shares(homes, stated.to_numpy(), land)
+    for column in HEX_COUNTS:
+        hexes[column] = round_together(grid.total(homes["hex"], homes[column]))
+    people = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
+    return replace(district, hexes=hexes, homes=homes, streets=streets.assign(people=people))
 
 
 def _dwellings(district: District, land: Land) -> Dwellings:

@@ -79,6 +79,7 @@ def complete_sites(
         known = known[(known["kind"] != kind) | known["floor_area_m2"].notna()]
         missing = count - (known["kind"] == kind).sum()
         chosen = plots.loc[place(kind, missing, plots, links), ["name", "hex", "point"]]
+        chosen["point"] = _to_the_centimetre(chosen["point"].to_numpy())
         placed.append(chosen.assign(kind=kind, source="assumed"))
     return at_their_doors(pd.concat([known, *placed], ignore_index=True), streets, terrain, grid)
 
@@ -124,11 +125,15 @@ def _are_enough(sites: pd.DataFrame, usual_count: int) -> bool:
 
 def on_board(sites: GeoDataFrame, source: Any, grid: HexGrid) -> pd.DataFrame:
     """The sites that lie in a hex, each with its `point`, `hex` and `source`."""
-    # To the centimetre, since a spreadsheet changes the last digits each time that it saves.
-    points = shapely.points(shapely.get_coordinates(sites.geometry.to_numpy()).round(7))
+    points = _to_the_centimetre(sites.geometry.to_numpy())
     table = pd.DataFrame(sites).reindex(columns=["kind", "name", "capacity", "floor_area_m2"])
     table = table.assign(point=points, hex=grid.locate(points), source=source)
     return table[table["hex"] != OFF_BOARD]
+
+
+def _to_the_centimetre(points: Any) -> Any:
+    """A spreadsheet or a GIS changes the last digits each time that it saves."""
+    return shapely.points(shapely.get_coordinates(points).round(7))
 
 
 def _candidates(amenities: GeoDataFrame, grid: HexGrid, land: Land) -> GeoDataFrame:
