@@ -16,6 +16,7 @@ from gisplan.water.defences.fates import defence_fates, late_failures
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.following import cache
 from gisplan.water.following.course import READING_MIN, Course, Problem, follow
+from gisplan.water.fords import with_fords
 from gisplan.water.readings import terrain_probes
 from gisplan.water.runoff import hex_of_cells, hex_surface
 from gisplan.water.solver.boundaries import make_basin
@@ -73,6 +74,8 @@ def flood_district(
         setup.reading_min,
     )
     course, seconds = _solve(problem, threads, keep_rasters, cached)
+    assert course.readings is not None
+    course = replace(course, readings=with_fords(course.readings, district, basin))
     notes = [message("water.method"), *notes, *_unknown_streets(district, course)]
     notes += late_failures(storm.failures, course.end_min)
     fates = defence_fates(built, course, storm.failures, course.end_min) if built else ()
