@@ -18,6 +18,8 @@ const OUTLINE_OF_STATUS = [
 const OUTLINE_DASH = { transmission: [0.1, 2.6], alerted: undefined, evacuated: undefined };
 const OUTLINE_WEIGHT = { transmission: 1.2, alerted: 0.85, evacuated: 1.15 };
 const ROUTE_WALKERS = [1, 300, 1000];
+// A border round every hex with a home or two would hide where most are trapped.
+const BORDER_FROM = 0.02;
 const DOTS_FROM_PX = 10;
 const NARROW_MAP_PX = 600;
 const UNROUTED = { mark: "hatch", colour: "#c49a84", rising: false };
@@ -143,7 +145,7 @@ export function outcome(scene) {
       const doubt = pen.hatch(UNKNOWN.colour, 5, UNKNOWN.rising);
       pen.fillHexes((hex) => countOf("unknown", hex) > 0 && doubt);
       const border = { colour: palette.danger, width: pen.sized(0.075, 0.9, 3) };
-      pen.outlineAreas((hex) => countOf("trapped", hex) > 0, border);
+      pen.outlineAreas((hex) => countOf("trapped", hex) >= BORDER_FROM * board.disc_people, border);
       const fullPx = pen.sized(0.37, 2.2, 22);
       const radius = (count) =>
         count && Math.max(pen.sized(0.09, 1.2, 3.5), fullPx * Math.sqrt(count / board.disc_people));

@@ -19,11 +19,12 @@ const SMALLEST_DOT = 0.2;
 /** Add it before the flood's layers, so that it lies under them. */
 export function waitingLayer(scene) {
   const people = (hex) => scene.turn.known.zone_unordered[hex];
-  const size = (hex) => Math.max(SMALLEST_DOT, Math.sqrt(Math.min(people(hex) / scene.board.disc_people, 1.5)));
   // Not `pen.discs`, which would keep the quarters' names off the whole town.
   const draw = (pen) => {
     const { context, hexes } = pen;
-    const full = pen.sized(0.28, 2, 16) / pen.scale;
+    const most = scene.turn.known.zone.reduce((a, b) => Math.max(a, b), 1);
+    const size = (hex) => Math.max(SMALLEST_DOT, Math.sqrt(people(hex) / most));
+    const full = pen.sized(0.45, 4, 24) / pen.scale;
     context.fillStyle = DOT_COLOUR;
     for (const hex of pen.visible.filter(people)) {
       context.beginPath();
