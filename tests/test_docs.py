@@ -10,6 +10,7 @@ import pytest
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OUTCOMES = {"holds": "held", "overtopped": "overtopped", "breaks": "failed"}
 
 
 def test_the_tutorial_leads_from_raw_files_to_a_plan(gisplan, data, tmp_path):
@@ -39,3 +40,17 @@ def test_links_lead_to_a_page_and_a_heading(page):
         target = page.parent / file if file else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
+
+
+def test_the_town_behind_a_dike_does_what_the_manual_says(gisplan, tmp_path):
+    text = (ROOT / "docs" / "defences.md").read_text("utf-8")
+    shutil.copytree(ROOT / "docs" / "examples" / "seawick", tmp_path, dirs_exist_ok=True)
+    assert (tmp_path / "defences.csv").read_text("utf-8") in text
+    for script, quoted in re.findall(r"```sh\n(.*?)```\n\n(?:> ([^\n]*))?", text, re.S):
+        outcome = gisplan(*shlex.split(script.replace("\\\n", ""))[1:])
+        assert (outcome.code, outcome.err) == (0, ""), script
+        assert quoted in outcome.out
+    read = {n: json.loads((tmp_path / n / "summary.json").read_text("utf-8")) for n in OUTCOMES}
+    assert {name: read[name]["defences"][0]["outcome"] for name in read} == OUTCOMES
+    assert read["overtopped"]["flooded_ha"] > read["holds"]["flooded_ha"] + 30
+    assert read["breaks"]["people"]["flooded"] > 500

@@ -13,7 +13,7 @@ import typer
 from gisplan.errors import GisplanError
 
 COMMANDS = (
-    "build", "info", "run", "water", "play", "replay", "season",
+    "build", "info", "run", "water", "verify", "play", "replay", "season",
     "assess", "invest", "compare", "radiation", "rules",
 )  # fmt: skip
 

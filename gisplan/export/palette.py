@@ -35,6 +35,7 @@ STRUCTURE = {"road": "#b3aea4", "bridge": "#0b5cad", "underpass": "#c8401a"}
 
 CONDITIONING = {"carved": "#7b3fb8", "raised": "#b26f3c", "outlet": "#62abdf", "unknown": UNKNOWN}
 
+DEFENCE = "#6b4a2b"
 DANGER = "#c8401a"
 SAFE = "#00876c"
 SAFE_FILL = "#a5e0c9"

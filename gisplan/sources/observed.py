@@ -1,5 +1,6 @@
 """Read what was seen of a real flood: its outline, or surveyed marks."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,7 @@ LEVEL_WORDS = {"level", "stage", "elevation", "elev", "wse", "wsel", "z", "nivea
 DEPTH_WORDS = {"depth", "profondeur", "profundidade", "profundidad"}
 NAME = ("name", "id", "mark", "point", "site", "nom")
 DEEPEST_M = 50
+BEYOND_DEGREES = re.compile(r"-?(\d{4,}|\d{1,3}([ ,.]\d{3})+(?=[.,]))([.,]\d*)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,8 @@ def read_observed(given: Given, result: Raster) -> Observed:
         dimensions = shapely.get_dimensions(table.geometry.to_numpy())
         if (dimensions == 2).any():
             outline = table.geometry[dimensions == 2]
-            return Observed(source.understood(message("verify.polygons", count=len(outline))), outline)
+            note = source.understood(message("verify.polygons", count=len(outline)))
+            return Observed(note, outline)
         if (dimensions == 1).any():
             raise InputError(
                 f"{source} holds lines, which do not say which side was flooded. "
@@ -75,8 +78,8 @@ def _placed(source: Source, result: Raster) -> Table:
     expect, plain_metres = (*LEVEL_WORDS, *DEPTH_WORDS), False
     if is_table(source) and "crs" not in source.settings:
         table = read_table(source, (*expect, *LON, *LAT))
-        x = table.find(*LON)
-        plain_metres = bool(x and any(len(t.lstrip("-").split(".")[0].split(",")[0]) > 3 and t[-1].isdigit() for t in table.texts(x)))
+        eastings = table.texts(x) if (x := table.find(*LON)) else []
+        plain_metres = any(BEYOND_DEGREES.fullmatch(text) for text in eastings)
     if plain_metres or not result.crs:
         source = replace(source, settings={**source.settings, "crs": result.crs or ANY_PLANE})
     return read_vector(source, _bounds(result), None if is_table(source) else "polygons", expect)
@@ -109,7 +112,9 @@ def _marks(table: Table) -> Observed:
     table.need_positions()
     words = {header: set(plain(header).split("_")) for header in table.headers}
     depths = [header for header in words if words[header] & DEPTH_WORDS]
-    levels = [h for h in words if words[h] & LEVEL_WORDS and not words[h] & {"ground", *DEPTH_WORDS}]
+    levels = [
+        h for h in words if words[h] & LEVEL_WORDS and not words[h] & {"ground", *DEPTH_WORDS}
+    ]
     kind = "depth" if source.get("depth") or not (source.get("level") or levels) else "level"
     if kind == "depth" and not depths and not source.get("depth"):
         raise InputError(

@@ -55,7 +55,7 @@ def best_height_m(ground_m: FloatArray, seen_wet: BoolArray) -> float:
 def at_marks(
     marks: pd.DataFrame, cells: IntArray, depth_m: FloatArray, ground_m: FloatArray
 ) -> pd.DataFrame:
-    """`observed_m`, `modelled_m`, `error_m`, `dry` and `ground_m` at marks in those (rows, columns).
+    """`observed_m`, `modelled_m`, `error_m`, `dry` and `ground_m` at marks in those cells.
 
     Where the model is dry its level is the ground's. But a mark is often on a wall: if its cell is
     dry and higher than the mark, the nearest wet cell beside it is read.

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from gisplan.export.defences import defence_summary
 from gisplan.export.flood.pages import write_run_pages
 from gisplan.export.flood.run import Run
 from gisplan.export.gis.run import write_run_gis
@@ -130,6 +131,7 @@ def write_run(
         **told,
         "recount": recounted and words(recounted),
         **_outcome(episode, debrief, words),
+        "defences": defence_summary(flood.defences, words),
         "water_m3": asdict(flood.balance) if flood.balance else None,
         "seconds": seconds,
     }

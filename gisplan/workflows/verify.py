@@ -12,8 +12,8 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.errors import InputError
+from gisplan.export.gis.ground import GROUND_FILE
 from gisplan.export.gis.package import GEOPACKAGE
-from gisplan.export.gis.rasters import GROUND_FILE
 from gisplan.export.verification.folder import Verification, write_verification
 from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import catalogue
@@ -134,7 +134,7 @@ def _marks(
 ) -> tuple[GeoDataFrame, dict[str, Any]]:
     placed = marks.geometry.to_crs(grid.crs)
     cells = np.floor(apply(~grid.transform, placed.x, placed.y)[::-1]).astype(int)
-    kept = ((cells.T >= 0) & (cells.T < grid.shape)).all(axis=1)
+    kept = ((cells.T >= 0) & (grid.shape > cells.T)).all(axis=1)
     kept[kept] = scored[*cells[:, kept]]
     if not kept.any():
         raise InputError(f"{name} has no mark on the land that is scored. Check its positions.")

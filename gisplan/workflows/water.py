@@ -16,7 +16,9 @@ from gisplan.district.terrain.bare import bare_terrain
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
+from gisplan.export.defences import defence_layers, defence_summary
 from gisplan.export.gis.district import base_map
+from gisplan.export.gis.ground import write_ground
 from gisplan.export.gis.layers import Timeline
 from gisplan.export.gis.rasters import write_flood_rasters
 from gisplan.export.gis.results import write_gis
@@ -44,6 +46,8 @@ from gisplan.workflows.districts import district_path, open_district
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import obtain_flood, resolve_dem_storm
+
+OF_GROUND = ("terrain.", "defences.")  # the keys of a district's assumptions that bear on water
 
 
 def run_water(
@@ -112,7 +116,9 @@ def _write_depths(
     assert flood.rasters is not None
     grid = terrain.transform, terrain.crs
     rasters = write_flood_rasters(folder, flood.rasters, *grid, timeline, words)
-    layers = [*rasters, *(base_map(district) if district else ())]
+    write_ground(folder, terrain)
+    on_top = defence_layers(district.defences, flood.defences) if district else []
+    layers = [*on_top, *rasters, *(base_map(district) if district else ())]
     notes = [*map(words, flood.assumptions), *(district.credits if district else ())]
     write_gis(folder, words(flood.storm.title), layers, words, timeline, notes)
 
@@ -127,7 +133,7 @@ def _open_ground(
     if is_dem and not district_path(path).is_file():
         return None, *bare_terrain(read_dem([ground]), str(path), request.level is not None)
     district = open_district(ground)
-    notes = tuple(note for note in district.assumptions if note.key.startswith("terrain."))
+    notes = tuple(note for note in district.assumptions if note.key.startswith(OF_GROUND))
     return district, district.terrain, notes
 
 
@@ -203,6 +209,7 @@ def _summarise(
         "peak_depth_m": round(float(np.nan_to_num(peak_m).max()), 3),
         "flooded_ha": round(float(np.sum(classes >= 2)) * terrain.cell_m**2 / 1e4, 2),
         "flooded_from_m": rules.water.blocking_m,
+        "defences": defence_summary(flood.defences, words),
         "water_m3": asdict(flood.balance) if flood.balance else None,
         "balance_error": flood.balance.error if flood.balance else None,
         **word_assumptions(flood.assumptions, words),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gisplan.commands.printing import terminal
+from gisplan.commands.printing.water import print_defences
 from gisplan.language.catalogue import Catalogue
 from gisplan.workflows.results import Result
 
@@ -21,6 +22,7 @@ def print_run(result: Result, words: Catalogue) -> None:
     terminal.print_table(words("run.people.title"), rows)
     if not people["threatened"]:
         terminal.print_line(words("run.nobody_threatened"))
+    print_defences(summary, words)
     title = words("run.score.title" if scored else "run.score.unscored")
     terminal.print_table(title, _score_rows(summary, words))
     refused = [f"{entry['order']}: {entry['reason']}" for entry in summary["refused_orders"]]

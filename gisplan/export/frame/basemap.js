@@ -1,6 +1,7 @@
 // The base map, from our own hexes, streets, water, parks and railways.
 
 import { palette, t } from "./content.js";
+import { defencesLayer } from "./defences.js";
 
 const LABELS_FROM_PX = 13;
 // With the grid off, labels wait until they no longer crowd the map.
@@ -19,6 +20,7 @@ export function addBaseLayers(view) {
     const draw = (pen) => drawStreets(pen, view);
     view.add({ id: "base", title: t("frame.streets"), group, sheet: "streets", draw });
   }
+  if (view.defences) view.add({ ...defencesLayer(view.defences), group });
   const on = !view.streets;
   const grid = view.add({ id: "grid", title: t("frame.grid"), group, sheet: "streets", on });
   grid.draw = (pen) => drawGrid(pen, LABELS_FROM_PX);

@@ -8,7 +8,7 @@ import h3
 import numpy as np
 import pandas as pd
 import shapely
-from geopandas import GeoSeries
+from geopandas import GeoDataFrame, GeoSeries
 from rasterio.features import geometry_mask
 from rasterio.features import shapes as raster_shapes
 from scipy import ndimage
@@ -16,6 +16,10 @@ from scipy import ndimage
 from gisplan.district.model import District
 from gisplan.export.frame.packing import pack
 from gisplan.export.frame.plane import ZOOM, Plane
+from gisplan.sources.defences import LINE_KINDS
+from gisplan.sources.geometry.crs import Bounds, sides_m
+
+OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ def district_basemap(district: District) -> Basemap:
             "rank": np.where(streets["drive"], streets["road_class"], 0),
         },
         "backdrop": _backdrop(plane, district),
+        "defences": _defences(plane, district.defences),
     }
     return Basemap(plane, _packed(plane, content), district.fictional, district.credits)
 
@@ -50,6 +55,27 @@ def board_basemap(cells: Sequence[str], labels: Sequence[str]) -> Basemap:
     """A fictional board that has H3 cells and nothing else."""
     plane = _plane_of(cells)
     return Basemap(plane, _packed(plane, {"hexes": _hexes(plane, cells, labels)}), True, ())
+
+
+def area_basemap(bounds: Bounds, streets: GeoDataFrame | None, on_earth: bool) -> Basemap:
+    """A box with no district, and its streets if it has any. Unlabelled hexes frame it."""
+    side_m, (west, south, east, north) = max(sides_m(bounds)), bounds
+    resolution = max(r for r in range(16) if h3.average_hexagon_edge_length(r, "m") > side_m / 3)
+    centre = h3.latlng_to_cell((south + north) / 2, (west + east) / 2, resolution)
+    cells = sorted(h3.grid_disk(centre, 2))
+    plane = _plane_of([centre])
+    if streets is None:
+        streets = GeoDataFrame(columns=["name", "structure", "road_class"], geometry=[])
+    content = {
+        "hexes": _hexes(plane, cells, [""] * len(cells)) | {"active": [False] * len(cells)},
+        "streets": {
+            "shapes": plane.shapes(streets.geometry),
+            "rank": streets["road_class"].tolist(),
+        },
+        "backdrop": {"shapes": plane.shapes([]), "kind": [], "area": []},
+    }
+    credits = (OSM_CREDIT,) if len(streets) else ()
+    return Basemap(plane, _packed(plane, content), not on_earth, credits)
 
 
 def coded(texts: Any) -> dict[str, Any]:
@@ -89,6 +115,21 @@ def _backdrop(plane: Plane, district: District) -> dict[str, Any]:
         "name": [*drawn["name"].fillna(""), *[""] * len(found)],
         "area": shapely.get_dimensions(geometries) == 2,
         "anchor": plane.points(*inside.T),
+    }
+
+
+def _defences(plane: Plane, defences: GeoDataFrame) -> dict[str, Any] | None:
+    if defences.empty:
+        return None
+    lines = defences[defences["kind"].isin(LINE_KINDS)]
+    points = defences[defences["kind"].isin(["pump", "gate"])]
+    middles = shapely.get_coordinates(shapely.point_on_surface(lines.geometry.to_numpy()))
+    named = lines["name"].where(lines["kind"] != "embankment", "")
+    return {
+        "lines": {"shapes": plane.shapes(lines.geometry), "kind": list(lines["kind"])}
+        | {"name": list(named), **plane.points(*middles.T)},
+        "points": {"kind": list(points["kind"]), "name": list(points["name"])}
+        | plane.points(points.geometry.x, points.geometry.y),
     }
 
 

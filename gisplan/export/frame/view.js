@@ -31,13 +31,14 @@ class View {
   #sheets = [];
   #explained = null;
 
-  constructor(map, { origin, hexes, streets, backdrop }) {
+  constructor(map, { origin, hexes, streets, backdrop, defences }) {
     this.map = map;
     this.zoom = origin.zoom;
     this.origin = map.project([origin.lat, origin.lon], origin.zoom);
     this.hexes = new Hexes(hexes);
     this.streets = streets && { ...streets, shapes: new Shapes(streets.shapes) };
     this.backdrop = backdrop && { ...backdrop, shapes: new Shapes(backdrop.shapes) };
+    this.defences = defences && { ...defences, shapes: new Shapes(defences.lines.shapes) };
     this.fit();
     map.setMinZoom(map.getZoom() - 2).setMaxZoom(Math.max(19, map.getZoom() + 2));
     map.on("click", ({ latlng }) => this.popup(latlng, () => this.explain(this.placeAt(latlng))));

@@ -8,6 +8,7 @@ from pandas import concat
 
 from gisplan.district.model import District
 from gisplan.export import palette
+from gisplan.export.defences import defence_layers, editable_layer
 from gisplan.export.frame.basemap import unmapped_water
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.package import add_styles
@@ -52,6 +53,7 @@ def style_district(path: Path, district: District, words: Catalogue) -> None:
         links_layer(district.links),
         streets_layer(district.streets),
         sites_layer(district),
+        editable_layer(district.defences),
         Layer("backdrop", district.backdrop, message("gis.layer.backdrop"), backdrop),
     ]
     add_styles(path, layers, words)
@@ -64,7 +66,7 @@ def base_map(district: District) -> list[Layer]:
 
 
 def base_layers(district: District) -> list[Layer]:
-    """Water, parks and railways, to list last. QGIS wants lines and areas in separate layers."""
+    """Defences, water, parks and railways, to list last. QGIS wants each shape in its own layer."""
     unmapped = GeoDataFrame(geometry=unmapped_water(district), crs=district.backdrop.crs)
     backdrop, layers = concat([district.backdrop, unmapped.assign(kind="water", name="")]), []
     for name, symbols, shape in (("lines", LINES, "LineString"), ("areas", AREAS, "Polygon")):
@@ -73,7 +75,7 @@ def base_layers(district: District) -> list[Layer]:
         if len(table):
             title = message(f"gis.layer.backdrop_{name}")
             layers.append(Layer(f"backdrop_{name}", table, title, style, BASE_GROUP))
-    return layers
+    return [*map(in_base, defence_layers(district.defences)), *layers]
 
 
 def sites_layer(district: District) -> Layer:

@@ -8,6 +8,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.district.model import District
 from gisplan.export import palette
+from gisplan.export.defences import defence_layers
 from gisplan.export.gis.district import (
     HEX_LABELS,
     base_layers,
@@ -16,6 +17,7 @@ from gisplan.export.gis.district import (
     sites_layer,
     streets_layer,
 )
+from gisplan.export.gis.ground import write_ground
 from gisplan.export.gis.layers import Layer, Raster
 from gisplan.export.gis.rasters import write_flood_rasters
 from gisplan.export.gis.results import write_gis
@@ -64,8 +66,10 @@ def write_run_gis(
     if flood.rasters is not None:
         grid = terrain.transform, terrain.crs
         rasters = write_flood_rasters(folder, flood.rasters, *grid, timeline, words)
+        write_ground(folder, terrain)
     hexes, streets = tables.hexes(), tables.streets()
     layers: list[Layer | Raster] = [
+        *defence_layers(district.defences, flood.defences),
         *_by_turn(tables),
         *_whole_episode(tables, hexes, streets),
         *(replace(raster, group=raster.group or WHOLE) for raster in rasters),

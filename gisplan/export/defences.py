@@ -1,0 +1,91 @@
+"""Defences in results: as layers for a GIS, and as entries of a summary."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from typing import Any
+
+import pandas as pd
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.export import palette
+from gisplan.export.gis.layers import Layer
+from gisplan.export.gis.styles import Labels, Line, Marker, Style, Symbol, categories
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import message
+from gisplan.sources.defences import LINE_KINDS
+from gisplan.water.defences.fates import Fate
+
+FIELDS = "defences.field"
+NAMES = Labels('"name"', from_scale=30_000, colour=palette.DEFENCE)
+LINES: dict[str, Symbol] = {
+    "embankment": Line(palette.DEFENCE, 0.4, dashed=True),
+    "dike": Line(palette.DEFENCE, 0.9),
+    "wall": Line(palette.INK, 0.7),
+}
+POINTS: dict[str, Symbol] = {
+    "culvert": Marker(palette.MUTED, 1.6),
+    "gate": Marker(palette.DEFENCE, 2.4, "square"),
+    "pump": Marker(palette.DEFENCE, 3),
+    "breach": Marker(palette.DANGER, 4, "star"),
+}
+OUTCOMES: dict[str, Symbol] = {
+    "dry": Line(palette.DEFENCE, 0.6),
+    "held": Line(palette.SAFE, 1),
+    "overtopped": Line(palette.SERIES[4], 1.2),
+    "failed": Line(palette.DANGER, 1.2, dashed=True),
+}
+GRAVEST_FIRST = ("failed", "overtopped", "held", "worked", "idle", "dry")
+
+
+def editable_layer(defences: GeoDataFrame) -> Layer:
+    """The layer of a district's own file, where lines and points lie together."""
+    style = Style(categories("kind", LINES | POINTS, "defences.kind"), NAMES)
+    return Layer("defences", defences, message("defences.layer.lines"), style, fields=FIELDS)
+
+
+def defence_layers(defences: GeoDataFrame, fates: Sequence[Fate] = ()) -> list[Layer]:
+    """Points over lines, coloured by what became of them if there are `fates`."""
+    table, by_kind = defences, categories("kind", LINES, "defences.kind")
+    if fates:
+        columns = [field.name for field in fields(Fate)][2:]
+        known = pd.DataFrame([asdict(fate) | {"outcome": fate.outcome} for fate in fates])
+        known = known.drop(columns="kind").astype(dict.fromkeys(columns, float))
+        broken = known[known["breach_lon"].notna()]
+        places = shapely.points(broken[["breach_lon", "breach_lat"]].to_numpy())
+        gaps = {"kind": "breach", "name": broken["name"].to_numpy(), "source": "assumed"}
+        gaps = GeoDataFrame(gaps, geometry=places, crs=defences.crs)
+        drawn = defences["name"][defences["kind"] == "breach"]
+        table = pd.concat([defences, gaps[~gaps["name"].isin(drawn)]], ignore_index=True)
+        table = table.merge(known.drop(columns=["breach_lon", "breach_lat"]), "left", "name")
+        by_kind += categories("outcome", OUTCOMES, "defences.outcome")
+    line = table["kind"].isin(LINE_KINDS)
+    parts = (
+        ("defence_points", "points", table[~line], categories("kind", POINTS, "defences.kind")),
+        ("defences", "lines", table[line], by_kind),
+    )
+    return [
+        Layer(name, rows, message(f"defences.layer.{key}"), Style(classes, NAMES), fields=FIELDS)
+        for name, key, rows, classes in parts
+        if len(rows)
+    ]
+
+
+def defence_summary(fates: Sequence[Fate], words: Catalogue) -> list[dict[str, Any]]:
+    """Each fate with its `outcome` and a sentence, the gravest and earliest first."""
+
+    def rank(fate: Fate) -> tuple[int, float]:
+        return GRAVEST_FIRST.index(fate.outcome), fate.failed_min or fate.overtopped_min or 0
+
+    return [
+        {**asdict(fate), "outcome": fate.outcome, "text": _sentence(fate, words)}
+        for fate in sorted(fates, key=rank)
+    ]
+
+
+def _sentence(fate: Fate, words: Catalogue) -> str:
+    key = fate.outcome
+    if key == "failed" and fate.overtopped_min is not None:
+        key = "overtopped_and_failed"
+    over_m = -(fate.freeboard_m or 0)
+    return words(f"defences.fate.{key}", **asdict(fate), over_m=over_m)
