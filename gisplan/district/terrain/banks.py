@@ -173,7 +173,7 @@ def _rise_m(height_m: FloatArray, window: int) -> FloatArray:
     unknown, known_m = np.isnan(height_m), np.nan_to_num(height_m, nan=np.inf)
     if unknown.any():
         known_m[unknown] = ndimage.minimum_filter(known_m, window)[unknown]
-    lowest_m = ndimage.minimum_filter(np.pad(known_m, window, "edge"), window)
+    lowest_m = ndimage.minimum_filter(np.pad(known_m, window, "reflect"), window)
     ground_m = ndimage.maximum_filter(lowest_m, window)[window:-window, window:-window]
     return np.where(unknown, np.float32(0), height_m - ground_m)
 

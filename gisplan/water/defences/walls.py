@@ -148,7 +148,7 @@ def _with_joints(lines: GeoDataFrame, cell_m: float) -> FloatArray:
     joints = shapely.linestrings(np.stack([start, stop + 0.01 * (stop - start)], axis=1))
     owners = np.r_[line, np.tile(line, 2)[end]]
     order = np.argsort(owners, kind="stable")
-    return np.asarray(shapely.multilinestrings(np.r_[parts, joints][order], owners[order]))
+    return np.asarray(shapely.multilinestrings(np.r_[parts, joints][order], indices=owners[order]))
 
 
 def _claim_banks(

@@ -1,6 +1,7 @@
 """A small town at 2 m behind a shore at x = -600, with the sea at 0."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -14,9 +15,10 @@ from gisplan.rules.ruleset import Rules
 from gisplan.water.simulate import flood_district
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import resolve_storm
-from tests.towns import lon_lat, make_town, rectangle, shared_town
+from tests.towns import lon_lat, make_town, rectangle
 
 RULES = Rules()
+SEA = {"natural": "water"}, rectangle(-1200, -1200, 600, 2400)
 
 
 def shore(x, y):
@@ -25,6 +27,11 @@ def shore(x, y):
 
 def banked(x, y):
     return np.where(abs(x + 500 - 0.1 * y) < 12, 4.5, shore(x, y))
+
+
+@cache
+def coastal(terrain, dem_cell_m=30):
+    return make_town(rings=1, terrain=terrain, dem_cell_m=dem_cell_m, ways=[SEA])
 
 
 def line(*points, **columns):
@@ -38,7 +45,7 @@ def point(kind, x, y, **columns):
 
 def defended(*rows, town=None):
     layer = tidy_defences(GeoDataFrame(list(rows), crs=4326), "town.gpkg")
-    return replace(town or shared_town(rings=1, terrain=shore), defences=layer)
+    return replace(town or coastal(shore), defences=layer)
 
 
 def solve(town, hours=1.5, **options):
@@ -75,7 +82,7 @@ def test_a_line_holds_below_its_crest_and_is_overtopped_above_it(rows):
 
 
 def test_a_bank_in_the_dem_is_named_and_fails_only_when_told():
-    town = shared_town(rings=1, terrain=banked, dem_cell_m=20)
+    town = coastal(banked, 20)
     assert town.defences[["name", "source"]].to_numpy().tolist() == [["Embankment 1", "dem"]]
     flood, fates = solve(town, level="4", storm="40mm/1h")
     assert fates["Embankment 1"].freeboard_m == pytest.approx(0.5, abs=0.1)
@@ -87,7 +94,7 @@ def test_a_bank_in_the_dem_is_named_and_fails_only_when_told():
 
 
 def test_height_is_not_added_to_a_bank_that_the_dem_shows():
-    town = shared_town(rings=1, terrain=banked, dem_cell_m=20)
+    town = coastal(banked, 20)
     town = defended(line((-610, -1100), (-390, 1100), height_m=2.5), town=town)
     assert solve(town, level="5")[1]["Dike"].outcome == "overtopped"
 
@@ -105,7 +112,7 @@ def test_a_breach_lets_in_no_more_than_a_weir_of_its_width_and_opens_where_it_is
 
 
 def test_a_ring_dike_breaks_on_the_side_of_the_water():
-    town = shared_town(rings=1, terrain=lambda x, y: shore(x, y) + 3 * (x > -300))
+    town = coastal(lambda x, y: shore(x, y) + 3 * (x > -300))
     town = defended(line(*rectangle(-500, -400, 600, 800), crest_m=7.0), town=town)
     assert peak(town, solve(town, level="3.5", fail="Dike")[0], -400) > 0.5
 
@@ -118,7 +125,8 @@ def test_a_pump_lifts_its_rate_until_it_stops_and_a_gate_lets_water_only_out():
     stopped = solve(pumped, **rain, fail="pump")[0].balance.stored
     assert stopped == pytest.approx(stored_m3, rel=1e-3)
     gated = defended(SEA_DIKE, point("gate", -480, 0, width_m=5.0))
-    assert solve(gated, **rain)[0].balance.stored < stored_m3 - 3000
+    flood, fates = solve(gated, **rain)
+    assert stored_m3 - flood.balance.stored > fates["gate"].volume_m3 / 2 > 0
     assert peak(gated, solve(gated, **dry)[0], -420) == 0
     assert peak(gated, solve(gated, **dry, fail="gate")[0], -420) > 0.05
 
@@ -129,7 +137,7 @@ def test_mapped_dikes_hold_if_they_have_a_height_and_get_a_gate_for_a_stream():
         ({"man_made": "dyke", "name": "Unknown"}, [(300, -300), (300, 300)]),
         ({"waterway": "stream"}, [(0, 55), (-700, 55)]),
     ]
-    town = make_town(rings=1, terrain=shore, ways=ways)
+    town = make_town(rings=1, terrain=shore, ways=[*ways, SEA])
     assert town.defences["name"].tolist() == ["Old", "Unknown", "Gate 1"]
     flood, fates = solve(town, level="3.2")
     assert (peak(town, flood, -300, 55), fates["Old"].outcome) == (0, "held")
