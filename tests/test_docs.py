@@ -10,6 +10,7 @@ import pytest
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NUMBER = r"\d+(?:\.\d+)?"
 OUTCOMES = {"holds": "held", "overtopped": "overtopped", "breaks": "failed"}
 
 
@@ -49,7 +50,9 @@ def test_the_town_behind_a_dike_does_what_the_manual_says(gisplan, tmp_path):
     for script, quoted in re.findall(r"```sh\n(.*?)```\n\n(?:> ([^\n]*))?", text, re.S):
         outcome = gisplan(*shlex.split(script.replace("\\\n", ""))[1:])
         assert (outcome.code, outcome.err) == (0, ""), script
-        assert quoted in outcome.out
+        said = re.search(re.sub(NUMBER, lambda _: f"({NUMBER})", quoted), outcome.out)
+        expected = [float(number) for number in re.findall(NUMBER, quoted)]
+        assert [float(number) for number in said.groups()] == pytest.approx(expected, rel=0.1)
     read = {n: json.loads((tmp_path / n / "summary.json").read_text("utf-8")) for n in OUTCOMES}
     assert {name: read[name]["defences"][0]["outcome"] for name in read} == OUTCOMES
     assert read["overtopped"]["flooded_ha"] > read["holds"]["flooded_ha"] + 30

@@ -70,7 +70,7 @@ def at_marks(
         cells[:, mark] = beside[:, np.argmax(low)]
     modelled_m = depth_m[*cells] + (ground_m[*cells] if levels else 0)
     figures = {"observed_m": observed_m, "modelled_m": modelled_m, "ground_m": ground_m[*cells]}
-    table = pd.DataFrame(figures | {"error_m": modelled_m - observed_m}, marks.index, float)
+    table = pd.DataFrame(figures | {"error_m": modelled_m - observed_m}, marks.index, dtype=float)
     return table.assign(dry=depth_m[*cells] < 0.01)
 
 
