@@ -27,7 +27,8 @@ def joined(terrain, level_m, a, b):
     crests_m = np.array([terrain.crest_east_m, terrain.crest_south_m])
     pools = regions(terrain.bed_m < level_m, crests_m >= level_m)
     first, second = (pools[*(np.array(p) * pools.shape).astype(int)] for p in (a, b))
-    assert first and second
+    assert first
+    assert second
     return first == second
 
 
