@@ -12,7 +12,7 @@ from gisplan.district.defences import tidy_defences
 from gisplan.district.terrain.ground import read_at
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
-from gisplan.water.simulate import flood_district
+from gisplan.water.simulate import Setup, flood_district
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import resolve_storm
 from tests.towns import lon_lat, make_town, rectangle
@@ -49,13 +49,16 @@ def defended(*rows, town=None):
 
 
 def solve(town, hours=1.5, **options):
-    flood = flood_district(town, resolve_storm(town, StormRequest(**options), RULES, hours), RULES)
+    storm = resolve_storm(town, StormRequest(**options), RULES)
+    flood = flood_district(town, storm, RULES, setup=Setup(until_min=60 * hours))
     assert abs(flood.balance.error) < 1e-5
     return flood, {fate.name: fate for fate in flood.defences}
 
 
 def peak(town, flood, x=-300, y=0):
-    return read_at(town.terrain, flood.peak_depth_m, np.array([shapely.Point(lon_lat(x, y))]))[0]
+    return read_at(
+        town.terrain, flood.rasters.peak_depth_m, np.array([shapely.Point(lon_lat(x, y))])
+    )[0]
 
 
 SEA_DIKE = line((-560, -1100), (-400, 1100), crest_m=4.0)
