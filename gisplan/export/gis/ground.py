@@ -14,8 +14,9 @@ GROUND_FILE = "ground.tif"
 def write_ground(folder: Path, terrain: Terrain) -> None:
     height, width = terrain.ground_m.shape
     place = {"crs": terrain.crs or None, "transform": terrain.transform}
+    profile = COG | {"dtype": "float32", "nodata": NODATA}
     with rasterio.MemoryFile() as memory:
-        with memory.open(count=1, height=height, width=width, **place, **COG) as file:
+        with memory.open(count=1, height=height, width=width, **place, **profile) as file:
             file.units = ["m"]
             file.write(np.nan_to_num(terrain.ground_m, nan=NODATA).astype(np.float32), 1)
         (folder / GROUND_FILE).write_bytes(memory.getbuffer())
