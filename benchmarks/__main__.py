@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-NAMES = ("water", "run", "build", "episode", "pages", "play", "planning", "city")
+NAMES = ("water", "recession", "run", "build", "episode", "pages", "play", "planning", "city")
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n== {name}", flush=True)

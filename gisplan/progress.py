@@ -8,6 +8,24 @@ from contextvars import ContextVar
 Listener = Callable[[str, float | None], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_warned: ContextVar[Callable[[str], None] | None] = ContextVar("warned", default=None)
+
+
+@contextmanager
+def heeding(listener: Callable[[str], None]) -> Iterator[None]:
+    """Send the first warning made inside the block to `listener`."""
+    token = _warned.set(listener)
+    try:
+        yield
+    finally:
+        _warned.reset(token)
+
+
+def warn(text: str) -> None:
+    """Say that the job will be long. Unlike a report, this stays on the screen."""
+    if listener := _warned.get():
+        _warned.set(None)
+        listener(text)
 
 
 @contextmanager

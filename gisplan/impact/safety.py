@@ -56,7 +56,7 @@ class Access:
     def in_doubt(self) -> BoolArray:
         """Homes whose every way to safety runs over ground of unknown depth."""
         streets, graph = self.town.district.streets, self._graph
-        blank = self.readings.streets.unknown & (streets["hex"].to_numpy() != OFF_BOARD)
+        blank = self.readings.unknown_streets & (streets["hex"].to_numpy() != OFF_BOARD)
         if not blank.any():
             return np.zeros(len(self.door), bool)
         blank = blank[self.readings.probes.street]

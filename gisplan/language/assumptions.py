@@ -15,7 +15,7 @@ BY_WEIGHT = (
     "run.unfinished", "gauge.jump", "gauge.stuck",
     "rain.none", "rain.never_falls", "depth.no_water", "depth.whole_numbers",
     "depth.no_shallows", "depth.zones_alike", "depth.uncovered", "water.level_too_low",
-    "water.still_rising", "water.inflow_at_edge", "storm.still_raining", "storm.cut_short",
+    "water.rising_at_end", "water.inflow_at_edge", "depth.ends_wet", "storm.cut_short",
     "storm.beyond_record", "storm.dates_ignored", "game.assumed.unknown", "assess.warning.unknown",
     "assess.warning.unused_shelters", "rain.gap", "rain.uneven", "depth.missing_maps",
     "sources.beyond_raster", "sources.nodata_people", "sources.blank_population",

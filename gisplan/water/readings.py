@@ -114,9 +114,22 @@ class Readings:
         for place in range(1, np.diff(starts).max(initial=0)):
             longer = longer[starts[longer] + place < starts[longer + 1]]
             deepest_m[longer] = np.fmax(deepest_m[longer], by_cell[column[starts[longer] + place]])
-        blank = np.bincount(self.probes.street, column == UNKNOWN, len(deepest_m))
-        deepest_m[(2 * blank > np.diff(starts)) & ~(deepest_m > 0).any(axis=1)] = np.nan
+        deepest_m[self._blank_streets] = np.nan
         return Levels.compact(self.minutes, deepest_m.T)
+
+    @cached_property
+    def unknown_streets(self) -> BoolArray:
+        """`streets.unknown`, found cheaply if no cell is known at only some moments."""
+        has_gaps = np.isnan(self.levels.depth_m[:, UNKNOWN + 1 :]).any()
+        return self.streets.unknown if has_gaps else self._blank_streets
+
+    @cached_property
+    def _blank_streets(self) -> BoolArray:
+        stretches, street, sizes = self.stretches, self.probes.street, np.diff(self.probes.starts)
+        blank = np.bincount(street, stretches.column == UNKNOWN, len(sizes))
+        return np.asarray(
+            (2 * blank > sizes) & (np.bincount(street, stretches.peak_m > 0, len(sizes)) == 0)
+        )
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         parts: list[tuple[str, Probes | Levels]] = [

@@ -15,6 +15,7 @@ from gisplan.water.basins import district_basin
 from gisplan.water.defences.fates import defence_fates, late_failures
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.following import cache
+from gisplan.water.following.cost import expected_s, warn_if_long
 from gisplan.water.following.course import READING_MIN, Course, Problem, follow
 from gisplan.water.fords import with_fords
 from gisplan.water.readings import terrain_probes
@@ -73,7 +74,7 @@ def flood_district(
         setup.until_min,
         setup.reading_min,
     )
-    course, seconds = _solve(problem, threads, keep_rasters, cached)
+    course, seconds = _solve(problem, terrain, storm, threads, keep_rasters, cached)
     assert course.readings is not None
     course = replace(course, readings=with_fords(course.readings, district, basin))
     notes = [message("water.method"), *notes, *_unknown_streets(district, course)]
@@ -94,17 +95,18 @@ def flood_dem(
         basin, storm.minutes, storm.rain_mm, zones, buried_m, None, setup.until_min,
         setup.reading_min,
     )  # fmt: skip
-    course, seconds = _solve(problem, threads, keep_rasters=True, cached=False)
+    course, seconds = _solve(problem, terrain, storm, threads, keep_rasters=True, cached=False)
     return _flood(storm, problem, course, seconds, [message("water.bare"), *notes])
 
 
 def _solve(
-    problem: Problem, threads: int, keep_rasters: bool, cached: bool
+    problem: Problem, terrain: Terrain, storm: Storm, threads: int, keep_rasters: bool, cached: bool
 ) -> tuple[Course, float | None]:
     """With the seconds that it took, or None if it came from the cache."""
     name = cache.name_for(problem) if cached else None
     if name and (course := cache.recall(name, keep_rasters)):
         return course, None
+    warn_if_long(expected_s(terrain, storm, problem.until_min) / threads, terrain, storm)
     started = time.perf_counter()
     course = follow(problem, threads, keep_rasters or cached)
     seconds = round(time.perf_counter() - started, 3)
@@ -132,7 +134,7 @@ def _flood(
 
 def _unknown_streets(district: District, course: Course) -> list[Message]:
     assert course.readings is not None
-    unknown = course.readings.streets.unknown & (district.streets["hex"].to_numpy() != OFF_BOARD)
+    unknown = course.readings.unknown_streets & (district.streets["hex"].to_numpy() != OFF_BOARD)
     if not unknown.any():
         return []
     length_km = district.streets["length_m"].to_numpy()[unknown].sum() / 1000

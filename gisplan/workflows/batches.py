@@ -1,5 +1,6 @@
 """Run a study's storms on workers. Each result is cached as it comes, so a stopped run resumes."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
@@ -16,6 +17,7 @@ from gisplan.planning.study import Record, Study, Task
 from gisplan.progress import report
 from gisplan.storage import cache
 from gisplan.storage.bundles import UNREADABLE
+from gisplan.water.following.cost import expected_s, warn_if_long
 from gisplan.workflows.workers import RESUME, Job, Workers, code_digest, start_workers
 
 ATTEMPTS = 4
@@ -32,7 +34,7 @@ class Batches:
         self.counts = {"computed": 0, "resumed": 0}
         self._start = partial(start_workers, study, workers, scheduler)
         self._workers: Workers | None = None
-        self._key = _key_of(study)
+        self._study, self._key = study, _key_of(study)
 
     def __enter__(self) -> Self:
         return self
@@ -58,6 +60,7 @@ class Batches:
                     self.counts["resumed"] += 1
                 else:
                     running[self._submit(function, tasks[started])] = started
+                    self._warn_if_long(len(tasks) - started)
                 started += 1
             while index not in ready:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -69,6 +72,13 @@ class Batches:
                         ready[number] = _store(names[number], future.result())
                         self.counts["computed"] += 1
             yield ready.pop(index)
+
+    def _warn_if_long(self, storms: int) -> None:
+        assert self._workers
+        if not self._study.maps and not self.counts["computed"]:
+            terrain, storm = self._study.district.terrain, self._study.storms[0]
+            seconds = expected_s(terrain, storm) * math.ceil(storms / self._workers.slots)
+            warn_if_long(seconds, terrain, storm, "give fewer --storms or more --workers")
 
     def _ahead(self) -> int:
         return AHEAD_PER_SLOT * self._workers.slots if self._workers else 0

@@ -14,7 +14,7 @@ from rich.table import Table
 from gisplan.export.console import PlainConsole
 from gisplan.language.assumptions import MAIN_COUNT
 from gisplan.language.catalogue import Catalogue, catalogue
-from gisplan.progress import listening
+from gisplan.progress import heeding, listening
 from gisplan.workflows.results import SUMMARY_FILE, Result
 
 Printer = Callable[[Result, Catalogue], None]
@@ -33,7 +33,10 @@ def showing_progress() -> Iterator[None]:
         disable=not errors.is_terminal,
     ) as bar:
         task = bar.add_task("Starting", total=1)
-        with listening(lambda text, done: bar.update(task, description=text, completed=done or 0)):
+        with (
+            listening(lambda text, done: bar.update(task, description=text, completed=done or 0)),
+            heeding(lambda text: errors.print(text, markup=False, highlight=False)),
+        ):
             yield
 
 

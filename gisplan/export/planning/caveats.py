@@ -17,8 +17,8 @@ NOT_ABOUT_PLANNING = (
 )  # fmt: skip
 # These say that the water may be too low, or its times made up.
 FOR_PAGE_ONE = (
-    "terrain.catchment", "storm.level_global_dem", "storm.still_raining",
-    "water.level_too_low", "water.level_rises", "water.still_rising",
+    "terrain.catchment", "storm.level_global_dem", "depth.ends_wet",
+    "water.level_too_low", "water.level_rises", "water.rising_at_end",
 )  # fmt: skip
 GUESSED_PEOPLE = ("district.people_from_buildings", "district.people_from_streets")
 

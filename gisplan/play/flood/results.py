@@ -22,8 +22,8 @@ from gisplan.workflows.saves.flood import WATER_FILE, ZONES_FILE, FloodSave
 ATTEMPTS = "attempts"
 # The summary comes last and goes first, so that the rest is whole whenever it is there.
 RESULTS = (
-    "turns", "tables", GEOPACKAGE, PROJECT, "depth.tif", "peak_depth.tif", "index.html",
-    SUMMARY_FILE,
+    "turns", "tables", GEOPACKAGE, PROJECT, "depth.tif", "peak_depth.tif", "peak_speed.tif",
+    "hazard.tif", "index.html", SUMMARY_FILE,
 )  # fmt: skip
 
 

@@ -1,12 +1,13 @@
 """The course of a flood, on its own clock, from the opening until it has gone down or settled.
 
 The full solver runs while rain, a river, a level or a defence is changing, and on until the peak
-has passed nearly everywhere. A `Recession` takes it from there.
+has passed nearly everywhere. A `Recession` takes over from there, once it is the cheaper.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from gisplan.water.following.recorder import Recorder
 from gisplan.water.hazard import hazard_class
 from gisplan.water.rasters import Rasters
 from gisplan.water.readings import Probes, Readings
-from gisplan.water.recession.stepping import POOL_M, Recession
+from gisplan.water.recession.stepping import POOL_M, Recession, recession_work
 from gisplan.water.solver.basin import Basin
 from gisplan.water.solver.scheme import OVERTOPPED_M
 from gisplan.water.solver.stepping import Solver
@@ -27,7 +28,7 @@ SLOW_READING_MIN = 30  # in a flood of many days, except under heavy rain
 MANY_DAYS_MIN = 2 * 24 * 60
 HEAVY_MM_H = 5
 CLOSELY_READ_MIN = 240  # a recession is read every `READING_MIN` until then, and ever less often
-READINGS_PER_AGE = 5
+READINGS_PER_AGE = 5, 2  # before and after `MANY_DAYS_MIN`
 
 # The peak has passed when no more than this share of the flooded cells still set records.
 RISING_SHARE, RISING_M_H = 0.1, 0.03
@@ -52,7 +53,7 @@ class Problem:
     until_min: float | None = None  # stop here, with the full solver throughout
     reading_min: float = READING_MIN
 
-    @property
+    @cached_property
     def steady_from_min(self) -> float:
         """When the last rain has fallen, and nothing else that drives the water changes."""
         basin, rainy = self.basin, self.runoff_mm.any(axis=1)
@@ -86,18 +87,24 @@ def follow(problem: Problem, threads: int = 1, keep_rasters: bool = True) -> Cou
     report("Preparing the flow solver")
     with Solver(problem.basin, threads) as solver:
         _solve(problem, solver, watch)
+        falling = _falling_minutes(problem, watch)
+        goes_on = problem.until_min is None and _solve_while_cheaper(
+            problem, solver, watch, falling
+        )
     watch.raise_peaks(solver.peak_m, solver.peak_speed_m_s, solver.peak_flow_m2_s)
     moved_m3 = np.array([solver.inflow_m3, solver.drained_m3, solver.outflow_m3])
     overtopped_min, head_m = solver.overtopped_min, solver.crest_head_m
     stored_m3, flows_m2_s = solver.stored_m3, solver.flows_m2_s
     lifted_m3 = np.r_[solver.pumped_m3, solver.gated_m3]
     del solver  # its memory
-    if problem.until_min is None:
-        steady_min = problem.steady_from_min
-        age_min = watch.minute - steady_min + min(steady_min / 2, HEAD_START_MIN)
-        slow = Recession(problem.basin, watch.depth_m, flows_m2_s, age_min * 60)
+    if goes_on:
+        slow = Recession(problem.basin, watch.depth_m, flows_m2_s, _age_min(problem, watch) * 60)
         stored_m3 -= slow.stored_m3
-        for _ in _recede(slow, watch):
+        for minute in falling:
+            slow.advance((minute - watch.minute) * 60)
+            depth_m, speed_m_s = slow.depth_m, slow.speed_m_s
+            watch.read(minute, depth_m, speed_m_s)
+            watch.raise_peaks(depth_m, speed_m_s, depth_m * speed_m_s)
             head_m = np.fmax(head_m, slow.crest_head_m)
             overtopped_min[np.isnan(overtopped_min) & (head_m > OVERTOPPED_M)] = watch.minute
         moved_m3 += slow.inflow_m3, slow.drained_m3, slow.outflow_m3
@@ -145,23 +152,40 @@ def _stops(problem: Problem) -> list[float]:
     return [float(minute) for minute in stops if minute > 0]
 
 
-def _recede(slow: Recession, watch: "_Watch") -> Iterator[None]:
-    """Read a recession ever less often, until the water has gone or settled."""
+def _solve_while_cheaper(
+    problem: Problem, solver: Solver, watch: "_Watch", minutes: Iterator[float]
+) -> bool:
+    """Go on with the full solver until a recession would cost less; false if the flood ends."""
+    work_per_min = solver.cell_steps / watch.minute
+    while work_per_min < recession_work(watch.depth_m) / _age_min(problem, watch):
+        if (minute := next(minutes, None)) is None:
+            return False
+        before = solver.cell_steps
+        solver.advance((minute - watch.minute) * 60)
+        work_per_min = (solver.cell_steps - before) / (minute - watch.minute)
+        watch.read(minute, solver.depth_m, solver.speed_m_s)
+    return True
+
+
+def _falling_minutes(problem: Problem, watch: "_Watch") -> Iterator[float]:
+    """When to read next, ever less often, until the water has gone or settled."""
     last_min = watch.minute + LONGEST_MIN
-    while watch.depth_m.max() > GONE_M or slow.is_fed:
+    fed = any(source.flow_m3_s.values[-1] for source in problem.basin.sources)
+    while (fed or watch.depth_m.max() > GONE_M) and watch.minute < last_min:
         report("Following the water down")
-        readings = slow.age_s / 60 / READINGS_PER_AGE // READING_MIN
-        readings = 1 if watch.minute < CLOSELY_READ_MIN else max(readings, 1)
-        minute = (watch.minute // READING_MIN + readings) * READING_MIN
-        before_m, minutes = watch.depth_m, minute - watch.minute
-        slow.advance(minutes * 60)
-        depth_m, speed_m_s = slow.depth_m, slow.speed_m_s
-        watch.read(minute, depth_m, speed_m_s)
-        watch.raise_peaks(depth_m, speed_m_s, depth_m * speed_m_s)
-        yield
-        settled = minutes >= SETTLED_MIN and np.abs(depth_m - before_m).max() < SETTLED_M
-        if settled or minute >= last_min:
+        age_min, before_m, before_min = _age_min(problem, watch), watch.depth_m, watch.minute
+        readings = age_min / READINGS_PER_AGE[age_min > MANY_DAYS_MIN] // READING_MIN
+        readings = 1 if before_min < CLOSELY_READ_MIN else max(readings, 1)
+        yield (before_min // READING_MIN + readings) * READING_MIN
+        long_enough = watch.minute - before_min >= SETTLED_MIN
+        if long_enough and np.abs(watch.depth_m - before_m).max() < SETTLED_M:
             return
+
+
+def _age_min(problem: Problem, watch: "_Watch") -> float:
+    """How long the water has had to slow down."""
+    steady_min = problem.steady_from_min
+    return watch.minute - steady_min + min(steady_min / 2, HEAD_START_MIN)
 
 
 class _Watch:

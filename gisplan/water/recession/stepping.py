@@ -13,12 +13,18 @@ from gisplan.water.solver.stepping import smoothing_rate
 
 NEAR_M = 0.05  # a face is worked on if the water is within this of topping it
 POOL_M = 0.1
-BLOCK_STEPS = 64  # between two choices of the cells to work on
+BLOCK_STEPS = 128  # between two choices of the cells to work on
 # While the flood's age grows by a factor of e, it takes this many steps for each cell across its
 # widest pool, or the false inertia would rock the pool: the fewest, and the most where it is cheap.
 CROSSINGS = 1.5, 6.0
-CHEAP_CELL_STEPS = 3_000_000
+CHEAP_CELL_STEPS = 1_500_000
 NARROWEST_POOL = 100  # cells
+WORK_PER_WET_CELL = 8000  # measured: about 400 steps, each as dear as 20 of the full solver's
+
+
+def recession_work(depth_m: FloatArray) -> float:
+    """What it costs for that water to age by a factor of e, in the full solver's cell steps."""
+    return WORK_PER_WET_CELL * int(np.count_nonzero(depth_m > FILM_M))
 
 
 class Recession:
@@ -70,10 +76,6 @@ class Recession:
     def stored_m3(self) -> float:
         stored_m = self._depth_m.sum(where=self._land) + self.lifts.in_pipes_m.sum()
         return float(stored_m) * self.basin.cell_m**2
-
-    @property
-    def is_fed(self) -> bool:
-        return any(source.flow_m3_s.values[-1] for source in self.basin.sources)
 
     @property
     def crest_head_m(self) -> FloatArray:
@@ -182,7 +184,7 @@ class Recession:
             self._source_m_s[cells] * np.float64(step_s),
             self._drains_m_s[cells] * np.float64(step_s),
             self._land[cells].astype(float),
-            depth_m + 2 * NEAR_M,
+            np.where(depth_m > POOL_M, 2, 1) * POOL_M + depth_m,
             np.zeros(len(cells)),
         ), Faces(
             high_place,
@@ -203,7 +205,7 @@ class Recession:
         self._depth_m[self._cells] = cells.depth_m
         self._flow_m2_s[self._faces] = faces.flow_m[1:] * (cell_m / step_s)
         out_m = cells.left_m[cells.land == 0]
-        self.drained_m3 += float(cells.left_m @ cells.land) * cell_m**2
+        self.drained_m3 += float((cells.left_m * cells.land).sum()) * cell_m**2
         self.outflow_m3 += float(out_m.clip(min=0).sum()) * cell_m**2
         self.inflow_m3 += float(-out_m.clip(max=0).sum()) * cell_m**2
 
