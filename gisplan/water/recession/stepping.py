@@ -14,11 +14,15 @@ from gisplan.water.solver.stepping import smoothing_rate
 NEAR_M = 0.05  # a face is worked on if the water is within this of topping it
 POOL_M = 0.1
 BLOCK_STEPS = 128  # between two choices of the cells to work on
+LIFTING_BLOCK_STEPS = 24  # pumps and gates keep their rate for a block
 # While the flood's age grows by a factor of e, it takes this many steps for each cell across its
 # widest pool, or the false inertia would rock the pool: the fewest, and the most where it is cheap.
 CROSSINGS = 1.5, 6.0
 CHEAP_CELL_STEPS = 1_500_000
 NARROWEST_POOL = 100  # cells
+# A filling pool rises no more than this while a wave crosses it; it overshoots by about as much.
+FILLING_M = 0.007
+WAVE_M_S = 3  # of a real wave in a metre of water: shorter steps than its own gain nothing
 WORK_PER_WET_CELL = 8000  # measured: about 400 steps, each as dear as 20 of the full solver's
 
 
@@ -63,9 +67,10 @@ class Recession:
         self._faces: IntArray = np.flatnonzero(self._flow_m2_s)
         self._cells: IntArray = np.flatnonzero((self._depth_m > 0) | (self._source_m_s > 0))
         self._place = np.zeros(len(self._flow_m2_s), np.uint32)
-        self._measured_s = self._pool_cells = 0.0
+        self._measured_s = self._pool_cells = self._rise_m_s = 0.0
         self._crest_faces, self._crest_sills_m, self._crest_widths = self._crests()
         self.lifts = Lifts(basin)
+        self._block_steps = LIFTING_BLOCK_STEPS if len(self.lifts.cells) else BLOCK_STEPS
 
     @property
     def depth_m(self) -> FloatArray:
@@ -100,8 +105,9 @@ class Recession:
         end_s, cell_m = self.age_s + seconds, self.basin.cell_m
         while (left_s := end_s - self.age_s) > 1e-6:
             wet = self._wet_cells()
-            steps = math.ceil(left_s / self.age_s * self._steps_per_age(len(wet)))
-            step_s, steps = left_s / steps, min(steps, BLOCK_STEPS)
+            steps = math.ceil(left_s / self._longest_step_s(len(wet)))
+            step_s, steps = left_s / steps, min(steps, self._block_steps)
+            before_m = self._depth_m[wet].sum()
             cells, faces = self._gather(wet, step_s)
             fed_m = cells.source_m.sum()
             self.lifts.add_to(cells, self._cells, steps, step_s)
@@ -111,6 +117,9 @@ class Recession:
             self.outflow_m3 += self.lifts.settle(cells, steps) * cell_m**2
             self._scatter(cells, faces, step_s)
             self.inflow_m3 += float(fed_m * steps) * cell_m**2
+            self._rise_m_s = (
+                (self._depth_m[wet].sum() - before_m) / max(len(wet), 1) / steps / step_s
+            )
             self.age_s += steps * step_s
             self.steps += steps
 
@@ -143,13 +152,15 @@ class Recession:
         self._cells = cells[(depth_m > 0) & (self._drains_m_s[cells] > 0) & (depth_m <= FILM_M)]
         return cells[(depth_m > FILM_M) | fed]
 
-    def _steps_per_age(self, cells: int) -> float:
+    def _longest_step_s(self, cells: int) -> float:
         if self.age_s > 2 * self._measured_s:
             boxes = ndimage.find_objects(ndimage.label(self.depth_m > POOL_M)[0])
             sides = [side.stop - side.start for box in boxes for side in box]
-            self._measured_s, self._pool_cells = self.age_s, max([*sides, NARROWEST_POOL])
-        fewest, most = (crossings * self._pool_cells for crossings in CROSSINGS)
-        return min(max(CHEAP_CELL_STEPS / max(cells, 1), fewest), most)
+            self._measured_s, self._pool_cells = self.age_s, max(sides, default=1)
+        fewest, most = (each * max(self._pool_cells, NARROWEST_POOL) for each in CROSSINGS)
+        step_s = self.age_s / min(max(CHEAP_CELL_STEPS / max(cells, 1), fewest), most)
+        filling_s = FILLING_M / self._pool_cells / max(self._rise_m_s, 1e-12)
+        return min(step_s, max(filling_s, self.basin.cell_m / WAVE_M_S))
 
     def _gather(self, wet: IntArray, step_s: float) -> tuple[Cells, Faces]:
         """Lay out the wet cells, the faces that their water may cross and the cells beyond."""
