@@ -33,19 +33,22 @@ RULES = Rules()
 @dataclass(frozen=True)
 class Case:
     name: str
+    streets: GeoDataFrame
     roads: Roads
     routes: Routes
     route: IntArray
     start_min: FloatArray
 
 
-def leaving(name: str, roads: Roads, homes: IntArray, goals: IntArray) -> Case:
+def leaving(name: str, streets: GeoDataFrame, homes: IntArray, goals: IntArray) -> Case:
     """A car from each of those nodes to the nearest goal, leaving as households do."""
+    roads = Roads.of(streets, RULES.planning)
     nearest = roads.driving(roads.drive_min()).towards(goals)
     nodes, route = np.unique(homes[nearest.next_link[homes] >= 0], return_inverse=True)
     shares = np.random.default_rng(1).random(len(route))
     start_min = Response.at(RULES).delay_min(RULES, np.zeros(1, bool), shares)
-    return Case(name, roads, Routes.of([nearest.path(node) for node in nodes]), route, start_min)
+    routes = Routes.of([nearest.path(node) for node in nodes])
+    return Case(name, streets, roads, routes, route, start_min)
 
 
 def bottleneck(cars: int) -> Case:
@@ -56,8 +59,8 @@ def bottleneck(cars: int) -> Case:
     columns["length_m"] = np.hypot(*(places[u] - places[v]).T)
     lines = [LineString(places[[a, b]] / METRES_PER_DEGREE) for a, b in zip(u, v, strict=True)]
     same = {"oneway": 1, "width_m": 6, "road_class": 2, "walk": True, "drive": True}
-    roads = Roads.of(GeoDataFrame(columns | same, geometry=lines), RULES.planning)
-    return leaving(f"Bottleneck, {cars:,} cars", roads, np.arange(cars) % 2, np.array([5]))
+    streets = GeoDataFrame(columns | same, geometry=lines)
+    return leaving(f"Bottleneck, {cars:,} cars", streets, np.arange(cars) % 2, np.array([5]))
 
 
 def moroni() -> list[Case]:
@@ -75,9 +78,9 @@ def moroni() -> list[Case]:
     exits = main[[y.argmax(), y.argmin(), x.argmax()]]
     weight = streets["people"].to_numpy() / streets["people"].sum()
     cases = []
-    for cars in (1500, 4000):
+    for cars in (3000,):
         homes = roads.kerb[np.random.default_rng(cars).choice(streets["u"], cars, p=weight)]
-        cases.append(leaving(f"Moroni, {cars:,} cars", roads, homes[homes >= 0], exits))
+        cases.append(leaving(f"Moroni, {cars:,} cars", streets, homes[homes >= 0], exits))
     return cases
 
 
@@ -93,10 +96,11 @@ def ours(case: Case) -> tuple[FloatArray, float]:
 def sumo(case: Case, folder: Path) -> tuple[FloatArray, float]:
     _write_inputs(case, folder)
     quiet = "--xml-validation=never", "--no-warnings"
-    _seconds(folder, "netconvert", *quiet, "-n", "nodes.xml", "-e", "edges.xml", "-o", "net.xml")
+    files = "-n", "nodes.xml", "-e", "edges.xml", "-x", "connections.xml", "-o", "net.xml"
+    _seconds(folder, "netconvert", *quiet, *files)
     command = "sumo", *quiet, "--no-step-log", "-n", "net.xml"
     loading = _seconds(folder, *command, "--end=1")
-    seconds = _seconds(folder, *command, "-r", "cars.xml", "--tripinfo-output=trips.xml")
+    seconds = _seconds(folder, *command, "-r", "routes.xml", "--tripinfo-output=trips.xml")
     trips = ElementTree.parse(folder / "trips.xml").getroot()
     return np.array([float(trip.attrib["arrival"]) / 60 for trip in trips]), seconds - loading
 
@@ -105,6 +109,15 @@ def _write_inputs(case: Case, folder: Path) -> None:
     roads, figures = case.roads, RULES.evacuation
     links = np.flatnonzero(roads.by_road & (roads.tail != roads.head))
     xy = roads.xy_m - roads.xy_m[roads.tail[0]]
+    scale = METRES_PER_DEGREE * np.array([np.cos(np.radians(roads.lon_lat[roads.tail[0], 1])), 1])
+
+    def shape(link: int) -> str:
+        points = np.array(case.streets.geometry.iloc[link // 2].coords)[:: -1 if link % 2 else 1]
+        return " ".join(f"{x:.2f},{y:.2f}" for x, y in (points - roads.lon_lat[roads.tail[0]]) * scale)
+
+    steps = np.column_stack([case.routes.link[:-1], case.routes.link[1:]])
+    turns = np.unique(steps[np.diff(case.routes.owner) == 0], axis=0)
+    connections = [f'<connection from="{a}" to="{b}"/>' for a, b in turns]
     nodes = [
         f'<node id="{n}" x="{xy[n, 0]:.2f}" y="{xy[n, 1]:.2f}"/>'
         for n in np.union1d(roads.tail[links], roads.head[links])
@@ -112,7 +125,7 @@ def _write_inputs(case: Case, folder: Path) -> None:
     edges = [
         f'<edge id="{k}" from="{roads.tail[k]}" to="{roads.head[k]}" '
         f'numLanes="{roads.lanes[k // 2]:.0f}" speed="{roads.speed_kmh[k // 2] / 3.6:.2f}" '
-        f'length="{max(roads.length_m[k // 2], 0.1):.2f}"/>'
+        f'length="{max(roads.length_m[k // 2], 0.1):.2f}" shape="{shape(k)}"/>'
         for k in links
     ]
     cars = [
@@ -125,12 +138,9 @@ def _write_inputs(case: Case, folder: Path) -> None:
             f'<vehicle id="{car}" type="car" depart="{case.start_min[car] * 60:.0f}" '
             f'departLane="best" departSpeed="max"><route edges="{way}"/></vehicle>'
         )
-    for name, tag, rows in (
-        ("nodes", "nodes", nodes),
-        ("edges", "edges", edges),
-        ("cars", "routes", cars),
-    ):
-        (folder / f"{name}.xml").write_text("\n".join([f"<{tag}>", *rows, f"</{tag}>"]))
+    files = {"nodes": nodes, "edges": edges, "connections": connections, "routes": cars}
+    for tag, rows in files.items():
+        (folder / f"{tag}.xml").write_text("\n".join([f"<{tag}>", *rows, f"</{tag}>"]))
 
 
 def _seconds(folder: Path, *command: str) -> float:
@@ -153,7 +163,7 @@ def compare(case: Case) -> None:
 
 
 def main() -> None:
-    for case in (bottleneck(1500), bottleneck(3000), *moroni()):
+    for case in (bottleneck(1500), *moroni()):
         compare(case)
 
 

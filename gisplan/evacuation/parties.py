@@ -34,14 +34,16 @@ class Groups:
     site: IntArray  # the care home, hospital, school or campsite, else NO_SITE
     preparation_min: FloatArray  # of a site; NaN for households, who each take their own time
     sirens: BoolArray
-    meeting: IntArray  # a node, which is the pick-up point too
-    meeting_street: IntArray  # one that ends there
+    meeting: IntArray  # a node, which is the pick-up point too; far from any street, the nearest
+    meeting_street: IntArray  # one that ends there, or -1 for people far from any street
+    lon_lat: FloatArray  # where they meet
     gather_min: FloatArray  # the longest walk to it
     # A member is the people of one street, or of the site.
     member_group: IntArray
-    member_street: IntArray
+    member_street: IntArray  # or -1
     member_people: FloatArray
     member_way: Routes  # to the meeting point, from the member's own street on
+    home_member: IntArray  # by home; -1 for one that stays
 
     def __len__(self) -> int:
         return len(self.hex)
@@ -49,11 +51,14 @@ class Groups:
     def total(self, by_member: FloatArray) -> FloatArray:
         return np.bincount(self.member_group, by_member, len(self)).astype(float)
 
+    def by_member(self, by_home: FloatArray) -> FloatArray:
+        return np.bincount(self.home_member + 1, by_home, len(self.member_group) + 1)[1:] / 1
+
     def leave_home_by_min(self, roads: Roads, close_min: FloatArray) -> FloatArray:
         """For each member, the last minute to set out and get to the meeting point."""
         way = self.member_way
         step_min = roads.walk_min[way.street]
-        step_min[way.first[:-1]] /= 2
+        step_min[way.first[:-1][self.member_street >= 0]] /= 2
         return way.latest_start_min(step_min, close_min[way.street])
 
 
@@ -86,7 +91,7 @@ class Parties:
 
     def travel_min(self, roads: Roads, fleet: Fleet) -> FloatArray:
         """From the meeting point to the goal, dry and without queues."""
-        apart = roads.xy_m[self.groups.meeting[self.group]] - roads.xy_m[self.goal.clip(0)]
+        apart = roads.on_plane(self.groups.lon_lat[self.group]) - roads.xy_m[self.goal.clip(0)]
         by_boat = np.hypot(*apart.T) * DETOUR / fleet.boat_kmh * 0.06
         along = self.routes.total(self.step_min(roads, fleet))
         return np.where((self.mode == Mode.BOAT) & (self.goal >= 0), by_boat, along)

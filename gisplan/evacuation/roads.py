@@ -163,10 +163,13 @@ class Roads:
 
     @cached_property
     def xy_m(self) -> FloatArray:
-        """Each node on a plane, near enough for straight distances within a district."""
-        east = (self.lon_lat[:, 0] - self.lon_lat[self.tail[0], 0] + 180) % 360 - 180
-        shrink = np.cos(np.radians(self.lon_lat[self.tail[0], 1]))
-        return np.column_stack([east * shrink, self.lon_lat[:, 1]]) * METRES_PER_DEGREE
+        return self.on_plane(self.lon_lat)
+
+    def on_plane(self, lon_lat: FloatArray) -> FloatArray:
+        """In metres, near enough for straight distances within a district."""
+        lon, lat = self.lon_lat[self.tail[0]]
+        east = ((lon_lat[:, 0] - lon + 180) % 360 - 180) * np.cos(np.radians(lat))
+        return np.column_stack([east, lon_lat[:, 1]]) * METRES_PER_DEGREE
 
     @cached_property
     def kerb(self) -> IntArray:

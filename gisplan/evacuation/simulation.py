@@ -189,7 +189,7 @@ class _Start:
         ready_min = self.ready_min[party] + groups.gather_min[group]
         free_min = parties.travel_min(roads, fleet)[party]
         last_min = np.maximum(self.order_min[party], 0) + wait_min
-        last_min = np.minimum(last_min, self.close_min[groups.meeting_street[group]])
+        last_min = np.minimum(last_min, np.append(self.close_min, np.inf)[groups.meeting_street[group]])
         starts = ready_min[:, None] + TRIP_AFTER_MIN
         if mode == Mode.BOAT:
             trips = free_min[:, None] + np.zeros_like(starts)
@@ -204,5 +204,5 @@ class _Start:
         goal = parties.goal[party]
         return PickUps(
             party, waiting[party], ready_min, last_min, free_min, trips,
-            goal, roads.xy_m[groups.meeting[group]], roads.xy_m[goal],
+            goal, roads.on_plane(groups.lon_lat[group]), roads.xy_m[goal],
         )  # fmt: skip

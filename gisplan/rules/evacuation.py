@@ -7,6 +7,7 @@ from pydantic import model_validator
 from gisplan.rules.section import Section, assumed
 
 OWN_FLEET = "A stand-in: give your own."
+GIVE_CAPACITY = "A stand-in: give each site's capacity."
 LOCAL_PLAN = "A stand-in: use the site's own emergency plan."
 
 
@@ -44,6 +45,14 @@ class Preparation(Section):
     care_home: float = assumed(120, "A care home", LOCAL_PLAN, ge=0, le=2880)
     campsite: float = assumed(90, "A campsite", LOCAL_PLAN, ge=0, le=2880)
     school: float = assumed(60, "A school", LOCAL_PLAN, ge=0, le=2880)
+
+
+class Occupants(Section):
+    """People at a site whose capacity is not given."""
+
+    hospital: int = assumed(100, "A hospital", GIVE_CAPACITY, ge=0, le=100_000)
+    care_home: int = assumed(60, "A care home", GIVE_CAPACITY, ge=0, le=100_000)
+    campsite: int = assumed(100, "A campsite", GIVE_CAPACITY, ge=0, le=100_000)
 
 
 class Evacuation(Section):
@@ -102,7 +111,22 @@ class Evacuation(Section):
     care_home_ambulance_share: float = assumed(
         0.2, "The same for a care home's residents", LOCAL_PLAN, ge=0, le=1
     )
+    longest_fetch_min: float = assumed(
+        180,
+        "With no notice, the most minutes that an order is brought forward for round trips",
+        "Beyond that, the plan asks for more vehicles.",
+        ge=0,
+        le=10_080,
+    )
+    untimed_notice_min: float = assumed(
+        720,
+        "Minutes of notice taken for a flood map with no times",
+        "Such maps are mostly of river and coastal floods, which are forecast.",
+        ge=0,
+        le=10_080,
+    )
     preparation_min: Preparation = Preparation()
+    occupants: Occupants = Occupants()
     fleet: Fleet = Fleet()
 
     @model_validator(mode="after")

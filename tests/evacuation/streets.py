@@ -42,8 +42,9 @@ def one_group(roads, people_by_mode, site=NO_SITE, preparation_min=np.nan, frien
     modes, people = map(np.array, zip(*people_by_mode.items(), strict=True))
     zero, each = np.zeros(1, int), np.ones(len(modes), int)
     groups = Groups(
-        zero, zero + site, np.array([preparation_min]), zero > 0, zero + 1, zero, zero * 1.0,
-        zero, zero, np.array([people.sum() * 1.0]), Routes.of([zero]),
+        zero, zero + site, np.array([preparation_min]), zero > 0, zero + 1, zero,
+        roads.lon_lat[1:2], zero * 1.0,
+        zero, zero, np.array([people.sum() * 1.0]), Routes.of([zero]), zero,
     )  # fmt: skip
     way = np.arange(2, len(roads.tail), 2)
     routes = Routes.of([way[: 0 if mode == 4 else None] for mode in modes])

@@ -1,0 +1,219 @@
+"""Give each group its shelter, its ways of getting there, and their routes.
+
+Places go first to those who can walk to them, the nearest first. Then they go by road at any
+distance, then on foot at any distance, then by boat. So nobody lacks a place while one is empty.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from pandas import DataFrame
+from scipy.spatial import KDTree
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together
+from gisplan.evacuation.parties import NO_SHELTER, NO_SITE, Groups, Mode, Parties
+from gisplan.evacuation.region import Region
+from gisplan.evacuation.roads import Nearest, Routes, Search
+
+# A street that is sure to be wet, or of unknown depth, counts as this many times its length.
+WET_DETOUR = 6
+# A street that is shunned adds this much, so it is taken only where there is no other way.
+SHUNNED_MIN = 1000
+NEARBY_DRIVE_MIN = 30
+NO_LINKS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Ways:
+    """How a dispatcher sees the streets. `refuges` are dry nodes, for people with no shelter."""
+
+    region: Region
+    risk: FloatArray  # by street, from 0 to 1
+    shunned: BoolArray
+    refuges: IntArray
+
+    @cached_property
+    def walking(self) -> Search:
+        return self.region.roads.walking(self._cost(self.region.roads.walk_min))
+
+    @cached_property
+    def driving(self) -> Search:
+        return self.region.roads.driving(self._cost(self.region.roads.drive_min()))
+
+    @property
+    def longest_walk_cost(self) -> float:
+        return self.region.rules.planning.longest_walk_min * WET_DETOUR / 2
+
+    def to_safety_min(self, shelters: IntArray) -> FloatArray:
+        goals = self.region.site_node[shelters] if len(shelters) else self.refuges
+        return self.walking.towards(goals).cost
+
+    def within_walk(self, nearest: Nearest, node: int) -> bool:
+        if nearest.cost[node] > self.longest_walk_cost:
+            return False
+        walk_min = self.region.roads.walk_min[nearest.path(node) // 2].sum()
+        return bool(walk_min <= self.region.rules.planning.longest_walk_min)
+
+    def _cost(self, minutes: FloatArray) -> FloatArray:
+        return minutes * (1 + (WET_DETOUR - 1) * self.risk) + SHUNNED_MIN * self.shunned
+
+
+def count_leavers(ways: Ways, groups: Groups) -> tuple[IntArray, IntArray]:
+    """By group, in whole people: who needs a place, and who goes to friends.
+
+    The people of a site stay together, and those with no street to safety cannot go off alone.
+    """
+    everyone = round_together(groups.total(groups.member_people))
+    region = ways.region
+    goals = np.append(region.site_node[region.town.shelters], ways.refuges)
+    free = np.isfinite(ways.walking.towards(goals).cost[groups.meeting])
+    free &= (groups.site == NO_SITE) & (groups.meeting_street >= 0)
+    friends = round_together(everyone * free * region.rules.planning.friends_share)
+    # One at least needs a place, or the group would be on no list.
+    friends = np.minimum(friends, (everyone - 1).clip(0))
+    return everyone - friends, friends
+
+
+def allot(
+    ways: Ways, groups: Groups, seeking: IntArray, places: IntArray, rank: IntArray | None = None
+) -> DataFrame:
+    """Rows of `group`, `shelter` and `people`. `places` is by site; a lower `rank` is served first."""
+    region, roads = ways.region, ways.region.roads
+    seeking, places, rows = seeking.copy(), places.copy(), []
+    rank = np.where(groups.site == NO_SITE, 0 if rank is None else rank, -1)
+    on_street, door = groups.meeting_street >= 0, region.site_node
+
+    def along(search: Search, start: IntArray, end: IntArray, walk: bool, limit: float) -> Finder:
+        def find(waiting: IntArray, shelters: IntArray) -> tuple[IntArray, FloatArray]:
+            shelters = shelters[end[shelters] >= 0]
+            nearest = search.towards(end[shelters], limit)
+            at_node = np.full(roads.nodes + 1, NO_SHELTER)
+            at_node[end[shelters]] = shelters
+            nodes = start[waiting]
+            found = on_street[waiting] & (nodes >= 0) & np.isfinite(nearest.cost[nodes])
+            if walk:
+                found[found] = [ways.within_walk(nearest, node) for node in nodes[found]]
+            return at_node[np.where(found, nearest.goal[nodes], -1)], nearest.cost[nodes]
+
+        return find
+
+    def across(waiting: IntArray, shelters: IntArray) -> tuple[IntArray, FloatArray]:
+        away_m, row = KDTree(roads.xy_m[door[shelters]]).query(roads.on_plane(groups.lon_lat[waiting]))
+        return shelters[row], away_m
+
+    by_road = ways.driving, roads.kerb[groups.meeting], roads.kerb[door], False
+    on_foot = ways.walking, groups.meeting, door
+    finders = [
+        along(*on_foot, True, ways.longest_walk_cost),
+        along(*by_road, SHUNNED_MIN),
+        along(*on_foot, False, SHUNNED_MIN),
+        along(*by_road, np.inf),
+        along(*on_foot, False, np.inf),
+        across,
+    ]
+    # Where places are short, the sites and then the zones that flood first must have them.
+    short = seeking.sum() > places.sum()
+    for tier in np.unique(rank) if short else [rank.max(initial=0)]:
+        for find in finders:
+            waiting = np.flatnonzero((seeking > 0) & (rank <= tier))
+            while len(waiting) and places.any():
+                shelter, cost = find(waiting, np.flatnonzero(places))
+                for row in np.lexsort((cost, rank[waiting])):
+                    group, site = waiting[row], shelter[row]
+                    if site != NO_SHELTER and (people := min(seeking[group], places[site])):
+                        rows.append((group, site, people))
+                        seeking[group] -= people
+                        places[site] -= people
+                waiting = waiting[(shelter != NO_SHELTER) & (seeking[waiting] > 0)]
+    rows += [(group, NO_SHELTER, seeking[group]) for group in np.flatnonzero(seeking)]
+    return DataFrame(rows, columns=["group", "shelter", "people"], dtype=np.int64)
+
+
+Finder = Callable[[IntArray, IntArray], tuple[IntArray, FloatArray]]
+
+
+def form_parties(ways: Ways, groups: Groups, allotted: DataFrame, friends: IntArray) -> Parties:
+    """Divide each row of `allot` among the ways of travelling that are open to it.
+
+    A group's `friends` go the way of its largest row. Those with no place make for dry ground.
+    """
+    rows = allotted.sort_values(["group", "people"], ascending=[True, False], kind="stable")
+    rows = rows.assign(friends=friends[rows["group"]] * ~rows["group"].duplicated())
+    group, shelter, people, along = rows[["group", "shelter", "people", "friends"]].to_numpy(int).T
+    shares, goals = np.zeros((len(rows), len(Mode))), np.full((len(rows), len(Mode)), -1)
+    paths: dict[tuple[int, int], IntArray] = {}
+    for site in np.unique(shelter).tolist():
+        bound = np.flatnonzero(shelter == site)
+        for row, options in zip(bound, _options(ways, groups, group[bound], site), strict=True):
+            for mode, share, goal, path in options:
+                shares[row, mode], goals[row, mode], paths[row, mode] = share, goal, path
+    counts = [_split(each, shares) for each in (people, along)]
+    # Friends go only with a party that is on the lists.
+    stray = counts[1] * (counts[0] == 0)
+    counts[1] -= stray
+    counts[1][np.arange(len(rows)), counts[0].argmax(axis=1)] += stray.sum(axis=1)
+    row, mode = np.nonzero(counts[0])
+    routes = Routes.of([paths[key] for key in zip(row.tolist(), mode.tolist(), strict=True)])
+    people, along = (each[row, mode] for each in counts)
+    return Parties(groups, group[row], mode, people, along, shelter[row], goals[row, mode], routes)
+
+
+def _options(
+    ways: Ways, groups: Groups, bound: IntArray, shelter: int
+) -> Iterator[list[tuple[Mode, float, int, IntArray]]]:
+    """For each group bound for one shelter: its modes, with their share, goal and route."""
+    region, roads, rules = ways.region, ways.region.roads, ways.region.rules
+    goals = ways.refuges if shelter == NO_SHELTER else region.site_node[[shelter]]
+    kerbs = np.unique(roads.kerb[goals])
+    meeting, kerb = groups.meeting[bound], roads.kerb[groups.meeting[bound]]
+    walking = ways.walking.towards(goals, ways.longest_walk_cost)
+    driving = ways.driving.towards(kerbs[kerbs >= 0], NEARBY_DRIVE_MIN)
+    if not np.isfinite(walking.cost[meeting]).all():
+        walking = ways.walking.towards(goals)
+    if not np.isfinite(driving.cost[kerb]).all():
+        driving = ways.driving.towards(kerbs[kerbs >= 0])
+    figures, kinds = rules.evacuation, region.town.district.sites["kind"].to_numpy()
+    stretchers = {
+        "hospital": figures.hospital_ambulance_share,
+        "care_home": figures.care_home_ambulance_share,
+    }
+    for group, node, start in zip(bound, meeting, kerb, strict=True):
+        on_street, site = groups.meeting_street[group] >= 0, groups.site[group]
+        walk_cost = walking.cost[node] if on_street else np.inf
+        drive_cost = driving.cost[start] if on_street and start >= 0 else np.inf
+        # Nobody is driven through a shunned street who could walk round it.
+        if np.isinf(drive_cost) or drive_cost // SHUNNED_MIN > min(walk_cost, 1e12) // SHUNNED_MIN:
+            if np.isfinite(walk_cost):
+                yield [(Mode.WALK, 1, walking.goal[node], walking.path(node))]
+            else:
+                apart = roads.xy_m[goals] - roads.on_plane(groups.lon_lat[[group]])
+                goal = goals[np.hypot(*apart.T).argmin()] if len(goals) else -1
+                yield [(Mode.BOAT, 1, goal, NO_LINKS)]
+            continue
+        road = driving.goal[start], driving.path(start)
+        if site != NO_SITE:
+            lying = stretchers.get(kinds[site], 0)
+            yield [(Mode.AMBULANCE, lying, *road), (Mode.BUS, 1 - lying, *road)]
+            continue
+        helped = rules.planning.help_share
+        by_car = min(figures.car_share, 1 - helped)
+        rest = (1 - helped - by_car) * ways.within_walk(walking, node)
+        yield [
+            (Mode.WALK, rest, walking.goal[node], walking.path(node)),
+            (Mode.CAR, by_car, *road),
+            (Mode.BUS, 1 - by_car - rest, *road),
+        ]
+
+
+def _split(people: IntArray, shares: FloatArray) -> IntArray:
+    """Whole people by mode. What rounding owes a mode is carried on, so small groups get theirs."""
+    counts, owed = np.zeros(shares.shape, np.int64), np.zeros(shares.shape[1])
+    for row, (count, share) in enumerate(zip(people, shares, strict=True)):
+        exact = count * share
+        whole = np.floor(exact + 1e-9)
+        claim = np.where(exact - whole > 1e-9, exact - whole + owed, -np.inf)
+        whole[np.argsort(-claim, kind="stable")[: count - int(whole.sum())]] += 1
+        counts[row], owed = whole, owed + exact - whole
+    return counts

@@ -1,0 +1,145 @@
+"""From the homes and sites that leave to groups, each with a meeting point."""
+
+from dataclasses import replace
+
+import numpy as np
+from pandas import DataFrame
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.evacuation.parties import NO_SITE, Groups
+from gisplan.evacuation.region import Region
+from gisplan.evacuation.roads import Roads, Routes
+
+# A junction has a name that people can find, which is worth this much more walking.
+MID_STREET_MIN = 2
+# Nobody is asked to wait at the mouth of an underpass if there is anywhere else.
+UNDERPASS_MIN = 60
+
+
+def gather(
+    region: Region, leaving: FloatArray, sites: BoolArray, to_safety_min: FloatArray
+) -> Groups:
+    """Group the people `leaving` each home, and the occupants of those `sites`.
+
+    Households whose streets join inside their hex are one group, which meets at the corner nearest
+    to safety. Those of a hex who are far from any street are another.
+    """
+    town, roads = region.town, region.roads
+    street_hex = np.array(town.district.streets["hex"], np.int64)
+    homes = np.flatnonzero(leaving > 0)
+    school, street = region.school[homes], town.street[homes]
+    # A street in the margin belongs with the homes that use it.
+    outside = (street >= 0) & (street_hex[street] < 0)
+    street_hex[street[outside]] = town.hex[homes[outside]]
+    hex_ = np.where(street >= 0, street_hex[street], town.hex[homes])
+
+    whole = np.flatnonzero(sites & (region.occupants > 0))
+    site = np.concatenate([school, whole])
+    at_site, site_hex = site != NO_SITE, np.append(town.district.sites["hex"], -1)[site]
+    rows = DataFrame(
+        {
+            "site": site,
+            "hex": np.where(at_site & (site_hex >= 0), site_hex, np.append(hex_, whole * 0)),
+            "street": np.where(at_site, np.append(town.site_street, -1)[site], np.append(street, whole)),
+            "people": np.append(leaving[homes], region.occupants[whole]),
+            "walk_m": np.append(town.district.homes["walk_m"].to_numpy()[homes], whole * 0) * ~at_site,
+        }
+    )
+    by_member = rows.groupby(["site", "hex", "street"], as_index=False)
+    members = by_member.agg(people=("people", "sum"), walk_m=("walk_m", "max"))
+    home_member = np.full(len(leaving), -1)
+    home_member[homes] = by_member.ngroup().to_numpy()[: len(homes)]
+
+    inside, node = _parted(roads, street_hex, street[street >= 0], region.underpass)
+    member_street = members["street"].to_numpy(np.int64)
+    along = np.flatnonzero((members["site"] == NO_SITE) & (member_street >= 0))
+    piece = np.full(len(members), -1)
+    piece[along] = _pieces(inside)[inside.tail[2 * member_street[along]]]
+    group = members.assign(piece=piece).groupby(["site", "hex", "piece"]).ngroup().to_numpy(np.int64)
+    first = np.unique(group, return_index=True)[1]
+    group_site, group_hex = (members[name].to_numpy(np.int64)[first] for name in ("site", "hex"))
+
+    # Each link of the members' streets offers the corner at which it ends.
+    links = (2 * member_street[along, None] + np.arange(2)).ravel()
+    link_group, corner = np.repeat(group[along], 2), inside.head[links]
+    cost = np.minimum(to_safety_min, 1e6) + _awkward_min(region)
+    order = np.lexsort((cost[node[corner]], link_group))
+    met, best = np.unique(link_group[order], return_index=True)
+    best = order[best]
+    nearest = inside.walking(roads.walk_min).towards(corner[best])
+    ways = [2 * street[None] if street >= 0 else links[:0] for street in member_street]
+    nearer = nearest.cost[corner].reshape(-1, 2).argmin(axis=1)
+    for member, link in zip(along, 2 * member_street[along] + nearer, strict=True):
+        ways[member] = np.append(link, nearest.path(inside.head[link]))
+    member_way = Routes.of(ways)
+    walk_min = member_way.total(roads.walk_min[member_way.street]) * (piece >= 0)
+    walk_min += members["walk_m"].to_numpy(float) / region.rules.planning.walk_m_s / 60
+    gather_min = np.zeros(len(first))
+    np.maximum.at(gather_min, group, walk_min)
+
+    meeting, meeting_street = np.zeros(len(first), np.int64), member_street[first]
+    meeting[met], meeting_street[met] = node[corner[best]], links[best] // 2
+    lon_lat, own = roads.lon_lat[meeting], group_site != NO_SITE
+    meeting[own] = region.site_node[group_site[own]]
+    lon_lat[own] = region.site_lon_lat[group_site[own]]
+    remote = np.flatnonzero(~own & (meeting_street < 0))
+    largest = homes[np.argsort(leaving[homes], kind="stable")]
+    largest_home = np.zeros(len(first), np.int64)
+    largest_home[group[home_member[largest]]] = largest
+    lon_lat[remote] = region.home_lon_lat[largest_home[remote]]
+    meeting[remote] = region.nearest_node(lon_lat[remote])
+
+    preparation = region.rules.evacuation.preparation_min.model_dump()
+    preparation_min = town.district.sites["kind"].map(preparation).to_numpy(float)
+    return Groups(
+        hex=group_hex,
+        site=group_site,
+        preparation_min=np.append(preparation_min, np.nan)[group_site],
+        sirens=region.sirens[group_hex],
+        meeting=meeting,
+        meeting_street=meeting_street,
+        lon_lat=lon_lat,
+        gather_min=gather_min,
+        member_group=group,
+        member_street=member_street,
+        member_people=members["people"].to_numpy(float),
+        member_way=member_way,
+        home_member=home_member,
+    )
+
+
+def _parted(
+    roads: Roads, street_hex: IntArray, lived_in: IntArray, underpass: BoolArray
+) -> tuple[Roads, IntArray]:
+    """The streets of the hexes with leavers, with a node of their own in each; and what each was.
+
+    An underpass parts its two sides too.
+    """
+    kept = np.isin(street_hex, street_hex[lived_in]) & roads.on_foot[::2] & ~underpass
+    kept[lived_in] = True
+    links = np.flatnonzero(np.repeat(kept, 2))
+    keys = street_hex[links // 2] * roads.nodes + roads.tail[links]
+    unique, parted = np.unique(keys, return_inverse=True)
+    tail = np.zeros_like(roads.tail)
+    tail[links] = parted
+    head, node = tail.reshape(-1, 2)[:, ::-1].ravel(), np.append(unique % roads.nodes, 0)
+    inside = replace(
+        roads, tail=tail, head=head, on_foot=np.repeat(kept, 2), lon_lat=roads.lon_lat[node]
+    )
+    return inside, node
+
+
+def _pieces(roads: Roads) -> IntArray:
+    ends = roads.tail[roads.on_foot].astype(np.int32), roads.head[roads.on_foot].astype(np.int32)
+    matrix = csr_array((np.ones(len(ends[0])), ends), (roads.nodes, roads.nodes))
+    return np.asarray(connected_components(matrix, directed=False)[1])
+
+
+def _awkward_min(region: Region) -> FloatArray:
+    """For each node, the walking that is worth doing to meet somewhere else."""
+    roads = region.roads
+    mid_street = np.bincount(roads.tail[roads.on_foot], minlength=roads.nodes) < 3
+    below = np.bincount(roads.tail, np.repeat(region.underpass, 2), roads.nodes) > 0
+    return np.asarray(MID_STREET_MIN * mid_street + UNDERPASS_MIN * below, float)

@@ -1,0 +1,95 @@
+"""A town as an evacuation needs it: its roads, its sirens, and the sites that leave as one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import shapely
+from scipy.spatial import KDTree
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.evacuation.roads import Roads
+from gisplan.impact.town import Town
+from gisplan.rules.ruleset import Rules
+
+SITE_KINDS = "hospital", "care_home", "campsite", "school"
+AT_SCHOOL_M = 30  # pupils who are counted this near a school are its own
+NEIGHBOUR_M = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    town: Town
+    roads: Roads
+    sirens: BoolArray  # by hex
+
+    @property
+    def rules(self) -> Rules:
+        return self.town.rules
+
+    @cached_property
+    def home_lon_lat(self) -> FloatArray:
+        return np.asarray(shapely.get_coordinates(self.town.district.homes.geometry.to_numpy()))
+
+    @cached_property
+    def site_lon_lat(self) -> FloatArray:
+        return np.asarray(shapely.get_coordinates(self.town.district.sites.geometry.to_numpy()))
+
+    @cached_property
+    def site_node(self) -> IntArray:
+        """The end of its street that each site is nearer to; with no street, the nearest node."""
+        town = self.town
+        door = self.roads.tail[2 * town.site_street + (town.site_along > 0.5)]
+        lost = town.site_street < 0
+        door[lost] = self.nearest_node(self.site_lon_lat[lost])
+        return door
+
+    @cached_property
+    def places(self) -> IntArray:
+        """By site: the room in a shelter, and 0 elsewhere."""
+        town = self.town
+        places = np.zeros(len(town.site_street), np.int64)
+        places[town.shelters] = town.district.sites["capacity"].to_numpy(float)[town.shelters]
+        return places
+
+    @cached_property
+    def underpass(self) -> BoolArray:
+        """By street."""
+        return np.asarray(self.town.district.streets["structure"] == "underpass")
+
+    @cached_property
+    def school(self) -> IntArray:
+        """By home: the school whose pupils it holds, or -1."""
+        district, school = self.town.district, np.full(len(self.town.hex), -1)
+        sites = np.flatnonzero(district.sites["kind"] == "school")
+        homes = district.homes
+        pupils = np.flatnonzero((homes["school_places"] > 0) & (homes["population"] == 0))
+        nearest = self._nearest(self.site_lon_lat[sites], self.home_lon_lat[pupils], AT_SCHOOL_M)
+        school[pupils] = np.append(sites, -1)[nearest]
+        return school
+
+    @cached_property
+    def occupants(self) -> FloatArray:
+        """By site: the patients, residents or campers, who are in no home. Pupils are in one."""
+        sites = self.town.district.sites
+        usual = sites["kind"].map(self.rules.evacuation.occupants.model_dump())
+        people = pd.to_numeric(sites["capacity"]).fillna(usual).where(usual.notna(), 0)
+        return np.asarray(people * (sites["hex"] >= 0), float)
+
+    def sites_to_leave(self, site_flooded: BoolArray, no_refuge: BoolArray) -> BoolArray:
+        """Sites that flood, or whose nearest home is cut off for longer than anyone can stay."""
+        return site_flooded | np.append(no_refuge, False)[self._neighbour]
+
+    def nearest_node(self, lon_lat: FloatArray) -> IntArray:
+        nodes = np.unique(self.roads.tail) if len(lon_lat) else self.roads.tail[:1]
+        return np.asarray(nodes[self._nearest(self.roads.lon_lat[nodes], lon_lat)])
+
+    @cached_property
+    def _neighbour(self) -> IntArray:
+        return self._nearest(self.home_lon_lat, self.site_lon_lat, NEIGHBOUR_M)
+
+    def _nearest(self, among: FloatArray, points: FloatArray, within_m: float = np.inf) -> IntArray:
+        """Rows of `among`, or its length where none is that near."""
+        tree = KDTree(self.roads.on_plane(among))
+        return np.asarray(tree.query(self.roads.on_plane(points), distance_upper_bound=within_m)[1])
