@@ -13,6 +13,10 @@ from gisplan.workflows.scenario import Scenario
 def assess(
     district: DistrictName = "sample",
     storms: Annotated[int | None, Option(metavar="N", help="Storms to run. Default: 30.")] = None,
+    notice: Annotated[
+        str | None,
+        Option(metavar="TIME", help="How long before the storm it is forecast, as in 12h."),
+    ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     out: Out = None,
@@ -39,6 +43,7 @@ def assess(
             district,
             scenario,
             storms=storms,
+            notice=notice,
             workers=workers,
             scheduler=scheduler,
             out=out,

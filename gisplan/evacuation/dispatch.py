@@ -100,7 +100,9 @@ def allot(
         return find
 
     def across(waiting: IntArray, shelters: IntArray) -> tuple[IntArray, FloatArray]:
-        away_m, row = KDTree(roads.xy_m[door[shelters]]).query(roads.on_plane(groups.lon_lat[waiting]))
+        away_m, row = KDTree(roads.xy_m[door[shelters]]).query(
+            roads.on_plane(groups.lon_lat[waiting])
+        )
         return shelters[row], away_m
 
     by_road = ways.driving, roads.kerb[groups.meeting], roads.kerb[door], False

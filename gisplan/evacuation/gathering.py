@@ -28,6 +28,7 @@ def gather(
     """
     town, roads = region.town, region.roads
     street_hex = np.array(town.district.streets["hex"], np.int64)
+    leaving = _without_residents_of(region, leaving, sites)
     homes = np.flatnonzero(leaving > 0)
     school, street = region.school[homes], town.street[homes]
     # A street in the margin belongs with the homes that use it.
@@ -42,9 +43,12 @@ def gather(
         {
             "site": site,
             "hex": np.where(at_site & (site_hex >= 0), site_hex, np.append(hex_, whole * 0)),
-            "street": np.where(at_site, np.append(town.site_street, -1)[site], np.append(street, whole)),
+            "street": np.where(
+                at_site, np.append(town.site_street, -1)[site], np.append(street, whole)
+            ),
             "people": np.append(leaving[homes], region.occupants[whole]),
-            "walk_m": np.append(town.district.homes["walk_m"].to_numpy()[homes], whole * 0) * ~at_site,
+            "walk_m": np.append(town.district.homes["walk_m"].to_numpy()[homes], whole * 0)
+            * ~at_site,
         }
     )
     by_member = rows.groupby(["site", "hex", "street"], as_index=False)
@@ -57,7 +61,9 @@ def gather(
     along = np.flatnonzero((members["site"] == NO_SITE) & (member_street >= 0))
     piece = np.full(len(members), -1)
     piece[along] = _pieces(inside)[inside.tail[2 * member_street[along]]]
-    group = members.assign(piece=piece).groupby(["site", "hex", "piece"]).ngroup().to_numpy(np.int64)
+    group = (
+        members.assign(piece=piece).groupby(["site", "hex", "piece"]).ngroup().to_numpy(np.int64)
+    )
     first = np.unique(group, return_index=True)[1]
     group_site, group_hex = (members[name].to_numpy(np.int64)[first] for name in ("site", "hex"))
 
@@ -108,6 +114,20 @@ def gather(
         member_way=member_way,
         home_member=home_member,
     )
+
+
+def _without_residents_of(region: Region, leaving: FloatArray, sites: BoolArray) -> FloatArray:
+    """A care home's or a hospital's people are counted among the homes of its hex. Campers are not."""
+    town, table = region.town, region.town.district.sites
+    lived_in = np.flatnonzero(sites & (region.occupants > 0) & (table["kind"] != "campsite"))
+    households = leaving * (region.school < 0)
+    around = town.by_hex(households)
+    inside = np.bincount(
+        table["hex"].to_numpy(int)[lived_in], region.occupants[lived_in], len(around)
+    )
+    # A trace is left, so that each home still belongs to a group.
+    share = np.minimum(inside / np.maximum(around, 1e-9), 1 - 1e-9)
+    return np.asarray(leaving - households * share[town.hex])
 
 
 def _parted(

@@ -51,8 +51,14 @@ class Groups:
     def total(self, by_member: FloatArray) -> FloatArray:
         return np.bincount(self.member_group, by_member, len(self)).astype(float)
 
-    def by_member(self, by_home: FloatArray) -> FloatArray:
-        return np.bincount(self.home_member + 1, by_home, len(self.member_group) + 1)[1:] / 1
+    def among_members(self, by_home: FloatArray) -> FloatArray:
+        """How many of those people each member holds. What a hex has over is at its sites."""
+        people, hex_ = self.member_people, self.hex[self.member_group]
+        found = np.bincount(self.home_member + 1, by_home, len(people) + 1)[1:]
+        own = np.minimum(found, people)
+        room = (people - own) * (self.site[self.member_group] != NO_SITE)
+        over, hex_room = (np.bincount(hex_, each)[hex_] for each in (found - own, room))
+        return np.asarray(own + room * np.minimum(over / np.maximum(hex_room, 1e-9), 1))
 
     def leave_home_by_min(self, roads: Roads, close_min: FloatArray) -> FloatArray:
         """For each member, the last minute to set out and get to the meeting point."""

@@ -71,7 +71,7 @@ class Region:
 
     @cached_property
     def occupants(self) -> FloatArray:
-        """By site: the patients, residents or campers, who are in no home. Pupils are in one."""
+        """By site: its patients, residents or campers. Pupils have a home row of their own."""
         sites = self.town.district.sites
         usual = sites["kind"].map(self.rules.evacuation.occupants.model_dump())
         people = pd.to_numeric(sites["capacity"]).fillna(usual).where(usual.notna(), 0)

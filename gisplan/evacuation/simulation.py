@@ -22,7 +22,7 @@ GOLDEN = (5**0.5 - 1) / 2
 class Evacuation:
     """Each party's people, as shares that add up to 1 over the first six arrays.
 
-    Arrivals are listed as `party`, `share` and `arrive_min`, whether or not a place awaits them.
+    Arrivals are listed from `party` to `arrive_min`, whether or not a place awaits them.
     """
 
     safe: FloatArray  # in a dry shelter, or with friends
@@ -33,6 +33,7 @@ class Evacuation:
     no_place: FloatArray  # got through, but their shelter had flooded or there was none
     party: IntArray
     share: FloatArray
+    start_min: FloatArray
     arrive_min: FloatArray
     pick_ups: dict[Mode, PickUps]
     calls: dict[Mode, Calls]
@@ -62,12 +63,12 @@ def evacuate(
     response: Response,
     rules: Rules,
     flooded_sites: BoolArray | None = None,
-    wait_min: float | None = None,
+    due_min: FloatArray | None = None,
 ) -> Evacuation:
     """Simulate one storm. `order_min` is by group, on the water's clock.
 
-    Nobody is fetched later than `wait_min` after the water's clock starts, or after their order if
-    that is later. It is by default the longest that the rules let people stay upstairs.
+    `due_min` is the last minute at which each party is fetched. By default people wait, from the
+    flood's coming or from a later order, for as long as the rules let them stay upstairs.
     """
     groups, count = parties.groups, len(parties)
     going = np.where(groups.site == NO_SITE, 1 - response.never_share, 1.0)[parties.group]
@@ -87,8 +88,10 @@ def evacuate(
     traffic = drive(roads, parties.routes, car, car_min, water, rules)
 
     waiting = people * start.gathered(np.arange(count), start.ready_min)
-    wait_min = rules.planning.upstairs_max_hours * 60 if wait_min is None else wait_min
-    pick_ups = {mode: start.pick_ups(mode, waiting, traffic, wait_min) for mode in FETCHED}
+    if due_min is None:
+        flood_min = np.nan_to_num(start.close_min.min(), posinf=0)
+        due_min = np.maximum(start.order_min, flood_min) + rules.planning.upstairs_max_hours * 60
+    pick_ups = {mode: start.pick_ups(mode, waiting, traffic, due_min) for mode in FETCHED}
     calls = {
         mode: fetch(each, Vehicles.of(rules.evacuation.fleet, mode))
         for mode, each in pick_ups.items()
@@ -100,8 +103,11 @@ def evacuate(
     arrive_min = np.concatenate(
         [walked_min, traffic.arrive_min, *(each.arrive_min for each in calls.values())]
     )
+    start_min = np.concatenate([knot_min, car_min, *(each.leave_min for each in calls.values())])
     through = np.isfinite(arrive_min) & (share > 0)
-    party, share, arrive_min = party[through], share[through], arrive_min[through]
+    party, share, start_min, arrive_min = (
+        a[through] for a in (party, share, start_min, arrive_min)
+    )
     arrived = np.bincount(party, share, count)
 
     in_cars = np.bincount(car, car_share * traffic.in_water, count) * going
@@ -114,7 +120,7 @@ def evacuate(
     stopped = (going - arrived - in_cars - left).clip(0)
     return Evacuation(
         arrived - no_place, 1 - going, stopped, in_cars, left, no_place,
-        party, share, arrive_min, pick_ups, calls,
+        party, share, start_min, arrive_min, pick_ups, calls,
     )  # fmt: skip
 
 
@@ -181,15 +187,17 @@ class _Start:
         return party[share > 0], share[share > 0], minute[share > 0]
 
     def pick_ups(
-        self, mode: Mode, waiting: FloatArray, traffic: Traffic, wait_min: float
+        self, mode: Mode, waiting: FloatArray, traffic: Traffic, due_min: FloatArray
     ) -> PickUps:
         roads, parties, fleet = self.roads, self.parties, self.rules.evacuation.fleet
         party = np.flatnonzero((parties.mode == mode) & (waiting > 0))
         groups, group, routes = parties.groups, parties.group[party], parties.routes
         ready_min = self.ready_min[party] + groups.gather_min[group]
         free_min = parties.travel_min(roads, fleet)[party]
-        last_min = np.maximum(self.order_min[party], 0) + wait_min
-        last_min = np.minimum(last_min, np.append(self.close_min, np.inf)[groups.meeting_street[group]])
+        last_min = due_min[party]
+        last_min = np.minimum(
+            last_min, np.append(self.close_min, np.inf)[groups.meeting_street[group]]
+        )
         starts = ready_min[:, None] + TRIP_AFTER_MIN
         if mode == Mode.BOAT:
             trips = free_min[:, None] + np.zeros_like(starts)

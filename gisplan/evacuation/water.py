@@ -1,12 +1,17 @@
 """A flood as travellers meet it: from when, and until when, each street is past a few depths."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gisplan.arrays import FloatArray, IntArray
+from gisplan.impact.town import Town
 from gisplan.rules.ruleset import Rules
+from gisplan.water.levels import Levels
+from gisplan.water.readings import Readings
 
 SLOWING_M = 0.05, 0.10, 0.15, 0.20, 0.25
 DEEPEST_MEASURED_MM = 300
@@ -36,31 +41,39 @@ class Water:
     until_min: FloatArray
 
     @classmethod
-    def of(cls, minutes: FloatArray, depth_m: FloatArray, rules: Rules) -> "Water":
-        """From (readings, streets) of depth. What is there at the last reading stays."""
-        planning = rules.planning
-        limits = planning.route_depth_m, planning.vehicle_depth_m, rules.water.blocking_m
-        depths_m = np.unique([*SLOWING_M, *limits])
-        wet = np.flatnonzero(np.fmax.reduce(depth_m, axis=0) >= np.float32(depths_m[0]))
-        series = depth_m[:, wet]
+    def of(
+        cls, ground: Levels, rules: Rules, limit_m: Callable[[float], ArrayLike] = np.float32
+    ) -> "Water":
+        """From each street's levels. `limit_m` gives the ground's depth for a traveller's."""
+        planning, streets = rules.planning, len(ground.column)
+        stops = planning.route_depth_m, planning.vehicle_depth_m, rules.water.blocking_m
+        depths_m = np.unique([*SLOWING_M, *stops])
+        wet = np.flatnonzero(ground.peak_m >= np.asarray(limit_m(depths_m[0])))
+        levels = ground.of(wet)
         from_min, until_min = np.full((2, len(wet), len(depths_m)), np.inf, np.float32)
-        for column, limit_m in enumerate(depths_m.astype(np.float32)):
-            deep = series >= limit_m
-            rows = np.flatnonzero(deep.any(axis=0))
-            first = deep[:, rows].argmax(axis=0)
-            earlier = np.maximum(first - 1, 0)
-            before, after = series[earlier, rows], series[first, rows]
-            share = np.divide(
-                limit_m - before, after - before, out=np.zeros(len(rows)), where=after > before
+        for column, depth_m in enumerate(depths_m):
+            limits_m = np.broadcast_to(limit_m(depth_m), streets)[wet]
+            from_min[:, column] = levels.first_min(limits_m)
+            rows = np.flatnonzero(np.isfinite(from_min[:, column]))
+            gone = len(ground.minutes) - levels.over(limits_m[rows], rows)[::-1].argmax(axis=0)
+            until_min[rows, column] = np.append(ground.minutes, np.inf)[gone]
+        return cls(streets, wet, depths_m, from_min, until_min)
+
+    @classmethod
+    def in_town(cls, town: Town, readings: Readings, start_min: float = 0) -> "Water":
+        """With minutes counted from `start_min`. A map with no times is all there at minute 0."""
+        water = cls.of(readings.streets, town.rules, town.ground_limit_m)
+        if readings.timed:
+            start = np.float32(start_min)
+            return replace(
+                water, from_min=water.from_min - start, until_min=water.until_min - start
             )
-            from_min[rows, column] = minutes[earlier] + share * (minutes[first] - minutes[earlier])
-            gone = len(minutes) - deep[::-1, rows].argmax(axis=0)
-            until_min[rows, column] = np.append(minutes, np.inf)[gone]
-        return cls(depth_m.shape[1], wet, depths_m, from_min, until_min)
+        from_min = np.where(np.isfinite(water.from_min), np.float32(0), water.from_min)
+        return replace(water, from_min=from_min, until_min=np.full_like(from_min, np.inf))
 
     @classmethod
     def dry(cls, streets: int, rules: Rules) -> "Water":
-        return cls.of(np.zeros(1), np.zeros((1, streets)), rules)
+        return cls.of(Levels.compact(np.zeros(1), np.zeros((1, streets))), rules)
 
     @cached_property
     def row(self) -> IntArray:

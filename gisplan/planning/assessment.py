@@ -1,27 +1,28 @@
 """An assessment: many storms tallied, a plan made from them, and that plan checked on others."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
-from pandas import DataFrame, concat
+from pandas import DataFrame, Series, concat
 
 from gisplan.planning import trials
 from gisplan.planning.activation import Activation, find_activation
 from gisplan.planning.lifelines import Islands, Lifeline, find_lifelines, islands_of
 from gisplan.planning.network import Network
 from gisplan.planning.outcome import Outcome
-from gisplan.planning.plan import Plan, make_plan, nearest_shelter_plan
+from gisplan.planning.plan import Plan, check_plan, make_plan
 from gisplan.planning.rainfall import Rainfall
-from gisplan.planning.rehearsal import rehearse
 from gisplan.planning.study import Runner, Study, run_trial
 from gisplan.planning.tally import Tally, totals_of
 from gisplan.planning.trials import Purpose, Shape, Trial
+from gisplan.planning.zones import Gauge, Onsets
 
 LIFELINE_STORMS = 24
 MOST_CHECKS = 6
+# Up to this many storms of the user's own, the plan covers each in full.
+MOST_GIVEN = 10
 FEWEST_FOR_YEARLY = 10
 
 
@@ -49,6 +50,8 @@ class Assessment:
     activation: Activation | None  # None if rain does not make the flood
     lifelines: list[Lifeline]
     plan: Plan
+    gauge: Gauge | None  # where a trigger's level is read, unless it is the sea's or a lake's
+    given: tuple[Outcome, ...]  # the storms that the user named, on the terrain as it is
     first_drop_min: float  # on the clock of the typical storm
     yearly: bool  # whether chances per year can be told
     doubted: tuple[str, ...]  # the inputs that are made wrong
@@ -65,30 +68,45 @@ class Assessment:
 
     @property
     def checks(self) -> DataFrame:
-        """A `Rehearsal` for each other storm, and `nearest`: people sheltered without the plan."""
+        """`check_plan` on other storms, terrains and responses than the plan was made for."""
         return self._tests[1]
+
+    @cached_property
+    def check(self) -> Series:
+        """The mean of `check_plan` on the given storms, as `run` has them; else on the others."""
+        given = [check_plan(self.network, self.plan, storm) for storm in self.given]
+        return (DataFrame(given) if given else self.checks).mean()
 
     @cached_property
     def _tests(self) -> tuple[dict[str, Change], DataFrame]:
         doubts = _changes(self.network, dict(zip(self.doubted, self.later, strict=False)))
-        return doubts, check_plan(self.network, self.plan, self.later)
+        return doubts, DataFrame(check_plan(self.network, self.plan, each) for each in self.later)
 
 
 def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment:
-    """Run `count` storms, and a few more for the activation, the doubts and the check."""
+    """Run `count` storms, and a few more for the triggers, the doubts and the check."""
     network, family, rules = study.network(), study.family, study.rules.planning
     main = trials.draw(family, rules, count, seed, Purpose.CHOOSE)
-    lighter = trials.lighter(family, study.has_river_or_sea) if study.has_rain else []
+    lighter = trials.lighter(family, study.has_rain, study.has_river_or_sea)
+    periods = family.return_periods_y
+    one_period = periods is not None and periods[0] == periods[1]
+    named = [replace(trials.typical(family), purpose=Purpose.CHECK)] * one_period
     doubted = _doubted(study, seed)
-    checked = main if study.maps else trials.draw(
-        family, rules, int(np.clip(count // 5, 2, MOST_CHECKS)), seed, Purpose.CHECK
-    )  # fmt: skip
-    outcomes = run(run_trial, [*main, *lighter, *doubted.values(), *checked], "Running storms")
+    checks = family.own if study.maps else int(np.clip(count // 5, 2, MOST_CHECKS))
+    checked = trials.draw(family, rules, checks, seed, Purpose.CHECK)
+    outcomes = run(
+        run_trial, [*main, *lighter, *named, *doubted.values(), *checked], "Running storms"
+    )
 
-    tally, islands = _tally(study, main, outcomes)
-    light = DataFrame(_tally_lighter(tally, each) for each in islice(outcomes, len(lighter)))
-    plan = make_plan(network, tally, study.timed)
-    lifelines = find_lifelines(network, islands)
+    scale = _Scale(study)
+    tally, islands, given = _tally(study, main, outcomes, scale)
+    light = DataFrame(
+        _tally_lighter(tally, scale.add(trial, outcome))
+        for trial, outcome in zip(lighter, outcomes, strict=False)
+    )
+    given += [scale.add(trial, outcome) for trial, outcome in zip(named, outcomes, strict=False)]
+    first_drop_min = Rainfall.of(study.storm(trials.typical(family))).first_drop_min
+    clock_min = study.opening.start_min + first_drop_min if study.timed else None
     people = max(1, round(rules.activation_share * network.hex_people.sum()))
     return Assessment(
         study=study,
@@ -96,40 +114,72 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
         tally=tally,
         storms=concat([DataFrame(map(_described, main)), tally.totals], axis=1),
         lighter=light,
-        activation=find_activation(concat([tally.totals, light]), people) if lighter else None,
-        lifelines=lifelines,
-        plan=plan,
-        first_drop_min=Rainfall.of(study.storm(trials.typical(family))).first_drop_min,
+        activation=find_activation(concat([tally.totals, light]), people)
+        if study.has_rain
+        else None,
+        lifelines=find_lifelines(network, islands),
+        plan=make_plan(network, tally, scale.onsets, given, study.notice_min, clock_min),
+        gauge=scale.gauge,
+        given=tuple(given),
+        first_drop_min=first_drop_min,
         yearly=main[0].per_year is not None and count >= FEWEST_FOR_YEARLY,
         doubted=tuple(doubted),
         later=outcomes,
     )
 
 
-def check_plan(network: Network, plan: Plan, outcomes: Iterator[Outcome]) -> DataFrame:
-    """Walk the plan through each storm, and beside it the same people to their nearest shelter."""
-    nearest = nearest_shelter_plan(network, plan)
-    return DataFrame(
-        asdict(rehearse(network, plan, outcome))
-        | {"nearest": rehearse(network, nearest, outcome).sheltered}
-        for outcome in outcomes
-    )
+class _Scale:
+    """Places each storm on the scale of what a duty officer sees: rain, or a level."""
+
+    def __init__(self, study: Study) -> None:
+        own = study.family.return_periods_y is None
+        hours = Rainfall.of(study.storms[0]).forecast_hours if own else 1
+        self.study, self.network = study, study.network()
+        self.onsets = Onsets(len(self.network.hex_people), hours, self.network.lowest_home_m)
+        self.gauge: Gauge | None = None
+
+    def add(self, trial: Trial, outcome: Outcome) -> Outcome:
+        study, town, hours = self.study, self.network.town, self.onsets.hours
+        rain_mm = outcome.wettest_hour_mm
+        if hours != 1:
+            rain_mm = Rainfall.of(study.storm(trial)).wettest_mm(hours)
+        # A river's level on a wrong terrain is no level that anyone will read.
+        if rain_mm > 0 or trial.terrain_seed is None:
+            sites = self.network.region.sites_to_leave(outcome.site_flooded, outcome.no_refuge)
+            sites &= self.network.region.occupants > 0
+            hexes = np.flatnonzero(town.by_hex(outcome.must_leave(town)) >= 0.5)
+            hexes = np.append(hexes, town.district.sites["hex"].to_numpy(int)[sites])
+            self.onsets.add(hexes, rain_mm, np.nan if rain_mm else self._level_m(trial, outcome))
+        return outcome
+
+    def _level_m(self, trial: Trial, outcome: Outcome) -> float:
+        """The gauge is the deepest home of the first flood that reaches one."""
+        if level := self.study.storm(trial).level_m:
+            return float(level.values.max())
+        ground_m, depth_m = self.network.home_ground_m, np.nan_to_num(outcome.peak_m)
+        if self.gauge is None and (known_m := depth_m * np.isfinite(ground_m)).any():
+            home = int(known_m.argmax())
+            self.gauge = Gauge(home, float(ground_m[home]))
+            self.onsets.lowest_m = self.gauge.ground_m
+        return self.gauge.ground_m + float(depth_m[self.gauge.home]) if self.gauge else np.nan
 
 
 def _tally(
-    study: Study, main: list[Trial], outcomes: Iterator[Outcome]
-) -> tuple[Tally, list[Islands]]:
-    """The tally of all the storms, and the islands of an even sample of them."""
-    network, islands = study.network(), []
+    study: Study, main: list[Trial], outcomes: Iterator[Outcome], scale: _Scale
+) -> tuple[Tally, list[Islands], list[Outcome]]:
+    """The tally of all the storms, the islands of an even sample of them, and the given ones."""
+    network, islands, given = study.network(), [], []
     rains = [Rainfall.of(storm) for storm in (*study.storms, study.storm(main[-1]))]
     span_min = max(study.rules.planning.ensemble.longest_min, *(r.minutes[-1] for r in rains))
     tally = Tally(network, span_min, max(rain.total_mm for rain in rains))
     sampled = set(((np.arange(LIFELINE_STORMS) + 0.5) * len(main) // LIFELINE_STORMS).tolist())
     for index, (trial, outcome) in enumerate(zip(main, outcomes, strict=False)):
-        tally.add(outcome, trial.per_year)
+        tally.add(scale.add(trial, outcome), trial.per_year)
         if index in sampled:
             islands.append(islands_of(network, outcome))
-    return tally, islands
+        if trial.terrain_seed is None and study.family.own <= MOST_GIVEN:
+            given.append(outcome)
+    return tally, islands, given
 
 
 def _tally_lighter(tally: Tally, outcome: Outcome) -> dict[str, float]:

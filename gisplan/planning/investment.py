@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import FloatArray
+from gisplan.evacuation.response import Response
+from gisplan.evacuation.water import Water
 from gisplan.impact.count import count as count_impact
 from gisplan.planning import trials
 from gisplan.planning.options import Option, at_hexes, list_options, works_of, zones_of
 from gisplan.planning.portfolio import average_classes, choose
 from gisplan.planning.prospects import prospects_of
 from gisplan.planning.rainfall import Rainfall
-from gisplan.planning.rescue import unsaved
+from gisplan.planning.stranded import stranded
 from gisplan.planning.study import Runner, Study, readings_of, run_trial
 from gisplan.planning.trials import Purpose, Trial
 from gisplan.progress import report
@@ -95,7 +97,9 @@ def verify(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Verdict:
         impact = count_impact(network.town, readings)
         need = impact.must_leave(network.town)
         must_leave.append(need.sum())
-        left.append(unsaved(network, readings, impact, Rainfall.of(flood.storm).first_drop_min))
+        water = Water.in_town(network.town, readings, Rainfall.of(flood.storm).first_drop_min)
+        response = Response.at(study.rules, trial.obedience, trial.haste)
+        left.append(stranded(network, impact, water, study.notice_min, response).unsaved)
         by_hex.append(network.town.by_hex(need))
     return Verdict(np.array(must_leave), np.array(left), by_hex[sets.index(())])
 

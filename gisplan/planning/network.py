@@ -9,6 +9,9 @@ from shapely import STRtree
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import District
+from gisplan.evacuation.region import Region
+from gisplan.evacuation.response import READY_SHARE, Response
+from gisplan.evacuation.roads import Roads
 from gisplan.impact.graph import Graph
 from gisplan.impact.town import Town
 from gisplan.rules.planning import Planning
@@ -58,10 +61,26 @@ class Network:
         return np.asarray(self.district.streets["length_m"], float)
 
     @cached_property
-    def walkers_per_min(self) -> FloatArray:
-        """What each street can carry."""
-        width_m = np.asarray(self.district.streets["width_m"], float)
-        return np.asarray(width_m * self.rules.walkable_width_share * self.rules.flow_per_m_s * 60)
+    def region(self) -> Region:
+        town = self.town
+        return Region(town, Roads.of(self.district.streets, self.rules), town.sirens[town.quarter])
+
+    @cached_property
+    def home_ground_m(self) -> FloatArray:
+        """NaN where the terrain does not cover a home."""
+        terrain = self.district.terrain
+        cells = terrain.to_grid(*self.region.home_lon_lat.T)
+        return np.asarray(terrain.pick(terrain.ground_m, *cells, np.nan), float)
+
+    @property
+    def lowest_home_m(self) -> float:
+        return float(np.nan_to_num(np.fmin.reduce(self.home_ground_m, initial=np.nan)))
+
+    def refuges(self, reached: BoolArray) -> IntArray:
+        """Dry nodes for people with no shelter: by homes that are not `reached`, or on roads out."""
+        street, exits = self.town.street, np.flatnonzero(self.district.streets["exit"])
+        dry = np.setdiff1d(np.append(street[~reached], exits), np.append(street[reached], -1))
+        return np.unique(self.walking.u[dry])
 
     @cached_property
     def people(self) -> FloatArray:
@@ -69,10 +88,9 @@ class Network:
 
     @cached_property
     def delay_min(self) -> FloatArray:
-        """For each hex, from the order until its people are out of the door."""
-        rules, sirens = self.rules, self.town.sirens[self.town.quarter]
-        heard = np.where(sirens, rules.siren_delay_min, rules.warning_delay_min)
-        return heard + rules.preparation_min
+        """For each hex, from the order until nine in ten of those who go are out of the door."""
+        rules = self.town.rules
+        return Response.at(rules).delay_min(rules, self.region.sirens, READY_SHARE)
 
     @cached_property
     def measured(self) -> BoolArray:

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
+from gisplan.evacuation.response import Response
+from gisplan.evacuation.water import Water
 from gisplan.impact.count import Impact, count
 from gisplan.impact.deadlines import clear_street_min, latest_departure_min, street_close_min
 from gisplan.planning.network import Network
 from gisplan.planning.rainfall import Rainfall
-from gisplan.planning.rescue import shelter_deficit, unsaved
+from gisplan.planning.stranded import Stranded, stranded
+from gisplan.planning.trials import Purpose, Trial
 from gisplan.water.readings import Readings
 
 
@@ -32,17 +35,30 @@ class Outcome(Impact):
     # By site
     site_cut_off: BoolArray  # dry, but vehicles cannot get to it
     # In all
-    shelter_deficit: float
-    unsaved: float  # as `invest` counts them
+    water: Water  # dry, unless a plan may be checked on this storm
+    response: Response
+    stranded: Stranded
     first_drop_min: float
     rain_mm: float
     wettest_hour_mm: float
 
 
-def outcome_of(network: Network, readings: Readings, rain: Rainfall) -> Outcome:
+def outcome_of(
+    network: Network,
+    readings: Readings,
+    rain: Rainfall,
+    trial: Trial,
+    notice_min: float | None = None,
+) -> Outcome:
     town = network.town
     impact = count(town, readings)
     order_min = _latest_order_min(network, readings, impact) - rain.first_drop_min
+    water = Water.in_town(town, readings, rain.first_drop_min)
+    response = Response.at(town.rules, trial.obedience, trial.haste)
+    counted = trial.purpose == Purpose.CHOOSE
+    checks = trial.purpose == Purpose.CHECK or (
+        trial.purpose is not None and trial.terrain_seed is None
+    )
 
     def first_min(depth_m: float) -> FloatArray:
         minutes = street_close_min(town, readings, depth_m) - rain.first_drop_min
@@ -57,8 +73,9 @@ def outcome_of(network: Network, readings: Readings, rain: Rainfall) -> Outcome:
         order_min=order_min,
         order_rain_mm=rain.by(order_min),
         site_cut_off=_vehicles_cut_off(network, readings) & ~impact.site_flooded,
-        shelter_deficit=shelter_deficit(network, impact),
-        unsaved=unsaved(network, readings, impact, rain.first_drop_min),
+        water=water if checks else Water.dry(water.streets, town.rules),
+        response=response,
+        stranded=stranded(network, impact, water, notice_min, response) if counted else Stranded(),
         first_drop_min=rain.first_drop_min,
         rain_mm=rain.total_mm,
         wettest_hour_mm=rain.wettest_hour_mm,

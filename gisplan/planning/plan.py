@@ -1,131 +1,130 @@
-"""The evacuation plan: who goes to which shelter, by which streets, leaving by when."""
+"""The evacuation plan: zones, and for each the parties, their shelters, routes and times."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.planning.allocation import WAVE_MIN, Moves, Problem, allocate
-from gisplan.planning.groups import Groups, form_groups
+from gisplan.evacuation.dispatch import Ways, allot, count_leavers, form_parties
+from gisplan.evacuation.gathering import gather
+from gisplan.evacuation.parties import NO_SHELTER, Groups, Mode, Parties
 from gisplan.planning.network import Network
-from gisplan.planning.routes import Routes, find_routes
+from gisplan.planning.outcome import Outcome
+from gisplan.planning.schedule import Schedule, last_departure_min, schedule
+from gisplan.planning.stranded import by_fate, carry_out
 from gisplan.planning.tally import Tally
-
-SHELTERS_PER_GROUP, MOST_SHELTERS_PER_GROUP = 8, 40
-# A street that is wet in every storm, or of unknown depth, counts as this many times its length.
-WET_DETOUR = 6
-# In people placed. Small, so that they only settle ties between plans that place as many.
-COST_PER_MIN_WALKED = 0.002
-COST_PER_MIN_EARLIER = 0.001
+from gisplan.planning.zones import Onsets, Zone, divide, zone_name
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Minutes count from the first drop, and mean nothing unless `timed`."""
+    """Minutes count from the first drop. Unless `timed`, they rest on an assumed notice.
 
-    groups: Groups
-    routes: Routes
-    moves: Moves
-    group_leave_min: FloatArray  # when to be out of the group's own streets, with a place or not
-    usable: BoolArray  # the shelters that stay dry often enough to be used
+    A hex is in one zone, and a zone has one order time.
+    """
+
+    parties: Parties
+    zones: tuple[Zone, ...]
+    hex_zone: IntArray  # or NO_ZONE
+    schedule: Schedule
+    usable: BoolArray  # of the town's shelters, those that stay dry often enough to be used
     timed: bool
 
     @property
-    def move_group(self) -> IntArray:
-        return self.routes.group[self.moves.route]
+    def groups(self) -> Groups:
+        return self.parties.groups
 
     @property
-    def move_shelter(self) -> IntArray:
-        return self.routes.shelter[self.moves.route]
+    def hex_order_min(self) -> FloatArray:
+        """NaN outside the zones."""
+        return np.append(self.schedule.order_min, np.nan)[self.hex_zone]
 
     @property
-    def without_place(self) -> IntArray:
-        """People, by group."""
-        placed = np.bincount(self.move_group, self.moves.people, len(self.groups))
-        return self.groups.seeking - placed.astype(np.int64)
+    def needs_rescue(self) -> BoolArray:
+        """Parties with no street to safety, or too little notice to be ahead of the water."""
+        return (self.parties.mode == Mode.BOAT) | ~self.schedule.in_time
 
     @property
-    def arrivals(self) -> IntArray:
-        """People, by shelter."""
-        return np.bincount(self.move_shelter, self.moves.people, len(self.usable)).astype(np.int64)
+    def without_place(self) -> int:
+        return int(self.parties.people[self.parties.shelter == NO_SHELTER].sum())
 
-    def walkers(self, streets: int) -> IntArray:
-        """People, by street."""
-        steps, move = self.routes.steps_of(self.moves.route)
-        people = np.bincount(self.routes.street[steps], self.moves.people[move], streets)
-        return people.astype(np.int64)
+    def arrivals(self, shelters: IntArray) -> IntArray:
+        """People, for each of those sites."""
+        parties = self.parties
+        people = np.bincount(parties.shelter + 1, parties.people, shelters.max(initial=0) + 2)
+        return people[shelters + 1].astype(np.int64)
+
+    def travellers(self, streets: int, *modes: Mode) -> IntArray:
+        """People who pass along each street in those ways."""
+        parties, routes = self.parties, self.parties.routes
+        people = (parties.everyone * np.isin(parties.mode, modes))[routes.owner]
+        return np.bincount(routes.street, people, streets).astype(np.int64)
 
 
-def make_plan(network: Network, tally: Tally, timed: bool) -> Plan:
-    """Plan for the streets that must often be left, against the water of the faster storms."""
-    rules, graph = network.rules, network.walking
-    usable = tally.mean("site_flooded")[network.shelters] < rules.caution_share
+def make_plan(
+    network: Network,
+    tally: Tally,
+    onsets: Onsets,
+    given: Sequence[Outcome],
+    notice_min: float | None,
+    clock_min: float | None,
+) -> Plan:
+    """Plan for those who must often leave, and for all who must leave a `given` storm.
+
+    Times are set by the water of the faster storms. `clock_min` is the time of day of the first
+    drop, or None for flood maps with no times.
+    """
+    rules, town, region = network.rules, network.town, network.region
+    often = rules.plan_share - 1e-9
+    reached, sites = tally.mean("affected") >= often, tally.mean("site_leaves") >= often
+    leaving = (
+        np.where(tally.mean("past_limits") >= often, town.people, town.no_upper_floor) * reached
+    )
+    floods = tally.mean("site_flooded") >= rules.caution_share
     risk = np.maximum(tally.mean("wet"), tally.mean("depth_unknown"))
-    cost = network.walk_min * (1 + (WET_DETOUR - 1) * risk)
-    goals = graph.ends(network.door[network.shelters[usable]])
-    groups = form_groups(network, tally, graph.weighted(cost).towards(goals).cost)
-
-    def plan_with(each: IntArray) -> Plan:
-        routes = find_routes(network, groups, cost, np.flatnonzero(usable), each)
-        return Plan(
-            groups, routes, *_schedule(network, tally, groups, routes, timed), usable, timed
-        )
-
-    plan = plan_with(np.full(len(groups), SHELTERS_PER_GROUP))
-    # Where shelters are small, a group's nearest few may all be full while a farther one has room.
-    full = plan.arrivals >= np.floor(network.places)
-    hemmed_in = (
-        np.bincount(plan.routes.group, full[plan.routes.shelter], len(groups)) == SHELTERS_PER_GROUP
-    )
-    if hemmed_in.any() and plan.without_place.any() and not full[usable].all():
-        return plan_with(np.where(hemmed_in, MOST_SHELTERS_PER_GROUP, SHELTERS_PER_GROUP))
-    return plan
-
-
-def nearest_shelter_plan(network: Network, plan: Plan) -> Plan:
-    """The same people, leaving as early, each group by the shortest way to its nearest shelter."""
-    groups, shelters = plan.groups, np.arange(len(network.shelters))
-    routes = find_routes(network, groups, network.walk_min, shelters, np.ones(len(groups), int))
-    leave_min = plan.group_leave_min.copy()
-    np.minimum.at(leave_min, plan.move_group, plan.moves.leave_min)
-    moves = Moves(np.arange(len(routes)), groups.seeking[routes.group], leave_min[routes.group])
-    return replace(plan, routes=routes, moves=moves)
-
-
-def _schedule(
-    network: Network, tally: Tally, groups: Groups, routes: Routes, timed: bool
-) -> tuple[Moves, FloatArray]:
-    """Who takes which route and when, and each group's own deadline."""
-    floods = tally.mean("site_flooded")[network.shelters]
-    group_min: FloatArray = np.zeros(len(groups))
-    route_min: FloatArray = np.zeros(len(routes))
-    if timed:
-        group_min, route_min = _deadlines(network, tally, groups, routes)
-    # With no clock, people have all the time that a narrow street takes.
-    walkers_per_min = np.where(timed, network.walkers_per_min, np.inf)
-    worth = (
-        1
-        + groups.need_share[routes.group] * (1 - floods[routes.shelter])
-        - COST_PER_MIN_WALKED * np.minimum(routes.walk_min, 120)
-        - COST_PER_MIN_EARLIER * np.minimum(group_min[routes.group] - route_min, 240)
-    )
-    problem = Problem(routes, worth, route_min, groups.seeking, network.places, walkers_per_min)
-    return allocate(problem), group_min
-
-
-def _deadlines(
-    network: Network, tally: Tally, groups: Groups, routes: Routes
-) -> tuple[FloatArray, FloatArray]:
-    """The last wave of each group and of each route, never later than the hex's own deadline."""
-    rules = network.rules
     wet_min = tally.wet_min.quantile(rules.caution_share, of=tally.storms)
-    close_min = np.nan_to_num(wet_min, nan=np.inf) - rules.margin_min
-    hex_min = tally.order_min.quantile(rules.caution_share) + network.delay_min
-    group_min = np.nan_to_num(hex_min[groups.hex], nan=np.inf)
-    own_min = groups.latest_start_min(network.walk_min, close_min)
-    np.minimum.at(group_min, groups.street_group, own_min)
-    # No street closes on people whose own shelter floods: they leave with the first drop.
-    group_min[~np.isfinite(group_min)] = 0
-    route_min = routes.latest_start_min(network.walk_min, close_min)
-    route_min = np.minimum(route_min, group_min[routes.group])
-    return group_min // WAVE_MIN * WAVE_MIN, route_min // WAVE_MIN * WAVE_MIN
+    order_min = tally.order_min.quantile(rules.caution_share)
+    for storm in given:
+        leaving, reached = np.maximum(leaving, storm.must_leave(town)), reached | storm.reached
+        sites |= region.sites_to_leave(storm.site_flooded, storm.no_refuge)
+        floods |= storm.site_flooded
+        wet_min, order_min = np.fmin(wet_min, storm.wet_min), np.fmin(order_min, storm.order_min)
+    close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
+    hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
+
+    ways, usable = (
+        Ways(region, risk, region.underpass, network.refuges(reached)),
+        ~floods[town.shelters],
+    )
+    groups = gather(region, leaving, sites, ways.to_safety_min(town.shelters[usable]))
+    seeking, friends = count_leavers(ways, groups)
+    people = np.bincount(groups.hex, seeking + friends, len(hex_min))
+    hex_zone = divide(onsets, people, hex_min)
+    zone = hex_zone[groups.hex].clip(0)
+    allotted = allot(ways, groups, seeking, region.places * ~floods, zone)
+    parties = form_parties(ways, groups, allotted, friends)
+    last_min = last_departure_min(region, parties, close_min, hex_min)
+    times = schedule(region, parties, zone, last_min, notice_min, clock_min)
+    zones = []
+    for number in range(hex_zone.max() + 1):
+        hexes = np.flatnonzero(hex_zone == number)
+        minutes = (float(m[number]) for m in (times.order_min, times.due_min, times.clearance_min))
+        trigger = onsets.trigger(np.flatnonzero(hex_zone >= number))
+        zones.append(Zone(zone_name(number), hexes, int(people[hexes].sum()), trigger, *minutes))
+    return Plan(parties, tuple(zones), hex_zone, times, usable, clock_min is not None)
+
+
+def check_plan(network: Network, plan: Plan, storm: Outcome) -> dict[str, float]:
+    """What becomes of those who must leave one storm, if every zone gets its order on time."""
+    parties, must_leave = plan.parties, float(storm.must_leave(network.town).sum())
+    order_min = np.nan_to_num(plan.hex_order_min)
+    done, needed = carry_out(network, parties, order_min, storm, storm.water, storm.response)
+    fates = by_fate(done, needed)
+    return {
+        "seeking": must_leave,
+        "sheltered": fates.pop("safe"),
+        "sent": float(parties.everyone.sum()),
+        **fates,
+        "not_in_plan": max(must_leave - float(needed.sum()), 0),
+    }

@@ -8,6 +8,8 @@ import numpy as np
 from gisplan.arrays import FloatArray
 from gisplan.water.storms.storm import Storm
 
+FORECAST_HOURS = 1, 2, 3, 6, 12, 24, 48, 72
+
 
 @dataclass(frozen=True, eq=False)
 class Rainfall:
@@ -36,8 +38,20 @@ class Rainfall:
         >>> Rainfall(np.arange(4) * 30.0, np.array([0, 5, 25, 35.0])).wettest_hour_mm
         30.0
         """
-        hour_before_mm = np.interp(self.minutes - 60, self.minutes, self.fallen_mm)
-        return float((self.fallen_mm - hour_before_mm).max())
+        return self.wettest_mm(1)
+
+    def wettest_mm(self, hours: float) -> float:
+        starts_min = np.append(self.minutes, self.minutes - 60 * hours)
+        before, after = np.interp(
+            [starts_min, starts_min + 60 * hours], self.minutes, self.fallen_mm
+        )
+        return float((after - before).max())
+
+    @property
+    def forecast_hours(self) -> float:
+        """The shortest of the periods that forecasts use in which nearly all of it falls."""
+        enough = (h for h in FORECAST_HOURS if self.wettest_mm(h) >= 0.95 * self.total_mm)
+        return next(enough, FORECAST_HOURS[-1])
 
     def by(self, after_first_drop_min: FloatArray) -> FloatArray:
         """The rain fallen by those minutes; NaN stays NaN."""

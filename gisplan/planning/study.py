@@ -12,6 +12,7 @@ from gisplan.district.terrain.conditioning import with_error
 from gisplan.impact.presence import Hour
 from gisplan.impact.town import Town
 from gisplan.language.message import Message
+from gisplan.planning.lowering import lower_map, lower_storm
 from gisplan.planning.network import Network
 from gisplan.planning.outcome import Outcome, outcome_of
 from gisplan.planning.rainfall import Rainfall
@@ -41,11 +42,19 @@ class Study:
     storms: tuple[Storm, ...]
     maps: tuple[Flood, ...] = ()
     solver_notes: tuple[Message, ...] = ()
+    notice: float | None = None  # minutes of warning before the first drop, as the user gave them
     _networks: dict[Works, Network] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def timed(self) -> bool:
         return all(flood.timed for flood in self.maps)
+
+    @property
+    def notice_min(self) -> float | None:
+        """A flood map with no times needs a notice, so it is given the usual one."""
+        if self.notice is None and not self.timed:
+            return self.rules.evacuation.untimed_notice_min
+        return self.notice
 
     @property
     def has_rain(self) -> bool:
@@ -98,6 +107,8 @@ class Study:
             storm = self.storms[0].with_rain_of(design)
         else:
             storm = self.storms[trial.storm]
+        if trial.water_share != 1:
+            storm = lower_storm(storm, trial.water_share, self.network().lowest_home_m)
         return storm.scaled(trial.rain_share)
 
     def flood(self, trial: Trial, added: Works = ()) -> Flood:
@@ -141,7 +152,10 @@ class Runner(Protocol):
 
 def run_trial(study: Study, trial: Trial) -> Outcome:
     flood = study.flood(trial)
-    return outcome_of(study.network(), readings_of(flood), Rainfall.of(flood.storm))
+    readings = readings_of(flood)
+    if study.maps and trial.water_share != 1:
+        readings = lower_map(readings, trial.water_share)
+    return outcome_of(study.network(), readings, Rainfall.of(flood.storm), trial, study.notice_min)
 
 
 def readings_of(flood: Flood) -> Readings:

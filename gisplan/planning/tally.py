@@ -29,8 +29,7 @@ def totals_of(network: Network, outcome: Outcome) -> dict[str, float]:
         "seats": must_leave * network.rules.help_share,
         "seeking": must_leave * (1 - network.rules.friends_share),
         "dry_places": network.places[dry].sum(),
-        "shelter_deficit": outcome.shelter_deficit,
-        "unsaved": outcome.unsaved,
+        **vars(outcome.stranded),
         "closed_km": network.length_m[np.isfinite(outcome.close_min)].sum() / 1000,
     }
     return {name: float(value) for name, value in totals.items()}
@@ -93,7 +92,7 @@ class Tally:
 
     def _figures(self, outcome: Outcome) -> dict[str, FloatArray | BoolArray]:
         town, closed = self.network.town, np.isfinite(outcome.close_min)
-        people = outcome.people(town)
+        people, region = outcome.people(town), self.network.region
         by_hex = {f"people_{name}": town.by_hex(each) for name, each in people.items()}
         return {
             "closed": closed,
@@ -108,4 +107,5 @@ class Tally:
             "hex_cut_off": by_hex["people_cut_off"] >= 0.5,
             "site_flooded": outcome.site_flooded,
             "site_cut_off": outcome.site_cut_off,
+            "site_leaves": region.sites_to_leave(outcome.site_flooded, outcome.no_refuge),
         }

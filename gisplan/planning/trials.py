@@ -5,6 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
+from gisplan.arrays import FloatArray
 from gisplan.rules.planning import Planning
 
 PEAK_SHARES = 0.3, 0.7
@@ -38,6 +39,10 @@ class Trial:
     rain_share: float = 1.0
     drains_share: float = 1.0
     per_year: float | None = None  # how many storms a year this one stands for
+    water_share: float = 1.0  # of the rivers' flow, and of the depth that a level or a map brings
+    purpose: Purpose | None = None  # None for a storm in which no evacuation is simulated
+    obedience: float = 0.5  # these two place the people's response in the rules' range
+    haste: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,28 @@ class Family:
 
 
 def draw(family: Family, rules: Planning, count: int, seed: int, purpose: Purpose) -> list[Trial]:
-    """Storms spread evenly over size, duration, track and peak, each on its own terrain error."""
+    """Storms, each with its own response of the people, unless the terrain is as it is."""
+    responses = _evenly(np.random.default_rng([seed, purpose, 1]), count, 2).tolist()
+    return [
+        replace(trial, purpose=purpose)
+        if trial.terrain_seed is None
+        else replace(trial, purpose=purpose, obedience=obedience, haste=haste)
+        for trial, (obedience, haste) in zip(
+            _storms(family, rules, count, seed, purpose), responses, strict=True
+        )
+    ]
+
+
+def _evenly(rng: np.random.Generator, count: int, figures: int) -> FloatArray:
+    """A Latin hypercube. SciPy's would add half a second to the start of every worker."""
+    bands = rng.permuted(np.tile(np.arange(count), (figures, 1)), axis=1).T
+    return np.asarray((bands + rng.random(bands.shape)) / count)
+
+
+def _storms(
+    family: Family, rules: Planning, count: int, seed: int, purpose: Purpose
+) -> list[Trial]:
+    """Spread evenly over size, duration, track and peak, each on its own terrain error."""
     rng = np.random.default_rng([seed, purpose])
     terrain_seeds = rng.integers(2**62, size=count).tolist()
     if family.return_periods_y is None:
@@ -57,9 +83,7 @@ def draw(family: Family, rules: Planning, count: int, seed: int, purpose: Purpos
             # Each is first run on the terrain as it is, as `gisplan run` would have it.
             terrain_seeds[: family.own] = [None] * min(family.own, count)
         return [Trial(index % family.own, terrain) for index, terrain in enumerate(terrain_seeds)]
-    # A Latin hypercube. SciPy's would add half a second to the start of every worker.
-    bands = rng.permuted(np.tile(np.arange(count), (5, 1)), axis=1).T
-    points = (bands + rng.random(bands.shape)) / count
+    points = _evenly(rng, count, 5)
     points = points[np.argsort(points[:, 0])]
     shapes = [_shape(point.tolist(), family.return_periods_y, rules) for point in points]
     rates = yearly_rates(*family.return_periods_y, count)
@@ -88,10 +112,13 @@ def typical(family: Family) -> Trial:
     return Trial(Shape(float(np.sqrt(np.prod(family.return_periods_y)))))
 
 
-def lighter(family: Family, river_or_sea: bool) -> list[Trial]:
-    """Shares of the lightest storm, to find the rain at which trouble starts: it may need none."""
-    periods, shares = family.return_periods_y, (*[0.0] * river_or_sea, *LIGHTER_SHARES)
-    return [Trial(Shape(periods[0]) if periods else 0, rain_share=share) for share in shares]
+def lighter(family: Family, rain: bool, river_or_sea: bool) -> list[Trial]:
+    """Shares of the lightest storm, to find the rain, or with none the level, that starts trouble."""
+    periods = family.return_periods_y
+    storm = Trial(Shape(periods[0]) if periods else 0)
+    found = [replace(storm, rain_share=share) for share in LIGHTER_SHARES * rain]
+    shares = (*LIGHTER_SHARES, *[1.0] * rain) * river_or_sea
+    return found + [replace(storm, rain_share=0, water_share=share) for share in shares]
 
 
 def doubts(family: Family, rules: Planning, seed: int) -> dict[str, Trial]:

@@ -22,6 +22,7 @@ def assess(
     scenario: Scenario | None = None,
     *,
     storms: int | None = None,
+    notice: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: Path | None = None,
@@ -32,7 +33,7 @@ def assess(
     check_workers(workers, scheduler)
     seconds: Seconds = {}
     with stage(seconds, "load", "Reading the district"):
-        study = open_study(district, scenario)
+        study = open_study(district, scenario, notice)
     count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or DEFAULT_SEED
     folder = choose_folder(out, study.district.name, "assess")
     with Batches(study, workers, scheduler) as run:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -105,13 +105,32 @@ class Batches:
 
 def _key_of(study: Study) -> str:
     setting = study.district.fingerprint, study.rules.model_dump_json(), study.opening, study.works
-    return cache.content_key(code_digest(), study.storms_key, *setting)
+    return cache.content_key(code_digest(), study.storms_key, study.notice, *setting)
 
 
 def _store(name: str, record: Any) -> Any:
     with cache.storing(name) as path:
-        np.savez_compressed(path, **{f.name: getattr(record, f.name) for f in fields(record)})
+        np.savez_compressed(path, **_flat(record))
     return record
+
+
+def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
+    """A record's arrays and numbers, and those of the records inside it, by dotted name."""
+    found = {}
+    for field in fields(record):
+        value, name = getattr(record, field.name), prefix + field.name
+        found |= _flat(value, f"{name}.") if is_dataclass(value) else {name: value}
+    return found
+
+
+def _nested(stored: Any, kind: Any, prefix: str = "") -> Any:
+    def part(name: str, hint: Any) -> Any:
+        if is_dataclass(hint):
+            return _nested(stored, hint, f"{name}.")
+        array = stored[name]
+        return array if array.ndim else array.item()
+
+    return kind(**{f.name: part(prefix + f.name, f.type) for f in fields(kind)})
 
 
 def _load(name: str, kind: Any) -> Any:
@@ -121,7 +140,6 @@ def _load(name: str, kind: Any) -> Any:
         return None
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-            arrays = {field.name: stored[field.name] for field in fields(kind)}
+            return _nested(stored, kind)
     except (*UNREADABLE, KeyError):
         return None
-    return kind(**{key: array if array.ndim else array.item() for key, array in arrays.items()})

@@ -9,7 +9,7 @@ from gisplan.games.flood.opening import parse_opening
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
 from gisplan.planning.trials import Family
-from gisplan.rules.ruleset import Rules
+from gisplan.sources.quantities import parse_minutes
 from gisplan.sources.rulesets import read_rules
 from gisplan.sources.works import read_works
 from gisplan.workflows.districts import open_district
@@ -18,11 +18,13 @@ from gisplan.workflows.storms import obtain_flood, resolve_storm, with_climate
 
 MOST_STORMS = 10_000
 MOST_OWN_STORMS = 200
+LONGEST_NOTICE_DAYS = 30
 
 
-def open_study(district_name: str | Path, scenario: Scenario) -> Study:
+def open_study(district_name: str | Path, scenario: Scenario, notice: str | None = None) -> Study:
     """With no storm named, the family is the ruleset's range of design storms."""
-    rules = _for_advice(read_rules(scenario.rules, default="planning"))
+    notice_min = _notice_min(notice)
+    rules = read_rules(scenario.rules, default="planning").model_copy(update={"advice": True})
     rules = with_climate(rules, scenario.storm)
     opening = parse_opening(scenario.start, scenario.day, scenario.gathering, cards=False)
     works = read_works(scenario.works)
@@ -48,7 +50,9 @@ def open_study(district_name: str | Path, scenario: Scenario) -> Study:
     if requests[0].inflow or requests[0].level:
         # Only a solve tells whether a level reaches the land, or a flood its peak.
         notes = obtain_flood(district, requests[0], rules, works, keep_rasters=False).assumptions
-    study = Study(district, rules, opening, works, family, tuple(storms), tuple(maps), notes)
+    study = Study(
+        district, rules, opening, works, family, tuple(storms), tuple(maps), notes, notice_min
+    )
     if not len(study.network().shelters):
         raise InputError(
             f"{district.name} has no shelter with places and a street beside it. "
@@ -77,11 +81,11 @@ def describe(command: str, study: Study, seed: int) -> dict[str, Any]:
     }
 
 
-def _for_advice(rules: Rules) -> Rules:
-    """Even under a game's ruleset, no siren is guessed at."""
-    everywhere = rules.alert.siren_share == 1
-    alert = rules.alert.model_copy(update={"siren_share": float(everywhere)})
-    return rules.model_copy(update={"alert": alert, "advice": True})
+def _notice_min(text: str | None) -> float | None:
+    minutes = None if text is None else parse_minutes(text, "--notice")
+    if minutes and minutes > LONGEST_NOTICE_DAYS * 1440:
+        raise InputError(f"--notice is {text!r}. Give at most {LONGEST_NOTICE_DAYS} days.")
+    return minutes
 
 
 def _each_request(request: StormRequest) -> list[StormRequest]:

@@ -8,6 +8,7 @@ from gisplan.evacuation.parties import NO_SITE, Groups, Parties
 from gisplan.evacuation.roads import METRES_PER_DEGREE, Roads, Routes
 from gisplan.evacuation.water import Water
 from gisplan.rules.ruleset import Rules
+from gisplan.water.levels import Levels
 
 RULES = Rules()
 
@@ -30,7 +31,7 @@ def flood(roads, street, from_min, depth_m=1.0, until_min=None):
     minutes = [from_min - 1e-3, from_min, *([until_min - 1e-3, until_min] if until_min else [])]
     depths = np.zeros((len(minutes), len(roads.length_m)))
     depths[1:3, street] = depth_m
-    return Water.of(np.array(minutes), depths, RULES)
+    return Water.of(Levels.compact(np.array(minutes), depths), RULES)
 
 
 def dry(roads):

@@ -88,11 +88,26 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> dict[str, lis
     }
     names = ["depths", "leaving", "walking", "shares"]
     notes = [message(f"assess.assumed.{name}", **figures) for name in names]
+    evacuation = study.rules.evacuation
+    notes.append(
+        message(
+            "assess.assumed.response",
+            **evacuation.model_dump(exclude={"fleet", "occupants", "preparation_min"}),
+        )
+    )
+    notes.append(message("assess.assumed.fleet", **evacuation.fleet.model_dump()))
+    if not study.network().region.roads.directed:
+        notes.append(message("assess.assumed.two_way"))
+    if not study.timed:
+        notes.append(message("assess.assumed.untimed_notice", hours=(study.notice_min or 0) / 60))
     if study.timed:
         sirens = study.network().town.sirens
         notes.append(message("assess.assumed.sirens", count=int(sirens.sum()), all=len(sirens)))
         order = {"minutes": rules.decision_min, "gain": rules.station_gain_min}
-        notes.append(message("invest.assumed.order", **order))
+        if study.notice is None:
+            notes.append(message("invest.assumed.order", **order))
+        else:
+            notes.append(message("assess.assumed.notice", hours=study.notice / 60))
     if not study.maps:
         error = {"error_m": study.terrain_error_m, "reach_m": rules.doubt.error_reach_m}
         notes.append(message("assess.assumed.terrain", **error))

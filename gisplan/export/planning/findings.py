@@ -29,7 +29,7 @@ def headline(assessment: Assessment) -> Message:
 
 
 def findings(assessment: Assessment) -> list[Message]:
-    names = ["flooded", "cut_off", "must_leave", "shelter_deficit"]
+    names = ["unsaved", "flooded", "cut_off", "must_leave", "shelter_deficit"]
     names += ["unknown"] if assessment.storms["unknown"].max() >= 0.5 else []
     return [finding(assessment, name) for name in names]
 
@@ -45,6 +45,8 @@ def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]
     found: dict[str, Sequence[Message | None]] = {
         "activate": [activation(assessment)],
         "evacuate": [_first_orders(assessment, plan), _coverage(assessment)],
+        "zones": [zone_order(tables, row) for row in range(len(tables.zones))],
+        "transport": _transport(assessment),
         "shelters": _shelters(tables, plan),
         "streets": [_lifelines(tables, words)],
         "sites": [_facilities(tables, words)],
@@ -97,11 +99,11 @@ def _first_orders(assessment: Assessment, plan: DataFrame) -> Message | None:
             share=assessment.network.rules.plan_share,
         )
     largest = plan.groupby("quarter")["people"].sum().nlargest(NAMED_ON_PAGE_ONE)
-    leaving = int(assessment.plan.groups.leaving.sum())
+    leaving = int(assessment.plan.parties.everyone.sum())
     values = {
         "people": about(leaving),
         "quarters": listed(largest.index),
-        "seats": about(leaving * assessment.network.rules.help_share),
+        "seats": about(plan["seats"].sum()),
     }
     if not assessment.study.timed:
         return message("assess.order.untimed", **values)
@@ -113,10 +115,48 @@ def _first_orders(assessment: Assessment, plan: DataFrame) -> Message | None:
     )
 
 
+def zone_order(tables: Tables, row: int) -> Message:
+    """A zone's trigger, people, clearance time and order."""
+    zone, study = tables.zones.iloc[row], tables.assessment.study
+    trigger = tables.assessment.plan.zones[row].trigger
+    rain = message("assess.trigger.rain", mm=trigger.rain_mm or 0, hours=trigger.hours or 0)
+    level = message("assess.trigger.level", level_m=trigger.level_m or 0)
+    if gauge := tables.assessment.gauge:
+        depths = {
+            "level_m": trigger.level_m or 0,
+            "depth_m": (trigger.level_m or 0) - gauge.ground_m,
+        }
+        depths["depth_m"] = max(depths["depth_m"], 0)
+        level = message("assess.trigger.gauge", place=tables.gauge_street, **depths)
+    if trigger.level_m is None:
+        cue = message("assess.trigger.any") if trigger.rain_mm is None else rain
+    else:
+        cue = (
+            level if trigger.rain_mm is None else message("assess.trigger.either", a=rain, b=level)
+        )
+    values = {"zone": zone["zone"], "people": about(zone["people"]), "trigger": cue}
+    values["minutes"] = int(zone["clearance_min"])
+    if not study.timed:
+        return message("assess.zone.untimed", **values)
+    return message("assess.zone.timed", **values, when=when(zone["order_by_min"], study))
+
+
+def _transport(assessment: Assessment) -> list[Message]:
+    plan = assessment.plan
+    found = [
+        message(f"assess.more.{mode.name.lower()}", count=each.more, on_hand=each.on_hand)
+        for mode, each in plan.schedule.transport.items()
+        if each.more
+    ]
+    if rescue := int(plan.parties.everyone @ plan.needs_rescue):
+        found.append(message("assess.more.rescue", people=about(rescue)))
+    return found
+
+
 def _coverage(assessment: Assessment) -> Message | None:
     """No plan fits every storm, and its reader must know by how much."""
-    sheltered, seeking = assessment.checks[["sheltered", "seeking"]].mean()
-    if not assessment.checks["sent"].any() or seeking < 1:
+    sheltered, seeking, sent = assessment.check[["sheltered", "seeking", "sent"]]
+    if not sent or seeking < 1:
         return None
     return message("assess.order.coverage", share=sheltered / seeking)
 
@@ -128,7 +168,7 @@ def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
     if len(gaps):
         quarters = listed(gaps["quarter"].head(NAMED_ON_PAGE_ONE))
         usual = tables.assessment.storms["must_leave"].median()
-        wide = tables.assessment.plan.groups.leaving.sum() > WIDER_THAN_A_STORM * usual
+        wide = tables.assessment.plan.parties.everyone.sum() > WIDER_THAN_A_STORM * usual
         key = "assess.find_places_wide" if wide else "assess.find_places"
         found.append(message(key, people=about(gaps["people"].sum()), quarters=quarters))
     if candidates := int((~shelters["confirmed"]).sum()):

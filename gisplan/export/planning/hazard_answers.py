@@ -88,8 +88,6 @@ def deadlines(w: Writer) -> Answer:
     sentences = [w.say("deadlines.first", count=len(hexes), first=when(order_min.min(), w.study))]
     if early := int((order_min < 0).sum()):
         sentences.append(w.say("deadlines.forecast", count=early))
-    if (planned_min := w.plan["order_by_min"].min()) < order_min.min():
-        sentences.append(w.say("deadlines.plan", first=when(planned_min, w.study)))
     cues = [_cue(w, row.latest_order_min, row.order_rain_mm) for row in hexes.itertuples()]
     rows = hexes.assign(cue=cues, rare=hexes["order_probability"] < w.rules.plan_share)
     times = ["latest_order_min", "latest_order_median_min"]

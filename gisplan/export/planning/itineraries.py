@@ -7,21 +7,23 @@ from typing import Any
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame
+from pandas import DataFrame
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import IntArray
+from gisplan.evacuation.parties import FETCHED, NO_SHELTER, NO_SITE, Mode
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
-from gisplan.planning.groups import Groups
-from gisplan.planning.network import Network
 
 # A shorter stretch is a crossing or a jog, and would only clutter the directions.
 LEAST_LEG_M = 30
 COLUMNS = {
-    "quarter": str, "label": str, "everyone_from": str, "without_upper_floor_from": str,
-    "meeting_point": str, "people": int, "seats": int, "leave_by_min": float, "order_by_min": float,
-    "shelter": str, "shelter_number": int, "shelter_confirmed": bool, "walk_min": float,
-    "route": str, "route_unknown": bool, "order_from_mm_h": float,
-    "meeting_lon": float, "meeting_lat": float,
+    "zone": str, "quarter": str, "label": str, "site": object, "everyone_from": str,
+    "without_upper_floor_from": str, "meeting_point": str, "mode": str, "people": int,
+    "to_friends": int, "seats": int, "order_by_min": float, "leave_by_min": float,
+    "needs_rescue": bool, "shelter": str, "shelter_number": int, "shelter_confirmed": bool,
+    "walk_min": float, "travel_min": float, "route": str, "route_unknown": bool,
+    "route_underpass": bool, "order_from_mm_h": float, "meeting_lon": float, "meeting_lat": float,
+    "party": int,
 }  # fmt: skip
 NOWHERE = {
     "shelter": "",
@@ -33,39 +35,57 @@ NOWHERE = {
 
 
 def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
-    """A row with no shelter is people for whom no place is left; its line is their own streets."""
-    assessment = tables.assessment
-    network, plan = assessment.network, assessment.plan
-    lines = network.district.streets.geometry.to_numpy()
-    groups, shelters = _describe_groups(tables, words), shelter_names(tables, words)
-    confirmed, numbers = (tables.shelters[name].tolist() for name in ("confirmed", "number"))
-    unknown, doors = tables.streets["depth_unknown"].to_numpy(), network.door[network.shelters]
-    rows, shapes = [], []
-
-    def add(group: int, people: int, leave_min: float, streets: IntArray, **more: Any) -> None:
-        leave_min = leave_min if plan.timed else np.nan
-        delay_min = network.delay_min[plan.groups.hex[group]]
-        times = {"leave_by_min": leave_min, "order_by_min": leave_min - delay_min}
-        seats = round(people * network.rules.help_share)
-        rows.append(groups[group] | {"people": people, "seats": seats} | times | more)
-        shapes.append(shapely.multilinestrings(lines[streets]))
-
-    moves = plan.moves
-    for route, people, leave_min in zip(moves.route, moves.people, moves.leave_min, strict=True):
-        group, shelter = plan.routes.group[route], plan.routes.shelter[route]
-        streets = plan.routes.streets_of(route)
-        add(
-            group, people, leave_min, streets if len(streets) else groups[group]["streets"],
-            shelter=shelters[shelter], shelter_number=numbers[shelter],
-            shelter_confirmed=confirmed[shelter], walk_min=np.ceil(plan.routes.walk_min[route]),
-            route=directions(tables, streets, words),
-            route_unknown=unknown[streets].any() or unknown[doors[shelter]],
-        )  # fmt: skip
-    for group in np.flatnonzero(left := plan.without_place).tolist():
-        add(group, left[group], plan.group_leave_min[group], groups[group]["streets"], **NOWHERE)
-    table = GeoDataFrame(rows, columns=list(COLUMNS), geometry=shapes, crs=4326).astype(COLUMNS)
-    order = ["quarter", "label", "meeting_point", "leave_by_min"]
+    """`party` is the row's number in the plan. A row with no shelter has no place, only a way out."""
+    network, plan = tables.assessment.network, tables.assessment.plan
+    parties, routes, region = plan.parties, plan.parties.routes, network.region
+    shelters = DataFrame(
+        {
+            "shelter": shelter_names(tables, words),
+            "shelter_number": tables.shelters["number"].to_numpy(),
+            "shelter_confirmed": tables.shelters["confirmed"].to_numpy(),
+        },
+        index=network.shelters,
+    )
+    shelters.loc[NO_SHELTER] = [NOWHERE[name] for name in shelters]
+    unknown = tables.streets["depth_unknown"].to_numpy()
+    door_unknown = np.append(unknown[network.door], False)[parties.shelter]
+    travel_min = parties.travel_min(region.roads, region.rules.evacuation.fleet)
+    travel_min = np.ceil(travel_min + plan.groups.gather_min[parties.group])
+    clock = 1 if plan.timed else np.nan
+    groups = DataFrame(_describe_groups(tables, words), columns=list(COLUMNS))
+    table = groups.iloc[parties.group].assign(
+        **shelters.loc[parties.shelter].to_dict("list"),
+        party=np.arange(len(parties)),
+        mode=[Mode(mode).name.lower() for mode in parties.mode],
+        people=parties.people,
+        to_friends=parties.friends,
+        seats=parties.everyone * np.isin(parties.mode, FETCHED),
+        order_by_min=plan.hex_order_min[plan.groups.hex[parties.group]] * clock,
+        leave_by_min=plan.schedule.leave_by_min * clock,
+        needs_rescue=plan.needs_rescue,
+        walk_min=np.where(parties.mode == Mode.WALK, travel_min, np.nan),
+        travel_min=travel_min,
+        route=[directions(tables, routes.streets_of(n), words) for n in range(len(parties))],
+        route_unknown=(routes.total(unknown[routes.street]) > 0) | door_unknown,
+        route_underpass=routes.total(region.underpass[routes.street]) > 0,
+    )
+    table = table.astype(COLUMNS).reset_index(drop=True)
+    table = GeoDataFrame(table, geometry=_route_lines(tables), crs=4326)
+    order = ["zone", "quarter", "label", "meeting_point", "party"]
     return table.sort_values(order, kind="stable", ignore_index=True)
+
+
+def _route_lines(tables: Tables) -> list[Any]:
+    """A party that takes no street gets a straight line to its goal."""
+    network, parties = tables.assessment.network, tables.assessment.plan.parties
+    lines, shapes = network.district.streets.geometry.to_numpy(), []
+    for party, (group, goal) in enumerate(zip(parties.group, parties.goal, strict=True)):
+        streets, start = parties.routes.streets_of(party), parties.groups.lon_lat[group]
+        end = network.region.roads.lon_lat[goal] if goal >= 0 else start
+        # A line needs some length to be valid, even from a meeting point at the shelter's door.
+        way = lines[streets] if len(streets) else [shapely.LineString([start, end + 1e-7])]
+        shapes.append(shapely.multilinestrings(way))
+    return shapes
 
 
 def shelter_names(tables: Tables, words: Catalogue) -> list[str]:
@@ -90,61 +110,53 @@ def directions(tables: Tables, streets: IntArray, words: Catalogue) -> str:
 
 
 def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
-    network, groups = tables.assessment.network, tables.assessment.plan.groups
-    town, corners = network.town, _corner_names(tables)
-    everyone = groups.street_leaving >= network.people[groups.streets] - 1e-9
+    network, plan = tables.assessment.network, tables.assessment.plan
+    groups, corners, sites = plan.groups, _corner_names(tables), network.district.sites
+    labels, quarters = (network.district.hexes[name].to_numpy() for name in ("label", "quarter"))
+    present = np.append(network.people, 0)[groups.member_street]
+    everyone = groups.member_people >= present - 1e-6
     from_mm = tables.hexes["order_from_mm_h"].to_numpy()
-    order = np.argsort(groups.street_group, kind="stable")
-    members = np.split(
-        order, np.searchsorted(groups.street_group[order], np.arange(1, len(groups)))
-    )
+    members = DataFrame({"group": groups.member_group}).groupby("group").indices
 
     def named(streets: IntArray) -> str:
         nameless = [words("assess.unnamed")] if (tables.street_names[streets] == "").any() else []
         return ", ".join(filter(None, [tables.names_of(streets), *nameless]))
 
-    def who_leaves(member: IntArray) -> dict[str, str]:
+    def place(group: int) -> dict[str, str | None]:
         """A street is in one list only: if everyone must leave a part of it, in that one."""
-        streets = groups.streets[member]
+        if (site := groups.site[group]) != NO_SITE:
+            kind = words(f"land.site.{sites['kind'].iloc[site]}")
+            label = labels[groups.hex[group]]
+            name = sites["name"].iloc[site] or words("assess.in_hex", name=kind, label=label)
+            return {"site": name, "everyone_from": name, "meeting_point": name}
+        if groups.meeting_street[group] < 0:
+            return dict.fromkeys(("everyone_from", "meeting_point"), words("assess.off_street"))
+        streets = groups.member_street[members[group]]
         names = tables.street_names[streets]
-        all_go = np.isin(names, names[everyone[member]])
+        all_go = np.isin(names, names[everyone[members[group]]])
+        corner = " / ".join(sorted(corners[int(groups.meeting[group])]))
         return {
             "everyone_from": named(streets[all_go]),
             "without_upper_floor_from": named(streets[~all_go]),
+            "meeting_point": corner or words("assess.unnamed"),
         }
 
     return [
         {
-            "quarter": town.quarter_names[town.quarter[row]],
-            "label": town.district.hexes["label"].iloc[row],
+            "zone": plan.zones[plan.hex_zone[row]].name if plan.hex_zone[row] >= 0 else "",
+            "quarter": quarters[row],
+            "label": labels[row],
+            "site": None,
             "order_from_mm_h": from_mm[row],
-            **who_leaves(member),
-            "meeting_point": " / ".join(sorted(corners[node])) or words("assess.unnamed"),
+            "without_upper_floor_from": "",
             "meeting_lon": lon,
             "meeting_lat": lat,
-            "streets": groups.streets[member],
+            **place(group),
         }
-        for row, node, (lon, lat), member in zip(
-            groups.hex,
-            groups.meeting.tolist(),
-            _meeting_lon_lat(network, groups),
-            members,
-            strict=False,
+        for group, (row, (lon, lat)) in enumerate(
+            zip(groups.hex, groups.lon_lat.round(6), strict=True)
         )
     ]
-
-
-def _meeting_lon_lat(network: Network, groups: Groups) -> FloatArray:
-    """Each meeting point is an end of one of its group's streets, whose line runs from u to v."""
-    graph = network.walking
-    street = np.tile(groups.streets, 2)
-    there = np.flatnonzero(
-        graph.ends(groups.streets) == np.tile(groups.meeting[groups.street_group], 2)
-    )
-    there = there[np.unique(np.tile(groups.street_group, 2)[there], return_index=True)[1]]
-    lines = network.district.streets.geometry.to_numpy()[street[there]]
-    points = shapely.get_point(lines, np.where(there < len(groups.streets), 0, -1))
-    return np.asarray(shapely.get_coordinates(points).round(6))
 
 
 def _corner_names(tables: Tables) -> dict[int, set[str]]:

@@ -59,6 +59,14 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame) -> list[Layer]:
         Class(message("assess.key.no_place"), Line(palette.DANGER, 0.5), "\"shelter\" = ''"),
         Class(message("assess.key.route"), Line(palette.SAFE, 0.5), "\"shelter\" <> ''"),
     ]
+    zones = [
+        Class(
+            message("assess.zone.name", zone=name),
+            Fill(f"{colour}50", colour, 0.5),
+            f"\"zone\" = '{name}'",
+        )
+        for name, colour in zip(tables.zones["zone"], palette.HEAT[:0:-1], strict=False)
+    ]
     sites = Style(categories("kind", SITES, "land.site"), NAMES)
     lifelines = Style(single(Line(palette.FORECAST, 1.6)), Labels('"rank"', size_pt=11, bold=True))
     return [
@@ -66,6 +74,7 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame) -> list[Layer]:
         _layer("sites", tables.sites, sites, visible=False),
         _layer("lifelines", tables.lifelines, lifelines),
         _layer("plan", plan, Style(routes), visible=False),
+        _layer("zones", tables.zones.iloc[::-1], Style(zones)),
         _layer("streets", tables.streets, Style(closures, STREET_NAMES)),
         replace(in_base(streets_layer(tables.streets)), fields="assess.field"),
         hexes("people_cut_off", PEOPLE, palette.HEAT, visible=True),

@@ -6,28 +6,25 @@ from pandas import DataFrame
 
 from gisplan.games.flood.board import shelter_code
 from gisplan.games.flood.grammar import evacuate_text
-from gisplan.games.flood.opening import clock
 from gisplan.games.log import Entry
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
 
 
 def format_orders(assessment: Assessment, plan: DataFrame, words: Catalogue) -> str:
-    """A hex is ordered in the last turn that starts by its first deadline, or else in turn 1."""
-    sent, turn_min = plan[plan["shelter"] != ""], assessment.study.rules.clock.turn_min
-    first_min = (sent.groupby("label")["order_by_min"].min() + assessment.first_drop_min).fillna(0)
-    entries = [
-        Entry(
-            max(1, 1 + math.floor(first_min[label] / turn_min)),
-            evacuate_text([label], shelter=shelter_code(number - 1), people=people),
-        )
-        for (label, number), people in sent.groupby(["label", "shelter_number"])["people"]
-        .sum()
-        .items()
-    ]
-    study = assessment.study
-    opening = {"start": clock(study.opening, study.rules, 0), "day": study.opening.day}
-    left = assessment.plan.without_place.sum()
-    notes = words("assess.orders_note", count=left, **opening).splitlines()
-    lines = [*(f"# {note}" for note in notes), *map(str, sorted(entries, key=lambda e: e.turn))]
-    return "\n".join(lines) + "\n"
+    """Each order ends with its minute on the storm's clock. The game goes by the turn before it.
+
+    People with no place get an order that names no shelter.
+    """
+    study, entries = assessment.study, []
+    order_min = dict(zip(study.district.hexes["label"], assessment.plan.hex_order_min, strict=True))
+    rows = plan.groupby(["zone", "label", "shelter_number"])["people"].sum()
+    for (zone, label, number), people in rows.items():
+        minute = math.floor(order_min[label] + assessment.first_drop_min)
+        text = evacuate_text([label], shelter_code(number - 1) if number else None, people)
+        turn = max(1, 1 + math.floor(minute / study.rules.clock.turn_min))
+        entries.append(Entry(turn, f"{text} at {minute}min  # {zone}"))
+    hours, minutes = divmod(study.opening.start_min, 60)
+    opening = {"start": f"{hours:02}:{minutes:02}", "day": study.opening.day}
+    notes = words("assess.orders_note", count=assessment.plan.without_place, **opening).splitlines()
+    return "\n".join([*(f"# {note}" for note in notes), *map(str, entries)]) + "\n"

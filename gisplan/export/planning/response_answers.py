@@ -48,7 +48,7 @@ def shelters(w: Writer) -> Answer:
     rows = sites.assign(status=status).sort_values(["usable", "planned"], ascending=[True, False])
     figures = ["capacity", "planned", *SITE_CHANCES]
     table = w.table("shelters", rows, ["shelter", "label", "status"], figures)
-    note = w.say("shelters.note", share=w.rules.caution_share, minutes=w.rules.longest_walk_min)
+    note = w.say("shelters.note", share=w.rules.caution_share)
     return Answer("shelters", sentences, charts, table=table, note=note)
 
 
@@ -58,7 +58,7 @@ def routes(w: Writer) -> Answer:
         return Answer("routes", [w.say("routes.none")])
     means = {name: about(value) for name, value in checks.mean().items()}
     checked = f"routes.checked_on_{w.study.checked_on}"
-    sentences = [w.say(checked, count=len(checks), **means), w.say("routes.sheltered", **means)]
+    sentences = [w.say(checked, count=len(checks)), w.say("routes.sheltered", **means)]
     used = streets[(streets["plan_walkers"] > 0) & (streets["name"] != "")]
     used = used.sort_values("holds_probability", na_position="first", kind="stable")
     used = used.assign(
@@ -75,8 +75,9 @@ def routes(w: Writer) -> Answer:
         ["people_walking", "holds_probability"],
     )
     note = w.say("routes.note", depth_m=w.rules.route_depth_m)
-    colours = {"seeking": palette.INK, "sheltered": palette.SAFE, "nearest": palette.MUTED}
-    bars = [Bar(w.say(f"bar.{name}"), means[name], colours[name]) for name in colours]
+    colours = {"seeking": palette.INK, "sheltered": palette.SAFE, "stayed": palette.MUTED}
+    labels = {"seeking": "must_leave"}
+    bars = [Bar(w.say(f"bar.{labels.get(n, n)}"), means[n], colours[n]) for n in colours]
     chart = bar_chart(w.words, w.say("routes.chart"), bars)
     return Answer("routes", sentences, [chart], ["plan"], table, note)
 

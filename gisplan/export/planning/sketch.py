@@ -41,7 +41,8 @@ class Sketcher:
         self._streets = self._flat(tables.streets.geometry)
         self._tree = shapely.STRtree(self._streets)
         self._main = tables.streets["road_class"].to_numpy() > 1
-        cleared = tables.assessment.plan.groups.streets
+        cleared = tables.assessment.plan.groups.member_street
+        cleared = cleared[cleared >= 0]
         self._cleared_in = np.full(len(self._streets), None)
         self._cleared_in[cleared] = tables.streets["quarter"].to_numpy()[cleared]
 

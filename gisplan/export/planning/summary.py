@@ -6,14 +6,17 @@ from typing import Any
 
 from pandas import DataFrame, Series
 
+from gisplan.evacuation.parties import Mode
 from gisplan.export.planning.findings import shelter_gaps
 from gisplan.export.planning.tables import Tables
 from gisplan.storage.cache import content_key
 
 PEOPLE = (
     "flooded", "cut_off", "unknown", "upstairs", "must_leave", "past_limits", "seats",
-    "shelter_deficit", "unsaved",
+    "shelter_deficit", "unsaved", "stayed", "stopped", "in_cars", "not_fetched", "no_place",
+    "unsaved_at_sites",
 )  # fmt: skip
+FLEET = "people", "on_hand", "needed", "more"
 STREETS_LISTED = 20
 
 
@@ -43,12 +46,41 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
         "shelter_gaps": records(shelter_gaps(plan_rows)),
         "plan": {
             "share_of_storms": network.rules.plan_share,
-            "leaving": int(plan.groups.leaving.sum()),
-            "placed": int(plan.moves.people.sum()),
-            "without_place": int(plan.without_place.sum()),
-            "check": {"storms": len(assessment.checks), **assessment.checks.mean().round(1)},
+            "notice_min": assessment.study.notice_min,
+            "leaving": int(plan.parties.everyone.sum()),
+            "placed": int(plan.parties.people.sum()) - plan.without_place,
+            "without_place": plan.without_place,
+            "to_friends": int(plan.parties.friends.sum()),
+            "needing_rescue": int(plan.parties.everyone @ plan.needs_rescue),
+            "by_mode": {
+                mode.name.lower(): int(plan.parties.everyone @ (plan.parties.mode == mode))
+                for mode in Mode
+            },
+            "fleet": {
+                mode.name.lower(): {name: getattr(each, name) for name in FLEET}
+                for mode, each in plan.schedule.transport.items()
+            },
+            "check": {
+                "storms": len(assessment.given) or len(assessment.checks),
+                **assessment.check.round(1),
+            },
+            "check_varied": {"storms": len(assessment.checks), **assessment.checks.mean().round(1)},
         },
+        "zones": records(tables.zones.drop(columns="geometry")),
+        "gauge": _gauge(tables),
         "doubts": {name: asdict(change) for name, change in assessment.doubts.items()},
+    }
+
+
+def _gauge(tables: Tables) -> dict[str, Any] | None:
+    if (gauge := tables.assessment.gauge) is None:
+        return None
+    lon, lat = tables.assessment.network.region.home_lon_lat[gauge.home].round(6).tolist()
+    return {
+        "street": tables.gauge_street,
+        "lon": lon,
+        "lat": lat,
+        "ground_m": round(gauge.ground_m, 2),
     }
 
 

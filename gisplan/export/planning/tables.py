@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
+from gisplan.evacuation.parties import FETCHED, Mode
+from gisplan.export.planning.areas import zones_table
 from gisplan.planning.activation import thresholds_mm
 from gisplan.planning.assessment import Assessment
 from gisplan.planning.tally import STEP_MIN
@@ -34,6 +36,10 @@ class Tables:
         caution = network.rules.caution_share
         flooded, cut_off = tally.mean("people_flooded"), tally.mean("people_cut_off")
         must_leave = tally.mean("people_must_leave")
+        # A hex of the plan has its zone's time, and any other the last that its own storms allow.
+        plan, order_min = self.assessment.plan, _earlier(tally.order_min.quantile(caution))
+        order_min = self._timed(np.where(plan.hex_zone >= 0, plan.hex_order_min, order_min))
+        rain_mm = np.where(order_min <= 0, 0, tally.order_rain_mm.quantile(caution))
         tried_mm = pd.concat([self.assessment.storms, self.assessment.lighter])["wettest_hour_mm"]
         return network.district.hexes[HEX_FIELDS].assign(
             people=network.hex_people,
@@ -50,10 +56,11 @@ class Tables:
             flooded_per_year=self._per_year("hex_flooded"),
             cut_off_per_year=self._per_year("hex_cut_off"),
             order_probability=self._timed(tally.order_min.count / tally.storms).round(4),
-            latest_order_min=_earlier(tally.order_min.quantile(caution)),
+            zone=np.array([*(zone.name for zone in plan.zones), None], object)[plan.hex_zone],
+            latest_order_min=order_min,
             latest_order_earliest_min=_earlier(tally.order_min.least),
             latest_order_median_min=_earlier(tally.order_min.quantile(0.5)),
-            order_rain_mm=self._rainy(np.floor(tally.order_rain_mm.quantile(caution))),
+            order_rain_mm=self._rainy(np.floor(rain_mm)),
             order_from_mm_h=self._rainy(thresholds_mm(tally.lightest_mm, tried_mm.to_numpy())),
         )
 
@@ -80,7 +87,8 @@ class Tables:
                 tally.mean("depth_when_closed_m") / np.where(closed, closed, np.nan)
             ).round(2),
             holds_probability=np.where(unknown > 0, np.nan, 1 - wet).round(4),
-            plan_walkers=assessment.plan.walkers(len(closed)),
+            plan_walkers=assessment.plan.travellers(len(closed), Mode.WALK),
+            plan_riders=assessment.plan.travellers(len(closed), Mode.CAR, *FETCHED),
             lifeline=pd.array(lifeline, "Int32"),
         )
 
@@ -109,8 +117,12 @@ class Tables:
             number=np.cumsum(self.sites["kind"].to_numpy() == "shelter")[network.shelters],
             confirmed=shelters["source"] == "given",
             usable=plan.usable,
-            planned=plan.arrivals,
+            planned=plan.arrivals(network.shelters),
         )
+
+    @cached_property
+    def zones(self) -> GeoDataFrame:
+        return zones_table(self.assessment)
 
     @cached_property
     def facilities(self) -> GeoDataFrame:
@@ -150,6 +162,14 @@ class Tables:
             ["weight", "first_close_min"], ascending=[False, True], kind="stable"
         )
         return pd.DataFrame(ranked.drop_duplicates(["name", "quarter"]))
+
+    @property
+    def gauge_street(self) -> str:
+        """The name of the street where a trigger's level is read, or else its hex's label."""
+        assert self.assessment.gauge
+        town, home = self.assessment.network.town, self.assessment.gauge.home
+        name = self.street_names[town.street[home]] if town.street[home] >= 0 else ""
+        return str(name or town.district.hexes["label"].iloc[town.hex[home]])
 
     def names_of(self, streets: IntArray) -> str:
         """The distinct names of those streets, the longest first; "" if none has one."""

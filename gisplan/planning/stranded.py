@@ -1,0 +1,109 @@
+"""Who is stranded in one storm with no plan: all who must leave it are ordered out at one time."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gisplan.arrays import FloatArray
+from gisplan.evacuation.dispatch import Ways, allot, count_leavers, form_parties
+from gisplan.evacuation.gathering import gather
+from gisplan.evacuation.parties import NO_SHELTER, NO_SITE, Parties
+from gisplan.evacuation.response import Response
+from gisplan.evacuation.simulation import FATES, Evacuation, evacuate
+from gisplan.evacuation.water import Water
+from gisplan.impact.count import Impact
+from gisplan.planning.network import Network
+
+# A street that closes sooner than this after most people have set out is not worth trying.
+HEAD_START_MIN = 15
+
+
+@dataclass(frozen=True)
+class Stranded:
+    """People. `unsaved` is the sum of the five fates after it, which `Evacuation` explains."""
+
+    unsaved: float = np.nan
+    stayed: float = np.nan
+    stopped: float = np.nan
+    in_cars: float = np.nan
+    not_fetched: float = np.nan
+    no_place: float = np.nan
+    unsaved_at_sites: float = np.nan  # of all in the hospitals, care homes, campsites and schools
+    shelter_deficit: float = np.nan  # who would have no place if everyone left in good time
+
+
+def usual_order_min(network: Network, notice_min: float | None) -> FloatArray:
+    """By hex, from the first drop: as soon as there is notice, or else once the rain is believed."""
+    rules = network.rules
+    if notice_min is not None:
+        return np.full(len(network.measured), -notice_min)
+    return rules.decision_min - network.measured * rules.station_gain_min
+
+
+def ways_in(network: Network, impact: Impact, water: Water, order_min: float) -> Ways:
+    """The streets as seen by someone who knows this storm."""
+    region, rules = network.region, network.rules
+    wet = np.isfinite(water.window_min(rules.route_depth_m)[0])
+    close_min, open_min = water.window_min(region.rules.water.blocking_m)
+    out_min = order_min + rules.warning_delay_min + rules.preparation_min
+    closed = (close_min < out_min + HEAD_START_MIN) & (open_min > out_min)
+    return Ways(
+        region, 1.0 * wet, closed | (wet & region.underpass), network.refuges(impact.reached)
+    )
+
+
+def improvise(network: Network, impact: Impact, water: Water, order_min: FloatArray) -> Parties:
+    """Everyone who must leave, sent to the nearest dry shelter with room."""
+    region, town = network.region, network.town
+    ways = ways_in(network, impact, water, order_min.max())
+    sites = region.sites_to_leave(impact.site_flooded, impact.no_refuge)
+    groups = gather(
+        region, impact.must_leave(town), sites, ways.to_safety_min(impact.dry(town.shelters))
+    )
+    seeking, friends = count_leavers(ways, groups)
+    allotted = allot(ways, groups, seeking, region.places * ~impact.site_flooded)
+    return form_parties(ways, groups, allotted, friends)
+
+
+def carry_out(
+    network: Network,
+    parties: Parties,
+    order_min: FloatArray,
+    impact: Impact,
+    water: Water,
+    response: Response,
+) -> tuple[Evacuation, FloatArray]:
+    """Simulate parties, ordered at those minutes by hex; and count those in each who must leave."""
+    region, groups = network.region, parties.groups
+    needed = groups.among_members(impact.must_leave(network.town))
+    # Those who must leave are those whose streets close, so it is their way out that counts.
+    weighted = replace(groups, member_people=needed + 1e-6 * groups.member_people)
+    done = evacuate(
+        region.roads, replace(parties, groups=weighted), order_min[groups.hex], water, response,
+        region.rules, impact.site_flooded,
+    )  # fmt: skip
+    share = groups.total(needed) / np.maximum(groups.total(groups.member_people), 1e-9)
+    return done, parties.everyone * share[parties.group]
+
+
+def stranded(
+    network: Network, impact: Impact, water: Water, notice_min: float | None, response: Response
+) -> Stranded:
+    """Order out everyone who must leave, at the usual time."""
+    order_min = usual_order_min(network, notice_min)
+    parties = improvise(network, impact, water, order_min)
+    done, needed = carry_out(network, parties, order_min, impact, water, response)
+    at_sites = parties.everyone * (parties.groups.site[parties.group] != NO_SITE)
+    fates = by_fate(done, needed)
+    del fates["safe"]
+    return Stranded(
+        **fates,
+        unsaved=min(sum(fates.values()), float(impact.must_leave(network.town).sum())),
+        unsaved_at_sites=float(at_sites @ (1 - done.safe)),
+        shelter_deficit=float(parties.people[parties.shelter == NO_SHELTER].sum()),
+    )
+
+
+def by_fate(done: Evacuation, people: FloatArray) -> dict[str, float]:
+    """`people` are by party."""
+    return {fate: float(people @ getattr(done, fate)) for fate in FATES}
