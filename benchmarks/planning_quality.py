@@ -5,13 +5,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from pandas import DataFrame
 
 from benchmarks.measure import build_porto_alegre
 from gisplan.arrays import FloatArray
 from gisplan.planning import trials
-from gisplan.planning.assessment import assess_study, check_plan
+from gisplan.planning.assessment import assess_study
 from gisplan.planning.investment import choose_works, verify, where_most_people_live
 from gisplan.planning.options import Option, works_of
+from gisplan.planning.plan import check_plan
 from gisplan.planning.study import Study, run_trial
 from gisplan.planning.trials import Purpose, Trial
 from gisplan.rules.works import Works
@@ -63,13 +65,9 @@ def report_works(study: Study, unseen: list[Trial], run: Batches) -> None:
 
 def report_plan(study: Study, unseen: list[Trial], run: Batches) -> None:
     plan = assess_study(study, STORMS_TO_PLAN, SEED, run).plan
-    checks = check_plan(study.network(), plan, run(run_trial, unseen, ""))
-    mean, lead = checks.mean(), checks["sheltered"] - checks["nearest"]
-    print(f"  needed a place: {mean['seeking']:,.0f}; sent by the plan: {mean['sent']:,.0f}")
-    print(
-        f"  sheltered by the plan: {mean['sheltered']:,.0f}; by the nearest: {mean['nearest']:,.0f}"
-    )
-    print(f"  the plan is {standing(lead.to_numpy())}", flush=True)
+    storms = run(run_trial, unseen, "")
+    mean = DataFrame(check_plan(study.network(), plan, storm) for storm in storms).mean()
+    print("  " + "; ".join(f"{name}: {people:,.0f}" for name, people in mean.items()), flush=True)
 
 
 def main(workers: int | None = None) -> None:

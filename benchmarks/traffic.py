@@ -113,7 +113,8 @@ def _write_inputs(case: Case, folder: Path) -> None:
 
     def shape(link: int) -> str:
         points = np.array(case.streets.geometry.iloc[link // 2].coords)[:: -1 if link % 2 else 1]
-        return " ".join(f"{x:.2f},{y:.2f}" for x, y in (points - roads.lon_lat[roads.tail[0]]) * scale)
+        points = (points - roads.lon_lat[roads.tail[0]]) * scale
+        return " ".join(f"{x:.2f},{y:.2f}" for x, y in points)
 
     steps = np.column_stack([case.routes.link[:-1], case.routes.link[1:]])
     turns = np.unique(steps[np.diff(case.routes.owner) == 0], axis=0)

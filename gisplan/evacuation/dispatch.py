@@ -60,17 +60,19 @@ class Ways:
         return minutes * (1 + (WET_DETOUR - 1) * self.risk) + SHUNNED_MIN * self.shunned
 
 
-def count_leavers(ways: Ways, groups: Groups) -> tuple[IntArray, IntArray]:
-    """By group, in whole people: who needs a place, and who goes to friends.
-
-    The people of a site stay together, and those with no street to safety cannot go off alone.
-    """
-    everyone = round_together(groups.total(groups.member_people))
+def friends_share(ways: Ways, groups: Groups) -> FloatArray:
+    """By group. A site's people stay together, and with no street to a shelter none go alone."""
     region = ways.region
-    goals = np.append(region.site_node[region.town.shelters], ways.refuges)
+    goals = region.site_node[region.town.shelters]
     free = np.isfinite(ways.walking.towards(goals).cost[groups.meeting])
     free &= (groups.site == NO_SITE) & (groups.meeting_street >= 0)
-    friends = round_together(everyone * free * region.rules.planning.friends_share)
+    return np.asarray(free * region.rules.planning.friends_share)
+
+
+def count_leavers(ways: Ways, groups: Groups) -> tuple[IntArray, IntArray]:
+    """By group, in whole people: who needs a place, and who goes to friends."""
+    everyone = round_together(groups.total(groups.member_people))
+    friends = round_together(everyone * friends_share(ways, groups))
     # One at least needs a place, or the group would be on no list.
     friends = np.minimum(friends, (everyone - 1).clip(0))
     return everyone - friends, friends
@@ -79,7 +81,7 @@ def count_leavers(ways: Ways, groups: Groups) -> tuple[IntArray, IntArray]:
 def allot(
     ways: Ways, groups: Groups, seeking: IntArray, places: IntArray, rank: IntArray | None = None
 ) -> DataFrame:
-    """Rows of `group`, `shelter` and `people`. `places` is by site; a lower `rank` is served first."""
+    """Rows of `group`, `shelter` and `people`. `places` is by site. Low ranks go first."""
     region, roads = ways.region, ways.region.roads
     seeking, places, rows = seeking.copy(), places.copy(), []
     rank = np.where(groups.site == NO_SITE, 0 if rank is None else rank, -1)

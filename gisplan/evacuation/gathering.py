@@ -34,7 +34,7 @@ def gather(
     # A street in the margin belongs with the homes that use it.
     outside = (street >= 0) & (street_hex[street] < 0)
     street_hex[street[outside]] = town.hex[homes[outside]]
-    hex_ = np.where(street >= 0, street_hex[street], town.hex[homes])
+    hex_ = town.hex[homes]
 
     whole = np.flatnonzero(sites & (region.occupants > 0))
     site = np.concatenate([school, whole])
@@ -117,7 +117,7 @@ def gather(
 
 
 def _without_residents_of(region: Region, leaving: FloatArray, sites: BoolArray) -> FloatArray:
-    """A care home's or a hospital's people are counted among the homes of its hex. Campers are not."""
+    """Residents and patients are counted among the homes of their hex. Campers are not."""
     town, table = region.town, region.town.district.sites
     lived_in = np.flatnonzero(sites & (region.occupants > 0) & (table["kind"] != "campsite"))
     households = leaving * (region.school < 0)

@@ -1,4 +1,4 @@
-"""A lesser flood of the same river, sea or map, to find the level at which each place is reached."""
+"""A lesser flood of the same river, sea or map, to find the level that reaches each place."""
 
 from dataclasses import replace
 

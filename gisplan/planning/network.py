@@ -77,7 +77,7 @@ class Network:
         return float(np.nan_to_num(np.fmin.reduce(self.home_ground_m, initial=np.nan)))
 
     def refuges(self, reached: BoolArray) -> IntArray:
-        """Dry nodes for people with no shelter: by homes that are not `reached`, or on roads out."""
+        """Dry nodes for people with no shelter: by homes not `reached`, or on roads out."""
         street, exits = self.town.street, np.flatnonzero(self.district.streets["exit"])
         dry = np.setdiff1d(np.append(street[~reached], exits), np.append(street[reached], -1))
         return np.unique(self.walking.u[dry])

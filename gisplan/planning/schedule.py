@@ -148,7 +148,7 @@ def last_daylight(
     due_min: float,
     least_min: float,
 ) -> tuple[float, float] | None:
-    """The last stretch of day that lasts `least_min`, starts between those orders, and ends in time.
+    """The last daylight that lasts `least_min`, starts between those orders, and ends in time.
 
     >>> last_daylight(180, 960, -720, -100, 0, least_min=90)  # minute 0 is 03:00
     (-720, -480)

@@ -33,7 +33,7 @@ class Stranded:
 
 
 def usual_order_min(network: Network, notice_min: float | None) -> FloatArray:
-    """By hex, from the first drop: as soon as there is notice, or else once the rain is believed."""
+    """By hex, from the first drop: as soon as there is notice, or once the rain is believed."""
     rules = network.rules
     if notice_min is not None:
         return np.full(len(network.measured), -notice_min)

@@ -113,7 +113,7 @@ def typical(family: Family) -> Trial:
 
 
 def lighter(family: Family, rain: bool, river_or_sea: bool) -> list[Trial]:
-    """Shares of the lightest storm, to find the rain, or with none the level, that starts trouble."""
+    """Shares of the lightest storm, to find the rain or the level at which trouble starts."""
     periods = family.return_periods_y
     storm = Trial(Shape(periods[0]) if periods else 0)
     found = [replace(storm, rain_share=share) for share in LIGHTER_SHARES * rain]

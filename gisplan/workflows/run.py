@@ -19,6 +19,7 @@ from gisplan.language.message import Message, message
 from gisplan.progress import stage
 from gisplan.sources.documents import read_text
 from gisplan.storage.atomic import result_folder
+from gisplan.workflows.advice import simulate_run
 from gisplan.workflows.exercise import (
     Exercise,
     make_exercise,
@@ -64,6 +65,14 @@ def run_flood(
         flood = obtain_flood(setting.district, scenario.storm, setting.rules, setting.works)
         exercise = make_exercise(setting, flood, scenario.seed or DEFAULT_SEED)
     seconds["water"] = flood.solver_seconds
+    if setting.rules.advice:
+        with stage(seconds, "game", "Simulating the evacuation"):
+            episode, refused, notes = simulate_run(exercise, log, player)
+        with result_folder(folder) as draft:
+            summary = write_run(
+                draft, exercise, episode, PLAN, words, maps, seconds, notes, refused=refused
+            )
+        return Result(folder, summary)
     with stage(seconds, "forecast", "Solving the other storms that the forecast allows"):
         library = storm_library(exercise, milder=player == "forecast")
         exercise = with_zones(exercise, library)
@@ -104,6 +113,7 @@ def write_run(
     seconds: Seconds | None = None,
     notes: tuple[Message, ...] = (),
     recounted: Message | None = None,
+    refused: Log = (),
 ) -> dict[str, Any]:
     """Fill a folder with a finished episode's pages, GIS files, save and summary."""
     seconds = {"water": None} if seconds is None else seconds
@@ -130,7 +140,7 @@ def write_run(
         "turns": episode.turns,
         **told,
         "recount": recounted and words(recounted),
-        **_outcome(episode, debrief, words),
+        **_outcome(episode, debrief, refused, words),
         "defences": defence_summary(flood.defences, words),
         "water_m3": asdict(flood.balance) if flood.balance else None,
         "seconds": seconds,
@@ -148,7 +158,7 @@ def score_summary(episode: Episode) -> dict[str, Any]:
     }
 
 
-def _outcome(episode: Episode, debrief: Debrief, words: Catalogue) -> dict[str, Any]:
+def _outcome(episode: Episode, debrief: Debrief, refused: Log, words: Catalogue) -> dict[str, Any]:
     board, unknown = episode.board, episode.hazard.unknown
     return {
         **score_summary(episode),
@@ -168,7 +178,7 @@ def _outcome(episode: Episode, debrief: Debrief, words: Catalogue) -> dict[str, 
         },
         "refused_orders": [
             {"order": str(entry), "reason": words(entry.refusal)}
-            for entry in episode.log
+            for entry in (*episode.log, *refused)
             if entry.refusal
         ],
     }

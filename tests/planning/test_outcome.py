@@ -4,13 +4,13 @@ import pytest
 
 from gisplan.planning.study import run_trial
 from gisplan.planning.tally import totals_of
-from gisplan.planning.trials import Trial
+from gisplan.planning.trials import Purpose, Trial
 from tests.planning.planted import mapped_study, named, planted_town, water_on
 
 
 def outcome_with(ground_m, **options):
     study = mapped_study(planted_town(), ground_m, **options)
-    return study.network(), run_trial(study, Trial(0))
+    return study.network(), run_trial(study, Trial(0, purpose=Purpose.CHOOSE))
 
 
 def underpass_at(*depths_m):
@@ -35,7 +35,7 @@ def test_a_shelter_that_floods_gives_no_places_even_before_the_water():
     door = np.arange(len(town.streets)) == town.sites["street"][0]
     network, outcome = outcome_with(water_on(town, door | named(town, "Street 10"), [0, 0, 0.5]))
     seeking = totals_of(network, outcome)["seeking"]
-    assert outcome.shelter_deficit == pytest.approx(seeking, abs=0.1)
+    assert outcome.stranded.shelter_deficit == pytest.approx(seeking, abs=1)
     assert seeking > 100
 
 

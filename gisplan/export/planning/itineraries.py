@@ -35,7 +35,7 @@ NOWHERE = {
 
 
 def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
-    """`party` is the row's number in the plan. A row with no shelter has no place, only a way out."""
+    """`party` is a row's number in the plan. A row with no shelter has only a way out."""
     network, plan = tables.assessment.network, tables.assessment.plan
     parties, routes, region = plan.parties, plan.parties.routes, network.region
     shelters = DataFrame(

@@ -14,14 +14,14 @@ from gisplan.planning.assessment import Assessment
 def format_orders(assessment: Assessment, plan: DataFrame, words: Catalogue) -> str:
     """Each order ends with its minute on the storm's clock. The game goes by the turn before it.
 
-    People with no place get an order that names no shelter.
+    People with no place are sent "to none", which the game refuses.
     """
     study, entries = assessment.study, []
     order_min = dict(zip(study.district.hexes["label"], assessment.plan.hex_order_min, strict=True))
     rows = plan.groupby(["zone", "label", "shelter_number"])["people"].sum()
     for (zone, label, number), people in rows.items():
         minute = math.floor(order_min[label] + assessment.first_drop_min)
-        text = evacuate_text([label], shelter_code(number - 1) if number else None, people)
+        text = evacuate_text([label], shelter_code(number - 1) if number else "none", people)
         turn = max(1, 1 + math.floor(minute / study.rules.clock.turn_min))
         entries.append(Entry(turn, f"{text} at {minute}min  # {zone}"))
     hours, minutes = divmod(study.opening.start_min, 60)
