@@ -63,6 +63,17 @@ class Water:
     def in_town(cls, town: Town, readings: Readings, start_min: float = 0) -> "Water":
         """With minutes counted from `start_min`. A map with no times is all there at minute 0."""
         water = cls.of(readings.streets, town.rules, town.ground_limit_m)
+        stretches, swift = readings.swift
+        row = water.row[readings.probes.street[stretches]]
+        # A current that stops walkers closes a street like deep water, however shallow it is.
+        row, swift = row[row >= 0], swift[:, row >= 0]
+        gone = len(swift) - swift[::-1].argmax(axis=0)
+        until_min = np.where(np.isinf(water.from_min), -np.inf, water.until_min).astype(np.float32)
+        np.minimum.at(water.from_min, row, readings.minutes[swift.argmax(axis=0), None])
+        np.maximum.at(until_min, row, np.append(readings.minutes, np.inf)[gone, None])
+        water = replace(
+            water, until_min=np.where(np.isinf(water.from_min), water.from_min, until_min)
+        )
         if readings.timed:
             start = np.float32(start_min)
             return replace(

@@ -13,6 +13,7 @@ from gisplan.sources.quantities import parse_minutes
 from gisplan.sources.rulesets import read_rules
 from gisplan.sources.works import read_works
 from gisplan.workflows.districts import open_district
+from gisplan.workflows.forecasts import across_range, forecast_storms
 from gisplan.workflows.scenario import Scenario, StormRequest
 from gisplan.workflows.storms import obtain_flood, resolve_storm, with_climate
 
@@ -29,7 +30,8 @@ def open_study(district_name: str | Path, scenario: Scenario, notice: str | None
     opening = parse_opening(scenario.start, scenario.day, scenario.gathering, cards=False)
     works = read_works(scenario.works)
     district = open_district(district_name)
-    requests = _each_request(scenario.storm)
+    ranged = across_range(scenario.storm)
+    requests = ranged or _each_request(scenario.storm)
     maps, family = [], Family(None, own=len(requests))
     if scenario.storm.depth:
         maps = [obtain_flood(district, each, rules, works, keep_rasters=False) for each in requests]
@@ -38,9 +40,10 @@ def open_study(district_name: str | Path, scenario: Scenario, notice: str | None
                 f"{scenario.storm.depth} mixes flood maps with and without times. "
                 "Assess each kind on its own."
             )
-    storms = [flood.storm for flood in maps] or [
-        resolve_storm(district, r, rules) for r in requests
-    ]
+    storms = [flood.storm for flood in maps]
+    if ranged:
+        storms = forecast_storms(district, scenario.storm, rules)
+    storms = storms or [resolve_storm(district, each, rules) for each in requests]
     if scenario.storm.is_empty:
         ensemble = rules.planning.ensemble
         family = Family((ensemble.shortest_return_y, ensemble.longest_return_y))
@@ -49,7 +52,9 @@ def open_study(district_name: str | Path, scenario: Scenario, notice: str | None
     notes: tuple[Message, ...] = () if maps else (message("water.method"),)
     if requests[0].inflow or requests[0].level:
         # Only a solve tells whether a level reaches the land, or a flood its peak.
-        notes = obtain_flood(district, requests[0], rules, works, keep_rasters=False).assumptions
+        notes = obtain_flood(
+            district, requests[-bool(ranged)], rules, works, keep_rasters=False
+        ).assumptions
     study = Study(
         district, rules, opening, works, family, tuple(storms), tuple(maps), notes, notice_min
     )

@@ -12,13 +12,13 @@ from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import assess_study
 from tests.export.reading import HOSTILE, open_page, with_hostile_names
 from tests.planning.planted import mapped_study, named, run_here, water_on
-from tests.towns import shared_town
+from tests.towns import shared_town, with_no_road_out
 
 SITES = (("shelter", "Town Hall", 300, 40, -300), ("shelter", "Sports Centre", 900, 40, -900))
 
 
 def written(folder, change=lambda town: town, lang="en"):
-    town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    town = with_no_road_out(shared_town(barrier="railway", fabric="old_town", sites=SITES))
     ground_m = water_on(town, named(town, "Town Underpass"), np.linspace(0, 0.12, 16))
     study = mapped_study(change(town), ground_m)
     return write_assessment(folder, assess_study(study, 1, 0, run_here(study)), catalogue(lang))
@@ -106,7 +106,7 @@ def test_a_shelter_with_no_places_is_no_refuge_and_is_named_on_page_one(tmp_path
 
 
 def test_page_one_says_when_everyone_is_cut_off_only_because_every_shelter_floods(tmp_path):
-    town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    town = with_no_road_out(shared_town(barrier="railway", fabric="old_town", sites=SITES))
     doors = np.isin(np.arange(len(town.streets)), town.sites["street"][:2])
     study = mapped_study(town, water_on(town, doors, [0, 0.5, 0]))
     found = write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("en"))
