@@ -35,7 +35,8 @@ def test_a_shelter_that_floods_gives_no_places_even_before_the_water():
     door = np.arange(len(town.streets)) == town.sites["street"][0]
     network, outcome = outcome_with(water_on(town, door | named(town, "Street 10"), [0, 0, 0.5]))
     seeking = totals_of(network, outcome)["seeking"]
-    assert outcome.stranded.shelter_deficit == pytest.approx(seeking, abs=1)
+    # None of the care home's 25 residents goes to friends.
+    assert outcome.stranded.shelter_deficit == pytest.approx(seeking + 25 / 4, abs=1)
     assert seeking > 100
 
 
