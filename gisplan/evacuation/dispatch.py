@@ -51,7 +51,7 @@ class Ways:
         return self.walking.towards(goals).cost
 
     def within_walk(self, nearest: Nearest, node: int) -> bool:
-        if nearest.cost[node] > self.longest_walk_cost:
+        if np.isinf(cost := nearest.cost[node]) or cost % SHUNNED_MIN > self.longest_walk_cost:
             return False
         walk_min = self.region.roads.walk_min[nearest.path(node) // 2].sum()
         return bool(walk_min <= self.region.rules.planning.longest_walk_min)
@@ -187,8 +187,9 @@ def _options(
         on_street, site = groups.meeting_street[group] >= 0, groups.site[group]
         walk_cost = walking.cost[node] if on_street else np.inf
         drive_cost = driving.cost[start] if on_street and start >= 0 else np.inf
-        # Nobody is driven through a shunned street who could walk round it.
-        if np.isinf(drive_cost) or drive_cost // SHUNNED_MIN > min(walk_cost, 1e12) // SHUNNED_MIN:
+        # Nobody takes a shunned street in one mode who could go round it in the other.
+        walk_shuns, drive_shuns = walk_cost >= SHUNNED_MIN, drive_cost >= SHUNNED_MIN
+        if np.isinf(drive_cost) or drive_shuns > walk_shuns:
             if np.isfinite(walk_cost):
                 yield [(Mode.WALK, 1, walking.goal[node], walking.path(node))]
             else:
@@ -203,7 +204,8 @@ def _options(
             continue
         helped = rules.planning.help_share
         by_car = min(figures.car_share, 1 - helped)
-        rest = (1 - helped - by_car) * ways.within_walk(walking, node)
+        walkable = ways.within_walk(walking, node) and walk_shuns <= drive_shuns
+        rest = (1 - helped - by_car) * walkable
         yield [
             (Mode.WALK, rest, walking.goal[node], walking.path(node)),
             (Mode.CAR, by_car, *road),
