@@ -109,6 +109,17 @@ def merewether(data: Path, folder: Path) -> pd.DataFrame:
     return pd.DataFrame(levels_m).sort_index()
 
 
+def lake_level_2024(data: Path) -> Series:
+    """Porto Alegre's lake in the five days to 6 May 2024, less the hours when the gauge failed."""
+    gauge = pd.read_csv(data / "porto-alegre" / "may-2024" / "gauge.csv", names=["time", "cm"])
+    gauge.index = pd.to_datetime(gauge["time"], dayfirst=True)
+    level_m = gauge["cm"].dropna().sort_index() / 100
+    level_m = level_m.drop(level_m["2024-05-02 23:15":"2024-05-03 12:30"].index)
+    level_m = level_m[level_m.index[-1] - pd.Timedelta(days=5) :]
+    minutes = (level_m.index - level_m.index[0]).total_seconds() / 60
+    return Series(minutes.to_numpy(), level_m.to_numpy())
+
+
 def stress(basin: Basin, rain_mm: float, hours: float) -> dict[str, float]:
     """Steady rain, watched closely for its last half hour and then left to recede for an hour.
 

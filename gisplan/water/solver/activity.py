@@ -7,13 +7,14 @@ The choice is made for the whole grid at once, and so does not depend on the thr
 
 import numpy as np
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.storage.kernels import inlined, kernel
-from gisplan.water.solver.lanes import WIDTH
-from gisplan.water.solver.scheme import Plan, Survey
+from gisplan.arrays import BoolArray, IntArray
+from gisplan.storage.kernels import kernel
+from gisplan.water.solver.lanes import WIDTH, aligned_zeros
+from gisplan.water.solver.scheme import MOVING, RESTING, Plan, Survey
 
 # In a block of 16 steps a current crosses at most 4 cells, and a wave on standing water 12.
 CURRENT_CELLS, WAVE_CELLS = 4, 12
+CREEP_CELLS = 0.25  # water that goes no further in a block needs only the next cell
 WAVE_DEPTH_M = 0.05  # in less water than this, friction stops a wave
 WHOLE_LINE = 2**WIDTH - 1
 
@@ -21,18 +22,17 @@ WHOLE_LINE = 2**WIDTH - 1
 class Activity:
     """The state of each line. Line i of grid row r is at `r * lines + i` in the survey."""
 
-    def __init__(self, land: BoolArray, worked: BoolArray, stride: int) -> None:
-        self.lines = stride // WIDTH
+    def __init__(self, land: BoolArray, worked: BoolArray, lines: int) -> None:
+        self.lines = lines
         self._land, self._worked = self.bits(land), self.bits(worked) != 0
         size, rows = len(self._land), len(land)
         deepest_m, faces_m, speed_m_s = np.zeros((3, size), np.float32)
-        self.survey = Survey(
-            deepest_m, faces_m, speed_m_s, np.zeros(size, np.uint16), np.zeros(size, bool)
-        )
+        speeds = aligned_zeros((rows, lines, 3 * WIDTH)).reshape(-1)
+        stirred, draining = np.zeros(size, np.uint16), np.zeros(size, bool)
+        self.survey = Survey(speeds, deepest_m, faces_m, speed_m_s, stirred, draining)
         self.woken = np.zeros(size, np.uint16)  # cells that count as stirred for the next plan
-        starts, spans = np.zeros((2, rows + 1), np.int64), np.zeros((2, size, 2), np.int64)
-        moving = np.zeros((rows + 1, self.lines), np.float32)
-        self.plan = Plan(moving, starts[0], spans[0], starts[1], spans[1])
+        starts, spans = np.zeros((2, rows + 1), np.uint32), np.zeros((size + 1, 2), np.int64)
+        self.plan = Plan(np.zeros(size + lines, np.float32), starts, spans)
         self.moving_lines = 0
 
     def bits(self, cells: BoolArray) -> IntArray:
@@ -43,17 +43,26 @@ class Activity:
     def line_of(self, rows: IntArray, columns: IntArray) -> IntArray:
         return rows * self.lines + columns // WIDTH
 
-    def choose(self, everything: bool) -> tuple[float, float, float]:
-        """Make the next plan. Returns the survey's greatest depth, face sum and speed in it."""
-        if everything:
-            self.woken[:] = WHOLE_LINE
+    def wake_all(self) -> None:
+        self.woken[:] = WHOLE_LINE
+
+    def choose(self, cells_per_m_s: float) -> tuple[float, float, float]:
+        """Make the next plan, and return the greatest depth, face sum and speed of what moves.
+
+        `cells_per_m_s` is how far a current of 1 m/s goes in a block.
+        """
         self.moving_lines, deepest_m, faces_m, speed_m_s = _choose(
-            self.survey, self._land, self._worked, self.woken, self.plan
+            self.survey,
+            self._land,
+            self._worked,
+            self.woken,
+            self.plan,
+            CREEP_CELLS / cells_per_m_s,
         )
         return deepest_m, faces_m, speed_m_s
 
 
-@inlined
+@kernel
 def _near(stirred: IntArray, lines: int, cells: int) -> IntArray:
     """1 for each line with a stirred cell no more than that many rows and columns away."""
     size = len(stirred) - 2
@@ -70,9 +79,9 @@ def _near(stirred: IntArray, lines: int, cells: int) -> IntArray:
     return near
 
 
-@inlined
+@kernel
 def _list_spans(chosen: IntArray, lines: int, starts: IntArray, spans: IntArray) -> None:
-    count = 0
+    count = np.int64(starts[0])
     for row in range(len(starts) - 1):
         flags, before = chosen[row * lines : (row + 1) * lines], 0
         for line in range(lines):
@@ -88,30 +97,34 @@ def _list_spans(chosen: IntArray, lines: int, starts: IntArray, spans: IntArray)
 
 @kernel
 def _choose(
-    survey: Survey, land: IntArray, worked: BoolArray, woken: IntArray, plan: Plan
+    survey: Survey, land: IntArray, worked: BoolArray, woken: IntArray, plan: Plan, creep_m_s: float
 ) -> tuple[int, float, float, float]:
     """Fill in `plan` and clear `woken`. A line that stops moving rests for a block first."""
-    deepest_m, faces_m, speed_m_s, found, draining = survey
-    size, lines = len(land), plan.moving.shape[1]
-    padded = np.zeros(size + 2, np.uint16)
-    stirred = padded[1:]
+    _, deepest_m, faces_m, speed_m_s, found, draining = survey
+    flags, starts, spans = plan
+    size, lines = len(land), len(flags) - len(land)
+    padded = np.zeros((2, size + 2), np.uint16)
+    stirred, running = padded[0, 1:], padded[1, 1:]
     for i in range(size):
-        stirred[i] = found[i] & land[i] | woken[i]
-    woken[:] = 0
-    moving, by_wave = _near(padded, lines, CURRENT_CELLS), _near(padded, lines, WAVE_CELLS)
+        stirred[i], woken[i] = found[i] & land[i] | woken[i], 0
+    for i in range(size):
+        running[i] = stirred[i] * (speed_m_s[i] > np.float32(creep_m_s))
+    moving, by_wave = _near(padded[0], lines, 1), _near(padded[0], lines, WAVE_CELLS)
+    by_current = _near(padded[1], lines, CURRENT_CELLS)
+    for i in range(size):
+        deep = deepest_m[i] > np.float32(WAVE_DEPTH_M)
+        moving[i] = (moving[i] | by_current[i] | by_wave[i] & deep) & worked[i]
     resting = np.empty(size, np.uint8)
-    flags: FloatArray = plan.moving.reshape(-1)
-    for i in range(size):
-        moving[i] = (moving[i] | by_wave[i] & (deepest_m[i] > np.float32(WAVE_DEPTH_M))) & worked[i]
     for i in range(size):
         resting[i] = (moving[i] == 0) & (draining[i] | (flags[i] != 0))
         flags[i] = moving[i]
-    _list_spans(moving, lines, plan.moving_starts, plan.moving_spans)
-    _list_spans(resting, lines, plan.resting_starts, plan.resting_spans)
+    _list_spans(moving, lines, starts[MOVING], spans)
+    starts[RESTING, 0] = starts[MOVING, -1]
+    _list_spans(resting, lines, starts[RESTING], spans)
     count, deepest, faces, speed = 0, 0.0, 0.0, 0.0
-    for row in range(len(plan.moving_starts) - 1):
-        for span in range(plan.moving_starts[row], plan.moving_starts[row + 1]):
-            for line in range(plan.moving_spans[span, 0], plan.moving_spans[span, 1]):
+    for row in range(size // lines):
+        for span in range(starts[MOVING, row], starts[MOVING, row + 1]):
+            for line in range(spans[span, 0], spans[span, 1]):
                 i = np.uint64(row * lines + line)
                 count, deepest = count + 1, max(deepest, deepest_m[i])
                 faces, speed = max(faces, faces_m[i]), max(speed, speed_m_s[i])

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
@@ -47,6 +48,11 @@ class Basin:
     breaches: tuple[Breach, ...] = ()
     pumps: tuple[Pump, ...] = ()
     gates: tuple[Gate, ...] = ()
+
+
+def beyond(values: NDArray[Any], axis: int) -> NDArray[Any]:
+    """The value across each cell's south face (axis 0) or east face (axis 1); zero off the grid."""
+    return np.pad(values, (0, 1))[np.s_[1:, :-1] if axis == 0 else np.s_[:-1, 1:]]
 
 
 def outer_ring(shape: tuple[int, ...], closed: Collection[str] = ()) -> BoolArray:

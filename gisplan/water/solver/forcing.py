@@ -117,10 +117,10 @@ class Forcing:
         share = depth_m / np.bincount(work, depth_m)[work]
         intakes.write("pump_m_s", self._pump_m3_s[work] * share / self._area_m2)
         rows, columns = self._outfalls
-        on_land_m = strips.fields[strips.own_rows[rows], scheme.DEPTH, columns].astype(float)
-        on_land_m += self._basin.bed_m[rows, columns]
+        outfalls = strips.index(scheme.DEPTH, strips.own_rows[rows], columns)
+        on_land_m = strips.flat[outfalls].astype(float) + self._basin.bed_m[rows, columns]
         tail_m = np.where(self._on_land, on_land_m, np.where(self._in_level, level_m, -np.inf))
-        intakes.write("tail_m", tail_m[work])
+        intakes.write("tail_m", tail_m[work] - self._basin.bed_m[intakes.rows, intakes.columns])
 
     def _volumes_m3(self, until_s: float) -> FloatArray:
         """What each inflow has brought since the start of the period."""

@@ -2,18 +2,22 @@
 
 The compiler's own vectoriser gives up on a loop that updates arrays in place, and on many CPUs
 picks half-width registers. LLVM maps this type onto the widest that the CPU has, and each lane
-follows IEEE arithmetic, so results do not depend on the width. Everything here is for use inside
-kernels. Nothing checks bounds.
+follows IEEE arithmetic, so results do not depend on the width. All but `aligned_zeros` is for use
+inside kernels. Nothing checks bounds.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped, unused-ignore]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from gisplan.arrays import FloatArray
 
 WIDTH = 16  # one cache line, and one AVX-512 register
 
@@ -30,6 +34,14 @@ class _LanesType(types.Type):
 
 _LANES = _LanesType(f"float32x{WIDTH}")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def aligned_zeros(shape: tuple[int, ...]) -> FloatArray:
+    """A float32 array that starts on a cache line."""
+    size = math.prod(shape)
+    memory = np.zeros(size + WIDTH, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % WIDTH
+    return memory[start : start + size].reshape(shape)
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
@@ -82,12 +94,19 @@ smaller = _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered("<", a, b), a, b)
 # A float's bits, read as a whole number, are close to its scaled and shifted logarithm.
 to_bits = _lanewise(lambda ir, a: ir.sitofp(ir.bitcast(a, _INTEGERS), _FLOATS))
 from_bits = _lanewise(lambda ir, a: ir.bitcast(ir.fptosi(a, _INTEGERS), _FLOATS))
-# The cells one place to the west of `a`, given the run `before` it.
-shifted = _lanewise(
-    lambda ir, before, a: ir.shuffle_vector(
-        before, a, _INTEGERS(list(range(WIDTH - 1, 2 * WIDTH - 1)))
+# Halving those bits halves the logarithm, which gives the square root within 4 %.
+root_guess = _lanewise(
+    lambda ir, a: ir.bitcast(
+        ir.add(ir.lshr(ir.bitcast(a, _INTEGERS), _INTEGERS(1)), _INTEGERS(0x1FBB67A8)), _FLOATS
     )
 )
+# The cells one place to the west of `a`, given the line `before` it; and likewise to the east.
+west_of = _lanewise(lambda ir, before, a: _window(ir, before, a, WIDTH - 1))
+east_of = _lanewise(lambda ir, a, after: _window(ir, a, after, 1))
+
+
+def _window(builder: Any, first: Any, second: Any, start: int) -> Any:
+    return builder.shuffle_vector(first, second, _INTEGERS(list(range(start, start + WIDTH))))
 
 
 def _greatest(_: Any, lanes: Any) -> Any:

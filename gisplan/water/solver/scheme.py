@@ -1,13 +1,14 @@
 """The scheme of `reference.py`, as fast kernels.
 
-All fields share one float32 array of shape (rows, FIELDS, stride), passed here flat. A row is
-worked on in lines of 16 cells, and a span is a run of lines. Flows pass through each cell's east
-and south faces, in m2/s divided by the root of g, which takes g out of the inner loop. A wall is a
-dry cell far above the rest.
+A row of the grid is cut into lines of 16 cells, and a span is a run of lines. All fields share one
+float32 array of shape (rows, lines, FIELDS, 16), passed here flat as `f`, so that all there is to
+know about a line lies together in memory. Flows pass through each cell's east and south faces, in
+m2/s divided by the root of g, which takes g out of the inner loop. A face is shut by an endless
+rise in the bed, which leaves it no depth.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from gisplan.water.solver.lanes import (
     WIDTH,
     Lanes,
     absolute,
+    east_of,
     from_bits,
     greatest,
     larger,
@@ -27,11 +29,12 @@ from gisplan.water.solver.lanes import (
     positive,
     prefetch,
     root,
-    shifted,
+    root_guess,
     smaller,
     spread,
     store,
     to_bits,
+    west_of,
 )
 
 GRAVITY = 9.80665
@@ -42,36 +45,46 @@ OVERTOPPED_M = 0.001  # of water above a crest
 # Water is still where it is this thin or this level, and flows no faster than these allow.
 STILL_M, STILL_M_S, STILL_M2_S = 5e-4, 1e-4, 1e-5
 
-FIELDS = 15
+# Where each field starts in a line. A rise is how much higher the bed is beyond a face.
+FIELDS = 13
+LINE = FIELDS * WIDTH
 (
     DEPTH, CARRY, EAST, SOUTH, SOUTH_NEXT, PEAK,
-    BED, EAST_N2, SOUTH_N2, BLEND, SOURCE, DRAIN,
-    SPEED, PEAK_SPEED, PEAK_FLOW,
-) = range(FIELDS)  # fmt: skip
-CHANGING = SOUTH + 1  # the fields that carry the state from one block of steps to the next
+    EAST_RISE, SOUTH_RISE, EAST_N2, SOUTH_N2, BLEND, SOURCE, DRAIN,
+) = range(0, LINE, WIDTH)  # fmt: skip
+CHANGING = SOUTH_NEXT  # the fields before it carry the state from one block of steps to the next
+SPEED, PEAK_SPEED, PEAK_FLOW = range(0, 3 * WIDTH, WIDTH)  # likewise, in `Survey.speeds`
 
-# What the kernels know of each outlet, crest and intake. Widths are shares of a cell's width.
-OUTLET = np.dtype([("column", int), ("floor_m", float), ("left_m", float)])
+# What the kernels know of each outlet, crest and intake. `cell` is the place of its depth in `f`.
+# Heights are above that cell's bed, and widths are shares of a cell's width.
+OUTLET = np.dtype([("cell", np.uint64), ("floor_m", float), ("left_m", float)])
 CREST = np.dtype(
-    [("column", int), ("south", int), ("height_m", float), ("width", float), ("gap_width", float),
-     ("gap_floor_m", float), ("gap_start_s", float), ("gap_duration_s", float),
+    [("cell", np.uint64), ("beyond", np.uint64), ("south", int), ("rise_m", float),
+     ("height_m", float), ("width", float),
+     ("gap_width", float), ("gap_floor_m", float), ("gap_start_s", float), ("gap_opens_s", float),
      ("head_m", float), ("overtopped_s", float)]
 )  # fmt: skip
 INTAKE = np.dtype(
-    [("column", int), ("pump_m_s", float), ("gate_width", float), ("gate_height_m", float),
+    [("cell", np.uint64), ("pump_m_s", float), ("gate_width", float), ("gate_height_m", float),
      ("tail_m", float), ("stops_s", float), ("taken_m", float)]
 )  # fmt: skip
 
 FLUSH = 2.0**-9  # added and taken away again, it rounds flows under 1e-10 to zero
-FRICTION_SCALE = 2.0**30  # on both sides of the friction equation: subnormal floats are slow
+FRICTION_SCALE = 2.0**46  # on both sides of the friction equation: subnormal floats are slow
+N2_SCALE = FRICTION_SCALE / 4  # see `_face_flow`
 CUBE_ROOT_BITS, CUBE_ROOT_GAIN = 712_756_000, 1.89082  # fitted for the least error
-SWEEP_FLOATS = 200_000  # of rows in hand at once, which should fit a core's own cache
+MOVING, RESTING = 0, 1
+ONE = np.uint64(1)  # an index with no sign spares Numba the test for a negative one
+SWEEP_LINES = 800  # in hand at once, which should fit a core's own cache
+
+
+Face: TypeAlias = tuple[Lanes, ...]  # a flow that is half worked out
 
 
 class Layout(NamedTuple):
     """What lies in each line. The items of line i run from `starts[i]` to `starts[i + 1]`."""
 
-    stride: int
+    lines: int  # in a row
     grid_rows: IntArray  # the row of the basin that each row holds
     outlet_starts: IntArray
     outlets: NDArray[np.void]  # `floor_m` is the bed where a level raises it, else infinity
@@ -82,18 +95,21 @@ class Layout(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """What to work on in a block of steps. Spans are (first line, end line), by row of the grid."""
+    """What to work on in a block of steps.
 
-    moving: FloatArray  # (rows + 1, lines): 1 where water flows, 0 behind shut faces
-    moving_starts: IntArray
-    moving_spans: IntArray
-    resting_starts: IntArray  # lines that only gain runoff and lose to drains, once in the block
-    resting_spans: IntArray
+    Water flows in moving lines. Resting lines only gain runoff and lose to drains, once in the
+    block. All others are left alone.
+    """
+
+    moving: FloatArray  # 1 for each moving line of the grid, else 0; and a row of zeros after it
+    starts: IntArray  # (MOVING or RESTING, rows + 1): where each grid row's spans start
+    spans: IntArray  # (first line, end line)
 
 
 class Survey(NamedTuple):
-    """What a block leaves in each line of the grid, for planning the next."""
+    """What a block leaves in each line of the grid, for the results and for planning the next."""
 
+    speeds: FloatArray  # flat, of shape (rows, lines, 3, 16)
     deepest_m: FloatArray
     faces_m: FloatArray  # the greatest sum of a cell's four face depths
     speed_m_s: FloatArray  # the fastest flow out of a cell
@@ -137,87 +153,105 @@ def _face_depth(h: Lanes, h_beyond: Lanes, rise: Lanes) -> Lanes:
 
 
 @inlined
-def _face_flow(
+def _start_face(
     q: Lanes, q_beside: Lanes, q_across: Lanes, h: Lanes, h_beyond: Lanes, rise: Lanes,
     n2: Lanes, blend: Lanes, step: Step,
-) -> Lanes:  # fmt: skip
-    """The next flow through a face.
+) -> Face:  # fmt: skip
+    """All of a face's next flow that needs no division or root.
 
     `q_beside` is the sum of the flows before and after it, and `q_across` of the four at right
-    angles to it.
+    angles to it. The size of the whole flow is (guess2 + square) / (8 guess) within 0.06 %. The
+    terms of the friction equation are multiplied out, so that one division serves for all.
     """
     depth = _face_depth(h, h_beyond, rise)
-    fall = h - (h_beyond + rise)
-    smoothed = multiply_add(blend, q_beside, multiply_add(1.0 - (blend + blend), q, FLUSH))
-    push = multiply_add(depth * step.per_cell, fall, smoothed) - FLUSH
+    smoothed = multiply_add(blend, q_beside, multiply_add(blend, -2.0, 0.5) * q)
+    push = multiply_add(depth * step.per_cell, h - (h_beyond + rise), smoothed)  # less half of q
+    square = multiply_add(q_across, q_across, multiply_add(q * 16.0, q, 1e-18))
+    guess = root_guess(square)
     inertia, divisor = _inertia(depth, step)
-    whole = root(multiply_add(q_across * (1 / 16), q_across, multiply_add(q, q, 1e-30)))
-    drag = multiply_add(n2 * whole, divisor, 1e-25)
-    flow = multiply_add(push, inertia, drag * q) / multiply_add(drag, 2.0, inertia)
-    critical = depth * root(depth)
-    share = FACE_SHARE / step.per_cell
+    inertia = inertia * guess
+    resistance = multiply_add(n2 * multiply_add(guess, guess, square), divisor, inertia)
+    return q, push, inertia, resistance, depth, h, h_beyond
+
+
+@inlined
+def _finish_face(face: Face, step: Step) -> Lanes:
+    """The next flow, held to a Froude number of 1 and to its share of the giving cell."""
+    q, push, inertia, resistance, depth, h, h_beyond = face
+    flow = multiply_add(push, inertia / resistance, multiply_add(q, 0.5, FLUSH)) - FLUSH
+    critical, share = depth * root(depth), FACE_SHARE / step.per_cell
     backward = negative(smaller(critical, h_beyond * share))
     return larger(smaller(flow, smaller(critical, h * share)), backward)
 
 
 @inlined
+def _start_line(
+    f: FloatArray, row: int, i: int, south_now: int, east_before: Lanes, step: Step
+) -> tuple[Face, Face]:
+    """Start a line's east and south faces. `east_before` is the last flow of the line before."""
+    h, blend, s = load(f, i), load(f, i + BLEND) * (step.smoothing / 2), i + south_now
+    east, south, north = load(f, i + EAST), load(f, s), load(f, s - row)
+    west, souths = west_of(east_before, east), south + north
+    beside = west + east_of(east, load(f, i + LINE + EAST))
+    across = souths + east_of(souths, load(f, s + LINE) + load(f, s + LINE - row))
+    h_beyond, rise, n2 = east_of(h, load(f, i + LINE)), load(f, i + EAST_RISE), load(f, i + EAST_N2)
+    eastward = _start_face(east, beside, across, h, h_beyond, rise, n2, blend, step)
+    below = load(f, i + row + EAST)
+    beside = north + load(f, s + row)
+    across = (east + west) + (below + west_of(load(f, i + row - LINE + EAST), below))
+    h_beyond, rise, n2 = load(f, i + row), load(f, i + SOUTH_RISE), load(f, i + SOUTH_N2)
+    return eastward, _start_face(south, beside, across, h, h_beyond, rise, n2, blend, step)
+
+
+@inlined
 def _flow_span(
-    f: FloatArray, stride: int, first: int, end: int, odd: int, step: Step,
+    f: FloatArray, row: int, first: int, end: int, odd: int, step: Step,
     moving: FloatArray, below: int,
 ) -> None:  # fmt: skip
     """Give a span its next flows, in place. The row to its north has already moved.
 
-    `below` is the line of `moving` to the south of its first.
+    `row` is the length of a row in `f`, and `below` the line of `moving` south of the span's first.
+    Each line is started while the slow divisions of the one before are under way.
     """
-    row = FIELDS * stride
-    south_now, south_next = (SOUTH + odd) * stride, (SOUTH_NEXT - odd) * stride
-    east_before = spread(0.0)
-    for i in range(first, end, WIDTH):
-        h, bed = load(f, i), load(f, i + BED * stride)
-        blend = load(f, i + BLEND * stride) * (step.smoothing / 2)
-        e, s = i + EAST * stride, i + south_now
-        east, south, north = load(f, e), load(f, s), load(f, s - row)
-        west = shifted(east_before, east)
-        beside = west + load(f, e + 1)
-        across = (south + north) + (load(f, s + 1) + load(f, s + 1 - row))
-        rise, n2 = load(f, i + BED * stride + 1) - bed, load(f, i + EAST_N2 * stride)
-        q_east = _face_flow(east, beside, across, h, load(f, i + 1), rise, n2, blend, step)
-        beside = north + load(f, s + row)
-        across = (east + west) + (load(f, e + row) + load(f, e + row - 1))
-        rise, n2 = load(f, i + BED * stride + row) - bed, load(f, i + SOUTH_N2 * stride)
-        q_south = _face_flow(south, beside, across, h, load(f, i + row), rise, n2, blend, step)
-        store(f, e, q_east)
-        store(f, i + south_next, q_south * moving[np.uint64(below)])
-        east_before, below = east, below + 1
-    f[np.uint64(end - 1 + EAST * stride)] = 0
+    south_now, south_next = SOUTH + odd * WIDTH, SOUTH_NEXT - odd * WIDTH
+    east, south = _start_line(f, row, first, south_now, spread(0.0), step)
+    last = end - LINE
+    for i in range(first, last, LINE):
+        store(f, i + EAST, _finish_face(east, step))
+        store(f, i + south_next, _finish_face(south, step) * moving[np.uint64(below)])
+        east, south = _start_line(f, row, i + LINE, south_now, east[0], step)
+        below += 1
+    store(f, last + EAST, _finish_face(east, step) * east_of(spread(1.0), 0.0))
+    store(f, last + south_next, _finish_face(south, step) * moving[np.uint64(below)])
 
 
 @inlined
-def _fill(f: FloatArray, stride: int, i: int, inflow_m: Lanes, seconds: float) -> Lanes:
+def _fill(f: FloatArray, i: int, inflow_m: Lanes, seconds: float) -> Lanes:
     """Give a line its next depths, and return what its drains took."""
     h = load(f, i)
     # What float32 rounds away is carried to the next step (Kahan), so no water is lost.
-    gain = multiply_add(load(f, i + SOURCE * stride), seconds, inflow_m)
+    gain = multiply_add(load(f, i + SOURCE), seconds, inflow_m)
     wet = larger(h + gain, 0.0)
-    store(f, i + CARRY * stride, gain - (wet - h))
-    h = larger(multiply_add(load(f, i + DRAIN * stride), -seconds, wet), 0.0)
+    store(f, i + CARRY, gain - (wet - h))
+    h = larger(multiply_add(load(f, i + DRAIN), -seconds, wet), 0.0)
     store(f, i, h)
-    store(f, i + PEAK * stride, larger(h, load(f, i + PEAK * stride)))
+    store(f, i + PEAK, larger(h, load(f, i + PEAK)))
     return wet - h
 
 
 @inlined
 def _fill_span(
-    f: FloatArray, stride: int, first: int, end: int, odd: int, step: Step, drained: Lanes
-) -> Lanes:
+    f: FloatArray, row: int, first: int, end: int, odd: int, step: Step, drained: Lanes,
+    ahead: int,
+) -> Lanes:  # fmt: skip
     """Give a span its next depths. A loop of its own lets the CPU overlap more of the flows."""
-    row, south = FIELDS * stride, (SOUTH_NEXT - odd) * stride
-    east_before = spread(0.0)
-    for i in range(first, end, WIDTH):
-        east = load(f, i + EAST * stride)
-        net = shifted(east_before, east) - east + (load(f, i + south - row) - load(f, i + south))
-        inflow_m = multiply_add(net, step.per_cell, load(f, i + CARRY * stride))
-        drained = drained + _fill(f, stride, i, inflow_m, step.seconds)
+    south, east_before = SOUTH_NEXT - odd * WIDTH, spread(0.0)
+    for i in range(first, end, LINE):
+        east = load(f, i + EAST)
+        net = west_of(east_before, east) - east + (load(f, i + south - row) - load(f, i + south))
+        prefetch(f, i + ahead)
+        inflow_m = multiply_add(net, step.per_cell, load(f, i + CARRY))
+        drained = drained + _fill(f, i, inflow_m, step.seconds)
         east_before = east
     return drained
 
@@ -233,38 +267,32 @@ def _weir_flow(head_m: float, tail_m: float, opening_m: float) -> float:
 
 
 @inlined
-def _hold_crest(
-    f: FloatArray, stride: int, start: int, odd: int, crest: np.void, now_s: float
-) -> None:
+def _hold_crest(f: FloatArray, odd: int, crest: np.void, now_s: float) -> None:
     """Hold a face's new flow to what passes over its crest and through its breach."""
-    here = start + crest["column"]
-    there = here + (FIELDS * stride if crest["south"] else 1)
-    face = here + (SOUTH_NEXT - odd if crest["south"] else EAST) * stride
-    height_m = crest["height_m"]
-    beds_m = np.float64(f[here + BED * stride]), np.float64(f[there + BED * stride])
-    here_m, there_m = beds_m[0] + f[here] - height_m, beds_m[1] + f[there] - height_m
-    for bed_m, depth_m, over_m in (beds_m[0], f[here], here_m), (beds_m[1], f[there], there_m):
-        if depth_m > 0 and bed_m < height_m and over_m > crest["head_m"]:
-            crest["head_m"] = over_m
-            if over_m > OVERTOPPED_M:
-                crest["overtopped_s"] = min(crest["overtopped_s"], now_s)
+    face = crest["cell"] + np.uint64(SOUTH_NEXT - odd * WIDTH if crest["south"] else EAST)
+    height_m, rise_m = crest["height_m"], crest["rise_m"]
+    h, h_beyond = f[crest["cell"]], f[crest["beyond"]]
+    here_m, there_m = h - height_m, h_beyond + rise_m - height_m
+    if h > 0 and height_m > 0:
+        crest["head_m"] = max(crest["head_m"], here_m)
+    if h_beyond > 0 and height_m > rise_m:
+        crest["head_m"] = max(crest["head_m"], there_m)
+    if crest["head_m"] > OVERTOPPED_M:
+        crest["overtopped_s"] = min(crest["overtopped_s"], now_s)
     head_m, tail_m = (here_m, there_m) if f[face] > 0 else (there_m, here_m)
     most = (crest["width"] - crest["gap_width"]) * _weir_flow(head_m, tail_m, np.inf)
     if crest["gap_width"] > 0:
-        done = min(max((now_s - crest["gap_start_s"]) / crest["gap_duration_s"], 0.0), 1.0)
+        done = min(max((now_s - crest["gap_start_s"]) / crest["gap_opens_s"], 0.0), 1.0)
         sunk_m = done * (height_m - crest["gap_floor_m"])
         most += crest["gap_width"] * _weir_flow(head_m + sunk_m, tail_m + sunk_m, np.inf)
     f[face] = min(max(f[face], -most), most)
 
 
 @inlined
-def _draw_intake(
-    f: FloatArray, stride: int, start: int, intake: np.void, step: Step, now_s: float
-) -> None:
+def _draw_intake(f: FloatArray, intake: np.void, step: Step, now_s: float) -> None:
     """Take from a cell what its pump lifts, or its gate lets out, in a step."""
-    cell = start + intake["column"]
+    cell, tail_m = intake["cell"], intake["tail_m"]
     depth_m = np.float64(f[cell])
-    tail_m = intake["tail_m"] - f[cell + BED * stride]
     gate = intake["gate_width"] * _weir_flow(depth_m, tail_m, intake["gate_height_m"])
     gate_m = min(gate * step.per_cell, FACE_SHARE * max(depth_m - max(tail_m, 0.0), 0.0))
     pump_m = intake["pump_m_s"] * step.seconds
@@ -274,18 +302,21 @@ def _draw_intake(
 
 
 @inlined
-def _survey_line(f: FloatArray, stride: int, i: int, survey: Survey, line: int) -> None:
+def _survey_line(f: FloatArray, row: int, i: int, survey: Survey, line: int) -> None:
     """Record a line's speeds, and what the next block's plan and time step depend on."""
-    row = FIELDS * stride
-    h, bed = load(f, i), load(f, i + BED * stride)
+    h, rise = load(f, i), load(f, i + EAST_RISE)
     faces, uneven = spread(0.0), spread(0.0)
-    for beyond in (i - row, i - 1, i + 1, i + row):
-        h_beyond, rise = load(f, beyond), load(f, beyond + BED * stride) - bed
-        depth = _face_depth(h, h_beyond, rise)
+    for h_before, h_beyond, up in (
+        (h, east_of(h, load(f, i + LINE)), rise),
+        (h, load(f, i + row), load(f, i + SOUTH_RISE)),
+        (west_of(load(f, i - LINE), h), h, west_of(load(f, i - LINE + EAST_RISE), rise)),
+        (load(f, i - row), h, load(f, i - row + SOUTH_RISE)),
+    ):
+        depth = _face_depth(h_before, h_beyond, up)
         faces = faces + depth
-        uneven = larger(uneven, smaller(depth, absolute(h - (h_beyond + rise))))
-    east, west = load(f, i + EAST * stride), load(f, i + EAST * stride - 1)
-    south, north = load(f, i + SOUTH * stride), load(f, i + SOUTH * stride - row)
+        uneven = larger(uneven, smaller(depth, absolute(h_before - (h_beyond + up))))
+    east, south, north = load(f, i + EAST), load(f, i + SOUTH), load(f, i + SOUTH - row)
+    west = west_of(load(f, i - LINE + EAST), east)
     critical, per_depth = h * root(h), ROOT_G / (h + 1e-6)
     out = larger(larger(east, south), negative(smaller(west, north)))
 
@@ -293,44 +324,26 @@ def _survey_line(f: FloatArray, stride: int, i: int, survey: Survey, line: int) 
     southward = smaller(absolute(south + north) * 0.5, critical)
     flow = root(multiply_add(eastward, eastward, multiply_add(southward, southward, 1e-30)))
     flow = smaller(flow, eastward + southward)  # exactly zero where nothing flows
-    speed = flow * per_depth
-    store(f, i + SPEED * stride, speed)
-    store(f, i + PEAK_SPEED * stride, larger(speed, load(f, i + PEAK_SPEED * stride)))
-    store(f, i + PEAK_FLOW * stride, larger(flow * ROOT_G, load(f, i + PEAK_FLOW * stride)))
+    speed, speeds, at = flow * per_depth, survey.speeds, 3 * WIDTH * line
+    store(speeds, at + SPEED, speed)
+    store(speeds, at + PEAK_SPEED, larger(speed, load(speeds, at + PEAK_SPEED)))
+    store(speeds, at + PEAK_FLOW, larger(flow * ROOT_G, load(speeds, at + PEAK_FLOW)))
 
-    source, drain = load(f, i + SOURCE * stride), load(f, i + DRAIN * stride)
+    source, drain, at = load(f, i + SOURCE), load(f, i + DRAIN), np.uint64(line)
     flowing = out * ROOT_G - multiply_add(h, STILL_M_S, STILL_M2_S)
-    survey.stirred[line] = positive(larger(larger(uneven - STILL_M, flowing), source - drain))
-    survey.draining[line] = positive(larger(source, smaller(drain, h))) != 0
-    survey.deepest_m[line] = greatest(h)
-    survey.faces_m[line] = greatest(faces)
-    survey.speed_m_s[line] = greatest(smaller(out, critical) * per_depth)
+    survey.stirred[at] = positive(larger(larger(uneven - STILL_M, flowing), source - drain))
+    survey.draining[at] = positive(larger(source, smaller(drain, h))) != 0
+    survey.deepest_m[at] = greatest(h)
+    survey.faces_m[at] = greatest(faces)
+    survey.speed_m_s[at] = greatest(smaller(out, critical) * per_depth)
 
 
 @inlined
-def _survey_row(
-    f: FloatArray, stride: int, row: int, grid_row: int, starts: IntArray, spans: IntArray,
-    survey: Survey,
-) -> None:  # fmt: skip
-    for span in range(starts[grid_row], starts[grid_row + 1]):
-        for line in range(spans[span, 0], spans[span, 1]):
-            cell = row * FIELDS * stride + line * WIDTH
-            _survey_line(f, stride, cell, survey, grid_row * (stride // WIDTH) + line)
-
-
-@inlined
-def _rest_row(
-    f: FloatArray, stride: int, row: int, grid_row: int, plan: Plan, seconds: float
-) -> Lanes:
-    """Stop the flows of a row's resting lines, and give them a whole block's runoff and drains."""
-    drained, spans = spread(0.0), plan.resting_spans
-    for span in range(plan.resting_starts[grid_row], plan.resting_starts[grid_row + 1]):
-        for line in range(spans[span, 0], spans[span, 1]):
-            i = row * FIELDS * stride + line * WIDTH
-            for field in (EAST, SOUTH, SOUTH_NEXT):
-                store(f, i + field * stride, spread(0.0))
-            drained = drained + _fill(f, stride, i, load(f, i + CARRY * stride), seconds)
-    return drained
+def _rest_line(f: FloatArray, i: int, seconds: float) -> Lanes:
+    """Stop a line's flows, and give it a whole block's runoff and drains at once."""
+    for field in (EAST, SOUTH, SOUTH_NEXT):
+        store(f, i + field, spread(0.0))
+    return _fill(f, i, load(f, i + CARRY), seconds)
 
 
 @kernel
@@ -344,56 +357,56 @@ def advance_strip(
     south each step follows one row behind the one before, so a row comes from memory once for all
     of them. Adds to `drained_m` by row, and writes its own rows' part of `survey`.
     """
-    stride, grid_rows, outlet_starts, outlets, crest_starts, crests, intake_starts, intakes = layout
-    moving, starts, spans = plan.moving.reshape(-1), plan.moving_starts, plan.moving_spans
+    lines, grid_rows, outlet_starts, outlets, crest_starts, crests, intake_starts, intakes = layout
+    moving, starts, spans = plan
     top, own_top, own_end, end = strip[0], strip[1], strip[2], strip[3]
-    steps, row_floats, lines = len(levels_m), FIELDS * stride, stride // WIDTH
-    sweeps = max(1, min(steps // 4, -(-steps * row_floats // SWEEP_FLOATS)))
+    steps, row_floats = len(levels_m), lines * LINE
+    sweeps = max(1, min(steps // 4, -(-steps * lines // SWEEP_LINES)))
     drained = np.zeros((end - top) * WIDTH, np.float32)
     for row in range(top + 1, end - 1):
-        total = _rest_row(f, stride, row, grid_rows[row], plan, steps * step.seconds)
+        total, grid_row = spread(0.0), grid_rows[row]
+        for span in range(starts[RESTING, grid_row], starts[RESTING, grid_row + 1]):
+            for line in range(spans[span, 0], spans[span, 1]):
+                total = total + _rest_line(f, (row * lines + line) * LINE, steps * step.seconds)
         store(drained, (row - top) * WIDTH, total)
     for sweep in range(sweeps):
         first_step, end_step = sweep * steps // sweeps, (sweep + 1) * steps // sweeps
-        fetched = -(-FIELDS // max(end_step - first_step, 1))
         for front in range(top + 1, end + end_step - first_step):
-            coming = grid_rows[min(front + 2, end - 1)]
-            for behind, done in enumerate(range(first_step, end_step)):
-                for field in range(behind * fetched, min((behind + 1) * fetched, FIELDS)):
-                    ahead = (front + 2) * row_floats + field * stride
-                    for span in range(starts[coming], starts[coming + 1]):
-                        for line in range(spans[span, 0], spans[span, 1]):
-                            prefetch(f, ahead + line * WIDTH)
+            for done in range(first_step, end_step):
                 # Only rows that can still affect the strip's own are worth moving.
-                row, reach = front - behind, steps - done
+                row, reach = front - (done - first_step), steps - done
                 if not max(top + 1, own_top - reach - 1) <= row < min(end - 1, own_end + reach):
                     continue
-                grid_row, start, odd = grid_rows[row], row * row_floats, done % 2
+                grid_row, odd = np.uint64(grid_rows[np.uint64(row)]), done & 1
+                # Each step fetches one field of the row that the sweep is coming to.
+                ahead = (front + 2 - row) * row_floats + (done - first_step) * WIDTH
                 now_s = step.start_s + done * step.seconds
-                total = load(drained, (row - top) * WIDTH)
-                for span in range(starts[grid_row], starts[grid_row + 1]):
+                for span in range(starts[MOVING, grid_row], starts[MOVING, grid_row + ONE]):
                     west, east = spans[span, 0], spans[span, 1]
-                    first, last = start + west * WIDTH, start + east * WIDTH
-                    below = (grid_row + 1) * lines + west
+                    below = (np.int64(grid_row) + 1) * lines + west
                     west, east = row * lines + west, row * lines + east
-                    _flow_span(f, stride, first, last, odd, step, moving, below)
-                    for at in range(crest_starts[west], crest_starts[east]):
-                        _hold_crest(f, stride, start, odd, crests[at], now_s)
-                    total = _fill_span(f, stride, first, last, odd, step, total)
-                    for at in range(intake_starts[west], intake_starts[east]):
-                        _draw_intake(f, stride, start, intakes[at], step, now_s)
-                    for at in range(outlet_starts[west], outlet_starts[east]):
+                    first, last = west * LINE, east * LINE
+                    since, until = np.uint64(west), np.uint64(east)
+                    _flow_span(f, row_floats, first, last, odd, step, moving, below)
+                    for at in range(crest_starts[since], crest_starts[until]):
+                        _hold_crest(f, odd, crests[at], now_s)
+                    total = load(drained, (row - top) * WIDTH)
+                    total = _fill_span(f, row_floats, first, last, odd, step, total, ahead)
+                    store(drained, (row - top) * WIDTH, total)
+                    for at in range(intake_starts[since], intake_starts[until]):
+                        _draw_intake(f, intakes[at], step, now_s)
+                    for at in range(outlet_starts[since], outlet_starts[until]):
                         outlet = outlets[at]
                         held_m = np.float32(max(levels_m[done] - outlet["floor_m"], 0.0))
-                        outlet["left_m"] += np.float64(f[start + outlet["column"]]) - held_m
-                        f[start + outlet["column"]] = held_m
-                store(drained, (row - top) * WIDTH, total)
+                        outlet["left_m"] += np.float64(f[outlet["cell"]]) - held_m
+                        f[outlet["cell"]] = held_m
             row = front - (end_step - first_step)
             if end_step == steps and own_top <= row < own_end:
-                grid_row = grid_rows[row]
-                _survey_row(f, stride, row, grid_row, starts, spans, survey)
-                _survey_row(
-                    f, stride, row, grid_row, plan.resting_starts, plan.resting_spans, survey
-                )
+                own = grid_rows[row]
+                for state in range(len(starts)):
+                    for span in range(starts[state, own], starts[state, own + 1]):
+                        for line in range(spans[span, 0], spans[span, 1]):
+                            i = (row * lines + line) * LINE
+                            _survey_line(f, row_floats, i, survey, own * lines + line)
                 for lane in range((row - top) * WIDTH, (row - top + 1) * WIDTH):
                     drained_m[row] += drained[lane]

@@ -48,12 +48,13 @@ class Solver:
         self.runoff_m3 = self._entered_m3 = self._left_m3 = 0.0
         self._skip_still = skip_still
         self._strips = strips = Strips(basin, threads)
-        self._activity = Activity(basin.land, strips.worked, strips.stride)
+        self._activity = Activity(basin.land, strips.worked, strips.lines)
         self._forcing = Forcing(basin, strips, self._activity)
         self._pool = ThreadPoolExecutor(len(strips.bounds))
         self._drained_m = np.zeros(len(strips.grid_rows))
+        self._runoff_mm_h: FloatArray = np.zeros(())
         self._runoff_m3_s = self._runoff_m_s = 0.0
-        self._held_back_m_s = math.inf
+        self._step_s = 1e-9  # of the last block
         self._level = basin.level_m.minutes.astype(float) * 60, basin.level_m.values.astype(float)
         self._woke_at_m = float(np.interp(0, *self._level))
         self._find_shore()
@@ -77,7 +78,7 @@ class Solver:
 
     @property
     def speed_m_s(self) -> FloatArray:
-        return self._on_land(scheme.SPEED)
+        return self._speeds(scheme.SPEED)
 
     @property
     def flows_m2_s(self) -> tuple[FloatArray, FloatArray]:
@@ -91,12 +92,12 @@ class Solver:
 
     @property
     def peak_speed_m_s(self) -> FloatArray:
-        return self._on_land(scheme.PEAK_SPEED)
+        return self._speeds(scheme.PEAK_SPEED)
 
     @property
     def peak_flow_m2_s(self) -> FloatArray:
         """The greatest product of depth and speed at one moment."""
-        return self._on_land(scheme.PEAK_FLOW)
+        return self._speeds(scheme.PEAK_FLOW)
 
     @property
     def peak_hazard(self) -> NDArray[np.uint8]:
@@ -156,9 +157,14 @@ class Solver:
         while (left_s := end_s - self.seconds) > 1e-6:
             self._forcing.wake()
             self._wake_shore(self.seconds + BLOCK_STEPS * longest_s)
-            deepest_m, faces_m, speed_m_s = self._activity.choose(not self._skip_still)
+            if not self._skip_still:
+                self._activity.wake_all()
+            deepest_m, faces_m, speed_m_s = self._activity.choose(
+                BLOCK_STEPS * self._step_s / cell_m
+            )
             # Water that was held to its share of a cell would have gone faster than it shows.
-            speed_m_s *= HELD_BACK_FACTOR if speed_m_s > self._held_back_m_s else 1
+            if speed_m_s * self._step_s > 0.99 * FACE_SHARE * cell_m:
+                speed_m_s *= HELD_BACK_FACTOR
             smoothing_per_s = smoothing_rate(deepest_m, cell_m)
             stable_s = stable_step_s(faces_m, speed_m_s, smoothing_per_s, cell_m)
             steps = 2 * math.ceil(left_s / min(stable_s, longest_s) / 2)
@@ -175,7 +181,7 @@ class Solver:
         step = scheme.Step.of(self.seconds, step_s, cell_m, smoothing_per_s * step_s)
         self._run_strips(step, levels_m)
         self._forcing.after_block()
-        self._held_back_m_s = 0.99 * FACE_SHARE * cell_m / step_s
+        self._step_s = step_s
         self.seconds += steps * step_s
         self.steps += steps
         self.cell_steps += steps * self._activity.moving_lines * WIDTH
@@ -199,12 +205,14 @@ class Solver:
 
     def _survey_everything(self) -> None:
         """Take no step, but look again at every line."""
-        self._activity.choose(everything=True)
+        self._activity.wake_all()
+        self._activity.choose(1.0)
         self._run_strips(scheme.Step.of(self.seconds, 1.0, self.basin.cell_m, 0.0), np.zeros(0))
 
     def _set_runoff(self, runoff_mm_h: FloatArray | float) -> None:
-        if not self._runoff_m_s and not np.any(runoff_mm_h):
+        if np.all(runoff_mm_h == self._runoff_mm_h):
             return
+        self._runoff_mm_h = np.array(runoff_mm_h)
         runoff_m_s = self.basin.land * np.float32(runoff_mm_h / 3.6e6)
         self._strips.write(scheme.SOURCE, runoff_m_s)
         self._forcing.note_runoff()
@@ -250,6 +258,13 @@ class Solver:
 
     def _on_land(self, field: int) -> FloatArray:
         return self._strips.read(field) * self.basin.land
+
+    def _speeds(self, field: int) -> FloatArray:
+        rows, columns = self.basin.land.shape
+        lanes = self._activity.survey.speeds.reshape(rows, -1, 3 * WIDTH)[
+            ..., field : field + WIDTH
+        ]
+        return lanes.reshape(rows, -1)[:, :columns] * self.basin.land
 
     def _volume_m3(self, depths_m: FloatArray) -> float:
         return float(depths_m.sum(dtype=float)) * self.basin.cell_m**2

@@ -5,55 +5,53 @@ without hearing from them. A copy goes through the same arithmetic as its origin
 does not depend on the number of strips.
 """
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.water.solver import scheme
-from gisplan.water.solver.basin import FACES, Basin
-from gisplan.water.solver.lanes import WIDTH
+from gisplan.water.solver.basin import FACES, Basin, beyond
+from gisplan.water.solver.lanes import WIDTH, aligned_zeros
 
 BLOCK_STEPS = 16
 HALO_ROWS = BLOCK_STEPS + 3
 MIN_STRIP_ROWS = 2 * HALO_ROWS
-WALL_M = 1e6
-SHUT_N2 = 1e25
+SHUT_M = 1e30  # the rise of the bed at a face that no water crosses
 
 
 class Strips:
-    """The fields of a basin. Grid row r, column c is `fields[own_rows[r], :, c]`."""
+    """The fields of a basin. Grid row r is `fields[own_rows[r]]`."""
 
     def __init__(self, basin: Basin, threads: int) -> None:
         self.columns = basin.land.shape[1]
         outlets = basin.outlets & ndimage.binary_dilation(basin.land, FACES)
         self.worked = worked = basin.land | outlets
         self.bounds, self.grid_rows, self.own_rows = _stack(worked.sum(axis=1), threads)
-        self.stride = stride = WIDTH * (self.columns // WIDTH + 1)  # so that a wall ends every row
-        self.fields = _aligned_zeros((len(self.grid_rows), scheme.FIELDS, stride))
-        self.fields[:, scheme.BED] = WALL_M
-        self.write(scheme.BED, np.where(worked, basin.bed_m, WALL_M), beyond=WALL_M)
+        self.lines = self.columns // WIDTH + 1  # so that a wall ends every row
+        self.fields = aligned_zeros((len(self.grid_rows), self.lines, scheme.LINE))
+        self.flat = self.fields.reshape(-1)
         self.write(scheme.DRAIN, basin.land * np.float32(basin.drains_mm_h / 3.6e6))
         self._write_faces(basin, outlets)
-        self.flat = self.fields.reshape(-1)
         self.outlets = self._place_outlets(basin, outlets)
         self.crests = self._place_crests(basin)
         self.intakes, self.intake_works = self._place_intakes(basin)
         self.layout = scheme.Layout(
-            stride, self.grid_rows, self.outlets.starts, self.outlets.records,
+            self.lines, self.grid_rows, self.outlets.starts, self.outlets.records,
             self.crests.starts, self.crests.records, self.intakes.starts, self.intakes.records,
         )  # fmt: skip
         self._copies = _copies(self.bounds)
 
     def read(self, field: int) -> FloatArray:
         """A field on the basin's grid."""
-        return self.fields[self.own_rows, field, : self.columns]
+        lanes = self.fields[self.own_rows, :, field : field + WIDTH]
+        return lanes.reshape(len(lanes), -1)[:, : self.columns]
 
-    def write(self, field: int, values: FloatArray, beyond: float = 0) -> None:
-        """Set a field from the basin's grid, and to `beyond` in the walls north and south of it."""
-        self.fields[:, field, : self.columns] = self._stacked(values, beyond)
+    def write(self, field: int, values: FloatArray, walls: float = 0) -> None:
+        """Set a field from the basin's grid, and to `walls` in the walls around it."""
+        rows = np.full((len(self.grid_rows), self.lines * WIDTH), walls, np.float32)
+        rows[1:-1, : self.columns] = values[self.grid_rows[1:-1]]
+        self.fields[:, :, field : field + WIDTH] = rows.reshape(len(rows), -1, WIDTH)
 
     def copies_of(self, rows: IntArray) -> tuple[IntArray, IntArray]:
         """Every row of `fields` that holds one of those grid rows, and which of them it holds."""
@@ -62,30 +60,27 @@ class Strips:
         item, nth = unroll(end - first)
         return order[first[item] + nth], item
 
-    def index(self, field: int, rows: IntArray, columns: IntArray) -> IntArray:
+    def index(self, field: int | IntArray, rows: IntArray, columns: IntArray) -> IntArray:
         """Where a field is in `flat`, for those rows of `fields`."""
-        return (rows * scheme.FIELDS + field) * self.stride + columns
+        return (rows * self.lines + columns // WIDTH) * scheme.LINE + field + columns % WIDTH
 
     def share_edges(self) -> None:
         """Bring each strip's copies up to date."""
-        state = self.fields[:, : scheme.CHANGING]
+        state = self.fields[:, :, : scheme.CHANGING]
         for copy, original in self._copies:
             state[copy] = state[original]
 
-    def _stacked(self, values: FloatArray | BoolArray, beyond: float = 0) -> FloatArray:
-        stacked: FloatArray = values[self.grid_rows]  # type: ignore[assignment]
-        stacked[[0, -1]] = beyond
-        return stacked
-
     def _write_faces(self, basin: Basin, outlets: BoolArray) -> None:
         manning_n = np.broadcast_to(np.float32(basin.manning_n), outlets.shape)
+        bed_m, land = np.where(self.worked, basin.bed_m, 0), basin.land
         at_outlet = outlets.copy()
-        for field, axis in (scheme.EAST_N2, 1), (scheme.SOUTH_N2, 0):
-            n2 = ((manning_n + np.roll(manning_n, -1, axis)) / 2) ** 2 * scheme.FRICTION_SCALE
-            beyond = np.roll(outlets, -1, axis)
-            beyond.swapaxes(0, axis)[-1] = False
-            self.write(field, np.where(outlets & beyond, np.float32(SHUT_N2), n2))
-            at_outlet |= beyond
+        faces = (scheme.EAST_RISE, scheme.EAST_N2, 1), (scheme.SOUTH_RISE, scheme.SOUTH_N2, 0)
+        for rise, n2, axis in faces:
+            is_open = self.worked & beyond(self.worked, axis) & (land | beyond(land, axis))
+            self.write(rise, np.where(is_open, beyond(bed_m, axis) - bed_m, SHUT_M), SHUT_M)
+            face_n = np.where(is_open, (manning_n + beyond(manning_n, axis)) / 2, 1)
+            self.write(n2, face_n**2 * scheme.N2_SCALE, scheme.N2_SCALE)
+            at_outlet |= beyond(outlets, axis)
         # No flow is solved past an outlet, and averaging with that zero would act as a weir.
         self.write(scheme.BLEND, (~at_outlet).astype(np.float32))
 
@@ -99,21 +94,31 @@ class Strips:
     def _place_crests(self, basin: Basin) -> "Items":
         crests = basin.crests
         rows, columns, south = crests.rows, crests.columns, crests.south.astype(int)
-        beds_m = self.fields[:, scheme.BED].astype(float)
         own = self.own_rows[rows]
-        ground_m = np.maximum(beds_m[own, columns], beds_m[own + south, columns + 1 - south])
-        height_m = np.maximum(crests.height_m, ground_m)
+        field = np.where(south, scheme.SOUTH_RISE, scheme.EAST_RISE)
+        rise_m = self.flat[self.index(field, own, columns)].astype(float)
+        bed_m = np.nan_to_num(basin.bed_m[rows, columns]).astype(float)
+        ground_m = rise_m.clip(0)
+        height_m = np.maximum(crests.height_m - bed_m, ground_m)
         width = np.broadcast_to(crests.length_share, rows.shape)
         gap_width, floor_m, start_s, duration_s = np.zeros((4, len(rows)))
         for breach in sorted(basin.breaches, key=lambda breach: -breach.start_min):
             at = breach.faces
             gap_width[at] = np.minimum(breach.width_m / max(len(at), 1) / basin.cell_m, width[at])
-            floor_m[at] = np.clip(breach.floor_m, ground_m[at], height_m[at])
+            floor_m[at] = np.clip(breach.floor_m - bed_m[at], ground_m[at], height_m[at])
             start_s[at], duration_s[at] = breach.start_min * 60, max(breach.duration_min * 60, 1e-3)
         items = Items(self, rows, columns, scheme.CREST)
-        figures = south, height_m, width, gap_width, floor_m, start_s, duration_s, -np.inf, np.inf
-        for name, values in zip((scheme.CREST.names or ())[1:], figures, strict=True):
+        figures = {
+            "south": south, "rise_m": rise_m, "height_m": height_m, "width": width,
+            "gap_width": gap_width, "gap_floor_m": floor_m, "gap_start_s": start_s,
+            "gap_opens_s": duration_s, "head_m": -np.inf, "overtopped_s": np.inf,
+        }  # fmt: skip
+        for name, values in figures.items():
             items.write(name, values)
+        ends_line = columns % WIDTH == WIDTH - 1
+        eastward = np.where(ends_line, scheme.LINE - WIDTH + 1, 1)
+        items.write("beyond", np.where(south, self.lines * scheme.LINE, eastward))
+        items.records["beyond"] += items.records["cell"]
         return items
 
     def _place_intakes(self, basin: Basin) -> tuple["Items", IntArray]:
@@ -142,13 +147,13 @@ class Items:
     ) -> None:
         self.rows, self.columns = rows, columns
         held, item = strips.copies_of(rows)
-        lines = (held * strips.stride + columns[item]) // WIDTH
+        lines = held * strips.lines + columns[item] // WIDTH
         order = np.argsort(lines, kind="stable")
         held, self._item = held[order], item[order]
-        all_lines = len(strips.grid_rows) * strips.stride // WIDTH
+        all_lines = len(strips.grid_rows) * strips.lines
         self.starts = np.searchsorted(lines[order], np.arange(all_lines + 1)).astype(np.uint32)
         self.records = np.zeros(len(order), kind)
-        self.write("column", columns)
+        self.records["cell"] = strips.index(scheme.DEPTH, held, columns[self._item])
         own = np.flatnonzero(held == strips.own_rows[rows][self._item])
         self.own = own[np.argsort(self._item[own])]  # each item's record in its own strip
         self.own_cells = strips.index(scheme.DEPTH, strips.own_rows[rows], columns)
@@ -185,10 +190,3 @@ def _copies(bounds: IntArray) -> list[tuple[slice, slice]]:
         pairs.append((slice(own_end, own_end + HALO_ROWS), slice(own_top, own_top + HALO_ROWS)))
         pairs.append((slice(own_top - HALO_ROWS, own_top), slice(own_end - HALO_ROWS, own_end)))
     return pairs
-
-
-def _aligned_zeros(shape: tuple[int, int, int]) -> FloatArray:
-    size = math.prod(shape)
-    memory = np.zeros(size + WIDTH, np.float32)
-    start = -memory.ctypes.data // memory.itemsize % WIDTH
-    return memory[start : start + size].reshape(shape)
