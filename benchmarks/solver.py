@@ -50,6 +50,7 @@ def jobs() -> dict[str, tuple[dict[str, Any], int]]:
         "drains_mm_h": 0.0, "rain_mm_h": STORM_MM_H,
     }  # fmt: skip
     day_mm_h = np.pad(STORM_MM_H, (0, TURNS_A_DAY - len(STORM_MM_H)))
+    drained = storm | {"rain_mm_h": day_mm_h, "drains_mm_h": 4}
     five_days = storm | {
         "bed_m": by_lake.bed_m, "land": by_lake.land, "outlets": by_lake.outlets, "raised": lake,
         "minutes": level_m.minutes, "level_m": level_m.values,
@@ -57,7 +58,7 @@ def jobs() -> dict[str, tuple[dict[str, Any], int]]:
     }  # fmt: skip
     return {
         "70 mm in 2 h, for 4 h": (storm, 5),
-        "The same for 24 h, drains of 4 mm/h": (storm | {"rain_mm_h": day_mm_h, "drains_mm_h": 4}, 2),
+        "The same for 24 h, with drains of 4 mm/h": (drained, 2),
         "Five days of the 2024 lake level": (five_days, 1),
     }
 

@@ -13,6 +13,7 @@ try:
     from gisplan.water.solver.stepping import Solver
     from gisplan.water.storms.storm import Series
 except ModuleNotFoundError:  # the release
+    # isort: off
     from gisplan.water.basin import Basin
     from gisplan.water.solver import Solver
     from gisplan.water.storm import Series

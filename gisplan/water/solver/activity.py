@@ -28,9 +28,9 @@ class Activity:
         size, rows = len(self._land), len(land)
         deepest_m, faces_m, speed_m_s = np.zeros((3, size), np.float32)
         speeds = aligned_zeros((rows, lines, 3 * WIDTH)).reshape(-1)
-        stirred, draining = np.zeros(size, np.uint16), np.zeros(size, bool)
-        self.survey = Survey(speeds, deepest_m, faces_m, speed_m_s, stirred, draining)
-        self.woken = np.zeros(size, np.uint16)  # cells that count as stirred for the next plan
+        (spilling, flowing), draining = np.zeros((2, size), np.uint16), np.zeros(size, bool)
+        self.survey = Survey(speeds, deepest_m, faces_m, speed_m_s, spilling, flowing, draining)
+        self.woken = np.zeros(size, np.uint16)  # cells that count as spilling for the next plan
         starts, spans = np.zeros((2, rows + 1), np.uint32), np.zeros((size + 1, 2), np.int64)
         self.plan = Plan(np.zeros(size + lines, np.float32), starts, spans)
         self.moving_lines = 0
@@ -63,11 +63,14 @@ class Activity:
 
 
 @kernel
-def _near(stirred: IntArray, lines: int, cells: int) -> IntArray:
-    """1 for each line with a stirred cell no more than that many rows and columns away."""
-    size = len(stirred) - 2
+def _near(marked: IntArray, lines: int, cells: int) -> IntArray:
+    """1 for each line with a marked cell no more than that many rows and columns away.
+
+    `marked` has a spare line at each end.
+    """
+    size = len(marked) - 2
     rows = np.zeros(size + 2 * cells * lines, np.uint8)
-    beside, west, here, east = rows[cells * lines :], stirred, stirred[1:], stirred[2:]
+    beside, west, here, east = rows[cells * lines :], marked, marked[1:], marked[2:]
     east_end, west_end = np.uint16(WHOLE_LINE << WIDTH - cells), np.uint16((1 << cells) - 1)
     for i in range(size):
         beside[i] = np.uint16(here[i] | west[i] & east_end | east[i] & west_end) != 0
@@ -100,20 +103,22 @@ def _choose(
     survey: Survey, land: IntArray, worked: BoolArray, woken: IntArray, plan: Plan, creep_m_s: float
 ) -> tuple[int, float, float, float]:
     """Fill in `plan` and clear `woken`. A line that stops moving rests for a block first."""
-    _, deepest_m, faces_m, speed_m_s, found, draining = survey
+    _, deepest_m, faces_m, speed_m_s, uneven, flowing, draining = survey
     flags, starts, spans = plan
     size, lines = len(land), len(flags) - len(land)
-    padded = np.zeros((2, size + 2), np.uint16)
-    stirred, running = padded[0, 1:], padded[1, 1:]
+    padded = np.zeros((3, size + 2), np.uint16)
+    spilling, running, stirred = padded[0, 1:], padded[1, 1:], padded[2, 1:]
     for i in range(size):
-        stirred[i], woken[i] = found[i] & land[i] | woken[i], 0
+        spilling[i], woken[i] = uneven[i] & land[i] | woken[i], 0
     for i in range(size):
-        running[i] = stirred[i] * (speed_m_s[i] > np.float32(creep_m_s))
-    moving, by_wave = _near(padded[0], lines, 1), _near(padded[0], lines, WAVE_CELLS)
-    by_current = _near(padded[1], lines, CURRENT_CELLS)
+        running[i] = spilling[i] * (speed_m_s[i] > np.float32(creep_m_s))
     for i in range(size):
-        deep = deepest_m[i] > np.float32(WAVE_DEPTH_M)
-        moving[i] = (moving[i] | by_current[i] | by_wave[i] & deep) & worked[i]
+        stirred[i] = spilling[i] | flowing[i] & land[i]
+    moving, by_current = _near(padded[0], lines, 1), _near(padded[1], lines, CURRENT_CELLS)
+    by_wave = _near(padded[2], lines, WAVE_CELLS)
+    for i in range(size):
+        waved = by_wave[i] & (deepest_m[i] > np.float32(WAVE_DEPTH_M))
+        moving[i] = (moving[i] | by_current[i] | waved | (stirred[i] != 0)) & worked[i]
     resting = np.empty(size, np.uint8)
     for i in range(size):
         resting[i] = (moving[i] == 0) & (draining[i] | (flags[i] != 0))

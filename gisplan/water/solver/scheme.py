@@ -113,7 +113,8 @@ class Survey(NamedTuple):
     deepest_m: FloatArray
     faces_m: FloatArray  # the greatest sum of a cell's four face depths
     speed_m_s: FloatArray  # the fastest flow out of a cell
-    stirred: IntArray  # a bit for each cell whose water is not still
+    spilling: IntArray  # a bit for each cell whose water is not level, or is gaining runoff
+    flowing: IntArray  # a bit for each cell with a current
     draining: BoolArray  # whether runoff or drains would change anything
 
 
@@ -330,8 +331,8 @@ def _survey_line(f: FloatArray, row: int, i: int, survey: Survey, line: int) -> 
     store(speeds, at + PEAK_FLOW, larger(flow * ROOT_G, load(speeds, at + PEAK_FLOW)))
 
     source, drain, at = load(f, i + SOURCE), load(f, i + DRAIN), np.uint64(line)
-    flowing = out * ROOT_G - multiply_add(h, STILL_M_S, STILL_M2_S)
-    survey.stirred[at] = positive(larger(larger(uneven - STILL_M, flowing), source - drain))
+    survey.spilling[at] = positive(larger(uneven - STILL_M, source - drain))
+    survey.flowing[at] = positive(out * ROOT_G - multiply_add(h, STILL_M_S, STILL_M2_S))
     survey.draining[at] = positive(larger(source, smaller(drain, h))) != 0
     survey.deepest_m[at] = greatest(h)
     survey.faces_m[at] = greatest(faces)
@@ -349,13 +350,13 @@ def _rest_line(f: FloatArray, i: int, seconds: float) -> Lanes:
 @kernel
 def advance_strip(
     f: FloatArray, layout: Layout, plan: Plan, survey: Survey, strip: IntArray, step: Step,
-    levels_m: FloatArray, drained_m: FloatArray,
+    levels_m: FloatArray, drained_m: FloatArray, surveying: bool,
 ) -> None:  # fmt: skip
     """Take a strip of rows through an even number of steps, one for each of `levels_m`.
 
     `strip` is its first row, first own row, end of own rows and end row. In a sweep from north to
     south each step follows one row behind the one before, so a row comes from memory once for all
-    of them. Adds to `drained_m` by row, and writes its own rows' part of `survey`.
+    of them. Adds to `drained_m` by row, and may write its own rows' part of `survey`.
     """
     lines, grid_rows, outlet_starts, outlets, crest_starts, crests, intake_starts, intakes = layout
     moving, starts, spans = plan
@@ -403,7 +404,7 @@ def advance_strip(
             row = front - (end_step - first_step)
             if end_step == steps and own_top <= row < own_end:
                 own = grid_rows[row]
-                for state in range(len(starts)):
+                for state in range(len(starts) if surveying else 0):
                     for span in range(starts[state, own], starts[state, own + 1]):
                         for line in range(spans[span, 0], spans[span, 1]):
                             i = (row * lines + line) * LINE

@@ -25,6 +25,7 @@ HELD_BACK_FACTOR = 1.5
 # Theta is 0.8 at the customary step, 0.7 dx / sqrt(g h), and is scaled with the step taken so that
 # flows are smoothed at the same rate whatever the step (de Almeida et al. 2012).
 CUSTOMARY_COURANT, CUSTOMARY_SMOOTHING = 0.7, 0.2
+MOST_BLOCKS = 4  # of steps under one plan
 THREADED_LINES = 500  # fewer moving lines than this are done before another thread could start
 
 
@@ -32,7 +33,7 @@ class Solver:
     """Use it in a `with` block, and call `advance` for each period of steady rain.
 
     Rasters are float32, and zero off the land. Depths are watched at every step, and speeds at the
-    end of each block of 16. `skip_still=False` works on every cell at every step, for checking.
+    end of each plan of 16 to 64. `skip_still=False` moves every cell at every step, for checking.
     """
 
     def __init__(
@@ -54,7 +55,7 @@ class Solver:
         self._drained_m = np.zeros(len(strips.grid_rows))
         self._runoff_mm_h: FloatArray = np.zeros(())
         self._runoff_m3_s = self._runoff_m_s = 0.0
-        self._step_s = 1e-9  # of the last block
+        self._step_s = self._planned_s = 1e-9  # the last step, and all those of its plan
         self._level = basin.level_m.minutes.astype(float) * 60, basin.level_m.values.astype(float)
         self._woke_at_m = float(np.interp(0, *self._level))
         self._find_shore()
@@ -148,51 +149,65 @@ class Solver:
         """Move on by `seconds`, with that runoff arriving on the land."""
         if seconds <= 1e-6:
             return
-        outlets, cell_m = self._strips.outlets, self.basin.cell_m
+        outlets = self._strips.outlets
         self._set_runoff(runoff_mm_h)
         self.runoff_m3 += self._runoff_m3_s * seconds
         held_m = self._strips.flat[outlets.own_cells].astype(float)
         end_s = self.seconds + seconds
         longest_s = self._longest_step_s(self._forcing.start(self.seconds, end_s), end_s)
         while (left_s := end_s - self.seconds) > 1e-6:
-            self._forcing.wake()
-            self._wake_shore(self.seconds + BLOCK_STEPS * longest_s)
-            if not self._skip_still:
-                self._activity.wake_all()
-            deepest_m, faces_m, speed_m_s = self._activity.choose(
-                BLOCK_STEPS * self._step_s / cell_m
-            )
-            # Water that was held to its share of a cell would have gone faster than it shows.
-            if speed_m_s * self._step_s > 0.99 * FACE_SHARE * cell_m:
-                speed_m_s *= HELD_BACK_FACTOR
-            smoothing_per_s = smoothing_rate(deepest_m, cell_m)
-            stable_s = stable_step_s(faces_m, speed_m_s, smoothing_per_s, cell_m)
-            steps = 2 * math.ceil(left_s / min(stable_s, longest_s) / 2)
-            self._take_steps(min(steps, BLOCK_STEPS), left_s / steps, smoothing_per_s)
+            self._take_steps(*self._plan_steps(left_s, longest_s))
         left_m = outlets.read("left_m") + self._strips.flat[outlets.own_cells] - held_m
         outlets.write("left_m", 0)
         self._left_m3 += self._volume_m3(left_m.clip(min=0))
         self._entered_m3 -= self._volume_m3(left_m.clip(max=0))
 
-    def _take_steps(self, steps: int, step_s: float, smoothing_per_s: float) -> None:
+    def _plan_steps(self, left_s: float, longest_s: float) -> tuple[int, float, float]:
+        """Choose the lines to move. Returns how many steps to take, their length and smoothing."""
         cell_m = self.basin.cell_m
+        self._forcing.wake()
+        self._wake_shore(self.seconds + BLOCK_STEPS * longest_s)
+        if not self._skip_still:
+            self._activity.wake_all()
+        deepest_m, faces_m, speed_m_s = self._activity.choose(self._planned_s / cell_m)
+        # Water that was held to its share of a cell would have gone faster than it shows.
+        if speed_m_s * self._step_s > 0.99 * FACE_SHARE * cell_m:
+            speed_m_s *= HELD_BACK_FACTOR
+        smoothing_per_s = smoothing_rate(deepest_m, cell_m)
+        longest_s = min(longest_s, SAFETY * FACE_SHARE * cell_m / max(speed_m_s, 1e-9))
+        step_s = min(longest_s, wave_step_s(faces_m, smoothing_per_s, cell_m))
+        # Where waves on deep, slow water keep the step short, little changes in a block, and one
+        # plan serves for as many as would fit in a block of the longest steps.
+        until_s = self.seconds + BLOCK_STEPS * longest_s
+        opening = any(
+            self.seconds <= (one.start_min + one.duration_min) * 60 + BLOCK_STEPS * longest_s
+            and one.start_min * 60 <= until_s
+            for one in self.basin.breaches
+        )
+        blocks = 1 if opening or not self.steps else int(longest_s / step_s)
+        steps = 2 * math.ceil(left_s / step_s / 2)
+        return min(steps, min(blocks, MOST_BLOCKS) * BLOCK_STEPS), left_s / steps, smoothing_per_s
+
+    def _take_steps(self, steps: int, step_s: float, smoothing_per_s: float) -> None:
         levels_m = np.interp(self.seconds + step_s * np.arange(1, steps + 1), *self._level)
         self._forcing.before_block(self.seconds, steps * step_s, levels_m[steps // 2])
-        step = scheme.Step.of(self.seconds, step_s, cell_m, smoothing_per_s * step_s)
-        self._run_strips(step, levels_m)
+        for first in range(0, steps, BLOCK_STEPS):
+            start_s, end = self.seconds + first * step_s, first + BLOCK_STEPS
+            step = scheme.Step.of(start_s, step_s, self.basin.cell_m, smoothing_per_s * step_s)
+            self._run_strips(step, levels_m[first:end], surveying=end >= steps)
         self._forcing.after_block()
-        self._step_s = step_s
+        self._step_s, self._planned_s = step_s, max(steps, BLOCK_STEPS) * step_s
         self.seconds += steps * step_s
         self.steps += steps
         self.cell_steps += steps * self._activity.moving_lines * WIDTH
 
-    def _run_strips(self, step: scheme.Step, levels_m: FloatArray) -> None:
+    def _run_strips(self, step: scheme.Step, levels_m: FloatArray, surveying: bool = True) -> None:
         strips, activity = self._strips, self._activity
 
         def run(strip: IntArray) -> None:
             scheme.advance_strip(
                 strips.flat, strips.layout, activity.plan, activity.survey, strip, step, levels_m,
-                self._drained_m,
+                self._drained_m, surveying,
             )  # fmt: skip
 
         here = 1 if activity.moving_lines >= THREADED_LINES else len(strips.bounds)
@@ -280,16 +295,15 @@ def smoothing_rate(deepest_m: float, cell_m: float) -> float:
     return CUSTOMARY_SMOOTHING * max(crossings_per_s, 1 / LONGEST_STEP_S)
 
 
-def stable_step_s(faces_m: float, speed_m_s: float, smoothing_per_s: float, cell_m: float) -> float:
-    """The longest step in which no wave grows and no flow needs more than its share of a cell.
+def wave_step_s(faces_m: float, smoothing_per_s: float, cell_m: float) -> float:
+    """The longest step in which no wave grows.
 
     Waves are stable while g dt2 (sum of a cell's four face depths) <= 2 theta dx2, so a narrow
     channel or pit allows a longer step than a lake of the same depth.
 
-    >>> round(stable_step_s(faces_m=20.0, speed_m_s=0.0, smoothing_per_s=0.0667, cell_m=30.0), 2)
+    >>> round(wave_step_s(faces_m=20.0, smoothing_per_s=0.0667, cell_m=30.0), 2)
     2.6
     """
     stiffness = GRAVITY * faces_m / (2 * cell_m**2)
     waves_s = 2 / (smoothing_per_s + math.sqrt(smoothing_per_s**2 + 4 * stiffness))
-    currents_s = FACE_SHARE * cell_m / max(speed_m_s, 1e-9)
-    return SAFETY * min(waves_s, currents_s, 0.4 / smoothing_per_s)
+    return SAFETY * min(waves_s, 0.4 / smoothing_per_s)

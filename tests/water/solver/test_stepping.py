@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from benchmarks import water_cases as cases
 from gisplan.water.solver.basin import Basin, Source, open_basin
 from gisplan.water.solver.stepping import Solver
+from gisplan.water.solver.structures import Breach, Crests, Gate, Pump
 from gisplan.water.storms.storm import Series
 
 
@@ -62,6 +63,24 @@ def test_steady_flow_down_a_gentle_channel_has_mannings_depth(depth_m):
     with Solver(Basin(**vars(channel) | {"sources": (source,)}), depth_m=start_m) as solver:
         solver.advance(40_000)
     assert solver.depth_m[0, 20] == pytest.approx(depth_m, rel=1e-3)
+    assert solver.speed_m_s[0, 20] == pytest.approx(flow_m3_s / cell_m / depth_m, rel=2e-3)
+
+
+def test_flow_across_the_grid_has_mannings_depth_speed_and_hazard():
+    slope, depth_m = 0.01, 0.45
+    bed_m = (-slope * 10 * np.indices((90, 90)).sum(axis=0) / 2**0.5).astype(np.float32)
+    with Solver(open_basin(bed_m, 10, 0.06), depth_m=np.full(bed_m.shape, depth_m)) as solver:
+        solver.advance(100)  # before the edges make themselves felt
+    assert solver.peak_speed_m_s[55, 55] == pytest.approx(depth_m ** (2 / 3) / 0.6, rel=0.005)
+    assert solver.peak_hazard[55, 55] == 2
+
+
+def test_water_poured_on_a_plain_spreads_round():
+    pour = Source(np.array([50]), np.array([50]), cases.steady(12))
+    plain = open_basin(np.zeros((101, 101), np.float32), 10, 0.06)
+    with Solver(Basin(**vars(plain) | {"sources": (pour,)})) as solver:
+        solver.advance(3600)
+    assert solver.depth_m[50, 75] == pytest.approx(solver.depth_m[65, 70], rel=0.02)
 
 
 @given(
@@ -88,13 +107,22 @@ def test_threads_do_not_change_a_single_bit(columns):
     source = Source(rows, np.full(len(rows), 9), cases.steady(30))
     level_m = Series(np.array([0.0, 20]), np.array([3000.0, 3001]))
     extras = {"sources": (source,), "raised": np.isnan(bed_m), "level_m": level_m}
+    wall = np.arange(170)
+    extras |= {
+        "crests": Crests(wall, wall % 3 + 14, wall % 2 == 0, np.full(170, 3000.7)),
+        "breaches": (Breach(wall[80:90], 100, 5, 5),),
+        "pumps": (Pump(rows[70:100], np.full(30, 9), 9, (20, 30)),),
+        "gates": (Gate((rows[84], 9), (90, 31), 3),),
+    }
     basin = Basin(**vars(plain) | extras | {"drains_mm_h": 10})
     results = []
     for threads in (1, 2, 4):
         with Solver(basin, threads) as solver:
-            solver.advance(1200, 80)
+            solver.advance(1200, 80 * (np.arange(170)[:, None] % 60 < 30))
+            solver.advance(600)
         volumes = solver.inflow_m3, solver.outflow_m3, solver.drained_m3
-        results.append((solver.depth_m.tobytes(), solver.peak_m.tobytes(), volumes))
+        arrays = solver.depth_m, solver.peak_m, solver.peak_speed_m_s, solver.overtopped_min
+        results.append(([array.tobytes() for array in arrays], volumes))
     assert results[0] == results[1] == results[2]
 
 
