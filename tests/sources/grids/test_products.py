@@ -16,12 +16,12 @@ from geopandas import GeoSeries
 from gisplan.errors import InputError
 from gisplan.sources.grids.formats.radolan import radolan_frame
 from gisplan.sources.grids.names import length_unit, period_in_name, time_in_name
-from gisplan.sources.rain.gridded import RAIN
+from gisplan.sources.rain.products import RAIN
 from gisplan.sources.rain.read import read_rain
 from gisplan.sources.source import Source
 from gisplan.sources.tables.times import written
 from tests.rain_files import PATTERN, QUADRANTS, said, write_raster
-from tests.sources.grids.test_formats import projected, write_odim
+from tests.sources.grids.test_formats import projected
 
 # Just north-east of 9 E, 51 N, where the middle four pixels of RADOLAN's national grid meet.
 HESSE = GeoSeries([shapely.box(9.004, 51.003, 9.008, 51.006)], crs=4326).to_crs(32632)
@@ -240,7 +240,6 @@ def test_transposing_follows_the_storm_and_leaves_faulty_pixels_out(tmp_path, fa
 
 def test_damaged_files_give_only_our_own_errors(tmp_path):
     random = np.random.default_rng(14)
-    write_odim(tmp_path / "a.h5", "ACRR", PATTERN, 10)
     write_raster(tmp_path / "in" / "r_202405031400.tif", PATTERN, units="mm")
     shutil.make_archive(tmp_path / "a", "gztar", tmp_path / "in")
     projected().to_netcdf(tmp_path / "a.nc", engine="scipy")
