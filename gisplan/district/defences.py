@@ -40,6 +40,7 @@ def make_defences(
     own = (no_defences() if given is None else given).assign(source="given").to_crs(terrain.crs)
     beyond = ~own.intersects(box)
     notes = [message("defences.beyond", count=beyond.sum())] if beyond.any() else []
+    notes += [] if given is None else [_understood(own[~beyond])]
     banks = GeoDataFrame(geometry=_bank_lines(terrain)).assign(kind="embankment", name="")
     same_m = max(SAME_LINE_M, 1.5 * terrain.cell_m)
     mapped = osm.defences.drop(columns="osm_id").to_crs(terrain.crs)
@@ -69,6 +70,18 @@ def tidy_defences(layer: GeoDataFrame, where: str | Path) -> GeoDataFrame:
     sources = table.texts("source") if "source" in cells else [""] * len(cells)
     tidy.insert(len(tidy.columns) - 1, "source", [source or "given" for source in sources])
     return _named(tidy)
+
+
+def _understood(given: GeoDataFrame) -> Message:
+    """What was read of the user's file, in the terrain's CRS."""
+    lines, pumps = given[given["kind"].isin(LINE_KINDS)], given[given["kind"] == "pump"]
+    return message(
+        "read.defences",
+        length_km=lines.length.sum() / 1000,
+        pumps=len(pumps),
+        flow=pumps["flow_m3_s"].sum(),
+        gates=(given["kind"] == "gate").sum(),
+    )
 
 
 def _bank_lines(terrain: Terrain) -> GeoSeries:

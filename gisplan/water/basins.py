@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
+from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray
+from gisplan.district.defences import no_defences
 from gisplan.district.model import District
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
@@ -31,25 +33,40 @@ def district_basin(
     closed: Collection[str] = (),
 ) -> tuple[Basin, list[Message], Structures | None]:
     """The basin, what was assumed, and its defences if it has any."""
-    terrain, notes, built = district.terrain, [], None
-    level_m = None if storm.level_m is None else float(storm.level_m.values.max())
-    if level_m is not None and not terrain.open_water.any():
+    terrain, notes = district.terrain, []
+    if storm.level_m is not None and not terrain.open_water.any():
         terrain = _with_closed_lakes(district)
         notes += [message("defences.closed_lake")] if terrain.open_water.any() else []
-    if len(district.defences) or terrain.crest_east_m is not None:
-        walls, wall_notes = make_walls(on_grid(district.defences, terrain), terrain)
-        terrain = without_impounded(terrain, walls, level_m)
-        water = terrain.open_water
-        water = (
-            main_water(terrain, np.inf if level_m is None else level_m) if water.any() else water
-        )
-        threat = Threat(water, -np.inf if level_m is None else level_m, fed_cells(terrain, storm))
-        homes = shapely.get_coordinates(district.homes.geometry.to_numpy())
-        built = build_structures(district.defences, terrain, walls, storm.failures, threat, homes)
-        notes += [*wall_notes, *built.notes]
+    homes = shapely.get_coordinates(district.homes.geometry.to_numpy())
+    terrain, built = _defended(terrain, district.defences, storm, homes)
     upstream = upstream_water(district.catchments, terrain, storm, rules)
     basin, basin_notes = make_basin(terrain, storm, manning_n, closed, False, built, upstream)
-    return basin, [*basin_notes, *notes], built
+    return basin, [*basin_notes, *notes, *(built.notes if built else ())], built
+
+
+def dem_basin(
+    terrain: Terrain, storm: Storm, manning_n: FloatArray | float, closed: Collection[str] = ()
+) -> tuple[Basin, list[Message]]:
+    """A bare DEM as it is, with the crests of any banks that a new grid would have lowered."""
+    terrain, built = _defended(terrain, no_defences(), storm, np.empty((0, 2)))
+    return make_basin(terrain, storm, manning_n, closed, as_it_is=True, defences=built)
+
+
+def _defended(
+    terrain: Terrain, defences: GeoDataFrame, storm: Storm, homes: FloatArray
+) -> tuple[Terrain, Structures | None]:
+    if defences.empty and terrain.crest_east_m is None:
+        return terrain, None
+    level_m = None if storm.level_m is None else float(storm.level_m.values.max())
+    walls, notes = make_walls(on_grid(defences, terrain), terrain)
+    terrain = without_impounded(terrain, walls, level_m)
+    water = terrain.open_water
+    if water.any():
+        water = main_water(terrain, np.inf if level_m is None else level_m)
+    threat = Threat(water, -np.inf if level_m is None else level_m, fed_cells(terrain, storm))
+    built = build_structures(defences, terrain, walls, storm.failures, threat, homes)
+    built.notes += notes
+    return terrain, built
 
 
 def _with_closed_lakes(district: District) -> Terrain:

@@ -11,7 +11,7 @@ from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.water.basins import district_basin
+from gisplan.water.basins import dem_basin, district_basin
 from gisplan.water.defences.fates import defence_fates, late_failures
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.following import cache
@@ -20,7 +20,6 @@ from gisplan.water.following.course import READING_MIN, Course, Problem, follow
 from gisplan.water.fords import with_fords
 from gisplan.water.readings import terrain_probes
 from gisplan.water.runoff import hex_of_cells, hex_surface
-from gisplan.water.solver.boundaries import make_basin
 from gisplan.water.storms.storm import Storm
 
 BARE_MANNING_N = 0.05
@@ -88,7 +87,7 @@ def flood_dem(
 ) -> Flood:
     """All rain runs off and nothing drains. `zones` gives each cell's column of the storm."""
     manning_n = setup.roughness(BARE_MANNING_N)
-    basin, notes = make_basin(terrain, storm, manning_n, setup.closed, as_it_is=True)
+    basin, notes = dem_basin(terrain, storm, manning_n, setup.closed)
     blank = np.isnan(terrain.bed_m) | (terrain.open_water & ~basin.land)
     buried_m = np.where(blank, np.float32(np.nan), np.float32(0))
     problem = Problem(

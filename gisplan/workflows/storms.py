@@ -1,8 +1,12 @@
 """From the storm options to a storm, and from there to its flood."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+from geopandas import GeoSeries
 from pyproj import CRS
 from rasterio.transform import array_bounds
 
@@ -75,6 +79,10 @@ def resolve_storm(district: District | Area, request: StormRequest, rules: Rules
     storm = _rainfall(district, request, with_climate(rules, request), rain)
     if inflows or level:
         storm = _titled(with_rivers(storm, inflows, level, rain), district)
+    if storm.rain_mm.shape[1] > (hexes := len(area_of(district).shapes)):
+        storm = replace(
+            storm, rain_mm=storm.rain_mm[:, :hexes].copy(), upstream_mm=storm.rain_mm[:, hexes:]
+        )
     return _with_failures(storm, district, request, rules)
 
 
@@ -106,14 +114,18 @@ def _records(
     """The files of `--rain`, `--inflow` and `--level`."""
 
     def rain(source: Source) -> Rain:
-        return read_rain(
+        read = partial(
+            read_rain,
             source,
-            area_of(district).shapes,
             units=request.rain_units,
             step=request.rain_step,
             transpose=request.transpose,
             check_minutes=partial(check_duration, what=source.path.name),
         )
+        own = read(area_of(district).shapes)
+        if not isinstance(district, District) or district.catchments.empty or request.transpose:
+            return own
+        return _with_upstream(own, read, district.catchments.geometry.to_crs(district.terrain.crs))
 
     def inflows(source: Source) -> list[InflowPoint]:
         terrain = district.terrain
@@ -122,6 +134,18 @@ def _records(
 
     level = None if request.level is None else str(request.level)
     return read_records(request.rain, request.inflow, level, rain, inflows)
+
+
+def _with_upstream(rain: Rain, read: Callable[[GeoSeries], Rain], catchments: GeoSeries) -> Rain:
+    """The rain with a further column for each catchment, if the file reaches them."""
+    with suppress(InputError):
+        far = read(catchments)
+        if np.array_equal(far.edges_min, rain.edges_min):
+            notes = [note for note in rain.notes if note.key != "rain.none" or not far.mm.any()]
+            total_mm = np.average(far.mm.sum(axis=0), weights=catchments.area)
+            notes.append(message("terrain.catchment_rain", mm=total_mm))
+            return replace(rain, mm=np.hstack([rain.mm, far.mm]), notes=tuple(notes))
+    return replace(rain, notes=(*rain.notes, message("terrain.catchment_mean_rain")))
 
 
 def _titled(storm: Storm, district: District | Area) -> Storm:

@@ -80,3 +80,17 @@ def test_routing_keeps_the_water_and_holds_it_for_the_lag(lag_min):
     early = minutes < turns * 10
     held_mm = 10 * minutes[early][-1] / 60 - np.trapezoid(mm_h[early, 0], minutes[early] / 60)
     assert held_mm / 10 * 60 == pytest.approx(lag_min, abs=4, rel=0.05)
+
+
+def test_rain_that_falls_only_upstream_reaches_the_town(tmp_path):
+    town, _ = valley_town(tmp_path, 8000)
+    with rasterio.open(tmp_path / "elevation.tif") as dem:
+        profile, rows = dem.profile, np.indices(dem.shape)[0]
+    with rasterio.open(tmp_path / "rain.tif", "w", **profile) as rain:
+        rain.write(np.where(rows < 100, 60, 0).astype("float32"), 1)
+    request = StormRequest(rain=tmp_path / "rain.tif", rain_units="mm", rain_step="1h")
+    storm = resolve_storm(town, request, Rules())
+    assert storm.rain_mm.shape[1] == len(town.hexes)
+    assert not storm.rain_mm.any()
+    assert storm.upstream_mm.sum(axis=0).max() > 30
+    assert upstream_water(town.catchments, town.terrain, storm, Rules()).sources

@@ -1,6 +1,7 @@
 """A DEM as a terrain of its own: no district, no conditioning."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -9,6 +10,7 @@ from rasterio.transform import array_bounds
 from rasterio.warp import transform_bounds
 
 from gisplan.arrays import BoolArray, FloatArray
+from gisplan.district.terrain.banks import find_banks
 from gisplan.district.terrain.grid import CELL_LIMITS_M, choose_grid, is_metric
 from gisplan.district.terrain.model import Terrain
 from gisplan.district.terrain.open_water import sea_by_height, unmapped_water
@@ -29,12 +31,15 @@ def bare_terrain(dem: Raster, name: str, with_level: bool) -> tuple[Terrain, tup
     height_m, transform, crs = dem.values, dem.transform, dem.crs or ""
     square = math.isclose(transform.a, -transform.e, rel_tol=1e-3)
     water, notes = np.isnan(height_m), list(dem.notes)
+    banks = None
     if crs and not CRS.from_user_input(crs).is_engineering and not (square and is_metric(dem)):
         degrees = transform_bounds(crs, DEGREES, *array_bounds(*height_m.shape, transform))
         cell_m = float(np.clip(round(dem.cell_m, 1), *CELL_LIMITS_M))
         grid = choose_grid(dem, shapely.box(*degrees), 0, cell_m)
         height_m, transform, crs = grid.sample(dem), grid.transform, grid.crs
         water = np.isnan(height_m) & grid.footprint(dem)
+        if banks := find_banks(dem, grid):  # which resampling would lower
+            height_m = np.fmax(height_m, banks.top_m)
         notes.append(message("terrain.regridded", cell_m=cell_m))
     elif not square or transform.a < FINEST_CELL_M:
         raise InputError(
@@ -45,6 +50,8 @@ def bare_terrain(dem: Raster, name: str, with_level: bool) -> tuple[Terrain, tup
         water, note = _water_to_raise(height_m, water, transform.a)
         notes.append(note)
     terrain = Terrain(height_m, height_m, height_m, water, transform, crs, dem.source_cell_m, False)
+    if banks:
+        terrain = replace(terrain, crest_east_m=banks.east_m, crest_south_m=banks.south_m)
     return terrain, tuple(notes)
 
 
