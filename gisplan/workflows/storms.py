@@ -139,7 +139,7 @@ def _records(
 def _with_upstream(rain: Rain, read: Callable[[GeoSeries], Rain], catchments: GeoSeries) -> Rain:
     """The rain with a further column for each catchment, if the file reaches them."""
     with suppress(InputError):
-        far = read(catchments)
+        far = read(catchments.convex_hull)  # the readers take shapes of one piece
         if np.array_equal(far.edges_min, rain.edges_min):
             notes = [note for note in rain.notes if note.key != "rain.none" or not far.mm.any()]
             total_mm = np.average(far.mm.sum(axis=0), weights=catchments.area)

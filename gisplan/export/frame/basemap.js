@@ -21,6 +21,7 @@ export function addBaseLayers(view) {
     view.add({ id: "base", title: t("frame.streets"), group, sheet: "streets", draw });
   }
   if (view.defences) view.add({ ...defencesLayer(view.defences), group });
+  if (!view.hexes.label[0]) return; // hexes that only frame the map
   const on = !view.streets;
   const grid = view.add({ id: "grid", title: t("frame.grid"), group, sheet: "streets", on });
   grid.draw = (pen) => drawGrid(pen, LABELS_FROM_PX);
