@@ -22,6 +22,7 @@ M3_S_IN = {
     **dict.fromkeys(("m3s", "m3s1", "m3sec", "cms", "cumec", "cumecs"), 1.0),
     **dict.fromkeys(("ls", "ls1", "lps", "lsec"), 0.001),
     **dict.fromkeys(("cfs", "ft3s", "ft3s1", "ft3sec", "cusecs"), 0.3048**3),
+    **dict.fromkeys(("kcfs", "1000cfs"), 1000 * 0.3048**3),
     "mgd": 3785.411784 / 86_400,
     "gpm": 0.003785411784 / 60,
     **dict.fromkeys(("m3h", "m3h1", "m3hr"), 1 / 3600),
@@ -119,6 +120,7 @@ def units_named(text: str, is_unit: Callable[[str], object]) -> list[str]:
     ['feet', 'cm']
     """
     found = []
+    text = re.sub(r"(?i)thousands? (of )?(cfs|cubic feet per second)", "kcfs", text)
     for phrase in re.split(r"[()\[\],;:=#]|\. |\.$| - ", text):
         words = phrase.split()
         for start, word in enumerate(words):

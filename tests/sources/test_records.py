@@ -1,7 +1,9 @@
 """Gauge records as services publish them, and several of them on one clock."""
 
 import gzip
+import random
 import zipfile
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -172,6 +174,18 @@ def test_a_level_that_can_be_read_several_ways_is_asked_about(save, text, asked)
         read_level(save(text))
 
 
+@pytest.mark.parametrize(
+    "text", ["10:00,1.5\n11:00,2.5\n", "2024-01-20 10:00 1.5\n2024-01-20 11:00 2.5\n"]
+)
+def test_the_first_row_of_a_gauge_with_no_header_is_a_reading(save, text):
+    assert read_level(f"{save(text)}::units=m").values.tolist() == [1.5, 2.5]
+
+
+def test_a_lone_column_of_something_else_is_not_rain(save):
+    with pytest.raises(InputError, match="no column named rain"):
+        rain(save("minutes,temp_c\n10,11\n20,12\n"), units="mm")
+
+
 def test_a_hint_offers_only_units_that_a_level_can_be_in(save):
     with pytest.raises(InputError, match="::units=cm") as stop:
         read_level(save(rows("", "2024-04-20", "1h", [80, 300, 520], "%d/%m/%Y %H:%M")))
@@ -294,3 +308,47 @@ def test_a_file_with_no_zone_beside_one_with_a_zone_is_asked_about(save):
     with pytest.raises(InputError, match=r"sea.csv::tz=\.\.\."):
         together(save, f"{ISO}Z", ISO)
     assert together(save, f"{ISO}Z", ISO, "", "::tz=America/Lima") == 120 + 300
+
+
+PIECES = [
+    *',;\t\n#:-+./ "',
+    "",
+    "0",
+    "99",
+    "1e308",
+    "T",
+    "Z",
+    "24",
+    "mm",
+    "CST",
+    "-999",
+    "é",
+    "\n\n",
+]
+SETTINGS = [
+    *("", "::units=mm", "::units=m", "::tz=Europe/Paris", "::totals=1h", "::totals=running"),
+    *("::from=2023-11-05T01:00", "::to=2024-06-20T01:00Z", "::dates=ymd", "::only=time:1"),
+]
+
+
+def damaged_records(seed, count):
+    chance = random.Random(seed)
+    samples = [RDB[-420:], HUBEAU, rows("", "2024-06-07", "1h", FELL[:4], DMY)]
+    samples += [
+        rows(f"time,{h}", "2024-06-20", "10min", FELL) for h in ("rain_last_1h_mm", "level")
+    ]
+    samples += ["date,hour,flow,rain_mm\n20240620,1,2,0.2\n20240620,2,3,0.2\n20240620,2,3,0.2\n"]
+    for _ in range(count):
+        text = chance.choice(samples)
+        for _ in range(chance.randint(0, 3)):
+            at = chance.randrange(len(text))
+            text = text[:at] + chance.choice(PIECES) + text[at + chance.choice([0, 1, 1, 8]) :]
+        yield text, chance.choice(SETTINGS)
+
+
+def test_a_damaged_record_gives_finite_values_or_our_own_error(save):
+    for text, settings in damaged_records(seed=1, count=60):
+        with suppress(InputError):
+            assert (rain(save(text) + settings).mm >= 0).all()
+        with suppress(InputError):
+            assert np.isfinite(read_level(save(text) + settings).values).all()

@@ -107,7 +107,7 @@ def _log(
     readings = values[line.rows]
     amounts_mm = np.where(readings >= 0, readings, np.nan) * units.mm * periods
     rain = step_depths(request, line, amounts_mm[:, None])
-    if not tips and (known := np.isfinite(rain.mm[:, 0])).any():
+    if not notes and (known := np.isfinite(rain.mm[:, 0])).any():
         at = replace(times, minutes=rain.edges_min[1:][known])
         mm = rain.mm[known, 0].round(3)
         notes += faults(table.source.path.name, at, mm, LEAST_JUMP_MM, "mm")
@@ -190,10 +190,14 @@ def _are_days(times: Times, step_min: float) -> bool:
 
 def _are_tips(times: Times, mm: FloatArray) -> bool:
     """A tipping bucket writes a row each time that it fills: small, alike and at uneven times."""
-    if len(mm) < 3 or not 0 < mm.min() <= LARGEST_TIP_MM or np.mean(mm == mm.min()) < 0.6:
+    wet, steps = mm[mm > 0], np.diff(times.minutes)
+    if len(wet) < max(3, 0.8 * len(mm)) or wet.min() > LARGEST_TIP_MM or np.isnan(mm).any():
         return False
-    steps = np.diff(times.minutes)
-    return bool((steps == 0).any() or np.mean(np.isclose(steps, np.median(steps), 0.1)) < 0.8)
+    tips = wet / wet.min()
+    if (steps == 0).any() and steps[steps > 0].min(initial=1) <= 1:  # within a minute
+        return bool(np.allclose(tips, tips.round(), atol=0.01) and np.median(tips) < 3)
+    uneven = (steps == 0).any() or np.mean(np.isclose(steps, np.median(steps), 0.1)) < 0.8
+    return bool(uneven and np.mean(tips == 1) >= 0.6)
 
 
 def _merged(

@@ -23,6 +23,7 @@ from gisplan.sources.tables.numbers import lone_number
 from gisplan.sources.tables.spreadsheets import is_table, read_table
 from gisplan.sources.tables.table import Table
 from gisplan.sources.tables.times import TIME_HEADERS
+from gisplan.sources.text import plain
 
 MOST_PACKED = 50
 NOTES = re.compile(r"(?i)^\.|metadat|read_?me|lisez|licen[cs]e|\.(html?|pdf|md)$")
@@ -95,10 +96,9 @@ def one_station(table: Table, role: str, times: Sequence[str]) -> Table:
     header = table.find(role, *STATION_HEADERS)
     names = np.array(table.texts(header) if header and times else [""])
     stations = list(dict.fromkeys(filter(None, names.tolist())))
-    # Where every row has a name and a time of its own, the names only number the rows.
-    if len(stations) < 2 or len(stations) == len(table) == len(
-        table.cells[times].drop_duplicates()
-    ):
+    # A name on rows that share no time may only label them, as in "high water".
+    labels = len(stations) == len(table) or plain(header or "") in ("name", "nom")
+    if len(stations) < 2 or (labels and not table.cells[times].duplicated().any()):
         return table
     question = (
         f"It holds {len(stations)} stations, and no positions tell them apart. Which is meant?"

@@ -23,6 +23,7 @@ PARAMETER_HEADERS = ("parameter code", "parameter", "grandeur hydro", "grandeur 
 VALUE_HEADER = re.compile(r"(value|valeur|valor|wert|result|resultat_obs|column_\d+)(_.*)?")
 NOT_MEASURED = re.compile(
     r"qual|flag|code|status|statut|sigma|grade|symbol|duration|radius|rayon|(^|_)(cd|id|qn|no)(_|$)"
+    r"|temperat|(^|_)temp(_|$)|wind|humid|pressure|snow|evap|veloc|batter|wave|depth_to|^[-\d_]+$"
 )
 # What services write where they have no reading.
 NO_READING = {"m", "mm", "missing", "ice", "eqp", "ssn", "dis", "mnt", "rat", "bkw", "fld", "***"}

@@ -16,7 +16,7 @@ from gisplan.errors import InputError
 from gisplan.sources.limits import MAX_ROWS, MAX_TABLE_MB, check_limit
 from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source, reading
 from gisplan.sources.tables.numbers import is_number
-from gisplan.sources.tables.stamps import is_stamp
+from gisplan.sources.tables.stamps import TIME_OF_DAY, is_stamp
 from gisplan.sources.tables.table import Table, cell_text, header_key
 from gisplan.sources.text import decode, plain
 
@@ -116,14 +116,18 @@ def _fit(rows: Iterable[Row], wanted: set[str], delimiter: str) -> tuple[bool, i
     values = sum(is_number(cell) or is_stamp(cell) for cell in last) / len(last)
     known = _matches(header, wanted) + _is_reading(header)
     if delimiter == " ":
-        return False, 0, regular if len(header) > 1 and known > 1 - _is_reading(header) else -1
+        named = len(header) > 1 and _matches(header, wanted) > 1
+        return False, int(_is_reading(header)), regular + values if named else -1
     return len(header) > 1 and regular > 0.2, known, regular + values / 2
 
 
 def _is_reading(cells: Sequence[Any]) -> bool:
-    """A row with a date and a number, and few words: the first of a record with no header."""
+    """A row with a time and a number, and few words: the first of a record with no header."""
     texts = [text for text in map(cell_text, cells) if text]
-    dates, numbers = sum(map(is_stamp, texts)), sum(map(is_number, texts))
+    dates = sum(
+        is_stamp(text) or (":" in text and bool(TIME_OF_DAY.fullmatch(text))) for text in texts
+    )
+    numbers = sum(map(is_number, texts))
     worded = sum(text[0].isalpha() and not is_stamp(text) for text in texts)
     return len(texts) > 1 and 0 < dates < 3 and numbers > 0 and worded < len(texts) / 2 + 1
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,14 @@ STAMP = re.compile(
     r"(?P<clock>\d[\d:h.,]*(?: ?[ap]\.?m\.?)?|) ?\(?(?P<zone>[-+a-z][-+\w:/]*|)\)?$",
     re.ASCII,
 )
+TIME_OF_DAY = re.compile(r"\d{1,3}[:h]\d\d(:\d\d)?(\.\d+)? ?([ap]m)?|\d{4} utc", re.IGNORECASE)
+# Rarer layouts, and how to write them as STAMP expects.
+REWRITTEN = (
+    (r"^(\d\d?:[\d:]+(?: ?[AaPp][Mm])?),? +(\S.*\d{4}\S*)$", r"\2 \1"),  # 14:10 03/05/2024
+    (r"^(.*[a-z] +\d\d?) (\d\d:[\d:]+(?: [A-Z]+)?) (\d{4})$", r"\1 \3 \2"),  # May 3 14:10 2024
+    (r"(\d ?[-+]\d\d:?\d\d) [A-Z]+$", r"\1"),  # 14:10 +0200 CEST
+    (r"\s{2,}", " "),
+)
 CLOCK = re.compile(
     r"(\d{1,3}(?=[:h])|\d\d?(?=(?:\d\d){0,2}(?!\d)))"
     r"(?:[:h.]?([0-5]\d)(?:[:.]?([0-5]\d)(?:[.,]\d+)?)?|h?)(?: ?([ap])\.?m\.?)?",
@@ -38,6 +47,8 @@ class Stamps:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Stamps":
+        if not STAMP.fullmatch(texts[0]):
+            texts = list(map(_rewritten, texts))
         parts = pd.Series(texts, dtype=pd.ArrowDtype(pa.string())).str.extract(STAMP.pattern)
         return cls(*(parts[name].fillna("") for name in parts))
 
@@ -63,9 +74,10 @@ def clock_min(text: str) -> float | None:
 
 def is_stamp(text: str) -> bool:
     """Whether a text is a date, with or without a time."""
-    return bool(STAMP.fullmatch(text))
+    return len(text) < 60 and bool(STAMP.fullmatch(text) or STAMP.fullmatch(_rewritten(text)))
 
 
+@lru_cache
 def moment_in(text: str) -> float | None:
     """A date, with or without a time and a zone, in minutes since 1970.
 
@@ -76,6 +88,12 @@ def moment_in(text: str) -> float | None:
     ahead = next((zone.utcoffset(None) for zone in zones_named(stamp.zones[0])), None)
     minutes = float(stamp.minutes("dmy")[0]) - (ahead.total_seconds() / 60 if ahead else 0)
     return None if np.isnan(minutes) else minutes
+
+
+def _rewritten(text: str) -> str:
+    for pattern, replacement in REWRITTEN:
+        text = re.sub(pattern, replacement, text[:60])
+    return text
 
 
 def _days_min(days: pd.Series, order: str) -> FloatArray:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ EVIDENCE_ROWS = 500
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
+@lru_cache(4096)
 def header_key(header: str) -> str:
     """What is left of a header to match on: no units in brackets, and no word breaks."""
     return plain(BRACKETS.sub(" ", header)).replace("_", "")

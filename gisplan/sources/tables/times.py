@@ -12,7 +12,15 @@ from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.quantities import MINUTES_IN, minutes_in
 from gisplan.sources.source import SERIES_SETTINGS, Source
-from gisplan.sources.tables.stamps import DAY_MIN, ORDERS, Stamps, clock_min, is_stamp, moment_in
+from gisplan.sources.tables.stamps import (
+    DAY_MIN,
+    ORDERS,
+    TIME_OF_DAY,
+    Stamps,
+    clock_min,
+    is_stamp,
+    moment_in,
+)
 from gisplan.sources.tables.table import Table
 from gisplan.sources.tables.zones import row_zones, to_utc, typed_zone
 from gisplan.sources.text import plain
@@ -32,7 +40,6 @@ ELAPSED_HEADER = re.compile(
     rf"((elapsed|time|temps|t)[\W_]+)+(in[\W_])?({'|'.join(MINUTES_IN)})\W*", re.IGNORECASE
 )
 START_HEADER = re.compile(r"(.*_)?(start|begin|from|debut|inicio)")
-TIME_OF_DAY = re.compile(r"\d{1,3}[:h]\d\d(:\d\d)?(\.\d+)? ?([ap]m)?|\d{4} utc", re.IGNORECASE)
 SPREADSHEET_ZERO = re.compile(r"^(1899|1900)-\d\d-\d\d[ T]")  # the date of a cell with a time alone
 UNIX_SECONDS = 6e8, 5e9  # 1989 to 2128
 LONGEST_ELAPSED_MIN = 1e6  # a larger count runs from 1970
@@ -167,7 +174,7 @@ def _on_clock(
 ) -> Times:
     """One series in UTC, if its zones are known."""
     if not zones:
-        if any(Stamps.of([source.get(key) or ""]).zones[0] for key in ("from", "to")):
+        if any(Stamps.of([t]).zones[0] for t in map(source.get, ("from", "to")) if t):
             source.ask("tz", "::from or ::to has a time zone, and the file has none.", {"UTC": ""})
         return Times(clock, True, replace(dating, zone=None), window_min(source, True))
     minutes = np.empty_like(clock)
@@ -225,8 +232,8 @@ def _is_dated(header: str) -> bool:
 
 
 def _holds_dates(table: Table, header: str) -> bool:
-    first, *_ = texts = [SPREADSHEET_ZERO.sub("", text) for text in table.texts(header, 5)]
-    return is_stamp(first) and (not first.isdigit() or all(map(moment_in, texts)))
+    first = SPREADSHEET_ZERO.sub("", table.texts(header, 1)[0])
+    return is_stamp(first) and (not first.isdigit() or moment_in(first) is not None)
 
 
 def _most_varied(table: Table, headers: list[str]) -> str | None:

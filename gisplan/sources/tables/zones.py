@@ -123,5 +123,5 @@ def to_utc(clock_min: FloatArray, zone: tzinfo) -> FloatArray:
 
 def minutes_of(moments: "pd.DatetimeIndex | pd.Series") -> FloatArray:
     """Minutes since 1970, with NaN for a missing time."""
-    since = pd.to_datetime(moments, utc=True) - pd.Timestamp(0, unit="s", tz=UTC)
-    return np.array(since / pd.Timedelta(minutes=1), float)
+    utc = pd.DatetimeIndex(moments).to_numpy("datetime64[s]")
+    return np.asarray((utc - np.datetime64(0, "s")) / np.timedelta64(1, "m"), float)
