@@ -21,7 +21,7 @@ CROSSINGS = 1.5, 6.0
 CHEAP_CELL_STEPS = 1_500_000
 NARROWEST_POOL = 100  # cells
 # A filling pool rises no more than this while a wave crosses it; it overshoots by about as much.
-FILLING_M = 0.007
+FILLING_M = 0.005
 WAVE_M_S = 3  # of a real wave in a metre of water: shorter steps than its own gain nothing
 WORK_PER_WET_CELL = 8000  # measured: about 400 steps, each as dear as 20 of the full solver's
 
@@ -69,6 +69,7 @@ class Recession:
         self._place = np.zeros(len(self._flow_m2_s), np.uint32)
         self._measured_s = self._pool_cells = self._rise_m_s = 0.0
         self._crest_faces, self._crest_sills_m, self._crest_widths = self._crests()
+        self._filling_s = math.inf
         self.lifts = Lifts(basin)
         self._block_steps = LIFTING_BLOCK_STEPS if len(self.lifts.cells) else BLOCK_STEPS
 
@@ -160,7 +161,9 @@ class Recession:
         fewest, most = (each * max(self._pool_cells, NARROWEST_POOL) for each in CROSSINGS)
         step_s = self.age_s / min(max(CHEAP_CELL_STEPS / max(cells, 1), fewest), most)
         filling_s = FILLING_M / self._pool_cells / max(self._rise_m_s, 1e-12)
-        return min(step_s, max(filling_s, self.basin.cell_m / WAVE_M_S))
+        # A sudden gain in inertia would set a pool that has just filled rocking.
+        self._filling_s = min(max(filling_s, self.basin.cell_m / WAVE_M_S), 1.3 * self._filling_s)
+        return min(step_s, self._filling_s)
 
     def _gather(self, wet: IntArray, step_s: float) -> tuple[Cells, Faces]:
         """Lay out the wet cells, the faces that their water may cross and the cells beyond."""

@@ -75,9 +75,9 @@ def test_a_steady_flow_is_followed_until_it_settles():
     flow = Source(np.array([6]), np.array([3]), Series(np.zeros(1), np.array([0.75])))
     basin = replace(open_basin(bed_m, 20, 0.05, ("north", "south", "west")), sources=(flow,))
     course = follow(problem_of(basin))
-    assert course.rasters.peak_depth_m[:, :20] == pytest.approx(
-        1.02, abs=0.02
-    )  # the rim, and a head
+    with Solver(basin, depth_m=(COLUMNS < 20).astype(np.float32)) as solver:  # full to the rim
+        solver.advance(8 * 3600)
+    assert course.rasters.peak_depth_m == pytest.approx(solver.depth_m, abs=0.02)
     assert course.rasters.depth_m(30 * 60)[:, 22].max() == 0
     assert course.rasters.depth_m(np.inf)[:, 22].min() > 0.003
     assert not course.still_rising
