@@ -77,7 +77,7 @@ class Batches:
         assert self._workers
         if not self._study.maps and not self.counts["computed"]:
             terrain, storm = self._study.district.terrain, self._study.storms[0]
-            seconds = expected_s(terrain, storm) * math.ceil(storms / self._workers.slots)
+            seconds = expected_s(terrain, storm) * math.ceil(storms / max(self._workers.slots, 1))
             warn_if_long(seconds, terrain, storm, "give fewer --storms or more --workers")
 
     def _ahead(self) -> int:

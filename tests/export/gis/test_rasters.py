@@ -4,9 +4,11 @@ import rasterio
 from affine import Affine
 
 from gisplan.export.gis.layers import Timeline
-from gisplan.export.gis.rasters import write_depth_rasters
+from gisplan.export.gis.rasters import write_flood_rasters
 from gisplan.export.gis.results import write_gis
 from gisplan.language.catalogue import catalogue
+from gisplan.water.hazard import hazard_class
+from gisplan.water.rasters import Rasters, Spool
 
 GRID = Affine(10, 0, 500_000, 0, -10, 5_000_000)
 
@@ -16,7 +18,11 @@ def test_depths_are_cloud_optimised_with_nodata_units_and_times(tmp_path, crs):
     depth_m = np.zeros((4, 300, 600), np.float32) + np.float32([0, 0.1, 0.2, 0.3])[:, None, None]
     depth_m[:, 0, 0], depth_m[:, 0, 1] = np.nan, 0
     timeline, words = Timeline(10, 3, until_min=25), catalogue()
-    layers = write_depth_rasters(tmp_path, depth_m, depth_m[-1], GRID, crs, timeline, words)
+    minutes, frames, speed_m_s = np.array([0, 10, 20, 25]), Spool(), depth_m[-1] * 10
+    for minute, grid in zip(minutes, depth_m, strict=True):
+        frames.add(minute, grid)
+    rasters = Rasters(minutes, frames, depth_m[-1], speed_m_s, hazard_class(depth_m[-1], speed_m_s))
+    layers = write_flood_rasters(tmp_path, rasters, GRID, crs, timeline, words)
     write_gis(tmp_path, "Water", layers, words, timeline)
     with rasterio.open(tmp_path / "depth.tif") as file:
         assert file.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
@@ -24,8 +30,12 @@ def test_depths_are_cloud_optimised_with_nodata_units_and_times(tmp_path, crs):
         assert [file.tags(band)["minutes"] for band in file.indexes] == ["10", "20", "25"]
         bands = file.read(masked=True)
     assert np.array_equal(bands.filled(np.nan), depth_m[1:], equal_nan=True)
+    with rasterio.open(tmp_path / "hazard.tif") as file:
+        assert file.read(1, masked=True)[0, :3].tolist() == [None, None, 5]
     assert sorted(p.name for p in tmp_path.iterdir()) == [
         "depth.tif",
+        "hazard.tif",
         "peak_depth.tif",
+        "peak_speed.tif",
         "project.qgz",
     ]
