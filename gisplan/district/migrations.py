@@ -108,7 +108,7 @@ def _stale_sites(district: District) -> BoolArray:
     points_m, lines_m = grid.flatten(points), grid.flatten(streets.geometry.to_numpy())
     tree = shapely.STRtree(lines_m[streets["main_walk"] & at_grade(streets)])
     nearest_m = shapely.distance(points_m, tree.geometries[tree.nearest(points_m)])
-    door_m = shapely.distance(points_m, np.append(lines_m, None)[door])
+    door_m = shapely.distance(points_m, np.array([*lines_m, None])[door])
     at_door = np.where(door < 0, nearest_m > DOOR_REACH_M, door_m < nearest_m + 0.5)
     here = grid.locate(points)
     in_hex = (here == hexes) | (np.append(streets["hex"], OFF_BOARD)[door] == hexes)

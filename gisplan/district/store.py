@@ -51,6 +51,7 @@ LAYERS = {
     "defences": "Unknown",
     "catchments": "MultiPolygon",
 }
+FIRST_DRAWN = {"corrections": "Point", "defences": "LineString"}
 RASTERS = {
     "raw_m": "terrain_raw",
     "ground_m": "terrain_ground",
@@ -130,6 +131,9 @@ def read_layer(path: Path, name: str) -> GeoDataFrame:
 
 def write_layer(path: Path, name: str, layer: GeoDataFrame) -> None:
     shape = LAYERS.get(name, "Unknown")
+    # QGIS draws in a layer of any geometry only what it already holds, and nothing in an empty one.
+    if name in FIRST_DRAWN and layer.geometry.isna().all():
+        shape = FIRST_DRAWN[name]
     pyogrio.write_dataframe(layer, path, layer=name, driver="GPKG", geometry_type=shape)
 
 

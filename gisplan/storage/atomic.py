@@ -140,14 +140,16 @@ def _scratch_folder(beside: Path) -> Iterator[Path]:
     except Exception as error:
         if isinstance(error, GisplanError):
             raise
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        reported = isinstance(error, OSError) or type(error).__module__.startswith(WRITERS)
         if _disk_is_full(error, scratch):
             raise OutputError(
                 f"Cannot write {beside}: the disk is full. Free some space or write elsewhere."
             ) from error
-        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-        raisers = type(error).__module__, frame.f_globals.get("__name__", "")
-        if isinstance(error, OSError) or any(name.startswith(WRITERS) for name in raisers):
-            cause = getattr(error, "strerror", None) or " ".join(str(error).split())[:200]
+        if reported or frame.f_globals.get("__name__", "").startswith(WRITERS):
+            said = getattr(error, "strerror", None) or " ".join(str(error).split())[:200]
+            # A library that trips over a failed write says nothing of use.
+            cause = said if reported and "sqlite3_" not in said else "the disk may be full"
             raise OutputError(
                 f"Cannot write {beside}: {cause}. Check that there is room and that no other "
                 "program has it open, or write elsewhere."

@@ -129,8 +129,8 @@ def match_rows(rows: GeoDataFrame, others: GeoDataFrame) -> IntArray:
     pairs = shapely.STRtree(other_middles).query(middles, "dwithin", reach).T.tolist()
     names, other_names = _proper_names(rows), _proper_names(others)
     namesakes = defaultdict(list)
-    for other, name in enumerate(other_names):
-        namesakes[name].append(other)
+    for place, name in enumerate(other_names):
+        namesakes[name].append(place)
     pairs += [[row, other] for row, name in enumerate(names) if name for other in namesakes[name]]
     row, other = np.array(pairs, np.int64).reshape(-1, 2).T
     apart_m = _apart_m(shapes[row], other_shapes[other])

@@ -125,7 +125,7 @@ def _correct(
     """Take back the corrections of the build, and apply these."""
     record, hexes, streets = district.record, district.hexes.copy(), district.streets.copy()
     before = {
-        column: pd.Series(dict(values), dtype=object)
+        column: pd.Series([v for _, v in values], [row for row, _ in values], object)
         for column, values in record.uncorrected.items()
     }
     for column, values in before.items():

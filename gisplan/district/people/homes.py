@@ -140,7 +140,7 @@ def find_site_doors(
     GROUNDS_M more. Farther off, it is taken to be as cut off as the map shows.
     """
     usable = streets["walk"].to_numpy(bool) & at_grade(streets)
-    lines = np.append(grid.flatten(streets.geometry.to_numpy()), None)
+    lines = np.array([*grid.flatten(streets.geometry.to_numpy()), None])
     doors = np.full((2, len(points)), NO_STREET)
     for door, choice in zip(
         doors, (usable & (reach_m(streets, "walk") >= FRAGMENT_M), usable), strict=True
@@ -149,7 +149,7 @@ def find_site_doors(
             nearest = _nearest_by_land(points, streets[choice], terrain, grid)
             door[:] = np.append(np.flatnonzero(choice), NO_STREET)[nearest]
     joined_m, nearest_m = shapely.distance(lines[doors], grid.flatten(points))
-    return np.where(joined_m <= nearest_m + GROUNDS_M, *doors)
+    return np.where(joined_m <= nearest_m + GROUNDS_M, doors[0], doors[1])
 
 
 def _nearest_by_land(

@@ -110,7 +110,7 @@ class Dwellings:
         if column == "population":
             self.table.loc[row, "uncounted"] = 0.0
         self.share(column, zones, np.where(had > 0, 0, counts))
-        return had
+        return had.astype(float)
 
     def estimate_residents(self) -> Message:
         """Residents from living space or, where buildings are hardly mapped, from streets."""

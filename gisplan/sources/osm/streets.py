@@ -53,11 +53,9 @@ def street_edges(
     for row, span in (*_barriers(found), *_fords(found), *_culverts(found.streets, waterways)):
         spans[row].append(span)
     new_nodes = count(FIRST_NEW_NODE)
-    parts = [
-        part
-        for row, way in enumerate(found.streets)
-        for part in (_split(way, spans[row], new_nodes) if row in spans else [(way, {})])
-    ]
+    parts: list[tuple[Way, dict[str, bool]]] = []
+    for row, way in enumerate(found.streets):
+        parts += _split(way, spans[row], new_nodes) if row in spans else [(way, {})]
     described = pd.DataFrame([_describe(way) | values for way, values in parts])
     pieces = _pieces([way for way, _ in parts]).join(described, on="way").drop(columns="way")
     edges = _join(pieces, _chains(pieces))
@@ -98,7 +96,7 @@ def _barriers(found: Found) -> Iterator[tuple[int, Span]]:
 
     One that is mapped on a junction belongs to the side streets, and the main one runs past it.
     """
-    arms = defaultdict(list)
+    arms: dict[int, list[tuple[int, bool, int, tuple[float, float]]]] = defaultdict(list)
     for row, index, at_m in _visits(found.streets, set(found.barriers)):
         way = found.streets[row]
         highway, last = way.tags["highway"], len(way.nodes) - 1
@@ -109,7 +107,7 @@ def _barriers(found: Found) -> Iterator[tuple[int, Span]]:
         arms[way.nodes[index]] += [(rank, len(sides) == 1, row, side) for side in sides]
     for node, streets in arms.items():
         stopped = dict.fromkeys(found.barriers[node], False)
-        for *_, row, side in sorted(streets)[2 if len(streets) > 2 else 1 :]:
+        for _, _, row, side in sorted(streets)[2 if len(streets) > 2 else 1 :]:
             yield row, Span(*side, stopped)
 
 
