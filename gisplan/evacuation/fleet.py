@@ -4,6 +4,7 @@ The vehicle that is free first goes to the most urgent pick-up that is ready. Wi
 it calls at others nearby that are bound for the same shelter.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.evacuation.parties import DETOUR, Mode
 from gisplan.rules.evacuation import Fleet
-from gisplan.storage.kernels import kernel
+from gisplan.storage.kernels import inlined, kernel
 
 # The trip from each pick-up is known for a start this long after its people are ready.
 TRIP_AFTER_MIN = np.array([0.0, 10, 20, 35, 50, 70, 100, 140, 200, 300, 480, 720, 1440])
@@ -68,14 +69,21 @@ class Calls:
 
 def fetch(pick_ups: PickUps, vehicles: Vehicles, count: int | None = None) -> Calls:
     """Run the round trips. Each vehicle is at its first pick-up when the people there are ready."""
-    rows = _fetch(
-        vehicles.count if count is None else count,
-        vehicles.seats, vehicles.boarding_min, vehicles.unloading_min, vehicles.kmh / 0.06 / DETOUR,
+    # Every call empties a pick-up or fills a vehicle.
+    most = 2 * len(pick_ups.party) + int(pick_ups.people.sum()) + 1
+    rows, per_min = np.empty((most, 6)), vehicles.kmh / 0.06 / DETOUR
+    stops = (
         pick_ups.people.astype(float), pick_ups.ready_min, pick_ups.last_min, pick_ups.free_min,
-        pick_ups.trip_min, pick_ups.goal, pick_ups.xy_m, pick_ups.goal_xy_m,
+        pick_ups.trip_min, pick_ups.goal, pick_ups.xy_m / per_min, pick_ups.goal_xy_m / per_min,
     )  # fmt: skip
-    stop, vehicle, trip = rows[:, :3].T.astype(np.int64)
-    return Calls(pick_ups.party[stop], vehicle, trip, *rows[:, 3:].T)
+    count = vehicles.count if count is None else count
+    calls = _fetch(
+        np.full(count, -np.inf), np.full(count, -1), np.argsort(pick_ups.last_min, kind="stable"),
+        float(vehicles.seats), vehicles.boarding_min, vehicles.unloading_min,
+        *map(np.ascontiguousarray, stops), rows,
+    )  # fmt: skip
+    stop, vehicle, trip = rows[:calls, :3].T.astype(np.int64)
+    return Calls(pick_ups.party[stop], vehicle, trip, *rows[:calls, 3:].T.copy())
 
 
 def vehicles_needed(pick_ups: PickUps, vehicles: Vehicles) -> int:
@@ -92,85 +100,93 @@ def vehicles_needed(pick_ups: PickUps, vehicles: Vehicles) -> int:
     return enough
 
 
+@inlined
+def _ride_min(trip_min: FloatArray, stop: int, after_min: float) -> float:
+    """Between the two nearest of TRIP_AFTER_MIN. `np.interp` takes Numba seconds to compile."""
+    late = 1
+    while late < len(TRIP_AFTER_MIN) - 1 and TRIP_AFTER_MIN[late] < after_min:
+        late += 1
+    early_min, late_min = TRIP_AFTER_MIN[late - 1], TRIP_AFTER_MIN[late]
+    share = min((after_min - early_min) / (late_min - early_min), 1.0)
+    return float(trip_min[stop, late - 1] * (1 - share) + trip_min[stop, late] * share)
+
+
+@inlined
+def _between_min(a_min: FloatArray, a: int, b_min: FloatArray, b: int) -> float:
+    return math.hypot(a_min[a, 0] - b_min[b, 0], a_min[a, 1] - b_min[b, 1])
+
+
 @kernel
 def _fetch(
-    count: int,
-    seats: int,
+    idle_min: FloatArray,  # by vehicle; +inf once there is nothing more that it can do
+    was_at: IntArray,  # by vehicle: its last pick-up
+    pending: IntArray,  # the pick-ups, most urgent first
+    seats: float,
     boarding_min: float,
     unloading_min: float,
-    metres_per_min: float,
-    people: FloatArray,
+    left: FloatArray,
     ready_min: FloatArray,
     last_min: FloatArray,
     free_min: FloatArray,
     trip_min: FloatArray,
     goal: IntArray,
-    xy_m: FloatArray,
-    goal_xy_m: FloatArray,
-) -> FloatArray:
-    """Rows of pick-up, vehicle, trip, people, minute of leaving, minute of arriving."""
-    left, rows, arrivals = people.copy(), [np.zeros(5)][:0], [0.0][:0]
-    idle_min = np.full(count, -np.inf)  # +inf once there is nothing more that it can do
-    was_at = np.full(count, -1)
-
-    def between_min(a: FloatArray, b: FloatArray) -> float:
-        return float(np.hypot(a[0] - b[0], a[1] - b[1]) / metres_per_min)
-
-    def ride_min(stop: int, minute: float) -> float:
-        return float(np.interp(minute - ready_min[stop], TRIP_AFTER_MIN, trip_min[stop]))
-
-    def leaving_min(stop: int, there_min: float, boarding: float) -> float:
-        """+inf if that is too late."""
-        minute = max(there_min, ready_min[stop]) + STOP_MIN + boarding * boarding_min
-        late = minute > last_min[stop]
-        late = late or minute + ride_min(stop, minute) - free_min[stop] > last_min[stop]
-        return np.inf if late else minute
-
-    pending = np.argsort(last_min, kind="mergesort")
-    while count and idle_min.min() < np.inf:
-        pending = pending[left[pending] > 1e-6]
-        vehicle = idle_min.argmin()
-        before, stop, minute = was_at[vehicle], -1, np.inf
-        start_min = np.inf  # when the boarding at `stop` would start
-        for other in pending:
-            there_min = idle_min[vehicle]
-            if max(there_min, ready_min[other]) >= min(start_min, last_min[other]):
-                continue
-            if before >= 0 and goal[other] == goal[before]:
-                there_min += free_min[other]
-            elif before >= 0:
-                there_min += between_min(goal_xy_m[before], xy_m[other])
-            if max(there_min, ready_min[other]) < start_min:
-                leave = leaving_min(other, there_min, min(left[other], seats))
-                if leave < np.inf:
-                    stop, minute, start_min = other, leave, max(there_min, ready_min[other])
-                    if ready_min[other] <= there_min:
-                        break
-        if stop < 0:
-            idle_min[vehicle] = np.inf
-            continue
-
-        spare = float(seats)
-        while stop >= 0:
+    xy_min: FloatArray,  # places, in minutes of travel
+    goal_xy_min: FloatArray,
+    rows: FloatArray,
+) -> int:
+    """Fill `rows` with pick-up, vehicle, trip, people, and the minutes of leaving and arriving."""
+    calls, trips, waiting = 0, 0, len(pending)
+    while waiting and len(idle_min):
+        vehicle = 0
+        for other in range(len(idle_min)):
+            if idle_min[other] < idle_min[vehicle]:
+                vehicle = other
+        now_min, before = idle_min[vehicle], was_at[vehicle]
+        if now_min == np.inf:
+            break
+        here, spare, first_call = -1, seats, calls
+        while spare >= 1:
+            # The first call is the one that can start soonest; the others, the nearest to the last.
+            stop, leave_min = -1, np.inf
+            start_min = np.inf if here < 0 else now_min + LONGEST_CALL_MIN
+            for place in range(waiting):
+                other = pending[place]
+                if left[other] <= 1e-6 or (here >= 0 and goal[other] != goal[here]):
+                    continue
+                if here >= 0:
+                    way_min = _between_min(xy_min, here, xy_min, other)
+                    way_min = max(way_min, abs(free_min[here] - free_min[other]))
+                elif before >= 0 and goal[other] != goal[before]:
+                    way_min = _between_min(goal_xy_min, before, xy_min, other)
+                else:
+                    way_min = free_min[other]
+                there_min = max(now_min + way_min, ready_min[other])
+                if there_min >= start_min:
+                    continue
+                minute = there_min + STOP_MIN + min(left[other], spare) * boarding_min
+                queue_min = _ride_min(trip_min, other, minute - ready_min[other]) - free_min[other]
+                if minute + max(queue_min, 0.0) <= last_min[other]:
+                    stop, leave_min, start_min = other, minute, there_min
+                    if here < 0 and there_min > ready_min[other]:
+                        break  # they are the most urgent of those who are kept waiting
+            if stop < 0:
+                break
             taken = min(left[stop], spare)
             left[stop] -= taken
-            spare -= taken
-            rows.append(np.array([stop, vehicle, len(arrivals), taken, minute]))
-            here, left_min, stop, nearest_min = stop, minute, -1, LONGEST_CALL_MIN
-            for other in pending:
-                if spare < 1 or goal[other] != goal[here] or left[other] <= 1e-6:
-                    continue
-                way_min = between_min(xy_m[here], xy_m[other])
-                way_min = max(way_min, abs(free_min[here] - free_min[other]))
-                way_min = max(way_min, ready_min[other] - left_min)
-                if way_min < nearest_min:
-                    leave = leaving_min(other, left_min + way_min, min(left[other], spare))
-                    if leave < np.inf:
-                        stop, minute, nearest_min = other, leave, way_min
-        arrivals.append(left_min + ride_min(here, left_min))
-        idle_min[vehicle], was_at[vehicle] = arrivals[-1] + unloading_min, here
-
-    table = np.empty((len(rows), 6))
-    for number, row in enumerate(rows):
-        table[number, :5], table[number, 5] = row, arrivals[int(row[2])]
-    return table
+            rows[calls, 0], rows[calls, 1], rows[calls, 2] = stop, vehicle, trips
+            rows[calls, 3], rows[calls, 4] = taken, leave_min
+            here, now_min, spare, calls = stop, leave_min, spare - taken, calls + 1
+        if here < 0:
+            idle_min[vehicle] = np.inf
+            continue
+        arrive_min = now_min + _ride_min(trip_min, here, now_min - ready_min[here])
+        for call in range(first_call, calls):
+            rows[call, 5] = arrive_min
+        idle_min[vehicle], was_at[vehicle], trips = arrive_min + unloading_min, here, trips + 1
+        kept = 0
+        for place in range(waiting):
+            if left[pending[place]] > 1e-6:
+                pending[kept] = pending[place]
+                kept += 1
+        waiting = kept
+    return calls

@@ -263,7 +263,13 @@ def _follow_traffic(
         minute = start
         for link in link_of[first_step[trip] : last_step[trip]]:
             street = link // 2
-            ahead = np.searchsorted(enter_min[first[link] : first[link] + count[link]], minute)
+            ahead, later = 0, count[link]  # a bisection for the cars that entered before it
+            while ahead < later:
+                middle = (ahead + later) // 2
+                if enter_min[first[link] + middle] < minute:
+                    ahead = middle + 1
+                else:
+                    later = middle
             minute += length_m[street] / _metres_per_min(speed_kmh[street], slowing, street, minute)
             if ahead:
                 minute = max(minute, leave_min[first[link] + ahead - 1])
