@@ -141,6 +141,8 @@ class Town:
             notes.append(message("game.assumed.no_jobs"))
         if away.school and not district.homes["school_places"].any():
             notes.append(message("game.assumed.no_schools"))
+        if rules.upstairs_always_safe:
+            notes.append(message("game.assumed.upstairs"))
         if self.hour.gathering:
             label = district.hexes["label"].iloc[venue(district, rules)]
             notes.append(message("game.assumed.gathering", count=rules.gathering_people, hex=label))

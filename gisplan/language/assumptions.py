@@ -24,6 +24,7 @@ BY_WEIGHT = (
     "defences.beyond", "defences.closed_lake", "terrain.river_too_large",
     # The answer rests on a guess.
     "defences.breach",
+    "game.assumed.upstairs",
     "district.fictional", "district.people_from", "assess.warning.assumed_people",
     "storm.level_global_dem", "storm.level_datum", "depth.metres", "depth.zone_default",
     "assess.warning.screening", "terrain.smoothed", "terrain.breached", "storm.default_curve",

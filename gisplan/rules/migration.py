@@ -62,6 +62,8 @@ def in_minutes(content: Mapping[str, Any], *, played: bool = False) -> dict[str,
         turn_min = USUAL_TURN_MIN
     if played:
         _table(migrated, "clock")["step_min"] = turn_min
+    if content.get("advice") is True and isinstance(migrated.setdefault("presence", {}), dict):
+        migrated["presence"].setdefault("upstairs_always_safe", False)
     step_min = turn_min if played else USUAL_TURN_MIN
     for (name, old), (new, kind) in RENAMED.items():
         table = _table(migrated, name)

@@ -66,6 +66,9 @@ class Presence(Section):
     gathering_at: str = assumed(
         "", "Its hex; empty for the one with most jobs", "Crowds gather in the centre."
     )
+    upstairs_always_safe: bool = fixed(
+        True, "Whether an upper floor will do in any flood; if not, [planning] gives its limits"
+    )
     weekday: Routine = Routine()
 
 

@@ -24,7 +24,9 @@ def read_rules(name_or_path: str | Path | None = None, default: str = "exercise"
         raise InputError(f"There is no ruleset {given}. Use exercise, planning or a TOML file.")
     changes = read_toml(path, "ruleset", RULES_FORMAT, keep_format=True)
     if changes.pop("format", None) == 1 or counts_in_turns(changes):
-        changes = in_minutes({"preset": default} | changes)
+        # The planning commands have always taken a format-1 file as advice, whatever its preset.
+        advice = {"advice": True} if default == "planning" else {}
+        changes = in_minutes({"preset": default} | changes | advice)
     preset = changes.pop("preset", default)
     if preset not in PRESETS:
         raise InputError(f"{path}: there is no preset {preset!r}. Use exercise or planning.")

@@ -17,6 +17,7 @@ from gisplan.impact.count import count
 from gisplan.impact.presence import Hour
 from gisplan.impact.town import Town
 from gisplan.rules.ruleset import Rules
+from gisplan.sources.rulesets import read_rules
 from gisplan.water.levels import Levels
 from gisplan.water.readings import Readings, place_probes
 from tests.towns import CRS, build_from, lon_lat, shared_town, with_no_road_out, write_town
@@ -44,7 +45,7 @@ def comb(resolution=9, each=10, way_out=False):
         box = ",".join(map(str, (*lon_lat(-450, -650), *lon_lat(650, 750))))
         district = build_from(files, bbox=box, resolution=resolution)
     district.hexes["must_leave_share"] = 0.25
-    return Town(resolve(district, Rules()), Rules(), NIGHT)
+    return Town(resolve(district, Rules()), read_rules("planning"), NIGHT)
 
 
 @cache
@@ -123,6 +124,8 @@ def test_unknown_depth_at_a_home_or_on_its_only_way_is_neither_dry_nor_wet():
 def test_upstairs_is_a_refuge_only_up_to_a_depth_and_a_duration(depths_m, options, share):
     readings = flood(comb(), *(patch(500, -50, 700, 50, m) for m in depths_m), **options)
     assert totals(comb(), readings)["must_leave"] == pytest.approx(20 * share)
+    in_a_game = replace(comb(), rules=Rules())
+    assert totals(in_a_game, readings)["must_leave"] == pytest.approx(20 * 0.25)
 
 
 def test_those_cut_off_for_too_long_must_all_leave():

@@ -133,3 +133,9 @@ def test_defaults_in_turns_become_the_defaults_in_minutes_whatever_the_turn(read
 def test_a_wrong_figure_in_turns_is_refused(read, value):
     with pytest.raises(InputError, match=r"town\.toml: cards\.jam_min cannot be"):
         read(f"[cards]\njam_turns = {value}")
+
+
+def test_an_old_exercise_ruleset_keeps_the_limits_of_an_upper_floor_when_it_gives_advice(read):
+    old = 'format = 1\npreset = "exercise"'
+    assert read(old).presence.upstairs_always_safe
+    assert not read(old, default="planning").presence.upstairs_always_safe

@@ -10,6 +10,7 @@ from gisplan.impact.town import Town
 from gisplan.progress import heeding
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import Clock
+from gisplan.sources.rulesets import read_rules
 from gisplan.water.following.cost import expected_s, warn_if_long
 from gisplan.water.following.course import Problem, follow
 from gisplan.water.following.recorder import MOST_MOMENTS, Recorder
@@ -117,7 +118,7 @@ def test_a_long_record_keeps_few_moments_and_its_one_short_flood():
 
 def test_fast_shallow_water_cuts_people_off_and_a_torrent_leaves_no_refuge():
     district = resolve(planted_town(), RULES)
-    town, minutes = Town(district, RULES, Hour(180)), np.array([0, 10.0])
+    town, minutes = Town(district, read_rules("planning"), Hour(180)), np.array([0, 10.0])
     wet = np.outer([0, 1], district.streets["structure"] == "underpass")
     still = Readings.by_street(district, minutes, wet * 0.01)
     swift = replace(still, flows=Levels.compact(minutes, wet * 0.35))

@@ -18,7 +18,7 @@ def idle(knowledge: Knowledge) -> list[str]:
 
 def blanket(knowledge: Knowledge) -> list[str]:
     """Order everyone out, the most crowded places first, as fast as the centre can."""
-    strokes = _cover(knowledge, knowledge.leavers + 1, knowledge.brush, "evacuate")
+    strokes = _cover(knowledge, knowledge.board.no_upper_floor + 1, knowledge.brush, "evacuate")
     return ["obey", *strokes] if knowledge.demand else strokes
 
 
