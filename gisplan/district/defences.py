@@ -107,7 +107,8 @@ def _crossings(table: GeoDataFrame, waterways: GeoSeries, near_m: float) -> GeoD
     lines, streams = table[table["kind"].isin(LINE_KINDS)], waterways.explode().to_numpy()
     lines = lines.explode().sort_values("kind", key=lambda kinds: kinds == "embankment")
     taken = [*table.geometry[table["kind"].isin(["gate", "culvert"])]]
-    kinds, points = [], []
+    kinds: list[str] = []
+    points: list[shapely.Point] = []
     for row, stream in shapely.STRtree(streams).query(lines.geometry, "intersects").T:
         line, kind = lines.geometry.iloc[row], lines["kind"].iloc[row]
         for point in shapely.points(shapely.get_coordinates(line & streams[stream])):

@@ -88,7 +88,7 @@ def route(
     while (turn := (len(rates_mm_h) - 1) // steps) < wet_turns or (
         stored_mm.any() and (rates_mm_h[-1] > peak_mm_h * TAIL_SHARE / 2).any()
     ):
-        passed_mm = runoff_mm[turn] / steps if turn < wet_turns else 0
+        passed_mm = runoff_mm[turn] / steps if turn < wet_turns else np.zeros(1)
         for reservoir_mm in stored_mm:
             # Taken at the middle of the step, and never more than is there.
             middle_mm = reservoir_mm + passed_mm / 2

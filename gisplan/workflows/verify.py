@@ -54,12 +54,13 @@ def verify(
         if not scored.any():
             raise InputError(f"{split_source(within)} covers none of the result's land. Check it.")
     notes, marks, name = [seen.note], None, split_source(observed)
+    wet = peak.values >= from_depth
     if seen.marks is None:
-        outcomes, figures = _outline(seen, grid, peak.values >= from_depth, ground_m, scored, name)
+        outcomes, figures = _outline(seen, grid, wet, ground_m, scored, name)
         notes += [message("verify.area", depth_m=from_depth)]
         notes += [message("verify.all_seen")] if within is None and seen.wet is None else []
     else:
-        outcomes = compare.agreement(*[peak.values >= from_depth] * 2, scored)
+        outcomes = compare.agreement(wet, wet, scored)
         marks, figures = _marks(seen.marks, grid, peak.values, ground_m, scored, name, notes)
     notes.append(message("verify.rule" if figures["plain_rule"] else "verify.no_ground"))
     summary = {"command": "verify", "result": str(result), "storm": storm, **figures}

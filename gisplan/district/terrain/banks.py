@@ -61,7 +61,7 @@ def find_banks(
     bank_m, half_cell = np.where(on_bank, dem.values, -np.inf), grid.cell_m / dem.cell_m / 2
     reach = max(round(half_cell), 1)
     pixels = _centre_pixels(grid, dem)
-    near = ((pixels >= 0) & (pixels < on_bank.shape)).all(axis=-1)
+    near = np.asarray(((pixels >= 0) & (pixels < on_bank.shape)).all(axis=-1))
     near[near] = ndimage.maximum_filter(on_bank, 8 * reach + 1)[*pixels[near].T]
     pixels[near] = _lowest_pixels(bank_m, pixels[near], max(math.ceil(half_cell - 0.5), 0))
     found_m = np.full((3, *grid.shape), np.nan, np.float32)
@@ -91,7 +91,7 @@ def _centre_pixels(grid: TerrainGrid, dem: Raster) -> IntArray:
     x, y = apply(grid.transform, columns, rows)
     if dem.crs and dem.crs != grid.crs:
         x, y = Transformer.from_crs(grid.crs, dem.crs, always_xy=True).transform(x, y)
-    return np.floor(np.stack(apply(~dem.transform, x, y)[::-1], axis=-1)).astype(np.int64)
+    return np.asarray(np.floor(np.stack(apply(~dem.transform, x, y)[::-1], axis=-1)), np.int64)
 
 
 def bank_lines(east_m: FloatArray, south_m: FloatArray, grid: TerrainGrid) -> GeoSeries:
@@ -241,7 +241,7 @@ def _passes_m(bank_m: FloatArray, starts: IntArray, ends: IntArray, reach: int) 
             if r == b[0] - top and c == b[1] - left:
                 break
             for i, j in ((r - 1, c), (r + 1, c), (r, c - 1), (r, c + 1)):
-                if 0 <= i < seen.shape[0] and 0 <= j < seen.shape[1] and not seen[i, j]:
+                if 0 <= i < len(seen) and 0 <= j < len(seen[0]) and not seen[i, j]:
                     seen[i, j] = True
                     heapq.heappush(queue, (max(levels_m[pair], window_m[i, j]), i, j))
     return levels_m

@@ -42,7 +42,7 @@ def without_impounded(terrain: Terrain, walls: Walls, level_m: float | None) -> 
         return terrain
     bodies, count = ndimage.label(behind)
     shore_m = ndimage.minimum_filter(np.nan_to_num(terrain.bed_m, nan=np.inf), 3)
-    surface_m = np.float32(ndimage.minimum(shore_m, bodies, np.arange(count + 1)))[bodies]
+    surface_m = ndimage.minimum(shore_m, bodies, np.arange(count + 1)).astype(np.float32)[bodies]
     behind &= np.isfinite(surface_m)
     bed_m = np.where(behind & np.isnan(terrain.bed_m), surface_m, terrain.bed_m)
     ground_m = np.where(behind, bed_m, terrain.ground_m)

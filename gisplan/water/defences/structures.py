@@ -68,8 +68,8 @@ class Structures:
     breach_places: dict[str, tuple[float, float]] = field(default_factory=dict)  # lon, lat
 
     def added_to(self, basin: Basin) -> Basin:
-        works = {"pumps": tuple(self.pumps), "gates": tuple(self.gates)}
-        return replace(basin, crests=self.crests, breaches=tuple(self.breaches), **works)
+        breaches, pumps, gates = tuple(self.breaches), tuple(self.pumps), tuple(self.gates)
+        return replace(basin, crests=self.crests, breaches=breaches, pumps=pumps, gates=gates)
 
 
 def build_structures(
@@ -101,7 +101,7 @@ class _Crossing:
     centre: FloatArray
     normal: FloatArray
 
-    def offsets(self, cells: IntArray) -> tuple[FloatArray, FloatArray]:
+    def offsets(self, cells: IntArray | FloatArray) -> tuple[FloatArray, FloatArray]:
         """How far cells, as (rows, columns), lie across the line and along it."""
         x, y = cells[1] - self.centre[0], cells[0] - self.centre[1]
         return x * self.normal[0] + y * self.normal[1], x * self.normal[1] - y * self.normal[0]
@@ -136,7 +136,8 @@ class _Site:
             wet = np.isin(pools, pools[wet])
         elif threat.fed.any():
             land_m = np.where(self.terrain.open_water, np.float32(np.nan), bed_m)
-            course = steepest_drainage(land_m, self.terrain.cell_m).upstream_sum(threat.fed) > 0
+            flow = steepest_drainage(land_m, self.terrain.cell_m)
+            course = flow.upstream_sum(threat.fed.astype(float)) > 0
             wet = (course & np.isin(self.compartments, self.compartments[threat.fed])) | threat.fed
         if not wet.any():
             return np.zeros(bed_m.shape)
@@ -166,11 +167,9 @@ class _Site:
     def gaps(self, failure: Failure) -> list[tuple[_Crossing, Failure]]:
         """Where a failure opens a line: at a `breach` or a gate, or else where it matters most."""
         named = self.placed[self.placed["name"] == failure.name]
-        points, found = named[named["kind"] == "breach"], []
-        is_line = named["kind"].isin(LINE_KINDS).any()
-        for point in (
-            points if is_line or len(points) else named[named["kind"] == "gate"]
-        ).itertuples():
+        is_line, found = named["kind"].isin(LINE_KINDS).any(), []
+        points = named[named["kind"].isin(["breach"] if is_line else ["breach", "gate"])]
+        for point in points.itertuples():
             crossing, width_m = self.crossing(point.geometry), point.width_m
             if point.kind == "gate":
                 failure = replace(failure, width_m=GATE_WIDTH_M, duration_min=1)

@@ -73,7 +73,7 @@ def on_grid(defences: GeoDataFrame, terrain: Terrain) -> GeoDataFrame:
         return defences
 
     def move(points: FloatArray) -> FloatArray:
-        return np.column_stack(terrain.to_grid(*points.T)[::-1]) - 0.5 + NUDGE
+        return np.asarray(np.column_stack(terrain.to_grid(*points.T)[::-1]) - 0.5 + NUDGE)
 
     shapes = shapely.transform(defences.geometry.to_numpy(), move)
     return GeoDataFrame(defences.drop(columns="geometry"), geometry=shapes)
