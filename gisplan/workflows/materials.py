@@ -104,7 +104,7 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
     corrections = corrections_to_apply(earlier, new)
     if new is None and corrections:
         record.origins["corrections"] = message("origin.kept", count=len(corrections))
-    idf = record.read("idf", request.idf, read_idf)
+    idf = record.read("idf", request.idf, read_idf, record.notes)
     defences = record.read("defences", request.defences, read_defences, reach)
     report("Reading the elevation")
     dem_files = _dem_files(request, reach, record)

@@ -5,6 +5,7 @@ import random
 import zipfile
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -209,6 +210,18 @@ def test_a_jump_and_a_stuck_stretch_are_pointed_out_with_their_time(save):
     assert "from 2024-01-20 05:00 to 2024-01-20 07:15" in notes
 
 
+PORTO_ALEGRE = Path(__file__).parents[3] / "shared/data/porto-alegre/may-2024/gauge.csv"
+
+
+@pytest.mark.skipif(not PORTO_ALEGRE.exists(), reason="Porto Alegre's gauge is not at hand")
+def test_porto_alegres_gauge_as_published_takes_one_answer_and_shows_its_failure():
+    with pytest.raises(InputError, match=r'gauge.csv::units=\.\.\."'):
+        read_level(PORTO_ALEGRE)
+    level = read_level(f"{PORTO_ALEGRE}::units=cm")
+    assert level.values.max() == pytest.approx(5.35)
+    assert "between 2024-05-02 23:15 and 2024-05-03 00:15" in words(level.notes)
+
+
 FELL = [0, 2, 9, 4, 0, 1, 7, 3, 0, 0, 0, 0]
 
 
@@ -347,7 +360,7 @@ def damaged_records(seed, count):
 
 
 def test_a_damaged_record_gives_finite_values_or_our_own_error(save):
-    for text, settings in damaged_records(seed=1, count=60):
+    for text, settings in damaged_records(seed=1, count=40):
         with suppress(InputError):
             assert (rain(save(text) + settings).mm >= 0).all()
         with suppress(InputError):

@@ -7,6 +7,7 @@ import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.language.message import Message, message
 from gisplan.sources.limits import MAX_IDF_CELLS
 from gisplan.sources.quantities import MINUTES_IN, NUMBER, minutes_in, record_mm, years_in
 from gisplan.sources.source import TABLE_SETTINGS, Given, Source, opened
@@ -30,12 +31,18 @@ LITRE_S_HA_MM_H = 0.36
 Idf = tuple[tuple[float, float, float], ...]
 
 
-def read_idf(given: Given) -> Idf:
-    """A table in any layout and units, checked against itself and the world records."""
+def read_idf(given: Given, notes: list[Message] | None = None) -> Idf:
+    """A table in any layout and units, checked against itself and the world records. The line
+    that says how it was read is added to `notes`."""
     with opened(given, *SETTINGS) as source:
-        return _curve(
-            read_table(source, ("duration", "duree", "return period", "years", "minutes"))
+        expect = "duration", "duree", "return period", "years", "minutes"
+        rows = _curve(read_table(source, expect))
+    if notes is not None:
+        first, last = (
+            message("read.rainfall", years=y, minutes=t, mm=mm) for y, t, mm in (rows[0], rows[-1])
         )
+        notes.append(source.understood(message("read.period", first=first, last=last)))
+    return rows
 
 
 def _curve(table: Table) -> Idf:

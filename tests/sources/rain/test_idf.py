@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError
+from gisplan.language.catalogue import catalogue
 from gisplan.sources.rain.idf import read_idf
 from tests.rain_files import write_text
 
@@ -44,6 +45,12 @@ def test_atlas_14_is_read_in_its_inches_and_without_its_bounds(tmp_path):
         f"ESTIMATES AT UPPER BOUND OF 90% CONFIDENCE INTERVAL\n{grid.format(4)}"
     )
     assert read_idf(write_text(tmp_path, text))[::3] == ((2, 30, 25.4), (10, 120, 76.2))
+
+
+def test_the_line_that_says_what_was_read_gives_depths_in_millimetres(tmp_path):
+    notes = []
+    read_idf(write_text(tmp_path, "minutes,2y (mm/h),10y (mm/h)\n30,41,60\n120,20,30\n"), notes)
+    assert "from 20.5 mm in 30 min at 2 years to 60 mm in 120 min" in catalogue("en")(notes[0])
 
 
 def test_a_blank_cell_is_left_out(tmp_path):
