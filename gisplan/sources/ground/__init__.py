@@ -1,1 +1,1 @@
-"""Rasters that describe the ground: elevation and roughness."""
+"""What the ground is like: elevation, land cover, roughness and the user's own buildings."""
