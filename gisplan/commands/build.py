@@ -36,6 +36,8 @@ def build(
     ] = False,
     idf: Annotated[Path | None, _file("The town's rainfall by return period and duration.")] = None,
     defences: Annotated[Path | None, _file("Dikes and walls, with their pumps and gates.")] = None,
+    buildings: Annotated[Path | None, _file("Outlines, with floors or a height.")] = None,
+    land_cover: Annotated[Path | None, _file("A raster of classes, or polygons.")] = None,
     rules: RulesName = None,
     resolution: Annotated[int, Option(metavar="7..11", help="H3 resolution of the hexes.")] = 9,
     cell_size: Annotated[

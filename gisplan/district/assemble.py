@@ -38,6 +38,7 @@ from gisplan.district.streets.segments import cut_streets
 from gisplan.district.streets.tunnels import judge_tunnels
 from gisplan.district.terrain.catchment import ReadDem, find_catchments
 from gisplan.district.terrain.conditioning import MARGIN_M, make_terrain
+from gisplan.district.terrain.cover import catchment_cover, with_cover
 from gisplan.district.terrain.ground import ground_of_hexes
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
@@ -48,6 +49,7 @@ from gisplan.sources.corrections import Correction
 from gisplan.sources.defences import LINE_KINDS
 from gisplan.sources.geometry.crs import DEGREES, widen
 from gisplan.sources.grids.rasters import Raster
+from gisplan.sources.ground.cover import ReadCover
 from gisplan.sources.osm import Osm
 from gisplan.sources.population.read import Census
 from gisplan.sources.rain.idf import Idf
@@ -75,6 +77,10 @@ class Materials:
     defences: GeoDataFrame | None
     highest: Raster | None  # the DEM's highest points, if `dem` is an average of finer cells
     more_dem: ReadDem
+    cover: Raster | None
+    more_cover: ReadCover
+    heights: Raster | None  # the mean height of the buildings in each cell
+    rivers: GeoDataFrame
     origins: Mapping[str, Message]
     notes: tuple[Message, ...]
     credits: tuple[str, ...]
@@ -96,9 +102,13 @@ def assemble(made_of: Materials, rules: Rules) -> District:
     area = shapely.box(*grid.bounds)
     catchments, upstream_notes = find_catchments(terrain, area, made_of.dem, made_of.more_dem, osm)
     terrain_notes += (*defence_notes, *upstream_notes)
+    if made_of.cover:
+        terrain, cover_notes = with_cover(terrain, made_of.cover)
+        catchments, upstream_notes = catchment_cover(catchments, made_of.more_cover)
+        terrain_notes += (*cover_notes, *upstream_notes)
 
     report("Placing people and sites")
-    buildings = survey_buildings(osm.buildings, osm.landuse, grid, land)
+    buildings = survey_buildings(osm.buildings, osm.landuse, grid, land, made_of.heights)
     known, outside_notes = known_sites(made_of.sites, osm.amenities, grid, land)
     homes, count_notes, uncorrected = _homes(
         made_of, buildings, known, streets, terrain, corrected, rules
@@ -144,6 +154,7 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         terrain=terrain,
         defences=defences,
         catchments=catchments,
+        rivers=made_of.rivers,
         idf=made_of.idf,
         source_population=_in_source(made_of.population, hexes),
         origins=made_of.origins,

@@ -24,9 +24,11 @@ def with_fingerprint(district: District) -> District:
     parts += map(_plain, (list(terrain.transform), district.idf))
     parts += (_plain(grid, "<f4") for grid in grids)
     parts += (None if mask is None else mask.astype(bool) for mask in masks)
-    crests = terrain.crest_east_m, terrain.crest_south_m
-    parts += (_plain(grid, "<f4") for grid in crests if grid is not None)
-    optional = [t for t in (district.homes, district.defences, district.catchments) if len(t)]
+    extras = terrain.crest_east_m, terrain.crest_south_m, terrain.cover
+    parts += (_plain(grid, "<f4") for grid in extras if grid is not None)
+    optional = filter(
+        len, (district.homes, district.defences, district.catchments, district.rivers)
+    )
     for table in (district.hexes, district.links, district.streets, district.sites, *optional):
         parts += (_column(table[name]) for name in sorted(table) if name != "geometry")
         parts.append(_plain(shapely.get_coordinates(table.geometry.to_numpy())))

@@ -9,6 +9,7 @@ from geopandas import GeoDataFrame
 from gisplan.district.defences import no_defences
 from gisplan.district.terrain.model import Terrain, no_catchments
 from gisplan.language.message import Message
+from gisplan.sources.geometry.crs import DEGREES
 from gisplan.sources.rain.idf import Idf
 
 OFF_BOARD = -1
@@ -71,7 +72,9 @@ class District:
         (given, osm, dem, assumed).
     catchments, the land beyond the terrain that drains onto it
         area_km2, lag_min (mean travel time under 10 mm/h of runoff), lon, lat and width_m (where
-        its water comes in, and over what width).
+        its water comes in, and over what width) and, with land cover, trees_share and the like.
+    rivers, the cells of a large river's flood maps that are ever wet
+        depth_10y_m, and the like for each return period.
     """
 
     name: str
@@ -94,3 +97,4 @@ class District:
     record: BuildRecord = field(default_factory=BuildRecord)
     defences: GeoDataFrame = field(default_factory=no_defences)
     catchments: GeoDataFrame = field(default_factory=no_catchments)
+    rivers: GeoDataFrame = field(default_factory=lambda: GeoDataFrame(geometry=[], crs=DEGREES))

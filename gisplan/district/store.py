@@ -50,6 +50,7 @@ LAYERS = {
     "backdrop": "Unknown",
     "defences": "Unknown",
     "catchments": "MultiPolygon",
+    "rivers": "Polygon",
 }
 FIRST_DRAWN = {"corrections": "Point", "defences": "LineString"}
 RASTERS = {
@@ -61,7 +62,9 @@ RASTERS = {
     "buildings": "terrain_buildings",
     "crest_east_m": "terrain_crest_east",
     "crest_south_m": "terrain_crest_south",
+    "cover": "terrain_cover",
 }
+MASKS = ("open_water", "channels", "buildings")
 NODATA = -32768.0
 
 
@@ -213,7 +216,7 @@ def _write_raster(path: Path, name: str, terrain: Terrain) -> None:
 def _read_raster(path: Path, name: str) -> Any:
     with rasterio.open(path, driver="GPKG", TABLE=RASTERS[name]) as raster:
         values = raster.read(1)
-    return np.where(values == NODATA, np.nan, values) if name.endswith("_m") else values == 1
+    return values == 1 if name in MASKS else np.where(values == NODATA, np.nan, values)
 
 
 def _read_stored(path: Path, facts: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -251,7 +254,9 @@ def _open(path: Path, facts: dict[str, Any]) -> District:
     stored, rasters = _read_stored(path, facts)
     found = _digests(stored, rasters)
     refuse_changes(path, found, facts["digests"])
-    layers = {name: stored[name].filter(facts["columns"][name]) for name in LAYERS}
+    layers = {
+        name: stored[name].filter(facts["columns"][name]) for name in LAYERS if name in stored
+    }
     defences = read_defences_layer(stored["defences"], path)
     layers["defences"], notes = with_edits_marked(defences, as_built(facts, "defences"), "defences")
     district = with_fingerprint(_assemble(facts, layers, rasters))

@@ -1,6 +1,6 @@
 """Figures about the land: urban fabrics, and the sites that a district is assumed to have."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -43,6 +43,37 @@ FABRICS = {
     "park": _fabric(3, 0.00, 0.20, 0.45, 0, 0.08, 71),
     "farmland": _fabric(10, 0.45, 0.30, 0.30, 4, 0.06, 75),
     "water": _fabric(0, 0.00, 1.00, 0.00, 0, 0.03),
+}
+
+
+CoverName = Literal["trees", "shrub", "grass", "crops", "bare", "water", "wetland"]
+
+
+class Cover(Section):
+    """A class of land cover. Built land follows its hex's fabric instead."""
+
+    runoff_share: float = assumed(
+        ..., "Share of any rain that runs off", "Ours: paths, ditches and crusted soil.", ge=0, le=1
+    )
+    curve_number: float = assumed(
+        ..., "Curve number of the soil", "That cover on soil of group B (USDA TR-55).", ge=0, le=100
+    )
+    manning_n: float = assumed(
+        ..., "Manning's roughness", "Ours, for shallow flow over that cover.", ge=0.005, le=1
+    )
+
+
+COVER_FIGURES = {
+    name: Cover(runoff_share=share, curve_number=number, manning_n=manning_n)
+    for name, (share, number, manning_n) in {
+        "trees": (0.08, 60, 0.12),
+        "shrub": (0.10, 67, 0.08),
+        "grass": (0.11, 69, 0.05),
+        "crops": (0.21, 78, 0.06),
+        "bare": (0.30, 86, 0.03),
+        "water": (1.00, 100, 0.03),
+        "wetland": (0.30, 90, 0.08),
+    }.items()
 }
 
 

@@ -4,7 +4,7 @@ from pydantic import ValidationInfo, field_validator
 
 from gisplan.rules.centre import Actions, Centre, Forecasts, Observation, Services
 from gisplan.rules.evacuation import Evacuation
-from gisplan.rules.land import FABRICS, Fabric, Land, Sites
+from gisplan.rules.land import COVER_FIGURES, FABRICS, Cover, CoverName, Fabric, Land, Sites
 from gisplan.rules.people import Alert, Losses, Night, Presence, Progress, Supplies
 from gisplan.rules.planning import Planning
 from gisplan.rules.radiation import Radiation
@@ -24,6 +24,7 @@ class Rules(Section):
     )
     clock: Clock = Clock()
     fabrics: dict[str, Fabric] = fixed(FABRICS, "Urban fabrics, by key")
+    covers: dict[CoverName, Cover] = fixed(COVER_FIGURES, "Classes of land cover, by key")
     sites: Sites = Sites()
     water: Water = Water()
     defences: Defences = Defences()

@@ -14,7 +14,7 @@ from gisplan.district.terrain.catchment import LAG_RUNOFF_MM_H
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.rules.ruleset import Rules
-from gisplan.water.runoff import open_ground_runoff_mm
+from gisplan.water.runoff import catchment_runoff_mm
 from gisplan.water.solver.basin import Source, outer_ring
 from gisplan.water.storms.steps import USUAL_STEP_MIN
 from gisplan.water.storms.storm import Series, Storm, in_steps
@@ -35,10 +35,10 @@ class Upstream:
 def upstream_water(
     catchments: GeoDataFrame, terrain: Terrain, storm: Storm, rules: Rules
 ) -> Upstream | None:
-    """The catchments are open ground under their own rain, or else under the district's mean."""
+    """The catchments lie under their own rain, or else under the district's mean."""
     rain_mm = storm.rain_mm.mean(axis=1, keepdims=True)
     rain_mm = rain_mm if storm.upstream_mm is None else storm.upstream_mm
-    runoff_mm = open_ground_runoff_mm(rain_mm, storm.step_min, rules)
+    runoff_mm = catchment_runoff_mm(rain_mm, storm.step_min, catchments, rules)
     if catchments.empty or not runoff_mm.any():
         return None
     lag_min = catchments["lag_min"].to_numpy()

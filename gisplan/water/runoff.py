@@ -1,13 +1,13 @@
-"""What each hex's fabric does to water: how much runs off, what drains take, how rough it is."""
+"""What fabric and land cover do to water: how much runs off, what drains take, how rough it is."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import shapely
-from geopandas import GeoSeries
+from geopandas import GeoDataFrame, GeoSeries
 from rasterio.features import rasterize
-from scipy import ndimage
+from scipy import ndimage, sparse
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.hexes.labels import find_quarter
@@ -16,14 +16,15 @@ from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.geometry.crs import DEGREES
+from gisplan.sources.ground.cover import COVERS
 
-OPEN_GROUND = "farmland"
+OPEN_GROUND, BUILT_GROUND = "farmland", "low_rise"
 SOIL_DRYING_MIN = 5 * 24 * 60  # the method counts the rain of the five days before as still held
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """One value per hex."""
+    """One value per hex, or per patch: the cells of one hex that have one land cover."""
 
     runoff_share: FloatArray
     drains_mm_h: FloatArray
@@ -31,7 +32,7 @@ class Surface:
     curve_number: FloatArray  # 0 on paved ground
 
     def runoff_mm(self, rain_mm: FloatArray, step_min: FloatArray | float) -> FloatArray:
-        """What runs off each hex in each step, from the rain of a whole storm: (steps, hexes)."""
+        """What runs off each in each step, from its own column of a whole storm's rain."""
         return runoff_mm(rain_mm, step_min, self.runoff_share, self.curve_number)
 
 
@@ -86,6 +87,66 @@ def open_ground_runoff_mm(
     fabric = rules.fabrics[OPEN_GROUND]
     share = runoff_share(fabric.runoff_coefficient, fabric.retention)
     return runoff_mm(rain_mm, step_min, share, fabric.curve_number)
+
+
+def catchment_runoff_mm(
+    rain_mm: FloatArray, step_min: FloatArray | float, catchments: GeoDataFrame, rules: Rules
+) -> FloatArray:
+    """`runoff_mm` for each catchment, by its land cover, or as open ground if that is unknown."""
+    open_mm = open_ground_runoff_mm(rain_mm, step_min, rules)
+    total_mm = open_mm
+    for name, (share, curve_number, _) in zip(COVERS, _cover_figures(rules), strict=True):
+        if (column := f"{name}_share") in catchments and catchments[column].any():
+            own_mm = runoff_mm(rain_mm, step_min, share, curve_number)
+            total_mm = total_mm + catchments[column].to_numpy() * (own_mm - open_mm)
+    return total_mm.clip(0)
+
+
+def patch_surface(
+    district: District, rules: Rules, works: Works = ()
+) -> tuple[Surface, IntArray, IntArray]:
+    """The figures of each patch, the patch of each terrain cell, and the hex of each patch.
+
+    The first patches are the hexes themselves, for cells that follow their hex's fabric: those of
+    unknown cover, and built ones in a hex of a built fabric.
+    """
+    hexes, cells = hex_surface(district, rules, works), hex_of_cells(district)
+    count, cover = len(district.hexes), district.terrain.cover
+    if cover is None:
+        return hexes, cells, np.arange(count)
+    paved = (hexes.curve_number == 0) & (district.hexes["fabric"] != "water").to_numpy()
+    own = ~np.isnan(cover) & ~((cover == COVERS["built"]) & paved[cells])
+    kinds = np.searchsorted(list(COVERS.values()), cover[own])
+    pairs, patch = np.unique(cells[own] * len(COVERS) + kinds, return_inverse=True)
+    cells = cells.copy()
+    cells[own] = count + patch
+    hex_of_patch = np.r_[np.arange(count), pairs // len(COVERS)]
+    share, curve_number, manning_n = _cover_figures(rules)[pairs % len(COVERS)].T
+    surface = Surface(
+        np.r_[hexes.runoff_share, share],
+        hexes.drains_mm_h[hex_of_patch],
+        np.r_[hexes.manning_n, manning_n],
+        np.r_[hexes.curve_number, curve_number],
+    )
+    return surface, cells, hex_of_patch
+
+
+def by_hex(patch_mm: FloatArray, cells: IntArray, hex_of_patch: IntArray) -> FloatArray:
+    """(steps, patches) as each hex's mean. `cells` has the patch of each cell."""
+    sizes = np.bincount(cells.ravel(), minlength=len(hex_of_patch)) + 1e-9
+    weights = sizes / np.bincount(hex_of_patch, sizes)[hex_of_patch]
+    mixing = sparse.csr_array((weights, (np.arange(len(sizes)), hex_of_patch)))
+    return np.asarray(patch_mm @ mixing, np.float32)
+
+
+def _cover_figures(rules: Rules) -> FloatArray:
+    """The runoff share, curve number and roughness of each of COVERS."""
+    town = rules.fabrics[BUILT_GROUND]
+    built = runoff_share(town.runoff_coefficient, town.retention), town.curve_number, town.manning_n
+    others = {
+        str(k): (c.runoff_share, c.curve_number, c.manning_n) for k, c in rules.covers.items()
+    }
+    return np.array([others.get(name, built) for name in COVERS], np.float32)
 
 
 def hex_surface(district: District, rules: Rules, works: Works = ()) -> Surface:

@@ -19,7 +19,7 @@ from gisplan.water.following.cost import expected_s, warn_if_long
 from gisplan.water.following.course import READING_MIN, Course, Problem, follow
 from gisplan.water.fords import with_fords
 from gisplan.water.readings import terrain_probes
-from gisplan.water.runoff import hex_of_cells, hex_surface
+from gisplan.water.runoff import by_hex, patch_surface
 from gisplan.water.storms.storm import Storm
 
 BARE_MANNING_N = 0.05
@@ -53,20 +53,20 @@ def flood_district(
     setup: Setup = AS_GIVEN,
     cached: bool = False,
 ) -> Flood:
-    """Rain becomes runoff by fabric, and flows over the terrain while drains take their share.
+    """Rain becomes runoff by land use, and flows over the terrain while drains take their share.
 
     Depths are above the uncarved ground, and unknown on open water and off the DEM. `cached`
     takes the water from the user's cache if any command has solved it, and else puts it there.
     """
-    terrain, zones = district.terrain, hex_of_cells(district)
-    surface = hex_surface(district, rules, works)
+    terrain = district.terrain
+    surface, zones, hex_of_zone = patch_surface(district, rules, works)
     manning_n = setup.roughness(surface.manning_n[zones])
     basin, notes, built = district_basin(district, storm, rules, manning_n, setup.closed)
     basin = replace(basin, drains_mm_h=surface.drains_mm_h[zones])
     problem = Problem(
         basin,
         storm.minutes,
-        surface.runoff_mm(storm.rain_mm, storm.step_min),
+        surface.runoff_mm(storm.rain_mm[:, hex_of_zone], storm.step_min),
         zones,
         np.where(basin.land, (terrain.ground_m - basin.bed_m).clip(0), np.float32(np.nan)),
         terrain_probes(district, basin.land),
@@ -79,7 +79,8 @@ def flood_district(
     notes = [message("water.method"), *notes, *_unknown_streets(district, course)]
     notes += late_failures(storm.failures, course.end_min)
     fates = defence_fates(built, course, storm.failures, course.end_min) if built else ()
-    return replace(_flood(storm, problem, course, seconds, notes), defences=fates)
+    flood = _flood(storm, problem, course, seconds, notes, hex_of_zone)
+    return replace(flood, defences=fates, runoff_mm=by_hex(flood.runoff_mm, zones, hex_of_zone))
 
 
 def flood_dem(
@@ -115,12 +116,18 @@ def _solve(
 
 
 def _flood(
-    storm: Storm, problem: Problem, course: Course, seconds: float | None, notes: list[Message]
+    storm: Storm,
+    problem: Problem,
+    course: Course,
+    seconds: float | None,
+    notes: list[Message],
+    rain_columns: IntArray | slice = np.s_[:],
 ) -> Flood:
     basin, runoff_mm = problem.basin, problem.runoff_mm
     zone_m2 = np.bincount(problem.zones[basin.land], minlength=runoff_mm.shape[1]) * basin.cell_m**2
     fallen = 1 - ((storm.minutes - course.end_min) / storm.step_min.clip(1e-9)).clip(0, 1)
-    rain_m3, runoff_m3 = (float(fallen @ mm @ zone_m2) / 1000 for mm in (storm.rain_mm, runoff_mm))
+    totals_mm = (fallen @ storm.rain_mm)[rain_columns], fallen @ runoff_mm
+    rain_m3, runoff_m3 = (float(mm @ zone_m2) / 1000 for mm in totals_mm)
     moved_m3 = course.drained, course.outflow, course.stored
     balance = Balance(rain_m3, course.inflow, rain_m3 - runoff_m3, *moved_m3)
     if storm.rain_mm[fallen < 1].any():

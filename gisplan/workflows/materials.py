@@ -1,19 +1,21 @@
 """Read, or download, everything that a district is made from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import shapely
+from geopandas import GeoDataFrame
 
 from gisplan.district.assemble import Materials
 from gisplan.district.corrections import by_index
 from gisplan.district.edits.rebuild import Earlier, corrections_to_apply
 from gisplan.district.hexes.grid import HexGrid, cells_over, check_cells, check_resolution
 from gisplan.district.hexes.labels import in_label_order, label_texts
+from gisplan.district.people.buildings import merge_buildings
 from gisplan.district.terrain.conditioning import MARGIN_M
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
@@ -22,7 +24,9 @@ from gisplan.sources.area import check_area, parse_bbox, read_boundary, read_qua
 from gisplan.sources.corrections import read_corrections
 from gisplan.sources.defences import read_defences
 from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
-from gisplan.sources.geometry.crs import Bounds, describe, widen
+from gisplan.sources.geometry.crs import DEGREES, Bounds, describe, widen
+from gisplan.sources.ground.buildings import read_buildings
+from gisplan.sources.ground.cover import read_land_cover
 from gisplan.sources.ground.dem import dem_footprint, read_dem
 from gisplan.sources.osm import CREDIT, Osm, osm_bounds, read_osm
 from gisplan.sources.population.read import Census, Population, read_population, take_census
@@ -31,7 +35,10 @@ from gisplan.sources.sites import read_sites
 from gisplan.sources.source import Given, split_source
 
 T = TypeVar("T")
-INPUTS = ("area", "osm", "dem", "population", "sites", "quarters", "corrections", "idf", "defences")
+INPUTS = (
+    *("area", "osm", "buildings", "dem", "land_cover", "population"),
+    *("sites", "quarters", "corrections", "idf", "defences"),
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,8 @@ class BuildRequest:
     forget_edits: bool = False
     idf: Given | None = None
     defences: Given | None = None
+    buildings: Given | None = None
+    land_cover: Given | None = None
     rules: str | None = None
     resolution: int = 9
     cell_size: float | None = None
@@ -106,6 +115,9 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
         record.origins["corrections"] = message("origin.kept", count=len(corrections))
     idf = record.read("idf", request.idf, read_idf, record.notes)
     defences = record.read("defences", request.defences, read_defences, reach)
+    own = record.read("buildings", request.buildings, read_buildings, reach)
+    cover = record.read("land_cover", request.land_cover, read_land_cover, reach)
+    record.notes += [*(own[1:] if own else ()), *(cover.notes if cover else ())]
     report("Reading the elevation")
     dem_files = _dem_files(request, reach, record)
     dem = read_dem(dem_files, reach, request.cell_size)
@@ -113,6 +125,7 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
     report("Reading the streets")
     osm_file = _osm_file(request, reach, record)
     osm = osm or read_osm(osm_file, reach)
+    osm = replace(osm, buildings=merge_buildings(own[0], osm.buildings)) if own else osm
     _check_overlap(osm_file, "street", osm.streets, grid)
     _check_overlap(request.sites, "site", sites, grid)
     _check_overlap(request.quarters, "quarter", quarters, grid)
@@ -138,6 +151,10 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
         defences=defences,
         highest=read_dem(dem_files, reach, highest=True) if averaged else None,
         more_dem=lambda box, m: read_dem(request.dem or copernicus.download_dem(box), box, m),
+        cover=cover,
+        more_cover=lambda box: read_land_cover(request.land_cover or "", box),
+        heights=None,
+        rivers=GeoDataFrame(geometry=[], crs=DEGREES),
         origins={key: message(f"origin.of.{key}", origin=record.origins[key]) for key in INPUTS},
         notes=(*record.notes, *(dem.notes if request.dem else ()), *osm.notes),
         credits=tuple(dict.fromkeys(record.credits)),

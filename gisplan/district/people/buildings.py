@@ -1,16 +1,22 @@
 """What the mapped buildings say about each hex: floor space, height, and who has an upstairs."""
 
+from typing import Any
+
 import h3
 import numpy as np
 import pandas as pd
 import shapely
-from geopandas import GeoDataFrame
+from geopandas import GeoDataFrame, GeoSeries
 
 from gisplan.arrays import FloatArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD
+from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
+from gisplan.sources.geometry.crs import DEGREES
+from gisplan.sources.grids.rasters import Raster, apply
+from gisplan.sources.ground.buildings import floors_in
 
 # Fewer tagged buildings than this, in number or in share, are a mapper's notable exceptions.
 FEW_TAGGED, FEW_TAGGED_SHARE = 3, 0.1
@@ -23,6 +29,8 @@ LEVELS_BY_TYPE = {
     "dormitory": 3,
     "terrace": 2,
 }
+MOST_LEVELS_BY_TYPE = {"bungalow": 1, "hut": 1, "cabin": 1, "house": 2, "detached": 2}
+TWIN_OVERLAP = 0.3  # of the smaller outline: two sources seldom draw a building in the same place
 # Footprints and levels in a city centre, where none are mapped.
 CITY_FOOTPRINTS_M2, CITY_LEVELS = (40, 100, 300, 600), (1, 3, 4, 6)
 LARGEST_HOME_M2 = 3000
@@ -30,12 +38,34 @@ BLOCK_RESOLUTION = 9  # neighbouring buildings are compared in these cells, what
 WORK_USES = ("commercial", "industrial", "civic")
 
 
+def merge_buildings(better: GeoDataFrame, other: GeoDataFrame) -> GeoDataFrame:
+    """All of `better`, and those of `other` that it lacks. A twin fills in its blanks."""
+    ours, theirs = better.geometry.to_numpy(), other.geometry.to_numpy()
+    mine, twin = shapely.STRtree(theirs).query(ours, "intersects")
+    sizes = np.minimum(shapely.area(ours[mine]), shapely.area(theirs[twin]))
+    shared = shapely.area(shapely.intersection(ours[mine], theirs[twin])) / sizes
+    order = np.argsort(shared)
+    mine, twin = (rows[order][shared[order] > TWIN_OVERLAP] for rows in (mine, twin))
+    merged = better.reset_index(drop=True)
+    lent = other.iloc[twin].set_axis(mine).groupby(level=0).tail(1).reindex(merged.index)
+    merged["levels"] = merged["levels"].fillna(lent["levels"])
+    for column, blank in (("use", ""), ("building", "yes")):
+        merged[column] = merged[column].where(merged[column] != blank, lent[column].fillna(blank))
+    return pd.concat([merged, other[~np.isin(np.arange(len(other)), twin)]], ignore_index=True)
+
+
 def survey_buildings(
-    buildings: GeoDataFrame, landuse: GeoDataFrame, grid: HexGrid, land: Land
+    buildings: GeoDataFrame,
+    landuse: GeoDataFrame,
+    grid: HexGrid,
+    land: Land,
+    heights: Raster | None = None,
 ) -> pd.DataFrame:
     """The buildings, sheds aside, each with a hex or OFF_BOARD, a use and a number of levels.
 
-    Columns: point, hex, use, area_m2, levels, counted (the levels were mapped), floor_m2.
+    Columns: point, hex, use, area_m2, levels, counted (the levels are known), floor_m2, sensed (the
+    levels that `heights` gives, or NaN). A cell's mean height cannot show that one house has an
+    upper floor, but a low one shows that hardly any has.
     """
     standing = buildings[buildings["use"] != "minor"]
     points = shapely.centroid(standing.geometry.to_numpy())
@@ -46,7 +76,9 @@ def survey_buildings(
     blocks = [h3.latlng_to_cell(lat, lon, BLOCK_RESOLUTION) for lon, lat in lon_lat]
     found["block"] = pd.factorize(np.array(blocks))[0]
     found["use"] = _uses(found, landuse)
+    found["sensed"] = floors_in(_heights_at(heights, points)) if heights else np.nan
     found["levels"] = _levels(found, _levels_by_size(found, land), land)
+    found["counted"] |= (found["sensed"] == 1) & (found["levels"] == 1)
     return found.drop(columns="block").assign(floor_m2=found["area_m2"] * found["levels"])
 
 
@@ -70,9 +102,16 @@ def must_leave_shares(buildings: pd.DataFrame, grid: HexGrid, land: Land) -> Flo
 
 
 def level_notes(buildings: pd.DataFrame) -> list[Message]:
-    """Say how many buildings have a guessed height."""
-    count = (~buildings["counted"] & (buildings["hex"] != OFF_BOARD)).sum()
-    return [message("district.levels_guessed", count=count)] if count else []
+    """Say how many buildings have a height that is not their own."""
+    unknown = buildings[~buildings["counted"] & (buildings["hex"] != OFF_BOARD)]
+    counts = {"guessed": unknown["sensed"].isna().sum(), "sensed": unknown["sensed"].notna().sum()}
+    return [message(f"district.levels_{how}", count=n) for how, n in counts.items() if n]
+
+
+def _heights_at(heights: Raster, points: Any) -> FloatArray:
+    placed = GeoSeries(points, crs=DEGREES).to_crs(heights.crs)
+    columns, rows = apply(~heights.transform, placed.x.to_numpy(), placed.y.to_numpy())
+    return np.asarray(Terrain.pick(heights.values, rows, columns, np.nan))
 
 
 def _uses(buildings: pd.DataFrame, landuse: GeoDataFrame) -> pd.Series:
@@ -98,13 +137,16 @@ def _levels_by_size(buildings: pd.DataFrame, land: Land) -> pd.Series:
 
 
 def _levels(buildings: pd.DataFrame, by_size: pd.Series, land: Land) -> pd.Series:
-    """As mapped, else like others of its size in its block or its town, else by type and size."""
+    """As mapped, else like others of its size in its block, else as sensed, else like others in
+    its town, else by type and size."""
     mapped = buildings["levels"].clip(lower=1)
     large = buildings["area_m2"] >= land.small_house_m2
+    highest = buildings["building"].map(MOST_LEVELS_BY_TYPE).astype(float)
     levels = mapped
     for alike in ([buildings["block"], large], [large]):
         group = mapped.groupby(alike)
         enough = np.maximum(FEW_TAGGED, FEW_TAGGED_SHARE * group.transform("size"))
         levels = levels.fillna(group.transform("median").where(group.transform("count") >= enough))
+        levels = levels.fillna(buildings["sensed"].clip(upper=highest))
     by_type = buildings["building"].map(LEVELS_BY_TYPE).astype(float)
     return levels.fillna(by_type).fillna(by_size)

@@ -7,11 +7,11 @@ from geopandas import GeoDataFrame
 from rasterio.features import rasterize
 from rasterio.warp import Resampling
 
+from gisplan.district.terrain.model import Terrain
 from gisplan.errors import GisplanError
 from gisplan.language.message import Message, message
 from gisplan.sources.grids.rasters import Raster, resample
 from gisplan.sources.ground.cover import COVERS, ReadCover
-from gisplan.district.terrain.model import Terrain
 
 NOTABLE_GAP = 0.05
 
@@ -25,7 +25,9 @@ def with_cover(terrain: Terrain, cover: Raster) -> tuple[Terrain, list[Message]]
     return replace(terrain, cover=codes), notes
 
 
-def catchment_cover(catchments: GeoDataFrame, read: ReadCover) -> tuple[GeoDataFrame, list[Message]]:
+def catchment_cover(
+    catchments: GeoDataFrame, read: ReadCover
+) -> tuple[GeoDataFrame, list[Message]]:
     """The catchments with a column for each class: the share of their land that it covers."""
     if catchments.empty:
         return catchments, []
@@ -37,7 +39,9 @@ def catchment_cover(catchments: GeoDataFrame, read: ReadCover) -> tuple[GeoDataF
     numbered = zip(outlines, range(1, len(outlines) + 1), strict=True)
     number = rasterize(numbered, cover.values.shape, transform=cover.transform, dtype="int32")
     cell_area, size = abs(cover.transform.determinant), len(outlines) + 1
-    cells = {name: np.bincount(number[cover.values == c], None, size)[1:] for name, c in COVERS.items()}
+    cells = {
+        name: np.bincount(number[cover.values == c], None, size)[1:] for name, c in COVERS.items()
+    }
     # A raster may end inside a catchment, whose other land is then of no known class.
     whole = np.maximum(sum(cells.values()), [shape.area / cell_area for shape in outlines])
     shares = {f"{name}_share": (count / whole).round(3) for name, count in cells.items()}

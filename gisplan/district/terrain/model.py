@@ -32,6 +32,7 @@ class Terrain:
     # The top of a bank between a cell and the next to the east, or to the south. NaN for no bank.
     crest_east_m: FloatArray | None = None
     crest_south_m: FloatArray | None = None
+    cover: FloatArray | None = None  # each cell's code in COVERS, or NaN
 
     @property
     def cell_m(self) -> float:

@@ -96,7 +96,9 @@ def _height_m(table: Table, header: str, feet: bool) -> tuple[FloatArray, str]:
     source, heights, stated = table.source, table.numbers(header), header_units(header)
     usual = np.median(heights[heights > 0]) if (heights > 0).any() else 0
     possible = [stated] if metres_in(stated) else ["ft", "m"] if feet else ["m"]
-    readings = {units: f"half are over {usual * (metres_in(units) or 1):.1f} m" for units in possible}
+    readings = {
+        units: f"half are over {usual * (metres_in(units) or 1):.1f} m" for units in possible
+    }
     units = source.decide("units", f"Which units is {header} in?", readings)
     if not (unit_m := metres_in(units)):
         raise InputError(f"{source}: {units} is no unit of height. Use m, cm or ft.")

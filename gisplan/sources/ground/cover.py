@@ -131,7 +131,9 @@ def _from_polygons(source: Source, bounds: Bounds, cell_m: float) -> Raster:
     if not (shapely.area(shapes) > 0).any():
         raise InputError(f"{source} has no polygons. Give land cover as polygons or as a raster.")
     header = _class_column(table)
-    near = np.flatnonzero((shapely.area(shapes) > 0) & table.geometry.intersects(shapely.box(*bounds)))
+    near = np.flatnonzero(
+        (shapely.area(shapes) > 0) & table.geometry.intersects(shapely.box(*bounds))
+    )
     near = near[np.argsort(-shapely.area(shapes[near]), kind="stable")]
     index, labels = pd.factorize(np.array(table.texts(header), object)[near])
     covers, legend = _covers(source, list(labels))
@@ -169,7 +171,9 @@ def _covers(source: Source, labels: Sequence[str]) -> tuple[np.ndarray, Message 
         legend = _fitting_legend(source, left)
     found |= {label: LEGENDS.get(legend, {}).get(label) for label in left}
     if left := [label for label in left if not found[label]]:
-        example = ",".join(f"{label}:{cover}" for label, cover in zip(left, ("trees", "built"), strict=False))
+        example = ",".join(
+            f"{label}:{cover}" for label, cover in zip(left, ("trees", "built"), strict=False)
+        )
         raise InputError(
             f"{source} has land cover of unknown meaning: {', '.join(left[:20])}. Say what each "
             f"is, as in {source.spelled(classes=example)}, using {', '.join(COVERS)} or {UNKNOWN}. "
