@@ -97,3 +97,4 @@ class Raster:
     turn: int | None = None  # if set, shown during that turn only
     group: Message | None = None
     visible: bool = True
+    labels: Sequence[str] = ()  # for the steps, in place of their bounds

@@ -27,7 +27,9 @@ COG = {
 }
 DEPTH_STEPS = ((0.05, "#dcecf7"), *zip((0.15, 0.3, 0.5, 0.7), palette.WATER[1:], strict=True))
 SPEED_STEPS = tuple(zip((0.1, 0.5, 1, 2, 4), palette.SPEED, strict=True))
-HAZARD_STEPS = tuple(zip(range(1, 7), palette.HAZARD, strict=True))
+# In QGIS a value on a bound takes the colour below it, so the bounds lie between the classes.
+HAZARD_STEPS = tuple((n + 0.5, colour) for n, colour in enumerate(palette.HAZARD))
+HAZARD_LABELS = "H1", "H2", "H3", "H4", "H5", "H6"
 SHOWN_FROM_M = DEPTH_STEPS[0][0]  # thinner water is a film on the ground, and has no class
 CACHE_BYTES = 32_000_000  # GDAL's own default is a share of the machine's memory
 
@@ -75,7 +77,9 @@ def write_flood_rasters(
         title = message("gis.layer.peak_speed")
         speed = replace(peak, file="peak_speed.tif", title=title, steps=SPEED_STEPS)
         title = message("gis.layer.hazard")
-        hazard = replace(peak, file="hazard.tif", title=title, steps=HAZARD_STEPS)
+        hazard = replace(
+            peak, file="hazard.tif", title=title, steps=HAZARD_STEPS, labels=HAZARD_LABELS
+        )
         classes = np.where(rasters.peak_depth_m >= SHOWN_FROM_M, rasters.hazard, np.nan)
         peaks += [(speed, rasters.peak_speed_m_s, "m/s"), (hazard, classes, "")]
     for layer, grid, units in peaks:

@@ -1,3 +1,6 @@
+import re
+import zipfile
+
 import numpy as np
 import pytest
 import rasterio
@@ -32,6 +35,9 @@ def test_depths_are_cloud_optimised_with_nodata_units_and_times(tmp_path, crs):
     assert np.array_equal(bands.filled(np.nan), depth_m[1:], equal_nan=True)
     with rasterio.open(tmp_path / "hazard.tif") as file:
         assert file.read(1, masked=True)[0, :3].tolist() == [None, None, 5]
+    with zipfile.ZipFile(tmp_path / "project.qgz") as bundle:
+        project = bundle.read("project.qgs").decode()
+    assert re.search(r'value="5.5"[^>]*label="H5"', project)  # the upper end of its colour
     assert sorted(p.name for p in tmp_path.iterdir()) == [
         "depth.tif",
         "hazard.tif",
