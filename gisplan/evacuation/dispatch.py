@@ -21,7 +21,6 @@ from gisplan.evacuation.roads import Nearest, Routes, Search
 WET_DETOUR = 6
 # A street that is shunned adds this much, so it is taken only where there is no other way.
 SHUNNED_MIN = 1000
-NEARBY_DRIVE_MIN = 30
 NO_LINKS = np.empty(0, np.int64)
 
 
@@ -63,9 +62,7 @@ class Ways:
 def friends_share(ways: Ways, groups: Groups) -> FloatArray:
     """By group. A site's people stay together, and with no street to a shelter none go alone."""
     region = ways.region
-    goals = region.site_node[region.town.shelters]
-    free = np.isfinite(ways.walking.towards(goals).cost[groups.meeting])
-    free &= (groups.site == NO_SITE) & (groups.meeting_street >= 0)
+    free = region.routed[groups.meeting] & (groups.site == NO_SITE) & (groups.meeting_street >= 0)
     return np.asarray(free * region.rules.planning.friends_share)
 
 
@@ -90,7 +87,7 @@ def allot(
     def along(search: Search, start: IntArray, end: IntArray, walk: bool, limit: float) -> Finder:
         def find(waiting: IntArray, shelters: IntArray) -> tuple[IntArray, FloatArray]:
             shelters = shelters[end[shelters] >= 0]
-            nearest = search.towards(end[shelters], limit)
+            nearest = search.towards(end[shelters], limit, start[waiting])
             at_node = np.full(roads.nodes + 1, NO_SHELTER)
             at_node[end[shelters]] = shelters
             nodes = start[waiting]
@@ -172,13 +169,9 @@ def _options(
     goals = ways.refuges if shelter == NO_SHELTER else region.site_node[[shelter]]
     kerbs = np.unique(roads.kerb[goals])
     meeting, kerb = groups.meeting[bound], roads.kerb[groups.meeting[bound]]
-    walking = ways.walking.towards(goals, ways.longest_walk_cost)
-    driving = ways.driving.towards(kerbs[kerbs >= 0], NEARBY_DRIVE_MIN)
-    if not np.isfinite(walking.cost[meeting]).all():
-        walking = ways.walking.towards(goals)
-    if not np.isfinite(driving.cost[kerb]).all():
-        driving = ways.driving.towards(kerbs[kerbs >= 0])
-    figures, kinds = rules.evacuation, region.town.district.sites["kind"].to_numpy()
+    walking = ways.walking.towards(goals, wanted=meeting)
+    driving = ways.driving.towards(kerbs[kerbs >= 0], wanted=kerb)
+    figures, kinds = rules.evacuation, region.site_kind
     stretchers = {
         "hospital": figures.hospital_ambulance_share,
         "care_home": figures.care_home_ambulance_share,

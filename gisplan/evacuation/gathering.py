@@ -10,12 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.parties import NO_SITE, Groups
 from gisplan.evacuation.region import Region
-from gisplan.evacuation.roads import Roads, Routes
-
-# A junction has a name that people can find, which is worth this much more walking.
-MID_STREET_MIN = 2
-# Nobody is asked to wait at the mouth of an underpass if there is anywhere else.
-UNDERPASS_MIN = 60
+from gisplan.evacuation.roads import Roads
 
 
 def gather(
@@ -70,16 +65,15 @@ def gather(
     # Each link of the members' streets offers the corner at which it ends.
     links = (2 * member_street[along, None] + np.arange(2)).ravel()
     link_group, corner = np.repeat(group[along], 2), inside.head[links]
-    cost = np.minimum(to_safety_min, 1e6) + _awkward_min(region)
+    cost = np.minimum(to_safety_min, 1e6) + region.awkward_min
     order = np.lexsort((cost[node[corner]], link_group))
     met, best = np.unique(link_group[order], return_index=True)
     best = order[best]
     nearest = inside.walking(roads.walk_min).towards(corner[best])
-    ways = [2 * street[None] if street >= 0 else links[:0] for street in member_street]
     nearer = nearest.cost[corner].reshape(-1, 2).argmin(axis=1)
-    for member, link in zip(along, 2 * member_street[along] + nearer, strict=True):
-        ways[member] = np.append(link, nearest.path(inside.head[link]))
-    member_way = Routes.of(ways)
+    own_link = 2 * member_street
+    own_link[along] += nearer
+    member_way = nearest.routes_after(own_link, onward=piece >= 0)
     walk_min = member_way.total(roads.walk_min[member_way.street]) * (piece >= 0)
     walk_min += members["walk_m"].to_numpy(float) / region.rules.planning.walk_m_s / 60
     gather_min = np.zeros(len(first))
@@ -155,11 +149,3 @@ def _pieces(roads: Roads) -> IntArray:
     ends = roads.tail[roads.on_foot].astype(np.int32), roads.head[roads.on_foot].astype(np.int32)
     matrix = csr_array((np.ones(len(ends[0])), ends), (roads.nodes, roads.nodes))
     return np.asarray(connected_components(matrix, directed=False)[1])
-
-
-def _awkward_min(region: Region) -> FloatArray:
-    """For each node, the walking that is worth doing to meet somewhere else."""
-    roads = region.roads
-    mid_street = np.bincount(roads.tail[roads.on_foot], minlength=roads.nodes) < 3
-    below = np.bincount(roads.tail, np.repeat(region.underpass, 2), roads.nodes) > 0
-    return np.asarray(MID_STREET_MIN * mid_street + UNDERPASS_MIN * below, float)

@@ -13,7 +13,10 @@ from gisplan.evacuation.roads import Roads
 from gisplan.impact.town import Town
 from gisplan.rules.ruleset import Rules
 
-SITE_KINDS = "hospital", "care_home", "campsite", "school"
+# A junction has a name that people can find, which is worth this much more walking.
+MID_STREET_MIN = 2
+# Nobody is asked to wait at the mouth of an underpass if there is anywhere else.
+UNDERPASS_MIN = 60
 AT_SCHOOL_M = 30  # pupils who are counted this near a school are its own
 NEIGHBOUR_M = 200
 
@@ -44,6 +47,24 @@ class Region:
         lost = town.site_street < 0
         door[lost] = self.nearest_node(self.site_lon_lat[lost])
         return door
+
+    @cached_property
+    def site_kind(self) -> list[str]:
+        return list(self.town.district.sites["kind"])
+
+    @cached_property
+    def routed(self) -> BoolArray:
+        """By node: whether streets lead to a shelter in dry weather."""
+        doors = self.site_node[self.town.shelters]
+        return np.isfinite(self.roads.walking(self.roads.walk_min).towards(doors).cost)
+
+    @cached_property
+    def awkward_min(self) -> FloatArray:
+        """By node: the walking that is worth doing to meet somewhere else."""
+        roads = self.roads
+        mid_street = np.bincount(roads.tail[roads.on_foot], minlength=roads.nodes) < 3
+        below = np.bincount(roads.tail, np.repeat(self.underpass, 2), roads.nodes) > 0
+        return np.asarray(MID_STREET_MIN * mid_street + UNDERPASS_MIN * below, float)
 
     @cached_property
     def places(self) -> IntArray:

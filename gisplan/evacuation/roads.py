@@ -4,6 +4,7 @@ A link is one direction of a street: link `2 * s` runs along street s from `u` t
 `2 * s + 1` runs back.
 """
 
+import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 import shapely
 from geopandas import GeoDataFrame
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import connected_components
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.rules.planning import Planning
@@ -83,35 +84,42 @@ class Nearest:
     def path(self, node: int) -> IntArray:
         return _follow(self.next_link, self.head, node)
 
+    def routes_after(self, links: IntArray, onward: BoolArray) -> Routes:
+        """Each of those links, unless it is negative, and then the way to the goal if `onward`."""
+        route = np.flatnonzero(links >= 0)
+        steps = [(route, links[route])]
+        while len(route):
+            link = np.where(onward[route], self.next_link[self.head[steps[-1][1]]], -1)
+            route = route[link >= 0]
+            steps.append((route, link[link >= 0]))
+        route, link = np.concatenate(steps, axis=1)
+        first = np.append(0, np.bincount(route, minlength=len(links)).cumsum())
+        return Routes(first, link[np.argsort(route, kind="stable")])
 
+
+@dataclass(frozen=True, eq=False)
 class Search:
-    """Cheapest ways along the `allowed` links, for a cost on each street."""
+    """Cheapest ways, for a cost on each street. The links into node n start at `first[n]`."""
 
-    def __init__(self, roads: "Roads", allowed: BoolArray, cost: FloatArray) -> None:
-        self._head, nodes = roads.head, roads.nodes
-        link_cost = np.repeat(cost, 2)
-        link = np.flatnonzero(allowed & np.isfinite(link_cost) & (roads.tail != roads.head))
-        key = roads.tail[link] * nodes + roads.head[link]
-        # Of parallel links, the cheapest is kept.
-        order = np.lexsort((link_cost[link], key))
-        self._keys, first = np.unique(key[order], return_index=True)
-        self._links = link = link[order[first]]
-        # The search runs back from the goals. SciPy reads a zero as no link at all.
-        ends = roads.head[link].astype(np.int32), roads.tail[link].astype(np.int32)
-        self._matrix = csr_array((np.maximum(link_cost[link], 1e-6), ends), (nodes, nodes))
+    roads: "Roads"
+    first: IntArray
+    links: IntArray
+    cost: FloatArray
 
-    def towards(self, goals: IntArray, limit: float = np.inf) -> Nearest:
-        nodes = len(self._matrix.indptr) - 1
-        next_link = np.full(nodes, -1)
-        if not len(goals):
-            return Nearest(np.full(nodes, np.inf), next_link, next_link, self._head)
-        cost, following, goal = dijkstra(
-            self._matrix, indices=goals, min_only=True, return_predecessors=True, limit=limit
-        )
-        reached = np.flatnonzero(following >= 0)
-        found = np.searchsorted(self._keys, reached * nodes + following[reached])
-        next_link[reached] = self._links[found]
-        return Nearest(cost, goal, next_link, self._head)
+    def towards(
+        self, goals: IntArray, limit: float = np.inf, wanted: IntArray | None = None
+    ) -> Nearest:
+        """It stops once the `wanted` nodes are reached, and is then right only for them."""
+        roads = self.roads
+        waits = np.full(roads.nodes, wanted is None)
+        if wanted is not None:
+            waits[wanted[wanted >= 0]] = True
+        cost, goal, next_link = np.full(roads.nodes, np.inf), *np.full((2, roads.nodes), -1)
+        _search(
+            self.first, self.links, roads.tail, self.cost, goals.astype(np.int64), float(limit),
+            waits, np.count_nonzero(waits), cost, goal, next_link,
+        )  # fmt: skip
+        return Nearest(cost, goal, next_link, roads.head)
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,10 +196,56 @@ class Roads:
         return self.length_m / np.minimum(self.speed_kmh, top_kmh) * 0.06
 
     def walking(self, cost: FloatArray) -> Search:
-        return Search(self, self.on_foot, cost)
+        return Search(self, *self._foot_links, cost)
 
     def driving(self, cost: FloatArray) -> Search:
-        return Search(self, self.by_road, cost)
+        return Search(self, *self._road_links, cost)
+
+    @cached_property
+    def _foot_links(self) -> tuple[IntArray, IntArray]:
+        return self._by_head(self.on_foot)
+
+    @cached_property
+    def _road_links(self) -> tuple[IntArray, IntArray]:
+        return self._by_head(self.by_road)
+
+    def _by_head(self, allowed: BoolArray) -> tuple[IntArray, IntArray]:
+        links = np.flatnonzero(allowed)
+        first = np.append(0, np.bincount(self.head[links], minlength=self.nodes).cumsum())
+        return first, links[np.argsort(self.head[links], kind="stable")]
+
+
+@kernel
+def _search(
+    first: IntArray,
+    links: IntArray,
+    tail: IntArray,
+    street_cost: FloatArray,
+    goals: IntArray,
+    limit: float,
+    waits: BoolArray,
+    waiting: int,
+    cost: FloatArray,
+    goal: IntArray,
+    next_link: IntArray,
+) -> None:
+    """Dijkstra's search, back from the goals. SciPy's cannot stop when it has found enough."""
+    heap = [(0.0, 0)][:0]
+    for node in goals:
+        cost[node], goal[node] = 0.0, node
+        heapq.heappush(heap, (0.0, node))
+    while heap and waiting:
+        so_far, node = heapq.heappop(heap)
+        if so_far > cost[node]:
+            continue
+        if waits[node]:
+            waits[node], waiting = False, waiting - 1
+        for slot in range(first[node], first[node + 1]):
+            link = links[slot]
+            other, further = tail[link], so_far + street_cost[link // 2]
+            if further < cost[other] and further <= limit:
+                cost[other], goal[other], next_link[other] = further, goal[node], link
+                heapq.heappush(heap, (further, other))
 
 
 @kernel
