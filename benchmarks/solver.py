@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +16,7 @@ from gisplan.water.solver.basin import bodies_at, open_basin, outer_ring
 
 STORM_MM_H = np.repeat([35.0, 0.0], 12)  # one for every 10 minutes
 TURNS_A_DAY = 144
+WAYS = "release", "skip", "no-skip"
 
 
 def main() -> None:
@@ -23,9 +25,11 @@ def main() -> None:
         folder = Path(name)
         for title, (job, repeats) in jobs().items():
             np.savez(folder / "job.npz", **job)
-            runs = [(solve(folder, old=True), solve(folder)) for _ in range(repeats)]
-            old, new = (min(side, key=lambda r: r["seconds"]) for side in zip(*runs, strict=True))
-            whole = solve(folder, "--no-skip")
+            with ThreadPoolExecutor() as pool:  # all three at once, so that they meet the same load
+                runs = [list(pool.map(solve, [folder] * 3, WAYS)) for _ in range(repeats)]
+            old, new, whole = (
+                min(way, key=lambda run: run["seconds"]) for way in zip(*runs, strict=True)
+            )
             print(
                 f"{title}: {new['seconds']:.2f} s in {new['steps']:,} steps; "
                 f"the release {old['seconds']:.2f} s in {old['steps']:,}; "
@@ -47,27 +51,24 @@ def jobs() -> dict[str, tuple[dict[str, Any], int]]:
     storm = {
         "bed_m": rained_on.bed_m, "land": rained_on.land, "outlets": rained_on.outlets,
         "raised": np.zeros_like(lake), "minutes": [0.0], "level_m": [0.0],
-        "drains_mm_h": 0.0, "rain_mm_h": STORM_MM_H,
+        "rain_mm_h": STORM_MM_H,
     }  # fmt: skip
-    day_mm_h = np.pad(STORM_MM_H, (0, TURNS_A_DAY - len(STORM_MM_H)))
-    drained = storm | {"rain_mm_h": day_mm_h, "drains_mm_h": 4}
     five_days = storm | {
         "bed_m": by_lake.bed_m, "land": by_lake.land, "outlets": by_lake.outlets, "raised": lake,
         "minutes": level_m.minutes, "level_m": level_m.values,
         "rain_mm_h": np.zeros(5 * TURNS_A_DAY),
     }  # fmt: skip
     return {
-        "70 mm in 2 h, for 4 h": (storm, 5),
-        "The same for 24 h, with drains of 4 mm/h": (drained, 2),
+        "70 mm in 2 h, for 4 h": (storm, 3),
         "Five days of the 2024 lake level": (five_days, 1),
     }
 
 
-def solve(folder: Path, *flags: str, old: bool = False) -> dict[str, Any]:
-    script = Path(__file__).with_name("solver_job.py")
-    command = [sys.executable, "-P", str(script), "job.npz", "result.npz", *flags]
-    subprocess.run(command, check=True, cwd=folder, env=release.environment(folder, old))
-    with np.load(folder / "result.npz") as result:
+def solve(folder: Path, way: str) -> dict[str, Any]:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("solver_job.py")), way]
+    env = release.environment(folder, release=way == "release")
+    subprocess.run(command, check=True, cwd=folder, env=env)
+    with np.load(folder / f"{way}.npz") as result:
         return dict(result)
 
 

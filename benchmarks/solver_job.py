@@ -19,15 +19,15 @@ except ModuleNotFoundError:  # the release
     from gisplan.water.storm import Series
 
 
-def main(job_file: str, result_file: str, *flags: str) -> None:
-    job = dict(np.load(job_file))
+def main(way: str) -> None:
+    job = dict(np.load("job.npz"))
     basin = Basin(
-        job["bed_m"], 30.0, job["land"], job["outlets"], 0.05, float(job["drains_mm_h"]),
+        job["bed_m"], 30.0, job["land"], job["outlets"], 0.05,
         raised=job["raised"], level_m=Series(job["minutes"], job["level_m"]),
     )  # fmt: skip
     with Solver(basin) as solver:
         solver.advance(1)  # compiles or loads the kernels
-    with Solver(basin, skip_still=False) if "--no-skip" in flags else Solver(basin) as solver:
+    with Solver(basin, skip_still=False) if way == "no-skip" else Solver(basin) as solver:
         started = time.process_time()
         for rain_mm_h in job["rain_mm_h"]:
             solver.advance(600, rain_mm_h)
@@ -35,10 +35,10 @@ def main(job_file: str, result_file: str, *flags: str) -> None:
     came_m3 = solver.runoff_m3 + solver.inflow_m3
     error = (solver.stored_m3 + solver.outflow_m3 + solver.drained_m3) / came_m3 - 1
     np.savez(
-        result_file, peak_m=solver.peak_m, last_m=solver.depth_m, seconds=seconds,
+        f"{way}.npz", peak_m=solver.peak_m, last_m=solver.depth_m, seconds=seconds,
         steps=solver.steps, error=error,
     )  # fmt: skip
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1])

@@ -1,4 +1,4 @@
-"""The solver's accuracy: analytic cases, a surveyed flood, hard ground, and Landlab.
+"""The solver's accuracy: analytic cases, real floods, hard ground, and Landlab.
 
 Prints the tables of docs/water.md. Landlab runs four times, so this takes several minutes.
 """
@@ -39,6 +39,7 @@ def main() -> None:
         analytic()
         surveyed(folder)
         build_porto_alegre(folder)
+        may_2024(folder)
         porto_alegre = open_district(folder / "layers" / "poa.gpkg")
         towns = {town: _build(folder, town) for town in STEEP_TOWNS}
         hard_ground({**towns, "Porto Alegre": porto_alegre})
@@ -48,6 +49,7 @@ def main() -> None:
 def analytic() -> None:
     print(f"Lake at rest: greatest change {water_cases.lake_at_rest():.1e} m")
     print("Tilted plane: hydrograph {:.1%}, profile {:.1%}".format(*water_cases.tilted_plane()))
+    print(f"Test 4: errors of {(1000 * water_cases.plain_test_4()).round(1)} mm")
     for rain in (False, True):
         error_m = water_cases.macdonald(peer.DATA, rain)
         rms_m, worst_m = np.sqrt(np.mean(error_m**2)), np.abs(error_m).max()
@@ -60,6 +62,18 @@ def surveyed(folder: Path) -> None:
     print(f"\nMerewether\n{levels_m.round(2)}")
     print(f"worst {errors_m.abs().max().astype(float).round(3).to_dict()}")
     print(f"RMS {((errors_m**2).mean() ** 0.5).astype(float).round(3).to_dict()}")
+    print(f"\nBuscot: {water_cases.buscot(peer.DATA)}")
+
+
+def may_2024(folder: Path) -> None:
+    """Five days of the lake's level on the district built in `folder`, as a user would run it."""
+    level_m = water_cases.lake_level_2024(peer.DATA)
+    table = np.c_[level_m.minutes, level_m.values]
+    np.savetxt(folder / "lake.csv", table, "%g", ",", header="minutes,level_m", comments="")
+    measure(folder, "water", "poa", "--level=lake.csv", "--hours=120", "--out=may")
+    outline = peer.DATA / "porto-alegre" / "may-2024" / "flooded.geojson"
+    scores = measure(folder, "verify", "may", f"--observed={outline}", "--out=scores").summary
+    print(f"\nPorto Alegre, May 2024: {scores}")
 
 
 def hard_ground(districts: dict[str, District]) -> None:

@@ -1,5 +1,6 @@
 """Cases with a known answer, shared by the tests and by `benchmarks.validation`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,15 @@ import shapely
 from rasterio.features import geometry_mask
 
 from gisplan.arrays import FloatArray
-from gisplan.water.solver.basin import Basin, Source, open_basin
+from gisplan.water.solver.basin import Basin, Source, open_basin, outer_ring
 from gisplan.water.solver.stepping import Solver
 from gisplan.water.storms.storm import Series
 from gisplan.workflows.scenario import StormRequest
+from gisplan.workflows.verify import FLOODED_FROM_M
 from gisplan.workflows.water import run_water
 
 ALL_EDGES = ("north", "east", "south", "west")
+RAMP_MIN = 5
 
 
 def steady(value: float) -> Series:
@@ -87,7 +90,9 @@ def merewether(data: Path, folder: Path) -> pd.DataFrame:
         with rasterio.open(folder / name, "w", "GTiff", *grid) as raster:
             raster.write(values.astype(np.float32), 1)
     inflow = folder / "inflow.csv"
-    inflow.write_text("x,y,flow_m3_s,radius_m\n382265,6354280,19.7,10\n", encoding="utf-8")
+    # A flow that started at once would surge down the dry street, and set the peaks.
+    flows = f"382265,6354280,10,0,0\n382265,6354280,10,{RAMP_MIN},19.7\n"
+    inflow.write_text("x,y,radius_m,minutes,flow_m3_s\n" + flows, encoding="utf-8")
     result = run_water(
         folder / "dem.tif",
         StormRequest(inflow=inflow),
@@ -107,6 +112,47 @@ def merewether(data: Path, folder: Path) -> pd.DataFrame:
         with rasterio.open(result.folder / file) as depths:
             levels_m[name] = bed_m[cells] + depths.read(depths.count)[cells]
     return pd.DataFrame(levels_m).sort_index()
+
+
+def buscot(data: Path) -> dict[str, float]:
+    """The Thames in December 1992, steady, against the extent seen by satellite radar.
+
+    The channel is cut into the DEM a whole cell wide, and the east edge is held at its true level.
+    """
+    grids = {}
+    for name in ("dem", "channel-bed", "flooded"):
+        with rasterio.open(data / "buscot" / f"{name}.tif") as raster:
+            grids[name] = raster.read(1, masked=True).astype(np.float32).filled(np.nan)
+            row, column = raster.index(422_972, 198_081)
+    bed_m = np.fmin(grids["dem"], grids["channel-bed"])
+    east = outer_ring(bed_m.shape, ("north", "south", "west"))
+    river = Source(np.array([row]), np.array([column]), steady(73))
+    basin = Basin(bed_m, 50, ~east, east, 0.05, 0, (river,), east, steady(68.43))
+    with Solver(basin) as solver:
+        solver.advance(48 * 3600)
+    ours = (bed_m + solver.depth_m - grids["dem"] > FLOODED_FROM_M)[~east]
+    seen = grids["flooded"][~east] > 0
+    return {
+        "csi": float(np.sum(ours & seen) / np.sum(ours | seen)),
+        "hit_rate": float(np.mean(ours[seen])),
+        "false_alarm_ratio": float(np.mean(~seen[ours])),
+    }
+
+
+def plain_test_4() -> FloatArray:
+    """Test 4 of the Environment Agency's 2D benchmark: our peak depths less the published ones.
+
+    Those are from the second-order solver of LISFLOOD-FP (Shaw et al. 2021).
+    """
+    flow_m3_s = Series(np.array([5.0, 60, 240, 300]), np.array([0.0, 20, 20, 0]))
+    breach = Source(np.arange(198, 202), np.zeros(4, int), flow_m3_s)
+    plain = open_basin(np.zeros((400, 200), np.float32), 5, 0.05, ALL_EDGES)
+    with Solver(replace(plain, sources=(breach,))) as solver:
+        solver.advance(5 * 3600)
+    # Each point is a corner of four cells.
+    corners = (200, 10), (200, 20), (200, 40), (200, 60), (200, 80), (140, 60)
+    peaks_m = [solver.peak_m[r - 1 : r + 1, c - 1 : c + 1].mean() for r, c in corners]
+    return np.subtract(peaks_m, [0.325, 0.275, 0.228, 0.200, 0.180, 0.176])
 
 
 def lake_level_2024(data: Path) -> Series:

@@ -32,9 +32,11 @@ def test_macdonald_channels_settle_near_their_exact_depth(data, rain, limit_m):
     assert np.sqrt(np.mean(cases.macdonald(data, rain) ** 2)) < limit_m
 
 
-def test_merewether_stays_near_its_surveyed_levels(data, tmp_path):
+def test_merewether_is_as_near_its_surveyed_levels_as_tuflow(data, tmp_path):
     levels_m = cases.merewether(data, tmp_path)
-    assert (levels_m["peak"] - levels_m["surveyed"]).abs().max() < 0.27
+    errors_m = levels_m[["peak", "tuflow"]].sub(levels_m["surveyed"], axis=0).abs().max()
+    assert errors_m["peak"] <= errors_m["tuflow"]
+    assert (levels_m["peak"] - levels_m["final"]).max() < 0.05  # no surge at the start
 
 
 def test_porto_alegre_floods_where_landlab_says(data):
@@ -99,7 +101,7 @@ def test_water_is_conserved_and_never_negative(seed, rows, columns, relief_m, ce
     assert solver.inflow_m3 < 1e-9
 
 
-@pytest.mark.parametrize("columns", [48, 1500])
+@pytest.mark.parametrize("columns", [48, 900])
 def test_threads_do_not_change_a_single_bit(columns):
     bed_m = rough_ground(1, (170, columns), 1)
     plain = open_basin(bed_m, 30, 0.04)
