@@ -3,7 +3,18 @@
 import sys
 from importlib import import_module
 
-NAMES = ("water", "recession", "run", "build", "episode", "pages", "play", "planning", "city")
+NAMES = (
+    "solver",
+    "water",
+    "recession",
+    "run",
+    "build",
+    "episode",
+    "pages",
+    "play",
+    "planning",
+    "city",
+)
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n== {name}", flush=True)

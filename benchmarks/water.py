@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import rasterio
 
-from benchmarks import peer
+from benchmarks import peer, release
 from benchmarks.measure import build_porto_alegre, measure
 from gisplan.arrays import FloatArray
 from gisplan.district.model import District
@@ -21,6 +21,7 @@ BLOCKING_M = 0.3
 
 
 def main() -> None:
+    print(f"With {release.instruction_set()}")
     landlab = peer.landlab_reference()
     alone_s = peer.run_landlab(peer.benchmark_heights(), 70, threads=1).seconds
     peers_s = {"on one thread": alone_s, "on every core": landlab.seconds}
