@@ -135,7 +135,7 @@ def _marks(
 ) -> tuple[GeoDataFrame, dict[str, Any]]:
     placed = marks.geometry.to_crs(grid.crs)
     cells = np.floor(apply(~grid.transform, placed.x, placed.y)[::-1]).astype(int)
-    kept = ((cells.T >= 0) & (grid.shape > cells.T)).all(axis=1)
+    kept = np.asarray(((cells.T >= 0) & (grid.shape > cells.T)).all(axis=1))
     kept[kept] = scored[*cells[:, kept]]
     if not kept.any():
         raise InputError(f"{name} has no mark on the land that is scored. Check its positions.")
