@@ -130,7 +130,7 @@ def _choose(
     for row in range(size // lines):
         for span in range(starts[MOVING, row], starts[MOVING, row + 1]):
             for line in range(spans[span, 0], spans[span, 1]):
-                i = np.uint64(row * lines + line)
-                count, deepest = count + 1, max(deepest, deepest_m[i])
-                faces, speed = max(faces, faces_m[i]), max(speed, speed_m_s[i])
+                at = np.uint64(row * lines + line)
+                count, deepest = count + 1, max(deepest, deepest_m[at])
+                faces, speed = max(faces, faces_m[at]), max(speed, speed_m_s[at])
     return count, deepest, faces, speed

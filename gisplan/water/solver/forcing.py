@@ -104,8 +104,8 @@ class Forcing:
             return
         intakes = self._strips.intakes
         taken_m = intakes.records["taken_m"]
-        taken_m3 = np.bincount(self._strips.intake_works, taken_m[intakes.own], len(self._works))
-        taken_m3 = taken_m3 * self._area_m2
+        work = self._strips.intake_works
+        taken_m3 = np.bincount(work, taken_m[intakes.own], len(self._works)) * self._area_m2
         taken_m[:] = 0
         self.taken_m3 += taken_m3
         self.in_pipes_m3 += taken_m3 * self._on_land

@@ -330,13 +330,13 @@ def _survey_line(f: FloatArray, row: int, i: int, survey: Survey, line: int) -> 
     store(speeds, at + PEAK_SPEED, larger(speed, load(speeds, at + PEAK_SPEED)))
     store(speeds, at + PEAK_FLOW, larger(flow * ROOT_G, load(speeds, at + PEAK_FLOW)))
 
-    source, drain, at = load(f, i + SOURCE), load(f, i + DRAIN), np.uint64(line)
-    survey.spilling[at] = positive(larger(uneven - STILL_M, source - drain))
-    survey.flowing[at] = positive(out * ROOT_G - multiply_add(h, STILL_M_S, STILL_M2_S))
-    survey.draining[at] = positive(larger(source, smaller(drain, h))) != 0
-    survey.deepest_m[at] = greatest(h)
-    survey.faces_m[at] = greatest(faces)
-    survey.speed_m_s[at] = greatest(smaller(out, critical) * per_depth)
+    source, drain, own = load(f, i + SOURCE), load(f, i + DRAIN), np.uint64(line)
+    survey.spilling[own] = positive(larger(uneven - STILL_M, source - drain))
+    survey.flowing[own] = positive(out * ROOT_G - multiply_add(h, STILL_M_S, STILL_M2_S))
+    survey.draining[own] = positive(larger(source, smaller(drain, h))) != 0
+    survey.deepest_m[own] = greatest(h)
+    survey.faces_m[own] = greatest(faces)
+    survey.speed_m_s[own] = greatest(smaller(out, critical) * per_depth)
 
 
 @inlined

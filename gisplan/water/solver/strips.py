@@ -62,7 +62,8 @@ class Strips:
 
     def index(self, field: int | IntArray, rows: IntArray, columns: IntArray) -> IntArray:
         """Where a field is in `flat`, for those rows of `fields`."""
-        return (rows * self.lines + columns // WIDTH) * scheme.LINE + field + columns % WIDTH
+        lines = rows * self.lines + columns // WIDTH
+        return np.asarray(lines * scheme.LINE + field + columns % WIDTH)
 
     def share_edges(self) -> None:
         """Bring each strip's copies up to date."""
