@@ -34,6 +34,7 @@ from gisplan.rules.works import Works
 from gisplan.storage.atomic import atomic_file
 from gisplan.storage.bundles import read_arrays, write_arrays
 from gisplan.storage.cache import content_key
+from gisplan.water.defences.fates import Fate
 from gisplan.water.flood import Balance, Depths, Flood
 from gisplan.water.levels import Levels
 from gisplan.water.rasters import Rasters, Spool
@@ -85,6 +86,7 @@ class StoredWater(BaseModel):
     timed: bool
     balance: Balance | None
     assumptions: tuple[StoredMessage, ...]
+    defences: tuple[Fate, ...] = ()
 
 
 Gesture = Literal["pause", "resume", "hide_score", "show_score", "rewind", "replay"]
@@ -188,6 +190,7 @@ def keep_exercise(folder: Path, exercise: Exercise, player: str, lang: str) -> F
             timed=flood.timed,
             balance=flood.balance,
             assumptions=flood.assumptions,
+            defences=flood.defences,
         ),
     )
 
@@ -214,6 +217,7 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     flood = Flood(
         storm, arrays["runoff_mm"], readings, rasters, water.balance, None, water.assumptions
     )
+    flood = replace(flood, defences=water.defences)
     resolved = resolve(district, rules, save.works)
     setting = Setting(beside(path, save.district.file), resolved, rules, save.works, opening)
     depths = Depths(**{name: arrays[name] for name in DEPTH_ARRAYS})
