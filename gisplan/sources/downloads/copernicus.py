@@ -8,35 +8,28 @@ import numpy as np
 import rasterio
 from affine import Affine
 
-from gisplan.sources.downloads.transfer import Service, Transfer, stored
+from gisplan.sources.downloads.transfer import Transfer, stored
 from gisplan.sources.geometry.crs import DEGREES, Bounds, widen
+from gisplan.sources.downloads.rasters import check_geotiff
+from gisplan.sources.grids.rasters import Raster
+from gisplan.sources.ground.dem import read_dem
 from gisplan.storage import cache
 
-CREDIT = (
-    "Copernicus DEM © DLR e.V. 2010-2014 and © Airbus Defence and Space GmbH 2014-2018, "
-    "provided under COPERNICUS by the European Union and ESA"
-)
-SERVICE = Service(
-    "the elevation",
-    "GISPLAN_DEM_URL",
-    "https://copernicus-dem-30m.s3.amazonaws.com",
-    "Give a DEM with --dem FILE.",
-)
 CELLS = 3600
 # Cells are centred on whole degrees, so a tile's edges are half a cell off them.
 HALF_CELL_M = 50
 
 
-def download_dem(bounds: Bounds) -> list[Path]:
-    """The tiles over `bounds`, land first. The open sea has none, and is given tiles of zeros."""
-    transfer = Transfer(SERVICE)
+def read_glo30(transfer: Transfer, bounds: Bounds, cell_m: float | None) -> Raster:
+    """Whole tiles are kept, for the catchment. The open sea has none, and is given zeros."""
     west, south, east, north = map(math.floor, widen(bounds, HALF_CELL_M))
     corners = list(product(range(west, min(east, 179) + 1), range(south, north + 1)))
     tiles = {corner: _land(transfer, *corner) for corner in corners}
     land = [path for path in tiles.values() if path]
     if not land:
         raise transfer.no_tile(bounds)
-    return land + [_sea(*corner) for corner, path in tiles.items() if not path]
+    sea = [_sea(*corner) for corner, path in tiles.items() if not path]
+    return read_dem([*land, *sea], bounds, cell_m)
 
 
 def tile_name(lon: int, lat: int, arc_tenths: int = 10) -> str:
@@ -53,14 +46,9 @@ def _land(transfer: Transfer, lon: int, lat: int) -> Path | None:
     """A few countries are withheld at 30 m, so only a tile missing at 90 m too is sea."""
     coarse_url = transfer.url.replace("copernicus-dem-30m", "copernicus-dem-90m")
     for url, name in ((transfer.url, tile_name(lon, lat)), (coarse_url, tile_name(lon, lat, 30))):
-        if path := transfer.file(f"{url}/{name}/{name}.tif", ".tif", _read_through):
+        if path := transfer.file(f"{url}/{name}/{name}.tif", ".tif", check_geotiff):
             return path
     return None
-
-
-def _read_through(body: bytes) -> None:
-    with rasterio.MemoryFile(body) as file, file.open(driver="GTiff") as tile:
-        tile.read(1)
 
 
 def _sea(lon: int, lat: int) -> Path:

@@ -1,43 +1,47 @@
-"""Population from the Global Human Settlement Layer: people per 100 m cell, in Mollweide."""
+"""The Global Human Settlement Layer: people, and the height of buildings, in cells of 100 m."""
 
 import io
+import itertools
 import math
 import zipfile
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 import rasterio
 from affine import Affine
 
-from gisplan.sources.downloads.transfer import Service, Transfer, cached, stored
+from gisplan.sources.downloads.transfer import Transfer, cached, stored
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, widen
 from gisplan.sources.grids import rasters
 from gisplan.sources.source import Source
 from gisplan.storage import cache
 
-CREDIT = "GHS-POP R2023A, epoch 2025, European Commission Joint Research Centre, CC BY 4.0"
-SERVICE = Service(
-    "the population",
-    "GISPLAN_POPULATION_URL",
-    "https://jeodpp.jrc.ec.europa.eu/ftp/jrc-opendata/GHSL",
-    "Give a raster or a table with --population FILE.",
-)
-PRODUCT = "GHS_POP_E2025_GLOBE_R2023A_54009_100"
+POPULATION = "GHS_POP_GLOBE_R2023A", "GHS_POP_E2025_GLOBE_R2023A_54009_100"
+HEIGHTS = "GHS_BUILT_H_GLOBE_R2023A", "GHS_BUILT_H_ANBH_E2018_GLOBE_R2023A_54009_100"
 MOLLWEIDE = "ESRI:54009"
 WEST_M, NORTH_M, TILE_M, CELL_M = -18_041_000, 9_000_000, 1_000_000, 100
 MARGIN_M = 500
 
 
-def download_population(bounds: Bounds) -> Path:
-    """A raster of counts over `bounds`, copied cell for cell from the tiles that it touches."""
-    transfer = Transfer(SERVICE)
-    name = f"download-{cache.content_key(transfer.url, PRODUCT, bounds)}.tif"
+def download_population(transfer: Transfer, bounds: Bounds) -> Path:
+    """A raster of counts."""
+    return _download(transfer, bounds, *POPULATION)
+
+
+def read_heights(transfer: Transfer, bounds: Bounds) -> rasters.Raster | None:
+    """The mean height of each cell's buildings in metres, and 0 where it has none."""
+    heights = rasters.read_raster(_download(transfer, bounds, *HEIGHTS))
+    return heights if (heights.values > 0).any() else None
+
+
+def _download(transfer: Transfer, bounds: Bounds, family: str, product: str) -> Path:
+    """A raster over `bounds`, copied cell for cell from the tiles that it touches."""
+    name = f"download-{cache.content_key(transfer.url, product, bounds)}.tif"
     if path := cached(name):
         return path
     bounds = widen(bounds, MARGIN_M)
-    folder = f"{transfer.url}/GHS_POP_GLOBE_R2023A/{PRODUCT}/V1-0/tiles"
-    urls = [f"{folder}/{PRODUCT}_V1_0_{tile}.zip" for tile in tile_names(bounds)]
+    folder = f"{transfer.url}/{family}/{product}/V1-0/tiles"
+    urls = [f"{folder}/{product}_V1_0_{tile}.zip" for tile in tile_names(bounds)]
     # Tiles that are all sea do not exist.
     tiles = [path for url in urls if (path := transfer.file(url, ".zip", _test_archive))]
     if not tiles:
@@ -62,7 +66,7 @@ def tile_names(bounds: Bounds) -> list[str]:
     west, south, east, north = project_bounds(bounds, DEGREES, MOLLWEIDE)
     top, bottom = (int((NORTH_M - y) // TILE_M) + 1 for y in (north, south))
     left, right = (int((x - WEST_M) // TILE_M) + 1 for x in (west, east))
-    return [f"R{r}_C{c}" for r, c in product(range(top, bottom + 1), range(left, right + 1))]
+    return [f"R{r}_C{c}" for r, c in itertools.product(range(top, bottom + 1), range(left, right + 1))]
 
 
 def _test_archive(body: bytes) -> None:

@@ -12,22 +12,20 @@ from shapely.geometry import shape
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.sources.downloads.transfer import Service, Transfer
+from gisplan.sources.area import area_m2
+from gisplan.sources.downloads.transfer import Transfer
 from gisplan.sources.geometry.crs import widen
 
-SERVICE = Service(
-    "the boundary",
-    "GISPLAN_NOMINATIM_URL",
-    "https://nominatim.openstreetmap.org",
-    "Give the area with --bbox or --boundary FILE.",
-)
 # How far a place that is mapped as a point is taken to reach.
 REACH_M = {"city": 5000, "town": 3000}
 SMALL_REACH_M = 1500
 # Namesakes closer than this in Nominatim's importance, which runs from 0 to 1, are a toss-up.
 CLEAR_LEAD = 0.15
 SAME_PLACE_M = 5000
-LARGEST_TOWN_RANK = 12  # lower ranks are states and countries
+TOWN_RANK = 16  # counties and prefectures are 12 or less, and quarters 19 or more
+TOWN_RANKS = range(13, 21)
+SETTLEMENTS = {"city", "town", "village", "hamlet", "municipality", "borough", "suburb", "quarter"}
+LARGEST_TOWN_M2 = 2.5e9
 
 
 @dataclass(frozen=True)
@@ -44,15 +42,20 @@ class Match(NamedTuple):
     rank: int
     importance: float
     geometry: shapely.Geometry
+    landuse: bool
+
+    @property
+    def is_town(self) -> bool:
+        """And not a dock, a county or a prefecture of the same name."""
+        return not self.landuse and (self.kind in SETTLEMENTS or self.rank in TOWN_RANKS)
 
 
-def find_place(text: str) -> Place:
+def find_place(transfer: Transfer, text: str) -> Place:
     """The outline of a named place, or of an OSM object written as R1124039."""
     text = " ".join(text.split())
     if not text:
         raise InputError('--place is empty. Give a town and its country, as in "Moroni, Comoros".')
     report(f"Looking up {text}")
-    transfer = Transfer(SERVICE)
     by_code = re.fullmatch(r"[RWN]\d+", text)
     page, query = ("lookup", {"osm_ids": text}) if by_code else ("search", {"q": text})
     options = urlencode({**query, "format": "jsonv2", "polygon_geojson": 1})
@@ -79,11 +82,12 @@ def _matches(body: bytes) -> list[Match]:
             f"{result.get('osm_type', '')[:1].upper()}{result.get('osm_id', '')}",
             str(result["display_name"]),
             result.get("addresstype") or result.get("type", ""),
-            int(result.get("place_rank", LARGEST_TOWN_RANK)),
+            int(result.get("place_rank", TOWN_RANK)),
             float(result.get("importance") or 0),
             shape(result["geojson"])
             if "geojson" in result
             else shapely.Point(float(result["lon"]), float(result["lat"])),
+            result.get("category", result.get("class")) == "landuse",
         )
         for result in results
         if result.get("category", result.get("class", "place")) in {"place", "boundary", "landuse"}
@@ -101,9 +105,20 @@ def _choose(text: str, matches: list[Match]) -> Match:
             f"{text!r} could be several places: {listed}. "
             f"Add its region or country, or give its code, as in --place {best.code}."
         )
+    towns = [match for match in here if match.is_town]
+    if not towns or towns[0].geometry.area:
+        return (towns or [best])[0]
     # A town is often mapped twice: as a point, and as the boundary round it.
-    outlined = (m for m in here if m.geometry.area and (m is best or m.rank >= LARGEST_TOWN_RANK))
-    return next(outlined, best)
+    point = towns[0]
+    outlines = (
+        match
+        for match in towns
+        if match.geometry.area
+        and match.geometry.envelope.covers(point.geometry)
+        and match.rank <= point.rank + 2
+        and area_m2(match.geometry) <= LARGEST_TOWN_M2
+    )
+    return next(outlines, point)
 
 
 def _place(match: Match) -> Place:

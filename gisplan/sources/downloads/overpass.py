@@ -1,12 +1,9 @@
-"""Streets and features from Overpass, through OSMnx, one modest query at a time."""
+"""Streets and features from Overpass, one modest query at a time; or the name of an extract."""
 
 import gzip
 import json
 import math
-import socket
-from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
@@ -14,141 +11,139 @@ from typing import Any
 
 import numpy as np
 import osmium
+import requests
+import shapely
 
 from gisplan.errors import InputError
 from gisplan.progress import report
-from gisplan.sources.downloads.transfer import (
-    USER_AGENT,
-    NotThereError,
-    PassingError,
-    Service,
-    Transfer,
-    cached,
-    stored,
-)
-from gisplan.sources.geometry.crs import Bounds, describe, sides_m
-from gisplan.sources.limits import MAX_DOWNLOAD_KM2, check_limit
+from gisplan.sources.downloads.transfer import NotThereError, PassingError, Transfer, cached, stored
+from gisplan.sources.geometry.crs import Bounds, describe, sides_m, widen
 from gisplan.sources.osm import tags as meaning
 from gisplan.storage import cache
 
 QUERY_S = 180
-SERVICE = Service(
-    "the streets",
-    "GISPLAN_OVERPASS_URL",
-    "https://overpass-api.de/api",
-    "Give an OpenStreetMap extract with --osm FILE.",
-    silence_s=QUERY_S + 30,
-    busy_wait_s=30,
-)
-TILE_M = 12_000
+SQUARE_M, SMALLEST_SQUARE_M = 12_000, 500
+MARGIN_M = 1500
 
 
-def download_osm(bounds: Bounds) -> Path:
-    """A PBF file of everything that a district uses inside `bounds`."""
-    km2 = math.prod(sides_m(bounds)) / 1e6
-    where = f"The area {describe(bounds)}"
-    check_limit(where, km2, MAX_DOWNLOAD_KM2, "km2 to download", SERVICE.instead)
-    transfer = Transfer(SERVICE)
-    queries = [_query(tile) for tile in _tiles(bounds)]
+def download_osm(transfer: Transfer, bounds: Bounds, land: shapely.Geometry) -> Path:
+    """A PBF file of all that a district uses near `land`, and of the water in all of `bounds`."""
+    squares = {square: _is_near(square, land) for square in _squares(bounds, SQUARE_M)}
+    queries = [_query(*each) for each in squares.items()]
     name = f"download-{cache.content_key(transfer.url, queries)}.osm.pbf"
     if path := cached(name):
         return path
     written: set[tuple[str, int]] = set()
     streets = 0
     with cache.storing(name) as draft, osmium.SimpleWriter(draft) as writer:
-        for number, query in enumerate(queries):
-            report(f"Downloading {SERVICE.subject}", number / len(queries))
-            for element in _elements(transfer, query):
+        for number, square in enumerate(squares):
+            report(f"Downloading {transfer.subject}", number / len(queries))
+            for element in _elements(transfer, square, squares[square]):
                 if (key := (element["type"], element["id"])) not in written:
                     written.add(key)
                     _write(writer, element)
                     streets += key[0] == "way" and "highway" in element.get("tags", {})
         if not streets:
             raise InputError(
-                f"{where} has no streets in OpenStreetMap. "
+                f"The area {describe(bounds)} has no streets in OpenStreetMap. "
                 "Check that longitude comes before latitude."
             )
     return stored(name)
 
 
-def _tiles(bounds: Bounds) -> list[Bounds]:
-    wide, tall = (math.ceil(side / TILE_M) for side in sides_m(bounds))
+def mapped_ground(bounds: Bounds, land: shapely.Geometry) -> shapely.Geometry:
+    """Where `download_osm` takes everything."""
+    near = [square for square in _squares(bounds, SQUARE_M) if _is_near(square, land)]
+    return shapely.union_all([shapely.box(*square) for square in near])
+
+
+def name_extract(transfer: Transfer, area: shapely.Geometry) -> str | None:
+    """The address of Geofabrik's smallest extract that holds the area."""
+    index = transfer.file(f"{transfer.url}/index-v1.json", ".json", _extracts)
+    extracts = _extracts(index.read_bytes()) if index else []
+    holding = [(s.area, url) for s, url in extracts if s.intersection(area).area > 0.99 * area.area]
+    return min(holding)[1] if holding else None
+
+
+def _extracts(body: bytes) -> list[tuple[shapely.Geometry, str]]:
+    return [
+        (shapely.make_valid(shapely.geometry.shape(outline)), each["properties"]["urls"]["pbf"])
+        for each in json.loads(body)["features"]
+        if (outline := each["geometry"])
+    ]
+
+
+def _is_near(square: Bounds, land: shapely.Geometry) -> bool:
+    return bool(land.intersects(shapely.box(*widen(square, MARGIN_M))))
+
+
+def _squares(bounds: Bounds, side_m: float) -> list[Bounds]:
+    wide, tall = (math.ceil(side / side_m) for side in sides_m(bounds))
     columns = pairwise(np.linspace(bounds[0], bounds[2], wide + 1).tolist())
     rows = pairwise(np.linspace(bounds[1], bounds[3], tall + 1).tolist())
     return [(west, south, east, north) for (west, east), (south, north) in product(columns, rows)]
 
 
-def _query(tile: Bounds) -> str:
+def _query(square: Bounds, everything: bool) -> str:
     """Numbers and our own tags only: nothing that a user typed goes into a query."""
-    west, south, east, north = tile
+    west, south, east, north = square
     box = f"({south:.6f},{west:.6f},{north:.6f},{east:.6f})"
     values: dict[str, list[str]] = {}
-    for tag in sorted(meaning.AREA_TAGS):
+    for tag in sorted(meaning.AREA_TAGS if everything else meaning.WATERS):
         key, _, value = tag.partition("=")
         values.setdefault(key, []).append(value)
-    areas = ['["building"]', *(f'["{k}"~"^({"|".join(v)})$"]' for k, v in values.items())]
-    lines = ['["highway"]', '["waterway"]', '["railway"]', '["natural"="coastline"]']
-    lines += [f'["{key}"="{value}"]' for key, value in meaning.DEFENCES]
+    areas = [f'["{key}"~"^({"|".join(words)})$"]' for key, words in values.items()]
+    lines, streets = ['["waterway"]', '["natural"="coastline"]'], []
+    if everything:
+        areas, streets = ['["building"]', *areas], ['["highway"]']
+        lines += [*streets, '["railway"]', *(f'["{k}"="{v}"]' for k, v in meaning.DEFENCES)]
     parts = [
         *(f"node{wanted}{box};" for wanted in areas),
         *(f"way{wanted}{box};" for wanted in lines + areas),
-        *(f'relation["type"="multipolygon"]{wanted}{box};' for wanted in [*areas, lines[0]]),
+        *(f'relation["type"="multipolygon"]{wanted}{box};' for wanted in areas + streets),
     ]
     return f"[out:json][timeout:{QUERY_S}];({''.join(parts)});(._;>;);out;"
 
 
-def _elements(transfer: Transfer, query: str) -> list[dict[str, Any]]:
-    """One tile's reply. Each is cached, so that a failed download resumes where it stopped."""
+def _elements(transfer: Transfer, square: Bounds, everything: bool) -> Iterator[dict[str, Any]]:
+    """One square, in parts if it times out. Each reply is cached, so that a download resumes."""
+    query, side_m = _query(square, everything), max(sides_m(square))
     name = f"download-{cache.content_key(transfer.url, query)}.json.gz"
     if path := cached(name):
-        return list(json.loads(gzip.decompress(path.read_bytes())))
+        elements = json.loads(gzip.decompress(path.read_bytes()))
+    else:
+        try:
+            elements = transfer.retry(partial(_ask, transfer, query))
+        except NotThereError:
+            raise transfer.no_page() from None
+        if elements is None and side_m < 2 * SMALLEST_SQUARE_M:
+            raise transfer.failure(f"it timed out even on a square of {side_m:.0f} m")
+        with cache.storing(name) as draft:
+            draft.write_bytes(gzip.compress(json.dumps(elements).encode(), 1))
+    yield from elements or ()
+    for part in _squares(square, 0.51 * side_m) if elements is None else ():
+        yield from _elements(transfer, part, everything)
+
+
+def _ask(transfer: Transfer, query: str) -> list[dict[str, Any]] | None:
+    """None if the query is too much for the service, which it says in a remark or by silence."""
+    url = transfer.url.removesuffix("/interpreter") + "/interpreter"
     try:
-        with _bounded_osmnx(transfer):
-            elements = transfer.retry(partial(_ask, query))
-    except NotThereError:
-        raise transfer.no_page() from None
-    with cache.storing(name) as draft:
-        draft.write_bytes(gzip.compress(json.dumps(elements).encode(), 1))
-    return elements
-
-
-@contextmanager
-def _bounded_osmnx(transfer: Transfer) -> Iterator[None]:
-    """Left alone, OSMnx retries for ever, asks a public DNS service and patches `socket`."""
-    from osmnx import settings
-
-    ours = {
-        "overpass_url": transfer.url.removesuffix("/interpreter"),
-        "overpass_rate_limit": False,
-        "doh_url_template": None,
-        "use_cache": False,
-        "requests_timeout": transfer.service.silence_s,
-        "requests_kwargs": {"hooks": {"response": transfer.check_status}},
-        "http_user_agent": USER_AGENT,
-        "http_referer": USER_AGENT,
-    }
-    theirs, getaddrinfo = {key: getattr(settings, key) for key in ours}, socket.getaddrinfo
-    vars(settings).update(ours)
+        body, _ = transfer.request(url, {"data": query})
+    except requests.ReadTimeout:
+        return None
     try:
-        yield
-    finally:
-        vars(settings).update(theirs)
-        socket.getaddrinfo = getaddrinfo
-
-
-def _ask(query: str) -> list[dict[str, Any]]:
-    # The public functions return a finished graph, and hide the remark that marks it as partial.
-    from osmnx._overpass import _overpass_request
-
-    try:
-        reply = _overpass_request(OrderedDict(data=query))
+        reply = json.loads(body)
         elements = [e for e in reply["elements"] if e["type"] in {"node", "way", "relation"}]
         nodes = {e["id"]: (e["lon"], e["lat"]) for e in elements if e["type"] == "node"}
         whole = all(node in nodes for e in elements if e["type"] == "way" for node in e["nodes"])
     except (ValueError, KeyError, TypeError) as error:
         raise PassingError("its reply was cut off, or not what was asked for") from error
-    if remark := reply.get("remark"):
-        raise PassingError(f"it sent only a part ({str(remark)[:120]!r})", SERVICE.busy_wait_s)
+    remark = str(reply.get("remark") or "")
+    if "timed out" in remark or "out of memory" in remark:
+        return None
+    if remark:
+        raise PassingError(f"it sent only a part ({remark[:120]!r})", transfer.service.busy_wait_s)
     if not whole:
         raise PassingError("it sent streets without their nodes")
     return elements

@@ -13,6 +13,8 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
+import shapely
+import tenacity
 
 from gisplan.errors import DownloadError, InputError
 from gisplan.progress import report
@@ -29,14 +31,55 @@ BUSY = {408, 429, 500, 502, 503, 504}
 USER_AGENT = f"gisplan/{version('gisplan')} (flood evacuation planning)"
 
 
+# For each input: what it is, and how to do without its service.
+SUBJECTS = {
+    "area": ("the boundary", "Give the area with --bbox or --boundary FILE."),
+    "osm": ("the streets", "Give an OpenStreetMap extract, as from Geofabrik, with --osm FILE."),
+    "dem": ("the elevation", "Give a DEM with --dem FILE."),
+    "population": ("the population", "Give a raster or a table with --population FILE."),
+    "land_cover": ("the land cover", "Give it with --land-cover FILE."),
+    "buildings": ("the buildings", "Give them with --buildings FILE."),
+    "heights": ("the heights of buildings", "Give them with --buildings FILE."),
+    "idf": ("the rainfall curve", "Give it with --idf FILE."),
+    "rivers": ("the river flood maps", "Give a flood map with --depth."),
+}
+
+
 @dataclass(frozen=True)
 class Service:
-    subject: str  # what is being fetched, for messages
-    variable: str  # the environment variable that points at a mirror
-    default_url: str
-    instead: str  # how to do without it
+    """An entry of the catalogue."""
+
+    name: str
+    gives: str  # a key of SUBJECTS
+    variable: str  # the environment variable that names a mirror, or says "off"
+    address: str
+    licence: str
+    notice: str  # the words with which its makers ask to be credited
+    read: Callable[..., Any]  # from a Transfer and a box; None where it has nothing
+    covers: tuple[Bounds, ...] = ((-180, -90, 180, 90),)
     silence_s: float = 60
     busy_wait_s: float = 2
+
+    @property
+    def credit(self) -> str:
+        return self.notice if self.licence in self.notice else f"{self.notice} ({self.licence})"
+
+    @property
+    def off(self) -> bool:
+        return os.environ.get(self.variable, "").lower() == "off"
+
+    @property
+    def mirrored(self) -> bool:
+        return bool(os.environ.get(self.variable)) and not self.off
+
+    def reaches(self, bounds: Bounds) -> bool:
+        return any(shapely.box(*box).intersects(shapely.box(*bounds)) for box in self.covers)
+
+
+class UnavailableError(DownloadError):
+    """A service gave no usable answer. `cause` says why, in a few words."""
+
+    cause = ""
 
 
 class PassingError(Exception):
@@ -68,7 +111,10 @@ class Transfer:
 
     def __init__(self, service: Service) -> None:
         self.service = service
-        self.url = (os.environ.get(service.variable) or service.default_url).rstrip("/")
+        self.subject, self.instead = SUBJECTS[service.gives]
+        if service.off:
+            raise InputError(f"{service.variable} is off, so {service.name} is not asked. {self.instead}")
+        self.url = (os.environ.get(service.variable) or service.address).rstrip("/")
         try:
             address = urlsplit(self.url)
         except ValueError:
@@ -84,11 +130,12 @@ class Transfer:
 
     def failure(self, cause: str) -> DownloadError:
         """The error that ends this download, with the ways round it."""
-        service = self.service
-        return DownloadError(
-            f"Could not download {service.subject} from {self.host}: {cause}. "
-            f"{service.instead} Or try later, or set {service.variable} to a mirror."
+        error = UnavailableError(
+            f"Could not download {self.subject} from {self.host}: {cause}. "
+            f"{self.instead} Or try later, or set {self.service.variable} to a mirror."
         )
+        error.cause = cause
+        return error
 
     def no_page(self) -> DownloadError:
         return self.failure("it has no such page (HTTP 404)")
@@ -96,10 +143,10 @@ class Transfer:
     def no_tile(self, bounds: Bounds) -> DownloadError:
         return self.failure(f"it has no tile for {describe(bounds)}, as if it were all sea")
 
-    def check_status(self, response: requests.Response, **_: Any) -> None:
+    def _check_status(self, response: requests.Response, **_: Any) -> None:
         """A `requests` hook that stops every reply but a full one or a redirection."""
         status = response.status_code
-        if status == 200 or response.is_redirect:
+        if status in (200, 206) or response.is_redirect:
             return
         response.close()
         if status in BUSY:
@@ -110,18 +157,31 @@ class Transfer:
 
     def retry(self, attempt: Callable[[], Result]) -> Result:
         """The result of the first attempt that succeeds."""
-        for number in range(ATTEMPTS):
-            try:
-                return self._before_deadline(attempt)
-            except PassingError as fault:
-                cause, wait_s = str(fault), max(fault.wait_s, FIRST_WAIT_S * 2**number)
-            except requests.RequestException as error:
-                cause, wait_s = _describe(error), FIRST_WAIT_S * 2**number
-            if number + 1 == ATTEMPTS or monotonic() + wait_s >= self.deadline:
-                break
-            report(f"Waiting {wait_s:.0f} s to ask again for {self.service.subject}: {cause}")
-            sleep(wait_s)
-        raise self.failure(f"{cause}, after {number + 1} of {ATTEMPTS} tries")
+        growing = tenacity.wait_exponential(FIRST_WAIT_S)
+
+        def wait_s(state: Any) -> float:
+            return float(max(growing(state), state.outcome.exception().wait_s))
+
+        def too_late(state: Any) -> bool:
+            return monotonic() + wait_s(state) >= self.deadline
+
+        def say(state: Any) -> None:
+            cause = state.outcome.exception()
+            report(f"Waiting {wait_s(state):.0f} s to ask again for {self.subject}: {cause}")
+
+        retrying = tenacity.Retrying(
+            sleep=sleep,
+            stop=lambda state: state.attempt_number >= ATTEMPTS or too_late(state),
+            wait=wait_s,
+            retry=tenacity.retry_if_exception_type(PassingError),
+            before_sleep=say,
+        )
+        try:
+            return retrying(self._before_deadline, attempt)
+        except tenacity.RetryError as error:
+            last = error.last_attempt
+            tries = f"after {last.attempt_number} of {ATTEMPTS} tries"
+            raise self.failure(f"{last.exception()}, {tries}") from None
 
     def file(self, url: str, suffix: str, check: Callable[[bytes], object]) -> Path | None:
         """A cached copy of `url`, or None if there is none. `check` raises on a damaged one."""
@@ -129,29 +189,50 @@ class Transfer:
         if path := cached(name):
             return path
         try:
-            body = self.retry(lambda: self._checked(url, check))
+            body = self.body(url, check)
         except NotThereError:
             return None
         with cache.storing(name) as draft:
             draft.write_bytes(body)
         return stored(name)
 
-    def _checked(self, url: str, check: Callable[[bytes], object]) -> bytes:
-        body = self._get(url)
-        try:
-            check(body)
-        except Exception as error:
-            raise PassingError("its reply was damaged, or not what was asked for") from error
-        return body
+    def body(self, url: str, check: Callable[[bytes], object]) -> bytes:
+        """The first reply that passes `check`."""
 
-    def _get(self, url: str) -> bytes:
-        with requests.get(
+        def checked() -> bytes:
+            body, _ = self.request(url)
+            try:
+                check(body)
+            except Exception as error:
+                raise PassingError("its reply was damaged, or not what was asked for") from error
+            return body
+
+        return self.retry(checked)
+
+    def part(self, url: str, start: int, size: int) -> tuple[bytes, int]:
+        """One attempt at some bytes of a file, with the size of the whole."""
+        body, headers = self.request(url, span=f"bytes={start}-{start + size - 1}")
+        whole = headers.get("Content-Range", "").rpartition("/")[2]
+        if len(body) != size or not whole.isdecimal():
+            raise PassingError("its reply was cut off")
+        return body, int(whole)
+
+    def request(
+        self, url: str, form: dict[str, str] | None = None, span: str | None = None
+    ) -> tuple[bytes, Any]:
+        """One attempt, and the reply's headers. A `form` is posted, and `span` is a Range."""
+        ranged = {"Range": span, "Accept-Encoding": "identity"} if span else {}
+        with requests.request(
+            "POST" if form else "GET",
             url,
-            headers={"User-Agent": USER_AGENT},
+            data=form,
+            headers={"User-Agent": USER_AGENT, **ranged},
             timeout=self.service.silence_s,
             stream=True,
-            hooks={"response": self.check_status},
+            hooks={"response": self._check_status},
         ) as response:
+            if span and response.status_code != 206:
+                raise PassingError("it did not send the part of the file that was asked for")
             length = response.headers.get("Content-Length", "")
             expected = int(length) if length.isdecimal() else 0
             body = bytearray()
@@ -162,8 +243,8 @@ class Transfer:
                 if monotonic() > self.deadline:
                     raise self._late()
                 share = min(len(body) / expected, 1) if expected else None
-                report(f"Downloading {self.service.subject}: {len(body) / 1e6:.0f} MB", share)
-        return bytes(body)
+                report(f"Downloading {self.subject}: {len(body) / 1e6:.0f} MB", share)
+        return bytes(body), response.headers
 
     def _before_deadline(self, attempt: Callable[[], Result]) -> Result:
         """A socket's timeout bounds neither a name lookup nor a reply that trickles in."""
@@ -172,6 +253,8 @@ class Transfer:
         def work() -> None:
             try:
                 outcome.put(attempt())
+            except requests.RequestException as error:
+                outcome.put(PassingError(_describe(error)))
             except Exception as error:
                 outcome.put(error)
 
