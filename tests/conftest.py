@@ -20,6 +20,17 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_service():
+    """Every source is off, unless a test points it at a server of its own."""
+    from gisplan.sources.downloads.catalogue import CATALOGUE
+
+    with pytest.MonkeyPatch.context() as patch:
+        for service in CATALOGUE.values():
+            patch.setenv(service.variable, "off")
+        yield
+
+
 def missing_tool(reason):
     """Skip, except in CI, which installs every tool and must not pass without one."""
     if os.environ.get("GISPLAN_REQUIRE_TOOLS"):

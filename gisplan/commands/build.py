@@ -23,7 +23,9 @@ def build(
     bbox: Annotated[str | None, Option(metavar="W,S,E,N", help="The area, in degrees.")] = None,
     boundary: Annotated[Path | None, _file("The area, as polygons.")] = None,
     osm: Annotated[Path | None, _file("OpenStreetMap extract: .pbf, .osm, .gz or .bz2.")] = None,
-    dem: Annotated[list[Path] | None, _file("Elevation. Repeat it for several tiles.")] = None,
+    dem: Annotated[
+        list[Path] | None, _file("Elevation; repeat for tiles. Or glo30, gedtm30.")
+    ] = None,
     population: Annotated[Path | None, _file("A raster, polygons, points or an H3 table.")] = None,
     sites: Annotated[Path | None, _file("Shelters, police stations, depots and others.")] = None,
     quarters: Annotated[Path | None, _file("Named polygons that are alerted together.")] = None,

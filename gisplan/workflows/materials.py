@@ -1,14 +1,14 @@
 """Read, or download, everything that a district is made from."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
-from geopandas import GeoDataFrame
 
 from gisplan.district.assemble import Materials
 from gisplan.district.corrections import by_index
@@ -17,27 +17,38 @@ from gisplan.district.hexes.grid import HexGrid, cells_over, check_cells, check_
 from gisplan.district.hexes.labels import in_label_order, label_texts
 from gisplan.district.people.buildings import merge_buildings
 from gisplan.district.terrain.conditioning import MARGIN_M
-from gisplan.errors import InputError
-from gisplan.language.message import Message, message
+from gisplan.errors import DownloadError, InputError
+from gisplan.language.message import message
 from gisplan.progress import report
 from gisplan.sources.area import check_area, parse_bbox, read_boundary, read_quarters
 from gisplan.sources.corrections import read_corrections
 from gisplan.sources.defences import read_defences
-from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass
-from gisplan.sources.geometry.crs import DEGREES, Bounds, describe, widen
+from gisplan.sources.downloads.catalogue import CATALOGUE, fetch
+from gisplan.sources.downloads.overpass import mapped_ground
+from gisplan.sources.geometry.crs import Bounds, describe, widen
+from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.ground.buildings import read_buildings
 from gisplan.sources.ground.cover import read_land_cover
 from gisplan.sources.ground.dem import dem_footprint, read_dem
-from gisplan.sources.osm import CREDIT, Osm, osm_bounds, read_osm
+from gisplan.sources.osm import Osm, osm_bounds, read_osm
 from gisplan.sources.population.read import Census, Population, read_population, take_census
-from gisplan.sources.rain.idf import read_idf
+from gisplan.sources.rain.idf import Idf, read_idf
 from gisplan.sources.sites import read_sites
 from gisplan.sources.source import Given, split_source
+from gisplan.workflows.open_data import (
+    NONE,
+    Record,
+    download_dem,
+    download_heights,
+    download_rivers,
+    land_to_download,
+    source_named,
+    with_more_buildings,
+)
 
-T = TypeVar("T")
 INPUTS = (
-    *("area", "osm", "buildings", "dem", "land_cover", "population"),
-    *("sites", "quarters", "corrections", "idf", "defences"),
+    *("area", "osm", "buildings", "heights", "dem", "land_cover", "population"),
+    *("sites", "quarters", "corrections", "idf", "rivers", "defences"),
 )
 
 
@@ -67,42 +78,18 @@ class BuildRequest:
     offline: bool = False
 
 
-@dataclass
-class _Record:
-    """Where each input came from, filled in as it is read."""
-
-    origins: dict[str, Message] = field(default_factory=dict)
-    notes: list[Message] = field(default_factory=list)
-    credits: list[str] = field(default_factory=lambda: [CREDIT])
-
-    def given(self, what: str, *files: Given) -> None:
-        names = ", ".join(split_source(file).path.name for file in files)
-        self.origins[what] = message("origin.given", file=names)
-
-    def downloaded(self, what: str, service: str, credit: str) -> None:
-        self.origins[what] = message("origin.downloaded", service=service)
-        self.credits.append(credit)
-
-    def read(
-        self, what: str, file: Given | None, reader: Callable[..., T], *arguments: Any
-    ) -> T | None:
-        if file is None:
-            self.origins[what] = message(f"origin.no_{what}")
-            return None
-        self.given(what, file)
-        return reader(file, *arguments)
-
-
 def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> Materials:
     """The user's own files are opened first, so that no download is wasted on a typing slip."""
+    request, named = _without_names(request)
     _check_options(request)
-    record = _Record()
+    record = Record(request.offline, named)
     population = record.read("population", request.population, read_population)
     area, cells, osm = _choose_area(request, population, record)
     check_cells(cells)
     check_area(shapely.MultiPoint(HexGrid(cells).centres), request.resolution)
     grid, columns_rows = in_label_order(cells)
     reach = widen(grid.bounds, MARGIN_M)
+    outline = shapely.coverage_union_all(grid.polygons) if area is None else area
     listed = record.read("sites", request.sites, read_sites, grid.bounds)
     sites = listed.sites if listed else None
     record.notes += [listed.understood] if listed else []
@@ -118,30 +105,43 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
     own = record.read("buildings", request.buildings, read_buildings, reach)
     cover = record.read("land_cover", request.land_cover, read_land_cover, reach)
     record.notes += [*(own[1:] if own else ()), *(cover.notes if cover else ())]
+    land = outline if request.osm or request.place else land_to_download(outline, record)
+    if not (idf or "idf" in named) and (idf := _earlier_curve(earlier)):
+        record.origins["idf"] = message("origin.kept_idf")
     report("Reading the elevation")
-    dem_files = _dem_files(request, reach, record)
-    dem = read_dem(dem_files, reach, request.cell_size)
-    averaged = dem.cell_m > 1.5 * dem.source_cell_m
+    dem, cell_m, highest = _elevation(request, reach, grid, record)
     report("Reading the streets")
-    osm_file = _osm_file(request, reach, record)
+    osm_file = request.osm or fetch("overpass", reach, land)
     osm = osm or read_osm(osm_file, reach)
-    osm = replace(osm, buildings=merge_buildings(own[0], osm.buildings)) if own else osm
+    mapped = _mapped_ground(osm_file, reach, grid)
+    if request.osm:
+        record.given("osm", request.osm)
+    else:
+        record.downloaded("overpass")
+        record.notes += [] if CATALOGUE["overpass"].mirrored else [message("open.overpass_policy")]
+        mapped = mapped.intersection(mapped_ground(reach, land))
     _check_overlap(osm_file, "street", osm.streets, grid)
     _check_overlap(request.sites, "site", sites, grid)
     _check_overlap(request.quarters, "quarter", quarters, grid)
     census = _census(request, population, grid, reach, record)
     if quarters is None and census and "quarter" in census.words:
         record.origins["quarters"] = record.origins["population"]
+    if own:
+        osm = replace(osm, buildings=merge_buildings(own[0], osm.buildings))
+    else:
+        osm = with_more_buildings(osm, outline, reach, record)
+    heights, rivers = download_heights(osm, reach, record), download_rivers(reach, record)
+    cover, idf = cover or record.best("land_cover", reach), idf or record.best("idf", grid.bounds)
     return Materials(
         name=name,
         grid=grid,
         columns_rows=columns_rows,
         osm=osm,
         dem=dem,
-        cell_m=request.cell_size,
+        cell_m=cell_m,
         area=area if request.place or request.bbox or request.boundary else None,
-        outline=shapely.coverage_union_all(grid.polygons) if area is None else area,
-        mapped=_mapped_ground(osm_file, reach, grid),
+        outline=outline,
+        mapped=mapped,
         population=census,
         sites=sites,
         quarters=quarters,
@@ -149,16 +149,37 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
         listed_corrections=earlier.listed if earlier and new is None else new or (),
         idf=idf or (),
         defences=defences,
-        highest=read_dem(dem_files, reach, highest=True) if averaged else None,
-        more_dem=lambda box, m: read_dem(request.dem or copernicus.download_dem(box), box, m),
+        highest=highest,
+        more_dem=lambda box, m: (
+            read_dem(request.dem, box, m) if request.dem else fetch("glo30", box, m)
+        ),
         cover=cover,
-        more_cover=lambda box: read_land_cover(request.land_cover or "", box),
-        heights=None,
-        rivers=GeoDataFrame(geometry=[], crs=DEGREES),
+        more_cover=partial(_more_cover, request.land_cover),
+        heights=heights,
+        rivers=rivers,
         origins={key: message(f"origin.of.{key}", origin=record.origins[key]) for key in INPUTS},
-        notes=(*record.notes, *(dem.notes if request.dem else ()), *osm.notes),
+        notes=(*record.notes, *dem.notes, *osm.notes),
         credits=tuple(dict.fromkeys(record.credits)),
     )
+
+
+def _elevation(
+    request: BuildRequest, reach: Bounds, grid: HexGrid, record: Record
+) -> tuple[Raster, float | None, Raster | None]:
+    """The DEM, the terrain's cell if it is settled, and the highest points of an average."""
+    if not request.dem:
+        return *download_dem(reach, grid.bounds, request.cell_size, record), None
+    record.given("dem", *request.dem)
+    dem = read_dem(request.dem, reach, request.cell_size)
+    averaged = dem.cell_m > 1.5 * dem.source_cell_m
+    return dem, request.cell_size, read_dem(request.dem, reach, highest=True) if averaged else None
+
+
+def _more_cover(file: Given | None, bounds: Bounds) -> Raster:
+    cover: Raster | None = read_land_cover(file, bounds) if file else fetch("worldcover", bounds)
+    if cover is None:
+        raise DownloadError("ESA WorldCover has nothing there.")
+    return cover
 
 
 def _check_options(request: BuildRequest) -> None:
@@ -186,14 +207,16 @@ def _check_options(request: BuildRequest) -> None:
 
 
 def _choose_area(
-    request: BuildRequest, population: Population | None, record: _Record
+    request: BuildRequest, population: Population | None, record: Record
 ) -> tuple[Any, list[str], Osm | None]:
     """The area's polygon (None for an H3 table), its cells, and the OSM file if it was read."""
     osm = None
     if request.place is not None:
-        place = nominatim.find_place(request.place)
+        place = fetch("nominatim", request.place)
         area, record.origins["area"] = place.boundary, message("origin.place", name=place.name)
         record.notes += place.notes
+        check_area(area, resolution=7)
+        area = area if request.osm else land_to_download(area, record)
     elif request.bbox is not None:
         area, record.origins["area"] = (
             parse_bbox(request.bbox),
@@ -239,13 +262,13 @@ def _census(
     population: Population | None,
     grid: HexGrid,
     reach: Bounds,
-    record: _Record,
+    record: Record,
 ) -> Census | None:
     if population is None and request.offline:
         return None
     if population is None:
-        population = read_population(ghsl.download_population(grid.bounds))
-        record.downloaded("population", "GHSL", ghsl.CREDIT)
+        population = read_population(fetch("ghs_pop", grid.bounds))
+        record.downloaded("ghs_pop")
     report("Reading the population")
     return take_census(population, grid.cells, reach)
 
@@ -256,20 +279,28 @@ def _mapped_ground(osm_file: Given, reach: Bounds, grid: HexGrid) -> Any:
     return known.union(shapely.box(*widen(grid.bounds, 100)))
 
 
-def _dem_files(request: BuildRequest, reach: Bounds, record: _Record) -> Sequence[Given]:
-    if request.dem:
-        record.given("dem", *request.dem)
-        return request.dem
-    record.downloaded("dem", "Copernicus GLO-30", copernicus.CREDIT)
-    return copernicus.download_dem(reach)
+def _earlier_curve(earlier: Earlier | None) -> Idf:
+    """The rainfall curve that the user gave to the build that this one replaces."""
+    origin = earlier and earlier.facts["origins"].get("idf")
+    if not earlier or not origin or "origin.downloaded" in str(origin):
+        return ()
+    return tuple((years, minutes, mm) for years, minutes, mm in earlier.facts["idf"])
 
 
-def _osm_file(request: BuildRequest, reach: Bounds, record: _Record) -> Given:
-    if request.osm is not None:
-        record.given("osm", request.osm)
-        return request.osm
-    record.downloaded("osm", "Overpass", CREDIT)
-    return overpass.download_osm(reach)
+def _without_names(request: BuildRequest) -> tuple[BuildRequest, dict[str, str]]:
+    """The request with only its files, and the sources that it names, as in --dem glo30."""
+    given = {what: getattr(request, what) for what in ("buildings", "land_cover", "idf")}
+    named = {what: key for what in given if (key := source_named(what, given[what]))}
+    files: dict[str, Any] = dict.fromkeys(named)
+    for key in filter(None, (source_named("dem", each) for each in request.dem)):
+        if len(request.dem) > 1:
+            raise InputError(f"--dem {key} names a source to download. Give no other --dem.")
+        named["dem"], files["dem"] = key, ()
+    for what, key in named.items():
+        if request.offline and key != NONE:
+            flag = what.replace("_", "-")
+            raise InputError(f"--{flag} {key} needs the network. With --offline, give a file.")
+    return replace(request, **files), named
 
 
 def _check_overlap(file: Given | None, thing: str, layer: Any, grid: HexGrid) -> None:

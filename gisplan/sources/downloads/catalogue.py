@@ -81,7 +81,7 @@ CATALOGUE = {
     ),
     "glo30": Service(
         "Copernicus GLO-30", "dem", "GISPLAN_DEM_URL", "https://copernicus-dem-30m.s3.amazonaws.com",
-        "Copernicus WorldDEM-30 licence",
+        "Copernicus WorldDEM-30",
         # The licence prescribes both sentences, word for word.
         "produced using Copernicus WorldDEM-30 © DLR e.V. 2010-2014 and © Airbus Defence and "
         "Space GmbH 2014-2018 provided under COPERNICUS by the European Union and ESA; all rights "

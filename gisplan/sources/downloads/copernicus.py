@@ -8,9 +8,9 @@ import numpy as np
 import rasterio
 from affine import Affine
 
+from gisplan.sources.downloads.rasters import check_geotiff
 from gisplan.sources.downloads.transfer import Transfer, stored
 from gisplan.sources.geometry.crs import DEGREES, Bounds, widen
-from gisplan.sources.downloads.rasters import check_geotiff
 from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.ground.dem import read_dem
 from gisplan.storage import cache

@@ -66,7 +66,9 @@ def tile_names(bounds: Bounds) -> list[str]:
     west, south, east, north = project_bounds(bounds, DEGREES, MOLLWEIDE)
     top, bottom = (int((NORTH_M - y) // TILE_M) + 1 for y in (north, south))
     left, right = (int((x - WEST_M) // TILE_M) + 1 for x in (west, east))
-    return [f"R{r}_C{c}" for r, c in itertools.product(range(top, bottom + 1), range(left, right + 1))]
+    return [
+        f"R{r}_C{c}" for r, c in itertools.product(range(top, bottom + 1), range(left, right + 1))
+    ]
 
 
 def _test_archive(body: bytes) -> None:

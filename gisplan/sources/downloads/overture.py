@@ -33,6 +33,9 @@ class _RemoteFile(io.RawIOBase):
         self._part = lambda start, size: transfer.retry(partial(transfer.part, url, start, size))
         self._at, self._size = 0, self._part(0, 4)[1]
 
+    def readable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = 0) -> int:
         self._at = offset + (0, self._at, self._size)[whence]
         return self._at
@@ -60,7 +63,9 @@ def read_overture(transfer: Transfer, bounds: Bounds) -> GeoDataFrame | None:
     rows = pd.concat(parts, ignore_index=True)
     rows = rows[~rows["is_underground"].eq(True)]
     floors = rows["num_floors"].to_numpy(float, na_value=np.nan)
-    floors = np.where(floors > 0, floors, floors_in(rows["height"].to_numpy(float, na_value=np.nan)))
+    floors = np.where(
+        floors > 0, floors, floors_in(rows["height"].to_numpy(float, na_value=np.nan))
+    )
     floors[floors > MOST_FLOORS] = np.nan
     uses = [BUILDING_USES.get(kind, "") for kind in rows["class"]]
     buildings = as_buildings(shapely.make_valid(shapely.from_wkb(rows["geometry"])), floors, uses)
@@ -85,7 +90,9 @@ def _rows(transfer: Transfer, url: str, bounds: Bounds) -> Iterator[pd.DataFrame
     file = parquet.ParquetFile(_RemoteFile(transfer, url), pre_buffer=False)
     for number in range(file.num_row_groups):
         group = file.metadata.row_group(number)
-        spans = {c.path_in_schema: c.statistics for c in map(group.column, range(group.num_columns))}
+        spans = {
+            c.path_in_schema: c.statistics for c in map(group.column, range(group.num_columns))
+        }
         if _overlaps({side: getattr(spans[f"bbox.{side}"], side[1:]) for side in SIDES}, bounds):
             rows = file.read_row_group(number, COLUMNS, use_threads=False).flatten().to_pandas()
             yield rows[_overlaps({side: rows[f"bbox.{side}"] for side in SIDES}, bounds)]
@@ -93,4 +100,6 @@ def _rows(transfer: Transfer, url: str, bounds: Bounds) -> Iterator[pd.DataFrame
 
 def _overlaps(box: dict[str, Any], bounds: Bounds) -> Any:
     west, south, east, north = bounds
-    return (box["xmin"] < east) & (box["xmax"] > west) & (box["ymin"] < north) & (box["ymax"] > south)
+    return (
+        (box["xmin"] < east) & (box["xmax"] > west) & (box["ymin"] < north) & (box["ymax"] > south)
+    )

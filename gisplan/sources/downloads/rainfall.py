@@ -17,7 +17,7 @@ PXR_HOURS = (1, 2, 3, 6, 12, 24, 48, 72, 120, 240)
 
 
 def read_atlas14(transfer: Transfer, bounds: Bounds) -> Idf | None:
-    """The curve at the middle of a box. Outside its area, the service sends an error as its table."""
+    """The curve at the middle of a box. Outside its area the service sends an error text."""
     lon, lat = _middle(bounds)
     query = f"lat={lat:.4f}&lon={lon:.4f}&data=depth&units=metric&series=pds"
     path = transfer.file(f"{transfer.url}?{query}", ".csv", _has_table)

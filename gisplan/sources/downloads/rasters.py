@@ -141,7 +141,9 @@ def _river_cells(transfer: Transfer, tile: str, bounds: Bounds) -> Iterator[GeoD
             return
     rows, columns = np.nonzero(sum(depths_m.values()))
     corners = *apply(part.transform, columns, rows + 1), *apply(part.transform, columns + 1, rows)
-    table = {f"depth_{y}y_m": depths_m[y][rows, columns].astype(float).round(2) for y in RIVER_YEARS}
+    table = {
+        f"depth_{y}y_m": depths_m[y][rows, columns].astype(float).round(2) for y in RIVER_YEARS
+    }
     yield GeoDataFrame(table, geometry=shapely.box(*corners), crs=DEGREES)
 
 

@@ -62,7 +62,7 @@ class Service:
 
     @property
     def credit(self) -> str:
-        return self.notice if self.licence in self.notice else f"{self.notice} ({self.licence})"
+        return self.notice if self.licence in self.notice else f"{self.notice}, {self.licence}"
 
     @property
     def off(self) -> bool:
@@ -113,7 +113,9 @@ class Transfer:
         self.service = service
         self.subject, self.instead = SUBJECTS[service.gives]
         if service.off:
-            raise InputError(f"{service.variable} is off, so {service.name} is not asked. {self.instead}")
+            raise InputError(
+                f"{service.variable} is off, so {service.name} is not asked. {self.instead}"
+            )
         self.url = (os.environ.get(service.variable) or service.address).rstrip("/")
         try:
             address = urlsplit(self.url)
