@@ -57,7 +57,7 @@ def in_minutes(content: Mapping[str, Any], *, played: bool = False) -> dict[str,
     {'jam_min': 60, 'crush_min': 40}
     """
     migrated, usual = deepcopy(dict(content)), Rules().model_dump(mode="json")
-    turn_min = _table(migrated, "clock").get("turn_min")
+    turn_min = _table(migrated, "clock").get("turn_min", USUAL_TURN_MIN)
     if not _is_number(turn_min) or not 1 <= turn_min <= 1440:
         turn_min = USUAL_TURN_MIN
     if played:

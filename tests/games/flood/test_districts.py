@@ -13,6 +13,8 @@ from gisplan.games.flood.layout import make_board
 from gisplan.games.flood.opening import Opening
 from gisplan.games.flood.players import PLAYERS, make_player
 from gisplan.games.flood.world import World
+from gisplan.games.flood.zones import make_zones
+from gisplan.impact.count import count
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths
@@ -30,10 +32,12 @@ def worlds(district, storms, opening):
     floods = (
         flood_district(district, storm, RULES, keep_rasters=False, cached=True) for storm in storms
     )
-    return [
-        World(board, make_hazard(board, flood.storm, read_depths(district, flood, RULES)), 0)
+    library = [
+        make_hazard(board, flood.storm, read_depths(district, flood, RULES), impact)
         for flood in floods
+        for impact in [count(board.town, flood.readings)]
     ]
+    return [World(board, hazard, 0, make_zones(hazard, library)) for hazard in library]
 
 
 def check_every_player(world):
