@@ -81,13 +81,13 @@ def _with_a_floor(world: World, state: State) -> int:
     """The others whom it has flooded or cut off, and who can wait upstairs."""
     hazard = world.hazard
     reached = hazard.impact.reached_min <= state.span.end_min
-    return round((world.board.town.people - hazard.threatened_at_homes)[reached].sum())
+    return round(float((world.board.town.people - hazard.threatened_at_homes)[reached].sum()))
 
 
 def _moving(board: Board, state: State) -> IntArray:
     groups = state.groups
     blocked = np.bincount(groups.hex, groups.people * groups.blocked, board.hexes).astype(int)
-    return state.people.walking - blocked
+    return np.asarray(state.people.walking - blocked)
 
 
 def _centimetres(depth_m: FloatArray, level: IntArray) -> IntArray:

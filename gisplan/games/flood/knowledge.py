@@ -81,7 +81,7 @@ class Knowledge:
     @property
     def zone_unordered(self) -> IntArray:
         """The people of each hex's flood zone who have not been told to leave."""
-        return np.maximum(self.zone.people - self.ordered_out, 0)
+        return np.asarray(np.maximum(self.zone.people - self.ordered_out, 0))
 
     @cached_property
     def link_cut(self) -> BoolArray:

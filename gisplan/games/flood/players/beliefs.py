@@ -59,7 +59,7 @@ def worth_of_waiting(belief: Belief, gains: Gains, rules: Rules, turn: int) -> F
         if not news or now.high - now.low < 2:
             later, rungs = max(exact_turn(rules) - turn, 1), range(now.low, now.high + 1)
             certain = [np.maximum(gains(later, rung)[rung], 0) for rung in rungs]
-            return now.weights[rungs] @ np.array(certain)
+            return np.asarray(now.weights[rungs] @ np.array(certain))
         best: FloatArray = np.sum(
             [
                 np.maximum(

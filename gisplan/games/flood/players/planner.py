@@ -105,7 +105,7 @@ class Planner:
             return np.asarray(saved + rules.score.needless * (zone - threatened))
 
         now = belief.weights @ gains(0, knowledge.zone.people)
-        waiting = np.zeros(board.hexes)
+        waiting: FloatArray = np.zeros(board.hexes)
         if belief.low < belief.high:
             waiting = worth_of_waiting(
                 belief, lambda n, rung: gains(n, self.threatened[rung]), rules, turn
