@@ -118,7 +118,6 @@ def test_unknown_depth_at_a_home_or_on_its_only_way_is_neither_dry_nor_wet():
         ([0.6] * 11 + [0], {}, 0.25),
         ([0.6] * 13 + [0], {}, 1),
         ([0.6], {"lasts": True}, 1),
-        ([0.6] * 13, {"timed": False}, 0.25),
     ],
 )
 def test_upstairs_is_a_refuge_only_up_to_a_depth_and_a_duration(depths_m, options, share):

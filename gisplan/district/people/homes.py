@@ -149,7 +149,7 @@ def find_site_doors(
             nearest = _nearest_by_land(points, streets[choice], terrain, grid)
             door[:] = np.append(np.flatnonzero(choice), NO_STREET)[nearest]
     joined_m, nearest_m = shapely.distance(lines[doors], grid.flatten(points))
-    return np.where(joined_m <= nearest_m + GROUNDS_M, doors[0], doors[1])
+    return np.asarray(np.where(joined_m <= nearest_m + GROUNDS_M, doors[0], doors[1]))
 
 
 def _nearest_by_land(
