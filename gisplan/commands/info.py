@@ -25,4 +25,4 @@ def info(
     if as_json:
         print_json(summary)
     else:
-        print_district(summary, catalogue(lang), "`gisplan info --json`", with_quarters=True)
+        print_district(summary, catalogue(lang))

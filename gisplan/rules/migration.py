@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from typing import Any
+from typing import Any, TypeGuard
 
 from gisplan.rules.ruleset import Rules
 
@@ -99,7 +99,7 @@ def _each(value: Any, convert: Callable[[float], float]) -> Any:
     return convert(value) if _is_number(value) else value
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: Any) -> TypeGuard[float]:
     return type(value) in (int, float) and abs(value) < 1e9
 
 

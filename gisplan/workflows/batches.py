@@ -116,7 +116,7 @@ def _store(name: str, record: Any) -> Any:
 
 def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
     """A record's arrays and numbers, and those of the records inside it, by dotted name."""
-    found = {}
+    found: dict[str, Any] = {}
     for field in fields(record):
         value, name = getattr(record, field.name), prefix + field.name
         found |= _flat(value, f"{name}.") if is_dataclass(value) else {name: value}

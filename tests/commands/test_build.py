@@ -34,7 +34,8 @@ def test_build_and_info_print_the_people_the_stranded_hexes_and_each_assumption(
         text = " ".join(outcome.out.split())
         assert "In the source 18,500 On the board 18,500" in text
         assert summary["without_route"][0]["label"] in text
-        assert all(assumption in text for assumption in summary["assumptions"])
+    assert all(assumption in text for assumption in summary["assumptions"])
+    assert "town.html" in built.out
     assert sorted(path.name for path in Path("layers").iterdir()) == ["town.gpkg", "town.html"]
     assert "Sur le plateau" in gisplan("info", "town", "--lang", "fr").out
 

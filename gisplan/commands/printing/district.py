@@ -14,10 +14,8 @@ from gisplan.language.catalogue import Catalogue
 MOST_LISTED = 10
 
 
-def print_district(
-    summary: Mapping[str, Any], words: Catalogue, place: str, with_quarters: bool = False
-) -> None:
-    """`place` is where all the assumptions are."""
+def print_district(summary: Mapping[str, Any], words: Catalogue, page: str | None = None) -> None:
+    """In full, or without the quarters and the lesser assumptions, which `page` then has."""
 
     def table(title: str, figures: Mapping[str, float]) -> None:
         rows = [(words(f"info.{key}"), words.number(value)) for key, value in figures.items()]
@@ -37,11 +35,14 @@ def print_district(
     if len(lines) > MOST_LISTED + 1:
         lines[MOST_LISTED:] = [words("info.more", count=len(lines) - MOST_LISTED)]
     print_list(words("info.without_route"), lines)
-    if with_quarters:
+    if page is None:
         rows = [(name, words.number(count)) for name, count in summary["quarters"].items()]
         print_table(words("info.quarters"), rows)
     print_list(words("info.origins"), summary["origins"].values())
-    print_assumptions(words, summary, place)
+    if page is None:
+        print_list(words("terminal.assumptions"), summary["assumptions"])
+    else:
+        print_assumptions(words, summary, page)
 
 
 def _board_figures(summary: Mapping[str, Any]) -> dict[str, float]:
