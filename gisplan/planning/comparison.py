@@ -32,6 +32,7 @@ class Side:
     hexes: GeoDataFrame  # h3, label, quarter, and a column for each measure
     assumptions: list[str]
     screening: bool
+    credits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

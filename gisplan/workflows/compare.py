@@ -14,6 +14,7 @@ from gisplan.language.catalogue import catalogue
 from gisplan.planning.comparison import Comparison, Side, measured
 from gisplan.progress import report
 from gisplan.sources.documents import read_text
+from gisplan.sources.osm import CREDIT
 from gisplan.sources.source import open_source, reading
 from gisplan.storage.atomic import result_folder
 from gisplan.storage.formats import check_format
@@ -82,6 +83,7 @@ def read_side(folder: Path) -> Side:
             hexes=measured(_layer(folder, "hexes"), kind),
             assumptions=[str(line) for line in summary["assumptions"]],
             screening=bool(summary.get("screening")),
+            credits=tuple(map(str, summary.get("credits", [CREDIT]))),
         )
     except (
         ValueError,

@@ -142,6 +142,7 @@ def write_run(
         "recount": recounted and words(recounted),
         **_outcome(episode, debrief, refused, words),
         "defences": defence_summary(flood.defences, words),
+        "credits": list(district.credits),
         "water_m3": asdict(flood.balance) if flood.balance else None,
         "seconds": seconds,
     }

@@ -82,6 +82,7 @@ def describe(command: str, study: Study, seed: int) -> dict[str, Any]:
         "seed": seed,
         "start": f"{study.opening.day} {study.opening.time}",
         "screening": study.screening,
+        "credits": list(study.district.credits),
         "works_built": [work.model_dump() for work in study.works],
     }
 

@@ -11,7 +11,7 @@ from scipy import ndimage
 from gisplan.arrays import FloatArray
 from gisplan.district.terrain.banks import find_banks, without_islands
 from gisplan.district.terrain.drainage import trace_drainage
-from gisplan.district.terrain.grid import CELL_BUDGET, COARSEST_CHOSEN_M, choose_grid
+from gisplan.district.terrain.grid import CELL_BUDGET, COARSEST_CHOSEN_M, TerrainGrid, choose_grid
 from gisplan.district.terrain.model import Terrain
 from gisplan.district.terrain.open_water import (
     MAX_STREET_SHARE,
@@ -74,6 +74,10 @@ def make_terrain(
     channels = grid.cover(waterways, touched=True) & ~open_water
     obstacles = grid.cover(buildings if fine and grid.cell_m <= FINE_UP_TO_M else None)
     land_m = np.where(open_water, np.float32(np.nan), raw_m)
+    if fine and dem.cell_m < grid.cell_m / 1.5:
+        # A cell's mean would lift a sunken street, or a house at the foot of a bank, out of water.
+        used_m = np.fmin(*(_mean_under(shapes, dem, grid) for shapes in (streets, buildings)))
+        land_m = np.where(np.isnan(used_m + land_m), land_m, used_m)
     if dem.source_cell_m > SMOOTHED_ABOVE_M:
         land_m = _smooth(land_m, dem.source_cell_m / grid.cell_m)
     ground_m = np.where(open_water, raw_m, np.fmax(land_m, banks.top_m) if banks else land_m)
@@ -131,6 +135,12 @@ def _refuse_zero_fill(dem: Raster, street_m: FloatArray) -> None:
             f"The DEM puts some streets at a height of exactly 0, and all other ground above "
             f"{lowest_m:,.0f} m. If 0 means unknown, add ::nodata=0 after the --dem file's name."
         )
+
+
+def _mean_under(shapes: GeoSeries | None, dem: Raster, grid: TerrainGrid) -> FloatArray:
+    """In each cell, the mean of the DEM's own pixels under those shapes; NaN if there are none."""
+    under = TerrainGrid(dem.crs or grid.crs, dem.transform, dem.values.shape).cover(shapes)
+    return grid.sample(replace(dem, values=np.where(under, dem.values, np.float32(np.nan))))
 
 
 def _smooth(height_m: FloatArray, cells: float) -> FloatArray:

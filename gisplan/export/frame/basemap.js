@@ -2,6 +2,7 @@
 
 import { palette, t } from "./content.js";
 import { defencesLayer } from "./defences.js";
+import { showOnlineMap } from "./online.js";
 
 const LABELS_FROM_PX = 13;
 // With the grid off, labels wait until they no longer crowd the map.
@@ -13,7 +14,7 @@ const THINNEST_PX = [0.4, 0.55, 0.8, 1, 1.4];
 
 export function addBaseLayers(view) {
   const group = t("frame.base_map");
-  const online = window.tile_layer_online && addOnlineTiles(view, group);
+  const online = document.querySelector("#page-base[data-online]") && addOnlineMap(view, group);
   const offline = () => !online?.on;
   view.add({ sheet: "areas", available: offline, draw: (pen) => drawLand(pen, view) });
   if (view.streets) {
@@ -34,8 +35,7 @@ export function streetWidth(pen, rank) {
   return Math.max(THINNEST_PX[rank], Math.min(STREET_UNITS[rank] * pen.scale * 0.8, 3 + 2 * rank));
 }
 
-function addOnlineTiles(view, group) {
-  const tiles = window.tile_layer_online;
+function addOnlineMap(view, group) {
   const layer = view.add({
     id: "online",
     title: t("frame.online"),
@@ -43,8 +43,7 @@ function addOnlineTiles(view, group) {
     sheet: "areas",
     on: false,
   });
-  layer.onChange = () =>
-    layer.on ? tiles.setOpacity(layer.opacity).addTo(view.map) : tiles.remove();
+  layer.onChange = () => showOnlineMap(view.map, layer);
   return layer;
 }
 

@@ -16,9 +16,6 @@ from gisplan.export.frame.plane import Plane
 from gisplan.export.frame.scripts import PACKAGE, asset, import_map, leaflet_file
 from gisplan.language.catalogue import Catalogue
 
-# OpenStreetMap's own tiles ask for a referrer, which a page opened from disk cannot send.
-ONLINE_TILES = "OpenTopoMap"
-
 TEMPLATES = Environment(
     loader=FileSystemLoader(PACKAGE),
     autoescape=True,
@@ -71,19 +68,20 @@ def write_page(path: Path, html: str) -> None:
 
 
 def _map_parts(basemap: Basemap) -> dict[str, Any]:
-    element, script = _folium_map(basemap.plane, online=not basemap.fictional)
+    element, script = _folium_map(basemap.plane)
     return {
         "element": element,
         "script": script,
         "leaflet": Markup(leaflet_file("leaflet.js")),
         "styles": Markup(leaflet_file("leaflet.css") + asset("export/frame/map.css")),
         "base": Markup(basemap.packed),
+        "online": not basemap.fictional,
         "credits": basemap.credits,
     }
 
 
 @cache
-def _folium_map(plane: Plane, online: bool) -> tuple[Markup, Markup]:
+def _folium_map(plane: Plane) -> tuple[Markup, Markup]:
     """Folium's element and script. No name goes through Folium, which would run it as a template.
 
     The ids are fixed so that a page is the same every time, and so that `view.js` finds the map.
@@ -92,10 +90,6 @@ def _folium_map(plane: Plane, online: bool) -> tuple[Markup, Markup]:
         (plane.lat, plane.lon), tiles=None, zoom_start=13, zoom_control=False, zoom_snap=0
     )
     chart._id = "district"
-    if online:
-        tiles = folium.TileLayer(ONLINE_TILES, show=False)
-        tiles._id = "online"
-        tiles.add_to(chart)
     figure = chart.get_root()
     assert isinstance(figure, folium.Figure)
     figure.render()

@@ -88,7 +88,8 @@ def _report(
     comparison: Comparison, words: Catalogue, summary: dict[str, Any], notes: list[str]
 ) -> str:
     hexes, sides = comparison.hexes, (comparison.first, comparison.second)
-    basemap = board_basemap(hexes["h3"].tolist(), hexes["label"].tolist())
+    credits = tuple(dict.fromkeys(credit for side in sides for credit in side.credits))
+    basemap = replace(board_basemap(hexes["h3"].tolist(), hexes["label"].tolist()), credits=credits)
     parts = ("first", "second")
     return render_page(
         "export/planning/comparison.html",
@@ -109,6 +110,7 @@ def _report(
         styles=STYLES,
         summary=summary,
         notes=notes,
+        credits=credits,
         measure=words(f"compare.measure.{comparison.measures[0]}"),
         stamp=words("frame.stamp.screening") if any(side.screening for side in sides) else "",
         quarters=[_row(words, *row) for row in comparison.quarters.itertuples(index=False)],

@@ -15,6 +15,9 @@ from gisplan.export.planning.summary import assessment_summary
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
+from gisplan.planning.river import river_floods
+
+RIVER_YEARS = 100  # the river flood that the findings quote
 
 
 def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> dict[str, Any]:
@@ -36,5 +39,10 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
         "actions": findings.actions(tables, plan, words),
         **told,
     }
+    if river := river_floods(study.network().town):
+        usual = next(flood for flood in river if flood["years"] >= RIVER_YEARS)
+        reached = usual["flooded"] or usual["cut_off"]
+        summary["findings"].append(words("river.finding" if reached else "river.spared", **usual))
+        summary["river"] = river
     write_report(folder / "report.html", tables, plan, words, summary, sheets)
     return summary

@@ -12,9 +12,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_REQUEST_BYTES = 256 * 1024
 TOO_LARGE = f"A request may hold {MAX_REQUEST_BYTES // 1024} kB at most."
 HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]{1,5})?")
+ONLINE_MAP = "https://tiles.openfreemap.org"
 REPLY_HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "frame-ancestors 'self'; connect-src 'self'",
+    "Content-Security-Policy": "frame-ancestors 'self'; connect-src 'self' " + ONLINE_MAP,
     "Referrer-Policy": "same-origin",  # the address holds the secret
     "X-Content-Type-Options": "nosniff",
 }

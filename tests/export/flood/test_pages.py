@@ -182,8 +182,8 @@ def test_unknown_depth_is_never_shown_as_dry(page, tmp_path):
 def test_online_tiles_are_offered_for_real_places_only(run, folder, tmp_path):
     fiction = replace(run, district=replace(run.district, fictional=True))
     write_run_pages(tmp_path, fiction, EN, turn_maps=False)
-    assert "L.tileLayer(" in (folder / "index.html").read_text("utf-8")
-    assert "L.tileLayer(" not in (tmp_path / "index.html").read_text("utf-8")
+    assert " data-online>" in (folder / "index.html").read_text("utf-8")
+    assert " data-online>" not in (tmp_path / "index.html").read_text("utf-8")
 
 
 def test_porto_alegres_pages_are_small_enough_to_email(page, porto_alegre_file, gisplan, tmp_path):

@@ -4,14 +4,17 @@ import numpy as np
 import pytest
 import shapely
 from affine import Affine
+from geopandas import GeoSeries
 
 from gisplan.district.store import load_district
+from gisplan.district.terrain.conditioning import make_terrain
 from gisplan.errors import DownloadError, InputError
 from gisplan.language.catalogue import catalogue
 from gisplan.sources.downloads.catalogue import CATALOGUE, fetch
 from gisplan.sources.downloads.elevation import bare_earth
 from gisplan.sources.downloads.transfer import Service
 from gisplan.sources.geometry.crs import widen
+from gisplan.sources.grids.rasters import Raster
 from gisplan.workflows.open_data import Record, land_to_download
 from tests.sources.downloads.world import OUTSIDE_ATLAS14, ROOFS_M, World, geotiff, match
 from tests.towns import flags, write_town
@@ -140,6 +143,17 @@ def test_a_tropical_town_gets_its_houses_its_curve_and_its_river(server, gisplan
     assert houses["floors"].value_counts().to_dict() == {1: len(houses) - 1, 4: 1}
     assert summary["people"]["must_leave"] > 0.8 * houses["population"].sum()
     assert town.rivers["depth_10y_m"].sum() < town.rivers["depth_500y_m"].sum()
+    assert gisplan("assess", "town.gpkg", "--storms=1", "--workers=1", "--out=a").code == 0
+    assessed = json.loads((tmp_path / "a/summary.json").read_text())
+    for flood in assessed["river"]:
+        wet = town.homes.geometry.x < MORONI[0] - 0.003 + 0.001 * np.log(flood["years"] / 5)
+        expected = town.homes["population"][wet].sum()
+        assert flood["flooded"] == pytest.approx(expected, abs=0.12 * summary["people"]["board"])
+    assert assessed["river"][0]["flooded"] < assessed["river"][-1]["flooded"] / 2
+    assert "the river's 100-year flood puts" in assessed["findings"][-1]
+    assert gisplan("compare", "a", "a", "--out=c").code == 0
+    page = next((tmp_path / "c").glob("*.html")).read_text()
+    assert all(credit in page for credit in town.credits)
 
     (tmp_path / "idf.csv").write_text("return_period_y,duration_min,depth_mm\n10,60,77\n10,120,99")
     build(gisplan, "--idf=idf.csv", "--dem=GLO-30")
@@ -188,3 +202,14 @@ def test_a_large_area_is_measured_by_its_land_before_any_elevation(server, gispl
         "km2 of land" in gisplan("build", "big", "--bbox=106,-2,106.6,-1.2", "--resolution=7").err
     )
     assert not server.asked("/glo30")
+
+
+def test_a_sunken_street_keeps_its_own_height_in_a_wider_cell():
+    heights = np.full((200, 200), 50, np.float32)
+    heights[100:103] = 48.5
+    dem = Raster(heights, Affine(2, 0, 500_000, 0, -2, 5_200_000), "EPSG:32631", 2)
+    street = GeoSeries(
+        [shapely.LineString([(500_000, 5_199_797), (500_400, 5_199_797)])], crs=32631
+    )
+    terrain, _ = make_terrain(dem, street.to_crs(4326)[0].envelope, streets=street, cell_m=20)
+    assert terrain.ground_m[9:12, 10].tolist() == [50, 48.5, 50]

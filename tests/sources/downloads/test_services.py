@@ -218,7 +218,7 @@ def test_population_is_copied_across_a_tile_edge(server):
     hexes = h3.geo_to_cells(shapely.box(*box), 9)
     census = take_census(read_population(fetch("ghs_pop", box)), hexes, widen(box, 500))
     board = shapely.union_all(outlines(list(hexes)))
-    inside = shapely.contains(board, shapely.centroid(census.places))
+    inside = shapely.area(shapely.intersection(board, census.places)) / shapely.area(census.places)
     hectares = sum(h3.cell_area(cell, "km^2") for cell in hexes) * 100
     assert len(server.requests) == 2
-    assert census.counts["population"][inside].sum() == pytest.approx(2 * hectares, rel=0.005)
+    assert census.counts["population"] @ inside == pytest.approx(2 * hectares, rel=0.005)
