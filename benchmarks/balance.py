@@ -12,17 +12,17 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.resolve import resolve
-from gisplan.games.flood.board import Board
+from gisplan.games.flood.board.counters import BLOCKING, NEVER
+from gisplan.games.flood.board.hazard import Hazard, first_turn
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.episode import Episode, play
-from gisplan.games.flood.hazard import Hazard, first_turn
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.pieces import BLOCKING, NEVER
 from gisplan.games.flood.players import PLAYERS, make_player
 from gisplan.games.flood.players.investor import best_shelter_site
 from gisplan.games.flood.players.moves import ranked
 from gisplan.games.flood.score import Score, unsaved_by_hex
-from gisplan.games.flood.world import World
-from gisplan.games.flood.zones import make_zones
 from gisplan.rules.works import Work
 from gisplan.water.depths import read_depths, water_class
 from gisplan.water.simulate import flood_district

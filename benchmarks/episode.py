@@ -3,10 +3,10 @@
 import time
 
 from benchmarks.peer import landlab_seconds
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.episode import play
 from gisplan.games.flood.players import PLAYERS, make_player
-from gisplan.games.flood.world import World
-from gisplan.games.flood.zones import make_zones
 from gisplan.water.storms.design import design_storm
 from gisplan.workflows.exercise import open_setting, storm_hazard
 from gisplan.workflows.scenario import Scenario

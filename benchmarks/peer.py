@@ -1,5 +1,6 @@
 """Landlab's `OverlandFlow`, the peer that every speed is measured against."""
 
+import os
 import time
 from dataclasses import dataclass
 from functools import cache
@@ -11,7 +12,7 @@ from scipy import ndimage
 
 from gisplan.arrays import FloatArray
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = Path(os.environ.get("GISPLAN_DATA") or Path(__file__).resolve().parents[2] / "shared/data")
 BENCHMARK_DEM = DATA / "porto-alegre" / "benchmark-dem.tif"
 CELL_M = 30.0
 MANNING_N = 0.05

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).resolve().parent.parent
-DATA = ROOT.parent / "shared" / "data"
+DATA = Path(os.environ.get("GISPLAN_DATA") or ROOT.parent / "shared" / "data")
 
 # Kept between runs, so that kernels are compiled once; never the user's own cache.
 os.environ.setdefault("GISPLAN_CACHE", str(ROOT / ".test_cache"))
@@ -42,7 +42,7 @@ def missing_tool(reason):
 def data():
     """The folder of real towns and storms, which is not part of the project."""
     if not DATA.is_dir():
-        pytest.skip("the real data in ../shared/data is absent")
+        pytest.skip(f"the real data in {DATA} is absent; set GISPLAN_DATA")
     return DATA
 
 

@@ -18,14 +18,14 @@ from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.district.store import load_district
 from gisplan.errors import InputError
-from gisplan.games.flood.board import Board
+from gisplan.games.flood.board.hazard import Hazard, make_hazard
+from gisplan.games.flood.board.layout import make_board
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.opening import Opening, parse_opening
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import Zones, make_zones
 from gisplan.games.flood.bulletin import candidate_storms
-from gisplan.games.flood.hazard import Hazard, make_hazard
-from gisplan.games.flood.layout import make_board
-from gisplan.games.flood.opening import Opening, parse_opening
 from gisplan.games.flood.season import Draw
-from gisplan.games.flood.world import World
-from gisplan.games.flood.zones import Zones, make_zones
 from gisplan.impact.count import count
 from gisplan.progress import listening
 from gisplan.rules.ruleset import Rules

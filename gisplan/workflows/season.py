@@ -10,9 +10,9 @@ from gisplan.district.model import District
 from gisplan.errors import InputError
 from gisplan.export.flood.season import write_season_page
 from gisplan.games.dice import DEFAULT_SEED
-from gisplan.games.flood.board import Board
-from gisplan.games.flood.hazard import Hazard
-from gisplan.games.flood.opening import Opening, clock
+from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.opening import Opening, clock
 from gisplan.games.flood.players import check_player
 from gisplan.games.flood.season import (
     Chapter,

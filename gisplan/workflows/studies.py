@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import InputError
-from gisplan.games.flood.opening import parse_opening
+from gisplan.games.flood.board.opening import parse_opening
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
 from gisplan.planning.trials import Family

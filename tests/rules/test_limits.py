@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from gisplan.errors import InputError
 from gisplan.games.dice import Dice
+from gisplan.games.flood.board.opening import Opening
 from gisplan.games.flood.episode import play
-from gisplan.games.flood.opening import Opening
 from gisplan.games.flood.players import make_player
 from gisplan.games.radiation.game import new_game, play_on
 from gisplan.games.radiation.ground import classic_ground

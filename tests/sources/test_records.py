@@ -5,7 +5,6 @@ import random
 import zipfile
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from gisplan.sources.hydrographs import read_inflows, read_level
 from gisplan.sources.rain.read import read_rain
 from gisplan.sources.records import read_records
 from gisplan.sources.tables.stamps import moment_in
+from tests.conftest import DATA
 from tests.rain_files import CRS, NORTH, QUADRANTS, TO_DEGREES, WEST, said
 
 HERE = "::lon={:.6f}::lat={:.6f}".format(*TO_DEGREES.transform(WEST + 300, NORTH - 400))
@@ -210,7 +210,7 @@ def test_a_jump_and_a_stuck_stretch_are_pointed_out_with_their_time(save):
     assert "from 2024-01-20 05:00 to 2024-01-20 07:15" in notes
 
 
-PORTO_ALEGRE = Path(__file__).parents[3] / "shared/data/porto-alegre/may-2024/gauge.csv"
+PORTO_ALEGRE = DATA / "porto-alegre" / "may-2024" / "gauge.csv"
 
 
 @pytest.mark.skipif(not PORTO_ALEGRE.exists(), reason="Porto Alegre's gauge is not at hand")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gisplan.district.model import OFF_BOARD, District
-from gisplan.games.flood.pieces import BLOCKING
+from gisplan.games.flood.board.counters import BLOCKING
 from gisplan.rules.ruleset import Rules
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Depths

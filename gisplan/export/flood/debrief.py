@@ -10,7 +10,7 @@ from gisplan.export import palette
 from gisplan.export.flood.closures import closed_streets
 from gisplan.export.flood.run import Run
 from gisplan.export.frame.charts import Bar, Series, area_chart, bar_chart, column_chart, line_chart
-from gisplan.games.flood.pieces import BLOCKING, BOATS_ONLY
+from gisplan.games.flood.board.counters import BLOCKING, BOATS_ONLY
 from gisplan.games.flood.score import Score, saved_by_hex
 from gisplan.language.catalogue import Catalogue
 

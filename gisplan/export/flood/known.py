@@ -9,11 +9,11 @@ from gisplan.arrays import IntArray
 from gisplan.district.model import District
 from gisplan.export.frame.land import land_data
 from gisplan.export.frame.plane import Plane
-from gisplan.games.flood.board import Board
+from gisplan.games.flood.board.counters import BLOCKING, Card, Event, Status, Unit
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.opening import DAY_MIN, time_of_day
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.opening import DAY_MIN, time_of_day
-from gisplan.games.flood.pieces import BLOCKING, Card, Event, Status, Unit
-from gisplan.games.flood.previews import expected_trips
+from gisplan.games.flood.orders.previews import expected_trips
 from gisplan.language.catalogue import Catalogue
 
 # The catalogue's tables that the flood layers word in the browser.

@@ -13,8 +13,8 @@ from gisplan.export.flood.run import Run
 from gisplan.export.flood.truth import true_turn
 from gisplan.export.frame.basemap import Basemap, district_basemap
 from gisplan.export.frame.page import render_page, write_page
+from gisplan.games.flood.board.counters import BLOCKING
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.pieces import BLOCKING
 from gisplan.games.flood.simulated import SimulatedEpisode
 from gisplan.language.catalogue import Catalogue
 

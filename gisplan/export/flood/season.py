@@ -14,7 +14,7 @@ from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.charts import Series, column_chart, line_chart
 from gisplan.export.frame.land import land_data
 from gisplan.export.frame.page import render_page, write_page
-from gisplan.games.flood.opening import clock
+from gisplan.games.flood.board.opening import clock
 from gisplan.games.flood.score import Score, unsaved_by_hex
 from gisplan.games.flood.season import Chapter
 from gisplan.language.catalogue import Catalogue

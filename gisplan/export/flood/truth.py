@@ -7,11 +7,11 @@ import numpy as np
 from gisplan.arrays import FloatArray, IntArray, round_together
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.export.flood.known import event_lines, figure_list
-from gisplan.games.flood.board import Board
-from gisplan.games.flood.pieces import BLOCKING, CardKind
+from gisplan.games.flood.board.counters import BLOCKING, CardKind
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.world import World
 from gisplan.games.flood.state import State
-from gisplan.games.flood.ways import crushed, cut_by_cards
-from gisplan.games.flood.world import World
+from gisplan.games.flood.turn.link_costs import crushed, cut_by_cards
 from gisplan.language.catalogue import Catalogue
 from gisplan.water.depths import water_class
 from gisplan.water.flood import Depths

@@ -15,11 +15,11 @@ from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import District
 from gisplan.export.flood.truth import trapped_by_hex, true_walkers
 from gisplan.export.gis.layers import NOMINAL_MONDAY, Timeline
-from gisplan.games.flood.board import shelter_code
+from gisplan.games.flood.board.counters import BLOCKING, NEVER, SLOWED, Status
+from gisplan.games.flood.board.hazard import first_turn
+from gisplan.games.flood.board.model import shelter_code
+from gisplan.games.flood.board.opening import DAYS
 from gisplan.games.flood.episode import Episode
-from gisplan.games.flood.hazard import first_turn
-from gisplan.games.flood.opening import DAYS
-from gisplan.games.flood.pieces import BLOCKING, NEVER, SLOWED, Status
 from gisplan.games.flood.score import saved_by_hex
 from gisplan.games.flood.state import State
 from gisplan.water.depths import water_class

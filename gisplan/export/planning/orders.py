@@ -4,8 +4,8 @@ import math
 
 from pandas import DataFrame
 
-from gisplan.games.flood.board import shelter_code
-from gisplan.games.flood.grammar import evacuate_text
+from gisplan.games.flood.board.model import shelter_code
+from gisplan.games.flood.orders.grammar import evacuate_text
 from gisplan.games.log import Entry
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment

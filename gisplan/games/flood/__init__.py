@@ -1,1 +1,5 @@
-"""The flood game: state, orders, step, knowledge, score, players and season. No I/O."""
+"""The flood game, with no input or output.
+
+Start at `episode`, which plays `turn` after `turn` on a `board`. `state` is the truth, and
+`knowledge` is what the `players` see when they give `orders`.
+"""

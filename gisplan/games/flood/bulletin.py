@@ -13,8 +13,8 @@ import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.games.dice import Dice
-from gisplan.games.flood.opening import turn_from
-from gisplan.games.flood.pieces import Bulletin
+from gisplan.games.flood.board.counters import Bulletin
+from gisplan.games.flood.board.opening import turn_from
 from gisplan.language.message import message
 from gisplan.rules.centre import Forecasts
 from gisplan.rules.ruleset import Rules

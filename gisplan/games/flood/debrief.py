@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import IntArray
+from gisplan.games.flood.board.counters import NEVER
 from gisplan.games.flood.episode import Episode, play
-from gisplan.games.flood.grammar import evacuate_text, is_act
-from gisplan.games.flood.orders import Desk, Leave
-from gisplan.games.flood.pieces import NEVER
+from gisplan.games.flood.orders.grammar import evacuate_text, is_act
+from gisplan.games.flood.orders.judging import Desk, Leave
+from gisplan.games.flood.orders.previews import usual_pace
 from gisplan.games.flood.players import make_player
 from gisplan.games.flood.players.deadlines import Deadlines
 from gisplan.games.flood.players.moves import ranked
-from gisplan.games.flood.previews import usual_pace
 from gisplan.games.flood.score import (
     Hits,
     Score,
@@ -27,7 +27,7 @@ from gisplan.games.flood.score import (
     unsaved_by_hex,
 )
 from gisplan.games.flood.simulated import SimulatedEpisode
-from gisplan.games.flood.step import briefing
+from gisplan.games.flood.turn.step import briefing
 from gisplan.games.log import Entry, Log, texts_of
 from gisplan.language.message import Message, message
 

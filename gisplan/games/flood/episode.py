@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gisplan.games.flood.board import Board
-from gisplan.games.flood.hazard import Hazard
+from gisplan.games.flood.board.counters import Event
+from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.world import World
 from gisplan.games.flood.knowledge import Knowledge, Player, knowledge_of
-from gisplan.games.flood.pieces import Event
 from gisplan.games.flood.score import Score, score_of
 from gisplan.games.flood.state import State
-from gisplan.games.flood.step import opening_state, step
-from gisplan.games.flood.world import World
+from gisplan.games.flood.turn.step import opening_state, step
 from gisplan.games.log import Entry, Log
 from gisplan.language.message import Message, message
 

@@ -7,10 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood import ways
-from gisplan.games.flood.board import Board
-from gisplan.games.flood.opening import turn_span
-from gisplan.games.flood.pieces import (
+from gisplan.games.flood.board.counters import (
     BLOCKING,
     BOATS_ONLY,
     Booking,
@@ -20,9 +17,12 @@ from gisplan.games.flood.pieces import (
     Event,
     Unit,
 )
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.opening import turn_span
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import Zone
 from gisplan.games.flood.state import Picture, State
-from gisplan.games.flood.world import World
-from gisplan.games.flood.zones import Zone
+from gisplan.games.flood.turn import link_costs as ways
 
 UNLIMITED = 1_000_000
 

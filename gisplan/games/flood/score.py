@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together
+from gisplan.games.flood.board.world import World
 from gisplan.games.flood.state import State
-from gisplan.games.flood.world import World
 
 
 @dataclass(frozen=True)

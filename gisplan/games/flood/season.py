@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 from gisplan.errors import InputError
 from gisplan.games.dice import Dice
-from gisplan.games.flood.board import Board
+from gisplan.games.flood.board.counters import ROUNDING
+from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.opening import DAYS, Opening
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.bulletin import draw_return_period
 from gisplan.games.flood.episode import Episode, play
-from gisplan.games.flood.hazard import Hazard
-from gisplan.games.flood.opening import DAYS, Opening
-from gisplan.games.flood.pieces import ROUNDING
 from gisplan.games.flood.players import make_player
 from gisplan.games.flood.players.investor import choose_works
-from gisplan.games.flood.world import World
-from gisplan.games.flood.zones import make_zones
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import FloatArray, round_together
+from gisplan.games.flood.board.counters import NEAREST, NEVER, Booking, Directive, Status
+from gisplan.games.flood.board.world import World
 from gisplan.games.flood.episode import Episode, play
-from gisplan.games.flood.pieces import NEAREST, NEVER, Booking, Directive, Status
 from gisplan.games.flood.state import State, copied
-from gisplan.games.flood.world import World
 from gisplan.language.message import Message
 
 

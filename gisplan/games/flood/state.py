@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood.opening import Span
-from gisplan.games.flood.pieces import Booking, Card, Event, Status, Unit
+from gisplan.games.flood.board.counters import Booking, Card, Event, Status, Unit
+from gisplan.games.flood.board.opening import Span
 from gisplan.games.flood.tally import Tally
 from gisplan.games.log import Log
 

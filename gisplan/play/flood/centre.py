@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from gisplan.export.flood.known import known_turn, time_of
-from gisplan.games.flood.grammar import Paint
 from gisplan.games.flood.knowledge import UNLIMITED, Knowledge
-from gisplan.games.flood.orders import Desk, Dispatch
-from gisplan.games.flood.previews import Expectation, preview_order
+from gisplan.games.flood.orders.grammar import Paint
+from gisplan.games.flood.orders.judging import Desk, Dispatch
+from gisplan.games.flood.orders.previews import Expectation, preview_order
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.describe import describe_order
 

@@ -8,12 +8,12 @@ import numpy as np
 from babel.dates import get_day_names
 
 from gisplan.export.flood.known import event_lines, time_at, time_of
-from gisplan.games.flood.board import Board, shelter_code
-from gisplan.games.flood.grammar import Answer, Assign, Evacuate, Paint, Stay, parse_order
+from gisplan.games.flood.board.counters import CONVOY, Event, UnitKind
+from gisplan.games.flood.board.model import Board, shelter_code
+from gisplan.games.flood.board.opening import DAYS, turn_holding
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.opening import DAYS, turn_holding
-from gisplan.games.flood.pieces import CONVOY, Event, UnitKind
-from gisplan.games.flood.previews import Preview, preview_order
+from gisplan.games.flood.orders.grammar import Answer, Assign, Evacuate, Paint, Stay, parse_order
+from gisplan.games.flood.orders.previews import Preview, preview_order
 from gisplan.language.catalogue import Catalogue
 
 SHELTERS_NAMED = 3

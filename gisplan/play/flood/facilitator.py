@@ -4,8 +4,8 @@ from typing import Any
 
 from gisplan.export.flood.known import time_of
 from gisplan.export.flood.truth import true_turn
-from gisplan.games.flood.grammar import is_act
-from gisplan.games.flood.pieces import CardKind
+from gisplan.games.flood.board.counters import CardKind
+from gisplan.games.flood.orders.grammar import is_act
 from gisplan.games.flood.score import score_of
 from gisplan.play.flood.player import PlayerSeat
 from gisplan.play.flood.session import Session

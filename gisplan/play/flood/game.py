@@ -6,12 +6,12 @@ from typing import Any
 
 from gisplan.errors import InputError
 from gisplan.games.flood.episode import Episode
-from gisplan.games.flood.grammar import FACILITATOR, is_act
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.orders import check_order
+from gisplan.games.flood.orders.grammar import FACILITATOR, is_act
+from gisplan.games.flood.orders.judging import check_order
 from gisplan.games.flood.score import score_of
 from gisplan.games.flood.state import State
-from gisplan.games.flood.step import briefing, opening_state, step
+from gisplan.games.flood.turn.step import briefing, opening_state, step
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.results import has_results, shelve_results, write_results
 from gisplan.play.save_guard import SaveGuard

@@ -8,11 +8,11 @@ from gisplan.export.flood.known import WORDING, board_data, time_of
 from gisplan.export.flood.season import left_behind
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.page import render_page
-from gisplan.games.flood.board import disc_radius
+from gisplan.games.flood.board.counters import CardKind, UnitKind
+from gisplan.games.flood.board.model import disc_radius
 from gisplan.games.flood.bulletin import exact_turn
 from gisplan.games.flood.knowledge import knowledge_of
-from gisplan.games.flood.orders import ABLE
-from gisplan.games.flood.pieces import CardKind, UnitKind
+from gisplan.games.flood.orders.judging import ABLE
 from gisplan.play.flood import describe, works
 from gisplan.play.flood.centre import Centre
 from gisplan.play.flood.results import best_earlier_score

@@ -7,8 +7,8 @@ from rich.table import Table
 from gisplan.export.console import PlainConsole
 from gisplan.export.flood.known import event_lines
 from gisplan.export.flood.pages import write_known_map
+from gisplan.games.flood.board.counters import Job
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.pieces import Job
 from gisplan.play.flood import describe, tables
 from gisplan.play.flood.player import PlayerSeat
 from gisplan.play.flood.session import PLAYING, Session, Stage

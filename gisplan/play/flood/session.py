@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import InputError
-from gisplan.games.flood.pieces import CardKind
+from gisplan.games.flood.board.counters import CardKind
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.opening import another_game
 from gisplan.play.flood.season import SeasonGame

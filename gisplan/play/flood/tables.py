@@ -8,8 +8,8 @@ from rich.table import Table
 
 from gisplan.arrays import IntArray
 from gisplan.export.flood.known import known_blocked
+from gisplan.games.flood.board.counters import BLOCKING, Unit
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.pieces import BLOCKING, Unit
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.describe import shelter_name
 

@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 from gisplan.errors import InputError
 from gisplan.export.flood.season import hexes_of
-from gisplan.games.flood.board import Board
-from gisplan.games.flood.pieces import ROUNDING
+from gisplan.games.flood.board.counters import ROUNDING
+from gisplan.games.flood.board.model import Board
 from gisplan.play.flood.season import SeasonGame
 from gisplan.rules.works import QUARTER_WORKS, Work, WorkKind
 

@@ -20,13 +20,13 @@ from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.errors import InputError
+from gisplan.games.flood.board.opening import DAY_MIN, DAYS, Opening
+from gisplan.games.flood.board.zones import Zones
 from gisplan.games.flood.episode import Episode, play
-from gisplan.games.flood.opening import DAY_MIN, DAYS, Opening
 from gisplan.games.flood.score import Score, score_of
 from gisplan.games.flood.season import Draw
 from gisplan.games.flood.simulated import Simulated, SimulatedEpisode, as_episode
-from gisplan.games.flood.step import opening_state
-from gisplan.games.flood.zones import Zones
+from gisplan.games.flood.turn.step import opening_state
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules

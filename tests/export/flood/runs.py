@@ -6,9 +6,9 @@ import numpy as np
 
 from gisplan.district.resolve import resolve
 from gisplan.export.flood.run import Run
+from gisplan.games.flood.board.opening import Opening
 from gisplan.games.flood.debrief import make_debrief
 from gisplan.games.flood.episode import play
-from gisplan.games.flood.opening import Opening
 from gisplan.games.log import parse_log
 from gisplan.language.message import message
 from gisplan.sources.rulesets import read_rules

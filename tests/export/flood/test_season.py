@@ -1,5 +1,5 @@
 from gisplan.export.flood.season import write_season_page
-from gisplan.games.flood.opening import Opening
+from gisplan.games.flood.board.opening import Opening
 from gisplan.games.flood.season import Chapter, Draw, Season
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import message

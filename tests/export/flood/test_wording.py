@@ -1,7 +1,7 @@
 import re
 
 from gisplan.export.frame.scripts import PACKAGE
-from gisplan.games.flood.pieces import Job, Status, UnitKind, UnitStatus
+from gisplan.games.flood.board.counters import Job, Status, UnitKind, UnitStatus
 from gisplan.games.flood.players import PLAYERS
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.land import FABRICS

@@ -11,14 +11,14 @@ import pandas as pd
 from geopandas import GeoDataFrame, points_from_xy
 
 from gisplan.district.model import District
+from gisplan.games.flood.board.counters import CardKind
+from gisplan.games.flood.board.hazard import make_hazard
+from gisplan.games.flood.board.layout import make_board
+from gisplan.games.flood.board.opening import Opening
+from gisplan.games.flood.board.paths import without_route
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.episode import play
-from gisplan.games.flood.hazard import make_hazard
-from gisplan.games.flood.layout import make_board
-from gisplan.games.flood.opening import Opening
-from gisplan.games.flood.paths import without_route
-from gisplan.games.flood.pieces import CardKind
-from gisplan.games.flood.world import World
-from gisplan.games.flood.zones import make_zones
 from gisplan.games.log import Entry, parse_log
 from gisplan.impact.count import Impact
 from gisplan.language.message import message

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from gisplan.district.resolve import resolve
+from gisplan.games.flood.board.hazard import make_hazard
+from gisplan.games.flood.board.layout import make_board
+from gisplan.games.flood.board.opening import Opening
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.debrief import make_debrief
 from gisplan.games.flood.episode import play
-from gisplan.games.flood.hazard import make_hazard
-from gisplan.games.flood.layout import make_board
-from gisplan.games.flood.opening import Opening
 from gisplan.games.flood.players import PLAYERS, make_player
-from gisplan.games.flood.world import World
-from gisplan.games.flood.zones import make_zones
 from gisplan.impact.count import count
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work

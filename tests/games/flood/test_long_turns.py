@@ -2,9 +2,9 @@
 
 import pytest
 
+from gisplan.games.flood.board.counters import UnitStatus
 from gisplan.games.flood.bulletin import exact_turn
 from gisplan.games.flood.knowledge import order_limits
-from gisplan.games.flood.pieces import UnitStatus
 from tests.games.flood.boards import make_world, rules_with, run
 
 

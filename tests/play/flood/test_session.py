@@ -3,8 +3,8 @@ import json
 import pytest
 
 from gisplan.errors import InputError, OutputError
+from gisplan.games.flood.board.counters import CardKind
 from gisplan.games.flood.episode import play
-from gisplan.games.flood.pieces import CardKind
 from gisplan.play.flood import game as game_module
 from gisplan.play.flood.facilitator import make_table
 from gisplan.play.flood.results import RESULTS

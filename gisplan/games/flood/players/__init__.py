@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from gisplan.errors import InputError
-from gisplan.games.flood.hazard import Hazard
+from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.world import World
 from gisplan.games.flood.knowledge import Player
 from gisplan.games.flood.players.planner import Planner
 from gisplan.games.flood.players.simple import blanket, idle, reactive
-from gisplan.games.flood.world import World
 
 PLAYERS = ("none", "blanket", "reactive", "forecast", "oracle")
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import FloatArray
+from gisplan.games.flood.board.hazard import Hazard
 from gisplan.games.flood.bulletin import (
     chance_of_dropping_low,
     exact_turn,
     narrowing_turns,
     period_weights,
 )
-from gisplan.games.flood.hazard import Hazard
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.rules.ruleset import Rules
 

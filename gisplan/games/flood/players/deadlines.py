@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood.alert import NATURAL, alert_needed, passes, roll_modifier
-from gisplan.games.flood.board import Board
-from gisplan.games.flood.hazard import Hazard, first_turn
-from gisplan.games.flood.paths import Field, field_to, marked, redirect
-from gisplan.games.flood.pieces import NEVER, ROUNDING
+from gisplan.games.flood.board.counters import NEVER, ROUNDING
+from gisplan.games.flood.board.hazard import Hazard, first_turn
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.paths import Field, field_to, marked, redirect
+from gisplan.games.flood.turn.alert import NATURAL, alert_needed, passes, roll_modifier
 
 TWO_DICE = np.add.outer(np.arange(1, 7), np.arange(1, 7)).ravel()
 LONGEST_DELAY = 24  # steps

@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
-from gisplan.games.flood.board import Board
+from gisplan.games.flood.board.counters import BLOCKING
+from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.paths import marked, parts
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.episode import Episode, play
-from gisplan.games.flood.hazard import Hazard
-from gisplan.games.flood.paths import marked, parts
-from gisplan.games.flood.pieces import BLOCKING
 from gisplan.games.flood.players.planner import Planner
 from gisplan.games.flood.score import unsaved_by_hex
-from gisplan.games.flood.world import World
-from gisplan.games.flood.zones import make_zones
 from gisplan.rules.works import Work, WorkKind, Works
 
 # The share of the unsaved within its reach that a work is expected to save: rules of thumb.

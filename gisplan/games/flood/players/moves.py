@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from gisplan.arrays import FloatArray
-from gisplan.games.flood.grammar import task_text
+from gisplan.games.flood.board.counters import Job, Unit
+from gisplan.games.flood.board.paths import marked, shortest_path
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.paths import marked, shortest_path
-from gisplan.games.flood.pieces import Job, Unit
+from gisplan.games.flood.orders.grammar import task_text
 
 
 def best_centre(knowledge: Knowledge, worth: FloatArray, brush: int) -> int | None:

@@ -6,19 +6,19 @@ from functools import cache
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood import ways
-from gisplan.games.flood.board import Board
+from gisplan.games.flood.board.counters import NEAREST, ROUNDING, Booking, CardKind, Directive
+from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.zones import Zone
 from gisplan.games.flood.bulletin import exact_turn
-from gisplan.games.flood.grammar import evacuate_text
-from gisplan.games.flood.hazard import Hazard
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.pieces import NEAREST, ROUNDING, Booking, CardKind, Directive
+from gisplan.games.flood.orders.grammar import evacuate_text
+from gisplan.games.flood.orders.previews import Expectation, usual_pace
 from gisplan.games.flood.players.beliefs import Belief, believe, worth_of_waiting
 from gisplan.games.flood.players.deadlines import Deadlines, delays_of
 from gisplan.games.flood.players.moves import best_centre
 from gisplan.games.flood.players.support import support
-from gisplan.games.flood.previews import Expectation, usual_pace
-from gisplan.games.flood.zones import Zone
+from gisplan.games.flood.turn import link_costs as ways
 
 # Below this many points a person, an order is not worth the places that it ties up.
 LEAST_GAIN = 0.2

@@ -3,10 +3,10 @@
 import numpy as np
 
 from gisplan.arrays import IntArray
-from gisplan.games.flood import ways
+from gisplan.games.flood.board.counters import BLOCKING, SLOWED, Directive, Job, Status, UnitKind
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.pieces import BLOCKING, SLOWED, Directive, Job, Status, UnitKind
 from gisplan.games.flood.players.moves import best_centre, ranked, send_nearest
+from gisplan.games.flood.turn import link_costs as ways
 
 SMALL_BRUSH = 7
 SCOUTS_A_TURN = 3

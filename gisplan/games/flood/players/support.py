@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gisplan.games.flood import ways
+from gisplan.games.flood.board.counters import Job, Status, UnitKind
+from gisplan.games.flood.board.opening import turn_holding
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.opening import turn_holding
-from gisplan.games.flood.pieces import Job, Status, UnitKind
-from gisplan.games.flood.places import Trip
+from gisplan.games.flood.orders.previews import arrival_min
+from gisplan.games.flood.orders.reservations import Trip
 from gisplan.games.flood.players.deadlines import Deadlines
 from gisplan.games.flood.players.moves import ranked, send_nearest
-from gisplan.games.flood.previews import arrival_min
+from gisplan.games.flood.turn import link_costs as ways
 
 MARGIN_STEPS = 2  # for failed rolls and crowding
 MOST_PUMPS_A_ROUTE = 2

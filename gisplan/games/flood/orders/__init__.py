@@ -1,0 +1,1 @@
+"""Orders, from the typed line to their effect: `grammar`, `judging`, then `carrying_out`."""
