@@ -127,7 +127,7 @@ def _write_inputs(case: Case, folder: Path) -> None:
         f'<edge id="{k}" from="{roads.tail[k]}" to="{roads.head[k]}" '
         f'numLanes="{roads.lanes[k // 2]:.0f}" speed="{roads.speed_kmh[k // 2] / 3.6:.2f}" '
         f'length="{max(roads.length_m[k // 2], 0.1):.2f}" shape="{shape(k)}"/>'
-        for k in links
+        for k in links.tolist()
     ]
     cars = [
         f'<vType id="car" tau="{figures.gap_s}" length="{figures.queued_car_m - 2.5}" '

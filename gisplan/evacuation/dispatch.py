@@ -146,7 +146,7 @@ def form_parties(ways: Ways, groups: Groups, allotted: DataFrame, friends: IntAr
     shares, goals = np.zeros((len(rows), len(Mode))), np.full((len(rows), len(Mode)), -1)
     paths: dict[tuple[int, int], IntArray] = {}
     for site in np.unique(shelter).tolist():
-        bound = np.flatnonzero(shelter == site)
+        bound = np.flatnonzero(shelter == site).tolist()
         for row, options in zip(bound, _options(ways, groups, group[bound], site), strict=True):
             for mode, share, goal, path in options:
                 shares[row, mode], goals[row, mode], paths[row, mode] = share, goal, path
@@ -155,10 +155,12 @@ def form_parties(ways: Ways, groups: Groups, allotted: DataFrame, friends: IntAr
     stray = counts[1] * (counts[0] == 0)
     counts[1] -= stray
     counts[1][np.arange(len(rows)), counts[0].argmax(axis=1)] += stray.sum(axis=1)
-    row, mode = np.nonzero(counts[0])
-    routes = Routes.of([paths[key] for key in zip(row.tolist(), mode.tolist(), strict=True)])
-    people, along = (each[row, mode] for each in counts)
-    return Parties(groups, group[row], mode, people, along, shelter[row], goals[row, mode], routes)
+    kept = source, modes = np.nonzero(counts[0])
+    routes = Routes.of([paths[key] for key in zip(source.tolist(), modes.tolist(), strict=True)])
+    people, along = (each[kept] for each in counts)
+    return Parties(
+        groups, group[source], modes, people, along, shelter[source], goals[kept], routes
+    )
 
 
 def _options(

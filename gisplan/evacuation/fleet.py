@@ -72,15 +72,13 @@ def fetch(pick_ups: PickUps, vehicles: Vehicles, count: int | None = None) -> Ca
     # Every call empties a pick-up or fills a vehicle.
     most = 2 * len(pick_ups.party) + int(pick_ups.people.sum()) + 1
     rows, per_min = np.empty((most, 6)), vehicles.kmh / 0.06 / DETOUR
-    stops = (
-        pick_ups.people.astype(float), pick_ups.ready_min, pick_ups.last_min, pick_ups.free_min,
-        pick_ups.trip_min, pick_ups.goal, pick_ups.xy_m / per_min, pick_ups.goal_xy_m / per_min,
-    )  # fmt: skip
     count = vehicles.count if count is None else count
     calls = _fetch(
         np.full(count, -np.inf), np.full(count, -1), np.argsort(pick_ups.last_min, kind="stable"),
         float(vehicles.seats), vehicles.boarding_min, vehicles.unloading_min,
-        *map(np.ascontiguousarray, stops), rows,
+        pick_ups.people.astype(float), pick_ups.ready_min, pick_ups.last_min, pick_ups.free_min,
+        pick_ups.trip_min, pick_ups.goal, pick_ups.xy_m / per_min, pick_ups.goal_xy_m / per_min,
+        rows,
     )  # fmt: skip
     stop, vehicle, trip = rows[:calls, :3].T.astype(np.int64)
     return Calls(pick_ups.party[stop], vehicle, trip, *rows[:calls, 3:].T.copy())

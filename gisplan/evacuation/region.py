@@ -100,7 +100,7 @@ class Region:
 
     def sites_to_leave(self, site_flooded: BoolArray, no_refuge: BoolArray) -> BoolArray:
         """Sites that flood, or whose nearest home is cut off for longer than anyone can stay."""
-        return site_flooded | np.append(no_refuge, False)[self._neighbour]
+        return np.asarray(site_flooded | np.append(no_refuge, False)[self._neighbour])
 
     def nearest_node(self, lon_lat: FloatArray) -> IntArray:
         nodes = np.unique(self.roads.tail) if len(lon_lat) else self.roads.tail[:1]

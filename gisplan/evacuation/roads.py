@@ -117,7 +117,7 @@ class Search:
         cost, goal, next_link = np.full(roads.nodes, np.inf), *np.full((2, roads.nodes), -1)
         _search(
             self.first, self.links, roads.tail, self.cost, goals.astype(np.int64), float(limit),
-            waits, np.count_nonzero(waits), cost, goal, next_link,
+            waits, int(np.count_nonzero(waits)), cost, goal, next_link,
         )  # fmt: skip
         return Nearest(cost, goal, next_link, roads.head)
 

@@ -110,7 +110,7 @@ def evacuate(
     )
     arrived = np.bincount(party, share, count)
 
-    in_cars = np.bincount(car, car_share * traffic.in_water, count) * going
+    in_cars = np.bincount(car, car_share * traffic.in_water, count).astype(float) * going
     left = np.where(np.isin(parties.mode, FETCHED), waiting / parties.everyone - arrived, 0)
     left = np.where(parties.goal < 0, going, left).clip(0)
     placed = parties.shelter != NO_SHELTER

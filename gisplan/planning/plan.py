@@ -43,7 +43,7 @@ class Plan:
     @property
     def needs_rescue(self) -> BoolArray:
         """Parties with no street to safety, or too little notice to be ahead of the water."""
-        return (self.parties.mode == Mode.BOAT) | ~self.schedule.in_time
+        return np.asarray((self.parties.mode == Mode.BOAT) | ~self.schedule.in_time)
 
     @property
     def without_place(self) -> int:
@@ -99,7 +99,7 @@ def make_plan(
     )
     groups = gather(region, leaving, sites, ways.to_safety_min(town.shelters[usable]))
     seeking, friends = count_leavers(ways, groups)
-    people = np.bincount(groups.hex, seeking + friends, len(hex_min))
+    people = np.bincount(groups.hex, seeking + friends, len(hex_min)).astype(float)
     hex_zone = divide(onsets, people, hex_min)
     zone = hex_zone[groups.hex].clip(0)
     allotted = allot(ways, groups, seeking, region.places * ~floods, zone)

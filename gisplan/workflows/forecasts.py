@@ -52,7 +52,7 @@ def forecast_storms(district: District, request: StormRequest, rules: Rules) -> 
     return [replace(storm, title=title) for storm in storms]
 
 
-def _steps(pattern: re.Pattern[str], text: object, option: str) -> list[str]:
+def _steps(pattern: re.Pattern[str], text: object, option: str) -> list[str | None]:
     if not isinstance(text, str) or not (found := pattern.fullmatch(text)):
         return []
     low, high = (float(found[end].replace(",", ".")) for end in (1, 2))

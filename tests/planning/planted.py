@@ -2,7 +2,7 @@
 
 A railway parts the north from the only shelter, and the one way under it lies in a gully that
 takes a little water in a storm. In the south-west, a deep hollow floods too far from that shelter
-to walk there. No road leads out of the town.
+to walk there. No road leads out of the town. Everyone obeys at once, and buses abound.
 """
 
 from dataclasses import replace
@@ -25,11 +25,25 @@ from tests.towns import BARRIER_Y, make_town, with_no_road_out
 HOLLOW = -450, -500
 STORM = "70mm/2h"
 RULES = """
+advice = true
+
+[alert]
+siren_share = 0
+
 [planning]
 longest_walk_min = 13
 
 [planning.doubt]
 global_dem_error_m = 0.02
+
+[evacuation]
+never_least_share = 0
+never_most_share = 0
+delay_spread = 0
+pace_factor = 1
+
+[evacuation.fleet]
+buses = 200
 
 [works.costs]
 drains = 50

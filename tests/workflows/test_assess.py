@@ -73,13 +73,13 @@ def test_the_activation_lies_below_the_storm_that_does_harm(assessed):
     assert 0 < found["threshold_mm"] <= found["harmless_mm"] < found["harmful_mm"] <= 35.01
 
 
-@pytest.mark.parametrize("rules", ["planning", "exercise"])
-def test_no_deadline_rests_on_a_siren_or_a_station_that_nobody_supplied(tmp_path, rules):
+@pytest.mark.parametrize(("rules", "sirens"), [("planning", False), ("exercise", True)])
+def test_sirens_follow_the_rules_share_and_no_station_is_made_up(tmp_path, rules, sirens):
     save_district(shared_town(), tmp_path / "town.gpkg")
     network = open_study(tmp_path / "town.gpkg", Scenario(rules=rules)).network()
-    assert len(network.board.stations) > 0
+    assert (network.district.sites["kind"] == "station").any()
     assert not network.measured.any()
-    assert set(network.delay_min) == {20 + 15}
+    assert network.region.sirens.any() == sirens
 
 
 def test_a_flood_that_needs_no_rain_has_no_rain_threshold(planted, tmp_path):
@@ -97,11 +97,15 @@ def test_a_flood_that_needs_no_rain_has_no_rain_threshold(planted, tmp_path):
 
 def test_run_reads_the_plan_and_fills_the_shelter_as_planned(gisplan, planted, assessed):
     orders = assessed.folder / "orders.txt"
-    options = "--storm", STORM, "--start=03:00", "--rules=planning", "--no-maps", "--json"
-    outcome = gisplan("run", planted[0], *options, "--orders", orders, "--out=run")
+    options = "--storm", STORM, "--start=03:00", "--no-maps", "--json"
+    outcome = gisplan(
+        "run", planted[0], *options, "--rules", planted[1].rules, "--orders", orders, "--out=run"
+    )
     assert outcome.code == 0, outcome.err
     occupants = GeoDataFrame.from_file("run/results.gpkg", layer="shelters")["occupants"]
     assert occupants.sum() == assessed.summary["plan"]["placed"] == 60
+    saved = json.loads(outcome.out)["people"]["saved"]
+    assert saved == pytest.approx(assessed.summary["plan"]["check"]["sheltered"], rel=0.05)
 
 
 def test_qgis_opens_the_project_styled(assessed, tmp_path):
@@ -140,6 +144,8 @@ def test_rain_that_floods_nothing_makes_an_empty_plan(gisplan, planted):
         ("--storms=0",),
         ("--storms=1000000",),
         ("--workers=0",),
+        ("--notice=soon",),
+        ("--notice=90d",),
         ("--workers=2", "--scheduler=tcp://127.0.0.1:1"),
     ],
 )
