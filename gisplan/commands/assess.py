@@ -1,10 +1,11 @@
 """`gisplan assess`: who is cut off in many storms, and an evacuation plan."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from gisplan.commands.options import DistrictName, Json, Lang, Out, Scheduler, Workers
+from gisplan.commands.options import DistrictName, Json, Lang, Out, Price, Scheduler, Workers
 from gisplan.commands.scenario import with_scenario
 from gisplan.workflows.scenario import Scenario
 
@@ -16,6 +17,10 @@ def assess(
     notice: Annotated[
         str | None,
         Option(metavar="TIME", help="How long before the storm it is forecast, as in 12h."),
+    ] = None,
+    price: Price = None,
+    areas: Annotated[
+        Path | None, Option(metavar="FILE", help="Named polygons to add up losses by.")
     ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -44,6 +49,8 @@ def assess(
             scenario,
             storms=storms,
             notice=notice,
+            price=price,
+            areas=areas,
             workers=workers,
             scheduler=scheduler,
             out=out,

@@ -31,6 +31,10 @@ Episodes = Annotated[
     int | None, Option(min=1, max=100, metavar="N", help="Length of a season. Default: 8.")
 ]
 Resume = Annotated[Path | None, Option(metavar="FILE", help="Go on from a game.json.")]
+Price = Annotated[
+    str | None,
+    Option(metavar="900EUR", help="Cost of building a square metre, to give damage in money."),
+]
 Workers = Annotated[
     int | None,
     Option(metavar="N", help="Processes on this machine. Default: one per core, up to 6."),

@@ -10,6 +10,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together
 from gisplan.district.hexes.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.district.resolve import open_shelters
+from gisplan.impact.damage import Buildings
 from gisplan.impact.graph import Graph
 from gisplan.impact.presence import Hour, away_from_home, place_people, venue, visitors
 from gisplan.language.message import Message, message
@@ -53,6 +54,10 @@ class Town:
     def uncounted(self) -> FloatArray:
         """A guess at the residents where the population file has no data. Not among `people`."""
         return np.asarray(self.district.homes["uncounted"], float)
+
+    @cached_property
+    def buildings(self) -> Buildings:
+        return Buildings.of(self.district, self.rules)
 
     @cached_property
     def hex(self) -> IntArray:

@@ -14,6 +14,7 @@ from gisplan.planning.network import Network
 from gisplan.planning.outcome import Outcome
 from gisplan.planning.plan import Plan, check_plan, make_plan
 from gisplan.planning.rainfall import Rainfall
+from gisplan.planning.risk import Risk, Years, frequent_rates
 from gisplan.planning.study import Runner, Study, run_trial
 from gisplan.planning.tally import Tally, totals_of
 from gisplan.planning.trials import Purpose, Shape, Trial
@@ -23,7 +24,6 @@ LIFELINE_STORMS = 24
 MOST_CHECKS = 6
 # Up to this many storms of the user's own, the plan covers each in full.
 MOST_GIVEN = 10
-FEWEST_FOR_YEARLY = 10
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,18 @@ class Assessment:
     gauge: Gauge | None  # where a trigger's level is read, unless it is the sea's or a lake's
     given: tuple[Outcome, ...]  # the storms that the user named, on the terrain as it is
     first_drop_min: float  # on the clock of the typical storm
-    yearly: bool  # whether chances per year can be told
+    risk: Risk
     doubted: tuple[str, ...]  # the inputs that are made wrong
     later: Iterator[Outcome]  # a storm for each of those, then the storms of the check
 
     @property
     def network(self) -> Network:
         return self.tally.network
+
+    @property
+    def yearly(self) -> bool:
+        """Whether chances per year can be told."""
+        return self.risk.years is not None
 
     @property
     def doubts(self) -> dict[str, Change]:
@@ -99,10 +104,13 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
     )
 
     scale = _Scale(study)
-    tally, islands, given = _tally(study, main, outcomes, scale)
+    risk = Risk(network.town, Years.of(study, [*main, *lighter]), count)
+    tally, islands, given = _tally(study, main, outcomes, scale, risk)
     light = DataFrame(
-        _tally_lighter(tally, scale.add(trial, outcome))
-        for trial, outcome in zip(lighter, outcomes, strict=False)
+        _tally_lighter(tally, risk, scale.add(trial, outcome), rate)
+        for trial, rate, outcome in zip(
+            lighter, frequent_rates(study, lighter), outcomes, strict=False
+        )
     )
     given += [scale.add(trial, outcome) for trial, outcome in zip(named, outcomes, strict=False)]
     first_drop_min = Rainfall.of(study.storm(trials.typical(family))).first_drop_min
@@ -112,7 +120,9 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
         study=study,
         seed=seed,
         tally=tally,
-        storms=concat([DataFrame(map(_described, main)), tally.totals], axis=1),
+        storms=concat([DataFrame(map(_described, main)), tally.totals], axis=1).assign(
+            damage_floor_m2=risk.in_storms("floor_m2")
+        ),
         lighter=light,
         activation=find_activation(concat([tally.totals, light]), people)
         if study.has_rain
@@ -122,7 +132,7 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
         gauge=scale.gauge,
         given=tuple(given),
         first_drop_min=first_drop_min,
-        yearly=main[0].per_year is not None and count >= FEWEST_FOR_YEARLY,
+        risk=risk,
         doubted=tuple(doubted),
         later=outcomes,
     )
@@ -165,16 +175,17 @@ class _Scale:
 
 
 def _tally(
-    study: Study, main: list[Trial], outcomes: Iterator[Outcome], scale: _Scale
+    study: Study, main: list[Trial], outcomes: Iterator[Outcome], scale: _Scale, risk: Risk
 ) -> tuple[Tally, list[Islands], list[Outcome]]:
     """The tally of all the storms, the islands of an even sample of them, and the given ones."""
     network, islands, given = study.network(), [], []
     rains = [Rainfall.of(storm) for storm in (*study.storms, study.storm(main[-1]))]
-    span_min = max(study.rules.planning.ensemble.longest_min, *(r.minutes[-1] for r in rains))
+    span_min = max(study.family.durations_min[1], *(r.minutes[-1] for r in rains))
     tally = Tally(network, span_min, max(rain.total_mm for rain in rains))
     sampled = set(((np.arange(LIFELINE_STORMS) + 0.5) * len(main) // LIFELINE_STORMS).tolist())
     for index, (trial, outcome) in enumerate(zip(main, outcomes, strict=False)):
         tally.add(scale.add(trial, outcome), trial.per_year)
+        risk.add(outcome)
         if index in sampled:
             islands.append(islands_of(network, outcome))
         if trial.terrain_seed is None and study.family.own <= MOST_GIVEN:
@@ -182,8 +193,9 @@ def _tally(
     return tally, islands, given
 
 
-def _tally_lighter(tally: Tally, outcome: Outcome) -> dict[str, float]:
-    tally.add_lightest(outcome)
+def _tally_lighter(tally: Tally, risk: Risk, outcome: Outcome, per_year: float) -> dict[str, float]:
+    tally.add_lightest(outcome, per_year)
+    risk.add(outcome)
     return totals_of(tally.network, outcome)
 
 

@@ -9,6 +9,7 @@ from gisplan.evacuation.response import Response
 from gisplan.evacuation.water import Water
 from gisplan.impact.count import Impact, count
 from gisplan.impact.deadlines import clear_street_min, latest_departure_min, street_close_min
+from gisplan.impact.lives import Danger, danger
 from gisplan.planning.network import Network
 from gisplan.planning.rainfall import Rainfall
 from gisplan.planning.stranded import Stranded, stranded
@@ -38,6 +39,7 @@ class Outcome(Impact):
     water: Water  # dry, unless a plan may be checked on this storm
     response: Response
     stranded: Stranded
+    danger: Danger
     first_drop_min: float
     rain_mm: float
     wettest_hour_mm: float
@@ -76,6 +78,7 @@ def outcome_of(
         water=water if checks else Water.dry(water.streets, town.rules),
         response=response,
         stranded=stranded(network, impact, water, notice_min, response) if counted else Stranded(),
+        danger=danger(town, readings, impact),
         first_drop_min=rain.first_drop_min,
         rain_mm=rain.total_mm,
         wettest_hour_mm=rain.wettest_hour_mm,

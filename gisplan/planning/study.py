@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Literal, Protocol, TypeVar
 
 import numpy as np
+from geopandas import GeoDataFrame
 
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
@@ -19,6 +20,7 @@ from gisplan.planning.rainfall import Rainfall
 from gisplan.planning.trials import Family, Shape, Trial
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
+from gisplan.sources.prices import Price
 from gisplan.storage.cache import object_key
 from gisplan.water.flood import Flood
 from gisplan.water.readings import Readings
@@ -43,6 +45,8 @@ class Study:
     maps: tuple[Flood, ...] = ()
     solver_notes: tuple[Message, ...] = ()
     notice: float | None = None  # minutes of warning before the first drop, as the user gave them
+    price: Price | None = None
+    areas: GeoDataFrame | None = None  # the user's own, by which losses are added up
     _networks: dict[Works, Network] = field(default_factory=dict, init=False, repr=False)
 
     @property

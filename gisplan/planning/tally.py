@@ -26,6 +26,7 @@ def totals_of(network: Network, outcome: Outcome) -> dict[str, float]:
         "residents_affected": town.residents[outcome.reached].sum(),
         "upstairs": affected - must_leave,
         "past_limits": town.people[outcome.no_refuge].sum(),
+        "unsafe": town.people[outcome.danger.unsafe].sum(),
         "seats": must_leave * network.rules.help_share,
         "seeking": must_leave * (1 - network.rules.friends_share),
         "dry_places": network.places[dry].sum(),
@@ -49,6 +50,7 @@ class Tally:
         self.lightest_mm: FloatArray = np.full(hexes, np.nan)
         self._totals: list[dict[str, float]] = []
         self._sums: dict[str, FloatArray] = {}
+        self._rates: dict[str, FloatArray] = {}
         self._most: dict[str, FloatArray] = {}
 
     @property
@@ -66,16 +68,16 @@ class Tally:
         self.wet_min.add(outcome.wet_min)
         self.order_min.add(outcome.order_min)
         self.order_rain_mm.add(outcome.order_rain_mm)
-        self.add_lightest(outcome)
-        figures = self._figures(outcome)
-        for name in ("closed", "hex_cut_off", "hex_flooded"):
-            figures[f"{name}_per_year"] = figures[name] * (per_year or 0.0)
-        for name, values in figures.items():
+        self.add_lightest(outcome, per_year or 0.0)
+        for name, values in self._figures(outcome).items():
             self._sums[name] = self._sums.get(name, 0.0) + values
             self._most[name] = np.maximum(self._most.get(name, 0.0), values)
 
-    def add_lightest(self, outcome: Outcome) -> None:
-        """Let a storm lower the hexes' rain thresholds, and count in nothing else."""
+    def add_lightest(self, outcome: Outcome, per_year: float = 0.0) -> None:
+        """Let a storm count in the rain thresholds and the chances per year, and in no mean."""
+        figures = self._figures(outcome)
+        for name in ("closed", "hex_cut_off", "hex_flooded"):
+            self._rates[name] = self._rates.get(name, 0.0) + figures[name] * per_year
         reached = self.network.town.by_hex(outcome.must_leave(self.network.town)) > 0
         self.lightest_mm[reached] = np.fmin(self.lightest_mm[reached], outcome.wettest_hour_mm)
 
@@ -88,7 +90,7 @@ class Tally:
 
     def chance_per_year(self, name: str) -> FloatArray:
         """Of at least one such storm in a year, taking storms to come independently."""
-        return np.asarray(-np.expm1(-self._sums[f"{name}_per_year"]))
+        return np.asarray(-np.expm1(-self._rates[name]))
 
     def _figures(self, outcome: Outcome) -> dict[str, FloatArray | BoolArray]:
         town, closed = self.network.town, np.isfinite(outcome.close_min)

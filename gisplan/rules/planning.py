@@ -20,7 +20,11 @@ class Ensemble(Section):
         60, "Duration of the shortest storm", "Streets flood in storms of a few hours.", ge=10
     )
     longest_min: float = assumed(
-        180, "Duration of the longest storm", "Streets flood in storms of a few hours.", le=1440
+        0,
+        "Duration of the longest storm; 0 finds it from the town",
+        "From 3 to 24 hours, by the size of its catchment, its drains and its dikes.",
+        ge=0,
+        le=1440,
     )
     track_offset_share: float = assumed(
         0.6,
@@ -32,7 +36,8 @@ class Ensemble(Section):
 
     @model_validator(mode="after")
     def _ranges_rise(self) -> Self:
-        if self.shortest_return_y > self.longest_return_y or self.shortest_min > self.longest_min:
+        longest_min = self.longest_min or 1440
+        if self.shortest_return_y > self.longest_return_y or self.shortest_min > longest_min:
             raise ValueError("each shortest figure must be at most its longest")
         return self
 

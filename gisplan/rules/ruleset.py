@@ -3,6 +3,7 @@
 from pydantic import ValidationInfo, field_validator
 
 from gisplan.rules.centre import Actions, Centre, Forecasts, Observation, Services
+from gisplan.rules.damage import Damage
 from gisplan.rules.evacuation import Evacuation
 from gisplan.rules.land import COVER_FIGURES, FABRICS, Cover, CoverName, Fabric, Land, Sites
 from gisplan.rules.people import Alert, Losses, Night, Presence, Progress, Supplies
@@ -48,6 +49,7 @@ class Rules(Section):
     works: Investments = Investments()
     planning: Planning = Planning()
     evacuation: Evacuation = Evacuation()
+    damage: Damage = Damage()
     radiation: Radiation = Radiation()
 
     @field_validator("alert", "politics")

@@ -23,6 +23,8 @@ def assess(
     *,
     storms: int | None = None,
     notice: str | None = None,
+    price: str | None = None,
+    areas: Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: Path | None = None,
@@ -33,7 +35,7 @@ def assess(
     check_workers(workers, scheduler)
     seconds: Seconds = {}
     with stage(seconds, "load", "Reading the district"):
-        study = open_study(district, scenario, notice)
+        study = open_study(district, scenario, notice, price, areas)
     count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or DEFAULT_SEED
     folder = choose_folder(out, study.district.name, "assess")
     with Batches(study, workers, scheduler) as run:

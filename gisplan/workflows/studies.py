@@ -4,11 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from geopandas import GeoDataFrame
+
+from gisplan.district.model import District
 from gisplan.errors import InputError
 from gisplan.games.flood.board.opening import parse_opening
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
-from gisplan.planning.trials import Family
+from gisplan.planning.trials import Family, durations_min
+from gisplan.sources.area import read_quarters
+from gisplan.sources.depths.read import maps_by_return_period
+from gisplan.sources.prices import parse_price
 from gisplan.sources.quantities import parse_minutes
 from gisplan.sources.rulesets import read_rules
 from gisplan.sources.works import read_works
@@ -22,17 +28,25 @@ MOST_OWN_STORMS = 200
 LONGEST_NOTICE_DAYS = 30
 
 
-def open_study(district_name: str | Path, scenario: Scenario, notice: str | None = None) -> Study:
+def open_study(
+    district_name: str | Path,
+    scenario: Scenario,
+    notice: str | None = None,
+    price: str | None = None,
+    areas: Path | None = None,
+) -> Study:
     """With no storm named, the family is the ruleset's range of design storms."""
-    notice_min = _notice_min(notice)
+    notice_min, building_price = _notice_min(notice), parse_price(price)
     rules = read_rules(scenario.rules, default="planning").model_copy(update={"advice": True})
     rules = with_climate(rules, scenario.storm)
     opening = parse_opening(scenario.start, scenario.day, scenario.gathering, cards=False)
     works = read_works(scenario.works)
     district = open_district(district_name)
     ranged = across_range(scenario.storm)
-    requests = ranged or _each_request(scenario.storm)
-    maps, family = [], Family(None, own=len(requests))
+    own_areas = None if areas is None else _areas(areas, district)
+    dated = _dated_maps(scenario.storm)
+    requests = ranged or [*dated.values()] or _each_request(scenario.storm)
+    maps, family = [], Family(None, len(requests), tuple(dated))
     if scenario.storm.depth:
         maps = [obtain_flood(district, each, rules, works, keep_rasters=False) for each in requests]
         if len({flood.timed for flood in maps}) > 1:
@@ -46,9 +60,10 @@ def open_study(district_name: str | Path, scenario: Scenario, notice: str | None
     storms = storms or [resolve_storm(district, each, rules) for each in requests]
     if scenario.storm.is_empty:
         ensemble = rules.planning.ensemble
-        family = Family((ensemble.shortest_return_y, ensemble.longest_return_y))
+        periods_y = ensemble.shortest_return_y, ensemble.longest_return_y
+        family = Family(periods_y, durations_min=durations_min(district, rules))
     elif years := storms[0].return_period_y:
-        family = Family((years, years))
+        family = Family((years, years), durations_min=durations_min(district, rules))
     notes: tuple[Message, ...] = () if maps else (message("water.method"),)
     if requests[0].inflow or requests[0].level:
         # Only a solve tells whether a level reaches the land, or a flood its peak.
@@ -58,6 +73,7 @@ def open_study(district_name: str | Path, scenario: Scenario, notice: str | None
     study = Study(
         district, rules, opening, works, family, tuple(storms), tuple(maps), notes, notice_min
     )
+    study = replace(study, price=building_price, areas=own_areas)
     if not len(study.network().shelters):
         raise InputError(
             f"{district.name} has no shelter with places and a street beside it. "
@@ -92,6 +108,27 @@ def _notice_min(text: str | None) -> float | None:
     if minutes and minutes > LONGEST_NOTICE_DAYS * 1440:
         raise InputError(f"--notice is {text!r}. Give at most {LONGEST_NOTICE_DAYS} days.")
     return minutes
+
+
+def _areas(path: Path, district: District) -> GeoDataFrame:
+    west, south, east, north = district.hexes.total_bounds
+    areas = read_quarters(path, (west, south, east, north))
+    if not len(areas.sindex.query(district.homes.geometry, "intersects")[0]):
+        raise InputError(
+            f"No area of {path} holds a home of {district.name}. Check its place and its CRS."
+        )
+    return areas
+
+
+def _dated_maps(request: StormRequest) -> dict[float, StormRequest]:
+    """The maps of a folder by return period, from the commonest, if it names two or more."""
+    found = maps_by_return_period(request.depth) if request.depth else {}
+    if len(found) > MOST_OWN_STORMS:
+        raise InputError(
+            f"{request.depth} holds {len(found)} maps. Keep at most {MOST_OWN_STORMS}."
+        )
+    dated = {years: replace(request, depth=Path(given)) for years, given in found.items()}
+    return dated if len(dated) > 1 else {}
 
 
 def _each_request(request: StormRequest) -> list[StormRequest]:

@@ -30,6 +30,8 @@ def stamp(study: Study, words: Catalogue) -> str:
 
 def storms_tried(study: Study, count: int) -> Message:
     periods = study.family.return_periods_y
+    if study.maps and (own := study.family.own_periods_y):
+        return message("risk.tried_maps", count=count, shortest=own[0], longest=own[-1])
     if study.maps:
         return message("assess.tried.maps", count=count)
     if periods is None:

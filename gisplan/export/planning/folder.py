@@ -10,6 +10,7 @@ from gisplan.export.planning.itineraries import plan_table
 from gisplan.export.planning.layers import assessment_layers
 from gisplan.export.planning.orders import format_orders
 from gisplan.export.planning.report import write_report
+from gisplan.export.planning.risk import RiskReport
 from gisplan.export.planning.sheets import write_sheets
 from gisplan.export.planning.summary import assessment_summary
 from gisplan.export.planning.tables import Tables
@@ -25,18 +26,22 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
     study, tables = assessment.study, Tables(assessment)
     plan = plan_table(tables, words)
     scope = caveats.storms_tried(study, len(assessment.storms)), caveats.people_counted(study)
-    told = caveats.assumptions(study, words, *scope)
+    risk = RiskReport(assessment, words)
+    told = caveats.assumptions(study, words, *scope, *risk.notes())
     assumptions = told["assumptions"]
     sheets = write_sheets(folder / "sheets", tables, plan, words)
     (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
     title = words("assess.title", name=study.district.name)
-    write_gis(folder, title, assessment_layers(tables, plan), words, notes=assumptions)
+    write_gis(
+        folder, title, [risk.layer(), *assessment_layers(tables, plan)], words, notes=assumptions
+    )
     write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))
     # These come last, since they wait for the storms that check the plan.
     summary: dict[str, Any] = assessment_summary(tables, plan) | {
         "headline": words(findings.headline(assessment)),
-        "findings": [words(each) for each in findings.findings(assessment)],
+        "findings": [words(each) for each in (*findings.findings(assessment), *risk.findings())],
         "actions": findings.actions(tables, plan, words),
+        **risk.summary(),
         **told,
     }
     if river := river_floods(study.network().town):

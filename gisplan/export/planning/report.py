@@ -1,4 +1,4 @@
-"""An assessment's report: one page to act on, then ten answers."""
+"""An assessment's report: one page to act on, then its answers."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,6 +14,7 @@ from gisplan.export.frame.plane import Plane
 from gisplan.export.planning import caveats, hazard_answers, response_answers
 from gisplan.export.planning.itineraries import shelter_names
 from gisplan.export.planning.phrases import spread
+from gisplan.export.planning.risk import risk
 from gisplan.export.planning.sections import Writer
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
@@ -29,6 +30,7 @@ QUESTIONS = (
     response_answers.lifelines,
     response_answers.facilities,
     response_answers.doubts,
+    risk,
 )
 KEY_FIGURES = {
     "flooded": palette.WATER[3],
@@ -76,7 +78,6 @@ def write_report(
         answers=[answer(writer) for answer in QUESTIONS],
         sheets=sheets,
         yearly=tables.assessment.yearly,
-        most_per_year=-np.expm1(-1 / writer.rules.ensemble.shortest_return_y),
         credits=study.district.credits,
     )
     write_page(path, html)

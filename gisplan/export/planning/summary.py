@@ -12,7 +12,7 @@ from gisplan.export.planning.tables import Tables
 from gisplan.storage.cache import content_key
 
 PEOPLE = (
-    "flooded", "cut_off", "unknown", "upstairs", "must_leave", "past_limits", "seats",
+    "flooded", "cut_off", "unknown", "upstairs", "must_leave", "past_limits", "unsafe", "seats",
     "shelter_deficit", "unsaved", "stayed", "stopped", "in_cars", "not_fetched", "no_place",
     "unsaved_at_sites",
 )  # fmt: skip

@@ -1,0 +1,58 @@
+"""Damage and money in words, and what they rest on."""
+
+from gisplan.export.planning.phrases import about
+from gisplan.language.message import Message, message
+from gisplan.planning.risk import Years
+from gisplan.planning.study import Study
+
+
+def rough(value: float) -> float:
+    """Two significant figures, even of less than one.
+
+    >>> rough(12_345), rough(7.46), rough(0.0312)
+    (12000.0, 7.5, 0.031)
+    """
+    return float(f"{value:.2g}")
+
+
+def in_money(study: Study) -> float:
+    """What a square metre of damage costs."""
+    assert study.price
+    return study.price.per_m2 * study.rules.damage.loss_share
+
+
+def money_text(study: Study, amount: float) -> Message:
+    assert study.price
+    return message("risk.money", amount=amount, currency=study.price.currency)
+
+
+def damage_text(study: Study, floor_m2: float) -> Message:
+    """In money if there is a price, and else in floor."""
+    if study.price:
+        return money_text(study, about(floor_m2 * in_money(study)))
+    return message("risk.floor", amount=about(floor_m2))
+
+
+def damage_notes(study: Study, years: Years | None) -> list[Message]:
+    buildings, rules = study.network().town.buildings, study.rules.damage
+    curves = message("risk.own" if rules.depths_m else f"risk.continent.{buildings.continent}")
+    notes = [message("risk.assumed.curves", curves=curves, floor_m=rules.floor_height_m)]
+    if (estimated_m2 := buildings.floor_m2[:, ~buildings.mapped].sum()) >= 1:
+        land, share = study.rules.land, estimated_m2 / buildings.floor_m2.sum()
+        each = {"resident": land.floor_m2_per_resident, "job": land.floor_m2_per_job}
+        notes.append(message("risk.assumed.floor", share=share, **each))
+    if study.price:
+        price = money_text(study, study.price.per_m2)
+        notes.append(message("risk.assumed.price", price=price, share=rules.loss_share))
+    else:
+        notes.append(message("risk.assumed.no_price"))
+    if years and years.drawn:
+        shortest, longest = study.family.durations_min
+        error = {"rain": study.rules.planning.doubt.rain_error_share, "curves": rules.error_share}
+        hours = {"shortest": shortest / 60, "longest": longest / 60}
+        notes.append(message("risk.assumed.drawn", **error, **hours))
+    elif years:
+        periods = study.family.own_periods_y
+        ends = {"least": min(periods), "most": max(periods), "curves": rules.error_share}
+        notes.append(message(f"risk.assumed.{'given' if len(periods) > 1 else 'one'}", **ends))
+    return notes

@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gisplan.planning import trials
+from gisplan.planning.risk import Years, exceedance_rates
+from gisplan.planning.study import run_trial
+from gisplan.planning.trials import Family, Purpose, Shape, Trial, durations_min
+from tests.planning.planted import mapped_study, planning_rules, planted_town
+
+
+def flooded_by(depths_m, timed=True):
+    town = planted_town()
+    return mapped_study(town, np.outer(depths_m, np.ones(len(town.streets))), timed=timed)
+
+
+def test_the_yearly_loss_is_the_area_under_the_curve():
+    """A loss of ln(T / 10) has the area 1/10 - 1/1000, if it grows no more past 1000 years."""
+    periods_y = np.array([100, 10, 1000, 50])
+    assert Years.given(1 / periods_y).per_year(np.log(periods_y / 10)).value == pytest.approx(0.099)
+
+
+def test_maps_bound_the_floods_between_them():
+    found = Years.given(np.array([0.1, 0.01])).per_year([0, 1000])
+    assert (found.low, found.value, found.high) == pytest.approx((10, 90 / np.log(10), 100))
+
+
+def test_design_storms_give_the_mean_of_each_years_worst():
+    """The worst of a year's storms follows Gumbel's law, so ln(T) has the mean 0.5772."""
+    study = replace(flooded_by([0, 0]), family=Family((1, 1000)))
+    drawn = trials.draw(study.family, study.rules.planning, 200, 1, Purpose.CHOOSE)
+    drawn += trials.frequent(study.family)
+    found = Years.of(study, drawn).per_year(10 - np.log(exceedance_rates(study, drawn)))
+    assert found.low < found.value < found.high
+    assert found.value == pytest.approx(10.5772, abs=0.05)
+
+
+def test_a_share_of_a_storm_is_dated_on_the_rainfall_curve():
+    study = flooded_by([0, 0])
+    share = 1 - study.rules.storm.idf.growth
+    assert exceedance_rates(study, [Trial(Shape(1), rain_share=share)]) == pytest.approx(10)
+
+
+def test_storms_last_longer_where_water_comes_from_afar_or_cannot_leave():
+    town, rules = planted_town(), planning_rules()
+    assert durations_min(town, rules) == (60, 180)
+    upstream = town.catchments.reindex([0]).assign(lag_min=200.0)
+    assert durations_min(replace(town, catchments=upstream), rules) == (60, 720)
+    diked = town.defences.reindex([0]).assign(kind="dike")
+    assert durations_min(replace(town, defences=diked), rules) == (60, 1440)
+
+
+@pytest.mark.parametrize(
+    ("depths_m", "unsafe", "dying"),
+    [([0, 1, 1], 0, 0.00286), ([0, 3, 3], 1, 0.0984), ([*np.linspace(0, 3, 50)], 1, 0.00903)],
+)
+def test_deep_water_that_rises_fast_is_the_deadliest(depths_m, unsafe, dying):
+    study = flooded_by(depths_m)
+    outcome, people = run_trial(study, Trial(0)), study.network().town.people
+    wet = people[outcome.flooded].sum()
+    assert people[outcome.danger.unsafe].sum() == pytest.approx(unsafe * wet)
+    assert outcome.danger.lives_high == pytest.approx(dying * wet, rel=0.01)
+    assert 0 < outcome.danger.lives_low < outcome.danger.lives_high / 5
