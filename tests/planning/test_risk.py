@@ -84,4 +84,6 @@ def test_a_folder_of_maps_named_by_return_period_gives_damage_per_year(tmp_path)
     assert damage["per_year"] == pytest.approx(540 * expected_m2, rel=1e-3)
     assert set(areas["name"]) == {"Ward", "Outside your areas"}
     assert areas["cost"].sum() == pytest.approx(damage["per_year"], rel=1e-3)
-    assert result.layer("streets")["closure_per_year"].max() == pytest.approx(0.01)
+    # An underpass is deeper than its ground, so the lesser flood closes it too.
+    closing = result.layer("streets").set_index("name")["closure_per_year"]
+    assert (closing.median(), closing.loc[["Town Underpass"]].max()) == pytest.approx((0.01, 0.1))
