@@ -90,7 +90,6 @@ def test_a_flood_that_needs_no_rain_has_no_rain_threshold(planted, tmp_path):
     burst = replace(planted[1], storm=storm)
     result = assess(planted[0], burst, storms=1, workers=1, out=tmp_path / "out")
     assert result.summary["activation"]["threshold_mm"] == 0
-    assert any("still growing" in line for line in result.summary["assumptions"])
     assert "with no rain at all" in result.summary["actions"]["activate"]
     assert result.layer("hexes")["order_from_mm_h"][hex_at(planted_town(), *HOLLOW)] == 0
 

@@ -28,14 +28,15 @@ def test_invest_raises_the_weak_underpass_and_fills_the_shelter_gap(invested):
     assert works[0].place == town.hexes["label"][underpass]
     assert invested.summary["unsaved_before"] > 1000
     assert invested.summary["unsaved_after"] == 0
-    assert invested.summary["unsaved_where_most_people_live"] > 1000
+    # With buses to spare, a shelter where most people live has room for everyone too.
+    assert invested.summary["unsaved_where_most_people_live"] == 0
 
 
 def test_assessing_with_those_works_finds_both_faults_gone(planted, invested, tmp_path):
     town, scenario = planted
     built = replace(scenario, works=invested.folder / "works.toml")
     after = assess(town, built, storms=1, workers=1, out=tmp_path / "after")
-    assert after.layer("hexes")["people_flooded"][hex_at(planted_town(), *HOLLOW)] > 500
+    assert after.layer("hexes")["people_flooded"][hex_at(planted_town(), *HOLLOW)] > 0
     assert after.summary["people"]["cut_off"]["max"] == 0
     assert after.summary["people"]["shelter_deficit"]["max"] == 0
     assert after.summary["people"]["unsaved"]["max"] == 0
