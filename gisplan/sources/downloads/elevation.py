@@ -113,6 +113,7 @@ def _trusted(
     if CATALOGUE[REFERENCE].mirrored and not (service.mirrored or service.off or needed):
         remarks.append(remark("unmirrored", service))
         return None
+    found: Raster | None
     found = fetch(key, bounds, cell_m) if needed else attempt(key, remarks, bounds, cell_m)
     cause = "it has no heights on land here"
     if found:
@@ -137,6 +138,6 @@ def _onto(raster: Raster, other: Raster, method: Resampling) -> FloatArray:
 
 def _within(raster: Raster, bounds: Bounds) -> BoolArray:
     west, south, east, north = project_bounds(bounds, DEGREES, raster.crs)
-    rows, columns = np.indices(raster.values.shape, sparse=True)
+    rows, columns = np.ogrid[: len(raster.values), : raster.values.shape[1]]
     x, y = apply(raster.transform, columns + 0.5, rows + 0.5)
     return np.asarray((west < x) & (x < east) & (south < y) & (y < north))

@@ -30,8 +30,11 @@ class _RemoteFile(io.RawIOBase):
     """A file that is read by range."""
 
     def __init__(self, transfer: Transfer, url: str) -> None:
-        self._part = lambda start, size: transfer.retry(partial(transfer.part, url, start, size))
+        self._transfer, self._url = transfer, url
         self._at, self._size = 0, self._part(0, 4)[1]
+
+    def _part(self, start: int, size: int) -> tuple[bytes, int]:
+        return self._transfer.retry(partial(self._transfer.part, self._url, start, size))
 
     def readable(self) -> bool:
         return True

@@ -114,7 +114,7 @@ def read_rivers(transfer: Transfer, bounds: Bounds) -> GeoDataFrame:
     index = transfer.file(f"{transfer.url}/tile_extents.geojson", ".json", _river_tiles)
     if index is None:
         raise transfer.no_page()
-    parts = []
+    parts: list[GeoDataFrame] = []
     for name, outline in _river_tiles(index.read_bytes()).items():
         if outline.intersects(shapely.box(*bounds)):
             parts += _river_cells(transfer, name, bounds)
@@ -139,7 +139,7 @@ def _river_cells(transfer: Transfer, tile: str, bounds: Bounds) -> Iterator[GeoD
         depths_m[years] = np.fmax(part.values, 0)
         if not depths_m[RIVER_YEARS[-1]].any():
             return
-    rows, columns = np.nonzero(sum(depths_m.values()))
+    rows, columns = np.nonzero(np.any([*depths_m.values()], axis=0))
     corners = *apply(part.transform, columns, rows + 1), *apply(part.transform, columns + 1, rows)
     table = {
         f"depth_{y}y_m": depths_m[y][rows, columns].astype(float).round(2) for y in RIVER_YEARS
@@ -170,7 +170,7 @@ def _read_remote(
     with _remote(transfer, url) as dataset:
         crs = CRS(dataset.crs.to_wkt()).to_2d()
         window = covering_window(dataset, crs, bounds)
-        grid, values = dataset.transform, np.ma.masked_all((1, 1), dataset.dtypes[0])
+        grid, values = dataset.transform, np.ma.MaskedArray([[0.0]], True)
         if window:
             grid = dataset.window_transform(window)
             step = max(int(cell_m / cell_size_m(grid, crs)), 1)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from time import monotonic, sleep
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 import requests
@@ -179,7 +179,7 @@ class Transfer:
             before_sleep=say,
         )
         try:
-            return retrying(self._before_deadline, attempt)
+            return cast(Result, retrying(self._before_deadline, attempt))
         except tenacity.RetryError as error:
             last = error.last_attempt
             tries = f"after {last.attempt_number} of {ATTEMPTS} tries"

@@ -156,7 +156,7 @@ def test_a_tropical_town_gets_its_houses_its_curve_and_its_river(server, gisplan
     assert all(credit in page for credit in town.credits)
 
     (tmp_path / "idf.csv").write_text("return_period_y,duration_min,depth_mm\n10,60,77\n10,120,99")
-    build(gisplan, "--idf=idf.csv", "--dem=GLO-30")
+    assert build(gisplan, "--idf=idf.csv", "--dem=GLO-30")[0]["origins"]["dem"].endswith("GLO-30")
     summary, town = build(gisplan)
     assert town.idf == ((10, 60, 77), (10, 120, 99))
     assert "kept" in summary["origins"]["idf"]

@@ -3,6 +3,8 @@
 import io
 import re
 import zipfile
+from dataclasses import dataclass
+from functools import cache
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -72,12 +74,16 @@ def match(name, box, importance=0.6, **fields):
     return {**common, "display_name": name, "importance": importance, "geojson": outline, **fields}
 
 
+@dataclass(frozen=True)
 class World:
     """A town of 5 by 5 streets, on ground that rises to the east, with woods east of it."""
 
-    def __init__(self, lon, lat):
-        self.lon, self.lat = lon, lat
-        self.box = (lon - 0.003, lat - 0.003, lon + 0.003, lat + 0.003)
+    lon: float
+    lat: float
+
+    @property
+    def box(self):
+        return self.lon - 0.003, self.lat - 0.003, self.lon + 0.003, self.lat + 0.003
 
     def ground_m(self, lon, lat):
         return 45 + 1000 * (lon - self.lon) + 0 * lat
@@ -88,6 +94,7 @@ class World:
         grid = Affine(cell, 0, west - cell / 2, 0, -cell, north + cell / 2)
         return geotiff(values(lon, lat), "EPSG:4326", grid, **options)
 
+    @cache  # noqa: B019
     def glo30(self):
         def surface_m(lon, lat):
             in_town = np.maximum(abs(lon - self.lon), abs(lat - self.lat)) < 0.004
@@ -95,6 +102,7 @@ class World:
 
         return self.raster(surface_m)
 
+    @cache  # noqa: B019
     def gedtm(self, times=1, plus=0.0, **options):
         return self.raster(lambda *at: self.ground_m(*at) * times + plus, **options)
 
@@ -149,10 +157,12 @@ class World:
                 elements.append({"type": "way", "id": number + i, "nodes": [*nodes], "tags": tags})
         return {"elements": elements}
 
+    @cache  # noqa: B019
     def ghsl(self, per_cell):
         west, _, _, north = project_bounds(self.box, "EPSG:4326", MOLLWEIDE)
         return ghsl_tile(round(west, -2) - 4000, round(north, -2) + 4000, per_cell)
 
+    @cache  # noqa: B019
     def overture(self):
         """A row group of 400 small houses in the town, and one of houses far away."""
         rows = []
@@ -164,6 +174,7 @@ class World:
             rows.append({"geometry": shapely.box(*box).wkb, "bbox": sides, **tall})
         return as_parquet([row | {"is_underground": False} for row in rows], row_group_size=400)
 
+    @cache  # noqa: B019
     def pxr4(self):
         """30 mm/h, plus 1 for every 10 degrees east."""
         lon, lat = np.arange(0, 360, 10.0), np.arange(90, -91, -10.0)
@@ -172,25 +183,29 @@ class World:
         world = xarray.Dataset(grids, {"latitude": lat, "longitude": lon})
         return bytes(world.to_netcdf(engine="scipy"))
 
+    @cache  # noqa: B019
     def river(self, years):
         """The rarer the flood, the further east it reaches."""
         shore = self.box[0] + 0.001 * np.log(years / 5)
         depth_m = lambda lon, _: np.where(lon < shore, 1.5, -9999)  # noqa: E731
         return self.raster(depth_m, 1 / 1200, nodata=-9999)
 
+    @cache  # noqa: B019
+    def worldcover(self):
+        return self.raster(lambda lon, _: np.where(lon > self.box[2], 10, 50), dtype="uint8")
+
     def serve(self, server, houses=True):
         around = widen(self.box, 9000)
         sides = dict(zip(("xmin", "ymin", "xmax", "ymax"), around, strict=True))
         href = f"{server.url}/release/theme=buildings/type=building/part-0.parquet"
         tile = {"properties": {"id": 7, "name": "N0_E0"}, "geometry": match("", around)["geojson"]}
-        cover = self.raster(lambda lon, _: np.where(lon > self.box[2], 10, 50), dtype="uint8")
         replies = {
             "/nominatim/search": [match("Town, Country", self.box)],
             "/overpass/interpreter": self.streets(houses),
             "/glo30/Copernicus_DSM_COG_10": self.glo30(),
             "/gedtm30": self.gedtm(scale=0.1),
             **{f"/{key}?": self.lidar() for key in ("ahn", "england", "france", "3dep")},
-            "/worldcover/v200/2021/map/ESA": cover,
+            "/worldcover/v200/2021/map/ESA": self.worldcover(),
             "GHS_POP": self.ghsl(40),
             "GHS_BUILT_H_ANBH": self.ghsl(3.5),
             "/overture/catalog.json": {"latest": "2026-01-21.0"},
