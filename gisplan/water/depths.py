@@ -110,11 +110,14 @@ def _shown_in_dem(district: District, underpass: BoolArray) -> BoolArray:
 
 
 def _hex_depths(district: District, readings: Readings, minutes: FloatArray) -> FloatArray:
-    """The mean depth at people's homes; where nobody lives, the mean along the streets."""
+    """The mean depth at people's homes; where nobody lives, the mean along the streets.
+
+    It is unknown if it is for most of them.
+    """
     streets, homes = district.streets, district.homes
     # Length only tells where nobody lives, and a bridge only where there is nothing else.
     by_length = streets["length_m"].to_numpy(float) * np.where(off_the_ground(streets), 1e-12, 1e-8)
-    total, known = np.zeros((2, len(district.hexes), len(minutes)))
+    total, known, whole = np.zeros((3, len(district.hexes), len(minutes)))
     for levels, hexes, weight in (
         (readings.homes, homes["hex"].to_numpy(), homes["population"].to_numpy(float)),
         (readings.streets, streets["hex"].to_numpy(), by_length),
@@ -125,4 +128,5 @@ def _hex_depths(district: District, readings: Readings, minutes: FloatArray) -> 
         )
         depth_m = replace(levels, column=np.arange(columns)).at(minutes).T
         total, known = total + by_hex @ np.nan_to_num(depth_m), known + by_hex @ ~np.isnan(depth_m)
-    return np.asarray(total / np.where(known > 0, known, np.nan), np.float32).T.copy()
+        whole += by_hex.sum(axis=1)[:, None]
+    return np.asarray(total / np.where(2 * known > whole, known, np.nan), np.float32).T.copy()

@@ -40,7 +40,7 @@ def summarise(district: District, words: Catalogue) -> dict[str, Any]:
             "board": int(hexes["population"].sum()),
             "active": int(hexes["population"].sum() - stranded["population"].sum()),
             "without_route": int(stranded["population"].sum()),
-            "must_leave": round((homes["population"] * homes["must_leave_share"]).sum()),
+            "no_upper_floor": round((homes["population"] * homes["must_leave_share"]).sum()),
         },
         "without_route": stranded[["label", "h3", "quarter", "population"]].to_dict("records"),
         "fabrics": hexes["fabric"].value_counts().to_dict(),

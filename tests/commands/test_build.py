@@ -151,7 +151,7 @@ def test_helsinkis_clipped_extract_builds_as_a_tall_city_centre(gisplan):
     summary = summary_of(gisplan("build", "helsinki", *flags(files), "--json"))
     people, fabrics = summary["people"], summary["fabrics"]
     assert people["active"] > 0.95 * people["board"]
-    assert people["must_leave"] < 0.2 * people["board"]
+    assert people["no_upper_floor"] < 0.2 * people["board"]
     assert fabrics["commercial"] + fabrics["slab_blocks"] > summary["hexes"] / 2
 
 

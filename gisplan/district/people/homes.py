@@ -156,10 +156,11 @@ def _nearest_by_land(
     points: Any, streets: GeoDataFrame, terrain: Terrain, grid: HexGrid
 ) -> IntArray:
     """The row in `streets` of each point's nearest, or -1."""
+    lines = streets.geometry.to_numpy()
     step = KERB_SPACING_M / np.ptp(grid.to_metres(np.eye(2))[:, 1])
-    kerbs, street = shapely.get_coordinates(
-        shapely.segmentize(streets.geometry.to_numpy(), step), return_index=True
-    )
+    real = np.flatnonzero(shapely.length(lines) > 0)
+    dense = shapely.segmentize(lines[real], step)
+    kerbs, street = shapely.get_coordinates(dense, return_index=True)
     tree, homes = KDTree(grid.to_metres(kerbs)), shapely.get_coordinates(points)
     found = np.full(len(homes), len(kerbs))
     left = np.arange(len(homes))
@@ -172,7 +173,7 @@ def _nearest_by_land(
         reached = dry.any(axis=1)
         found[left[reached]] = kerb[reached, dry[reached].argmax(axis=1)]
         left = left[near[:, 0] & ~reached]
-    return np.asarray(np.append(street, -1)[found])
+    return np.asarray(np.append(real[street], -1)[found])
 
 
 def _crosses_water(

@@ -6,6 +6,7 @@ from pathlib import Path
 from geopandas import GeoDataFrame
 from pandas import concat
 
+from gisplan.district.edits.layers import corrections_layer
 from gisplan.district.model import District
 from gisplan.export import palette
 from gisplan.export.defences import defence_layers, editable_layer
@@ -21,6 +22,7 @@ from gisplan.export.gis.styles import (
     Style,
     categories,
     equals,
+    single,
 )
 from gisplan.export.palette import BASE
 from gisplan.language.catalogue import Catalogue
@@ -55,6 +57,16 @@ def style_district(path: Path, district: District, words: Catalogue) -> None:
         sites_layer(district),
         editable_layer(district.defences),
         Layer("backdrop", district.backdrop, message("gis.layer.backdrop"), backdrop),
+    ]
+    plain: dict[str, tuple[GeoDataFrame, Fill | Marker]] = {
+        "homes": (district.homes, Marker(palette.MUTED, 0.8)),
+        "corrections": (corrections_layer([]), Marker(palette.DANGER, 3)),
+        "catchments": (district.catchments, Fill(f"{BASE['park']}80", BASE["shore"])),
+        "rivers": (district.rivers, Fill(f"{palette.WATER[3]}80")),
+    }
+    layers += [
+        Layer(name, table, message(f"gis.layer.{name}"), Style(single(symbol)))
+        for name, (table, symbol) in plain.items()
     ]
     add_styles(path, layers, words)
 

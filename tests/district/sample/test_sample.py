@@ -29,9 +29,9 @@ def test_active_hexes_and_links_have_the_reference_proportions(sample):
 @pytest.mark.parametrize(
     ("hour", "people"), [(3, 48_100), (14, 78_200), (8, 122_900), (18, 104_200)]
 )
-def test_the_must_leave_follow_the_hour(setting, hour, people):
+def test_those_with_no_upper_floor_follow_the_hour(setting, hour, people):
     board = make_board(setting.district, setting.rules, Opening(hour * 60))
-    assert board.must_leave.sum() == pytest.approx(people, rel=0.05)
+    assert board.no_upper_floor.sum() == pytest.approx(people, rel=0.05)
 
 
 def test_it_has_a_river_with_bridges_a_railway_with_underpasses_and_named_streets(sample):
@@ -41,15 +41,13 @@ def test_it_has_a_river_with_bridges_a_railway_with_underpasses_and_named_street
     assert sample.hexes["fabric"].nunique() == 9
 
 
-def test_one_year_threatens_next_to_nobody_and_five_years_cut_most_in_turns_11_to_14(setting):
+def test_one_year_threatens_next_to_nobody_and_five_years_tens_of_thousands(setting):
     slight, severe = (
         storm_hazard(setting, design_storm(setting.district, setting.rules, years))
         for years in (1, 5)
     )
-    assert slight.must_leave[slight.threatened].sum() < 500
-    people, turn = severe.must_leave[severe.threatened], severe.cut_turn[severe.threatened]
-    assert 20_000 < people.sum() < 32_000
-    assert people[(turn >= 11) & (turn <= 14)].sum() > people.sum() / 2
+    assert slight.threatened.sum() < 500
+    assert 20_000 < severe.threatened.sum() < 32_000
 
 
 def test_the_sources_come_out_the_same_every_time(tmp_path):

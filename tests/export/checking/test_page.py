@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gisplan.district.resolve import resolve
 from gisplan.export.checking.page import terrain_changes, write_checking_map
 from gisplan.language.catalogue import catalogue
+from gisplan.rules.ruleset import Rules
 from tests.export.reading import HOSTILE, open_page, picture, with_hostile_names
 from tests.towns import shared_town
 
@@ -12,8 +14,9 @@ from tests.towns import shared_town
 @pytest.fixture(scope="module")
 def town():
     """A railway with one underpass, and one hex of 500 people that has no route."""
-    built = shared_town(barrier="railway")
-    return replace(built, hexes=built.hexes.assign(active=built.hexes.index != 4))
+    built = resolve(shared_town(barrier="railway"), Rules())
+    hexes = built.hexes.assign(active=built.hexes.index != 4)
+    return replace(built, hexes=hexes, homes=built.homes.assign(routed=built.homes["hex"] != 4))
 
 
 def test_each_view_draws_something_else_and_the_stranded_are_a_click_away(page, town, tmp_path):

@@ -34,6 +34,7 @@ def valley_town():
 def play_run(district, rules="exercise", depth_m=0.6, timed=True, unknown=False):
     """Paints a forecast and orders out one brush in the west, early. One order is refused."""
     rules = read_rules(rules)
+    rules = rules.model_copy(update={"clock": rules.clock.model_copy(update={"turns": TURNS})})
     district = resolve(district, rules)
     west = district.streets.bounds["maxx"].to_numpy() < lon_lat(-300, 0)[0]
     street_m = np.zeros((TURNS + 1, len(west)), np.float32)

@@ -165,7 +165,8 @@ def test_under_planning_rules_there_is_no_score_and_no_death(tmp_path):
 
 
 def test_a_flood_map_with_no_times_gives_no_closing_times(run, tmp_path):
-    text = index_text(replace(run, flood=replace(run.flood, timed=False)), tmp_path)
+    flood = replace(run.flood, readings=replace(run.flood.readings, timed=False))
+    text = index_text(replace(run, flood=flood), tmp_path)
     assert "has no times" in text
     assert not re.search(r"\d\d:\d\d", text.split('id="streets"')[1].split("</section>")[0])
 
