@@ -21,7 +21,7 @@ from gisplan.workflows.studies import open_study
 from tests.planning.planted import planted_files
 
 STORMS = 6
-RUNS = STORMS + 8  # and the first storm once more, to test the inputs against
+RUNS = STORMS + 9
 
 
 @pytest.fixture(scope="module")
@@ -66,9 +66,9 @@ def test_an_interrupted_run_resumes_where_it_stopped(planted, alone, no_stored_s
     with at_storm(5, interrupt), pytest.raises(KeyboardInterrupt):
         assess(*planted, storms=STORMS, workers=1, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
-    next(no_stored_storms.glob("*.npz")).write_bytes(b"PK\x03\x04 cut short")
+    next(no_stored_storms.glob("?" * 32 + ".npz")).write_bytes(b"PK\x03\x04 cut short")
     result = assess(*planted, storms=STORMS, workers=1, out=tmp_path / "out")
-    assert result.summary["runs"] == {"resumed": 3 + 1, "computed": RUNS - 3}
+    assert result.summary["runs"] == {"resumed": 3, "computed": RUNS - 3}
     assert_identical(result, alone)
 
 

@@ -92,16 +92,16 @@ def test_climate_adds_to_every_kind_of_rain_and_to_nothing_else(tmp_path):
 def test_a_dated_tide_keeps_its_timing_against_dated_rain(tmp_path):
     rain = western_rain(tmp_path, [5, 2], labels=["2024-05-03 14:10", "2024-05-03 14:20"])
     tide = write_text(tmp_path, "time,level\n2024-05-03 13:00,50\n2024-05-03 15:00,52\n")
-    level_m = storm_of(level=f"{tide}::tz=UTC", **rain).level_m
+    level_m = storm_of(level=str(tide), **rain).level_m
     assert (level_m.minutes.tolist(), level_m.values.tolist()) == ([0, 60], [51, 52])
 
 
 def test_a_tide_that_is_over_before_the_rain_opens_the_storm(tmp_path):
     rain = western_rain(tmp_path, [5, 2], labels=["2024-05-03 14:10", "2024-05-03 14:20"])
-    tide = write_text(tmp_path, "time,level\n2024-05-03 13:00Z,50\n2024-05-03 13:30Z,52\n")
+    tide = write_text(tmp_path, "time,level\n2024-05-03 13:00,50\n2024-05-03 13:30,52\n")
     storm = storm_of(level=str(tide), **rain)
     assert storm.level_m.minutes.tolist() == [0, 30]
-    assert storm.rain_mm.max(axis=1)[:9] == pytest.approx([0] * 7 + [5, 2])
+    assert storm.rain_by(np.arange(9) * 10.0).max(axis=1) == pytest.approx([0] * 7 + [5, 2])
 
 
 def test_a_bare_dem_takes_rain_by_blocks_of_cells_even_with_no_crs(tmp_path):

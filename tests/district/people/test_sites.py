@@ -6,7 +6,16 @@ from gisplan.district.terrain.ground import read_at, relief_m
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
-from tests.towns import build_from, hex_at, make_town, rectangle, shared_town, write_town
+from tests.towns import (
+    BARRIER_Y,
+    build_from,
+    hex_at,
+    lon_lat,
+    make_town,
+    rectangle,
+    shared_town,
+    write_town,
+)
 
 RULES = Rules()
 SOUTH_HALL = (("shelter", "South Hall", 300, 0, -500),)
@@ -88,11 +97,13 @@ def test_hexes_with_no_way_to_a_shelter_are_reported_until_a_work_gives_them_one
     cut_off = (~town.hexes["active"]).sum()
     assert 10 < cut_off < 20
     before = resolve(town, RULES)
-    assert note(before, "no_route") == {"count": cut_off, "people": 500 * cut_off}
+    north_bank = town.homes.geometry.y > lon_lat(0, BARRIER_Y)[1]
+    people = town.homes["population"][north_bank].sum()
+    assert note(before, "without_route") == {"count": round(people)}
     north = hex_at(town, 0, 600)
     after = resolve(before, RULES, (Work(kind="shelter", place=town.hexes["label"][north]),))
     assert after.hexes["active"].all()
-    assert "district.no_route" not in [assumption.key for assumption in after.assumptions]
+    assert "district.without_route" not in [assumption.key for assumption in after.assumptions]
     new = after.sites.iloc[-1]
     assert (new["capacity"], new["hex"], town.streets["hex"][new["street"]]) == (2600, north, north)
 

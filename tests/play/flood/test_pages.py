@@ -157,6 +157,7 @@ def test_the_keyboard_alone_gives_takes_back_and_ends(page, at_table, session):
     for key in ("n", "Enter", "z", "Enter", "n"):
         if key == "Enter":
             page.focus(".folium-map")
+            page.keyboard.press("e")
             page.keyboard.press("1")
             page.keyboard.press("ArrowRight")
             expect(page.locator("#preview")).to_contain_text("Evacuate")
@@ -172,6 +173,7 @@ def test_a_tap_previews_and_only_confirming_orders(browser, session):
     with served(make_table(session)) as (address, _), browser.new_context(**phone) as context:
         page = context.new_page()
         open_page(page, address)
+        page.keyboard.press("e")
         page.touchscreen.tap(*on_screen(page, page.evaluate("gisplanView.hexes.count >> 1")))
         expect(page.locator("#preview")).to_contain_text("Evacuate")
         assert session.game.given == []
