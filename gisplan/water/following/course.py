@@ -5,6 +5,7 @@ has passed nearly everywhere. A `Recession` takes over from there, once it is th
 """
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,7 @@ HEAD_START_MIN = 90  # the age of a recession when a long storm ends; half of a 
 
 GONE_M = 0.02
 SETTLED_M, SETTLED_MIN = 0.002, 180  # water that moves less than this, in at least this long
+ROCKING_M, ROCKING_READINGS = 0.03, 7  # or that only rocks, within this, over this many readings
 SAMPLED_CELLS = 50_000  # watched on a bare DEM
 
 
@@ -171,15 +173,24 @@ def _falling_minutes(problem: Problem, watch: "_Watch") -> Iterator[float]:
     """When to read next, ever less often, until the water has gone or settled."""
     last_min = watch.minute + LONGEST_MIN
     fed = any(source.flow_m3_s.values[-1] for source in problem.basin.sources)
+    recent_m = deque([watch.depth_m], ROCKING_READINGS)
     while (fed or watch.depth_m.max() > GONE_M) and watch.minute < last_min:
         report("Following the water down")
-        age_min, before_m, before_min = _age_min(problem, watch), watch.depth_m, watch.minute
+        age_min, before_min = _age_min(problem, watch), watch.minute
         readings = age_min / READINGS_PER_AGE[age_min > MANY_DAYS_MIN] // READING_MIN
         readings = 1 if before_min < CLOSELY_READ_MIN else max(readings, 1)
         yield (before_min // READING_MIN + readings) * READING_MIN
-        long_enough = watch.minute - before_min >= SETTLED_MIN
-        if long_enough and np.abs(watch.depth_m - before_m).max() < SETTLED_M:
+        recent_m.append(watch.depth_m)
+        if watch.minute - before_min >= SETTLED_MIN and _has_settled(list(recent_m)):
             return
+
+
+def _has_settled(recent_m: list[FloatArray]) -> bool:
+    """Whether all water stands still, or only rocks: it has turned twice, and gone nowhere."""
+    moving = np.abs(recent_m[-1] - recent_m[-2]) >= SETTLED_M
+    depths_m = np.array([depth_m[moving] for depth_m in recent_m])
+    turns = np.diff(np.diff(depths_m, axis=0) > 0, axis=0).sum(axis=0)
+    return bool(((turns >= 2) & (np.ptp(depths_m, axis=0) < ROCKING_M)).all())
 
 
 def _age_min(problem: Problem, watch: "_Watch") -> float:

@@ -12,6 +12,7 @@ GRAVITY = 9.80665
 FILM_M = 0.003  # thinner water stays where it is
 PUSH = 0.3  # of the fall to a neighbour, added to a step's flow; waves grow from 0.5 / (1 + 2 LEAD)
 LEAD = 0.25  # levels are taken this share of a step ahead, which damps waves
+LEAST_LOSS_M = 1e-4  # of head, at which a drowned weir's resistance is taken
 BOUNDLESS_M = 2.0**16  # what raised water can give in a step
 
 
@@ -107,17 +108,27 @@ def recede(
             # Against the order of the cells a flow is explicit, so it must stay gentle.
             down_m[n] = size if free > 0 else -size / max(f4(1), f4(2) * growth)
             gain[n] = growth if free > 0 else f4(0)
-        for weir, n in enumerate(weirs.face):
-            head_m, tail_m = (high_m[n], low_m[n]) if down_m[n] > 0 else (low_m[n], high_m[n])
-            most = growth = 0.0
+        # A weir acts as friction. A mere cap on its flow would shut whenever the two sides came
+        # level, and the false inertia would answer with a surge.
+        for weir in range(len(weirs.face)):
+            n = weirs.face[weir]
+            way = 1.0 if down_m[n] > 0 else -1.0
+            head_m, tail_m = (high_m[n], low_m[n]) if way > 0 else (low_m[n], high_m[n])
+            loss_m = max(head_m - tail_m, LEAST_LOSS_M)
+            steady = most = growth = 0.0
             for part in range(2):
                 above_m = head_m - weirs.sills_m[weir, part]
-                flow = weirs.widths[weir, part] * per_cell
-                flow *= weir_m2_s(above_m, tail_m - weirs.sills_m[weir, part], np.inf)
-                most, growth = most + flow, growth + 1.5 * flow / max(above_m, FILM_M)
+                width = weirs.widths[weir, part] * per_cell
+                flow = width * weir_m2_s(above_m, above_m - loss_m, np.inf)
+                steady, growth = steady + flow, growth + 1.5 * flow / max(above_m, FILM_M)
+                most += width * weir_m2_s(above_m, 0.0, np.inf)
+            thrust = min(PUSH, real_push * max(head_m, FILM_M))
+            driven = max(way * (flow_m[n + 1] * sign[n] + thrust * fall_m[n]), 0.0)
+            braking = 4 * thrust * loss_m * driven / max(steady * steady, 1e-30)
+            most = min(most, 2 * driven / (1 + math.sqrt(1 + braking)))
             if abs(down_m[n]) > most:
-                gain[n] = growth if down_m[n] > 0 else 0.0
-                down_m[n] = math.copysign(most, down_m[n])
+                gain[n] = growth * braking / (4 + braking) if way > 0 else 0.0
+                down_m[n] = way * most
         for n in range(len(depth_m)):
             net_m[n], stiff[n] = source_m[n] - min(drains_m[n], depth_m[n]), 1.0
         for n in range(count):

@@ -22,6 +22,10 @@ CHEAP_CELL_STEPS = 1_500_000
 NARROWEST_POOL = 100  # cells
 # A filling pool rises no more than this while a wave crosses it; it overshoots by about as much.
 FILLING_M = 0.005
+# A flow that is fed never dies down, and level water has no order for it to be implicit in. Unless
+# a step's feed is under `FEED_M` on one cell, it crosses at most `CROSSED` of a cell of such water.
+FEED_M, CROSSED, LEVEL_M = 0.5, 0.25, 0.002
+REGAIN = 2  # a step that either rule has cut grows back as this power of the flood's age
 WAVE_M_S = 3  # of a real wave in a metre of water: shorter steps than its own gain nothing
 WORK_PER_WET_CELL = 8000  # measured: about 400 steps, each as dear as 20 of the full solver's
 
@@ -67,9 +71,9 @@ class Recession:
         self._faces: IntArray = np.flatnonzero(self._flow_m2_s)
         self._cells: IntArray = np.flatnonzero((self._depth_m > 0) | (self._source_m_s > 0))
         self._place = np.zeros(len(self._flow_m2_s), np.uint32)
-        self._measured_s = self._pool_cells = self._rise_m_s = 0.0
+        self._measured_s = self._pool_cells = 0.0
         self._crest_faces, self._crest_sills_m, self._crest_widths = self._crests()
-        self._filling_s = math.inf
+        self._calm_s = math.inf
         self.lifts = Lifts(basin)
         self._block_steps = LIFTING_BLOCK_STEPS if len(self.lifts.cells) else BLOCK_STEPS
 
@@ -118,9 +122,13 @@ class Recession:
             self.outflow_m3 += self.lifts.settle(cells, steps) * cell_m**2
             self._scatter(cells, faces, step_s)
             self.inflow_m3 += float(fed_m * steps) * cell_m**2
-            self._rise_m_s = (
-                (self._depth_m[wet].sum() - before_m) / max(len(wet), 1) / steps / step_s
-            )
+            fed_m -= cells.left_m[cells.land == 0].clip(max=0).sum() / steps
+            rise_m = (self._depth_m[wet].sum() - before_m) / max(len(wet), 1) / steps
+            filling = FILLING_M / self._pool_cells / max(rise_m, 1e-12)
+            calm_s = step_s * min(filling, _room_to_grow(cells, faces, fed_m))
+            # Inertia that came and went with each swing of a pool would pump it ever higher.
+            regained_s = self._calm_s * (1 + steps * step_s / self.age_s) ** REGAIN
+            self._calm_s = min(max(calm_s, cell_m / WAVE_M_S), regained_s)
             self.age_s += steps * step_s
             self.steps += steps
 
@@ -160,10 +168,7 @@ class Recession:
             self._measured_s, self._pool_cells = self.age_s, max(sides, default=1)
         fewest, most = (each * max(self._pool_cells, NARROWEST_POOL) for each in CROSSINGS)
         step_s = self.age_s / min(max(CHEAP_CELL_STEPS / max(cells, 1), fewest), most)
-        filling_s = FILLING_M / self._pool_cells / max(self._rise_m_s, 1e-12)
-        # A sudden gain in inertia would set a pool that has just filled rocking.
-        self._filling_s = min(max(filling_s, self.basin.cell_m / WAVE_M_S), 1.3 * self._filling_s)
-        return min(step_s, self._filling_s)
+        return min(step_s, self._calm_s)
 
     def _gather(self, wet: IntArray, step_s: float) -> tuple[Cells, Faces]:
         """Lay out the wet cells, the faces that their water may cross and the cells beyond."""
@@ -231,6 +236,17 @@ class Recession:
     def _on_grid(self, values: FloatArray) -> FloatArray:
         inner = values.reshape(-1, self._row)[1:-1, 1:-1]
         return np.multiply(inner, self.basin.land, dtype=np.float32)
+
+
+def _room_to_grow(cells: Cells, faces: Faces, fed_m: float) -> float:
+    """How many times as long a step could be, when that much is fed in each."""
+    if fed_m <= 0:
+        return math.inf
+    high_m, low_m = cells.depth_m[faces.high], cells.depth_m[faces.low]
+    over_m = high_m - faces.sill_m
+    level = (np.abs(high_m - low_m + faces.drop_m) < LEVEL_M) & (over_m > POOL_M)
+    crossed = np.max(np.abs(faces.flow_m[1:][level]) / over_m[level], initial=1e-9)
+    return float(max(FEED_M / fed_m, CROSSED / crossed))
 
 
 def _distinct(values: IntArray, scratch: IntArray) -> IntArray:
