@@ -8,6 +8,7 @@ NAMES = (
     "water",
     "recession",
     "run",
+    "budget",
     "build",
     "episode",
     "pages",

@@ -1,10 +1,16 @@
 """Pumps and gates in a recession. Each is a drain on its intake, whose rate is set for a block."""
 
+from collections import deque
+
 import numpy as np
 
-from gisplan.arrays import IntArray
+from gisplan.arrays import FloatArray, IntArray
 from gisplan.water.recession.scheme import Cells, weir_m2_s
 from gisplan.water.solver.basin import Basin
+
+# A gate passes the least that it could in this many blocks. Opened by each ripple, and a block
+# late, it would keep its pool rocking.
+GATE_BLOCKS = 4
 
 
 def flat(basin: Basin, rows: IntArray, columns: IntArray) -> IntArray:
@@ -41,6 +47,7 @@ class Lifts:
             flat(basin, *intakes), flat(basin, *np.where(self._on_land, outfalls, intakes))
         ]
         self.in_pipes_m, self._rates_m_s = np.zeros((2, len(pairs)))
+        self._gated_m3_s: deque[FloatArray] = deque(maxlen=GATE_BLOCKS)
 
     def add_to(self, cells: Cells, listed: IntArray, steps: int, step_s: float) -> None:
         """Add to a block's drains, and feed it what the last block lifted. It holds `listed`."""
@@ -54,10 +61,12 @@ class Lifts:
         share = depth_m[:pumped] / np.bincount(self._pump, depth_m[:pumped])[self._pump]
         tail_m = np.where(self._on_land, self._rise_m + cells.depth_m[outfalls], self._level_m)
         tail_m = np.where(self._backed, tail_m, -np.inf)
-        gated_m3_s = [
+        open_m3_s = [
             gate.width_m * weir_m2_s(depth_m[at], tail_m[at], gate.height_m)
             for at, gate in enumerate(self._gates, pumped)
         ]
+        self._gated_m3_s.append(np.array(open_m3_s))
+        gated_m3_s = np.min(self._gated_m3_s, axis=0)
         rates_m_s = np.r_[self._pumps_m3_s[self._pump] * share, gated_m3_s] / self._basin.cell_m**2
         # A rate answers to the depth that the last one left, so it goes only half of the way.
         before_m_s = self._rates_m_s if self._rates_m_s.any() else rates_m_s
