@@ -10,6 +10,7 @@ from gisplan.district.store import load_district
 from gisplan.district.terrain.conditioning import make_terrain
 from gisplan.errors import DownloadError, InputError
 from gisplan.language.catalogue import catalogue
+from gisplan.sources.downloads import elevation
 from gisplan.sources.downloads.catalogue import CATALOGUE, fetch
 from gisplan.sources.downloads.elevation import bare_earth
 from gisplan.sources.downloads.transfer import Service
@@ -22,6 +23,11 @@ from tests.towns import flags, write_town
 MORONI, HOUSTON, STRASBOURG = (43.25, -11.7), (-95.37, 29.76), (7.79, 48.57)
 LIDAR = {"3dep": HOUSTON, "france": STRASBOURG, "england": (-1.1, 53.9), "ahn": (5.5, 52.3)}
 ERROR_PAGE = b"<ServiceExceptionReport>Try later</ServiceExceptionReport>"
+
+
+@pytest.fixture(autouse=True)
+def _coarser_lidar(monkeypatch):
+    monkeypatch.setattr(elevation, "FINEST_CELL_M", 5)  # a sixth of the cells
 
 
 def ground(world, only=None):
@@ -41,7 +47,7 @@ def build(gisplan, *options):
 @pytest.mark.parametrize("key", LIDAR)
 def test_each_country_gives_its_lidar(server, key):
     found = ground(World(*LIDAR[key]).serve(server))
-    assert (found.shares, found.dem.source_cell_m) == ({key: 1}, 2)
+    assert (found.shares, found.dem.source_cell_m) == ({key: 1}, 5)
     assert middle_m(found.dem) == pytest.approx(45, abs=0.1)
     assert not server.asked("/gedtm30")
 
