@@ -147,7 +147,7 @@ def test_a_tropical_town_gets_its_houses_its_curve_and_its_river(server, gisplan
     assert "PXR-4" in summary["origins"]["idf"]
     houses = town.homes[town.homes["floors_mapped"]]
     assert houses["floors"].value_counts().to_dict() == {1: len(houses) - 1, 4: 1}
-    assert summary["people"]["must_leave"] > 0.8 * houses["population"].sum()
+    assert summary["people"]["no_upper_floor"] > 0.8 * houses["population"].sum()
     assert town.rivers["depth_10y_m"].sum() < town.rivers["depth_500y_m"].sum()
     assert gisplan("assess", "town.gpkg", "--storms=1", "--workers=1", "--out=a").code == 0
     assessed = json.loads((tmp_path / "a/summary.json").read_text())
