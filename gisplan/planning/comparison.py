@@ -6,6 +6,8 @@ from functools import cached_property
 from geopandas import GeoDataFrame
 from pandas import DataFrame
 
+from gisplan.rules.works import Works
+
 # What each kind of result is compared on: counts of people in a hex, of which fewer is better.
 MEASURES = {
     "assess": {
@@ -13,6 +15,7 @@ MEASURES = {
         "flooded": "people_flooded",
         "cut_off": "people_cut_off",
         "must_leave": "people_must_leave",
+        "unsaved": "people_unsaved",
     },
     "run": {
         "not_out": "threatened_people - saved",
@@ -32,6 +35,8 @@ class Side:
     hexes: GeoDataFrame  # h3, label, quarter, and a column for each measure
     assumptions: list[str]
     screening: bool
+    works: Works
+    damage: dict[str, float]  # by basis and unit, as in "year m²" or "storm EUR"
     credits: tuple[str, ...] = ()
 
 
@@ -43,7 +48,22 @@ class Comparison:
 
     @property
     def measures(self) -> list[str]:
-        return list(MEASURES[self.first.kind])
+        """Those that both have. The one that the headline counts comes first."""
+        both = [
+            m for m in MEASURES[self.first.kind] if m in self.first.hexes and m in self.second.hexes
+        ]
+        return sorted(both, key=lambda measure: measure != self.about)
+
+    @property
+    def about(self) -> str:
+        """Sirens and most shelters keep nobody dry, so they show only in who is stranded."""
+        if self.first.kind == "run":
+            return "not_out"
+        return max("affected", "unsaved", key=lambda total: abs(self.change(total)))
+
+    def change(self, total: str) -> int:
+        """Between the whole numbers that a reader sees."""
+        return round(self.second.totals[total]) - round(self.first.totals[total])
 
     @property
     def unlike(self) -> list[str]:
@@ -75,6 +95,8 @@ class Comparison:
 def measured(hexes: GeoDataFrame, kind: str) -> GeoDataFrame:
     numbers = DataFrame(hexes.select_dtypes(["number", "bool"])).astype(float)
     found = {
-        name: numbers.eval(sum_).clip(lower=0).round(1) for name, sum_ in MEASURES[kind].items()
+        name: numbers.eval(sum_).clip(lower=0).round(1)
+        for name, sum_ in MEASURES[kind].items()
+        if name != "unsaved" or sum_ in numbers
     }
     return hexes[["h3", "label", "quarter", "geometry"]].assign(**found)

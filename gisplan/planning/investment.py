@@ -1,8 +1,10 @@
 """Choose works on some storms, then measure them on others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from gisplan.arrays import FloatArray
 from gisplan.evacuation.response import Response
@@ -17,7 +19,10 @@ from gisplan.planning.stranded import stranded
 from gisplan.planning.study import Runner, Study, readings_of, run_trial
 from gisplan.planning.trials import Purpose, Trial
 from gisplan.progress import report
-from gisplan.rules.works import Works
+from gisplan.rules.works import Work, Works
+
+LEAST_SAVED = 2  # people in the average storm: less is within the noise of the simulation
+MOST_ORDERS = 5  # each is another round of simulations
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +59,62 @@ class Investment:
 def invest_in(study: Study, budget: float, count: int, seed: int, run: Runner) -> Investment:
     """Choose on `count` storms and measure on as many others."""
     options, chosen = choose_works(study, budget, count, seed, run)
-    steps = [works_of(chosen[:step]) for step in range(len(chosen) + 1)]
-    sets = (where_most_people_live(study, budget), *steps)
     unseen = trials.draw(study.family, study.rules.planning, count, seed, Purpose.CHECK)
-    totals, hex_must_leave = [], np.zeros(1)
-    for verdict in run(verify, [(trial, sets) for trial in unseen], "Checking on other storms"):
-        totals.append((verdict.unsaved, verdict.must_leave))
-        hex_must_leave = hex_must_leave + verdict.hex_must_leave / count
-    left, must_leave = np.array(totals).transpose(1, 0, 2)
-    return Investment(
-        study, budget, options, chosen,
-        left[:, 1:], must_leave[:, 1:], left[:, 0], hex_must_leave,
-    )  # fmt: skip
+    crowds = where_most_people_live(study, budget)
+    checked: dict[frozenset[Work], FloatArray] = {}  # (unsaved and must leave, storms)
+    hex_must_leave = np.zeros(len(study.district.hexes))
+
+    def step_by_step(order: list[Option]) -> FloatArray:
+        """(unsaved and must leave, storms, steps), simulating only what has not been yet."""
+        steps = [works_of(order[:step]) for step in range(len(order) + 1)]
+        if new := [each for each in (crowds, *steps) if frozenset(each) not in checked]:
+            sets, totals = tuple(dict.fromkeys([(), *new])), []
+            hex_must_leave[:] = 0
+            for verdict in run(verify, [(t, sets) for t in unseen], "Checking on other storms"):
+                totals.append((verdict.unsaved, verdict.must_leave))
+                hex_must_leave[:] += verdict.hex_must_leave / count
+            checked.update(zip(map(frozenset, sets), np.transpose(totals), strict=True))
+        return np.stack([checked[frozenset(each)] for each in steps], axis=-1)
+
+    chosen = by_true_value(chosen, lambda order: -np.diff(step_by_step(order)[0].mean(axis=0)))
+    left, must_leave = shared_out(step_by_step(chosen), np.array([o.cost for o in chosen]))
+    by_crowds = checked[frozenset(crowds)][0]
+    return Investment(study, budget, options, chosen, left, must_leave, by_crowds, hex_must_leave)
+
+
+def by_true_value(
+    order: list[Option], gains_of: Callable[[list[Option]], FloatArray]
+) -> list[Option]:
+    """Sort works by what each adds to those before it, for its cost, and drop the useless.
+
+    A work is dropped only from the end, where it has had the help of all the others.
+    """
+    tried: list[list[Option]] = []
+    while True:
+        gain = dict(zip(order, gains_of(order), strict=True))
+        while order and gain[order[-1]] < LEAST_SAVED:
+            order = order[:-1]
+        tried.append(order)
+        value = {each: gain[each] / each.cost * (gain[each] >= LEAST_SAVED) for each in order}
+        better = sorted(order, key=value.__getitem__, reverse=True)
+        if better in tried or len(tried) == MOST_ORDERS:
+            return order
+        order = better
+
+
+def shared_out(steps: FloatArray, costs: FloatArray) -> FloatArray:
+    """Let works that help only together share their gain by cost, so that value never rises.
+
+    `steps` is (measures, storms, works built), and its first measure decides.
+
+    >>> shared_out(np.array([[[100.0, 100, 10, 5]]]), np.array([1.0, 2, 1]))
+    array([[[100.,  70.,  10.,   5.]]])
+    """
+    if not len(costs):
+        return steps
+    spent, value = np.cumsum([0, *costs]), -np.diff(steps[0].mean(axis=0)) / costs
+    ends = isotonic_regression(value, weights=costs, increasing=False).blocks
+    return np.apply_along_axis(lambda row: np.interp(spent, spent[ends], row[ends]), -1, steps)
 
 
 def choose_works(

@@ -1,6 +1,6 @@
 """Who is stranded in one storm with no plan: all who must leave it are ordered out at one time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -30,6 +30,7 @@ class Stranded:
     no_place: float = np.nan
     unsaved_at_sites: float = np.nan  # of all in the hospitals, care homes, campsites and schools
     shelter_deficit: float = np.nan  # who would have no place if everyone left in good time
+    by_hex: FloatArray = field(default_factory=lambda: np.zeros(1), compare=False)  # `unsaved`
 
 
 def usual_order_min(network: Network, notice_min: float | None) -> FloatArray:
@@ -96,8 +97,10 @@ def stranded(
     at_sites = parties.everyone * (parties.groups.site[parties.group] != NO_SITE)
     fates = by_fate(done, needed)
     del fates["safe"]
+    lost = needed * (1 - done.safe)
     return Stranded(
         **fates,
+        by_hex=np.bincount(parties.groups.hex[parties.group], lost, len(order_min)).astype(float),
         unsaved=min(sum(fates.values()), float(impact.must_leave(network.town).sum())),
         unsaved_at_sites=float(at_sites @ (1 - done.safe)),
         shelter_deficit=float(parties.people[parties.shelter == NO_SHELTER].sum()),

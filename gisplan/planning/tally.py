@@ -30,7 +30,7 @@ def totals_of(network: Network, outcome: Outcome) -> dict[str, float]:
         "seats": must_leave * network.rules.help_share,
         "seeking": must_leave * (1 - network.rules.friends_share),
         "dry_places": network.places[dry].sum(),
-        **vars(outcome.stranded),
+        **{name: value for name, value in vars(outcome.stranded).items() if name != "by_hex"},
         "closed_km": network.length_m[np.isfinite(outcome.close_min)].sum() / 1000,
     }
     return {name: float(value) for name, value in totals.items()}
@@ -105,6 +105,7 @@ class Tally:
             "past_limits": outcome.no_refuge,
             "must_leave": people["must_leave"],
             **by_hex,
+            "people_unsaved": outcome.stranded.by_hex,
             "hex_flooded": by_hex["people_flooded"] >= 0.5,
             "hex_cut_off": by_hex["people_cut_off"] >= 0.5,
             "site_flooded": outcome.site_flooded,

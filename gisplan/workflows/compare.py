@@ -13,6 +13,7 @@ from gisplan.export.planning.comparison import write_comparison
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.comparison import Comparison, Side, measured
 from gisplan.progress import report
+from gisplan.rules.works import Work
 from gisplan.sources.documents import read_text
 from gisplan.sources.osm import CREDIT
 from gisplan.sources.source import open_source, reading
@@ -75,6 +76,8 @@ def read_side(folder: Path) -> Side:
         kind = summary.get("command", "run")
         people = summary["people"]
         totals = {name: _mean(people[name]) for name in TOTALS[kind]}
+        if kind == "assess":
+            totals = {"affected": round(totals["flooded"] + totals["cut_off"], 1)} | totals
         return Side(
             name=folder.resolve().name,
             kind=kind,
@@ -82,6 +85,8 @@ def read_side(folder: Path) -> Side:
             setting={name: (summary | people)[name] for name in SETTINGS[kind]},
             hexes=measured(_layer(folder, "hexes"), kind),
             assumptions=[str(line) for line in summary["assumptions"]],
+            works=tuple(Work(**work) for work in summary.get("works_built", ())),
+            damage=_damage(summary.get("damage")),
             screening=bool(summary.get("screening")),
             credits=tuple(map(str, summary.get("credits", [CREDIT]))),
         )
@@ -97,10 +102,22 @@ def read_side(folder: Path) -> Side:
         raise InputError(f"{folder} is not a whole run or assessment. {fix}") from None
 
 
+def _damage(damage: Any) -> dict[str, float]:
+    """Per year if that is known, and else in the average storm."""
+    if not damage:
+        return {}
+    yearly = damage["floor_m2_per_year"] is not None
+    basis = "year" if yearly else "storm"
+    found = {f"{basis} m²": _mean(damage["floor_m2_per_year" if yearly else "floor_m2"])}
+    if "currency" in damage:
+        found[f"{basis} {damage['currency']}"] = _mean(damage["per_year" if yearly else "cost"])
+    return found
+
+
 def _mean(people: Any) -> float:
     """A run has one figure where an assessment has several."""
     value = float(people["mean"] if isinstance(people, dict) else people)
-    if not 0 <= value < 1e12:
+    if not 0 <= value < 1e20:
         raise ValueError(value)
     return value
 

@@ -142,6 +142,8 @@ def write_run(
         "recount": recounted and words(recounted),
         **_outcome(episode, debrief, refused, words),
         "defences": defence_summary(flood.defences, words),
+        "screening": not district.terrain.fine,
+        "works_built": [work.model_dump() for work in episode.board.town.works],
         "credits": list(district.credits),
         "water_m3": asdict(flood.balance) if flood.balance else None,
         "seconds": seconds,

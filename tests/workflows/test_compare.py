@@ -3,6 +3,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from geopandas import read_file
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -69,7 +70,10 @@ def test_a_work_that_keeps_nobody_dry_shows_in_who_is_stranded(results, tmp_path
     assess(town, replace(scenario, works=works), storms=2, workers=1, out=tmp_path / "built")
     summary = compare(results / "heavy", tmp_path / "built", out=tmp_path / "out").summary
     assert summary["people"]["flooded"]["change"] == 0
-    assert "fewer people are stranded" in summary["headline"]
+    assert f"{summary['table'][6][3][1:]} fewer people are stranded" in summary["headline"]
+    assert f"New shelter ({label})" in summary["findings"][-1]
+    mapped = read_file(tmp_path / "out" / "results.gpkg", layer="hexes")["unsaved_change"].sum()
+    assert mapped == pytest.approx(summary["people"]["unsaved"]["change"], rel=0.02)
     assert not any("different storms" in line for line in summary["assumptions"])
 
 
@@ -77,6 +81,7 @@ def test_two_runs_are_compared_on_who_got_out(gisplan, results):
     outcome = gisplan("compare", results / "flood", results / "shower", "--json")
     summary = json.loads(outcome.out)
     assert summary["people"]["left_behind"]["change"] < -1000
+    assert summary["screening"] == (not planted_town().terrain.fine)
     assert "Their storms differ." in summary["assumptions"]
     assert "fewer threatened people" in summary["headline"]
 

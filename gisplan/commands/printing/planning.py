@@ -28,4 +28,6 @@ def print_investment(result: Result, words: Catalogue) -> None:
 def print_comparison(result: Result, words: Catalogue) -> None:
     summary = result.summary
     terminal.print_table(summary["headline"], summary["table"][1:], summary["table"][0])
+    if lines := [*summary["findings"], *[words("frame.stamp.screening")] * summary["screening"]]:
+        terminal.print_list(words("compare.notes"), lines)
     terminal.print_ending(words, summary, result.folder)

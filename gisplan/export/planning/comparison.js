@@ -4,6 +4,7 @@ import { data, palette, t } from "../frame/content.js";
 import { addViews } from "../frame/controls.js";
 import { setChildren } from "../frame/dom.js";
 import { legendEntry } from "../frame/legend.js";
+import { groupBy, rowsOf } from "../frame/rows.js";
 import { roundBreaks, steps } from "../frame/scales.js";
 import { Shapes } from "../frame/shapes.js";
 import { drawThumbnail } from "../frame/thumbnail.js";
@@ -16,6 +17,15 @@ const { names, measures } = data;
 view.layer("grid").on = false;
 const streets = new Shapes(data.streets);
 const drawStreets = (pen) => pen.lines(streets, () => 0, [{ colour: palette.base.railway, width: 0.6 }]);
+
+const quarters = [...groupBy(rowsOf(view.hexes.label), (hex) => data.quarter[hex])];
+
+function nameQuarters(pen) {
+  for (const [name, hexes] of quarters) {
+    const mean = (values) => hexes.reduce((sum, hex) => sum + values[hex], 0) / hexes.length;
+    pen.label(name, mean(view.hexes.x), mean(view.hexes.y), { size: 11, colour: palette.ink, weight: 600, room: 3 });
+  }
+}
 
 function differenceLayer([id, [first, second]]) {
   const change = second.map((people, hex) => people - first[hex]);
@@ -53,6 +63,7 @@ function hexCard(hex) {
 
 const layers = Object.entries(measures).map((measure) => view.add(differenceLayer(measure)));
 view.add({ id: "streets", draw: drawStreets });
+view.add({ id: "names", draw: nameQuarters });
 view.explain = ({ hex }) => [hex >= 0 && hexCard(hex)];
 document.querySelectorAll("[data-side]").forEach(drawSide);
 addViews(view, layers, layers.map(({ id, title }) => ({ id, title, shown: [id] })));

@@ -17,6 +17,7 @@ from gisplan.language.message import Message, message
 from gisplan.planning.comparison import Comparison
 
 SIGNED = "+#,##0;-#,##0"
+PLACES_NAMED = 3
 
 
 def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> dict[str, Any]:
@@ -36,7 +37,15 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         second.name,
         words("compare.change"),
     ]
-    rows = [_row(words, words(f"compare.total.{name}"), **each) for name, each in totals.items()]
+    rows = [
+        _row(words, words(f"compare.total.{name}"), each["first"], each["second"])
+        for name, each in totals.items()
+    ]
+    for key in first.damage:
+        if key in second.damage:
+            basis, unit = key.split(maxsplit=1)
+            label = words(f"compare.damage.{basis}", unit=unit)
+            rows.append(_row(words, label, first.damage[key], second.damage[key]))
     notes = [words(f"compare.unlike.{name}") for name in comparison.unlike]
     summary: dict[str, Any] = {
         "kind": first.kind,
@@ -44,6 +53,8 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         "second": second.name,
         "people": totals,
         "headline": words(_headline(comparison)),
+        "screening": first.screening or second.screening,
+        "findings": _findings(comparison, words),
         "table": [heads, *rows],
         "assumptions": [*notes, *_assumptions(comparison, words)],
     }
@@ -60,19 +71,35 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
 
 
 def _headline(comparison: Comparison) -> Message:
-    """Sirens and most shelters keep nobody dry, so they show only in who gets out."""
+    """It counts a row of the table, so the two always agree."""
     first, second = comparison.first, comparison.second
-    about, change = first.kind, round(comparison.hexes[f"{comparison.measures[0]}_change"].sum())
-    unsaved = round(second.totals.get("unsaved", 0) - first.totals.get("unsaved", 0))
-    if abs(unsaved) > abs(change):
-        about, change = "unsaved", unsaved
+    about = "unsaved" if comparison.about == "unsaved" else first.kind
+    change = comparison.change("left_behind" if about == "run" else comparison.about)
     verdict = "same" if change == 0 else "fewer" if change < 0 else "more"
     names = {"first": first.name, "second": second.name}
     return message(f"compare.headline.{about}.{verdict}", count=abs(change), **names)
 
 
-def _row(words: Catalogue, label: str, first: float, second: float, change: float) -> list[str]:
-    signed = words.number(change, SIGNED) if round(change) else "0"
+def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
+    """Where the change is greatest, and the works that only one side has."""
+    found, sides = [], (comparison.first, comparison.second)
+    places = [
+        f"{row.quarter} ({_row(words, '', row.first, row.second)[-1]})"
+        for row in comparison.quarters.head(PLACES_NAMED).itertuples()
+    ]
+    if places:
+        found.append(words("compare.places", places=", ".join(places)))
+    for side, other in (sides, sides[::-1]):
+        own = [work for work in side.works if work not in other.works]
+        named = [f"{words(f'invest.kind.{work.kind}')} ({work.place})" for work in own]
+        if named:
+            found.append(words("compare.only_in", name=side.name, text="; ".join(named)))
+    return found
+
+
+def _row(words: Catalogue, label: str, first: float, second: float) -> list[str]:
+    first, second = round(first), round(second)
+    signed = words.number(second - first, SIGNED) if second != first else "0"
     return [label, words.number(first, "#,##0"), words.number(second, "#,##0"), signed]
 
 
@@ -113,5 +140,5 @@ def _report(
         credits=credits,
         measure=words(f"compare.measure.{comparison.measures[0]}"),
         stamp=words("frame.stamp.screening") if any(side.screening for side in sides) else "",
-        quarters=[_row(words, *row) for row in comparison.quarters.itertuples(index=False)],
+        quarters=[_row(words, *row[:3]) for row in comparison.quarters.itertuples(index=False)],
     )

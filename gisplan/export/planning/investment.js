@@ -14,16 +14,16 @@ const COLOURS = {
   station: palette.muted,
 };
 // Works in one quarter would otherwise share a spot, and a border.
-const SHIFTS = { drains: [-11, 0], sirens: [11, 0] };
+const SHIFTS = { drains: [-22, 0] };
 const DASHES = { sirens: [5, 5] };
 
 const view = await openMap();
-const { works, must_leave: people } = data;
+const { works, pins, must_leave: people } = data;
 
-function pin({ kind, hexes, description }, index) {
-  const mean = (values) => hexes.reduce((sum, hex) => sum + values[hex], 0) / hexes.length;
+function pin({ kind, description }, index) {
   const icon = badgeIcon(String(index + 1), COLOURS[kind]);
-  const place = { x: mean(view.hexes.x), y: mean(view.hexes.y), shift: SHIFTS[kind] };
+  const shared = works.some((_, other) => other !== index && pins.x[other] === pins.x[index]);
+  const place = { x: pins.x[index], y: pins.y[index], shift: shared ? SHIFTS[kind] : undefined };
   return { ...place, icon, kind: "numbered", title: description };
 }
 

@@ -9,6 +9,8 @@ import shapely
 from geopandas import GeoDataFrame
 from markupsafe import Markup
 
+from gisplan.arrays import FloatArray
+from gisplan.district.model import District
 from gisplan.export import palette
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.charts import Bar, Series, bar_chart, line_chart
@@ -93,6 +95,16 @@ def describe(study: Study, option: Option, words: Catalogue) -> str:
     )
 
 
+def pin(district: District, option: Option) -> FloatArray:
+    """A place on land: the home nearest the middle of those served. A hex's centre may be sea."""
+    homes = district.homes[district.homes["hex"].isin(option.hexes)]
+    if homes.empty:
+        return np.asarray(district.hexes[["lon", "lat"]].to_numpy()[option.hexes[0]])
+    points = shapely.get_coordinates(homes.geometry.to_numpy())
+    middle = np.average(points, axis=0, weights=homes["population"] + 1e-9)
+    return np.asarray(points[np.hypot(*(points - middle).T).argmin()])
+
+
 def _scope(investment: Investment) -> Message:
     tried = caveats.storms_tried(investment.study, len(investment.unsaved))
     return message(f"invest.scope_{investment.study.checked_on}", tried=tried)
@@ -105,8 +117,8 @@ def _costs(study: Study) -> Message:
 def _headline(investment: Investment) -> Message:
     saved, costs = about(investment.saved[:, -1].mean()), [o.cost for o in investment.options]
     if investment.chosen:
-        key = "invest.headline.saved" if saved > 0 else "invest.headline.unproven"
-        return message(key, saved=saved, spent=investment.spent[-1], budget=investment.budget)
+        sums = {"spent": investment.spent[-1], "budget": investment.budget}
+        return message("invest.headline.saved", saved=saved, **sums)
     if investment.budget < min(costs, default=0):
         return message("invest.headline.too_little", budget=investment.budget, cost=min(costs))
     return message("invest.headline.nothing", budget=investment.budget)
@@ -139,6 +151,8 @@ def _report(investment: Investment, words: Catalogue, summary: dict[str, Any], t
         )
         for work in works
     ]
+    basemap = district_basemap(study.district)
+    lon, lat = np.reshape([pin(study.district, each) for each in investment.chosen], (-1, 2)).T
     mapped = [
         {"kind": option.kind, "hexes": list(option.hexes), "description": work["description"]}
         for option, work in zip(investment.chosen, works, strict=True)
@@ -147,9 +161,13 @@ def _report(investment: Investment, words: Catalogue, summary: dict[str, Any], t
         "export/planning/investment.html",
         words,
         title=title,
-        basemap=district_basemap(study.district),
+        basemap=basemap,
         script="export/planning/investment.js",
-        data={"must_leave": investment.hex_must_leave.astype(np.float32), "works": mapped},
+        data={
+            "must_leave": investment.hex_must_leave.astype(np.float32),
+            "works": mapped,
+            "pins": basemap.plane.points(lon, lat),
+        },
         wording=["invest.kind", "invest.map", "assess.map", "land"],
         styles=STYLES,
         summary=summary,

@@ -49,6 +49,7 @@ class Tables:
             people_cut_off_max=tally.most("people_cut_off").round(1),
             people_must_leave=must_leave.round(1),
             people_upstairs=np.maximum(flooded + cut_off - must_leave, 0).round(1),
+            people_unsaved=tally.mean("people_unsaved").round(1),
             people_unknown=tally.mean("people_unknown").round(1),
             people_without_route=network.hex_without_route,
             flooded_probability=tally.mean("hex_flooded").round(4),
