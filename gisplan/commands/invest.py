@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from gisplan.commands.options import DistrictName, Json, Lang, Out, Scheduler, Workers
+from gisplan.commands.options import DistrictName, Json, Lang, Out, Price, Scheduler, Workers
 from gisplan.commands.scenario import with_scenario
 from gisplan.workflows.scenario import Scenario
 
@@ -19,6 +19,7 @@ def invest(
     storms: Annotated[
         int | None, Option(metavar="N", help="Storms to choose on, and to check on. Default: 24.")
     ] = None,
+    price: Price = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     out: Out = None,
@@ -41,7 +42,7 @@ def invest(
 
     with terminal.showing_progress():
         result = workflow.invest(
-            district, scenario, budget=budget, storms=storms,
+            district, scenario, budget=budget, storms=storms, price=price,
             workers=workers, scheduler=scheduler, out=out, lang=lang,
         )  # fmt: skip
     terminal.print_result(print_investment, result, lang, as_json)

@@ -11,15 +11,17 @@ from gisplan.evacuation.response import Response
 from gisplan.evacuation.water import Water
 from gisplan.impact.count import count as count_impact
 from gisplan.planning import trials
+from gisplan.planning.benefits import Benefit, benefit_of
 from gisplan.planning.options import Option, at_hexes, list_options, works_of, zones_of
 from gisplan.planning.portfolio import average_classes, choose
 from gisplan.planning.prospects import prospects_of
 from gisplan.planning.rainfall import Rainfall
+from gisplan.planning.risk import Years
 from gisplan.planning.stranded import stranded
 from gisplan.planning.study import Runner, Study, readings_of, run_trial
 from gisplan.planning.trials import Purpose, Trial
 from gisplan.progress import report
-from gisplan.rules.works import Work, Works
+from gisplan.rules.works import Costs, Work, Works
 
 LEAST_SAVED = 2  # people in the average storm: less is within the noise of the simulation
 MOST_ORDERS = 5  # each is another round of simulations
@@ -31,6 +33,7 @@ class Verdict:
 
     must_leave: FloatArray
     unsaved: FloatArray
+    damage_m2: FloatArray
     hex_must_leave: FloatArray  # by hex, with the set that is empty
 
 
@@ -46,6 +49,22 @@ class Investment:
     must_leave: FloatArray
     unsaved_by_crowds: FloatArray  # for each storm, had the money gone where most people live
     hex_must_leave: FloatArray  # in the average storm, before any work
+    damage_m2: FloatArray  # (floods, steps): the storms, then the lighter ones of `years`
+    years: Years | None
+
+    def prevented_m2(self, first: int, last: int) -> FloatArray:
+        """In each flood, by the works from `first` up to `last`."""
+        return np.asarray(self.damage_m2[:, first] - self.damage_m2[:, last])
+
+    def benefit(self, first: int, last: int) -> Benefit | None:
+        """Of those works. A cost that is still the default is only a rank, and no sum of money."""
+        if self.years is None:
+            return None
+        works, rules = self.chosen[first:last], self.study.rules
+        priced = all(rules.works.costs.of(each.kind) != Costs().of(each.kind) for each in works)
+        cost = sum(each.cost for each in works) if works and priced else None
+        prevented_m2 = self.prevented_m2(first, last)
+        return benefit_of(prevented_m2, self.years, rules.damage, self.study.price, cost)
 
     @property
     def spent(self) -> FloatArray:
@@ -60,26 +79,35 @@ def invest_in(study: Study, budget: float, count: int, seed: int, run: Runner) -
     """Choose on `count` storms and measure on as many others."""
     options, chosen = choose_works(study, budget, count, seed, run)
     unseen = trials.draw(study.family, study.rules.planning, count, seed, Purpose.CHECK)
+    floods = [*unseen, *trials.frequent(study.family)]
+    years = Years.of(study, floods)
+    floods = floods if years else unseen
     crowds = where_most_people_live(study, budget)
-    checked: dict[frozenset[Work], FloatArray] = {}  # (unsaved and must leave, storms)
+    checked: dict[frozenset[Work], FloatArray] = {}  # (measures, floods)
     hex_must_leave = np.zeros(len(study.district.hexes))
 
     def step_by_step(order: list[Option]) -> FloatArray:
-        """(unsaved and must leave, storms, steps), simulating only what has not been yet."""
+        """(unsaved, must leave and damage; floods; steps), simulating only what is new."""
         steps = [works_of(order[:step]) for step in range(len(order) + 1)]
         if new := [each for each in (crowds, *steps) if frozenset(each) not in checked]:
             sets, totals = tuple(dict.fromkeys([(), *new])), []
             hex_must_leave[:] = 0
-            for verdict in run(verify, [(t, sets) for t in unseen], "Checking on other storms"):
-                totals.append((verdict.unsaved, verdict.must_leave))
-                hex_must_leave[:] += verdict.hex_must_leave / count
+            verdicts = run(verify, [(trial, sets) for trial in floods], "Checking on other storms")
+            for number, verdict in enumerate(verdicts):
+                totals.append((verdict.unsaved, verdict.must_leave, verdict.damage_m2))
+                hex_must_leave[:] += verdict.hex_must_leave / count * (number < count)
             checked.update(zip(map(frozenset, sets), np.transpose(totals), strict=True))
         return np.stack([checked[frozenset(each)] for each in steps], axis=-1)
 
-    chosen = by_true_value(chosen, lambda order: -np.diff(step_by_step(order)[0].mean(axis=0)))
-    left, must_leave = shared_out(step_by_step(chosen), np.array([o.cost for o in chosen]))
-    by_crowds = checked[frozenset(crowds)][0]
-    return Investment(study, budget, options, chosen, left, must_leave, by_crowds, hex_must_leave)
+    chosen = by_true_value(
+        chosen, lambda order: -np.diff(step_by_step(order)[0, :count].mean(axis=0))
+    )
+    steps = step_by_step(chosen)
+    left, must_leave = shared_out(steps[:2, :count], np.array([o.cost for o in chosen]))
+    by_crowds = checked[frozenset(crowds)][0, :count]
+    return Investment(
+        study, budget, options, chosen, left, must_leave, by_crowds, hex_must_leave, steps[2], years
+    )
 
 
 def by_true_value(
@@ -137,7 +165,7 @@ def verify(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Verdict:
     """Simulate one storm with each set of works; only new drains make the water be solved again."""
     trial, sets = task
     solved_with, flood = None, None
-    must_leave, left, by_hex = [], [], []
+    must_leave, left, damage_m2, by_hex = [], [], [], []
     for works in sets:
         drains = tuple(work for work in works if work.kind == "drains")
         if flood is None or drains != solved_with:
@@ -146,11 +174,14 @@ def verify(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Verdict:
         impact = count_impact(network.town, readings)
         need = impact.must_leave(network.town)
         must_leave.append(need.sum())
+        damage_m2.append(study.network().town.buildings.damage_m2(impact.peak_m).sum())
         water = Water.in_town(network.town, readings, Rainfall.of(flood.storm).first_drop_min)
         response = Response.at(study.rules, trial.obedience, trial.haste)
         left.append(stranded(network, impact, water, study.notice_min, response).unsaved)
         by_hex.append(network.town.by_hex(need))
-    return Verdict(np.array(must_leave), np.array(left), by_hex[sets.index(())])
+    return Verdict(
+        np.array(must_leave), np.array(left), np.array(damage_m2), by_hex[sets.index(())]
+    )
 
 
 def where_most_people_live(study: Study, budget: float) -> Works:

@@ -55,6 +55,13 @@ class Damage(Section):
         ge=0,
         le=1,
     )
+    life_y: int = assumed(50, "Years over which a work's benefit counts", "Ours.", ge=1, le=200)
+    discount_share: float = assumed(
+        0.04, "Yearly discount rate, after inflation", "Ours: use your funder's.", ge=0, le=0.5
+    )
+    upkeep_share: float = assumed(
+        0.01, "Yearly upkeep of a work, as a share of its cost", "Ours.", ge=0, le=1
+    )
 
     @property
     def loss_share(self) -> float:

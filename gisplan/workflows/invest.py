@@ -25,6 +25,7 @@ def invest(
     *,
     budget: float,
     storms: int | None = None,
+    price: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     out: Path | None = None,
@@ -39,7 +40,7 @@ def invest(
     check_workers(workers, scheduler)
     seconds: Seconds = {}
     with stage(seconds, "load", "Reading the district"):
-        study = open_study(district, scenario)
+        study = open_study(district, scenario, price=price)
     count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or DEFAULT_SEED
     folder = choose_folder(out, study.district.name, "invest")
     with stage(seconds, "storms", "Running storms"), Batches(study, workers, scheduler) as run:

@@ -18,7 +18,9 @@ def planted(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def invested(planted):
-    return invest(*planted, budget=7, storms=2, workers=1, out=planted[0].parent / "invest")
+    return invest(
+        *planted, budget=7, storms=2, price="900EUR", workers=1, out=planted[0].parent / "invest"
+    )
 
 
 def test_invest_raises_the_weak_underpass_and_fills_the_shelter_gap(invested):
@@ -49,6 +51,11 @@ def test_the_works_shares_add_up_to_the_people_saved(invested):
     assert np.isclose(
         works["saved"].sum(), summary["unsaved_before"] - summary["unsaved_after"], atol=0.3
     )
+
+
+def test_works_that_move_no_water_are_credited_with_no_damage(invested):
+    damage = invested.summary["damage"]
+    assert (damage["damage_prevented"], damage["currency"], damage["benefit"]) == (0, "EUR", None)
 
 
 def test_a_check_on_the_same_rain_is_not_called_unseen(invested):

@@ -17,6 +17,7 @@ from gisplan.export.frame.charts import Bar, Series, bar_chart, line_chart
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.results import write_gis
 from gisplan.export.planning import caveats
+from gisplan.export.planning.benefits import benefit_figures, benefit_findings, benefit_notes
 from gisplan.export.planning.layers import investment_layers
 from gisplan.export.planning.phrases import about, listed
 from gisplan.export.planning.report import STYLES
@@ -44,10 +45,17 @@ def write_investment(folder: Path, investment: Investment, words: Catalogue) -> 
         "unsaved_after": after,
         "unsaved_where_most_people_live": round(float(investment.unsaved_by_crowds.mean()), 1),
         "checked_on_unseen_storms": study.checked_on == "storms",
-        "works": records(works.drop(columns="geometry")),
+        "works": [
+            work | benefit_figures(investment, step, step + 1)
+            for step, work in enumerate(records(works.drop(columns="geometry")))
+        ],
+        "damage": benefit_figures(investment, 0, len(investment.chosen))
+        | {"currency": study.price and study.price.currency},
         "headline": words(_headline(investment)),
-        "findings": [words(each) for each in _findings(investment)],
-        **caveats.assumptions(study, words, *notes),
+        "findings": [
+            words(each) for each in (*_findings(investment), *benefit_findings(investment))
+        ],
+        **caveats.assumptions(study, words, *notes, *benefit_notes(investment)),
     }
     title = words("invest.title", name=study.district.name)
     # --works takes one file, so it must hold those that were already built too.
