@@ -102,7 +102,8 @@ class RiskReport:
             return [message("risk.none")]
         if not risk.years:
             found = self._damage(np.quantile(risk.in_storms("floor_m2"), [0.5, 0, 1]))
-            return [message("risk.storm" if risk.count == 1 else "risk.storms", **found)]
+            alike = found["low"] == found["high"]
+            return [message("risk.storm" if alike else "risk.storms", **found)]
         found = self._damage(list(asdict(risk.per_year("floor_m2")).values()))
         people = {f"people_{k}": rough(v) for k, v in asdict(risk.per_year("flooded")).items()}
         commonest = int(np.nanargmax(risk.years.chances))

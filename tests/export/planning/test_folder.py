@@ -35,7 +35,7 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_report_answers_ten_questions_and_draws_every_map(folder, page):
+def test_the_report_answers_its_questions_and_draws_every_map(folder, page):
     open_page(page, folder / "report.html")
     assert page.locator("section:has(.question)").count() == 11
     assert page.locator(".still").count() == page.locator(".still:has(.ramp)").count() > 5
