@@ -103,7 +103,7 @@ class Years:
         if self.drawn:
             # Two standard errors. Neighbours on the curve show how much like storms differ.
             spread = np.diff(values) * (weights[0, 1:] + weights[0, :-1]) / 2
-            error = 2 * np.sqrt(spread @ spread / 2)
+            error = 2 * float(np.sqrt(spread @ spread / 2))
         value = float(readings[0])
         low = value - float(np.hypot(value - readings.min(), error))
         high = value + float(np.hypot(readings.max() - value, error))

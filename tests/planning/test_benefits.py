@@ -9,6 +9,7 @@ from gisplan.planning.benefits import benefit_of
 from gisplan.planning.investment import Investment
 from gisplan.planning.options import Option
 from gisplan.planning.risk import Years
+from gisplan.planning.trials import Family
 from gisplan.rules.damage import Damage
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Costs, Investments
@@ -40,7 +41,7 @@ def test_drains_have_a_ratio_once_the_user_has_priced_them(cost, ratio):
     study = mapped_study(town, np.zeros((2, len(town.streets))), rules=rules)
     chosen = [Option("drains", ("A",), (0,), cost), Option("sirens", ("A",), (0,), 1)]
     people, damage_m2 = np.zeros((2, 3)), np.array([[100.0, 0, 0], [500, 400, 400]])
-    study = replace(study, price=Price(1000, "EUR"))
+    study = replace(study, price=Price(1000, "EUR"), family=Family(None, 2, (10, 100)))
     investment = Investment(study, 1e4, (), chosen, people, people, [], [], damage_m2, YEARS)
     assert benefit_figures(investment, 0, 1)["benefit_cost_ratio"] == ratio
     assert benefit_figures(investment, 1, 2)["benefit"] == 0
