@@ -173,7 +173,7 @@ def test_a_tap_previews_and_only_confirming_orders(browser, session):
     with served(make_table(session)) as (address, _), browser.new_context(**phone) as context:
         page = context.new_page()
         open_page(page, address)
-        page.keyboard.press("e")
+        page.tap("#tool-evacuate")
         page.touchscreen.tap(*on_screen(page, page.evaluate("gisplanView.hexes.count >> 1")))
         expect(page.locator("#preview")).to_contain_text("Evacuate")
         assert session.game.given == []
