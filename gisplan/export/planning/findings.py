@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 from pandas import DataFrame
 
-from gisplan.export.planning.phrases import about, listed, ranged, spread, when
+from gisplan.export.planning.clock import Clock, duration
+from gisplan.export.planning.phrases import about, isolated, listed, ranged, spread
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
@@ -18,14 +18,31 @@ WIDER_THAN_A_STORM = 1.25
 
 
 def headline(assessment: Assessment) -> Message:
-    affected = spread(assessment.storms["affected"])
-    if affected["most"] == 0:
-        return message("assess.headline.none")
-    if affected["least"] == affected["most"]:
-        return message("assess.headline.one", **affected)
-    return message(
-        "assess.headline.rare" if affected["middle"] == 0 else "assess.headline.range", **affected
-    )
+    storms = assessment.storms
+    stranded, leave = spread(storms["unsaved"]), about(storms["must_leave"].mean())
+    if stranded["most"]:
+        key = "range" if stranded["least"] < stranded["most"] else "one"
+        return message(f"assess.headline.{key}", **stranded, leave=leave)
+    if affected := about(storms["affected"].max()):
+        return message("assess.headline.none_stranded", most=affected)
+    unknown = about(storms["unknown"].max())
+    return message(f"assess.headline.{'unknown' if unknown else 'none'}", people=unknown)
+
+
+def why_stranded(tables: Tables, words: Catalogue) -> str:
+    """What the headline's figure supposes, and what it is made of."""
+    study, storms = tables.assessment.study, tables.assessment.storms
+    if study.notice_min is None:
+        order = Clock(study.has_rain).by(study.rules.planning.decision_min)
+    else:
+        order = message("assess.stranded.ahead", time=duration(study.notice_min))
+    causes = [
+        words(f"assess.stranded.{name}", count=people)
+        for name in ("stayed", "stopped", "in_cars", "not_fetched", "no_place")
+        if (people := about(storms[name].mean()))
+    ]
+    meaning = words("assess.stranded.meaning", order=order)
+    return " ".join([meaning, *[words("assess.stranded.causes", causes=", ".join(causes))] * bool(causes)])
 
 
 def findings(assessment: Assessment) -> list[Message]:
@@ -35,7 +52,7 @@ def findings(assessment: Assessment) -> list[Message]:
 
 
 def finding(assessment: Assessment, name: str) -> Message:
-    """People, in the median storm and from the least to the most."""
+    """People, in the average storm and from the least to the most."""
     return message(f"assess.finding.{name}", people=ranged(assessment.storms[name]))
 
 
@@ -43,10 +60,12 @@ def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]
     """By topic, in the order in which they would be done."""
     assessment = tables.assessment
     found: dict[str, Sequence[Message | None]] = {
-        "activate": [activation(assessment)],
-        "evacuate": [_first_orders(assessment, plan), _coverage(assessment)],
-        "zones": [zone_order(tables, row) for row in range(len(tables.zones))],
-        "transport": _transport(assessment),
+        "activate": [activation(assessment), *_or_first_zone(assessment)],
+        "evacuate": [_first_orders(tables, plan), _coverage(assessment)],
+        "zones": [zone_order(tables, row) for row in range(len(tables.zones))]
+        + [tables.clock.note] * (len(tables.zones) > 0 and tables.on_clock),
+        "rescue": [rescue(plan)],
+        "transport": more_vehicles(assessment),
         "shelters": _shelters(tables, plan),
         "streets": [_lifelines(tables, words)],
         "sites": [_facilities(tables, words)],
@@ -87,11 +106,19 @@ def shelter_gaps(plan: DataFrame) -> DataFrame:
 
 def street_name(name: str, structure: str, words: Catalogue) -> str:
     """With what it is, if it is not a plain road."""
-    name = name or words("assess.unnamed")
+    name = isolated(name) or words("assess.unnamed")
     return name if structure == "road" else words(f"assess.structure.{structure}", name=name)
 
 
-def _first_orders(assessment: Assessment, plan: DataFrame) -> Message | None:
+def _or_first_zone(assessment: Assessment) -> list[Message]:
+    """Zone A's trigger is in other terms than the plan's threshold, and may come first."""
+    found, zones = assessment.activation, assessment.plan.zones
+    late = found and (found.harmful_mm is None or found.threshold_mm)
+    return [message("assess.activate.zone")] if zones and late else []
+
+
+def _first_orders(tables: Tables, plan: DataFrame) -> Message | None:
+    assessment = tables.assessment
     if plan.empty:
         rare = assessment.storms["must_leave"].max() >= 1
         return message(
@@ -105,52 +132,59 @@ def _first_orders(assessment: Assessment, plan: DataFrame) -> Message | None:
         "quarters": listed(largest.index),
         "seats": about(plan["seats"].sum()),
     }
-    if not assessment.study.timed:
-        return message("assess.order.untimed", **values)
-    first_min = plan["order_by_min"].min()
-    half_min = np.quantile(plan["order_by_min"], 0.5, weights=plan["people"], method="inverted_cdf")
-    times = {"first": when(first_min, assessment.study), "half": when(half_min, assessment.study)}
-    return message(
-        "assess.order.forecast" if first_min < 0 else "assess.order.timed", **values, **times
-    )
+    early = assessment.study.timed and plan["order_by_min"].min() < 0
+    return message("assess.order.forecast" if early else "assess.order.moves", **values)
 
 
 def zone_order(tables: Tables, row: int) -> Message:
     """A zone's trigger, people, clearance time and order."""
-    zone, study = tables.zones.iloc[row], tables.assessment.study
-    trigger = tables.assessment.plan.zones[row].trigger
-    rain = message("assess.trigger.rain", mm=trigger.rain_mm or 0, hours=trigger.hours or 0)
-    level = message("assess.trigger.level", level_m=trigger.level_m or 0)
+    zone = tables.zones.iloc[row]
+    return message(
+        "assess.zone.wider" if row else "assess.zone.first",
+        zone=zone["zone"],
+        people=about(zone["people_added"]),
+        all=about(zone["people"]),
+        trigger=trigger(tables, row),
+        time=duration(zone["clearance_min"]),
+        when=tables.clock.by(zone["order_by_min"]),
+    )
+
+
+def trigger(tables: Tables, row: int) -> Message:
+    """What the duty officer must see to order a zone out."""
+    found = tables.assessment.plan.zones[row].trigger
+    rain = message("assess.trigger.rain", mm=found.rain_mm or 0, hours=found.hours or 0)
+    if found.level_m is None:
+        return message("assess.trigger.any") if found.rain_mm is None else rain
+    level = message("assess.trigger.level", level_m=found.level_m)
     if gauge := tables.assessment.gauge:
-        depths = {
-            "level_m": trigger.level_m or 0,
-            "depth_m": (trigger.level_m or 0) - gauge.ground_m,
-        }
-        depths["depth_m"] = max(depths["depth_m"], 0)
+        depths = {"level_m": found.level_m, "depth_m": max(found.level_m - gauge.ground_m, 0)}
         level = message("assess.trigger.gauge", place=tables.gauge_street, **depths)
-    if trigger.level_m is None:
-        cue = message("assess.trigger.any") if trigger.rain_mm is None else rain
-    else:
-        cue = (
-            level if trigger.rain_mm is None else message("assess.trigger.either", a=rain, b=level)
-        )
-    values = {"zone": zone["zone"], "people": about(zone["people"]), "trigger": cue}
-    values["minutes"] = int(zone["clearance_min"])
-    if not study.timed:
-        return message("assess.zone.untimed", **values)
-    return message("assess.zone.timed", **values, when=when(zone["order_by_min"], study))
+    return level if found.rain_mm is None else message("assess.trigger.either", a=rain, b=level)
 
 
-def _transport(assessment: Assessment) -> list[Message]:
-    plan = assessment.plan
-    found = [
+def rescue_places(plan: DataFrame) -> DataFrame:
+    """People who need rescue, by place, the largest first."""
+    rows = plan[plan["needs_rescue"]].assign(people=plan["people"] + plan["to_friends"])
+    place = ["meeting_number", "quarter", "meeting_point", "meeting_lon", "meeting_lat"]
+    places = rows.groupby(place, as_index=False)["people"].sum()
+    return places.sort_values("people", ascending=False, kind="stable")
+
+
+def rescue(plan: DataFrame) -> Message | None:
+    quarters = rescue_places(plan).groupby("quarter")["people"].sum()
+    if quarters.empty:
+        return None
+    first = listed(quarters.nlargest(NAMED_ON_PAGE_ONE).index)
+    return message("assess.more.rescue", people=about(quarters.sum()), quarters=first)
+
+
+def more_vehicles(assessment: Assessment) -> list[Message]:
+    return [
         message(f"assess.more.{mode.name.lower()}", count=each.more, on_hand=each.on_hand)
-        for mode, each in plan.schedule.transport.items()
+        for mode, each in assessment.plan.schedule.transport.items()
         if each.more
     ]
-    if rescue := int(plan.parties.everyone @ plan.needs_rescue):
-        found.append(message("assess.more.rescue", people=about(rescue)))
-    return found
 
 
 def _coverage(assessment: Assessment) -> Message | None:
@@ -167,7 +201,7 @@ def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
         found.append(message("assess.no_dry_shelter", count=storms))
     if len(gaps):
         quarters = listed(gaps["quarter"].head(NAMED_ON_PAGE_ONE))
-        usual = tables.assessment.storms["must_leave"].median()
+        usual = tables.assessment.storms["must_leave"].mean()
         wide = tables.assessment.plan.parties.everyone.sum() > WIDER_THAN_A_STORM * usual
         key = "assess.find_places_wide" if wide else "assess.find_places"
         found.append(message(key, people=about(gaps["people"].sum()), quarters=quarters))

@@ -9,9 +9,10 @@ from gisplan.export.planning import caveats, findings
 from gisplan.export.planning.itineraries import plan_table
 from gisplan.export.planning.layers import assessment_layers
 from gisplan.export.planning.orders import format_orders
+from gisplan.export.planning.papers.folder import write_papers
+from gisplan.export.planning.papers.police import road_blocks
 from gisplan.export.planning.report import write_report
 from gisplan.export.planning.risk import RiskReport
-from gisplan.export.planning.sheets import write_sheets
 from gisplan.export.planning.summary import assessment_summary
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
@@ -21,19 +22,19 @@ from gisplan.planning.river import river_floods
 RIVER_YEARS = 100  # the river flood that the findings quote
 
 
-def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> dict[str, Any]:
-    """Write the report, sheets, orders and layers, and return the summary's content."""
-    study, tables = assessment.study, Tables(assessment)
+def write_assessment(folder: Path, assessment: Assessment, words: Catalogue, on_clock: bool = False) -> dict[str, Any]:
+    """Write the report, papers, orders and layers, and return the summary's content."""
+    study, tables = assessment.study, Tables(assessment, on_clock)
     plan = plan_table(tables, words)
     scope = caveats.storms_tried(study, len(assessment.storms)), caveats.people_counted(study)
     risk = RiskReport(assessment, words)
     told = caveats.assumptions(study, words, *scope, *risk.notes())
     assumptions = told["assumptions"]
-    sheets = write_sheets(folder / "sheets", tables, plan, words)
+    blocks = road_blocks(tables, words)
     (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
     title = words("assess.title", name=study.district.name)
     write_gis(
-        folder, title, [risk.layer(), *assessment_layers(tables, plan)], words, notes=assumptions
+        folder, title, [risk.layer(), *assessment_layers(tables, plan, blocks)], words, notes=assumptions
     )
     write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))
     # These come last, since they wait for the storms that check the plan.
@@ -49,5 +50,6 @@ def write_assessment(folder: Path, assessment: Assessment, words: Catalogue) -> 
         reached = usual["flooded"] or usual["cut_off"]
         summary["findings"].append(words("river.finding" if reached else "river.spared", **usual))
         summary["river"] = river
-    write_report(folder / "report.html", tables, plan, words, summary, sheets)
+    papers = write_papers(folder, tables, plan, blocks, words, summary)
+    write_report(folder / "report.html", tables, plan, words, summary, papers)
     return summary

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from gisplan.export import palette
 from gisplan.export.frame.charts import Bar, Series, bar_chart, column_chart
 from gisplan.export.planning.findings import activation, finding, street_name
-from gisplan.export.planning.phrases import ranged, when
+from gisplan.export.planning.phrases import ranged
 from gisplan.export.planning.sections import MOST_BARS, Answer, Writer
 
 RAIN_BANDS_MM = (2, 5, 10, 20, 50, 1000)
@@ -34,7 +34,7 @@ def rain(w: Writer) -> Answer:
 
 def streets(w: Writer) -> Answer:
     closing, km = w.tables.named_streets, w.storms["closed_km"].round(1)
-    sentence = w.say("streets.closed", depth_m=w.study.rules.water.blocking_m, km=km.median())
+    sentence = w.say("streets.closed", depth_m=w.study.rules.water.blocking_m, km=km.mean())
     if km.min() < km.max():
         sentence += " " + w.say("streets.range", least=km.min(), most=km.max())
     names = [street_name(row.name, row.structure, w.words) for row in closing.itertuples()]
@@ -85,17 +85,16 @@ def deadlines(w: Writer) -> Answer:
     if hexes.empty:
         return Answer("deadlines", [w.say("deadlines.none" if w.study.timed else "no_clock")])
     order_min = hexes["latest_order_min"]
-    sentences = [w.say("deadlines.first", count=len(hexes), first=when(order_min.min(), w.study))]
+    first = w.tables.clock.by(order_min.min())
+    sentences = [w.say("deadlines.first", count=len(hexes), first=first)]
     if early := int((order_min < 0).sum()):
         sentences.append(w.say("deadlines.forecast", count=early))
-    cues = [_cue(w, row.latest_order_min, row.order_rain_mm) for row in hexes.itertuples()]
-    rows = hexes.assign(cue=cues, rare=hexes["order_probability"] < w.rules.plan_share)
-    times = ["latest_order_min", "latest_order_median_min"]
+    rows = hexes.assign(zone=hexes["zone"].fillna(""), rare=hexes["zone"].isna())
     table = w.table(
         "deadlines",
         rows.sort_values(["rare", "latest_order_min"], kind="stable"),
-        ["label", "quarter", "cue"],
-        ["order_from_mm_h", *times, "order_probability", "people_must_leave"],
+        ["label", "quarter", "zone"],
+        ["latest_order_min", "order_probability", "people_must_leave"],
     )
     note = f"{w.say('deadlines.note')} {w.clock_note()}"
     return Answer("deadlines", sentences, [_deadline_chart(w, hexes)], ["order"], table, note)
@@ -114,20 +113,13 @@ def _closing_chart(w: Writer, closing: pd.DataFrame) -> Markup:
             early,
             palette.WATER[3],
             (early, median),
-            w.say("streets.minutes", early=early, median=median) if early < median else None,
+            w.say("streets.minutes", early=w.moment(early), median=w.moment(median))
+            if early < median
+            else w.moment(early),
         )
         for street, early, median in times
     ]
     return bar_chart(w.words, w.say("streets.chart"), bars)
-
-
-def _cue(w: Writer, order_min: float, rain_mm: float) -> str:
-    """What the duty officer has to go on at the last moment."""
-    if not w.study.has_rain:
-        return w.words(when(order_min, w.study))
-    if order_min < 0 or rain_mm < 1:
-        return w.say("cue.forecast" if order_min < 0 else "cue.first_drops", minutes=-order_min)
-    return w.say("cue.fallen", mm=rain_mm)
 
 
 def _deadline_chart(w: Writer, hexes: pd.DataFrame) -> Markup:
@@ -136,5 +128,5 @@ def _deadline_chart(w: Writer, hexes: pd.DataFrame) -> Markup:
     people = hexes["people_must_leave"].groupby((order_min // step).astype(int)).sum()
     people = people.reindex(range(people.index.min(), people.index.max() + 1), fill_value=0)
     steps = [w.words.number(start * step) for start in people.index]
-    title = w.say("deadlines.chart", step=step)
+    title = w.say("deadlines.chart", step=step, origin=w.tables.clock.origin)
     return column_chart(w.words, title, steps, [Series(title, people, palette.DANGER)])

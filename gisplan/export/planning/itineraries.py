@@ -1,6 +1,5 @@
 """The plan in words: a row for each party of people, with its streets, shelter, route and time."""
 
-from collections import defaultdict
 from itertools import groupby
 from typing import Any
 
@@ -11,6 +10,8 @@ from pandas import DataFrame
 
 from gisplan.arrays import IntArray
 from gisplan.evacuation.parties import FETCHED, NO_SHELTER, NO_SITE, Mode
+from gisplan.export.planning.directions import Guide
+from gisplan.export.planning.phrases import isolated
 from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 
@@ -23,7 +24,7 @@ COLUMNS = {
     "needs_rescue": bool, "shelter": str, "shelter_number": int, "shelter_confirmed": bool,
     "walk_min": float, "travel_min": float, "route": str, "route_unknown": bool,
     "route_underpass": bool, "order_from_mm_h": float, "meeting_lon": float, "meeting_lat": float,
-    "party": int,
+    "meeting_number": int, "order_by": object, "leave_by": object, "party": int,
 }  # fmt: skip
 NOWHERE = {
     "shelter": "",
@@ -51,7 +52,7 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
     door_unknown = np.append(unknown[network.door], False)[parties.shelter]
     travel_min = parties.travel_min(region.roads, region.rules.evacuation.fleet)
     travel_min = np.ceil(travel_min + plan.groups.gather_min[parties.group])
-    clock = 1 if plan.timed else np.nan
+    timed = 1 if plan.timed else np.nan
     groups = DataFrame(_describe_groups(tables, words), columns=list(COLUMNS))
     table = groups.iloc[parties.group].assign(
         **shelters.loc[parties.shelter].to_dict("list"),
@@ -60,8 +61,8 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
         people=parties.people,
         to_friends=parties.friends,
         seats=parties.everyone * np.isin(parties.mode, FETCHED),
-        order_by_min=plan.hex_order_min[plan.groups.hex[parties.group]] * clock,
-        leave_by_min=plan.schedule.leave_by_min * clock,
+        order_by_min=plan.hex_order_min[plan.groups.hex[parties.group]] * timed,
+        leave_by_min=plan.schedule.leave_by_min * timed,
         needs_rescue=plan.needs_rescue,
         walk_min=np.where(parties.mode == Mode.WALK, travel_min, np.nan),
         travel_min=travel_min,
@@ -69,9 +70,11 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
         route_unknown=(routes.total(unknown[routes.street]) > 0) | door_unknown,
         route_underpass=routes.total(region.underpass[routes.street]) > 0,
     )
+    for name in ("order_by", "leave_by") * (tables.on_clock and plan.timed):
+        table[name] = [words(tables.clock.short(minute)) for minute in table[f"{name}_min"]]
     table = table.astype(COLUMNS).reset_index(drop=True)
     table = GeoDataFrame(table, geometry=_route_lines(tables), crs=4326)
-    order = ["zone", "quarter", "label", "meeting_point", "party"]
+    order = ["zone", "quarter", "meeting_number", "party"]
     return table.sort_values(order, kind="stable", ignore_index=True)
 
 
@@ -106,20 +109,22 @@ def directions(tables: Tables, streets: IntArray, words: Catalogue) -> str:
     )
     legs = [(name, sum(m for _, m in leg)) for name, leg in groupby(steps, lambda step: step[0])]
     long = [name for name, length_m in legs if length_m >= LEAST_LEG_M] or [n for n, _ in legs]
-    return " → ".join(name or words("assess.unnamed") for name, _ in groupby(long))
+    return " → ".join(isolated(name) or words("assess.unnamed") for name, _ in groupby(long))
 
 
 def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
     network, plan = tables.assessment.network, tables.assessment.plan
-    groups, corners, sites = plan.groups, _corner_names(tables), network.district.sites
+    groups, guide, sites = plan.groups, Guide(network, words), network.district.sites
     labels, quarters = (network.district.hexes[name].to_numpy() for name in ("label", "quarter"))
     present = np.append(network.people, 0)[groups.member_street]
     everyone = groups.member_people >= present - 1e-6
     from_mm = tables.hexes["order_from_mm_h"].to_numpy()
+    # Points are numbered quarter by quarter, and neighbours follow each other.
+    numbers = np.lexsort((groups.lon_lat[:, 0], groups.hex, quarters[groups.hex])).argsort() + 1
     members = DataFrame({"group": groups.member_group}).groupby("group").indices
 
     def named(streets: IntArray) -> str:
-        nameless = [words("assess.unnamed")] if (tables.street_names[streets] == "").any() else []
+        nameless = [words("assess.nameless")] if (tables.street_names[streets] == "").any() else []
         return ", ".join(filter(None, [tables.names_of(streets), *nameless]))
 
     def place(group: int) -> dict[str, str | None]:
@@ -130,15 +135,15 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
             name = sites["name"].iloc[site] or words("assess.in_hex", name=kind, label=label)
             return {"site": name, "everyone_from": name, "meeting_point": name}
         if groups.meeting_street[group] < 0:
-            return dict.fromkeys(("everyone_from", "meeting_point"), words("assess.off_street"))
+            where = guide.near(groups.lon_lat[group])
+            return {"everyone_from": words("assess.off_street"), "meeting_point": where}
         streets = groups.member_street[members[group]]
         names = tables.street_names[streets]
         all_go = np.isin(names, names[everyone[members[group]]])
-        corner = " / ".join(sorted(corners[int(groups.meeting[group])]))
         return {
             "everyone_from": named(streets[all_go]),
             "without_upper_floor_from": named(streets[~all_go]),
-            "meeting_point": corner or words("assess.unnamed"),
+            "meeting_point": guide.place(groups.lon_lat[group], int(groups.meeting[group])),
         }
 
     return [
@@ -149,6 +154,7 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
             "site": None,
             "order_from_mm_h": from_mm[row],
             "without_upper_floor_from": "",
+            "meeting_number": numbers[group],
             "meeting_lon": lon,
             "meeting_lat": lat,
             **place(group),
@@ -157,13 +163,3 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
             zip(groups.hex, groups.lon_lat.round(6), strict=True)
         )
     ]
-
-
-def _corner_names(tables: Tables) -> dict[int, set[str]]:
-    """The streets that meet at each meeting point."""
-    graph, meeting = tables.assessment.network.walking, tables.assessment.plan.groups.meeting
-    names: dict[int, set[str]] = defaultdict(set)
-    for end in (graph.u, graph.v):
-        for street in np.flatnonzero(np.isin(end, meeting) & (tables.street_names != "")):
-            names[int(end[street])].add(tables.street_names[street])
-    return names

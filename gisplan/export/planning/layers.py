@@ -40,7 +40,7 @@ ORDER_MIN = (-10_000, 0, 15, 30, 60)
 NAMES = Labels('"name"', from_scale=15_000)
 
 
-def assessment_layers(tables: Tables, plan: GeoDataFrame) -> list[Layer]:
+def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) -> list[Layer]:
     """From the top of the map down."""
     hexes = partial(_hex_layer, tables.hexes)
     closing = [Line(colour, 0.25 + 0.1 * n) for n, colour in enumerate(palette.WATER[1:])]
@@ -73,6 +73,7 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame) -> list[Layer]:
         _layer("shelters", tables.shelters, Style(shelters, NAMES)),
         _layer("sites", tables.sites, sites, visible=False),
         _layer("lifelines", tables.lifelines, lifelines),
+        _layer("road_blocks", blocks, Style(single(Line(palette.DANGER, 1)), NAMES), visible=False),
         _layer("plan", plan, Style(routes), visible=False),
         _layer("zones", tables.zones.iloc[::-1], Style(zones)),
         _layer("streets", tables.streets, Style(closures, STREET_NAMES)),

@@ -1,6 +1,7 @@
-"""Figures as a reader should get them: rounded to what is known, with their unit and clock."""
+"""Figures as a reader should get them: rounded to what is known, and names kept whole."""
 
 import math
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
-from gisplan.planning.study import Study
 
 NOTHING = "\N{EN DASH}"
+RIGHT_TO_LEFT = {"R", "AL", "RLE", "RLO"}
 
 
 def about(value: float) -> int:
@@ -24,22 +25,16 @@ def about(value: float) -> int:
 
 
 def spread(values: ArrayLike) -> dict[str, int]:
-    """The median over storms, with the least and the most, for a sentence's fields."""
-    least, middle, most = np.quantile(np.asarray(values, float), [0, 0.5, 1])
+    """The mean over storms, as on the maps, with the least and the most."""
+    values = np.asarray(values, float)
+    least, middle, most = values.min(), values.mean(), values.max()
     return {"least": about(least), "middle": about(middle), "most": about(most)}
 
 
 def ranged(values: ArrayLike) -> Message:
-    """The median over storms, and the range in brackets if there is one."""
+    """The mean over storms, and the range in brackets if there is one."""
     found = spread(values)
     return message("assess.range" if found["least"] < found["most"] else "assess.exactly", **found)
-
-
-def when(minutes: float, study: Study) -> Message:
-    """A moment on the clock that starts with the first drop, or else with the flood itself."""
-    origin = message("assess.origin.rain" if study.has_rain else "assess.origin.flood")
-    side = "at" if minutes == 0 else "after" if minutes > 0 else "before"
-    return message(f"assess.when.{side}", minutes=abs(int(minutes)), origin=origin)
 
 
 def share(words: Catalogue, value: float) -> str:
@@ -56,4 +51,11 @@ def figure(words: Catalogue, value: float, pattern: str = "#,##0") -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    return "; ".join(dict.fromkeys(names))
+    return "; ".join(map(isolated, dict.fromkeys(names)))
+
+
+def isolated(name: str) -> str:
+    """A right-to-left name in Unicode isolates, or it would swap places with its neighbours."""
+    if name.isascii() or not RIGHT_TO_LEFT & set(map(unicodedata.bidirectional, name)):
+        return name
+    return f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"

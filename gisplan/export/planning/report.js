@@ -17,6 +17,7 @@ const VIEWS = {
   flooded: ["flooded", "unknown"],
   cut_off: ["cut_off", "unknown", "lifelines"],
   closure: ["closure", "lifelines"],
+  zones: ["zones", "unknown", "shelters"],
   order: ["order"],
   plan: ["no_place", "plan", "shelters"],
 };
@@ -40,19 +41,24 @@ function peopleLayer(id, people, colours) {
   return hexLayer({ id, title: title(id), valueOf: (hex) => people[hex], scale });
 }
 
+const timeOf = (minute) => data.times[Math.trunc(minute)];
+
 // The darkest hexes are those to be ordered out first.
 function orderLayer() {
   const minutes = hexes.latest_order_min.filter(Number.isFinite).sort();
-  const quarterHour = (share) => 15 * Math.floor(minutes[Math.floor(share * (minutes.length - 1))] / 15);
-  const breaks = [...new Set([0, 0.2, 0.45, 0.7, 0.9].map(quarterHour))];
+  const breaks = [...new Set([0, 0.2, 0.45, 0.7, 0.9].map((share) => minutes[Math.floor(share * (minutes.length - 1))]))];
   const scale = steps(breaks, [...palette.heat].reverse());
-  const legend = () => {
-    const { label, ramp } = scale.legend(title("order"));
-    const from = (step, i) => ({ ...step, label: t("assess.map.from", { value: breaks[i] }) });
-    return [{ label, ramp: ramp.map(from) }];
-  };
+  const from = (minute) => ({ colour: scale.colourOf(minute), label: t("assess.map.from", { value: timeOf(minute) }) });
+  const legend = () => [{ label: title("order"), ramp: breaks.map(from) }];
   const fields = { id: "order", title: title("order"), available: () => minutes.length > 0, legend };
   return hexLayer({ ...fields, valueOf: (hex) => hexes.latest_order_min[hex], scale });
+}
+
+function zonesLayer() {
+  const scale = steps([...data.zones.keys()], palette.heat.slice(1).reverse());
+  const legend = () => [{ label: title("zones"), ramp: data.zones.map((label, row) => ({ colour: scale.colourOf(row), label })) }];
+  const fields = { id: "zones", title: title("zones"), available: () => data.zones.length > 0, legend };
+  return hexLayer({ ...fields, valueOf: (hex) => hexes.zone[hex], scale });
 }
 
 function streetLayer(id, values, breaks, colours, pattern) {
@@ -131,7 +137,8 @@ function hexCard(hex) {
     lines: [
       t("assess.map.people", values),
       t("assess.map.cut_chance", values),
-      Number.isFinite(values.latest_order_min) && t("assess.map.order", values),
+      values.zone >= 0 && t("assess.zone.name", { zone: data.zones[values.zone] }),
+      Number.isFinite(values.latest_order_min) && t("assess.map.order", { time: timeOf(values.latest_order_min) }),
       values.no_place > 0 && t("assess.map.no_place", values),
       values.people_unknown >= 1 && t("assess.map.unknown", values),
     ],
@@ -144,7 +151,7 @@ function streetCard(street) {
     title: decode(view.streets.name, street) || t("land.unnamed_street"),
     lines: [
       Number.isFinite(chance) ? t("assess.map.closes", { chance }) : t("assess.key.unknown"),
-      Number.isFinite(minutes) && t("assess.map.closes_at", { minutes }),
+      Number.isFinite(minutes) && t("assess.map.closes_at", { time: timeOf(minutes) }),
       streets.plan_walkers[street] > 0 && t("assess.map.walkers", { people: streets.plan_walkers[street] }),
     ],
   };
@@ -175,6 +182,7 @@ const layers = [
   peopleLayer("cut_off", hexes.people_cut_off, palette.heat),
   peopleLayer("must_leave", hexes.people_must_leave, palette.heat),
   { ...peopleLayer("no_place", hexes.no_place, palette.heat.slice(0, 4)), available: () => hexes.no_place.some(Boolean) },
+  zonesLayer(),
   orderLayer(),
   unknownLayer(),
   streetLayer("closure", streets.closure_probability, CHANCES, palette.flooded_street.slice(1), "0%"),

@@ -1,6 +1,6 @@
 """An assessment's report: one page to act on, then its answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,9 @@ from gisplan.export import palette
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.frame.plane import Plane
-from gisplan.export.planning import caveats, hazard_answers, response_answers
+from gisplan.export.planning import caveats, findings, hazard_answers, response_answers
 from gisplan.export.planning.itineraries import shelter_names
+from gisplan.export.planning.papers.folder import Papers
 from gisplan.export.planning.phrases import spread
 from gisplan.export.planning.risk import risk
 from gisplan.export.planning.sections import Writer
@@ -33,10 +34,10 @@ QUESTIONS = (
     risk,
 )
 KEY_FIGURES = {
-    "flooded": palette.WATER[3],
-    "cut_off": palette.DANGER,
+    "unsaved": palette.DANGER,
     "must_leave": palette.INK,
-    "shelter_deficit": palette.INK,
+    "flooded": palette.WATER[3],
+    "cut_off": palette.INK,
 }
 HEX_DATA = (
     "people", "people_flooded", "people_cut_off", "people_must_leave", "people_unknown",
@@ -52,9 +53,9 @@ def write_report(
     plan: DataFrame,
     words: Catalogue,
     summary: Mapping[str, Any],
-    sheets: Sequence[tuple[str, str]],
+    papers: Papers,
 ) -> None:
-    """`summary` lends the sentences shared with the terminal. A sheet is (quarter, file)."""
+    """`summary` lends the sentences shared with the terminal."""
     writer = Writer(tables, plan, words)
     study, storms = writer.study, writer.storms
     basemap = district_basemap(study.district)
@@ -65,18 +66,19 @@ def write_report(
         basemap=basemap,
         script="export/planning/report.js",
         data=_map_data(tables, plan, basemap.plane, words),
-        wording=["assess.map", "assess.key", "assess.unnamed", "land"],
+        wording=["assess.map", "assess.key", "assess.zone", "assess.unnamed", "land"],
         styles=STYLES,
         summary=summary,
         stamp=caveats.stamp(study, words),
         standfirst=[
+            findings.why_stranded(tables, words),
             words(caveats.storms_tried(study, len(storms))),
             words(caveats.people_counted(study)),
         ],
         figures=[(name, spread(storms[name]), colour) for name, colour in KEY_FIGURES.items()],
         warnings=[words(each) for each in caveats.warnings(study, storms["unknown"].max())],
         answers=[answer(writer) for answer in QUESTIONS],
-        sheets=sheets,
+        papers=papers,
         yearly=tables.assessment.yearly,
         credits=study.district.credits,
     )
@@ -86,8 +88,14 @@ def write_report(
 def _map_data(tables: Tables, plan: DataFrame, plane: Plane, words: Catalogue) -> dict[str, Any]:
     hexes, streets, shelters = tables.hexes, tables.streets, tables.shelters
     no_place = plan[plan["shelter"] == ""].groupby("label")["people"].sum()
+    minutes = np.append(hexes["latest_order_min"].dropna(), streets["first_close_min"].dropna())
+    minutes = np.unique(minutes.astype(int)).tolist()
+    zone = tables.assessment.plan.hex_zone
     return {
+        "times": {str(minute): words(tables.clock.short(minute)) for minute in minutes},
+        "zones": tables.zones["zone"].tolist(),
         "hexes": {name: hexes[name].to_numpy(np.float32) for name in HEX_DATA}
+        | {"zone": zone.astype(np.int32)}
         | {"no_place": no_place.reindex(hexes["label"], fill_value=0).to_numpy(np.int32)},
         "streets": {name: streets[name].to_numpy(np.float32) for name in STREET_DATA}
         | {"lifeline": streets["lifeline"].fillna(0).to_numpy(np.int32)},

@@ -60,7 +60,7 @@ class Writer:
         return self.words(f"assess.{key}", **values)
 
     def range_bar(self, label: str, people: ArrayLike, colour: str) -> Bar:
-        """The median over storms, on a line from the least to the most."""
+        """The mean over storms, on a line from the least to the most."""
         found = spread(people)
         text = self.words(ranged(people))
         return Bar(label, found["middle"], colour, (found["least"], found["most"]), text)
@@ -89,11 +89,12 @@ class Writer:
         heads = [self.say(f"column.{column}") for column in shown.columns]
         return Table(self.say(f"table.{name}"), heads, cells, len(texts), len(rows) - len(shown))
 
+    def moment(self, minutes: float) -> str:
+        return self.words(self.tables.clock.short(minutes))
+
     def clock_note(self) -> str:
-        if not self.study.timed:
-            return self.say("no_clock")
-        origin = self.say("origin.rain" if self.study.has_rain else "origin.flood")
-        return self.say("clock_note", origin=origin, share=self.rules.caution_share)
+        cautious = [self.say("clock_note", share=self.rules.caution_share)] * self.study.timed
+        return " ".join([self.words(self.tables.clock.note), *cautious])
 
     def _text(self, column: str, value: str) -> str | Visit:
         if column == "label" and value:
@@ -103,6 +104,8 @@ class Writer:
     def _figure(self, column: str, value: float) -> str:
         if column.endswith(("_probability", "_per_year")):
             return share(self.words, value)
+        if column.endswith("_min"):
+            return self.moment(value)
         if column.startswith("people"):
             return "< 1" if 0 < value < 0.5 else self.words.number(about(value))
         return figure(self.words, value, "0.0" if column.endswith("_m") else "#,##0")

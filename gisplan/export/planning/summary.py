@@ -7,7 +7,7 @@ from typing import Any
 from pandas import DataFrame, Series
 
 from gisplan.evacuation.parties import Mode
-from gisplan.export.planning.findings import shelter_gaps
+from gisplan.export.planning.findings import rescue_places, shelter_gaps
 from gisplan.export.planning.tables import Tables
 from gisplan.storage.cache import content_key
 
@@ -44,6 +44,7 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
         "streets_closed": records(tables.named_streets[closing].head(STREETS_LISTED)),
         "lifelines": records(tables.lifelines.drop(columns="geometry")),
         "shelter_gaps": records(shelter_gaps(plan_rows)),
+        "rescue": records(rescue_places(plan_rows)),
         "plan": {
             "share_of_storms": network.rules.plan_share,
             "notice_min": assessment.study.notice_min,

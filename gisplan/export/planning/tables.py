@@ -13,6 +13,8 @@ from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.evacuation.parties import FETCHED, Mode
 from gisplan.export.planning.areas import zones_table
+from gisplan.export.planning.clock import Clock
+from gisplan.export.planning.phrases import isolated
 from gisplan.planning.activation import thresholds_mm
 from gisplan.planning.assessment import Assessment
 from gisplan.planning.tally import STEP_MIN
@@ -29,6 +31,13 @@ class Tables:
     """Unless named otherwise, people are the mean over storms and a probability is per storm."""
 
     assessment: Assessment
+    on_clock: bool = False  # whether the user said when the storm starts
+
+    @cached_property
+    def clock(self) -> Clock:
+        study = self.assessment.study
+        zero_min = study.opening.start_min + self.assessment.first_drop_min
+        return Clock(study.has_rain, study.timed, zero_min if self.on_clock else None)
 
     @cached_property
     def hexes(self) -> GeoDataFrame:
@@ -170,7 +179,7 @@ class Tables:
         assert self.assessment.gauge
         town, home = self.assessment.network.town, self.assessment.gauge.home
         name = self.street_names[town.street[home]] if town.street[home] >= 0 else ""
-        return str(name or town.district.hexes["label"].iloc[town.hex[home]])
+        return isolated(name or town.district.hexes["label"].iloc[town.hex[home]])
 
     def names_of(self, streets: IntArray) -> str:
         """The distinct names of those streets, the longest first; "" if none has one."""
@@ -178,7 +187,7 @@ class Tables:
         lengths: dict[str, float] = {}
         for name, length_m in zip(names, self.assessment.network.length_m[streets], strict=True):
             lengths[name] = lengths.get(name, 0) + length_m
-        return ", ".join(name for name in sorted(lengths, key=lambda n: -lengths[n]) if name)
+        return ", ".join(isolated(n) for n in sorted(lengths, key=lambda n: -lengths[n]) if n)
 
     @cached_property
     def street_names(self) -> NDArray[np.object_]:
