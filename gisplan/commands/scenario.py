@@ -49,7 +49,7 @@ def _storm(
 
 
 def _situation(
-    start: Annotated[str, Option(metavar="HH:MM", help="Time of the opening.")] = "14:00",
+    start: Annotated[str | None, _text("HH:MM", "When the storm starts. Default: 14:00.")] = None,
     day: Annotated[str, Option(metavar="mon..sun", help="Day of the week.")] = "tue",
     gathering: Annotated[bool, Option("--gathering", help="A crowd has gathered.")] = False,
     half_staff: Annotated[bool, Option("--half-staff", help="Half the units are away.")] = False,

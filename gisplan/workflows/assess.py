@@ -43,7 +43,7 @@ def assess(
             assessment = assess_study(study, count, seed, run)
         with result_folder(folder) as draft:
             with stage(seconds, "write", "Writing the report"):
-                found = write_assessment(draft, assessment, words)
+                found = write_assessment(draft, assessment, words, on_clock=bool(scenario.start))
             effort = {"runs": run.counts, "seconds": seconds}
             content = describe("assess", study, seed) | found | effort
             return Result(folder, write_summary(draft, content))

@@ -63,7 +63,7 @@ class Scenario:
     """A storm, and the situation that it meets."""
 
     storm: StormRequest = field(default_factory=StormRequest)
-    start: str = "14:00"
+    start: str | None = None  # None is 14:00, and keeps a plan's times off the clock
     day: str = "tue"
     gathering: bool = False
     half_staff: bool = False

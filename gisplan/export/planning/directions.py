@@ -109,14 +109,18 @@ class Guide:
 
     @cached_property
     def _lines_m(self) -> np.ndarray:
-        return np.asarray(shapely.transform(self._district.streets.geometry.to_numpy(), self._roads.on_plane))
+        return np.asarray(
+            shapely.transform(self._district.streets.geometry.to_numpy(), self._roads.on_plane)
+        )
 
     @cached_property
     def _landmarks(self) -> tuple[shapely.STRtree, np.ndarray, FloatArray]:
         sites, backdrop = public_sites(self._district.sites), self._district.backdrop
         backdrop = backdrop[backdrop["name"].fillna("") != ""]
         named = self._names != ""
-        own = shapely.transform(np.array([*sites.geometry, *backdrop.geometry], object), self._roads.on_plane)
+        own = shapely.transform(
+            np.array([*sites.geometry, *backdrop.geometry], object), self._roads.on_plane
+        )
         names = np.array([*sites["name"], *backdrop["name"], *self._names[named]], object)
         handicap = np.where(np.arange(len(names)) < len(sites), 1.0, STREET_HANDICAP)
         return shapely.STRtree([*own, *self._lines_m[named]]), names, handicap

@@ -42,7 +42,9 @@ def why_stranded(tables: Tables, words: Catalogue) -> str:
         if (people := about(storms[name].mean()))
     ]
     meaning = words("assess.stranded.meaning", order=order)
-    return " ".join([meaning, *[words("assess.stranded.causes", causes=", ".join(causes))] * bool(causes)])
+    return " ".join(
+        [meaning, *[words("assess.stranded.causes", causes=", ".join(causes))] * bool(causes)]
+    )
 
 
 def findings(assessment: Assessment) -> list[Message]:

@@ -22,7 +22,9 @@ from gisplan.planning.river import river_floods
 RIVER_YEARS = 100  # the river flood that the findings quote
 
 
-def write_assessment(folder: Path, assessment: Assessment, words: Catalogue, on_clock: bool = False) -> dict[str, Any]:
+def write_assessment(
+    folder: Path, assessment: Assessment, words: Catalogue, on_clock: bool = False
+) -> dict[str, Any]:
     """Write the report, papers, orders and layers, and return the summary's content."""
     study, tables = assessment.study, Tables(assessment, on_clock)
     plan = plan_table(tables, words)

@@ -7,7 +7,9 @@ import pytest
 import shapely
 from geopandas import read_file
 
+from gisplan.export.planning.directions import Guide
 from gisplan.export.planning.folder import write_assessment
+from gisplan.export.planning.phrases import listed
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import assess_study
 from tests.export.reading import HOSTILE, open_page, with_hostile_names
@@ -21,7 +23,9 @@ def written(folder, change=lambda town: town, lang="en"):
     town = with_no_road_out(shared_town(barrier="railway", fabric="old_town", sites=SITES))
     ground_m = water_on(town, named(town, "Town Underpass"), np.linspace(0, 0.12, 16))
     study = mapped_study(change(town), ground_m)
-    return write_assessment(folder, assess_study(study, 1, 0, run_here(study)), catalogue(lang))
+    return write_assessment(
+        folder, assess_study(study, 1, 0, run_here(study)), catalogue(lang), True
+    )
 
 
 def sheets_text(folder):
@@ -43,7 +47,7 @@ def test_the_report_answers_its_questions_and_draws_every_map(folder, page):
     for button in page.locator(".switch button").all():
         button.click()
         legends.add(page.inner_text("#legend"))
-    assert len(legends) == 6
+    assert len(legends) == 7
     page.click("#lifelines a[data-hex]")
     assert "dry but cut off" in page.inner_text(".leaflet-popup-content")
 
@@ -67,8 +71,8 @@ def test_on_a_global_dem_nothing_is_called_safe_and_nobody_dead(folder):
 
 def test_each_quarter_has_a_sheet_and_a_table_that_name_shelter_route_and_time(folder):
     rows = []
-    for sheet in folder.glob("sheets/*.html"):
-        rows += csv.DictReader(sheet.with_suffix(".csv").read_text("utf-8-sig").splitlines())
+    for table in folder.glob("sheets/*.csv"):
+        rows += csv.DictReader(table.read_text("utf-8-sig").splitlines())
     sent = [row for row in rows if row["Route"]]
     assert sum(int(row["People"]) for row in sent) == 1200
     assert {row["Shelter"] for row in sent} == {"Town Hall", "Sports Centre"}
@@ -91,7 +95,7 @@ def test_each_route_on_a_sheet_starts_at_its_meeting_point(folder):
     plan = read_file(folder / "results.gpkg", layer="plan").query("route != ''")
     points = shapely.points(plan[["meeting_lon", "meeting_lat"]].to_numpy())
     assert shapely.distance(points, plan.geometry.to_numpy()).max() < 1e-5
-    assert 'class="meeting"' in sheets_text(folder)
+    assert 'class="pin meeting"' in sheets_text(folder)
 
 
 def test_a_shelter_with_no_places_is_no_refuge_and_is_named_on_page_one(tmp_path):
@@ -105,7 +109,7 @@ def test_a_shelter_with_no_places_is_no_refuge_and_is_named_on_page_one(tmp_path
     assert summary["plan"]["placed"] == 900
 
 
-def test_page_one_says_when_everyone_is_cut_off_only_because_every_shelter_floods(tmp_path):
+def test_page_one_says_when_every_shelter_floods(tmp_path):
     town = with_no_road_out(shared_town(barrier="railway", fabric="old_town", sites=SITES))
     doors = np.isin(np.arange(len(town.streets)), town.sites["street"][:2])
     study = mapped_study(town, water_on(town, doors, [0, 0.5, 0]))
@@ -124,6 +128,60 @@ def test_names_stay_text_in_a_french_report_and_its_sheets(tmp_path, page):
     written(tmp_path, with_hostile_names, "fr")
     open_page(page, tmp_path / "report.html")
     assert HOSTILE in page.inner_text(".actions")
-    page.click("#plan a")
+    page.click("#plan a[href^=sheets]")
     assert HOSTILE in page.inner_text("h1")
     assert page.locator("img").count() == 0
+
+
+def test_page_one_leads_with_the_stranded_and_links_to_every_paper(folder):
+    report = (folder / "report.html").read_text("utf-8")
+    assert "stranded" in re.search("<h1.*?</h1>", report)[0]
+    papers = {path.relative_to(folder).as_posix() for path in folder.glob("*/*.html")}
+    assert papers == set(re.findall(r'href="((?:papers|sheets)/[^"]*html)"', report))
+
+
+def test_the_fullest_paper_of_each_kind_prints_on_one_page(folder, page):
+    for kind in ("papers/mayor", "papers/police", "papers/transport", "papers/shelter", "sheets/"):
+        path = max(folder.glob(f"{kind}*.html"), key=lambda path: path.stat().st_size)
+        page.goto(path.as_uri())
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1, path
+
+
+def test_a_zone_has_one_order_time_on_the_clock_on_every_paper(folder):
+    plan = read_file(folder / "results.gpkg", layer="plan")
+    times = set(zip(plan["zone"], plan["order_by"], strict=True))
+    assert len(times) == plan["zone"].nunique()
+    assert set(re.findall(r"Zone (.): the order comes by ([^.]*)", sheets_text(folder))) == times
+    hours, minutes = divmod(int(180 + plan["order_by_min"][0]), 60)
+    assert plan["order_by"][0] == f"{hours:02}:{minutes:02}"
+    for name in ("report", "papers/mayor", "papers/police", "papers/transport"):
+        assert all(time in (folder / f"{name}.html").read_text("utf-8") for _, time in times)
+
+
+def test_a_quarter_with_no_depth_data_is_told_so_and_not_reassured(tmp_path):
+    town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    study = mapped_study(town, np.full((3, len(town.streets)), np.nan))
+    write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("en"))
+    assert "Not assessed" in sheets_text(tmp_path)
+    assert "reached nobody" not in sheets_text(tmp_path)
+
+
+def test_going_east_and_then_north_is_a_left_turn():
+    town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    network = mapped_study(town, np.zeros((2, len(town.streets)))).network()
+    roads = network.region.roads
+    east, north = (roads.xy_m[roads.head] - roads.xy_m[roads.tail]).T
+    eastward, northward = east > 10 + 9 * abs(north), north > 10 + 9 * abs(east)
+    crossings = np.flatnonzero(np.bincount(roads.tail) == 4)
+    node = next(n for n in crossings if {n} <= {*roads.head[eastward]} & {*roads.tail[northward]})
+    links = np.append(
+        *map(np.flatnonzero, (eastward & (roads.head == node), northward & (roads.tail == node)))
+    )
+    guide = Guide(network, catalogue("en"))
+    there, back = guide.steps(links), guide.steps(links[::-1] ^ 1)
+    assert re.fullmatch(r"go east .*0 m; left .*0 m", "; ".join(there))
+    assert re.fullmatch(r"go south .*0 m; right .*0 m", "; ".join(back))
+
+
+def test_right_to_left_names_are_isolated_so_that_a_list_keeps_its_order():
+    assert listed(["\u05d0", "\u05d1", "Rue"]) == "\u2068\u05d0\u2069; \u2068\u05d1\u2069; Rue"

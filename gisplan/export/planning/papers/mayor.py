@@ -41,10 +41,17 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
         for row, zone in enumerate(tables.zones.itertuples())
         if zone.zone in people
     ]
-    grid = press.grid("zones", zone=6, quarters=27, trigger=30, people=10, clearance=13, order_by=14)
+    grid = press.grid(
+        "zones", zone=6, quarters=27, trigger=30, people=10, clearance=13, order_by=14
+    )
     room_mm = press.room_mm(title, [*alarms, *lines]) - grid.head_mm - sum(map(grid.row_mm, rows))
     sketch = zones_sketch(press.sketcher, tables, tables.zones, words, map_mm(room_mm - MAP_MM[0]))
-    page = {"alarms": alarms, "lines": lines, "sketch": sketch, "grids": [(grid, rows)] * bool(rows)}
+    page = {
+        "alarms": alarms,
+        "lines": lines,
+        "sketch": sketch,
+        "grids": [(grid, rows)] * bool(rows),
+    }
     return press.write("paper", "papers/mayor", title, [page])
 
 

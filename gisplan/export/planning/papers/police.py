@@ -88,6 +88,8 @@ def write_police(press: Press, blocks: GeoDataFrame) -> Link:
         own = blocks.iloc[done : (done := done + sum(len(rows) for _, rows in grids))]
         pins = [Pin("block", str(row.number), row.lon, row.lat) for row in own.itertuples()]
         shown = own.geometry if len(own) else tables.hexes.geometry
-        sketch = press.sketcher.sketch(shown, map_mm(spare_mm), {"closed": own.geometry}, pins, keys)
+        sketch = press.sketcher.sketch(
+            shown, map_mm(spare_mm), {"closed": own.geometry}, pins, keys
+        )
         pages.append({"lines": lines, "grids": grids, "sketch": sketch})
     return press.write("paper", "papers/police", title, pages)

@@ -77,7 +77,9 @@ def for_the_public(plan: GeoDataFrame) -> GeoDataFrame:
     return public.sort_values(["meeting_number", "party"])
 
 
-def _pages(press: Press, title: str, hexes: GeoDataFrame, rows: GeoDataFrame) -> list[dict[str, Any]]:
+def _pages(
+    press: Press, title: str, hexes: GeoDataFrame, rows: GeoDataFrame
+) -> list[dict[str, Any]]:
     words = press.words
     alarms = _alarms(press, hexes, planned=len(rows) > 0)
     reached = (hexes["people_flooded_max"] + hexes["people_cut_off_max"]).max() > 0
@@ -168,7 +170,9 @@ def _ways(press: Press, parties: list[Any]) -> list[Way]:
                 text = "; ".join(steps) or words("sheet.next_door")
                 key = f"sheet.{row.mode}" if number else f"sheet.{row.mode}_out"
                 lead = words(key, minutes=row.travel_min)
-                ways.append(Way("", f"{lead} {words('sheet.same') if steps and steps in told else text}."))
+                ways.append(
+                    Way("", f"{lead} {words('sheet.same') if steps and steps in told else text}.")
+                )
                 told.append(steps)
         fetched = dict.fromkeys(row.mode for row in rows if row.mode not in OWN_WAY)
         at_site = isinstance(rows[0].site, str)

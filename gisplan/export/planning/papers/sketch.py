@@ -150,7 +150,11 @@ class _Lettering:
         """Moved aside, on a line, if its place is taken."""
         half = max(PIN, 4.5 * len(pin.text) + 4)
         spots = [(at.x + dx, at.y + dy) for dx, dy in SHIFTS]
-        free = (s for s in spots if self._take(shapely.box(*np.add(s, (-half, -PIN)), *np.add(s, (half, PIN)))))
+        free = (
+            s
+            for s in spots
+            if self._take(shapely.box(*np.add(s, (-half, -PIN)), *np.add(s, (half, PIN))))
+        )
         x, y = next(free, spots[0])
         whole = {"x": x, "y": y, "at_x": at.x, "at_y": at.y, "half": half}
         return {"kind": pin.kind, "text": pin.text} | {k: round(v) for k, v in whole.items()}

@@ -73,7 +73,7 @@ def turn_holding(rules: Rules, minute: float) -> int:
 
 
 def parse_opening(
-    start: str = "14:00",
+    start: str | None = None,
     day: str = "tue",
     gathering: bool = False,
     half_staff: bool = False,
@@ -85,7 +85,7 @@ def parse_opening(
     >>> opening.start_min, opening.day
     (510, 'sat')
     """
-    time = TIME.fullmatch(start.strip().lower())
+    time = TIME.fullmatch("14:00" if start is None else start.strip().lower())
     if not time:
         raise InputError(f"--start {start!r} is not a time of day. Write it like 14:00.")
     typed = day.strip().lower()
