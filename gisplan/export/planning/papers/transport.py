@@ -67,7 +67,7 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
 
 
 def _trips(press: Press, calls: DataFrame) -> list[list[str]]:
-    """From each site, or each quarter's part of a zone, to each shelter; the first to leave first."""
+    """From each site or quarter, zone by zone, to each shelter; the first to leave first."""
     words, rows = press.words, []
     calls = calls.assign(site=calls["site"].fillna("")).sort_values("leave_min", kind="stable")
     keys = ["mode", "zone", "site", "quarter", "shelter"]
