@@ -14,7 +14,7 @@ from gisplan.errors import GisplanError
 
 COMMANDS = (
     "build", "info", "run", "water", "verify", "play", "replay", "season",
-    "assess", "invest", "compare", "radiation", "rules",
+    "assess", "brief", "invest", "compare", "radiation", "rules",
 )  # fmt: skip
 
 

@@ -62,6 +62,15 @@ class Plan:
         return np.bincount(routes.street, people, streets).astype(np.int64)
 
 
+@dataclass(frozen=True, eq=False)
+class Zoning:
+    """Zones that are drawn already, and who leaves because of them."""
+
+    hex_zone: IntArray  # every hex has one; those that nobody leaves are dropped
+    leaving: FloatArray  # by home
+    sites: BoolArray
+
+
 def make_plan(
     network: Network,
     tally: Tally,
@@ -69,6 +78,7 @@ def make_plan(
     given: Sequence[Outcome],
     notice_min: float | None,
     clock_min: float | None,
+    zoning: Zoning | None = None,
 ) -> Plan:
     """Plan for those who must often leave, and for all who must leave a `given` storm.
 
@@ -90,6 +100,8 @@ def make_plan(
         sites |= region.sites_to_leave(storm.site_flooded, storm.no_refuge)
         floods |= storm.site_flooded
         wet_min, order_min = np.fmin(wet_min, storm.wet_min), np.fmin(order_min, storm.order_min)
+    if zoning:
+        leaving, sites = np.maximum(leaving, zoning.leaving), sites | zoning.sites
     close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
     hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
 
@@ -101,6 +113,8 @@ def make_plan(
     seeking, friends = count_leavers(ways, groups)
     people = np.bincount(groups.hex, seeking + friends, len(hex_min)).astype(float)
     hex_zone = divide(onsets, people, hex_min)
+    if zoning:
+        hex_zone[people > 0] = np.unique(zoning.hex_zone[people > 0], return_inverse=True)[1]
     zone = hex_zone[groups.hex].clip(0)
     allotted = allot(ways, groups, seeking, region.places * ~floods, zone)
     parties = form_parties(ways, groups, allotted, friends)

@@ -23,6 +23,7 @@ SHAPE_Y = 10
 RAIN = re.compile(
     rf"\s*({NUMBER}) ?(?:mm)? ?(?:-|\N{{EN DASH}}|\.\.) ?({NUMBER})( ?[a-z]+ ?/.+)", re.IGNORECASE
 )
+TOTAL = re.compile(rf"\s*({NUMBER})( ?mm ?/ ?\d.*)", re.IGNORECASE)
 LEVEL = re.compile(rf"\s*(-?{NUMBER}) ?m? ?\.\. ?(-?{NUMBER})( ?m?\s*(?:::.*)?)")
 
 
@@ -39,6 +40,16 @@ def across_range(request: StormRequest) -> list[StormRequest]:
     return [replace(request, storm=rain, level=level) for rain, level in dict.fromkeys(pairs)]
 
 
+def as_range(request: StormRequest) -> StormRequest:
+    """One forecast total as a range with equal ends, so that it is peaked too.
+
+    >>> as_range(StormRequest("120mm/3h")).storm, as_range(StormRequest("20y")).storm
+    ('120-120mm/3h', '20y')
+    """
+    total = TOTAL.fullmatch(request.storm or "")
+    return replace(request, storm=f"{total[1]}-{total[1]}{total[2]}") if total else request
+
+
 def forecast_storms(district: District, request: StormRequest, rules: Rules) -> list[Storm]:
     """The storms across a range. Its rain is peaked, since flat rain floods less than real rain."""
     steps = across_range(request)
@@ -47,7 +58,8 @@ def forecast_storms(district: District, request: StormRequest, rules: Rules) -> 
         rain = parse_storm(steps[0].storm or "")
         assert isinstance(rain, SteadyRain)
         storms = [_peaked(storm, rain.minutes, district, rules) for storm in storms]
-    typed = (request.storm, request.level and f"{request.level} m")
+    rain_text = steps[0].storm if len(steps) == 1 else request.storm
+    typed = (rain_text, request.level and f"{request.level} m")
     title = message("storm.forecast_range", range=", ".join(filter(None, typed)))
     return [replace(storm, title=title) for storm in storms]
 

@@ -25,8 +25,8 @@ from gisplan.language.catalogue import Catalogue
 PAGE_MM, WIDTH_MM = 272, 186
 LINE_MM, LETTER_MM = 4.0, 1.75
 ROW_MM = 1.4  # a row's padding and rule
-FRAME_MM = 40  # the title, the map's key, and the lines to fill in
-MAP_MM = 80, 135  # its least and greatest height
+FRAME_MM = 30  # the title, the map's key, and the lines to fill in
+MAP_MM = 72, 135  # its least and greatest height
 # The other warnings are about the planner's counts.
 FOR_ALL = ("screening", "no_river", "untimed")
 

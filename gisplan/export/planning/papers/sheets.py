@@ -31,6 +31,8 @@ from gisplan.export.planning.phrases import about, isolated
 OWN_WAY = "walk", "car"
 POINT_MM = 2.4  # the rule above a meeting point
 INDENT_MM = 10
+# Directions are full of spaces and narrow letters, so their lines hold more.
+DIRECTIONS_MM = 1.15 * (WIDTH_MM - INDENT_MM)
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ def _pages(
         own_mm = POINT_MM + text_mm(point.place, 0.83 * WIDTH_MM)
         own_mm += text_mm(point.who, WIDTH_MM - INDENT_MM)
         head_mm = own_mm * (above is None or above[0] != point)
-        return head_mm + sum(text_mm(text, 0.95 * (WIDTH_MM - INDENT_MM)) for text in texts)
+        return head_mm + sum(text_mm(text, DIRECTIONS_MM) for text in texts)
 
     room_mm, blocks = press.room_mm(title, [*alarms, *lines]) - MAP_MM[0], []
     for _, same_point in groupby(rows.itertuples(), lambda row: row.meeting_number):
@@ -165,7 +167,8 @@ def _ways(press: Press, parties: list[Any]) -> list[Way]:
             ways.append(Way("", words("sheet.fear.no_place", people=people), alarm=True))
         told: list[list[str]] = []
         for row in rows:
-            if row.mode in OWN_WAY and (number or row.route):
+            # With no shelter to go to, one way out is enough.
+            if row.mode in OWN_WAY and (number or (row.route and not told)):
                 steps = press.guide.steps(routes.links_of(row.party))
                 text = "; ".join(steps) or words("sheet.next_door")
                 key = f"sheet.{row.mode}" if number else f"sheet.{row.mode}_out"
@@ -189,6 +192,7 @@ def _sketch(press: Press, hexes: GeoDataFrame, rows: GeoDataFrame, height_mm: fl
     streets = groups.member_street[np.isin(groups.member_group, plan.parties.group[party])]
     leave = tables.streets.geometry.to_numpy()[streets[streets >= 0]]
     sent = rows[~rows["unconfirmed"] & (rows["route"] != "")]
+    sent = sent[(sent["shelter"] != "") | ~sent.duplicated(["meeting_number", "shelter"])]
     walks, drives = (sent.geometry[sent["mode"] == mode].to_numpy() for mode in OWN_WAY)
     points = rows.drop_duplicates("meeting_number")
     pins = [

@@ -12,7 +12,7 @@ from gisplan.export.planning.phrases import isolated
 from gisplan.export.planning.tables import Tables
 
 PLACE = ["zone", "quarter", "site", "meeting_number", "meeting_point", "meeting_lon", "meeting_lat"]
-POINTS_LISTED = 8
+POINTS_LISTED = 4
 
 
 def calls_table(tables: Tables, plan: DataFrame) -> DataFrame:
@@ -45,10 +45,10 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
         ]
         for row in rescue_places(plan).itertuples()
     ]
-    trips = {"vehicle": 12, "zone": 6, "pick_up": 25, "shelter": 18, "people": 9, "trips": 7}
+    trips = {"vehicle": 11, "zone": 6, "pick_up": 30, "shelter": 18, "people": 7, "trips": 6}
     grids = [
         (press.grid("fleet", vehicle=20, people=20, on_hand=20, needed=20, more=20), fleet),
-        (press.grid("trips", **trips, first=11, last=12), _trips(press, calls)),
+        (press.grid("trips", **trips, first=11, last=11), _trips(press, calls)),
         (press.grid("rescue", point=7, quarter=20, where=40, position=23, people=10), rescue),
     ]
     alarms = [words(each) for each in more_vehicles(assessment)]

@@ -1,0 +1,228 @@
+"""The brief: one page for a phone, its layers, and each zone's alert."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from geopandas import GeoDataFrame
+from pandas import DataFrame
+
+from gisplan.export.frame.page import render_page, write_page
+from gisplan.export.gis.results import write_gis
+from gisplan.export.planning import caveats, findings
+from gisplan.export.planning.brief.alerts import draft_alert
+from gisplan.export.planning.clock import duration
+from gisplan.export.planning.itineraries import plan_table, shelter_names
+from gisplan.export.planning.layers import assessment_layers
+from gisplan.export.planning.papers.mayor import own_areas, zones_sketch
+from gisplan.export.planning.papers.police import road_blocks
+from gisplan.export.planning.papers.sketch import Sketcher
+from gisplan.export.planning.phrases import about, isolated, listed
+from gisplan.export.planning.summary import FLEET, over_storms, records
+from gisplan.export.planning.tables import Tables
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import Message, message
+from gisplan.planning.forecast import Forecast, top_level_m
+from gisplan.planning.plan import check_plan
+from gisplan.planning.zones import zone_name
+
+LAYERS = "shelters", "road_blocks", "plan", "zones", "streets"
+MAP_MM, MAP_WIDTH = 84, 400
+QUARTERS_NAMED = 6
+
+
+def write_brief(
+    folder: Path, forecast: Forecast, words: Catalogue, on_clock: bool
+) -> dict[str, Any]:
+    """Write the page, layers and alerts, and return the summary's content."""
+    assessment = forecast.assessment
+    study, storms, tables = assessment.study, assessment.storms, Tables(assessment, on_clock)
+    plan, blocks = plan_table(tables, words), road_blocks(tables, words)
+    title = words("brief.title", name=isolated(study.district.name))
+    shelters = _shelters(forecast, tables, words)
+    check = check_plan(assessment.network, assessment.plan, assessment.given[-1])
+    stranded = max(check["seeking"] - check["sheltered"], 0)
+    tried = message("brief.tried", count=len(forecast.storms), all=len(study.storms))
+    told = caveats.assumptions(study, words, tried, caveats.people_counted(study))
+    advice = {
+        "zones": _orders(forecast, tables, plan, words),
+        "rescue": [
+            words("brief.rescue", **row | {"quarter": isolated(row["quarter"])})
+            for row in records(findings.rescue_places(plan))
+        ],
+        "roads": _roads(tables, blocks, words),
+        "shelters": _shelter_lines(tables, shelters, words),
+        "transport": _vehicles(tables, words),
+        "changes": [words(each) for each in _changes(forecast, tables)],
+    }
+    zones = tables.zones.drop(columns=["geometry", *tables.zones.filter(like="trigger_")])
+    zones["order_by"] = [words(tables.clock.short(minute)) for minute in zones["order_by_min"]]
+    worst = {"leave": about(check["seeking"]), "stranded": about(stranded)}
+    said = [message("brief.worst", **worst)] * (worst["leave"] > 0)
+    said += [message("brief.forecast", title=study.storms[0].title), tables.clock.note]
+    summary = {
+        "headline": words(_headline(tables)),
+        "findings": [words(each) for each in said],
+        "advice": {topic: lines for topic, lines in advice.items() if lines},
+        "storms": len(storms),
+        "people": {
+            n: over_storms(storms[n]) for n in ("flooded", "cut_off", "must_leave", "unknown")
+        },
+        "stranded": round(stranded, 1),
+        "zones": records(zones),
+        "road_blocks": records(blocks.drop(columns="geometry")),
+        "shelters": records(shelters),
+        "fleet": {
+            mode.name.lower(): {name: getattr(each, name) for name in FLEET}
+            for mode, each in assessment.plan.schedule.transport.items()
+        },
+        "alerts": _write_alerts(folder, forecast, tables, plan, words),
+        **told,
+    }
+    layers = [each for each in assessment_layers(tables, plan, blocks) if each.name in LAYERS]
+    write_gis(folder, title, layers, words, notes=told["assumptions"])
+    sketcher = Sketcher(assessment.network, words)
+    html = render_page(
+        "export/planning/brief/brief.html",
+        words,
+        title=title,
+        styles=["export/planning/papers/sketch.css", "export/planning/brief/brief.css"],
+        stamp=caveats.stamp(study, words),
+        summary=summary,
+        sketch=zones_sketch(sketcher, tables, tables.zones, words, MAP_MM, MAP_WIDTH),
+        warnings=[words(each) for each in caveats.warnings(study, storms["unknown"].max())],
+        credits=study.district.credits,
+    )
+    write_page(folder / "brief.html", html)
+    return summary
+
+
+def _headline(tables: Tables) -> Message:
+    zones, storms = tables.zones, tables.assessment.storms
+    if len(zones):
+        when, names = tables.clock.by(zones["order_by_min"].min()), ", ".join(zones["zone"])
+        return message("brief.headline.order", count=len(zones), zones=names, when=when)
+    if unknown := about(storms["unknown"].max()):
+        return message("brief.headline.unknown", people=unknown)
+    affected = about(storms["affected"].max())
+    return message(f"brief.headline.{'upstairs' if affected else 'none'}", people=affected)
+
+
+def _quarters(plan: DataFrame, zone: str) -> list[str]:
+    people = plan[plan["zone"] == zone].groupby("quarter")["people"].sum()
+    return list(people.sort_values(ascending=False, kind="stable").index)
+
+
+def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogue) -> list[str]:
+    outside = zone_name(len(forecast.standing.triggers)) if forecast.standing else None
+    lines = []
+    for zone in tables.zones.itertuples():
+        quarters, sites = _quarters(plan, zone.zone), plan["site"][plan["zone"] == zone.zone]
+        line = words(
+            "brief.order",
+            zone=zone.zone,
+            when=tables.clock.by(zone.order_by_min),
+            people=about(zone.people_added),
+            time=duration(zone.clearance_min),
+            quarters=listed(quarters[:QUARTERS_NAMED]) + "…" * (len(quarters) > QUARTERS_NAMED),
+        )
+        more = [words("brief.outside")] * (zone.zone == outside)
+        more += [words("brief.sites", names=listed(sites.dropna()))] * int(sites.notna().any())
+        lines.append(" ".join([line, *more]))
+    return lines
+
+
+def _roads(tables: Tables, blocks: GeoDataFrame, words: Catalogue) -> list[str]:
+    return [
+        words(
+            "brief.road",
+            name=findings.street_name(row.name, row.structure, words),
+            quarter=isolated(row.quarter),
+            place=row.place,
+            when=tables.clock.by(row.first_close_min),
+        )
+        for row in blocks.itertuples()
+    ]
+
+
+def _shelters(forecast: Forecast, tables: Tables, words: Catalogue) -> DataFrame:
+    """Those to which this brief sends people, or the sheets of the standing plan do."""
+    shelters = tables.shelters.assign(name=shelter_names(tables, words))
+    if forecast.standing:
+        sent = forecast.standing.shelters
+        sent = sent[sent["zone"].isin(tables.zones["zone"])].groupby("shelter_number")["people"]
+        by_sheets = shelters["number"].map(sent.sum()).fillna(0).astype(int)
+        shelters["planned"] = shelters["planned"].clip(lower=by_sheets)
+    shown = shelters[(shelters["planned"] > 0) | (shelters["confirmed"] & ~shelters["usable"])]
+    shown = shown.sort_values(["usable", "planned"], ascending=[True, False], kind="stable")
+    return DataFrame(shown[["number", "name", "planned", "capacity", "usable", "confirmed"]])
+
+
+def _shelter_lines(tables: Tables, shelters: DataFrame, words: Catalogue) -> list[str]:
+    lacking = about(tables.assessment.plan.without_place)
+    lines = [words("brief.shelter.lacking", people=lacking)] * (lacking > 0)
+    for row in records(shelters):
+        key = "floods" if not row["usable"] else "open" if row["confirmed"] else "candidate"
+        lines.append(words(f"brief.shelter.{key}", **row | {"name": isolated(row["name"])}))
+    return lines
+
+
+def _vehicles(tables: Tables, words: Catalogue) -> list[str]:
+    return [
+        words(f"brief.fleet.{mode.name.lower()}", **{name: getattr(each, name) for name in FLEET})
+        for mode, each in tables.assessment.plan.schedule.transport.items()
+        if each.people
+    ]
+
+
+def _size(forecast: Forecast, rank: int) -> Message:
+    """A storm in the forecast's own terms."""
+    level_m = top_level_m(forecast.assessment.study, forecast.storms[rank])
+    rain_mm = round(forecast.assessment.given[rank].rain_mm)
+    if math.isnan(level_m):
+        return message(f"brief.size.{'rain' if rain_mm else 'flood'}", mm=rain_mm, number=rank + 1)
+    return message(f"brief.size.{'both' if rain_mm else 'level'}", mm=rain_mm, level_m=level_m)
+
+
+def _changes(forecast: Forecast, tables: Tables) -> list[Message]:
+    leave, found = forecast.assessment.storms["must_leave"].map(about).tolist(), []
+    if len(leave) > 1:
+        ends = {"low": _size(forecast, 0), "high": _size(forecast, len(leave) - 1)}
+        found.append(message("brief.change.range", **ends, least=leave[0], most=leave[-1]))
+    for zone, first in zip(tables.zones["zone"], forecast.first_needed, strict=True):
+        if first:
+            found.append(message("brief.change.wait", zone=zone, size=_size(forecast, first - 1)))
+        elif len(leave) > 1:
+            found.append(message("brief.change.anyway", zone=zone))
+    found.append(message("brief.change.worse"))
+    return found + [message("brief.change.late")] * (len(tables.zones) > 0)
+
+
+def _write_alerts(
+    folder: Path, forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogue
+) -> list[str]:
+    """Each covers its zone without those before it, so that a place gets one alert."""
+    (folder / "alerts").mkdir()
+    study, zones, files = forecast.assessment.study, tables.zones, []
+    for zone, area, first in zip(
+        zones["zone"], own_areas(zones), forecast.first_needed, strict=True
+    ):
+        rows = plan[plan["zone"] == zone]
+        values = {"zone": zone, "name": isolated(study.district.name)}
+        open_ = listed(rows["shelter"][rows["shelter_confirmed"]])
+        how = [words("brief.alert.leave")]
+        how += [words("brief.alert.shelters", names=open_)] * bool(open_)
+        how += [words("brief.alert.rescue")] * int(rows["needs_rescue"].any())
+        when = tables.clock.by(rows["order_by_min"].min())
+        texts = {
+            "note": words("brief.alert.note", when=when),
+            "event": words("brief.alert.event"),
+            "headline": words("brief.alert.headline", **values),
+            "description": words("brief.alert.description", **values),
+            "instruction": " ".join([*how, words("sheet.never")]),
+            "areaDesc": words("brief.alert.area", **values, quarters=listed(_quarters(plan, zone))),
+        }
+        files.append(f"alerts/zone-{zone}.xml")
+        likely = first < len(forecast.storms) / 2
+        (folder / files[-1]).write_bytes(draft_alert(texts, words.lang, area, likely))
+    return files
