@@ -136,5 +136,6 @@ class Guide:
 
 def public_sites(sites: GeoDataFrame) -> GeoDataFrame:
     """Those with a real name that the public may be shown."""
-    candidate = (sites["kind"] == "shelter") & (sites["source"] != "given")
+    in_use = (sites["source"] == "given") & (sites["capacity"] > 0)
+    candidate = (sites["kind"] == "shelter") & ~in_use
     return sites[(sites["name"] != "") & (sites["source"] != "assumed") & ~candidate]

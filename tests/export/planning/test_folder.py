@@ -73,7 +73,7 @@ def test_each_quarter_has_a_sheet_and_a_table_that_name_shelter_route_and_time(f
     rows = []
     for table in folder.glob("sheets/*.csv"):
         rows += csv.DictReader(table.read_text("utf-8-sig").splitlines())
-    sent = [row for row in rows if row["Route"]]
+    sent = [row for row in rows if row["Shelter"]]
     assert sum(int(row["People"]) for row in sent) == 1200
     assert {row["Shelter"] for row in sent} == {"Town Hall", "Sports Centre"}
     assert all("Town Underpass" in row["Route"] and row["Leave by (min)"] for row in sent)
