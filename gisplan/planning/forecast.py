@@ -11,6 +11,7 @@ from gisplan.planning.network import Network
 from gisplan.planning.outcome import Outcome
 from gisplan.planning.plan import Zoning, make_plan
 from gisplan.planning.rainfall import Rainfall
+from gisplan.planning.risk import Risk
 from gisplan.planning.study import Runner, Study, run_trial
 from gisplan.planning.tally import Tally
 from gisplan.planning.trials import Purpose, Trial
@@ -48,7 +49,7 @@ def plan_forecast(study: Study, run: Runner, standing: StandingPlan | None = Non
     if len(chosen) < len(study.storms) or not _ascending(study):
         chosen.sort(key=lambda number: found[number].must_leave(network.town).sum())
     given, rains = [found[n] for n in chosen], [Rainfall.of(study.storms[n]) for n in chosen]
-    span_min = max(study.rules.planning.ensemble.longest_min, *(r.minutes[-1] for r in rains))
+    span_min = max(study.family.durations_min[1], *(r.minutes[-1] for r in rains))
     tally = Tally(network, span_min, max(rain.total_mm for rain in rains))
     onsets = Onsets(len(network.hex_people), 1, 0)
     for rank, storm in enumerate(given, 1):
@@ -85,7 +86,7 @@ def plan_forecast(study: Study, run: Runner, standing: StandingPlan | None = Non
         gauge=None,
         given=tuple(given),
         first_drop_min=first_drop_min,
-        yearly=False,
+        risk=Risk(network.town, None, len(given)),  # a brief counts no losses
         doubted=(),
         later=iter(()),
     )

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame
+from numpy.typing import NDArray
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.export.planning.phrases import isolated
@@ -37,7 +38,7 @@ def compass(degrees: float, form: str) -> Message:
 
 
 class Guide:
-    """A site that gisplan placed is no landmark, nor is a shelter that nobody has confirmed."""
+    """A site that gisplan placed is no landmark, nor is a shelter that is unconfirmed or closed."""
 
     def __init__(self, network: Network, words: Catalogue) -> None:
         self._district, self._roads, self._words = network.district, network.region.roads, words
@@ -72,7 +73,7 @@ class Guide:
         turns = junction & (np.abs(turn) >= TURN_DEG)
         starts = np.flatnonzero(turns | ((names[1:] != names[:-1]) & (names[1:] != ""))) + 1
         steps = []
-        for first, end in pairwise([0, *starts, len(links)]):
+        for first, end in pairwise([0, *starts.tolist(), len(links)]):
             if first == 0:
                 how = compass(heading[links[0]], "go")
             elif turns[first - 1]:
@@ -108,13 +109,13 @@ class Guide:
         return self._words("way.from", distance=distance(metres), side=side, name=name)
 
     @cached_property
-    def _lines_m(self) -> np.ndarray:
+    def _lines_m(self) -> NDArray[np.object_]:
         return np.asarray(
             shapely.transform(self._district.streets.geometry.to_numpy(), self._roads.on_plane)
         )
 
     @cached_property
-    def _landmarks(self) -> tuple[shapely.STRtree, np.ndarray, FloatArray]:
+    def _landmarks(self) -> tuple[shapely.STRtree, NDArray[np.object_], FloatArray]:
         sites, backdrop = public_sites(self._district.sites), self._district.backdrop
         backdrop = backdrop[backdrop["name"].fillna("") != ""]
         named = self._names != ""

@@ -36,7 +36,11 @@ def write_assessment(
     (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
     title = words("assess.title", name=study.district.name)
     write_gis(
-        folder, title, [risk.layer(), *assessment_layers(tables, plan, blocks)], words, notes=assumptions
+        folder,
+        title,
+        [risk.layer(), *assessment_layers(tables, plan, blocks)],
+        words,
+        notes=assumptions,
     )
     write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))
     # These come last, since they wait for the storms that check the plan.

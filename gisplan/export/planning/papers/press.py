@@ -30,6 +30,8 @@ MAP_MM = 72, 135  # its least and greatest height
 # The other warnings are about the planner's counts.
 FOR_ALL = ("screening", "no_river", "untimed")
 
+BLANK: dict[str, Any] = {"alarms": [], "lines": [], "sketch": None, "grids": []}
+
 Row = TypeVar("Row")
 
 
@@ -101,7 +103,7 @@ class Press:
                 stamp=caveats.stamp(self.study, self.words),
                 notes=self._notes,
                 credits=self.study.district.credits,
-                **{"alarms": [], "lines": [], "sketch": None, "grids": []} | page,
+                **BLANK | page,
             )
             files.append(f"{stem}{f'-{number}' * (number > 1)}.html")
             write_page(self.folder / files[-1], html)
