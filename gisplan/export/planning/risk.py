@@ -101,7 +101,8 @@ class RiskReport:
         if not risk.in_storms("floor_m2").any():
             return [message("risk.none")]
         if not risk.years:
-            found = self._damage(np.quantile(risk.in_storms("floor_m2"), [0.5, 0, 1]))
+            floor_m2 = np.asarray(risk.in_storms("floor_m2"))
+            found = self._damage([floor_m2.mean(), floor_m2.min(), floor_m2.max()])
             alike = found["low"] == found["high"]
             return [message("risk.storm" if alike else "risk.storms", **found)]
         found = self._damage(list(asdict(risk.per_year("floor_m2")).values()))
