@@ -47,7 +47,7 @@ class Levels:
     @cached_property
     def unknown(self) -> BoolArray:
         """Whether a place's depth is unknown at any moment."""
-        return np.asarray(np.isnan(self.depth_m).any(axis=0)[self.column])
+        return np.take(np.isnan(self.depth_m).any(axis=0), self.column)
 
     def over(self, limit_m: FloatArray | float, places: IntArray) -> BoolArray:
         """(moments, places): whether the water is at least that deep."""

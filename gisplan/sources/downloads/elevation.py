@@ -123,7 +123,8 @@ def _trusted(
         for scale in SCALES.get(key, (1,)) if both.sum() >= FEWEST_CELLS else ():
             causes.append(disagreement(ground_m[both] * scale, surface.values[both]))
             if not causes[-1]:
-                return replace(found, values=found.values * np.float32(scale))
+                scaled: Raster = replace(found, values=found.values * np.float32(scale))
+                return scaled
         cause = next(filter(None, causes), cause)
         remarks.append(remark("failed" if causes else "empty", service, cause))
     if needed:

@@ -103,4 +103,4 @@ def in_steps(amounts: FloatArray, ends_min: FloatArray, minutes: FloatArray) -> 
     position = np.interp(minutes, ends_min, np.arange(len(ends_min)))
     step = np.ceil(position).astype(int)
     so_far = amounts.cumsum(axis=0, dtype=float)[step] - (step - position)[:, None] * amounts[step]
-    return np.diff(so_far, axis=0, prepend=so_far[:1]).clip(0).astype(np.float32)
+    return np.asarray(np.diff(so_far, axis=0, prepend=so_far[:1]).clip(0), np.float32)
