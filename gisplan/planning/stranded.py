@@ -30,7 +30,7 @@ class Stranded:
     no_place: float = np.nan
     unsaved_at_sites: float = np.nan  # of all in the hospitals, care homes, campsites and schools
     shelter_deficit: float = np.nan  # who would have no place if everyone left in good time
-    by_hex: FloatArray = field(default_factory=lambda: np.zeros(1), compare=False)  # `unsaved`
+    by_hex: FloatArray | float = field(default=np.nan, compare=False)  # `unsaved`
 
 
 def usual_order_min(network: Network, notice_min: float | None) -> FloatArray:

@@ -105,7 +105,7 @@ class Tally:
             "past_limits": outcome.no_refuge,
             "must_leave": people["must_leave"],
             **by_hex,
-            "people_unsaved": outcome.stranded.by_hex,
+            "people_unsaved": np.broadcast_to(outcome.stranded.by_hex, outcome.order_min.shape),
             "hex_flooded": by_hex["people_flooded"] >= 0.5,
             "hex_cut_off": by_hex["people_cut_off"] >= 0.5,
             "site_flooded": outcome.site_flooded,
