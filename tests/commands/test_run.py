@@ -60,7 +60,7 @@ def test_a_replay_needs_only_its_folder_and_never_solves_water(
     (tmp_path / "town.gpkg").unlink()
     (tmp_path / "a").rename(tmp_path / "déplacé ici")
     monkeypatch.setattr("gisplan.water.simulate.follow", None)
-    monkeypatch.setattr("gisplan.workflows.floods.cache", None)
+    monkeypatch.setattr("gisplan.water.simulate.cache", None)
     replayed = summary_of(gisplan("replay", "déplacé ici/game.json", "--json", "--out", "b"))
     assert replayed == played
     assert table(tmp_path / "b").equals(table(tmp_path / "déplacé ici"))
