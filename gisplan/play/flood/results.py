@@ -23,7 +23,7 @@ ATTEMPTS = "attempts"
 # The summary comes last and goes first, so that the rest is whole whenever it is there.
 RESULTS = (
     "turns", "tables", GEOPACKAGE, PROJECT, "depth.tif", "peak_depth.tif", "peak_speed.tif",
-    "hazard.tif", "index.html", SUMMARY_FILE,
+    "hazard.tif", "ground.tif", "index.html", SUMMARY_FILE,
 )  # fmt: skip
 
 
