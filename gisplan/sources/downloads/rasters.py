@@ -177,8 +177,7 @@ def _read_remote(
             shape = math.ceil(window.height / step), math.ceil(window.width / step)
             values = dataset.read(1, window=window, out_shape=shape, masked=True)
             grid @= Affine.scale(window.width / shape[1], window.height / shape[0])
-    kind: Any = np.float32 if values.dtype.kind == "f" else np.int32
-    values = values.astype(kind)
+    values = np.ma.asarray(values, np.float32 if values.dtype.kind == "f" else np.int32)
     nodata, (height, width) = -999_999, values.shape
     profile = {"height": height, "width": width, "count": 1, "dtype": values.dtype}
     placed = {"crs": crs.to_wkt(), "transform": grid, "nodata": nodata, "compress": "deflate"}
