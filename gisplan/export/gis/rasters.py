@@ -98,26 +98,28 @@ def _write_bands(
 ) -> None:
     """One band at a time, by way of a plain GeoTIFF. Values with no units are classes."""
     path, (west, south, east, north) = folder / bands[0].file, bands[0].bounds
-    plain = path.with_suffix(".plain.tif")
     dtype, nodata = ("float32", NODATA) if units else ("uint8", 0)
     profile = {
         "crs": bands[0].crs or None,
         "transform": transform,
         "dtype": dtype,
         "nodata": nodata,
+        "compress": "deflate",
+        "zlevel": 1,
     }
     size = round((east - west) / transform.a), round((south - north) / transform.e), len(bands)
-    # Finished in memory, because GDAL may only log a failure to write a file that it is closing.
-    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), rasterio.MemoryFile() as memory:
-        with rasterio.open(
-            plain, "w", "GTiff", *size, interleave="band", tiled=True, **profile
-        ) as file:
+    # Made in memory, because GDAL may only log a failure to write a file that it is closing.
+    with (
+        rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES),
+        rasterio.MemoryFile() as plain,
+        rasterio.MemoryFile() as memory,
+    ):
+        with plain.open("GTiff", *size, interleave="band", tiled=True, **profile) as file:
             file.units = [units] * len(bands)
             for band, grid, band_tags in zip(bands, grids, tags, strict=True):
                 file.write(np.where(np.isnan(grid), nodata, grid).astype(dtype), band.band)
                 file.set_band_description(band.band, words(band.title))
                 file.update_tags(band.band, units=units, **band_tags)
         overviews = "average" if units else "nearest"
-        rasterio.shutil.copy(plain, memory.name, overview_resampling=overviews, **COG)
-        plain.unlink()
+        rasterio.shutil.copy(plain.name, memory.name, overview_resampling=overviews, **COG)
         path.write_bytes(memory.getbuffer())
