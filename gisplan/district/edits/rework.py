@@ -13,7 +13,7 @@ from gisplan.district.corrections import Corrected, apply_corrections, refuse_un
 from gisplan.district.edits.merge import find_edits, with_edits_marked
 from gisplan.district.hexes.fabric import fabrics_by_density
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.hexes.labels import name_key
+from gisplan.district.hexes.labels import spelling_key
 from gisplan.district.model import District
 from gisplan.district.people.homes import (
     correct_counts,
@@ -184,10 +184,10 @@ def _correct_hexes(
     hexes.loc[guessed, "fabric"] = fabrics_by_density(residents.to_numpy(), grid, land)[guessed]
     named = corrected.hex_values.get("fabric", pd.Series()).index
     hexes.loc[named, ["fabric_source", "must_leave_share"]] = "corrected", np.nan
-    spellings = {name_key(name): name for name in hexes["quarter"]}
+    spellings = {spelling_key(name): name for name in hexes["quarter"]}
     for column in ("fabric", "must_leave_share", "quarter"):
         hexes[column] = list(corrected.over(column, hexes[column]))
-    hexes["quarter"] = [spellings.setdefault(name_key(name), name) for name in hexes["quarter"]]
+    hexes["quarter"] = [spellings.setdefault(spelling_key(name), name) for name in hexes["quarter"]]
 
 
 def _residents(dwellings: Dwellings, grid: HexGrid) -> pd.Series:

@@ -1,5 +1,6 @@
 """Hex labels, column then row, and finding a hex or a quarter by what a user typed."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
@@ -63,6 +64,16 @@ def find_quarter(district: District, text: str) -> str:
         f"{district.name} has no quarter {text!r}. Try {', '.join(close or names[:5])}; "
         "`gisplan info` lists them all."
     )
+
+
+def spelling_key(name: str) -> str:
+    """A name without case, spaces or punctuation. A mark may make it another place's, so it stays.
+
+    >>> [spelling_key(name) == spelling_key("Tân Thành") for name in ("TÂN-THÀNH", "Tân Thạnh")]
+    [True, False]
+    """
+    letters = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(each for each in letters if unicodedata.category(each)[0] in "LMN") or name
 
 
 def name_key(name: str) -> str:

@@ -12,7 +12,7 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.hexes.labels import name_key
+from gisplan.district.hexes.labels import name_key, spelling_key
 from gisplan.district.streets.networks import best_in_each
 
 QUARTER_RESOLUTION = 7
@@ -43,16 +43,16 @@ def fill_quarters(
     """Group the hexes that have no quarter by H3 parent, and give each group a name of its own.
 
     A group is named after the place nearest its people, else its most lived-in street, else by a
-    number. Spellings of one given name that orders could not tell apart become the first of them.
+    number. Given names that differ only in case or punctuation become the first of them.
     """
     spellings: dict[str, str] = {}
-    names = [name and spellings.setdefault(name_key(name), name) for name in given]
+    names = [name and spellings.setdefault(spelling_key(name), name) for name in given]
     parents = [
         "" if name else h3.cell_to_parent(cell, QUARTER_RESOLUTION)
         for cell, name in zip(grid.cells, names, strict=True)
     ]
     chosen: dict[str, str] = {"": ""}
-    taken = {*spellings, ""}
+    taken = {*map(name_key, spellings.values()), ""}
     for parent, name in _candidates(np.array([*parents, ""], dtype=object), grid, places, streets):
         typed = _typable(name)
         if parent not in chosen and name_key(typed) not in taken:

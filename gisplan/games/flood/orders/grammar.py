@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gisplan.district.hexes.labels import name_key
+from gisplan.district.hexes.labels import name_key, spelling_key
 from gisplan.games.flood.board.counters import CONVOY, NEAREST, CardKind, Job
 from gisplan.games.flood.board.model import Board
 from gisplan.language.message import Message, message
@@ -182,9 +182,10 @@ def _shelter(board: Board, word: str) -> int:
 def _quarter(board: Board, name: str) -> int:
     if name in board.quarter_names:
         return board.quarter_names.index(name)
-    keys = [name_key(known) for known in board.quarter_names]
-    if name_key(name) in keys:
-        return keys.index(name_key(name))
+    for key in (spelling_key, name_key):
+        keys = [key(known) for known in board.quarter_names]
+        if key(name) in keys:
+            return keys.index(key(name))
     if name.lower() in board.rows:
         return int(board.quarter[board.rows[name.lower()]])
     raise Refusal("quarter", word=name[:60], example=board.quarter_names[0])
