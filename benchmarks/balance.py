@@ -24,11 +24,11 @@ from gisplan.games.flood.players.investor import best_shelter_site
 from gisplan.games.flood.players.moves import ranked
 from gisplan.games.flood.score import Score, unsaved_by_hex
 from gisplan.rules.works import Work
-from gisplan.water.depths import read_depths, water_class
+from gisplan.water.depths.by_turn import read_depths, water_class
 from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm
 from gisplan.workflows.districts import open_district
-from gisplan.workflows.exercise import Setting, open_setting, storm_hazard
+from gisplan.workflows.games.exercise import Setting, open_setting, storm_hazard
 from gisplan.workflows.scenario import Scenario
 
 LINKS = {4: 39, 3: 206, 2: 311, 1: 2127, 0: 870}

@@ -8,7 +8,7 @@ from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.episode import play
 from gisplan.games.flood.players import PLAYERS, make_player
 from gisplan.water.storms.design import design_storm
-from gisplan.workflows.exercise import open_setting, storm_hazard
+from gisplan.workflows.games.exercise import open_setting, storm_hazard
 from gisplan.workflows.scenario import Scenario
 
 EPISODES = 20

@@ -9,17 +9,17 @@ from pandas import DataFrame
 
 from benchmarks.measure import build_porto_alegre
 from gisplan.arrays import FloatArray
-from gisplan.planning import trials
 from gisplan.planning.assessment import assess_study
-from gisplan.planning.investment import choose_works, verify, where_most_people_live
-from gisplan.planning.options import Option, works_of
-from gisplan.planning.plan import check_plan
+from gisplan.planning.plan.model import check_plan
+from gisplan.planning.storms import trials
+from gisplan.planning.storms.trials import Purpose, Trial
 from gisplan.planning.study import Study, run_trial
-from gisplan.planning.trials import Purpose, Trial
+from gisplan.planning.works.investment import choose_works, verify, where_most_people_live
+from gisplan.planning.works.options import Option, works_of
 from gisplan.rules.works import Works
-from gisplan.workflows.batches import Batches
+from gisplan.workflows.planning.batches import Batches
+from gisplan.workflows.planning.studies import open_study
 from gisplan.workflows.scenario import Scenario
-from gisplan.workflows.studies import open_study
 
 SEED = 0
 BUDGET = 20

@@ -16,9 +16,9 @@ from benchmarks.water import conditioned_heights, critical_success, solve
 from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.rules.ruleset import Rules
-from gisplan.water.bottlenecks import link_depths
+from gisplan.water.depths.bottlenecks import link_depths
+from gisplan.water.depths.streets import street_depths
 from gisplan.water.solver.basin import open_basin
-from gisplan.water.streets import street_depths
 from gisplan.workflows.districts import open_district
 
 WATER = Rules().water

@@ -7,7 +7,7 @@ from dataclasses import fields
 import pytest
 
 import gisplan as api
-from gisplan.workflows.materials import BuildRequest
+from gisplan.workflows.building.inputs import BuildRequest
 from gisplan.workflows.scenario import Scenario, StormRequest
 from tests.conftest import ROOT
 from tests.towns import write_town

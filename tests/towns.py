@@ -20,7 +20,7 @@ from pyproj import Transformer
 
 from gisplan.district.assemble import assemble
 from gisplan.rules.ruleset import Rules
-from gisplan.workflows.materials import BuildRequest, gather
+from gisplan.workflows.building.inputs import BuildRequest, gather
 
 CENTRE = h3.latlng_to_cell(47.0, 3.0, 9)
 CRS = "EPSG:32631"

@@ -41,7 +41,7 @@ def assess(
     """
     from gisplan.commands.printing import terminal
     from gisplan.commands.printing.planning import print_assessment
-    from gisplan.workflows import assess as workflow
+    from gisplan.workflows.planning import assess as workflow
 
     with terminal.showing_progress():
         result = workflow.assess(

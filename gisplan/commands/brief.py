@@ -37,7 +37,7 @@ def brief(
     """
     from gisplan.commands.printing import terminal
     from gisplan.commands.printing.planning import print_brief
-    from gisplan.workflows import brief as workflow
+    from gisplan.workflows.planning import brief as workflow
 
     with terminal.showing_progress():
         result = workflow.brief(

@@ -66,8 +66,8 @@ def build(
     from gisplan.commands.printing.district import print_district
     from gisplan.commands.printing.terminal import print_json, print_written, showing_progress
     from gisplan.language.catalogue import catalogue
-    from gisplan.workflows.build import build_district
-    from gisplan.workflows.materials import BuildRequest
+    from gisplan.workflows.building.build import build_district
+    from gisplan.workflows.building.inputs import BuildRequest
 
     with showing_progress():
         built = build_district(BuildRequest(**options), lang)

@@ -25,7 +25,7 @@ def compare(
     """
     from gisplan.commands.printing import terminal
     from gisplan.commands.printing.planning import print_comparison
-    from gisplan.workflows import compare as workflow
+    from gisplan.workflows.planning import compare as workflow
 
     with terminal.showing_progress():
         result = workflow.compare(first, second, out=out, lang=lang)

@@ -38,7 +38,7 @@ def invest(
     """
     from gisplan.commands.printing import terminal
     from gisplan.commands.printing.planning import print_investment
-    from gisplan.workflows import invest as workflow
+    from gisplan.workflows.planning import invest as workflow
 
     with terminal.showing_progress():
         result = workflow.invest(

@@ -55,7 +55,7 @@ def play(
     """
     from gisplan.commands.printing.terminal import print_json
     from gisplan.play.flood.opening import PlayRequest
-    from gisplan.workflows.saves.files import language_of
+    from gisplan.workflows.games.saves.files import language_of
 
     if terminal and (host or port):
         raise InputError("--terminal starts no server. Leave out --host and --port.")

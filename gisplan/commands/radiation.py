@@ -66,7 +66,7 @@ def run(
     """
     from gisplan.commands.printing import terminal
     from gisplan.commands.printing.radiation import print_match
-    from gisplan.workflows.radiation import RadiationRequest, run_radiation
+    from gisplan.workflows.games.radiation import RadiationRequest, run_radiation
 
     request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
     with terminal.showing_progress():
@@ -105,8 +105,8 @@ def play(
     from gisplan.play.radiation.session import open_session
     from gisplan.play.radiation.table import make_table
     from gisplan.play.server.hosting import Venue
-    from gisplan.workflows.radiation import RadiationRequest
-    from gisplan.workflows.saves.files import language_of
+    from gisplan.workflows.games.radiation import RadiationRequest
+    from gisplan.workflows.games.saves.files import language_of
 
     request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
     words, venue = catalogue(language_of(resume, lang)), Venue(host, port)

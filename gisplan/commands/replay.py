@@ -24,8 +24,8 @@ def replay(
     from gisplan.commands.printing.flood import print_run, print_season
     from gisplan.commands.printing.radiation import print_match
     from gisplan.commands.printing.terminal import print_result, showing_progress
-    from gisplan.workflows.replay import replay_game
-    from gisplan.workflows.saves.files import game_of, language_of
+    from gisplan.workflows.games.replay import replay_game
+    from gisplan.workflows.games.saves.files import game_of, language_of
 
     lang = language_of(file, lang)
     with showing_progress():

@@ -35,7 +35,7 @@ def run(
     """
     from gisplan.commands.printing.flood import print_run
     from gisplan.commands.printing.terminal import print_result, showing_progress
-    from gisplan.workflows.run import run_flood
+    from gisplan.workflows.games.run import run_flood
 
     with showing_progress():
         result = run_flood(

@@ -30,7 +30,7 @@ def season(
     """
     from gisplan.commands.printing.flood import print_season
     from gisplan.commands.printing.terminal import print_result, showing_progress
-    from gisplan.workflows.season import run_season
+    from gisplan.workflows.games.season import run_season
 
     with showing_progress():
         result = run_season(

@@ -45,12 +45,12 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
-from gisplan.sources.corrections import Correction
-from gisplan.sources.defences import LINE_KINDS
 from gisplan.sources.geometry.crs import DEGREES, widen
 from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.ground.cover import ReadCover
 from gisplan.sources.osm import Osm
+from gisplan.sources.places.corrections import Correction
+from gisplan.sources.places.defences import LINE_KINDS
 from gisplan.sources.population.read import Census
 from gisplan.sources.rain.idf import Idf
 

@@ -16,7 +16,7 @@ from gisplan.district.hexes.labels import hexes_named, name_key
 from gisplan.district.streets.networks import components, group_totals
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.corrections import Correction
+from gisplan.sources.places.corrections import Correction
 
 POINT_REACH_M = 50
 LINE_REACH_M = 12

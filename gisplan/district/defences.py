@@ -14,9 +14,9 @@ from gisplan.district.terrain.banks import bank_lines
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
-from gisplan.sources.defences import FIGURES, LINE_KINDS, parse_defences
+from gisplan.sources.files.source import Source
 from gisplan.sources.geometry.crs import DEGREES
-from gisplan.sources.source import Source
+from gisplan.sources.places.defences import FIGURES, LINE_KINDS, parse_defences
 from gisplan.sources.tables.table import Table
 
 if TYPE_CHECKING:  # opening a district should not load the OSM reader

@@ -35,8 +35,8 @@ from gisplan.district.model import BuildRecord, District
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message
-from gisplan.sources.corrections import Correction
 from gisplan.sources.geometry.crs import DEGREES
+from gisplan.sources.places.corrections import Correction
 from gisplan.storage.formats import check_format
 
 FORMAT = 2

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.impact.town import Town
 from gisplan.rules.ruleset import Rules
-from gisplan.water.levels import Levels
-from gisplan.water.readings import Readings
+from gisplan.water.depths.readings import Readings
+from gisplan.water.depths.series import Levels
 
 SLOWING_M = 0.05, 0.10, 0.15, 0.20, 0.25
 DEEPEST_MEASURED_MM = 300

@@ -13,7 +13,7 @@ from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.styles import Labels, Line, Marker, Style, Symbol, categories
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
-from gisplan.sources.defences import LINE_KINDS
+from gisplan.sources.places.defences import LINE_KINDS
 from gisplan.water.defences.fates import Fate
 
 FIELDS = "defences.field"

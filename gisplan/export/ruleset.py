@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.section import GAME_RULE, Section
-from gisplan.sources.rulesets import RULES_FORMAT
+from gisplan.sources.typed.rulesets import RULES_FORMAT
 
 WIDTH = 98
 PREFACE = (

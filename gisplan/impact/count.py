@@ -7,8 +7,8 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.impact.safety import Access
 from gisplan.impact.town import Town
+from gisplan.water.depths.readings import Readings
 from gisplan.water.hazard import UNSAFE_FOR_BUILDINGS
-from gisplan.water.readings import Readings
 
 
 @dataclass(frozen=True, eq=False)

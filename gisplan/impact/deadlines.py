@@ -4,7 +4,7 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.impact.town import Town
-from gisplan.water.readings import Readings
+from gisplan.water.depths.readings import Readings
 
 
 def street_close_min(town: Town, readings: Readings, depth_m: float) -> FloatArray:

@@ -12,8 +12,8 @@ from scipy.special import ndtr
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.impact.count import Impact
 from gisplan.impact.town import Town
+from gisplan.water.depths.readings import Readings
 from gisplan.water.hazard import hazard_class
-from gisplan.water.readings import Readings
 
 UNSAFE_FOR_EVERYONE = 4  # from this hazard class on
 DEADLY_M2_S, DEADLY_M_S = 7.0, 2.0

@@ -17,7 +17,7 @@ from gisplan.district.model import OFF_BOARD
 from gisplan.district.streets.networks import best_in_each
 from gisplan.impact.graph import Graph
 from gisplan.impact.town import Town
-from gisplan.water.readings import Readings
+from gisplan.water.depths.readings import Readings
 
 
 @dataclass(frozen=True, eq=False)

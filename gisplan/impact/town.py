@@ -16,7 +16,7 @@ from gisplan.impact.presence import Hour, away_from_home, place_people, venue, v
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.water.depths import ground_depth_factors, one_class_lower
+from gisplan.water.depths.by_turn import ground_depth_factors, one_class_lower
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
-"""Many storms: who is stranded, the zones and the evacuation plan, and works.
+"""Many floods: who is stranded, the zones and the evacuation plan, risk per year, and works.
 
-Start at `assessment`. A `study` runs `trials`; each gives an `outcome`, which a `tally` adds up.
-`plan` makes `zones` and a `schedule` from the tally, and `replay` carries orders out in one storm.
-For works, start at `investment`.
+Start at `assessment`, which runs a `study` of many `storms`, makes a `plan` from them and checks
+it on others. `forecast` does the same for the few storms of one forecast, and `works` chooses what
+to build. `risk` gives losses per year.
 """

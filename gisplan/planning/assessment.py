@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 from pandas import DataFrame, Series, concat
 
-from gisplan.planning import trials
-from gisplan.planning.activation import Activation, find_activation
 from gisplan.planning.lifelines import Islands, Lifeline, find_lifelines, islands_of
-from gisplan.planning.network import Network
-from gisplan.planning.outcome import Outcome
-from gisplan.planning.plan import Plan, check_plan, make_plan
-from gisplan.planning.rainfall import Rainfall
+from gisplan.planning.plan.activation import Activation, find_activation
+from gisplan.planning.plan.model import Plan, check_plan, make_plan
+from gisplan.planning.plan.network import Network
+from gisplan.planning.plan.zones import Gauge, Onsets
 from gisplan.planning.risk import Risk, Years, frequent_rates
+from gisplan.planning.storms import trials
+from gisplan.planning.storms.outcome import Outcome
+from gisplan.planning.storms.rainfall import Rainfall
+from gisplan.planning.storms.tally import Tally, totals_of
+from gisplan.planning.storms.trials import Purpose, Shape, Trial
 from gisplan.planning.study import Runner, Study, run_trial
-from gisplan.planning.tally import Tally, totals_of
-from gisplan.planning.trials import Purpose, Shape, Trial
-from gisplan.planning.zones import Gauge, Onsets
 
 LIFELINE_STORMS = 24
 MOST_CHECKS = 6

@@ -7,15 +7,15 @@ from pandas import DataFrame
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.planning.assessment import Assessment
-from gisplan.planning.network import Network
-from gisplan.planning.outcome import Outcome
-from gisplan.planning.plan import Zoning, make_plan
-from gisplan.planning.rainfall import Rainfall
+from gisplan.planning.plan.model import Zoning, make_plan
+from gisplan.planning.plan.network import Network
+from gisplan.planning.plan.zones import NO_ZONE, Onsets, Trigger, zone_name
 from gisplan.planning.risk import Risk
+from gisplan.planning.storms.outcome import Outcome
+from gisplan.planning.storms.rainfall import Rainfall
+from gisplan.planning.storms.tally import Tally
+from gisplan.planning.storms.trials import Purpose, Trial
 from gisplan.planning.study import Runner, Study, run_trial
-from gisplan.planning.tally import Tally
-from gisplan.planning.trials import Purpose, Trial
-from gisplan.planning.zones import NO_ZONE, Onsets, Trigger, zone_name
 
 MOST_STORMS = 4
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.impact.graph import Graph
-from gisplan.planning.network import Network
-from gisplan.planning.outcome import Outcome
+from gisplan.planning.plan.network import Network
+from gisplan.planning.storms.outcome import Outcome
 
 CANDIDATES = 150
 ISLANDS_PER_STORM = 40

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from gisplan.arrays import FloatArray
 from gisplan.impact.town import Town
-from gisplan.planning.outcome import Outcome
+from gisplan.planning.storms.outcome import Outcome
+from gisplan.planning.storms.trials import Shape, Trial
 from gisplan.planning.study import Study
-from gisplan.planning.trials import Shape, Trial
 from gisplan.water.storms.idf import idf_depth_mm
 
 FEWEST_FOR_YEARLY = 10

@@ -11,8 +11,8 @@ from gisplan.district.model import District
 from gisplan.impact.count import count
 from gisplan.impact.town import Town
 from gisplan.sources.depths.model import DepthMaps
+from gisplan.water.depths.readings import Readings
 from gisplan.water.mapped import mapped_flood
-from gisplan.water.readings import Readings
 
 COUNTS = ("flooded", "cut_off", "must_leave")
 

@@ -12,7 +12,7 @@ from gisplan.evacuation.response import Response
 from gisplan.evacuation.simulation import FATES, Evacuation, evacuate
 from gisplan.evacuation.water import Water
 from gisplan.impact.count import Impact
-from gisplan.planning.network import Network
+from gisplan.planning.plan.network import Network
 
 # A street that closes sooner than this after most people have set out is not worth trying.
 HEAD_START_MIN = 15

@@ -13,17 +13,17 @@ from gisplan.district.terrain.conditioning import with_error
 from gisplan.impact.presence import Hour
 from gisplan.impact.town import Town
 from gisplan.language.message import Message
-from gisplan.planning.lowering import lower_map, lower_storm
-from gisplan.planning.network import Network
-from gisplan.planning.outcome import Outcome, outcome_of
-from gisplan.planning.rainfall import Rainfall
-from gisplan.planning.trials import Family, Shape, Trial
+from gisplan.planning.plan.network import Network
+from gisplan.planning.storms.lowering import lower_map, lower_storm
+from gisplan.planning.storms.outcome import Outcome, outcome_of
+from gisplan.planning.storms.rainfall import Rainfall
+from gisplan.planning.storms.trials import Family, Shape, Trial
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.sources.prices import Price
+from gisplan.sources.typed.prices import Price
 from gisplan.storage.cache import object_key
+from gisplan.water.depths.readings import Readings
 from gisplan.water.flood import Flood
-from gisplan.water.readings import Readings
 from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm
 from gisplan.water.storms.storm import Storm

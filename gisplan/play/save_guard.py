@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gisplan.errors import InputError
 from gisplan.language.catalogue import Catalogue
-from gisplan.workflows.saves.files import SAVE_FILE
+from gisplan.workflows.games.saves.files import SAVE_FILE
 
 
 class SaveGuard:

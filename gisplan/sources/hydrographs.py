@@ -10,8 +10,9 @@ from pyproj import CRS
 from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.quantities import NUMBER
-from gisplan.sources.source import TABLE_SETTINGS, Given, opened
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
+from gisplan.sources.files.text import plain
+from gisplan.sources.files.units import header_units, m3_s_in, metres_in, offset_m
 from gisplan.sources.tables.points import (
     has_places,
     one_station,
@@ -32,8 +33,7 @@ from gisplan.sources.tables.series import (
 )
 from gisplan.sources.tables.table import Table
 from gisplan.sources.tables.times import TIME_SETTINGS, Times, read_times, time_columns
-from gisplan.sources.text import plain
-from gisplan.sources.units import header_units, m3_s_in, metres_in, offset_m
+from gisplan.sources.typed.quantities import NUMBER
 
 SPELL = re.compile(r"(start|begin|end|stop|until|duration|debut|fin|duree)(?![a-z])")
 INFLOW_SETTINGS = (*TABLE_SETTINGS, *TIME_SETTINGS, "units", "flow", "name", "radius")

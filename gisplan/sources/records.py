@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
+from gisplan.sources.files.source import Given, Source, opened
 from gisplan.sources.hydrographs import (
     INFLOW_SETTINGS,
     LEVEL_SETTINGS,
@@ -15,7 +16,6 @@ from gisplan.sources.hydrographs import (
 )
 from gisplan.sources.rain.model import Rain
 from gisplan.sources.rain.read import RAIN_SETTINGS
-from gisplan.sources.source import Given, Source, opened
 from gisplan.sources.tables.stamps import DAY_MIN
 from gisplan.sources.tables.times import Dating, written
 from gisplan.sources.tables.zones import EXAMPLES

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
 from gisplan.water.defences.fates import Fate
+from gisplan.water.depths.readings import Readings
 from gisplan.water.rasters import Rasters
-from gisplan.water.readings import Readings
 from gisplan.water.storms.storm import Storm
 
 

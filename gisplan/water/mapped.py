@@ -14,10 +14,10 @@ from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.sources.depths.model import Canvas, DepthMaps
 from gisplan.sources.grids.rasters import resample
+from gisplan.water.depths.readings import Readings, place_probes
 from gisplan.water.flood import Flood
 from gisplan.water.following.recorder import Recorder
 from gisplan.water.rasters import Rasters
-from gisplan.water.readings import Readings, place_probes
 from gisplan.water.storms.steps import check_duration
 from gisplan.water.storms.storm import Storm
 

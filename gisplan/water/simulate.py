@@ -11,15 +11,15 @@ from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.water.basins import dem_basin, district_basin
 from gisplan.water.defences.fates import defence_fates, late_failures
+from gisplan.water.depths.fords import with_fords
+from gisplan.water.depths.readings import terrain_probes
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.following import cache
 from gisplan.water.following.cost import expected_s, warn_if_long
 from gisplan.water.following.course import READING_MIN, Course, Problem, follow
-from gisplan.water.fords import with_fords
-from gisplan.water.readings import terrain_probes
-from gisplan.water.runoff import by_hex, patch_surface
+from gisplan.water.setup.basins import dem_basin, district_basin
+from gisplan.water.setup.runoff import by_hex, patch_surface
 from gisplan.water.storms.storm import Storm
 
 BARE_MANNING_N = 0.05

@@ -4,11 +4,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from gisplan.workflows.assess import assess as assess_district
-from gisplan.workflows.build import build_district
-from gisplan.workflows.materials import BuildRequest
+from gisplan.workflows.building.build import build_district
+from gisplan.workflows.building.inputs import BuildRequest
+from gisplan.workflows.games.run import run_flood
+from gisplan.workflows.planning.assess import assess as assess_district
 from gisplan.workflows.results import Result
-from gisplan.workflows.run import run_flood
 from gisplan.workflows.scenario import Scenario, StormRequest
 
 __all__ = ["Result", "assess", "build", "run"]

@@ -5,7 +5,7 @@ from pathlib import Path
 from gisplan.district.model import District
 from gisplan.district.store import load_district
 from gisplan.errors import InputError
-from gisplan.workflows.sample import SAMPLE, sample_file
+from gisplan.workflows.building.sample import SAMPLE, sample_file
 
 LAYERS = Path("layers")
 

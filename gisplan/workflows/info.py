@@ -7,10 +7,10 @@ from gisplan.district.model import District
 from gisplan.district.resolve import resolve, without_route
 from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue, catalogue
-from gisplan.sources.rulesets import read_rules
+from gisplan.sources.typed.rulesets import read_rules
+from gisplan.workflows.building.sample import SAMPLE
 from gisplan.workflows.districts import open_district
 from gisplan.workflows.results import SUMMARY_FORMAT
-from gisplan.workflows.sample import SAMPLE
 
 
 def describe_district(

@@ -1,7 +1,7 @@
 """Print a ruleset to start from."""
 
 from gisplan.export.ruleset import format_rules
-from gisplan.sources.rulesets import read_rules
+from gisplan.sources.typed.rulesets import read_rules
 
 
 def commented_rules(name_or_path: str = "exercise") -> str:

@@ -20,12 +20,12 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import CLIMATE_PERCENTS
 from gisplan.rules.works import Works
 from gisplan.sources.depths.read import open_depths
+from gisplan.sources.files.source import Source, split_source
 from gisplan.sources.hydrographs import Hydrograph, InflowPoint, read_inflows
-from gisplan.sources.quantities import SteadyRain, parse_storm, record_mm
 from gisplan.sources.rain.model import Rain
 from gisplan.sources.rain.read import read_rain
 from gisplan.sources.records import read_records
-from gisplan.sources.source import Source, split_source
+from gisplan.sources.typed.quantities import SteadyRain, parse_storm, record_mm
 from gisplan.water.area import Area, area_of, block_area
 from gisplan.water.defences.failures import read_failures
 from gisplan.water.defences.walls import some_names

@@ -18,9 +18,9 @@ from gisplan.export.verification.folder import Verification, write_verification
 from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import Message, message
+from gisplan.sources.files.source import Given, reading, split_source
 from gisplan.sources.grids.rasters import ANY_PLANE, Raster, apply, read_raster
-from gisplan.sources.observed import Observed, read_observed, read_within
-from gisplan.sources.source import Given, reading, split_source
+from gisplan.sources.places.observed import Observed, read_observed, read_within
 from gisplan.storage.atomic import result_folder
 from gisplan.water import verification as compare
 from gisplan.workflows.results import SUMMARY_FILE, Result, choose_folder, write_summary

@@ -12,7 +12,7 @@ from rasterio.transform import array_bounds
 from rasterio.warp import transform_bounds
 
 from gisplan.district.model import District
-from gisplan.district.terrain.bare import bare_terrain
+from gisplan.district.terrain.dem_only import bare_terrain
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
@@ -27,21 +27,21 @@ from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
 from gisplan.rules.ruleset import Rules
+from gisplan.sources.files.source import split_source
 from gisplan.sources.geometry.crs import DEGREES, Bounds
 from gisplan.sources.grids.rasters import SUFFIXES
 from gisplan.sources.ground.dem import read_dem
 from gisplan.sources.ground.roughness import read_roughness
-from gisplan.sources.rulesets import read_rules
-from gisplan.sources.source import split_source
-from gisplan.sources.works import read_works
+from gisplan.sources.typed.rulesets import read_rules
+from gisplan.sources.typed.works import read_works
 from gisplan.storage.atomic import result_folder
-from gisplan.water.depths import water_class
+from gisplan.water.depths.by_turn import water_class
+from gisplan.water.depths.turns import covering, turns_in, with_window
 from gisplan.water.flood import Flood
 from gisplan.water.following.course import READING_MIN
 from gisplan.water.simulate import Setup, flood_dem
 from gisplan.water.solver.basin import EDGES
 from gisplan.water.storms.steps import check_duration
-from gisplan.water.turns import covering, turns_in, with_window
 from gisplan.workflows.districts import district_path, open_district
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import StormRequest

@@ -22,7 +22,7 @@ from gisplan.errors import InputError
 from gisplan.export.gis.district import style_district
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
-from gisplan.workflows.materials import BuildRequest, gather
+from gisplan.workflows.building.inputs import BuildRequest, gather
 from tests.conftest import ROOT
 from tests.towns import CENTRE, MAIN_X, hex_at, lon_lat, write_town
 

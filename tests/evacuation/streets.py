@@ -8,7 +8,7 @@ from gisplan.evacuation.parties import NO_SITE, Groups, Parties
 from gisplan.evacuation.roads import METRES_PER_DEGREE, Roads, Routes
 from gisplan.evacuation.water import Water
 from gisplan.rules.ruleset import Rules
-from gisplan.water.levels import Levels
+from gisplan.water.depths.series import Levels
 
 RULES = Rules()
 

@@ -6,7 +6,7 @@ import pytest
 
 from gisplan.export.ruleset import defaults_table
 from gisplan.rules.ruleset import Rules
-from gisplan.sources.rulesets import PRESETS, read_rules
+from gisplan.sources.typed.rulesets import PRESETS, read_rules
 
 DEFAULTS = Path(__file__).parents[2] / "docs" / "defaults.md"
 

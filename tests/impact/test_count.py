@@ -17,9 +17,9 @@ from gisplan.impact.count import count
 from gisplan.impact.presence import Hour
 from gisplan.impact.town import Town
 from gisplan.rules.ruleset import Rules
-from gisplan.sources.rulesets import read_rules
-from gisplan.water.levels import Levels
-from gisplan.water.readings import Readings, place_probes
+from gisplan.sources.typed.rulesets import read_rules
+from gisplan.water.depths.readings import Readings, place_probes
+from gisplan.water.depths.series import Levels
 from tests.towns import CRS, build_from, lon_lat, shared_town, with_no_road_out, write_town
 
 LANE_YS = range(-400, 401, 200)

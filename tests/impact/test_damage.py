@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from gisplan.errors import InputError
 from gisplan.impact.damage import Buildings, curves_for
 from gisplan.rules.damage import Damage
-from gisplan.sources.prices import Price, parse_price
+from gisplan.sources.typed.prices import Price, parse_price
 from tests.planning.planted import mapped_study, planning_rules, planted_town
 
 RULES = Damage()

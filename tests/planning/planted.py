@@ -13,11 +13,11 @@ import numpy as np
 from gisplan.district.store import save_district
 from gisplan.impact.presence import Hour
 from gisplan.language.message import message
+from gisplan.planning.storms.trials import Family
 from gisplan.planning.study import Study
-from gisplan.planning.trials import Family
-from gisplan.sources.rulesets import read_rules
+from gisplan.sources.typed.rulesets import read_rules
+from gisplan.water.depths.readings import Readings
 from gisplan.water.flood import Flood
-from gisplan.water.readings import Readings
 from gisplan.water.storms.storm import Storm
 from gisplan.workflows.scenario import Scenario, StormRequest
 from tests.towns import BARRIER_Y, make_town, with_no_road_out

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from geopandas import GeoDataFrame
 
-from gisplan.planning import trials
 from gisplan.planning.risk import Years, exceedance_rates
+from gisplan.planning.storms import trials
+from gisplan.planning.storms.trials import Family, Purpose, Shape, Trial, durations_min
 from gisplan.planning.study import run_trial
-from gisplan.planning.trials import Family, Purpose, Shape, Trial, durations_min
-from gisplan.workflows.assess import assess
+from gisplan.workflows.planning.assess import assess
 from gisplan.workflows.scenario import StormRequest
 from tests.planning.planted import mapped_study, planning_rules, planted_files, planted_town
 

@@ -12,10 +12,10 @@ from geopandas import GeoDataFrame
 from gisplan.district.defences import no_defences, tidy_defences
 from gisplan.district.model import District
 from gisplan.errors import InputError
-from gisplan.sources.corrections import CHANGES, TARGETS, Correction, parse_corrections
+from gisplan.sources.files.source import Source
 from gisplan.sources.geometry.crs import DEGREES
-from gisplan.sources.sites import parse_sites
-from gisplan.sources.source import Source
+from gisplan.sources.places.corrections import CHANGES, TARGETS, Correction, parse_corrections
+from gisplan.sources.places.sites import parse_sites
 from gisplan.sources.tables.table import Table, cell_text
 
 T = TypeVar("T")

@@ -15,9 +15,9 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, IntArray
 from gisplan.language.message import Message, message
-from gisplan.sources.corrections import Correction
-from gisplan.sources.defences import KIND_OF
 from gisplan.sources.geometry.crs import DEGREES, METRES_PER_DEGREE
+from gisplan.sources.places.corrections import Correction
+from gisplan.sources.places.defences import KIND_OF
 
 NO_MATCH = -1
 UNMOVED_M = 0.05  # a GIS rounds coordinates, and may convert them there and back

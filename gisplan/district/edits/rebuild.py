@@ -25,7 +25,7 @@ from gisplan.district.migrations import sites_as_built, was_written_since
 from gisplan.district.model import District
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.corrections import Correction
+from gisplan.sources.places.corrections import Correction
 from gisplan.storage.atomic import copy_package
 from gisplan.storage.cache import content_key
 

@@ -30,8 +30,8 @@ from gisplan.district.streets.main_networks import mark_main_networks
 from gisplan.district.streets.networks import find_exits, roads_out
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
-from gisplan.sources.corrections import Correction
-from gisplan.sources.sites import SITE_KINDS
+from gisplan.sources.places.corrections import Correction
+from gisplan.sources.places.sites import SITE_KINDS
 from gisplan.storage.cache import content_key
 
 HEX_COUNTS = ("population", "jobs", "school_places")

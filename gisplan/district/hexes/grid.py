@@ -13,8 +13,8 @@ import shapely
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.errors import InputError
+from gisplan.sources.files.limits import MAX_HEXES, check_limit
 from gisplan.sources.geometry.crs import Bounds
-from gisplan.sources.limits import MAX_HEXES, check_limit
 from gisplan.sources.population.shares import outlines
 
 RESOLUTIONS = range(7, 12)

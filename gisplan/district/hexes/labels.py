@@ -12,7 +12,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import District
 from gisplan.errors import InputError
-from gisplan.sources.text import plain
+from gisplan.sources.files.text import plain
 
 
 def in_label_order(cells: Sequence[str]) -> tuple[HexGrid, IntArray]:

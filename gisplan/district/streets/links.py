@@ -12,8 +12,8 @@ from gisplan.arrays import BoolArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.streets.networks import MODES, best_in_each, longest_pieces, pieces
 from gisplan.district.streets.passages import Crossings, find_crossings, find_passages
-from gisplan.sources.corrections import STRUCTURES
 from gisplan.sources.geometry.crs import DEGREES
+from gisplan.sources.places.corrections import STRUCTURES
 
 
 def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:

@@ -6,7 +6,7 @@ import pandas as pd
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.games.flood.board.counters import BLOCKING
 from gisplan.rules.ruleset import Rules
-from gisplan.water.depths import water_class
+from gisplan.water.depths.by_turn import water_class
 from gisplan.water.flood import Depths
 
 

@@ -9,8 +9,8 @@ from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.games.flood.debrief import Debrief
 from gisplan.games.flood.episode import Episode
+from gisplan.water.depths.turns import turn_ends_min
 from gisplan.water.flood import Depths, Flood
-from gisplan.water.turns import turn_ends_min
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from gisplan.games.flood.board.world import World
 from gisplan.games.flood.state import State
 from gisplan.games.flood.turn.link_costs import crushed, cut_by_cards
 from gisplan.language.catalogue import Catalogue
-from gisplan.water.depths import water_class
+from gisplan.water.depths.by_turn import water_class
 from gisplan.water.flood import Depths
 
 UNKNOWN_CM = -1

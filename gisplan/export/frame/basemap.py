@@ -16,8 +16,8 @@ from scipy import ndimage
 from gisplan.district.model import District
 from gisplan.export.frame.packing import pack
 from gisplan.export.frame.plane import ZOOM, Plane
-from gisplan.sources.defences import LINE_KINDS
 from gisplan.sources.geometry.crs import Bounds, sides_m
+from gisplan.sources.places.defences import LINE_KINDS
 
 OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
 

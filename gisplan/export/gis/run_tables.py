@@ -22,10 +22,10 @@ from gisplan.games.flood.board.opening import DAYS
 from gisplan.games.flood.episode import Episode
 from gisplan.games.flood.score import saved_by_hex
 from gisplan.games.flood.state import State
-from gisplan.water.depths import water_class
+from gisplan.water.depths.by_turn import water_class
+from gisplan.water.depths.turns import turn_ends_min
 from gisplan.water.flood import Depths, Flood
 from gisplan.water.storms.storm import in_steps
-from gisplan.water.turns import turn_ends_min
 
 PEOPLE = ("exposed", "upstairs", "walking", "sheltered", "out_of_area", "victims")
 

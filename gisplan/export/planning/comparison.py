@@ -10,8 +10,8 @@ from gisplan.export.frame.basemap import board_basemap
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.district import in_base, streets_layer
 from gisplan.export.gis.results import write_gis
-from gisplan.export.planning.layers import difference_layer
-from gisplan.export.planning.report import STYLES
+from gisplan.export.planning.assessment.layers import difference_layer
+from gisplan.export.planning.assessment.report import STYLES
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.comparison import Comparison

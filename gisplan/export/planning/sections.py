@@ -10,8 +10,8 @@ from pandas import DataFrame
 
 from gisplan.district.hexes.labels import find_hex
 from gisplan.export.frame.charts import Bar, bar_chart
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import NOTHING, about, figure, ranged, share, spread
-from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 
 MOST_ROWS = 200

@@ -16,10 +16,10 @@ from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.results import has_results, shelve_results, write_results
 from gisplan.play.save_guard import SaveGuard
 from gisplan.storage.atomic import result_folder
-from gisplan.workflows.exercise import Exercise
-from gisplan.workflows.run import HUMAN
-from gisplan.workflows.saves.files import DISTRICT_FILE, write_save
-from gisplan.workflows.saves.flood import (
+from gisplan.workflows.games.exercise import Exercise
+from gisplan.workflows.games.run import HUMAN
+from gisplan.workflows.games.saves.files import DISTRICT_FILE, write_save
+from gisplan.workflows.games.saves.flood import (
     Count,
     FloodSave,
     Gesture,

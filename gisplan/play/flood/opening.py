@@ -12,7 +12,8 @@ from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.season import SeasonGame
 from gisplan.storage.atomic import result_folder
-from gisplan.workflows.exercise import (
+from gisplan.workflows.building.sample import SAMPLE
+from gisplan.workflows.games.exercise import (
     Exercise,
     Setting,
     drawn_exercise,
@@ -20,10 +21,9 @@ from gisplan.workflows.exercise import (
     open_setting,
     with_zones,
 )
+from gisplan.workflows.games.saves.files import SAVE_FILE, game_of, save_path
+from gisplan.workflows.games.saves.flood import Room, count_of, restore_exercise
 from gisplan.workflows.results import choose_folder
-from gisplan.workflows.sample import SAMPLE
-from gisplan.workflows.saves.files import SAVE_FILE, game_of, save_path
-from gisplan.workflows.saves.flood import Room, count_of, restore_exercise
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
 

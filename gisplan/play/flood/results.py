@@ -13,11 +13,11 @@ from gisplan.export.gis.project import PROJECT
 from gisplan.games.flood.episode import Episode
 from gisplan.language.catalogue import Catalogue
 from gisplan.storage.atomic import check_closed, result_folder
-from gisplan.workflows.exercise import Exercise
+from gisplan.workflows.games.exercise import Exercise
+from gisplan.workflows.games.run import write_run
+from gisplan.workflows.games.saves.files import DISTRICT_FILE, SAVE_FILE
+from gisplan.workflows.games.saves.flood import WATER_FILE, ZONES_FILE, FloodSave
 from gisplan.workflows.results import SUMMARY_FILE
-from gisplan.workflows.run import write_run
-from gisplan.workflows.saves.files import DISTRICT_FILE, SAVE_FILE
-from gisplan.workflows.saves.flood import WATER_FILE, ZONES_FILE, FloodSave
 
 ATTEMPTS = "attempts"
 # The summary comes last and goes first, so that the rest is whole whenever it is there.

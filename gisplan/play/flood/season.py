@@ -10,16 +10,16 @@ from gisplan.play.flood.game import Game
 from gisplan.play.save_guard import SaveGuard
 from gisplan.rules.works import Works
 from gisplan.storage.atomic import result_folder
-from gisplan.workflows.exercise import Setting, drawn_exercise, resettle, with_zones
-from gisplan.workflows.run import HUMAN
-from gisplan.workflows.saves.files import read_save, write_save
-from gisplan.workflows.saves.flood import Room
-from gisplan.workflows.saves.season import (
+from gisplan.workflows.games.exercise import Setting, drawn_exercise, resettle, with_zones
+from gisplan.workflows.games.run import HUMAN
+from gisplan.workflows.games.saves.files import read_save, write_save
+from gisplan.workflows.games.saves.flood import Room
+from gisplan.workflows.games.saves.season import (
     SeasonSave,
     episode_folder,
     restore_chapters,
 )
-from gisplan.workflows.season import write_season
+from gisplan.workflows.games.season import write_season
 
 
 class SeasonGame:

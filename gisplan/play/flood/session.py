@@ -17,8 +17,8 @@ from gisplan.play.flood.season import SeasonGame
 from gisplan.play.flood.timer import Timer
 from gisplan.play.flood.works import work_at
 from gisplan.rules.works import WorkKind
+from gisplan.workflows.games.saves.files import SAVE_FILE
 from gisplan.workflows.results import SUMMARY_FILE
-from gisplan.workflows.saves.files import SAVE_FILE
 
 
 class Stage(StrEnum):

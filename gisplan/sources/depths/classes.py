@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from gisplan.errors import InputError
 from gisplan.sources.depths.model import DEEPEST_M
-from gisplan.sources.quantities import NUMBER
-from gisplan.sources.source import Source
-from gisplan.sources.units import metres_in
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.units import metres_in
+from gisplan.sources.typed.quantities import NUMBER
 
 OVER = r"^(>|≥|over|more|above|greater|plus|sup)|\+$"
 JUST_OVER_M = 0.01

@@ -11,15 +11,15 @@ from rasterio.features import geometry_mask
 
 from gisplan.errors import InputError
 from gisplan.language.message import message
-from gisplan.sources.archives import is_bundle, of_layer
 from gisplan.sources.depths.model import DEPTH, Canvas, DepthMaps
 from gisplan.sources.depths.rasters import depth_rasters
 from gisplan.sources.depths.zones import read_areas, read_zones
+from gisplan.sources.files.archives import is_bundle, of_layer
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, opened, split_source
 from gisplan.sources.geometry.vectors import is_vector
 from gisplan.sources.grids.files import FRAME_SETTINGS, is_grid, open_frames
-from gisplan.sources.quantities import minutes_in
-from gisplan.sources.source import TABLE_SETTINGS, Given, Source, opened, split_source
 from gisplan.sources.tables.points import is_series_table
+from gisplan.sources.typed.quantities import minutes_in
 
 SETTINGS = (*FRAME_SETTINGS, *TABLE_SETTINGS, "depth", "depth_m", "classes", "hours", "within")
 RETURN_PERIOD = re.compile(

@@ -11,9 +11,9 @@ import rasterio
 from affine import Affine
 
 from gisplan.sources.downloads.transfer import Transfer, cached, stored
+from gisplan.sources.files.source import Source
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, widen
 from gisplan.sources.grids import rasters
-from gisplan.sources.source import Source
 from gisplan.storage import cache
 
 POPULATION = "GHS_POP_GLOBE_R2023A", "GHS_POP_E2025_GLOBE_R2023A_54009_100"

@@ -12,9 +12,9 @@ from shapely.geometry import shape
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
-from gisplan.sources.area import area_m2
 from gisplan.sources.downloads.transfer import Transfer
 from gisplan.sources.geometry.crs import widen
+from gisplan.sources.places.area import area_m2
 
 # How far a place that is mapped as a point is taken to reach.
 REACH_M = {"city": 5000, "town": 3000}

@@ -8,8 +8,8 @@ import numpy as np
 from gisplan.errors import InputError
 from gisplan.sources.downloads.transfer import Transfer
 from gisplan.sources.geometry.crs import Bounds
-from gisplan.sources.quantities import record_mm
 from gisplan.sources.rain.idf import Idf, read_idf
+from gisplan.sources.typed.quantities import record_mm
 
 PXR_SHAPE = -0.114  # of its extreme value law, the same everywhere (Courty and others, 2019)
 PXR_YEARS = (2, 5, 10, 20, 50, 100, 200, 500)

@@ -18,8 +18,8 @@ import tenacity
 
 from gisplan.errors import DownloadError, InputError
 from gisplan.progress import report
+from gisplan.sources.files.limits import MAX_DOWNLOAD_MB
 from gisplan.sources.geometry.crs import Bounds, describe
-from gisplan.sources.limits import MAX_DOWNLOAD_MB
 from gisplan.storage import cache
 
 Result = TypeVar("Result")

@@ -10,8 +10,8 @@ from pyproj import CRS, Transformer
 
 from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
+from gisplan.sources.files.source import Source
 from gisplan.sources.geometry.crs import DEGREES, LON_LAT, Bounds, ask, describe, source_crs, widen
-from gisplan.sources.source import Source
 from gisplan.sources.tables.numbers import angle_degrees
 from gisplan.sources.tables.table import Table
 

@@ -10,7 +10,7 @@ from pyproj.exceptions import CRSError
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.source import Source
+from gisplan.sources.files.source import Source
 
 Bounds: TypeAlias = tuple[float, float, float, float]
 Pair: TypeAlias = tuple[FloatArray, FloatArray]  # x and y, or rows and columns

@@ -13,14 +13,14 @@ import pandas as pd
 import pyogrio
 
 from gisplan.errors import InputError
-from gisplan.sources.archives import is_bundle, members, need_members
+from gisplan.sources.files.archives import is_bundle, members, need_members
+from gisplan.sources.files.limits import MAX_ROWS, check_limit
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, open_source, reading
+from gisplan.sources.files.text import decode, plain
 from gisplan.sources.geometry.coordinates import LAT, LON, WKT, locate_rows, place
 from gisplan.sources.geometry.crs import Bounds
-from gisplan.sources.limits import MAX_ROWS, check_limit
-from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source, reading
 from gisplan.sources.tables.spreadsheets import is_table, read_table
 from gisplan.sources.tables.table import Table
-from gisplan.sources.text import decode, plain
 
 Shapes: TypeAlias = Literal["points", "polygons"]
 

@@ -11,13 +11,19 @@ import numpy as np
 
 from gisplan.errors import InputError
 from gisplan.progress import report
-from gisplan.sources.archives import is_bundle, of_layer, open_bytes, unpacked
+from gisplan.sources.files.archives import is_bundle, of_layer, open_bytes, unpacked
+from gisplan.sources.files.limits import MAX_FRAMES
+from gisplan.sources.files.source import (
+    RASTER_SETTINGS,
+    SERIES_SETTINGS,
+    Source,
+    open_source,
+    reading,
+)
 from gisplan.sources.grids.formats import radolan
 from gisplan.sources.grids.formats.bands import raster_frames
 from gisplan.sources.grids.frame import Frame
 from gisplan.sources.grids.names import Wanted, timed_by, words
-from gisplan.sources.limits import MAX_FRAMES
-from gisplan.sources.source import RASTER_SETTINGS, SERIES_SETTINGS, Source, open_source, reading
 from gisplan.sources.tables.times import in_utc
 
 FRAME_SETTINGS = (*RASTER_SETTINGS, *SERIES_SETTINGS, "step", "times", "gaps")

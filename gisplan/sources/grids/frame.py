@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from gisplan.arrays import FloatArray
+from gisplan.sources.files.source import Source
 from gisplan.sources.grids.grid import Grid
-from gisplan.sources.source import Source
 
 Window: TypeAlias = tuple[slice, slice]
 Reader: TypeAlias = Callable[[Window], FloatArray]  # float32, NaN for nodata

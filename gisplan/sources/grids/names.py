@@ -9,12 +9,12 @@ import pandas as pd
 from pyproj import CRS
 
 from gisplan.errors import InputError
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.text import plain
+from gisplan.sources.files.units import metres_in
 from gisplan.sources.geometry.crs import in_feet, source_crs
 from gisplan.sources.grids.frame import Frame
-from gisplan.sources.quantities import minutes_in
-from gisplan.sources.source import Source
-from gisplan.sources.text import plain
-from gisplan.sources.units import metres_in
+from gisplan.sources.typed.quantities import minutes_in
 
 STAMP = re.compile(
     r"(?<!\d)((?:19|20)\d\d[-_.]?\d\d[-_.]?\d\d|\d\d[A-Za-z]{3}\d{4})"

@@ -17,7 +17,9 @@ from rasterio.windows import Window
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message
-from gisplan.sources.archives import is_archive, members, need_members, of_layer, stem_of
+from gisplan.sources.files.archives import is_archive, members, need_members, of_layer, stem_of
+from gisplan.sources.files.limits import MAX_RASTER_CELLS, check_limit
+from gisplan.sources.files.source import RASTER_SETTINGS, Given, Source, opened, reading
 from gisplan.sources.geometry.crs import (
     DEGREES,
     METRES_PER_DEGREE,
@@ -28,8 +30,6 @@ from gisplan.sources.geometry.crs import (
     source_crs,
     stated_crs,
 )
-from gisplan.sources.limits import MAX_RASTER_CELLS, check_limit
-from gisplan.sources.source import RASTER_SETTINGS, Given, Source, opened, reading
 from gisplan.sources.tables.numbers import is_nodata
 
 SUFFIXES = {

@@ -9,13 +9,13 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
+from gisplan.sources.files.text import plain
+from gisplan.sources.files.units import header_units, metres_in
 from gisplan.sources.geometry.crs import DEGREES, Bounds, describe, in_feet, rough_area_m2
 from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.osm.tags import BUILDING_USES, MOST_FLOORS, STOREY_M
-from gisplan.sources.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.tables.table import Table
-from gisplan.sources.text import plain
-from gisplan.sources.units import header_units, metres_in
 
 FLOORS = re.compile(
     r"floors|(num|nb|no|n)_?floor|floor_?(count|num)|^floor$|stor(e?ys?|ies)(?![a-z])|levels"

@@ -12,15 +12,15 @@ from rasterio.transform import from_bounds
 
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, opened
+from gisplan.sources.files.text import plain
 from gisplan.sources.geometry.crs import DEGREES, Bounds, sides_m
 from gisplan.sources.geometry.vectors import is_vector, read_vector
 from gisplan.sources.grids import rasters
 from gisplan.sources.grids.rasters import Raster
-from gisplan.sources.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, opened
 from gisplan.sources.tables.numbers import is_nodata
 from gisplan.sources.tables.spreadsheets import is_table
 from gisplan.sources.tables.table import Table
-from gisplan.sources.text import plain
 
 ReadCover = Callable[[Bounds], Raster]  # the codes of COVERS over a box in degrees
 

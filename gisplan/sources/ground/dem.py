@@ -16,7 +16,15 @@ from rasterio.windows import Window
 
 from gisplan.errors import InputError
 from gisplan.language.message import message
-from gisplan.sources.archives import is_archive, need_members, of_layer, stem_of
+from gisplan.sources.files.archives import is_archive, need_members, of_layer, stem_of
+from gisplan.sources.files.limits import (
+    MAX_AVERAGED_CELLS,
+    MAX_DEM_CELL_M,
+    MAX_RASTER_CELLS,
+    check_limit,
+)
+from gisplan.sources.files.source import RASTER_SETTINGS, Given, Source, open_source, opened
+from gisplan.sources.files.units import metres_in, offset_m
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, sides_m
 from gisplan.sources.grids import rasters
 from gisplan.sources.grids.names import Wanted, length_unit
@@ -28,9 +36,6 @@ from gisplan.sources.grids.rasters import (
     raster_crs,
     resample,
 )
-from gisplan.sources.limits import MAX_AVERAGED_CELLS, MAX_DEM_CELL_M, MAX_RASTER_CELLS, check_limit
-from gisplan.sources.source import RASTER_SETTINGS, Given, Source, open_source, opened
-from gisplan.sources.units import metres_in, offset_m
 
 # Below the Dead Sea's shore and above Everest, a height is a marker for "unknown".
 LOWEST_M, HIGHEST_M = -450, 8900

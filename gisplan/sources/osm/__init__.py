@@ -10,12 +10,12 @@ from geopandas import GeoDataFrame
 
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.source import Given, open_source
 from gisplan.sources.geometry.crs import Bounds, describe
 from gisplan.sources.osm import features
 from gisplan.sources.osm.coast import sea
 from gisplan.sources.osm.scan import header_bounds, scan
 from gisplan.sources.osm.streets import street_edges
-from gisplan.sources.source import Given, open_source
 
 CREDIT = "© OpenStreetMap contributors, ODbL"
 

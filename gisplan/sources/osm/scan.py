@@ -19,12 +19,12 @@ import shapely
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.progress import report
+from gisplan.sources.files.limits import MAX_OSM_FEATURES, MAX_OSM_MB, check_limit
+from gisplan.sources.files.source import Source, reading
 from gisplan.sources.geometry.crs import Bounds, widen
-from gisplan.sources.limits import MAX_OSM_FEATURES, MAX_OSM_MB, check_limit
 from gisplan.sources.osm import tags as meaning
 from gisplan.sources.osm.tags import Tags
 from gisplan.sources.osm.ways import is_ford, is_street, stopped_by
-from gisplan.sources.source import Source, reading
 
 FORMATS = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2", b"\x00\x00": "pbf"}
 INDEX_ON_DISK_ABOVE_MB = 300

@@ -11,11 +11,11 @@ from rasterio.features import shapes as patches
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.text import plain
+from gisplan.sources.files.units import metres_in
 from gisplan.sources.geometry.crs import DEGREES, Bounds, rough_area_m2
 from gisplan.sources.grids import rasters
-from gisplan.sources.source import Source
-from gisplan.sources.text import plain
-from gisplan.sources.units import metres_in
 
 DENSITY_M2 = {"km2": 1e6, "ha": 1e4}
 DENSITY_NAME = re.compile(r"densit|_pd_")

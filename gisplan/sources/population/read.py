@@ -11,6 +11,9 @@ import shapely
 
 from gisplan.arrays import FloatArray, first_true
 from gisplan.errors import InputError
+from gisplan.sources.files.limits import MAX_HEXES, MAX_PEOPLE, check_limit
+from gisplan.sources.files.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, open_source
+from gisplan.sources.files.text import plain
 from gisplan.sources.geometry.coordinates import (
     LAT,
     LON,
@@ -21,14 +24,11 @@ from gisplan.sources.geometry.coordinates import (
 )
 from gisplan.sources.geometry.crs import Bounds, describe
 from gisplan.sources.geometry.vectors import is_vector, read_vector
-from gisplan.sources.limits import MAX_HEXES, MAX_PEOPLE, check_limit
 from gisplan.sources.population import shares
 from gisplan.sources.population.raster import raster_zones
-from gisplan.sources.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, open_source
 from gisplan.sources.tables.hex_indexes import H3, index_column, read_indexes
 from gisplan.sources.tables.spreadsheets import is_table, read_table
 from gisplan.sources.tables.table import Table, header_key
-from gisplan.sources.text import plain
 
 PEOPLE = (
     *("population", "pop", "people", "residents", "inhabitants", "persons", "total_population"),

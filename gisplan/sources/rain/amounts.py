@@ -7,12 +7,12 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.source import Source
 from gisplan.sources.grids.steps import JITTER, holes, usual_step_min
-from gisplan.sources.quantities import record_mm
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import ROUNDING_MM, Timeline, increase_mm
-from gisplan.sources.source import Source
 from gisplan.sources.tables.stamps import DAY_MIN
+from gisplan.sources.typed.quantities import record_mm
 
 STEPS_PER_RESET = 12
 STORM_RISES = 5  # a storm seldom grows at every step for longer

@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.source import Source
 from gisplan.sources.rain.model import Rain
-from gisplan.sources.source import Source
 from gisplan.sources.tables.times import written
 
 MOST_MISSING = 1 / 3

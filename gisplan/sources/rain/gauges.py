@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.errors import InputError
 from gisplan.language.message import message
+from gisplan.sources.files.limits import MAX_GAUGE_READINGS
 from gisplan.sources.geometry.crs import LON_LAT, project_points
-from gisplan.sources.limits import MAX_GAUGE_READINGS
 from gisplan.sources.rain.amounts import check_records, spread
 from gisplan.sources.rain.gaps import fill_gaps
 from gisplan.sources.rain.logs import read_logs

@@ -11,12 +11,12 @@ from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
+from gisplan.sources.files.limits import MAX_FRAME_PIXELS, MAX_RAIN_PIXELS
 from gisplan.sources.geometry.crs import EARTH, LON_LAT, Pair, project_points
 from gisplan.sources.grids.coverage import Coverage, closed_rings, cover, pixels_under
 from gisplan.sources.grids.files import open_frames
 from gisplan.sources.grids.frame import Frame
 from gisplan.sources.grids.grid import Grid
-from gisplan.sources.limits import MAX_FRAME_PIXELS, MAX_RAIN_PIXELS
 from gisplan.sources.rain.amounts import check_records, step_depths
 from gisplan.sources.rain.gaps import fill_gaps
 from gisplan.sources.rain.model import Rain, RainRequest

@@ -8,13 +8,13 @@ import numpy as np
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.limits import MAX_IDF_CELLS
-from gisplan.sources.quantities import MINUTES_IN, NUMBER, minutes_in, record_mm, years_in
-from gisplan.sources.source import TABLE_SETTINGS, Given, Source, opened
+from gisplan.sources.files.limits import MAX_IDF_CELLS
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, opened
+from gisplan.sources.files.text import plain
+from gisplan.sources.files.units import RainUnits, header_units, rain_units, units_named
 from gisplan.sources.tables.spreadsheets import read_table
 from gisplan.sources.tables.table import Table
-from gisplan.sources.text import plain
-from gisplan.sources.units import RainUnits, header_units, rain_units, units_named
+from gisplan.sources.typed.quantities import MINUTES_IN, NUMBER, minutes_in, record_mm, years_in
 
 PERIOD_WORDS = "return|retour|retorno|years?|periode?|ari|tr|t"
 DURATION_WORDS = "duration|duree|duracao|duracion|minutes|min|hours|d"

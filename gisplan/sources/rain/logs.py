@@ -8,8 +8,9 @@ import numpy as np
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.text import plain
+from gisplan.sources.files.units import RainUnits
 from gisplan.sources.grids.steps import usual_step_min
-from gisplan.sources.quantities import MINUTES_IN, minutes_in
 from gisplan.sources.rain.amounts import step_depths
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import counted, is_running, make_timeline
@@ -23,8 +24,7 @@ from gisplan.sources.tables.times import (
     read_times,
     time_columns,
 )
-from gisplan.sources.text import plain
-from gisplan.sources.units import RainUnits
+from gisplan.sources.typed.quantities import MINUTES_IN, minutes_in
 
 PERIOD = re.compile(
     rf"(?<![\d.:])(\d+|last|past|previous)_?({'|'.join(set(MINUTES_IN) - {'m', 's'})})(?![a-z\d])"

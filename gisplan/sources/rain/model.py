@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message
-from gisplan.sources.source import Source
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.units import RainUnits, rain_units
 from gisplan.sources.tables.times import Dating
-from gisplan.sources.units import RainUnits, rain_units
 
 
 @dataclass(frozen=True, eq=False)

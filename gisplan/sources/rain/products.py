@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gisplan.errors import InputError
+from gisplan.sources.files.units import header_units, rain_units
 from gisplan.sources.grids.frame import Frame
 from gisplan.sources.grids.names import Wanted, period_in_name, words
 from gisplan.sources.grids.steps import positions, usual_step_min
@@ -20,7 +21,6 @@ from gisplan.sources.rain.timeline import (
 )
 from gisplan.sources.tables.stamps import DAY_MIN
 from gisplan.sources.tables.times import Times
-from gisplan.sources.units import header_units, rain_units
 
 RAIN = Wanted(
     "rain",

@@ -8,14 +8,14 @@ from geopandas import GeoSeries
 
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.grids.files import FRAME_SETTINGS
-from gisplan.sources.quantities import parse_minutes
 from gisplan.sources.rain.gauges import read_gauges
 from gisplan.sources.rain.gridded import read_grids
 from gisplan.sources.rain.model import Rain, RainRequest
-from gisplan.sources.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.tables.points import is_series_table
 from gisplan.sources.tables.times import TIME_SETTINGS
+from gisplan.sources.typed.quantities import parse_minutes
 
 RAIN_SETTINGS = (
     *FRAME_SETTINGS,

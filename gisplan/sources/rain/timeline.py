@@ -6,12 +6,12 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, first_true
 from gisplan.errors import InputError
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.units import RainUnits
 from gisplan.sources.grids.steps import holes, usual_step_min
 from gisplan.sources.rain.model import RainRequest
-from gisplan.sources.source import Source
 from gisplan.sources.tables.stamps import DAY_MIN
 from gisplan.sources.tables.times import Times, window_min, written
-from gisplan.sources.units import RainUnits
 
 ROUNDING_MM = 0.05  # packing leaves zeros slightly negative; anything lower marks nodata
 

@@ -10,10 +10,10 @@ from gisplan.arrays import BoolArray, FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
+from gisplan.sources.files.limits import MAX_FRAME_PIXELS
 from gisplan.sources.geometry.crs import EARTH, LON_LAT, Pair
 from gisplan.sources.grids.frame import WHOLE, Frame
 from gisplan.sources.grids.grid import Grid
-from gisplan.sources.limits import MAX_FRAME_PIXELS
 from gisplan.sources.rain.timeline import Timeline, increase_mm
 
 ANCHORS_TRIED = 400

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gisplan.errors import InputError
-from gisplan.sources.source import Source
+from gisplan.sources.files.source import Source
 
 BLANKS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 GROUPING_SPACE = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")

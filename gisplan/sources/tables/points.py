@@ -14,16 +14,16 @@ from pyproj import CRS
 
 from gisplan.arrays import IntArray, first_true
 from gisplan.errors import InputError
-from gisplan.sources.archives import is_archive, is_bundle, of_layer, stem_of, unpacked
+from gisplan.sources.files.archives import is_archive, is_bundle, of_layer, stem_of, unpacked
+from gisplan.sources.files.source import Source, reading
+from gisplan.sources.files.text import plain
 from gisplan.sources.geometry.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
 from gisplan.sources.geometry.crs import ask
 from gisplan.sources.geometry.vectors import is_vector, read_vector
-from gisplan.sources.source import Source, reading
 from gisplan.sources.tables.numbers import lone_number
 from gisplan.sources.tables.spreadsheets import is_table, read_table
 from gisplan.sources.tables.table import Table
 from gisplan.sources.tables.times import TIME_HEADERS
-from gisplan.sources.text import plain
 
 MOST_PACKED = 50
 NOTES = re.compile(r"(?i)^\.|metadat|read_?me|lisez|licen[cs]e|\.(html?|pdf|md)$")

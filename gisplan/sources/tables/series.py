@@ -9,14 +9,14 @@ import numpy as np
 from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.text import plain
+from gisplan.sources.files.units import header_units, m3_s_in, metres_in, rain_units, units_named
 from gisplan.sources.geometry.coordinates import LAT, LON
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import is_number
 from gisplan.sources.tables.stamps import DAY_MIN
 from gisplan.sources.tables.table import Table
 from gisplan.sources.tables.times import Times, time_columns
-from gisplan.sources.text import plain
-from gisplan.sources.units import header_units, m3_s_in, metres_in, rain_units, units_named
 
 PARAMETER_HEADERS = ("parameter code", "parameter", "grandeur hydro", "grandeur hydro elab",
                      "measure", "variable", "element")  # fmt: skip

@@ -13,12 +13,12 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from gisplan.errors import InputError
-from gisplan.sources.limits import MAX_ROWS, MAX_TABLE_MB, check_limit
-from gisplan.sources.source import TABLE_SETTINGS, Given, Source, open_source, reading
+from gisplan.sources.files.limits import MAX_ROWS, MAX_TABLE_MB, check_limit
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, open_source, reading
+from gisplan.sources.files.text import decode, plain
 from gisplan.sources.tables.numbers import is_number
 from gisplan.sources.tables.stamps import TIME_OF_DAY, is_stamp
 from gisplan.sources.tables.table import Table, cell_text, header_key
-from gisplan.sources.text import decode, plain
 
 Row: TypeAlias = tuple[int, Sequence[Any]]  # a line number and its cells
 

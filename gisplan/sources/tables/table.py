@@ -13,7 +13,8 @@ from geopandas import GeoSeries
 
 from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
-from gisplan.sources.source import Source
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.text import plain
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import (
     BLANKS,
@@ -24,7 +25,6 @@ from gisplan.sources.tables.numbers import (
     proven_mark,
     readings,
 )
-from gisplan.sources.text import plain
 
 BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}

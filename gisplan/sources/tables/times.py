@@ -10,8 +10,8 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
-from gisplan.sources.quantities import MINUTES_IN, minutes_in
-from gisplan.sources.source import SERIES_SETTINGS, Source
+from gisplan.sources.files.source import SERIES_SETTINGS, Source
+from gisplan.sources.files.text import plain
 from gisplan.sources.tables.stamps import (
     DAY_MIN,
     ORDERS,
@@ -23,7 +23,7 @@ from gisplan.sources.tables.stamps import (
 )
 from gisplan.sources.tables.table import Table
 from gisplan.sources.tables.zones import row_zones, to_utc, typed_zone
-from gisplan.sources.text import plain
+from gisplan.sources.typed.quantities import MINUTES_IN, minutes_in
 
 TIME_SETTINGS = ("time", "date", "time_units", "dates", *SERIES_SETTINGS)
 TIME_HEADERS = (

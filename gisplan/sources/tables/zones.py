@@ -10,9 +10,9 @@ import pandas as pd
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.errors import InputError
-from gisplan.sources.source import Source
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.text import plain
 from gisplan.sources.tables.table import Table
-from gisplan.sources.text import plain
 
 # Hours ahead of UTC. An abbreviation that stands for several zones has each, the commonest first.
 HOURS_AHEAD: dict[str, tuple[float, ...]] = {

@@ -9,8 +9,8 @@ from geopandas import GeoDataFrame
 
 from gisplan.errors import InputError
 from gisplan.rules.water import Defences
-from gisplan.sources.quantities import minutes_in
-from gisplan.sources.text import plain
+from gisplan.sources.files.text import plain
+from gisplan.sources.typed.quantities import minutes_in
 from gisplan.water.defences.walls import some_names
 from gisplan.water.storms.storm import Failure
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gisplan.language.message import Message, message
-from gisplan.sources.defences import LINE_KINDS
+from gisplan.sources.places.defences import LINE_KINDS
 from gisplan.water.defences.structures import Structures
 from gisplan.water.following.course import Course
 from gisplan.water.storms.storm import Failure

@@ -9,7 +9,7 @@ from gisplan.arrays import BoolArray, IntArray
 from gisplan.district.terrain.model import Terrain
 from gisplan.district.terrain.open_water import AROUND
 from gisplan.water.defences.walls import Walls, bank_cells, regions
-from gisplan.water.level import main_water
+from gisplan.water.setup.raised_level import main_water
 from gisplan.water.solver.basin import outer_ring
 
 OWN_SEA_SHARE = 0.5  # of the main water: so much at the edge is more of the sea, and not behind it

@@ -16,9 +16,9 @@ from gisplan.district.terrain.drainage import steepest_drainage
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.defences import LINE_KINDS
 from gisplan.sources.geometry.crs import DEGREES
 from gisplan.sources.grids.rasters import apply
+from gisplan.sources.places.defences import LINE_KINDS
 from gisplan.water.defences.walls import (
     Walls,
     bank_cells,

@@ -12,7 +12,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.district.terrain.banks import WIDEST_M
 from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
-from gisplan.sources.defences import LINE_KINDS
+from gisplan.sources.places.defences import LINE_KINDS
 
 JOINED_WITHIN_M = 5  # lines that end this near another were meant to meet it
 LOWEST_M = 0.1  # above the ground at its foot, for a crest to be a defence at all

@@ -12,9 +12,9 @@ import numpy as np
 from gisplan.errors import OutputError
 from gisplan.storage import cache
 from gisplan.storage.bundles import UNREADABLE
+from gisplan.water.depths.readings import Readings
 from gisplan.water.following.course import Course, Problem
 from gisplan.water.rasters import Rasters
-from gisplan.water.readings import Readings
 
 FIGURES = [field.name for field in fields(Course) if field.name not in ("readings", "rasters")]
 

@@ -14,10 +14,10 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.progress import report
+from gisplan.water.depths.readings import Probes, Readings
 from gisplan.water.following.recorder import Recorder
 from gisplan.water.hazard import hazard_class
 from gisplan.water.rasters import Rasters
-from gisplan.water.readings import Probes, Readings
 from gisplan.water.recession.stepping import POOL_M, Recession, recession_work
 from gisplan.water.solver.basin import Basin
 from gisplan.water.solver.scheme import OVERTOPPED_M

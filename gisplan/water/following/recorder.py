@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.water.levels import DRY, FILM_M, UNKNOWN, Levels
+from gisplan.water.depths.series import DRY, FILM_M, UNKNOWN, Levels
 from gisplan.water.rasters import Spool
 
 MOST_MOMENTS = 300

@@ -12,10 +12,10 @@ from gisplan.district.terrain.open_water import AROUND
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.grids.rasters import apply
-from gisplan.water.catchment import Upstream
 from gisplan.water.defences.structures import Structures
 from gisplan.water.defences.walls import regions
-from gisplan.water.level import from_the_shore, keep_dykes, main_water
+from gisplan.water.setup.catchment import Upstream
+from gisplan.water.setup.raised_level import from_the_shore, keep_dykes, main_water
 from gisplan.water.solver.basin import EDGES, Basin, Source, bodies_at, outer_ring, outfall_bed
 from gisplan.water.storms.storm import Inflow, Series, Storm
 

@@ -5,7 +5,7 @@ from gisplan.district.sample import write_sources
 from gisplan.games.flood.board.layout import make_board
 from gisplan.games.flood.board.opening import Opening
 from gisplan.water.storms.design import design_storm
-from gisplan.workflows.exercise import open_setting, storm_hazard
+from gisplan.workflows.games.exercise import open_setting, storm_hazard
 from gisplan.workflows.scenario import Scenario
 
 

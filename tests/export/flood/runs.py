@@ -11,11 +11,11 @@ from gisplan.games.flood.debrief import make_debrief
 from gisplan.games.flood.episode import play
 from gisplan.games.log import parse_log
 from gisplan.language.message import message
-from gisplan.sources.rulesets import read_rules
+from gisplan.sources.typed.rulesets import read_rules
+from gisplan.water.depths.readings import Readings
 from gisplan.water.flood import Flood
-from gisplan.water.readings import Readings
 from gisplan.water.storms.storm import Storm
-from gisplan.workflows.exercise import Setting, make_exercise
+from gisplan.workflows.games.exercise import Setting, make_exercise
 from tests.towns import hex_at, lon_lat, shared_town
 
 TURNS, FLOODS_AT, FALLS_AT = 16, 12, 15

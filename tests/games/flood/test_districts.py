@@ -17,8 +17,8 @@ from gisplan.games.flood.players import PLAYERS, make_player
 from gisplan.impact.count import count
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
-from gisplan.water.depths import read_depths
-from gisplan.water.runoff import hex_surface
+from gisplan.water.depths.by_turn import read_depths
+from gisplan.water.setup.runoff import hex_surface
 from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm, steady_storm
 from tests.towns import shared_town

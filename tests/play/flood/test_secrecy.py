@@ -14,8 +14,8 @@ from gisplan.play.flood.game import Game
 from gisplan.play.flood.session import Session
 from gisplan.play.flood.terminal import TerminalGame
 from gisplan.rules.ruleset import Rules
-from gisplan.water.readings import Readings
-from gisplan.workflows.exercise import make_exercise
+from gisplan.water.depths.readings import Readings
+from gisplan.workflows.games.exercise import make_exercise
 from tests.play.flood.playing import click_hex, fullest, open_page, playing, press, sit
 from tests.play.serving import served
 

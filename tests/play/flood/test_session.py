@@ -10,7 +10,7 @@ from gisplan.play.flood.facilitator import make_table
 from gisplan.play.flood.results import RESULTS
 from gisplan.play.flood.session import Stage
 from gisplan.play.flood.timer import Timer
-from gisplan.workflows.run import replay_flood
+from gisplan.workflows.games.run import replay_flood
 from tests.play.flood.playing import fullest, resume, sit
 
 

@@ -11,7 +11,7 @@ from gisplan.games.radiation.state import HEALTH
 from gisplan.language.catalogue import catalogue
 from gisplan.play.radiation.session import open_session
 from gisplan.play.radiation.table import make_table
-from gisplan.workflows.radiation import RadiationRequest
+from gisplan.workflows.games.radiation import RadiationRequest
 from tests.games.radiation.clicks import click_hex
 from tests.play.serving import served
 

@@ -16,7 +16,7 @@ from gisplan.sources.downloads.elevation import bare_earth
 from gisplan.sources.downloads.transfer import Service
 from gisplan.sources.geometry.crs import widen
 from gisplan.sources.grids.rasters import Raster
-from gisplan.workflows.open_data import Record, land_to_download
+from gisplan.workflows.building.open_data import Record, land_to_download
 from tests.sources.downloads.world import OUTSIDE_ATLAS14, ROOFS_M, World, geotiff, match
 from tests.towns import flags, write_town
 

@@ -14,11 +14,11 @@ import shapely
 from geopandas import GeoSeries
 
 from gisplan.errors import InputError
+from gisplan.sources.files.source import Source
 from gisplan.sources.grids.formats.radolan import radolan_frame
 from gisplan.sources.grids.names import length_unit, period_in_name, time_in_name
 from gisplan.sources.rain.products import RAIN
 from gisplan.sources.rain.read import read_rain
-from gisplan.sources.source import Source
 from gisplan.sources.tables.times import written
 from tests.rain_files import PATTERN, QUADRANTS, said, write_raster
 from tests.sources.grids.test_formats import projected

@@ -9,7 +9,7 @@ from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.geometry.crs import project_bounds
 from gisplan.sources.ground.cover import COVERS, read_land_cover
-from gisplan.water.runoff import by_hex, catchment_runoff_mm, patch_surface
+from gisplan.water.setup.runoff import by_hex, catchment_runoff_mm, patch_surface
 from tests.towns import build_from, lon_lat, write_town
 
 BOX = (2.98, 46.98, 3.02, 47.02)

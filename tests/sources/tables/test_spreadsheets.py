@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError
-from gisplan.sources.sites import read_sites
-from gisplan.sources.source import open_source
+from gisplan.sources.files.source import open_source
+from gisplan.sources.places.sites import read_sites
 from gisplan.sources.tables import spreadsheets
 from gisplan.sources.tables.spreadsheets import read_table
 

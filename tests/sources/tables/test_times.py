@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError
-from gisplan.sources.source import Source
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.units import header_units, rain_units
 from gisplan.sources.tables.stamps import moment_in
 from gisplan.sources.tables.table import Table
 from gisplan.sources.tables.times import read_times
-from gisplan.sources.units import header_units, rain_units
 
 
 def elapsed(settings=None, **columns):

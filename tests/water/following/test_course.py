@@ -10,12 +10,13 @@ from gisplan.impact.town import Town
 from gisplan.progress import heeding
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import Clock
-from gisplan.sources.rulesets import read_rules
+from gisplan.sources.typed.rulesets import read_rules
+from gisplan.water.depths.readings import Readings
+from gisplan.water.depths.series import Levels
+from gisplan.water.depths.turns import with_window
 from gisplan.water.following.cost import expected_s, warn_if_long
 from gisplan.water.following.course import Problem, follow
 from gisplan.water.following.recorder import MOST_MOMENTS, Recorder
-from gisplan.water.levels import Levels
-from gisplan.water.readings import Readings
 from gisplan.water.recession.stepping import Recession
 from gisplan.water.simulate import Setup, flood_district
 from gisplan.water.solver.basin import Source, open_basin
@@ -23,7 +24,6 @@ from gisplan.water.solver.stepping import Solver
 from gisplan.water.solver.structures import Crests, Gate, Pump
 from gisplan.water.storms.design import steady_storm
 from gisplan.water.storms.storm import Series
-from gisplan.water.turns import with_window
 from tests.planning.planted import planted_town
 from tests.towns import shared_town
 

@@ -9,22 +9,23 @@ from pandas import DataFrame
 
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.results import write_gis
-from gisplan.export.planning import caveats, findings
+from gisplan.export.planning import caveats
+from gisplan.export.planning.assessment import findings
+from gisplan.export.planning.assessment.layers import assessment_layers
+from gisplan.export.planning.assessment.summary import FLEET, over_storms, records
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.brief.alerts import draft_alert
-from gisplan.export.planning.clock import duration
-from gisplan.export.planning.itineraries import plan_table, shelter_names
-from gisplan.export.planning.layers import assessment_layers
 from gisplan.export.planning.papers.mayor import own_areas, zones_sketch
 from gisplan.export.planning.papers.police import road_blocks
 from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import about, isolated, listed
-from gisplan.export.planning.summary import FLEET, over_storms, records
-from gisplan.export.planning.tables import Tables
+from gisplan.export.planning.plan.clock import duration
+from gisplan.export.planning.plan.itineraries import plan_table, shelter_names
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.forecast import Forecast, top_level_m
-from gisplan.planning.plan import check_plan
-from gisplan.planning.zones import zone_name
+from gisplan.planning.plan.model import check_plan
+from gisplan.planning.plan.zones import zone_name
 
 LAYERS = "shelters", "road_blocks", "plan", "zones", "streets"
 MAP_MM, MAP_WIDTH = 84, 400

@@ -7,13 +7,13 @@ from typing import Any
 
 from geopandas import GeoDataFrame
 
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.mayor import write_mayor
 from gisplan.export.planning.papers.police import write_police
 from gisplan.export.planning.papers.press import Link, Press
 from gisplan.export.planning.papers.sheets import write_sheets
 from gisplan.export.planning.papers.shelters import write_shelters
 from gisplan.export.planning.papers.transport import write_transport
-from gisplan.export.planning.tables import Tables
 from gisplan.language.catalogue import Catalogue
 
 

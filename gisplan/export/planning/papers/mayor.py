@@ -6,12 +6,12 @@ from typing import Any
 
 from geopandas import GeoDataFrame
 
-from gisplan.export.planning import findings
-from gisplan.export.planning.clock import duration
+from gisplan.export.planning.assessment import findings
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import MAP_MM, Link, Press, map_mm
 from gisplan.export.planning.papers.sketch import WIDTH, Sketch, Sketcher, shelter_pins
 from gisplan.export.planning.phrases import about, listed
-from gisplan.export.planning.tables import Tables
+from gisplan.export.planning.plan.clock import duration
 from gisplan.language.catalogue import Catalogue
 
 DECISIONS = "evacuate", "rescue", "transport", "shelters", "sites"

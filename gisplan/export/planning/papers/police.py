@@ -4,12 +4,12 @@ import numpy as np
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.export.planning.directions import Guide, distance
-from gisplan.export.planning.findings import street_name
+from gisplan.export.planning.assessment.findings import street_name
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import MAP_MM, Link, Press, grid_pages, map_mm
 from gisplan.export.planning.papers.sketch import Pin
 from gisplan.export.planning.phrases import isolated
-from gisplan.export.planning.tables import Tables
+from gisplan.export.planning.plan.directions import Guide, distance
 from gisplan.language.catalogue import Catalogue
 
 FIELDS = {

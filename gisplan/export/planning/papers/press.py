@@ -15,10 +15,10 @@ from typing import Any, TypeVar
 
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.planning import caveats
-from gisplan.export.planning.directions import Guide
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import isolated
-from gisplan.export.planning.tables import Tables
+from gisplan.export.planning.plan.directions import Guide
 from gisplan.language.catalogue import Catalogue
 
 # These follow paper.css.

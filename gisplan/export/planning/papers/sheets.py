@@ -14,7 +14,6 @@ from geopandas import GeoDataFrame
 from pandas import DataFrame
 
 from gisplan.export.gis.tables import write_csv
-from gisplan.export.planning.itineraries import NOWHERE
 from gisplan.export.planning.papers.press import (
     MAP_MM,
     WIDTH_MM,
@@ -27,6 +26,7 @@ from gisplan.export.planning.papers.press import (
 )
 from gisplan.export.planning.papers.sketch import Pin, Sketch, shelter_pins
 from gisplan.export.planning.phrases import about, isolated
+from gisplan.export.planning.plan.itineraries import NOWHERE
 
 OWN_WAY = "walk", "car"
 POINT_MM = 2.4  # the rule above a meeting point

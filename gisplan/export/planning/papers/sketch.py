@@ -10,9 +10,9 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray
 from gisplan.export.frame.basemap import unmapped_water
-from gisplan.export.planning.directions import distance, public_sites
+from gisplan.export.planning.plan.directions import distance, public_sites
 from gisplan.language.catalogue import Catalogue
-from gisplan.planning.network import Network
+from gisplan.planning.plan.network import Network
 
 WIDTH = 930  # five units to a millimetre of paper
 LETTER, LINE = 7.0, 14  # of a name

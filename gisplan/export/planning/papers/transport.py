@@ -6,10 +6,10 @@ import numpy as np
 from pandas import DataFrame, concat
 
 from gisplan.export.gis.tables import write_csv
-from gisplan.export.planning.findings import more_vehicles, rescue_places
+from gisplan.export.planning.assessment.findings import more_vehicles, rescue_places
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import Link, Press, grid_pages
 from gisplan.export.planning.phrases import isolated
-from gisplan.export.planning.tables import Tables
 
 PLACE = ["zone", "quarter", "site", "meeting_number", "meeting_point", "meeting_lon", "meeting_lat"]
 POINTS_LISTED = 4

@@ -13,7 +13,7 @@ from gisplan.games.flood.board.paths import without_route
 from gisplan.games.flood.bulletin import storm_size
 from gisplan.impact.count import Impact
 from gisplan.language.message import Message, message
-from gisplan.water.depths import water_class
+from gisplan.water.depths.by_turn import water_class
 from gisplan.water.flood import Depths
 from gisplan.water.storms.storm import Storm
 

@@ -12,7 +12,7 @@ from gisplan.games.flood.board.world import World
 from gisplan.games.flood.state import State
 from gisplan.games.flood.turn import link_costs as ways
 from gisplan.games.flood.turn.feed import announce, announce_shelters
-from gisplan.water.depths import water_class
+from gisplan.water.depths.by_turn import water_class
 
 # Depths are float32, so 48 cm less 18 cm must be rounded to be exactly 30 cm.
 DEPTH_DECIMALS = 5

@@ -13,6 +13,7 @@ from rasterio.windows import Window as RasterWindow
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.sources.files.source import Source
 from gisplan.sources.grids.formats import radolan
 from gisplan.sources.grids.formats.grib import grib_frames
 from gisplan.sources.grids.frame import Frame, Window
@@ -26,8 +27,7 @@ from gisplan.sources.grids.rasters import (
     raster_crs,
     read_band,
 )
-from gisplan.sources.quantities import minutes_in
-from gisplan.sources.source import Source
+from gisplan.sources.typed.quantities import minutes_in
 
 CACHE_BYTES = 32_000_000
 NAME_TAGS = (

@@ -11,10 +11,10 @@ from pyproj.exceptions import CRSError
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.sources.files.source import Source
 from gisplan.sources.geometry.crs import LON_LAT, project_points
 from gisplan.sources.grids.grid import AffineGrid, CurvilinearGrid, Grid
 from gisplan.sources.grids.names import Wanted
-from gisplan.sources.source import Source
 
 # For a coordinate's name, standard name or units.
 ROLES = {

@@ -14,16 +14,16 @@ import xarray as xr
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.sources.files.limits import MAX_FRAMES
+from gisplan.sources.files.source import Source, reading
 from gisplan.sources.grids.formats import sfincs
 from gisplan.sources.grids.formats.coordinates import find_grid, is_coordinate
 from gisplan.sources.grids.frame import Frame, Window
 from gisplan.sources.grids.names import Wanted
-from gisplan.sources.limits import MAX_FRAMES
-from gisplan.sources.quantities import minutes_in
-from gisplan.sources.source import Source, reading
 from gisplan.sources.tables.numbers import is_nodata
 from gisplan.sources.tables.stamps import DAY_MIN
 from gisplan.sources.tables.times import Times
+from gisplan.sources.typed.quantities import minutes_in
 
 DESCRIBING = ("standard_name", "long_name", "description")
 NOT_THE_END = re.compile(r"start|begin|ref|init|bnds|bounds", re.IGNORECASE)

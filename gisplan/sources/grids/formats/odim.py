@@ -11,11 +11,11 @@ from pyproj import CRS
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
+from gisplan.sources.files.source import Source, reading
 from gisplan.sources.geometry.crs import LON_LAT, project_points
 from gisplan.sources.grids.frame import Frame, Window
 from gisplan.sources.grids.grid import AffineGrid
 from gisplan.sources.grids.names import Wanted, time_in_name
-from gisplan.sources.source import Source, reading
 from gisplan.sources.tables.numbers import is_nodata
 
 UNITS = {"RATE": "mm/h", "ACRR": "mm"}

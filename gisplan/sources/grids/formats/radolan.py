@@ -10,11 +10,11 @@ from pyproj import CRS, Proj
 
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
-from gisplan.sources.archives import open_bytes
+from gisplan.sources.files.archives import open_bytes
+from gisplan.sources.files.source import Source, reading
 from gisplan.sources.grids.frame import Frame, Window
 from gisplan.sources.grids.grid import AffineGrid
 from gisplan.sources.grids.names import Wanted
-from gisplan.sources.source import Source, reading
 
 HEADER = re.compile(rb"([A-Z%][A-Z\d])(\d{6})\d{5}(\d{4})BY")
 GRID_NAME = re.compile(r"(RW|RY|YW|SF)[-_]?(2017\.002_)?20\d{6}[-_]\d{4}")  # of an ASCII grid

@@ -1,0 +1,245 @@
+"""Page one of an assessment: what was found, what to do about it, and what it leaves out."""
+
+import math
+from collections.abc import Sequence
+
+from pandas import DataFrame
+
+from gisplan.export.planning.assessment.tables import Tables
+from gisplan.export.planning.phrases import about, isolated, listed, ranged, spread
+from gisplan.export.planning.plan.clock import Clock, duration
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import Message, message
+from gisplan.planning.assessment import Assessment
+
+NAMED_ON_PAGE_ONE = 3
+FEWEST_FOR_A_CREW = 5
+WIDER_THAN_A_STORM = 1.25
+
+
+def headline(assessment: Assessment) -> Message:
+    storms = assessment.storms
+    stranded, leave = spread(storms["unsaved"]), about(storms["must_leave"].mean())
+    if stranded["most"]:
+        key = "range" if stranded["least"] < stranded["most"] else "one"
+        return message(f"assess.headline.{key}", **stranded, leave=leave)
+    if affected := about(storms["affected"].max()):
+        return message("assess.headline.none_stranded", most=affected)
+    unknown = about(storms["unknown"].max())
+    return message(f"assess.headline.{'unknown' if unknown else 'none'}", people=unknown)
+
+
+def why_stranded(tables: Tables, words: Catalogue) -> str:
+    """What the headline's figure supposes, and what it is made of."""
+    study, storms = tables.assessment.study, tables.assessment.storms
+    if study.notice_min is None:
+        order = Clock(study.has_rain).by(study.rules.planning.decision_min)
+    else:
+        order = message("assess.stranded.ahead", time=duration(study.notice_min))
+    causes = [
+        words(f"assess.stranded.{name}", count=people)
+        for name in ("stayed", "stopped", "in_cars", "not_fetched", "no_place")
+        if (people := about(storms[name].mean()))
+    ]
+    meaning = words("assess.stranded.meaning", order=order)
+    return " ".join(
+        [meaning, *[words("assess.stranded.causes", causes=", ".join(causes))] * bool(causes)]
+    )
+
+
+def findings(assessment: Assessment) -> list[Message]:
+    names = ["unsaved", "flooded", "cut_off", "must_leave", "shelter_deficit"]
+    names += ["unknown"] if assessment.storms["unknown"].max() >= 0.5 else []
+    return [finding(assessment, name) for name in names]
+
+
+def finding(assessment: Assessment, name: str) -> Message:
+    """People, in the average storm and from the least to the most."""
+    return message(f"assess.finding.{name}", people=ranged(assessment.storms[name]))
+
+
+def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]:
+    """By topic, in the order in which they would be done."""
+    assessment = tables.assessment
+    found: dict[str, Sequence[Message | None]] = {
+        "activate": [activation(assessment), *_or_first_zone(assessment)],
+        "evacuate": [_first_orders(tables, plan), _coverage(assessment)],
+        "zones": [zone_order(tables, row) for row in range(len(tables.zones))]
+        + [tables.clock.note] * (len(tables.zones) > 0 and tables.on_clock),
+        "rescue": [rescue(plan)],
+        "transport": more_vehicles(assessment),
+        "shelters": _shelters(tables, plan),
+        "streets": [_lifelines(tables, words)],
+        "sites": [_facilities(tables, words)],
+        "data": [best_input(tables)],
+    }
+    worded = {
+        topic: " ".join(words(each) for each in said if each) for topic, said in found.items()
+    }
+    return {topic: text for topic, text in worded.items() if text}
+
+
+def activation(assessment: Assessment) -> Message:
+    found = assessment.activation
+    if found is None:
+        return message("assess.activate.no_rain")
+    if found.harmful_mm is None:
+        return message("assess.activate.never", mm=int(found.heaviest_mm), people=found.people)
+    key = "without_rain" if found.harmful_mm == 0 else "from" if found.threshold_mm else "below"
+    rain = {"mm": found.threshold_mm, "harmful": math.ceil(found.harmful_mm)}
+    return message(f"assess.activate.{key}", **rain, people=found.people)
+
+
+def best_input(tables: Tables) -> Message | None:
+    doubts = {name: change.share for name, change in tables.assessment.doubts.items()}
+    if not doubts or max(doubts.values()) == 0:
+        return None
+    worst = max(doubts, key=lambda name: doubts[name])
+    return message(f"assess.better.{worst}", share=doubts[worst])
+
+
+def shelter_gaps(plan: DataFrame) -> DataFrame:
+    """People in the plan with no place, by quarter, with the hex that has most of them."""
+    left = plan[plan["shelter"] == ""].groupby(["quarter", "label"], as_index=False)["people"].sum()
+    by_quarter = left.sort_values("people", ascending=False, kind="stable").groupby("quarter")
+    gaps = by_quarter.agg(people=("people", "sum"), label=("label", "first")).reset_index()
+    return gaps.sort_values("people", ascending=False, kind="stable")
+
+
+def street_name(name: str, structure: str, words: Catalogue) -> str:
+    """With what it is, if it is not a plain road."""
+    name = isolated(name) or words("assess.unnamed")
+    return name if structure == "road" else words(f"assess.structure.{structure}", name=name)
+
+
+def _or_first_zone(assessment: Assessment) -> list[Message]:
+    """Zone A's trigger is in other terms than the plan's threshold, and may come first."""
+    found, zones = assessment.activation, assessment.plan.zones
+    late = found and (found.harmful_mm is None or found.threshold_mm)
+    return [message("assess.activate.zone")] if zones and late else []
+
+
+def _first_orders(tables: Tables, plan: DataFrame) -> Message | None:
+    assessment = tables.assessment
+    if plan.empty:
+        rare = assessment.storms["must_leave"].max() >= 1
+        return message(
+            "assess.order.rare" if rare else "assess.order.nobody",
+            share=assessment.network.rules.plan_share,
+        )
+    largest = plan.groupby("quarter")["people"].sum().nlargest(NAMED_ON_PAGE_ONE)
+    leaving = int(assessment.plan.parties.everyone.sum())
+    values = {
+        "people": about(leaving),
+        "quarters": listed(largest.index),
+        "seats": about(plan["seats"].sum()),
+    }
+    early = assessment.study.timed and plan["order_by_min"].min() < 0
+    return message("assess.order.forecast" if early else "assess.order.moves", **values)
+
+
+def zone_order(tables: Tables, row: int) -> Message:
+    """A zone's trigger, people, clearance time and order."""
+    zone = tables.zones.iloc[row]
+    return message(
+        "assess.zone.wider" if row else "assess.zone.first",
+        zone=zone["zone"],
+        people=about(zone["people_added"]),
+        all=about(zone["people"]),
+        trigger=trigger(tables, row),
+        time=duration(zone["clearance_min"]),
+        when=tables.clock.by(zone["order_by_min"]),
+    )
+
+
+def trigger(tables: Tables, row: int) -> Message:
+    """What the duty officer must see to order a zone out."""
+    found = tables.assessment.plan.zones[row].trigger
+    rain = message("assess.trigger.rain", mm=found.rain_mm or 0, hours=found.hours or 0)
+    if found.level_m is None:
+        return message("assess.trigger.any") if found.rain_mm is None else rain
+    level = message("assess.trigger.level", level_m=found.level_m)
+    if gauge := tables.assessment.gauge:
+        depths = {"level_m": found.level_m, "depth_m": max(found.level_m - gauge.ground_m, 0)}
+        level = message("assess.trigger.gauge", place=tables.gauge_street, **depths)
+    return level if found.rain_mm is None else message("assess.trigger.either", a=rain, b=level)
+
+
+def rescue_places(plan: DataFrame) -> DataFrame:
+    """People who need rescue, by place, the largest first."""
+    rows = plan[plan["needs_rescue"]].assign(people=plan["people"] + plan["to_friends"])
+    place = ["meeting_number", "quarter", "meeting_point", "meeting_lon", "meeting_lat"]
+    places = rows.groupby(place, as_index=False)["people"].sum()
+    return places.sort_values("people", ascending=False, kind="stable")
+
+
+def rescue(plan: DataFrame) -> Message | None:
+    quarters = rescue_places(plan).groupby("quarter")["people"].sum()
+    if quarters.empty:
+        return None
+    first = listed(quarters.nlargest(NAMED_ON_PAGE_ONE).index)
+    return message("assess.more.rescue", people=about(quarters.sum()), quarters=first)
+
+
+def more_vehicles(assessment: Assessment) -> list[Message]:
+    return [
+        message(f"assess.more.{mode.name.lower()}", count=each.more, on_hand=each.on_hand)
+        for mode, each in assessment.plan.schedule.transport.items()
+        if each.more
+    ]
+
+
+def _coverage(assessment: Assessment) -> Message | None:
+    """No plan fits every storm, and its reader must know by how much."""
+    sheltered, seeking, sent = assessment.check[["sheltered", "seeking", "sent"]]
+    if not sent or seeking < 1:
+        return None
+    return message("assess.order.coverage", share=sheltered / seeking)
+
+
+def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
+    shelters, gaps, found = tables.shelters, shelter_gaps(plan), []
+    if storms := int((tables.assessment.storms["dry_places"] == 0).sum()):
+        found.append(message("assess.no_dry_shelter", count=storms))
+    if len(gaps):
+        quarters = listed(gaps["quarter"].head(NAMED_ON_PAGE_ONE))
+        usual = tables.assessment.storms["must_leave"].mean()
+        wide = tables.assessment.plan.parties.everyone.sum() > WIDER_THAN_A_STORM * usual
+        key = "assess.find_places_wide" if wide else "assess.find_places"
+        found.append(message(key, people=about(gaps["people"].sum()), quarters=quarters))
+    if candidates := int((~shelters["confirmed"]).sum()):
+        found.append(message("assess.confirm_shelters", count=candidates))
+    flooding = shelters[shelters["confirmed"] & ~shelters["usable"]]
+    if len(flooding):
+        names = listed(
+            flooding["name"]
+            .where(flooding["name"] != "", flooding["label"])
+            .head(NAMED_ON_PAGE_ONE)
+        )
+        found.append(message("assess.drop_shelters", count=len(flooding), names=names))
+    return found
+
+
+def _lifelines(tables: Tables, words: Catalogue) -> Message | None:
+    first = tables.lifelines.head(NAMED_ON_PAGE_ONE)
+    if first["people"].sum() < FEWEST_FOR_A_CREW:
+        return None
+    names = []
+    for row in first.itertuples():
+        name = street_name(row.name, row.structure, words)
+        names.append(words("assess.in_hex", name=name, label=row.label) if row.label else name)
+    return message("assess.keep_open", streets=listed(names), people=about(first["people"].sum()))
+
+
+def _facilities(tables: Tables, words: Catalogue) -> Message | None:
+    lost = tables.facilities[
+        tables.facilities["lost"] >= tables.assessment.network.rules.caution_share
+    ]
+    if lost.empty:
+        return None
+    first = lost.sort_values("rank", kind="stable").head(NAMED_ON_PAGE_ONE)
+    names = (
+        row.name or words("assess.in_hex", name=words(f"land.site.{row.kind}"), label=row.label)
+        for row in first.itertuples()
+    )
+    return message("assess.warn_sites", count=len(lost), names=listed(names))

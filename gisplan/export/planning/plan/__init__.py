@@ -1,0 +1,1 @@
+"""A plan's zones, routes and times as people read them. Start at `itineraries`."""

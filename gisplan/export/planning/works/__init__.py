@@ -1,0 +1,1 @@
+"""What `invest` writes. Start at `investment`."""

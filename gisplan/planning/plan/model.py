@@ -1,0 +1,144 @@
+"""The evacuation plan: zones, and for each the parties, their shelters, routes and times."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.evacuation.dispatch import Ways, allot, count_leavers, form_parties
+from gisplan.evacuation.gathering import gather
+from gisplan.evacuation.parties import NO_SHELTER, Groups, Mode, Parties
+from gisplan.planning.plan.network import Network
+from gisplan.planning.plan.schedule import Schedule, last_departure_min, schedule
+from gisplan.planning.plan.zones import Onsets, Zone, divide, zone_name
+from gisplan.planning.storms.outcome import Outcome
+from gisplan.planning.storms.tally import Tally
+from gisplan.planning.stranded import by_fate, carry_out
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Minutes count from the first drop. Unless `timed`, they rest on an assumed notice.
+
+    A hex is in one zone, and a zone has one order time.
+    """
+
+    parties: Parties
+    zones: tuple[Zone, ...]
+    hex_zone: IntArray  # or NO_ZONE
+    schedule: Schedule
+    usable: BoolArray  # of the town's shelters, those that stay dry often enough to be used
+    timed: bool
+
+    @property
+    def groups(self) -> Groups:
+        return self.parties.groups
+
+    @property
+    def hex_order_min(self) -> FloatArray:
+        """NaN outside the zones."""
+        return np.append(self.schedule.order_min, np.nan)[self.hex_zone]
+
+    @property
+    def needs_rescue(self) -> BoolArray:
+        """Parties with no street to safety, or too little notice to be ahead of the water."""
+        return np.asarray((self.parties.mode == Mode.BOAT) | ~self.schedule.in_time)
+
+    @property
+    def without_place(self) -> int:
+        return int(self.parties.people[self.parties.shelter == NO_SHELTER].sum())
+
+    def arrivals(self, shelters: IntArray) -> IntArray:
+        """People, for each of those sites."""
+        parties = self.parties
+        people = np.bincount(parties.shelter + 1, parties.people, shelters.max(initial=0) + 2)
+        return people[shelters + 1].astype(np.int64)
+
+    def travellers(self, streets: int, *modes: Mode) -> IntArray:
+        """People who pass along each street in those ways."""
+        parties, routes = self.parties, self.parties.routes
+        people = (parties.everyone * np.isin(parties.mode, modes))[routes.owner]
+        return np.bincount(routes.street, people, streets).astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Zoning:
+    """Zones that are drawn already, and who leaves because of them."""
+
+    hex_zone: IntArray  # every hex has one; those that nobody leaves are dropped
+    leaving: FloatArray  # by home
+    sites: BoolArray
+
+
+def make_plan(
+    network: Network,
+    tally: Tally,
+    onsets: Onsets,
+    given: Sequence[Outcome],
+    notice_min: float | None,
+    clock_min: float | None,
+    zoning: Zoning | None = None,
+) -> Plan:
+    """Plan for those who must often leave, and for all who must leave a `given` storm.
+
+    Times are set by the water of the faster storms. `clock_min` is the time of day of the first
+    drop, or None for flood maps with no times.
+    """
+    rules, town, region = network.rules, network.town, network.region
+    often = rules.plan_share - 1e-9
+    reached, sites = tally.mean("affected") >= often, tally.mean("site_leaves") >= often
+    leaving = (
+        np.where(tally.mean("past_limits") >= often, town.people, town.no_upper_floor) * reached
+    )
+    floods = tally.mean("site_flooded") >= rules.caution_share
+    risk = np.maximum(tally.mean("wet"), tally.mean("depth_unknown"))
+    wet_min = tally.wet_min.quantile(rules.caution_share, of=tally.storms)
+    order_min = tally.order_min.quantile(rules.caution_share)
+    for storm in given:
+        leaving, reached = np.maximum(leaving, storm.must_leave(town)), reached | storm.reached
+        sites |= region.sites_to_leave(storm.site_flooded, storm.no_refuge)
+        floods |= storm.site_flooded
+        wet_min, order_min = np.fmin(wet_min, storm.wet_min), np.fmin(order_min, storm.order_min)
+    if zoning:
+        leaving, sites = np.maximum(leaving, zoning.leaving), sites | zoning.sites
+    close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
+    hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
+
+    ways, usable = (
+        Ways(region, risk, region.underpass, network.refuges(reached)),
+        ~floods[town.shelters],
+    )
+    groups = gather(region, leaving, sites, ways.to_safety_min(town.shelters[usable]))
+    seeking, friends = count_leavers(ways, groups)
+    people = np.bincount(groups.hex, seeking + friends, len(hex_min)).astype(float)
+    hex_zone = divide(onsets, people, hex_min)
+    if zoning:
+        hex_zone[people > 0] = np.unique(zoning.hex_zone[people > 0], return_inverse=True)[1]
+    zone = hex_zone[groups.hex].clip(0)
+    allotted = allot(ways, groups, seeking, region.places * ~floods, zone)
+    parties = form_parties(ways, groups, allotted, friends)
+    last_min = last_departure_min(region, parties, close_min, hex_min)
+    times = schedule(region, parties, zone, last_min, notice_min, clock_min)
+    zones = []
+    for number in range(hex_zone.max() + 1):
+        hexes = np.flatnonzero(hex_zone == number)
+        minutes = (float(m[number]) for m in (times.order_min, times.due_min, times.clearance_min))
+        trigger = onsets.trigger(np.flatnonzero(hex_zone >= number))
+        zones.append(Zone(zone_name(number), hexes, int(people[hexes].sum()), trigger, *minutes))
+    return Plan(parties, tuple(zones), hex_zone, times, usable, clock_min is not None)
+
+
+def check_plan(network: Network, plan: Plan, storm: Outcome) -> dict[str, float]:
+    """What becomes of those who must leave one storm, if every zone gets its order on time."""
+    parties, must_leave = plan.parties, float(storm.must_leave(network.town).sum())
+    order_min = np.nan_to_num(plan.hex_order_min)
+    done, needed = carry_out(network, parties, order_min, storm, storm.water, storm.response)
+    fates = by_fate(done, needed)
+    return {
+        "seeking": must_leave,
+        "sheltered": fates.pop("safe"),
+        "sent": float(parties.everyone.sum()),
+        **fates,
+        "not_in_plan": max(must_leave - float(needed.sum()), 0),
+    }

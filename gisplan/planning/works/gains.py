@@ -1,0 +1,165 @@
+"""What each option would do in one storm, alone: the figures that the optimiser works from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.impact.count import count
+from gisplan.impact.town import Town
+from gisplan.planning.storms.rainfall import Rainfall
+from gisplan.planning.storms.trials import Trial
+from gisplan.planning.study import Study, readings_of
+from gisplan.planning.works.options import Option, works_of, zones_of
+from gisplan.planning.works.rescue import in_time, leaving_min, reach_in_time
+from gisplan.rules.works import WorkKind
+from gisplan.water.depths.readings import Readings
+
+
+@dataclass(frozen=True, eq=False)
+class Prospects:
+    """People who must leave. The last four are tables of (shelter or option, zone, people).
+
+    Shelters are numbered as the district's, then as the options that are shelters.
+    """
+
+    need: FloatArray  # by zone
+    cut_off: FloatArray  # by zone: those of them who are dry
+    mobile: FloatArray  # by zone: those who can reach one of the district's shelters in time
+    dry: BoolArray  # by shelter
+    reach: FloatArray  # those within a walk of the shelter, if it is dry
+    drained: FloatArray  # those whom the water no longer reaches
+    reconnected: FloatArray  # those who are no longer cut off
+    freed: FloatArray  # those who were not mobile, and now get out in time or need not
+
+
+@dataclass(frozen=True, eq=False)
+class _Effect:
+    """What one option does, in people by home."""
+
+    option: int
+    spared: FloatArray
+    freed: FloatArray
+
+
+def prospects_of(study: Study, task: tuple[Trial, tuple[Option, ...]]) -> Prospects:
+    storm = _Storm(study, *task)
+    need, built = storm.need, storm.built
+    town, on = built.town, np.flatnonzero(built.town.street >= 0)
+    dry = ~storm.impact.site_flooded[built.shelters]
+    shape = len(built.length_m), storm.zones.shape[1]
+    by_street = csr_array((need[on], (town.street[on], storm.zone[on])), shape)
+    reach = (built.within_walk.multiply(dry[:, None]) @ by_street).tocoo()
+    drained, freed_by_drains = storm.tables(storm.by_drains())
+    others = chain(storm.by_underpasses(), storm.by_shelters(), storm.by_warnings())
+    reconnected, freed = storm.tables(others)
+    return Prospects(
+        need=need @ storm.zones,
+        cut_off=(need * storm.impact.cut_off) @ storm.zones,
+        mobile=(need * storm.mobile) @ storm.zones,
+        dry=dry,
+        reach=np.column_stack([reach.row, reach.col, reach.data]),
+        drained=drained,
+        reconnected=reconnected,
+        freed=np.concatenate([freed_by_drains, freed]),
+    )
+
+
+class _Storm:
+    """One storm on the district as it is, against which each option is tried."""
+
+    def __init__(self, study: Study, trial: Trial, options: tuple[Option, ...]) -> None:
+        self.study, self.trial, self.options = study, trial, options
+        self.network = network = study.network()
+        self.built = study.network(works_of(self._of_kind("shelter").values()))
+        flood, town = study.flood(trial), self.built.town
+        self.readings = readings_of(flood)
+        self.impact = count(town, self.readings, network.shelters)
+        self.need = self.impact.must_leave(town)
+        self.leave_min = leaving_min(network, Rainfall.of(flood.storm).first_drop_min)
+        self.mobile = self._out(town, self.readings)
+        zones, homes = zones_of(network), np.arange(len(town.hex))
+        self.zone = zones[town.hex]
+        shape = len(homes), zones.max() + 1
+        self.zones = csr_array((np.ones(len(homes)), (homes, self.zone)), shape)
+
+    def tables(self, effects: Iterator[_Effect]) -> tuple[FloatArray, FloatArray]:
+        """The spared and the freed, each as rows of (option, zone, people)."""
+        spared, freed = [np.empty((0, 3))], [np.empty((0, 3))]
+        for effect in effects:
+            for rows, people in ((spared, effect.spared), (freed, effect.freed)):
+                by_zone = people @ self.zones
+                zones = np.flatnonzero(by_zone)
+                rows.append(
+                    np.column_stack([np.full(len(zones), effect.option), zones, by_zone[zones]])
+                )
+        return np.concatenate(spared), np.concatenate(freed)
+
+    def by_shelters(self) -> Iterator[_Effect]:
+        built, old = self.built, self.network.shelters
+        town, sites = built.town, built.shelters[len(old) :]
+        near = built.within_walk[len(old) :]
+        reach = reach_in_time(built, self.readings, sites, near, self.leave_min)
+        cut_off = town.by_street(self.impact.cut_off) > 0
+        for row, (option, site) in enumerate(zip(self._of_kind("shelter"), sites, strict=True)):
+            if self.impact.site_flooded[site]:
+                continue
+            spared: FloatArray = np.zeros(len(self.need))
+            if cut_off[built.door[site]]:
+                spared = self._spared(town, self.readings, np.append(old, site))
+            out = np.append(reach[[row]].toarray()[0], False)[town.street]
+            yield self._effect(option, spared, out)
+
+    def by_drains(self) -> Iterator[_Effect]:
+        """One solve upgrades every quarter, and each is credited with what changes inside it."""
+        if drains := self._of_kind("drains"):
+            town = self.built.town
+            readings = readings_of(self.study.flood(self.trial, works_of(drains.values())))
+            spared = self._spared(town, readings, self.network.shelters)
+            yield from self._by_quarter(drains, spared, self._out(town, readings))
+
+    def by_warnings(self) -> Iterator[_Effect]:
+        rules, nobody = self.network.rules, np.zeros(len(self.need))
+        gains_min: dict[WorkKind, float] = {
+            "sirens": rules.warning_delay_min - rules.siren_delay_min,
+            "station": rules.station_gain_min,
+        }
+        for kind, gain_min in gains_min.items():
+            out = self._out(self.built.town, self.readings, gain_min)
+            yield from self._by_quarter(self._of_kind(kind), nobody, out)
+
+    def by_underpasses(self) -> Iterator[_Effect]:
+        """For those that this storm wets."""
+        network, readings = self.network, self.readings
+        wet = readings.streets.peak_m >= network.town.ground_limit_m(network.rules.route_depth_m)
+        wet &= network.district.streets["structure"].to_numpy() == "underpass"
+        for number, option in self._of_kind("underpass").items():
+            if np.isin(option.hexes, network.street_hex[wet]).any():
+                town = self.built.town.with_raised(option.works)
+                spared = self._spared(town, readings, network.shelters)
+                yield self._effect(number, spared, self._out(town, readings))
+
+    def _spared(self, town: Town, readings: Readings, shelters: IntArray) -> FloatArray:
+        return self.need - count(town, readings, shelters).must_leave(town)
+
+    def _out(self, town: Town, readings: Readings, sooner_min: float = 0) -> BoolArray:
+        """Homes from which one of the district's dry shelters can be reached in time."""
+        dry = self.impact.dry(self.network.shelters)
+        return in_time(town, readings, dry, self.leave_min - sooner_min)
+
+    def _effect(self, option: int, spared: FloatArray, out: BoolArray) -> _Effect:
+        return _Effect(option, spared, np.where(out, self.need, spared.clip(0)) * ~self.mobile)
+
+    def _by_quarter(
+        self, options: dict[int, Option], spared: FloatArray, out: BoolArray
+    ) -> Iterator[_Effect]:
+        quarter = self.network.town.quarter
+        for number, option in options.items():
+            inside = quarter[self.network.town.hex] == quarter[option.hexes[0]]
+            yield self._effect(number, spared * inside, out & inside)
+
+    def _of_kind(self, kind: WorkKind) -> dict[int, Option]:
+        return {n: option for n, option in enumerate(self.options) if option.kind == kind}

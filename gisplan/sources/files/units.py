@@ -1,0 +1,134 @@
+"""Units as files spell them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from gisplan.errors import InputError
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.text import plain
+from gisplan.sources.typed.quantities import MINUTES_IN, NUMBER
+
+METRES_IN = {
+    **dict.fromkeys(("m", "meter", "meters", "metre", "metres"), 1.0),
+    "dm": 0.1,
+    **dict.fromkeys(("cm", "centimeters", "centimetres"), 0.01),
+    **dict.fromkeys(("mm", "millimeter", "millimeters", "millimetre", "millimetres"), 0.001),
+    **dict.fromkeys(("ft", "foot", "feet", "international_foot"), 0.3048),
+    **dict.fromkeys(("us_ft", "ftus", "foot_us", "us_survey_foot", "us_survey_feet"), 1200 / 3937),
+    **dict.fromkeys(("in", "inch", "inches"), 0.0254),
+}
+M3_S_IN = {
+    **dict.fromkeys(("m3s", "m3s1", "m3sec", "cms", "cumec", "cumecs"), 1.0),
+    **dict.fromkeys(("ls", "ls1", "lps", "lsec"), 0.001),
+    **dict.fromkeys(("cfs", "ft3s", "ft3s1", "ft3sec", "cusecs"), 0.3048**3),
+    **dict.fromkeys(("kcfs", "1000cfs"), 1000 * 0.3048**3),
+    "mgd": 3785.411784 / 86_400,
+    "gpm": 0.003785411784 / 60,
+    **dict.fromkeys(("m3h", "m3h1", "m3hr"), 1 / 3600),
+    **dict.fromkeys(("m3d", "m3day"), 1 / 86_400),
+    **dict.fromkeys(("mld", "mlday"), 1000 / 86_400),
+}
+DATUM = re.compile(r"(?<=[mt])(aod|asd|ald|a?sl|amsl|ahd|ngf|nap|nhn|od|cd)$")
+HEADER_UNITS = re.compile(
+    rf"(?:^|[ _])((?:{'|'.join([*METRES_IN, *M3_S_IN])}|l|ml|mmhr?|cubic)(?:[ _/3³].*)?)$",
+    re.IGNORECASE,
+)
+# "Level in cm" is not in inches.
+PREPOSITION = re.compile(r"^(?:in|en|em)[ _]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class RainUnits:
+    """A value of 1 is `mm` millimetres: in each step, or for a rate in `per_min` minutes."""
+
+    mm: float
+    per_min: float | None = None
+
+
+def rain_units(text: str) -> RainUnits | None:
+    """The units of rain that a text names, if it names any.
+
+    >>> rain_units("[kg/(m^2)]"), rain_units("kg m-2 s-1").per_min * 60, rain_units("dBZ")
+    (RainUnits(mm=1.0, per_min=None), 1.0, None)
+    """
+    bare = re.sub(
+        r"[\[\]()^*{}]|of water.*", "", text.lower().replace("²", "2").replace("⁻¹", "-1")
+    )
+    bare = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", re.sub("[ _]per[ _]", "/", bare)).strip()
+    found = re.fullmatch(
+        r"(0\.\d*[1-9])? ?([a-z]+)(?: ?[/_] ?([1-9][0-9]{0,3})? ?([a-z]+)|[ .]+([a-z]+)-1)?",
+        re.sub(r"^mm(hr?)(-1)?$", r"mm/\1", bare),
+    )
+    if not found or found[2] not in METRES_IN:
+        return None
+    mm, period = float(found[1] or 1) * METRES_IN[found[2]] * 1000, found[4] or found[5]
+    if period is None or period in ("step", "timestep"):
+        return RainUnits(mm)
+    # In climate files, mm/m is rain in a month.
+    minutes = 30 * 1440.0 if period in ("m", "month", "mon") else MINUTES_IN.get(period)
+    return RainUnits(mm, minutes * int(found[3] or 1)) if minutes else None
+
+
+def metres_in(text: str) -> float | None:
+    """The metres in a unit of length, which may be followed by its datum.
+
+    >>> metres_in("[ft]"), metres_in("m NGF"), metres_in("m/s")
+    (0.3048, 1.0, None)
+    """
+    first = re.split(r"[ ,+_]", text.lower().strip("[]() "))[0]
+    return METRES_IN.get(plain(text)) or METRES_IN.get(DATUM.sub("", first))
+
+
+def offset_m(source: Source) -> float:
+    """What `::offset` adds to heights to put them on the DEM's datum, such as `-1.2` or `4ft`."""
+    text = source.get("offset") or "0"
+    typed = re.fullmatch(rf"([-+]?{NUMBER}) ?([a-z]*)", text.lower().replace("\u2212", "-"))
+    if not typed or not (scale := metres_in(typed[2] or "m")):
+        raise InputError(f"{source}: ::offset is {text!r}. Give metres, as in -1.25, or add ft.")
+    return float(typed[1].replace(",", ".")) * scale
+
+
+def m3_s_in(text: str) -> float | None:
+    """The cubic metres a second in a unit of flow.
+
+    >>> m3_s_in("m³/s"), m3_s_in("L/s"), m3_s_in("mm")
+    (1.0, 0.001, None)
+    """
+    short = re.sub(r"cubic (m|f)\w+", lambda unit: "m3" if unit[1] == "m" else "ft3", text.lower())
+    short = re.sub(r"\blit(er|re)s?", "l", short)
+    return M3_S_IN.get(re.sub(r" per |(?<=sec)ond|[^a-z0-9]", "", short.replace("³", "3")))
+
+
+def header_units(header: str) -> str:
+    """What a header gives after its first word, or in brackets.
+
+    >>> [header_units(h) for h in ("Débit (m3/s)", "rain_mm_h", "Level in cm", "FlowCfs", "level")]
+    ['m3/s', 'mm_h', 'cm', 'Cfs', '']
+    """
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", header.strip())
+    found = re.search(r"[(\[](.+)[)\]]", header) or HEADER_UNITS.search(words)
+    units = found[1].strip() if found else ""
+    rest = PREPOSITION.sub("", units)
+    return rest if HEADER_UNITS.match(rest) else units
+
+
+def units_named(text: str, is_unit: Callable[[str], object]) -> list[str]:
+    """The units that a header or a comment names. The unit of a figure, as in 12 m, is not one.
+
+    >>> units_named("Stage in feet, zero at 12.5 m; datum (cm)", metres_in)
+    ['feet', 'cm']
+    """
+    found = []
+    text = re.sub(r"(?i)thousands? (of )?(cfs|cubic feet per second)", "kcfs", text)
+    for phrase in re.split(r"[()\[\],;:=#]|\. |\.$| - ", text):
+        words = phrase.split()
+        for start, word in enumerate(words):
+            if word.lower() == "in" and len(words) > start + 1 and words[start + 1] != "/":
+                continue
+            spans = (" ".join(words[start:end]) for end in range(start + 4, start, -1))
+            unit = next((span for span in spans if is_unit(span)), None)
+            if unit and not (start and re.fullmatch(r"[-+]?[\d.]+", words[start - 1])):
+                found.append(word if is_unit(word) == is_unit(unit) else unit)
+                break
+    return found

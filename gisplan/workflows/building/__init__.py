@@ -1,0 +1,1 @@
+"""Building a district. Start at `build`, whose `inputs` are the user's files or `open_data`."""

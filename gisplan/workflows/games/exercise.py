@@ -1,0 +1,178 @@
+"""A flood exercise made ready: the district, the rules, the solved water and the dice."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from threading import Event
+
+from rasterio.errors import NotGeoreferencedWarning
+
+from gisplan.district.hexes.fabric import known_fabrics
+from gisplan.district.hexes.labels import find_hex, find_quarter
+from gisplan.district.model import District
+from gisplan.district.resolve import resolve
+from gisplan.district.store import load_district
+from gisplan.errors import InputError
+from gisplan.games.flood.board.hazard import Hazard, make_hazard
+from gisplan.games.flood.board.layout import make_board
+from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.opening import Opening, parse_opening
+from gisplan.games.flood.board.world import World
+from gisplan.games.flood.board.zones import Zones, make_zones
+from gisplan.games.flood.bulletin import candidate_storms
+from gisplan.games.flood.season import Draw
+from gisplan.impact.count import count
+from gisplan.progress import listening
+from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Works
+from gisplan.sources.typed.rulesets import read_rules
+from gisplan.sources.typed.works import read_works
+from gisplan.water.depths.by_turn import read_depths
+from gisplan.water.depths.turns import with_window
+from gisplan.water.flood import Depths, Flood
+from gisplan.water.simulate import flood_district
+from gisplan.water.storms.design import design_storm
+from gisplan.water.storms.storm import Storm
+from gisplan.workflows.districts import district_file
+from gisplan.workflows.scenario import Scenario
+from gisplan.workflows.storms import with_climate
+
+MOST_THREADS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """All that is public before a storm."""
+
+    district_file: Path
+    district: District  # resolved under these rules and works
+    rules: Rules
+    works: Works
+    opening: Opening
+
+    @cached_property
+    def board(self) -> Board:
+        return make_board(self.district, self.rules, self.opening, self.works)
+
+
+@dataclass(frozen=True, eq=False)
+class Exercise:
+    """A setting with its secrets. With an order log, this is a whole game."""
+
+    setting: Setting
+    flood: Flood
+    depths: Depths
+    hazard: Hazard
+    seed: int
+    zones: Zones | None = None  # None until `with_zones`, and in a game saved in format 1
+
+    @cached_property
+    def world(self) -> World:
+        return World(self.setting.board, self.hazard, self.seed, self.zones)
+
+
+def open_setting(district: str | Path, scenario: Scenario) -> Setting:
+    """Read and check everything but the storm, the quickest checks first."""
+    opening = parse_opening(
+        scenario.start, scenario.day, scenario.gathering, scenario.half_staff, scenario.cards
+    )
+    rules, works = read_rules(scenario.rules), read_works(scenario.works)
+    rules = with_climate(rules, scenario.storm)
+    file = district_file(district)
+    opened = load_district(file)
+    with _blaming(scenario.rules):
+        for name in rules.alert.siren_quarters:
+            find_quarter(opened, name)
+        if rules.presence.gathering_at:
+            find_hex(opened, rules.presence.gathering_at)
+        known_fabrics(opened.hexes["fabric"].unique(), rules.fabrics, opened.name)
+    with _blaming(scenario.works):
+        resolved = resolve(opened, rules, works)
+    return Setting(file, resolved, rules, works, opening)
+
+
+@contextmanager
+def _blaming(file: str | Path | None) -> Iterator[None]:
+    """Name the file that asks for something which the district lacks."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}" if file else str(error)) from error
+
+
+def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
+    """The game's rules get the number and length of turns that suit the flood."""
+    if (rules := with_window(setting.rules, flood)) is not setting.rules:
+        setting = replace(setting, rules=rules)
+    depths = read_depths(setting.district, flood, setting.rules, setting.works)
+    return Exercise(setting, flood, depths, flood_hazard(setting, flood, depths), seed)
+
+
+def flood_hazard(setting: Setting, flood: Flood, depths: Depths) -> Hazard:
+    assert flood.readings
+    board = setting.board
+    return make_hazard(board, flood.storm, depths, count(board.town, flood.readings))
+
+
+def with_zones(exercise: Exercise, library: Sequence[Hazard] = ()) -> Exercise:
+    """Add the flood zones, which are those of the storms that the bulletin allows."""
+    return replace(exercise, zones=make_zones(exercise.hazard, library or storm_library(exercise)))
+
+
+def storm_hazard(setting: Setting, storm: Storm) -> Hazard:
+    """What a storm would do to the board."""
+    district, rules, works = setting.district, setting.rules, setting.works
+    flood = flood_district(district, storm, rules, works, keep_rasters=False, cached=True)
+    return flood_hazard(setting, flood, read_depths(district, flood, rules, works))
+
+
+def storm_hazards(setting: Setting, storms: Sequence[Storm]) -> list[Hazard]:
+    """Several at once, in threads: the solver's kernels release the GIL."""
+    abandoned = Event()
+
+    def stop_if_abandoned(*_: object) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    def solve(storm: Storm) -> Hazard:
+        with listening(stop_if_abandoned):
+            return storm_hazard(setting, storm)
+
+    # Rasterio hides this warning about its own scratch rasters in a way that threads undo.
+    quiet = warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)
+    with quiet, ThreadPoolExecutor(MOST_THREADS if (os.cpu_count() or 1) > 1 else 1) as pool:
+        try:
+            return list(pool.map(solve, storms))
+        finally:
+            abandoned.set()  # so that Ctrl-C does not wait for whole storms
+
+
+def storm_library(exercise: Exercise, milder: bool = True) -> tuple[Hazard, ...]:
+    """The storms that a forecaster must choose between; the true one is among them, unmarked.
+
+    No flood zone is ever that of a `milder` storm than the true one, so those can be left out.
+    """
+    setting, truth = exercise.setting, exercise.flood.storm
+    design = partial(design_storm, setting.district, setting.rules)
+    storms = candidate_storms(truth, setting.rules, exercise.seed, design)
+    storms = storms[0 if milder else storms.index(truth) :]
+    hazards = storm_hazards(setting, [storm for storm in storms if storm is not truth])
+    hazards.insert(storms.index(truth), exercise.hazard)
+    return tuple(hazards)
+
+
+def resettle(setting: Setting, works: Works, opening: Opening) -> Setting:
+    """The same district and rules, with other works and another opening."""
+    district = resolve(load_district(setting.district_file), setting.rules, works)
+    return replace(setting, district=district, works=works, opening=opening)
+
+
+def drawn_exercise(setting: Setting, draw: Draw) -> Exercise:
+    storm = design_storm(setting.district, setting.rules, draw.return_period_y)
+    flood = flood_district(setting.district, storm, setting.rules, setting.works, cached=True)
+    return make_exercise(setting, flood, draw.seed)

@@ -1,0 +1,49 @@
+"""Assess a district over many storms, and write the report and the evacuation plan."""
+
+from pathlib import Path
+
+from gisplan.export.planning.assessment.folder import write_assessment
+from gisplan.games.dice import DEFAULT_SEED
+from gisplan.language.catalogue import catalogue
+from gisplan.planning.assessment import assess_study
+from gisplan.progress import stage
+from gisplan.storage.atomic import result_folder
+from gisplan.workflows.planning.batches import Batches
+from gisplan.workflows.planning.studies import describe, open_study, storm_count
+from gisplan.workflows.planning.workers import check_workers
+from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
+from gisplan.workflows.scenario import Scenario
+
+USUAL_STORMS = 30
+
+
+def assess(
+    district: str | Path = "sample",
+    scenario: Scenario | None = None,
+    *,
+    storms: int | None = None,
+    notice: str | None = None,
+    price: str | None = None,
+    areas: Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: Path | None = None,
+    lang: str = "en",
+) -> Result:
+    """Storms run on `workers` processes or on the Dask cluster at `scheduler`, to one result."""
+    scenario, words = scenario or Scenario(), catalogue(lang)
+    check_workers(workers, scheduler)
+    seconds: Seconds = {}
+    with stage(seconds, "load", "Reading the district"):
+        study = open_study(district, scenario, notice, price, areas)
+    count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or DEFAULT_SEED
+    folder = choose_folder(out, study.district.name, "assess")
+    with Batches(study, workers, scheduler) as run:
+        with stage(seconds, "storms", "Running storms"):
+            assessment = assess_study(study, count, seed, run)
+        with result_folder(folder) as draft:
+            with stage(seconds, "write", "Writing the report"):
+                found = write_assessment(draft, assessment, words, on_clock=bool(scenario.start))
+            effort = {"runs": run.counts, "seconds": seconds}
+            content = describe("assess", study, seed) | found | effort
+            return Result(folder, write_summary(draft, content))

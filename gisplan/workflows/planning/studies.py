@@ -1,0 +1,149 @@
+"""From a district's name and a scenario to the study that `assess` and `invest` work on."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from geopandas import GeoDataFrame
+
+from gisplan.district.model import District
+from gisplan.errors import InputError
+from gisplan.games.flood.board.opening import parse_opening
+from gisplan.language.message import Message, message
+from gisplan.planning.storms.trials import Family, durations_min
+from gisplan.planning.study import Study
+from gisplan.sources.depths.read import maps_by_return_period
+from gisplan.sources.places.area import read_quarters
+from gisplan.sources.typed.prices import parse_price
+from gisplan.sources.typed.quantities import parse_minutes
+from gisplan.sources.typed.rulesets import read_rules
+from gisplan.sources.typed.works import read_works
+from gisplan.workflows.districts import open_district
+from gisplan.workflows.planning.forecasts import across_range, forecast_storms
+from gisplan.workflows.scenario import Scenario, StormRequest
+from gisplan.workflows.storms import obtain_flood, resolve_storm, with_climate
+
+MOST_STORMS = 10_000
+MOST_OWN_STORMS = 200
+LONGEST_NOTICE_DAYS = 30
+
+
+def open_study(
+    district_name: str | Path,
+    scenario: Scenario,
+    notice: str | None = None,
+    price: str | None = None,
+    areas: Path | None = None,
+) -> Study:
+    """With no storm named, the family is the ruleset's range of design storms."""
+    notice_min, building_price = _notice_min(notice), parse_price(price)
+    rules = read_rules(scenario.rules, default="planning").model_copy(update={"advice": True})
+    rules = with_climate(rules, scenario.storm)
+    opening = parse_opening(scenario.start, scenario.day, scenario.gathering, cards=False)
+    works = read_works(scenario.works)
+    district = open_district(district_name)
+    ranged = across_range(scenario.storm)
+    own_areas = None if areas is None else _areas(areas, district)
+    dated = _dated_maps(scenario.storm)
+    requests = ranged or [*dated.values()] or _each_request(scenario.storm)
+    maps, family = [], Family(None, len(requests), tuple(dated))
+    if scenario.storm.depth:
+        maps = [obtain_flood(district, each, rules, works, keep_rasters=False) for each in requests]
+        if len({flood.timed for flood in maps}) > 1:
+            raise InputError(
+                f"{scenario.storm.depth} mixes flood maps with and without times. "
+                "Assess each kind on its own."
+            )
+    storms = [flood.storm for flood in maps]
+    if ranged:
+        storms = forecast_storms(district, scenario.storm, rules)
+    storms = storms or [resolve_storm(district, each, rules) for each in requests]
+    if scenario.storm.is_empty:
+        ensemble = rules.planning.ensemble
+        periods_y = ensemble.shortest_return_y, ensemble.longest_return_y
+        family = Family(periods_y, durations_min=durations_min(district, rules))
+    elif years := storms[0].return_period_y:
+        family = Family((years, years), durations_min=durations_min(district, rules))
+    notes: tuple[Message, ...] = () if maps else (message("water.method"),)
+    if requests[0].inflow or requests[0].level:
+        # Only a solve tells whether a level reaches the land, or a flood its peak.
+        notes = obtain_flood(
+            district, requests[-bool(ranged)], rules, works, keep_rasters=False
+        ).assumptions
+    study = Study(
+        district, rules, opening, works, family, tuple(storms), tuple(maps), notes, notice_min
+    )
+    study = replace(study, price=building_price, areas=own_areas)
+    if not len(study.network().shelters):
+        raise InputError(
+            f"{district.name} has no shelter with places and a street beside it. "
+            "Build it again with --sites and a file that lists its shelters."
+        )
+    return study
+
+
+def storm_count(study: Study, asked: int | None, usual: int) -> int:
+    """Each flood map counts once; each of the user's storms, at least once."""
+    if asked is not None and not 1 <= asked <= MOST_STORMS:
+        raise InputError(f"--storms is {asked}. Give a number from 1 to {MOST_STORMS:,}.")
+    own = max(study.family.own, 1)
+    return own if study.maps else -(-(asked or usual) // own) * own
+
+
+def describe(command: str, study: Study, seed: int) -> dict[str, Any]:
+    """The opening of a summary."""
+    return {
+        "command": command,
+        "district": study.district.name,
+        "seed": seed,
+        "start": f"{study.opening.day} {study.opening.time}",
+        "screening": study.screening,
+        "credits": list(study.district.credits),
+        "works_built": [work.model_dump() for work in study.works],
+    }
+
+
+def _notice_min(text: str | None) -> float | None:
+    minutes = None if text is None else parse_minutes(text, "--notice")
+    if minutes and minutes > LONGEST_NOTICE_DAYS * 1440:
+        raise InputError(f"--notice is {text!r}. Give at most {LONGEST_NOTICE_DAYS} days.")
+    return minutes
+
+
+def _areas(path: Path, district: District) -> GeoDataFrame:
+    west, south, east, north = district.hexes.total_bounds
+    areas = read_quarters(path, (west, south, east, north))
+    if not len(areas.sindex.query(district.homes.geometry, "intersects")[0]):
+        raise InputError(
+            f"No area of {path} holds a home of {district.name}. Check its place and its CRS."
+        )
+    return areas
+
+
+def _dated_maps(request: StormRequest) -> dict[float, StormRequest]:
+    """The maps of a folder by return period, from the commonest, if it names two or more."""
+    found = maps_by_return_period(request.depth) if request.depth else {}
+    if len(found) > MOST_OWN_STORMS:
+        raise InputError(
+            f"{request.depth} holds {len(found)} maps. Keep at most {MOST_OWN_STORMS}."
+        )
+    dated = {years: replace(request, depth=Path(given)) for years, given in found.items()}
+    return dated if len(dated) > 1 else {}
+
+
+def _each_request(request: StormRequest) -> list[StormRequest]:
+    """Several storms, or flood maps, come as a folder that holds a folder for each."""
+    folder = request.depth or request.rain
+    folders = _entries(folder) if folder and folder.is_dir() else []
+    if not folders or not all(each.is_dir() for each in folders):
+        return [request]
+    if len(folders) > MOST_OWN_STORMS:
+        raise InputError(f"{folder} holds {len(folders)} storms. Keep at most {MOST_OWN_STORMS}.")
+    paths = [files[0] if len(files := _entries(each)) == 1 else each for each in folders]
+    if request.depth:
+        return [replace(request, depth=path) for path in paths]
+    return [replace(request, rain=path) for path in paths]
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))

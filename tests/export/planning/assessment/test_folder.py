@@ -1,0 +1,187 @@
+import csv
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+from geopandas import read_file
+
+from gisplan.export.planning.assessment.folder import write_assessment
+from gisplan.export.planning.phrases import listed
+from gisplan.export.planning.plan.directions import Guide
+from gisplan.language.catalogue import catalogue
+from gisplan.planning.assessment import assess_study
+from tests.export.reading import HOSTILE, open_page, with_hostile_names
+from tests.planning.planted import mapped_study, named, run_here, water_on
+from tests.towns import shared_town, with_no_road_out
+
+SITES = (("shelter", "Town Hall", 300, 40, -300), ("shelter", "Sports Centre", 900, 40, -900))
+
+
+def written(folder, change=lambda town: town, lang="en"):
+    town = with_no_road_out(shared_town(barrier="railway", fabric="old_town", sites=SITES))
+    ground_m = water_on(town, named(town, "Town Underpass"), np.linspace(0, 0.12, 16))
+    study = mapped_study(change(town), ground_m)
+    return write_assessment(
+        folder, assess_study(study, 1, 0, run_here(study)), catalogue(lang), True
+    )
+
+
+def sheets_text(folder):
+    return "".join(path.read_text("utf-8") for path in (folder / "sheets").iterdir())
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("assessment")
+    written(folder)
+    return folder
+
+
+def test_the_report_answers_its_questions_and_draws_every_map(folder, page):
+    open_page(page, folder / "report.html")
+    assert page.locator("section:has(.question)").count() == 11
+    assert page.locator(".still").count() == page.locator(".still:has(.ramp)").count() > 5
+    legends = set()
+    for button in page.locator(".switch button").all():
+        button.click()
+        legends.add(page.inner_text("#legend"))
+    assert len(legends) == 7
+    page.click("#lifelines a[data-hex]")
+    assert "dry but cut off" in page.inner_text(".leaflet-popup-content")
+
+
+def test_page_one_fits_a_sheet_of_paper_with_its_stamp(folder, page):
+    open_page(page, folder / "report.html")
+    page.set_viewport_size({"width": 703, "height": 1032})  # A4, less its margins
+    page.emulate_media(media="print")
+    assert page.locator(".page-one").bounding_box()["height"] < 1000
+    assert "screening only" in page.inner_text(".page-stamp").lower()
+
+
+def test_on_a_global_dem_nothing_is_called_safe_and_nobody_dead(folder):
+    report = (folder / "report.html").read_text("utf-8")
+    prose = re.sub(
+        r"<(script|style).*?</\1>|<[^>]*>", " ", report + sheets_text(folder), flags=re.S
+    )
+    assert not re.search(r"\b(safe|deaths?|victims?|dead)\b", prose, re.I)
+    assert all("Screening only" in path.read_text("utf-8") for path in folder.glob("sheets/*.html"))
+
+
+def test_each_quarter_has_a_sheet_and_a_table_that_name_shelter_route_and_time(folder):
+    rows = []
+    for table in folder.glob("sheets/*.csv"):
+        rows += csv.DictReader(table.read_text("utf-8-sig").splitlines())
+    sent = [row for row in rows if row["Shelter"]]
+    assert sum(int(row["People"]) for row in sent) == 1200
+    assert {row["Shelter"] for row in sent} == {"Town Hall", "Sports Centre"}
+    assert all("Town Underpass" in row["Route"] and row["Leave by (min)"] for row in sent)
+
+
+def test_a_shelter_that_the_user_did_not_supply_is_on_no_public_sheet(tmp_path):
+    def from_osm(town):
+        source = town.sites["source"].mask(town.sites["name"] == "Sports Centre", "osm")
+        return replace(town, sites=town.sites.assign(source=source))
+
+    summary = written(tmp_path, from_osm)
+    assert "Sports Centre" not in sheets_text(tmp_path)
+    assert "Town Hall" in sheets_text(tmp_path)
+    assert "Sports Centre" in (tmp_path / "tables" / "plan.csv").read_text("utf-8")
+    assert "candidate" in summary["actions"]["shelters"]
+
+
+def test_each_route_on_a_sheet_starts_at_its_meeting_point(folder):
+    plan = read_file(folder / "results.gpkg", layer="plan").query("route != ''")
+    points = shapely.points(plan[["meeting_lon", "meeting_lat"]].to_numpy())
+    assert shapely.distance(points, plan.geometry.to_numpy()).max() < 1e-5
+    assert 'class="pin meeting"' in sheets_text(folder)
+
+
+def test_a_shelter_with_no_places_is_no_refuge_and_is_named_on_page_one(tmp_path):
+    def emptied(town):
+        capacity = town.sites["capacity"].mask(town.sites["name"] == "Town Hall", 0)
+        return replace(town, sites=town.sites.assign(capacity=capacity))
+
+    summary = written(tmp_path, emptied)
+    assert any("is left out: Town Hall" in line for line in summary["assumptions"])
+    assert "Town Hall" not in sheets_text(tmp_path)
+    assert summary["plan"]["placed"] == 900
+
+
+def test_page_one_says_when_every_shelter_floods(tmp_path):
+    town = with_no_road_out(shared_town(barrier="railway", fabric="old_town", sites=SITES))
+    doors = np.isin(np.arange(len(town.streets)), town.sites["street"][:2])
+    study = mapped_study(town, water_on(town, doors, [0, 0.5, 0]))
+    found = write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("en"))
+    assert "every shelter floods" in found["actions"]["shelters"]
+
+
+def test_a_range_is_given_only_where_storms_differ(folder):
+    prose = re.sub(
+        r"<(script|style).*?</\1>", "", (folder / "report.html").read_text("utf-8"), flags=re.S
+    )
+    assert not re.search(r"(?<![\d,.])([\d,.]+) to \1(?![\d,.])", prose)
+
+
+def test_names_stay_text_in_a_french_report_and_its_sheets(tmp_path, page):
+    written(tmp_path, with_hostile_names, "fr")
+    open_page(page, tmp_path / "report.html")
+    assert HOSTILE in page.inner_text(".actions")
+    page.click("#plan a[href^=sheets]")
+    assert HOSTILE in page.inner_text("h1")
+    assert page.locator("img").count() == 0
+
+
+def test_page_one_leads_with_the_stranded_and_links_to_every_paper(folder):
+    report = (folder / "report.html").read_text("utf-8")
+    assert "stranded" in re.search("<h1.*?</h1>", report)[0]
+    papers = {path.relative_to(folder).as_posix() for path in folder.glob("*/*.html")}
+    assert papers == set(re.findall(r'href="((?:papers|sheets)/[^"]*html)"', report))
+
+
+def test_the_fullest_paper_of_each_kind_prints_on_one_page(folder, page):
+    for kind in ("papers/mayor", "papers/police", "papers/transport", "papers/shelter", "sheets/"):
+        path = max(folder.glob(f"{kind}*.html"), key=lambda path: path.stat().st_size)
+        page.goto(path.as_uri())
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1, path
+
+
+def test_a_zone_has_one_order_time_on_the_clock_on_every_paper(folder):
+    plan = read_file(folder / "results.gpkg", layer="plan")
+    times = set(zip(plan["zone"], plan["order_by"], strict=True))
+    assert len(times) == plan["zone"].nunique()
+    assert set(re.findall(r"Zone (.): the order comes by ([^.]*)", sheets_text(folder))) == times
+    hours, minutes = divmod(int(180 + plan["order_by_min"][0]), 60)
+    assert plan["order_by"][0] == f"{hours:02}:{minutes:02}"
+    for name in ("report", "papers/mayor", "papers/police", "papers/transport"):
+        assert all(time in (folder / f"{name}.html").read_text("utf-8") for _, time in times)
+
+
+def test_a_quarter_with_no_depth_data_is_told_so_and_not_reassured(tmp_path):
+    town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    study = mapped_study(town, np.full((3, len(town.streets)), np.nan))
+    write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("en"))
+    assert "Not assessed" in sheets_text(tmp_path)
+    assert "reached nobody" not in sheets_text(tmp_path)
+
+
+def test_going_east_and_then_north_is_a_left_turn():
+    town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    network = mapped_study(town, np.zeros((2, len(town.streets)))).network()
+    roads = network.region.roads
+    east, north = (roads.xy_m[roads.head] - roads.xy_m[roads.tail]).T
+    eastward, northward = east > 10 + 9 * abs(north), north > 10 + 9 * abs(east)
+    crossings = np.flatnonzero(np.bincount(roads.tail) == 4)
+    node = next(n for n in crossings if {n} <= {*roads.head[eastward]} & {*roads.tail[northward]})
+    links = np.append(
+        *map(np.flatnonzero, (eastward & (roads.head == node), northward & (roads.tail == node)))
+    )
+    guide = Guide(network, catalogue("en"))
+    there, back = guide.steps(links), guide.steps(links[::-1] ^ 1)
+    assert re.fullmatch(r"go east .*0 m; left .*0 m", "; ".join(there))
+    assert re.fullmatch(r"go south .*0 m; right .*0 m", "; ".join(back))
+
+
+def test_right_to_left_names_are_isolated_so_that_a_list_keeps_its_order():
+    assert listed(["\u05d0", "\u05d1", "Rue"]) == "\u2068\u05d0\u2069; \u2068\u05d1\u2069; Rue"

@@ -1,0 +1,36 @@
+import pytest
+import shapely
+from geopandas import GeoDataFrame
+
+from gisplan.errors import InputError
+from gisplan.sources.places.defences import read_defences
+
+LINE, POINT = '"LINESTRING (3 47, 3.01 47)"', "POINT (3 47)"
+
+
+def test_layers_of_lines_and_points_are_read_together_in_any_units(tmp_path):
+    path = tmp_path / "works.gpkg"
+    ring = {"Type": ["Levee"], "Name": ["Ring"], "crest (ft)": [10]}
+    GeoDataFrame(ring, geometry=[shapely.box(3, 47, 3.1, 47.1)], crs=4326).to_file(path, layer="a")
+    pump = {"kind": ["Pumping station"], "flow_l_s": [1500]}
+    GeoDataFrame(pump, geometry=[shapely.Point(3, 47)], crs=4326).to_file(path, layer="b")
+    found = read_defences(path)
+    assert found["kind"].tolist() == ["dike", "pump"]
+    assert found.geom_type.tolist() == ["LineString", "Point"]
+    assert (found["crest_m"][0], found["flow_m3_s"][1]) == pytest.approx((3.048, 1.5))
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        (f"dike,,,{LINE}", "line 2 has no height"),
+        (f"dike,-2,,{LINE}", "out of range"),
+        (f"pump,,,{POINT}", "no rate"),
+        (f"wall,2,,{POINT}", "drawn as a point"),
+        (f"moat,2,,{LINE}", "not a kind of defence"),
+    ],
+)
+def test_a_defence_that_cannot_work_is_refused(tmp_path, row, said):
+    (path := tmp_path / "defences.csv").write_text(f"kind,height_m,flow_m3_s,geometry\n{row}\n")
+    with pytest.raises(InputError, match=said):
+        read_defences(path)

@@ -1,0 +1,96 @@
+"""A town at the foot of a valley whose floor runs from the north along x = 0."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import rasterio
+from affine import Affine
+
+from gisplan.rules.ruleset import Rules
+from gisplan.water.setup.catchment import route, upstream_water
+from gisplan.water.setup.runoff import open_ground_runoff_mm
+from gisplan.workflows.scenario import StormRequest
+from gisplan.workflows.storms import resolve_storm
+from tests.towns import CRS, build_from, write_town
+
+HALF_WIDTH_M, SOUTH_M = 1500, -3000
+
+
+def valley_town(folder, length_m, beyond_m=2000, half_width_m=HALF_WIDTH_M, cell_m=60, ways=()):
+    """The divides are at x = ±`half_width_m` and y = `length_m`. The DEM goes `beyond_m` past."""
+    files = write_town(folder, rings=1, ways=ways)
+    with rasterio.open(files["dem"]) as small:
+        x0, y0 = small.transform @ (small.width / 2, small.height / 2)
+    east_m, north_m = half_width_m + 2000, length_m + beyond_m
+    xs, ys = np.arange(-east_m, east_m, cell_m), np.arange(north_m, SOUTH_M, -cell_m)
+    x, y = np.meshgrid(xs + cell_m / 2, ys - cell_m / 2)
+    outside_m = np.maximum(np.maximum(abs(x) - half_width_m, y - length_m), 0)
+    height_m = 100 + 0.008 * y + 0.04 * abs(x) - 0.3 * outside_m
+    grid = Affine(cell_m, 0, x0 - east_m, 0, -cell_m, y0 + north_m)
+    with rasterio.open(
+        files["dem"], "w", "GTiff", len(xs), len(ys), 1, CRS, grid, "float32"
+    ) as dem:
+        dem.write(height_m.astype("float32"), 1)
+    town = build_from(files)
+    return town, {note.key: note.values for note in town.assumptions}
+
+
+def test_the_whole_valley_is_found_and_its_runoff_arrives_late(tmp_path):
+    town, notes = valley_town(tmp_path, 14_000)
+    top_m = town.terrain.bed_m.shape[0] * town.terrain.cell_m / 2
+    area_km2 = 2 * HALF_WIDTH_M * (14_000 - top_m) / 1e6
+    assert town.catchments["area_km2"].sum() == pytest.approx(area_km2, rel=0.05)
+    assert not {"terrain.catchment", "terrain.dem_ends"} & set(notes)
+
+    storm = resolve_storm(town, StormRequest(storm="90mm/1h"), Rules())
+    upstream = upstream_water(town.catchments, town.terrain, storm, Rules())
+    minutes = upstream.sources[0].flow_m3_s.minutes
+    flow_m3_s = sum(source.flow_m3_s.values for source in upstream.sources)
+    runoff_mm = open_ground_runoff_mm(np.array([[90.0]]), 60, Rules()).sum()
+    assert np.trapezoid(flow_m3_s, minutes * 60) == pytest.approx(runoff_mm * area_km2 * 1e3, 0.1)
+    assert 60 < minutes[flow_m3_s.argmax()] < 240
+    assert upstream.edge[0].any()
+    assert not upstream.edge[-1].any()
+    assert (
+        upstream_water(
+            town.catchments, town.terrain, replace(storm, rain_mm=storm.rain_mm * 0), Rules()
+        )
+        is None
+    )
+
+
+def test_a_dem_that_ends_inside_the_catchment_is_reported(tmp_path):
+    assert "terrain.dem_ends" in valley_town(tmp_path, 9000, beyond_m=-4000)[1]
+
+
+def test_a_river_too_large_is_named_and_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("gisplan.district.terrain.catchment.LARGEST_KM2", 8)
+    river = {"waterway": "river", "name": "Long River"}, [(0, 2600), (0, -1000)]
+    town, notes = valley_town(tmp_path, 9000, ways=[river])
+    assert notes["terrain.river_too_large"]["river"] == "Long River"
+    assert town.catchments["area_km2"].sum() < 2
+
+
+@pytest.mark.parametrize("lag_min", [1, 30, 300])
+def test_routing_keeps_the_water_and_holds_it_for_the_lag(lag_min):
+    turns = 300
+    minutes, mm_h = route(np.full((turns, 1), 10 / 6), 10, np.array([lag_min], float))
+    assert np.trapezoid(mm_h[:, 0], minutes / 60) == pytest.approx(turns * 10 / 6, rel=0.02)
+    early = minutes < turns * 10
+    held_mm = 10 * minutes[early][-1] / 60 - np.trapezoid(mm_h[early, 0], minutes[early] / 60)
+    assert held_mm / 10 * 60 == pytest.approx(lag_min, abs=4, rel=0.05)
+
+
+def test_rain_that_falls_only_upstream_reaches_the_town(tmp_path):
+    town, _ = valley_town(tmp_path, 8000)
+    with rasterio.open(tmp_path / "elevation.tif") as dem:
+        profile, rows = dem.profile, np.indices(dem.shape)[0]
+    with rasterio.open(tmp_path / "rain.tif", "w", **profile) as rain:
+        rain.write(np.where(rows < 100, 60, 0).astype("float32"), 1)
+    request = StormRequest(rain=tmp_path / "rain.tif", rain_units="mm", rain_step="1h")
+    storm = resolve_storm(town, request, Rules())
+    assert storm.rain_mm.shape[1] == len(town.hexes)
+    assert not storm.rain_mm.any()
+    assert storm.upstream_mm.sum(axis=0).max() > 30
+    assert upstream_water(town.catchments, town.terrain, storm, Rules()).sources
