@@ -102,13 +102,13 @@ def _in_terminal(request: "PlayRequest", lang: str) -> "Session":
 def _in_browser(
     request: "PlayRequest", lang: str, host: str | None, port: int, browser: bool
 ) -> "Session":
-    from gisplan.play.flood.facilitator import make_table
-    from gisplan.play.server.hosting import Venue
+    from gisplan.play.flood.facilitator import share
+    from gisplan.play.server.hosting import Listener
 
-    venue = Venue(host, port)
-    with venue.socket:
+    listener = Listener(host, port)
+    with listener.socket:
         session = _open(request, lang)
-        venue.serve(make_table(session), session.words, browser)
+        listener.serve(share(session), session.words, browser)
     return session
 
 

@@ -102,19 +102,19 @@ def play(
     from gisplan.commands.printing import terminal
     from gisplan.commands.printing.radiation import print_match
     from gisplan.language.catalogue import catalogue
+    from gisplan.play.radiation.roles import share
     from gisplan.play.radiation.session import open_session
-    from gisplan.play.radiation.table import make_table
-    from gisplan.play.server.hosting import Venue
+    from gisplan.play.server.hosting import Listener
     from gisplan.workflows.games.radiation import RadiationRequest
     from gisplan.workflows.games.saves.files import language_of
 
     request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
-    words, venue = catalogue(language_of(resume, lang)), Venue(host, port)
-    with venue.socket, redirect_stdout(sys.stderr if as_json else sys.stdout):
+    words, listener = catalogue(language_of(resume, lang)), Listener(host, port)
+    with listener.socket, redirect_stdout(sys.stderr if as_json else sys.stdout):
         with terminal.showing_progress():
             session = open_session(request, _names(seats), out, words)
         print_save_file(words, session.save_file)
-        venue.serve(make_table(session), words, browser=not no_browser)
+        listener.serve(share(session), words, browser=not no_browser)
     if as_json:
         terminal.print_json(session.summary)
     elif session.result:

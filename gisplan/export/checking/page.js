@@ -30,15 +30,15 @@ const anyHex = (test) => hexes.label.some((_, hex) => test(hex));
 function structuresLayer() {
   const kindOf = (street) => STRUCTURES.indexOf(decode(streets.structure, street));
   const look = (kind) => ({ colour: palette.structure[kind], width: 3.5 });
-  const stroke = (pen, kind) => ({ ...look(kind), width: streetWidth(pen, 2) + 3, casing: "#fff" });
+  const stroke = (painter, kind) => ({ ...look(kind), width: streetWidth(painter, 2) + 3, casing: "#fff" });
   return {
     id: "structures",
     title: t("checking.layer.structures"),
-    draw: (pen) =>
-      pen.lines(
+    draw: (painter) =>
+      painter.lines(
         streets.shapes,
         kindOf,
-        STRUCTURES.map((kind) => stroke(pen, kind)),
+        STRUCTURES.map((kind) => stroke(painter, kind)),
       ),
     legend: () =>
       STRUCTURES.map((kind) => ({
@@ -55,10 +55,10 @@ function hatchedLayer(id, wanted, colour) {
     id,
     title,
     available: () => anyHex(wanted),
-    draw(pen) {
-      const hatch = pen.hatch(colour, 4);
-      pen.fillHexes((hex) => wanted(hex) && hatch);
-      pen.outlineAreas(wanted, { colour, width: 1.5 });
+    draw(painter) {
+      const hatch = painter.hatch(colour, 4);
+      painter.fillHexes((hex) => wanted(hex) && hatch);
+      painter.outlineAreas(wanted, { colour, width: 1.5 });
     },
     legend: () => [{ mark: "hatch", colour, label: title }],
   };
@@ -73,7 +73,7 @@ function changesLayer() {
     id: "changes",
     title: t("checking.layer.changes"),
     opacity: 0.8,
-    draw: (pen) => pen.image(data.changes, [null, ...colours]),
+    draw: (painter) => painter.image(data.changes, [null, ...colours]),
     legend: () => CHANGES.map(key),
   };
 }
@@ -158,7 +158,7 @@ const layers = [
   {
     id: "quarters",
     title: t("checking.layer.quarters"),
-    draw: (pen) => pen.outlineAreas(quarterOf, { colour: palette.muted, width: 1.2 }),
+    draw: (painter) => painter.outlineAreas(quarterOf, { colour: palette.muted, width: 1.2 }),
   },
   land.roadsLayer(data.land),
   structuresLayer(),

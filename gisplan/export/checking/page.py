@@ -13,7 +13,7 @@ from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.charts import Bar, bar_chart
 from gisplan.export.frame.land import fabric_title, land_data
 from gisplan.export.frame.page import render_page, write_page
-from gisplan.export.frame.plane import Plane
+from gisplan.export.frame.projection import Projection
 from gisplan.export.palette import FABRIC, OTHER_FABRIC, ROAD
 from gisplan.language.catalogue import Catalogue
 
@@ -32,7 +32,7 @@ def write_checking_map(path: Path, district: District, words: Catalogue) -> None
         basemap=basemap,
         script="export/checking/page.js",
         wording=["checking", "land"],
-        data=_map_data(district, basemap.plane, words),
+        data=_map_data(district, basemap.projection, words),
         district=district,
         assumptions=[words(line) for line in district.assumptions],
         people=int(hexes["population"].sum()),
@@ -56,15 +56,15 @@ def terrain_changes(terrain: Terrain) -> IntArray:
     return np.select(list(kinds.values()), list(kinds), 0)
 
 
-def _map_data(district: District, plane: Plane, words: Catalogue) -> dict[str, Any]:
+def _map_data(district: District, projection: Projection, words: Catalogue) -> dict[str, Any]:
     hexes, sites, terrain = district.hexes, district.sites, district.terrain
     return {
         "land": land_data(district, words),
         "hexes": {name: hexes[name] for name in ("jobs", "school_places", "terrain_share")},
-        "sites": plane.points(sites.geometry.x, sites.geometry.y)
+        "sites": projection.points(sites.geometry.x, sites.geometry.y)
         | {name: sites[name] for name in ("kind", "name", "assumed", "source")}
         | {"capacity": sites["capacity"].astype(float)},
-        "changes": plane.image(terrain_changes(terrain), terrain.transform, terrain.crs),
+        "changes": projection.image(terrain_changes(terrain), terrain.transform, terrain.crs),
     }
 
 

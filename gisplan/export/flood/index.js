@@ -48,7 +48,7 @@ setChildren(
 for (const canvas of document.querySelectorAll("canvas[data-verdicts]")) {
   const { kinds, hexes } = data.verdicts[canvas.dataset.verdicts];
   const colours = kinds.map(({ id }) => palette.verdict[id]);
-  drawThumbnail(canvas, view, (pen) => pen.fillHexes((hex) => colours[hexes[hex]]), 540);
+  drawThumbnail(canvas, view, (painter) => painter.fillHexes((hex) => colours[hexes[hex]]), 540);
   const entries = kinds.map(({ label }, i) => ({ mark: "fill", colour: colours[i], label }));
   canvas.after(keys(entries));
 }

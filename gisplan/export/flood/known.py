@@ -8,7 +8,7 @@ import numpy as np
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
 from gisplan.export.frame.land import land_data
-from gisplan.export.frame.plane import Plane
+from gisplan.export.frame.projection import Projection
 from gisplan.games.flood.board.counters import BLOCKING, Card, Event, Status, Unit
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import DAY_MIN, time_of_day
@@ -22,7 +22,9 @@ WORDING = ("flood", "land")
 FULL_DISC_PERCENTILE = 99
 
 
-def board_data(district: District, board: Board, plane: Plane, words: Catalogue) -> dict[str, Any]:
+def board_data(
+    district: District, board: Board, projection: Projection, words: Catalogue
+) -> dict[str, Any]:
     """What stays the same through an episode: `scene.board` in a page."""
     water, shelters = board.rules.water, board.shelters
     sites = district.sites.iloc[shelters.site]
@@ -34,7 +36,7 @@ def board_data(district: District, board: Board, plane: Plane, words: Catalogue)
         "no_upper_floor": board.no_upper_floor,
         "routed": board.routed,
         "stations": board.stations,
-        "shelters": plane.points(sites.geometry.x, sites.geometry.y)
+        "shelters": projection.points(sites.geometry.x, sites.geometry.y)
         | {"name": shelters.names, "hex": shelters.hex, "places": shelters.places}
         | {"assumed": sites["assumed"]},
         "class_cm": [round(100 * depth_m, 1) for depth_m in classes_m],

@@ -29,7 +29,9 @@ def write_run_pages(folder: Path, run: Run, words: Catalogue, turn_maps: bool = 
     """`index.html`, and `turns/turn_00.html` onwards unless `turn_maps` is false."""
     episode = run.episode
     basemap = district_basemap(run.district)
-    board = board_data(run.district, episode.board, basemap.plane, words) | {"focus": _focus(run)}
+    board = board_data(run.district, episode.board, basemap.projection, words) | {
+        "focus": _focus(run)
+    }
     turns = [
         known_turn(episode.knowledge(state.turn), words, routes=False)
         | {"truth": true_turn(run.district, run.depths, episode.world, state, words)}
@@ -58,7 +60,10 @@ def write_known_map(path: Path, district: District, knowledge: Knowledge, words:
         title=f"{district.name} · {headline}",
         basemap=basemap,
         script="export/flood/turn.js",
-        data={"board": board_data(district, knowledge.board, basemap.plane, words), "turn": turn},
+        data={
+            "board": board_data(district, knowledge.board, basemap.projection, words),
+            "turn": turn,
+        },
         wording=WORDING,
         styles=STYLES,
         district=district,

@@ -49,7 +49,7 @@ export function forecast(scene) {
   return {
     id: "forecast",
     title: t("flood.layer.forecast"),
-    draw: (pen) => pen.outlineAreas((hex) => scene.turn.forecast[hex], stroke),
+    draw: (painter) => painter.outlineAreas((hex) => scene.turn.forecast[hex], stroke),
     legend: () => [scene.turn.forecast.includes(1) && key],
   };
 }
@@ -68,15 +68,15 @@ export function orders(scene) {
   return {
     id: "orders",
     title: t("flood.layer.orders"),
-    draw(pen) {
+    draw(painter) {
       for (const kind of kinds) {
-        const width = OUTLINE_WEIGHT[kind] * pen.sized(0.06, 0.6, 3);
-        pen.outlineHexes((hex) => outlineOf(hex) === kind, { ...look(kind), width }, 0.88);
+        const width = OUTLINE_WEIGHT[kind] * painter.sized(0.06, 0.6, 3);
+        painter.outlineHexes((hex) => outlineOf(hex) === kind, { ...look(kind), width }, 0.88);
       }
-      const blocked = pen.visible.filter((hex) => scene.turn.status[hex] === BLOCKED);
-      pen.crosses(blocked, pen.sized(0.13, 1.2, 6), {
+      const blocked = painter.visible.filter((hex) => scene.turn.status[hex] === BLOCKED);
+      painter.crosses(blocked, painter.sized(0.13, 1.2, 6), {
         ...BLOCKED_CROSS,
-        width: pen.sized(0.06, 0.8, 2),
+        width: painter.sized(0.06, 0.8, 2),
       });
     },
     legend: () => [
@@ -96,16 +96,16 @@ export function routes(scene) {
   return {
     id: "routes",
     title: t("flood.layer.routes"),
-    draw(pen) {
+    draw(painter) {
       const { walkers } = side();
       ROUTE_WALKERS.forEach((least, i) => {
         const most = ROUTE_WALKERS[i + 1] ?? Infinity;
         const links = rowsOf(walkers).filter(
           (link) => walkers[link] >= least && walkers[link] < most,
         );
-        const width = (1 + 0.4 * i) * pen.sized(0.07, 0.5, 3);
-        const dash = pen.hexPx > DOTS_FROM_PX ? [0.1, 1.7 * width] : [];
-        pen.routes(linkEnds(land, links), { colour: palette.route, width, dash });
+        const width = (1 + 0.4 * i) * painter.sized(0.07, 0.5, 3);
+        const dash = painter.hexPx > DOTS_FROM_PX ? [0.1, 1.7 * width] : [];
+        painter.routes(linkEnds(land, links), { colour: palette.route, width, dash });
       });
     },
     legend: () => [
@@ -139,24 +139,24 @@ export function outcome(scene) {
   return {
     id: "people",
     title: t("flood.layer.people"),
-    draw(pen) {
-      const hatch = pen.hatch(UNROUTED.colour, 5, UNROUTED.rising);
-      pen.fillHexes((hex) => unrouted(hex) && hatch);
-      const doubt = pen.hatch(UNKNOWN.colour, 5, UNKNOWN.rising);
-      pen.fillHexes((hex) => countOf("unknown", hex) > 0 && doubt);
-      const border = { colour: palette.danger, width: pen.sized(0.075, 0.9, 3) };
-      pen.outlineAreas((hex) => countOf("trapped", hex) >= BORDER_FROM * board.disc_people, border);
-      const fullPx = pen.sized(0.37, 2.2, 22);
+    draw(painter) {
+      const hatch = painter.hatch(UNROUTED.colour, 5, UNROUTED.rising);
+      painter.fillHexes((hex) => unrouted(hex) && hatch);
+      const doubt = painter.hatch(UNKNOWN.colour, 5, UNKNOWN.rising);
+      painter.fillHexes((hex) => countOf("unknown", hex) > 0 && doubt);
+      const border = { colour: palette.danger, width: painter.sized(0.075, 0.9, 3) };
+      painter.outlineAreas((hex) => countOf("trapped", hex) >= BORDER_FROM * board.disc_people, border);
+      const fullPx = painter.sized(0.37, 2.2, 22);
       const radius = (count) =>
-        count && Math.max(pen.sized(0.09, 1.2, 3.5), fullPx * Math.sqrt(count / board.disc_people));
+        count && Math.max(painter.sized(0.09, 1.2, 3.5), fullPx * Math.sqrt(count / board.disc_people));
       // Where a hex has several, the larger discs go under the smaller.
       const kinds = Object.keys(looks);
       const bySize = (hex) => [...kinds].sort((a, b) => countOf(b, hex) - countOf(a, hex));
-      const peopled = pen.visible.filter((hex) => kinds.some((kind) => countOf(kind, hex)));
+      const peopled = painter.visible.filter((hex) => kinds.some((kind) => countOf(kind, hex)));
       const order = new Map(peopled.map((hex) => [hex, bySize(hex)]));
       for (const place of kinds.keys()) {
         for (const kind of kinds) {
-          pen.discs(
+          painter.discs(
             (hex) => order.get(hex)?.[place] === kind && radius(countOf(kind, hex)),
             looks[kind],
           );
@@ -176,11 +176,11 @@ export function outcome(scene) {
 
 /** How many are trapped, written on the map at the worst places. */
 export function callouts(view, scene) {
-  const draw = (pen) => {
+  const draw = (painter) => {
     const worst = scene.turn.truth.worst.slice(0, view.map.getSize().x < NARROW_MAP_PX ? 1 : 3);
     for (const { name, hex, people: count } of worst) {
       const text = t("flood.callout", { name, count });
-      pen.callout(text, pen.hexes.x[hex], pen.hexes.y[hex], palette.verdict.missed);
+      painter.callout(text, painter.hexes.x[hex], painter.hexes.y[hex], palette.verdict.missed);
     }
   };
   return { id: "callouts", available: () => scene.showsTruth && view.layer("people").on, draw };

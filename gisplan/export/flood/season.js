@@ -27,10 +27,10 @@ const pin = (work, order) => ({
   explain: () => [workCard(work)],
 });
 
-function outlineQuarters(pen) {
+function outlineQuarters(painter) {
   for (const { hexes } of works.filter((work) => work.hexes.length > 1)) {
     const members = new Set(hexes);
-    pen.outlineAreas((hex) => members.has(hex), { colour: palette.accent, width: 1.5 });
+    painter.outlineAreas((hex) => members.has(hex), { colour: palette.accent, width: 1.5 });
   }
 }
 

@@ -22,10 +22,10 @@ const LOOK_OF_STATUS = {
 function pinLayer(view, scene, id, itemsOf, fields) {
   const pins = new Pins(view);
   let made = null;
-  const draw = (pen) => {
+  const draw = (painter) => {
     if (made !== peopleOf(scene)) pins.set(itemsOf());
     made = peopleOf(scene);
-    fields.draw?.(pen);
+    fields.draw?.(painter);
   };
   return { id, title: t(`flood.layer.${id}`), pins, ...fields, draw };
 }
@@ -80,19 +80,19 @@ export function units(view, scene) {
   const pins = () =>
     [...groupBy(scene.turn.units, (unit) => unit.hex + 1).values()].flatMap((all) => all.map(pin));
   const isLost = (unit) => lookOf(unit) === "blocked" && unit.destination !== null;
-  const draw = (pen) => {
+  const draw = (painter) => {
     const all = scene.turn.units;
     const going = all.filter((unit) => !isLost(unit)).map((unit) => unit.route);
-    pen.routes(going, { colour: palette.ink, width: 1.2, dash: [7, 3], cap: "butt" });
+    painter.routes(going, { colour: palette.ink, width: 1.2, dash: [7, 3], cap: "butt" });
     const lost = all.filter(isLost);
     const cross = { colour: LOST_WAY.colour, width: 2.8, casing: "#fff" };
-    pen.routes(
+    painter.routes(
       lost.map((unit) => [unit.hex, unit.destination]),
       LOST_WAY,
     );
-    pen.crosses(
+    painter.crosses(
       lost.map((unit) => unit.destination),
-      pen.sized(0.3, 4, 10),
+      painter.sized(0.3, 4, 10),
       cross,
     );
   };

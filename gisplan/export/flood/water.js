@@ -25,14 +25,14 @@ export function knownWater(scene) {
     title: t("flood.layer.known"),
     sheet: "areas",
     opacity: 0.9,
-    draw(pen) {
+    draw(painter) {
       const { hex_class: level, hex_age: age, hex_exact: exact } = scene.turn.known;
       const wet = (hex) =>
         level[hex] >= SLOWED && faded(palette.water[level[hex]], strength(age[hex]));
       // Residents often take dry streets for shallow water, so those reports are drawn small.
       const hearsay = (hex) => level[hex] === SLOWED && !exact[hex];
-      pen.fillHexes((hex) => (level[hex] < 0 ? UNSEEN : !hearsay(hex) && wet(hex)));
-      pen.fillHexes((hex) => hearsay(hex) && wet(hex), 0.55);
+      painter.fillHexes((hex) => (level[hex] < 0 ? UNSEEN : !hearsay(hex) && wet(hex)));
+      painter.fillHexes((hex) => hearsay(hex) && wet(hex), 0.55);
     },
     legend: () => [
       depthRamp(scene.board, palette.water, t("flood.key.known")),
@@ -51,10 +51,10 @@ export function trueWater(scene) {
     sheet: "areas",
     opacity: 0.55,
     available: () => Boolean(scene.turn.truth),
-    draw(pen) {
+    draw(painter) {
       const level = scene.turn.truth.hex_class;
-      const hatch = pen.hatch(palette.unknown);
-      pen.fillHexes((hex) =>
+      const hatch = painter.hatch(palette.unknown);
+      painter.fillHexes((hex) =>
         unknown(hex) ? hatch : level[hex] >= SLOWED && palette.water[level[hex]],
       );
     },
@@ -70,19 +70,19 @@ export function trueWater(scene) {
 }
 
 export function floodedStreets(view, scene) {
-  const stroke = (pen, level) =>
+  const stroke = (painter, level) =>
     level >= SLOWED && {
       colour: palette.flooded_street[level],
-      width: streetWidth(pen, 1) + (level >= BLOCKING ? pen.sized(0.04, 0.3, 1.6) : 0.1),
+      width: streetWidth(painter, 1) + (level >= BLOCKING ? painter.sized(0.04, 0.3, 1.6) : 0.1),
     };
   return {
     id: "flooded",
     title: t("flood.layer.flooded"),
     available: () => Boolean(scene.turn.truth),
-    draw(pen) {
+    draw(painter) {
       const level = scene.turn.truth.street_class;
-      const strokes = [0, ...WET_CLASSES].map((each) => stroke(pen, each));
-      pen.lines(view.streets.shapes, (street) => level[street] || -1, strokes);
+      const strokes = [0, ...WET_CLASSES].map((each) => stroke(painter, each));
+      painter.lines(view.streets.shapes, (street) => level[street] || -1, strokes);
     },
     legend: () => [
       !view.layer("true").on && depthRamp(scene.board, palette.flooded_street, t("flood.key.true")),
@@ -120,10 +120,10 @@ export function closedLinks(scene) {
   return {
     id: "closed",
     title: t("flood.layer.closed"),
-    draw(pen) {
+    draw(painter) {
       for (const [kind, weight] of Object.entries(weights)) {
-        const width = weight * pen.sized(0.11, 1.2, 5);
-        pen.bars(linkEnds(land, closedTo(kind)), { colour: palette.bar[kind], width }, 0.8);
+        const width = weight * painter.sized(0.11, 1.2, 5);
+        painter.bars(linkEnds(land, closedTo(kind)), { colour: palette.bar[kind], width }, 0.8);
       }
     },
     legend: () => Object.entries(weights).map(key),

@@ -15,7 +15,7 @@ from scipy import ndimage
 
 from gisplan.district.model import District
 from gisplan.export.frame.packing import pack
-from gisplan.export.frame.plane import ZOOM, Plane
+from gisplan.export.frame.projection import ZOOM, Projection
 from gisplan.sources.geometry.crs import Bounds, sides_m
 from gisplan.sources.places.defences import LINE_KINDS
 
@@ -26,7 +26,7 @@ OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
 class Basemap:
     """`packed` becomes `view.base` in a page. Hexes and streets keep their row numbers."""
 
-    plane: Plane
+    projection: Projection
     packed: str
     fictional: bool
     credits: tuple[str, ...]
@@ -35,26 +35,28 @@ class Basemap:
 def district_basemap(district: District) -> Basemap:
     """Everything that a district can show of itself."""
     hexes, streets = district.hexes, district.streets
-    plane = _plane_of(list(hexes["h3"]))
+    projection = _projection_of(list(hexes["h3"]))
     content = {
-        "hexes": _hexes(plane, list(hexes["h3"]), list(hexes["label"]))
+        "hexes": _hexes(projection, list(hexes["h3"]), list(hexes["label"]))
         | {"active": hexes["active"], "quarter": coded(hexes["quarter"])},
         "streets": {
-            "shapes": plane.shapes(streets.geometry),
+            "shapes": projection.shapes(streets.geometry),
             "name": coded(streets["name"]),
             "structure": coded(streets["structure"]),
             "rank": np.where(streets["drive"], streets["road_class"], 0),
         },
-        "backdrop": _backdrop(plane, district),
-        "defences": _defences(plane, district.defences),
+        "backdrop": _backdrop(projection, district),
+        "defences": _defences(projection, district.defences),
     }
-    return Basemap(plane, _packed(plane, content), district.fictional, district.credits)
+    return Basemap(projection, _packed(projection, content), district.fictional, district.credits)
 
 
 def board_basemap(cells: Sequence[str], labels: Sequence[str]) -> Basemap:
     """A fictional board that has H3 cells and nothing else."""
-    plane = _plane_of(cells)
-    return Basemap(plane, _packed(plane, {"hexes": _hexes(plane, cells, labels)}), True, ())
+    projection = _projection_of(cells)
+    return Basemap(
+        projection, _packed(projection, {"hexes": _hexes(projection, cells, labels)}), True, ()
+    )
 
 
 def area_basemap(bounds: Bounds, streets: GeoDataFrame | None, on_earth: bool) -> Basemap:
@@ -63,19 +65,19 @@ def area_basemap(bounds: Bounds, streets: GeoDataFrame | None, on_earth: bool) -
     resolution = max(r for r in range(16) if h3.average_hexagon_edge_length(r, "m") > side_m / 3)
     centre = h3.latlng_to_cell((south + north) / 2, (west + east) / 2, resolution)
     cells = sorted(h3.grid_disk(centre, 2))
-    plane = _plane_of([centre])
+    projection = _projection_of([centre])
     if streets is None:
         streets = GeoDataFrame(columns=["name", "structure", "road_class"], geometry=[])
     content = {
-        "hexes": _hexes(plane, cells, [""] * len(cells)) | {"active": [False] * len(cells)},
+        "hexes": _hexes(projection, cells, [""] * len(cells)) | {"active": [False] * len(cells)},
         "streets": {
-            "shapes": plane.shapes(streets.geometry),
+            "shapes": projection.shapes(streets.geometry),
             "rank": streets["road_class"].tolist(),
         },
-        "backdrop": {"shapes": plane.shapes([]), "kind": [], "area": []},
+        "backdrop": {"shapes": projection.shapes([]), "kind": [], "area": []},
     }
     credits = (OSM_CREDIT,) if len(streets) else ()
-    return Basemap(plane, _packed(plane, content), not on_earth, credits)
+    return Basemap(projection, _packed(projection, content), not on_earth, credits)
 
 
 def coded(texts: Any) -> dict[str, Any]:
@@ -84,16 +86,16 @@ def coded(texts: Any) -> dict[str, Any]:
     return {"code": codes, "names": [str(name) for name in names]}
 
 
-def _plane_of(cells: Sequence[str]) -> Plane:
+def _projection_of(cells: Sequence[str]) -> Projection:
     lat, lon = h3.cell_to_latlng(cells[len(cells) // 2])
-    return Plane(round(lon, 5), round(lat, 5))
+    return Projection(round(lon, 5), round(lat, 5))
 
 
-def _packed(plane: Plane, content: dict[str, Any]) -> str:
-    return pack({"origin": {"lon": plane.lon, "lat": plane.lat, "zoom": ZOOM}, **content})
+def _packed(projection: Projection, content: dict[str, Any]) -> str:
+    return pack({"origin": {"lon": projection.lon, "lat": projection.lat, "zoom": ZOOM}, **content})
 
 
-def _hexes(plane: Plane, cells: Sequence[str], labels: Sequence[str]) -> dict[str, Any]:
+def _hexes(projection: Projection, cells: Sequence[str], labels: Sequence[str]) -> dict[str, Any]:
     """Six corners each, and the row across each side (side k runs from corner k to k + 1)."""
     corners = np.array([(h3.cell_to_vertexes(cell) * 2)[:6] for cell in cells])
     ids, vertices = pd.factorize(corners.ravel())
@@ -101,24 +103,28 @@ def _hexes(plane: Plane, cells: Sequence[str], labels: Sequence[str]) -> dict[st
     start, end = ids.tolist(), np.roll(ids.reshape(-1, 6), -1, axis=1).ravel().tolist()
     owner = {side: place // 6 for place, side in enumerate(zip(start, end, strict=True))}
     across = np.array([owner.get(side, -1) for side in zip(end, start, strict=True)])
-    return {"corners": plane.points(lon[ids], lat[ids]), "across": across, "label": list(labels)}
+    return {
+        "corners": projection.points(lon[ids], lat[ids]),
+        "across": across,
+        "label": list(labels),
+    }
 
 
-def _backdrop(plane: Plane, district: District) -> dict[str, Any]:
+def _backdrop(projection: Projection, district: District) -> dict[str, Any]:
     drawn, found = district.backdrop, unmapped_water(district)
     drawn = drawn[~drawn.geometry.is_empty]
     geometries = np.array([*drawn.geometry, *found], dtype=object)
     inside = shapely.get_coordinates(shapely.point_on_surface(geometries))
     return {
-        "shapes": plane.shapes(geometries),
+        "shapes": projection.shapes(geometries),
         "kind": [*drawn["kind"], *["water"] * len(found)],
         "name": [*drawn["name"].fillna(""), *[""] * len(found)],
         "area": shapely.get_dimensions(geometries) == 2,
-        "anchor": plane.points(*inside.T),
+        "anchor": projection.points(*inside.T),
     }
 
 
-def _defences(plane: Plane, defences: GeoDataFrame) -> dict[str, Any] | None:
+def _defences(projection: Projection, defences: GeoDataFrame) -> dict[str, Any] | None:
     if defences.empty:
         return None
     lines = defences[defences["kind"].isin(LINE_KINDS)]
@@ -126,10 +132,10 @@ def _defences(plane: Plane, defences: GeoDataFrame) -> dict[str, Any] | None:
     middles = shapely.get_coordinates(shapely.point_on_surface(lines.geometry.to_numpy()))
     named = lines["name"].where(lines["kind"] != "embankment", "")
     return {
-        "lines": {"shapes": plane.shapes(lines.geometry), "kind": list(lines["kind"])}
-        | {"name": list(named), **plane.points(*middles.T)},
+        "lines": {"shapes": projection.shapes(lines.geometry), "kind": list(lines["kind"])}
+        | {"name": list(named), **projection.points(*middles.T)},
         "points": {"kind": list(points["kind"]), "name": list(points["name"])}
-        | plane.points(points.geometry.x, points.geometry.y),
+        | projection.points(points.geometry.x, points.geometry.y),
     }
 
 

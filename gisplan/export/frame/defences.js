@@ -16,12 +16,12 @@ export function defencesLayer({ lines, shapes, points }) {
   return {
     id: "defences",
     title: t("frame.defence.title"),
-    draw(pen) {
-      pen.lines(shapes, (row) => kinds.indexOf(lines.kind[row]), Object.values(LINES));
-      points.kind.forEach((kind, row) => drawPoint(pen, points.x[row], points.y[row], kind));
+    draw(painter) {
+      painter.lines(shapes, (row) => kinds.indexOf(lines.kind[row]), Object.values(LINES));
+      points.kind.forEach((kind, row) => drawPoint(painter, points.x[row], points.y[row], kind));
       for (const { name, x, y } of [lines, points]) {
         const style = { ...NAME, shift: [0, -13] };
-        name.forEach((text, row) => text && pen.label(text, x[row], y[row], style));
+        name.forEach((text, row) => text && painter.label(text, x[row], y[row], style));
       }
     },
     legend: () => [
@@ -35,11 +35,11 @@ export function defencesLayer({ lines, shapes, points }) {
   };
 }
 
-function drawPoint(pen, x, y, kind) {
+function drawPoint(painter, x, y, kind) {
   const dot = (_, path) => {
     path.moveTo(x, y);
     path.lineTo(x + 0.01, y);
   };
-  pen.strokeEach([kind], dot, { colour: palette.defence, width: 10, casing: "#fff" });
-  pen.strokeEach([kind], dot, { colour: POINTS[kind], width: 6 });
+  painter.strokeEach([kind], dot, { colour: palette.defence, width: 10, casing: "#fff" });
+  painter.strokeEach([kind], dot, { colour: POINTS[kind], width: 6 });
 }

@@ -12,7 +12,7 @@ export class Hexes {
     this.quarter = quarter;
     this.x = centres(corners.x);
     this.y = centres(corners.y);
-    /** From a centre to a corner, in plane units. */
+    /** From a centre to a corner, in map units. */
     this.radius = Math.hypot(corners.x[0] - this.x[0], corners.y[0] - this.y[0]);
     this.box = this.boxOf(label.map((_, hex) => hex));
   }

@@ -18,7 +18,7 @@ export function fabricLayer({ fabric }) {
     title: t("land.layer.fabric"),
     sheet: "areas",
     opacity: 0.7,
-    draw: (pen) => pen.fillHexes((hex) => colours[fabric.code[hex]]),
+    draw: (painter) => painter.fillHexes((hex) => colours[fabric.code[hex]]),
     legend: () => fabric.titles.map((label, i) => ({ mark: "fill", colour: colours[i], label })),
   };
 }
@@ -32,12 +32,12 @@ export function roadsLayer(land) {
   return {
     id: "roads",
     title: t("land.layer.roads"),
-    draw(pen) {
+    draw(painter) {
       for (const level of [1, 2, 3, 4]) {
-        const width = ROAD_WIDTHS[level] * pen.sized(0.04, 0.4, 1.5);
-        pen.routes(ofRank(level), { ...stroke(level), width });
+        const width = ROAD_WIDTHS[level] * painter.sized(0.04, 0.4, 1.5);
+        painter.routes(ofRank(level), { ...stroke(level), width });
       }
-      pen.bars(ofRank(0), { colour: palette.bar.barrier, width: pen.sized(0.06, 0.6, 4) }, 0.8);
+      painter.bars(ofRank(0), { colour: palette.bar.barrier, width: painter.sized(0.06, 0.6, 4) }, 0.8);
     },
     legend: () => [
       ...[4, 3, 2, 1].map(key),
@@ -65,9 +65,9 @@ export function reliefLayer({ elevation_m: height }, hexes) {
     opacity: 0.75,
     choices: Object.keys(ways).map((id) => ({ id, title: t(`land.relief.${id}`) })),
     choice: "altitude",
-    draw(pen) {
+    draw(painter) {
       const { values, scale } = ways[this.choice];
-      pen.fillHexes((hex) => scale.colourOf(values[hex]));
+      painter.fillHexes((hex) => scale.colourOf(values[hex]));
     },
     legend() {
       return [ways[this.choice].scale.legend(t(`land.relief_key.${this.choice}`))];

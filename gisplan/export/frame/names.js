@@ -12,7 +12,7 @@ const SPOT_GAP_PX = 40;
 
 const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 const lengthOf = ({ dx, dy }) => Math.hypot(dx, dy);
-const isDistant = (pen) => pen.scale < NAMED_FROM.at(-1);
+const isDistant = (painter) => painter.scale < NAMED_FROM.at(-1);
 const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
 /** Names of quarters, waters and streets. Add it last, so that nothing is drawn over them. */
@@ -21,13 +21,13 @@ export function addPlaceNames(view) {
   const quarters = quarterCentres(view.hexes, view.streets);
   const landmarks = quarters.length ? 0 : LANDMARK_STREETS;
   let seen, candidates;
-  const draw = (pen) => {
+  const draw = (painter) => {
     // The search is slow, and a new turn does not move the map.
-    const now = JSON.stringify([pen.box, pen.scale]);
-    if (now !== seen) [seen, candidates] = [now, streetsToName(pen, view.streets, landmarks)];
-    nameWaters(pen, view.backdrop);
-    nameQuarters(pen, quarters);
-    nameStreets(pen, candidates, landmarks);
+    const now = JSON.stringify([painter.box, painter.scale]);
+    if (now !== seen) [seen, candidates] = [now, streetsToName(painter, view.streets, landmarks)];
+    nameWaters(painter, view.backdrop);
+    nameQuarters(painter, quarters);
+    nameStreets(painter, candidates, landmarks);
   };
   view.add({ id: "names", title: t("frame.names"), group: t("frame.base_map"), draw });
 }
@@ -52,57 +52,57 @@ function quarterCentres(hexes, streets) {
     .sort((a, b) => b.size - a.size);
 }
 
-function nameQuarters(pen, quarters) {
-  const style = { size: pen.sized(0.55, 9.5, 13), colour: "#49525a", weight: 600, room: 3 };
+function nameQuarters(painter, quarters) {
+  const style = { size: painter.sized(0.55, 9.5, 13), colour: "#49525a", weight: 600, room: 3 };
   for (const { name, x, y, size } of quarters) {
-    if (!pen.sees(x, y) || Math.sqrt(size) * pen.hexPx < 48) continue;
-    [0, -14, 14, -28, 28].some((down) => pen.label(name, x, y, { ...style, shift: [0, down] }));
+    if (!painter.sees(x, y) || Math.sqrt(size) * painter.hexPx < 48) continue;
+    [0, -14, 14, -28, 28].some((down) => painter.label(name, x, y, { ...style, shift: [0, down] }));
   }
 }
 
-function nameWaters(pen, { shapes, kind, name, anchor }) {
+function nameWaters(painter, { shapes, kind, name, anchor }) {
   const style = { size: 12.5, colour: "#4d6b7c", italic: true, room: 6 };
   const done = new Set([""]);
   for (let row = 0; row < shapes.count; row++) {
     if (!kind[row].startsWith("water") || done.has(name[row])) continue;
     const [left, top, right, bottom] = shapes.boxes.subarray(4 * row, 4 * row + 4);
     const [x, y] = [anchor.x[row], anchor.y[row]];
-    const large = Math.hypot(right - left, bottom - top) * pen.scale > 120;
-    if (large && pen.sees(x, y) && pen.label(name[row], x, y, style)) done.add(name[row]);
+    const large = Math.hypot(right - left, bottom - top) * painter.scale > 120;
+    if (large && painter.sees(x, y) && painter.label(name[row], x, y, style)) done.add(name[row]);
   }
 }
 
 // Each name goes once, along the street, at the first of a few spots that has room.
-function nameStreets(pen, candidates, landmarks) {
-  const distant = isDistant(pen);
+function nameStreets(painter, candidates, landmarks) {
+  const distant = isDistant(painter);
   const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 5 : 4 };
   let left = distant ? landmarks : Infinity;
   for (const street of candidates) {
     if (left === 0) return;
-    street.spots ??= spotsAlong(street.pieces, SPOT_GAP_PX / pen.scale);
-    const write = ({ x, y, angle }) => pen.label(street.name, x, y, { ...style, angle });
+    street.spots ??= spotsAlong(street.pieces, SPOT_GAP_PX / painter.scale);
+    const write = ({ x, y, angle }) => painter.label(street.name, x, y, { ...style, angle });
     if (street.spots.some(write)) left--;
   }
 }
 
 /** The streets in view that are long enough for their names, the most important first. */
-function streetsToName(pen, streets, landmarks) {
+function streetsToName(painter, streets, landmarks) {
   const { shapes, rank } = streets;
   const named = (row) =>
-    isDistant(pen) ? landmarks && rank[row] > 1 : pen.scale >= NAMED_FROM[rank[row]];
+    isDistant(painter) ? landmarks && rank[row] > 1 : painter.scale >= NAMED_FROM[rank[row]];
   const pieces = [];
   for (let row = 0; row < shapes.count; row++) {
-    if (!named(row) || !shapes.touches(row, pen.box)) continue;
+    if (!named(row) || !shapes.touches(row, painter.box)) continue;
     const [start, end] = shapes.span(row);
     for (let i = start + 1; i < end; i++) {
       const [dx, dy] = [shapes.x[i] - shapes.x[i - 1], shapes.y[i] - shapes.y[i - 1]];
       const [x, y] = [shapes.x[i] - dx / 2, shapes.y[i] - dy / 2];
-      if (pen.sees(x, y, -100 / pen.scale)) pieces.push({ row, x, y, dx, dy });
+      if (painter.sees(x, y, -100 / painter.scale)) pieces.push({ row, x, y, dx, dy });
     }
   }
   const weightOf = (piece) => lengthOf(piece) * rank[piece.row] ** 2;
   return [...groupBy(pieces, ({ row }) => decode(streets.name, row))]
-    .filter(([name, all]) => sum(all, lengthOf) * pen.scale > 4 * name.length)
+    .filter(([name, all]) => sum(all, lengthOf) * painter.scale > 4 * name.length)
     .map(([name, all]) => ({ name, pieces: all, weight: sum(all, weightOf) }))
     .sort((a, b) => b.weight - a.weight);
 }

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from gisplan.export import palette
 from gisplan.export.frame.basemap import Basemap
 from gisplan.export.frame.packing import pack
-from gisplan.export.frame.plane import Plane
+from gisplan.export.frame.projection import Projection
 from gisplan.export.frame.scripts import PACKAGE, asset, import_map, leaflet_file
 from gisplan.language.catalogue import Catalogue
 
@@ -68,7 +68,7 @@ def write_page(path: Path, html: str) -> None:
 
 
 def _map_parts(basemap: Basemap) -> dict[str, Any]:
-    element, script = _folium_map(basemap.plane)
+    element, script = _folium_map(basemap.projection)
     return {
         "element": element,
         "script": script,
@@ -81,13 +81,13 @@ def _map_parts(basemap: Basemap) -> dict[str, Any]:
 
 
 @cache
-def _folium_map(plane: Plane) -> tuple[Markup, Markup]:
+def _folium_map(projection: Projection) -> tuple[Markup, Markup]:
     """Folium's element and script. No name goes through Folium, which would run it as a template.
 
     The ids are fixed so that a page is the same every time, and so that `view.js` finds the map.
     """
     chart = folium.Map(
-        (plane.lat, plane.lon), tiles=None, zoom_start=13, zoom_control=False, zoom_snap=0
+        (projection.lat, projection.lon), tiles=None, zoom_start=13, zoom_control=False, zoom_snap=0
     )
     chart._id = "district"
     figure = chart.get_root()

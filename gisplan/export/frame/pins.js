@@ -38,11 +38,11 @@ export class Pins {
   }
 
   /** Keeps place names out from under the pins. */
-  reserve(pen) {
+  reserve(painter) {
     const { hexes } = this.view;
     for (const { hex, x = hexes.x[hex], y = hexes.y[hex], shift = [0, 0] } of this.#items) {
-      const [right, down] = shift.map((px) => (px * this.size) / pen.scale);
-      if (pen.sees(x, y)) pen.reserve(x + right, y + down, 8 * this.size);
+      const [right, down] = shift.map((px) => (px * this.size) / painter.scale);
+      if (painter.sees(x, y)) painter.reserve(x + right, y + down, 8 * this.size);
     }
   }
 

@@ -41,7 +41,7 @@ export function hexLayer({ valueOf, scale, ...fields }) {
   return {
     sheet: "areas",
     opacity: 0.85,
-    draw: (pen) => pen.fillHexes((hex) => scale.colourOf(valueOf(hex))),
+    draw: (painter) => painter.fillHexes((hex) => scale.colourOf(valueOf(hex))),
     legend: () => [scale.legend(fields.title)],
     ...fields,
   };

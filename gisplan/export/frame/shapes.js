@@ -1,4 +1,4 @@
-// Lines and polygons on the plane, as Plane.shapes packs them.
+// Lines and polygons on the map, as Projection.shapes packs them.
 
 function runningTotal(steps, lead) {
   const totals = new Int32Array(steps.length + lead);

@@ -1,6 +1,6 @@
 // A canvas in the map. Leaflet slides and scales it as the map moves; it is drawn again at rest.
 
-import { Pen } from "./pen.js";
+import { Painter } from "./painter.js";
 
 // From the bottom up. The streets have their own, since they are slow to draw and never change.
 export const SHEETS = ["areas", "streets", "marks"];
@@ -51,16 +51,16 @@ export const Sheet = L.Renderer.extend({
     const ratio = view.printing ? 2 : Math.min(2, window.devicePixelRatio);
     Object.assign(canvas, { width: size.x * ratio, height: size.y * ratio });
     Object.assign(canvas.style, { width: `${size.x}px`, height: `${size.y}px` });
-    const { x: left, y: top } = view.toPlane(this._map.layerPointToLatLng(this._bounds.min));
+    const { x: left, y: top } = view.project(this._map.layerPointToLatLng(this._bounds.min));
     const scale = view.scale;
     const box = { left, top, right: left + size.x / scale, bottom: top + size.y / scale };
     const context = canvas.getContext("2d");
-    const pen = new Pen(context, view.hexes, box, scale, ratio);
-    if (this.name === SHEETS.at(-1)) this._keepLabelsInSight(pen);
+    const painter = new Painter(context, view.hexes, box, scale, ratio);
+    if (this.name === SHEETS.at(-1)) this._keepLabelsInSight(painter);
     for (const layer of this._ownLayers()) {
       context.globalAlpha = layer.opacity;
-      layer.draw?.(pen);
-      layer.pins?.reserve(pen);
+      layer.draw?.(painter);
+      layer.pins?.reserve(painter);
     }
   },
 
@@ -72,18 +72,18 @@ export const Sheet = L.Renderer.extend({
   },
 
   // No name is cut by the map's edge, or hidden by its controls.
-  _keepLabelsInSight(pen) {
+  _keepLabelsInSight(painter) {
     const map = this._map.getContainer();
     const frame = map.getBoundingClientRect();
     const { x, y } = this._map.containerPointToLayerPoint([0, 0]).subtract(this._bounds.min);
     const { width, height } = frame;
     for (const side of [-1, 1]) {
-      pen.reserveBox(x - width, y + side * height, 3 * width, height);
-      pen.reserveBox(x + side * width, y, width, height);
+      painter.reserveBox(x - width, y + side * height, 3 * width, height);
+      painter.reserveBox(x + side * width, y, width, height);
     }
     for (const control of map.parentNode.querySelectorAll(".switch, summary, .leaflet-control")) {
       const box = control.getBoundingClientRect();
-      pen.reserveBox(x + box.left - frame.left, y + box.top - frame.top, box.width, box.height);
+      painter.reserveBox(x + box.left - frame.left, y + box.top - frame.top, box.width, box.height);
     }
   },
 });

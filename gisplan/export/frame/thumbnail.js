@@ -2,23 +2,23 @@
 
 import { drawLand, drawWater } from "./basemap.js";
 import { palette } from "./content.js";
-import { Pen } from "./pen.js";
+import { Painter } from "./painter.js";
 
 const RATIO = 2;
 
-/** Draws the board on a canvas of about `widthPx`, with whatever `draw(pen)` adds. */
+/** Draws the board on a canvas of about `widthPx`, with whatever `draw(painter)` adds. */
 export function drawThumbnail(canvas, view, draw, widthPx = 360) {
   const { box } = view.hexes;
   const scale = widthPx / Math.max(box.right - box.left, box.bottom - box.top);
   canvas.width = (box.right - box.left) * scale * RATIO;
   canvas.height = (box.bottom - box.top) * scale * RATIO;
-  const pen = new Pen(canvas.getContext("2d"), view.hexes, box, scale, RATIO);
-  drawLand(pen, view);
+  const painter = new Painter(canvas.getContext("2d"), view.hexes, box, scale, RATIO);
+  drawLand(painter, view);
   if (view.backdrop) {
     const { streets } = view;
-    drawWater(pen, view.backdrop);
+    drawWater(painter, view.backdrop);
     const main = (row) => (streets.rank[row] > 2 ? 0 : -1);
-    pen.lines(streets.shapes, main, [{ colour: palette.base.street, width: 0.5 }]);
+    painter.lines(streets.shapes, main, [{ colour: palette.base.street, width: 0.5 }]);
   }
-  draw(pen);
+  draw(painter);
 }

@@ -47,7 +47,7 @@ class View {
   /**
    * Adds a layer above the others of its sheet, and returns it. All its fields are optional:
    *   id; title (lists it in the panel, with an opacity slider); group (a heading in the panel);
-   *   sheet ("areas", under the streets, or "marks"); on; opacity; draw(pen);
+   *   sheet ("areas", under the streets, or "marks"); on; opacity; draw(painter);
    *   legend() => entries; available() => false to hide it altogether;
    *   choices ([{id, title}]) and choice; pins (from pins.js).
    */
@@ -79,7 +79,7 @@ class View {
     if (this.#explained?.popup.isOpen()) this.#fillPopup();
   }
 
-  /** Screen pixels per plane unit. */
+  /** Screen pixels per map unit. */
   get scale() {
     return 2 ** (this.map.getZoom() - this.zoom);
   }
@@ -89,7 +89,7 @@ class View {
     return this.scale > CLOSE_UP_SCALE;
   }
 
-  toPlane(latlng) {
+  project(latlng) {
     return this.map.project(latlng, this.zoom).subtract(this.origin);
   }
 
@@ -101,13 +101,13 @@ class View {
     return this.toLatLng(this.hexes.x[hex], this.hexes.y[hex]);
   }
 
-  /** What is under the pointer. `reach` is a fingertip, in plane units. */
+  /** What is under the pointer. `reach` is a fingertip, in map units. */
   placeAt(latlng) {
-    const { x, y } = this.toPlane(latlng);
+    const { x, y } = this.project(latlng);
     return { x, y, hex: this.hexes.at(x, y), reach: CLICK_REACH_PX / this.scale };
   }
 
-  /** Shows a box of the plane, by default the whole board. */
+  /** Shows a box of the map, by default the whole board. */
   fit({ left, top, right, bottom } = this.hexes.box) {
     const corners = [this.toLatLng(left, top), this.toLatLng(right, bottom)];
     this.map.fitBounds(corners, { padding: [8, 8], animate: false });

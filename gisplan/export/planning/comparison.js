@@ -16,14 +16,14 @@ const view = await openMap();
 const { names, measures } = data;
 view.layer("grid").on = false;
 const streets = new Shapes(data.streets);
-const drawStreets = (pen) => pen.lines(streets, () => 0, [{ colour: palette.base.railway, width: 0.6 }]);
+const drawStreets = (painter) => painter.lines(streets, () => 0, [{ colour: palette.base.railway, width: 0.6 }]);
 
 const quarters = [...groupBy(rowsOf(view.hexes.label), (hex) => data.quarter[hex])];
 
-function nameQuarters(pen) {
+function nameQuarters(painter) {
   for (const [name, hexes] of quarters) {
     const mean = (values) => hexes.reduce((sum, hex) => sum + values[hex], 0) / hexes.length;
-    pen.label(name, mean(view.hexes.x), mean(view.hexes.y), { size: 11, colour: palette.ink, weight: 600, room: 3 });
+    painter.label(name, mean(view.hexes.x), mean(view.hexes.y), { size: 11, colour: palette.ink, weight: 600, room: 3 });
   }
 }
 
@@ -35,7 +35,7 @@ function differenceLayer([id, [first, second]]) {
     id,
     title: t(`compare.measure.${id}`),
     sheet: "areas",
-    draw: (pen) => pen.fillHexes((hex) => (change[hex] < 0 ? fewer : more).colourOf(Math.abs(change[hex]))),
+    draw: (painter) => painter.fillHexes((hex) => (change[hex] < 0 ? fewer : more).colourOf(Math.abs(change[hex]))),
     legend: () => [
       fewer.legend(t("compare.map.fewer", { name: names[1] })),
       more.legend(t("compare.map.more", { name: names[1] })),
@@ -46,9 +46,9 @@ function differenceLayer([id, [first, second]]) {
 function drawSide(figure) {
   const [id, sides] = Object.entries(measures)[0];
   const scale = steps(roundBreaks([...sides[0], ...sides[1]]), palette.heat);
-  const draw = (pen) => {
-    pen.fillHexes((hex) => scale.colourOf(sides[figure.dataset.side][hex]));
-    drawStreets(pen);
+  const draw = (painter) => {
+    painter.fillHexes((hex) => scale.colourOf(sides[figure.dataset.side][hex]));
+    drawStreets(painter);
   };
   drawThumbnail(figure.querySelector("canvas"), view, draw, STILL_PX);
   setChildren(figure.querySelector("figcaption"), legendEntry(scale.legend(t(`compare.measure.${id}`))));

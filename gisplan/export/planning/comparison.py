@@ -126,7 +126,7 @@ def _report(
         script="export/planning/comparison.js",
         data={
             "names": [side.name for side in sides],
-            "streets": basemap.plane.shapes(comparison.streets.geometry),
+            "streets": basemap.projection.shapes(comparison.streets.geometry),
             "quarter": hexes["quarter"].tolist(),
             "measures": {
                 measure: [hexes[f"{measure}_{part}"].to_numpy(np.float32) for part in parts]

@@ -26,8 +26,8 @@ export function addBoard(view) {
   if (view.streets) view.layer("base").opacity = 0.55;
   view.add(doseLayer(() => state));
   view.add({ sheet: "marks", draw: drawGround, legend: groundLegend });
-  view.add({ available: () => view.layer("dose").on, draw: (pen) => writeDoses(pen, state) });
-  view.add({ id: "moves", title: t("radiation.layer.moves"), draw: (pen) => drawWays(pen, state) });
+  view.add({ available: () => view.layer("dose").on, draw: (painter) => writeDoses(painter, state) });
+  view.add({ id: "moves", title: t("radiation.layer.moves"), draw: (painter) => drawWays(painter, state) });
   view.add({ id: "pieces", title: t("radiation.layer.pieces"), pins, legend: piecesLegend });
   view.explain = ({ hex }) => (hex < 0 ? [] : explain(view, state, hex));
   followZoom(view);
@@ -46,11 +46,11 @@ function doseLayer(current) {
     title: t("radiation.layer.dose"),
     sheet: "areas",
     opacity: 0.9,
-    draw(pen) {
+    draw(painter) {
       const { dose, killsDrivers } = current();
-      const hatch = pen.hatch(`${palette.danger}70`, 7);
-      pen.fillHexes((hex) => colours[Math.min(dose[hex], colours.length) - 1]);
-      pen.fillHexes((hex) => killsDrivers[hex] && hatch);
+      const hatch = painter.hatch(`${palette.danger}70`, 7);
+      painter.fillHexes((hex) => colours[Math.min(dose[hex], colours.length) - 1]);
+      painter.fillHexes((hex) => killsDrivers[hex] && hatch);
     },
     legend: () => [
       { label: t("radiation.layer.dose"), ramp },
@@ -59,34 +59,34 @@ function doseLayer(current) {
   };
 }
 
-function writeDoses(pen, { dose }) {
-  const { x, y, radius } = pen.hexes;
-  const style = { size: pen.sized(0.16, 7, 14), colour: "#6b3f00", weight: 700, halo: false };
-  for (const hex of pen.hexPx > LABELS_FROM_PX ? pen.visible : []) {
+function writeDoses(painter, { dose }) {
+  const { x, y, radius } = painter.hexes;
+  const style = { size: painter.sized(0.16, 7, 14), colour: "#6b3f00", weight: 700, halo: false };
+  for (const hex of painter.hexPx > LABELS_FROM_PX ? painter.visible : []) {
     if (!dose[hex] || holds(board.reactors, hex)) continue;
-    pen.label(t("radiation.sv", { dose: dose[hex] }), x[hex], y[hex] + 0.63 * radius, style);
+    painter.label(t("radiation.sv", { dose: dose[hex] }), x[hex], y[hex] + 0.63 * radius, style);
   }
 }
 
-function drawGround(pen) {
-  const { hexes } = pen;
-  pen.fillHexes((hex) => holds(board.airfields, hex) && AIRFIELD_FILL, 0.72);
-  pen.outlineHexes(() => true, { colour: palette.base.grid, width: 0.8 }, 1);
-  pen.outlineAreas((hex) => board.tiles[hex], { colour: palette.unknown, width: 1.8 });
-  pen.fillHexes((hex) => holds(board.reactors, hex) && REACTOR_FILL, 0.94);
-  pen.outlineHexes((hex) => holds(board.airfields, hex), { colour: palette.safe, width: 2.5 }, 0.93);
-  pen.bars(board.roadless, { colour: palette.bar.barrier, width: 3 }, 0.8);
-  for (const hex of pen.hexPx > LABELS_FROM_PX ? pen.visible : []) {
+function drawGround(painter) {
+  const { hexes } = painter;
+  painter.fillHexes((hex) => holds(board.airfields, hex) && AIRFIELD_FILL, 0.72);
+  painter.outlineHexes(() => true, { colour: palette.base.grid, width: 0.8 }, 1);
+  painter.outlineAreas((hex) => board.tiles[hex], { colour: palette.unknown, width: 1.8 });
+  painter.fillHexes((hex) => holds(board.reactors, hex) && REACTOR_FILL, 0.94);
+  painter.outlineHexes((hex) => holds(board.airfields, hex), { colour: palette.safe, width: 2.5 }, 0.93);
+  painter.bars(board.roadless, { colour: palette.bar.barrier, width: 3 }, 0.8);
+  for (const hex of painter.hexPx > LABELS_FROM_PX ? painter.visible : []) {
     const colour = holds(board.reactors, hex) ? "#c9cdd1" : palette.muted;
-    const style = { size: pen.sized(0.15, 7, 12), colour, halo: false };
-    pen.label(hexes.label[hex], hexes.x[hex], hexes.y[hex] - 0.62 * hexes.radius, style);
+    const style = { size: painter.sized(0.15, 7, 12), colour, halo: false };
+    painter.label(hexes.label[hex], hexes.x[hex], hexes.y[hex] - 0.62 * hexes.radius, style);
   }
 }
 
-function drawWays(pen, { vehicles }) {
+function drawWays(painter, { vehicles }) {
   for (const { way, seat, kind } of vehicles) {
     const dash = kind === "helicopter" ? [1, 6] : [];
-    pen.routes([way], { colour: `${colourOf(seat)}90`, width: pen.sized(0.04, 1.5, 3.5), dash });
+    painter.routes([way], { colour: `${colourOf(seat)}90`, width: painter.sized(0.04, 1.5, 3.5), dash });
   }
 }
 

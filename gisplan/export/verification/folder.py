@@ -55,16 +55,16 @@ def write_verification(folder: Path, checked: Verification, words: Catalogue) ->
     write_gis(folder, title, _layers(checked), words, notes=summary["assumptions"])
     bounds = project_bounds(array_bounds(*grid.shape, grid.transform), grid.crs, DEGREES)
     basemap = area_basemap(bounds, checked.streets, checked.on_earth)
-    plane = basemap.plane
+    projection = basemap.projection
     data = {
-        "cells": plane.image(checked.outcomes, grid.transform, grid.crs),
+        "cells": projection.image(checked.outcomes, grid.transform, grid.crs),
         "outcomes": [{"name": name, "colour": COLOURS.get(name)} for name in OUTCOMES],
         "close_m": CLOSE_M,
         "mark_colours": {name: colour for name, (colour, _) in MARK_CLASSES.items()},
     }
     if marks is not None:
         columns = {name: marks[name] for name in ("name", "observed_m", "modelled_m", "error_m")}
-        data["marks"] = plane.points(marks.geometry.x, marks.geometry.y) | columns
+        data["marks"] = projection.points(marks.geometry.x, marks.geometry.y) | columns
     html = render_page(
         "export/verification/page.html",
         words,

@@ -14,9 +14,9 @@ view.add({
   id: "agreement",
   title: t(marks ? "verify.layer.water" : "verify.layer.agreement"),
   sheet: "areas",
-  draw(pen) {
-    pen.wash(palette.base.water);
-    pen.image(
+  draw(painter) {
+    painter.wash(palette.base.water);
+    painter.image(
       cells,
       outcomes.map(({ colour }) => colour),
     );
@@ -31,14 +31,14 @@ view.add({
   ],
 });
 
-function drawMarks(pen) {
+function drawMarks(painter) {
   marks.error_m.forEach((error, row) => {
     const [x, y] = [marks.x[row], marks.y[row]];
     const colour = mark_colours[error < -close_m ? "low" : error > close_m ? "high" : "close"];
     const dot = (_, path) => (path.moveTo(x, y), path.lineTo(x + 0.01, y));
-    pen.strokeEach([row], dot, { colour, width: 12, casing: "#fff" });
+    painter.strokeEach([row], dot, { colour, width: 12, casing: "#fff" });
     const text = t("verify.error", { error_m: error });
-    pen.label(text, x, y, { colour: palette.ink, weight: 700, shift: [0, -15], room: 1 });
+    painter.label(text, x, y, { colour: palette.ink, weight: 700, shift: [0, -15], room: 1 });
   });
 }
 

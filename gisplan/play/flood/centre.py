@@ -42,7 +42,7 @@ class Centre:
             "left": desk.orders_left if limited else None,
             "brush": knowledge.brush,
             "tasked": [knowledge.units[v.unit].name for v in verdicts if isinstance(v, Dispatch)],
-            "free": Expectation(knowledge, desk.calls).usher.room.tolist(),
+            "free": Expectation(knowledge, desk.calls).reservations.room.tolist(),
             "demand": self._demand(given) if desk.demand else None,
         }
 

@@ -1,4 +1,4 @@
-"""The facilitator's door: all that the player sees, the truth beside it, and the controls."""
+"""The facilitator's role: all that the player sees, the truth beside it, and the controls."""
 
 from typing import Any
 
@@ -9,27 +9,27 @@ from gisplan.games.flood.orders.grammar import is_act
 from gisplan.games.flood.score import score_of
 from gisplan.play.flood.player import PlayerSeat
 from gisplan.play.flood.session import Session
-from gisplan.play.server.table import Door, Table
+from gisplan.play.server.shared_game import Role, SharedGame
 
 
-def make_table(session: Session) -> Table:
-    """The player's door, then the facilitator's."""
+def share(session: Session) -> SharedGame:
+    """The player's role, then the facilitator's."""
     player = PlayerSeat(session)
-    return Table(player.door(), FacilitatorSeat(player).door(), tick=session.tick)
+    return SharedGame(player.role(), FacilitatorSeat(player).role(), tick=session.tick)
 
 
 class FacilitatorSeat:
     def __init__(self, player: PlayerSeat) -> None:
         self.player, self.session, self.words = player, player.session, player.words
 
-    def door(self) -> Door:
+    def role(self) -> Role:
         session = self.session
         moves = (
             session.pause, session.hide_score, session.play_card, session.say, session.rewind,
             session.close_turn,
         )  # fmt: skip
-        return Door(
-            title=self.words("play.door.facilitator"),
+        return Role(
+            title=self.words("play.role.facilitator"),
             page=lambda: self.player.page("facilitator"),
             view=self.view,
             moves={move.__name__: move for move in moves},

@@ -1,4 +1,4 @@
-"""The player's door. Until the debrief, nothing here reads the storm, seed or true water."""
+"""The player's role. Until the debrief, nothing here reads the storm, seed or true water."""
 
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from gisplan.play.flood.centre import Centre
 from gisplan.play.flood.results import best_earlier_score
 from gisplan.play.flood.season import SeasonGame
 from gisplan.play.flood.session import CONCLUDED, PLAYING, Session, Stage
-from gisplan.play.server.table import Door
+from gisplan.play.server.shared_game import Role
 from gisplan.rules.works import WorkKind
 
 PAGES = "play/flood/pages"
@@ -36,15 +36,15 @@ class PlayerSeat:
             self._centre = Centre(self.session.game.knowledge, self.words)
         return self._centre
 
-    def door(self) -> Door:
+    def role(self) -> Role:
         session = self.session
         moves = (
             session.paint, session.begin, session.order, session.take_back, session.end_turn,
             session.run_on, session.write_debrief, session.replay, session.go_on, session.buy,
             session.refund,
         )  # fmt: skip
-        return Door(
-            title=self.words("play.door.player"),
+        return Role(
+            title=self.words("play.role.player"),
             page=lambda: self.page("player"),
             view=self.view,
             moves={move.__name__: move for move in moves},
@@ -59,7 +59,7 @@ class PlayerSeat:
         basemap, sizes = district_basemap(district), {*BRUSHES, *board.rules.centre.brush_hexes}
         data = {
             "boards": self.session.boards,
-            "board": board_data(district, board, basemap.plane, words),
+            "board": board_data(district, board, basemap.projection, words),
             "clocks": [time_of(board, turn, words) for turn in range(game.world.turns + 1)],
             "brushes": [[size, disc_radius(size, board.resolution)] for size in sorted(sizes)],
             "jobs": {kind: [job for job in ABLE if kind in ABLE[job]] for kind in UnitKind},
@@ -70,7 +70,7 @@ class PlayerSeat:
         return render_page(
             f"{PAGES}/{name}.html",
             words,
-            title=f"{district.name} · {words(f'play.door.{name}')}",
+            title=f"{district.name} · {words(f'play.role.{name}')}",
             basemap=basemap,
             script=f"{PAGES}/{name}.js",
             data=data,

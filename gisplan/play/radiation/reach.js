@@ -23,7 +23,7 @@ export function describeLeg({ move, state }, hex, label) {
 export function addReach(view, current, go) {
   const legal = (hex) => Boolean(current().move?.legal[hex]);
   const available = () => Boolean(current().move);
-  view.add({ available, draw: (pen) => draw(pen, current()), legend: () => legend(current()) });
+  view.add({ available, draw: (painter) => draw(painter, current()), legend: () => legend(current()) });
   const explain = view.explain;
   view.explain = (place) => (legal(place.hex) ? [] : [...explain(place), whyNot(current(), place.hex)]);
   view.map.doubleClickZoom.disable();
@@ -34,22 +34,22 @@ export function addReach(view, current, go) {
   followPointer(view, (hex) => legal(hex) && describeLeg(current(), hex, view.hexes.label[hex]));
 }
 
-function draw(pen, { move, task }) {
+function draw(painter, { move, task }) {
   const colour = colourOf(task.seat);
-  const width = pen.sized(0.04, 1.5, 3);
+  const width = painter.sized(0.04, 1.5, 3);
   const free = (hex) => move.legal[hex] && !suppliesFor(move, hex);
   const priced = (hex) => move.legal[hex] && !free(hex);
   for (const [within, thickness] of [[priced, 1], [free, width]]) {
     const stroke = { colour, width: thickness };
-    pen.outlineHexes((hex) => within(hex) && move.mayStop[hex], stroke, 0.95);
-    pen.outlineHexes((hex) => within(hex) && !move.mayStop[hex], { ...stroke, dash: [2, 6] }, 0.95);
+    painter.outlineHexes((hex) => within(hex) && move.mayStop[hex], stroke, 0.95);
+    painter.outlineHexes((hex) => within(hex) && !move.mayStop[hex], { ...stroke, dash: [2, 6] }, 0.95);
   }
-  pen.fillHexes((hex) => hex === move.hex && `${colour}30`);
-  pen.outlineHexes((hex) => hex === move.hex, { colour, width: 2 * width, casing: "#fff" }, 1.04);
-  const { x, y, radius } = pen.hexes;
-  const style = { size: pen.sized(0.18, 8, 14), colour, weight: 700 };
-  for (const hex of pen.visible.filter(priced)) {
-    pen.label(`−${suppliesFor(move, hex)}`, x[hex] + 0.66 * radius, y[hex], style);
+  painter.fillHexes((hex) => hex === move.hex && `${colour}30`);
+  painter.outlineHexes((hex) => hex === move.hex, { colour, width: 2 * width, casing: "#fff" }, 1.04);
+  const { x, y, radius } = painter.hexes;
+  const style = { size: painter.sized(0.18, 8, 14), colour, weight: 700 };
+  for (const hex of painter.visible.filter(priced)) {
+    painter.label(`−${suppliesFor(move, hex)}`, x[hex] + 0.66 * radius, y[hex], style);
   }
 }
 

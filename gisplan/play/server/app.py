@@ -1,4 +1,4 @@
-"""A table's addresses. All of them start with a door's token; `link.js` is their client."""
+"""A game's addresses. All of them start with a role's token; `link.js` is their client."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -13,7 +13,7 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Respon
 
 from gisplan.errors import GisplanError, InputError
 from gisplan.play.server.guard import Guard
-from gisplan.play.server.table import Door, StaleMoveError, Table
+from gisplan.play.server.shared_game import Role, SharedGame, StaleMoveError
 
 JSON = "application/json"
 NOT_HERE = "There is nothing here. Open the whole address that gisplan printed."
@@ -28,7 +28,7 @@ REFUSALS: Mapping[type[Exception], tuple[int, str | None]] = {
 }
 
 
-def make_app(table: Table, names: Collection[str] = ()) -> FastAPI:
+def make_app(shared: SharedGame, names: Collection[str] = ()) -> FastAPI:
     """`names` are those by which other machines may call this one."""
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, names=names)
@@ -36,35 +36,35 @@ def make_app(table: Table, names: Collection[str] = ()) -> FastAPI:
     for kind in REFUSALS:
         app.add_exception_handler(kind, _refuse)
 
-    async def find_door(token: str) -> Door:
-        if door := table.door(token):
-            return door
+    async def find_role(token: str) -> Role:
+        if role := shared.role(token):
+            return role
         raise HTTPException(404, NOT_HERE)
 
-    behind = Depends(find_door)
+    behind = Depends(find_role)
 
     @app.get("/{token}/")
-    def page(door: Annotated[Door, behind]) -> Response:
-        return HTMLResponse(table.page(door).encode("utf-8", "replace"))
+    def page(role: Annotated[Role, behind]) -> Response:
+        return HTMLResponse(shared.page(role).encode("utf-8", "replace"))
 
     @app.get("/{token}/view")
-    def view(door: Annotated[Door, behind], since: int | None = None) -> Response:
-        packed = table.look(door, since)
+    def view(role: Annotated[Role, behind], since: int | None = None) -> Response:
+        packed = shared.look(role, since)
         return Response(packed, media_type=JSON) if packed else Response(status_code=204)
 
     @app.post("/{token}/move/{name}")
-    def move(door: Annotated[Door, behind], name: str, revision: int, values: Values) -> Response:
-        _require(name in door.moves)
-        return Response(table.move(door, name, revision, values), media_type=JSON)
+    def move(role: Annotated[Role, behind], name: str, revision: int, values: Values) -> Response:
+        _require(name in role.moves)
+        return Response(shared.move(role, name, revision, values), media_type=JSON)
 
     @app.post("/{token}/ask/{name}")
-    def ask(door: Annotated[Door, behind], name: str, values: Values) -> Response:
-        _require(name in door.questions)
-        return Response(table.ask(door, name, values), media_type=JSON)
+    def ask(role: Annotated[Role, behind], name: str, values: Values) -> Response:
+        _require(name in role.questions)
+        return Response(shared.ask(role, name, values), media_type=JSON)
 
     @app.get("/{token}/files/{name:path}")
-    def file(door: Annotated[Door, behind], name: str) -> Response:
-        pages = _pages(door.folder())
+    def file(role: Annotated[Role, behind], name: str) -> Response:
+        pages = _pages(role.folder())
         _require(name in pages)
         return FileResponse(pages[name])
 

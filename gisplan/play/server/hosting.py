@@ -1,4 +1,4 @@
-"""Put a table on a port, say where it is, and serve it until Ctrl+C."""
+"""Put a game on a port, say where it is, and serve it until Ctrl+C."""
 
 import ipaddress
 import socket
@@ -11,12 +11,12 @@ import uvicorn
 from gisplan.errors import InputError
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.server.app import make_app
-from gisplan.play.server.table import Door, Table
+from gisplan.play.server.shared_game import Role, SharedGame
 
 LOOPBACK = "127.0.0.1"
 
 
-class Venue:
+class Listener:
     """A port, taken at once so that a bad --host or --port is refused before any slow work."""
 
     def __init__(self, host: str | None = None, port: int = 0) -> None:
@@ -34,14 +34,14 @@ class Venue:
         bound, self.port = self.socket.getsockname()[:2]
         self._bound = ipaddress.ip_address(bound)
 
-    def address(self, door: Door) -> str:
+    def address(self, role: Role) -> str:
         host = _own_address() if self._bound.is_unspecified else self.host
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/{door.token}/"
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/{role.token}/"
 
-    def server(self, table: Table) -> uvicorn.Server:
-        """Run it with `sockets=[venue.socket]`. It keeps no log, which would hold the tokens."""
+    def server(self, shared: SharedGame) -> uvicorn.Server:
+        """Run it with `sockets=[listener.socket]`. It keeps no log, which would hold the tokens."""
         config = uvicorn.Config(
-            make_app(table, self._names()),
+            make_app(shared, self._names()),
             log_level="error",
             access_log=False,
             lifespan="off",
@@ -52,17 +52,19 @@ class Venue:
         )
         return uvicorn.Server(config)
 
-    def serve(self, table: Table, words: Catalogue, browser: bool = True) -> None:
-        """Print every door's address, open the first in a browser, and return after Ctrl+C."""
-        for door in table.doors:
-            print(f"{door.title}\n  {self.address(door)}")
+    def serve(self, shared: SharedGame, words: Catalogue, browser: bool = True) -> None:
+        """Print every role's address, open the first in a browser, and return after Ctrl+C."""
+        for role in shared.roles:
+            print(f"{role.title}\n  {self.address(role)}")
         if not self._bound.is_loopback:
             print(words("server.shared"))
         print(words("server.stop"), flush=True)
         if browser:
-            Thread(target=webbrowser.open, args=[self.address(table.doors[0])], daemon=True).start()
+            Thread(
+                target=webbrowser.open, args=[self.address(shared.roles[0])], daemon=True
+            ).start()
         with self.socket, suppress(KeyboardInterrupt):
-            self.server(table).run(sockets=[self.socket])
+            self.server(shared).run(sockets=[self.socket])
 
     def _names(self) -> set[str]:
         own = socket.gethostname().lower()

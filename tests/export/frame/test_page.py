@@ -5,7 +5,7 @@ from affine import Affine
 from pyproj import Transformer
 
 from gisplan.export.frame.basemap import board_basemap
-from gisplan.export.frame.plane import Plane
+from gisplan.export.frame.projection import Projection
 from gisplan.export.frame.scripts import PACKAGE, import_map
 from tests.export.reading import unpack
 
@@ -22,11 +22,11 @@ def test_hexes_know_their_neighbours_and_lie_together_anywhere_on_earth(centre):
 def test_a_raster_cell_is_drawn_where_a_point_in_it_is():
     classes = np.zeros((60, 80), int)
     classes[9:12, 69:72] = 1
-    grid, plane = Affine(30, 0, 300_000, 0, -30, 5_200_000), Plane(0.4, 46.9)
-    image = plane.image(classes, grid, "EPSG:32631")
+    grid, projection = Affine(30, 0, 300_000, 0, -30, 5_200_000), Projection(0.4, 46.9)
+    image = projection.image(classes, grid, "EPSG:32631")
     to_degrees = Transformer.from_crs(32631, 4326, always_xy=True)
     lon, lat = to_degrees.transform(300_000 + 70.5 * 30, 5_200_000 - 10.5 * 30)
-    point = plane.points([lon], [lat])
+    point = projection.points([lon], [lat])
     row = (point["y"][0] - image["top"]) / image["cell"]
     column = (point["x"][0] - image["left"]) / image["cell"]
     assert np.argwhere(image["cells"]).mean(axis=0) + 0.5 == pytest.approx([row, column], abs=0.6)

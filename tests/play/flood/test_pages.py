@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from gisplan.play.flood.facilitator import make_table
+from gisplan.play.flood.facilitator import share
 from gisplan.play.flood.session import Stage
 from tests.play.flood.playing import (
     PATIENCE_MS,
@@ -25,12 +25,12 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture
-def at_table(page):
+def opened(page):
     """Serves a session and opens its player's page. Returns the two addresses."""
     with ExitStack() as stack:
 
         def seat(session):
-            addresses = stack.enter_context(served(make_table(session)))
+            addresses = stack.enter_context(served(share(session)))
             open_page(page, addresses[0])
             return addresses
 
@@ -50,10 +50,10 @@ def skip_to_debrief(page):
         press(page, "#run-on" if page.is_visible("#run-on") else "#end-turn")
 
 
-def test_a_whole_episode_by_clicking_then_a_replay(page, at_table, tmp_path):
+def test_a_whole_episode_by_clicking_then_a_replay(page, opened, tmp_path):
     session = sit(tmp_path / "game", storm="5y", cards=False)
     rows = fullest(session, 4)
-    at_table(session)
+    opened(session)
     expect(page.locator("#briefing")).to_contain_text("between a 1-year and a 5-year storm")
     page.click("#to-map")
     with playing(page):
@@ -95,10 +95,10 @@ def test_a_whole_episode_by_clicking_then_a_replay(page, at_table, tmp_path):
     assert session.game.given == []
 
 
-def test_two_episodes_of_a_season_by_clicking(page, at_table, tmp_path):
+def test_two_episodes_of_a_season_by_clicking(page, opened, tmp_path):
     session = sit(tmp_path / "season", seed=5, episodes=2)
     (row,) = fullest(session)
-    at_table(session)
+    opened(session)
     begin(page)
     click_hex(page, row)
     skip_to_debrief(page)
@@ -121,9 +121,9 @@ def test_two_episodes_of_a_season_by_clicking(page, at_table, tmp_path):
     assert (session.stage, len(session.summary()["episodes"])) == (Stage.SEASON_OVER, 2)
 
 
-def test_a_few_turns_on_porto_alegre(page, at_table, porto_alegre_file, tmp_path):
+def test_a_few_turns_on_porto_alegre(page, opened, porto_alegre_file, tmp_path):
     session = sit(tmp_path / "game", porto_alegre_file, "70mm/2h", lang="fr")
-    at_table(session)
+    opened(session)
     begin(page)
     for row in fullest(session, 3):
         assert "évacuer" in click_hex(page, row)
@@ -132,8 +132,8 @@ def test_a_few_turns_on_porto_alegre(page, at_table, porto_alegre_file, tmp_path
     assert session.game.states[-1].people.walking.sum() > 0
 
 
-def test_neither_a_double_click_nor_a_second_tab_plays_a_turn_twice(page, at_table, session):
-    address, _ = at_table(session)
+def test_neither_a_double_click_nor_a_second_tab_plays_a_turn_twice(page, opened, session):
+    address, _ = opened(session)
     begin(page)
     with playing(page):
         page.click("#end-turn")
@@ -150,8 +150,8 @@ def test_neither_a_double_click_nor_a_second_tab_plays_a_turn_twice(page, at_tab
     assert session.game.turn == 3
 
 
-def test_the_keyboard_alone_gives_takes_back_and_ends(page, at_table, session):
-    at_table(session)
+def test_the_keyboard_alone_gives_takes_back_and_ends(page, opened, session):
+    opened(session)
     page.keyboard.press("Enter")
 
     for key in ("n", "Enter", "z", "Enter", "n"):
@@ -170,7 +170,7 @@ def test_the_keyboard_alone_gives_takes_back_and_ends(page, at_table, session):
 def test_a_tap_previews_and_only_confirming_orders(browser, session):
     phone = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
     session.begin()
-    with served(make_table(session)) as (address, _), browser.new_context(**phone) as context:
+    with served(share(session)) as (address, _), browser.new_context(**phone) as context:
         page = context.new_page()
         open_page(page, address)
         page.tap("#tool-evacuate")
@@ -183,10 +183,10 @@ def test_a_tap_previews_and_only_confirming_orders(browser, session):
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_a_pump_is_sent_to_a_crossing_by_its_two_hexes(page, at_table, session):
+def test_a_pump_is_sent_to_a_crossing_by_its_two_hexes(page, opened, session):
     board = session.game.world.board
     near, far = board.links.ends[board.links.road_class.argmax()].tolist()
-    at_table(session)
+    opened(session)
     begin(page)
     page.click(".pin.unit[title='Pump truck P1'] svg")
     page.click("#job-pump")
@@ -196,8 +196,8 @@ def test_a_pump_is_sent_to_a_crossing_by_its_two_hexes(page, at_table, session):
     assert session.game.given == [f"pump P1 {board.labels[near]} {board.labels[far]}"]
 
 
-def test_the_facilitator_steers_the_players_page(page, at_table, session):
-    _, address = at_table(session)
+def test_the_facilitator_steers_the_players_page(page, opened, session):
+    _, address = opened(session)
     begin(page)
     press(page, "#end-turn")
     desk = page.context.new_page()
@@ -224,13 +224,11 @@ def test_the_facilitator_steers_the_players_page(page, at_table, session):
     assert gestures == ["hide_score", "pause", "rewind"]
 
 
-def test_another_storm_starts_in_a_folder_of_its_own(
-    page, at_table, session, tmp_path, monkeypatch
-):
+def test_another_storm_starts_in_a_folder_of_its_own(page, opened, session, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     session.run_on()
     first = session.folder
-    at_table(session)
+    opened(session)
     page.click("#go-worst")
     page.wait_for_selector("#briefing[open]")
     assert session.game.save.water.return_period_y == 5

@@ -1,7 +1,7 @@
 import pytest
 
 from gisplan.errors import InputError
-from gisplan.play.flood.facilitator import make_table
+from gisplan.play.flood.facilitator import share
 from gisplan.play.flood.session import Stage
 from tests.play.flood.playing import fullest, resume, sit
 
@@ -37,9 +37,9 @@ def test_works_are_paid_for_refunded_and_kept_through_a_resume(shopping, tmp_pat
 
 
 def test_nothing_that_names_the_next_storm_is_shown_between_episodes(shopping):
-    table = make_table(shopping)
+    shared = share(shopping)
     assert not {"seed", "episodes"} & set(shopping.summary())
     shopping.go_on()
-    assert table.doors[0].folder() is None
+    assert shared.roles[0].folder() is None
     with pytest.raises(InputError):
         shopping.buy("station", 0)

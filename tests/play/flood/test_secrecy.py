@@ -9,7 +9,7 @@ import numpy as np
 
 from gisplan.export.console import PlainConsole
 from gisplan.games.flood.bulletin import issue_bulletin
-from gisplan.play.flood.facilitator import make_table
+from gisplan.play.flood.facilitator import share
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.session import Session
 from gisplan.play.flood.terminal import TerminalGame
@@ -45,7 +45,7 @@ def recording(page, session):
     def is_poll(url):
         return "view?since=" in url and not url.endswith("-1")
 
-    with served(make_table(session)) as (address, _):
+    with served(share(session)) as (address, _):
         page.route(f"{address}**", keep)
         page.route(is_poll, lambda route: route.fulfill(status=204))
         open_page(page, address)
@@ -94,20 +94,20 @@ def test_water_that_nobody_has_seen_yet_changes_nothing_that_the_player_is_sent(
     assert wet.game.world.hazard.hex_class[1].max() > dry.game.world.hazard.hex_class[1].max()
 
     def sent(session):
-        table, order = make_table(session), f"evacuate {session.label(unseen.argmax())}"
-        door, values = table.doors[0], json.dumps({"text": order}).encode()
+        shared, order = share(session), f"evacuate {session.label(unseen.argmax())}"
+        role, values = shared.roles[0], json.dumps({"text": order}).encode()
         # Residents' reports take two turns.
-        turns = [table.move(door, "end_turn", revision, b"") for revision in range(2)]
-        preview = table.ask(door, "order", values)
-        return table.page(door), turns, preview, table.move(door, "order", 2, values)
+        turns = [shared.move(role, "end_turn", revision, b"") for revision in range(2)]
+        preview = shared.ask(role, "order", values)
+        return shared.page(role), turns, preview, shared.move(role, "order", 2, values)
 
     assert sent(wet) == sent(dry)
 
 
 def test_the_opening_is_the_same_whatever_the_seed_and_the_storm(town_file, tmp_path):
     def opening(storm, seed):
-        table = make_table(sit(tmp_path / storm, town_file, storm, seed))
-        return table.page(table.doors[0]), table.look(table.doors[0])
+        shared = share(sit(tmp_path / storm, town_file, storm, seed))
+        return shared.page(shared.roles[0]), shared.look(shared.roles[0])
 
     assert opening("1y", 1) == opening("5y", 123_456_789)
 

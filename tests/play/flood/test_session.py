@@ -6,7 +6,7 @@ from gisplan.errors import InputError, OutputError
 from gisplan.games.flood.board.counters import CardKind
 from gisplan.games.flood.episode import play
 from gisplan.play.flood import game as game_module
-from gisplan.play.flood.facilitator import make_table
+from gisplan.play.flood.facilitator import share
 from gisplan.play.flood.results import RESULTS
 from gisplan.play.flood.session import Stage
 from gisplan.play.flood.timer import Timer
@@ -19,15 +19,15 @@ def evacuation(session):
 
 
 def views(session):
-    table = make_table(session)
-    return [json.loads(table.look(door))["view"] for door in table.doors]
+    shared = share(session)
+    return [json.loads(shared.look(role))["view"] for role in shared.roles]
 
 
 def names(folder):
     return {path.name for path in folder.iterdir() if not path.name.startswith(".")}
 
 
-def test_a_game_resumed_after_any_move_shows_the_same_to_both_doors(session):
+def test_a_game_resumed_after_any_move_shows_the_same_to_both_roles(session):
     moves = [
         lambda: session.paint([1, 2]),
         session.begin,
@@ -170,7 +170,7 @@ def test_the_timer_ends_the_turn_and_waits_during_the_briefing_and_a_pause(sessi
 
 
 def test_a_hidden_score_holds_the_debrief_back(session):
-    player = make_table(session).doors[0]
+    player = share(session).roles[0]
     session.hide_score(True)
     session.run_on()
     shown = views(session)[0]

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from gisplan.errors import InputError, OutputError
 from gisplan.play.server.guard import MAX_REQUEST_BYTES, is_own_host
-from gisplan.play.server.table import Door, Table
+from gisplan.play.server.shared_game import Role, SharedGame
 from tests.play.serving import served
 
 
 @pytest.fixture(scope="module")
 def counter(tmp_path_factory):
-    """A game of adding, with a second door that can only look."""
+    """A game of adding, with a second role that can only look."""
     folder, total = tmp_path_factory.mktemp("counter") / "results", [0]
     folder.mkdir()
     for file in (folder / "index.html", folder / "game.json", folder.parent / "beside.html"):
@@ -30,9 +30,9 @@ def counter(tmp_path_factory):
     def view():
         return {"total": total[0]}
 
-    door = Door("Player", lambda: "<p>page", view, {"add": add}, {"total": view}, lambda: folder)
+    role = Role("Player", lambda: "<p>page", view, {"add": add}, {"total": view}, lambda: folder)
     with (
-        served(Table(door, Door("Onlooker", lambda: "", view))) as (address, onlooker),
+        served(SharedGame(role, Role("Onlooker", lambda: "", view))) as (address, onlooker),
         httpx.Client(base_url=address, trust_env=False) as client,
     ):
 
@@ -83,10 +83,10 @@ def test_nothing_is_served_without_a_token(counter, path):
 
 
 def test_a_door_offers_only_its_own_moves_and_pages(counter):
-    client, door = counter.client, counter.onlooker
-    assert client.post(f"{door}move/add?revision=0", json={"amount": 1}).status_code == 404
-    assert client.post(f"{door}ask/total").status_code == 404
-    assert client.get(f"{door}files/index.html").status_code == 404
+    client, role = counter.client, counter.onlooker
+    assert client.post(f"{role}move/add?revision=0", json={"amount": 1}).status_code == 404
+    assert client.post(f"{role}ask/total").status_code == 404
+    assert client.get(f"{role}files/index.html").status_code == 404
 
 
 @pytest.mark.parametrize(

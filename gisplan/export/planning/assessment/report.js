@@ -64,14 +64,14 @@ function zonesLayer() {
 function streetLayer(id, values, breaks, colours, pattern) {
   const classOf = (street) => breaks.findLastIndex((from) => values[street] >= from);
   const scale = steps(breaks, colours, pattern);
-  const stroke = (pen) => (from, i) => ({
+  const stroke = (painter) => (from, i) => ({
     colour: scale.colourOf(from),
-    width: streetWidth(pen, 1) + 0.3 + 0.45 * i,
+    width: streetWidth(painter, 1) + 0.3 + 0.45 * i,
   });
   return {
     id,
     title: title(id),
-    draw: (pen) => pen.lines(view.streets.shapes, classOf, breaks.map(stroke(pen))),
+    draw: (painter) => painter.lines(view.streets.shapes, classOf, breaks.map(stroke(painter))),
     legend: () => [scale.legend(title(id))],
   };
 }
@@ -82,9 +82,9 @@ function unknownLayer() {
     id: "unknown",
     title: t("assess.key.unknown"),
     available: () => hexes.people_unknown.some((_, hex) => isUnknown(hex)),
-    draw(pen) {
-      const hatch = pen.hatch(palette.unknown, 4);
-      pen.fillHexes((hex) => isUnknown(hex) && hatch);
+    draw(painter) {
+      const hatch = painter.hatch(palette.unknown, 4);
+      painter.fillHexes((hex) => isUnknown(hex) && hatch);
     },
     legend: () => [{ mark: "hatch", colour: palette.unknown, label: t("assess.key.unknown") }],
   };
@@ -121,9 +121,9 @@ function lifelinesLayer() {
     id: "lifelines",
     title: title("lifelines"),
     available: () => lifelines.name.length > 0,
-    draw: (pen) => pen.lines(view.streets.shapes, (street) => (streets.lifeline[street] ? 0 : -1), [stroke]),
+    draw: (painter) => painter.lines(view.streets.shapes, (street) => (streets.lifeline[street] ? 0 : -1), [stroke]),
     // A still has no pins.
-    drawStill: (pen) => lifelines.name.forEach((_, row) => pen.label(String(row + 1), lifelines.x[row], lifelines.y[row], lettering)),
+    drawStill: (painter) => lifelines.name.forEach((_, row) => painter.label(String(row + 1), lifelines.x[row], lifelines.y[row], lettering)),
     pins: new Pins(view).set(lifelines.name.map(pin)),
     legend: () => [{ icon: icon(0), label: title("lifelines") }],
   };
@@ -165,10 +165,10 @@ function explain({ hex, x, y, reach }) {
 function drawStill(figure) {
   const { still } = figure.dataset;
   const shown = (STILLS[still] ?? [still]).map((id) => view.layer(id)).filter((layer) => layer.available?.() ?? true);
-  const draw = (pen) => {
+  const draw = (painter) => {
     for (const layer of shown) {
-      layer.draw(pen);
-      layer.drawStill?.(pen);
+      layer.draw(painter);
+      layer.drawStill?.(painter);
     }
   };
   drawThumbnail(figure.querySelector("canvas"), view, draw, STILL_PX);

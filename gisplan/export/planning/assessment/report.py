@@ -10,7 +10,7 @@ from pandas import DataFrame
 from gisplan.export import palette
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.page import render_page, write_page
-from gisplan.export.frame.plane import Plane
+from gisplan.export.frame.projection import Projection
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment import findings, hazard_answers, response_answers
 from gisplan.export.planning.assessment.risk import risk
@@ -66,7 +66,7 @@ def write_report(
         title=words("assess.title", name=study.district.name),
         basemap=basemap,
         script="export/planning/assessment/report.js",
-        data=_map_data(tables, plan, basemap.plane, words),
+        data=_map_data(tables, plan, basemap.projection, words),
         wording=["assess.map", "assess.key", "assess.zone", "assess.unnamed", "land"],
         styles=STYLES,
         summary=summary,
@@ -86,7 +86,9 @@ def write_report(
     write_page(path, html)
 
 
-def _map_data(tables: Tables, plan: DataFrame, plane: Plane, words: Catalogue) -> dict[str, Any]:
+def _map_data(
+    tables: Tables, plan: DataFrame, projection: Projection, words: Catalogue
+) -> dict[str, Any]:
     hexes, streets, shelters = tables.hexes, tables.streets, tables.shelters
     no_place = plan[plan["shelter"] == ""].groupby("label")["people"].sum()
     minutes = np.append(hexes["latest_order_min"].dropna(), streets["first_close_min"].dropna())
@@ -100,20 +102,20 @@ def _map_data(tables: Tables, plan: DataFrame, plane: Plane, words: Catalogue) -
         | {"no_place": no_place.reindex(hexes["label"], fill_value=0).to_numpy(np.int32)},
         "streets": {name: streets[name].to_numpy(np.float32) for name in STREET_DATA}
         | {"lifeline": streets["lifeline"].fillna(0).to_numpy(np.int32)},
-        "shelters": plane.points(shelters.geometry.x, shelters.geometry.y)
+        "shelters": projection.points(shelters.geometry.x, shelters.geometry.y)
         | {
             name: shelters[name].to_numpy()
             for name in ("capacity", "planned", "usable", "confirmed")
         }
         | {"name": shelter_names(tables, words)},
-        "lifelines": _anchors(tables, plane),
+        "lifelines": _anchors(tables, projection),
     }
 
 
-def _anchors(tables: Tables, plane: Plane) -> dict[str, Any]:
+def _anchors(tables: Tables, projection: Projection) -> dict[str, Any]:
     lifelines = tables.lifelines
     points = lifelines.geometry.representative_point()
-    return plane.points(points.x, points.y) | {
+    return projection.points(points.x, points.y) | {
         "name": lifelines["name"].tolist(),
         "people": lifelines["people"].to_numpy(float),
     }

@@ -27,9 +27,9 @@ function pin({ kind, description }, index) {
   return { ...place, icon, kind: "numbered", title: description };
 }
 
-function outline(pen, { kind, hexes }) {
+function outline(painter, { kind, hexes }) {
   const inside = new Set(hexes);
-  pen.outlineAreas((hex) => inside.has(hex), { colour: COLOURS[kind], width: 2.2, dash: DASHES[kind] });
+  painter.outlineAreas((hex) => inside.has(hex), { colour: COLOURS[kind], width: 2.2, dash: DASHES[kind] });
 }
 
 const scale = steps(roundBreaks(people), palette.heat);
@@ -37,7 +37,7 @@ view.add(hexLayer({ id: "must_leave", title: t("assess.map.layer.must_leave"), v
 view.add({
   id: "works",
   title: t("invest.map.works"),
-  draw: (pen) => works.forEach((work) => outline(pen, work)),
+  draw: (painter) => works.forEach((work) => outline(painter, work)),
   pins: new Pins(view).set(works.map(pin)),
   legend: () =>
     [...new Set(works.map(({ kind }) => kind))].map((kind) => ({

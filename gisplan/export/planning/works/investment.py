@@ -174,7 +174,7 @@ def _report(investment: Investment, words: Catalogue, summary: dict[str, Any], t
         data={
             "must_leave": investment.hex_must_leave.astype(np.float32),
             "works": mapped,
-            "pins": basemap.plane.points(lon, lat),
+            "pins": basemap.projection.points(lon, lat),
         },
         wording=["invest.kind", "invest.map", "assess.map", "land"],
         styles=STYLES,

@@ -11,7 +11,7 @@ from gisplan.games.flood.board.opening import turn_span
 from gisplan.games.flood.board.paths import marked, shortest_path
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.orders.judging import Desk, Dispatch, Leave, Remain
-from gisplan.games.flood.orders.reservations import Trip, Usher
+from gisplan.games.flood.orders.reservations import Reservations, Trip
 from gisplan.games.flood.turn.units import move_points, work_min
 from gisplan.language.message import Message
 
@@ -36,7 +36,7 @@ class Expectation:
     def __init__(self, knowledge: Knowledge, calls: Iterable[Booking] | None = None) -> None:
         board = knowledge.board
         self._waiting = knowledge.still_to_leave
-        self.usher = Usher(
+        self.reservations = Reservations(
             board,
             knowledge.walk_costs,
             np.isfinite(knowledge.drive_costs),
@@ -53,7 +53,7 @@ class Expectation:
         first = len(self.trips)
         for call in calls:
             wanting = min(call.people, int(self._waiting[call.hex]))
-            trips = self.usher.place(Booking(call.hex, call.shelter, wanting))
+            trips = self.reservations.place(Booking(call.hex, call.shelter, wanting))
             self._waiting[call.hex] -= sum(trip.people for trip in trips)
             self.trips += trips
         return self.trips[first:]

@@ -32,7 +32,7 @@ class Trip(NamedTuple):
         return self._replace(target=self.target + start, start=start) if start else self
 
 
-class Usher:
+class Reservations:
     """Hands out the free places and seats of one step, first come first served.
 
     A shelter in the flood zone is used only by those whom an order sends to it by name.

@@ -81,7 +81,7 @@ class Planner:
         board, zone, orders = knowledge.board, knowledge.zone, list[str]()
         has_room = worth = None
         while candidates.any() and len(orders) < knowledge.orders_allowed:
-            now = (expected.usher.room > 0) & knowledge.shelter_open & ~zone.shelters
+            now = (expected.reservations.room > 0) & knowledge.shelter_open & ~zone.shelters
             if worth is None or has_room != now.tobytes():
                 has_room, worth = now.tobytes(), self._worth(knowledge, belief, now)
             centre = best_centre(knowledge, worth * candidates, knowledge.brush)

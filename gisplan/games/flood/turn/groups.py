@@ -6,7 +6,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board.counters import CONVOY, NEAREST, Booking, Directive
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.world import World
-from gisplan.games.flood.orders.reservations import Trip, Usher
+from gisplan.games.flood.orders.reservations import Reservations, Trip
 from gisplan.games.flood.state import Groups, State
 from gisplan.games.flood.turn.conditions import Conditions
 
@@ -57,15 +57,17 @@ def route_groups(world: World, state: State, now: Conditions, patrolled: BoolArr
         return
     board, people = world.board, state.people
     room, in_zone = free_places(board, state), world.zone(state.turn).shelters
-    usher = Usher(board, now.walk_costs, now.drivable, now.shelter_open, in_zone, room, state.seats)
-    moving, stuck = _reroute(usher, groups.take(broken), state.order_rank)
+    reservations = Reservations(
+        board, now.walk_costs, now.drivable, now.shelter_open, in_zone, room, state.seats
+    )
+    moving, stuck = _reroute(reservations, groups.take(broken), state.order_rank)
     walking = people.walking.copy()
-    moving += _depart(usher, state)
+    moving += _depart(reservations, state)
     if (leaving := people.walking - walking).any():
         in_time = _share_in_time(world, state, patrolled)
         state.tally.set_off(leaving, walking, people.arrived, in_time)
     state.groups = _joined(groups.take(~broken), make_groups(moving), make_groups(stuck, True))
-    state.seats = usher.seats
+    state.seats = reservations.seats
 
 
 def _share_in_time(world: World, state: State, patrolled: BoolArray) -> FloatArray:
@@ -89,12 +91,14 @@ def _send_home(state: State, which: BoolArray) -> None:
         state.bookings += tuple(Booking(row, NEAREST, *rest) for row, *rest in walkers)
 
 
-def _reroute(usher: Usher, groups: Groups, rank: IntArray) -> tuple[list[Trip], list[Trip]]:
+def _reroute(
+    reservations: Reservations, groups: Groups, rank: IntArray
+) -> tuple[list[Trip], list[Trip]]:
     """To its own shelter while that can be reached, else to the nearest with room, else blocked."""
     moving, stuck, direct = list[Trip](), [], dict[int, Trip | None]()
     for shelter in np.unique(groups.shelter).tolist():
         bound = np.flatnonzero(groups.shelter == shelter)
-        routes = usher.routes(groups.hex[bound], shelter, groups.people[bound])
+        routes = reservations.routes(groups.hex[bound], shelter, groups.people[bound])
         direct.update(zip(bound.tolist(), routes, strict=True))
     columns = np.column_stack([groups.hex, groups.shelter, groups.people]).tolist()
     for group in np.lexsort((groups.hex, rank[groups.hex])).tolist():
@@ -102,29 +106,29 @@ def _reroute(usher: Usher, groups: Groups, rank: IntArray) -> tuple[list[Trip], 
         if trip := direct[group]:
             moving.append(trip.started_at(start))
             continue
-        trips = usher.place(Booking(row, NEAREST, people)) if shelter >= 0 else []
+        trips = reservations.place(Booking(row, NEAREST, people)) if shelter >= 0 else []
         if moved := sum(trip.people for trip in trips):
-            usher.release(shelter, moved)
+            reservations.release(shelter, moved)
             moving += (trip.started_at(start) for trip in trips)
         if moved < people:
             stuck.append(Trip(row, shelter, people - moved, groups.target[group], NO_LINKS, start))
     return moving, stuck
 
 
-def _depart(usher: Usher, state: State) -> list[Trip]:
+def _depart(reservations: Reservations, state: State) -> list[Trip]:
     """Places are reserved on departure: oldest order first, then by label.
 
     Those who leave after others from their hex gain nothing from the progress of those others.
     """
     people, rank = state.people, state.order_rank.tolist()
     ready = state.under_way.tolist()
-    hopeful, departures, left = usher.room_in_reach().tolist(), list[Trip](), []
+    hopeful, departures, left = reservations.room_in_reach().tolist(), list[Trip](), []
     for booking in sorted(state.bookings, key=lambda booking: (rank[booking.hex], booking.hex)):
         row, shelter, wanting, start, _ = booking
         if not ready[row] or (shelter == NEAREST and not hopeful[row]):
             left.append(booking)
             continue
-        trips = usher.place(Booking(row, shelter, min(wanting, int(people.waiting[row]))))
+        trips = reservations.place(Booking(row, shelter, min(wanting, int(people.waiting[row]))))
         placed = sum(trip.people for trip in trips)
         people.waiting[row] -= placed
         people.walking[row] += placed

@@ -35,7 +35,7 @@ function threatLayer() {
     id: "threat",
     title: t("play.facilitator.threat"),
     group: t("flood.group.water"),
-    draw: (pen) => pen.outlineAreas((hex) => game.threatened[hex], stroke),
+    draw: (painter) => painter.outlineAreas((hex) => game.threatened[hex], stroke),
     legend: () => [{ mark: "outline", ...stroke, label: t("play.facilitator.threat") }],
   };
 }

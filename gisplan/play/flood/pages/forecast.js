@@ -3,7 +3,7 @@
 import { number, palette, t } from "../../../export/frame/content.js";
 import { el } from "../../../export/frame/dom.js";
 import { faded } from "../../../export/frame/scales.js";
-import { disc } from "./hand.js";
+import { disc } from "./pointer.js";
 import { action, brushChoices, brushRadius, choices } from "./widgets.js";
 
 const MODES = { paint: "p", erase: "x", look: "l" };
@@ -15,7 +15,7 @@ export function forecastStage(page) {
   let unsaved = 0;
   let saving = Promise.resolve();
 
-  const wash = (pen) => pen.fillHexes((hex) => painted.has(hex) && faded(palette.forecast, 0.25));
+  const wash = (painter) => painter.fillHexes((hex) => painted.has(hex) && faded(palette.forecast, 0.25));
   page.view.add({ available: () => document.body.dataset.stage === "briefing", draw: wash });
 
   const choose = (name) => (value) => {

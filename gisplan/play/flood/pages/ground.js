@@ -19,14 +19,14 @@ const SMALLEST_DOT = 0.2;
 /** Add it before the flood's layers, so that it lies under them. */
 export function waitingLayer(scene) {
   const people = (hex) => scene.turn.known.zone_unordered[hex];
-  // Not `pen.discs`, which would keep the quarters' names off the whole town.
-  const draw = (pen) => {
-    const { context, hexes } = pen;
+  // Not `painter.discs`, which would keep the quarters' names off the whole town.
+  const draw = (painter) => {
+    const { context, hexes } = painter;
     const most = scene.turn.known.zone.reduce((a, b) => Math.max(a, b), 1);
     const size = (hex) => Math.max(SMALLEST_DOT, Math.sqrt(people(hex) / most));
-    const full = pen.sized(0.45, 4, 24) / pen.scale;
+    const full = painter.sized(0.45, 4, 24) / painter.scale;
     context.fillStyle = DOT_COLOUR;
-    for (const hex of pen.visible.filter(people)) {
+    for (const hex of painter.visible.filter(people)) {
       context.beginPath();
       context.arc(hexes.x[hex], hexes.y[hex], full * size(hex), 0, 2 * Math.PI);
       context.fill();
@@ -51,10 +51,10 @@ export function focusOnPeople(view, { no_upper_floor: people }) {
 
 // Over relief or density, shallow water and the wash of "no news" would only be noise.
 function deepWaterLayer(scene) {
-  const draw = (pen) => {
+  const draw = (painter) => {
     const { known } = scene.turn;
     const deep = known.hex_class.map((level) => (level >= BLOCKING ? level : 0));
-    knownWater({ board: scene.board, turn: { known: { ...known, hex_class: deep } } }).draw(pen);
+    knownWater({ board: scene.board, turn: { known: { ...known, hex_class: deep } } }).draw(painter);
   };
   const legend = () => [isDeep(scene.turn) && knownWater(scene).legend()[0]];
   return { id: "deep", title: t("play.ground.deep"), group: t("flood.group.water"), sheet: "areas", draw, legend };

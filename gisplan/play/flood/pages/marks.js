@@ -3,21 +3,21 @@
 import { data, palette, t } from "../../../export/frame/content.js";
 import { faded } from "../../../export/frame/scales.js";
 
-export function drawPlan(pen, plan, colour) {
+export function drawPlan(painter, plan, colour) {
   const { hexes, walks = [], route = [], links = [], shelters = [] } = plan;
   const inside = new Set(hexes);
-  pen.fillHexes((hex) => inside.has(hex) && faded(colour, 0.28));
-  pen.outlineAreas((hex) => inside.has(hex), { colour, width: 2.2, casing: "#fff" });
-  pen.routes(walks, { colour: palette.route, width: 1.8, casing: "#fff" });
-  pen.routes([route], { colour: palette.ink, width: 2.4, casing: "#fff" });
-  pen.routes(links, { colour: palette.unit.on_station, width: 5, casing: palette.ink });
+  painter.fillHexes((hex) => inside.has(hex) && faded(colour, 0.28));
+  painter.outlineAreas((hex) => inside.has(hex), { colour, width: 2.2, casing: "#fff" });
+  painter.routes(walks, { colour: palette.route, width: 1.8, casing: "#fff" });
+  painter.routes([route], { colour: palette.ink, width: 2.4, casing: "#fff" });
+  painter.routes(links, { colour: palette.unit.on_station, width: 5, casing: palette.ink });
   const { x, y } = data.board.shelters;
-  const radius = 13 / pen.scale;
+  const radius = 13 / painter.scale;
   const ring = (shelter, path) => {
     path.moveTo(x[shelter] + radius, y[shelter]);
     path.arc(x[shelter], y[shelter], radius, 0, 2 * Math.PI);
   };
-  pen.strokeEach(shelters, ring, { colour: palette.safe, width: 2.5, casing: "#fff" });
+  painter.strokeEach(shelters, ring, { colour: palette.safe, width: 2.5, casing: "#fff" });
 }
 
 /** A layer of this turn's orders, and of the mayor's sector while it awaits an answer. */
@@ -25,10 +25,10 @@ export function pendingLayer(gameOf) {
   const colour = palette.order.transmission;
   return {
     id: "pending",
-    draw(pen) {
+    draw(painter) {
       const { orders, demand } = gameOf().desk;
-      for (const order of orders) drawPlan(pen, order, colour);
-      if (demand) drawPlan(pen, demand, palette.danger);
+      for (const order of orders) drawPlan(painter, order, colour);
+      if (demand) drawPlan(painter, demand, palette.danger);
     },
     legend() {
       const { orders, demand } = gameOf().desk;

@@ -3,21 +3,21 @@
 import { orders, routes } from "../../../export/flood/people.js";
 import { closedLinks, knownWater } from "../../../export/flood/water.js";
 import { drawLand } from "../../../export/frame/basemap.js";
-import { Pen } from "../../../export/frame/pen.js";
+import { Painter } from "../../../export/frame/painter.js";
 
 /** `scene` must not show the truth. Returns the function that draws it. */
 export function addMirror(canvas, view, scene, ...above) {
   const layers = [knownWater(scene), view.layer("base"), orders(scene), routes(scene), closedLinks(scene), ...above];
   const draw = () => {
     const { clientWidth: width, clientHeight: height } = canvas;
-    const { x, y } = view.toPlane(view.map.getCenter());
+    const { x, y } = view.project(view.map.getCenter());
     const [scale, ratio] = [view.scale, Math.min(2, window.devicePixelRatio)];
     const [across, down] = [width / scale / 2, height / scale / 2];
     const box = { left: x - across, right: x + across, top: y - down, bottom: y + down };
     Object.assign(canvas, { width: width * ratio, height: height * ratio });
-    const pen = new Pen(canvas.getContext("2d"), view.hexes, box, scale, ratio);
-    drawLand(pen, view);
-    if (scene.turn) layers.forEach((layer) => layer?.draw(pen));
+    const painter = new Painter(canvas.getContext("2d"), view.hexes, box, scale, ratio);
+    drawLand(painter, view);
+    if (scene.turn) layers.forEach((layer) => layer?.draw(painter));
   };
   view.map.on("moveend", draw);
   return draw;

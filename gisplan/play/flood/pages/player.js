@@ -8,7 +8,7 @@ import { openMap } from "../../../export/frame/view.js";
 import { openLink } from "../../server/link.js";
 import { forecastStage } from "./forecast.js";
 import { addGroundSwitch, focusOnPeople, waitingLayer } from "./ground.js";
-import { Hand } from "./hand.js";
+import { Pointer } from "./pointer.js";
 import { pendingLayer, withForecast } from "./marks.js";
 import { freshAlerts, showNews } from "./news.js";
 import { ordersStage } from "./orders.js";
@@ -23,7 +23,7 @@ const view = await openMap();
 const scene = { board: data.board, turn: null };
 const server = { move: (...args) => link.move(...args), ask: (...args) => link.ask(...args) };
 const page = { view, scene, server, refresh, wait, showForecast };
-let game, hand, waiting;
+let game, pointer, waiting;
 
 focusOnPeople(view, data.board);
 view.add(waitingLayer(scene));
@@ -31,7 +31,7 @@ addFloodLayers(view, scene);
 const suitGround = addGroundSwitch(view, scene);
 view.add(pendingLayer(() => game));
 // A link in the feed explains its hex whatever the tool. It is the only visit with no reach.
-view.explain = (place) => (hand.tool && place.reach ? [] : explainPlace(view, scene, place));
+view.explain = (place) => (pointer.tool && place.reach ? [] : explainPlace(view, scene, place));
 const stages = { briefing: forecastStage(page), orders: ordersStage(page), works: worksStage(page) };
 
 function show(next) {
@@ -47,8 +47,8 @@ function show(next) {
   const panels = fillPanels();
   scene.turn = withForecast(game.scene, panels.forecast ?? game.forecast);
   view.redraw();
-  hand ??= new Hand(view, server);
-  hand.take(panels.tool ?? null);
+  pointer ??= new Pointer(view, server);
+  pointer.take(panels.tool ?? null);
   if (!before && game.stage === "briefing" && !game.forecast.length) showBriefing();
   const alerts = before && game.stage === "orders" ? freshAlerts(before, game) : [];
   if (alerts.length) toast(alerts.join("\n"));
@@ -63,7 +63,7 @@ function fillPanels() {
 
 /** After a choice that the server need not hear of. */
 function refresh() {
-  hand.take(fillPanels().tool ?? null);
+  pointer.take(fillPanels().tool ?? null);
 }
 
 function showForecast(hexes) {

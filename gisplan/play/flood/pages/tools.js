@@ -2,7 +2,7 @@
 
 import { data, number, t } from "../../../export/frame/content.js";
 import { el } from "../../../export/frame/dom.js";
-import { disc } from "./hand.js";
+import { disc } from "./pointer.js";
 import { brushChoices, brushRadius, choices } from "./widgets.js";
 
 const KEYS = { zone: "f", evacuate: "e", stay: "s", unit: "u", look: "l" };
@@ -28,7 +28,7 @@ export class Tools {
     this.choose({ kind: "unit", unit: name, job: data.jobs[kind][0] });
   }
 
-  /** The tool for the hand, and the controls beside the map. */
+  /** The tool for the pointer, and the controls beside the map. */
   current(game) {
     const parts = { zone: this.#evacuate, evacuate: this.#evacuate, stay: this.#stay, unit: this.#unit };
     const { tool = null, prompt = "look", controls } = parts[this.kind]?.call(this, game) ?? {};

@@ -60,24 +60,24 @@ function addLayers(view, pins, seasonOf) {
   }
   const heat = (id, on) => {
     const scale = () => steps(roundBreaks(seasonOf().threatened), palette.heat);
-    const draw = (pen) => {
+    const draw = (painter) => {
       const [{ colourOf }, people] = [scale(), seasonOf()[id]];
-      pen.fillHexes((hex) => colourOf(people[hex]));
+      painter.fillHexes((hex) => colourOf(people[hex]));
     };
     const title = t(`play.works.layer.${id}`);
     view.add({ id, title, on, sheet: "areas", opacity: 0.85, draw, legend: () => [scale().legend(title)] });
   };
   heat("threatened", true);
   heat("left_behind", false);
-  view.add({ id: "works", pins, draw: (pen) => drawWorks(pen, seasonOf()), legend: () => [guideKey(seasonOf())] });
+  view.add({ id: "works", pins, draw: (painter) => drawWorks(painter, seasonOf()), legend: () => [guideKey(seasonOf())] });
 }
 
 const GUIDE = { colour: palette.ink, width: 1.8 };
 const guideKey = ({ kind }) =>
   ["underpass", "sirens"].includes(kind) && { mark: "outline", ...GUIDE, label: t(`play.works.key.${kind}`) };
 
-function drawWorks(pen, { kind, bought, underpasses, sirens }) {
-  if (kind === "underpass") pen.outlineHexes((hex) => underpasses.includes(hex), GUIDE);
-  if (kind === "sirens") pen.outlineAreas((hex) => sirens[hex], GUIDE);
-  for (const work of bought) drawPlan(pen, work, palette.safe);
+function drawWorks(painter, { kind, bought, underpasses, sirens }) {
+  if (kind === "underpass") painter.outlineHexes((hex) => underpasses.includes(hex), GUIDE);
+  if (kind === "sirens") painter.outlineAreas((hex) => sirens[hex], GUIDE);
+  for (const work of bought) drawPlan(painter, work, palette.safe);
 }

@@ -1,4 +1,4 @@
-// Draws on one canvas. Places are in plane units; widths, radii and dashes are in screen pixels.
+// Draws on one canvas. Places are in map units; widths, radii and dashes are in screen pixels.
 // A stroke is {colour, width, dash, casing, cap}; `casing` is the colour of an outline under it.
 import { groupBy } from "./rows.js";
 
@@ -18,7 +18,7 @@ const CALLOUT_SHIFTS = [28, 40, 52, 66, 80, 95, 110, 130, 150, 175]
   )
   .sort(([ax, ay], [bx, by]) => Math.hypot(2.5 * ax, ay) - Math.hypot(2.5 * bx, by));
 
-export class Pen {
+export class Painter {
   #taken = [];
 
   /** `box` is what the canvas covers, `scale` its pixels per unit, `ratio` its sharpness. */
@@ -73,7 +73,7 @@ export class Pen {
     this.strokeEach([areaOf], (each, path) => this.hexes.traceBorders(each, path), stroke);
   }
 
-  /** Runs `draw` with the pen held inside the board, or outside it. */
+  /** Runs `draw` with the painter held inside the board, or outside it. */
   clipped(inside, draw) {
     const { left, top, right, bottom } = this.box;
     const area = new Path2D(this.hexes.outline);
@@ -168,7 +168,7 @@ export class Pen {
     return pattern;
   }
 
-  /** A raster from Plane.image. `colours[value]` is "#rrggbb", or nothing for a clear cell. */
+  /** A raster from Projection.image. `colours[value]` is "#rrggbb", or nothing for a clear cell. */
   image(image, colours) {
     image.canvas ??= paintCells(image.cells, colours);
     const { canvas, left, top, cell } = image;

@@ -15,7 +15,7 @@ import { drawPlan } from "./marks.js";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const CARD_EDGE_PX = { top: 52, bottom: 30, side: 50 };
 
-export class Hand {
+export class Pointer {
   tool = null;
   #hex = -1;
   #plan = null;
@@ -28,8 +28,8 @@ export class Hand {
     Object.assign(this, { view, server, box: view.map.getContainer() });
     this.card = el("div.preview", { id: "preview", role: "status", hidden: true });
     this.box.after(this.card);
-    view.add({ sheet: "hand", draw: (pen) => this.#draw(pen) });
-    this.sheet = new Sheet(view, "hand").addTo(view.map);
+    view.add({ sheet: "pointer", draw: (painter) => this.#draw(painter) });
+    this.sheet = new Sheet(view, "pointer").addTo(view.map);
     view.map.doubleClickZoom.disable();
     view.map.keyboard.disable();
     this.box.tabIndex = 0;
@@ -163,12 +163,12 @@ export class Hand {
     style.setProperty("--top", `${at.y > size.y / 2 ? top : size.y - height - bottom}px`);
   }
 
-  #draw(pen) {
+  #draw(painter) {
     const [hex, plan] = [this.#hex, this.#plan];
-    if (plan) drawPlan(pen, plan, palette.accent);
+    if (plan) drawPlan(painter, plan, palette.accent);
     const covered = new Set(this.tool?.cover?.(hex) ?? [hex]);
     const colour = plan?.refusal ? palette.muted : palette.ink;
-    pen.outlineAreas((each) => covered.has(each), { colour, width: 1.5 });
+    painter.outlineAreas((each) => covered.has(each), { colour, width: 1.5 });
   }
 }
 

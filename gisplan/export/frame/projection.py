@@ -1,4 +1,4 @@
-"""The flat plane that pages draw on: Web Mercator pixels at one zoom, from a local origin."""
+"""The projection that pages draw in: Web Mercator pixels at one zoom, from a local origin."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ LARGEST_IMAGE = 2400
 
 
 @dataclass(frozen=True)
-class Plane:
+class Projection:
     """x runs east and y south of the origin."""
 
     lon: float
@@ -29,7 +29,7 @@ class Plane:
     def project(self, lon_lat: FloatArray) -> FloatArray:
         """Rows of (lon, lat) as rows of (x, y), unbroken across the antimeridian.
 
-        >>> Plane(179.5, 0).project(np.array([[-179.5, 0]])).round().tolist()
+        >>> Projection(179.5, 0).project(np.array([[-179.5, 0]])).round().tolist()
         [[186414.0, 0.0]]
         """
         east = (lon_lat[:, 0] - self.lon + 180) % 360 - 180
@@ -56,7 +56,7 @@ class Plane:
         }
 
     def image(self, classes: IntArray, transform: Affine, crs: str) -> dict[str, Any]:
-        """A raster of small whole numbers, 0 for nothing, for `pen.image` in a page."""
+        """A raster of small whole numbers, 0 for nothing, for `painter.image` in a page."""
         rows, columns = classes.shape
         mercator = f"+proj=merc +R=6378137 +lon_0={self.lon}"
         bounds = array_bounds(rows, columns, transform)

@@ -1,4 +1,4 @@
-"""A game as the server sees it: doors to look through, and moves made one at a time."""
+"""A game as the server sees it: a role for each kind of visitor, and moves made one at a time."""
 
 import secrets
 from collections.abc import Callable, Mapping
@@ -22,8 +22,8 @@ class StaleMoveError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Door:
-    """What one kind of visitor may see and do, behind a secret of its own.
+class Role:
+    """What one kind of visitor may see and do, at a secret address of its own.
 
     A move changes the game and a question does not. Each is a function with typed parameters,
     which a request's values must fit. It raises InputError to refuse, with words for the visitor.
@@ -38,41 +38,41 @@ class Door:
     token: str = field(default_factory=lambda: secrets.token_urlsafe(12))
 
 
-class Table:
+class SharedGame:
     """Each move names the revision that it answers, so none can be played twice.
 
     `tick` lets time pass before each request, and says whether that changed the game.
     """
 
-    def __init__(self, *doors: Door, tick: Callable[[], bool] = lambda: False) -> None:
-        self.doors = doors
+    def __init__(self, *roles: Role, tick: Callable[[], bool] = lambda: False) -> None:
+        self.roles = roles
         self._tick = tick
         self._lock = Lock()
         self._revision = 0
         self._forms = {
             handler: _form(handler)
-            for door in doors
-            for handler in (*door.moves.values(), *door.questions.values())
+            for role in roles
+            for handler in (*role.moves.values(), *role.questions.values())
         }
 
-    def door(self, token: str) -> Door | None:
+    def role(self, token: str) -> Role | None:
         given = token.encode("utf-8", "replace")
-        opened = (d for d in self.doors if secrets.compare_digest(d.token.encode(), given))
+        opened = (d for d in self.roles if secrets.compare_digest(d.token.encode(), given))
         return next(opened, None)
 
-    def page(self, door: Door) -> str:
+    def page(self, role: Role) -> str:
         with self._lock:
-            return door.page()
+            return role.page()
 
-    def look(self, door: Door, since: int | None = None) -> str | None:
+    def look(self, role: Role, since: int | None = None) -> str | None:
         """The view as JSON, or None if it is still that of revision `since`."""
         with self._lock:
             self._revision += self._tick()
-            return None if since == self._revision else self._packed(door)
+            return None if since == self._revision else self._packed(role)
 
-    def move(self, door: Door, name: str, revision: int, values: bytes) -> str:
+    def move(self, role: Role, name: str, revision: int, values: bytes) -> str:
         """Play a move, and return the view after it."""
-        call = self._bound(door.moves[name], values)
+        call = self._bound(role.moves[name], values)
         with self._lock:
             self._revision += self._tick()
             if revision != self._revision:
@@ -83,10 +83,10 @@ class Table:
             except InputError:
                 self._revision -= 1
                 raise
-            return self._packed(door)
+            return self._packed(role)
 
-    def ask(self, door: Door, name: str, values: bytes) -> str:
-        call = self._bound(door.questions[name], values)
+    def ask(self, role: Role, name: str, values: bytes) -> str:
+        call = self._bound(role.questions[name], values)
         with self._lock:
             return pack(call())
 
@@ -94,8 +94,8 @@ class Table:
         form = self._forms[handler].model_validate_json(values or b"{}")
         return lambda: handler(**dict(form))
 
-    def _packed(self, door: Door) -> str:
-        return pack({"revision": self._revision, "view": door.view()})
+    def _packed(self, role: Role) -> str:
+        return pack({"revision": self._revision, "view": role.view()})
 
 
 def _form(handler: Handler) -> Any:

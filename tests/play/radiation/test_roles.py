@@ -9,8 +9,8 @@ from gisplan.games.radiation.orders import FlyOut, Go, Load
 from gisplan.games.radiation.planner import plan_move
 from gisplan.games.radiation.state import HEALTH
 from gisplan.language.catalogue import catalogue
+from gisplan.play.radiation.roles import share
 from gisplan.play.radiation.session import open_session
-from gisplan.play.radiation.table import make_table
 from gisplan.workflows.games.radiation import RadiationRequest
 from tests.games.radiation.clicks import click_hex
 from tests.play.serving import served
@@ -42,7 +42,7 @@ def click_through_move(page, game):
 
 def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path):
     session = sit(tmp_path / "game", "human", "good", seed=1)
-    with served(make_table(session)) as (address,):
+    with served(share(session)) as (address,):
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
         opening, board = session.game, session.game.board
@@ -81,7 +81,7 @@ def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
     (tmp_path / "rules.toml").write_text(rules)
     options = {"players": 1, "contamination": True, "rules": str(tmp_path / "rules.toml")}
     session = sit(tmp_path / "game", seed=1, **options)
-    with served(make_table(session)) as (address,):
+    with served(share(session)) as (address,):
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
         page.select_option("#target", "1 helicopter")
@@ -105,24 +105,24 @@ def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
 
 def test_an_illegal_order_is_refused_and_changes_nothing(tmp_path):
     session = sit(tmp_path / "game", seed=987654)
-    table = make_table(session)
-    (door,), saved = table.doors, session.save_file.read_bytes()
+    shared = share(session)
+    (role,), saved = shared.roles, session.save_file.read_bytes()
     with pytest.raises(InputError, match="from an airfield only"):
-        table.move(door, "order", 0, b'{"text": "fly"}')
+        shared.move(role, "order", 0, b'{"text": "fly"}')
     with pytest.raises(InputError, match="no seat"):
-        table.move(door, "seat", 0, b'{"player": 6, "played_by": "human"}')
+        shared.move(role, "seat", 0, b'{"player": 6, "played_by": "human"}')
     assert session.save_file.read_bytes() == saved
-    assert json.loads(table.look(door))["view"]["seating"] == ["human", "good", "good", "good"]
-    assert "987654" not in table.look(door) + table.page(door)
+    assert json.loads(shared.look(role))["view"]["seating"] == ["human", "good", "good", "good"]
+    assert "987654" not in shared.look(role) + shared.page(role)
 
 
 def test_a_file_added_during_a_game_survives_its_end(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     session = sit(tmp_path / "game", players=1, seed=1)
     (session.folder / "notes.txt").write_text("mine")
-    table = make_table(session)
-    table.move(table.doors[0], "order", 0, b'{"text": "stop"}')
-    table.move(table.doors[0], "seat", 1, b'{"player": 1, "played_by": "good"}')
+    shared = share(session)
+    shared.move(shared.roles[0], "order", 0, b'{"text": "stop"}')
+    shared.move(shared.roles[0], "seat", 1, b'{"player": 1, "played_by": "good"}')
     assert (session.folder / "notes.txt").read_text("utf-8") == "mine"
     assert (session.result.folder / "index.html").is_file()
 
@@ -130,16 +130,16 @@ def test_a_file_added_during_a_game_survives_its_end(tmp_path, monkeypatch):
 def test_a_game_resumed_twice_from_the_same_file_keeps_the_orders_of_both_sessions(tmp_path):
     file = sit(tmp_path / "game", players=1, seed=1).save_file
     for _ in range(2):
-        table = make_table(sit(None, resume=file))
-        table.move(table.doors[0], "order", 0, b'{"text": "stop"}')
+        shared = share(sit(None, resume=file))
+        shared.move(shared.roles[0], "order", 0, b'{"text": "stop"}')
     assert [entry.text for entry in sit(None, resume=file).game.log] == ["stop", "stop"]
 
 
 def test_two_servers_on_one_save_do_not_overwrite_each_others_orders(tmp_path):
     file = sit(tmp_path / "game", players=1, seed=1).save_file
-    first, second = (make_table(sit(None, resume=file)) for _ in range(2))
-    first.move(first.doors[0], "order", 0, b'{"text": "stop"}')
+    first, second = (share(sit(None, resume=file)) for _ in range(2))
+    first.move(first.roles[0], "order", 0, b'{"text": "stop"}')
     saved = file.read_bytes()
     with pytest.raises(InputError, match="Something else has changed"):
-        second.move(second.doors[0], "seat", 0, b'{"player": 1, "played_by": "good"}')
+        second.move(second.roles[0], "seat", 0, b'{"player": 1, "played_by": "good"}')
     assert file.read_bytes() == saved

@@ -1,4 +1,4 @@
-"""The radiological game at the server: one door, through which people take their seats in turn."""
+"""The radiological game at the server: one page, on which people take their seats in turn."""
 
 from dataclasses import replace
 from typing import Any, Literal
@@ -16,10 +16,10 @@ from gisplan.games.radiation.layout import assumptions
 from gisplan.games.radiation.orders import text_to_order
 from gisplan.games.radiation.state import State, Vehicle, swapped
 from gisplan.play.radiation.session import Session
-from gisplan.play.server.table import Door, Table
+from gisplan.play.server.shared_game import Role, SharedGame
 
 
-def make_table(session: Session) -> Table:
+def share(session: Session) -> SharedGame:
     def order(text: str) -> None:
         session.go_on(give(session.game, text_to_order(text, session.game.board)))
 
@@ -33,14 +33,14 @@ def make_table(session: Session) -> Table:
         session.go_on(replace(game, seating=swapped(game.seating, player - 1, played_by)))
 
     page = _page(session)
-    door = Door(
+    role = Role(
         title=title_of(session.game, session.words),
         page=lambda: page,
         view=lambda: _view(session),
         moves={"order": order, "undo": take_back, "seat": seat},
         folder=lambda: session.result.folder if session.result else None,
     )
-    return Table(door)
+    return SharedGame(role)
 
 
 def _page(session: Session) -> str:
