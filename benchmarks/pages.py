@@ -22,7 +22,7 @@ from gisplan.games.flood.state import State
 from gisplan.language.catalogue import catalogue
 from gisplan.water.depths.by_turn import water_class
 from gisplan.workflows.building.build import build_district
-from gisplan.workflows.building.inputs import BuildRequest
+from gisplan.workflows.building.request import BuildRequest
 from gisplan.workflows.games.exercise import make_exercise, open_setting
 from gisplan.workflows.scenario import Scenario, StormRequest
 from gisplan.workflows.storms import obtain_flood

@@ -25,7 +25,8 @@ from gisplan.evacuation.roads import METRES_PER_DEGREE, Roads, Routes
 from gisplan.evacuation.traffic import drive
 from gisplan.evacuation.water import Water
 from gisplan.rules.ruleset import Rules
-from gisplan.workflows.building.inputs import BuildRequest, gather
+from gisplan.workflows.building.inputs import gather
+from gisplan.workflows.building.request import BuildRequest
 
 RULES = Rules()
 

@@ -1,16 +1,18 @@
 """The public Python API, as its page of the manual describes it."""
 
 import inspect
+import logging
 import re
-from dataclasses import fields
 
+import pandas as pd
 import pytest
+from geopandas import GeoDataFrame
+from shapely import Point
 
 import gisplan as api
-from gisplan.workflows.building.inputs import BuildRequest
-from gisplan.workflows.scenario import Scenario, StormRequest
+from gisplan.workflows.jobs import JOBS
 from tests.conftest import ROOT
-from tests.towns import write_town
+from tests.towns import lon_lat, write_town
 
 PAGE = (ROOT / "docs" / "python.md").read_text("utf-8")
 
@@ -28,24 +30,50 @@ def test_the_manuals_example_runs():
     assert len(names["closed"]) > 0
 
 
-def test_the_manual_lists_every_keyword():
-    keywords = {
-        field.name for kind in (BuildRequest, Scenario, StormRequest) for field in fields(kind)
-    }
-    for function in (api.build, api.run, api.assess):
-        parameters = inspect.signature(function).parameters.values()
-        keywords |= {p.name for p in parameters if p.kind == p.KEYWORD_ONLY}
-    assert keywords - set(re.findall(r"`(\w+)`", PAGE)) == {"name"}
+@pytest.mark.parametrize("name", JOBS)
+def test_a_function_takes_and_describes_every_option_of_its_command(gisplan, name):
+    function, usage = getattr(api, name), gisplan(name, "--help").out.partition("Options:")[2]
+    flags = set(re.findall(r"^  --(?:no-)?([\w-]+)", usage, re.M)) - {"json"}
+    keywords = set(inspect.signature(function).parameters)
+    assert {flag.replace("-", "_") for flag in flags} <= keywords
+    assert set(re.findall(r"^(\w+) : .*\n    \S", function.__doc__, re.M)) == keywords
+    assert f"`{name}(" in PAGE
 
 
-def test_a_script_builds_and_assesses_from_paths_given_as_text(tmp_path):
-    files = write_town(tmp_path / "raw", terrain="bowl", fabric="urban_village")
-    built = api.build("town", offline=True, **{flag: str(path) for flag, path in files.items()})
-    assert built.layer("hexes")["population"].sum() == built.summary["people"]["board"] == 37 * 500
+def test_a_script_works_from_text_paths_tables_and_earlier_results(tmp_path, caplog, capsys):
+    caplog.set_level(logging.INFO, "gisplan")
+    files = write_town(tmp_path / "raw", rings=2, terrain="bowl", fabric="urban_village")
+    files = {flag: str(path) for flag, path in files.items()}
+    files["population"] = pd.read_csv(files["population"])
+    hall = {"fid": ["a"], "kind": ["shelter"], "name": ["Hall"], "capacity": [321]}
+    sites = GeoDataFrame(hall, geometry=[Point(lon_lat(500, 300))], crs=4326).to_crs(3857)
+    built = api.build("town", offline=True, sites=sites, place=None, **files)
+    assert built.layer("hexes")["population"].sum() == built.summary["people"]["board"] == 19 * 500
+    assert built.summary["shelter_places"] == 321
 
-    study = api.assess("town", storm="120mm/2h", storms=2, workers=1, out="study")
-    assert study.layer("streets")["closure_probability"].max() == 1
-    assert (study.folder / "report.html").is_file()
+    flood = api.water(built, storm="120mm/2h", hours=2)
+    everywhere = built.layer("hexes").geometry
+    score = api.verify(flood, everywhere, within=everywhere).summary
+    assert 0 < score["hit_rate"] < 1
+    assert score["false_alarm_ratio"] == 0
+    assert {"Building the district", f"Wrote {flood.folder}"} <= set(caplog.messages)
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_table_that_cannot_be_used_is_named_by_its_keyword(tmp_path):
+    files = write_town(tmp_path / "raw", rings=1)
+    sites = GeoDataFrame({"kind": ["castle"]}, geometry=[Point(lon_lat(0, 0))])
+    with pytest.raises(api.GisplanError, match=r"^sites has no CRS"):
+        api.build("town", offline=True, sites=sites, **files)
+    with pytest.raises(api.GisplanError, match=r"^sites\.gpkg.*not a kind of site"):
+        api.build("town", offline=True, sites=sites.set_crs(4326), **files)
+
+
+def test_a_misspelt_keyword_or_a_number_out_of_range_is_refused():
+    with pytest.raises(TypeError, match="storn"):
+        api.assess(storn="5y")
+    with pytest.raises(api.GisplanError, match="seed is -1"):
+        api.run(seed=-1)
 
 
 def test_bad_input_raises_the_commands_message():

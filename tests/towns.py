@@ -20,7 +20,8 @@ from pyproj import Transformer
 
 from gisplan.district.assemble import assemble
 from gisplan.rules.ruleset import Rules
-from gisplan.workflows.building.inputs import BuildRequest, gather
+from gisplan.workflows.building.inputs import gather
+from gisplan.workflows.building.request import BuildRequest
 
 CENTRE = h3.latlng_to_cell(47.0, 3.0, 9)
 CRS = "EPSG:32631"

@@ -1,6 +1,7 @@
-"""The command line: one module per command, which parses, calls a workflow and prints.
+"""The command line. A command parses, calls a workflow and prints.
 
-Command modules import workflows inside their function, so that `--help` answers at once.
+Most commands are made from `workflows.jobs` by `adapting`. The others have a module here, which
+imports workflows inside its function so that `--help` answers at once.
 """
 
 import gc
@@ -10,7 +11,9 @@ from typing import Annotated
 
 import typer
 
+from gisplan.commands.adapting import for_typer, job_command
 from gisplan.errors import GisplanError
+from gisplan.workflows.jobs import JOBS
 
 COMMANDS = (
     "build", "info", "run", "water", "verify", "play", "replay", "season",
@@ -19,7 +22,7 @@ COMMANDS = (
 
 
 def make_app() -> typer.Typer:
-    """Each module offers a function named after it, or a Typer `app` of subcommands."""
+    """A command is a job, or a module with a function of its name or a Typer `app`."""
     app = typer.Typer(
         help="Flood evacuation planning and exercises on real districts. Start with: gisplan run",
         no_args_is_help=True,
@@ -30,12 +33,14 @@ def make_app() -> typer.Typer:
     )
     app.callback()(_shared_options)
     for name in COMMANDS:
-        module = import_module(f"{__name__}.{name}")
-        if hasattr(module, "app"):
+        if name in JOBS:
+            command = job_command(JOBS[name])
+        elif hasattr(module := import_module(f"{__name__}.{name.replace('-', '_')}"), "app"):
             app.add_typer(module.app, name=name)
+            continue
         else:
-            command = getattr(module, name)
-            app.command(name, short_help=command.__doc__.partition("\n")[0])(command)
+            command = for_typer(getattr(module, name.replace("-", "_")))
+        app.command(name, short_help=str(command.__doc__).partition("\n")[0])(command)
     return app
 
 

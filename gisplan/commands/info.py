@@ -1,6 +1,6 @@
 """`gisplan info`: what a district holds, and what was assumed."""
 
-from gisplan.commands.options import DistrictName, Json, Lang, RulesName
+from gisplan.workflows.options import DistrictName, Json, Lang, RulesName
 
 
 def info(

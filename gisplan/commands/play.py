@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gisplan.commands.options import Episodes, Json, Out, Resume, SavedLang
-from gisplan.commands.scenario import with_scenario
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
 from gisplan.errors import InputError
+from gisplan.workflows.options import Episodes, Json, Out, Resume, SavedLang
 from gisplan.workflows.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -27,7 +26,6 @@ TimerSeconds = Annotated[
 ]
 
 
-@with_scenario
 def play(
     district: District = None,
     terminal: InTerminal = False,

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from gisplan.commands.options import Json, Lang, Out, Resume, RulesName, SavedLang, Seed
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
+from gisplan.workflows.options import Json, Lang, Out, Resume, RulesName, SavedLang, Seed
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None)
 

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from gisplan.commands.options import Json, NoMaps, Out, SavedLang
+from gisplan.workflows.options import Json, Maps, Out, SavedLang
 
 
 def replay(
     file: Annotated[Path, Argument(metavar="FILE", help="A game.json, or its folder.")],
-    no_maps: NoMaps = False,
+    maps: Maps = True,
     out: Out = None,
     lang: SavedLang = None,
     as_json: Json = False,
@@ -29,6 +29,6 @@ def replay(
 
     lang = language_of(file, lang)
     with showing_progress():
-        result = replay_game(file, out, lang, not no_maps)
+        result = replay_game(file, out, lang, maps)
     printers = {"flood": print_run, "season": print_season, "radiation": print_match}
     print_result(printers[game_of(result.folder)], result, lang, as_json)

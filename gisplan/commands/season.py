@@ -1,6 +1,6 @@
 """`gisplan season`: episodes in a row, with credibility and investments that carry over."""
 
-from gisplan.commands.options import (
+from gisplan.workflows.options import (
     DistrictName,
     Episodes,
     Json,

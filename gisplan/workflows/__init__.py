@@ -2,5 +2,5 @@
 
 `building` makes districts, `games` plays episodes, and `planning` gives advice. `water` and
 `verify` stand alone. All turn a `scenario` into `storms`, and write through `results`.
-Start at `api`, which names every job.
+Start at `jobs`, which defines each job's options; `api` makes Python functions of them.
 """

@@ -3,24 +3,47 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from gisplan.errors import InputError
+from gisplan.workflows.options import RulesName, Seed, Takes, option
 
 
 @dataclass(frozen=True)
 class StormRequest:
-    """The storm options of the command line, by the same names."""
+    """The options that bring water."""
 
-    storm: str | None = None
-    rain: Path | None = None
-    rain_units: str | None = None
-    rain_step: str | None = None
-    transpose: bool = False
-    depth: Path | None = None
-    inflow: Path | None = None
-    level: str | None = None
-    climate: float | None = None  # percent
-    fail: Sequence[str] | None = None
+    storm: Annotated[
+        str | None, option("5y|70mm/2h", "A design storm by return period, or steady rain.")
+    ] = None
+    rain: Annotated[
+        Path | None, option("FILE|DIR", "Rain: GeoTIFF, NetCDF, GRIB, HDF5 or gauges.")
+    ] = None
+    rain_units: Annotated[str | None, option("mm|mm/h", "Units, if the file gives none.")] = None
+    rain_step: Annotated[str | None, option("10min", "Time step, if the file gives none.")] = None
+    transpose: Annotated[bool, Option(help="Move the file's heaviest rain over the district.")] = (
+        False
+    )
+    depth: Annotated[
+        Path | None,
+        option("FILE|DIR", "Another model's depths, or flood zones, in place of ours."),
+        Takes.LAYER,
+    ] = None
+    inflow: Annotated[
+        Path | None, option("FILE", "Points with a flow in m3/s over time."), Takes.VECTOR
+    ] = None
+    level: Annotated[
+        str | None, option("M|FILE", "Level of the sea, lake or large river, steady or over time.")
+    ] = None
+    climate: Annotated[
+        float | None, option("PERCENT", "That much more rain in every storm, for a warmer climate.")
+    ] = None
+    fail: Annotated[
+        Sequence[str] | None,
+        option("NAME[@MINUTE]", "A defence that gives way, or a pump that stops. May be repeated."),
+    ] = None
 
     def __post_init__(self) -> None:
         names = [self.fail] if isinstance(self.fail, str) else self.fail or ()
@@ -63,11 +86,12 @@ class Scenario:
     """A storm, and the situation that it meets."""
 
     storm: StormRequest = field(default_factory=StormRequest)
-    start: str | None = None  # None is 14:00, and keeps a plan's times off the clock
-    day: str = "tue"
-    gathering: bool = False
-    half_staff: bool = False
-    cards: bool = True
-    works: Path | None = None
-    rules: str | None = None  # a preset's name or a file; None is the command's own default
-    seed: int | None = None
+    # With no start, a plan's times stay off the clock.
+    start: Annotated[str | None, option("HH:MM", "When the storm starts. Default: 14:00.")] = None
+    day: Annotated[str, option("mon..sun", "Day of the week.")] = "tue"
+    gathering: Annotated[bool, Option(help="A crowd has gathered.")] = False
+    half_staff: Annotated[bool, Option(help="Half the units are away.")] = False
+    cards: Annotated[bool, Option(help="Play without event cards.")] = True
+    works: Annotated[Path | None, option("FILE", "Investments, as `invest` writes them.")] = None
+    rules: RulesName = None  # None is the command's own default
+    seed: Seed = None

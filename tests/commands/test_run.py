@@ -8,6 +8,7 @@ import rasterio
 from affine import Affine
 
 import gisplan as api
+from gisplan.water import simulate
 
 STORM = "--storm", "120mm/2h"
 STATES = ["exposed", "upstairs", "walking", "sheltered", "out_of_area", "victims"]
@@ -59,8 +60,8 @@ def test_a_replay_needs_only_its_folder_and_never_solves_water(
     played = summary_of(gisplan("run", "town.gpkg", *STORM, "--json", "--no-maps", "--out", "a"))
     (tmp_path / "town.gpkg").unlink()
     (tmp_path / "a").rename(tmp_path / "déplacé ici")
-    monkeypatch.setattr("gisplan.water.simulate.follow", None)
-    monkeypatch.setattr("gisplan.water.simulate.cache", None)
+    monkeypatch.setattr(simulate, "follow", None)
+    monkeypatch.setattr(simulate, "cache", None)
     replayed = summary_of(gisplan("replay", "déplacé ici/game.json", "--json", "--out", "b"))
     assert replayed == played
     assert table(tmp_path / "b").equals(table(tmp_path / "déplacé ici"))

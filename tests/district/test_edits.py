@@ -22,7 +22,8 @@ from gisplan.errors import InputError
 from gisplan.export.gis.district import style_district
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
-from gisplan.workflows.building.inputs import BuildRequest, gather
+from gisplan.workflows.building.inputs import gather
+from gisplan.workflows.building.request import BuildRequest
 from tests.conftest import ROOT
 from tests.towns import CENTRE, MAIN_X, hex_at, lon_lat, write_town
 

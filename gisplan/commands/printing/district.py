@@ -1,6 +1,7 @@
 """What a district holds, and what was assumed."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from gisplan.commands.printing.terminal import (
@@ -8,10 +9,18 @@ from gisplan.commands.printing.terminal import (
     print_heading,
     print_list,
     print_table,
+    print_written,
 )
 from gisplan.language.catalogue import Catalogue
+from gisplan.workflows.results import Result
 
 MOST_LISTED = 10
+
+
+def print_built(result: Result, words: Catalogue) -> None:
+    files = result.summary["files"]
+    print_district(result.summary, words, files["map"])
+    print_written(words, map(Path, files.values()))
 
 
 def print_district(summary: Mapping[str, Any], words: Catalogue, page: str | None = None) -> None:

@@ -1,14 +1,12 @@
 """Build a district, and write it with the map for checking it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from gisplan.district.assemble import assemble
 from gisplan.district.edits.rebuild import read_earlier, write_district
-from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.district.store import is_district
 from gisplan.errors import InputError, OutputError
@@ -18,11 +16,12 @@ from gisplan.language.catalogue import catalogue
 from gisplan.progress import report, stage
 from gisplan.sources.typed.rulesets import read_rules
 from gisplan.storage.atomic import atomic_file, check_closed
-from gisplan.workflows.building.inputs import BuildRequest, gather
+from gisplan.workflows.building.inputs import gather
+from gisplan.workflows.building.request import BuildRequest
 from gisplan.workflows.building.sample import SAMPLE
 from gisplan.workflows.districts import district_path
 from gisplan.workflows.info import summarise
-from gisplan.workflows.results import Seconds
+from gisplan.workflows.results import Result, Seconds
 
 # Windows allows none of these in a file's name, and keeps these names for its devices.
 NOT_IN_NAMES = set('<>:"\\|?*')
@@ -30,17 +29,7 @@ DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\..*)?", re.IGN
 MAP_MARK = "<!-- gisplan district map -->"
 
 
-@dataclass(frozen=True)
-class Built:
-    """A new district, where it and its checking map were written, and its summary."""
-
-    district: District
-    path: Path
-    map_path: Path
-    summary: dict[str, Any]
-
-
-def build_district(request: BuildRequest, lang: str = "en") -> Built:
+def build_district(request: BuildRequest, lang: str = "en") -> Result:
     """Build a district. One of that name is replaced, but not an analyst's work in it."""
     words, rules, path = catalogue(lang), read_rules(request.rules), _target(request.name)
     map_path = _map_path(path)
@@ -67,7 +56,7 @@ def build_district(request: BuildRequest, lang: str = "en") -> Built:
         _check_replaceable(path)
     files = {"district": str(path), "map": str(map_path)}
     summary = summarise(resolved, words) | {"files": files, "seconds": seconds}
-    return Built(district, path, map_path, summary)
+    return Result(path.parent, summary, path.name)
 
 
 def _target(name: str | Path) -> Path:

@@ -1,9 +1,7 @@
 """Read, or download, everything that a district is made from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,37 +43,12 @@ from gisplan.workflows.building.open_data import (
     source_named,
     with_more_buildings,
 )
+from gisplan.workflows.building.request import BuildRequest
 
 INPUTS = (
     *("area", "osm", "buildings", "heights", "dem", "land_cover", "population"),
     *("sites", "quarters", "corrections", "idf", "rivers", "defences"),
 )
-
-
-@dataclass(frozen=True)
-class BuildRequest:
-    """The options of `gisplan build`, by the same names."""
-
-    name: str | Path
-    place: str | None = None
-    bbox: str | None = None
-    boundary: Given | None = None
-    osm: Given | None = None
-    dem: Sequence[Given] = ()
-    population: Given | None = None
-    sites: Given | None = None
-    quarters: Given | None = None
-    corrections: Given | None = None
-    forget_corrections: bool = False
-    forget_edits: bool = False
-    idf: Given | None = None
-    defences: Given | None = None
-    buildings: Given | None = None
-    land_cover: Given | None = None
-    rules: str | None = None
-    resolution: int = 9
-    cell_size: float | None = None
-    offline: bool = False
 
 
 def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> Materials:

@@ -36,7 +36,8 @@ def _write_sample(path: Path, rules: Rules) -> None:
     from gisplan.district import sample
     from gisplan.district.assemble import assemble
     from gisplan.export.gis.district import style_district
-    from gisplan.workflows.building.inputs import BuildRequest, gather
+    from gisplan.workflows.building.inputs import gather
+    from gisplan.workflows.building.request import BuildRequest
 
     report("Making the sample city, once only")
     # Windows cannot delete a file that a reader or a virus scanner still holds.
