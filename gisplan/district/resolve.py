@@ -15,6 +15,7 @@ from gisplan.district.model import District
 from gisplan.district.people.placement import find_plots
 from gisplan.district.people.sites import at_their_doors
 from gisplan.district.streets.networks import NONE, networks
+from gisplan.district.works import check_drawn, shape_of, with_defences
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
@@ -24,7 +25,7 @@ NO_ROUTE = "district.without_route"
 
 
 def resolve(district: District, rules: Rules, works: Works = ()) -> District:
-    """Fill in capacities and must-leave shares, add the works' sites, and find who has a route.
+    """Fill in capacities and must-leave shares, add the works, and find who has a route.
 
     Homes gain `routed`: whether streets lead from there to a shelter in dry weather.
     Sites keep their rows, and those of the works follow in the works' order.
@@ -34,8 +35,10 @@ def resolve(district: District, rules: Rules, works: Works = ()) -> District:
     shares = {key: fabric.must_leave_share for key, fabric in rules.fabrics.items()}
     hexes["must_leave_share"] = hexes["must_leave_share"].fillna(hexes["fabric"].map(shares))
     sites, notes = _with_capacities(district.sites, rules)
+    check_drawn(district, works)
     for work in works:
-        _check_place(work, district)
+        if work.shape is None and work.kind != "buses":
+            _check_place(work, district)
     if added := [work for work in works if work.kind in ("shelter", "station")]:
         sites = pd.concat([sites, _sites_of(added, district, rules)], ignore_index=True)
     own = district.homes["must_leave_share"]
@@ -46,7 +49,7 @@ def resolve(district: District, rules: Rules, works: Works = ()) -> District:
         routed=have_route(district.homes, district.streets, sites),
     )
     hexes["active"] = active_hexes(hexes, homes, homes["routed"].to_numpy())
-    resolved = replace(district, hexes=hexes, homes=homes, sites=sites)
+    resolved = replace(with_defences(district, works), hexes=hexes, homes=homes, sites=sites)
     kept = [note for note in district.assumptions if note.key != NO_ROUTE]
     if count := without_route(resolved)["population"].sum():
         notes.append(message(NO_ROUTE, count=count))
@@ -113,13 +116,20 @@ def _check_place(work: Work, district: District) -> None:
 
 
 def _sites_of(works: list[Work], district: District, rules: Rules) -> GeoDataFrame:
-    """A new shelter stands on its hex's highest street, and a new station on its lowest."""
+    """Unless it is drawn, a shelter is on its hex's highest street, and a station on its lowest."""
     grid, streets = HexGrid(district.hexes["h3"].tolist()), district.streets
-    rows = [find_hex(district, work.place) for work in works]
-    near = streets[streets["hex"].isin(rows)]
+    rows = [
+        grid.locate([shape_of(work)])[0] if work.shape else find_hex(district, work.place)
+        for work in works
+    ]
+    around = grid.neighbours[[row for work, row in zip(works, rows, strict=True) if work.shape]]
+    near = streets[streets["hex"].isin([*rows, *around[around >= 0]])]
     plots = find_plots(near, district.terrain, grid)
-    sites = []
+    sites: list[tuple[object, ...]] = []
     for work, row in zip(works, rows, strict=True):
+        if work.shape:
+            sites.append((work.kind, work.place, work.capacity, row, shape_of(work), "works"))
+            continue
         shelter = work.kind == "shelter"
         here = plots[plots["hex"] == row].sort_values("height_m", ascending=not shelter)
         point = here["point"].iloc[0] if len(here) else shapely.Point(grid.centres[row])

@@ -58,7 +58,7 @@ class Impact:
 def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> Impact:
     """What a flood does to each home. `shelters` are the sites to use, if not all the town's."""
     shelters = town.shelters if shelters is None else shelters
-    rules, homes = town.rules.planning, readings.homes
+    rules, homes = town.rules.planning, town.in_homes(readings.homes)
     flooded = homes.peak_m >= np.float32(rules.flooded_m)
     site_door = readings.probes.stretch_at(town.site_street, town.site_along)
     site_peak_m = readings.stretches.of(site_door).peak_m

@@ -51,7 +51,7 @@ def danger(town: Town, readings: Readings, impact: Impact) -> Danger:
     classes = np.maximum(hazard_class(depth_m, 0 * depth_m), readings.hazard_at(places))
     unsafe[rows] = classes >= UNSAFE_FOR_EVERYONE
 
-    fast, water = np.zeros(len(rows), bool), readings.homes.of(rows)
+    fast, water = np.zeros(len(rows), bool), town.in_homes(readings.homes).of(rows)
     if readings.timed:
         hours = (water.first_min(RISE_TO_M) - water.first_min(RISE_FROM_M).clip(max=1e9)) / 60
         fast = hours * FAST_RISE_M_H <= RISE_TO_M - RISE_FROM_M

@@ -10,6 +10,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together
 from gisplan.district.hexes.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.district.resolve import open_shelters
+from gisplan.district.works import raised_homes_m, raised_streets_m
 from gisplan.impact.damage import Buildings
 from gisplan.impact.graph import Graph
 from gisplan.impact.presence import Hour, away_from_home, place_people, venue, visitors
@@ -17,6 +18,7 @@ from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.depths.by_turn import ground_depth_factors, one_class_lower
+from gisplan.water.depths.series import Levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,21 +161,37 @@ class Town:
         vars(town).update({k: v for k, v in vars(self).items() if k not in ("works", "_raised")})
         return town
 
+    @cached_property
+    def raised_m(self) -> FloatArray:
+        """How far works lift each home."""
+        return raised_homes_m(self.district, self.works)
+
+    def in_homes(self, ground: Levels) -> Levels:
+        """The water that each home meets, from that on its ground: a raised one meets less."""
+        raised = np.flatnonzero(self.raised_m)
+        if not raised.size:
+            return ground
+        column, depth_m = ground.column.copy(), ground.depth_m
+        less_m = (depth_m[:, column[raised]] - self.raised_m[raised]).clip(0)
+        column[raised] = depth_m.shape[1] + np.arange(len(raised))
+        return Levels(ground.minutes, np.hstack([depth_m, less_m]), column)
+
     def way_depth_m(self, ground_m: FloatArray) -> FloatArray:
         """By street, on the last axis: the depth that a traveller meets over that on the ground."""
-        way_m = ground_m * self._factors
+        way_m = (ground_m - self._road_lift_m).clip(0) * self._factors
         way_m[..., self._raised] = one_class_lower(way_m[..., self._raised], self.rules)
         return way_m
 
     def ground_limit_m(self, depth_m: float) -> FloatArray:
         """By street: the depth on the ground at which a traveller meets `depth_m`.
 
-        Less is enough in an underpass, and more is needed in a raised one.
+        Less is enough in an underpass, and more is needed in a raised one, or on a raised road.
         """
         water = self.rules.water
         lower_m = [0, *water.limits_m[:-1]]
         before_m = np.interp(depth_m, lower_m, water.limits_m) + max(depth_m - lower_m[-1], 0)
-        return np.asarray(np.where(self._raised, before_m, depth_m) / self._factors, np.float32)
+        limit_m = np.where(self._raised, before_m, depth_m) / self._factors
+        return np.asarray(limit_m + self._road_lift_m, np.float32)
 
     def by_hex(self, values: FloatArray | BoolArray) -> FloatArray:
         """Add up a figure of the homes in each hex."""
@@ -197,6 +215,10 @@ class Town:
     def _factors(self) -> FloatArray:
         """A game may let its pieces over a wet bridge, but the count gives no such discount."""
         return np.maximum(ground_depth_factors(self.district, self.rules), np.float32(1))
+
+    @cached_property
+    def _road_lift_m(self) -> FloatArray:
+        return raised_streets_m(self.district, self.works)
 
     @cached_property
     def _raised(self) -> BoolArray:

@@ -167,6 +167,7 @@ class _Scale:
         if level := self.study.storm(trial).level_m:
             return float(level.values.max())
         ground_m, depth_m = self.network.home_ground_m, np.nan_to_num(outcome.peak_m)
+        ground_m = ground_m + self.network.town.raised_m
         if self.gauge is None and (known_m := depth_m * np.isfinite(ground_m)).any():
             home = int(known_m.argmax())
             self.gauge = Gauge(home, float(ground_m[home]))

@@ -39,7 +39,7 @@ class Study:
     district: District
     rules: Rules
     opening: Hour
-    works: Works  # already built
+    works: Works  # already built; their buses are in `rules`
     family: Family
     storms: tuple[Storm, ...]
     maps: tuple[Flood, ...] = ()
@@ -102,7 +102,8 @@ class Study:
         if added not in self._networks:
             works = (*self.works, *added)
             district = resolve(self.district, self.rules, works)
-            self._networks[added] = Network(Town(district, self.rules, self.opening, works))
+            rules = self.rules.with_buses(added)
+            self._networks[added] = Network(Town(district, rules, self.opening, works))
         return self._networks[added]
 
     def storm(self, trial: Trial) -> Storm:

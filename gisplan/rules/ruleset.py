@@ -13,7 +13,7 @@ from gisplan.rules.section import Section, fixed
 from gisplan.rules.stakes import Cards, Politics, Scoring, Seasons
 from gisplan.rules.storm import Clock, DesignStorm
 from gisplan.rules.water import Defences, Water
-from gisplan.rules.works import Investments
+from gisplan.rules.works import Investments, Works
 
 
 class Rules(Section):
@@ -51,6 +51,15 @@ class Rules(Section):
     evacuation: Evacuation = Evacuation()
     damage: Damage = Damage()
     radiation: Radiation = Radiation()
+
+    def with_buses(self, works: Works) -> "Rules":
+        """With the buses that those works add to the fleet."""
+        if not (added := sum(work.count or 0 for work in works)):
+            return self
+        fleet = self.evacuation.fleet
+        fleet = fleet.model_copy(update={"buses": fleet.buses + added})
+        evacuation = self.evacuation.model_copy(update={"fleet": fleet})
+        return self.model_copy(update={"evacuation": evacuation})
 
     @field_validator("alert", "politics")
     @classmethod

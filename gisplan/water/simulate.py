@@ -8,6 +8,7 @@ import numpy as np
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.terrain.model import Terrain
+from gisplan.district.works import with_basins, with_defences
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
@@ -58,6 +59,7 @@ def flood_district(
     Depths are above the uncarved ground, and unknown on open water and off the DEM. `cached`
     takes the water from the user's cache if any command has solved it, and else puts it there.
     """
+    district = with_basins(with_defences(district, works), works)
     terrain = district.terrain
     surface, zones, hex_of_zone = patch_surface(district, rules, works)
     manning_n = setup.roughness(surface.manning_n[zones])

@@ -14,11 +14,12 @@ from gisplan.arrays import IntArray
 from gisplan.district.defences import no_defences
 from gisplan.district.model import District
 from gisplan.district.terrain.model import Terrain
+from gisplan.district.works import check_drawn, with_defences
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import CLIMATE_PERCENTS
-from gisplan.rules.works import Works
+from gisplan.rules.works import Works, water_works
 from gisplan.sources.depths.read import open_depths
 from gisplan.sources.files.source import Source, split_source
 from gisplan.sources.hydrographs import Hydrograph, InflowPoint, read_inflows
@@ -51,8 +52,9 @@ def obtain_flood(
     setup: Setup = AS_GIVEN,
 ) -> Flood:
     """The water of any storm options: solved, taken from the cache, or read from a map."""
+    check_drawn(district, works)
     if request.depth is None:
-        storm = resolve_storm(district, request, rules)
+        storm = resolve_storm(with_defences(district, works), request, rules)
         return flood_district(
             district, storm, rules, works, threads, keep_rasters, setup, cached=True
         )
@@ -62,7 +64,7 @@ def obtain_flood(
     canvas, name = canvas_of(district.terrain), split_source(request.depth).path.name
     with open_depths(request.depth, canvas, rules.storm.zone_depth_m, request.rain_step) as maps:
         flood = mapped_flood(district, maps, name, keep_rasters)
-    if any(work.kind == "drains" for work in works):
+    if water_works(works):
         return replace(flood, assumptions=(*flood.assumptions, message("depth.no_drains")))
     return flood
 

@@ -15,6 +15,7 @@ from gisplan.district.model import District
 from gisplan.district.terrain.dem_only import bare_terrain
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
+from gisplan.district.works import with_defences
 from gisplan.errors import InputError
 from gisplan.export.defences import defence_layers, defence_summary
 from gisplan.export.gis.district import base_map
@@ -76,7 +77,9 @@ def run_water(
             "--manning, --closed or --works. Leave out one or the other."
         )
     if district:
-        flood = obtain_flood(district, request, ruleset, read_works(works), threads, setup=setup)
+        built = read_works(works)
+        flood = obtain_flood(district, request, ruleset, built, threads, setup=setup)
+        district = with_defences(district, built)
     elif works:
         raise InputError(f"{ground} is a bare DEM, with no drains. Give --works with a district.")
     else:

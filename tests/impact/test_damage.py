@@ -74,7 +74,7 @@ def test_a_price_is_read_as_people_write_it(text):
     assert parse_price(text) == Price(1200, "EUR")
 
 
-@pytest.mark.parametrize("text", ["", "900", "EUR", "-9EUR", "0EUR", "$900", "1,200USD", "9kEUR"])
+@pytest.mark.parametrize("text", ["", "900", "EUR", "-9EUR", "0EUR", "$900", "1,200USD", "9xEUR"])
 def test_a_price_is_never_guessed(text):
     with pytest.raises(InputError, match="--price"):
         parse_price(text)

@@ -155,7 +155,11 @@ class PlayerSeat:
             "verdict": self.words(last.verdict),
             "budget": standing.budget,
             "offers": [works.describe_offer(season, kind) for kind in works.KINDS],
-            "built": [works.describe_work(season, work) for work in last.before.works],
+            "built": [
+                works.describe_work(season, work)
+                for work in last.before.works
+                if work.kind in works.KINDS and not work.shape
+            ],
             "bought": [works.describe_work(season, work) for work in last.bought],
             "threatened": threatened,
             "left_behind": left_behind(season.chapters),

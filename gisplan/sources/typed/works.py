@@ -8,7 +8,7 @@ from gisplan.rules.section import Section
 from gisplan.rules.works import Works
 from gisplan.sources.typed.documents import read_toml, validated
 
-WORKS_FORMAT = 1
+WORKS_FORMAT = 2
 
 
 class WorksFile(Section):

@@ -11,6 +11,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexes.labels import find_hex
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.streets.networks import networks
+from gisplan.district.works import raised_streets_m
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.depths.bottlenecks import link_depths
@@ -54,12 +55,11 @@ def read_depths(district: District, flood: Flood, rules: Rules, works: Works = (
 
 
 def street_water(district: District, flood: Flood, rules: Rules, works: Works = ()) -> FloatArray:
-    """The depth on each street at each turn, after structures and raised underpasses."""
+    """The depth on each street at each turn, after structures and the works that raise it."""
     streets = district.streets
     underpass = (streets["structure"] == "underpass").to_numpy()
-    street_m = flood.street_ground_m(turn_ends_min(rules.clock)) * ground_depth_factors(
-        district, rules
-    )
+    street_m = flood.street_ground_m(turn_ends_min(rules.clock)) - raised_streets_m(district, works)
+    street_m = street_m.clip(0) * ground_depth_factors(district, rules)
     for work in works:
         if work.kind == "underpass":
             raised = underpass & (streets["hex"].to_numpy() == find_hex(district, work.place))

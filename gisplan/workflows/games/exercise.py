@@ -82,7 +82,7 @@ def open_setting(district: str | Path, scenario: Scenario) -> Setting:
         scenario.start, scenario.day, scenario.gathering, scenario.half_staff, scenario.cards
     )
     rules, works = read_rules(scenario.rules), read_works(scenario.works)
-    rules = with_climate(rules, scenario.storm)
+    rules = with_climate(rules, scenario.storm).with_buses(works)
     file = district_file(district)
     opened = load_district(file)
     with _blaming(scenario.rules):

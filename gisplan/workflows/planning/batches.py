@@ -104,7 +104,9 @@ class Batches:
 
 
 def _key_of(study: Study) -> str:
-    setting = study.district.fingerprint, study.rules.model_dump_json(), study.opening, study.works
+    sums = {"works": {"costs"}, "damage": {"life_y", "discount_share", "upkeep_share"}}
+    rules = study.rules.model_dump_json(exclude=sums)  # no storm depends on those
+    setting = study.district.fingerprint, rules, study.opening, study.works
     return cache.content_key(code_digest(), study.storms_key, study.notice, *setting)
 
 

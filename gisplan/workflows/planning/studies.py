@@ -7,6 +7,7 @@ from typing import Any
 from geopandas import GeoDataFrame
 
 from gisplan.district.model import District
+from gisplan.district.works import check_drawn, with_defences
 from gisplan.errors import InputError
 from gisplan.games.flood.board.opening import parse_opening
 from gisplan.language.message import Message, message
@@ -41,7 +42,10 @@ def open_study(
     rules = with_climate(rules, scenario.storm)
     opening = parse_opening(scenario.start, scenario.day, scenario.gathering, cards=False)
     works = read_works(scenario.works)
-    district = open_district(district_name)
+    rules, district = rules.with_buses(works), open_district(district_name)
+    lasting_min = durations_min(district, rules)  # works must not change the storms that test them
+    check_drawn(district, works)
+    district = with_defences(district, works)  # so that --fail can name them
     ranged = across_range(scenario.storm)
     own_areas = None if areas is None else _areas(areas, district)
     dated = _dated_maps(scenario.storm)
@@ -61,9 +65,9 @@ def open_study(
     if scenario.storm.is_empty:
         ensemble = rules.planning.ensemble
         periods_y = ensemble.shortest_return_y, ensemble.longest_return_y
-        family = Family(periods_y, durations_min=durations_min(district, rules))
+        family = Family(periods_y, durations_min=lasting_min)
     elif years := storms[0].return_period_y:
-        family = Family((years, years), durations_min=durations_min(district, rules))
+        family = Family((years, years), durations_min=lasting_min)
     notes: tuple[Message, ...] = () if maps else (message("water.method"),)
     if requests[0].inflow or requests[0].level:
         # Only a solve tells whether a level reaches the land, or a flood its peak.

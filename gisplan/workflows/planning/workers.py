@@ -32,7 +32,7 @@ MOST_DEFAULT_WORKERS = 6
 MOST_WORKERS = 61  # the limit on Windows
 CONNECT_S = 10
 WAIT_FOR_WORKERS_S = 60
-COMPUTING_PACKAGES = ("district", "water", "evacuation", "planning")
+COMPUTING_PACKAGES = ("district", "water", "impact", "evacuation", "planning")
 RESUME = "Start the scheduler and run this again: it will resume."
 
 Job = Callable[[Any, Any], Any]
