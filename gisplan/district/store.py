@@ -122,7 +122,7 @@ def load_district(path: Path) -> District:
 
 def read_layer(path: Path, name: str) -> GeoDataFrame:
     """A layer in degrees, with any fields that the analyst added."""
-    layer = pyogrio.read_dataframe(path, layer=name, use_arrow=name == "homes")
+    layer = pyogrio.read_dataframe(path, layer=name, use_arrow=name not in EDITABLE)
     if name in EDITABLE:
         # A GeoPackage takes Capacity and capacity for one field, and so do other programs.
         known = {*SITE_FIELDS, *no_defences()}

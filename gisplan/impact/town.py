@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together
-from gisplan.district.hexes.labels import find_hex, find_quarter
+from gisplan.district.hexes.labels import find_quarter
 from gisplan.district.model import District
 from gisplan.district.resolve import open_shelters
 from gisplan.district.works import raised_homes_m, raised_streets_m
@@ -17,7 +17,7 @@ from gisplan.impact.presence import Hour, away_from_home, place_people, venue, v
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
-from gisplan.water.depths.by_turn import ground_depth_factors, one_class_lower
+from gisplan.water.depths.by_turn import ground_depth_factors, one_class_lower, raised_underpasses
 from gisplan.water.depths.series import Levels
 
 
@@ -222,11 +222,7 @@ class Town:
 
     @cached_property
     def _raised(self) -> BoolArray:
-        streets = self.district.streets
-        rows = [find_hex(self.district, w.place) for w in self.works if w.kind == "underpass"]
-        raised = np.isin(streets["hex"], rows)
-        raised[raised] = streets["structure"][raised] == "underpass"
-        return raised
+        return raised_underpasses(self.district, self.works)
 
     def _graph(self, mode: str) -> Graph:
         streets = self.district.streets

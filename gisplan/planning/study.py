@@ -130,7 +130,7 @@ class Study:
         # Other commands may ask for the water of a storm as it was given, and for no other.
         given = trial == Trial(trial.storm) and not isinstance(trial.storm, Shape) and not added
         storm = self.storm(trial)
-        return flood_district(district, storm, rules, works, keep_rasters=False, cached=given)
+        return flood_district(district, storm, rules, works, keep_rasters=given, cached=given)
 
     def input_notes(self) -> list[Message]:
         """What was assumed about the district, its people and the storms."""

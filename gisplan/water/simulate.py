@@ -110,11 +110,11 @@ def _solve(
         return course, None
     warn_if_long(expected_s(terrain, storm, problem.until_min) / threads, terrain, storm)
     started = time.perf_counter()
-    course = follow(problem, threads, keep_rasters or cached)
+    course = follow(problem, threads, keep_rasters)
     seconds = round(time.perf_counter() - started, 3)
     if name:
         cache.remember(name, course)
-    return course if keep_rasters else replace(course, rasters=None), seconds
+    return course, seconds
 
 
 def _flood(

@@ -55,9 +55,7 @@ def obtain_flood(
     check_drawn(district, works)
     if request.depth is None:
         storm = resolve_storm(with_defences(district, works), request, rules)
-        return flood_district(
-            district, storm, rules, works, threads, keep_rasters, setup, cached=True
-        )
+        return flood_district(district, storm, rules, works, threads, setup=setup, cached=True)
     request.check()
     if setup.until_min is not None:
         raise InputError("--hours cannot change the depths given with --depth. Leave it out.")

@@ -15,8 +15,13 @@ from gisplan.storage.kernels import inlined, kernel
 FIRST, SECOND, CROSSES = 1, 2, 4  # a node has a street in the first hex, in the second; in both
 
 
-def link_depths(district: District, street_m: FloatArray, mode: str) -> FloatArray:
-    """(turns + 1, links) for `walk` or `drive`. NaN if there is no way through of known depth."""
+def link_depths(
+    district: District, street_m: FloatArray, mode: str, least_m: float = 0.0
+) -> FloatArray:
+    """(turns + 1, links) for `walk` or `drive`. NaN if there is no way through of known depth.
+
+    A link that never gets deeper than `least_m` may be given as dry, which saves most of the work.
+    """
     streets, links, grid = district.streets, district.links, HexGrid(district.hexes["h3"].tolist())
     used = (streets[mode] & (streets["hex"] != OFF_BOARD)).to_numpy() & ~np.isnan(street_m).any(0)
     rows = np.flatnonzero(used)[np.argsort(streets["hex"].to_numpy()[used], kind="stable")]
@@ -27,16 +32,26 @@ def link_depths(district: District, street_m: FloatArray, mode: str) -> FloatArr
         streets[["u", "v"]].to_numpy()[rows], return_index=True, return_inverse=True
     )
     nodes = np.argsort(np.argsort(first))[nodes].reshape(-1, 2)
-    passable = links[mode].to_numpy(bool)
+    passable = np.flatnonzero(links[mode].to_numpy(bool))
     around = np.hstack([grid.pairs, grid.flanks]).astype(np.int64)[passable]
     starts = np.searchsorted(hexes, np.arange(len(grid) + 1))
     half_m = np.bincount(hexes, main_m, len(grid)) / 2
-    link_m = np.full((len(street_m), len(links)), np.nan, np.float32)
-    for turn, depth_m in enumerate(np.ascontiguousarray(street_m[:, rows], np.float32)):
+
+    def at(depth_m: FloatArray, chosen: IntArray, near: IntArray) -> FloatArray:
+        """The chosen links' depths. Only the streets `near` them are put in order."""
+        order = np.arange(len(rows))
         # The bits of a float that is not negative sort as the float does.
-        order = np.argsort(hexes << 32 | np.abs(depth_m).view(np.int32), kind="stable")
-        by_depth = depth_m[order], nodes[order], main_m[order]
-        link_m[turn, passable] = _bottlenecks(around, starts, half_m, *by_depth)
+        order[near] = near[np.argsort(hexes[near] << 32 | np.abs(depth_m[near]).view(np.int32))]
+        return _bottlenecks(around[chosen], starts, half_m, order, depth_m, nodes, main_m)
+
+    # No link is ever deeper than it would be with every street at its own peak.
+    by_turn = np.ascontiguousarray(street_m[:, rows], np.float32)
+    most_m = at(by_turn.max(axis=0), np.arange(len(around)), np.arange(len(rows)))
+    wet = np.flatnonzero(most_m > least_m)
+    near = np.flatnonzero(np.isin(hexes, around[wet]))
+    link_m = np.full((len(street_m), len(links)), np.nan, np.float32)
+    link_m[:, passable] = most_m * 0
+    link_m[:, passable[wet]] = [at(depth_m, wet, near) for depth_m in by_turn]
     return link_m
 
 
@@ -50,10 +65,10 @@ def _network(parent: IntArray, node: int) -> int:
 
 @kernel
 def _bottlenecks(
-    around: IntArray, starts: IntArray, half_m: FloatArray,
+    around: IntArray, starts: IntArray, half_m: FloatArray, order: IntArray,
     depth_m: FloatArray, nodes: IntArray, main_m: FloatArray,
 ) -> FloatArray:  # fmt: skip
-    """Kruskal's algorithm for each link, merging its four hexes' lists of streets by depth."""
+    """Kruskal's algorithm for each link, merging its four hexes' streets, in `order` of depth."""
     found_m = np.full(len(around), np.nan, np.float32)
     seen = np.full(nodes.size, -1)
     parent, marks = np.empty(nodes.size, np.int64), np.empty(nodes.size, np.int64)
@@ -66,11 +81,11 @@ def _bottlenecks(
         while True:
             side, least_m = -1, np.float32(np.inf)
             for other in range(4):
-                if upcoming[other] < end[other] and depth_m[upcoming[other]] < least_m:
-                    side, least_m = other, depth_m[upcoming[other]]
+                if upcoming[other] < end[other] and depth_m[order[upcoming[other]]] < least_m:
+                    side, least_m = other, depth_m[order[upcoming[other]]]
             if side < 0:
                 break
-            street, crosses = upcoming[side], 0
+            street, crosses = order[upcoming[side]], 0
             upcoming[side] += 1
             for node in (nodes[street, 0], nodes[street, 1]):
                 if seen[node] != link:

@@ -11,7 +11,6 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexes.labels import find_hex
 from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.streets.networks import networks
-from gisplan.district.works import raised_streets_m
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.depths.bottlenecks import link_depths
@@ -36,8 +35,13 @@ def water_class(depth_m: FloatArray | float, rules: Rules) -> IntArray:
     return np.asarray(np.sum(passed, axis=0, dtype=np.int8))
 
 
-def read_depths(district: District, flood: Flood, rules: Rules, works: Works = ()) -> Depths:
-    """Depths at the end of each turn, on a district that is resolved with the same works."""
+def read_depths(
+    district: District, flood: Flood, rules: Rules, works: Works = (), least_m: float = 0.0
+) -> Depths:
+    """Depths at the end of each turn, on a district that is resolved with the same works.
+
+    Links that never get deeper than `least_m` may be given as dry.
+    """
     assert flood.readings is not None
     minutes, street_m = turn_ends_min(rules.clock), street_water(district, flood, rules, works)
     # A shelter that works add has no place of its own, and stands on its street.
@@ -47,8 +51,8 @@ def read_depths(district: District, flood: Flood, rules: Rules, works: Works = (
     hex_m = _hex_depths(district, flood.readings, minutes)
     return Depths(
         street_m=street_m,
-        link_m=link_depths(district, street_m, "walk"),
-        link_drive_m=link_depths(district, street_m, "drive"),
+        link_m=link_depths(district, street_m, "walk", least_m),
+        link_drive_m=link_depths(district, street_m, "drive", least_m),
         hex_m=hex_m,
         site_m=site_m,
     )
@@ -56,15 +60,20 @@ def read_depths(district: District, flood: Flood, rules: Rules, works: Works = (
 
 def street_water(district: District, flood: Flood, rules: Rules, works: Works = ()) -> FloatArray:
     """The depth on each street at each turn, after structures and the works that raise it."""
-    streets = district.streets
-    underpass = (streets["structure"] == "underpass").to_numpy()
-    street_m = flood.street_ground_m(turn_ends_min(rules.clock)) - raised_streets_m(district, works)
-    street_m = street_m.clip(0) * ground_depth_factors(district, rules)
-    for work in works:
-        if work.kind == "underpass":
-            raised = underpass & (streets["hex"].to_numpy() == find_hex(district, work.place))
-            street_m[:, raised] = one_class_lower(street_m[:, raised], rules)
+    street_m = flood.street_ground_m(turn_ends_min(rules.clock))
+    street_m *= ground_depth_factors(district, rules)
+    raised = raised_underpasses(district, works)
+    street_m[:, raised] = one_class_lower(street_m[:, raised], rules)
     return street_m
+
+
+def raised_underpasses(district: District, works: Works) -> BoolArray:
+    """By street."""
+    streets = district.streets
+    hexes = [find_hex(district, work.place) for work in works if work.kind == "underpass"]
+    raised = np.isin(streets["hex"], hexes)
+    raised[raised] = streets["structure"][raised] == "underpass"
+    return raised
 
 
 def ground_depth_factors(district: District, rules: Rules) -> FloatArray:

@@ -24,7 +24,7 @@ def name_for(problem: Problem) -> str:
 
 
 def recall(name: str, keep_rasters: bool) -> Course | None:
-    """None if the entry is absent or damaged. Its rasters are read when they are asked for."""
+    """None if it is absent, is damaged or lacks wanted rasters. Those are read only on use."""
     path = cache.find(name)
     with suppress(*UNREADABLE, KeyError):
         if path and _is_whole(path):

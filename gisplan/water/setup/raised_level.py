@@ -3,6 +3,7 @@
 from functools import reduce
 
 import numpy as np
+import pandas as pd
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray
@@ -34,12 +35,15 @@ def main_water(terrain: Terrain, top_m: float) -> BoolArray:
             "--level has nothing to raise: the terrain has no sea, lake or large river. "
             "In a bare DEM, mark the water as nodata; for a small river, use --inflow."
         )
+    if count == 1:
+        return terrain.open_water
     labels, unknown = np.arange(1, count + 1), np.isnan(terrain.raw_m)
     cells = np.bincount(bodies.ravel())[1:]
     # Bathymetry counts as sea level, and nodata as the lowest ground beside it.
     known_m = np.where(unknown, np.float32(np.inf), terrain.raw_m)
-    shore_m = ndimage.minimum(ndimage.minimum_filter(known_m, 3), bodies, labels)
-    surface_m = ndimage.median(known_m, bodies, labels)
+    water = terrain.open_water
+    shore_m = pd.Series(ndimage.minimum_filter(known_m, 3)[water]).groupby(bodies[water]).min()
+    surface_m = pd.Series(known_m[water]).groupby(bodies[water]).median().to_numpy()
     blank = np.isinf(surface_m)
     surface_m = np.where(blank, shore_m, surface_m)
     outside = bodies_at(unknown & ~terrain.open_water, outer_ring(unknown.shape))

@@ -124,14 +124,14 @@ def with_zones(exercise: Exercise, library: Sequence[Hazard] = ()) -> Exercise:
     return replace(exercise, zones=make_zones(exercise.hazard, library or storm_library(exercise)))
 
 
-def storm_hazard(setting: Setting, storm: Storm) -> Hazard:
-    """What a storm would do to the board."""
+def storm_hazard(setting: Setting, storm: Storm, least_m: float = 0.0) -> Hazard:
+    """What a storm would do to the board. Links never deeper than `least_m` may be dry in it."""
     district, rules, works = setting.district, setting.rules, setting.works
     flood = flood_district(district, storm, rules, works, keep_rasters=False, cached=True)
-    return flood_hazard(setting, flood, read_depths(district, flood, rules, works))
+    return flood_hazard(setting, flood, read_depths(district, flood, rules, works, least_m))
 
 
-def storm_hazards(setting: Setting, storms: Sequence[Storm]) -> list[Hazard]:
+def storm_hazards(setting: Setting, storms: Sequence[Storm], least_m: float = 0.0) -> list[Hazard]:
     """Several at once, in threads: the solver's kernels release the GIL."""
     abandoned = Event()
 
@@ -141,11 +141,11 @@ def storm_hazards(setting: Setting, storms: Sequence[Storm]) -> list[Hazard]:
 
     def solve(storm: Storm) -> Hazard:
         with listening(stop_if_abandoned):
-            return storm_hazard(setting, storm)
+            return storm_hazard(setting, storm, least_m)
 
     # Rasterio hides this warning about its own scratch rasters in a way that threads undo.
     quiet = warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)
-    with quiet, ThreadPoolExecutor(MOST_THREADS if (os.cpu_count() or 1) > 1 else 1) as pool:
+    with quiet, ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
         try:
             return list(pool.map(solve, storms))
         finally:
@@ -161,7 +161,9 @@ def storm_library(exercise: Exercise, milder: bool = True) -> tuple[Hazard, ...]
     design = partial(design_storm, setting.district, setting.rules)
     storms = candidate_storms(truth, setting.rules, exercise.seed, design)
     storms = storms[0 if milder else storms.index(truth) :]
-    hazards = storm_hazards(setting, [storm for storm in storms if storm is not truth])
+    # Of a storm that may not come, players ask only which links it would slow or close.
+    harmless_m = 0.99 * setting.rules.water.limits_m[0]
+    hazards = storm_hazards(setting, [each for each in storms if each is not truth], harmless_m)
     hazards.insert(storms.index(truth), exercise.hazard)
     return tuple(hazards)
 

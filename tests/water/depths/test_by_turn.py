@@ -8,6 +8,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
+from gisplan.water.depths.bottlenecks import link_depths
 from gisplan.water.depths.by_turn import read_depths, street_water, water_class
 from gisplan.water.depths.readings import Readings
 from gisplan.water.depths.streets import locate, street_depths
@@ -90,3 +91,16 @@ def test_unknown_ground_is_unknown_on_streets_links_and_hexes():
     ground_m = street_depths(town, np.full((1, *town.terrain.bed_m.shape), np.nan, np.float32))
     depths = read_depths(town, flood_of(town, ground_m), RULES)
     assert all(np.isnan(values).all() for values in vars(depths).values())
+
+
+def test_skipping_shallow_links_changes_no_deeper_one():
+    town, rng = shared_town(), np.random.default_rng(4)
+    by_hex = rng.random((5, len(town.hexes))) ** 4
+    street_m = by_hex[:, town.streets["hex"]] * rng.random((5, len(town.streets)))
+    alone = np.vstack([link_depths(town, turn[None], "walk") for turn in street_m])
+    np.testing.assert_array_equal(link_depths(town, street_m, "walk"), alone)
+    deep = (alone > 0.2).any(axis=0)
+    quick = link_depths(town, street_m, "walk", least_m=0.2)
+    assert deep.any()
+    np.testing.assert_array_equal(quick[:, deep], alone[:, deep])
+    assert np.nansum(quick) < np.nansum(alone)
