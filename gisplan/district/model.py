@@ -71,7 +71,8 @@ class District:
         one name are one defence), crest_m, height_m, width_m, flow_m3_s (NaN if not given), source
         (given, osm, dem, assumed).
     catchments, the land beyond the terrain that drains onto it
-        area_km2, lag_min (mean travel time under 10 mm/h of runoff), lon, lat and width_m (where
+        area_km2, lag_min (mean travel time under 10 mm/h of runoff), slope_lag_min (the part on
+        slopes), stream_share (of the land), the columns of PONDED, lon, lat and width_m (where
         its water comes in, and over what width) and, with land cover, trees_share and the like.
     rivers, the cells of a large river's flood maps that are ever wet
         depth_10y_m, and the like for each return period.

@@ -19,10 +19,11 @@ from rasterio.warp import Resampling
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.terrain.drainage import steepest_drainage
+from gisplan.district.terrain.conditioning import BREACH_M, smoothed
+from gisplan.district.terrain.drainage import Drainage, Flow, steepest_drainage, trace_drainage
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.ground import read_at
-from gisplan.district.terrain.model import Terrain, no_catchments
+from gisplan.district.terrain.model import PONDED, Terrain, no_catchments
 from gisplan.errors import GisplanError
 from gisplan.language.message import Message, message
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds
@@ -39,8 +40,10 @@ STRETCH_M = 300  # of the terrain's edge: what comes in along one stretch is one
 OPEN_EDGE_SHARE = 0.25  # of the district's width: a shorter cut is only a ragged divide
 NAMED_WITHIN_M = 500
 LAG_RUNOFF_MM_H = 10.0  # the rate at which `lag_min` holds
-MANNING_N, LEAST_SLOPE = 0.05, 0.001
-LACEY = 4.75  # a river is this many metres wide, times the root of its flow in m3/s
+MANNING_N, LEAST_SLOPE = 0.06, 0.001  # the roughness is that of farmland
+STREAM_KM2 = 0.2  # water from more land than this has left the slopes, and runs in a valley
+VALLEY_CELLS = 7  # the width over which a valley's section is measured
+LEAST_BEND = 1e-4  # per metre: the flattest valley rises 1 m in the first 100 m of its sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +109,10 @@ def _survey(terrain: Terrain, dem: Raster, grid: TerrainGrid, district: GeoSerie
     planes = (terrain.transform, terrain.crs), (grid.transform, grid.crs)
     water = resample(terrain.open_water.astype(np.float32), *planes, grid.shape, Resampling.nearest)
     height_m = np.where(water == 1, np.float32(np.nan), grid.sample(dem))
+    height_m = smoothed(height_m, dem.source_cell_m, grid.cell_m)
     solved, land = ~np.isnan(water), ~np.isnan(height_m)
-    flow = steepest_drainage(height_m, grid.cell_m)
+    drainage = trace_drainage(height_m, height_m)
+    flow = steepest_drainage(drainage, height_m, grid.cell_m)
     # Water counts once: where it last comes in before the district, or else where it first does.
     entering = ~solved & flow.below(solved & land, False)
     arriving = flow.first_met(grid.cover(district) & land, stops=~solved) >= 0
@@ -115,24 +120,58 @@ def _survey(terrain: Terrain, dem: Raster, grid: TerrainGrid, district: GeoSerie
     entry = np.where(entry >= 0, entry, flow.first_met(entering))
     entry[solved] = -1
 
-    runoff_m3_s = flow.upstream_sum(land * grid.cell_m**2 * LAG_RUNOFF_MM_H / 3.6e6)
-    width_m = np.maximum(grid.cell_m, LACEY * np.sqrt(runoff_m3_s))
     slope = np.fmax((height_m - flow.below(height_m, np.nan)) / flow.step_m, LEAST_SLOPE)
-    speed_m_s = (runoff_m3_s / width_m) ** 0.4 * slope**0.3 / MANNING_N**0.6
-    to_end_min = flow.downstream_sum(flow.step_m / np.maximum(speed_m_s, 1e-3) / 60)
-    lag_min = to_end_min - flow.below(to_end_min, 0).ravel()[entry]
+    figures = _travel(flow, height_m, slope, grid.cell_m)
+    figures |= _ponded(flow, drainage, height_m, entry >= 0)
 
     rim = np.ones(grid.shape, bool)
     rim[2:-2, 2:-2] = False
-    table, number = _by_stretch(entry, lag_min, rim, grid)
+    table, number = _by_stretch(entry, figures, rim, grid)
     edge = land & ~ndimage.binary_erosion(ndimage.binary_fill_holes(land | solved & (water == 1)))
     feeding = (flow.first_met(arriving) >= 0) & (slope > LEAST_SLOPE)
     feeding &= ~np.isin(number, table.index[table["area_km2"] > LARGEST_KM2])
     return _Survey(table, float(np.sum(edge & feeding) * grid.cell_m))
 
 
+def _travel(
+    flow: Flow, height_m: FloatArray, slope: FloatArray, cell_m: float
+) -> dict[str, FloatArray]:
+    """Figures for each cell whose means over a catchment are its lags and its streams' share.
+
+    Under steady runoff, the mean time that water takes is the water on the land over the rate.
+    By Manning's formula it runs as a sheet on a slope, and in a parabolic section along a valley.
+    """
+    land = ~np.isnan(height_m)
+    above_m2 = np.maximum(flow.upstream_sum(land * 1.0), 1) * cell_m**2
+    stream = above_m2 > STREAM_KM2 * 1e6
+    conveyance = above_m2 * LAG_RUNOFF_MM_H / 3.6e6 * MANNING_N / np.sqrt(slope)
+    sheet_m2 = cell_m * (conveyance / cell_m) ** 0.6
+    known = ndimage.uniform_filter(land * 1.0, VALLEY_CELLS).clip(1e-9)
+    around_m = ndimage.uniform_filter(np.nan_to_num(height_m).astype(float), VALLEY_CELLS) / known
+    # Across the valley the bed is bend x^2, and its conveyance is 0.56 width depth^(5/3).
+    bend = np.fmax((around_m - height_m) / ((VALLEY_CELLS * cell_m) ** 2 / 12), LEAST_BEND)
+    depth_m = (conveyance * np.sqrt(bend) / (2 * 0.56)) ** (6 / 13)
+    width_m = np.maximum(2 * np.sqrt(depth_m / bend), cell_m)
+    section_m2 = np.where(stream, np.maximum(2 / 3 * width_m * depth_m, sheet_m2), sheet_m2)
+    lag_min = section_m2 * flow.step_m / cell_m**2 / (LAG_RUNOFF_MM_H / 60_000)
+    wet_share = stream * width_m * flow.step_m / cell_m**2
+    return {"lag_min": lag_min, "slope_lag_min": lag_min * ~stream, "stream_share": wet_share}
+
+
+def _ponded(
+    flow: Flow, drainage: Drainage, height_m: FloatArray, upstream: BoolArray
+) -> dict[str, FloatArray]:
+    """What each hollow keeps, in mm on one of its cells, once breached as in the terrain."""
+    bed_m = drainage.breach(height_m, height_m - BREACH_M)
+    depth_mm = np.where(upstream, drainage.fill(bed_m) - bed_m, 0) * 1000
+    pond = depth_mm > 0
+    last = flow.first_met(pond & ~flow.below(pond, False))
+    room_mm = np.bincount(last[last >= 0], depth_mm[last >= 0], last.size).reshape(last.shape)
+    return {name: flow.held(runoff_mm, room_mm) for name, runoff_mm in PONDED.items()}
+
+
 def _by_stretch(
-    entry: IntArray, lag_min: FloatArray, rim: BoolArray, grid: TerrainGrid
+    entry: IntArray, figures: dict[str, FloatArray], rim: BoolArray, grid: TerrainGrid
 ) -> tuple[GeoDataFrame, IntArray]:
     """A catchment for each stretch of the terrain's edge, and each cell's catchment or -1."""
     feeds = entry >= 0
@@ -141,9 +180,10 @@ def _by_stretch(
     side = max(round(STRETCH_M / grid.cell_m), 1)
     number = np.full(grid.shape, -1, np.int32)
     number[feeds] = row // side * grid.shape[1] + column // side
-    cells = pd.DataFrame({"x": x, "y": y, "lag_min": lag_min[feeds], "cut": rim[feeds]})
+    cells = pd.DataFrame({"x": x, "y": y, "cut": rim[feeds]})
+    cells = cells.assign(**{name: values[feeds] for name, values in figures.items()})
     groups = cells.groupby(number[feeds])
-    table = groups[["x", "y", "lag_min"]].mean()
+    table = groups[["x", "y", *figures]].mean()
     table["cut"], table["area_km2"] = groups["cut"].any(), groups.size() * grid.cell_m**2 / 1e6
     spread_m2 = groups[["x", "y"]].var(ddof=0).sum(axis=1)
     table["width_m"] = np.sqrt(12 * spread_m2) + 2 * grid.cell_m  # as wide as an even spread

@@ -78,8 +78,7 @@ def make_terrain(
         # A cell's mean would lift a sunken street, or a house at the foot of a bank, out of water.
         used_m = np.fmin(*(_mean_under(shapes, dem, grid) for shapes in (streets, buildings)))
         land_m = np.where(np.isnan(used_m + land_m), land_m, used_m)
-    if dem.source_cell_m > SMOOTHED_ABOVE_M:
-        land_m = _smooth(land_m, dem.source_cell_m / grid.cell_m)
+    land_m = smoothed(land_m, dem.source_cell_m, grid.cell_m)
     ground_m = np.where(open_water, raw_m, np.fmax(land_m, banks.top_m) if banks else land_m)
     bare = Terrain(
         raw_m=raw_m,
@@ -143,9 +142,11 @@ def _mean_under(shapes: GeoSeries | None, dem: Raster, grid: TerrainGrid) -> Flo
     return grid.sample(replace(dem, values=np.where(under, dem.values, np.float32(np.nan))))
 
 
-def _smooth(height_m: FloatArray, cells: float) -> FloatArray:
-    """A Gaussian mean of the known cells only, so that the shore is not dragged down."""
-    known = ~np.isnan(height_m)
+def smoothed(height_m: FloatArray, source_cell_m: float, cell_m: float) -> FloatArray:
+    """A coarse DEM's noise evened out, over known cells only, so that the shore is not lowered."""
+    if source_cell_m <= SMOOTHED_ABOVE_M:
+        return height_m
+    known, cells = ~np.isnan(height_m), source_cell_m / cell_m
     total = ndimage.gaussian_filter(np.where(known, height_m, 0).astype(float), cells)
     weight = ndimage.gaussian_filter(known.astype(float), cells)
     return np.where(known, total / np.maximum(weight, 1e-9), np.nan).astype(np.float32)

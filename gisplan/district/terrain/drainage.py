@@ -31,6 +31,12 @@ class Drainage:
         _carve(bed_m, _pad(floor_m), self.order, self.receiver)
         return bed_m.reshape(self.shape)[1:-1, 1:-1].copy()
 
+    def fill(self, bed_m: FloatArray) -> FloatArray:
+        """Raise each hollow to the level at which it spills."""
+        level_m = _pad(bed_m)
+        _fill(level_m, self.order, self.receiver)
+        return level_m.reshape(self.shape)[1:-1, 1:-1]
+
 
 @dataclass(frozen=True, eq=False)
 class Flow:
@@ -50,9 +56,11 @@ class Flow:
         order = self.order[::-1].copy()
         return _add_along(values.astype(float), order, self.receiver[order])
 
-    def downstream_sum(self, values: FloatArray) -> FloatArray:
-        """The sum over each cell and all that it drains through."""
-        return _add_along(values.astype(float), self.receiver[self.order], self.order)
+    def held(self, given: float, room: FloatArray) -> FloatArray:
+        """What each cell keeps, when all are given that much and pass on what overflows `room`."""
+        water = np.full(room.shape, float(given))
+        _spill(water.ravel(), room.astype(float).ravel(), self.order, self.receiver)
+        return np.minimum(water, room)
 
     def first_met(self, marked: BoolArray, stops: BoolArray | None = None) -> IntArray:
         """The flat index of the first marked cell on the way down, or -1 if none or a stop is."""
@@ -62,10 +70,9 @@ class Flow:
         return found.astype(np.int64) - 1
 
 
-def steepest_drainage(height_m: FloatArray, cell_m: float) -> Flow:
+def steepest_drainage(drainage: Drainage, height_m: FloatArray, cell_m: float) -> Flow:
     """Each cell drains down its steepest slope, and a hollow or a flat over its lowest rim."""
-    drainage, padded_m = trace_drainage(height_m, height_m), _pad(height_m)
-    cells, width = drainage.order, drainage.shape[1]
+    cells, width, padded_m = drainage.order, drainage.shape[1], _pad(height_m)
     rank = np.full(padded_m.size, cells.size)
     rank[cells] = np.arange(cells.size)
     receiver, steepest = drainage.receiver[cells], np.zeros(cells.size)
@@ -138,6 +145,19 @@ def _carve(bed_m: FloatArray, floor_m: FloatArray, order: IntArray, receiver: In
         below = receiver[cell]
         if bed_m[below] > bed_m[cell]:
             bed_m[below] = max(bed_m[cell] - FALL_PER_CELL_M, floor_m[below])
+
+
+@kernel
+def _fill(level_m: FloatArray, order: IntArray, receiver: IntArray) -> None:
+    for cell in order:
+        if level_m[receiver[cell]] > level_m[cell]:
+            level_m[cell] = level_m[receiver[cell]]
+
+
+@kernel
+def _spill(water: FloatArray, room: FloatArray, order: IntArray, receiver: IntArray) -> None:
+    for cell in order[::-1]:
+        water[receiver[cell]] += max(water[cell] - room[cell], 0.0)
 
 
 @kernel

@@ -13,6 +13,8 @@ from gisplan.sources.geometry.crs import DEGREES
 
 # The cells on either side of the east faces, and of the south faces.
 NEIGHBOURS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, :], np.s_[1:, :])
+# A catchment's columns for what its hollows keep, and the runoff in mm of which they keep it.
+PONDED = {f"ponded_of_{mm}_mm": mm for mm in (10, 50, 250)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,5 +58,6 @@ class Terrain:
 
 
 def no_catchments() -> GeoDataFrame:
-    columns = dict.fromkeys(("area_km2", "lag_min", "lon", "lat", "width_m"), np.empty(0))
+    names = "area_km2", "lag_min", "slope_lag_min", "stream_share", *PONDED, "lon", "lat", "width_m"
+    columns = dict.fromkeys(names, np.empty(0))
     return GeoDataFrame(columns, geometry=[], crs=DEGREES)

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.defences import direction
-from gisplan.district.terrain.drainage import steepest_drainage
+from gisplan.district.terrain.drainage import steepest_drainage, trace_drainage
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
@@ -136,7 +136,7 @@ class _Site:
             wet = np.isin(pools, pools[wet])
         elif threat.fed.any():
             land_m = np.where(self.terrain.open_water, np.float32(np.nan), bed_m)
-            flow = steepest_drainage(land_m, self.terrain.cell_m)
+            flow = steepest_drainage(trace_drainage(land_m, land_m), land_m, self.terrain.cell_m)
             course = flow.upstream_sum(threat.fed.astype(float)) > 0
             wet = (course & np.isin(self.compartments, self.compartments[threat.fed])) | threat.fed
         if not wet.any():

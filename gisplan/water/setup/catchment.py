@@ -1,9 +1,11 @@
 """Runoff from the catchment beyond the terrain, brought to its edge with its delay.
 
-Each catchment is a cascade of reservoirs whose storage goes as flow^0.6, as in a kinematic wave.
-So heavier rain arrives sooner, and no water is made or lost on the way.
+Each catchment is a slope that feeds a stream, and each of the two is a chain of reservoirs that
+behave as a kinematic wave: heavier rain arrives sooner. On the way the water meets what it would
+meet in the solver: drains take their share wherever it runs, and hollows fill before they spill.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,16 +14,18 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.terrain.catchment import LAG_RUNOFF_MM_H
 from gisplan.district.terrain.grid import TerrainGrid
-from gisplan.district.terrain.model import Terrain
+from gisplan.district.terrain.model import PONDED, Terrain
 from gisplan.rules.ruleset import Rules
-from gisplan.water.setup.runoff import catchment_runoff_mm
+from gisplan.storage.kernels import kernel
+from gisplan.water.setup.runoff import catchment_drains_mm_h, catchment_runoff_mm
 from gisplan.water.solver.basin import Source, outer_ring
-from gisplan.water.storms.steps import USUAL_STEP_MIN
 from gisplan.water.storms.storm import Series, Storm, in_steps
 
-RESERVOIRS = 3
-STEPS_PER_TURN, LONGEST_STEP_MIN = 2, 5
+RESERVOIRS = 8  # in each chain
+SHEET, VALLEY = 3 / 5, 9 / 13  # by Manning's formula, storage goes as the flow to these powers
+STEP_MIN = 5
 TAIL_SHARE = 0.02  # of the peak flow, under which the last of it is left out
+TAIL_LAGS = 20  # how long the flow is followed after the rain
 INSET = 2  # cells from the edge
 ABUTTING_M = 45
 
@@ -41,12 +45,13 @@ def upstream_water(
     runoff_mm = catchment_runoff_mm(rain_mm, storm.step_min, catchments, rules)
     if catchments.empty or not runoff_mm.any():
         return None
-    lag_min = catchments["lag_min"].to_numpy()
-    even_min = np.arange(0.0, storm.minutes[-1] + USUAL_STEP_MIN, USUAL_STEP_MIN)
-    runoff_mm = in_steps(runoff_mm, storm.minutes, even_min)
-    minutes, rates_mm_h = route(runoff_mm[1:], USUAL_STEP_MIN, lag_min)
+    even_min = np.arange(0.0, storm.minutes[-1] + STEP_MIN, STEP_MIN)
+    runoff_mm = in_steps(runoff_mm, storm.minutes, even_min)[1:]
+    minutes, rates_mm_h = route(runoff_mm, catchment_drains_mm_h(catchments, rules), catchments)
     flows_m3_s = rates_mm_h * catchments["area_km2"].to_numpy() / 3.6
     total_m3_s = flows_m3_s.sum(axis=1)
+    if not total_m3_s.any():
+        return None
     end = np.flatnonzero(total_m3_s >= TAIL_SHARE * total_m3_s.max())[-1] + 2
     flows_m3_s[end - 1] = 0
 
@@ -71,32 +76,50 @@ def upstream_water(
 
 
 def route(
-    runoff_mm: FloatArray, turn_min: float, lag_min: FloatArray
+    runoff_mm: FloatArray, drains_mm_h: FloatArray, catchments: GeoDataFrame
 ) -> tuple[FloatArray, FloatArray]:
-    """Minutes, and each catchment's outflow in mm/h, from its runoff in each turn.
+    """Minutes, and each catchment's outflow in mm/h, from its runoff in steps of `STEP_MIN`."""
+    lag_min, slope_min = catchments[["lag_min", "slope_lag_min"]].to_numpy().T
+    stream = catchments["stream_share"].to_numpy().clip(0, 1)
+    tail = math.ceil(TAIL_LAGS * lag_min.max() / STEP_MIN) + 2
+    runoff_mm = np.pad(
+        runoff_mm[: np.flatnonzero(runoff_mm.any(axis=1))[-1] + 1], ((0, tail), (0, 0))
+    )
+    net_mm = runoff_mm - drains_mm_h * STEP_MIN / 60
+    passed_mm = _chain(net_mm * (1 - stream), slope_min, SHEET)
+    passed_mm = _chain(passed_mm + net_mm * stream, lag_min - slope_min, VALLEY)
+    for column_mm, ponded_mm in zip(passed_mm.T, catchments[list(PONDED)].to_numpy(), strict=True):
+        kept_mm = np.interp(column_mm.cumsum(), [0, *PONDED.values()], [0, *ponded_mm])
+        column_mm -= np.diff(kept_mm, prepend=0)
+    rates_mm_h = np.pad(passed_mm.clip(0), ((1, 1), (0, 0))) * 60 / STEP_MIN
+    return (np.arange(len(rates_mm_h)) - 0.5).clip(0) * STEP_MIN, rates_mm_h
 
-    >>> minutes, mm_h = route(np.full((60, 1), 10 / 6), turn_min=10, lag_min=np.array([60.0]))
-    >>> round(float(np.interp(500, minutes, mm_h[:, 0])), 1)
-    10.0
-    """
-    steps = max(STEPS_PER_TURN, int(np.ceil(turn_min / LONGEST_STEP_MIN)))
-    step_h = turn_min / steps / 60
-    held_mm = LAG_RUNOFF_MM_H * np.maximum(lag_min, 0.1) / 60 / RESERVOIRS  # by each, at that rate
-    stored_mm = np.zeros((RESERVOIRS, lag_min.size))
-    rates_mm_h, peak_mm_h = [np.zeros(lag_min.size)], np.zeros(lag_min.size)
-    wet_turns = np.flatnonzero(runoff_mm.any(axis=1))[-1] + 1
-    while (turn := (len(rates_mm_h) - 1) // steps) < wet_turns or (
-        stored_mm.any() and (rates_mm_h[-1] > peak_mm_h * TAIL_SHARE / 2).any()
-    ):
-        passed_mm = runoff_mm[turn] / steps if turn < wet_turns else np.zeros(1)
-        for reservoir_mm in stored_mm:
-            # Taken at the middle of the step, and never more than is there.
-            middle_mm = reservoir_mm + passed_mm / 2
-            turnover = LAG_RUNOFF_MM_H * step_h / held_mm * (middle_mm / held_mm) ** (2 / 3)
-            reservoir_mm += passed_mm
-            passed_mm = np.minimum(middle_mm * turnover / (1 + turnover / 2), reservoir_mm)
-            reservoir_mm -= passed_mm
-        rates_mm_h.append(passed_mm / step_h)
-        peak_mm_h = np.maximum(peak_mm_h, rates_mm_h[-1])
-    rates_mm_h.append(np.zeros(lag_min.size))
-    return (np.arange(len(rates_mm_h)) - 0.5).clip(0) * step_h * 60, np.array(rates_mm_h)
+
+def _chain(given_mm: FloatArray, lag_min: FloatArray, power: float) -> FloatArray:
+    """What leaves a chain of reservoirs in each step. Each gets an equal part of `given_mm`."""
+    steady_mm = np.arange(1, RESERVOIRS + 1) / RESERVOIRS * LAG_RUNOFF_MM_H * STEP_MIN / 60
+    parts = steady_mm**power / np.sum(steady_mm**power)
+    held_mm = np.outer(np.maximum(lag_min, 0.01) / 60 * LAG_RUNOFF_MM_H, parts)
+    return _pour(np.ascontiguousarray(given_mm / RESERVOIRS, float), held_mm, steady_mm, 1 / power)
+
+
+@kernel
+def _pour(
+    given_mm: FloatArray, held_mm: FloatArray, steady_mm: FloatArray, power: float
+) -> FloatArray:
+    """A reservoir that holds its `held_mm` passes on its `steady_mm` in a step."""
+    stored_mm, left_mm = np.zeros(held_mm.shape), np.zeros(given_mm.shape)
+    for step in range(len(given_mm)):
+        for one in range(len(held_mm)):
+            passed_mm = 0.0
+            for part in range(len(steady_mm)):
+                full_mm = max(stored_mm[one, part] + passed_mm + given_mm[step, one], 0.0)
+                usual_mm, rate_mm = held_mm[one, part], steady_mm[part]
+                # Newton's method, from above, shares that between what stays and what goes.
+                kept_mm = min(full_mm, usual_mm * (full_mm / rate_mm) ** (1 / power))
+                for _ in range(3 if full_mm > 1e-12 else 0):
+                    going_mm = rate_mm * (kept_mm / usual_mm) ** power
+                    kept_mm -= (kept_mm + going_mm - full_mm) / (1 + power * going_mm / kept_mm)
+                stored_mm[one, part], passed_mm = kept_mm, max(full_mm - kept_mm, 0.0)
+            left_mm[step, one] = passed_mm
+    return left_mm

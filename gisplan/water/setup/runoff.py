@@ -102,6 +102,14 @@ def catchment_runoff_mm(
     return total_mm.clip(0)
 
 
+def catchment_drains_mm_h(catchments: GeoDataFrame, rules: Rules) -> FloatArray:
+    """Built land has a town's drains, crops and unknown land have farmland's, and the wild none."""
+    shares = catchments.reindex(columns=[f"{name}_share" for name in COVERS]).fillna(0)
+    farmed = shares["crops_share"] + (1 - shares.sum(axis=1)).clip(lower=0)
+    town, farm = rules.fabrics[BUILT_GROUND], rules.fabrics[OPEN_GROUND]
+    return np.asarray(shares["built_share"] * town.drains_mm_h + farmed * farm.drains_mm_h, float)
+
+
 def patch_surface(
     district: District, rules: Rules, works: Works = ()
 ) -> tuple[Surface, IntArray, IntArray]:
