@@ -95,7 +95,7 @@ def test_unknown_ground_is_unknown_on_streets_links_and_hexes():
 
 def test_skipping_shallow_links_changes_no_deeper_one():
     town, rng = shared_town(), np.random.default_rng(4)
-    by_hex = rng.random((5, len(town.hexes))) ** 4
+    by_hex = rng.random((5, len(town.hexes))) ** 12
     street_m = by_hex[:, town.streets["hex"]] * rng.random((5, len(town.streets)))
     alone = np.vstack([link_depths(town, turn[None], "walk") for turn in street_m])
     np.testing.assert_array_equal(link_depths(town, street_m, "walk"), alone)
