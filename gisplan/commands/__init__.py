@@ -13,6 +13,7 @@ import typer
 
 from gisplan.commands.adapting import for_typer, job_command
 from gisplan.errors import GisplanError
+from gisplan.storage.memory import share_one_heap
 from gisplan.workflows.jobs import JOBS
 
 COMMANDS = (
@@ -65,6 +66,7 @@ def main(args: list[str] | None = None) -> None:
     """Run a command. A fault that the user can put right prints one message and exits with 2."""
     # Readers make millions of small objects and almost no cycles: collecting often is wasted time.
     gc.set_threshold(100_000, 50, 100)
+    share_one_heap()
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows has a legacy code page, which cannot hold every street name.
         if hasattr(stream, "reconfigure"):

@@ -84,6 +84,7 @@ def run_flood(
     with stage(seconds, "game", "Playing"):
         automatic = None if player == HUMAN else make_player(player, exercise.world, library)
         episode = play(exercise.world, automatic, log)
+    del library, automatic  # writing needs their memory
     with result_folder(folder) as draft:
         summary = write_run(draft, exercise, episode, player, words, maps, seconds)
     return Result(folder, summary)
