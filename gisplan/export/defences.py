@@ -38,12 +38,6 @@ OUTCOMES: dict[str, Symbol] = {
 GRAVEST_FIRST = ("failed", "overtopped", "held", "worked", "idle", "dry")
 
 
-def editable_layer(defences: GeoDataFrame) -> Layer:
-    """The layer of a district's own file, where lines and points lie together."""
-    style = Style(categories("kind", LINES | POINTS, "defences.kind"), NAMES)
-    return Layer("defences", defences, message("defences.layer.lines"), style, fields=FIELDS)
-
-
 def defence_layers(defences: GeoDataFrame, fates: Sequence[Fate] = ()) -> list[Layer]:
     """Points over lines, coloured by what became of them if there are `fates`."""
     table, by_kind = defences, categories("kind", LINES, "defences.kind")

@@ -38,6 +38,33 @@ def atomic_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def atomic_package(path: Path) -> Iterator[Path]:
+    """Like `atomic_file`, for a GeoPackage that a GIS may have open.
+
+    One that exists is overwritten in a single transaction. Were it replaced, the GIS would go on
+    reading the old file, and save its edits there.
+    """
+    if not path.exists():
+        with atomic_file(path) as draft:
+            yield draft
+        return
+    with _scratch_folder(path) as scratch, closing(sqlite3.connect(path)) as target:
+        version = target.execute("PRAGMA data_version").fetchone()
+        yield scratch / path.name
+        _check_room(scratch)
+        if target.execute("PRAGMA data_version").fetchone() != version:
+            raise OutputError(f"{path} was changed meanwhile, so it was left alone. Try again.")
+
+        def unless_locked(status: int, *_: int) -> None:
+            if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise OutputError(f"{path} is locked, perhaps by QGIS. Close it and try again.")
+
+        with closing(sqlite3.connect(scratch / path.name)) as new:
+            new.backup(target, progress=unless_locked)
+        target.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
 def result_folder(path: Path) -> Iterator[Path]:
     """Yield a scratch folder, and put it in place as `path` if the block succeeds.
 

@@ -91,7 +91,7 @@ def run_water(
     figures = _summarise(flood, terrain, timeline, ruleset, words)
     with result_folder(folder) as draft:
         with stage(seconds, "write", "Writing the depths"):
-            _write_depths(draft, flood, terrain, district, timeline, words)
+            _write_depths(draft, flood, terrain, district, timeline, ruleset, words)
         summary = write_summary(draft, {**figures, "seconds": seconds})
     return Result(folder, summary)
 
@@ -113,12 +113,13 @@ def _write_depths(
     terrain: Terrain,
     district: District | None,
     timeline: Timeline,
+    rules: Rules,
     words: Catalogue,
 ) -> None:
     """The rasters and their QGIS project, over the district's streets if there is one."""
     assert flood.rasters is not None
     grid = terrain.transform, terrain.crs
-    rasters = write_flood_rasters(folder, flood.rasters, *grid, timeline, words)
+    rasters = write_flood_rasters(folder, flood.rasters, *grid, timeline, rules, words)
     write_ground(folder, terrain)
     on_top = defence_layers(district.defences, flood.defences) if district else []
     layers: list[Layer | Raster] = [*on_top, *rasters, *(base_map(district) if district else ())]

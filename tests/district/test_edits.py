@@ -19,7 +19,7 @@ from gisplan.district.edits.merge import merge_rows
 from gisplan.district.edits.rebuild import corrections_to_apply, read_earlier, write_district
 from gisplan.district.store import load_district
 from gisplan.errors import InputError
-from gisplan.export.gis.district import style_district
+from gisplan.export.gis.editing import style_district
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
 from gisplan.workflows.building.inputs import gather

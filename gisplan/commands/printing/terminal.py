@@ -1,6 +1,9 @@
 """Progress, and the headings, tables and lists that every result is printed in."""
 
 import json
+import os
+import signal
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +26,10 @@ Printer = Callable[[Result, Catalogue], None]
 @contextmanager
 def showing_progress() -> Iterator[None]:
     """Show what the block reports, on standard error and only on a terminal."""
+    if os.environ.get("GISPLAN_PROGRESS") == "json":
+        with _reporting_to_a_program():
+            yield
+        return
     errors = Console(stderr=True)
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
     with Progress(
@@ -38,6 +45,21 @@ def showing_progress() -> Iterator[None]:
             heeding(lambda text: errors.print(text, markup=False, highlight=False)),
         ):
             yield
+
+
+@contextmanager
+def _reporting_to_a_program() -> Iterator[None]:
+    """One line of JSON for each report. The program may stop us, and we then tidy up."""
+
+    def send(**report: object) -> None:
+        print(json.dumps(report), file=sys.stderr, flush=True)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        listening(lambda text, done: send(activity=text, done=done and float(done))),
+        heeding(lambda text: send(warning=text)),
+    ):
+        yield
 
 
 def print_result(printer: Printer, result: Result, lang: str, as_json: bool) -> None:

@@ -14,6 +14,7 @@ from gisplan.district.model import District
 from gisplan.errors import InputError
 from gisplan.sources.files.source import Source
 from gisplan.sources.geometry.crs import DEGREES
+from gisplan.sources.places.candidates import CANDIDATE_FIELDS, CANDIDATE_KINDS
 from gisplan.sources.places.corrections import CHANGES, TARGETS, Correction, parse_corrections
 from gisplan.sources.places.sites import parse_sites
 from gisplan.sources.tables.table import Table, cell_text
@@ -26,6 +27,12 @@ SITE_FIELDS = ["kind", "name", "capacity", "floor_area_m2"]
 DERIVED_SITE_FIELDS = ["h3", "hex", "street", "assumed"]
 SITE_SOURCES = ("given", "osm", "assumed")
 CORRECTION_FIELDS = [*TARGETS, *CHANGES]
+# The kinds of work that each layer is for. Only `invest` reads them.
+CANDIDATE_LAYERS = {
+    "candidates_points": ("pump", "shelter"),
+    "candidates_lines": ("dike", "wall", "raised_road"),
+    "candidates_polygons": ("basin", "raised_homes"),
+}
 # Nothing follows from the backdrop, which is only drawn.
 RIGHT_WAY = {
     "hexes": "To change a hex's fabric, quarter, population, jobs or must_leave_share, add a row "
@@ -105,6 +112,15 @@ def corrections_layer(corrections: Sequence[Correction]) -> GeoDataFrame:
     numbers = {"osm_id": "Int64", "population": "Int64", "jobs": "Int64", "must_leave_share": float}
     table = pd.DataFrame(rows, columns=list(columns), dtype=object).astype(numbers)
     return GeoDataFrame(table, geometry=[each.geometry for each in corrections], crs=DEGREES)
+
+
+def candidates_layer(name: str) -> GeoDataFrame:
+    """An empty layer, without the figures that only other kinds of work take."""
+    own = {figure for kind in CANDIDATE_LAYERS[name] for figure in CANDIDATE_KINDS[kind]}
+    others = {figure for figures in CANDIDATE_KINDS.values() for figure in figures} - own
+    fields = {name: kind for name, kind in CANDIDATE_FIELDS.items() if name not in others}
+    columns = {name: pd.Series(dtype=kind) for name, kind in fields.items()}
+    return GeoDataFrame(columns, geometry=[], crs=DEGREES)
 
 
 def _parse(layer: GeoDataFrame, path: Path, name: str, parse: Callable[[Table], T]) -> T:

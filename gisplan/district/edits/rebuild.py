@@ -14,7 +14,9 @@ from geopandas import GeoDataFrame
 from gisplan.district import store
 from gisplan.district.corrections import by_index
 from gisplan.district.edits.layers import (
+    CANDIDATE_LAYERS,
     EDITABLE,
+    candidates_layer,
     read_corrections_layer,
     read_defences_layer,
     read_sites_layer,
@@ -97,6 +99,7 @@ def write_district(
     """Write a build, into a copy of any earlier file. Return it as edited, and what was kept."""
     if earlier is None:
         store.save_district(district, draft)
+        _add_candidate_layers(draft)
         style(draft)
         _note_styles(draft)
         return district, []
@@ -118,7 +121,7 @@ def write_district(
             aside += [name] * doubtful
         if any(find_edits(built, edited).counts.values()) or {*edited} != {*built}:
             merged[name] = merge_rows(built, edited, fresh)
-    if others := [name for name in theirs if name not in clashing]:
+    if others := [name for name in theirs if name not in (*clashing, *CANDIDATE_LAYERS)]:
         notes.append(message("read.kept_layers", names=", ".join(others)))
     for name in aside:
         notes.append(message("read.set_aside", layer=name, copy=_set_aside(draft, name)))
@@ -127,10 +130,19 @@ def write_district(
     store.save_district(district, draft)
     for name, rows in merged.items():
         store.write_layer(draft, name, _with_derived_fields(rows, getattr(district, name)))
+    _add_candidate_layers(draft)
     style(draft)
     _note_styles(draft)
     _restore_styles(draft, styles)
     return store.load_district(draft) if merged else district, notes
+
+
+def _add_candidate_layers(path: Path) -> None:
+    """Nothing is built from these, so a rebuild leaves those that are there as they are."""
+    present = [table.lower() for table in _tables(path)]
+    for name, shape in zip(CANDIDATE_LAYERS, ("Point", "LineString", "Polygon"), strict=True):
+        if name not in present:
+            pyogrio.write_dataframe(candidates_layer(name), path, layer=name, geometry_type=shape)
 
 
 def _edited_elsewhere(path: Path, facts: dict[str, Any]) -> list[str]:
@@ -198,7 +210,7 @@ def _styles(package: sqlite3.Connection) -> pd.DataFrame:
     if not package.execute("SELECT 1 FROM sqlite_master WHERE name = 'layer_styles'").fetchone():
         return pd.DataFrame(columns=["f_table_name", "digest"])
     styles = pd.read_sql("SELECT * FROM layer_styles", package)
-    styles = styles[styles["f_table_name"].isin([*store.LAYERS, "corrections"])]
+    styles = styles[styles["f_table_name"].isin([*store.LAYERS, "corrections", *CANDIDATE_LAYERS])]
     return styles.assign(digest=[content_key(text) for text in styles["styleQML"]])
 
 

@@ -13,6 +13,7 @@ from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.hexes.labels import name_key
 from gisplan.district.people.buildings import floor_m2
 from gisplan.errors import InputError
+from gisplan.language.catalogue import catalogue, languages
 from gisplan.rules.land import Land
 
 ZONES = ("residential", "commercial", "industrial", "park", "farmland", "informal")
@@ -22,10 +23,16 @@ SAMPLE_RINGS = (0.37, 0.65, 0.85)
 
 
 def known_fabrics(texts: Iterable[str], fabrics: Mapping[str, object], where: str) -> list[str]:
-    """Fabric keys from what a user typed, in any case and with spaces or hyphens. "" stays so."""
+    """Fabric keys from keys, or from the legend's names in any language, however they are typed.
+
+    >>> known_fabrics(["Old-Town", "", "Shops and offices"], {"old_town": 0, "commercial": 0}, "")
+    ['old_town', '', 'commercial']
+    """
     keys = {name_key(key): key for key in fabrics} | {"": ""}
     found = []
     for text in texts:
+        if name_key(text) not in keys:
+            keys = _legend_names(fabrics) | keys
         if name_key(text) not in keys:
             raise InputError(
                 f"{where} has the fabric {text!r}, which the rules lack. Use one of "
@@ -33,6 +40,15 @@ def known_fabrics(texts: Iterable[str], fabrics: Mapping[str, object], where: st
             )
         found.append(keys[name_key(text)])
     return found
+
+
+def _legend_names(fabrics: Iterable[str]) -> dict[str, str]:
+    return {
+        name_key(words(key)): fabric
+        for words in map(catalogue, languages())
+        for fabric in fabrics
+        if (key := f"land.fabric.{fabric}") in words.entries
+    }
 
 
 def sample_points(grid: HexGrid) -> Any:

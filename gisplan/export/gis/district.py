@@ -1,18 +1,15 @@
-"""A district's layers and their styles: for its own file, and as the base of other results."""
+"""A district's layers and their styles: in its own project, and as the base of other results."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from geopandas import GeoDataFrame
 from pandas import concat
 
-from gisplan.district.edits.layers import corrections_layer
 from gisplan.district.model import District
 from gisplan.export import palette
-from gisplan.export.defences import defence_layers, editable_layer
+from gisplan.export.defences import defence_layers
 from gisplan.export.frame.basemap import unmapped_water
 from gisplan.export.gis.layers import Layer
-from gisplan.export.gis.package import add_styles
 from gisplan.export.gis.styles import (
     Class,
     Fill,
@@ -22,10 +19,8 @@ from gisplan.export.gis.styles import (
     Style,
     categories,
     equals,
-    single,
 )
 from gisplan.export.palette import BASE
-from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
 
 BASE_GROUP = message("gis.group.base")
@@ -33,6 +28,7 @@ HEX_LABELS = Labels('"label"', from_scale=20_000, size_pt=7, colour=palette.MUTE
 STREET_NAMES = Labels('"name"', from_scale=8000, size_pt=7, colour=palette.MUTED)
 AREAS = {"park": Fill(BASE["park"]), "water": Fill(BASE["water"], BASE["shore"])}
 LINES = {"waterway": Line(BASE["shore"], 0.5), "railway": Line(BASE["railway"], 0.4, dashed=True)}
+STRUCTURES = {name: Line(palette.STRUCTURE[name], 0.9) for name in ("bridge", "underpass")}
 SITES = {
     "school": Marker(palette.MUTED, 1.6),
     "station": Marker(palette.WATER[3], 2.4, "diamond"),
@@ -45,30 +41,6 @@ SITES = {
     "reactor": Marker(palette.INK, 3.5, "triangle"),
     "shelter": Marker(palette.SAFE, 3.5, "triangle"),
 }
-
-
-def style_district(path: Path, district: District, words: Catalogue) -> None:
-    """Add default styles and field aliases to a district's GeoPackage."""
-    backdrop = Style(categories("kind", AREAS | LINES, "gis.backdrop"))
-    layers = [
-        fabric_layer(district.hexes),
-        links_layer(district.links),
-        streets_layer(district.streets),
-        sites_layer(district),
-        editable_layer(district.defences),
-        Layer("backdrop", district.backdrop, message("gis.layer.backdrop"), backdrop),
-    ]
-    plain: dict[str, tuple[GeoDataFrame, Fill | Marker]] = {
-        "homes": (district.homes, Marker(palette.MUTED, 0.8)),
-        "corrections": (corrections_layer([]), Marker(palette.DANGER, 3)),
-        "catchments": (district.catchments, Fill(f"{BASE['park']}80", BASE["shore"])),
-        "rivers": (district.rivers, Fill(f"{palette.WATER[3]}80")),
-    }
-    layers += [
-        Layer(name, table, message(f"gis.layer.{name}"), Style(single(symbol)))
-        for name, (table, symbol) in plain.items()
-    ]
-    add_styles(path, layers, words)
 
 
 def base_map(district: District) -> list[Layer]:
@@ -95,8 +67,8 @@ def sites_layer(district: District) -> Layer:
     return Layer("sites", district.sites, message("gis.layer.sites"), style)
 
 
-def streets_layer(streets: GeoDataFrame) -> Layer:
-    """Streets in grey, wider for the main ones."""
+def streets_layer(streets: GeoDataFrame, structures: bool = False) -> Layer:
+    """Streets in grey, wider for the main ones, and if wanted their bridges and underpasses."""
     classes = categories(
         "road_class",
         {
@@ -107,14 +79,15 @@ def streets_layer(streets: GeoDataFrame) -> Layer:
         },
         "land.link_class",
     )
+    if structures:
+        classes += categories("structure", STRUCTURES, "land.structure")
     return Layer("streets", streets, message("gis.layer.streets"), Style(classes, STREET_NAMES))
 
 
 def links_layer(links: GeoDataFrame) -> Layer:
     roads = {n: Line(palette.ROAD[n], 0.1 + 0.15 * n) for n in range(1, len(palette.ROAD))}
-    structures = {name: Line(palette.STRUCTURE[name], 0.9) for name in ("bridge", "underpass")}
     classes = categories("link_class", roads, "land.link_class")
-    classes += categories("structure", structures, "land.structure")
+    classes += categories("structure", STRUCTURES, "land.structure")
     return Layer("links", links, message("gis.layer.links"), Style(classes))
 
 

@@ -1,8 +1,8 @@
 """What goes into a GeoPackage or a QGIS project."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -49,6 +49,15 @@ class Timeline:
         return DataFrame({"turn": turn, "start": spans[turn, 0], "end": spans[turn, 1]})
 
 
+@dataclass(frozen=True)
+class Field:
+    """How a form asks for a value. Each check is a QGIS expression and what it demands."""
+
+    choices: Mapping[str, Message | str] = field(default_factory=dict)
+    default: str = ""
+    checks: Sequence[tuple[str, Message]] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Layer:
     """A table in EPSG:4326. With `start` and `end` fields, it follows the time slider.
@@ -64,6 +73,9 @@ class Layer:
     group: Message | None = None
     visible: bool = True
     fields: str = SHARED_FIELDS  # the catalogue table with its aliases, tried before `gis.field`
+    shape: str = ""  # shows only the rows of that geometry type, in a table that has several
+    form: Mapping[str, Field] = field(default_factory=dict)  # if any, other fields are hidden
+    read_only: bool = False
 
     @property
     def timed(self) -> bool:
@@ -98,3 +110,4 @@ class Raster:
     group: Message | None = None
     visible: bool = True
     labels: Sequence[str] = ()  # for the steps, in place of their bounds
+    table: str = ""  # if the file is a GeoPackage

@@ -30,12 +30,13 @@ def write_package(path: Path, layers: Sequence[Layer], words: Catalogue) -> None
 
 
 def add_styles(path: Path, layers: Sequence[Layer], words: Catalogue) -> None:
-    """Store styles and aliases for tables that the GeoPackage already holds."""
+    """Store styles and aliases for those of the tables that the GeoPackage holds."""
     with closing(sqlite3.connect(path)) as package, package:
         package.executescript(f"BEGIN; {render('descriptions.sql')}")
         geometry = dict(
             package.execute("SELECT table_name, column_name FROM gpkg_geometry_columns")
         )
+        layers = [layer for layer in layers if layer.name in geometry]
         defaults = stored(layers)
         for layer in defaults:
             _describe(package, layer, words)

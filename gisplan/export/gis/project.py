@@ -18,6 +18,7 @@ from gisplan.language.catalogue import Catalogue
 from gisplan.sources.geometry.crs import DEGREES, Bounds
 
 PROJECT = "project.qgz"
+PROJECT_MARK = b"gisplan project"  # ends the file, until QGIS saves it
 MARGIN = 0.03
 
 
@@ -40,15 +41,16 @@ class _Entry:
 
 
 def write_project(
-    folder: Path,
+    path: Path,
     title: str,
     layers: Sequence[Layer | Raster],
     words: Catalogue,
     timeline: Timeline | None = None,
     notes: Sequence[str] = (),
+    package: str = GEOPACKAGE,
 ) -> None:
-    """Write `project.qgz`. Layers are listed from the top down; neighbours share a group."""
-    entries = [_entry(number, layer, words) for number, layer in enumerate(layers)]
+    """Write a project beside its files. Layers go from the top down; neighbours share a group."""
+    entries = [_entry(number, layer, words, package) for number, layer in enumerate(layers)]
     crs, bounds = _view(layers)
     document = render(
         "project.qgs",
@@ -62,25 +64,28 @@ def write_project(
         second=timedelta(seconds=1),
         words=words,
     )
-    with ZipFile(folder / PROJECT, "w") as archive:
+    with ZipFile(path, "w") as archive:
+        archive.comment = PROJECT_MARK
         member = ZipInfo("project.qgs")  # undated, so that equal results are equal files
         member.external_attr = 0o644 << 16
         archive.writestr(member, document, ZIP_DEFLATED)
 
 
-def _entry(number: int, layer: Layer | Raster, words: Catalogue) -> _Entry:
+def _entry(number: int, layer: Layer | Raster, words: Catalogue, package: str) -> _Entry:
     if isinstance(layer, Raster):
-        name, source, provider, crs = Path(layer.file).stem, layer.file, "gdal", layer.crs
+        name, provider, crs = layer.table or Path(layer.file).stem, "gdal", layer.crs
+        source = f"GPKG:./{layer.file}:{layer.table}" if layer.table else f"./{layer.file}"
     else:
-        name, source, provider = layer.name, f"{GEOPACKAGE}|layername={layer.name}", "ogr"
-        crs = DEGREES
+        name, provider, crs = layer.name, "ogr", DEGREES
+        source = f"./{package}|layername={name}"
+        source += f"|geometrytype={layer.shape}" if layer.shape else ""
     return _Entry(
         layer,
         # QGIS replaces an id of ten characters or fewer, and the legend then loses the layer.
         id=f"{name}_gisplan_{number:03}",
         title=words(layer.title),
         group=words(layer.group) if layer.group else "",
-        source=f"./{source}",
+        source=source,
         provider=provider,
         crs=_reference_system(crs),
     )

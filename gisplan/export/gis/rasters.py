@@ -15,6 +15,7 @@ from gisplan.export import palette
 from gisplan.export.gis.layers import Raster, Timeline
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
+from gisplan.rules.ruleset import Rules
 from gisplan.water.rasters import Rasters
 
 NODATA = -9999.0
@@ -25,12 +26,11 @@ COG = {
     "blocksize": 256,
     "bigtiff": "if_safer",
 }
-DEPTH_STEPS = ((0.05, "#dcecf7"), *zip((0.15, 0.3, 0.5, 0.7), palette.WATER[1:], strict=True))
 SPEED_STEPS = tuple(zip((0.1, 0.5, 1, 2, 4), palette.SPEED, strict=True))
 # In QGIS a value on a bound takes the colour below it, so the bounds lie between the classes.
 HAZARD_STEPS = tuple((n + 0.5, colour) for n, colour in enumerate(palette.HAZARD))
 HAZARD_LABELS = "H1", "H2", "H3", "H4", "H5", "H6"
-SHOWN_FROM_M = DEPTH_STEPS[0][0]  # thinner water is a film on the ground, and has no class
+SHOWN_FROM_M = 0.05  # thinner water is a film on the ground, and has no class
 CACHE_BYTES = 32_000_000  # GDAL's own default is a share of the machine's memory
 
 
@@ -40,6 +40,7 @@ def write_flood_rasters(
     transform: Affine,
     crs: str,
     timeline: Timeline,
+    rules: Rules,
     words: Catalogue,
 ) -> list[Raster]:
     """Write `depth.tif` and the peaks, and return them as layers for a project.
@@ -48,7 +49,7 @@ def write_flood_rasters(
     """
     bounds = array_bounds(*rasters.peak_depth_m.shape, transform)
     title = message("gis.layer.peak_depth")
-    peak = Raster("peak_depth.tif", title, crs, bounds, DEPTH_STEPS, visible=False)
+    peak = Raster("peak_depth.tif", title, crs, bounds, depth_steps(rules), visible=False)
     turns = range(1, timeline.turns + 1)
     by_turn = [
         replace(
@@ -85,6 +86,12 @@ def write_flood_rasters(
     for layer, grid, units in peaks:
         _write_bands(folder, [layer], [grid], [{}], transform, words, units)
     return [*(layer for layer, *_ in peaks), *by_turn]
+
+
+def depth_steps(rules: Rules) -> list[tuple[float, str]]:
+    """The ruleset's water classes, over one for shallower water."""
+    steps = list(zip(rules.water.limits_m, palette.WATER[1:], strict=True))
+    return [(SHOWN_FROM_M, "#dcecf7")] * (steps[0][0] > SHOWN_FROM_M) + steps
 
 
 def _write_bands(

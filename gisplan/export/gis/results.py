@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gisplan.export.gis.layers import Layer, Raster, Timeline
 from gisplan.export.gis.package import GEOPACKAGE, stored, write_package
-from gisplan.export.gis.project import write_project
+from gisplan.export.gis.project import PROJECT, write_project
 from gisplan.export.gis.tables import write_csv
 from gisplan.language.catalogue import Catalogue
 
@@ -28,4 +28,4 @@ def write_gis(
         (folder / "tables").mkdir(exist_ok=True)
     for layer in stored(vectors):
         write_csv(folder / "tables" / f"{layer.name}.csv", layer.table[layer.attributes])
-    write_project(folder, title, layers, words, timeline, notes)
+    write_project(folder / PROJECT, title, layers, words, timeline, notes)

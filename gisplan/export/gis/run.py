@@ -65,7 +65,9 @@ def write_run_gis(
     rasters: list[Raster] = []
     if flood.rasters is not None:
         grid = terrain.transform, terrain.crs
-        rasters = write_flood_rasters(folder, flood.rasters, *grid, timeline, words)
+        rasters = write_flood_rasters(
+            folder, flood.rasters, *grid, timeline, episode.board.rules, words
+        )
         write_ground(folder, terrain)
     hexes, streets = tables.hexes(), tables.streets()
     layers: list[Layer | Raster] = [

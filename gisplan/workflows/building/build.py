@@ -1,4 +1,4 @@
-"""Build a district, and write it with the map for checking it."""
+"""Build a district, and write it with the map for checking it and its QGIS project."""
 
 import re
 from dataclasses import replace
@@ -11,11 +11,12 @@ from gisplan.district.resolve import resolve
 from gisplan.district.store import is_district
 from gisplan.errors import InputError, OutputError
 from gisplan.export.checking.page import write_checking_map
-from gisplan.export.gis.district import style_district
+from gisplan.export.gis.editing import style_district, write_district_project
+from gisplan.export.gis.project import PROJECT_MARK
 from gisplan.language.catalogue import catalogue
 from gisplan.progress import report, stage
 from gisplan.sources.typed.rulesets import read_rules
-from gisplan.storage.atomic import atomic_file, check_closed
+from gisplan.storage.atomic import atomic_file, atomic_package
 from gisplan.workflows.building.inputs import gather
 from gisplan.workflows.building.request import BuildRequest
 from gisplan.workflows.building.sample import SAMPLE
@@ -32,7 +33,8 @@ MAP_MARK = "<!-- gisplan district map -->"
 def build_district(request: BuildRequest, lang: str = "en") -> Result:
     """Build a district. One of that name is replaced, but not an analyst's work in it."""
     words, rules, path = catalogue(lang), read_rules(request.rules), _target(request.name)
-    map_path = _map_path(path)
+    map_path = _beside(path, ".html", MAP_MARK.encode())
+    project = _beside(path, ".qgz", PROJECT_MARK)
     seconds: Seconds = {}
     with stage(seconds, "sources", "Reading the sources"):
         forgotten = ["corrections"] * request.forget_corrections
@@ -44,7 +46,8 @@ def build_district(request: BuildRequest, lang: str = "en") -> Result:
     with (
         stage(seconds, "write", "Writing the district"),
         atomic_file(map_path) as map_draft,
-        atomic_file(path) as draft,
+        atomic_file(project) as project_draft,
+        atomic_package(path) as draft,
     ):
         style = partial(style_district, district=district, words=words)
         district, kept = write_district(district, draft, style, earlier)
@@ -53,8 +56,9 @@ def build_district(request: BuildRequest, lang: str = "en") -> Result:
         write_checking_map(map_draft, resolved, words)
         with map_draft.open("a", encoding="utf-8") as page:
             page.write(MAP_MARK)
+        write_district_project(project_draft, path.name, resolved, words)
         _check_replaceable(path)
-    files = {"district": str(path), "map": str(map_path)}
+    files = {"district": str(path), "project": str(project), "map": str(map_path)}
     summary = summarise(resolved, words) | {"files": files, "seconds": seconds}
     return Result(path.parent, summary, path.name)
 
@@ -80,13 +84,12 @@ def _check_replaceable(path: Path) -> None:
             f"{path} exists and is not a gisplan district, so it was left alone. "
             "Choose another name, or move that file."
         )
-    check_closed(path)
 
 
-def _map_path(path: Path) -> Path:
-    """`NAME.html` beside the district, unless a page that gisplan did not write is there."""
-    page, number = path.with_suffix(".html"), 1
-    while page.exists() and not (page.is_file() and page.read_bytes().endswith(MAP_MARK.encode())):
+def _beside(district: Path, suffix: str, mark: bytes) -> Path:
+    """A file with the district's name, or with a number too if someone else's file has that."""
+    file, number = district.with_suffix(suffix), 1
+    while file.exists() and not (file.is_file() and file.read_bytes().endswith(mark)):
         number += 1
-        page = path.with_name(f"{path.stem}-{number}.html")
-    return page
+        file = district.with_name(f"{district.stem}-{number}{suffix}")
+    return file

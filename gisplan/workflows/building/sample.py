@@ -35,7 +35,7 @@ def _write_sample(path: Path, rules: Rules) -> None:
     # Imported here, since opening a district that is already built needs none of the readers.
     from gisplan.district import sample
     from gisplan.district.assemble import assemble
-    from gisplan.export.gis.district import style_district
+    from gisplan.export.gis.editing import style_district
     from gisplan.workflows.building.inputs import gather
     from gisplan.workflows.building.request import BuildRequest
 

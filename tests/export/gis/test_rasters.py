@@ -10,6 +10,7 @@ from gisplan.export.gis.layers import Timeline
 from gisplan.export.gis.rasters import write_flood_rasters
 from gisplan.export.gis.results import write_gis
 from gisplan.language.catalogue import catalogue
+from gisplan.rules.ruleset import Rules
 from gisplan.water.hazard import hazard_class
 from gisplan.water.rasters import Rasters, Spool
 
@@ -25,7 +26,7 @@ def test_depths_are_cloud_optimised_with_nodata_units_and_times(tmp_path, crs):
     for minute, grid in zip(minutes, depth_m, strict=True):
         frames.add(minute, grid)
     rasters = Rasters(minutes, frames, depth_m[-1], speed_m_s, hazard_class(depth_m[-1], speed_m_s))
-    layers = write_flood_rasters(tmp_path, rasters, GRID, crs, timeline, words)
+    layers = write_flood_rasters(tmp_path, rasters, GRID, crs, timeline, Rules(), words)
     write_gis(tmp_path, "Water", layers, words, timeline)
     with rasterio.open(tmp_path / "depth.tif") as file:
         assert file.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"

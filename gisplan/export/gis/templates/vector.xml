@@ -64,6 +64,48 @@
 </labeling>
 {% endmacro %}
 
+{% macro form(layer, words) %}
+<fieldConfiguration>
+  {% for name in ["fid"] + layer.attributes %}
+  {% set field = layer.form.get(name) %}
+  <field name="{{ name }}">
+    {% if field and field.choices %}
+    <editWidget type="ValueMap">
+      <config><Option type="Map"><Option type="List" name="map">
+        {% if not field.default %}
+        {# This is how QGIS spells null in a list. #}
+        {{ options({"—": "{2839923C-8B7D-419E-B84B-CA2FE9B80EC7}"}) }}
+        {% endif %}
+        {% for value, label in field.choices.items() %}
+        {{ options({(label if label is string else words(label)): value}) }}
+        {% endfor %}
+      </Option></Option></config>
+    </editWidget>
+    {% else %}
+    <editWidget type="{{ 'TextEdit' if field else 'Hidden' }}"><config/></editWidget>
+    {% endif %}
+  </field>
+  {% endfor %}
+</fieldConfiguration>
+<defaults>
+  {% for name, field in layer.form.items() if field.default %}
+  <default field="{{ name }}" expression="'{{ field.default }}'" applyOnUpdate="0"/>
+  {% endfor %}
+</defaults>
+<constraints>
+  {# 4 is a constraint by expression, and strength 1 refuses the feature. #}
+  {% for name, field in layer.form.items() if field.checks %}
+  <constraint field="{{ name }}" constraints="4" exp_strength="1"/>
+  {% endfor %}
+</constraints>
+<constraintExpressions>
+  {% for name, field in layer.form.items() if field.checks %}
+  <constraint field="{{ name }}" exp="({{ field.checks | map('first') | join(') AND (') }})"
+      desc="{% for rule in field.checks | map('last') | unique(attribute='key') %}{{ words(rule) }} {% endfor %}"/>
+  {% endfor %}
+</constraintExpressions>
+{% endmacro %}
+
 {% macro style(layer, words) %}
 {% if layer.timed %}
 {# Mode 2: the start and the end are in separate fields. #}
@@ -91,4 +133,7 @@
   <alias field="{{ field }}" name="{{ alias }}"/>
   {% endfor %}
 </aliases>
+{% if layer.form %}
+{{ form(layer, words) }}
+{% endif %}
 {% endmacro %}
