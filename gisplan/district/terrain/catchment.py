@@ -107,7 +107,8 @@ def _grid(terrain: Terrain, bounds: Bounds) -> TerrainGrid:
 
 def _survey(terrain: Terrain, dem: Raster, grid: TerrainGrid, district: GeoSeries) -> _Survey:
     planes = (terrain.transform, terrain.crs), (grid.transform, grid.crs)
-    water = resample(terrain.open_water.astype(np.float32), *planes, grid.shape, Resampling.nearest)
+    water = np.where(terrain.footprint, terrain.open_water, np.float32(np.nan))
+    water = resample(water, *planes, grid.shape, Resampling.nearest)
     height_m = np.where(water == 1, np.float32(np.nan), grid.sample(dem))
     height_m = smoothed(height_m, dem.source_cell_m, grid.cell_m)
     solved, land = ~np.isnan(water), ~np.isnan(height_m)

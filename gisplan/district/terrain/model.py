@@ -7,6 +7,7 @@ import numpy as np
 from affine import Affine
 from geopandas import GeoDataFrame
 from pyproj import Transformer
+from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.sources.geometry.crs import DEGREES
@@ -39,6 +40,11 @@ class Terrain:
     @property
     def cell_m(self) -> float:
         return float(self.transform.a)
+
+    @property
+    def footprint(self) -> BoolArray:
+        """The cells that the DEM reaches, holes and all. It may stop short of the grid's edge."""
+        return np.asarray(ndimage.binary_fill_holes(~np.isnan(self.bed_m) | self.open_water))
 
     def to_grid(self, lon: FloatArray, lat: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Fractional rows and columns of places. The floor of each is the cell that holds it."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from geopandas import GeoDataFrame
+from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.terrain.catchment import LAG_RUNOFF_MM_H
@@ -18,7 +19,7 @@ from gisplan.district.terrain.model import PONDED, Terrain
 from gisplan.rules.ruleset import Rules
 from gisplan.storage.kernels import kernel
 from gisplan.water.setup.runoff import catchment_drains_mm_h, catchment_runoff_mm
-from gisplan.water.solver.basin import Source, outer_ring
+from gisplan.water.solver.basin import Source
 from gisplan.water.storms.storm import Series, Storm, in_steps
 
 RESERVOIRS = 8  # in each chain
@@ -55,10 +56,8 @@ def upstream_water(
     end = np.flatnonzero(total_m3_s >= TAIL_SHARE * total_m3_s.max())[-1] + 2
     flows_m3_s[end - 1] = 0
 
-    land = ~np.isnan(terrain.bed_m) & ~terrain.open_water
-    shape = land.shape
-    inset = np.pad(outer_ring((shape[0] - 2 * INSET, shape[1] - 2 * INSET)), INSET)
-    rows, columns = np.nonzero(inset & land)
+    inward = ndimage.distance_transform_cdt(np.pad(terrain.footprint, 1))[1:-1, 1:-1] - 1
+    rows, columns = np.nonzero((inward == INSET) & ~np.isnan(terrain.bed_m) & ~terrain.open_water)
     places = terrain.to_grid(catchments["lon"].to_numpy(), catchments["lat"].to_numpy())
     sources = []
     for row, column, width_m, flow in zip(
@@ -71,7 +70,7 @@ def upstream_water(
             near[near] = bed_m <= np.median(bed_m)  # the channel, and not its banks
             sources.append(Source(rows[near], columns[near], Series(minutes[:end], flow[:end])))
     outlines = catchments.geometry.to_crs(terrain.crs).buffer(ABUTTING_M + terrain.cell_m, 1)
-    edge = TerrainGrid(terrain.crs, terrain.transform, shape).cover(outlines) & outer_ring(shape)
+    edge = TerrainGrid(terrain.crs, terrain.transform, inward.shape).cover(outlines) & (inward <= 0)
     return Upstream(tuple(sources), edge)
 
 

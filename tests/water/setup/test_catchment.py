@@ -9,16 +9,18 @@ import rasterio
 import shapely
 from affine import Affine
 
+from gisplan.district.terrain.catchment import find_catchments
 from gisplan.district.terrain.conditioning import make_terrain
 from gisplan.district.terrain.model import PONDED
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.grids.rasters import read_raster
+from gisplan.sources.osm import read_osm
 from gisplan.water.setup.catchment import route, upstream_water
 from gisplan.water.setup.runoff import catchment_drains_mm_h, soil_runoff_mm
 from gisplan.water.simulate import Setup, flood_district
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import resolve_storm
-from tests.towns import CRS, build_from, write_town
+from tests.towns import CRS, build_from, lon_lat, write_town
 
 HALF_WIDTH_M, SOUTH_M = 1500, -3000
 
@@ -68,6 +70,23 @@ def test_the_whole_valley_is_found_and_its_runoff_arrives_late(tmp_path):
         )
         is None
     )
+
+
+def test_the_sea_is_no_catchment_where_the_terrain_has_a_blank_rim(tmp_path):
+    town, _ = valley_town(tmp_path, 6000)
+    dem, area = read_raster(tmp_path / "elevation.tif"), shapely.box(*town.hexes.total_bounds)
+    dem = replace(dem, values=np.where(np.indices(dem.values.shape)[1] < 45, 0, dem.values))
+    coast, _ = make_terrain(dem, area)
+    coast.bed_m[:5], coast.open_water[:5] = np.nan, False
+    osm = read_osm(tmp_path / "streets.osm", area.bounds)
+    found, _ = find_catchments(coast, area, dem, lambda *_: dem, osm)
+    assert found["lon"].min() > lon_lat(-900, 0)[0]
+
+    storm = resolve_storm(town, StormRequest(storm="90mm/1h"), Rules())
+    sources = upstream_water(found, coast, storm, Rules()).sources
+    largest = sources[found["area_km2"].argmax()]
+    assert set(largest.rows) == {7}
+    assert largest.columns.mean() == pytest.approx(coast.bed_m.shape[1] / 2, abs=4)
 
 
 def test_a_dem_that_ends_inside_the_catchment_is_reported(tmp_path):
