@@ -151,7 +151,7 @@ def _change_hexes(
         values[column] = both[~both.index.duplicated(keep="last")]
 
 
-def _stretches(streets: GeoDataFrame) -> IntArray:
+def street_stretches(streets: GeoDataFrame) -> IntArray:
     """A number shared by the segments of one street from junction to junction."""
     ends = streets[["u", "v"]].to_numpy().ravel()
     through = np.flatnonzero(np.bincount(ends)[ends] == 2)
@@ -172,7 +172,7 @@ class _Finder:
         grid: HexGrid,
     ) -> None:
         self.hexes, self.grid = hexes, grid
-        self.hex, self.stretch = streets["hex"].to_numpy(), _stretches(streets)
+        self.hex, self.stretch = streets["hex"].to_numpy(), street_stretches(streets)
         self.names = streets["name"].map({name: name_key(name) for name in set(streets["name"])})
         self.osm_ids, self.joined_ways = streets["osm_id"].to_numpy(), joined_ways
         self.lines_m = grid.flatten(streets.geometry.to_numpy())

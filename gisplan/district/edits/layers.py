@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -100,14 +100,25 @@ def edited_corrections(
     return tuple(replace(each, kept=each.content in known) for each in found)
 
 
+def correction_row(correction: Correction) -> dict[str, Any]:
+    """Its cells in a table, without its geometry."""
+    street, hex_ = correction.street or None, correction.hex or None
+    changes = {
+        name: ("yes" if value else "no") if isinstance(value, bool) else value
+        for name, value in correction.changes.items()
+    }
+    return {
+        "osm_id": correction.osm_id,
+        "street": street,
+        "hex": hex_,
+        **changes,
+        **correction.notes,
+    }
+
+
 def corrections_layer(corrections: Sequence[Correction]) -> GeoDataFrame:
     """The same fields as a corrections file, and `note`."""
-    rows = [
-        {"osm_id": each.osm_id, "street": each.street or None, "hex": each.hex or None}
-        | {k: ("yes" if v else "no") if isinstance(v, bool) else v for k, v in each.changes.items()}
-        | dict(each.notes)
-        for each in corrections
-    ]
+    rows = [*map(correction_row, corrections)]
     columns = dict.fromkeys([*CORRECTION_FIELDS, "note", *(key for row in rows for key in row)])
     numbers = {"osm_id": "Int64", "population": "Int64", "jobs": "Int64", "must_leave_share": float}
     table = pd.DataFrame(rows, columns=list(columns), dtype=object).astype(numbers)

@@ -109,7 +109,7 @@ def merge_corrections(
     old, new = ({each.content for each in rows} for rows in (listed, fresh))
     return (
         *(
-            replace(each, notes=noted.get(each.content, {}))
+            replace(each, notes=noted.get(each.content, {}), kept=each.content in noted)
             for each in fresh
             if each.content in noted or each.content not in old
         ),

@@ -7,11 +7,13 @@ import * as land from "../frame/land.js";
 import { addPlaceNames } from "../frame/names.js";
 import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
 import { decode, rowsOf } from "../frame/rows.js";
-import { hexLayer, roundBreaks, steps } from "../frame/scales.js";
+import { faded } from "../frame/scales.js";
+import { themeLayers } from "../frame/themes.js";
 import { openMap } from "../frame/view.js";
+import { addMarking } from "./marking.js";
 
 const VIEWS = {
-  fabric: ["fabric", "stranded"],
+  fabric: ["fabric", "guessed", "stranded"],
   links: ["roads", "structures"],
   people: ["population", "stranded", "sites"],
   terrain: ["relief", "changes", "overhang"],
@@ -25,6 +27,7 @@ const { hexes, streets } = view;
 const { population, elevation_m: height } = data.land;
 const isStranded = (hex) => population[hex] > 0 && !hexes.active[hex];
 const overhangs = (hex) => data.hexes.terrain_share[hex] < 1;
+const fabricSource = (hex) => decode(data.hexes.fabric_source, hex);
 const anyHex = (test) => hexes.label.some((_, hex) => test(hex));
 
 function structuresLayer() {
@@ -49,16 +52,16 @@ function structuresLayer() {
   };
 }
 
-function hatchedLayer(id, wanted, colour) {
+function hatchedLayer(id, wanted, colour, gapPx = 4, width = 1.5) {
   const title = t(`checking.layer.${id}`);
   return {
     id,
     title,
     available: () => anyHex(wanted),
     draw(painter) {
-      const hatch = painter.hatch(colour, 4);
+      const hatch = painter.hatch(colour, gapPx);
       painter.fillHexes((hex) => wanted(hex) && hatch);
-      painter.outlineAreas(wanted, { colour, width: 1.5 });
+      painter.outlineAreas(wanted, { colour, width });
     },
     legend: () => [{ mark: "hatch", colour, label: title }],
   };
@@ -98,7 +101,7 @@ function sitesLayer(id, wanted) {
     icon: icon(kind[site], assumed[site]),
     title: card(site).title,
     kind: "site",
-    explain: () => [card(site)],
+    explain: () => [card(site), positionCard(x[site], y[site])],
   });
   const rows = rowsOf(kind).filter((site) => wanted(kind[site]));
   const kinds = [...new Set(rows.map((site) => kind[site]))];
@@ -124,11 +127,25 @@ function hexCard(hex) {
       jobs: whole(jobs[hex]),
       pupils: whole(pupils[hex]),
     }),
+    t(`checking.fabric_source.${fabricSource(hex)}`),
     Number.isFinite(height[hex]) && t("checking.height", { height_m: height[hex] }),
     isStranded(hex) && t("checking.no_route"),
     overhangs(hex) && t("checking.covered", { share: covered[hex] }),
+    ...marking.hexControls(hex),
   ];
   return { ...land.hexHeading(data.land, hexes, hex), lines };
+}
+
+function streetCard(street) {
+  const id = t("checking.osm_way", { id: String(data.streets.osm_id[street]) });
+  return { ...land.streetHeading(streets, street), lines: [id, ...marking.streetControls(street)] };
+}
+
+// With decimal points in every language, as a corrections file takes them.
+function positionCard(x, y) {
+  const { lng, lat } = view.toLatLng(x, y).wrap();
+  const note = t("checking.position", { lon: lng.toFixed(5), lat: lat.toFixed(5) });
+  return { title: t("checking.this_place"), note };
 }
 
 function explain(place) {
@@ -138,22 +155,20 @@ function explain(place) {
   const structure = (row) => shown("structures") && decode(streets.structure, row) !== "road";
   const street = streets.shapes.nearest(x, y, reach, (row) => view.closeUp || structure(row));
   return [
-    street >= 0 && land.streetHeading(streets, street),
+    street >= 0 && streetCard(street),
     link >= 0 && land.linkHeading(data.land, hexes, link),
     hex >= 0 && hexCard(hex),
+    positionCard(x, y),
   ];
 }
 
-const residents = {
-  valueOf: (hex) => population[hex],
-  scale: steps(roundBreaks(population), palette.density),
-};
 const quarterOf = (hex) => hexes.quarter.code[hex] + 1;
 const layers = [
   land.fabricLayer(data.land),
-  hexLayer({ id: "population", title: t("checking.layer.population"), ...residents }),
+  ...themeLayers(view, data.themes, "hexes"),
   land.reliefLayer(data.land, hexes),
   changesLayer(),
+  hatchedLayer("guessed", (hex) => fabricSource(hex) === "density", faded(palette.muted, 0.6), 11, 0.8),
   hatchedLayer("overhang", overhangs, palette.ink),
   {
     id: "quarters",
@@ -161,11 +176,13 @@ const layers = [
     draw: (painter) => painter.outlineAreas(quarterOf, { colour: palette.muted, width: 1.2 }),
   },
   land.roadsLayer(data.land),
+  ...themeLayers(view, data.themes, "streets"),
   structuresLayer(),
   hatchedLayer("stranded", isStranded, palette.danger),
   sitesLayer("sites", (kind) => RESPONSE_SITES.includes(kind)),
   sitesLayer("other_sites", (kind) => !RESPONSE_SITES.includes(kind)),
 ].map((layer) => view.add(layer));
+const marking = addMarking(view);
 addPlaceNames(view);
 view.explain = explain;
 

@@ -6,16 +6,21 @@ from typing import Any
 import numpy as np
 
 from gisplan.arrays import IntArray
+from gisplan.district.corrections import street_stretches
+from gisplan.district.edits.layers import correction_row
 from gisplan.district.model import District
 from gisplan.district.resolve import without_route
 from gisplan.district.terrain.model import Terrain
-from gisplan.export.frame.basemap import district_basemap
+from gisplan.export.frame.basemap import coded, district_basemap
 from gisplan.export.frame.charts import Bar, bar_chart
 from gisplan.export.frame.land import fabric_title, land_data
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.frame.projection import Projection
+from gisplan.export.gis.editing import DISTRICT_THEMES
 from gisplan.export.palette import FABRIC, OTHER_FABRIC, ROAD
+from gisplan.export.themes import for_page
 from gisplan.language.catalogue import Catalogue
+from gisplan.sources.places.corrections import Correction
 
 LEAST_CHANGE_M = 0.1
 
@@ -33,7 +38,9 @@ def write_checking_map(path: Path, district: District, words: Catalogue) -> None
         script="export/checking/page.js",
         wording=["checking", "land"],
         data=_map_data(district, basemap.projection, words),
+        styles=["export/checking/page.css"],
         district=district,
+        guessed=int((hexes["fabric_source"] == "density").sum()),
         assumptions=[words(line) for line in district.assumptions],
         people=int(hexes["population"].sum()),
         stranded=stranded.sort_values("population", ascending=False, kind="stable"),
@@ -60,12 +67,31 @@ def _map_data(district: District, projection: Projection, words: Catalogue) -> d
     hexes, sites, terrain = district.hexes, district.sites, district.terrain
     return {
         "land": land_data(district, words),
-        "hexes": {name: hexes[name] for name in ("jobs", "school_places", "terrain_share")},
+        "themes": for_page(DISTRICT_THEMES, {"hexes": hexes, "streets": district.streets}, words),
+        "hexes": {name: hexes[name] for name in ("h3", "jobs", "school_places", "terrain_share")}
+        | {"fabric_source": coded(hexes["fabric_source"])},
+        "streets": {
+            "osm_id": district.streets["osm_id"],
+            "stretch": street_stretches(district.streets),
+        },
+        "fabrics": {
+            name: fabric_title(name, words) for name in district.record.people_per_ha or FABRIC
+        },
+        "corrections": [_file_row(Correction.from_json(each)) for each in district.corrections],
         "sites": projection.points(sites.geometry.x, sites.geometry.y)
         | {name: sites[name] for name in ("kind", "name", "assumed", "source")}
         | {"capacity": sites["capacity"].astype(float)},
         "changes": projection.image(terrain_changes(terrain), terrain.transform, terrain.crs),
     }
+
+
+def _file_row(correction: Correction) -> dict[str, Any]:
+    """The filled cells of its row in a corrections file."""
+    place = {"wkt": correction.geometry.wkt} if correction.geometry else {}
+    cells = {
+        name: str(cell) for name, cell in correction_row(correction).items() if cell is not None
+    }
+    return cells | place
 
 
 def _fabric_chart(district: District, words: Catalogue) -> str:

@@ -21,6 +21,7 @@ from gisplan.export.gis.layers import Field, Layer, Raster
 from gisplan.export.gis.package import add_styles
 from gisplan.export.gis.project import write_project
 from gisplan.export.gis.styles import Fill, Labels, Line, Marker, Style, Symbol, categories, single
+from gisplan.export.themes import Theme
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.sources.files.limits import MAX_SITE_PLACES
@@ -33,6 +34,8 @@ Form = dict[str, Field]
 
 TEXT = Field()
 SHAPES = {"points": "Point", "lines": "LineString", "polygons": "Polygon"}
+# On the checking map and in the project.
+DISTRICT_THEMES = (Theme("population", "hexes", "population", palette.DENSITY, "gis.field"),)
 AS_BUILT = message("gis.group.as_built")
 
 
@@ -74,9 +77,10 @@ def write_district_project(path: Path, package: str, district: District, words: 
         )
     ]
     derived = _derived(district)
+    themes = [theme.for_gis(getattr(district, theme.table)) for theme in DISTRICT_THEMES]
     layers += [
         replace(layer, group=AS_BUILT, read_only=True)
-        for layer in (*derived[:-1], *backdrop, derived[-1])
+        for layer in (*derived[:-1], *themes, *backdrop, derived[-1])
         if len(layer.table)
     ]
     layers.append(_ground(district, package))

@@ -111,3 +111,15 @@ class Raster:
     visible: bool = True
     labels: Sequence[str] = ()  # for the steps, in place of their bounds
     table: str = ""  # if the file is a GeoPackage
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """A print layout with a page for each row of a layer. Its texts are plain."""
+
+    name: str
+    coverage: str  # the layer's name
+    field: str  # whose values name the pages
+    pages: Mapping[str, tuple[str, str]]  # each one's heading and text
+    footer: str
+    layers: Sequence[Layer | Raster]  # those of the project that its map draws

@@ -6,14 +6,16 @@ from datetime import timedelta
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
 from pyproj import CRS, Transformer
 
-from gisplan.export.gis.layers import Layer, Raster, Timeline
+from gisplan.export.gis.layers import Atlas, Layer, Raster, Timeline
 from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.gis.qml import render
+from gisplan.export.gis.styles import equals, quoted
 from gisplan.language.catalogue import Catalogue
 from gisplan.sources.geometry.crs import DEGREES, Bounds
 
@@ -48,6 +50,7 @@ def write_project(
     timeline: Timeline | None = None,
     notes: Sequence[str] = (),
     package: str = GEOPACKAGE,
+    atlas: Atlas | None = None,
 ) -> None:
     """Write a project beside its files. Layers go from the top down; neighbours share a group."""
     entries = [_entry(number, layer, words, package) for number, layer in enumerate(layers)]
@@ -61,6 +64,7 @@ def write_project(
         crs=_reference_system(crs),
         bounds=bounds,
         timeline=timeline,
+        atlas=_layout(atlas, entries) if atlas else None,
         second=timedelta(seconds=1),
         words=words,
     )
@@ -89,6 +93,30 @@ def _entry(number: int, layer: Layer | Raster, words: Catalogue, package: str) -
         provider=provider,
         crs=_reference_system(crs),
     )
+
+
+def _layout(atlas: Atlas, entries: Sequence[_Entry]) -> dict[str, Any]:
+    """An atlas as its template takes it. A label's text is an expression between [% and %]."""
+
+    def literal(text: str) -> str:
+        return quoted(text.replace("%]", "% ]"))
+
+    def by_page(part: int) -> str:
+        cases = (
+            f"WHEN {equals(atlas.field, page)} THEN {literal(texts[part])}"
+            for page, texts in atlas.pages.items()
+        )
+        return f"[% CASE {' '.join(cases)} END %]"
+
+    return {
+        "name": atlas.name,
+        "field": atlas.field,
+        "heading": by_page(0),
+        "text": by_page(1),
+        "footer": f"[% {literal(atlas.footer)} %]",
+        "coverage": next(e for e in entries if e.id.startswith(f"{atlas.coverage}_gisplan")),
+        "drawn": [entry for entry in entries if entry.layer in atlas.layers],
+    }
 
 
 def _view(layers: Sequence[Layer | Raster]) -> tuple[str, Bounds]:

@@ -47,13 +47,11 @@ def write_flood_rasters(
 
     Band n of `depth.tif` is the end of turn n. The peaks are those of the whole flood.
     """
-    bounds = array_bounds(*rasters.peak_depth_m.shape, transform)
-    title = message("gis.layer.peak_depth")
-    peak = Raster("peak_depth.tif", title, crs, bounds, depth_steps(rules), visible=False)
+    peaks = write_peak_rasters(folder, rasters, transform, crs, rules, words)
     turns = range(1, timeline.turns + 1)
     by_turn = [
         replace(
-            peak,
+            peaks[0],
             file="depth.tif",
             title=message("gis.layer.depth", turn=turn, clock=f"{timeline.end_of(turn):%H:%M}"),
             band=turn,
@@ -73,19 +71,29 @@ def write_flood_rasters(
     ]
     depths_m = (rasters.depth_m(timeline.minutes(turn)) for turn in turns)
     _write_bands(folder, by_turn, depths_m, times, transform, words, "m")
-    peaks = [(peak, rasters.peak_depth_m, "m")]
+    return [*peaks, *by_turn]
+
+
+def write_peak_rasters(
+    folder: Path, rasters: Rasters, transform: Affine, crs: str, rules: Rules, words: Catalogue
+) -> list[Raster]:
+    """Write the greatest depth and, if speeds are known, the greatest speed and hazard."""
+    bounds = array_bounds(*rasters.peak_depth_m.shape, transform)
+    grids: list[tuple[str, Sequence[tuple[float, str]], FloatArray, str]] = [
+        ("peak_depth", depth_steps(rules), rasters.peak_depth_m, "m")
+    ]
     if rasters.peak_speed_m_s is not None and rasters.hazard is not None:
-        title = message("gis.layer.peak_speed")
-        speed = replace(peak, file="peak_speed.tif", title=title, steps=SPEED_STEPS)
-        title = message("gis.layer.hazard")
-        hazard = replace(
-            peak, file="hazard.tif", title=title, steps=HAZARD_STEPS, labels=HAZARD_LABELS
-        )
         classes = np.where(rasters.peak_depth_m >= SHOWN_FROM_M, rasters.hazard, np.nan)
-        peaks += [(speed, rasters.peak_speed_m_s, "m/s"), (hazard, classes, "")]
-    for layer, grid, units in peaks:
-        _write_bands(folder, [layer], [grid], [{}], transform, words, units)
-    return [*(layer for layer, *_ in peaks), *by_turn]
+        grids.append(("peak_speed", SPEED_STEPS, rasters.peak_speed_m_s, "m/s"))
+        grids.append(("hazard", HAZARD_STEPS, classes, ""))
+    layers = []
+    for name, steps, grid, units in grids:
+        title, labels = message(f"gis.layer.{name}"), () if units else HAZARD_LABELS
+        layers.append(
+            Raster(f"{name}.tif", title, crs, bounds, steps, visible=False, labels=labels)
+        )
+        _write_bands(folder, layers[-1:], [grid], [{}], transform, words, units)
+    return layers
 
 
 def depth_steps(rules: Rules) -> list[tuple[float, str]]:

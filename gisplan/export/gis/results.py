@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gisplan.export.gis.layers import Layer, Raster, Timeline
+from gisplan.export.gis.layers import Atlas, Layer, Raster, Timeline
 from gisplan.export.gis.package import GEOPACKAGE, stored, write_package
 from gisplan.export.gis.project import PROJECT, write_project
 from gisplan.export.gis.tables import write_csv
@@ -17,6 +17,7 @@ def write_gis(
     words: Catalogue,
     timeline: Timeline | None = None,
     notes: Sequence[str] = (),
+    atlas: Atlas | None = None,
 ) -> None:
     """Write `results.gpkg`, `tables/` and `project.qgz`, with layers listed from the top down.
 
@@ -28,4 +29,4 @@ def write_gis(
         (folder / "tables").mkdir(exist_ok=True)
     for layer in stored(vectors):
         write_csv(folder / "tables" / f"{layer.name}.csv", layer.table[layer.attributes])
-    write_project(folder / PROJECT, title, layers, words, timeline, notes)
+    write_project(folder / PROJECT, title, layers, words, timeline, notes, atlas=atlas)

@@ -107,6 +107,9 @@ def equals(field: str, value: str | int) -> str:
     >>> print(equals("name", "l'eau"))
     "name" = 'l''eau'
     """
-    if isinstance(value, str):
-        value = "'" + value.replace("\\", "\\\\").replace("'", "''") + "'"
-    return f'"{field}" = {value}'
+    return f'"{field}" = {quoted(value) if isinstance(value, str) else value}'
+
+
+def quoted(text: str) -> str:
+    """Text as a literal in an expression."""
+    return "'" + text.replace("\\", "\\\\").replace("'", "''").replace("\n", "\\n") + "'"

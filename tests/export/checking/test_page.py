@@ -2,13 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from shapely import Point
 
+import gisplan as api
 from gisplan.district.resolve import resolve
 from gisplan.export.checking.page import terrain_changes, write_checking_map
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
 from tests.export.reading import HOSTILE, open_page, picture, with_hostile_names
-from tests.towns import shared_town
+from tests.towns import MAIN_X, lon_lat, shared_town, write_town
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +57,50 @@ def test_conditioning_is_told_apart_from_outlets_and_unknown_ground(town):
         open_water=np.array([[False, False, False, True, False]]),
     )
     assert terrain_changes(terrain).tolist() == [[0, 1, 2, 3, 4]]
+
+
+def click(page, x, y):
+    """Zoom in on a place, in metres from the town's centre, and click on it."""
+    lon, lat = lon_lat(x, y)
+    page.evaluate(
+        """(place) => {
+            gisplanView.map.closePopup().setView(place, 17, { animate: false });
+            gisplanView.map.fire("click", { latlng: L.latLng(place) });
+        }""",
+        [lat, lon],
+    )
+    return page.locator(".leaflet-popup-content").last
+
+
+def test_marks_download_as_corrections_that_a_build_applies_with_the_earlier_ones(page, tmp_path):
+    lane = {"highway": "residential"}, [(MAIN_X, 160), (MAIN_X + 120, 280)]
+    files = write_town(tmp_path, rings=1, ways=[lane])
+    first = tmp_path / "first.csv"
+    first.write_text(f'wkt,fabric\n"{Point(lon_lat(0, 0)).buffer(1e-4)}",Commerces et bureaux\n')
+    before = api.build(tmp_path / "town.gpkg", corrections=first, offline=True, **files)
+    unnamed = before.layer("streets").query("name == ''")
+    open_page(page, tmp_path / "town.html")
+    assert "6 hexes of 7 is a guess" in page.inner_text("#side")
+
+    card = click(page, MAIN_X + 60, 220)
+    lon, lat = lon_lat(MAIN_X + 60, 220)
+    assert f"OSM way {unnamed['osm_id'].iloc[0]}" in card.inner_text()
+    assert f"Longitude {lon:.5f}, latitude {lat:.5f}" in card.inner_text()
+    assert "guessed from density" in card.inner_text()
+    card.get_by_label("Correct it").select_option(label="An underpass")
+    card.get_by_label("True fabric").select_option(label="Towers")
+    card.get_by_label("True residents").fill("1234")
+    card.get_by_label("True residents").press("Enter")
+    click(page, MAIN_X, 100).get_by_label("Correct it").select_option("closed")
+    page.locator("#marks li", has_text="Main Avenue").get_by_role("button").click()
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(marked := tmp_path / "corrections.csv")
+
+    after = api.build(tmp_path / "town.gpkg", corrections=marked, offline=True, **files)
+    streets, hexes = after.layer("streets"), after.layer("hexes")
+    assert list(streets.query("structure == 'underpass'").index) == list(unnamed.index)
+    assert streets["drive"].all()
+    corrected = hexes.query("fabric_source == 'corrected'").set_index("fabric")
+    assert corrected["population"].to_dict() == {"commercial": 500, "towers": 1234}
+    assert corrected.geometry["towers"].contains(Point(lon, lat))
