@@ -4,6 +4,8 @@
 class GisplanError(Exception):
     """A fault that the user can put right. The command line prints it and exits with 2."""
 
+    reason: object = None  # a `Message`, if the text can be given in other languages
+
 
 class InputError(GisplanError):
     """A file, option or order that cannot be used as it is."""

@@ -18,7 +18,7 @@ from gisplan.workflows.jobs import JOBS
 
 COMMANDS = (
     "build", "info", "run", "water", "verify", "play", "replay", "season",
-    "assess", "brief", "invest", "compare", "radiation", "rules", "qgis-plugin",
+    "assess", "brief", "invest", "compare", "radiation", "rules", "language", "qgis-plugin",
 )  # fmt: skip
 
 

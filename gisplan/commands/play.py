@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
-from gisplan.errors import InputError
 from gisplan.workflows.options import Episodes, Json, Out, Resume, SavedLang
 from gisplan.workflows.scenario import Scenario
 
 if TYPE_CHECKING:
+    from gisplan.language.catalogue import Catalogue
     from gisplan.play.flood.opening import PlayRequest
     from gisplan.play.flood.session import Session
 
@@ -52,31 +52,31 @@ def play(
       gisplan play --resume outputs/my-game/game.json
     """
     from gisplan.commands.printing.terminal import print_json
+    from gisplan.language.catalogue import catalogue, error_from
     from gisplan.play.flood.opening import PlayRequest
     from gisplan.workflows.games.saves.files import language_of
 
-    if terminal and (host or port):
-        raise InputError("--terminal starts no server. Leave out --host and --port.")
     request = PlayRequest(district, scenario, season, episodes, timer, resume, out)
-    request.check()
-    lang = language_of(resume, lang)
-    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+    with catalogue(lang or "en").explaining():
+        request.check()
+        words = catalogue(language_of(resume, lang))
+    with words.explaining(), redirect_stdout(sys.stderr if as_json else sys.stdout):
+        if terminal and (host or port):
+            raise error_from("errors.flood.no_server")
         if terminal:
-            session = _in_terminal(request, lang)
+            session = _in_terminal(request, words)
         else:
-            session = _in_browser(request, lang, host, port, not no_browser)
+            session = _in_browser(request, words, host, port, not no_browser)
         _print_ending(session)
     if as_json:
         print_json(session.summary())
 
 
-def _open(request: "PlayRequest", lang: str) -> "Session":
+def _open(request: "PlayRequest", words: "Catalogue") -> "Session":
     from gisplan.commands.printing.terminal import showing_progress
-    from gisplan.language.catalogue import catalogue
     from gisplan.play.flood.opening import open_game
     from gisplan.play.flood.session import Session
 
-    words = catalogue(lang)
     with showing_progress():
         session = Session(open_game(request, words))
     session.on_new_save = lambda file: print_save_file(words, file)
@@ -86,11 +86,11 @@ def _open(request: "PlayRequest", lang: str) -> "Session":
     return session
 
 
-def _in_terminal(request: "PlayRequest", lang: str) -> "Session":
+def _in_terminal(request: "PlayRequest", words: "Catalogue") -> "Session":
     from gisplan.export.console import PlainConsole
     from gisplan.play.flood.terminal import TerminalGame
 
-    session = _open(request, lang)
+    session = _open(request, words)
     if hasattr(sys.stdin, "reconfigure"):
         sys.stdin.reconfigure(encoding="utf-8", errors="replace")
     TerminalGame(session, PlainConsole()).play(sys.stdin)
@@ -98,15 +98,15 @@ def _in_terminal(request: "PlayRequest", lang: str) -> "Session":
 
 
 def _in_browser(
-    request: "PlayRequest", lang: str, host: str | None, port: int, browser: bool
+    request: "PlayRequest", words: "Catalogue", host: str | None, port: int, browser: bool
 ) -> "Session":
     from gisplan.play.flood.facilitator import share
     from gisplan.play.server.hosting import Listener
 
     listener = Listener(host, port)
     with listener.socket:
-        session = _open(request, lang)
-        listener.serve(share(session), session.words, browser)
+        session = _open(request, words)
+        listener.serve(share(session), browser)
     return session
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
-from gisplan.workflows.options import Json, Lang, Out, Resume, RulesName, SavedLang, Seed
+from gisplan.workflows.options import Json, Out, Resume, RulesName, SavedLang, Seed
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -54,7 +54,7 @@ def run(
     seed: Seed = None,
     resume: Resume = None,
     out: Out = None,
-    lang: Lang = "en",
+    lang: SavedLang = None,
     as_json: Json = False,
 ) -> None:
     """Play a game with automatic players, and write its maps and layers.
@@ -67,8 +67,10 @@ def run(
     from gisplan.commands.printing import terminal
     from gisplan.commands.printing.radiation import print_match
     from gisplan.workflows.games.radiation import RadiationRequest, run_radiation
+    from gisplan.workflows.games.saves.files import language_of
 
     request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
+    lang = language_of(resume, lang)
     with terminal.showing_progress():
         result = run_radiation(request, _names(seats), out, lang)
     terminal.print_result(print_match, result, lang, as_json)
@@ -109,12 +111,16 @@ def play(
     from gisplan.workflows.games.saves.files import language_of
 
     request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
-    words, listener = catalogue(language_of(resume, lang)), Listener(host, port)
-    with listener.socket, redirect_stdout(sys.stderr if as_json else sys.stdout):
+    words = catalogue(language_of(resume, lang))
+    with (
+        words.explaining(),
+        (listener := Listener(host, port)).socket,
+        redirect_stdout(sys.stderr if as_json else sys.stdout),
+    ):
         with terminal.showing_progress():
             session = open_session(request, _names(seats), out, words)
         print_save_file(words, session.save_file)
-        listener.serve(share(session), words, browser=not no_browser)
+        listener.serve(share(session), browser=not no_browser)
     if as_json:
         terminal.print_json(session.summary)
     elif session.result:

@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gisplan.errors import InputError
+from gisplan.language.catalogue import error_from
 from gisplan.language.message import Message
 
 LINE = re.compile(r"([0-9]{1,6})(?:\s*:\s*|\.?\s+)(\S.*)")
 # A quarter may be called Ward #3, and #REF! is a spreadsheet's error in place of a turn.
 COMMENT = re.compile(r"\s#(?![0-9]).*|^#(?!N/A|[A-Z/0]+[!?]).*")
 # A spreadsheet's row: its first cell is a number, a heading or nothing, or a comment in quotes.
-ROW = re.compile(r'(?:"?(?:[0-9]*|turn|tour)"?|"#.*")\s*([,;])', re.IGNORECASE)
-HEADING = re.compile(r"(turn|tour)\s+ord\w+", re.IGNORECASE)
+ROW = re.compile(r'(?:"?(?:[0-9]*|turno?|tour)"?|"#.*")\s*([,;])', re.IGNORECASE)
+HEADING = re.compile(r"(turno?|tour)\s+ord\w+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,7 @@ def parse_log(text: str, source: str) -> Log:
         if found := LINE.fullmatch(content):
             entries.append(Entry(int(found[1]), " ".join(found[2].split())))
         elif content and (entries or not HEADING.fullmatch(content)):
-            raise InputError(
-                f"{source}, line {number}: {content[:60]!r} is not a turn and an order. "
-                "Write one order a line, such as: 3 evacuate 2314"
-            )
+            raise error_from("errors.order_line", file=source, line=str(number), text=content[:60])
     return tuple(sorted(entries, key=lambda entry: entry.turn))
 
 

@@ -16,6 +16,8 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 from typer import Argument, Option
 from typer.models import OptionInfo, ParameterInfo
 
+from gisplan.language import languages
+
 T = TypeVar("T")
 
 
@@ -106,8 +108,9 @@ Out = Annotated[
     option("DIR", "Folder for the results. Default: new, in outputs/."),
     Takes.NEW_FOLDER,
 ]
-Lang = Annotated[str, option("en|fr", "Language of maps and reports.")]
-SavedLang = Annotated[str | None, option("en|fr", "Language. Default: a saved game's, or en.")]
+LANGUAGES = "|".join([*languages(), "FILE"])
+Lang = Annotated[str, option(LANGUAGES, "Language of maps and reports."), Takes.FILE]
+SavedLang = Annotated[str | None, option(LANGUAGES, "Language. Default: a saved game's, or en.")]
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON, and nothing else.")]
 RulesName = Annotated[str | None, option("exercise|planning|FILE", "The ruleset."), Takes.FILE]
 Seed = Annotated[

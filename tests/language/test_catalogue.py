@@ -1,8 +1,12 @@
 import pytest
 
 from gisplan.errors import InputError
-from gisplan.language.catalogue import FIELD, Catalogue, catalogue, languages, read_entries
+from gisplan.games.flood.orders.typed import vocabulary
+from gisplan.language import languages
+from gisplan.language.catalogue import Catalogue, catalogue, read_entries
 from gisplan.language.message import Message, message
+from gisplan.language.translation import FIELD
+from gisplan.sources.files.text import plain
 
 ENTRIES = {
     "cut": {"one": "{count} street in {place}", "other": "{count} streets in {place}"},
@@ -42,5 +46,26 @@ def test_nested_messages_survive_being_stored():
 
 
 def test_an_unknown_language_is_refused_with_the_choices():
-    with pytest.raises(InputError, match="--lang en or fr"):
+    with pytest.raises(InputError, match=r"--lang en or .*fr"):
         catalogue("xx")
+
+
+def test_a_region_keeps_its_languages_texts_and_has_its_own_numbers():
+    swiss = catalogue("fr-CH")
+    assert swiss("play.cancel") == catalogue("fr")("play.cancel")
+    assert catalogue("en-DE").number(1234.5) == "1.234,5"
+
+
+@pytest.mark.parametrize("lang", languages())
+def test_no_typed_word_has_two_meanings(lang):
+    for table in ("order", "option", "command", "work"):
+        spellings = vocabulary(catalogue(lang), table)
+        for key, listed in catalogue(lang).section(f"word.{table}").items():
+            meant = {spellings[plain(word)] for word in listed.split(",") if len(word.split()) == 1}
+            assert meant == {key.rpartition(".")[2]}
+    orders, commands = (vocabulary(catalogue(lang), table) for table in ("order", "command"))
+    assert not set(orders) & set(commands)
+
+
+def test_french_has_one_word_for_a_pump_truck():
+    assert "motopompe" not in str(read_entries("fr")).lower()

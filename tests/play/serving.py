@@ -16,7 +16,7 @@ def served(shared: SharedGame) -> Iterator[list[str]]:
     thread = Thread(target=server.run, kwargs={"sockets": [listener.socket]}, daemon=True)
     thread.start()
     try:
-        yield [listener.address(role) for role in shared.roles]
+        yield [listener.addresses(role)[0] for role in shared.roles]
     finally:
         server.should_exit = True
         thread.join()

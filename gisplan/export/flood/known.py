@@ -13,7 +13,7 @@ from gisplan.games.flood.board.counters import BLOCKING, Card, Event, Status, Un
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import DAY_MIN, time_of_day
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.orders.previews import expected_trips
+from gisplan.games.flood.orders.expectation import expected_trips
 from gisplan.language.catalogue import Catalogue
 
 # The catalogue's tables that the flood layers word in the browser.

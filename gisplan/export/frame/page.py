@@ -46,7 +46,7 @@ def render_page(
     gets `context`, `palette`, and the catalogue as `t`.
     """
     content = {
-        "lang": words.lang,
+        "locale": str(words.locale).replace("_", "-"),
         "wording": words.section("frame", *wording),
         "palette": palette.for_pages(),
         "data": data or {},

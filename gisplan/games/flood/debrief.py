@@ -12,9 +12,10 @@ import numpy as np
 from gisplan.arrays import IntArray
 from gisplan.games.flood.board.counters import NEVER
 from gisplan.games.flood.episode import Episode, play
+from gisplan.games.flood.orders.desk import Desk
+from gisplan.games.flood.orders.evacuate import Evacuate
+from gisplan.games.flood.orders.expectation import usual_pace
 from gisplan.games.flood.orders.grammar import evacuate_text, is_act
-from gisplan.games.flood.orders.judging import Desk, Leave
-from gisplan.games.flood.orders.previews import usual_pace
 from gisplan.games.flood.players import make_player
 from gisplan.games.flood.players.deadlines import Deadlines
 from gisplan.games.flood.players.moves import ranked
@@ -52,12 +53,14 @@ class Debrief:
     comparisons: Mapping[str, Score]
     decisions: tuple[Decision, ...]
     forecast_map: Hits
+    titles: tuple[Message | None, ...] = ()  # of each accepted order in the log, as it was given
 
 
 class Given(NamedTuple):
     position: int  # in the log
     entry: Entry
-    hexes: IntArray
+    title: Message | None
+    hexes: IntArray  # that it ordered out
 
 
 def make_debrief(episode: Episode) -> Debrief:
@@ -66,16 +69,17 @@ def make_debrief(episode: Episode) -> Debrief:
     if isinstance(episode, SimulatedEpisode):
         return Debrief({}, (), judge_forecast(world, episode.states[-1].forecast))
     acts = [entry for entry in episode.log if is_act(entry.text)]
+    given = list(_as_given(episode))
     return Debrief(
+        titles=tuple(order.title for order in given),
         comparisons={name: play(world, make_player(name, world), acts).score for name in COMPARED},
-        decisions=key_decisions(episode),
+        decisions=_key_decisions(episode, [order for order in given if order.hexes.size]),
         forecast_map=judge_forecast(world, episode.states[-1].forecast),
     )
 
 
-def key_decisions(episode: Episode) -> tuple[Decision, ...]:
+def _key_decisions(episode: Episode, given: list[Given]) -> tuple[Decision, ...]:
     """The costliest misses, the most wasteful orders and the best ones, largest first."""
-    given = list(_evacuations(episode))
     final = episode.states[-1]
     tried: dict[int, Given] = {}
     for by_hex in (saved_by_hex(episode.world, final), needless_by_hex(final)):
@@ -86,15 +90,17 @@ def key_decisions(episode: Episode) -> tuple[Decision, ...]:
     return tuple(sorted(decisions, key=lambda decision: -abs(decision.points))[:SHOWN])
 
 
-def _evacuations(episode: Episode) -> Iterator[Given]:
-    """Each order that sent hexes out, with the hexes that it reached."""
+def _as_given(episode: Episode) -> Iterator[Given]:
+    """Each line of the log, as the desk took it."""
     position = 0
     for before, state in zip(episode.states, episode.states[1:], strict=False):
         if state.log:
             desk = Desk(briefing(episode.world, before, texts_of(state.log, state.turn)))
         for entry in state.log:
-            if isinstance(order := desk.submit(entry.text), Leave) and order.calls:
-                yield Given(position, entry, np.array([call.hex for call in order.calls]))
+            order = desk.submit(entry.text)
+            title = None if isinstance(order, Message) else order.title(desk)
+            hexes = order.hexes if isinstance(order, Evacuate) else ()
+            yield Given(position, entry, title, np.array(hexes, np.int64))
             position += 1
 
 
@@ -114,7 +120,7 @@ def _without(episode: Episode, order: Given) -> Decision | None:
     saved, points = _gain(episode, log[: order.position] + log[order.position + 1 :], turn)
     hexes = order.hexes
     needless = round(needless_by_hex(episode.states[-1])[hexes].sum())
-    named = {"turn": turn, "place": _place(episode, hexes)}
+    named = {"turn": turn, "order": order.title}
     if points > 0 and saved > 0:
         said = message("game.decision.saved", count=saved, **named)
     elif points < 0 and saved < 0:
@@ -162,7 +168,7 @@ def _sooner(episode: Episode, hexes: IntArray, ordered_turn: int, by_turn: int) 
     for turn in range(min(by_turn, episode.turns), 0, -1):
         texts = texts_of(episode.states[turn].log, turn)
         desk = Desk(briefing(episode.world, episode.states[turn - 1], texts), texts)
-        if isinstance(desk.submit(text), Leave):
+        if isinstance(desk.submit(text), Evacuate):
             saved, points = _gain(episode, (*episode.log, Entry(turn, text)), turn)
             if saved >= 0:
                 return None
@@ -176,6 +182,6 @@ def _sooner(episode: Episode, hexes: IntArray, ordered_turn: int, by_turn: int) 
 
 def _place(episode: Episode, hexes: IntArray) -> Message:
     board = episode.board
-    main = hexes[board.no_upper_floor[hexes].argmax()]
-    quarter = board.quarter_names[board.quarter[main]]
+    main = board.main_hex(hexes)
+    quarter = board.quarter_of(main)
     return message("game.decision.place", count=len(hexes), hex=board.labels[main], quarter=quarter)

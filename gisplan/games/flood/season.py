@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from gisplan.errors import InputError
 from gisplan.games.dice import Dice
 from gisplan.games.flood.board.counters import ROUNDING
 from gisplan.games.flood.board.hazard import Hazard
@@ -15,6 +14,7 @@ from gisplan.games.flood.bulletin import draw_return_period
 from gisplan.games.flood.episode import Episode, play
 from gisplan.games.flood.players import make_player
 from gisplan.games.flood.players.investor import choose_works
+from gisplan.language.catalogue import error_from
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
@@ -107,9 +107,7 @@ def conclude(season: Season, episode: Episode) -> Season:
 def buy(season: Season, work: Work, rules: Rules) -> Season:
     cost = rules.works.costs.of(work.kind)
     if cost > season.budget + ROUNDING:
-        raise InputError(
-            f"That work costs {cost:g}, and {season.budget:g} is left. Choose a cheaper one."
-        )
+        raise error_from("errors.flood.dear", cost=cost, budget=season.budget)
     return replace(season, budget=max(season.budget - cost, 0), works=(*season.works, work))
 
 

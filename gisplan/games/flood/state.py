@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood.board.counters import Booking, Card, Event, Status, Unit
+from gisplan.games.flood.board.counters import CONVOY, Booking, Card, Event, Status, Unit
 from gisplan.games.flood.board.opening import Span
 from gisplan.games.flood.tally import Tally
 from gisplan.games.log import Log
@@ -50,6 +50,11 @@ class Groups:
 
     def __len__(self) -> int:
         return len(self.hex)
+
+    @property
+    def by_convoy(self) -> BoolArray:
+        """The others walk, and hold places in a shelter."""
+        return np.asarray(self.shelter == CONVOY)
 
     def take(self, which: BoolArray | IntArray) -> "Groups":
         return Groups(*(getattr(self, column.name)[which] for column in fields(self)))

@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import shortest_path
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.errors import InputError
 from gisplan.games.radiation.ground import Ground, graph
+from gisplan.language.catalogue import error_from
 from gisplan.rules.radiation import Fleet, Radiation
 
 Kind = Literal["bus", "car", "helicopter"]
@@ -107,12 +107,6 @@ class Board:
 def check_table(players: int, teams: int) -> None:
     """Refuse a number of players or of teams that the game has no place for."""
     if not 1 <= players <= MOST_PLAYERS:
-        raise InputError(
-            f"The radiological game has no place for {players} players. "
-            f"Give --players a number from 1 to {MOST_PLAYERS}."
-        )
+        raise error_from("errors.radiation.players", players=players, most=MOST_PLAYERS)
     if not 1 <= teams <= players:
-        raise InputError(
-            f"{players} players cannot form {teams} teams. "
-            f"Give --teams a number from 1 to {players}."
-        )
+        raise error_from("errors.radiation.teams", players=players, teams=teams)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gisplan.arrays import BoolArray
-from gisplan.errors import InputError
 from gisplan.games.radiation.board import Board
 from gisplan.games.radiation.doses import irradiate
 from gisplan.games.radiation.state import State, Vehicle
+from gisplan.language.catalogue import error_from
 
 
 def discard(board: Board, state: State, seat: int, deck: BoolArray) -> State:
@@ -40,10 +40,7 @@ def discard(board: Board, state: State, seat: int, deck: BoolArray) -> State:
 def salvage(board: Board, state: State, seat: int, vehicle: Vehicle) -> State:
     """Destroy any player's vehicle, and gain supply tokens."""
     if not vehicle.on_board:
-        raise InputError(
-            f"Player {vehicle.seat + 1}'s {vehicle.kind} is no longer on the board. "
-            "Salvage another vehicle, or vent."
-        )
+        raise error_from("radiation.refused.gone", vehicle=vehicle.name)
     gained = board.rules.contamination.salvage_supplies
     state = state.with_service(seat, supplies=state.services[seat].supplies + gained)
     state = state.without_vehicle(vehicle, "destroyed")

@@ -12,6 +12,7 @@ from gisplan.games.radiation.orders import Order, order_to_text, text_to_order
 from gisplan.games.radiation.players import PLAYERS
 from gisplan.games.radiation.rounds import begin, step
 from gisplan.games.radiation.state import State
+from gisplan.language.catalogue import error_from, reason_for
 
 HUMAN = "human"
 
@@ -47,7 +48,7 @@ def give(game: Game, order: Order) -> Game:
 def undo(game: Game) -> Game:
     """Take back the last order of the move under way. A finished move stands: dice may follow."""
     if game.before is None:
-        raise InputError("There is nothing to undo: only the move under way can be taken back.")
+        raise error_from("radiation.refused.undo")
     return replace(game.before, seating=game.seating)
 
 
@@ -64,8 +65,15 @@ def replayed(game: Game, log: Iterable[Entry]) -> Game:
     for number, entry in enumerate(log, 1):
         try:
             if entry.turn != game.state.round:
-                raise InputError(f"It is marked round {entry.turn} in round {game.state.round}.")
+                raise error_from(
+                    "radiation.refused.round", marked=entry.turn, round=game.state.round
+                )
             game = give(game, text_to_order(entry.text, game.board))
         except InputError as error:
-            raise InputError(f"Order {number}, {entry.text[:60]!r}: {error}") from error
+            raise error_from(
+                "radiation.refused.in_log",
+                number=number,
+                text=entry.text[:60],
+                reason=reason_for(error),
+            ) from error
     return game

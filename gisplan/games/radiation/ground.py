@@ -14,7 +14,7 @@ from gisplan.arrays import BoolArray, IntArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.hexes.labels import in_label_order, label_texts
 from gisplan.district.model import District
-from gisplan.errors import InputError
+from gisplan.language.catalogue import error_from
 from gisplan.rules.radiation import Radiation
 
 CLASSIC_HEXES = 84
@@ -71,10 +71,8 @@ def district_ground(district: District, rules: Radiation) -> Ground:
     ]
     playable = [parents for parents in groupings if len(set(parents)) >= rules.fewest_hexes]
     if not playable:
-        raise InputError(
-            f"{district.name} is too small for the radiological game: it has {len(fine)} hexes "
-            f"and the game needs {rules.fewest_hexes}. Build a larger area, or use a higher "
-            "--resolution."
+        raise error_from(
+            "errors.radiation.small", board=district.name, count=len(fine), least=rules.fewest_hexes
         )
     parents = min(playable, key=lambda parents: abs(len(set(parents)) - CLASSIC_HEXES))
     cells, labels = _labelled(parents)

@@ -7,11 +7,11 @@ import numpy as np
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.errors import InputError
 from gisplan.games.dice import Dice
 from gisplan.games.radiation.board import KINDS, Board, Kind, Start, check_table
 from gisplan.games.radiation.ground import Ground
 from gisplan.games.radiation.sites import given_sites, place_sites
+from gisplan.language.catalogue import error_from
 from gisplan.language.message import Message, message
 from gisplan.rules.radiation import Radiation
 
@@ -46,10 +46,7 @@ def _deal_people(board: Board, dice: Dice, players: int) -> list[tuple[int, ...]
     rules, hardship = board.rules, _hardship(board)
     weights = np.array(board.ground.population) * _open_ground(board, "helicopter")
     if not weights.any():
-        raise InputError(
-            f"Nobody in {board.ground.name} lives off the reactors and airfields, and within "
-            "reach of an airfield. Build the district with --population, or move the sites."
-        )
+        raise error_from("errors.radiation.nobody", board=board.ground.name)
     order = dice.shuffled(0, "people", len(weights))
     edges = np.cumsum(weights[order])
     groups = math.ceil(rules.people / rules.group_size) * players

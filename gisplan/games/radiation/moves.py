@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from gisplan.arrays import BoolArray
-from gisplan.errors import InputError
+from gisplan.errors import GisplanError
 from gisplan.games.radiation.board import Board
 from gisplan.games.radiation.orders import Load, Unload
 from gisplan.games.radiation.state import HEALTH, NOBODY, State, Vehicle, swapped
+from gisplan.language.catalogue import error_from
+from gisplan.language.message import message
 
 
 def may_stop(board: Board, state: State, seat: int) -> BoolArray:
@@ -41,7 +43,7 @@ def free_seats(board: Board, vehicle: Vehicle) -> int:
 def go(board: Board, state: State, vehicle: Vehicle, place: int) -> State:
     """Travel one leg. Range is spent before supply tokens, and an airfield saves the passengers."""
     if not destinations(board, state, vehicle)[place]:
-        raise InputError(_why_not(board, state, vehicle, place))
+        raise _why_not(board, state, vehicle, place)
     cost = int(board.steps[vehicle.kind][vehicle.hex, place])
     service = state.services[vehicle.seat]
     if (bought := cost - state.range_left) > 0:
@@ -63,15 +65,17 @@ def transfer(board: Board, state: State, vehicle: Vehicle, order: Load | Unload)
     loading = isinstance(order, Load)
     present = state.waiting[vehicle.seat, vehicle.hex] if loading else vehicle.aboard
     if not 0 < order.count <= present[health]:
-        raise InputError(
-            f"Player {vehicle.seat + 1} has {present[health]} {HEALTH[health].replace('_', ' ')} "
-            f"{f'on hex {place}' if loading else f'in the {vehicle.kind}'}, so cannot "
-            f"{'load' if loading else 'unload'} {order.count}."
+        people = message(f"radiation.people.{HEALTH[health]}", count=present[health])
+        raise error_from(
+            f"radiation.refused.{'load' if loading else 'unload'}",
+            player=vehicle.seat + 1,
+            people=people,
+            hex=place,
+            count=order.count,
         )
     if loading and order.count > free_seats(board, vehicle):
-        raise InputError(
-            f"The {vehicle.kind} has room for {free_seats(board, vehicle)} more, not "
-            f"{order.count}. Load fewer, or unload someone first."
+        raise error_from(
+            "radiation.refused.full", free=free_seats(board, vehicle), count=order.count
         )
     boarding = order.count if loading else -order.count
     waiting = state.waiting.copy()
@@ -83,7 +87,7 @@ def transfer(board: Board, state: State, vehicle: Vehicle, order: Load | Unload)
 def stop(board: Board, state: State, vehicle: Vehicle) -> State:
     place = board.ground.labels[vehicle.hex]
     if not may_stop(board, state, vehicle.seat)[vehicle.hex]:
-        raise InputError(f"A move may not end on another player's vehicle. Go on from hex {place}.")
+        raise error_from("radiation.refused.taken", hex=place)
     if len(vehicle.trail) == 1:
         return state
     return state.noting("moved", vehicle=vehicle.name, hex=place, aboard=sum(vehicle.aboard))
@@ -91,23 +95,19 @@ def stop(board: Board, state: State, vehicle: Vehicle) -> State:
 
 def fly_out(board: Board, state: State, vehicle: Vehicle) -> State:
     if vehicle.hex not in board.exits:
-        airfields = " or ".join(sorted(board.ground.labels[place] for place in board.exits))
-        raise InputError(f"A driver flies out from an airfield only. Go to hex {airfields} first.")
+        airfields = ", ".join(sorted(board.ground.labels[place] for place in board.exits))
+        raise error_from("radiation.refused.fly", hexes=airfields)
     return state.without_vehicle(vehicle, "flown_out").noting("flown_out", vehicle=vehicle.name)
 
 
-def _why_not(board: Board, state: State, vehicle: Vehicle, place: int) -> str:
-    here, there = board.ground.labels[vehicle.hex], board.ground.labels[place]
-    cost = board.steps[vehicle.kind][vehicle.hex, place]
-    if place == vehicle.hex:
-        return f"The {vehicle.kind} is already on hex {there}. Choose another hex, or stop."
-    if place in board.closed:
-        return f"Hex {there} holds a reactor and is closed. Choose another hex."
-    if np.isinf(cost):
-        return f"The {vehicle.kind} has no way from hex {here} to hex {there}. Choose another hex."
-    if cost > reach(state, vehicle):
-        return (
-            f"Hex {there} is {cost:.0f} away and the {vehicle.kind} can cover "
-            f"{reach(state, vehicle)} more. Choose a nearer hex, or stop."
-        )
-    return f"The move would have to end on another player's vehicle at hex {there}. Stop short."
+def _why_not(board: Board, state: State, vehicle: Vehicle, place: int) -> GisplanError:
+    cost, left = board.steps[vehicle.kind][vehicle.hex, place], reach(state, vehicle)
+    reasons = {
+        "same_hex": place == vehicle.hex,
+        "reactor": place in board.closed,
+        "no_way": np.isinf(cost),
+        "too_far": cost > left,
+    }
+    reason = next((reason for reason, holds in reasons.items() if holds), "stop_short")
+    labels = {"start": board.ground.labels[vehicle.hex], "hex": board.ground.labels[place]}
+    return error_from(f"radiation.refused.{reason}", count=cost, left=left, **labels)

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from gisplan.errors import InputError
 from gisplan.games.radiation.board import KINDS, Board, Kind
 from gisplan.games.radiation.state import HEALTH
+from gisplan.language.catalogue import error_from
 
 FORMS = (
     "go HEX, load N HEALTH, unload N HEALTH, fly, stop, vent, salvage PLAYER VEHICLE, "
@@ -88,7 +88,7 @@ def text_to_order(text: str, board: Board) -> Order:
             return Salvage(_seat(player, board), kind)
         case ["spread", *players]:
             return Spread(tuple(sorted({_seat(player, board) for player in players})))
-    raise InputError(f"{text[:60]!r} is not an order. Use one of: {FORMS}.")
+    raise error_from("radiation.refused.verb", text=text[:60], forms=FORMS)
 
 
 def _whole(text: str) -> bool:
@@ -101,10 +101,10 @@ def _hex(text: str, board: Board) -> int:
         return labels.index(text)
     if text in board.ground.grid.rows:
         return board.ground.grid.rows[text]
-    raise InputError(f"Hex {text[:20]!r} is not on the board. Use a label such as {labels[0]}.")
+    raise error_from("radiation.refused.hex", word=text[:20], example=labels[0])
 
 
 def _seat(text: str, board: Board) -> int:
     if _whole(text) and int(text) - 1 in board.seats:
         return int(text) - 1
-    raise InputError(f"There is no player {text[:20]!r}. Use a number up to {len(board.seats)}.")
+    raise error_from("radiation.refused.player", word=text[:20], most=len(board.seats))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from gisplan.errors import InputError
 from gisplan.games.radiation import contamination, moves
 from gisplan.games.radiation.board import KINDS, Board, Kind
 from gisplan.games.radiation.doses import sicken
@@ -19,6 +18,7 @@ from gisplan.games.radiation.orders import (
     Vent,
 )
 from gisplan.games.radiation.state import State, Step, Task, set_out, swapped
+from gisplan.language.catalogue import error_from
 from gisplan.language.message import message
 
 STEPS: tuple[Step, ...] = ("leak", "bus", "leak", "car", "repair", "helicopter", "sickness")
@@ -32,7 +32,7 @@ def begin(board: Board, luck: Luck) -> State:
 def step(board: Board, state: State, order: Order, luck: Luck) -> State:
     """Carry out an order of the player whose turn it is, and go on to the next decision."""
     if state.ending:
-        raise InputError("The game is over, so it takes no more orders. Start a new game.")
+        raise error_from("radiation.refused.over")
     seat, vehicle = state.task.seat, state.mover
     match order:
         case Go(place) if vehicle:
@@ -50,9 +50,7 @@ def step(board: Board, state: State, order: Order, luck: Luck) -> State:
         case Spread(chosen) if state.task.step == "spread":
             state = contamination.spread(state, seat, chosen)
         case _:
-            cards = {"choice": "salvage or vent", "spread": "choose players for Spread"}
-            due = cards.get(state.task.step, f"move the {state.task.step}")
-            raise InputError(f"That order is not possible now: player {seat + 1} must {due}.")
+            raise error_from(f"radiation.refused.due.{state.task.step}", player=seat + 1)
     return _advance(board, replace(state, agenda=state.agenda[1:]), luck)
 
 

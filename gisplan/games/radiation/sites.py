@@ -8,10 +8,10 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, IntArray
 from gisplan.district.hexes.grid import RESOLUTIONS
-from gisplan.errors import InputError
 from gisplan.games.dice import Dice
 from gisplan.games.radiation.board import Site
 from gisplan.games.radiation.ground import Ground, networks
+from gisplan.language.catalogue import error_from
 from gisplan.rules.radiation import Radiation
 
 CLEARANCE_HEXES = 3
@@ -32,10 +32,12 @@ def given_sites(ground: Ground, points: GeoDataFrame, kind: str) -> Sites:
         cells = (h3.cell_to_parent(cell, grid.resolution) for cell in finer)
         place = next((grid.rows[cell] for cell in cells if cell in grid.rows), None)
         if place is None:
-            where = "a district that covers it" if ground.classic else "a larger district"
-            raise InputError(
-                f"The {kind} {name!r} at longitude {point.x:.4f}, latitude {point.y:.4f} is off "
-                f"the board of {ground.name}. Move it onto the board, or play on {where}."
+            raise error_from(
+                "errors.radiation.site_outside",
+                name=name,
+                lon=f"{point.x:.4f}",
+                lat=f"{point.y:.4f}",
+                board=ground.name,
             )
         sites.append(Site(place, name, assumed=False))
     return tuple(sites)
@@ -62,15 +64,11 @@ def served_by_road(ground: Ground, closed: Sequence[int], airfields: Sequence[in
 
 def _check_given(ground: Ground, reactors: Sites, airfields: Sites, rules: Radiation) -> None:
     if len(reactors) > rules.reactors:
-        raise InputError(
-            f"The sites hold {len(reactors)} reactors, and the game has {rules.reactors}. "
-            "Give fewer with --sites, or raise radiation.reactors in a ruleset."
-        )
+        raise error_from("errors.radiation.reactors", count=len(reactors), most=rules.reactors)
     for airfield in airfields:
         if airfield.hex in _hexes(reactors):
-            raise InputError(
-                f"The airfield {airfield.name!r} shares hex {ground.labels[airfield.hex]} with a "
-                "reactor, which closes that hex. Move one of them, and give them with --sites."
+            raise error_from(
+                "errors.radiation.shared_hex", name=airfield.name, hex=ground.labels[airfield.hex]
             )
 
 

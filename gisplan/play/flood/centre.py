@@ -8,9 +8,9 @@ import numpy as np
 
 from gisplan.export.flood.known import known_turn, time_of
 from gisplan.games.flood.knowledge import UNLIMITED, Knowledge
-from gisplan.games.flood.orders.grammar import Paint
-from gisplan.games.flood.orders.judging import Desk, Dispatch
-from gisplan.games.flood.orders.previews import Expectation, preview_order
+from gisplan.games.flood.orders.desk import Desk, preview_order
+from gisplan.games.flood.orders.expectation import Expectation
+from gisplan.games.flood.orders.forecast import Paint
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.describe import describe_order
 
@@ -33,15 +33,14 @@ class Centre:
 
     def desk(self, given: Sequence[str]) -> dict[str, Any]:
         """The orders so far this turn, and what they leave."""
-        knowledge, desk = self.knowledge, Desk(self.knowledge)
-        verdicts = [desk.submit(text) for text in given]
+        knowledge, desk = self.knowledge, Desk(self.knowledge, given)
         limited = knowledge.orders_allowed != UNLIMITED
         return {
             "orders": [self.describe(tuple(given[:n]), text) for n, text in enumerate(given)],
             "allowed": knowledge.orders_allowed if limited else None,
             "left": desk.orders_left if limited else None,
             "brush": knowledge.brush,
-            "tasked": [knowledge.units[v.unit].name for v in verdicts if isinstance(v, Dispatch)],
+            "tasked": desk.tasked,
             "free": Expectation(knowledge, desk.calls).reservations.room.tolist(),
             "demand": self._demand(given) if desk.demand else None,
         }
@@ -59,9 +58,7 @@ class Centre:
         politics = board.rules.politics
         return {
             "hexes": sector,
-            "text": self._words(
-                "play.demand.text", quarter=board.quarter_names[board.quarter[sector[0]]]
-            ),
+            "text": self._words("play.demand.text", quarter=board.quarter_of(sector[0])),
             "obey": self._words(
                 "play.demand.if_obeyed", count=preview_order(self.knowledge, given, "obey").people
             ),

@@ -15,7 +15,9 @@ from gisplan.play.server.shared_game import Role, SharedGame
 def share(session: Session) -> SharedGame:
     """The player's role, then the facilitator's."""
     player = PlayerSeat(session)
-    return SharedGame(player.role(), FacilitatorSeat(player).role(), tick=session.tick)
+    return SharedGame(
+        session.words, player.role(), FacilitatorSeat(player).role(), tick=session.tick
+    )
 
 
 class FacilitatorSeat:
@@ -34,6 +36,10 @@ class FacilitatorSeat:
             view=self.view,
             moves={move.__name__: move for move in moves},
             folder=lambda: session.folder,
+            premises=dict.fromkeys(
+                ("pause", "hide_score", "play_card", "say"), session.episode_mark
+            )
+            | {"rewind": session.attempt_mark, "close_turn": session.turn_mark},
         )
 
     def view(self) -> dict[str, Any]:

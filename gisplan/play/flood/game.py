@@ -7,12 +7,13 @@ from typing import Any
 from gisplan.errors import InputError
 from gisplan.games.flood.episode import Episode
 from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.orders.desk import Desk, check_order
 from gisplan.games.flood.orders.grammar import FACILITATOR, is_act
-from gisplan.games.flood.orders.judging import check_order
+from gisplan.games.flood.orders.typed import in_log_words
 from gisplan.games.flood.score import score_of
 from gisplan.games.flood.state import State
 from gisplan.games.flood.turn.step import briefing, opening_state, step
-from gisplan.language.catalogue import Catalogue
+from gisplan.language.catalogue import Catalogue, error_from
 from gisplan.play.flood.results import has_results, shelve_results, write_results
 from gisplan.play.save_guard import SaveGuard
 from gisplan.storage.atomic import result_folder
@@ -42,10 +43,7 @@ class Game:
     ) -> None:
         self.folder, self.exercise, self.save, self.words = folder, exercise, save, words
         if save.simulated:
-            raise InputError(
-                f"{folder} holds a simulated evacuation, which has no turns to play. "
-                "Open it with `gisplan replay`."
-            )
+            raise error_from("errors.save.simulated", file=str(folder))
         self.world = exercise.world
         self.states = [opening_state(self.world)]
         for turn in range(1, min(save.turns_played, self.world.turns) + 1):
@@ -62,8 +60,8 @@ class Game:
     def start(cls, folder: Path, exercise: Exercise, words: Catalogue, **fields: Any) -> "Game":
         """Save a game in a new folder. `fields` replace those of its save at the opening."""
         with result_folder(folder) as draft:
-            save = keep_exercise(draft, exercise, HUMAN, words.lang).model_copy(update=fields)
-            write_save(draft, save)
+            save = keep_exercise(draft, exercise, HUMAN).model_copy(update=fields)
+            write_save(draft, save, words)
         setting = replace(exercise.setting, district_file=folder / DISTRICT_FILE)
         return cls(
             folder, replace(exercise, setting=setting), save, words, SaveGuard(folder, words)
@@ -112,21 +110,27 @@ class Game:
         return [self.save.orders[line][1] for line in self._own_lines()]
 
     @property
+    def unanswered(self) -> bool:
+        """Whether ending the turn now would refuse the mayor."""
+        return bool(self.knowledge.demand and Desk(self.knowledge, self.given).demand)
+
+    @property
     def forecasts(self) -> list[str]:
         return [text for text in self._texts(1) if _is_forecast(text)]
 
     def give(self, text: str) -> None:
-        text = " ".join(text.split())
+        text = in_log_words(self.world.board, text, self.words)
         if refusal := check_order(self.knowledge, self.given, text):
             raise InputError(self.words(refusal))
         self._write(orders=self._with_line(text))
 
-    def take_back(self, position: int) -> None:
-        """Withdraw one of `given`."""
-        lines, orders = self._own_lines(), self.save.orders
-        if not 0 <= position < len(lines):
+    def take_back(self, text: str | None) -> None:
+        """Withdraw the last of `given`, or the last with that text."""
+        orders = self.save.orders
+        lines = [line for line in self._own_lines() if text in (None, orders[line][1])]
+        if not lines:
             raise InputError(self.words("play.refused.nothing_to_take_back"))
-        self._write(orders=orders[: lines[position]] + orders[lines[position] + 1 :])
+        self._write(orders=orders[: lines[-1]] + orders[lines[-1] + 1 :])
 
     def paint(self, labels: list[str]) -> None:
         """Replace the forecast map."""
@@ -209,9 +213,9 @@ class Game:
         return self.room.model_copy(update=changes)
 
     def _write(self, **changes: Any) -> None:
-        save = self.save.model_copy(update={**changes, "lang": self.words.lang})
+        save = self.save.model_copy(update=changes)
         with self._guard.writing():
-            write_save(self.folder, save)
+            write_save(self.folder, save, self.words)
         self.save = save
 
 

@@ -5,10 +5,9 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gisplan.errors import InputError
 from gisplan.games.flood.bulletin import draw_return_period
 from gisplan.games.flood.season import Draw
-from gisplan.language.catalogue import Catalogue
+from gisplan.language.catalogue import Catalogue, error_from
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.season import SeasonGame
 from gisplan.storage.atomic import result_folder
@@ -43,17 +42,12 @@ class PlayRequest:
     def check(self) -> None:
         given = self.scenario
         if self.resume and (self.district or self.episodes or given != Scenario()):
-            raise InputError(
-                "A saved game has its own district, storm and rules. Give --resume without them."
-            )
+            raise error_from("errors.flood.resumed")
         if self.episodes and not self.season:
-            raise InputError("--episodes is the length of a season. Add --season, or leave it out.")
+            raise error_from("errors.flood.episodes")
         allowed = Scenario(cards=given.cards, works=given.works, rules=given.rules, seed=given.seed)
         if self.season and given != allowed:
-            raise InputError(
-                "A season draws each episode's storm, hour, day, gathering and staff. "
-                "Leave out those options, or leave out --season."
-            )
+            raise error_from("errors.flood.season")
 
 
 def open_game(request: PlayRequest, words: Catalogue) -> Game | SeasonGame:

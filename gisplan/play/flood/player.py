@@ -12,7 +12,8 @@ from gisplan.games.flood.board.counters import CardKind, UnitKind
 from gisplan.games.flood.board.model import disc_radius
 from gisplan.games.flood.bulletin import exact_turn
 from gisplan.games.flood.knowledge import knowledge_of
-from gisplan.games.flood.orders.judging import ABLE
+from gisplan.games.flood.orders.tasks import ABLE
+from gisplan.games.flood.orders.typed import in_log_words
 from gisplan.play.flood import describe, works
 from gisplan.play.flood.centre import Centre
 from gisplan.play.flood.results import best_earlier_score
@@ -50,6 +51,11 @@ class PlayerSeat:
             moves={move.__name__: move for move in moves},
             questions={"order": self.preview_order, "buy": self.preview_work},
             folder=self._open_folder,
+            premises=dict.fromkeys(
+                ("begin", "order", "take_back", "replay", "go_on", "buy"), session.turn_mark
+            )
+            | dict.fromkeys(("end_turn", "run_on"), session.demand_mark)
+            | {"paint": lambda: (session.turn_mark(), session.game.forecasts)},
         )
 
     def page(self, name: str) -> str:
@@ -63,7 +69,7 @@ class PlayerSeat:
             "clocks": [time_of(board, turn, words) for turn in range(game.world.turns + 1)],
             "brushes": [[size, disc_radius(size, board.resolution)] for size in sorted(sizes)],
             "jobs": {kind: [job for job in ABLE if kind in ABLE[job]] for kind in UnitKind},
-            "shelters": [describe.shelter_name(board, n) for n in range(len(board.shelters.hex))],
+            "shelters": [board.shelters.title(n) for n in range(len(board.shelters.hex))],
             "exact_turn": exact_turn(board.rules),
             "cards": list(CardKind),
         }
@@ -107,7 +113,9 @@ class PlayerSeat:
     def preview_order(self, text: str) -> dict[str, Any]:
         if self.session.stage not in PLAYING:
             raise InputError(self.words("play.refused.not_now"))
-        return self.centre.describe(tuple(self.session.game.given), text)
+        game = self.session.game
+        text = in_log_words(game.world.board, text, self.words)
+        return self.centre.describe(tuple(game.given), text)
 
     def preview_work(self, kind: WorkKind, row: int) -> dict[str, Any]:
         season = self.session.shopping()
@@ -115,7 +123,7 @@ class PlayerSeat:
         try:
             return works.describe_work(season, works.work_at(season, kind, row))
         except InputError as refusal:
-            return {"refusal": str(refusal), "lines": [], "hexes": []}
+            return {"refusal": self.words.explain(refusal), "lines": [], "hexes": []}
 
     def debrief_address(self) -> str:
         page = self.session.game.folder.relative_to(self.session.folder) / "index.html"

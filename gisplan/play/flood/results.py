@@ -11,7 +11,7 @@ from gisplan.errors import OutputError
 from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.gis.project import PROJECT
 from gisplan.games.flood.episode import Episode
-from gisplan.language.catalogue import Catalogue
+from gisplan.language.catalogue import Catalogue, error_from
 from gisplan.storage.atomic import check_closed, result_folder
 from gisplan.workflows.games.exercise import Exercise
 from gisplan.workflows.games.run import write_run
@@ -85,7 +85,9 @@ def _changing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OutputError(
-            f"Cannot change {error.filename or folder}: {error.strerror}. "
-            "Close any program that has it open, and try again."
+        raise error_from(
+            "errors.save.locked",
+            OutputError,
+            file=str(error.filename or folder),
+            cause=str(error.strerror),
         ) from error

@@ -7,8 +7,8 @@ from rich.table import Table
 from gisplan.export.console import PlainConsole
 from gisplan.export.flood.known import event_lines
 from gisplan.export.flood.pages import write_known_map
-from gisplan.games.flood.board.counters import Job
 from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.orders.desk import VERBS
 from gisplan.play.flood import describe, tables
 from gisplan.play.flood.player import PlayerSeat
 from gisplan.play.flood.session import PLAYING, Session, Stage
@@ -16,7 +16,6 @@ from gisplan.storage.atomic import atomic_file
 
 MAP_FILE = "known.html"
 ROWS_SHOWN = 8
-VERBS = ("evacuate", "stay", "convoy", *Job, "obey", "refuse", "forecast")
 COMMANDS = ("end", "finish", "undo", "preview", "status", "tables", "replay", "help", "quit")
 
 

@@ -36,9 +36,9 @@ class SeasonGame:
         recounted = any(chapter.recount for chapter in self.chapters)
         if recounted or (self.chapters and not (folder / "index.html").is_file()):
             self._write(self.chapters)
-        elif save.lang != words.lang:
+        elif save.lang != words.lang or save.own_language or words.own_file:
             with self._guard.writing():
-                write_save(folder, save.model_copy(update={"lang": words.lang}))
+                write_save(folder, save, words)
 
     @classmethod
     def start(
@@ -46,7 +46,6 @@ class SeasonGame:
     ) -> "SeasonGame":
         rules, works = setting.rules, setting.works
         save = SeasonSave(
-            lang=words.lang,
             seed=seed,
             rules=rules,
             player=HUMAN,
@@ -56,7 +55,7 @@ class SeasonGame:
         )
         with result_folder(folder) as draft:
             _start_episode(draft, setting, seed, open_season(rules, works), room, words)
-            write_save(draft, save)
+            write_save(draft, save, words)
         return cls(folder, save, words)
 
     @classmethod

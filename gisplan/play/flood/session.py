@@ -90,6 +90,21 @@ class Session:
         self.close_turn()
         return True
 
+    # What moves are chosen on. Each mark changes whenever those above it do.
+
+    def episode_mark(self) -> object:
+        return self.boards
+
+    def attempt_mark(self) -> object:
+        return self.boards, sum(done.to_turn > 0 for done in self.game.room.interventions)
+
+    def turn_mark(self) -> object:
+        return self.attempt_mark(), self.game.turn, self.stage in PLAYING or self.stage
+
+    def demand_mark(self) -> object:
+        """Ending a turn must not refuse a mayor whom the player has not seen yet."""
+        return self.turn_mark(), self.game.knowledge.demand
+
     # The player's moves.
 
     def paint(self, hexes: list[int]) -> None:
@@ -97,16 +112,17 @@ class Session:
         self.game.paint([self.label(row) for row in sorted(set(hexes))])
 
     def begin(self) -> None:
-        self._allow(Stage.BRIEFING)
+        self._allow(*PLAYING)
         self.game.arrange(begun=True)
 
     def order(self, text: str) -> None:
         self._allow(*PLAYING)
         self.game.give(text)
 
-    def take_back(self, position: int) -> None:
+    def take_back(self, text: str | None = None) -> None:
+        """The last order, or the last with that text."""
         self._allow(*PLAYING)
-        self.game.take_back(position)
+        self.game.take_back(text)
 
     def end_turn(self) -> None:
         self._allow(*PLAYING)
@@ -114,7 +130,10 @@ class Session:
 
     def run_on(self) -> None:
         """Play to the end with no more orders, but stop where silence would be a refusal."""
-        self.end_turn()
+        self._allow(*PLAYING)
+        if self.game.unanswered:
+            raise InputError(self.words("play.refused.mayor_waits"))
+        self.close_turn()
         while not self.game.over and not self.game.knowledge.demand:
             self.close_turn()
 
@@ -156,11 +175,13 @@ class Session:
     # The facilitator's moves, which a pause does not stop.
 
     def pause(self, paused: bool) -> None:
-        self.game.arrange("pause" if paused else "resume", paused=paused)
+        if paused != self.game.room.paused:
+            self.game.arrange("pause" if paused else "resume", paused=paused)
 
     def hide_score(self, hidden: bool) -> None:
         self._require(*PLAYING, Stage.WAITING, Stage.DEBRIEF)
-        self.game.arrange("hide_score" if hidden else "show_score", score_hidden=hidden)
+        if hidden != self.game.room.score_hidden:
+            self.game.arrange("hide_score" if hidden else "show_score", score_hidden=hidden)
 
     def play_card(self, kind: CardKind, row: int | None = None) -> None:
         self._require(*PLAYING)

@@ -10,8 +10,8 @@ from gisplan.arrays import IntArray
 from gisplan.export.flood.known import known_blocked
 from gisplan.games.flood.board.counters import BLOCKING, Unit
 from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.orders.tasks import task_title
 from gisplan.language.catalogue import Catalogue
-from gisplan.play.flood.describe import shelter_name
 
 Row = Sequence[str | float]
 
@@ -63,7 +63,7 @@ def water_table(knowledge: Knowledge, words: Catalogue, most: int | None = None)
     rows = (
         (
             board.labels[row],
-            board.quarter_names[board.quarter[row]],
+            board.quarter_of(row),
             words(f"flood.effect.{picture.hex_class[row]}"),
             words(f"play.table.{'seen' if picture.hex_exact[row] else 'reported'}"),
             picture.hex_turn[row],
@@ -79,7 +79,7 @@ def shelters_table(
     board, shelters = knowledge.board, knowledge.board.shelters
     rows = (
         (
-            shelter_name(board, number),
+            shelters.title(number),
             board.labels[shelters.hex[number]],
             shelters.places[number],
             knowledge.occupants[number],
@@ -95,23 +95,22 @@ def shelters_table(
 
 
 def units_table(knowledge: Knowledge, words: Catalogue, in_use: bool = False) -> Table:
-    labels = knowledge.board.labels
+    board = knowledge.board
 
     def row(unit: Unit) -> Row:
-        task = ""
-        if unit.task:
-            task = " ".join(
-                [words(f"play.job.{unit.task.job}"), *(labels[h] for h in unit.task.hexes)]
-            )
+        task = words(task_title(board, unit.task)) if unit.task else ""
         kind, status = words(f"game.unit.{unit.kind}"), words(f"game.unit_status.{unit.status}")
-        return unit.name, kind, labels[unit.hex], status, task
+        return unit.name, kind, board.labels[unit.hex], status, task
 
     rows = (row(unit) for unit in knowledge.units if unit.task or not in_use)
     return make_table(words, words("play.table.units"), "unit kind hex state task", rows)
 
 
 def offers_table(offers: Iterable[dict[str, Any]], budget: float, words: Catalogue) -> Table:
-    rows = ((offer["kind"], offer["cost"], offer["effect"]) for offer in offers)
+    rows = (
+        (words(f"word.work.{offer['kind']}").split(",")[0], offer["cost"], offer["effect"])
+        for offer in offers
+    )
     return make_table(words, words("play.works.budget", budget=budget), "work cost effect", rows)
 
 

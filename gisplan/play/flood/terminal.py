@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TextIO, cast
+from typing import TextIO
+
+import numpy as np
 
 from gisplan.district.hexes.labels import find_hex
 from gisplan.errors import InputError
 from gisplan.export.console import PlainConsole
-from gisplan.export.flood.season import hexes_of
+from gisplan.games.flood.orders.typed import vocabulary
 from gisplan.games.log import COMMENT, LINE
+from gisplan.language.catalogue import error_from, reason_for
 from gisplan.play.flood import tables, works
 from gisplan.play.flood.screen import Screen
 from gisplan.play.flood.session import PLAYING, Session, Stage
-from gisplan.rules.works import Work, WorkKind
+from gisplan.sources.files.text import plain
 
 LONGEST_LINE = 250_000
 
@@ -45,13 +48,13 @@ class TerminalGame:
         with suppress(KeyboardInterrupt):
             self.screen.show_changes()
             for line in self._lines(stream):
-                if line.lower() in ("quit", "exit"):
+                if self._command(line) == "quit":
                     return
                 try:
                     self._obey(line)
                 except InputError as refusal:
                     self.screen.say(
-                        self.words("play.terminal.refused", reason=str(refusal)), style="red"
+                        self.words("play.terminal.refused", reason=reason_for(refusal)), style="red"
                     )
                 self.screen.show_changes()
 
@@ -73,6 +76,9 @@ class TerminalGame:
                     self.screen.say(f"> {line[:200]}", style="bold")
                 yield line
 
+    def _command(self, word: str) -> str:
+        return vocabulary(self.words, "command").get(plain(word), "")
+
     def _prompt(self) -> str:
         left_s = self.session.seconds_left()
         return "> " if left_s is None else f"{left_s:.0f} s > "
@@ -84,7 +90,7 @@ class TerminalGame:
             self._reach(max(int(numbered[1]), 1))
             line = numbered[2]
         verb, *rest = line.split(maxsplit=1)
-        if command := self._commands.get(verb.lower()):
+        if command := self._commands.get(self._command(verb)):
             command("".join(rest))
         else:
             self._order(line)
@@ -103,7 +109,7 @@ class TerminalGame:
     def _order(self, text: str) -> None:
         plan = self.screen.seat.preview_order(text)
         self.session.order(text)
-        if self.session.stage is Stage.BRIEFING and plan["kind"] != "forecast":
+        if self.session.stage is Stage.BRIEFING and self.session.game.given:
             self.session.begin()
         self.screen.say(*tables.plan_lines(plan), self.screen.allowance())
 
@@ -116,9 +122,15 @@ class TerminalGame:
             raise InputError(self.words("play.refused.not_now"))
 
     def _finish(self, _: str) -> None:
-        self.session.run_on()
-        while not self._live and self.session.stage in PLAYING:
-            self.session.run_on()
+        """Nobody is there to answer the mayor when lines are piped in, and silence refuses."""
+        session = self.session
+        if not self._live and session.stage in PLAYING:
+            while session.stage in PLAYING:
+                if session.game.unanswered:
+                    self.screen.say(self.words("play.terminal.unanswered"), style="red")
+                session.end_turn()
+        else:
+            session.run_on()
 
     def _undo(self, _: str) -> None:
         session = self.session
@@ -129,20 +141,23 @@ class TerminalGame:
             session.paint([])
             self.screen.say(self.words("play.forecast.painted", count=0))
         else:
-            session.take_back(len(session.game.given) - 1)
+            session.take_back()
             self.screen.say(self.words("play.terminal.taken_back"), self.screen.allowance())
 
     def _replay(self, turn: str) -> None:
         self.session.replay(int(turn) if turn.isdecimal() and len(turn) < 7 else 0)
 
     def _buy(self, text: str) -> None:
-        season, (kind, _, place) = self.session.shopping(), text.partition(" ")
-        if kind.lower() not in works.KINDS or not place:
+        season, (typed, _, place) = self.session.shopping(), text.partition(" ")
+        kind = vocabulary(self.words, "work").get(plain(typed))
+        if kind not in works.KINDS or not place:
             raise InputError(self.words("play.terminal.buying"))
-        work = Work(kind=cast(WorkKind, kind.lower()), place=place.strip())
         try:
-            row = find_hex(season.district, work.place)
+            row = find_hex(season.district, place.strip())
         except InputError:
-            row = hexes_of(season.district, work)[0]
-        self.session.buy(work.kind, row)
+            found = self.screen.known.board.find_place(place.strip())
+            if found is None:
+                raise error_from("play.works.refused.nowhere", word=place.strip()[:60]) from None
+            row = self.screen.known.board.main_hex(np.array(found.hexes))
+        self.session.buy(kind, row)
         self.screen.show()

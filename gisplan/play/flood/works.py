@@ -1,6 +1,6 @@
 """What can be built where, between two episodes of a season."""
 
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from gisplan.errors import InputError
 from gisplan.export.flood.season import hexes_of
@@ -36,7 +36,7 @@ def work_at(season: SeasonGame, kind: WorkKind, row: int) -> Work:
 
 def describe_work(season: SeasonGame, work: Work) -> dict[str, Any]:
     """In the shape of an order's description, so that the page shows both alike."""
-    words, offer = season.words, describe_offer(season, work.kind)
+    words, offer = season.words, describe_offer(season, cast(WorkKind, work.kind))
     place = work.place if work.kind in QUARTER_WORKS else words("land.hex", label=work.place)
     return {
         "kind": work.kind,

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gisplan.errors import InputError
 from gisplan.export.frame.page import render_page
 from gisplan.export.radiation.pages import STYLES, outcome, title_of
 from gisplan.export.radiation.picture import basemap_of, board_picture, state_picture
@@ -15,6 +14,7 @@ from gisplan.games.radiation.game import give, undo
 from gisplan.games.radiation.layout import assumptions
 from gisplan.games.radiation.orders import text_to_order
 from gisplan.games.radiation.state import State, Vehicle, swapped
+from gisplan.language.catalogue import error_from
 from gisplan.play.radiation.session import Session
 from gisplan.play.server.shared_game import Role, SharedGame
 
@@ -29,7 +29,7 @@ def share(session: Session) -> SharedGame:
     def seat(player: int, played_by: Literal["human", "good", "random"]) -> None:
         game = session.game
         if player - 1 not in game.board.seats or game.state.ending:
-            raise InputError(f"Player {player} has no seat in a game that is under way.")
+            raise error_from("radiation.refused.no_seat", player=player)
         session.go_on(replace(game, seating=swapped(game.seating, player - 1, played_by)))
 
     page = _page(session)
@@ -39,8 +39,9 @@ def share(session: Session) -> SharedGame:
         view=lambda: _view(session),
         moves={"order": order, "undo": take_back, "seat": seat},
         folder=lambda: session.result.folder if session.result else None,
+        premises={"order": lambda: session.game.log, "seat": lambda: None},
     )
-    return SharedGame(role)
+    return SharedGame(session.words, role)
 
 
 def _page(session: Session) -> str:

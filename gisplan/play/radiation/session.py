@@ -26,7 +26,7 @@ class Session:
         self.result: Result | None = None
         with guard.writing(), result_folder(folder) as draft:
             self._district = keep_match(draft, match)
-            write_save(draft, save_of(match, self._district, words.lang))
+            write_save(draft, save_of(match, self._district), words)
         self.go_on(match.game)
 
     @property
@@ -46,7 +46,7 @@ class Session:
         match = replace(self.match, game=play_on(game))
         ours = _is_ours(self.folder)
         with self._guard.writing():
-            write_save(self.folder, save_of(match, self._district, self.words.lang))
+            write_save(self.folder, save_of(match, self._district), self.words)
         if ours:
             record_contents(self.folder)
         if match.game.state.ending:

@@ -1,6 +1,7 @@
 """A game's addresses. All of them start with a role's token; `link.js` is their client."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,34 +13,34 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 
 from gisplan.errors import GisplanError, InputError
+from gisplan.language.catalogue import Catalogue
 from gisplan.play.server.guard import Guard
 from gisplan.play.server.shared_game import Role, SharedGame, StaleMoveError
 
 JSON = "application/json"
-NOT_HERE = "There is nothing here. Open the whole address that gisplan printed."
-MALFORMED = "This request is malformed."
 REFUSALS: Mapping[type[Exception], tuple[int, str | None]] = {
-    ValidationError: (400, MALFORMED),
-    RequestValidationError: (400, MALFORMED),
-    ClientDisconnect: (400, MALFORMED),
-    StaleMoveError: (409, "The game has moved on."),
+    ValidationError: (400, "errors.server.malformed"),
+    RequestValidationError: (400, "errors.server.malformed"),
+    ClientDisconnect: (400, "errors.server.malformed"),
+    StaleMoveError: (409, "server.stale"),
     InputError: (422, None),
-    GisplanError: (507, None),
+    GisplanError: (507, "errors.save.unwritten"),
 }
 
 
 def make_app(shared: SharedGame, names: Collection[str] = ()) -> FastAPI:
     """`names` are those by which other machines may call this one."""
     app = FastAPI(openapi_url=None)
-    app.add_middleware(Guard, names=names)
-    app.add_exception_handler(HTTPException, _refuse)
+    app.add_middleware(Guard, names=names, words=shared.words)
+    refuse = partial(_refuse, shared.words)
+    app.add_exception_handler(HTTPException, refuse)
     for kind in REFUSALS:
-        app.add_exception_handler(kind, _refuse)
+        app.add_exception_handler(kind, refuse)
 
     async def find_role(token: str) -> Role:
         if role := shared.role(token):
             return role
-        raise HTTPException(404, NOT_HERE)
+        raise HTTPException(404)
 
     behind = Depends(find_role)
 
@@ -80,7 +81,7 @@ Values = Annotated[bytes, Depends(_body)]
 
 def _require(found: bool) -> None:
     if not found:
-        raise HTTPException(404, NOT_HERE)
+        raise HTTPException(404)
 
 
 def _pages(folder: Path | None) -> dict[str, Path]:
@@ -91,9 +92,10 @@ def _pages(folder: Path | None) -> dict[str, Path]:
     return {path.relative_to(folder).as_posix(): path for path in files}
 
 
-def _refuse(_: Request, error: Exception) -> Response:
+def _refuse(words: Catalogue, _: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        reason = NOT_HERE if error.status_code == 404 else error.detail
+        reason = words("errors.server.not_here") if error.status_code == 404 else error.detail
         return JSONResponse({"error": reason}, error.status_code)
-    status, wording = next(reply for kind, reply in REFUSALS.items() if isinstance(error, kind))
-    return JSONResponse({"error": wording or str(error)}, status)
+    status, key = next(reply for kind, reply in REFUSALS.items() if isinstance(error, kind))
+    cause = words.explain(error) if isinstance(error, GisplanError) else ""
+    return JSONResponse({"error": words(key, cause=cause) if key else cause}, status)

@@ -9,8 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gisplan.language.catalogue import Catalogue
+
 MAX_REQUEST_BYTES = 256 * 1024
-TOO_LARGE = f"A request may hold {MAX_REQUEST_BYTES // 1024} kB at most."
 HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]{1,5})?")
 ONLINE_MAP = "https://tiles.openfreemap.org"
 REPLY_HEADERS = {
@@ -42,9 +43,9 @@ def is_own_host(header: str, names: Collection[str]) -> bool:
 class Guard:
     """Checks Host, Origin and size, and keeps replies out of caches and other sites' frames."""
 
-    def __init__(self, app: ASGIApp, names: Collection[str]) -> None:
-        self.app = app
-        self.names = names
+    def __init__(self, app: ASGIApp, names: Collection[str], words: Catalogue) -> None:
+        self.app, self.names, self.words = app, names, words
+        self.too_large = words("errors.server.too_large", size=MAX_REQUEST_BYTES // 1024)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
@@ -56,20 +57,20 @@ class Guard:
             status, reason = refusal
             await JSONResponse({"error": reason}, status)(scope, receive, send_guarded)
         else:
-            await self.app(scope, _limited(receive), send_guarded)
+            await self.app(scope, _limited(receive, self.too_large), send_guarded)
 
     def _refusal(self, headers: Headers) -> tuple[int, str] | None:
         host, length = headers.get("host", ""), headers.get("content-length", "0")
         if not is_own_host(host, self.names):
-            return 400, "Open the game at the address that gisplan printed."
+            return 400, self.words("errors.server.host")
         if headers.get("origin", f"http://{host}").lower() != f"http://{host}".lower():
-            return 403, "Only the game's own page may send requests."
+            return 403, self.words("errors.server.origin")
         if not re.fullmatch(r"[0-9]{1,9}", length) or int(length) > MAX_REQUEST_BYTES:
-            return 413, TOO_LARGE
+            return 413, self.too_large
         return None
 
 
-def _limited(receive: Receive) -> Receive:
+def _limited(receive: Receive, too_large: str) -> Receive:
     """A body that is sent in chunks declares no length, so it is counted as it comes."""
     size = 0
 
@@ -78,7 +79,7 @@ def _limited(receive: Receive) -> Receive:
         message = await receive()
         size += len(message.get("body", b""))
         if size > MAX_REQUEST_BYTES:
-            raise HTTPException(413, TOO_LARGE)
+            raise HTTPException(413, too_large)
         return message
 
     return receive_counted

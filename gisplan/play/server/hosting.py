@@ -6,10 +6,10 @@ import webbrowser
 from contextlib import suppress
 from threading import Thread
 
+import psutil
 import uvicorn
 
-from gisplan.errors import InputError
-from gisplan.language.catalogue import Catalogue
+from gisplan.language.catalogue import error_from
 from gisplan.play.server.app import make_app
 from gisplan.play.server.shared_game import Role, SharedGame
 
@@ -25,18 +25,19 @@ class Listener:
         try:
             self.socket = socket.create_server((self.host, port), family=family)
         except (OSError, OverflowError, TypeError, ValueError) as error:
-            raise InputError(
-                f"Cannot listen on {self.host}, port {port}: {error}. Give --host an address of "
-                "this machine and --port a free port, or leave them out."
+            raise error_from(
+                "errors.server.port", host=self.host, port=str(port), cause=str(error)
             ) from error
         # Without this, a small reply can wait 40 ms for the browser to acknowledge its headers.
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         bound, self.port = self.socket.getsockname()[:2]
         self._bound = ipaddress.ip_address(bound)
 
-    def address(self, role: Role) -> str:
-        host = _own_address() if self._bound.is_unspecified else self.host
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/{role.token}/"
+    def addresses(self, role: Role) -> list[str]:
+        """One for each network that it listens on."""
+        hosts = _own_addresses(self.socket.family) if self._bound.is_unspecified else [self.host]
+        hosts = [f"[{host}]" if ":" in host else host for host in hosts]
+        return [f"http://{host}:{self.port}/{role.token}/" for host in hosts]
 
     def server(self, shared: SharedGame) -> uvicorn.Server:
         """Run it with `sockets=[listener.socket]`. It keeps no log, which would hold the tokens."""
@@ -52,17 +53,17 @@ class Listener:
         )
         return uvicorn.Server(config)
 
-    def serve(self, shared: SharedGame, words: Catalogue, browser: bool = True) -> None:
+    def serve(self, shared: SharedGame, browser: bool = True) -> None:
         """Print every role's address, open the first in a browser, and return after Ctrl+C."""
+        words = shared.words
         for role in shared.roles:
-            print(f"{role.title}\n  {self.address(role)}")
+            print(role.title, *self.addresses(role), sep="\n  ")
         if not self._bound.is_loopback:
             print(words("server.shared"))
         print(words("server.stop"), flush=True)
         if browser:
-            Thread(
-                target=webbrowser.open, args=[self.address(shared.roles[0])], daemon=True
-            ).start()
+            first = self.addresses(shared.roles[0])[0]
+            Thread(target=webbrowser.open, args=[first], daemon=True).start()
         with self.socket, suppress(KeyboardInterrupt):
             self.server(shared).run(sockets=[self.socket])
 
@@ -71,11 +72,21 @@ class Listener:
         return {self.host.lower(), own, f"{own}.local"} if self.host != LOOPBACK else set()
 
 
-def _own_address() -> str:
-    """How other machines can reach this one: its address if it knows it, or else its name."""
-    name = socket.gethostname()
-    with suppress(OSError):
-        for address in socket.gethostbyname_ex(name)[2]:
-            if not ipaddress.ip_address(address).is_loopback:
-                return address
-    return name
+def _own_addresses(family: socket.AddressFamily) -> list[str]:
+    """This machine on each network that is up, or else on loopback.
+
+    They come from the interfaces, since a machine's name often resolves to loopback alone.
+    """
+    up = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    addresses = [
+        ipaddress.ip_address(each.address)
+        for name, interface in psutil.net_if_addrs().items()
+        for each in interface
+        if name in up and each.family == family
+    ]
+    # A browser cannot open an IPv6 address that holds for one link only.
+    usable = [each for each in addresses if not (each.version == 6 and each.is_link_local)]
+    shared = sorted(
+        (each for each in usable if not each.is_loopback), key=lambda each: each.is_link_local
+    )
+    return list(map(str, shared or usable)) or ["localhost"]

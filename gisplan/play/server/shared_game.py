@@ -12,13 +12,15 @@ from pydantic import ConfigDict, create_model
 
 from gisplan.errors import InputError
 from gisplan.export.frame.packing import pack
+from gisplan.language.catalogue import Catalogue
 
 Handler = Callable[..., object]
+Premise = Callable[[], object]
 STRICT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class StaleMoveError(Exception):
-    """The game has changed since the view on which a move was chosen."""
+    """What a move was chosen on has changed since."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,9 @@ class Role:
 
     A move changes the game and a question does not. Each is a function with typed parameters,
     which a request's values must fit. It raises InputError to refuse, with words for the visitor.
+
+    A move's premise gives the part of the game that it is chosen on, such as the turn. The move is
+    stale if that has changed since its sender's view. With no premise, any change makes it stale.
     """
 
     title: str
@@ -35,20 +40,25 @@ class Role:
     moves: Mapping[str, Handler] = field(default_factory=dict)
     questions: Mapping[str, Handler] = field(default_factory=dict)
     folder: Callable[[], Path | None] = lambda: None  # whose pages may be read now
+    premises: Mapping[str, Premise] = field(default_factory=dict)  # by move
     token: str = field(default_factory=lambda: secrets.token_urlsafe(12))
 
 
 class SharedGame:
-    """Each move names the revision that it answers, so none can be played twice.
+    """Each move names the revision that it answers, so none is played on a game unseen.
 
     `tick` lets time pass before each request, and says whether that changed the game.
     """
 
-    def __init__(self, *roles: Role, tick: Callable[[], bool] = lambda: False) -> None:
-        self.roles = roles
+    def __init__(
+        self, words: Catalogue, *roles: Role, tick: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.words, self.roles = words, roles
         self._tick = tick
         self._lock = Lock()
         self._revision = 0
+        # Each premise as it stands, and the revision at which it came to be so.
+        self._premises = {each: (each(), 0) for role in roles for each in role.premises.values()}
         self._forms = {
             handler: _form(handler)
             for role in roles
@@ -67,28 +77,42 @@ class SharedGame:
     def look(self, role: Role, since: int | None = None) -> str | None:
         """The view as JSON, or None if it is still that of revision `since`."""
         with self._lock:
-            self._revision += self._tick()
+            self._pass_time()
             return None if since == self._revision else self._packed(role)
 
     def move(self, role: Role, name: str, revision: int, values: bytes) -> str:
         """Play a move, and return the view after it."""
         call = self._bound(role.moves[name], values)
         with self._lock:
-            self._revision += self._tick()
-            if revision != self._revision:
+            self._pass_time()
+            premise = role.premises.get(name)
+            oldest = self._premises[premise][1] if premise else self._revision
+            if not oldest <= revision <= self._revision:
                 raise StaleMoveError
-            self._revision += 1  # first, since a move that fails may have changed something
             try:
                 call()
             except InputError:
-                self._revision -= 1
                 raise
+            except Exception:
+                self._revise()  # a move that fails may have changed something
+                raise
+            self._revise()
             return self._packed(role)
 
     def ask(self, role: Role, name: str, values: bytes) -> str:
         call = self._bound(role.questions[name], values)
         with self._lock:
             return pack(call())
+
+    def _pass_time(self) -> None:
+        if self._tick():
+            self._revise()
+
+    def _revise(self) -> None:
+        self._revision += 1
+        for premise, (before, _) in self._premises.items():
+            if (now := premise()) != before:
+                self._premises[premise] = now, self._revision
 
     def _bound(self, handler: Handler, values: bytes) -> Callable[[], object]:
         form = self._forms[handler].model_validate_json(values or b"{}")

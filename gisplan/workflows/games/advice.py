@@ -10,7 +10,9 @@ from gisplan.evacuation.parties import NO_SHELTER
 from gisplan.evacuation.water import Water
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.episode import Episode
-from gisplan.games.flood.orders.grammar import Evacuate, Refusal, parse_order
+from gisplan.games.flood.orders.desk import parse_order
+from gisplan.games.flood.orders.evacuate import Evacuate
+from gisplan.games.flood.orders.grammar import Refusal
 from gisplan.games.flood.simulated import Simulated, as_episode
 from gisplan.games.log import Entry, Log
 from gisplan.impact.count import Impact, count

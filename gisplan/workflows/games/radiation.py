@@ -8,7 +8,6 @@ from typing import Any
 from geopandas import GeoDataFrame
 
 from gisplan.district.model import District
-from gisplan.errors import InputError
 from gisplan.export.radiation.layers import write_radiation_gis
 from gisplan.export.radiation.pages import outcome, write_radiation_pages
 from gisplan.export.radiation.picture import basemap_of
@@ -19,7 +18,7 @@ from gisplan.games.radiation.ground import classic_ground, district_ground
 from gisplan.games.radiation.layout import assumptions, lay_out
 from gisplan.games.radiation.players import PLAYERS
 from gisplan.games.radiation.ranking import standings
-from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.language.catalogue import Catalogue, catalogue, error_from, explained
 from gisplan.progress import report, stage
 from gisplan.sources.places.sites import read_sites
 from gisplan.sources.typed.rulesets import read_rules
@@ -49,13 +48,14 @@ class RadiationRequest:
     resume: Path | None = None
 
 
+@explained
 def run_radiation(
     request: RadiationRequest, seats: Sequence[str] = (), out: Path | None = None, lang: str = "en"
 ) -> Result:
     """Play a game to its end with automatic players: `good`, unless `seats` names others."""
     words, seconds = catalogue(lang), Seconds()
     if HUMAN in seats:
-        raise InputError("Nobody can take a seat in a run. Use `gisplan radiation play`.")
+        raise error_from("errors.radiation.human_in_run")
     with stage(seconds, "board", "Setting up the board"):
         match = open_match(request, seats, default=["good"])
     folder = choose_folder(out, match.game.board.ground.name, "radiation")
@@ -77,9 +77,8 @@ def replay_radiation(path: Path, out: Path | None = None, lang: str = "en") -> R
 def open_match(request: RadiationRequest, seats: Sequence[str], default: Sequence[str]) -> Match:
     """A new or a resumed game. A list of seats shorter than the table repeats its last name."""
     if unknown := set(seats) - {HUMAN, *PLAYERS}:
-        raise InputError(
-            f"--seats has no player called {min(unknown)[:20]!r}. "
-            f"Use {', '.join(PLAYERS)} or {HUMAN}, as in --seats good,random."
+        raise error_from(
+            "errors.radiation.seat_name", word=min(unknown)[:20], names=", ".join([*PLAYERS, HUMAN])
         )
     if request.resume is None:
         players = request.players
@@ -88,10 +87,7 @@ def open_match(request: RadiationRequest, seats: Sequence[str], default: Sequenc
         check_table(players, players if request.teams is None else request.teams)
         return _new_match(request, _seating(seats or default[:players], players))
     if replace(request, resume=None) != RadiationRequest():
-        raise InputError(
-            "A resumed game keeps its own district, players, teams, sites, rules and seed. "
-            "Leave those out, or start a new game without --resume."
-        )
+        raise error_from("errors.radiation.resumed")
     match = restore_match(request.resume)
     seating = _seating(seats or match.game.seating, len(match.game.seating))
     return replace(match, game=replace(match.game, seating=seating))
@@ -113,13 +109,13 @@ def write_match(
     with stage(seconds, "gis", "Writing the GIS layers"):
         write_radiation_gis(folder, game, match.district, words, [*notes, *basemap.credits])
     report("Saving")
-    write_save(folder, save_of(match, keep_match(folder, match), words.lang))
+    write_save(folder, save_of(match, keep_match(folder, match)), words)
     return write_summary(folder, summary | {"seconds": seconds})
 
 
 def _seating(seats: Sequence[str], players: int) -> tuple[str, ...]:
     if len(seats) > players:
-        raise InputError(f"--seats names {len(seats)} players for {players} seats. Name fewer.")
+        raise error_from("errors.radiation.seats", count=len(seats), seats=players)
     return (*seats, *[seats[-1]] * (players - len(seats)))
 
 
@@ -140,17 +136,14 @@ def _points(request: RadiationRequest, district: District | None) -> GeoDataFram
     if request.sites is not None:
         points = read_sites(request.sites).sites
         if not points["kind"].isin(SITE_KINDS).any():
-            raise InputError(
-                f"{request.sites} holds no reactor and no airfield. Add some, or leave out --sites."
-            )
+            raise error_from("errors.radiation.no_sites", file=str(request.sites))
         return points
     if district is None:
         return None
     for note in district.assumptions:
         if note.key == "district.sites_outside" and note.values.get("reactors"):
-            raise InputError(
-                f"A reactor is off the board of {district.name}, among: {note.values['names']}. "
-                "Build a larger district, or give other reactors with --sites."
+            raise error_from(
+                "errors.radiation.reactor_outside", board=district.name, names=note.values["names"]
             )
     return district.sites[district.sites["source"] == "given"]
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gisplan.language.catalogue import explained
 from gisplan.workflows.games.radiation import replay_radiation
 from gisplan.workflows.games.run import replay_flood
 from gisplan.workflows.games.saves.files import game_of
@@ -9,6 +10,7 @@ from gisplan.workflows.games.season import replay_season
 from gisplan.workflows.results import Result
 
 
+@explained
 def replay_game(path: Path, out: Path | None = None, lang: str = "en", maps: bool = True) -> Result:
     game = game_of(path)
     if game == "radiation":

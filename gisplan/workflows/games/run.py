@@ -11,10 +11,11 @@ from gisplan.export.gis.run import write_run_gis
 from gisplan.games.dice import DEFAULT_SEED
 from gisplan.games.flood.debrief import Debrief, make_debrief
 from gisplan.games.flood.episode import Episode, play
+from gisplan.games.flood.orders.typed import log_in_log_words
 from gisplan.games.flood.players import PLAYERS, check_player, make_player
 from gisplan.games.log import Log, parse_log
 from gisplan.language.assumptions import word_assumptions
-from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.language.catalogue import Catalogue, catalogue, explained
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
 from gisplan.sources.typed.documents import read_text
@@ -48,6 +49,7 @@ SCORE = ("total", "bound", "capital", "recall", "precision")
 POINTS = ("saved", "needless", "victims", "capital")
 
 
+@explained
 def run_flood(
     district: str | Path,
     scenario: Scenario,
@@ -69,6 +71,7 @@ def run_flood(
     with stage(seconds, "storm", "Solving the water"):
         flood = obtain_flood(setting.district, scenario.storm, setting.rules, setting.works)
         exercise = make_exercise(setting, flood, scenario.seed or DEFAULT_SEED)
+    log = log_in_log_words(exercise.setting.board, log, words)
     seconds["water"] = flood.solver_seconds
     if setting.rules.advice:
         with stage(seconds, "game", "Simulating the evacuation"):
@@ -136,8 +139,8 @@ def write_run(
     with stage(seconds, "gis", "Writing the GIS files"):
         write_run_gis(folder, district, flood, depths, episode, words, assumptions)
     with stage(seconds, "save", "Saving the game"):
-        save = keep_episode(folder, exercise, episode, player, words.lang)
-        write_save(folder, save.model_copy(update={"recount": recounted}))
+        save = keep_episode(folder, exercise, episode, player)
+        write_save(folder, save.model_copy(update={"recount": recounted}), words)
     summary = {
         "district": district.name,
         "storm": words(flood.storm.title),

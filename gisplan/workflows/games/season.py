@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.district.model import District
-from gisplan.errors import InputError
 from gisplan.export.flood.season import write_season_page
 from gisplan.games.dice import DEFAULT_SEED
 from gisplan.games.flood.board.hazard import Hazard
@@ -19,7 +18,7 @@ from gisplan.games.flood.season import (
     play_season,
 )
 from gisplan.language.assumptions import word_assumptions
-from gisplan.language.catalogue import Catalogue, catalogue
+from gisplan.language.catalogue import Catalogue, catalogue, error_from, explained
 from gisplan.language.message import Message, message
 from gisplan.progress import report, stage
 from gisplan.rules.works import Works
@@ -41,6 +40,7 @@ from gisplan.workflows.results import Result, Seconds, choose_folder, write_summ
 from gisplan.workflows.scenario import Scenario
 
 
+@explained
 def run_season(
     district: str | Path,
     *,
@@ -81,7 +81,7 @@ def replay_season(path: Path, out: Path | None, lang: str) -> Result:
     words, save = catalogue(lang), read_save(path, SeasonSave)
     home = save_path(path).parent
     if not save.bought:
-        raise InputError(f"No episode of {path} is finished. Go on with `gisplan play --resume`.")
+        raise error_from("errors.save.no_episode", file=str(path))
     district = restore_exercise(episode_folder(home, 1))[0].setting.district
     folder = choose_folder(out, district.name, "season")
     chapters = restore_chapters(home, save)
@@ -111,7 +111,7 @@ def write_season(
     ]
     write_season_page(folder / "index.html", district, chapters, words, assumptions, pages)
     (folder / "works.toml").write_text(format_works(chapters[-1].after.works), encoding="utf-8")
-    write_save(folder, save.model_copy(update={"lang": words.lang}))
+    write_save(folder, save, words)
     summary = {
         "district": district.name,
         "player": save.player,

@@ -80,7 +80,7 @@ def make_district(
     bases = [(kind, 0) for kind in ("police", "depot") if kind not in dict(sites)]
     listed = [("shelter", f"School {n}", *shelter) for n, shelter in enumerate(shelters, 1)]
     listed += [(kind, kind, row, np.nan) for kind, row in (*sites, *bases)]
-    streets = pd.DataFrame({"road_class": [1, 2, 3, 4], "width_m": 6.0, "hex": 0})
+    streets = pd.DataFrame({"road_class": [1, 2, 3, 4], "width_m": 6.0, "hex": 0, "name": ""})
     homes = GeoDataFrame(
         hexes[["population", "jobs", "school_places", "must_leave_share"]].assign(
             hex=np.arange(count), street=0, uncounted=0.0, routed=False

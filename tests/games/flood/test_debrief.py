@@ -32,6 +32,6 @@ def test_a_missing_order_is_tried_at_a_turn_with_an_order_to_spare():
 
 def test_good_and_needless_orders_are_found_by_taking_them_away():
     assert said("1 evacuate only 0201; 2 evacuate only 0401") == [
-        "Ordering out hex 0401 (Town) at turn 2 saved 100 people.",
-        "Ordering out hex 0201 (Town) at turn 1 moved 100 people who were never threatened.",
+        "“Evacuate 100 people in Town”, at turn 2, saved 100 people.",
+        "“Evacuate 100 people in Town”, at turn 1, moved 100 people who were never threatened.",
     ]

@@ -29,7 +29,7 @@ def test_a_vehicle_carries_only_its_own_players_people():
     table = Table(([5], [4, 4, 4]), ([4], [16, 16, 16]))
     with pytest.raises(InputError, match="Player 1 has 0 healthy on hex 4"):
         table.give("load 1 healthy")
-    with pytest.raises(InputError, match="0 healthy in the bus"):
+    with pytest.raises(InputError, match="0 healthy in the vehicle"):
         table.give("unload 1 healthy")
 
 
@@ -72,7 +72,7 @@ def test_people_who_reach_an_airfield_are_saved_and_the_vehicle_may_go_on():
 
 def test_a_driver_flies_out_from_an_airfield_only_and_scores_one():
     table = Table(([9, 5], [9, 4, 4]))
-    with pytest.raises(InputError, match="Go to hex 10 first"):
+    with pytest.raises(InputError, match="Go to one first: 10"):
         table.give("fly")
     table.give("load 1 healthy", "go 10", "fly").finish_round()
     (result,) = standings(table.board, table.state)

@@ -33,7 +33,7 @@ def test_a_game_resumed_after_any_move_shows_the_same_to_both_roles(session):
         session.begin,
         lambda: session.order(evacuation(session)),
         lambda: session.order(f"move 1 {session.label(fullest(session)[0])}"),
-        lambda: session.take_back(1),
+        lambda: session.take_back(),
         session.end_turn,
         lambda: session.say("Hello"),
         lambda: session.play_card(CardKind.JAM, 3),
@@ -72,7 +72,7 @@ def test_taking_an_order_back_returns_it_and_leaves_no_trace(session):
     before = views(session)
     session.order(evacuation(session))
     assert views(session)[0]["desk"]["left"] == before[0]["desk"]["left"] - 1
-    session.take_back(0)
+    session.take_back()
     assert views(session) == before
 
 
@@ -81,7 +81,7 @@ def test_the_player_cannot_take_back_a_past_order_or_a_facilitators_act(session)
     session.end_turn()
     session.say("Hello")
     with pytest.raises(InputError, match="no such order"):
-        session.take_back(0)
+        session.take_back()
 
 
 @pytest.mark.parametrize("text", ["facilitator card jam", " Facilitator\nsay hi", "", "evacuate ?"])

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.errors import InputError, OutputError
+from gisplan.language.catalogue import catalogue
 from gisplan.play.server.guard import MAX_REQUEST_BYTES, is_own_host
 from gisplan.play.server.shared_game import Role, SharedGame
 from tests.play.serving import served
@@ -32,7 +33,10 @@ def counter(tmp_path_factory):
 
     role = Role("Player", lambda: "<p>page", view, {"add": add}, {"total": view}, lambda: folder)
     with (
-        served(SharedGame(role, Role("Onlooker", lambda: "", view))) as (address, onlooker),
+        served(SharedGame(catalogue(), role, Role("Onlooker", lambda: "", view))) as (
+            address,
+            onlooker,
+        ),
         httpx.Client(base_url=address, trust_env=False) as client,
     ):
 
@@ -73,7 +77,7 @@ def test_a_refused_move_gives_its_reason_and_changes_nothing(counter):
 
 
 def test_a_failure_to_save_is_told_to_the_player(counter):
-    assert counter.move(json={"amount": 13}).json() == {"error": "The disk is full."}
+    assert counter.move(json={"amount": 13}).json()["error"].endswith("The disk is full.")
 
 
 @pytest.mark.parametrize("path", ["/", "/view", "/wrong/", "/wrong/view", "/%C3%A9/", "/docs"])

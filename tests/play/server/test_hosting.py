@@ -32,8 +32,8 @@ def test_every_address_is_printed_and_only_the_first_is_opened(monkeypatch, caps
 
     listener, roles = hosting.Listener(), [Role(title, str, dict) for title in ("One", "Two")]
     monkeypatch.setattr(listener, "server", lambda _: SimpleNamespace(run=interrupt))
-    listener.serve(SharedGame(*roles), catalogue())
-    printed, addresses = capsys.readouterr().out, [listener.address(role) for role in roles]
+    listener.serve(SharedGame(catalogue(), *roles))
+    printed, addresses = capsys.readouterr().out, [listener.addresses(role)[0] for role in roles]
     assert addresses[0] != addresses[1]
     assert all(address in printed for address in addresses)
     assert opened == addresses[:1]

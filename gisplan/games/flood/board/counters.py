@@ -1,15 +1,16 @@
-"""The pieces of the game, which the true state and the centre's knowledge both hold."""
+"""Units, cards, bookings and events, which the true state and the centre's knowledge both hold."""
 
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
+from gisplan.arrays import IntArray
 from gisplan.language.message import Message
 
 CLEAR, SLOWED, BLOCKING, BOATS_ONLY, HOSTILE = range(5)  # the water classes
 ROUNDING = 1e-9  # of steps, points and money, which are sums of fractions
 NEVER = -1  # as a turn; as a class, nothing is known
-CONVOY, NEAREST = -1, -2  # where people may be bound, other than one shelter
+CONVOY, NEAREST = -1, -2  # where people may be bound, other than a shelter's own row
 
 
 class Directive(IntEnum):
@@ -31,6 +32,10 @@ class Status(IntEnum):
     BLOCKED = 4  # no open route, or no place left
     ARRIVED = 5
     UPSTAIRS = 6
+
+
+def convoy_under_way(directive: IntArray, status: IntArray) -> bool:
+    return bool(((directive == Directive.CONVOY) & (status != Status.ARRIVED)).any())
 
 
 class UnitKind(StrEnum):

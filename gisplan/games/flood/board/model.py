@@ -6,11 +6,13 @@ hexes is padded, -1 stands for none.
 
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.district.hexes.labels import name_key, spelling_key
 from gisplan.games.flood.board.opening import Opening, is_dark, turn_span
 from gisplan.impact.town import Town
 from gisplan.language.message import Message
@@ -41,6 +43,18 @@ class Shelters:
     site: IntArray  # row in the district's sites
     hex: IntArray
     places: IntArray
+
+    def title(self, shelter: int) -> str:
+        """Its code, then its name if it has one."""
+        code, name = shelter_code(shelter), self.names[shelter]
+        return code if name in ("", code) else f"{code} {name}"
+
+
+class Place(NamedTuple):
+    """A quarter, site or street that an order may name."""
+
+    name: str
+    hexes: tuple[int, ...]
 
 
 def shelter_code(shelter: int) -> str:
@@ -105,6 +119,45 @@ class Board:
     def peopled(self) -> BoolArray:
         """The hexes whose fate counts: the active ones, and any other where people are."""
         return self.active | (self.present > 0)
+
+    @cached_property
+    def places(self) -> dict[str, Place]:
+        """By `spelling_key`. A quarter takes a name from a site, and a site from a street."""
+        district, places = self.town.district, dict[str, Place]()
+        quarters = (np.array(self.quarter_names)[self.quarter], range(self.hexes))
+        for names, rows in (
+            *((table["name"], table["hex"]) for table in (district.streets, district.sites)),
+            quarters,
+        ):
+            hexes_of: dict[str, set[int]] = {}
+            for name, row in set(zip(list(names), list(rows), strict=True)):
+                if name and row >= 0:
+                    hexes_of.setdefault(str(name), set()).add(row)
+            alike: dict[str, Place] = {}
+            for name, hexes in sorted(hexes_of.items()):
+                first = alike.get(key := spelling_key(name), Place(name, ()))
+                alike[key] = Place(first.name, tuple(sorted({*first.hexes, *hexes})))
+            places |= alike
+        return places
+
+    def find_place(self, name: str) -> Place | None:
+        """In any case. Accents may be left out, unless they tell two places apart."""
+        alike = self._unaccented.get(name_key(name), [])
+        return self.places.get(spelling_key(name)) or (alike[0] if len(alike) == 1 else None)
+
+    @cached_property
+    def _unaccented(self) -> dict[str, list[Place]]:
+        alike: dict[str, list[Place]] = {}
+        for place in self.places.values():
+            alike.setdefault(name_key(place.name), []).append(place)
+        return alike
+
+    def quarter_of(self, row: int) -> str:
+        return self.quarter_names[int(self.quarter[row])]
+
+    def main_hex(self, hexes: IntArray) -> int:
+        """The one with the most people who have no upper floor."""
+        return int(hexes[self.no_upper_floor[hexes].argmax()])
 
     def is_night(self, turn: int) -> bool:
         """Whether a turn begins in the dark."""

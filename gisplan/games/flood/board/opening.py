@@ -9,8 +9,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gisplan.errors import InputError
 from gisplan.impact.presence import Hour
+from gisplan.language.catalogue import error_from
 from gisplan.rules.ruleset import Rules
 
 DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -87,11 +87,11 @@ def parse_opening(
     """
     time = TIME.fullmatch("14:00" if start is None else start.strip().lower())
     if not time:
-        raise InputError(f"--start {start!r} is not a time of day. Write it like 14:00.")
+        raise error_from("errors.flood.start", word=start)
     typed = day.strip().lower()
     days = [typed[:3] for name in DAY_NAMES if len(typed) >= 3 and name.startswith(typed)]
     if not days:
-        raise InputError(f"--day {day!r} is not a day. Use mon, tue, wed, thu, fri, sat or sun.")
+        raise error_from("errors.flood.day", word=day)
     return Opening(int(time[1]) * 60 + int(time[2] or 0), days[0], gathering, half_staff, cards)
 
 

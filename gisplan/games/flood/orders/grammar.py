@@ -1,19 +1,23 @@
-"""Orders as text: read a line into what it asks for. Whether it is legal now is judged later."""
+"""The words of the order log: hexes, places, shelters and counts, and the facilitator's acts.
+
+The log is the same in every language. A place's name is one word in it, as in `@Old_Town`.
+"""
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 
 from gisplan.district.hexes.labels import name_key, spelling_key
-from gisplan.games.flood.board.counters import CONVOY, NEAREST, CardKind, Job
-from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.counters import CardKind, Job
+from gisplan.games.flood.board.model import Board, Place, shelter_code
 from gisplan.language.message import Message, message
 
 FACILITATOR = "facilitator"
 LONGEST_MESSAGE = 500
-HEXES_NAMED = {Job.MOVE: 1, Job.SUPPLY: 1}  # any other job names two
+NAME = "@"
 
 
 class Refusal(Exception):
@@ -23,34 +27,6 @@ class Refusal(Exception):
         self.reason: Message = message(f"game.refused.{key}", **values)
 
 
-class Evacuate(NamedTuple):
-    hexes: tuple[int, ...]  # the brush's centre, unless `exact`
-    exact: bool = True
-    brush: int | None = None
-    shelter: int = NEAREST  # or CONVOY
-    people: int | None = None
-    zone: bool = False  # only the homes in the flood zone
-    at_min: int | None = None  # when a plan wants it given; the game goes by the order's turn
-
-
-class Stay(NamedTuple):
-    quarter: int
-
-
-class Assign(NamedTuple):
-    job: Job
-    unit: str
-    hexes: tuple[int, ...]
-
-
-class Answer(NamedTuple):
-    obey: bool
-
-
-class Paint(NamedTuple):
-    hexes: tuple[int, ...]
-
-
 class PlayCard(NamedTuple):
     kind: CardKind
     hex: int | None
@@ -58,28 +34,6 @@ class PlayCard(NamedTuple):
 
 class Say(NamedTuple):
     text: str
-
-
-Request = Evacuate | Stay | Assign | Answer | Paint
-
-
-def parse_order(board: Board, text: str) -> Request:
-    verb, *words = text.split() or [""]
-    verb = verb.lower()
-    if verb == "stay" and words:
-        return Stay(_quarter(board, " ".join(words)))
-    words = " ".join(words).replace(",", " ").lower().split()
-    if verb in ("evacuate", "convoy"):
-        return _evacuate(board, verb, words)
-    if verb in tuple(Job) and len(words) == 1 + HEXES_NAMED.get(Job(verb), 2):
-        return Assign(Job(verb), words[0].upper(), _hexes(board, words[1:]))
-    if verb in ("obey", "refuse") and not words:
-        return Answer(verb == "obey")
-    if verb == "forecast" and words:
-        return Paint(_hexes(board, words))
-    if verb in (*Job, "stay", "obey", "refuse", "forecast"):
-        raise _misspelt(verb)
-    raise Refusal("verb", word=verb[:40])
 
 
 def is_act(text: str) -> bool:
@@ -94,8 +48,8 @@ def parse_act(board: Board, text: str) -> PlayCard | Say:
         case [verb, kind, *place] if verb.lower() == "card" and len(place) <= 1:
             if kind.lower() not in tuple(CardKind):
                 raise Refusal("card", word=kind[:40], cards=", ".join(CardKind))
-            return PlayCard(CardKind(kind.lower()), _hex(board, place[0]) if place else None)
-    raise _misspelt(FACILITATOR)
+            return PlayCard(CardKind(kind.lower()), read_hex(board, place[0]) if place else None)
+    raise misspelt(FACILITATOR)
 
 
 def evacuate_text(
@@ -118,68 +72,77 @@ def task_text(board: Board, job: Job, unit: str, *hexes: int) -> str:
     return " ".join([job, unit, *(board.labels[row] for row in hexes)])
 
 
-def _evacuate(board: Board, verb: str, words: list[str]) -> Evacuate:
-    allowed = ("brush",) if verb == "convoy" else ("brush", "to", "people", "at")
-    zone, words = "zone" in words, [word for word in words if word != "zone"]
-    options: dict[str, str] = {}
-    while len(words) > 2 and words[-2] in allowed and words[-2] not in options:
-        options[words[-2]], words = words[-1], words[:-2]
-    only = words[:1] == ["only"]
-    places = words[1:] if only else words
-    exact = only or len(places) > 1
-    if not places or {"brush", "to", "people"} & set(places) or (exact and "brush" in options):
-        raise _misspelt(verb)
-    shelter = _shelter(board, options["to"]) if "to" in options else NEAREST
-    return Evacuate(
-        hexes=_hexes(board, places),
-        exact=exact,
-        brush=_count(options["brush"]) if "brush" in options else None,
-        shelter=CONVOY if verb == "convoy" else shelter,
-        people=_count(options["people"]) if "people" in options else None,
-        zone=zone,
-        at_min=_minute(options["at"], verb) if "at" in options else None,
-    )
+def name_word(name: str) -> str:
+    """A name as the log writes it.
+
+    >>> name_word("Old Town, east")
+    '@Old_Town_east'
+    """
+    return NAME + "_".join(name.replace(",", " ").split())
 
 
-def _misspelt(verb: str) -> Refusal:
+def plain_words(words: list[str]) -> list[str]:
+    """In lower case, but for names, and without commas."""
+    apart = " ".join(words).replace(",", " ").split()
+    return [word if word.startswith(NAME) else word.lower() for word in apart]
+
+
+def misspelt(verb: str) -> Refusal:
     return Refusal("usage", usage=message(f"game.usage.{verb}"))
 
 
-def _count(word: str) -> int:
+def read_count(word: str) -> int:
     if not re.fullmatch("[0-9]{1,8}", word) or not int(word):
         raise Refusal("count", word=word[:40])
     return int(word)
 
 
-def _minute(word: str, verb: str) -> int:
-    if not re.fullmatch("-?[0-9]{1,7}min", word):
-        raise _misspelt(verb)
-    return int(word.removesuffix("min"))
+def read_hexes(board: Board, words: list[str]) -> tuple[int, ...]:
+    """A name stands for all of its hexes."""
+    places = (
+        read_place(board, w).hexes if w.startswith(NAME) else [read_hex(board, w)] for w in words
+    )
+    return tuple(row for hexes in places for row in hexes)
 
 
-def _hexes(board: Board, words: list[str]) -> tuple[int, ...]:
-    return tuple(_hex(board, word) for word in words)
+def read_place(board: Board, word: str) -> Place:
+    name = word.removeprefix(NAME).replace("_", " ")[:200]
+    if place := board.find_place(name):
+        return place
+    close = get_close_matches(spelling_key(name), board.places, 3)
+    examples = [board.places[key].name for key in close] or board.quarter_names[:1]
+    raise Refusal("place", word=name[:60], examples=", ".join(examples)[:200])
 
 
-def _hex(board: Board, word: str) -> int:
+def read_hex(board: Board, word: str) -> int:
+    """A name stands for its hex with the most people who have no upper floor."""
+    if word.startswith(NAME):
+        return board.main_hex(np.array(read_place(board, word).hexes))
     row = board.find_hex(word)
     if row is None:
         raise Refusal("hex", word=word[:40], first=board.labels[0], last=board.labels[-1])
     return row
 
 
-def _shelter(board: Board, word: str) -> int:
-    """By number, or else the largest in a hex."""
+def read_shelter(board: Board, word: str) -> int:
+    """By number or by name, or else the largest in a hex."""
     shelters = board.shelters
     if re.fullmatch("s[0-9]{1,6}", word) and 1 <= int(word[1:]) <= len(shelters.hex):
         return int(word[1:]) - 1
+    if word.startswith(NAME):
+        word = word.removeprefix(NAME).replace("_", " ")
+        named = [n for n, name in enumerate(shelters.names) if name_key(name) == name_key(word)]
+        if len(named) > 1:
+            raise Refusal("shelters", word=word[:40], codes=", ".join(map(shelter_code, named[:9])))
+        if named:
+            return named[0]
     row = board.find_hex(word)
     if row is None or row not in shelters.hex:
         raise Refusal("shelter", word=word[:40], count=len(shelters.hex))
     return int(np.where(shelters.hex == row, shelters.places, -1).argmax())
 
 
-def _quarter(board: Board, name: str) -> int:
+def read_quarter(board: Board, name: str) -> int:
     if name in board.quarter_names:
         return board.quarter_names.index(name)
     for key in (spelling_key, name_key):

@@ -27,6 +27,10 @@ class Trip(NamedTuple):
     links: IntArray
     start: float = 0.0  # the hex's progress when they set off, which is part of the target
 
+    @property
+    def by_convoy(self) -> bool:
+        return self.shelter == CONVOY
+
     def started_at(self, start: float) -> "Trip":
         """The same trip for people who left when their hex had already made that progress."""
         return self._replace(target=self.target + start, start=start) if start else self
@@ -80,7 +84,7 @@ class Reservations:
 
     def routes(self, rows: IntArray, shelter: int, people: IntArray) -> list[Trip | None]:
         """`route` for several hexes that are bound for one destination."""
-        if shelter < 0:
+        if shelter == CONVOY:
             return [self.route(row, shelter, n) for row, n in zip(rows, people, strict=True)]
         goal = int(self.board.shelters.hex[shelter])
         able = np.flatnonzero((self._part[rows] == self._part[goal]) & self._open[shelter])
@@ -118,9 +122,9 @@ class Reservations:
         return Trip(row, shelter, people, self.board.base_steps + path.cost, path.links)
 
     def _reserve(self, trip: Trip) -> Trip:
-        if trip.shelter == CONVOY:
+        if trip.by_convoy:
             self.seats -= trip.people
-        elif trip.shelter >= 0:
+        else:
             self.room[trip.shelter] -= trip.people
             if not self.room[trip.shelter]:
                 self._take_stock()

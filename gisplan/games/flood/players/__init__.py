@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from gisplan.errors import InputError
 from gisplan.games.flood.board.hazard import Hazard
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.knowledge import Player
 from gisplan.games.flood.players.planner import Planner
 from gisplan.games.flood.players.simple import blanket, idle, reactive
+from gisplan.language.catalogue import error_from
 
 PLAYERS = ("none", "blanket", "reactive", "forecast", "oracle")
 
@@ -15,7 +15,7 @@ PLAYERS = ("none", "blanket", "reactive", "forecast", "oracle")
 def check_player(name: str) -> str:
     """The name as `PLAYERS` spells it."""
     if name.lower() not in PLAYERS:
-        raise InputError(f"There is no player {name!r}. Give --player one of {', '.join(PLAYERS)}.")
+        raise error_from("errors.flood.player", word=name, names=", ".join(PLAYERS))
     return name.lower()
 
 

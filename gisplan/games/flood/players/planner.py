@@ -12,8 +12,8 @@ from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.zones import Zone
 from gisplan.games.flood.bulletin import exact_turn
 from gisplan.games.flood.knowledge import Knowledge
+from gisplan.games.flood.orders.expectation import Expectation, usual_pace
 from gisplan.games.flood.orders.grammar import evacuate_text
-from gisplan.games.flood.orders.previews import Expectation, usual_pace
 from gisplan.games.flood.players.beliefs import Belief, believe, worth_of_waiting
 from gisplan.games.flood.players.deadlines import Deadlines, delays_of
 from gisplan.games.flood.players.moves import best_centre

@@ -7,7 +7,7 @@ import numpy as np
 from gisplan.games.flood.board.counters import Job, Status, UnitKind
 from gisplan.games.flood.board.opening import turn_holding
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.orders.previews import arrival_min
+from gisplan.games.flood.orders.expectation import arrival_min
 from gisplan.games.flood.orders.reservations import Trip
 from gisplan.games.flood.players.deadlines import Deadlines
 from gisplan.games.flood.players.moves import ranked, send_nearest

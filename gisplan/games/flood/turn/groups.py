@@ -3,7 +3,7 @@
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood.board.counters import CONVOY, NEAREST, Booking, Directive
+from gisplan.games.flood.board.counters import NEAREST, Booking, Directive
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.orders.reservations import Reservations, Trip
@@ -29,14 +29,14 @@ def on_route(groups: Groups, links: BoolArray) -> BoolArray:
 
 def bound_for(groups: Groups, shelters: BoolArray) -> BoolArray:
     """The groups that hold places in any of those shelters."""
-    found: BoolArray = np.append(shelters, False)[np.maximum(groups.shelter, -1)]
+    found: BoolArray = np.append(shelters, False)[groups.shelter] & ~groups.by_convoy
     return found
 
 
 def free_places(board: Board, state: State) -> IntArray:
     """Each shelter's places that are neither taken nor reserved."""
     groups, room = state.groups, board.shelters.places - state.occupants
-    holding = groups.shelter >= 0
+    holding = ~groups.by_convoy
     np.subtract.at(room, groups.shelter[holding], groups.people[holding])
     return room
 
@@ -48,7 +48,7 @@ def route_groups(world: World, state: State, now: Conditions, patrolled: BoolArr
     _send_home(state, bound_for(state.groups, now.shelter_flooded))
     groups = state.groups
     closed = np.where(
-        groups.shelter == CONVOY,
+        groups.by_convoy,
         on_route(groups, ~now.drivable),
         on_route(groups, np.isinf(now.walk_costs)),
     )
@@ -101,12 +101,13 @@ def _reroute(
         routes = reservations.routes(groups.hex[bound], shelter, groups.people[bound])
         direct.update(zip(bound.tolist(), routes, strict=True))
     columns = np.column_stack([groups.hex, groups.shelter, groups.people]).tolist()
+    on_foot = ~groups.by_convoy
     for group in np.lexsort((groups.hex, rank[groups.hex])).tolist():
         (row, shelter, people), start = columns[group], groups.start[group]
         if trip := direct[group]:
             moving.append(trip.started_at(start))
             continue
-        trips = reservations.place(Booking(row, NEAREST, people)) if shelter >= 0 else []
+        trips = reservations.place(Booking(row, NEAREST, people)) if on_foot[group] else []
         if moved := sum(trip.people for trip in trips):
             reservations.release(shelter, moved)
             moving += (trip.started_at(start) for trip in trips)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood.board.counters import BOATS_ONLY, CONVOY, HOSTILE
+from gisplan.games.flood.board.counters import BOATS_ONLY, HOSTILE
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.paths import marked, reaches
 from gisplan.games.flood.board.world import World
@@ -104,5 +104,5 @@ def _lose(state: State, hexes: IntArray, victims: int) -> None:
 def _lose_walker(state: State, row: int) -> None:
     groups = state.groups
     lost = np.arange(len(groups)) == (groups.people * (groups.hex == row)).argmax()
-    state.seats += int((groups.shelter[lost] == CONVOY).sum())
+    state.seats += int(groups.by_convoy[lost].sum())
     state.groups = replace(groups, people=groups.people - lost).take(groups.people > lost)

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.games.flood.board.counters import CONVOY, ROUNDING, SLOWED, Directive, Job, Status
+from gisplan.games.flood.board.counters import ROUNDING, SLOWED, Directive, Job, Status
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.paths import marked
 from gisplan.games.flood.board.world import World
-from gisplan.games.flood.orders.carrying_out import cancel
+from gisplan.games.flood.orders.evacuate import cancel
 from gisplan.games.flood.state import State
 from gisplan.games.flood.turn import link_costs as ways
 from gisplan.games.flood.turn.conditions import Conditions
@@ -56,7 +56,7 @@ def update_statuses(board: Board, state: State, before: IntArray) -> None:
 def _congestion(board: Board, state: State, now: Conditions) -> FloatArray:
     """Walkers slow in proportion to the overload of their worst link, down to a least speed."""
     groups = state.groups
-    walkers = groups.people * (groups.shelter != CONVOY)
+    walkers = groups.people * ~groups.by_convoy
     taken = groups.links >= 0
     load = np.bincount(
         groups.links[taken], np.repeat(walkers, taken.sum(axis=1)), len(board.links.ends)
@@ -67,7 +67,7 @@ def _congestion(board: Board, state: State, now: Conditions) -> FloatArray:
     slowest = np.maximum(
         speed[groups.links].min(axis=1, initial=1), board.rules.progress.slowest_share
     )
-    return np.where(groups.shelter == CONVOY, 1, slowest)
+    return np.where(groups.by_convoy, 1, slowest)
 
 
 def _darkness(board: Board, state: State, now: Conditions) -> FloatArray:
@@ -75,7 +75,7 @@ def _darkness(board: Board, state: State, now: Conditions) -> FloatArray:
     if not board.is_dark(state.minute):
         return np.ones(len(groups))
     wading = on_route(groups, (state.walk_class == SLOWED) & ~now.footbridges)
-    return np.where(wading & (groups.shelter != CONVOY), night.wading_share, night.progress_share)
+    return np.where(wading & ~groups.by_convoy, night.wading_share, night.progress_share)
 
 
 def _over_footbridges(board: Board, state: State, due: IntArray, now: Conditions) -> IntArray:
@@ -83,7 +83,7 @@ def _over_footbridges(board: Board, state: State, due: IntArray, now: Conditions
     groups, rules = state.groups, board.rules
     most = max(round(rules.actions.footbridge_people * state.span.steps(rules)), 1)
     for link in np.flatnonzero(now.footbridges):
-        crossing = (groups.links == link).any(axis=1) & (groups.shelter != CONVOY)
+        crossing = (groups.links == link).any(axis=1) & ~groups.by_convoy
         through = np.minimum(np.cumsum(due[crossing]), most)
         due[crossing] = np.diff(through, prepend=0)
     return due

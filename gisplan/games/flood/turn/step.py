@@ -8,9 +8,9 @@ from gisplan.games.flood.board.counters import NEVER, Event, Status, UnitKind, U
 from gisplan.games.flood.board.opening import Span, turn_span
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.knowledge import Knowledge, Player, knowledge_of
-from gisplan.games.flood.orders.carrying_out import carry_out
+from gisplan.games.flood.orders.desk import Desk
 from gisplan.games.flood.orders.grammar import Refusal, Say, is_act, parse_act
-from gisplan.games.flood.orders.judging import Desk, Refuse
+from gisplan.games.flood.orders.mayor import Answer
 from gisplan.games.flood.state import People, State, copied
 from gisplan.games.flood.tally import Tally
 from gisplan.games.flood.turn import alert, harm
@@ -174,7 +174,7 @@ def _give_orders(world: World, knowledge: Knowledge, state: State, texts: Sequen
         verdict = desk.submit(text)
         entries.append(Entry(state.turn, text, verdict if isinstance(verdict, Message) else None))
         if not isinstance(verdict, Message):
-            carry_out(world, state, verdict)
+            verdict.carry_out(world, state)
     if desk.demand:
-        carry_out(world, state, Refuse(desk.demand))
+        Answer(obey=False, sector=desk.demand).carry_out(world, state)
     state.demand, state.log = (), (*state.log, *entries)

@@ -15,11 +15,11 @@ from gisplan.games.flood.board.counters import (
     Unit,
     UnitKind,
     UnitStatus,
+    convoy_under_way,
 )
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.paths import marked, shortest_path
 from gisplan.games.flood.knowledge import Knowledge
-from gisplan.games.flood.orders.judging import convoy_under_way
 from gisplan.games.flood.state import State
 from gisplan.games.flood.turn import link_costs as ways
 from gisplan.language.message import message

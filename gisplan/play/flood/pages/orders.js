@@ -22,7 +22,7 @@ export function ordersStage(page) {
       hint: hintFor(game, page.refresh),
       demand: demand && demandCard(demand, (text) => server.move("order", { text })),
       tools: controls,
-      desk: [allowance(game.desk), planList(orders, (position) => server.move("take_back", { position }))],
+      desk: [allowance(game.desk), planList(orders, (position) => server.move("take_back", { text: orders[position].text }))],
       onward: onward(game, page),
     };
   };

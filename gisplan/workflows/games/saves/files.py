@@ -10,7 +10,9 @@ from gisplan.district.model import District
 from gisplan.district.store import load_district
 from gisplan.errors import InputError
 from gisplan.games.log import Entry, Log
-from gisplan.language.catalogue import languages
+from gisplan.language import languages
+from gisplan.language.catalogue import Catalogue, error_from
+from gisplan.language.translation import LANGUAGE_CODE
 from gisplan.rules.migration import in_minutes
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.typed.documents import read_text, validated
@@ -19,6 +21,7 @@ from gisplan.storage.formats import check_format
 
 SAVE_FORMAT = 2
 SAVE_FILE = "game.json"
+LANGUAGE_FILE = "game-language.toml"
 DISTRICT_FILE = "district.gpkg"
 GAMES = ("flood", "season", "radiation")
 
@@ -33,7 +36,8 @@ class Save(BaseModel):
 
     format: int = SAVE_FORMAT
     game: str
-    lang: str = Field("en", pattern="^[a-z]{2,3}$")  # that it was last played in
+    lang: str = Field("en", pattern=LANGUAGE_CODE)  # that it was last played in
+    own_language: bool = False  # its texts are a user's own, and a copy is in `LANGUAGE_FILE`
     seed: int = Field(ge=0, lt=2**63)
     orders: tuple[tuple[Annotated[int, Field(ge=0)], str], ...] = ()
     rules: Rules
@@ -60,8 +64,13 @@ def stored_orders(log: Log) -> tuple[tuple[int, str], ...]:
     return tuple((entry.turn, entry.text) for entry in log)
 
 
-def write_save(folder: Path, save: Save) -> Path:
-    """Write `game.json` atomically; the files that it names must be there already."""
+def write_save(folder: Path, save: Save, words: Catalogue) -> Path:
+    """Write `game.json` atomically, with its language. The files that it names must be there."""
+    own, kept = words.own_file.encode(), folder / LANGUAGE_FILE
+    if own and not (kept.is_file() and kept.read_bytes() == own):
+        with atomic_file(kept) as draft:
+            draft.write_bytes(own)
+    save = save.model_copy(update={"lang": words.lang, "own_language": bool(own)})
     with atomic_file(folder / SAVE_FILE) as draft:
         draft.write_text(save.model_dump_json(indent=1) + "\n", encoding="utf-8")
     return folder / SAVE_FILE
@@ -82,8 +91,11 @@ def language_of(path: Path | None, asked: str | None = None) -> str:
     """The language asked for, or else that of the save, if there is one."""
     if asked or path is None:
         return asked or "en"
-    saved = _content(save_path(path)).get("lang")
-    return str(saved) if saved in tuple(languages()) else "en"
+    content = _content(save_path(path))
+    if content.get("own_language"):
+        return str(beside(path, LANGUAGE_FILE))
+    lang = str(content.get("lang"))
+    return lang if lang.partition("-")[0] in languages() else "en"
 
 
 def read_save(path: Path, model: type[SaveType]) -> SaveType:
@@ -91,18 +103,19 @@ def read_save(path: Path, model: type[SaveType]) -> SaveType:
     file = save_path(path)
     content, wanted = _content(file), model.model_fields["game"].default
     if content["game"] != wanted:
-        raise InputError(
-            f"{file} is a saved {content['game']} game, not a {wanted} one. "
-            "Open it with that game's command, or with `gisplan replay`."
-        )
-    return validated(model, content, f"{file} is damaged")
+        raise error_from("errors.save.other_game", file=str(file))
+    try:
+        return validated(model, content, file.name)
+    except InputError as error:
+        cause = str(error).removeprefix(f"{file.name}: ")
+        raise error_from("errors.save.damaged", file=str(file), cause=cause) from error
 
 
 def beside(path: Path, name: str) -> Path:
     """A file that a save names."""
     file = save_path(path).with_name(name)
     if not file.is_file():
-        raise InputError(f"{file} is missing. A saved game needs its whole folder: copy all of it.")
+        raise error_from("errors.save.missing", file=str(file))
     return file
 
 
@@ -117,9 +130,7 @@ def restore_district(path: Path, stored: StoredDistrict) -> District:
     file = beside(path, stored.file)
     district = load_district(file)
     if district.fingerprint != stored.fingerprint:
-        raise InputError(
-            f"{file} is not the district that this game was played on. Restore the original file."
-        )
+        raise error_from("errors.save.foreign", file=str(file))
     return district
 
 
@@ -128,13 +139,11 @@ def _content(file: Path) -> dict[str, Any]:
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{file} is not a whole saved game ({error}). Give the game.json of a run."
-        ) from error
+        raise error_from("errors.save.torn", file=str(file), cause=str(error)) from error
     if isinstance(content, dict) and "game" in content:
         check_format(file, "saved game", content.get("format"), SAVE_FORMAT)
     if not isinstance(content, dict) or content.get("game") not in GAMES or "rules" not in content:
-        raise InputError(f"{file} is not a saved game. Give the game.json of a run.")
+        raise error_from("errors.save.not_one", file=str(file))
     if content["format"] == 1 and isinstance(content["rules"], dict):
         content |= {"format": SAVE_FORMAT, "rules": in_minutes(content["rules"], played=True)}
     return content

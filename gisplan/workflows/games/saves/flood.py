@@ -19,7 +19,6 @@ from pydantic import (
 from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
-from gisplan.errors import InputError
 from gisplan.games.flood.board.opening import DAY_MIN, DAYS, Opening
 from gisplan.games.flood.board.zones import Zones
 from gisplan.games.flood.episode import Episode, play
@@ -27,7 +26,7 @@ from gisplan.games.flood.score import Score, score_of
 from gisplan.games.flood.season import Draw
 from gisplan.games.flood.simulated import Simulated, SimulatedEpisode, as_episode
 from gisplan.games.flood.turn.step import opening_state
-from gisplan.language.catalogue import catalogue
+from gisplan.language.catalogue import catalogue, error_from
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
@@ -160,7 +159,7 @@ class FloodSave(Save):
         return opening
 
 
-def keep_exercise(folder: Path, exercise: Exercise, player: str, lang: str) -> FloodSave:
+def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
     """Write the files that never change during a game, and return its save at the opening."""
     setting, flood = exercise.setting, exercise.flood
     assert flood.readings is not None
@@ -172,7 +171,6 @@ def keep_exercise(folder: Path, exercise: Exercise, player: str, lang: str) -> F
     with atomic_file(folder / WATER_FILE) as draft:
         write_arrays(draft, arrays)
     return FloodSave(
-        lang=lang,
         count=Count.of(score_of(exercise.world, opening_state(exercise.world))),
         seed=exercise.seed,
         rules=setting.rules,
@@ -203,7 +201,7 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     file = beside(path, water.file)
     arrays = read_arrays(file)
     if _digest(arrays, district, save.works) != water.digest:
-        raise InputError(f"{file} is not the water of this game. Restore the original files.")
+        raise error_from("errors.save.foreign", file=str(file))
     # In format 1 the rules hold the clock that was asked for, and not the one that was played.
     played = {"turn_min": water.turn_min, "turns": len(arrays["hex_m"]) - 1}
     rules = save.rules.model_copy(update={"clock": save.rules.clock.model_copy(update=played)})
@@ -226,11 +224,9 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     return Exercise(setting, flood, depths, hazard, save.seed, zones), save
 
 
-def keep_episode(
-    folder: Path, exercise: Exercise, episode: Episode, player: str, lang: str
-) -> FloodSave:
+def keep_episode(folder: Path, exercise: Exercise, episode: Episode, player: str) -> FloodSave:
     """Write the files of a finished episode, and return its save."""
-    save = keep_exercise(folder, replace(exercise, zones=episode.world.mapped_zones), player, lang)
+    save = keep_exercise(folder, replace(exercise, zones=episode.world.mapped_zones), player)
     played: dict[str, Any] = {"orders": stored_orders(episode.log), "turns_played": episode.turns}
     if isinstance(episode, SimulatedEpisode):
         arrays = episode.simulated._asdict()
@@ -257,7 +253,7 @@ def _restore_arrays(path: Path, name: str, digest: str, setting: Setting) -> dic
     file = beside(path, name)
     arrays = read_arrays(file)
     if _digest(arrays, setting.district, setting.works) != digest:
-        raise InputError(f"{file} does not belong to this game. Restore the original files.")
+        raise error_from("errors.save.foreign", file=str(file))
     return arrays
 
 

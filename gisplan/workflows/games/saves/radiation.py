@@ -12,6 +12,7 @@ from gisplan.errors import InputError
 from gisplan.games.radiation.board import MOST_PLAYERS, Board, Site, Start
 from gisplan.games.radiation.game import Game, new_game, replayed
 from gisplan.games.radiation.ground import Ground
+from gisplan.language.catalogue import error_from, reason_for
 from gisplan.rules.ruleset import Rules
 from gisplan.workflows.games.saves.files import (
     Save,
@@ -71,10 +72,9 @@ def keep_match(folder: Path, match: Match) -> StoredDistrict | None:
     return keep_district(folder, match.district_file, match.district)
 
 
-def save_of(match: Match, district: StoredDistrict | None, lang: str) -> RadiationSave:
+def save_of(match: Match, district: StoredDistrict | None) -> RadiationSave:
     game, board = match.game, match.game.board
     return RadiationSave(
-        lang=lang,
         seed=game.seed,
         orders=stored_orders(game.log),
         rules=match.rules,
@@ -95,7 +95,9 @@ def restore_match(path: Path) -> Match:
     try:
         game = replayed(new_game(save.board, save.seed, save.seating), save.log)
     except InputError as error:
-        raise InputError(f"{save_path(path)} is damaged; restore the original. {error}") from error
+        raise error_from(
+            "errors.save.damaged", file=str(save_path(path)), cause=reason_for(error)
+        ) from error
     if save.district is None:
         return Match(game, save.rules)
     district = restore_district(path, save.district)

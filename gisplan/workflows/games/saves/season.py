@@ -12,6 +12,7 @@ from gisplan.games.flood.season import (
     close_chapter,
     open_season,
 )
+from gisplan.language.catalogue import error_from
 from gisplan.rules.works import Works
 from gisplan.workflows.games.saves.files import Save, save_path
 from gisplan.workflows.games.saves.flood import recount, restore_exercise
@@ -38,10 +39,7 @@ def restore_chapters(folder: Path, save: SeasonSave) -> tuple[Chapter, ...]:
     for number, bought in enumerate(save.bought, 1):
         exercise, game = restore_exercise(episode_folder(folder, number))
         if (game.rules, game.works) != (save.rules, season.works):
-            raise InputError(
-                f"{episode_folder(folder, number)} is not an episode of {save_path(folder)}: "
-                "their rules or works differ. Restore the original files."
-            )
+            raise error_from("errors.save.foreign", file=str(episode_folder(folder, number)))
         episode = play(exercise.world, log=game.log)
         note = recount(episode_folder(folder, number), game, episode)
         try:
@@ -49,8 +47,6 @@ def restore_chapters(folder: Path, save: SeasonSave) -> tuple[Chapter, ...]:
                 replace(close_chapter(game.draw, episode, season, bought), recount=note)
             )
         except InputError as error:
-            raise InputError(
-                f"{save_path(folder)} is damaged: its works cost more than its budget. Restore it."
-            ) from error
+            raise error_from("errors.save.overspent", file=str(save_path(folder))) from error
         season = chapters[-1].after
     return tuple(chapters)

@@ -9,8 +9,7 @@ import pytest
 from gisplan.games.flood.board.counters import NEVER
 from gisplan.games.flood.board.hazard import make_hazard
 from gisplan.games.flood.board.zones import make_zones
-from gisplan.games.flood.orders.judging import check_order
-from gisplan.games.flood.orders.previews import preview_order
+from gisplan.games.flood.orders.desk import check_order, preview_order
 from gisplan.games.flood.simulated import Simulated, as_episode
 from gisplan.games.flood.turn.step import briefing, opening_state
 from gisplan.language.message import message

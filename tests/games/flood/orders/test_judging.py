@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gisplan.games.flood.orders.judging import Desk, check_order
-from gisplan.games.flood.orders.previews import preview_order
+from gisplan.games.flood.orders.desk import Desk, check_order, preview_order
 from gisplan.games.flood.turn.step import briefing, opening_state
 from gisplan.language.catalogue import catalogue
 from tests.games.flood.boards import make_district, make_world, run

@@ -7,7 +7,8 @@ import pytest
 
 from gisplan.games.flood.board.counters import NEVER
 from gisplan.games.flood.episode import play
-from gisplan.games.flood.orders.previews import expected_trips, preview_order
+from gisplan.games.flood.orders.desk import preview_order
+from gisplan.games.flood.orders.expectation import expected_trips
 from gisplan.games.flood.players import make_player
 from gisplan.games.flood.turn.step import briefing
 from tests.games.flood.boards import (
