@@ -82,7 +82,7 @@ def template(
     for key, original in english.items():
         entry = translated.get(key, "")
         lines += ["", *(f"# {_quoted(text)}" for text in _forms(original).values())]
-        if isinstance(original, str) and isinstance(entry, str):
+        if isinstance(entry, str) and (entry or isinstance(original, str)):
             lines.append(f"{_quoted(key)} = {_quoted(entry)}")
             continue
         texts = _forms(entry)

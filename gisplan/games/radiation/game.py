@@ -66,7 +66,7 @@ def replayed(game: Game, log: Iterable[Entry]) -> Game:
         try:
             if entry.turn != game.state.round:
                 raise error_from(
-                    "radiation.refused.round", marked=entry.turn, round=game.state.round
+                    "radiation.refused.round", marked=str(entry.turn)[:20], round=game.state.round
                 )
             game = give(game, text_to_order(entry.text, game.board))
         except InputError as error:
