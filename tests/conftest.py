@@ -57,7 +57,12 @@ def sample():
 def porto_alegre_file(data, tmp_path_factory):
     from gisplan.commands import main
 
-    town, path = data / "porto-alegre", tmp_path_factory.mktemp("layers") / "poa.gpkg"
+    folder = tmp_path_factory.getbasetemp()
+    # Parallel workers share the folder above their own, so one of them builds for all.
+    town = data / "porto-alegre"
+    path = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "poa.gpkg"
+    if path.exists():
+        return path
     inputs = {"osm": "streets.osm.pbf", "dem": "elevation.tif", "population": "population.csv"}
     with pytest.raises(SystemExit, match=r"^0$"):
         main(["build", str(path), "--offline", *(f"--{k}={town / v}" for k, v in inputs.items())])
