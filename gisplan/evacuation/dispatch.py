@@ -15,13 +15,12 @@ from scipy.spatial import KDTree
 from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together
 from gisplan.evacuation.parties import NO_SHELTER, NO_SITE, Groups, Mode, Parties
 from gisplan.evacuation.region import Region
-from gisplan.evacuation.roads import Nearest, Routes, Search
+from gisplan.evacuation.roads import NO_LINKS, Nearest, Routes, Search
 
 # A street that is sure to be wet, or of unknown depth, counts as this many times its length.
 WET_DETOUR = 6
 # A street that is shunned adds this much, so it is taken only where there is no other way.
 SHUNNED_MIN = 1000
-NO_LINKS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +48,12 @@ class Ways:
         goals = self.region.site_node[shelters] if len(shelters) else self.refuges
         return self.walking.towards(goals).cost
 
-    def within_walk(self, nearest: Nearest, node: int) -> bool:
-        if np.isinf(cost := nearest.cost[node]) or cost % SHUNNED_MIN > self.longest_walk_cost:
-            return False
-        walk_min = self.region.roads.walk_min[nearest.path(node) // 2].sum()
-        return bool(walk_min <= self.region.rules.planning.longest_walk_min)
+    def within_walk(self, nearest: Nearest, nodes: IntArray) -> BoolArray:
+        reached = np.isfinite(nearest.cost[nodes])
+        cost = np.where(reached, nearest.cost[nodes], 0) % SHUNNED_MIN
+        walk_min = nearest.total(nodes, self.region.roads.walk_min)
+        longest_min = self.region.rules.planning.longest_walk_min
+        return np.asarray(reached & (cost <= self.longest_walk_cost) & (walk_min <= longest_min))
 
     def _cost(self, minutes: FloatArray) -> FloatArray:
         return minutes * (1 + (WET_DETOUR - 1) * self.risk) + SHUNNED_MIN * self.shunned
@@ -68,7 +68,7 @@ def friends_share(ways: Ways, groups: Groups) -> FloatArray:
 
 def count_leavers(ways: Ways, groups: Groups) -> tuple[IntArray, IntArray]:
     """By group, in whole people: who needs a place, and who goes to friends."""
-    everyone = round_together(groups.total(groups.member_people))
+    everyone = groups.whole_people()
     friends = round_together(everyone * friends_share(ways, groups))
     # One at least needs a place, or the group would be on no list.
     friends = np.minimum(friends, (everyone - 1).clip(0))
@@ -93,7 +93,7 @@ def allot(
             nodes = start[waiting]
             found = on_street[waiting] & (nodes >= 0) & np.isfinite(nearest.cost[nodes])
             if walk:
-                found[found] = [ways.within_walk(nearest, node) for node in nodes[found]]
+                found &= ways.within_walk(nearest, nodes)
             return at_node[np.where(found, nearest.goal[nodes], -1)], nearest.cost[nodes]
 
         return find
@@ -178,7 +178,8 @@ def _options(
         "hospital": figures.hospital_ambulance_share,
         "care_home": figures.care_home_ambulance_share,
     }
-    for group, node, start in zip(bound, meeting, kerb, strict=True):
+    near = ways.within_walk(walking, meeting)
+    for group, node, start, is_near in zip(bound, meeting, kerb, near, strict=True):
         on_street, site = groups.meeting_street[group] >= 0, groups.site[group]
         walk_cost = walking.cost[node] if on_street else np.inf
         drive_cost = driving.cost[start] if on_street and start >= 0 else np.inf
@@ -199,7 +200,7 @@ def _options(
             continue
         helped = rules.planning.help_share
         by_car = min(figures.car_share, 1 - helped)
-        walkable = ways.within_walk(walking, node) and walk_shuns <= drive_shuns
+        walkable = is_near and walk_shuns <= drive_shuns
         rest = (1 - helped - by_car) * walkable
         yield [
             (Mode.WALK, rest, walking.goal[node], walking.path(node)),
@@ -210,11 +211,15 @@ def _options(
 
 def _split(people: IntArray, shares: FloatArray) -> IntArray:
     """Whole people by mode. What rounding owes a mode is carried on, so small groups get theirs."""
-    counts, owed = np.zeros(shares.shape, np.int64), np.zeros(shares.shape[1])
-    for row, (count, share) in enumerate(zip(people, shares, strict=True)):
-        exact = count * share
-        whole = np.floor(exact + 1e-9)
-        claim = np.where(exact - whole > 1e-9, exact - whole + owed, -np.inf)
-        whole[np.argsort(-claim, kind="stable")[: count - int(whole.sum())]] += 1
-        counts[row], owed = whole, owed + exact - whole
+    exact = people[:, None] * shares
+    counts = np.floor(exact + 1e-9).astype(np.int64)
+    parts, short = (exact - counts).tolist(), (people - counts.sum(axis=1)).tolist()
+    owed = [0.0] * shares.shape[1]
+    for row, part in enumerate(parts):
+        claims = [mode for mode, each in enumerate(part) if each > 1e-9]
+        for mode in claims:
+            owed[mode] += part[mode]
+        for mode in sorted(claims, key=owed.__getitem__, reverse=True)[: short[row]]:
+            counts[row, mode] += 1
+            owed[mode] -= 1
     return counts

@@ -10,7 +10,12 @@ from scipy.sparse.csgraph import connected_components
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.parties import NO_SITE, Groups
 from gisplan.evacuation.region import Region
-from gisplan.evacuation.roads import Roads
+from gisplan.evacuation.roads import NO_LINKS, Roads, Routes, Search
+
+# To share a meeting point, people walk up to this much farther: the usual reach of a bus stop.
+SHARED_POINT_MIN = 6
+# It may lengthen their way to safety by this much, with wet streets counted as routes count them.
+SHARED_DETOUR_MIN = 12
 
 
 def gather(
@@ -107,6 +112,59 @@ def gather(
         member_people=members["people"].to_numpy(float),
         member_way=member_way,
         home_member=home_member,
+    )
+
+
+def share_meeting_points(
+    region: Region, groups: Groups, kind: IntArray, walking: Search, to_safety_min: FloatArray
+) -> Groups:
+    """Fewer points, for a plan's sheets and buses. Only households of one `kind` share a point.
+
+    The point nearest to safety takes in those around it, then the nearest of the rest, and so on.
+    Groups of one hex that share a point become one.
+    """
+    roads, reach_m = region.roads, SHARED_POINT_MIN * 60 * region.rules.planning.walk_m_s
+    to_safety_min = np.minimum(to_safety_min, 1e6)[groups.meeting]
+    xy_m = roads.xy_m[groups.meeting]
+    free = (groups.site == NO_SITE) & (groups.meeting_street >= 0)
+    host, onward = np.arange(len(groups)), [NO_LINKS] * len(groups)
+    for group in np.argsort(to_safety_min + region.awkward_min[groups.meeting], kind="stable"):
+        if not free[group]:
+            continue
+        in_reach = np.hypot(*(xy_m - xy_m[group]).T) <= reach_m
+        near = np.flatnonzero(free & in_reach & (kind == kind[group]))
+        spare_min = SHARED_DETOUR_MIN + to_safety_min[near] - to_safety_min[group]
+        nodes = groups.meeting[near]
+        nearest = walking.towards(groups.meeting[[group]], spare_min.max(), nodes)
+        close = nearest.total(nodes, roads.walk_min) <= SHARED_POINT_MIN
+        for guest in near[close & (nearest.cost[nodes] <= spare_min)]:
+            free[guest], host[guest] = False, group
+            onward[guest] = nearest.path(groups.meeting[guest])
+
+    _, first, merged = np.unique(
+        host * (groups.hex.max(initial=0) + 1) + groups.hex, return_index=True, return_inverse=True
+    )
+    farther = Routes.of(onward)
+    gather_min = np.zeros(len(first))
+    np.maximum.at(
+        gather_min, merged, groups.gather_min + farther.total(roads.walk_min[farther.street])
+    )
+    ways = [
+        np.append(groups.member_way.links_of(member), onward[group])
+        for member, group in enumerate(groups.member_group)
+    ]
+    return replace(
+        groups,
+        hex=groups.hex[first],
+        site=groups.site[first],
+        preparation_min=groups.preparation_min[first],
+        sirens=groups.sirens[first],
+        meeting=groups.meeting[host[first]],
+        meeting_street=groups.meeting_street[host[first]],
+        lon_lat=groups.lon_lat[host[first]],
+        gather_min=gather_min,
+        member_group=merged[groups.member_group],
+        member_way=Routes.of(ways),
     )
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together, unroll
 from gisplan.evacuation.roads import Roads, Routes
 from gisplan.rules.evacuation import Fleet
 
@@ -50,6 +50,17 @@ class Groups:
 
     def total(self, by_member: FloatArray) -> FloatArray:
         return np.bincount(self.member_group, by_member, len(self)).astype(float)
+
+    def whole_people(self) -> IntArray:
+        """Each hex is rounded first, so that its total does not depend on how it is grouped."""
+        exact = self.total(self.member_people)
+        in_hex = round_together(np.bincount(self.hex, exact).astype(float))
+        whole = np.floor(exact + 1e-9).astype(np.int64)
+        short = in_hex - np.bincount(self.hex, whole).astype(np.int64)
+        order = np.lexsort((whole - exact, self.hex))
+        place = unroll(np.bincount(self.hex))[1]
+        whole[order] += place < short[self.hex[order]]
+        return whole
 
     def among_members(self, by_home: FloatArray) -> FloatArray:
         """How many of those people each member holds. What a hex has over is at its sites."""

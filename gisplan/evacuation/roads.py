@@ -24,6 +24,7 @@ METRES_PER_DEGREE = 111_195
 USUAL_KMH = np.array([30.0, 40.0, 50.0, 70.0])
 # Less road than this, on which cars can go both out and back, is a car park or a clipped end.
 LEAST_NETWORK_M = 300
+NO_LINKS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Routes:
     @classmethod
     def of(cls, paths: Sequence[IntArray]) -> "Routes":
         first = np.cumsum([0, *map(len, paths)])
-        return cls(first, np.concatenate([np.empty(0, np.int64), *paths]))
+        return cls(first, np.concatenate([NO_LINKS, *paths]))
 
     def __len__(self) -> int:
         return len(self.first) - 1
@@ -83,6 +84,10 @@ class Nearest:
 
     def path(self, node: int) -> IntArray:
         return _follow(self.next_link, self.head, node)
+
+    def total(self, nodes: IntArray, by_street: FloatArray) -> FloatArray:
+        """The sum along the way from each of those nodes."""
+        return _add_along(self.next_link, self.head, nodes, by_street)
 
     def routes_after(self, links: IntArray, onward: BoolArray) -> Routes:
         """Each of those links, unless it is negative, and then the way to the goal if `onward`."""
@@ -255,3 +260,16 @@ def _follow(next_link: IntArray, head: IntArray, node: int) -> IntArray:
         path.append(next_link[node])
         node = head[next_link[node]]
     return np.array(path, np.int64)
+
+
+@kernel
+def _add_along(
+    next_link: IntArray, head: IntArray, nodes: IntArray, by_street: FloatArray
+) -> FloatArray:
+    total = np.zeros(len(nodes))
+    for row in range(len(nodes)):
+        link = next_link[nodes[row]]
+        while link >= 0:
+            total[row] += by_street[link // 2]
+            link = next_link[head[link]]
+    return total

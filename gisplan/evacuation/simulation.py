@@ -110,13 +110,14 @@ def evacuate(
     )
     arrived = np.bincount(party, share, count)
 
+    everyone = np.maximum(parties.everyone, 1)
     in_cars = np.bincount(car, car_share * traffic.in_water, count).astype(float) * going
-    left = np.where(np.isin(parties.mode, FETCHED), waiting / parties.everyone - arrived, 0)
+    left = np.where(np.isin(parties.mode, FETCHED), waiting / everyone - arrived, 0)
     left = np.where(parties.goal < 0, going, left).clip(0)
     placed = parties.shelter != NO_SHELTER
     if flooded_sites is not None:
         placed[placed] = ~flooded_sites[parties.shelter[placed]]
-    no_place = arrived * ~placed * parties.people / parties.everyone
+    no_place = arrived * ~placed * parties.people / everyone
     stopped = (going - arrived - in_cars - left).clip(0)
     return Evacuation(
         arrived - no_place, 1 - going, stopped, in_cars, left, no_place,

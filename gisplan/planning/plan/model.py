@@ -7,7 +7,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.dispatch import Ways, allot, count_leavers, form_parties
-from gisplan.evacuation.gathering import gather
+from gisplan.evacuation.gathering import gather, share_meeting_points
 from gisplan.evacuation.parties import NO_SHELTER, Groups, Mode, Parties
 from gisplan.planning.plan.network import Network
 from gisplan.planning.plan.schedule import Schedule, last_departure_min, schedule
@@ -109,13 +109,17 @@ def make_plan(
         Ways(region, risk, region.underpass, network.refuges(reached)),
         ~floods[town.shelters],
     )
-    groups = gather(region, leaving, sites, ways.to_safety_min(town.shelters[usable]))
-    seeking, friends = count_leavers(ways, groups)
-    people = np.bincount(groups.hex, seeking + friends, len(hex_min)).astype(float)
+    to_safety_min = ways.to_safety_min(town.shelters[usable])
+    groups = gather(region, leaving, sites, to_safety_min)
+    people = np.bincount(groups.hex, groups.whole_people(), len(hex_min)).astype(float)
     hex_zone = divide(onsets, people, hex_min)
     if zoning:
         hex_zone[people > 0] = np.unique(zoning.hex_zone[people > 0], return_inverse=True)[1]
+    # A meeting point has one order time, and is on one quarter's sheet.
+    kind = (town.quarter * (hex_zone.max() + 2) + hex_zone + 1)[groups.hex]
+    groups = share_meeting_points(region, groups, kind, ways.walking, to_safety_min)
     zone = hex_zone[groups.hex].clip(0)
+    seeking, friends = count_leavers(ways, groups)
     allotted = allot(ways, groups, seeking, region.places * ~floods, zone)
     parties = form_parties(ways, groups, allotted, friends)
     last_min = last_departure_min(region, parties, close_min, hex_min)

@@ -39,7 +39,7 @@ class Schedule:
     # By zone
     order_min: FloatArray
     due_min: FloatArray
-    clearance_min: FloatArray
+    clearance_min: FloatArray  # of it and those before it, if no later one is ordered out
     # By party
     leave_by_min: FloatArray  # out of the door; the same for all of a group
     arrive_min: FloatArray  # when nine in ten are in, or all who are fetched
@@ -81,11 +81,15 @@ def schedule(
     journey_min = gather_min + parties.travel_min(region.roads, rules.evacuation.fleet)
     everyone_goes = replace(Response.at(rules), never_share=0)
     ready_min = ready_after_min(parties, everyone_goes, rules)
+    water = Water.dry(len(region.roads.length_m), rules)
 
-    def dry_run(order_min: FloatArray, leave_min: FloatArray) -> tuple[Evacuation, FloatArray]:
-        water = Water.dry(len(region.roads.length_m), rules)
+    def dry_run(
+        order_min: FloatArray, leave_min: FloatArray, last_zone: int = zones
+    ) -> tuple[Evacuation, FloatArray]:
+        goes = zone[group] <= last_zone
+        going = replace(parties, people=parties.people * goes, friends=parties.friends * goes)
         done = evacuate(
-            region.roads, parties, order_min[zone], water, everyone_goes, rules,
+            region.roads, going, order_min[zone], water, everyone_goes, rules,
             due_min=NO_HURRY_MIN + leave_min + gather_min,
         )  # fmt: skip
         return done, np.where(fetched, done.in_by_min(1), done.in_by_min())
@@ -122,7 +126,10 @@ def schedule(
 
     done, arrive_min = dry_run(order_min, leave_min)
     ordered_min = order_min[zone[group]]
-    clearance_min = np.fmax(by_zone(arrive_min - ordered_min), by_zone(ready_min + journey_min))
+    clearance_min = by_zone(ready_min + journey_min)
+    for number in range(zones):
+        in_min = arrive_min if number == zones - 1 else dry_run(order_min, leave_min, number)[1]
+        clearance_min[number] = max(clearance_min[number], by_zone(in_min - ordered_min).max())
     transport = {mode: _transport(region, parties, done, mode) for mode in FETCHED}
     arrive_min[fetched] = np.nan
     for each in transport.values():
@@ -132,7 +139,7 @@ def schedule(
     return Schedule(
         order_min=order_min,
         due_min=-_earlier(-due_min),
-        clearance_min=-_earlier(-clearance_min),
+        clearance_min=-_earlier(-np.maximum.accumulate(clearance_min)),
         leave_by_min=np.maximum(_earlier(leave_by_min[group]), ordered_min),
         arrive_min=arrive_min,
         in_time=ordered_min + ready_min <= last_min[group] + 1e-6,

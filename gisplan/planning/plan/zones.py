@@ -10,11 +10,13 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 
-MOST_ZONES = 3
+MOST_ZONES = 4
 NO_ZONE = -1
 # With no harmless storm to go by, a trigger is this share of the lightest harmful one.
 UNBOUNDED_SHARE = 0.5
 LEVEL_STEP_M = 0.05
+# Two floods that do not differ by their rain are taken to be as far apart as this factor of rain.
+USUAL_STEP = 1.25
 
 
 @dataclass(frozen=True)
@@ -89,22 +91,48 @@ class Onsets:
 
 
 def divide(onsets: Onsets, people: FloatArray, deadline_min: FloatArray) -> IntArray:
-    """Each hex's zone, or NO_ZONE: runs of like onset, with about as many people in each.
+    """Each hex's zone, or NO_ZONE.
 
-    If all flood in the same storm, the half that must leave first is zone A.
+    A zone is ordered out for the storm that floods its first hex, which is too soon for the others.
+    The zones are the runs of like onset that make this error least, over all their people. If all
+    flood in the same storm, the half that must leave first is zone A.
     """
     hexes, zone = np.flatnonzero(people > 0), np.full(len(people), NO_ZONE)
     keys = np.column_stack([onsets.rain_mm[hexes], onsets.level_m[hexes]])
-    step, zones = np.unique(keys, axis=0, return_inverse=True)[1].ravel(), MOST_ZONES
-    if not step.any():
-        step, zones = np.lexsort((hexes, deadline_min[hexes])).argsort(), 2
-    so_far = np.bincount(step, people[hexes]).cumsum()
-    wanted = people.sum() * np.arange(1, zones) / zones
-    if len(so_far) > zones:
-        last_steps = np.unique(np.abs(so_far[:-1, None] - wanted).argmin(axis=0))
-        step = np.searchsorted(last_steps, step)
-    zone[hexes] = step
+    onset, step = np.unique(keys, axis=0, return_inverse=True)
+    if len(onset) > 1:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            gaps = np.diff(np.log(onset[:, 0]))
+        gaps = np.where(np.isfinite(gaps) & (gaps > 0), gaps, np.log(USUAL_STEP))
+        firsts = _best_runs(np.append(0, gaps.cumsum()), np.bincount(step.ravel(), people[hexes]))
+        zone[hexes] = np.searchsorted(firsts, step.ravel(), "right") - 1
+    elif len(hexes):
+        hexes = hexes[np.argsort(deadline_min[hexes], kind="stable")]
+        last = np.abs(people[hexes].cumsum()[: max(len(hexes) - 1, 1)] - people.sum() / 2).argmin()
+        zone[hexes] = np.arange(len(hexes)) > last
     return zone
+
+
+def _best_runs(position: FloatArray, people: FloatArray) -> list[int]:
+    """Where each run starts, so that people are least far from the start of theirs.
+
+    >>> _best_runs(np.arange(6.0), np.array([1, 900, 10, 500, 20, 300]))
+    [0, 1, 3, 5]
+    """
+    count = len(position)
+    heads, moment = (np.append(0, each.cumsum()) for each in (people, people * position))
+    # (first, end): of the run from `first` up to `end`
+    cost = moment - moment[:-1, None] - position[:, None] * (heads - heads[:-1, None])
+    cost[np.tril_indices(count, m=count + 1)] = np.inf
+    best, firsts = cost[0], []
+    for _ in range(min(MOST_ZONES, count) - 1):
+        totals = best[:-1, None] + cost
+        best = totals.min(axis=0)
+        firsts.append(totals.argmin(axis=0))
+    starts = [count]
+    for first in reversed(firsts):
+        starts.append(int(first[starts[-1]]))
+    return [0, *starts[:0:-1]]
 
 
 def zone_name(number: int) -> str:
