@@ -67,13 +67,15 @@ def gather(
     first = np.unique(group, return_index=True)[1]
     group_site, group_hex = (members[name].to_numpy(np.int64)[first] for name in ("site", "hex"))
 
-    # Each link of the members' streets offers the corner at which it ends.
+    # Each link of the members' streets offers the corner at which it ends. Groups on the same
+    # piece of street meet at the same one.
     links = (2 * member_street[along, None] + np.arange(2)).ravel()
-    link_group, corner = np.repeat(group[along], 2), inside.head[links]
+    link_piece, corner = np.repeat(piece[along], 2), inside.head[links]
     cost = np.minimum(to_safety_min, 1e6) + region.awkward_min
-    order = np.lexsort((cost[node[corner]], link_group))
-    met, best = np.unique(link_group[order], return_index=True)
-    best = order[best]
+    order = np.lexsort((cost[node[corner]], link_piece))
+    pieces, best = np.unique(link_piece[order], return_index=True)
+    met = np.flatnonzero(piece[first] >= 0)
+    best = order[best][np.searchsorted(pieces, piece[first[met]])]
     nearest = inside.walking(roads.walk_min).towards(corner[best])
     nearer = nearest.cost[corner].reshape(-1, 2).argmin(axis=1)
     own_link = 2 * member_street

@@ -8,7 +8,6 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 from pandas import DataFrame
 
-from gisplan.district.hexes.labels import find_hex
 from gisplan.export.frame.charts import Bar, bar_chart
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import NOTHING, about, figure, ranged, share, spread
@@ -55,6 +54,7 @@ class Writer:
         self.assessment = tables.assessment
         self.study, self.storms = self.assessment.study, self.assessment.storms
         self.rules = self.assessment.network.rules
+        self._hex_rows = {label: row for row, label in enumerate(tables.hexes["label"])}
 
     def say(self, key: str, **values: Any) -> str:
         return self.words(f"assess.{key}", **values)
@@ -98,7 +98,7 @@ class Writer:
 
     def _text(self, column: str, value: str) -> str | Visit:
         if column == "label" and value:
-            return Visit(find_hex(self.assessment.network.district, value), value)
+            return Visit(self._hex_rows[value], value)
         return str(value) or NOTHING
 
     def _figure(self, column: str, value: float) -> str:

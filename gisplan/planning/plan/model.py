@@ -30,6 +30,7 @@ class Plan:
     schedule: Schedule
     usable: BoolArray  # of the town's shelters, those that stay dry often enough to be used
     timed: bool
+    no_refuge: BoolArray  # by home: an upper floor is no reason to stay
 
     @property
     def groups(self) -> Groups:
@@ -130,7 +131,8 @@ def make_plan(
         minutes = (float(m[number]) for m in (times.order_min, times.due_min, times.clearance_min))
         trigger = onsets.trigger(np.flatnonzero(hex_zone >= number))
         zones.append(Zone(zone_name(number), hexes, int(people[hexes].sum()), trigger, *minutes))
-    return Plan(parties, tuple(zones), hex_zone, times, usable, clock_min is not None)
+    no_refuge = leaving > town.no_upper_floor + 1e-6
+    return Plan(parties, tuple(zones), hex_zone, times, usable, clock_min is not None, no_refuge)
 
 
 def check_plan(network: Network, plan: Plan, storm: Outcome) -> dict[str, float]:

@@ -160,11 +160,28 @@ def test_zones_follow_the_rain_at_which_hexes_flood():
     assert divide(onsets, np.array([90, 50, 50, 100, 0.0]), np.zeros(5)).tolist() == [
         1,
         2,
-        2,
+        3,
         0,
         -1,
     ]
     assert [onsets.trigger(np.array([row])).rain_mm for row in (3, 0, 1)] == [20, 40, 60]
+
+
+def test_a_few_people_who_flood_early_do_not_lend_their_trigger_to_thousands():
+    onsets, people = Onsets(8, hours=1, lowest_m=0), np.array([6, *[900.0] * 7])
+    for last, rain_mm in enumerate([12, 40, 44, 50, 60, 66, 80, 85]):
+        onsets.add(np.arange(last + 1), rain_mm, np.nan)
+    assert divide(onsets, people, np.zeros(8)).tolist() == [0, 1, 1, 1, 2, 2, 3, 3]
+
+
+def test_neighbours_share_a_meeting_point_that_they_can_walk_to(usual):
+    groups, roads = usual.plan.groups, usual.network.region.roads
+    assert len(set(groups.meeting)) < len(set(groups.hex))
+    for member, group in enumerate(groups.member_group):
+        links = groups.member_way.links_of(member)
+        assert (roads.head[links[:-1]] == roads.tail[links[1:]]).all()
+        assert roads.head[links[-1]] == groups.meeting[group] or groups.site[group] >= 0
+        assert not usual.network.region.underpass[links[1:] // 2].any()
 
 
 def test_the_one_way_out_is_the_one_lifeline(usual):

@@ -3,18 +3,21 @@
 import math
 from collections.abc import Sequence
 
-from pandas import DataFrame
+from pandas import DataFrame, Series, concat
 
+from gisplan.evacuation.simulation import FATES
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.phrases import about, isolated, listed, ranged, spread
+from gisplan.export.planning.phrases import about, adding_up, isolated, listed, ranged, spread
 from gisplan.export.planning.plan.clock import Clock, duration
+from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.assessment import Assessment
 
 NAMED_ON_PAGE_ONE = 3
 FEWEST_FOR_A_CREW = 5
-WIDER_THAN_A_STORM = 1.25
+WIDER_THAN_A_STORM = 1.1
+NOTABLE_SHARE = 0.02
 
 
 def headline(assessment: Assessment) -> Message:
@@ -36,14 +39,11 @@ def why_stranded(tables: Tables, words: Catalogue) -> str:
         order = Clock(study.has_rain).by(study.rules.planning.decision_min)
     else:
         order = message("assess.stranded.ahead", time=duration(study.notice_min))
-    causes = [
-        words(f"assess.stranded.{name}", count=people)
-        for name in ("stayed", "stopped", "in_cars", "not_fetched", "no_place")
-        if (people := about(storms[name].mean()))
-    ]
+    parts = adding_up(storms[list(FATES[1:])].mean().to_dict(), storms["unsaved"].mean())
+    causes = [words(f"assess.stranded.{name}", count=people) for name, people in parts.items()]
     meaning = words("assess.stranded.meaning", order=order)
     return " ".join(
-        [meaning, *[words("assess.stranded.causes", causes=", ".join(causes))] * bool(causes)]
+        [meaning, *[words("assess.stranded.causes", causes="; ".join(causes))] * bool(causes)]
     )
 
 
@@ -63,12 +63,13 @@ def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]
     assessment = tables.assessment
     found: dict[str, Sequence[Message | None]] = {
         "activate": [activation(assessment), *_or_first_zone(assessment)],
-        "evacuate": [_first_orders(tables, plan), _coverage(assessment)],
+        "evacuate": [_first_orders(tables, plan)],
         "zones": [zone_order(tables, row) for row in range(len(tables.zones))]
         + [tables.clock.note] * (len(tables.zones) > 0 and tables.on_clock),
+        "result": _result(assessment),
         "rescue": [rescue(plan)],
         "transport": more_vehicles(assessment),
-        "shelters": _shelters(tables, plan),
+        "shelters": _shelters(tables, plan, words),
         "streets": [_lifelines(tables, words)],
         "sites": [_facilities(tables, words)],
         "data": [best_input(tables)],
@@ -87,7 +88,9 @@ def activation(assessment: Assessment) -> Message:
         return message("assess.activate.never", mm=int(found.heaviest_mm), people=found.people)
     key = "without_rain" if found.harmful_mm == 0 else "from" if found.threshold_mm else "below"
     rain = {"mm": found.threshold_mm, "harmful": math.ceil(found.harmful_mm)}
-    return message(f"assess.activate.{key}", **rain, people=found.people)
+    storms = concat([assessment.storms, assessment.lighter])
+    people = storms["affected"][storms["wettest_hour_mm"] == found.harmful_mm].max()
+    return message(f"assess.activate.{key}", **rain, people=about(people))
 
 
 def best_input(tables: Tables) -> Message | None:
@@ -130,9 +133,9 @@ def _first_orders(tables: Tables, plan: DataFrame) -> Message | None:
     largest = plan.groupby("quarter")["people"].sum().nlargest(NAMED_ON_PAGE_ONE)
     leaving = int(assessment.plan.parties.everyone.sum())
     values = {
-        "people": about(leaving),
+        "people": leaving,
         "quarters": listed(largest.index),
-        "seats": about(plan["seats"].sum()),
+        "seats": plan["seats"].sum(),
     }
     early = assessment.study.timed and plan["order_by_min"].min() < 0
     return message("assess.order.forecast" if early else "assess.order.moves", **values)
@@ -144,8 +147,7 @@ def zone_order(tables: Tables, row: int) -> Message:
     return message(
         "assess.zone.wider" if row else "assess.zone.first",
         zone=zone["zone"],
-        people=about(zone["people_added"]),
-        all=about(zone["people"]),
+        people=zone["people_added"],
         trigger=trigger(tables, row),
         time=duration(zone["clearance_min"]),
         when=tables.clock.by(zone["order_by_min"]),
@@ -178,7 +180,7 @@ def rescue(plan: DataFrame) -> Message | None:
     if quarters.empty:
         return None
     first = listed(quarters.nlargest(NAMED_ON_PAGE_ONE).index)
-    return message("assess.more.rescue", people=about(quarters.sum()), quarters=first)
+    return message("assess.more.rescue", count=quarters.sum(), quarters=first)
 
 
 def more_vehicles(assessment: Assessment) -> list[Message]:
@@ -189,15 +191,25 @@ def more_vehicles(assessment: Assessment) -> list[Message]:
     ]
 
 
-def _coverage(assessment: Assessment) -> Message | None:
-    """No plan fits every storm, and its reader must know by how much."""
-    sheltered, seeking, sent = assessment.check[["sheltered", "seeking", "sent"]]
-    if not sent or seeking < 1:
-        return None
-    return message("assess.order.coverage", share=sheltered / seeking)
+def _result(assessment: Assessment) -> list[Message]:
+    """No plan fits every storm, and its reader must know by how much, in the headline's terms."""
+    check, varied = assessment.check, assessment.checks.mean()
+    if not check["sent"] or check["seeking"] < 1:
+        return []
+
+    def told(key: str, found: Series) -> Message:
+        stranded = max(found["seeking"] - found["sheltered"], 0)
+        people = {"stranded": about(stranded), "leave": about(found["seeking"])}
+        return message(f"assess.result.{key}", **people, share=1 - stranded / found["seeking"])
+
+    said = [told("given" if assessment.given else "others", check)]
+    if assessment.given and varied["seeking"] >= 1:
+        said.append(told("varied_maps" if assessment.study.maps else "varied", varied))
+    worse = check["no_place"] - assessment.storms["no_place"].mean()
+    return said + [message("assess.result.places")] * int(worse > NOTABLE_SHARE * check["seeking"])
 
 
-def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
+def _shelters(tables: Tables, plan: DataFrame, words: Catalogue) -> list[Message]:
     shelters, gaps, found = tables.shelters, shelter_gaps(plan), []
     if storms := int((tables.assessment.storms["dry_places"] == 0).sum()):
         found.append(message("assess.no_dry_shelter", count=storms))
@@ -206,16 +218,13 @@ def _shelters(tables: Tables, plan: DataFrame) -> list[Message]:
         usual = tables.assessment.storms["must_leave"].mean()
         wide = tables.assessment.plan.parties.everyone.sum() > WIDER_THAN_A_STORM * usual
         key = "assess.find_places_wide" if wide else "assess.find_places"
-        found.append(message(key, people=about(gaps["people"].sum()), quarters=quarters))
+        found.append(message(key, people=gaps["people"].sum(), quarters=quarters))
     if candidates := int((~shelters["confirmed"]).sum()):
         found.append(message("assess.confirm_shelters", count=candidates))
-    flooding = shelters[shelters["confirmed"] & ~shelters["usable"]]
+    flooding = shelters.assign(name=shelter_names(tables, words))
+    flooding = flooding[shelters["confirmed"] & ~shelters["usable"]]
     if len(flooding):
-        names = listed(
-            flooding["name"]
-            .where(flooding["name"] != "", flooding["label"])
-            .head(NAMED_ON_PAGE_ONE)
-        )
+        names = listed(flooding.nlargest(NAMED_ON_PAGE_ONE, "capacity")["name"])
         found.append(message("assess.drop_shelters", count=len(flooding), names=names))
     return found
 
@@ -224,10 +233,14 @@ def _lifelines(tables: Tables, words: Catalogue) -> Message | None:
     first = tables.lifelines.head(NAMED_ON_PAGE_ONE)
     if first["people"].sum() < FEWEST_FOR_A_CREW:
         return None
-    names = []
-    for row in first.itertuples():
-        name = street_name(row.name, row.structure, words)
-        names.append(words("assess.in_hex", name=name, label=row.label) if row.label else name)
+    names = [
+        words(
+            "assess.numbered",
+            name=_in_quarter(street_name(row.name, row.structure, words), row.quarter, words),
+            rank=row.rank,
+        )
+        for row in first.itertuples()
+    ]
     return message("assess.keep_open", streets=listed(names), people=about(first["people"].sum()))
 
 
@@ -239,7 +252,11 @@ def _facilities(tables: Tables, words: Catalogue) -> Message | None:
         return None
     first = lost.sort_values("rank", kind="stable").head(NAMED_ON_PAGE_ONE)
     names = (
-        row.name or words("assess.in_hex", name=words(f"land.site.{row.kind}"), label=row.label)
+        row.name or _in_quarter(words(f"land.site.{row.kind}"), row.quarter, words)
         for row in first.itertuples()
     )
     return message("assess.warn_sites", count=len(lost), names=listed(names))
+
+
+def _in_quarter(name: str, quarter: str, words: Catalogue) -> str:
+    return words("assess.in_quarter", name=name, quarter=isolated(quarter)) if quarter else name

@@ -65,7 +65,7 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) 
             Fill(f"{colour}50", colour, 0.5),
             f"\"zone\" = '{name}'",
         )
-        for name, colour in zip(tables.zones["zone"], palette.HEAT[:0:-1], strict=False)
+        for name, colour in zip(tables.zones["zone"], palette.HEAT[::-1], strict=False)
     ]
     sites = Style(categories("kind", SITES, "land.site"), NAMES)
     lifelines = Style(single(Line(palette.FORECAST, 1.6)), Labels('"rank"', size_pt=11, bold=True))

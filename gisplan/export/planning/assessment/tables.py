@@ -1,6 +1,6 @@
 """An assessment as tables, which the layers, the report and the summary all read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,8 @@ from gisplan.evacuation.parties import FETCHED, Mode
 from gisplan.export.planning.phrases import isolated
 from gisplan.export.planning.plan.areas import zones_table
 from gisplan.export.planning.plan.clock import Clock
+from gisplan.export.planning.plan.directions import Guide
+from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
 from gisplan.planning.plan.activation import thresholds_mm
 from gisplan.planning.storms.tally import STEP_MIN
@@ -32,6 +34,12 @@ class Tables:
 
     assessment: Assessment
     on_clock: bool = False  # whether the user said when the storm starts
+    _guides: dict[Catalogue, Guide] = field(default_factory=dict, init=False)
+
+    def guide(self, words: Catalogue) -> Guide:
+        if words not in self._guides:
+            self._guides[words] = Guide(self.assessment.network, words)
+        return self._guides[words]
 
     @cached_property
     def clock(self) -> Clock:
@@ -147,7 +155,6 @@ class Tables:
         found = self.assessment.lifelines
         worst = [self._worst_of(each.streets) for each in found]
         streets = self.streets.iloc[worst].reset_index(drop=True)
-        lines = self.streets.geometry.to_numpy()
         table = streets[["structure", "label", "quarter", "first_close_min", "depth_when_closed_m"]]
         table = table.assign(
             rank=np.arange(1, len(found) + 1),
@@ -156,7 +163,7 @@ class Tables:
             people_max=np.round([each.people_most for each in found], 1),
             storm_share=np.round([each.storm_share for each in found], 4),
         )
-        shapes = [shapely.multilinestrings(lines[each.streets]) for each in found]
+        shapes = [shapely.multilinestrings(self.street_lines[each.streets]) for each in found]
         return GeoDataFrame(table, geometry=shapes, crs=4326)
 
     @cached_property
@@ -192,6 +199,10 @@ class Tables:
     @cached_property
     def street_names(self) -> NDArray[np.object_]:
         return np.asarray(self.assessment.network.district.streets["name"], object)
+
+    @cached_property
+    def street_lines(self) -> NDArray[np.object_]:
+        return np.asarray(self.assessment.network.district.streets.geometry.to_numpy())
 
     def _rainy(self, rain_mm: FloatArray) -> FloatArray:
         return rain_mm if self.assessment.study.has_rain else np.full(len(rain_mm), np.nan)

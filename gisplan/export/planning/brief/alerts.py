@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any
 from uuid import uuid4
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -32,6 +33,12 @@ def draft_alert(texts: dict[str, str], lang: str, area: Any, likely: bool) -> by
         _add(place, polygon=" ".join(f"{lat:.5f},{lon:.5f}" for lon, lat in ring.coords))
     indent(alert)
     return bytes(tostring(alert, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def own_areas(nested: list[Any]) -> list[Any]:
+    """Each zone without those before it, unless that leaves nothing of it."""
+    rings = [(outer.difference(inner), outer) for inner, outer in pairwise(nested)]
+    return nested[:1] + [ring if any(outlines(ring)) else whole for ring, whole in rings]
 
 
 def outlines(area: Any) -> Iterator[shapely.LinearRing]:

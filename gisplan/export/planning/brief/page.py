@@ -14,8 +14,8 @@ from gisplan.export.planning.assessment import findings
 from gisplan.export.planning.assessment.layers import assessment_layers
 from gisplan.export.planning.assessment.summary import FLEET, over_storms, records
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.brief.alerts import draft_alert
-from gisplan.export.planning.papers.mayor import own_areas, zones_sketch
+from gisplan.export.planning.brief.alerts import draft_alert, own_areas
+from gisplan.export.planning.papers.mayor import zones_sketch
 from gisplan.export.planning.papers.police import road_blocks
 from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import about, isolated, listed
@@ -82,7 +82,7 @@ def write_brief(
     }
     layers = [each for each in assessment_layers(tables, plan, blocks) if each.name in LAYERS]
     write_gis(folder, title, layers, words, notes=told["assumptions"])
-    sketcher = Sketcher(assessment.network, words)
+    sketcher = Sketcher(tables, words)
     html = render_page(
         "export/planning/brief/brief.html",
         words,
@@ -206,7 +206,7 @@ def _write_alerts(
     (folder / "alerts").mkdir()
     study, zones, files = forecast.assessment.study, tables.zones, []
     for zone, area, first in zip(
-        zones["zone"], own_areas(zones), forecast.first_needed, strict=True
+        zones["zone"], own_areas(list(zones.geometry)), forecast.first_needed, strict=True
     ):
         rows = plan[plan["zone"] == zone]
         values = {"zone": zone, "name": isolated(study.district.name)}

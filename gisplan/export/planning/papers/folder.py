@@ -13,7 +13,7 @@ from gisplan.export.planning.papers.police import write_police
 from gisplan.export.planning.papers.press import Link, Press
 from gisplan.export.planning.papers.sheets import write_sheets
 from gisplan.export.planning.papers.shelters import write_shelters
-from gisplan.export.planning.papers.transport import write_transport
+from gisplan.export.planning.papers.transport import write_rescue, write_transport
 from gisplan.language.catalogue import Catalogue
 
 
@@ -38,5 +38,6 @@ def write_papers(
         write_mayor(press, plan, summary),
         write_police(press, blocks),
         write_transport(press, plan),
+        *write_rescue(press, plan),
     ]
     return Papers(services, write_shelters(press, plan), write_sheets(press, plan))

@@ -1,22 +1,23 @@
 """The mayor's paper: the stranded, the zones on a map, and what to decide."""
 
+import math
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import Any
 
 from geopandas import GeoDataFrame
 
 from gisplan.export.planning.assessment import findings
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.papers.press import MAP_MM, Link, Press, map_mm
+from gisplan.export.planning.papers.press import MAP_MM, WIDTH_MM, Link, Press, map_mm, text_mm
 from gisplan.export.planning.papers.sketch import WIDTH, Sketch, Sketcher, shelter_pins
 from gisplan.export.planning.phrases import about, listed
 from gisplan.export.planning.plan.clock import duration
 from gisplan.language.catalogue import Catalogue
 
-DECISIONS = "evacuate", "rescue", "transport", "shelters", "sites"
+DECISIONS = "evacuate", "result", "rescue", "transport", "shelters", "sites"
 QUARTERS_NAMED = 3
-MOST_SHELTERS_DRAWN = 15
+MOST_SHELTERS_DRAWN = 10
+KEY_MM = 8  # more, for the key of a narrow map
 
 
 def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) -> Link:
@@ -34,22 +35,30 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
             listed(people[zone.zone].nlargest(QUARTERS_NAMED).index)
             + "…" * (len(people[zone.zone]) > QUARTERS_NAMED),
             words(findings.trigger(tables, row)),
-            words.number(about(zone.people_added)),
+            words.number(zone.people_added),
             words(duration(zone.clearance_min)),
             press.moment(zone.order_by_min),
         ]
         for row, zone in enumerate(tables.zones.itertuples())
         if zone.zone in people
     ]
-    grid = press.grid(
-        "zones", zone=6, quarters=27, trigger=30, people=10, clearance=13, order_by=14
-    )
-    room_mm = press.room_mm(title, [*alarms, *lines]) - grid.head_mm - sum(map(grid.row_mm, rows))
-    sketch = zones_sketch(press.sketcher, tables, tables.zones, words, map_mm(room_mm - MAP_MM[0]))
+    grid = press.grid("zones", zone=6, quarters=30, trigger=30, people=8, clearance=14, order_by=12)
+    room_mm = press.room_mm(title, alarms) - grid.height_mm(rows)
+    west, south, east, north = (tables.zones if rows else tables.hexes).total_bounds
+    tall = north - south > (east - west) * math.cos(math.radians(south))
+    # A tall town's map is larger beside the text than under it.
+    beside = tall and sum(text_mm(line, WIDTH_MM / 2 - 12) + 1 for line in lines) < room_mm
+    if beside:
+        size = room_mm - KEY_MM, WIDTH // 2
+    else:
+        room_mm = press.room_mm(title, [*alarms, *lines]) - grid.height_mm(rows)
+        size = map_mm(room_mm - MAP_MM[0]), WIDTH
+    sketch = zones_sketch(press.sketcher, tables, tables.zones, words, *size)
     page = {
         "alarms": alarms,
         "lines": lines,
         "sketch": sketch,
+        "beside": beside,
         "grids": [(grid, rows)] * bool(rows),
     }
     return press.write("paper", "papers/mayor", title, [page])
@@ -67,7 +76,7 @@ def zones_sketch(
     hexes, used = tables.hexes, tables.shelters[tables.shelters["planned"] > 0]
     styles = [f"zone-{row}" for row in range(len(zones))]
     layers = {"unknown": hexes.geometry[hexes["people_unknown"] > 0]}
-    layers |= {style: [area] for style, area in zip(styles, own_areas(zones), strict=True)}
+    layers |= {style: [area] for style, area in [*zip(styles, zones.geometry, strict=True)][::-1]}
     keys = {
         style: words("assess.zone.name", zone=name)
         for style, name in zip(styles, zones["zone"], strict=True)
@@ -76,9 +85,3 @@ def zones_sketch(
     pins = shelter_pins(words, busiest, named=False)
     shown = [*zones.geometry, *busiest.geometry] or hexes.geometry
     return sketcher.sketch(shown, height_mm, layers, pins, keys, width)
-
-
-def own_areas(zones: GeoDataFrame) -> list[Any]:
-    """Each zone without those before it."""
-    areas = list(zones.geometry.make_valid())
-    return areas[:1] + [outer.difference(inner) for inner, outer in pairwise(areas)]

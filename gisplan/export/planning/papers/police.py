@@ -1,15 +1,18 @@
 """The roads to close, and the police's paper."""
 
+from dataclasses import replace
+
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame
 
+from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning.assessment.findings import street_name
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.papers.press import MAP_MM, Link, Press, grid_pages, map_mm
+from gisplan.export.planning.papers.press import MAP_MM, Link, Press, map_mm
 from gisplan.export.planning.papers.sketch import Pin
 from gisplan.export.planning.phrases import isolated
-from gisplan.export.planning.plan.directions import Guide, distance
+from gisplan.export.planning.plan.directions import distance
 from gisplan.language.catalogue import Catalogue
 
 FIELDS = {
@@ -20,8 +23,9 @@ FIELDS = {
 
 
 def road_blocks(tables: Tables, words: Catalogue) -> GeoDataFrame:
-    """Underpasses, then main roads and the plan's own, that often close; the soonest first.
+    """Underpasses, main roads and the plan's own that often close.
 
+    Underpasses come first, then named main roads, then the rest; each by class, then by time.
     A row is one street in one quarter, or the unnamed ones of a hex.
     """
     assessment, streets = tables.assessment, tables.streets
@@ -36,14 +40,19 @@ def road_blocks(tables: Tables, words: Catalogue) -> GeoDataFrame:
         road=~underpass, key=streets["name"].where(streets["name"] != "", streets["label"])
     )[closes & matters & (streets["label"] != "")]
     closing = closing.sort_values(
-        ["road", "first_close_min", "road_class", "depth_when_closed_m"],
-        ascending=[True, True, False, False],
+        ["road", "first_close_min", "depth_when_closed_m"],
+        ascending=[True, True, False],
         kind="stable",
     )
-    stretch = closing.groupby(["road", "quarter", "key"], sort=False).ngroup().to_numpy()
+    row_keys = ["road", "quarter", "key"]
+    largest = closing.groupby(row_keys)["road_class"].transform("max")
+    named_main = (closing["name"] != "") & (largest > 1)
+    closing["standing"] = -(largest + 10 * named_main) * closing["road"]
+    closing = closing.sort_values(["road", "standing"], kind="stable")
+    stretch = closing.groupby(row_keys, sort=False).ngroup().to_numpy()
     first = closing.iloc[np.unique(stretch, return_index=True)[1]]
     middles = shapely.line_interpolate_point(first.geometry.to_numpy(), 0.5, normalized=True)
-    lon_lat, guide = shapely.get_coordinates(middles), Guide(network, words)
+    lon_lat, guide = shapely.get_coordinates(middles), tables.guide(words)
     table = first.assign(
         number=np.arange(len(first)) + 1,
         place=[guide.near(at, [name]) for at, name in zip(lon_lat, first["name"], strict=True)],
@@ -70,8 +79,8 @@ def write_police(press: Press, blocks: GeoDataFrame) -> Link:
         lines.append(press.orders())
     if tables.streets["depth_unknown"].any():
         lines.append(words("paper.police.unknown"))
-    grid = press.grid("blocks", number=6, road=27, quarter=17, place=27, length=9, close_by=14)
-    rows = [
+    grid = press.grid("blocks", number=5, road=25, quarter=16, place=34, length=8, close_by=12)
+    rows = (
         [
             str(row.number),
             street_name(row.name, row.structure, words),
@@ -81,15 +90,20 @@ def write_police(press: Press, blocks: GeoDataFrame) -> Link:
             row.close_by,
         ]
         for row in blocks.itertuples()
-    ]
-    pages, done = [], 0
-    keys = {style: words(f"paper.key.{style}") for style in ("closed", "block")}
-    for grids, spare_mm in grid_pages([(grid, rows)], press.room_mm(title, lines) - MAP_MM[0]):
-        own = blocks.iloc[done : (done := done + sum(len(rows) for _, rows in grids))]
-        pins = [Pin("block", str(row.number), row.lon, row.lat) for row in own.itertuples()]
-        shown = own.geometry if len(own) else tables.hexes.geometry
-        sketch = press.sketcher.sketch(
-            shown, map_mm(spare_mm), {"closed": own.geometry}, pins, keys
-        )
-        pages.append({"lines": lines, "grids": grids, "sketch": sketch})
-    return press.write("paper", "papers/police", title, pages)
+    )
+    room_mm = press.room_mm(title, [*lines, words("paper.police.more", count=len(blocks))])
+    room_mm -= MAP_MM[0]
+    listed = grid.fitting(rows, room_mm)
+    own, others = blocks.iloc[: len(listed)], blocks.iloc[len(listed) :]
+    lines += [words("paper.police.more", count=len(others))] * (len(others) > 0)
+    sketch = press.sketcher.sketch(
+        own.geometry if listed else tables.hexes.geometry,
+        map_mm(room_mm - grid.height_mm(listed)),
+        {"also-closed": others.geometry, "closed": own.geometry},
+        [Pin("block", str(row.number), row.lon, row.lat) for row in own.itertuples()],
+        {style: words(f"paper.key.{style}") for style in ("closed", "also-closed", "block")},
+    )
+    page = {"lines": lines, "grids": [(grid, listed)] * bool(listed), "sketch": sketch}
+    link = press.write("paper", "papers/police", title, [page])
+    write_csv(press.folder / "papers" / "roads.csv", blocks.drop(columns="geometry"))
+    return replace(link, table="papers/roads.csv")

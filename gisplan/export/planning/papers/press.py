@@ -1,6 +1,7 @@
 """What all papers share: their frame, and the sums that keep each to one A4 page.
 
-Text is measured as if in a wide font. A map takes what the text leaves, and shrinks if that errs.
+Text is measured as if in a font a little wider than the page's. A map takes what the text leaves,
+and shrinks if that errs; a page with no map keeps room to spare.
 """
 
 import math
@@ -18,19 +19,19 @@ from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import isolated
-from gisplan.export.planning.plan.directions import Guide
 from gisplan.language.catalogue import Catalogue
 
 # These follow paper.css.
 PAGE_MM, WIDTH_MM = 272, 186
-LINE_MM, LETTER_MM = 4.0, 1.75
+LINE_MM, LETTER_MM = 4.0, 1.55
 ROW_MM = 1.4  # a row's padding and rule
 FRAME_MM = 30  # the title, the map's key, and the lines to fill in
-MAP_MM = 72, 135  # its least and greatest height
+MAP_MM = 84, 135  # its least and greatest height
+SPARE_MM = 30  # on a page with no map
 # The other warnings are about the planner's counts.
 FOR_ALL = ("screening", "no_river", "untimed")
 
-BLANK: dict[str, Any] = {"alarms": [], "lines": [], "sketch": None, "grids": []}
+BLANK: dict[str, Any] = {"alarms": [], "lines": [], "sketch": None, "beside": False, "grids": []}
 
 Row = TypeVar("Row")
 
@@ -60,6 +61,18 @@ class Grid:
     def head_mm(self) -> float:
         return self.row_mm(self.heads) + 2 * LINE_MM
 
+    def fitting(self, rows: Iterable[Sequence[str]], room_mm: float) -> list[Sequence[str]]:
+        """The first rows, as many as that room holds."""
+        kept, room_mm = [], room_mm - self.head_mm
+        for row in rows:
+            if (room_mm := room_mm - self.row_mm(row)) < 0:
+                break
+            kept.append(row)
+        return kept
+
+    def height_mm(self, rows: Sequence[Sequence[str]]) -> float:
+        return self.head_mm + sum(map(self.row_mm, rows)) if rows else 0
+
 
 class Press:
     """Writes the papers of one assessment."""
@@ -67,8 +80,8 @@ class Press:
     def __init__(self, folder: Path, tables: Tables, words: Catalogue) -> None:
         self.folder, self.tables, self.words = folder, tables, words
         self.study = study = tables.assessment.study
-        self.guide = Guide(study.network(), words)
-        self.sketcher = Sketcher(study.network(), words)
+        self.guide = tables.guide(words)
+        self.sketcher = Sketcher(tables, words)
         warnings = [each for each in caveats.warnings(study) if each.key.endswith(FOR_ALL)]
         self._notes = [words(each) for each in [tables.clock.note] * study.timed + warnings]
 
@@ -77,9 +90,12 @@ class Press:
 
     def orders(self) -> str:
         """Each zone's order time, in one sentence."""
+        zones = self.tables.zones.groupby("order_by_min", dropna=False)["zone"]
         each = (
-            self.words("paper.order", zone=zone.zone, when=self.tables.clock.by(zone.order_by_min))
-            for zone in self.tables.zones.itertuples()
+            self.words(
+                "paper.order", count=len(own), zones=", ".join(own), when=self.tables.clock.by(at)
+            )
+            for at, own in zones
         )
         return self.words("paper.orders", orders="; ".join(each))
 
@@ -108,6 +124,28 @@ class Press:
             files.append(f"{stem}{f'-{number}' * (number > 1)}.html")
             write_page(self.folder / files[-1], html)
         return Link(title, files)
+
+    def write_tables(
+        self,
+        stem: str,
+        title: str,
+        alarms: Sequence[str],
+        lines: Sequence[str],
+        grids: Sequence[tuple[Grid, Sequence[Sequence[str]]]],
+    ) -> Link:
+        """A paper with no map: tables one after another, over as many pages as they need."""
+        Line = tuple[Grid, Sequence[str]]
+
+        def height_mm(above: Line | None, line: Line) -> float:
+            grid, cells = line
+            return grid.row_mm(cells) + grid.head_mm * (above is None or above[0] is not grid)
+
+        rows = [(grid, cells) for grid, own in grids for cells in own]
+        room_mm, pages = self.room_mm(title, [*alarms, *lines]) - SPARE_MM, []
+        for page, _ in paginate(rows, height_mm, room_mm):
+            own = [(grid, [row[1] for row in same]) for grid, same in groupby(page, itemgetter(0))]
+            pages.append({"alarms": alarms, "lines": lines, "grids": own})
+        return self.write("paper", stem, title, pages)
 
     def grid(self, name: str, **widths: int) -> Grid:
         heads = [self.words(f"paper.column.{column}") for column in widths]
@@ -143,23 +181,6 @@ def paginate(
             page, left_mm = pages[-1]
         pages[-1] = [*page, row], left_mm - height_mm(page[-1] if page else None, row)
     return pages
-
-
-def grid_pages(
-    grids: Sequence[tuple[Grid, Sequence[Sequence[str]]]], room_mm: float
-) -> list[tuple[list[tuple[Grid, list[Sequence[str]]]], float]]:
-    """Tables one after another, over as many pages as they need."""
-    Line = tuple[Grid, Sequence[str]]
-
-    def height_mm(above: Line | None, line: Line) -> float:
-        grid, cells = line
-        return grid.row_mm(cells) + grid.head_mm * (above is None or above[0] is not grid)
-
-    lines = [(grid, cells) for grid, rows in grids for cells in rows]
-    return [
-        ([(grid, [cells for _, cells in own]) for grid, own in groupby(page, itemgetter(0))], left)
-        for page, left in paginate(lines, height_mm, room_mm)
-    ]
 
 
 def map_mm(spare_mm: float) -> float:

@@ -5,7 +5,7 @@ They show no trace of a shelter that the user did not supply, nor of the way to 
 
 from dataclasses import dataclass, replace
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import shapely
 from geopandas import GeoDataFrame
 from pandas import DataFrame
 
+from gisplan.arrays import BoolArray, IntArray
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning.papers.press import (
     MAP_MM,
@@ -24,22 +25,32 @@ from gisplan.export.planning.papers.press import (
     paginate,
     text_mm,
 )
-from gisplan.export.planning.papers.sketch import Pin, Sketch, shelter_pins
+from gisplan.export.planning.papers.sketch import TAG, Pin, Sketch, shelter_pins
 from gisplan.export.planning.phrases import about, isolated
-from gisplan.export.planning.plan.itineraries import NOWHERE
+from gisplan.export.planning.plan.directions import distance
+from gisplan.export.planning.plan.itineraries import NOWHERE, everyone_leaves, street_lists
 
 OWN_WAY = "walk", "car"
 POINT_MM = 2.4  # the rule above a meeting point
 INDENT_MM = 10
 # Directions are full of spaces and narrow letters, so their lines hold more.
-DIRECTIONS_MM = 1.15 * (WIDTH_MM - INDENT_MM)
+DIRECTIONS_MM = 1.08 * (WIDTH_MM - INDENT_MM)
+# A longer drive is told by its main streets, since nobody reads so many turns at the wheel.
+MOST_DRIVING_STEPS, MOST_DRIVING_STREETS = 6, 3
+# The map takes in the walks to the shelters if that makes it no more than this much wider.
+WIDEST_FOR_WALKS = 1.8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Point:
+    """A meeting point, with its rows of the plan and the members of its groups."""
+
     number: int
     place: str
     who: str
+    parties: list[Any]
+    members: IntArray
+    everyone: BoolArray  # by member: those with an upper floor leave too
 
 
 @dataclass(frozen=True)
@@ -54,19 +65,23 @@ class Way:
 def write_sheets(press: Press, plan: GeoDataFrame) -> list[Link]:
     hexes, words, links = press.tables.hexes, press.words, []
     peopled = hexes["quarter"][(hexes["people"] > 0) | (hexes["population"] > 0)]
-    public = for_the_public(plan)
-    for number, quarter in enumerate(sorted({*peopled, *plan["quarter"]}), 1):
-        rows, stem = public[public["quarter"] == quarter], f"sheets/{file_name(number, quarter)}"
+    public, everyone = for_the_public(plan), everyone_leaves(press.tables)
+    points: dict[str, list[Point]] = {}
+    for _, rows in groupby(public.itertuples(), attrgetter("meeting_number")):
+        point = _point(press, list(rows), everyone)
+        points.setdefault(point.parties[0].quarter, []).append(point)
+    editable = DataFrame(public).drop(
+        columns=["geometry", "shelter_confirmed", "shelter_number", "unconfirmed", "party"]
+    )
+    editable.loc[public["unconfirmed"], "shelter"] = words("sheet.unconfirmed")
+    editable = editable.rename(columns=lambda name: words(f"assess.field.{name}"))
+    for number, quarter in enumerate(sorted({*peopled, *points}), 1):
+        stem = f"sheets/{file_name(number, quarter)}"
         title = words("sheet.title", quarter=isolated(quarter))
-        pages = _pages(press, title, hexes[hexes["quarter"] == quarter], rows)
+        pages = _pages(press, title, hexes[hexes["quarter"] == quarter], points.get(quarter, []))
         link = press.write("sheet", stem, title, pages)
         links.append(replace(link, title=quarter, table=f"{stem}.csv"))
-        editable = DataFrame(rows).drop(
-            columns=["geometry", "shelter_confirmed", "shelter_number", "unconfirmed", "party"]
-        )
-        editable.loc[rows["unconfirmed"], "shelter"] = words("sheet.unconfirmed")
-        editable = editable.rename(columns=lambda name: words(f"assess.field.{name}"))
-        write_csv(press.folder / f"{stem}.csv", editable)
+        write_csv(press.folder / f"{stem}.csv", editable[public["quarter"] == quarter])
     return links
 
 
@@ -80,12 +95,12 @@ def for_the_public(plan: GeoDataFrame) -> GeoDataFrame:
 
 
 def _pages(
-    press: Press, title: str, hexes: GeoDataFrame, rows: GeoDataFrame
+    press: Press, title: str, hexes: GeoDataFrame, points: list[Point]
 ) -> list[dict[str, Any]]:
     words = press.words
-    alarms = _alarms(press, hexes, planned=len(rows) > 0)
+    alarms = _alarms(press, hexes, planned=bool(points))
     reached = (hexes["people_flooded_max"] + hexes["people_cut_off_max"]).max() > 0
-    if len(rows):
+    if points:
         keys = ["find", "leave", "others", "never"]
     else:
         keys = ["reached"] if reached else [] if alarms else ["not_reached"]
@@ -95,28 +110,28 @@ def _pages(
     def height_mm(above: tuple[Point, list[Way]] | None, row: tuple[Point, list[Way]]) -> float:
         point, ways = row
         texts = [f"{way.lead} {way.text}" for way in ways]
-        # Bold letters are wider.
-        own_mm = POINT_MM + text_mm(point.place, 0.83 * WIDTH_MM)
-        own_mm += text_mm(point.who, WIDTH_MM - INDENT_MM)
-        head_mm = own_mm * (above is None or above[0] != point)
+        own_mm = POINT_MM + text_mm(f"{point.place} {point.who}", WIDTH_MM - 2 * INDENT_MM)
+        head_mm = own_mm * (above is None or above[0] is not point)
         return head_mm + sum(text_mm(text, DIRECTIONS_MM) for text in texts)
 
-    room_mm, blocks = press.room_mm(title, [*alarms, *lines]) - MAP_MM[0], []
-    for _, same_point in groupby(rows.itertuples(), lambda row: row.meeting_number):
-        parties = list(same_point)
-        point, ways = _point(press, parties[0]), _ways(press, parties)
+    several = words("sheet.several")
+    room_mm, blocks = press.room_mm(title, [*alarms, *lines, several]) - MAP_MM[0], []
+    for point in points:
+        ways = _ways(press, point.parties)
         # A meeting point is parted only if it would not fit on a sheet of its own.
         whole = height_mm(None, (point, ways)) <= room_mm
         blocks += [(point, ways)] if whole else [(point, [way]) for way in ways]
-    pages = []
-    for page, spare_mm in paginate(blocks, height_mm, room_mm):
-        points = [
+    filled, pages = paginate(blocks, height_mm, room_mm), []
+    lines[1:1] = [several] * (len(filled) > 1)
+    areas = hexes.geometry.to_numpy()
+    unknown = areas[hexes["people_unknown"] > 0]
+    for page, spare_mm in filled:
+        told = [
             (point, [way for _, ways in own for way in ways])
             for point, own in groupby(page, itemgetter(0))
         ]
-        own_rows = rows[rows["meeting_number"].isin([point.number for point, _ in points])]
-        sketch = _sketch(press, hexes, own_rows, map_mm(spare_mm))
-        pages.append({"alarms": alarms, "lines": lines, "points": points, "sketch": sketch})
+        sketch = _sketch(press, areas, unknown, [point for point, _ in told], map_mm(spare_mm))
+        pages.append({"alarms": alarms, "lines": lines, "points": told, "sketch": sketch})
     return pages
 
 
@@ -131,21 +146,28 @@ def _alarms(press: Press, hexes: GeoDataFrame, planned: bool) -> list[str]:
     return found
 
 
-def _point(press: Press, row: Any) -> Point:
-    words, site = press.words, isinstance(row.site, str)
-    order = words("sheet.order", zone=row.zone, when=press.tables.clock.by(row.order_by_min))
-    who = [words("sheet.site")] if site else []
-    if row.everyone_from and not site:
+def _point(press: Press, parties: list[Any], everyone: BoolArray) -> Point:
+    words, plan, row = press.words, press.tables.assessment.plan, parties[0]
+    groups = plan.parties.group[[each.party for each in parties]]
+    members = np.flatnonzero(np.isin(plan.groups.member_group, groups))
+    streets, site = plan.groups.member_street[members], isinstance(row.site, str)
+    who = [words("sheet.order", zone=row.zone, when=press.tables.clock.by(row.order_by_min))]
+    if site:
+        who.append(words("sheet.site"))
+    elif (streets < 0).any():
         who.append(words("sheet.everyone", streets=row.everyone_from))
-    if row.without_upper_floor_from:
-        who.append(words("sheet.without_floor", streets=row.without_upper_floor_from))
+    else:
+        lists = street_lists(press.tables, streets, everyone[members])
+        for key, names in zip(("everyone", "without_floor"), lists, strict=True):
+            who += [words(f"sheet.{key}", streets=names)] * bool(names)
     place = isolated(row.meeting_point) if site else row.meeting_point
-    return Point(row.meeting_number, place[:1].upper() + place[1:], " ".join([order, *who]))
+    place = place[:1].upper() + place[1:]
+    return Point(row.meeting_number, place, " ".join(who), parties, members, everyone[members])
 
 
 def _ways(press: Press, parties: list[Any]) -> list[Way]:
     """What to fear, then for each shelter the ways to it."""
-    words, routes = press.words, press.tables.assessment.plan.parties.routes
+    words = press.words
     by_street = [row for row in parties if row.mode != "boat"]
     fears = {
         "no_route": len(by_street) < len(parties),
@@ -159,55 +181,83 @@ def _ways(press: Press, parties: list[Any]) -> list[Way]:
     for number, same_shelter in groupby(known, lambda row: row.shelter_number):
         rows = list(same_shelter)
         people = sum(row.people for row in rows)
+        by_mode = {row.mode: row for row in rows}
+        told = _own_ways(press, [by_mode[mode] for mode in OWN_WAY if mode in by_mode], number > 0)
+        if set(by_mode) - set(OWN_WAY):
+            at_site = isinstance(rows[0].site, str)
+            key = "fetch_site" if at_site else "fetch" if "walk" in by_mode else "fetch_far"
+            told.append(words(f"sheet.{key}"))
+        lead = ""
         if number:
-            lead = words("sheet.shelter", number=number, name=isolated(rows[0].shelter))
             shared = any(row.shelter_number != number for row in parties)
-            ways.append(Way(lead, words("sheet.places", people=people) if shared else ""))
+            name = {"number": number, "name": isolated(rows[0].shelter), "people": people}
+            lead = words("sheet.shelter_shared" if shared else "sheet.shelter", **name)
         elif people:
             ways.append(Way("", words("sheet.fear.no_place", people=people), alarm=True))
-        told: list[list[str]] = []
-        for row in rows:
-            # With no shelter to go to, one way out is enough.
-            if row.mode in OWN_WAY and (number or (row.route and not told)):
-                steps = press.guide.steps(routes.links_of(row.party))
-                text = "; ".join(steps) or words("sheet.next_door")
-                key = f"sheet.{row.mode}" if number else f"sheet.{row.mode}_out"
-                lead = words(key, minutes=row.travel_min)
-                ways.append(
-                    Way("", f"{lead} {words('sheet.same') if steps and steps in told else text}.")
-                )
-                told.append(steps)
-        fetched = dict.fromkeys(row.mode for row in rows if row.mode not in OWN_WAY)
-        at_site = isinstance(rows[0].site, str)
-        if fetched:
-            far = not any(row.mode == "walk" for row in rows)
-            key = "fetch_site" if at_site else "fetch_far" if far else "fetch"
-            ways.append(Way("", words(f"sheet.{key}")))
+        ways += [Way(lead, " ".join(told))] * bool(lead or told)
     return ways
 
 
-def _sketch(press: Press, hexes: GeoDataFrame, rows: GeoDataFrame, height_mm: float) -> Sketch:
+def _own_ways(press: Press, parties: list[Any], to_shelter: bool) -> list[str]:
+    """On foot and by car. With no shelter to go to, one way out is enough."""
+    words, plan, told, before = press.words, press.tables.assessment.plan, [], None
+    for row in parties if to_shelter else [row for row in parties if row.route][:1]:
+        links = plan.parties.routes.links_of(row.party)
+        steps = press.guide.steps(links)
+        text = "; ".join(steps) or words("sheet.next_door")
+        if steps and steps == before:
+            text = words("sheet.same")
+        elif row.mode == "car" and len(steps) > MOST_DRIVING_STEPS:
+            far = distance(press.tables.assessment.network.length_m[links // 2].sum())
+            if names := press.guide.main_streets(links, MOST_DRIVING_STREETS):
+                text = words("sheet.along", distance=far, streets="; ".join(names))
+        key = f"sheet.{row.mode}" if to_shelter else f"sheet.{row.mode}_out"
+        told.append(f"{words(key, minutes=row.travel_min)} {text}.")
+        before = steps
+    return told
+
+
+def _sketch(
+    press: Press, areas: Any, unknown: Any, points: list[Point], height_mm: float
+) -> Sketch:
+    """`areas` are the quarter's hexes, and `unknown` those of them that were not assessed."""
     tables, plan = press.tables, press.tables.assessment.plan
-    groups, party = plan.groups, rows["party"].to_numpy()
-    streets = groups.member_street[np.isin(groups.member_group, plan.parties.group[party])]
-    leave = tables.streets.geometry.to_numpy()[streets[streets >= 0]]
-    sent = rows[~rows["unconfirmed"] & (rows["route"] != "")]
-    sent = sent[(sent["shelter"] != "") | ~sent.duplicated(["meeting_number", "shelter"])]
-    walks, drives = (sent.geometry[sent["mode"] == mode].to_numpy() for mode in OWN_WAY)
-    points = rows.drop_duplicates("meeting_number")
-    pins = [
-        Pin("meeting", str(row.meeting_number), row.meeting_lon, row.meeting_lat)
-        for row in points.itertuples()
-    ]
-    shown = [*leave, *walks, *(shapely.Point(pin.lon, pin.lat) for pin in pins)]
-    shelters = tables.shelters[tables.shelters["number"].isin(rows["shelter_number"])]
-    layers = {
-        "area": [] if pins else [shapely.union_all(hexes.geometry.to_numpy())],
-        "unknown": hexes.geometry[hexes["people_unknown"] > 0],
-        "leave": leave,
-        "drive": drives,
-        "walk": walks,
+    groups, lines = plan.groups, tables.street_lines
+    streets: dict[str, set[int]] = {
+        style: set() for style in ("gather", "ground-floor", "leave", "drive", "walk")
     }
+    pins, tags, numbers = [], [], set()
+    for point in points:
+        first = point.parties[0]
+        pins.append(Pin("meeting", str(point.number), first.meeting_lon, first.meeting_lat))
+        for member, everyone in zip(point.members, point.everyone, strict=True):
+            streets["leave" if everyone else "ground-floor"].add(groups.member_street[member])
+            streets["gather"].update(groups.member_way.streets_of(member).tolist())
+        tags += _tags(press, point)
+        numbers |= {row.shelter_number for row in point.parties}
+        own = [row for row in point.parties if row.mode in OWN_WAY and row.route]
+        ways_out = [row for row in own if not row.shelter]
+        for row in [row for row in own if row.shelter] + ways_out[:1]:
+            style = "walk" if row.mode == "walk" else "drive"
+            streets[style].update(plan.parties.routes.streets_of(row.party).tolist())
+    layers = {"area": [] if pins else [shapely.coverage_union_all(areas)], "unknown": unknown}
+    layers |= {style: lines[sorted(own - {-1})] for style, own in streets.items()}
+    shown = [*layers["leave"], *layers["ground-floor"]]
+    shown += [shapely.Point(pin.lon, pin.lat) for pin in pins]
+    span_m = press.sketcher.span_m
+    if shown and span_m(wider := [*shown, *layers["walk"]]) <= WIDEST_FOR_WALKS * span_m(shown):
+        shown = wider
     keys = {style: press.words(f"paper.key.{style}") for style in (*layers, "meeting", "shelter")}
-    pins += shelter_pins(press.words, shelters)
-    return press.sketcher.sketch(shown or hexes.geometry, height_mm, layers, pins, keys)
+    pins += shelter_pins(press.words, tables.shelters[tables.shelters["number"].isin(numbers)])
+    return press.sketcher.sketch(shown or areas, height_mm, layers, pins + tags, keys)
+
+
+def _tags(press: Press, point: Point) -> list[Pin]:
+    """The point's number on the longest street of each of its groups, to show whose it is."""
+    groups, length_m = press.tables.assessment.plan.groups, press.tables.assessment.network.length_m
+    members = point.members[groups.member_street[point.members] >= 0]
+    members = members[np.argsort(length_m[groups.member_street[members]], kind="stable")]
+    longest = dict(zip(groups.member_group[members], groups.member_street[members], strict=True))
+    lines = press.tables.street_lines[list(longest.values())]
+    middles = shapely.get_coordinates(shapely.line_interpolate_point(lines, 0.5, normalized=True))
+    return [Pin(TAG, str(point.number), lon, lat) for lon, lat in middles]

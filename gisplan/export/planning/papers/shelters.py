@@ -1,11 +1,15 @@
 """A paper for each shelter that the plan uses: who arrives, when, and what they need."""
 
 import math
+from collections import Counter
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
+import numpy as np
 from pandas import DataFrame
 
-from gisplan.export.planning.papers.press import Link, Press, file_name, grid_pages
+from gisplan.export.planning.papers.press import Link, Press, file_name
 from gisplan.export.planning.phrases import isolated, share
 
 # For each person, by the Sphere standards. The blanket is our own.
@@ -15,17 +19,21 @@ NEEDS = {"water": 15, "floor": 3.5, "toilets": 1 / 20, "blankets": 1}
 def write_shelters(press: Press, plan: DataFrame) -> list[Link]:
     shelters = press.tables.shelters
     arrive_min = press.tables.assessment.plan.schedule.arrive_min
-    sent = plan[plan["people"] > 0].assign(
-        arrive_min=lambda rows: arrive_min[rows["party"]], site=plan["site"].fillna("")
+    sent = DataFrame(plan[plan["people"] > 0]).assign(
+        arrive_min=lambda rows: arrive_min[rows["party"]],
+        origin=plan["site"].fillna(plan["quarter"]),
     )
+    by_shelter: dict[int, list[Any]] = {}
+    for row in sent.sort_values("origin", kind="stable").itertuples():
+        by_shelter.setdefault(row.shelter_number, []).append(row)
     return [
-        _write(press, shelter, sent[sent["shelter_number"] == shelter.number])
+        _write(press, shelter, by_shelter[shelter.number])
         for shelter in shelters[shelters["planned"] > 0].itertuples()
     ]
 
 
-def _write(press: Press, shelter: Any, parties: DataFrame) -> Link:
-    words, name = press.words, parties["shelter"].iloc[0]
+def _write(press: Press, shelter: Any, parties: list[Any]) -> Link:
+    words, name = press.words, parties[0].shelter
     title = words("paper.shelter.title", number=shelter.number, name=isolated(name))
     alarms = [] if shelter.confirmed else [words("paper.shelter.candidate")]
     for risk in ("flooded", "no_vehicle"):
@@ -33,38 +41,42 @@ def _write(press: Press, shelter: Any, parties: DataFrame) -> Link:
             alarms.append(words(f"paper.shelter.{risk}", chance=share(words, chance)))
     if math.isnan(shelter.flooded_probability):
         alarms.append(words("paper.shelter.unknown"))
+    at = np.array([shelter.geometry.x, shelter.geometry.y])
+    place = {"quarter": isolated(shelter.quarter), "place": press.guide.near(at, [name])}
+    first_min = min(row.order_by_min for row in parties)
     lines = [
-        words("paper.shelter.open", when=press.tables.clock.by(parties["order_by_min"].min())),
+        words("paper.shelter.where", **place, position=f"{at[1]:.5f}, {at[0]:.5f}"),
+        words("paper.shelter.open", when=press.tables.clock.by(first_min)),
         words("paper.shelter.expect", people=shelter.planned, places=shelter.capacity),
     ]
-    if patients := int(parties["people"][parties["mode"] == "ambulance"].sum()):
+    if patients := sum(row.people for row in parties if row.mode == "ambulance"):
         lines.append(words("paper.shelter.patients", people=patients))
     needs = [
         [words(f"paper.need.{need}"), words.number(math.ceil(each * shelter.planned - 1e-9))]
         for need, each in NEEDS.items()
     ]
-    origin = parties["site"].where(parties["site"] != "", parties["quarter"])
     arrivals = [
-        [
-            zone,
-            isolated(place),
-            ", ".join(
-                f"{words(f'paper.mode.{mode}')} {words.number(people)}"
-                for mode, people in own.groupby("mode")["people"].sum().items()
-            ),
-            words.number(own["people"].sum()),
-            press.moment(own["order_by_min"].min()),
-            press.moment(own["arrive_min"].max()),
-        ]
-        for (zone, place), own in parties.groupby(["zone", origin])
+        _arrivals(press, origin, list(own))
+        for origin, own in groupby(parties, attrgetter("origin"))
     ]
-    widths = {"zone": 6, "origin": 25, "how": 29, "people": 10, "order_by": 15, "most_in": 15}
     grids = [
         (press.grid("needs", need=70, amount=30), needs),
-        (press.grid("arrivals", **widths), arrivals),
+        (press.grid("arrivals", origin=31, zones=11, how=33, people=9, most_in=16), arrivals),
     ]
-    pages = [
-        {"alarms": alarms, "lines": lines, "grids": own}
-        for own, _ in grid_pages(grids, press.room_mm(title, [*alarms, *lines]))
+    stem = f"papers/shelter-{file_name(shelter.number, name)}"
+    return press.write_tables(stem, title, alarms, lines, grids)
+
+
+def _arrivals(press: Press, origin: str, parties: list[Any]) -> list[str]:
+    words, by_mode = press.words, Counter[str]()
+    for row in parties:
+        by_mode[row.mode] += row.people
+    return [
+        isolated(origin),
+        ", ".join(sorted({row.zone for row in parties})),
+        "; ".join(
+            f"{words(f'paper.mode.{m}')} {words.number(n)}" for m, n in by_mode.most_common()
+        ),
+        words.number(by_mode.total()),
+        press.moment(np.fmax.reduce([row.arrive_min for row in parties])),
     ]
-    return press.write("paper", f"papers/shelter-{file_name(shelter.number, name)}", title, pages)

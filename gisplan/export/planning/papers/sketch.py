@@ -10,16 +10,17 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray
 from gisplan.export.frame.basemap import unmapped_water
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.plan.directions import distance, public_sites
 from gisplan.language.catalogue import Catalogue
-from gisplan.planning.plan.network import Network
 
 WIDTH = 930  # five units to a millimetre of paper
 LETTER, LINE = 7.0, 14  # of a name
 PIN = 11
+TAG = "tag"  # the kind of a pin that is only a small number, left out where it has no room
 MARGIN = 45
 LEAST_SPAN_M = 500
-MOST_NAMES = 45
+MOST_NAMES = 60
 # Past this many metres to a unit, minor streets would run together.
 MINOR_STREETS_TO_M = 12
 SCALES_M = (20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000)
@@ -56,11 +57,12 @@ class Sketch:
 
 
 class Sketcher:
-    def __init__(self, network: Network, words: Catalogue) -> None:
+    def __init__(self, tables: Tables, words: Catalogue) -> None:
+        network = tables.assessment.network
         district, self._words = network.district, words
         self._on_plane = network.region.roads.on_plane
         streets, backdrop, hexes = district.streets, district.backdrop, district.hexes
-        self._streets = shapely.STRtree(self._flat(streets.geometry))
+        self._streets = shapely.STRtree(tables.guide(words).lines_m)
         self._class, self._names = streets["road_class"].to_numpy(), streets["name"].to_numpy()
         of_kind = {kind: list(rows.geometry) for kind, rows in backdrop.groupby("kind")}
         of_kind["water"] = [*of_kind.get("water", []), *unmapped_water(district)]
@@ -69,7 +71,9 @@ class Sketcher:
             for kind in ("park", "water", "waterway", "railway")
         }
         named, sites = backdrop[backdrop["name"].fillna("") != ""], public_sites(district.sites)
-        quarters = hexes.groupby("quarter")[["lon", "lat"]].median()
+        mapped = shapely.total_bounds(self._flat([*hexes.geometry, *of_kind["water"]]))
+        self._mapped = shapely.box(*mapped)
+        quarters = hexes[hexes["population"] > 0].groupby("quarter")[["lon", "lat"]].median()
         self._places = {
             "quarter": (self._flat(shapely.points(quarters.to_numpy())), list(quarters.index)),
             "site": (self._flat(sites.geometry), list(sites["name"])),
@@ -103,13 +107,19 @@ class Sketcher:
         streets, main = on_page(self._streets.geometries[seen]), self._class[seen] > 1
         own = {style: on_page(self._flat(shapes)) for style, shapes in layers.items()}
         drawn = {kind: on_page(shapes) for kind, shapes in self._backdrop.items()}
-        drawn |= {"street": streets[~main], "main": streets[main]} | own
+        drawn |= {style: shapes for style, shapes in own.items() if style.startswith("zone")}
+        drawn |= {"street": streets[~main], "main": streets[main]}
+        drawn |= {"unmapped": on_page([shapely.box(*frame).difference(self._mapped)])} | own
         paths = {style: path for style, shapes in drawn.items() if (path := _path(shapes))}
 
         page = _Lettering(size)
         points = on_page(self._flat(shapely.Point(pin.lon, pin.lat) for pin in pins))
         kept = [(pin, at) for pin, at in zip(pins, points, strict=True) if not at.is_empty]
+        tags = [(pin, at) for pin, at in kept if pin.kind == TAG]
+        kept = [(pin, at) for pin, at in kept if pin.kind != TAG]
         placed = [page.pin(pin, at) for pin, at in kept]
+        for pin, at in tags:
+            page.name(pin.text, TAG, at.x, at.y)
         for (pin, _), spot in zip(kept, placed, strict=True):
             page.name(pin.name, "site", spot["x"], spot["y"], beside=PIN + 3)
         if unit_m < MINOR_STREETS_TO_M / 2:
@@ -132,6 +142,11 @@ class Sketcher:
             scale_text=self._words(distance(scale_m)),
             keys={style: text for style, text in keys.items() if style in used},
         )
+
+    def span_m(self, shapes: Iterable[Any]) -> float:
+        """The width of ground that a map of the least height shows, to hold those shapes."""
+        low, high = self._on_plane(shapely.total_bounds(list(shapes)).reshape(2, 2))
+        return float(max(*((high - low) * [1, 2]), LEAST_SPAN_M))
 
     def _flat(self, shapes: Iterable[Any]) -> Any:
         return shapely.transform(np.array(list(shapes), object), self._on_plane)
@@ -162,7 +177,8 @@ class _Lettering:
     def name(
         self, text: str, kind: str, x: float, y: float, angle: float = 0, beside: float = 0
     ) -> bool:
-        if not text or len(self.names) >= MOST_NAMES or any(n["text"] == text for n in self.names):
+        again = kind != TAG and any(name["text"] == text for name in self.names)
+        if not text or again or len(self.names) >= MOST_NAMES:
             return False
         half = LETTER * len(text) / 2 * (1.25 if kind == "quarter" else 1)
         along = half * np.array([np.cos(angle), np.sin(angle)])
@@ -200,7 +216,8 @@ class _Lettering:
                 start, *_, end = shapely.get_coordinates(lines[row])
                 angle = (np.arctan2(*(end - start)[::-1]) + np.pi / 2) % np.pi - np.pi / 2
                 x, y = (start + end) / 2 + 8 * np.array([np.sin(angle), -np.cos(angle)])
-                self.name(names[row], "street", x, y, angle)
+                if self.name(names[row], "street", x, y, angle):
+                    tries[names[row]] = 4
 
     def _take(self, shape: Any) -> bool:
         free = self._page.contains(shape) and not shapely.intersects(self._taken, shape).any()
@@ -215,9 +232,8 @@ def _path(shapes: Any) -> str:
     parts = np.concatenate([shapely.get_rings(parts[areas]), parts[~areas]])
     simple = shapely.simplify(parts, 0.5, preserve_topology=False)
     points, part = shapely.get_coordinates(simple, return_index=True)
-    starts = np.where(np.diff(part, prepend=-1), "M", "L").tolist()
-    whole = np.rint(points).astype(int).tolist()
-    return "".join(f"{start}{x} {y}" for start, (x, y) in zip(starts, whole, strict=True))
+    forms = np.where(np.diff(part, prepend=-1), "M%d %d", "L%d %d").tolist()
+    return "".join(forms) % tuple(np.rint(points).astype(int).ravel().tolist())
 
 
 def shelter_pins(words: Catalogue, shelters: GeoDataFrame, named: bool = True) -> list[Pin]:

@@ -1,18 +1,17 @@
-"""The transport officer's paper: vehicles, trips, and the places that need rescue."""
+"""The transport officer's paper, with vehicles and trips, and the list of places to rescue."""
 
 from dataclasses import replace
 
-import numpy as np
 from pandas import DataFrame, concat
 
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning.assessment.findings import more_vehicles, rescue_places
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.papers.press import Link, Press, grid_pages
+from gisplan.export.planning.papers.press import SPARE_MM, Link, Press
 from gisplan.export.planning.phrases import isolated
 
 PLACE = ["zone", "quarter", "site", "meeting_number", "meeting_point", "meeting_lon", "meeting_lat"]
-POINTS_LISTED = 4
+SHELTERS_LISTED = 5
 
 
 def calls_table(tables: Tables, plan: DataFrame) -> DataFrame:
@@ -21,7 +20,7 @@ def calls_table(tables: Tables, plan: DataFrame) -> DataFrame:
         DataFrame(vars(each.calls)).assign(mode=mode.name.lower())
         for mode, each in tables.assessment.plan.schedule.transport.items()
     )
-    calls = calls.merge(DataFrame(plan[["party", *PLACE, "shelter"]]), on="party")
+    calls = calls.merge(DataFrame(plan[["party", *PLACE, "shelter_number", "shelter"]]), on="party")
     calls[["vehicle", "trip"]] += 1
     return calls.sort_values(["mode", "vehicle", "leave_min"], kind="stable")
 
@@ -35,7 +34,36 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
         for mode, each in assessment.plan.schedule.transport.items()
         if each.people
     ]
-    rescue = [
+    alarms = [words(each) for each in more_vehicles(assessment)]
+    lines = [words("paper.transport.how"), press.orders()] if fleet else []
+    lines = lines or [words("paper.transport.none")]
+    vehicles = press.grid("fleet", vehicle=20, people=20, on_hand=20, needed=20, more=20)
+    trips = press.grid(
+        "trips", vehicle=12, pick_up=29, shelter=20, people=8, trips=7, first=12, last=12
+    )
+    rows = _trips(press, calls)
+    room_mm = press.room_mm(
+        title, [*alarms, *lines, words("paper.transport.more", count=len(rows))]
+    )
+    listed = trips.fitting(rows, room_mm - SPARE_MM - vehicles.height_mm(fleet))
+    if len(listed) < len(rows):
+        lines.append(words("paper.transport.more", count=len(rows) - len(listed)))
+    grids = [(vehicles, fleet), (trips, listed)]
+    link = press.write_tables("papers/transport", title, alarms, lines, grids)
+    for name in ("leave", "arrive"):
+        minutes = calls[f"{name}_min"] // 1
+        calls[name] = minutes.map({at: press.moment(at) for at in minutes.unique()})
+    columns = ["mode", "vehicle", "trip", "leave", *PLACE, "people", "shelter_number", "shelter"]
+    write_csv(
+        press.folder / "papers" / "trips.csv", calls[[*columns, "arrive"]].round({"people": 1})
+    )
+    return replace(link, table="papers/trips.csv")
+
+
+def write_rescue(press: Press, plan: DataFrame) -> list[Link]:
+    """No paper if nobody needs rescue; else as many pages as it takes to list every place."""
+    words = press.words
+    rows = [
         [
             str(row.meeting_number),
             isolated(row.quarter),
@@ -45,46 +73,42 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
         ]
         for row in rescue_places(plan).itertuples()
     ]
-    trips = {"vehicle": 11, "zone": 6, "pick_up": 30, "shelter": 18, "people": 7, "trips": 6}
-    grids = [
-        (press.grid("fleet", vehicle=20, people=20, on_hand=20, needed=20, more=20), fleet),
-        (press.grid("trips", **trips, first=11, last=11), _trips(press, calls)),
-        (press.grid("rescue", point=7, quarter=20, where=40, position=23, people=10), rescue),
-    ]
-    alarms = [words(each) for each in more_vehicles(assessment)]
-    lines = [words("paper.transport.how"), press.orders()] if fleet else []
-    lines = lines or [words("paper.transport.none")]
-    pages = [
-        {"alarms": alarms, "lines": lines, "grids": own}
-        for own, _ in grid_pages(grids, press.room_mm(title, [*alarms, *lines]))
-    ]
-    times = {name: list(map(press.moment, calls[f"{name}_min"])) for name in ("leave", "arrive")}
-    table = calls.assign(**times, people=calls["people"].round(1))
-    columns = ["mode", "vehicle", "trip", "leave", *PLACE, "people", "shelter", "arrive"]
-    link = press.write("paper", "papers/transport", title, pages)
-    write_csv(press.folder / "papers" / "trips.csv", table[columns])
-    return replace(link, table="papers/trips.csv")
+    if not rows:
+        return []
+    grid = press.grid("rescue", point=7, quarter=20, where=42, position=22, people=9)
+    title, lines = words("paper.rescue.title"), [words("paper.rescue.why"), press.orders()]
+    return [press.write_tables("papers/rescue", title, [], lines, [(grid, rows)])]
 
 
 def _trips(press: Press, calls: DataFrame) -> list[list[str]]:
-    """From each site or quarter, zone by zone, to each shelter; the first to leave first."""
-    words, rows = press.words, []
-    calls = calls.assign(site=calls["site"].fillna("")).sort_values("leave_min", kind="stable")
-    keys = ["mode", "zone", "site", "quarter", "shelter"]
-    for (mode, zone, site, quarter, shelter), own in calls.groupby(keys, sort=False):
-        numbers = np.unique(own["meeting_number"])
-        points = ", ".join(map(str, numbers[:POINTS_LISTED])) + "…" * (len(numbers) > POINTS_LISTED)
-        place = words("paper.points", quarter=isolated(quarter), points=points, count=len(numbers))
-        rows.append(
-            [
-                words(f"paper.mode.{mode}"),
-                zone,
-                isolated(site) or place,
-                isolated(shelter) or words("paper.transport.no_place"),
-                words.number(round(own["people"].sum())),
-                words.number(own["trip"].nunique()),
-                press.moment(own["leave_min"].min()),
-                press.moment(own["arrive_min"].max()),
-            ]
-        )
-    return rows
+    """A row for each site or quarter: ambulances, then boats, then buses; the most people first."""
+    words = press.words
+    calls = calls.assign(origin=calls["site"].fillna(calls["quarter"]), bus=calls["mode"] == "bus")
+    rows = calls.groupby(["bus", "mode", "origin"], as_index=False).agg(
+        people=("people", "sum"),
+        trips=("trip", "nunique"),
+        first=("leave_min", "min"),
+        last=("arrive_min", "max"),
+        shelters=("shelter_number", "unique"),
+    )
+
+    def named(numbers: list[int]) -> str:
+        codes = [
+            words("paper.shelter_code", number=n) if n else words("paper.transport.no_place")
+            for n in sorted(numbers, key=lambda n: (n == 0, n))
+        ]
+        return ", ".join(codes[:SHELTERS_LISTED]) + "…" * (len(codes) > SHELTERS_LISTED)
+
+    rows = rows.sort_values(["bus", "mode", "people"], ascending=[True, True, False], kind="stable")
+    return [
+        [
+            words(f"paper.mode.{row.mode}"),
+            isolated(row.origin),
+            named(row.shelters),
+            words.number(round(row.people)),
+            words.number(row.trips),
+            press.moment(row.first),
+            press.moment(row.last),
+        ]
+        for row in rows.itertuples()
+    ]

@@ -1,17 +1,25 @@
-"""The zones as areas on the map: whole street blocks, which people recognise."""
+"""The zones as areas on the map: whole street blocks, which people recognise.
+
+A block with homes of two zones is drawn in the earlier.
+"""
 
 from typing import Any
 
 import numpy as np
 import shapely
+from affine import Affine
 from geopandas import GeoDataFrame
+from rasterio.features import shapes as raster_shapes
+from scipy import ndimage
+from scipy.spatial import KDTree
 
 from gisplan.arrays import FloatArray
 from gisplan.evacuation.roads import METRES_PER_DEGREE
 from gisplan.planning.assessment import Assessment
 
 LARGEST_BLOCK_M2 = 60_000  # a larger one is fields or a park, and only its homes are drawn
-AROUND_HOME_M = 50
+AROUND_HOME_M = 60
+CELL_M = 20  # of the grid on which homes outside any block are joined into areas
 
 
 def zones_table(assessment: Assessment) -> GeoDataFrame:
@@ -32,9 +40,7 @@ def zones_table(assessment: Assessment) -> GeoDataFrame:
         "zone": np.array([zone.name for zone in plan.zones], str),
         "people": added.cumsum(),
         "people_added": added,
-        "clearance_min": np.maximum.accumulate(
-            np.array([z.clearance_min for z in plan.zones], float)
-        ),
+        "clearance_min": np.array([zone.clearance_min for zone in plan.zones], float),
     }
     return GeoDataFrame(columns | triggers | times, geometry=_areas(assessment), crs=4326)
 
@@ -56,28 +62,40 @@ def _areas(assessment: Assessment) -> list[Any]:
     def degrees(points: FloatArray) -> FloatArray:
         return np.asarray(points / scale + lon_lat[0])
 
-    hexes, lines = (
-        flat(district.hexes.geometry.to_numpy()),
-        flat(district.streets.geometry.to_numpy()),
-    )
-    near = shapely.STRtree(lines).query(shapely.buffer(hexes[plan.hex_zone >= 0], 200, quad_segs=1))
-    blocks = shapely.get_parts(shapely.polygonize(lines[np.unique(near[1])]))
-    blocks = blocks[shapely.area(blocks) <= LARGEST_BLOCK_M2]
     xy_m = (lon_lat - lon_lat[0]) * scale
-    home, block = shapely.STRtree(blocks).query(shapely.points(xy_m), "dwithin", 1)
+    middles = (district.hexes[["lon", "lat"]].to_numpy()[plan.hex_zone >= 0] - lon_lat[0]) * scale
+    roads, reach_m = network.region.roads, np.sqrt(flat(district.hexes.geometry.iloc[0]).area) + 200
+    ends_m = (roads.lon_lat[roads.tail[::2]] - lon_lat[0]) * scale
+    near = np.isfinite(KDTree(middles).query(ends_m, distance_upper_bound=reach_m)[0])
+    blocks = shapely.get_parts(shapely.polygonize(flat(district.streets.geometry.to_numpy()[near])))
+    blocks = blocks[shapely.area(blocks) <= LARGEST_BLOCK_M2]
+    # Many homes lie on their street, and so belong to the blocks on both sides.
+    block, home = shapely.STRtree(shapely.points(xy_m)).query(
+        shapely.buffer(blocks, 1, quad_segs=1), "contains"
+    )
     loose = ~np.isin(np.arange(len(xy_m)), home)
     areas, area = [], shapely.Polygon()
     for number in range(len(plan.zones)):
-        spots = np.unique((xy_m[loose & (zone == number)] / 30).round() * 30, axis=0)
-        own = shapely.union_all(
-            [
-                *blocks[np.unique(block[zone[home] == number])],
-                *shapely.buffer(shapely.points(spots), AROUND_HOME_M, quad_segs=3),
-            ]
-        )
-        later = shapely.union_all(hexes[plan.hex_zone > number])
-        kept = own.difference(later)
-        area = area.union(own if kept.is_empty else kept)
-        outline = shapely.make_valid(area.buffer(2, quad_segs=1).simplify(1), method="structure")
-        areas.append(shapely.multipolygons(shapely.get_parts(shapely.transform(outline, degrees))))
+        own = blocks[np.unique(block[zone[home] == number])]
+        area = shapely.union_all([area, *own, *_around(xy_m[loose & (zone == number)])])
+        outline = shapely.transform(area.buffer(2, quad_segs=1).simplify(1), degrees)
+        outline = shapely.make_valid(outline, method="structure", keep_collapsed=False)
+        areas.append(shapely.multipolygons(shapely.get_parts(outline)))
     return areas
+
+
+def _around(xy_m: FloatArray) -> list[Any]:
+    """Polygons that reach about `AROUND_HOME_M` from those points."""
+    if not len(xy_m):
+        return []
+    reach = AROUND_HOME_M // CELL_M
+    cells = (xy_m // CELL_M).astype(int)
+    corner = cells.min(axis=0) - reach
+    column, row = (cells - corner).T
+    homes = np.zeros((row.max() + reach + 1, column.max() + reach + 1), bool)
+    homes[row, column] = True
+    disc = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach + 0.3
+    inside = ndimage.binary_dilation(homes, disc)
+    grid = Affine.scale(CELL_M) * Affine.translation(*corner)
+    found = raster_shapes(inside.view(np.uint8), inside, transform=grid)
+    return [shapely.geometry.shape(shape).simplify(0.75 * CELL_M) for shape, _ in found]

@@ -23,7 +23,7 @@ FARTHEST_M = 2000
 STREET_HANDICAP = 2
 TURN_DEG, SHARP_DEG = 40, 135
 HEADING_OVER_M = 12
-LEAST_STEP_M = 3  # a shorter one has no heading to speak of
+LEAST_STEP_M = 15  # a shorter one is a jog in the road, or the width of a junction
 
 
 def distance(metres: float) -> Message:
@@ -64,12 +64,16 @@ class Guide:
 
     def steps(self, links: IntArray) -> list[str]:
         """A step for each turn at a junction, and for each new street name."""
-        links = links[self._roads.length_m[links // 2] >= LEAST_STEP_M]
-        if not len(links):
+        roads, heading = self._roads, self._heading_deg
+        length_m = roads.length_m[links // 2]
+        if length_m.sum() < LEAST_STEP_M:
             return []
-        heading, names = self._heading_deg, self._names[links // 2]
+        kept = np.flatnonzero(length_m >= min(LEAST_STEP_M, length_m.max()))
+        junction = np.diff((self._ways_out[roads.tail[links]] > 2).cumsum()[kept]) > 0
+        from_m = np.concatenate([[0], length_m.cumsum()[kept[1:] - 1], [length_m.sum()]])
+        links = links[kept]
+        names = self._names[links // 2]
         turn = (heading[links[1:]] - heading[links[:-1] ^ 1]) % 360 - 180
-        junction = self._ways_out[self._roads.tail[links[1:]]] > 2
         turns = junction & (np.abs(turn) >= TURN_DEG)
         starts = np.flatnonzero(turns | ((names[1:] != names[:-1]) & (names[1:] != ""))) + 1
         steps = []
@@ -81,10 +85,19 @@ class Guide:
                 how = message(f"way.{sharp}{'right' if turn[first - 1] > 0 else 'left'}")
             else:
                 how = message("way.straight")
-            far = distance(self._roads.length_m[links[first:end] // 2].sum())
-            key = "way.named_step" if names[first] else "way.step"
-            steps.append(self._words(key, how=how, name=isolated(names[first]), distance=far))
+            name = names[first] if first == 0 or names[first] != names[first - 1] else ""
+            key, far = "way.named_step" if name else "way.step", from_m[end] - from_m[first]
+            steps.append(self._words(key, how=how, name=isolated(name), distance=distance(far)))
         return steps
+
+    def main_streets(self, links: IntArray, most: int) -> list[str]:
+        """The named streets on which a route runs longest, in its order."""
+        lengths: dict[str, float] = {}
+        for street in (links // 2).tolist():
+            if name := self._names[street]:
+                lengths[name] = lengths.get(name, 0) + self._roads.length_m[street]
+        longest = sorted(lengths, key=lengths.__getitem__)[-most:]
+        return [isolated(name) for name in lengths if name in longest]
 
     def _streets_at(self, node: int) -> list[str]:
         return sorted(set(self._names[np.flatnonzero(self._roads.tail == node) // 2]) - {""})
@@ -95,7 +108,8 @@ class Guide:
         # Most points have one nearby, which spares the wide search.
         for within_m in (NEAR_M, reach_m):
             found = tree.query(point, "dwithin", within_m)
-            found = found[~np.isin(names[found], but) & (streets | (handicap[found] == 1))]
+            found = found[streets | (handicap[found] == 1)]
+            found = found[[name not in but for name in names[found]]]
             if len(found):
                 break
         else:
@@ -109,7 +123,7 @@ class Guide:
         return self._words("way.from", distance=distance(metres), side=side, name=name)
 
     @cached_property
-    def _lines_m(self) -> NDArray[np.object_]:
+    def lines_m(self) -> NDArray[np.object_]:
         return np.asarray(
             shapely.transform(self._district.streets.geometry.to_numpy(), self._roads.on_plane)
         )
@@ -124,12 +138,12 @@ class Guide:
         )
         names = np.array([*sites["name"], *backdrop["name"], *self._names[named]], object)
         handicap = np.where(np.arange(len(names)) < len(sites), 1.0, STREET_HANDICAP)
-        return shapely.STRtree([*own, *self._lines_m[named]]), names, handicap
+        return shapely.STRtree([*own, *self.lines_m[named]]), names, handicap
 
     @cached_property
     def _heading_deg(self) -> FloatArray:
         """By link, as one sets out along it; clockwise from north."""
-        lines = np.column_stack([self._lines_m, shapely.reverse(self._lines_m)]).ravel()
+        lines = np.column_stack([self.lines_m, shapely.reverse(self.lines_m)]).ravel()
         start = shapely.get_coordinates(shapely.get_point(lines, 0))
         ahead = shapely.get_coordinates(shapely.line_interpolate_point(lines, HEADING_OVER_M))
         return np.asarray(np.degrees(np.arctan2(*(ahead - start).T)) % 360)

@@ -1,18 +1,18 @@
 """The plan in words: a row for each party of people, with its streets, shelter, route and time."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import shapely
-from geopandas import GeoDataFrame
+from geopandas import GeoDataFrame, GeoSeries
 from pandas import DataFrame
 
-from gisplan.arrays import IntArray
+from gisplan.arrays import BoolArray, IntArray
 from gisplan.evacuation.parties import FETCHED, NO_SHELTER, NO_SITE, Mode
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import isolated
-from gisplan.export.planning.plan.directions import Guide
 from gisplan.language.catalogue import Catalogue
 
 # A shorter stretch is a crossing or a jog, and would only clutter the directions.
@@ -66,69 +66,111 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
         needs_rescue=plan.needs_rescue,
         walk_min=np.where(parties.mode == Mode.WALK, travel_min, np.nan),
         travel_min=travel_min,
-        route=[directions(tables, routes.streets_of(n), words) for n in range(len(parties))],
+        route=_route_names(tables, words),
         route_unknown=(routes.total(unknown[routes.street]) > 0) | door_unknown,
         route_underpass=routes.total(region.underpass[routes.street]) > 0,
     )
     for name in ("order_by", "leave_by") * (tables.on_clock and plan.timed):
-        table[name] = [words(tables.clock.short(minute)) for minute in table[f"{name}_min"]]
+        minutes = table[f"{name}_min"]
+        table[name] = minutes.map({at: words(tables.clock.short(at)) for at in minutes.unique()})
     table = table.astype(COLUMNS).reset_index(drop=True)
     table = GeoDataFrame(table, geometry=_route_lines(tables), crs=4326)
     order = ["zone", "quarter", "meeting_number", "party"]
     return table.sort_values(order, kind="stable", ignore_index=True)
 
 
-def _route_lines(tables: Tables) -> list[Any]:
+def _route_lines(tables: Tables) -> Any:
     """A party that takes no street gets a straight line to its goal."""
     network, parties = tables.assessment.network, tables.assessment.plan.parties
-    lines, shapes = network.district.streets.geometry.to_numpy(), []
-    for party, (group, goal) in enumerate(zip(parties.group, parties.goal, strict=True)):
-        streets, start = parties.routes.streets_of(party), parties.groups.lon_lat[group]
+    routes, shapes = parties.routes, np.empty(len(parties), object)
+    if len(routes.street):
+        shapely.multilinestrings(
+            tables.street_lines[routes.street], indices=routes.owner, out=shapes
+        )
+    for party in np.flatnonzero(np.diff(routes.first) == 0):
+        start, goal = parties.groups.lon_lat[parties.group[party]], parties.goal[party]
         end = network.region.roads.lon_lat[goal] if goal >= 0 else start
         # A line needs some length to be valid, even from a meeting point at the shelter's door.
-        way = lines[streets] if len(streets) else [shapely.LineString([start, end + 1e-7])]
-        shapes.append(shapely.multilinestrings(way))
+        shapes[party] = shapely.MultiLineString([[start, end + 1e-7]])
     return shapes
 
 
 def shelter_names(tables: Tables, words: Catalogue) -> list[str]:
     """A shelter that gisplan placed has only its street's name, or none."""
-    shelters = tables.shelters
     return [
-        name if name and source in ("given", "osm") else words("assess.site_at", label=label)
-        for name, source, label in zip(
-            shelters["name"], shelters["source"], shelters["label"], strict=True
-        )
+        row.name
+        if row.name and row.source in ("given", "osm")
+        else words("assess.site_at", quarter=isolated(row.quarter), label=row.label)
+        for row in tables.shelters.itertuples()
     ]
 
 
-def directions(tables: Tables, streets: IntArray, words: Catalogue) -> str:
-    """The names along a route, in order."""
-    steps = zip(
-        tables.street_names[streets], tables.assessment.network.length_m[streets], strict=True
-    )
-    legs = [(name, sum(m for _, m in leg)) for name, leg in groupby(steps, lambda step: step[0])]
-    long = [name for name, length_m in legs if length_m >= LEAST_LEG_M] or [n for n, _ in legs]
-    return " → ".join(isolated(name) or words("assess.unnamed") for name, _ in groupby(long))
+def _route_names(tables: Tables, words: Catalogue) -> list[str]:
+    """By party: the names along its route, in order."""
+    routes, length_m = tables.assessment.plan.parties.routes, tables.assessment.network.length_m
+    names, unnamed = tables.street_names[routes.street], words("assess.unnamed")
+    new_leg = np.diff(routes.owner, prepend=-1) != 0
+    new_leg[1:] |= names[1:] != names[:-1]
+    long = np.bincount(new_leg.cumsum() - 1, length_m[routes.street]) >= LEAST_LEG_M
+    owner, names = routes.owner[new_leg], names[new_leg]
+    kept = long | (np.bincount(owner, long)[owner] == 0)
+    legs: list[list[str]] = [[] for _ in range(len(routes))]
+    for party, name in zip(owner[kept].tolist(), names[kept], strict=True):
+        legs[party].append(name)
+    return [" → ".join(isolated(name) or unnamed for name, _ in groupby(own)) for own in legs]
+
+
+def everyone_leaves(tables: Tables) -> BoolArray:
+    """By member of a group: whether people with an upper floor must leave its street too."""
+    network, plan = tables.assessment.network, tables.assessment.plan
+    groups = plan.groups
+    deep = np.bincount(groups.home_member + 1, plan.no_refuge, len(groups.member_group) + 1)[1:]
+    present = np.append(network.people, 0)[groups.member_street]
+    return np.asarray((deep > 0) | (groups.member_people >= present - 1e-6))
+
+
+def street_lists(
+    tables: Tables, streets: IntArray, everyone: BoolArray, nameless: str = ""
+) -> Sequence[str]:
+    """The streets that everyone leaves, and those that only people with no upper floor do.
+
+    A name is in one list only: if everyone must leave a part of its street, in the first.
+    `nameless` stands for the streets with no name.
+    """
+    names = tables.street_names[streets]
+    all_go = set(names[everyone]) - {""}
+    first = everyone | np.array([name in all_go for name in names], bool)
+    return [
+        ", ".join(filter(None, [tables.names_of(streets[own]), nameless * ("" in names[own])]))
+        for own in (first, ~first)
+    ]
+
+
+def _meeting_numbers(tables: Tables) -> IntArray:
+    """By group. Points are numbered quarter by quarter, and neighbours follow each other."""
+    plan, town = tables.assessment.plan, tables.assessment.network.town
+    groups = plan.groups
+    if not len(groups):
+        return groups.hex
+    quarter = np.unique(town.district.hexes["quarter"], return_inverse=True)[1][groups.hex]
+    west, south = groups.lon_lat.min(axis=0)
+    span = np.ptp(groups.lon_lat, axis=0).max() + 1e-6
+    square = west, south, west + span, south + span
+    along = GeoSeries.from_xy(*groups.lon_lat.T).hilbert_distance(square)
+    remote = groups.meeting_street < 0
+    own = quarter, along, groups.meeting, plan.hex_zone[groups.hex], groups.site, remote
+    return np.unique(np.column_stack(own), axis=0, return_inverse=True)[1].ravel() + 1
 
 
 def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
     network, plan = tables.assessment.network, tables.assessment.plan
-    groups, guide, sites = plan.groups, Guide(network, words), network.district.sites
+    groups, guide, sites = plan.groups, tables.guide(words), network.district.sites
     labels, quarters = (network.district.hexes[name].to_numpy() for name in ("label", "quarter"))
-    present = np.append(network.people, 0)[groups.member_street]
-    everyone = groups.member_people >= present - 1e-6
-    from_mm = tables.hexes["order_from_mm_h"].to_numpy()
-    # Points are numbered quarter by quarter, and neighbours follow each other.
-    numbers = np.lexsort((groups.lon_lat[:, 0], groups.hex, quarters[groups.hex])).argsort() + 1
+    everyone, from_mm = everyone_leaves(tables), tables.hexes["order_from_mm_h"].to_numpy()
+    numbers, points = _meeting_numbers(tables), dict[int, str]()
     members = DataFrame({"group": groups.member_group}).groupby("group").indices
 
-    def named(streets: IntArray) -> str:
-        nameless = [words("assess.nameless")] if (tables.street_names[streets] == "").any() else []
-        return ", ".join(filter(None, [tables.names_of(streets), *nameless]))
-
     def place(group: int) -> dict[str, str | None]:
-        """A street is in one list only: if everyone must leave a part of it, in that one."""
         if (site := groups.site[group]) != NO_SITE:
             kind = words(f"land.site.{sites['kind'].iloc[site]}")
             label = labels[groups.hex[group]]
@@ -137,13 +179,14 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
         if groups.meeting_street[group] < 0:
             where = guide.near(groups.lon_lat[group])
             return {"everyone_from": words("assess.off_street"), "meeting_point": where}
-        streets = groups.member_street[members[group]]
-        names = tables.street_names[streets]
-        all_go = np.isin(names, names[everyone[members[group]]])
+        if numbers[group] not in points:
+            points[numbers[group]] = guide.place(groups.lon_lat[group], groups.meeting[group])
+        own, nameless = members[group], words("assess.nameless")
+        lists = street_lists(tables, groups.member_street[own], everyone[own], nameless)
         return {
-            "everyone_from": named(streets[all_go]),
-            "without_upper_floor_from": named(streets[~all_go]),
-            "meeting_point": guide.place(groups.lon_lat[group], int(groups.meeting[group])),
+            "everyone_from": lists[0],
+            "without_upper_floor_from": lists[1],
+            "meeting_point": points[numbers[group]],
         }
 
     return [
