@@ -55,7 +55,7 @@ class Groups:
         """Each hex is rounded first, so that its total does not depend on how it is grouped."""
         exact = self.total(self.member_people)
         in_hex = round_together(np.bincount(self.hex, exact).astype(float))
-        whole = np.floor(exact + 1e-9).astype(np.int64)
+        whole: IntArray = np.floor(exact + 1e-9).astype(np.int64)
         short = in_hex - np.bincount(self.hex, whole).astype(np.int64)
         order = np.lexsort((whole - exact, self.hex))
         place = unroll(np.bincount(self.hex))[1]

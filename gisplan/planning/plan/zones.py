@@ -104,7 +104,8 @@ def divide(onsets: Onsets, people: FloatArray, deadline_min: FloatArray) -> IntA
         with np.errstate(divide="ignore", invalid="ignore"):
             gaps = np.diff(np.log(onset[:, 0]))
         gaps = np.where(np.isfinite(gaps) & (gaps > 0), gaps, np.log(USUAL_STEP))
-        firsts = _best_runs(np.append(0, gaps.cumsum()), np.bincount(step.ravel(), people[hexes]))
+        at_step = np.bincount(step.ravel(), people[hexes]).astype(float)
+        firsts = _best_runs(np.append(0, gaps.cumsum()), at_step)
         zone[hexes] = np.searchsorted(firsts, step.ravel(), "right") - 1
     elif len(hexes):
         hexes = hexes[np.argsort(deadline_min[hexes], kind="stable")]

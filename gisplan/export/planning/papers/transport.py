@@ -48,8 +48,9 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
     listed = trips.fitting(rows, room_mm - SPARE_MM - vehicles.height_mm(fleet))
     if len(listed) < len(rows):
         lines.append(words("paper.transport.more", count=len(rows) - len(listed)))
-    grids = [(vehicles, fleet), (trips, listed)]
-    link = press.write_tables("papers/transport", title, alarms, lines, grids)
+    link = press.write_tables(
+        "papers/transport", title, alarms, lines, [(vehicles, fleet), (trips, listed)]
+    )
     for name in ("leave", "arrive"):
         minutes = calls[f"{name}_min"] // 1
         calls[name] = minutes.map({at: press.moment(at) for at in minutes.unique()})
