@@ -31,11 +31,7 @@ def test_no_file_or_no_works_is_no_works(read):
     assert read_works(None) == read(format_works(())) == ()
 
 
-@given(
-    st.text(
-        min_size=1,
-    )
-)
+@given(st.text(min_size=1))
 def test_any_place_name_survives_writing(read, place):
     works = (Work(kind="drains", place=place), Work(kind="station", place="0101"))
     assert read(format_works(works)) == works
@@ -56,10 +52,7 @@ def test_a_fault_is_named(read, text, said):
 
 
 @given(
-    st.text(
-        min_size=1,
-    )
-    | st.sampled_from(["works = 1", "works = [1]", "[works]\nkind = 1", "works = [[]]"])
+    st.text() | st.sampled_from(["works = 1", "works = [1]", "[works]\nkind = 1", "works = [[]]"])
 )
 def test_only_our_own_errors_come_out(read, text):
     try:
