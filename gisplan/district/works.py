@@ -60,10 +60,9 @@ def with_basins(district: District, works: Works) -> District:
     terrain = district.terrain
     for work in works:
         if work.kind == "basin":
-            assert work.depth_m
             cells, bed_m = _land_under(work, terrain), terrain.bed_m.copy()
-            volume_m3 = _in_metres(shape_of(work), terrain).area.sum() * work.depth_m
-            bed_m[cells] = bed_m[cells].min() - volume_m3 / (cells.sum() * terrain.cell_m**2)
+            depth_m = size_of(work, district) / (cells.sum() * terrain.cell_m**2)
+            bed_m[cells] = bed_m[cells].min() - depth_m
             terrain = replace(terrain, bed_m=bed_m)
     return district if terrain is district.terrain else replace(district, terrain=terrain)
 
@@ -84,6 +83,14 @@ def raised_homes_m(district: District, works: Works) -> FloatArray:
         if work.kind == "raised_homes":
             np.maximum.at(raised_m, _homes_within(work, district), work.height_m or 0)
     return raised_m
+
+
+def size_of(work: Work, district: District) -> float:
+    """The metres of a line, the cubic metres of a basin, or the number of homes that are raised."""
+    if work.kind == "raised_homes":
+        return len(_homes_within(work, district))
+    shape = _in_metres(shape_of(work), district.terrain).iloc[0]
+    return float(shape.area * work.depth_m if work.depth_m else shape.length)
 
 
 def _fault(work: Work, district: District) -> str | None:

@@ -21,6 +21,7 @@ DRAWN_FIGURES: dict[str, tuple[str, ...]] = {
     "raised_homes": ("height_m",),
     "shelter": ("capacity",),
 }
+MOST_BUSES = 10_000
 LEAST_MONEY = 100  # a smaller cost is in points: no work is so cheap in any currency
 
 RELATIVE = "A guess at its price beside a shelter's; put local prices here."
@@ -36,7 +37,7 @@ class Work(Section):
 
     kind: AnyKind
     place: str = ""
-    count: int | None = Field(None, ge=1, le=10_000)  # of buses
+    count: int | None = Field(None, ge=1, le=MOST_BUSES)  # of buses
     height_m: float | None = Field(None, gt=0, le=30)  # above the ground
     crest_m: float | None = Field(None, ge=-450, le=8900)  # on the DEM's datum
     depth_m: float | None = Field(None, gt=0, le=30)

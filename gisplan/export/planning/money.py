@@ -1,9 +1,15 @@
 """Damage and money in words, and what they rest on."""
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gisplan.arrays import FloatArray
 from gisplan.export.planning.phrases import about
 from gisplan.language.message import Message, message
 from gisplan.planning.risk import Years
 from gisplan.planning.study import Study
+
+CHANCES = 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001
 
 
 def rough(value: float) -> float:
@@ -31,6 +37,15 @@ def damage_text(study: Study, floor_m2: float) -> Message:
     if study.price:
         return money_text(study, about(floor_m2 * in_money(study)))
     return message("risk.floor", amount=about(floor_m2))
+
+
+def loss_curve(years: Years, losses: ArrayLike) -> tuple[FloatArray, FloatArray]:
+    """For a chart: round chances, or those of the user's floods, and the loss at each."""
+    values, chances = years.curve(losses)
+    shown = chances[::-1]
+    if years.drawn:
+        shown = np.array([chance for chance in CHANCES if chance >= 0.95 * years.chances.min()])
+    return shown, np.interp(np.log(shown), np.log(chances), values)
 
 
 def damage_notes(study: Study, years: Years | None) -> list[Message]:

@@ -1,5 +1,6 @@
 """Which works to build. Start at `investment`.
 
-It lists the `options`, estimates their `gains`, has `portfolio` choose within the budget, and
-measures the choice on other storms. `benefits` discounts the damage that a work prevents.
+`choice` picks among the `options` on some storms, and `investment` measures the pick on others.
+Both simulate sets of works on a `testbed`. Our own suggestions are too many to simulate, so
+`gains` estimates them and `portfolio` optimises. `benefits` discounts the damage prevented.
 """

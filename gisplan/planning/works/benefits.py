@@ -1,20 +1,25 @@
-"""What the damage that a work prevents is worth, over its life and beside its cost."""
+"""What the damage that works prevent is worth, over their lives and beside their cost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.planning.risk import Range, Years
+from gisplan.planning.works.options import Option
 from gisplan.rules.damage import Damage
+from gisplan.rules.works import LEAST_MONEY
 from gisplan.sources.typed.prices import Price
 
 
 @dataclass(frozen=True)
 class Benefit:
-    floor_m2_per_year: Range
-    over_life: Range | None  # money of today; None with no price
-    ratio: Range | None  # to the cost with upkeep; None unless the cost is money too
+    """Sums are money of today."""
+
+    over_life: Range
+    life_cost: float | None = None  # with upkeep; this and the ratio are None for a cost in points
+    ratio: Range | None = None
 
 
 def present_value(per_year: float, years: int, rate: float) -> float:
@@ -26,17 +31,29 @@ def present_value(per_year: float, years: int, rate: float) -> float:
     return float(per_year * np.sum((1.0 + rate) ** -np.arange(1, years + 1)))
 
 
+def annuity(option: Option, rules: Damage) -> float:
+    """What one unit of money a year is worth today, over the work's life."""
+    return present_value(1, option.life_y or rules.life_y, rules.discount_share)
+
+
+def life_cost(option: Option, rules: Damage) -> float:
+    """Building it today, and its discounted upkeep."""
+    upkeep = option.cost * rules.upkeep_share if option.upkeep is None else option.upkeep
+    return option.cost + upkeep * annuity(option, rules)
+
+
 def benefit_of(
-    prevented_m2: FloatArray, years: Years, rules: Damage, price: Price | None, cost: float | None
+    options: Sequence[Option],
+    prevented_m2: FloatArray,
+    years: Years,
+    rules: Damage,
+    price: Price,
 ) -> Benefit:
-    """From the damage prevented in each flood. `cost` is in the price's currency."""
-    yearly = years.per_year(prevented_m2).widened(rules.error_share)
-    if price is None:
-        return Benefit(yearly, None, None)
-    worth = present_value(1, rules.life_y, rules.discount_share)
-    over_life = yearly.times(price.per_m2 * rules.loss_share * worth)
-    if cost is None:
-        return Benefit(yearly, over_life, None)
-    return Benefit(
-        yearly, over_life, over_life.times(1 / (cost + cost * rules.upkeep_share * worth))
-    )
+    """`prevented_m2` is (options, floods): what each adds to those before it."""
+    discounted_m2 = np.array([annuity(each, rules) for each in options]) @ prevented_m2
+    over_life = years.per_year(discounted_m2).widened(rules.error_share)
+    over_life = over_life.times(price.per_m2 * rules.loss_share)
+    if not options or min(each.cost for each in options) < LEAST_MONEY:
+        return Benefit(over_life)
+    cost = sum(life_cost(each, rules) for each in options)
+    return Benefit(over_life, cost, over_life.times(1 / cost))

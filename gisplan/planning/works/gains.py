@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -15,13 +16,13 @@ from gisplan.planning.storms.trials import Trial
 from gisplan.planning.study import Study, readings_of
 from gisplan.planning.works.options import Option, works_of, zones_of
 from gisplan.planning.works.rescue import in_time, leaving_min, reach_in_time
-from gisplan.rules.works import WorkKind
+from gisplan.rules.works import WorkKind, Works, water_works
 from gisplan.water.depths.readings import Readings
 
 
 @dataclass(frozen=True, eq=False)
 class Prospects:
-    """People who must leave. The last four are tables of (shelter or option, zone, people).
+    """People who must leave. From `reach` to `freed`, tables of (shelter or option, zone, people).
 
     Shelters are numbered as the district's, then as the options that are shelters.
     """
@@ -34,6 +35,7 @@ class Prospects:
     drained: FloatArray  # those whom the water no longer reaches
     reconnected: FloatArray  # those who are no longer cut off
     freed: FloatArray  # those who were not mobile, and now get out in time or need not
+    prevented_m2: FloatArray  # by option: damage
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,8 @@ class _Effect:
     freed: FloatArray
 
 
-def prospects_of(study: Study, task: tuple[Trial, tuple[Option, ...]]) -> Prospects:
+def prospects_of(study: Study, task: tuple[Trial, Works, tuple[Option, ...]]) -> Prospects:
+    """With the task's works built already."""
     storm = _Storm(study, *task)
     need, built = storm.need, storm.built
     town, on = built.town, np.flatnonzero(built.town.street >= 0)
@@ -65,17 +68,20 @@ def prospects_of(study: Study, task: tuple[Trial, tuple[Option, ...]]) -> Prospe
         drained=drained,
         reconnected=reconnected,
         freed=np.concatenate([freed_by_drains, freed]),
+        prevented_m2=storm.prevented_m2(),
     )
 
 
 class _Storm:
-    """One storm on the district as it is, against which each option is tried."""
+    """One storm on the district with some works built, against which each option is tried."""
 
-    def __init__(self, study: Study, trial: Trial, options: tuple[Option, ...]) -> None:
-        self.study, self.trial, self.options = study, trial, options
-        self.network = network = study.network()
-        self.built = study.network(works_of(self._of_kind("shelter").values()))
-        flood, town = study.flood(trial), self.built.town
+    def __init__(
+        self, study: Study, trial: Trial, works: Works, options: tuple[Option, ...]
+    ) -> None:
+        self.study, self.trial, self.works, self.options = study, trial, works, options
+        self.network = network = study.network(works)
+        self.built = study.network((*works, *works_of(self._of_kind("shelter").values())))
+        flood, town = study.flood(trial, water_works(works)), self.built.town
         self.readings = readings_of(flood)
         self.impact = count(town, self.readings, network.shelters)
         self.need = self.impact.must_leave(town)
@@ -116,10 +122,24 @@ class _Storm:
     def by_drains(self) -> Iterator[_Effect]:
         """One solve upgrades every quarter, and each is credited with what changes inside it."""
         if drains := self._of_kind("drains"):
-            town = self.built.town
-            readings = readings_of(self.study.flood(self.trial, works_of(drains.values())))
+            town, readings = self.built.town, self._drained
             spared = self._spared(town, readings, self.network.shelters)
             yield from self._by_quarter(drains, spared, self._out(town, readings))
+
+    def prevented_m2(self) -> FloatArray:
+        """By option. Of our own works, only drains prevent damage."""
+        town, prevented_m2 = self.network.town, np.zeros(len(self.options))
+        if drains := self._of_kind("drains"):
+            depths_m = self.impact.peak_m, town.in_homes(self._drained.homes).peak_m
+            before, after = (town.by_hex(town.buildings.damage_m2(each)) for each in depths_m)
+            for number, option in drains.items():
+                prevented_m2[number] = (before - after)[list(option.hexes)].sum()
+        return prevented_m2
+
+    @cached_property
+    def _drained(self) -> Readings:
+        works = (*self.works, *works_of(self._of_kind("drains").values()))
+        return readings_of(self.study.flood(self.trial, water_works(works)))
 
     def by_warnings(self) -> Iterator[_Effect]:
         rules, nobody = self.network.rules, np.zeros(len(self.need))

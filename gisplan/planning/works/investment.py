@@ -6,187 +6,206 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from gisplan.arrays import FloatArray
-from gisplan.evacuation.response import Response
-from gisplan.evacuation.water import Water
-from gisplan.impact.count import count as count_impact
-from gisplan.planning.risk import Years
+from gisplan.arrays import BoolArray, FloatArray
+from gisplan.planning.risk import Range
 from gisplan.planning.storms import trials
-from gisplan.planning.storms.rainfall import Rainfall
-from gisplan.planning.storms.trials import Purpose, Trial
-from gisplan.planning.stranded import stranded
-from gisplan.planning.study import Runner, Study, readings_of, run_trial
+from gisplan.planning.storms.trials import Purpose
+from gisplan.planning.study import Runner, Study
 from gisplan.planning.works.benefits import Benefit, benefit_of
-from gisplan.planning.works.gains import prospects_of
-from gisplan.planning.works.options import Option, at_hexes, list_options, works_of, zones_of
-from gisplan.planning.works.portfolio import average_classes, choose
-from gisplan.progress import report
-from gisplan.rules.works import Costs, Work, Works
+from gisplan.planning.works.choice import Choice
+from gisplan.planning.works.options import Goal, Option, Terms, at_hexes, cost_of, works_of
+from gisplan.planning.works.testbed import Losses, Testbed
+from gisplan.rules.works import Works
 
-LEAST_SAVED = 2  # people in the average storm: less is within the noise of the simulation
 MOST_ORDERS = 5  # each is another round of simulations
+LEAST_CHANGE_M = 0.05  # in the water over a floor: less is within the solver's noise
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
-    """People in one storm, for each of several sets of works."""
+class Effect:
+    """What works do in the floods of the check. Arrays are (works, floods), and add up."""
 
-    must_leave: FloatArray
-    unsaved: FloatArray
-    damage_m2: FloatArray
-    hex_must_leave: FloatArray  # by hex, with the set that is empty
+    options: list[Option]
+    saved: FloatArray
+    spared: FloatArray  # who no longer have to leave
+    prevented_m2: FloatArray
+
+    @property
+    def cost(self) -> float:
+        return cost_of(self.options)
+
+    def part(self, row: int) -> "Effect":
+        arrays = self.saved, self.spared, self.prevented_m2
+        return Effect([self.options[row]], *(each[[row]] for each in arrays))
+
+
+@dataclass(frozen=True, eq=False)
+class HomeChanges:
+    """What works do to the water in each home. Damage is weighed as in the `Testbed`."""
+
+    deeper_m: FloatArray  # the most that they add over its floor, in any flood
+    shallower_m: FloatArray
+    added_m2: FloatArray  # damage; negative where they prevent some
+
+    @property
+    def worse_off(self) -> BoolArray:
+        return (self.deeper_m >= LEAST_CHANGE_M) & (self.added_m2 > 0)
+
+    @property
+    def better_off(self) -> BoolArray:
+        return (self.shallower_m >= LEAST_CHANGE_M) & (self.added_m2 < 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Investment:
-    """Column k of a (storms, steps) array is with the first k of `chosen` built."""
+    terms: Terms
+    check: Testbed
+    least_cost: float  # of any work that competed; 0 if none did
+    chosen: Effect  # each work is credited with what it adds to those before it
+    rival: Effect  # the choice for the other goal, in one row
+    alone: list[Effect]  # each of the user's candidates by itself
+    crowds: Works  # what the budget would buy where most people live
 
-    study: Study
-    budget: float
-    options: tuple[Option, ...]
-    chosen: list[Option]
-    unsaved: FloatArray
-    must_leave: FloatArray
-    unsaved_by_crowds: FloatArray  # for each storm, had the money gone where most people live
-    hex_must_leave: FloatArray  # in the average storm, before any work
-    damage_m2: FloatArray  # (floods, steps): the storms, then the lighter ones of `years`
-    years: Years | None
+    @property
+    def study(self) -> Study:
+        return self.check.study
 
-    def prevented_m2(self, first: int, last: int) -> FloatArray:
-        """In each flood, by the works from `first` up to `last`."""
-        return np.asarray(self.damage_m2[:, first] - self.damage_m2[:, last])
+    @property
+    def today(self) -> Losses:
+        return self.check.losses([()])[0]
 
-    def benefit(self, first: int, last: int) -> Benefit | None:
-        """Of those works. A cost that is still the default is only a rank, and no sum of money."""
-        if self.years is None:
+    def average(self, by_flood: FloatArray) -> float:
+        """In the average storm, of an array by flood or of an `Effect`'s."""
+        return float(np.sum(by_flood @ self.check.weights["people"]))
+
+    def gain(self, goal: Goal, effect: Effect) -> float:
+        """People saved or damage prevented, as the choice weighs them."""
+        gained = effect.saved if goal == "people" else effect.prevented_m2
+        return float(np.sum(gained @ self.check.weights[goal]))
+
+    def prevented_per_year(self, effect: Effect) -> Range | None:
+        years, error_share = self.check.years, self.study.rules.damage.error_share
+        return years and years.per_year(effect.prevented_m2.sum(axis=0)).widened(error_share)
+
+    @property
+    def saved_by_crowds(self) -> float:
+        return float(self.check.gains("people", [self.crowds])[0])
+
+    def benefit(self, effect: Effect) -> Benefit | None:
+        """None unless the floods have chances and there is a price."""
+        study, years = self.study, self.check.years
+        if years is None or study.price is None:
             return None
-        works, rules = self.chosen[first:last], self.study.rules
-        priced = all(rules.works.costs.of(each.kind) != Costs().of(each.kind) for each in works)
-        cost = sum(each.cost for each in works) if works and priced else None
-        prevented_m2 = self.prevented_m2(first, last)
-        return benefit_of(prevented_m2, self.years, rules.damage, self.study.price, cost)
+        return benefit_of(effect.options, effect.prevented_m2, years, study.rules.damage, study.price)
 
-    @property
-    def spent(self) -> FloatArray:
-        return np.cumsum([0.0, *(option.cost for option in self.chosen)])
-
-    @property
-    def saved(self) -> FloatArray:
-        return np.asarray(self.unsaved[:, :1] - self.unsaved)
+    def at_homes(self, effect: Effect) -> HomeChanges:
+        """For the chosen works together, or for one of `alone`."""
+        buildings = self.study.network().town.buildings
+        depths_m = np.array([self.check.home_depth_m(w) for w in ((), works_of(effect.options))])
+        damage_m2 = np.apply_along_axis(buildings.damage_m2, 2, depths_m)
+        change_m = np.diff(depths_m.clip(buildings.rules.floor_height_m), axis=0)[0]
+        added_m2 = self.check.weights["damage"] @ (damage_m2[1] - damage_m2[0])
+        return HomeChanges(change_m.max(axis=0), -change_m.min(axis=0), added_m2)
 
 
-def invest_in(study: Study, budget: float, count: int, seed: int, run: Runner) -> Investment:
+def invest_in(study: Study, terms: Terms, count: int, seed: int, run: Runner) -> Investment:
     """Choose on `count` storms and measure on as many others."""
-    options, chosen = choose_works(study, budget, count, seed, run)
+    choice, goal = Choice(study, terms, count, seed, run), terms.goal
+    best = choice.best()
+    order, rival = best[goal], best[terms.other_goal]
     unseen = trials.draw(study.family, study.rules.planning, count, seed, Purpose.CHECK)
-    floods = [*unseen, *trials.frequent(study.family)]
-    years = Years.of(study, floods)
-    floods = floods if years else unseen
-    crowds = where_most_people_live(study, budget)
-    checked: dict[frozenset[Work], FloatArray] = {}  # (measures, floods)
-    hex_must_leave = np.zeros(len(study.district.hexes))
+    check = Testbed(study, unseen, trials.frequent(study.family), run, "Checking on other storms")
+    crowds = where_most_people_live(study, terms)
+    # In one batch, so that sets with the same water share their solves.
+    check.losses([*_steps(order), works_of(rival), crowds, *(o.works for o in terms.candidates)])
 
-    def step_by_step(order: list[Option]) -> FloatArray:
-        """(unsaved, must leave and damage; floods; steps), simulating only what is new."""
-        steps = [works_of(order[:step]) for step in range(len(order) + 1)]
-        if new := [each for each in (crowds, *steps) if frozenset(each) not in checked]:
-            sets, totals = tuple(dict.fromkeys([(), *new])), []
-            hex_must_leave[:] = 0
-            verdicts = run(verify, [(trial, sets) for trial in floods], "Checking on other storms")
-            for number, verdict in enumerate(verdicts):
-                totals.append((verdict.unsaved, verdict.must_leave, verdict.damage_m2))
-                hex_must_leave[:] += verdict.hex_must_leave / count * (number < count)
-            checked.update(zip(map(frozenset, sets), np.transpose(totals), strict=True))
-        return np.stack([checked[frozenset(each)] for each in steps], axis=-1)
-
-    chosen = by_true_value(
-        chosen, lambda order: -np.diff(step_by_step(order)[0, :count].mean(axis=0))
+    order = by_true_value(
+        order,
+        lambda order: np.diff(check.gains(goal, _steps(order))),
+        lambda option: check.least(goal, option),
+        lambda option: check.outlay(goal, option),
     )
-    steps = step_by_step(chosen)
-    left, must_leave = shared_out(steps[:2, :count], np.array([o.cost for o in chosen]))
-    by_crowds = checked[frozenset(crowds)][0, :count]
+    needed = sum(check.least(terms.other_goal, each) for each in rival)
+    if check.gains(terms.other_goal, [works_of(rival)])[0] < needed:
+        rival = []
     return Investment(
-        study, budget, options, chosen, left, must_leave, by_crowds, hex_must_leave, steps[2], years
+        terms=terms,
+        check=check,
+        least_cost=choice.least_cost,
+        chosen=_credited(check, order, goal),
+        rival=Effect(rival, *_gained(check, [(), works_of(rival)])),
+        alone=[Effect([o], *_gained(check, [(), o.works])) for o in terms.candidates],
+        crowds=crowds,
     )
 
 
 def by_true_value(
-    order: list[Option], gains_of: Callable[[list[Option]], FloatArray]
+    order: list[Option],
+    gains_of: Callable[[list[Option]], FloatArray],
+    least: Callable[[Option], float],
+    outlay: Callable[[Option], float],
 ) -> list[Option]:
-    """Sort works by what each adds to those before it, for its cost, and drop the useless.
+    """Sort works by what each adds to those before it, for its outlay, and drop the useless.
 
-    A work is dropped only from the end, where it has had the help of all the others.
+    A work that adds too little stays only if the others would do much less without it.
     """
     tried: list[list[Option]] = []
     while True:
         gain = dict(zip(order, gains_of(order), strict=True))
-        while order and gain[order[-1]] < LEAST_SAVED:
+        while order and gain[order[-1]] < least(order[-1]):
             order = order[:-1]
         tried.append(order)
-        value = {each: gain[each] / each.cost * (gain[each] >= LEAST_SAVED) for each in order}
+        value = {each: gain[each] / outlay(each) * (gain[each] >= least(each)) for each in order}
         better = sorted(order, key=value.__getitem__, reverse=True)
         if better in tried or len(tried) == MOST_ORDERS:
-            return order
+            break
         order = better
+    for weak in (each for each in order if not value[each]):
+        rest = [each for each in order if each != weak]
+        if gains_of(order).sum() - gains_of(rest).sum() < least(weak):
+            return by_true_value(rest, gains_of, least, outlay)
+    return order
 
 
-def shared_out(steps: FloatArray, costs: FloatArray) -> FloatArray:
-    """Let works that help only together share their gain by cost, so that value never rises.
+def shared_out(gains: FloatArray, weights: FloatArray, outlays: FloatArray) -> FloatArray:
+    """Let works that help only together share their gain by outlay, so that value never rises.
 
-    `steps` is (measures, storms, works built), and its first measure decides.
+    `gains` is (measures, works, floods), and its first measure decides.
 
-    >>> shared_out(np.array([[[100.0, 100, 10, 5]]]), np.array([1.0, 2, 1]))
-    array([[[100.,  70.,  10.,   5.]]])
+    >>> shared_out(np.array([[[0.0], [90], [5]]]), np.ones(1), np.array([1.0, 2, 1])).ravel()
+    array([30., 60.,  5.])
     """
-    if not len(costs):
-        return steps
-    spent, value = np.cumsum([0, *costs]), -np.diff(steps[0].mean(axis=0)) / costs
-    ends = isotonic_regression(value, weights=costs, increasing=False).blocks
-    return np.apply_along_axis(lambda row: np.interp(spent, spent[ends], row[ends]), -1, steps)
+    value = gains[0] @ weights / outlays
+    starts = isotonic_regression(value, weights=outlays, increasing=False).blocks
+    block = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    share = outlays / np.bincount(block, outlays)[block]
+    return np.asarray(np.add.reduceat(gains, starts[:-1], axis=1)[:, block] * share[:, None])
 
 
-def choose_works(
-    study: Study, budget: float, count: int, seed: int, run: Runner
-) -> tuple[tuple[Option, ...], list[Option]]:
-    """Every option, and those chosen."""
-    family, rules = study.family, study.rules.planning
-    (pilot,) = run(run_trial, [trials.typical(family)], "Finding sites")
-    options = list_options(study, pilot)
-    seen = trials.draw(family, rules, count, seed, Purpose.CHOOSE)
-    prospects = run(prospects_of, [(trial, options) for trial in seen], "Trying works")
-    classes = average_classes(prospects, count, len(options), zones_of(study.network()).max() + 1)
-    report("Choosing works")
-    shelters = study.network(works_of([each for each in options if each.kind == "shelter"]))
-    provided_for = shelters.places / max(1 - rules.friends_share, 1e-3)
-    return options, choose(classes, options, provided_for, budget, rules.caution_share)
-
-
-def verify(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Verdict:
-    """Simulate one storm with each set of works; only new drains make the water be solved again."""
-    trial, sets = task
-    solved_with, flood = None, None
-    must_leave, left, damage_m2, by_hex = [], [], [], []
-    for works in sets:
-        drains = tuple(work for work in works if work.kind == "drains")
-        if flood is None or drains != solved_with:
-            solved_with, flood = drains, study.flood(trial, drains)
-        network, readings = study.network(works), readings_of(flood)
-        impact = count_impact(network.town, readings)
-        need = impact.must_leave(network.town)
-        must_leave.append(need.sum())
-        damage_m2.append(study.network().town.buildings.damage_m2(impact.peak_m).sum())
-        water = Water.in_town(network.town, readings, Rainfall.of(flood.storm).first_drop_min)
-        response = Response.at(study.rules, trial.obedience, trial.haste)
-        left.append(stranded(network, impact, water, study.notice_min, response).unsaved)
-        by_hex.append(network.town.by_hex(need))
-    return Verdict(
-        np.array(must_leave), np.array(left), np.array(damage_m2), by_hex[sets.index(())]
-    )
-
-
-def where_most_people_live(study: Study, budget: float) -> Works:
+def where_most_people_live(study: Study, terms: Terms) -> Works:
     """The obvious choice: as many shelters as the budget buys, in the most populous hexes."""
+    if "shelter" not in terms.kinds or np.isinf(terms.budget):
+        return ()
     residents = study.district.hexes["population"].to_numpy()
-    count = int(min(budget / study.rules.works.costs.shelter + 1e-9, (residents > 0).sum()))
+    count = int(min(terms.budget / study.rules.works.costs.shelter + 1e-9, (residents > 0).sum()))
     hexes = np.argsort(-residents, kind="stable")[:count].tolist()
     return at_hexes(study, "shelter", hexes).works
+
+
+def _steps(order: list[Option]) -> list[Works]:
+    return [works_of(order[:step]) for step in range(len(order) + 1)]
+
+
+def _gained(check: Testbed, steps: list[Works]) -> FloatArray:
+    """(saved, spared and prevented; steps after the first; floods)."""
+    each = check.losses(steps)
+    return -np.diff([[f.unsaved, f.must_leave, f.damage_m2] for f in each], axis=0).swapaxes(0, 1)
+
+
+def _credited(check: Testbed, order: list[Option], goal: Goal) -> Effect:
+    gained = _gained(check, _steps(order))
+    if order:
+        measures = np.s_[:2] if goal == "people" else np.s_[2:]
+        outlays = np.array([check.outlay(goal, each) for each in order])
+        gained[measures] = shared_out(gained[measures], check.weights[goal], outlays)
+    return Effect(order, *gained)

@@ -1,7 +1,9 @@
-"""The works that could be built, and the zones in which their effects are counted."""
+"""The works that could be built, the terms of the choice, and the zones where effects are counted."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 import h3
 import numpy as np
@@ -10,27 +12,67 @@ import pandas as pd
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.impact.graph import Graph
+from gisplan.language.message import Message
 from gisplan.planning.plan.network import Network
 from gisplan.planning.storms.outcome import Outcome
 from gisplan.planning.study import Study
-from gisplan.rules.works import Work, WorkKind, Works
+from gisplan.rules.works import MOST_BUSES, AnyKind, Work, WorkKind, Works
 
 # Up to this many hexes, each is a zone. Past it, a zone is the seven or so of one H3 parent.
 MOST_SINGLE_HEXES = 80
+BUS_LOTS = 0.5, 1, 2  # of the fleet, or of FEWEST_BUSES
+FEWEST_BUSES = 10
+
+Goal = Literal["people", "damage"]
+GOALS: tuple[Goal, ...] = "people", "damage"
+OUR_KINDS: tuple[AnyKind, ...] = "shelter", "drains", "underpass", "sirens", "station", "buses"
 
 
 @dataclass(frozen=True)
 class Option:
-    """Works of one kind that are bought together: one, or an underpass that spans hexes."""
+    """Works that are bought together: one, an underpass that spans hexes, or a user's scheme."""
 
-    kind: WorkKind
+    kind: AnyKind  # of the first
     places: tuple[str, ...]
-    hexes: tuple[int, ...]  # where it stands or acts
+    hexes: tuple[int, ...]  # where one of our suggestions stands or acts
     cost: float
+    parts: Works = ()  # the works, unless their kind and places say all
+    upkeep: float | None = None  # a year; this and the life are the ruleset's if None
+    life_y: int | None = None
 
     @property
     def works(self) -> Works:
-        return tuple(Work(kind=self.kind, place=place) for place in self.places)
+        return self.parts or tuple(Work(kind=self.kind, place=place) for place in self.places)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What `invest` is asked. A kind of ours that has no cost in money cannot compete for money."""
+
+    budget: float  # +inf for no limit
+    goal: Goal = "people"
+    kinds: tuple[AnyKind, ...] = OUR_KINDS  # those of our own that compete
+    candidates: tuple[Option, ...] = ()  # the user's
+    in_money: bool = False  # the budget, and all that competes for it
+    currency: str = ""  # of the costs that are money, if anything names it
+    notes: tuple[Message, ...] = ()  # on what was read, and what was left out
+
+    @property
+    def other_goal(self) -> Goal:
+        return GOALS[self.goal == GOALS[0]]
+
+
+def cost_of(options: Iterable[Option]) -> float:
+    return round(math.fsum(option.cost for option in options), 9)
+
+
+def more_buses(study: Study) -> list[Option]:
+    fleet = max(study.rules.evacuation.fleet.buses, FEWEST_BUSES)
+    counts = dict.fromkeys(min(round(share * fleet), MOST_BUSES) for share in BUS_LOTS)
+    return [
+        Option("buses", (), (), n * study.rules.works.costs.bus, (Work(kind="buses", count=n),))
+        for n in counts
+    ]
 
 
 def works_of(options: Iterable[Option]) -> Works:

@@ -52,7 +52,7 @@ def average_classes(
     sizes = np.bincount(member)
     sums: list[dict[str, FloatArray | csr_array]] = [{} for _ in sizes]
     for group, storm in zip(member, storms, strict=True):
-        for name in (field.name for field in fields(Prospects)):
+        for name in (field.name for field in fields(Average)[1:]):
             part = getattr(storm, name) / 1
             if part.ndim == 2:
                 shape = len(storm.dry) if name == "reach" else options, zones
@@ -84,6 +84,14 @@ def choose(
     model = _Model(classes, options, places)
     chosen = model.best(cost / budget, allowed)
     return [options[n] for n in _best_value_first(model, np.flatnonzero(chosen).tolist(), cost)]
+
+
+def knapsack(options: tuple[Option, ...], worth: FloatArray, budget: float) -> list[Option]:
+    """The same, for works whose worth simply adds up."""
+    cost = np.array([option.cost for option in options])
+    within = LinearConstraint(cost / budget, ub=1 + 1e-9)
+    found = milp(-worth, integrality=1, bounds=Bounds(0, worth > 0), constraints=within)
+    return [options[n] for n in np.argsort(-worth / cost, kind="stable") if found.x[n] > 0.5]
 
 
 def _shelters_among(options: tuple[Option, ...]) -> IntArray:

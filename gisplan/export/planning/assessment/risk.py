@@ -15,7 +15,7 @@ from gisplan.export.frame.charts import Series, line_chart
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.styles import Class, Fill, Labels, Style, ranges
 from gisplan.export.planning.assessment.summary import over_storms, records
-from gisplan.export.planning.money import damage_notes, damage_text, in_money, rough
+from gisplan.export.planning.money import damage_notes, damage_text, in_money, loss_curve, rough
 from gisplan.export.planning.phrases import about, ranged
 from gisplan.export.planning.sections import MOST_ROWS, Answer, Table, Visit, Writer
 from gisplan.language.catalogue import Catalogue
@@ -24,7 +24,6 @@ from gisplan.planning.assessment import Assessment
 from gisplan.planning.risk import Range
 
 PEOPLE = "flooded", "cut_off", "must_leave", "unsafe"
-CHANCES = 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001
 SHARES = 0.001, 0.02, 0.05, 0.1, 0.25
 
 
@@ -158,12 +157,7 @@ class RiskReport:
     def _curve(self, name: str) -> Markup:
         study, risk, words = self.assessment.study, self.assessment.risk, self.words
         assert risk.years
-        losses, chances = risk.years.curve(risk.totals[name])
-        shown = chances[::-1]
-        if risk.years.drawn:
-            rarest = 0.95 * risk.years.chances.min()
-            shown = np.array([chance for chance in CHANCES if chance >= rarest])
-        values = np.interp(np.log(shown), np.log(chances), losses)
+        shown, values = loss_curve(risk.years, risk.totals[name])
         title = words(f"risk.curve.{name}")
         if name == "floor_m2" and study.price:
             values = values * in_money(study)

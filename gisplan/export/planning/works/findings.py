@@ -1,0 +1,191 @@
+"""An investment in sentences: what it saves, what it gives up, whom it harms, what it assumes."""
+
+import math
+from typing import Any
+
+from gisplan.export.planning import caveats
+from gisplan.export.planning.money import damage_notes, damage_text, money_text, rough
+from gisplan.export.planning.phrases import about, isolated, listed
+from gisplan.export.planning.works.figures import Appraisal
+from gisplan.language.message import Message, message
+from gisplan.planning.works.investment import LEAST_CHANGE_M, Investment
+from gisplan.planning.works.options import OUR_KINDS, Terms, works_of
+from gisplan.rules.works import water_works
+
+PLACES_NAMED = WORKS_NAMED = 3
+ENDS = {"value": "", "low": "_low", "high": "_high"}
+
+
+def sum_text(terms: Terms, amount: float) -> Message:
+    """A cost or a budget, with its currency unless it is in points."""
+    if terms.in_money and terms.currency:
+        return message("risk.money", amount=amount, currency=terms.currency)
+    return message("invest.sum", amount=amount)
+
+
+def prevented(appraisal: Appraisal, row: dict[str, Any]) -> Message:
+    """The damage that a row of figures prevents: per year if that is known."""
+    yearly = row["floor_m2_prevented_per_year"]
+    basis, floor_m2 = ("storm", row["floor_m2_prevented"]) if yearly is None else ("year", yearly)
+    return message(f"invest.damage.{basis}", value=damage_text(appraisal.study, floor_m2))
+
+
+def headline(appraisal: Appraisal) -> Message:
+    investment, whole, terms = appraisal.investment, appraisal.whole, appraisal.investment.terms
+    budget = None if math.isinf(terms.budget) else sum_text(terms, terms.budget)
+    if investment.chosen.options:
+        spent = sum_text(terms, whole["cost"])
+        spent = message("invest.part_of", spent=spent, budget=budget) if budget else spent
+        gains = {"saved": about(whole["saved"]), "damage": prevented(appraisal, whole)}
+        return message(f"invest.headline.{terms.goal}", spent=spent, **gains)
+    if terms.budget < investment.least_cost:
+        cost = sum_text(terms, investment.least_cost)
+        return message("invest.headline.too_little", budget=budget, cost=cost)
+    within = message("invest.within", budget=budget) if budget else message("invest.tried")
+    return message(f"invest.headline.nothing_for_{terms.goal}", within=within)
+
+
+def findings(appraisal: Appraisal) -> list[Message]:
+    investment = appraisal.investment
+    return [
+        *people_saved(appraisal),
+        *_against_crowds(investment),
+        *damage_prevented(appraisal),
+        *trade_off(appraisal),
+        *harm(appraisal),
+        *left_out(investment),
+    ]
+
+
+def people_saved(appraisal: Appraisal) -> list[Message]:
+    investment, storms = appraisal.investment, appraisal.investment.check.count
+    before = investment.average(investment.today.unsaved)
+    saved = investment.chosen.saved.sum(axis=0)[:storms]
+    if about(before) == 0:
+        return [message("invest.finding.nobody")]
+    if not investment.chosen.options:
+        return [message("invest.finding.today", before=about(before))]
+    after = about(before - saved.mean())
+    found = [message("invest.finding.unsaved", before=about(before), after=after)]
+    if about(saved.min()) < about(saved.max()):
+        ends = {"least": about(saved.min()), "most": about(saved.max())}
+        found.append(message("invest.finding.range", **ends))
+        if not investment.study.family.own_periods_y:  # chosen floods are no sample
+            error = 2 * saved.std(ddof=1) / math.sqrt(storms)
+            found.append(message("invest.finding.error", error=about(error)))
+    return found
+
+
+def damage_prevented(appraisal: Appraisal) -> list[Message]:
+    study, whole, investment = appraisal.study, appraisal.whole, appraisal.investment
+    if not investment.chosen.options:
+        return []
+    if not investment.chosen.prevented_m2.any():
+        return [message("risk.works.none")]
+    today = damage_text(study, investment.today.damage_m2 @ investment.check.weights["damage"])
+    if investment.check.years is None:
+        value = damage_text(study, whole["floor_m2_prevented"])
+        return [message("risk.works.storm", value=value, today=today)]
+
+    def ends(name: str) -> list[tuple[str, float]]:
+        return [(end, whole[name + suffix]) for end, suffix in ENDS.items()]
+
+    yearly = {end: damage_text(study, m2) for end, m2 in ends("floor_m2_prevented_per_year")}
+    said = [message("risk.works.year", today=today, **yearly)]
+    if study.price is None:
+        return [*said, message("risk.works.no_price")]
+    sums = {end: money_text(study, about(amount)) for end, amount in ends("benefit")}
+    said.append(message("risk.works.life", **sums))
+    if whole["life_cost"] is None:
+        return [*said, message("risk.works.no_ratio", currency=study.price.currency)]
+    ratios = {end: rough(ratio) for end, ratio in ends("benefit_cost_ratio")}
+    cost = money_text(study, about(whole["life_cost"]))
+    return [*said, message("risk.works.ratio", cost=cost, **ratios)]
+
+
+def trade_off(appraisal: Appraisal) -> list[Message]:
+    """What choosing for the other goal would gain, and what it would give up."""
+    terms, words = appraisal.investment.terms, appraisal.words
+    ours, other = appraisal.choices[terms.goal], appraisal.choices[terms.other_goal]
+    if other == ours:
+        return [message(f"invest.other.same_for_{terms.other_goal}")] * bool(ours["works"])
+    names = other["works"][:WORKS_NAMED]
+    if more := len(other["works"]) - len(names):
+        names = [*names, words("invest.more", count=more)]
+    return [
+        message(
+            f"invest.other.{terms.other_goal}",
+            works=listed(names),
+            cost=sum_text(terms, other["cost"]),
+            saved=about(other["saved"]),
+            ours=about(ours["saved"]),
+            damage=prevented(appraisal, other),
+            our_damage=prevented(appraisal, ours),
+        )
+    ]
+
+
+def harm(appraisal: Appraisal) -> list[Message]:
+    if not water_works(works_of(appraisal.investment.chosen.options)):
+        return []
+    if not (quarters := appraisal.worse_off):
+        return [message("invest.worse.nobody")]
+    places = [
+        f"{isolated(each['quarter'])} ({each['streets']})".removesuffix(" ()")
+        for each in quarters[:PLACES_NAMED]
+    ]
+    if more := len(quarters) - len(places):
+        places.append(appraisal.words("invest.more", count=more))
+    residents = about(sum(each["residents"] for each in quarters))
+    return [
+        message(
+            "invest.worse.some" if residents else "invest.worse.buildings",
+            count=residents,
+            depth_m=max(each["deeper_m"] for each in quarters),
+            places=", ".join(places),
+        )
+    ]
+
+
+def left_out(investment: Investment) -> list[Message]:
+    terms = investment.terms
+    found = [note for note in terms.notes if note.key.startswith("invest.left_out")]
+    if unpriced := [kind for kind in OUR_KINDS if kind not in terms.kinds]:
+        keys = ", ".join(kind.replace("buses", "bus") for kind in unpriced)
+        found.append(message("invest.left_out.unpriced", keys=keys))
+    if terms.candidates and not terms.in_money:
+        found.append(message("invest.left_out.points"))
+    return found
+
+
+def scope(investment: Investment) -> Message:
+    tried = caveats.storms_tried(investment.study, investment.check.count)
+    return message(f"invest.scope_{investment.study.checked_on}", tried=tried)
+
+
+def money_notes(investment: Investment) -> list[Message]:
+    """What the damage and the benefit rest on."""
+    study, rules, years = investment.study, investment.study.rules.damage, investment.check.years
+    notes = damage_notes(study, years)
+    if study.price and years:
+        shares = {"discount": rules.discount_share, "upkeep": rules.upkeep_share}
+        life = {"years": rules.life_y, "currency": study.price.currency}
+        notes.append(message("risk.assumed.life", **life, **shares))
+    return notes
+
+
+def assumed(investment: Investment) -> list[Message]:
+    study, terms = investment.study, investment.terms
+    notes = [*terms.notes, scope(investment), caveats.people_counted(study)]
+    if not terms.in_money:
+        notes.append(message("invest.assumed.costs", **study.rules.works.costs.model_dump()))
+    if terms.candidates:
+        notes.append(message("invest.assumed.drawn"))
+    notes.append(message("invest.assumed.worse", depth_m=LEAST_CHANGE_M))
+    return [*notes, *money_notes(investment)]
+
+
+def _against_crowds(investment: Investment) -> list[Message]:
+    if not investment.crowds or not about(investment.average(investment.today.unsaved)):
+        return []
+    return [message("invest.finding.crowds", saved=about(investment.saved_by_crowds))]

@@ -1,0 +1,99 @@
+"""An investment's tables in words, for the terminal, the report and the note."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
+
+from gisplan.export.planning.money import in_money, rough
+from gisplan.export.planning.phrases import NOTHING, about, isolated
+from gisplan.export.planning.works.figures import Appraisal
+
+Row = dict[str, Any]
+
+
+class Worded(TypedDict):
+    title: str
+    heads: list[str]
+    rows: list[list[str]]
+
+
+def works_table(appraisal: Appraisal, *more: str) -> Worded:
+    columns = ("work", "cost", "saved", "prevented", *more, "ratio")
+    return _table(appraisal, "invest.works", appraisal.works, columns)
+
+
+def candidates_table(appraisal: Appraisal) -> Worded:
+    """Empty if it would only repeat the one chosen work."""
+    rows = appraisal.candidates
+    if len(rows) == len(appraisal.works) == 1 and rows[0]["verdict"] == "chosen":
+        rows = []
+    columns = ("candidate", "cost", "saved", "prevented", "ratio", "worse_off")
+    return _table(appraisal, "invest.candidates", rows, columns)
+
+
+def choices_table(appraisal: Appraisal) -> Worded:
+    """Empty if both goals choose alike."""
+    choices = appraisal.choices
+    rows = [row | {"goal": goal} for goal, row in choices.items()]
+    rows = rows * (choices["people"] != choices["damage"])
+    return _table(appraisal, "invest.choices", rows, ("goal", "cost", "saved", "prevented"))
+
+
+def worse_off_table(appraisal: Appraisal) -> Worded:
+    columns = ("where", "residents", "deeper_m", "added")
+    return _table(appraisal, "invest.worse.title", appraisal.worse_off, columns)
+
+
+def _table(appraisal: Appraisal, title: str, rows: list[Row], columns: Sequence[str]) -> Worded:
+    """A column in which nothing is known is left out."""
+    words, study, terms = appraisal.words, appraisal.study, appraisal.investment.terms
+    basis, cells = "year" if appraisal.investment.check.years else "storm", _cells(appraisal)
+    unit = study.price.currency if study.price else words("invest.column.floor")
+    in_currency = terms.currency and (terms.in_money or "candidate" in columns)
+    heads = {
+        "cost": words("invest.column.cost") + f", {terms.currency}" * bool(in_currency),
+        "prevented": words(f"invest.column.prevented_{basis}", unit=unit),
+        "added": words(f"invest.column.added_{basis}", unit=unit),
+        "over_life": words("invest.column.over_life", unit=unit),
+    }
+    known = [name for name in columns if any(cells[name](row) != NOTHING for row in rows)]
+    return {
+        "title": words(title),
+        "heads": [heads.get(name) or words(f"invest.column.{name}") for name in known],
+        "rows": [[cells[name](row) for name in known] for row in rows],
+    }
+
+
+def _cells(appraisal: Appraisal) -> dict[str, Callable[[Row], str]]:
+    words, study = appraisal.words, appraisal.study
+    per_year = "_per_year" * bool(appraisal.investment.check.years)
+
+    def damage(floor_m2: float) -> str:
+        return words.number(about(floor_m2 * (in_money(study) if study.price else 1)))
+
+    def ranged(row: Row, name: str, rounded: Callable[[float], float]) -> str:
+        if row[name] is None:
+            return NOTHING
+        value, low, high = (words.number(rounded(row[name + e])) for e in ("", "_low", "_high"))
+        return value if low == high else words("invest.range", value=value, low=low, high=high)
+
+    def verdict(row: Row) -> str:
+        return f"{isolated(row['place'])} ({words('invest.verdict.' + row['verdict'])})"
+
+    return {
+        "work": lambda row: f"{row['rank']}. {row['description']}",
+        "candidate": verdict,
+        "goal": lambda row: words(f"invest.goal.{row['goal']}"),
+        "where": lambda row: f"{isolated(row['quarter'])} ({row['streets']})".removesuffix(" ()"),
+        "cost": lambda row: words.number(row["cost"]),
+        "saved": lambda row: words.number(about(row["saved"])),
+        "saved_min": lambda row: words.number(about(row["saved_min"])),
+        "saved_max": lambda row: words.number(about(row["saved_max"])),
+        "spared": lambda row: words.number(about(row["spared"])),
+        "worse_off": lambda row: words.number(about(row["worse_off"])),
+        "residents": lambda row: words.number(about(row["residents"])),
+        "deeper_m": lambda row: words.number(row["deeper_m"], "0.00"),
+        "prevented": lambda row: damage(row["floor_m2_prevented" + per_year]),
+        "added": lambda row: damage(row["floor_m2_added"]),
+        "over_life": lambda row: ranged(row, "benefit", about),
+        "ratio": lambda row: ranged(row, "benefit_cost_ratio", rough),
+    }
