@@ -14,8 +14,10 @@ from gisplan.planning.plan.model import check_plan
 from gisplan.planning.storms import trials
 from gisplan.planning.storms.trials import Purpose, Trial
 from gisplan.planning.study import Study, run_trial
-from gisplan.planning.works.investment import choose_works, verify, where_most_people_live
-from gisplan.planning.works.options import Option, works_of
+from gisplan.planning.works.choice import Choice
+from gisplan.planning.works.investment import where_most_people_live
+from gisplan.planning.works.options import Option, Terms, works_of
+from gisplan.planning.works.testbed import Testbed
 from gisplan.rules.works import Works
 from gisplan.workflows.planning.batches import Batches
 from gisplan.workflows.planning.studies import open_study
@@ -49,12 +51,13 @@ def standing(lead: FloatArray) -> str:
 
 
 def report_works(study: Study, unseen: list[Trial], run: Batches) -> None:
-    options, chosen = choose_works(study, BUDGET, STORMS_TO_CHOOSE, SEED, run)
+    choice = Choice(study, Terms(BUDGET), STORMS_TO_CHOOSE, SEED, run)
+    options, chosen = choice.suggestions, choice.best()["people"]
     rng = np.random.default_rng(SEED)
     randoms = [random_works(options, rng) for _ in range(RANDOM_SETS)]
-    sets = (), where_most_people_live(study, BUDGET), works_of(chosen), *randoms
-    verdicts = run(verify, [(trial, sets) for trial in unseen], "")
-    unsaved = np.array([verdict.unsaved for verdict in verdicts])
+    sets = (), where_most_people_live(study, Terms(BUDGET)), works_of(chosen), *randoms
+    losses = Testbed(study, unseen, [], run, "").losses(sets)
+    unsaved = np.column_stack([each.unsaved for each in losses])
     _, crowds, ours, *lucky = (unsaved[:, :1] - unsaved).mean(axis=0)
     print(f"  unsaved with no works: {unsaved[:, 0].mean():,.0f}")
     print(f"  saved by invest: {ours:,.0f}, with {dict(Counter(each.kind for each in chosen))}")

@@ -43,8 +43,9 @@ BY_WEIGHT = (
 def word_assumptions(notes: Iterable[Message], words: Catalogue) -> dict[str, list[str]]:
     """The `assumptions`, `main_assumptions` and `read` entries of a summary. No line repeats."""
     keys = {words(note): note.key for note in notes}
+    one_of_each = {key: text for text, key in keys.items()}
     weighed = [
-        text for text, key in keys.items() if not key.startswith(READ + TOLD_WITH_THE_ANSWER)
+        text for key, text in one_of_each.items() if not key.startswith(READ + TOLD_WITH_THE_ANSWER)
     ]
     return {
         "assumptions": list(keys),

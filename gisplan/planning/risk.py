@@ -104,6 +104,10 @@ class Years:
             # Two standard errors. Neighbours on the curve show how much like storms differ.
             spread = np.diff(values) * (weights[0, 1:] + weights[0, :-1]) / 2
             error = 2 * float(np.sqrt(spread @ spread / 2))
+        elif (rounds := len(order) // len(np.unique(self.chances[order]))) > 1:
+            # Each round of the user's floods is on another error of the terrain.
+            each = np.bincount(np.arange(len(order)) % rounds, weights[0] * values) * rounds
+            error = 2 * float(each.std(ddof=1) / np.sqrt(rounds))
         value = float(readings[0])
         low = value - float(np.hypot(value - readings.min(), error))
         high = value + float(np.hypot(readings.max() - value, error))

@@ -214,7 +214,16 @@ def brief(
 def invest(
     district: DistrictName = "sample",
     *,
-    budget: Annotated[float, option("N", "Money to spend. By default a new shelter costs 5.")],
+    budget: Annotated[
+        str | None,
+        option("SUM", "Money, as in 2500000EUR, or points: by default a new shelter costs 5."),
+    ] = None,
+    candidates: Annotated[
+        Path | None,
+        option("FILE", "Works that you drew, with their costs. Default: the district's own."),
+        Takes.VECTORS,
+    ] = None,
+    goal: Annotated[str, option("people|damage", "What to choose the works for.")] = "people",
     storms: Annotated[
         int | None, option("N", "Storms to choose on, and to check on. Default: 24.")
     ] = None,
@@ -225,20 +234,22 @@ def invest(
     out: Out = None,
     lang: Lang = "en",
 ) -> "Result":
-    """Choose the works that save most people for a budget, and check them on other storms.
+    """Choose the works that do most for a budget, check them on other storms, and make their case.
 
-    The works are drains, shelters, raised underpasses, sirens and measuring stations. Their costs
-    are under [works.costs] in a --rules file.
+    Draw walls, dikes, pumps, basins, raised roads, raised homes and shelters as --candidates; with
+    them, --budget may be left out. They compete with drains, shelters, raised underpasses, sirens,
+    measuring stations and more buses, whose costs are under [works.costs] in a --rules file.
 
     \b
     Example:
       gisplan invest poa --budget 20
+      gisplan invest poa --candidates walls.gpkg --price 900EUR --goal damage
     """
     from gisplan.workflows.planning import invest as workflow
 
     return workflow.invest(
-        district, scenario, budget=budget, storms=storms, price=price,
-        workers=workers, scheduler=scheduler, out=out, lang=lang,
+        district, scenario, budget=budget, candidates=candidates, goal=goal, storms=storms,
+        price=price, workers=workers, scheduler=scheduler, out=out, lang=lang,
     )  # fmt: skip
 
 

@@ -26,13 +26,8 @@ def print_brief(result: Result, words: Catalogue) -> None:
 def print_investment(result: Result, words: Catalogue) -> None:
     summary = result.summary
     terminal.print_list(summary["headline"], summary["findings"])
-    if summary["works"]:
-        rows = [
-            (work["description"], words.number(work["cost"]), words.number(work["saved"], "#,##0"))
-            for work in summary["works"]
-        ]
-        heads = [words(f"invest.column.{name}") for name in ("work", "cost", "saved")]
-        terminal.print_table(words("invest.works"), rows, heads)
+    for table in summary["tables"]:
+        terminal.print_table(table["title"], table["rows"], table["heads"])
     terminal.print_ending(words, summary, result.folder)
 
 

@@ -30,8 +30,9 @@ def stamp(study: Study, words: Catalogue) -> str:
 
 def storms_tried(study: Study, count: int) -> Message:
     periods = study.family.return_periods_y
-    if study.maps and (own := study.family.own_periods_y):
-        return message("risk.tried_maps", count=count, shortest=own[0], longest=own[-1])
+    if own := study.family.own_periods_y:
+        key = "risk.tried_maps" if study.maps else "risk.tried_floods"
+        return message(key, count=len(own), runs=count, shortest=own[0], longest=own[-1])
     if study.maps:
         return message("assess.tried.maps", count=count)
     if periods is None:

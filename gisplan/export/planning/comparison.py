@@ -91,7 +91,9 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
         found.append(words("compare.places", places=", ".join(places)))
     for side, other in (sides, sides[::-1]):
         own = [work for work in side.works if work not in other.works]
-        named = [f"{words(f'invest.kind.{work.kind}')} ({work.place or work.count})" for work in own]
+        named = [
+            f"{words(f'invest.kind.{work.kind}')} ({work.place or work.count})" for work in own
+        ]
         if named:
             found.append(words("compare.only_in", name=side.name, text="; ".join(named)))
     return found

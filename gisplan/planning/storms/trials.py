@@ -115,6 +115,8 @@ def _storms(
     rng = np.random.default_rng([seed, purpose])
     terrain_seeds = rng.integers(2**62, size=count).tolist()
     if family.return_periods_y is None:
+        if family.own_periods_y:  # a curve of loss against chance is drawn on one terrain
+            terrain_seeds = [terrain_seeds[index // family.own] for index in range(count)]
         if purpose == Purpose.CHOOSE:
             # Each is first run on the terrain as it is, as `gisplan run` would have it.
             terrain_seeds[: family.own] = [None] * min(family.own, count)

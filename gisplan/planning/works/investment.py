@@ -96,7 +96,9 @@ class Investment:
         study, years = self.study, self.check.years
         if years is None or study.price is None:
             return None
-        return benefit_of(effect.options, effect.prevented_m2, years, study.rules.damage, study.price)
+        return benefit_of(
+            effect.options, effect.prevented_m2, years, study.rules.damage, study.price
+        )
 
     def at_homes(self, effect: Effect) -> HomeChanges:
         """For the chosen works together, or for one of `alone`."""

@@ -1,4 +1,4 @@
-"""The works that could be built, the terms of the choice, and the zones where effects are counted."""
+"""The works that could be built, the terms of the choice, and the zones that count effects."""
 
 import math
 from collections.abc import Iterable

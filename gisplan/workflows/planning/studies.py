@@ -13,7 +13,8 @@ from gisplan.games.flood.board.opening import parse_opening
 from gisplan.language.message import Message, message
 from gisplan.planning.storms.trials import Family, durations_min
 from gisplan.planning.study import Study
-from gisplan.sources.depths.read import maps_by_return_period
+from gisplan.sources.depths.read import RETURN_PERIOD, maps_by_return_period
+from gisplan.sources.files.source import Given, split_source
 from gisplan.sources.places.area import read_quarters
 from gisplan.sources.typed.prices import parse_price
 from gisplan.sources.typed.quantities import parse_minutes
@@ -48,7 +49,7 @@ def open_study(
     district = with_defences(district, works)  # so that --fail can name them
     ranged = across_range(scenario.storm)
     own_areas = None if areas is None else _areas(areas, district)
-    dated = _dated_maps(scenario.storm)
+    dated = _dated_floods(scenario.storm)
     requests = ranged or [*dated.values()] or _each_request(scenario.storm)
     maps, family = [], Family(None, len(requests), tuple(dated))
     if scenario.storm.depth:
@@ -66,13 +67,13 @@ def open_study(
         ensemble = rules.planning.ensemble
         periods_y = ensemble.shortest_return_y, ensemble.longest_return_y
         family = Family(periods_y, durations_min=lasting_min)
-    elif years := storms[0].return_period_y:
+    elif not dated and (years := storms[0].return_period_y):
         family = Family((years, years), durations_min=lasting_min)
     notes: tuple[Message, ...] = () if maps else (message("water.method"),)
     if requests[0].inflow or requests[0].level:
         # Only a solve tells whether a level reaches the land, or a flood its peak.
         notes = obtain_flood(
-            district, requests[-bool(ranged)], rules, works, keep_rasters=False
+            district, requests[-bool(ranged or dated)], rules, works, keep_rasters=False
         ).assumptions
     study = Study(
         district, rules, opening, works, family, tuple(storms), tuple(maps), notes, notice_min
@@ -124,15 +125,41 @@ def _areas(path: Path, district: District) -> GeoDataFrame:
     return areas
 
 
-def _dated_maps(request: StormRequest) -> dict[float, StormRequest]:
-    """The maps of a folder by return period, from the commonest, if it names two or more."""
-    found = maps_by_return_period(request.depth) if request.depth else {}
-    if len(found) > MOST_OWN_STORMS:
+def _dated_floods(request: StormRequest) -> dict[float, StormRequest]:
+    """From folders of maps, levels or inflows named by return period, the commonest flood first."""
+    maps = maps_by_return_period(request.depth) if request.depth else {}
+    levels, inflows = _by_return_period(request.level), _by_return_period(request.inflow)
+    if levels and inflows and levels.keys() != inflows.keys():
         raise InputError(
-            f"{request.depth} holds {len(found)} maps. Keep at most {MOST_OWN_STORMS}."
+            f"{request.level} and {request.inflow} hold different return periods. Make them match."
         )
-    dated = {years: replace(request, depth=Path(given)) for years, given in found.items()}
-    return dated if len(dated) > 1 else {}
+    periods = list(maps if len(maps) > 1 else levels or inflows)
+    if len(periods) > MOST_OWN_STORMS:
+        folder = request.depth or request.level or request.inflow
+        raise InputError(f"{folder} holds {len(periods)} floods. Keep at most {MOST_OWN_STORMS}.")
+    return {
+        years: replace(
+            request,
+            depth=Path(maps[years]) if maps else None,
+            level=levels.get(years, request.level),
+            inflow=Path(inflows[years]) if inflows else request.inflow,
+        )
+        for years in periods
+    }
+
+
+def _by_return_period(given: Given | None) -> dict[float, str]:
+    """What to give an option for each file of a folder, with the folder's settings."""
+    source, found = split_source(given or ""), {}
+    for path in _entries(source.path) if given and source.path.is_dir() else ():
+        if named := RETURN_PERIOD.search(path.name):
+            if (years := float(named[1] or named[2])) in found or not years:
+                raise InputError(
+                    f"{path} repeats a return period, or has one of 0. Keep one file for each, "
+                    "named like RP100.csv."
+                )
+            found[years] = source.at(path).spelled()[1:-1]
+    return dict(sorted(found.items()))
 
 
 def _each_request(request: StormRequest) -> list[StormRequest]:

@@ -1,7 +1,134 @@
-import numpy as np
+"""A town of 19 hexes with two planted faults, under water that is put there by hand.
 
-from gisplan.planning.works.investment import by_true_value
-from gisplan.planning.works.options import Option
+A railway parts the north from the only shelter, and its underpass floods at once and for good. In
+the third hour, 1.3 m of water covers the south-west, whose people the shelter has no room for.
+Everyone obeys at once and on foot, nobody has friends to go to, and there are no buses or boats.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+import shapely
+
+from gisplan.export.planning.works.figures import Appraisal
+from gisplan.export.planning.works.findings import findings
+from gisplan.language.catalogue import catalogue
+from gisplan.planning.storms.trials import Family
+from gisplan.planning.works.investment import by_true_value, invest_in
+from gisplan.planning.works.options import Option, Terms
+from gisplan.rules.ruleset import Rules
+from gisplan.sources.typed.prices import Price
+from tests.district.test_works import drawn
+from tests.planning.planted import mapped_study, named, run_here, water_on
+from tests.towns import BARRIER_Y, MAIN_X, lon_lat, make_town, rectangle, with_no_road_out
+
+PLACES = 60
+SOUTH_WEST = rectangle(-2000, -2000, 1860, 1860)
+RULES = {
+    "advice": True,
+    "presence": {"upstairs_always_safe": False},
+    "planning": {"friends_share": 0, "help_share": 0},
+    "evacuation": {
+        **{"never_least_share": 0, "never_most_share": 0, "delay_spread": 0, "pace_factor": 1},
+        **{"car_share": 0, "fleet": {"buses": 0, "boats": 0}},
+    },
+}
+STILTS = drawn("raised_homes", rectangle(-2000, -2000, 4000, 4000), height_m=0.5)
+HALL = drawn("shelter", [(160, -200)], capacity=5000)
+CAUSEWAY = drawn("raised_road", [(MAIN_X, 30), (MAIN_X, 170)], height_m=0.5)
+
+
+@cache
+def town():
+    """The most populous hexes are under the flood, where a shelter is of no use."""
+    sites = [("shelter", "School", PLACES, 280, -80)]
+    people = lambda x, y: 400 if max(x, y) < -200 else 100  # noqa: E731
+    return with_no_road_out(
+        make_town(rings=2, barrier="railway", people=people, fabric="low_rise", sites=sites)
+    )
+
+
+def inside(shapes):
+    return shapes.intersects(shapely.Polygon([lon_lat(*p) for p in SOUTH_WEST])).to_numpy()
+
+
+@cache
+def study(help_share=0):
+    rules = RULES | {"planning": RULES["planning"] | {"help_share": help_share}}
+    depth_m = water_on(town(), named(town(), "Town Underpass"), [0] + [0.12] * 24)
+    depth_m += water_on(town(), inside(town().streets), [0] * 18 + [1.3] * 7)
+    found = mapped_study(town(), depth_m, depth_m, rules=Rules.model_validate(rules))
+    return replace(found, family=Family(None, 2, (10, 100)), price=Price(1000, "EUR"))
+
+
+def people():
+    """In the north, and in the south-west."""
+    homes, present = town().homes, study().network().town.people
+    north = shapely.get_y(shapely.centroid(town().streets.geometry.to_numpy()))[homes["street"]]
+    north = north > lon_lat(0, BARRIER_Y)[1]
+    return present @ north, present @ inside(town().streets)[homes["street"]]
+
+
+def invest(terms, help_share=0):
+    found = study(help_share)
+    return Appraisal(invest_in(found, terms, 2, 0, run_here(found)), catalogue("en"))
+
+
+def offer(**costs):
+    works = {"stilts": STILTS, "hall": HALL, "causeway": CAUSEWAY}
+    return tuple(Option(works[n].kind, (n,), (), cost, (works[n],)) for n, cost in costs.items())
+
+
+def test_our_suggestions_raise_the_underpass_and_shelter_the_south_west():
+    found, (north, south_west) = invest(Terms(7)), people()
+    investment, works = found.investment, {work["kind"]: work for work in found.works}
+    assert investment.today.unsaved == pytest.approx(north + south_west - PLACES, rel=0.01)
+    assert works.keys() == {"underpass", "shelter"}
+    assert works["underpass"]["saved"] == pytest.approx(north, rel=0.01)
+    assert works["shelter"]["saved"] == pytest.approx(south_west - PLACES, rel=0.01)
+    assert sum(work["share"] for work in found.works) == pytest.approx(1, abs=0.01)
+    assert investment.crowds
+    assert investment.saved_by_crowds == pytest.approx(0, abs=1)
+    assert found.whole["benefit"] == 0
+
+
+def test_drawn_works_are_listed_by_value_and_one_that_saves_nobody_is_not():
+    candidates = offer(stilts=1000, hall=10_000, causeway=90_000)
+    found, (north, south_west) = invest(Terms(np.inf, "people", (), candidates, True)), people()
+    assert [(work["place"], work["saved"]) for work in found.works] == [
+        ("hall", pytest.approx(south_west - PLACES, rel=0.01)),
+        ("causeway", pytest.approx(north, rel=0.01)),
+    ]
+    assert found.candidates[-1]["verdict"] == "too_little_for_people"
+
+
+def test_each_goal_says_what_it_gives_up_of_the_other():
+    """Water 1 m over a floor takes 40 % of a home and 51 % of a shop; 0.5 m takes 25 and 32."""
+    terms = Terms(10_000, "damage", (), offer(stilts=10_000, hall=10_000), True, "EUR")
+    found = invest(terms)
+    today_m2, (stilts,) = found.investment.today.damage_m2[0], found.works
+    assert 19 / 51 < stilts["floor_m2_prevented"] / today_m2 < 15 / 40
+    assert stilts["benefit_cost_ratio"] == pytest.approx(
+        0.1 * stilts["floor_m2_prevented"] * 540 * 21.482 / (10_000 + 100 * 21.482), rel=0.001
+    )
+    for_people, saved = found.choices["people"], people()[1] - PLACES
+    assert (stilts["saved"], for_people["floor_m2_prevented"]) == (0, 0)
+    assert for_people["saved"] == pytest.approx(saved, rel=0.01)
+    assert "invest.other.people" in [each.key for each in findings(found)]
+
+
+def test_for_damage_a_work_must_prevent_more_than_it_costs():
+    found = invest(Terms(np.inf, "damage", (), offer(stilts=1e9), True))
+    assert (found.works, found.candidates[0]["verdict"]) == ([], "too_little_for_damage")
+    assert 0 < found.candidates[0]["benefit_cost_ratio"] < 1
+
+
+def test_buses_compete_with_drawn_works_where_people_need_a_seat():
+    terms = Terms(100, "people", ("buses",), offer(hall=90), True)
+    assert {work["kind"] for work in invest(terms, help_share=0.3).works} == {"shelter", "buses"}
+    assert [work["kind"] for work in invest(terms).works] == ["shelter"]
 
 
 def sorted_names(costs, saved_by):
@@ -10,7 +137,8 @@ def sorted_names(costs, saved_by):
         return np.diff([saved_by(set(names[:step])) for step in range(len(order) + 1)])
 
     works = [Option("sirens", (name,), (0,), cost) for name, cost in costs.items()]
-    return "".join(each.places[0] for each in by_true_value(works, gains_of))
+    kept = by_true_value(works, gains_of, lambda _: 2, lambda each: each.cost)
+    return "".join(each.places[0] for each in kept)
 
 
 def test_works_are_listed_by_checked_value_and_the_useless_are_dropped():
@@ -23,5 +151,6 @@ def test_of_two_works_that_do_the_same_one_is_kept():
     assert sorted_names({"a": 1, "b": 1}, lambda built: 50 * bool(built)) == "a"
 
 
-def test_works_that_help_only_together_are_both_kept():
-    assert set(sorted_names({"a": 1, "b": 1}, lambda built: 50 * (len(built) == 2))) == {"a", "b"}
+def test_works_that_help_only_together_are_kept_and_a_useless_one_between_them_is_not():
+    costs = {"a": 1, "x": 1, "b": 1}
+    assert set(sorted_names(costs, lambda built: 50 * ({"a", "b"} <= built))) == {"a", "b"}

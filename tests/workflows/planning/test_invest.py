@@ -1,90 +1,181 @@
+import json
+import re
+import shlex
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from gisplan.sources.typed.works import read_works
-from gisplan.workflows.planning.assess import assess
-from gisplan.workflows.planning.invest import invest
+from gisplan.district.store import save_district
+from gisplan.errors import InputError
+from gisplan.export.planning.works import note
+from gisplan.export.planning.works.figures import Appraisal
+from gisplan.language.catalogue import catalogue, languages
+from gisplan.planning.risk import Years
+from gisplan.planning.storms.trials import Family
+from gisplan.planning.works.investment import invest_in
+from gisplan.planning.works.options import OUR_KINDS, Option, Terms
+from gisplan.rules.works import Costs, Investments
+from gisplan.sources.places.candidates import Candidate
+from gisplan.sources.typed.works import format_works, read_works
+from gisplan.workflows.planning.invest import invest, terms_for
+from gisplan.workflows.planning.studies import open_study
+from gisplan.workflows.scenario import Scenario, StormRequest
+from tests.conftest import ROOT
+from tests.district.test_works import drawn
 from tests.export.reading import open_page
-from tests.planning.planted import HOLLOW, planted_files, planted_town
-from tests.towns import hex_at
+from tests.planning.planted import run_here
+from tests.planning.works.test_investment import HALL, study
+from tests.towns import BARRIER_Y, lon_lat, make_town
+
+NUMBER = r"\d[\d,]*(?:\.\d+)?"
+DAM = drawn("wall", [(-20, BARRIER_Y - 250), (-20, BARRIER_Y + 250)], height_m=1.5)
+
+
+def pages(page):
+    """How many it prints on, if nothing runs off them."""
+    page.emulate_media(media="print")
+    assert page.evaluate(
+        "[...document.querySelectorAll('.paper')].every((p) => p.scrollHeight <= p.clientHeight + 1"
+        " && p.scrollWidth <= p.clientWidth + 1)"
+    )
+    return len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True)))
+
+
+def test_the_manual_takes_a_drawn_wall_to_a_two_page_note(gisplan, tmp_path, page):
+    text = (ROOT / "docs" / "works.md").read_text("utf-8").split("\n## ")[1]
+    shutil.copytree(ROOT / "docs" / "examples" / "seawick", tmp_path, dirs_exist_ok=True)
+    assert all((tmp_path / n).read_text("utf-8") in text for n in ("candidates.csv", "town.toml"))
+    for script, quoted in re.findall(r"```sh\n(.*?)```\n\n(?:> ([^\n]*))?", text, re.S):
+        words = shlex.split(script.replace("\\\n", ""))[1:]
+        outcome = gisplan(*words, *["--workers=1"] * (words[0] == "invest"))
+        assert (outcome.code, outcome.err) == (0, ""), script
+        pattern = f"({NUMBER})".join(map(re.escape, re.split(NUMBER, quoted)))
+        said = re.search(pattern, " ".join(outcome.out.split())).groups()
+        found, expected = (
+            [float(n.replace(",", "")) for n in each] for each in (said, re.findall(NUMBER, quoted))
+        )
+        assert found == pytest.approx(expected, rel=0.15)
+    summary = json.loads((tmp_path / "case" / "summary.json").read_text("utf-8"))
+    assert [each["verdict"] for each in summary["candidates"]] == ["chosen", "over_budget"]
+    assert (summary["unsaved_after"], summary["checked_on_unseen_storms"]) == (0, False)
+    page.goto((tmp_path / "case" / "note.html").as_uri())
+    assert ("Sea wall" in page.inner_text("h1"), pages(page)) == (True, 2)
+    open_page(page, tmp_path / "case" / "report.html")
+    assert page.locator(".pin").count() == 1
 
 
 @pytest.fixture(scope="module")
-def planted(tmp_path_factory):
-    return planted_files(tmp_path_factory.mktemp("planted"))
+def valley(tmp_path_factory):
+    """A river comes in from the east, and most people live downstream of the middle."""
+    folder = tmp_path_factory.mktemp("valley")
+    town = make_town(
+        rings=2,
+        terrain=lambda x, y: 50 + 0.01 * abs(y - BARRIER_Y) + 0.002 * x,
+        people=lambda x, y: 900 if x < -100 else 50,
+        sites=[("shelter", "School", 9000, 280, -440)],
+    )
+    save_district(town, folder / "town.gpkg")
+    (folder / "river.csv").write_text(
+        "lon,lat,minutes,flow_m3_s\n"
+        + "".join(
+            "{},{},{},{}\n".format(*lon_lat(700, BARRIER_Y), *each)
+            for each in ((0, 0), (20, 40), (40, 0))
+        )
+    )
+    (folder / "rules.toml").write_text("[planning.doubt]\nglobal_dem_error_m = 0\n")
+    storm = StormRequest(inflow=folder / "river.csv")
+    return folder / "town.gpkg", Scenario(storm, rules=str(folder / "rules.toml"))
 
 
 @pytest.fixture(scope="module")
-def invested(planted):
-    return invest(
-        *planted, budget=7, storms=2, price="900EUR", workers=1, out=planted[0].parent / "invest"
-    )
+def dammed(valley):
+    found = open_study(*valley, price="9000000IDR")
+    dam = Option("wall", ("Dam",), (), 1e9, (DAM,))
+    return invest_in(found, Terms(1e9, "damage", (), (dam,), True, "IDR"), 1, 0, run_here(found))
 
 
-def test_invest_raises_the_weak_underpass_and_fills_the_shelter_gap(invested):
-    town, works = planted_town(), read_works(invested.folder / "works.toml")
-    underpass = town.streets.loc[town.streets["name"] == "Town Underpass", "hex"].iloc[0]
-    assert [work.kind for work in works] == ["underpass", "shelter"]
-    assert works[0].place == town.hexes["label"][underpass]
-    assert invested.summary["unsaved_before"] > 1000
-    assert invested.summary["unsaved_after"] == 0
-    # With buses to spare, a shelter where most people live has room for everyone too.
-    assert invested.summary["unsaved_where_most_people_live"] == 0
+def test_a_wall_across_a_valley_moves_its_water_onto_the_homes_upstream(dammed):
+    appraisal, wall_lon = Appraisal(dammed, catalogue("en")), lon_lat(-20, 0)[0]
+    lon, changes = dammed.study.district.homes.geometry.x, appraisal.changes
+    assert lon[changes.better_off].max() < wall_lon + 1e-4
+    assert lon[changes.worse_off].min() > wall_lon - 1e-4
+    assert 0.5 < changes.deeper_m.max() < 1.5
+    assert -changes.added_m2.sum() == pytest.approx(appraisal.whole["floor_m2_prevented"], abs=0.1)
+    residents = sum(each["residents"] for each in appraisal.worse_off)
+    assert residents == pytest.approx(appraisal.candidates[0]["worse_off"], abs=0.5)
+    assert re.search("Street|Avenue", appraisal.worse_off[0]["streets"])
 
 
-def test_assessing_with_those_works_finds_both_faults_gone(planted, invested, tmp_path):
-    town, scenario = planted
-    built = replace(scenario, works=invested.folder / "works.toml")
-    after = assess(town, built, storms=1, workers=1, out=tmp_path / "after")
-    assert after.layer("hexes")["people_flooded"][hex_at(planted_town(), *HOLLOW)] > 0
-    assert after.summary["people"]["cut_off"]["max"] == 0
-    assert after.summary["people"]["shelter_deficit"]["max"] == 0
-    assert after.summary["people"]["unsaved"]["max"] == 0
+def test_a_note_with_everything_in_it_still_has_two_pages(dammed, page, monkeypatch):
+    long, credits = "Promenade de la Très Longue Rive " * 9, ("© Un fournisseur de données",) * 30
+    town = replace(dammed.study.district, name=long, credits=credits)
+    monkeypatch.setattr(dammed.check, "years", Years.given(np.array([0.05])))
+    family = Family(None, 1, (20,))
+    monkeypatch.setattr(dammed.check, "study", replace(dammed.study, district=town, family=family))
+    for lang in languages():
+        full = Appraisal(dammed, catalogue(lang))
+        texts = dict.fromkeys(("description", "place", "quarter", "streets"), long)
+        for name in ("works", "candidates", "worse_off"):
+            vars(full)[name] = [getattr(full, name)[0] | texts] * 12
+        full.choices["people"]["works"] = [long + str(n) for n in range(9)]
+        page.set_content(note.render_note(full))
+        assert pages(page) == 2, lang
 
 
-def test_the_works_shares_add_up_to_the_people_saved(invested):
-    summary, works = invested.summary, invested.layer("works")
-    assert works["cost"].sum() == summary["spent"] <= summary["budget"]
-    assert works["share"].sum() == pytest.approx(1, abs=0.01)
-    assert np.isclose(
-        works["saved"].sum(), summary["unsaved_before"] - summary["unsaved_after"], atol=0.3
-    )
+def test_a_budget_that_buys_nothing_says_so_and_keeps_the_works_already_built(valley, tmp_path):
+    (tmp_path / "built.toml").write_text(format_works((DAM, HALL)), "utf-8")
+    built, out = replace(valley[1], works=tmp_path / "built.toml"), tmp_path / "out"
+    summary = invest(valley[0], built, budget=0.5, storms=1, workers=1, out=out, lang="fr").summary
+    assert (read_works(out / "works.toml"), summary["works"]) == ((DAM, HALL), [])
+    assert summary["unsaved_after"] == summary["unsaved_before"]
+    assert "ne permet rien" in summary["headline"]
 
 
-def test_works_that_move_no_water_are_credited_with_no_damage(invested):
-    damage = invested.summary["damage"]
-    assert (damage["damage_prevented"], damage["currency"], damage["benefit"]) == (0, "EUR", None)
+def candidate(work=HALL, currency=""):
+    return Candidate("Ours", (work,), 5e5, None, None, currency, "ours.csv, line 2")
 
 
-def test_a_check_on_the_same_rain_is_not_called_unseen(invested):
-    assert not invested.summary["checked_on_unseen_storms"]
-    assert any(
-        "only the terrain's error is new" in line for line in invested.summary["assumptions"]
-    )
+@pytest.mark.parametrize(
+    ("budget", "currency", "drawn_", "sirens", "competing"),
+    [
+        (20, "", 0, 1, OUR_KINDS),
+        (500, "", 0, 1, OUR_KINDS),
+        (20, "", 1, 1, OUR_KINDS),
+        (1e6, "", 1, 1, ()),
+        (1e6, "", 0, 4e4, ("sirens",)),
+        (1e6, "EUR", 1, 4e4, ("sirens",)),
+    ],
+)
+def test_points_never_compete_for_money(budget, currency, drawn_, sirens, competing):
+    rules = study().rules.model_copy(update={"works": Investments(costs=Costs(sirens=sirens))})
+    found = replace(study(), rules=rules)
+    assert terms_for(found, budget, currency, "people", [candidate()] * drawn_).kinds == competing
 
 
-def test_the_report_maps_each_work(invested, page):
-    open_page(page, invested.folder / "report.html")
-    assert page.locator(".pin").count() == 2
-    assert "Town Underpass" in page.inner_text(".actions")
-    assert page.locator(".chart").count() == 2
+def test_a_wall_cannot_compete_on_a_given_map():
+    terms = terms_for(study(), 1e6, "", "people", [candidate(DAM), candidate()])
+    assert [each.kind for each in terms.candidates] == ["shelter"]
+    assert terms.notes[-1].key == "invest.left_out.on_maps"
 
 
-def test_a_budget_that_buys_nothing_says_so_and_keeps_the_works_already_built(
-    planted, invested, tmp_path
-):
-    built = replace(planted[1], works=invested.folder / "works.toml")
-    out = tmp_path / "out"
-    result = invest(planted[0], built, budget=0.5, storms=2, workers=1, out=out, lang="fr")
-    assert read_works(out / "works.toml") == read_works(built.works)
-    assert result.summary["works"] == []
-    assert result.summary["unsaved_after"] == result.summary["unsaved_before"]
-    assert "ne permet rien" in result.summary["headline"]
+@pytest.mark.parametrize(
+    ("budget", "currency", "drawn_", "cause"),
+    [
+        (float("inf"), "", [], "--budget is missing"),
+        (1e6, "EUR", [], "no work has a cost in money"),
+        (1e6, "USD", [candidate()], "--budget is in USD"),
+        (1e6, "", [candidate(currency="BRL")], "line 2 is in BRL"),
+        (1e6, "", [candidate(drawn("pump", [(0, 9000)], flow_m3_s=1))], "line 2: .* lies off"),
+    ],
+)
+def test_terms_that_cannot_be_met_are_refused(budget, currency, drawn_, cause):
+    with pytest.raises(InputError, match=cause):
+        terms_for(study(), budget, currency, "people", drawn_)
 
 
-@pytest.mark.parametrize("budget", ["-1", "nan", "inf"])
-def test_a_budget_must_be_a_sum_of_money(gisplan, planted, budget):
-    outcome = gisplan("invest", planted[0], f"--budget={budget}")
+@pytest.mark.parametrize("budget", ["-1", "nan", "inf", "1,200", "5 shells"])
+def test_a_budget_must_be_one_sum(gisplan, budget):
+    outcome = gisplan("invest", "anywhere", f"--budget={budget}")
     assert (outcome.code, "--budget" in outcome.err) == (2, True)

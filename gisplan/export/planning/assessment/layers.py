@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from typing import get_args
 
 from geopandas import GeoDataFrame
@@ -32,7 +33,7 @@ from gisplan.export.gis.styles import (
 )
 from gisplan.export.planning.assessment.tables import HEX_FIELDS, STREET_FIELDS, Tables
 from gisplan.language.message import message
-from gisplan.rules.works import WorkKind
+from gisplan.rules.works import AnyKind
 
 PEOPLE = (1, 10, 50, 150, 400)
 CHANCES = (0.0001, 0.1, 0.25, 0.5, 0.9)
@@ -113,7 +114,7 @@ def investment_layers(
     district: District, works: GeoDataFrame, must_leave: FloatArray
 ) -> list[Layer]:
     """The works chosen, over the people who must leave without them."""
-    kinds = zip(get_args(WorkKind), palette.SERIES, strict=False)
+    kinds = zip(get_args(AnyKind), cycle(palette.SERIES))
     fills = {kind: Fill(f"{colour}30", colour, 0.7) for kind, colour in kinds}
     style = Style(categories("kind", fills, "invest.kind"), Labels('"rank"', size_pt=11, bold=True))
     hexes = district.hexes[HEX_FIELDS].assign(people_must_leave=must_leave.round(1))

@@ -46,7 +46,9 @@ class Appraisal:
         for row, option in enumerate(chosen.options):
             part = chosen.part(row)
             share = round(self.investment.average(part.saved) / total, 3) if total > 0 else None
-            rows.append({"rank": row + 1, **self._named(option), **self._effect(part), "share": share})
+            rows.append(
+                {"rank": row + 1, **self._named(option), **self._effect(part), "share": share}
+            )
         return rows
 
     @cached_property
@@ -100,7 +102,9 @@ class Appraisal:
         homes = self.worse_homes
         sums = {"residents": "sum", "deeper_m": "max", "floor_m2_added": "sum"}
         quarters = homes.groupby("quarter").agg(sums).round(2)
-        streets = homes[homes["street"] != ""].groupby(["quarter", "street"])["floor_m2_added"].sum()
+        streets = (
+            homes[homes["street"] != ""].groupby(["quarter", "street"])["floor_m2_added"].sum()
+        )
         first = streets.sort_values(ascending=False).reset_index().groupby("quarter")["street"]
         named = first.agg(lambda names: listed(names.head(STREETS_NAMED)))
         quarters["streets"] = named.reindex(quarters.index, fill_value="")

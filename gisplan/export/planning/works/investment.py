@@ -83,7 +83,9 @@ def _layers(appraisal: Appraisal) -> list[Layer]:
     shapes = [appraisal.shape(option) for option in investment.chosen.options]
     areas = [s if s.geom_type.endswith("Polygon") else s.buffer(OUTLINE_DEGREES, 2) for s in shapes]
     works = GeoDataFrame(appraisal.works, columns=fields).set_geometry(areas, crs=4326)
-    works = works.astype(dict.fromkeys(fields, float) | dict.fromkeys(TEXT_FIELDS, str) | {"rank": int})
+    works = works.astype(
+        dict.fromkeys(fields, float) | dict.fromkeys(TEXT_FIELDS, str) | {"rank": int}
+    )
     dots, title = Style(single(Marker(palette.DANGER, 2))), message("invest.worse.title")
     return [
         Layer("worse_off", appraisal.worse_homes, title, dots, fields="invest.column"),
@@ -134,7 +136,7 @@ def _report(appraisal: Appraisal, summary: dict[str, Any], title: str) -> str:
         stamp=caveats.stamp(study, words),
         standfirst=words(findings.scope(investment)),
         warnings=[words(each) for each in caveats.warnings(study)],
-        charts=[_returns(investment, words), *loss_chart(appraisal)] if options else [],
+        charts=([_returns(investment, words)] if len(options) > 1 else []) + loss_chart(appraisal),
         credits=study.district.credits,
     )
 

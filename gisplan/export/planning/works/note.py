@@ -25,7 +25,7 @@ from gisplan.planning.works.benefits import benefit_of
 
 MOST_WORKS, MOST_CANDIDATES, MOST_PLACES = 6, 5, 3
 LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 110, 60, 520  # letters
-MAP_MM = 105
+MAP_MM = 130
 HOME_DEGREES = 2e-4  # half the width of a home on a map
 OTHER_RATES = 0.02, 0.08
 # The other warnings are about the evacuation plan.
@@ -77,7 +77,9 @@ def key_figures(appraisal: Appraisal) -> list[tuple[str, str]]:
     if not investment.chosen.options:
         before = about(investment.average(investment.today.unsaved))
         return [(words.number(before), words("invest.figure.before"))]
-    found = [(words(findings.sum_text(investment.terms, whole["cost"])), words("invest.figure.spent"))]
+    found = [
+        (words(findings.sum_text(investment.terms, whole["cost"])), words("invest.figure.spent"))
+    ]
     if whole["benefit"]:
         benefit = money_text(appraisal.study, about(whole["benefit"]))
         found.append((words(benefit), words("invest.figure.benefit")))
@@ -111,7 +113,9 @@ def round_homes(study: Study, wanted: BoolArray) -> list[Any]:
     points = shapely.get_coordinates(study.district.homes.geometry.to_numpy()[wanted])
     half = HOME_DEGREES * np.array([1 / np.cos(np.radians(study.district.hexes["lat"][0])), 1])
     spots = np.unique((points / half).round(), axis=0) * half
-    return [*shapely.get_parts(shapely.union_all(shapely.box(*(spots - half).T, *(spots + half).T)))]
+    return [
+        *shapely.get_parts(shapely.union_all(shapely.box(*(spots - half).T, *(spots + half).T)))
+    ]
 
 
 def _title(appraisal: Appraisal) -> Message:
@@ -129,8 +133,9 @@ def _at_other_rates(appraisal: Appraisal) -> list[Message]:
     """A funder has a discount rate of its own."""
     study, chosen = appraisal.study, appraisal.investment.chosen
     years, said = appraisal.investment.check.years, []
-    for rate in OTHER_RATES if years and appraisal.whole["benefit_cost_ratio"] else ():
-        assert years and study.price
+    if not (years and study.price and appraisal.whole["benefit_cost_ratio"]):
+        return []
+    for rate in OTHER_RATES:
         rules = study.rules.damage.model_copy(update={"discount_share": rate})
         ratio = benefit_of(chosen.options, chosen.prevented_m2, years, rules, study.price).ratio
         assert ratio
