@@ -5,6 +5,7 @@ has passed nearly everywhere. A `Recession` takes over from there, once it is th
 """
 
 import math
+from bisect import bisect
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,6 +40,8 @@ HEAD_START_MIN = 90  # the age of a recession when a long storm ends; half of a 
 GONE_M = 0.02
 SETTLED_M, SETTLED_MIN = 0.002, 180  # water that moves less than this, in at least this long
 ROCKING_M, ROCKING_READINGS = 0.03, 7  # or that only rocks, within this, over this many readings
+FED_SETTLED_MIN = 60
+FLICKERING_SHARE = 0.005  # of the wet cells, which never come to rest at the edge of a current
 SAMPLED_CELLS = 50_000  # watched on a bare DEM
 
 
@@ -173,21 +176,34 @@ def _falling_minutes(problem: Problem, watch: "_Watch") -> Iterator[float]:
     """When to read next, ever less often, until the water has gone or settled."""
     last_min = watch.minute + LONGEST_MIN
     fed = any(source.flow_m3_s.values[-1] for source in problem.basin.sources)
-    recent_m = deque([watch.depth_m], ROCKING_READINGS)
+    recent = deque([(watch.minute, watch.depth_m)], ROCKING_READINGS)
     while (fed or watch.depth_m.max() > GONE_M) and watch.minute < last_min:
         report("Following the water down")
         age_min, before_min = _age_min(problem, watch), watch.minute
         readings = age_min / READINGS_PER_AGE[age_min > MANY_DAYS_MIN] // READING_MIN
         readings = 1 if before_min < CLOSELY_READ_MIN else max(readings, 1)
         yield (before_min // READING_MIN + readings) * READING_MIN
-        recent_m.append(watch.depth_m)
-        if watch.minute - before_min >= SETTLED_MIN and _has_settled(list(recent_m)):
+        recent.append((watch.minute, watch.depth_m))
+        if _has_settled([at for at, _ in recent], [depth_m for _, depth_m in recent], fed):
             return
 
 
-def _has_settled(recent_m: list[FloatArray]) -> bool:
-    """Whether all water stands still, or only rocks: it has turned twice, and gone nowhere."""
-    moving = np.abs(recent_m[-1] - recent_m[-2]) >= SETTLED_M
+def _has_settled(minutes: list[float], recent_m: list[FloatArray], fed: bool) -> bool:
+    """Whether all water stands still, or only rocks: it has turned twice, and gone nowhere.
+
+    Steps stay short in a current that is fed, so it would be dear to wait for readings that are
+    hours apart. There an hour is enough, at the same rate.
+    """
+    if minutes[-1] - minutes[-2] >= SETTLED_MIN:
+        moving = np.abs(recent_m[-1] - recent_m[-2]) >= SETTLED_M
+    elif fed and (before := bisect(minutes, minutes[-1] - FED_SETTLED_MIN)):
+        share = min((minutes[-1] - minutes[before - 1]) / SETTLED_MIN, 1)
+        moving = np.abs(recent_m[-1] - recent_m[before - 1]) >= SETTLED_M * share
+        if moving.sum() > FLICKERING_SHARE * np.count_nonzero(recent_m[-1]):
+            return False
+        moving &= recent_m[-1] > ROCKING_M
+    else:
+        return False
     depths_m = np.array([depth_m[moving] for depth_m in recent_m])
     turns = np.diff(np.diff(depths_m, axis=0) > 0, axis=0).sum(axis=0)
     return bool(((turns >= 2) & (np.ptp(depths_m, axis=0) < ROCKING_M)).all())

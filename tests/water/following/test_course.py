@@ -84,6 +84,17 @@ def test_a_steady_flow_is_followed_until_it_settles():
     assert not course.still_rising
 
 
+def test_a_river_that_soon_settles_is_not_followed_for_long():
+    bed_m = (2 - 0.05 * COLUMNS + 0.1 * np.abs(ROW[:, None] - 6)).astype(np.float32)
+    flow = Source(np.array([6]), np.array([3]), Series(np.zeros(1), np.array([20.0])))
+    basin = replace(open_basin(bed_m, 20, 0.05, ("north", "south", "west")), sources=(flow,))
+    course = follow(problem_of(basin))
+    with Solver(basin) as solver:
+        solver.advance(12 * 3600)
+    assert course.rasters.depth_m(np.inf) == pytest.approx(solver.depth_m, abs=0.02, nan_ok=True)
+    assert course.end_min <= 240
+
+
 @pytest.mark.parametrize(
     "works",
     [
