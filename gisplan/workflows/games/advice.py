@@ -12,7 +12,7 @@ from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.episode import Episode
 from gisplan.games.flood.orders.desk import parse_order
 from gisplan.games.flood.orders.evacuate import Evacuate
-from gisplan.games.flood.orders.grammar import Refusal
+from gisplan.games.flood.orders.grammar import NAME, Refusal
 from gisplan.games.flood.simulated import Simulated, as_episode
 from gisplan.games.log import Entry, Log
 from gisplan.impact.count import Impact, count
@@ -24,7 +24,7 @@ from gisplan.planning.stranded import usual_order_min
 from gisplan.planning.study import readings_of
 from gisplan.workflows.games.exercise import Exercise
 
-NO_PLACE = re.compile(r"\sto none\b", re.IGNORECASE)
+NO_PLACE = re.compile(rf"\sto {NAME}?none\b", re.IGNORECASE)
 
 
 def simulate_run(
