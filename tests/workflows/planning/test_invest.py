@@ -93,7 +93,7 @@ def valley(tmp_path_factory):
 def dammed(valley):
     found = open_study(*valley, price="9000000IDR")
     dam = Option("wall", ("Dam",), (), 1e9, (DAM,))
-    return invest_in(found, Terms(1e9, "damage", (), (dam,), True, "IDR"), 1, 0, run_here(found))
+    return invest_in(found, Terms(1e9, "damage", (), (dam,), True, "IDR"), 2, 0, run_here(found))
 
 
 def test_a_wall_across_a_valley_moves_its_water_onto_the_homes_upstream(dammed):
@@ -111,8 +111,8 @@ def test_a_wall_across_a_valley_moves_its_water_onto_the_homes_upstream(dammed):
 def test_a_note_with_everything_in_it_still_has_two_pages(dammed, page, monkeypatch):
     long, credits = "Promenade de la Très Longue Rive " * 9, ("© Un fournisseur de données",) * 30
     town = replace(dammed.study.district, name=long, credits=credits)
-    monkeypatch.setattr(dammed.check, "years", Years.given(np.array([0.05])))
-    family = Family(None, 1, (20,))
+    monkeypatch.setattr(dammed.check, "years", Years.given(np.array([0.1, 0.01])))
+    family = Family(None, 2, (10, 100))
     monkeypatch.setattr(dammed.check, "study", replace(dammed.study, district=town, family=family))
     for lang in languages():
         full = Appraisal(dammed, catalogue(lang))

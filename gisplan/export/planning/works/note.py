@@ -24,7 +24,7 @@ from gisplan.planning.study import Study
 from gisplan.planning.works.benefits import benefit_of
 
 MOST_WORKS, MOST_CANDIDATES, MOST_PLACES = 6, 5, 3
-LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 110, 60, 520  # letters
+LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 95, 60, 520  # letters
 MAP_MM = 130
 HOME_DEGREES = 2e-4  # half the width of a home on a map
 OTHER_RATES = 0.02, 0.08
@@ -59,7 +59,7 @@ def render_note(appraisal: Appraisal) -> str:
             findings.harm(appraisal),
         ),
         sketch=_sketch(appraisal),
-        works=first(tables.works_table(appraisal, "over_life"), MOST_WORKS),
+        works=first(tables.works_table(appraisal, "benefit"), MOST_WORKS),
         charts=loss_chart(appraisal),
         rates=paragraphs(_at_other_rates(appraisal)),
         others=paragraphs(findings.trade_off(appraisal)),
@@ -91,10 +91,10 @@ def key_figures(appraisal: Appraisal) -> list[tuple[str, str]]:
 
 
 def loss_chart(appraisal: Appraisal) -> list[Markup]:
-    """Damage against chance, today and with the works; none if either is unknown or the same."""
+    """Damage against chance, today and with the works; none if there is no curve, or no change."""
     investment, study, words = appraisal.investment, appraisal.study, appraisal.words
     years, today_m2 = investment.check.years, investment.today.damage_m2
-    if years is None or not investment.chosen.prevented_m2.any():
+    if years is None or np.ptp(years.chances) == 0 or not investment.chosen.prevented_m2.any():
         return []
     each, series = in_money(study) if study.price else 1, []
     for name, colour, damage_m2 in (

@@ -53,7 +53,7 @@ def _table(appraisal: Appraisal, title: str, rows: list[Row], columns: Sequence[
         "cost": words("invest.column.cost") + f", {terms.currency}" * bool(in_currency),
         "prevented": words(f"invest.column.prevented_{basis}", unit=unit),
         "added": words(f"invest.column.added_{basis}", unit=unit),
-        "over_life": words("invest.column.over_life", unit=unit),
+        **dict.fromkeys(("benefit", "over_life"), words("invest.column.over_life", unit=unit)),
     }
     known = [name for name in columns if any(cells[name](row) != NOTHING for row in rows)]
     return {
@@ -94,6 +94,9 @@ def _cells(appraisal: Appraisal) -> dict[str, Callable[[Row], str]]:
         "deeper_m": lambda row: words.number(row["deeper_m"], "0.00"),
         "prevented": lambda row: damage(row["floor_m2_prevented" + per_year]),
         "added": lambda row: damage(row["floor_m2_added"]),
+        "benefit": lambda row: (
+            NOTHING if row["benefit"] is None else words.number(about(row["benefit"]))
+        ),
         "over_life": lambda row: ranged(row, "benefit", about),
         "ratio": lambda row: ranged(row, "benefit_cost_ratio", rough),
     }
