@@ -178,7 +178,7 @@ class Town:
 
     def way_depth_m(self, ground_m: FloatArray) -> FloatArray:
         """By street, on the last axis: the depth that a traveller meets over that on the ground."""
-        way_m = (ground_m - self._road_lift_m).clip(0) * self._factors
+        way_m: FloatArray = (ground_m - self._road_lift_m).clip(0) * self._factors
         way_m[..., self._raised] = one_class_lower(way_m[..., self._raised], self.rules)
         return way_m
 

@@ -49,8 +49,8 @@ def test_rain_over_one_half_makes_runoff_in_that_half_only():
 
 def test_drain_works_take_more_water():
     town = shared_town(terrain="flat", fabric="old_town")
-    storm, work = steady_storm(town, RULES, 200, 240), Work(kind="drains", place="")
-    works = tuple(work.model_copy(update={"place": q}) for q in town.hexes["quarter"].unique())
+    storm = steady_storm(town, RULES, 200, 240)
+    works = tuple(Work(kind="drains", place=q) for q in town.hexes["quarter"].unique())
     before, after = (
         flood_district(town, storm, RULES, w, setup=Setup(until_min=240)).balance
         for w in ((), works)

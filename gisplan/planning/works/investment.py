@@ -85,7 +85,9 @@ class Investment:
 
     def prevented_per_year(self, effect: Effect) -> Range | None:
         years, error_share = self.check.years, self.study.rules.damage.error_share
-        return years and years.per_year(effect.prevented_m2.sum(axis=0)).widened(error_share)
+        return (
+            years.per_year(effect.prevented_m2.sum(axis=0)).widened(error_share) if years else None
+        )
 
     @property
     def saved_by_crowds(self) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -112,6 +113,11 @@ class Testbed:
                 self._losses[works] = Losses(*(part[number] for part in stacked))
         return [self._losses[works] for works in sets]
 
+    @cached_property
+    def today_m2(self) -> float:
+        """The town's damage with no new works."""
+        return float(self.losses([()])[0].damage_m2 @ self.weights["damage"])
+
     def home_depth_m(self, works: Works) -> FloatArray:
         """(floods, homes), for a set that has been simulated. It is 0 where no floor can be wet."""
         raised_m = raised_homes_m(self.study.district, (*self.study.works, *works))
@@ -135,8 +141,7 @@ class Testbed:
         """The gain under which a work is not worth building. For damage, it must pay its way."""
         if goal == "people":
             return LEAST_SAVED
-        today_m2 = float(self.losses([()])[0].damage_m2 @ self.weights[goal])
-        return max(LEAST_PREVENTED_SHARE * today_m2, self._break_even_m2(option) or 0, 1e-6)
+        return max(LEAST_PREVENTED_SHARE * self.today_m2, self._break_even_m2(option) or 0, 1e-6)
 
     def outlay(self, goal: Goal, option: Option) -> float:
         """What a gain is divided by to rank works, so that benefit-cost ratios come in order."""

@@ -239,6 +239,6 @@ def _money(table: Table, header: str | None) -> tuple[FloatArray, list[str]]:
             raise table.fault(row, header, "names no currency that is known", fix)
     bare = replace(table, cells=table.cells.assign(**{header: cells}))
     sums = bare.numbers(header, whole=bool((scales == 1).all())) * scales
-    if (row := first_true((sums < 0) | (sums > MOST_SUM))) is not None:
-        raise table.fault(row, header, "is out of range", fix)
+    if (wrong := first_true((sums < 0) | (sums > MOST_SUM))) is not None:
+        raise table.fault(wrong, header, "is out of range", fix)
     return sums, currencies

@@ -82,7 +82,7 @@ def write_brief(
     }
     layers = [each for each in assessment_layers(tables, plan, blocks) if each.name in LAYERS]
     write_gis(folder, title, layers, words, notes=told["assumptions"])
-    sketcher = Sketcher(tables, words)
+    sketcher = Sketcher(tables.assessment.network, tables.guide(words), words)
     html = render_page(
         "export/planning/brief/brief.html",
         words,

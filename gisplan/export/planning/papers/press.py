@@ -81,7 +81,7 @@ class Press:
         self.folder, self.tables, self.words = folder, tables, words
         self.study = study = tables.assessment.study
         self.guide = tables.guide(words)
-        self.sketcher = Sketcher(tables, words)
+        self.sketcher = Sketcher(tables.assessment.network, tables.guide(words), words)
         warnings = [each for each in caveats.warnings(study) if each.key.endswith(FOR_ALL)]
         self._notes = [words(each) for each in [tables.clock.note] * study.timed + warnings]
 

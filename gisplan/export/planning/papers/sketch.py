@@ -10,9 +10,9 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray
 from gisplan.export.frame.basemap import unmapped_water
-from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.plan.directions import distance, public_sites
+from gisplan.export.planning.plan.directions import Guide, distance, public_sites
 from gisplan.language.catalogue import Catalogue
+from gisplan.planning.plan.network import Network
 
 WIDTH = 930  # five units to a millimetre of paper
 LETTER, LINE = 7.0, 14  # of a name
@@ -57,12 +57,11 @@ class Sketch:
 
 
 class Sketcher:
-    def __init__(self, tables: Tables, words: Catalogue) -> None:
-        network = tables.assessment.network
+    def __init__(self, network: Network, guide: Guide, words: Catalogue) -> None:
         district, self._words = network.district, words
         self._on_plane = network.region.roads.on_plane
         streets, backdrop, hexes = district.streets, district.backdrop, district.hexes
-        self._streets = shapely.STRtree(tables.guide(words).lines_m)
+        self._streets = shapely.STRtree(guide.lines_m)
         self._class, self._names = streets["road_class"].to_numpy(), streets["name"].to_numpy()
         of_kind = {kind: list(rows.geometry) for kind, rows in backdrop.groupby("kind")}
         of_kind["water"] = [*of_kind.get("water", []), *unmapped_water(district)]

@@ -54,16 +54,16 @@ class Appraisal:
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:
         """Each by itself, the best value first."""
-        investment, rows = self.investment, {}
-        for effect in investment.alone:
-            worse = self.study.network().town.residents @ investment.at_homes(effect).worse_off
-            rows[self._value(effect), len(rows)] = {
+        investment, residents = self.investment, self.study.network().town.residents
+        return [
+            {
                 **self._named(effect.options[0]),
                 **self._effect(effect),
-                "worse_off": round(worse, 1),
+                "worse_off": round(float(residents @ investment.at_homes(effect).worse_off), 1),
                 "verdict": self._verdict(effect),
             }
-        return [rows[key] for key in sorted(rows, key=lambda key: (-key[0], key[1]))]
+            for effect in sorted(investment.alone, key=self._value, reverse=True)
+        ]
 
     @cached_property
     def choices(self) -> dict[str, dict[str, Any]]:
@@ -176,7 +176,7 @@ class Appraisal:
             "saved_min": round(float(in_storms.min()), 1),
             "saved_max": round(float(in_storms.max()), 1),
             "spared": round(investment.average(effect.spared), 1),
-            **flat("saved_per_year", years and years.per_year(saved)),
+            **flat("saved_per_year", years.per_year(saved) if years else None),
             "floor_m2_prevented": round(average_m2, 1),
             "damage_prevented": round(average_m2 * in_money(study)) if study.price else None,
             **flat("floor_m2_prevented_per_year", investment.prevented_per_year(effect)),
@@ -185,9 +185,9 @@ class Appraisal:
             return figures
         found = investment.benefit(effect)
         return figures | {
-            **flat("benefit", found and found.over_life),
+            **flat("benefit", found.over_life if found else None),
             "life_cost": found and found.life_cost and round(found.life_cost, 2),
-            **flat("benefit_cost_ratio", found and found.ratio),
+            **flat("benefit_cost_ratio", found.ratio if found else None),
         }
 
     def _value(self, effect: Effect) -> float:

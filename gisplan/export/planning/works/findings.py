@@ -82,7 +82,7 @@ def damage_prevented(appraisal: Appraisal) -> list[Message]:
         return []
     if not investment.chosen.prevented_m2.any():
         return [message("risk.works.none")]
-    today = damage_text(study, investment.today.damage_m2 @ investment.check.weights["damage"])
+    today = damage_text(study, investment.check.today_m2)
     if investment.check.years is None:
         value = damage_text(study, whole["floor_m2_prevented"])
         return [message("risk.works.storm", value=value, today=today)]

@@ -44,7 +44,7 @@ def write_investment(folder: Path, investment: Investment, words: Catalogue) -> 
     study, terms, appraisal = investment.study, investment.terms, Appraisal(investment, words)
     before = investment.average(investment.today.unsaved)
     listed = tables.works_table(appraisal), tables.candidates_table(appraisal)
-    summary = {
+    summary: dict[str, Any] = {
         "storms": investment.check.count,
         "goal": terms.goal,
         "budget": None if math.isinf(terms.budget) else terms.budget,

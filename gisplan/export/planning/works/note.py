@@ -17,6 +17,7 @@ from gisplan.export.planning import caveats
 from gisplan.export.planning.money import in_money, loss_curve, money_text, rough
 from gisplan.export.planning.papers.sketch import Pin, Sketch, Sketcher
 from gisplan.export.planning.phrases import about, isolated
+from gisplan.export.planning.plan.directions import Guide
 from gisplan.export.planning.works import findings, tables
 from gisplan.export.planning.works.figures import Appraisal
 from gisplan.language.message import Message, message
@@ -157,7 +158,8 @@ def _sketch(appraisal: Appraisal) -> Sketch:
     pins = [Pin("numbered", str(rank), at.x, at.y) for rank, at in points.items()]
     shown = [*shapes, *layers["better"], *layers["worse"]] or study.district.hexes.geometry
     keys = {style: words(f"invest.map.{style}") for style in layers}
-    return Sketcher(study.network(), words).sketch(shown, MAP_MM, layers, pins, keys)
+    sketcher = Sketcher(study.network(), Guide(study.network(), words), words)
+    return sketcher.sketch(shown, MAP_MM, layers, pins, keys)
 
 
 def _cut(text: str, letters: int) -> str:
