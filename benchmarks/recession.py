@@ -27,7 +27,6 @@ def compare(name: str) -> None:
         started = time.process_time()
         readings = flood_district(district, storm, rules, keep_rasters=False, setup=setup).readings
         seconds = time.process_time() - started
-        assert readings is not None
         people = count(town, replace(readings, lasts=False)).people(town)
         counts = " | ".join(f"{people[key].sum():,.0f}" for key in COUNTS)
         hours = readings.minutes[-1] / 60

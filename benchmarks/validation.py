@@ -17,7 +17,8 @@ from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.rules.ruleset import Rules
 from gisplan.water.depths.bottlenecks import link_depths
-from gisplan.water.depths.streets import street_depths
+from gisplan.water.depths.readings import Readings, terrain_probes
+from gisplan.water.depths.series import Levels
 from gisplan.water.solver.basin import open_basin
 from gisplan.workflows.districts import open_district
 
@@ -117,7 +118,11 @@ def beside_landlab(district: District) -> None:
 
 def _link_depths(district: District, depth_m: FloatArray) -> FloatArray:
     carved_m = district.terrain.ground_m - district.terrain.bed_m
-    return link_depths(district, street_depths(district, (depth_m - carved_m).clip(0)), "walk")
+    probes = terrain_probes(district, ~district.terrain.open_water)
+    watched_m = np.array([probes.read(band) for band in (depth_m - carved_m).clip(0)])
+    turns = np.arange(len(depth_m), dtype=float)
+    streets = Readings(probes, Levels.compact(turns, watched_m)).streets
+    return link_depths(district, streets.at(turns), "walk")
 
 
 def _scores(ours_m: FloatArray, theirs_m: FloatArray) -> str:

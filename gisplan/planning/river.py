@@ -37,6 +37,4 @@ def river_floods(town: Town) -> list[dict[str, int]]:
 def _readings(district: District, depth_m: FloatArray) -> Readings:
     terrain = district.terrain
     maps = DepthMaps(lambda _: depth_m, None, terrain.transform, CRS(terrain.crs), ())
-    readings = mapped_flood(district, maps, "rivers", keep_rasters=False).readings
-    assert readings is not None
-    return readings
+    return mapped_flood(district, maps, "rivers", keep_rasters=False).readings

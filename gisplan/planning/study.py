@@ -22,7 +22,6 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.typed.prices import Price
 from gisplan.storage.cache import object_key
-from gisplan.water.depths.readings import Readings
 from gisplan.water.flood import Flood
 from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm
@@ -157,15 +156,10 @@ class Runner(Protocol):
 
 def run_trial(study: Study, trial: Trial) -> Outcome:
     flood = study.flood(trial)
-    readings = readings_of(flood)
+    readings = flood.readings
     if study.maps and trial.water_share != 1:
         readings = lower_map(readings, trial.water_share)
     return outcome_of(study.network(), readings, Rainfall.of(flood.storm), trial, study.notice_min)
-
-
-def readings_of(flood: Flood) -> Readings:
-    assert flood.readings is not None
-    return flood.readings
 
 
 def _with_drains(rules: Rules, share: float) -> Rules:

@@ -38,7 +38,7 @@ class Flood:
 
     storm: Storm
     runoff_mm: FloatArray  # in the storm's steps
-    readings: Readings | None  # None over a bare DEM
+    readings: Readings
     rasters: Rasters | None  # if kept
     balance: Balance | None  # when the flood has ended; None for another model's depths
     solver_seconds: float | None  # None if it came from the cache or from another model
@@ -48,11 +48,10 @@ class Flood:
     @property
     def timed(self) -> bool:
         """False for a flood map with no times, which gives no deadlines."""
-        return self.readings is None or self.readings.timed
+        return self.readings.timed
 
     def street_ground_m(self, minutes: FloatArray) -> FloatArray:
         """(minutes, streets): each street's deepest point, before structures, pumps and works."""
-        assert self.readings is not None
         return self.readings.streets.at(minutes)
 
 

@@ -14,7 +14,7 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.defences.fates import defence_fates, late_failures
 from gisplan.water.depths.fords import with_fords
-from gisplan.water.depths.readings import terrain_probes
+from gisplan.water.depths.readings import Probes, terrain_probes
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.following import cache
 from gisplan.water.following.cost import expected_s, warn_if_long
@@ -76,7 +76,6 @@ def flood_district(
         setup.reading_min,
     )
     course, seconds = _solve(problem, terrain, storm, threads, keep_rasters, cached)
-    assert course.readings is not None
     course = replace(course, readings=with_fords(course.readings, district, basin))
     notes = [message("water.method"), *notes, *_unknown_streets(district, course)]
     notes += late_failures(storm.failures, course.end_min)
@@ -94,8 +93,8 @@ def flood_dem(
     blank = np.isnan(terrain.bed_m) | (terrain.open_water & ~basin.land)
     buried_m = np.where(blank, np.float32(np.nan), np.float32(0))
     problem = Problem(
-        basin, storm.minutes, storm.rain_mm, zones, buried_m, None, setup.until_min,
-        setup.reading_min,
+        basin, storm.minutes, storm.rain_mm, zones, buried_m, Probes.on_no_street(blank.size),
+        setup.until_min, setup.reading_min,
     )  # fmt: skip
     course, seconds = _solve(problem, terrain, storm, threads, keep_rasters=True, cached=False)
     return _flood(storm, problem, course, seconds, [message("water.bare"), *notes])
@@ -141,7 +140,6 @@ def _flood(
 
 
 def _unknown_streets(district: District, course: Course) -> list[Message]:
-    assert course.readings is not None
     unknown = course.readings.unknown_streets & (district.streets["hex"].to_numpy() != OFF_BOARD)
     if not unknown.any():
         return []

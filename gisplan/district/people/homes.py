@@ -123,9 +123,7 @@ def find_doors(
     street = np.full(len(points), NO_STREET)
     for choice in (usable & leads_on, usable & ~leads_on):
         lost = np.flatnonzero(street == NO_STREET)
-        if choice.any() and lost.size:
-            nearest = _nearest_by_land(points[lost], streets[choice], terrain, grid)
-            street[lost] = np.append(np.flatnonzero(choice), NO_STREET)[nearest]
+        street[lost] = _nearest_by_land(points[lost], streets, choice, terrain, grid)
     line, flat = np.array([*lines, None])[street], grid.flatten(points)
     along = shapely.line_locate_point(line, flat, normalized=True)
     return street, np.nan_to_num(along), np.nan_to_num(shapely.distance(line, flat))
@@ -141,24 +139,21 @@ def find_site_doors(
     """
     usable = streets["walk"].to_numpy(bool) & at_grade(streets)
     lines = np.array([*grid.flatten(streets.geometry.to_numpy()), None])
-    doors = np.full((2, len(points)), NO_STREET)
-    for door, choice in zip(
-        doors, (usable & (reach_m(streets, "walk") >= FRAGMENT_M), usable), strict=True
-    ):
-        if choice.any() and len(points):
-            nearest = _nearest_by_land(points, streets[choice], terrain, grid)
-            door[:] = np.append(np.flatnonzero(choice), NO_STREET)[nearest]
+    choices = usable & (reach_m(streets, "walk") >= FRAGMENT_M), usable
+    doors = np.array([_nearest_by_land(points, streets, each, terrain, grid) for each in choices])
     joined_m, nearest_m = shapely.distance(lines[doors], grid.flatten(points))
     return np.asarray(np.where(joined_m <= nearest_m + GROUNDS_M, doors[0], doors[1]))
 
 
 def _nearest_by_land(
-    points: Any, streets: GeoDataFrame, terrain: Terrain, grid: HexGrid
+    points: Any, streets: GeoDataFrame, choice: BoolArray, terrain: Terrain, grid: HexGrid
 ) -> IntArray:
-    """The row in `streets` of each point's nearest, or -1."""
+    """Each point's nearest of the streets in `choice`, or NO_STREET."""
     lines = streets.geometry.to_numpy()
+    real = np.flatnonzero(choice & (shapely.length(lines) > 0))
+    if not real.size or not len(points):
+        return np.full(len(points), NO_STREET)
     step = KERB_SPACING_M / np.ptp(grid.to_metres(np.eye(2))[:, 1])
-    real = np.flatnonzero(shapely.length(lines) > 0)
     dense = shapely.segmentize(lines[real], step)
     kerbs, street = shapely.get_coordinates(dense, return_index=True)
     tree, homes = KDTree(grid.to_metres(kerbs)), shapely.get_coordinates(points)
@@ -173,7 +168,7 @@ def _nearest_by_land(
         reached = dry.any(axis=1)
         found[left[reached]] = kerb[reached, dry[reached].argmax(axis=1)]
         left = left[near[:, 0] & ~reached]
-    return np.asarray(np.append(real[street], -1)[found])
+    return np.asarray(np.append(real[street], NO_STREET)[found])
 
 
 def _crosses_water(

@@ -13,7 +13,7 @@ from gisplan.impact.count import count
 from gisplan.impact.town import Town
 from gisplan.planning.storms.rainfall import Rainfall
 from gisplan.planning.storms.trials import Trial
-from gisplan.planning.study import Study, readings_of
+from gisplan.planning.study import Study
 from gisplan.planning.works.options import Option, works_of, zones_of
 from gisplan.planning.works.rescue import in_time, leaving_min, reach_in_time
 from gisplan.rules.works import WorkKind, Works, water_works
@@ -82,7 +82,7 @@ class _Storm:
         self.network = network = study.network(works)
         self.built = study.network((*works, *works_of(self._of_kind("shelter").values())))
         flood, town = study.flood(trial, water_works(works)), self.built.town
-        self.readings = readings_of(flood)
+        self.readings = flood.readings
         self.impact = count(town, self.readings, network.shelters)
         self.need = self.impact.must_leave(town)
         self.leave_min = leaving_min(network, Rainfall.of(flood.storm).first_drop_min)
@@ -139,7 +139,7 @@ class _Storm:
     @cached_property
     def _drained(self) -> Readings:
         works = (*self.works, *works_of(self._of_kind("drains").values()))
-        return readings_of(self.study.flood(self.trial, water_works(works)))
+        return self.study.flood(self.trial, water_works(works)).readings
 
     def by_warnings(self) -> Iterator[_Effect]:
         rules, nobody = self.network.rules, np.zeros(len(self.need))

@@ -16,7 +16,7 @@ from gisplan.planning.risk import Years
 from gisplan.planning.storms.rainfall import Rainfall
 from gisplan.planning.storms.trials import Trial
 from gisplan.planning.stranded import stranded
-from gisplan.planning.study import Runner, Study, readings_of
+from gisplan.planning.study import Runner, Study
 from gisplan.planning.works.benefits import annuity, life_cost
 from gisplan.planning.works.options import Goal, Option
 from gisplan.rules.works import LEAST_MONEY, WATER_WORKS, Works, water_works
@@ -55,7 +55,7 @@ def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Simulated:
     """The water is solved once, since the sets agree on the works that change it."""
     trial, sets = task
     flood = study.flood(trial, water_works(sets[0]))
-    readings, first_drop_min = readings_of(flood), Rainfall.of(flood.storm).first_drop_min
+    readings, first_drop_min = flood.readings, Rainfall.of(flood.storm).first_drop_min
     response = Response.at(study.rules, trial.obedience, trial.haste)
     buildings, unsaved, by_hex = study.network().town.buildings, [], []
     for works in sets:

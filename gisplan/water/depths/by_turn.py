@@ -42,7 +42,6 @@ def read_depths(
 
     Links that never get deeper than `least_m` may be given as dry.
     """
-    assert flood.readings is not None
     minutes, street_m = turn_ends_min(rules.clock), street_water(district, flood, rules, works)
     # A shelter that works add has no place of its own, and stands on its street.
     site_m = flood.readings.streets.of(district.sites["street"].to_numpy(np.int64)).at(minutes)

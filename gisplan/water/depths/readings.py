@@ -25,6 +25,7 @@ from gisplan.water.depths.streets import (
 from gisplan.water.hazard import FLOW_LIMITS_M2_S
 
 WALKABLE_M2_S = FLOW_LIMITS_M2_S[0]  # depth times speed: the limit of the one safe class, H1
+SAMPLED_CELLS = 50_000
 SHORT_WALK_M = 30  # a home this near its door has no ground of its own between them
 
 
@@ -44,6 +45,12 @@ class Probes:
     sites: IntArray  # the district's own; those of works stand on their street
     walks: IntArray  # the cells that homes cross to reach their street
     walkers: IntArray  # the home of each of those
+
+    @classmethod
+    def on_no_street(cls, size: int) -> "Probes":
+        """An even sample of a grid of that many cells, for a DEM that has no town."""
+        cells, none = np.arange(0, size, -(-size // SAMPLED_CELLS)), np.zeros(0, np.int64)
+        return cls(cells, none, np.zeros(1, np.int64), np.zeros(0), none, none, none, none)
 
     def read(self, depth_m: FloatArray) -> FloatArray:
         """A raster's values in the watched cells."""

@@ -13,7 +13,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
-from gisplan.district.model import District
 from gisplan.sources.geometry.crs import DEGREES
 from gisplan.sources.grids.rasters import apply
 from gisplan.sources.osm.ways import STAIRS
@@ -31,29 +30,12 @@ class StreetCells:
     starts: IntArray
     along: FloatArray  # each sample's share of the way along its street
 
-    def read(self, depth_m: FloatArray) -> FloatArray:
-        """Each street's deepest water, or NaN if most of it is on unknown ground."""
-        if not self.cells.size:
-            return np.zeros(0, np.float32)
-        sampled_m = np.append(depth_m, np.float32(np.nan))[self.cells]
-        known = np.add.reduceat(~np.isnan(sampled_m), self.starts[:-1], dtype=np.int32)
-        deepest_m = np.fmax.reduceat(sampled_m, self.starts[:-1])
-        return np.where(2 * known >= np.diff(self.starts), deepest_m, np.nan).astype(np.float32)
-
     def ashore(self, solved: BoolArray, beside: BoolArray, cell_m: float) -> "StreetCells":
         """Read the nearest `solved` cell in place of each `beside` one, such as open water."""
         distance, nearest = ndimage.distance_transform_edt(~solved, return_indices=True)
         own = np.arange(solved.size).reshape(solved.shape)
         target = np.where(beside & (distance * cell_m <= SHORE_REACH_M), own[tuple(nearest)], own)
         return StreetCells(np.append(target, NOWHERE)[self.cells], self.starts, self.along)
-
-
-def street_depths(district: District, depth_m: FloatArray) -> FloatArray:
-    """Ground depth (bands, streets) from (bands, rows, columns) on the terrain's grid."""
-    terrain = district.terrain
-    cells = locate(district.streets, terrain.transform, terrain.crs, depth_m.shape[1:])
-    cells = cells.ashore(~terrain.open_water, terrain.open_water, terrain.cell_m)
-    return np.array([cells.read(band) for band in depth_m], np.float32)
 
 
 def locate(

@@ -54,7 +54,7 @@ def _worth_seeing_min(flood: Flood, rules: Rules) -> float:
     """
     storm, clock = flood.storm, rules.clock
     minutes = max([storm.lasts_min, *(each.minute + AFTER_FAILURE_MIN for each in storm.failures)])
-    if storm.rain_mm.any() or flood.readings is None or not flood.timed:
+    if storm.rain_mm.any() or not flood.timed:
         return minutes
     levels, deep_m = flood.readings.levels, rules.water.blocking_m
     first_min = levels.first_min(deep_m)

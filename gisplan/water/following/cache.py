@@ -31,7 +31,7 @@ def recall(name: str, keep_rasters: bool) -> Course | None:
             stored = np.load(path, allow_pickle=False)
             figures = {key: stored[key] for key in FIGURES}
             return Course(
-                Readings.from_arrays(stored) if "timed" in stored else None,
+                Readings.from_arrays(stored),
                 Rasters.from_arrays(stored) if keep_rasters else None,
                 **{key: value if value.ndim else value.item() for key, value in figures.items()},
             )
@@ -48,7 +48,7 @@ def remember(name: str, course: Course) -> None:
 
 def _arrays(course: Course) -> Iterator[tuple[str, np.ndarray]]:
     yield from ((key, np.asarray(getattr(course, key))) for key in FIGURES)
-    yield from course.readings.to_arrays().items() if course.readings else ()
+    yield from course.readings.to_arrays().items()
     yield from course.rasters.arrays() if course.rasters else ()
 
 

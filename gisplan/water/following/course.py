@@ -42,7 +42,6 @@ SETTLED_M, SETTLED_MIN = 0.002, 180  # water that moves less than this, in at le
 ROCKING_M, ROCKING_READINGS = 0.03, 7  # or that only rocks, within this, over this many readings
 FED_SETTLED_MIN = 60
 FLICKERING_SHARE = 0.005  # of the wet cells, which never come to rest at the edge of a current
-SAMPLED_CELLS = 50_000  # watched on a bare DEM
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,7 @@ class Problem:
     runoff_mm: FloatArray  # (minutes, zones), as a storm's rain
     zones: IntArray  # each cell's column of `runoff_mm`
     buried_m: FloatArray  # how far the bed is under the ground; NaN where no depth is given
-    probes: Probes | None
+    probes: Probes
     until_min: float | None = None  # stop here, with the full solver throughout
     reading_min: float = READING_MIN
 
@@ -73,7 +72,7 @@ class Problem:
 class Course:
     """What became of the water. Volumes are cubic metres, at `end_min`."""
 
-    readings: Readings | None  # None without probes
+    readings: Readings
     rasters: Rasters | None
     end_min: float
     still_rising: bool
@@ -220,9 +219,7 @@ class _Watch:
 
     def __init__(self, problem: Problem, keep_rasters: bool) -> None:
         self._problem = problem
-        size = problem.buried_m.size
-        sample = np.arange(0, size, -(-size // SAMPLED_CELLS))
-        self._cells = problem.probes.cells if problem.probes else sample
+        self._cells = problem.probes.cells
         self._buried_m = np.append(problem.buried_m, np.float32(np.nan))[self._cells]
         self._recorder = Recorder(len(self._cells), keep_rasters)
         self._peaks = np.zeros((3, *problem.buried_m.shape), np.float32)  # depth, speed and flow
@@ -245,22 +242,18 @@ class _Watch:
         for peak, values in zip(self._peaks, depth_speed_and_flow, strict=True):
             np.maximum(peak, values, out=peak)
 
-    def results(self) -> tuple[Readings | None, Rasters | None]:
+    def results(self) -> tuple[Readings, Rasters | None]:
         recorder, probes = self._recorder, self._problem.probes
         peak_m = np.maximum(self._peaks[0] - self._problem.buried_m, 0)
         speed_m_s = np.where(peak_m > 0, self._peaks[1], peak_m)
         flow_m2_s = np.minimum(self._peaks[2], peak_m * speed_m_s)
         hazard = hazard_class(peak_m, speed_m_s, flow_m2_s)
-        readings = (
-            None
-            if probes is None
-            else Readings(
-                probes,
-                recorder.depths(probes.read(peak_m)),
-                lasts=bool(self.depth_m.max() > GONE_M),
-                flows=recorder.flows(probes.read(flow_m2_s)),
-                hazard=hazard.take(probes.cells) * (probes.cells >= 0),
-            )
+        readings = Readings(
+            probes,
+            recorder.depths(probes.read(peak_m)),
+            lasts=bool(self.depth_m.max() > GONE_M),
+            flows=recorder.flows(probes.read(flow_m2_s)),
+            hazard=hazard.take(probes.cells) * (probes.cells >= 0),
         )
         if recorder.frames is None:
             return readings, None

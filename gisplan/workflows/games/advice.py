@@ -21,7 +21,6 @@ from gisplan.planning.plan.network import Network
 from gisplan.planning.plan.replay import Order, Replay, replay
 from gisplan.planning.storms.rainfall import Rainfall
 from gisplan.planning.stranded import usual_order_min
-from gisplan.planning.study import readings_of
 from gisplan.workflows.games.exercise import Exercise
 
 NO_PLACE = re.compile(rf"\sto {NAME}?none\b", re.IGNORECASE)
@@ -31,7 +30,7 @@ def simulate_run(
     exercise: Exercise, log: Log, player: str
 ) -> tuple[Episode, Log, tuple[Message, ...]]:
     """The episode, the lines of the log that were refused, and what was assumed."""
-    board, readings = exercise.setting.board, readings_of(exercise.flood)
+    board, readings = exercise.setting.board, exercise.flood.readings
     network, rules = Network(board.town), board.rules
     impact = count(board.town, readings)
     untimed_min = None if readings.timed else -rules.evacuation.untimed_notice_min

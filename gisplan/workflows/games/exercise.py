@@ -114,7 +114,6 @@ def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
 
 
 def flood_hazard(setting: Setting, flood: Flood, depths: Depths) -> Hazard:
-    assert flood.readings
     board = setting.board
     return make_hazard(board, flood.storm, depths, count(board.town, flood.readings))
 

@@ -10,8 +10,9 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work
 from gisplan.water.depths.bottlenecks import link_depths
 from gisplan.water.depths.by_turn import read_depths, street_water, water_class
-from gisplan.water.depths.readings import Readings
-from gisplan.water.depths.streets import locate, street_depths
+from gisplan.water.depths.readings import Readings, terrain_probes
+from gisplan.water.depths.series import Levels
+from gisplan.water.depths.streets import locate
 from gisplan.water.flood import Flood
 from tests.towns import BARRIER_Y, MAIN_X, lon_lat, shared_town
 
@@ -21,6 +22,12 @@ RULES = Rules()
 def flood_of(town, ground_m):
     ground_m = np.broadcast_to(np.float32(ground_m), (1, len(town.streets)))
     return Flood(None, None, Readings.by_street(town, np.zeros(1), ground_m), None, None, None)
+
+
+def street_depths(town, depth_m):
+    probes = terrain_probes(town, ~town.terrain.open_water)
+    levels = Levels.compact(np.zeros(1), probes.read(depth_m)[None])
+    return Readings(probes, levels).streets.at(np.zeros(1))
 
 
 def test_one_puddle_cuts_no_link():
@@ -83,7 +90,13 @@ def test_stairs_do_not_bring_a_viaduct_down_to_the_street_below(highway, structu
     depth_m = np.zeros((2, 10), np.float32)
     depth_m[:, 4:8] = 2
     cells = locate(streets, Affine.identity(), "EPSG:4326", depth_m.shape)
-    assert cells.read(depth_m).tolist() == [0, 0, 0, 2, 2]
+    assert np.maximum.reduceat(depth_m.take(cells.cells), cells.starts[:-1]).tolist() == [
+        0,
+        0,
+        0,
+        2,
+        2,
+    ]
 
 
 def test_unknown_ground_is_unknown_on_streets_links_and_hexes():

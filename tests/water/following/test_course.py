@@ -11,7 +11,7 @@ from gisplan.progress import heeding
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import Clock
 from gisplan.sources.typed.rulesets import read_rules
-from gisplan.water.depths.readings import Readings
+from gisplan.water.depths.readings import Probes, Readings
 from gisplan.water.depths.series import Levels
 from gisplan.water.depths.turns import with_window
 from gisplan.water.following.cost import expected_s, warn_if_long
@@ -35,7 +35,7 @@ ROW = np.arange(12)
 
 def problem_of(basin):
     dry = np.zeros(basin.land.shape, np.float32)
-    return Problem(basin, np.zeros(1), dry[:1, :1], dry.astype(int), dry, None)
+    return Problem(basin, np.zeros(1), dry[:1, :1], dry.astype(int), dry, Probes.on_no_street(1))
 
 
 def test_the_cheap_end_counts_the_same_people_as_a_plain_long_solve():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from gisplan.water.depths.readings import Probes
 from gisplan.water.following.course import Problem, follow
 from gisplan.water.recession.stepping import Recession
 from gisplan.water.solver.basin import open_basin
@@ -52,7 +53,9 @@ def above_the_sea_m(basin, depth_m):
 def test_no_water_stands_above_the_sea_and_the_flood_ends_once_it_has_settled(seed):
     basin = polder(seed)
     dry = np.zeros(basin.land.shape, np.float32)
-    course = follow(Problem(basin, np.zeros(1), dry[:1, :1], dry.astype(int), dry, None))
+    course = follow(
+        Problem(basin, np.zeros(1), dry[:1, :1], dry.astype(int), dry, Probes.on_no_street(1))
+    )
     assert above_the_sea_m(basin, course.rasters.peak_depth_m) < 0.15  # a breach's own surge
     assert above_the_sea_m(basin, course.rasters.depth_m(np.inf)) < 0.03
     assert course.end_min < 7 * DAY_MIN

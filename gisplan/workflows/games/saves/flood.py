@@ -162,7 +162,6 @@ class FloodSave(Save):
 def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
     """Write the files that never change during a game, and return its save at the opening."""
     setting, flood = exercise.setting, exercise.flood
-    assert flood.readings is not None
     storm, clock = flood.storm, setting.rules.clock
     arrays = {"rain_minutes": storm.minutes, "rain_mm": storm.rain_mm, "runoff_mm": flood.runoff_mm}
     arrays |= {name: getattr(exercise.depths, name) for name in DEPTH_ARRAYS}
