@@ -82,4 +82,5 @@ def _sentence(fate: Fate, words: Catalogue) -> str:
     if key == "failed" and fate.overtopped_min is not None:
         key = "overtopped_and_failed"
     over_m = -(fate.freeboard_m or 0)
+    key = "just_overtopped" if key == "overtopped" and over_m <= 0 else key
     return words(f"defences.fate.{key}", **asdict(fate), over_m=over_m)

@@ -20,6 +20,7 @@ BY_WEIGHT = (
     "assess.warning.unused_shelters", "rain.gap", "rain.uneven", "depth.missing_maps",
     "sources.beyond_raster", "sources.nodata_people", "sources.blank_population",
     "district.beyond_the_dem", "district.sites_outside", "district.corrections_unmatched",
+    "defences.too_high", "water.fords_unknown", "water.game_opens_late",
     "defences.too_late", "defences.buried", "defences.no_height", "defences.astray",
     "defences.beyond", "defences.closed_lake", "terrain.river_too_large", "open.failed",
     # The answer rests on a guess.

@@ -1,13 +1,15 @@
 """A flood: a storm's water, solved once and then reused by every game and plan."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
 from gisplan.water.defences.fates import Fate
 from gisplan.water.depths.readings import Readings
 from gisplan.water.rasters import Rasters
-from gisplan.water.storms.storm import Storm
+from gisplan.water.storms.storm import Storm, in_steps
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,17 @@ class Flood:
     def timed(self) -> bool:
         """False for a flood map with no times, which gives no deadlines."""
         return self.readings.timed
+
+    def since(self, minute: float) -> "Flood":
+        """On a clock that starts at that minute. Its peaks, balance and defences are kept."""
+        storm, readings, rasters = self.storm.since(minute), self.readings, self.rasters
+        flows = readings.flows and readings.flows.since(minute)
+        readings = replace(readings, levels=readings.levels.since(minute), flows=flows)
+        if rasters:
+            later_min = rasters.minutes[rasters.minutes > minute] - minute
+            rasters = rasters.only(np.append(0.0, later_min), minute)
+        runoff_mm = in_steps(self.runoff_mm, self.storm.minutes, storm.minutes + minute)
+        return replace(self, storm=storm, runoff_mm=runoff_mm, readings=readings, rasters=rasters)
 
     def street_ground_m(self, minutes: FloatArray) -> FloatArray:
         """(minutes, streets): each street's deepest point, before structures, pumps and works."""

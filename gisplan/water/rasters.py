@@ -62,11 +62,11 @@ class Rasters:
         depth_m = self._frame(before)
         return depth_m + share * (self._frame(before + 1) - depth_m) if share else depth_m
 
-    def only(self, minutes: FloatArray) -> "Rasters":
-        """With the depths of those minutes, and no others."""
+    def only(self, minutes: FloatArray, since_min: float = 0) -> "Rasters":
+        """With the depths of those minutes alone, on a clock that starts at `since_min`."""
         frames = Spool()
         for minute in minutes:
-            frames.add(minute, self.depth_m(minute))
+            frames.add(minute, self.depth_m(since_min + minute))
         return replace(self, minutes=minutes, frames=frames)
 
     def arrays(self) -> Iterator[tuple[str, np.ndarray]]:

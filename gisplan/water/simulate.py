@@ -13,7 +13,7 @@ from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.defences.fates import defence_fates, late_failures
-from gisplan.water.depths.fords import with_fords
+from gisplan.water.depths.fords import probes_on_beds, with_fords, with_unknown_fords
 from gisplan.water.depths.readings import Probes, terrain_probes
 from gisplan.water.flood import Balance, Flood
 from gisplan.water.following import cache
@@ -65,19 +65,24 @@ def flood_district(
     manning_n = setup.roughness(surface.manning_n[zones])
     basin, notes, built = district_basin(district, storm, rules, manning_n, setup.closed)
     basin = replace(basin, drains_mm_h=surface.drains_mm_h[zones])
+    buried_m = (terrain.ground_m - basin.bed_m).clip(0)
+    probes, on_beds = probes_on_beds(terrain_probes(district, basin.land), district)
     problem = Problem(
         basin,
         storm.minutes,
         surface.runoff_mm(storm.rain_mm[:, hex_of_zone], storm.step_min),
         zones,
-        np.where(basin.land, (terrain.ground_m - basin.bed_m).clip(0), np.float32(np.nan)),
-        terrain_probes(district, basin.land),
+        np.where(basin.land, buried_m, np.float32(np.nan)),
+        probes,
         setup.until_min,
         setup.reading_min,
+        on_beds,
     )
     course, seconds = _solve(problem, terrain, storm, threads, keep_rasters, cached)
-    course = replace(course, readings=with_fords(course.readings, district, basin))
-    notes = [message("water.method"), *notes, *_unknown_streets(district, course)]
+    readings = with_fords(course.readings, district, basin)
+    readings, ford_notes = with_unknown_fords(readings, district, basin, rules.water.blocking_m)
+    notes = [message("water.method"), *notes, *_unknown_streets(district, course), *ford_notes]
+    course = replace(course, readings=readings)
     notes += late_failures(storm.failures, course.end_min)
     fates = defence_fates(built, course, storm.failures, course.end_min) if built else ()
     flood = _flood(storm, problem, course, seconds, notes, hex_of_zone)

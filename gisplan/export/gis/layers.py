@@ -28,9 +28,10 @@ class Timeline:
     turns: int
     opening: datetime = NOMINAL_MONDAY
     until_min: float = math.inf  # where the last turn was cut short
+    from_min: float = 0  # where turn 0 ends, if that is after the opening
 
     def minutes(self, turn: int) -> float:
-        return min(self.turn_min * turn, self.until_min)
+        return min(self.from_min + self.turn_min * turn, self.until_min)
 
     def end_of(self, turn: int) -> datetime:
         return self.opening + timedelta(minutes=self.minutes(turn))

@@ -12,7 +12,7 @@ from gisplan.water.defences.structures import Structures
 from gisplan.water.following.course import Course
 from gisplan.water.storms.storm import Failure
 
-PUDDLE_M = 0.03  # so little water on a level crest is rain
+PUDDLE_M = 0.03  # so little water on a level crest, or on a road's embankment, is rain
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def defence_fates(
     failed = {failure.name: failure.minute for failure in failures if failure.minute <= until_min}
     faces = crests.south.astype(int), crests.rows, crests.columns
     owner, head_m = built.walls.owner[faces], course.crest_head_m
-    over_min = np.where(built.steep | (head_m > PUDDLE_M), course.overtopped_min, np.nan)
+    sharp = built.steep & (defences["kind"].to_numpy()[owner] != "embankment")
+    over_min = np.where(sharp | (head_m > PUDDLE_M), course.overtopped_min, np.nan)
     for breach in built.breaches:  # what runs through a gap has not come over the top
         gap = breach.faces[over_min[breach.faces] >= breach.start_min]
         over_min[gap] = np.nan
@@ -58,6 +59,8 @@ def defence_fates(
     names = defences["name"].to_numpy()
     lines = pd.DataFrame({"minute": over_min, "head_m": head_m})[watched]
     lines = lines.groupby(names[owner[watched]]).agg({"minute": "min", "head_m": "max"})
+    film = lines["minute"].isna() & lines["head_m"].between(0, PUDDLE_M)
+    lines["freeboard_m"] = -lines["head_m"].mask(film, 0)
     volumes_m3 = pd.Series(course.lifted_m3)
     volumes_m3 = volumes_m3.groupby(names[built.pump_rows + built.gate_rows]).sum()
     lines_first = defences.sort_values("kind", key=lambda k: ~k.isin(LINE_KINDS), kind="stable")
@@ -67,7 +70,7 @@ def defence_fates(
             kind,
             _rounded(lines["minute"].get(name), 1),
             failed.get(name),
-            _rounded((-lines["head_m"]).get(name), 2),
+            _rounded(lines["freeboard_m"].get(name), 2),
             _rounded(volumes_m3.get(name), 0),
             *built.breach_places.get(name, ()) if name in failed else (),
         )

@@ -271,7 +271,23 @@ def _cut(built: Structures, site: _Site, crossing: _Crossing, failure: Failure) 
     built.breach_places[failure.name] = round(place.x, 6), round(place.y, 6)
     figures = {"width_m": failure.width_m, "minutes": failure.duration_min}
     built.notes.append(message("defences.breach", name=failure.name, at=failure.minute, **figures))
+    built.notes += _homes_too_high(site, crossing, failure.name, walls.crest_m[*line_faces])
     return line_faces, crests, failure
+
+
+def _homes_too_high(
+    site: _Site, crossing: _Crossing, name: str, crests_m: FloatArray
+) -> list[Message]:
+    """A defence stands where homes lie under the water, so a DEM that says otherwise is suspect."""
+    water_m = site.threat.level_m
+    water_m = water_m if math.isfinite(water_m) else np.fmax.reduce(crests_m, initial=np.nan)
+    homes = site.homes[np.hypot(*(site.homes - crossing.centre).T) * site.terrain.cell_m < TOWN_M]
+    ground_m = Terrain.pick(site.terrain.ground_m, homes[:, 1], homes[:, 0], np.nan)
+    ground_m = ground_m[~np.isnan(ground_m)]
+    if site.terrain.fine or not ground_m.size or not np.median(ground_m) > water_m:
+        return []
+    figures = {"ground_m": float(np.median(ground_m)), "water_m": float(water_m)}
+    return [message("defences.too_high", name=name, **figures)]
 
 
 def _add_crests(built: Structures, terrain: Terrain, cuts: list[_Cut]) -> None:

@@ -14,7 +14,7 @@ from gisplan.district.streets.networks import networks
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.depths.bottlenecks import link_depths
-from gisplan.water.depths.readings import Readings
+from gisplan.water.depths.readings import WALKABLE_M2_S, Readings
 from gisplan.water.depths.streets import off_the_ground
 from gisplan.water.depths.turns import turn_ends_min
 from gisplan.water.flood import Depths, Flood
@@ -48,9 +48,10 @@ def read_depths(
     own_m = flood.readings.sites.at(minutes)[:, : site_m.shape[1]]
     site_m[:, : own_m.shape[1]] = own_m
     hex_m = _hex_depths(district, flood.readings, minutes)
+    wading_m = _with_currents(street_m, flood, rules)
     return Depths(
         street_m=street_m,
-        link_m=link_depths(district, street_m, "walk", least_m),
+        link_m=link_depths(district, wading_m, "walk", least_m),
         link_drive_m=link_depths(district, street_m, "drive", least_m),
         hex_m=hex_m,
         site_m=site_m,
@@ -64,6 +65,19 @@ def street_water(district: District, flood: Flood, rules: Rules, works: Works = 
     raised = raised_underpasses(district, works)
     street_m[:, raised] = one_class_lower(street_m[:, raised], rules)
     return street_m
+
+
+def _with_currents(street_m: FloatArray, flood: Flood, rules: Rules) -> FloatArray:
+    """For walkers, a current that sweeps them away counts as the depth that blocks them."""
+    readings, minutes = flood.readings, turn_ends_min(rules.clock)
+    if readings.flows is None or not len(stretches := readings.swift[0]):
+        return street_m
+    flows_m2_s = readings.flows.of(readings.probes.stretches[stretches]).at(minutes)
+    turn, stretch = np.nonzero(flows_m2_s >= np.float32(WALKABLE_M2_S))
+    swept = np.zeros(street_m.shape, bool)
+    swept[turn, readings.probes.street[stretches[stretch]]] = True
+    swept &= street_m >= flood.street_ground_m(minutes)  # a bridge stands above the current
+    return np.where(swept, np.maximum(street_m, np.float32(rules.water.blocking_m)), street_m)
 
 
 def raised_underpasses(district: District, works: Works) -> BoolArray:

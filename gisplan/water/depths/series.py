@@ -61,6 +61,12 @@ class Levels:
         depth_m = self.depth_m[before] + share * (self.depth_m[after] - self.depth_m[before])
         return np.asarray(depth_m.take(self.column, axis=1))
 
+    def since(self, minute: float) -> "Levels":
+        """On a clock that starts at that minute."""
+        minutes = np.append(minute, self.minutes[self.minutes > minute])
+        by_column = replace(self, column=np.arange(self.depth_m.shape[1]))
+        return Levels(minutes - minute, by_column.at(minutes), self.column)
+
     def first_min(self, limit_m: FloatArray | float) -> FloatArray:
         """When each place first reaches that depth; +inf if it never does.
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import ndimage
 
 from gisplan.arrays import FloatArray
 from gisplan.rules.ruleset import Rules
@@ -12,6 +13,8 @@ from gisplan.water.flood import Flood
 LONGER_TURNS_MIN = 20, 30, 60, 120, 180, 240, 360, 480, 720, 1440
 AFTER_FAILURE_MIN = 120
 ARRIVED_SHARE = 0.95  # of the places that a river or the sea will flood
+DAY_MIN = 24 * 60
+LONG_RECORD_MIN = 3 * DAY_MIN  # past this, the window is fitted to the flood within the record
 
 
 def turn_ends_min(clock: Clock) -> FloatArray:
@@ -19,9 +22,20 @@ def turn_ends_min(clock: Clock) -> FloatArray:
     return np.arange(clock.turns + 1.0) * clock.turn_min
 
 
-def with_window(rules: Rules, flood: Flood) -> Rules:
-    """The rules with turns that suit a flood."""
-    clock = covering(rules.clock, _worth_seeing_min(flood, rules))
+def opening_min(flood: Flood, rules: Rules, reached_min: float = math.inf) -> int:
+    """When turns should open: whole days into a long record, at least a day before the flood.
+
+    `reached_min` is when the first person is flooded or cut off, if that is known.
+    """
+    if flood.storm.lasts_min <= LONG_RECORD_MIN or not (wet_min := _flooded_min(flood, rules)).size:
+        return 0
+    first_min = min(wet_min[0], reached_min, *(each.minute for each in flood.storm.failures))
+    return max(int(first_min // DAY_MIN) - 1, 0) * DAY_MIN
+
+
+def with_window(rules: Rules, flood: Flood, opens_min: float = 0) -> Rules:
+    """The rules with turns that suit a flood, from that minute on."""
+    clock = covering(rules.clock, _worth_seeing_min(flood, rules) - opens_min)
     return rules if clock == rules.clock else rules.model_copy(update={"clock": clock})
 
 
@@ -50,17 +64,27 @@ def turns_in(minutes: float, turn_min: float) -> int:
 def _worth_seeing_min(flood: Flood, rules: Rules) -> float:
     """As long as the storm's records last, or as a river or the sea takes to arrive.
 
-    Under rain it does not depend on the water, which would give away a game's secret storm.
+    Under rain of a few days it does not depend on the water, which would give away a game's secret.
     """
     storm, clock = flood.storm, rules.clock
-    minutes = max([storm.lasts_min, *(each.minute + AFTER_FAILURE_MIN for each in storm.failures)])
-    if storm.rain_mm.any() or not flood.timed:
+    failed_min = max([0, *(each.minute + AFTER_FAILURE_MIN for each in storm.failures)])
+    minutes, rains = max(storm.lasts_min, failed_min), storm.rain_mm.any()
+    long = minutes > (LONG_RECORD_MIN if rains else clock.max_turns * clock.turn_min)
+    if long and (wet_min := _flooded_min(flood, rules)).size:  # leave out the dry end
+        minutes = max(min(minutes, wet_min[-1]), failed_min)
+    if rains or not flood.timed:
         return minutes
-    levels, deep_m = flood.readings.levels, rules.water.blocking_m
-    first_min = levels.first_min(deep_m)
-    if not np.isfinite(first_min).any():
-        return minutes
-    if minutes > clock.max_turns * clock.turn_min:  # leave out the dry end of a long record
-        wet = np.flatnonzero((levels.depth_m >= deep_m).any(axis=1))
-        minutes = min(minutes, levels.minutes[min(wet[-1] + 1, len(levels.minutes) - 1)])
-    return float(np.maximum(minutes, np.quantile(first_min[np.isfinite(first_min)], ARRIVED_SHARE)))
+    first_min = flood.readings.levels.first_min(rules.water.blocking_m)
+    first_min = first_min[np.isfinite(first_min)]
+    return float(max(minutes, np.quantile(first_min, ARRIVED_SHARE))) if first_min.size else minutes
+
+
+def _flooded_min(flood: Flood, rules: Rules) -> FloatArray:
+    """The moments at or next to which a home is wet, or more than a ford or two."""
+    if not flood.timed:
+        return np.zeros(0)
+    readings = flood.readings
+    wet = readings.levels.depth_m >= np.float32(rules.water.limits_m[0])
+    flooded = wet.sum(axis=1) > (1 - ARRIVED_SHARE) * wet.any(axis=0).sum()
+    flooded |= wet[:, np.unique(readings.homes.column)].any(axis=1)
+    return np.asarray(readings.minutes[ndimage.binary_dilation(flooded)])

@@ -56,6 +56,7 @@ class Problem:
     probes: Probes
     until_min: float | None = None  # stop here, with the full solver throughout
     reading_min: float = READING_MIN
+    on_beds: int = 0  # how many of the last probes are read above the bed, and not the ground
 
     @cached_property
     def steady_from_min(self) -> float:
@@ -221,6 +222,7 @@ class _Watch:
         self._problem = problem
         self._cells = problem.probes.cells
         self._buried_m = np.append(problem.buried_m, np.float32(np.nan))[self._cells]
+        self._buried_m[len(self._cells) - problem.on_beds :] *= 0
         self._recorder = Recorder(len(self._cells), keep_rasters)
         self._peaks = np.zeros((3, *problem.buried_m.shape), np.float32)  # depth, speed and flow
         self.minute, self.rising_share = 0.0, 0.0
@@ -250,7 +252,7 @@ class _Watch:
         hazard = hazard_class(peak_m, speed_m_s, flow_m2_s)
         readings = Readings(
             probes,
-            recorder.depths(probes.read(peak_m)),
+            recorder.depths(np.maximum(probes.read(self._peaks[0]) - self._buried_m, 0)),
             lasts=bool(self.depth_m.max() > GONE_M),
             flows=recorder.flows(probes.read(flow_m2_s)),
             hazard=hazard.take(probes.cells) * (probes.cells >= 0),

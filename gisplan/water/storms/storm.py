@@ -24,6 +24,10 @@ class Series:
         changing = np.flatnonzero(self.values != self.values[-1])
         return float(self.minutes[changing[-1] + 1]) if changing.size else 0.0
 
+    def since(self, minute: float) -> "Series":
+        minutes = np.append(minute, self.minutes[self.minutes > minute])
+        return Series(minutes - minute, np.interp(minutes, self.minutes, self.values))
+
 
 @dataclass(frozen=True, eq=False)
 class Inflow:
@@ -87,6 +91,20 @@ class Storm:
         """With that share of its rain."""
         upstream_mm = None if self.upstream_mm is None else self.upstream_mm * np.float32(share)
         return replace(self, rain_mm=self.rain_mm * np.float32(share), upstream_mm=upstream_mm)
+
+    def since(self, minute: float) -> "Storm":
+        """What is left of it, on a clock that starts at that minute."""
+        ends_min = np.append(minute, self.minutes[self.minutes > minute])
+        far_mm = self.upstream_mm
+        return replace(
+            self,
+            minutes=ends_min - minute,
+            rain_mm=self.rain_by(ends_min),
+            upstream_mm=None if far_mm is None else in_steps(far_mm, self.minutes, ends_min),
+            inflows=tuple(replace(i, flow_m3_s=i.flow_m3_s.since(minute)) for i in self.inflows),
+            level_m=self.level_m and self.level_m.since(minute),
+            failures=tuple(replace(f, minute=max(f.minute - minute, 0)) for f in self.failures),
+        )
 
     def with_rain_of(self, other: "Storm") -> "Storm":
         """The same rivers, sea and failures, under another storm's rain."""

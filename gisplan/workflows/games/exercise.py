@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from threading import Event
 
+import numpy as np
 from rasterio.errors import NotGeoreferencedWarning
 
 from gisplan.district.hexes.fabric import known_fabrics
@@ -27,13 +28,14 @@ from gisplan.games.flood.board.zones import Zones, make_zones
 from gisplan.games.flood.bulletin import candidate_storms
 from gisplan.games.flood.season import Draw
 from gisplan.impact.count import count
+from gisplan.language.message import message
 from gisplan.progress import listening
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.typed.rulesets import read_rules
 from gisplan.sources.typed.works import read_works
 from gisplan.water.depths.by_turn import read_depths
-from gisplan.water.depths.turns import with_window
+from gisplan.water.depths.turns import DAY_MIN, opening_min, with_window
 from gisplan.water.flood import Depths, Flood
 from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm
@@ -106,7 +108,12 @@ def _blaming(file: str | Path | None) -> Iterator[None]:
 
 
 def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
-    """The game's rules get the number and length of turns that suit the flood."""
+    """The game opens when it suits the flood, with the number and length of turns that do."""
+    if opening_min(flood, setting.rules):
+        reached_min = count(setting.board.town, flood.readings).reached_min.min(initial=np.inf)
+        if minute := opening_min(flood, setting.rules, reached_min):
+            note = message("water.game_opens_late", days=minute // DAY_MIN, minute=minute)
+            flood = replace(flood.since(minute), assumptions=(*flood.assumptions, note))
     if (rules := with_window(setting.rules, flood)) is not setting.rules:
         setting = replace(setting, rules=rules)
     depths = read_depths(setting.district, flood, setting.rules, setting.works)

@@ -84,6 +84,12 @@ def test_a_line_holds_below_its_crest_and_is_overtopped_above_it(rows):
     assert 10 < fates["Dike"].overtopped_min < 40
 
 
+@pytest.mark.parametrize(("level", "told"), [("1.5", True), ("3.2", False)])
+def test_a_breach_that_the_dem_makes_harmless_is_pointed_out(level, told):
+    flood, _ = solve(defended(SEA_DIKE), hours=0.1, level=level, fail=("Dike",))
+    assert ("defences.too_high" in {note.key for note in flood.assumptions}) == told
+
+
 def test_a_bank_in_the_dem_is_named_and_fails_only_when_told():
     town = coastal(banked, 20)
     assert town.defences[["name", "source"]].to_numpy().tolist() == [["Embankment 1", "dem"]]

@@ -46,6 +46,16 @@ def test_a_flooded_hex_cuts_its_own_links():
     assert depths.hex_m[0] == pytest.approx(0.6 * (town.hexes.index == 18), abs=0.02)
 
 
+@pytest.mark.parametrize(("flow_m2_s", "walk_m"), [(0.25, 0.2), (0.35, RULES.water.blocking_m)])
+def test_fast_shallow_water_closes_links_to_walkers(flow_m2_s, walk_m):
+    town = shared_town()
+    flood = flood_of(town, 0.2)
+    flows = Levels.compact(np.zeros(1), np.full((1, len(town.streets)), flow_m2_s))
+    depths = read_depths(town, replace(flood, readings=replace(flood.readings, flows=flows)), RULES)
+    assert np.nanmin(depths.link_m) == pytest.approx(walk_m)
+    assert np.nanmax(depths.link_drive_m) == np.nanmax(depths.street_m) == pytest.approx(0.2)
+
+
 def test_an_underpass_deepens_its_link_and_raising_it_gains_one_class():
     town = shared_town(barrier="railway")
     flood, under = flood_of(town, 0.1), town.streets["structure"] == "underpass"
