@@ -32,7 +32,7 @@ from gisplan.sources.tables.series import (
     settle_units,
 )
 from gisplan.sources.tables.table import Table
-from gisplan.sources.tables.times import TIME_SETTINGS, Times, read_times, time_columns
+from gisplan.sources.tables.times import TIME_SETTINGS, Times, read_times
 from gisplan.sources.typed.quantities import NUMBER
 
 SPELL = re.compile(r"(start|begin|end|stop|until|duration|debut|fin|duree)(?![a-z])")
@@ -73,9 +73,7 @@ def read_inflows(given: Given, crs: CRS | None, bounds: Sequence[float]) -> list
         if not (placed := has_places(table)):
             source.ask("lon", "Say where the water enters, in degrees or with ::crs.", {"X": ""})
             source.ask("lat", "And its latitude or northing.", {"Y": ""})
-        if not placed or len(series_rows(table, "name")) == 1:
-            table = one_station(table, "name", time_columns(table))
-        table, column = read_column(table, FLOW)
+        table, column = read_column(one_station(table, "name"), FLOW)
         most = np.nan_to_num(column.values).max()
         peaks = {u: most * (m3_s_in(u) or 1) for u in (*column.units, "m3/s", "cfs", "l/s")}
         shown = {u: f"{m3_s:,.4g} m3/s at most" for u, m3_s in peaks.items()}
@@ -118,7 +116,7 @@ def read_level(given: Given) -> Hydrograph:
         return Hydrograph(Times(np.zeros(1), False), level_m)
     with opened(given, *LEVEL_SETTINGS) as source:
         table = read_series_table(source, ("level", "stage", "height", "tide", "niveau", "cote"))
-        table, column = read_column(one_station(table, "name", time_columns(table)), LEVEL)
+        table, column = read_column(one_station(table, "name", placed=False), LEVEL)
         (level,) = _hydrographs(table, [np.arange(len(table))], column.values, "")
         added_m = offset_m(source)
         ends = np.array([level.values.min(), level.values.max()])

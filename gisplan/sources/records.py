@@ -109,15 +109,17 @@ def _common_order(records: list[_Dated]) -> str | None:
 
 
 def _ask_zones(records: list[_Dated]) -> None:
-    """Files with no zone share a clock, but not with a file that has one."""
-    zoned = [record for record in records if record.dating.zone or record.dating.put_back]
-    if not zoned or len(records) < 2 or not one_event([record.span for record in records]):
+    """Files with no zone share a clock, but not with a file that has another."""
+    if len(records) < 2 or not one_event([record.span for record in records]):
         return
-    other = zoned[0]
-    cause = f"{other.source.path.name} is in {other.dating.zone}"
-    cause = cause if other.dating.zone else "the clocks go back during the storm"
+    clocks = [str(record.dating.zone or record.dating.unknown_zone) for record in records]
+    causes = [
+        f"{record.source.path.name} is in {clock}"
+        for record, clock in zip(records, clocks, strict=True)
+        if clock and len(set(clocks)) > 1
+    ]
+    causes += ["the clocks go back during the storm" for r in records if r.dating.put_back]
     for record in records:
-        if not record.dating.zone:
-            record.source.ask(
-                "tz", f"It gives no time zone, and {cause}. Which is it in?", EXAMPLES
-            )
+        if causes and not record.dating.zone:
+            question = f"Its time zone is not known, and {causes[0]}. Which is it in?"
+            record.source.ask("tz", question, EXAMPLES)

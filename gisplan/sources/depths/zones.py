@@ -12,10 +12,11 @@ from gisplan.language.message import Message, message
 from gisplan.sources.depths.classes import JUST_OVER_M, class_depth_m, typed_classes_m, typed_m
 from gisplan.sources.depths.model import DEPTH, Canvas, DepthMaps
 from gisplan.sources.files.source import Given, Source
+from gisplan.sources.files.text import words
 from gisplan.sources.files.units import header_units, metres_in
 from gisplan.sources.geometry.crs import DEGREES, project_bounds
 from gisplan.sources.geometry.vectors import read_vector
-from gisplan.sources.grids.names import length_unit, words
+from gisplan.sources.grids.names import length_unit
 from gisplan.sources.tables.numbers import BLANKS, is_number
 from gisplan.sources.tables.table import Table, cell_text
 

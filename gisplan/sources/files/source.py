@@ -10,15 +10,18 @@ it stops, and lists all its open questions, each with the setting to type.
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import TypeAlias
 
+import chardet
+
 from gisplan.errors import GisplanError, InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.text import plain
 
 SEPARATOR = "::"
 TABLE_SETTINGS = (
@@ -82,6 +85,19 @@ class Source:
             replace(self, questions={key: text}).settle()
         else:
             self.questions.setdefault(key, text)
+
+    def pick(self, keys: str, names: Collection[str], likely: Mapping[str, str]) -> str:
+        """One of a file's sheets, layers or the like: as typed, else the only `likely` one, else
+        asked about at once. `keys` are the settings that name it, such as "sheet layer"."""
+        key = keys.split()[0]
+        chosen = self.get(*keys.split()) or self.decide(key, f"Which {key} is meant?", likely)
+        if len(likely) > 1:
+            self.settle()
+        fitting = [name for name in names if plain(name) == plain(chosen)]
+        if chosen not in names and len(fitting) != 1:
+            listed = ", ".join(list(names)[:30])
+            raise InputError(f"{self} has no {key} named {chosen!r}. Choose from: {listed}.")
+        return chosen if chosen in names else fitting[0]
 
     def settle(self) -> None:
         """Stop if questions are open. Call it before slow work that their answers would change."""
@@ -232,3 +248,19 @@ def reading(source: Source, kind: str) -> Iterator[None]:
             f"{source} cannot be read as {kind} ({cause.rstrip('.') or type(error).__name__}). "
             "Check that it is the right file and that it is complete."
         ) from error
+
+
+def decode(source: Source, data: bytes) -> str:
+    """A file's text, in the encoding that `::encoding` names or else the one that chardet finds."""
+    encoding = source.get("encoding") or chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
+    ).get("encoding")
+    if encoding is None:
+        raise InputError(f"{source} is not a text file. Check that it is the right file.")
+    try:
+        return data.decode(encoding).lstrip("\ufeff").rstrip("\0\x1a")  # DOS ends a file so
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{source} cannot be read in the encoding {encoding}. Save it as UTF-8, "
+            f"or name its encoding, as in {source.spelled(encoding='cp1251')}."
+        ) from None

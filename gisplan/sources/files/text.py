@@ -1,28 +1,7 @@
-"""Text as people save and type it: in any encoding, and with any case or accents."""
+"""Names as people type them, with any case, accents or punctuation."""
 
 import re
 import unicodedata
-
-import chardet
-
-from gisplan.errors import InputError
-from gisplan.sources.files.source import Source
-
-
-def decode(source: Source, data: bytes) -> str:
-    """A file's text, in the encoding that `::encoding` names or else the one that chardet finds."""
-    encoding = source.get("encoding") or chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
-    ).get("encoding")
-    if encoding is None:
-        raise InputError(f"{source} is not a text file. Check that it is the right file.")
-    try:
-        return data.decode(encoding).lstrip("\ufeff")
-    except (LookupError, ValueError):
-        raise InputError(
-            f"{source} cannot be read in the encoding {encoding}. Save it as UTF-8, "
-            f"or name its encoding, as in {source.spelled(encoding='cp1251')}."
-        ) from None
 
 
 def plain(text: str) -> str:
@@ -34,3 +13,12 @@ def plain(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.casefold())
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.sub(r"[\W_]+", "_", bare).strip("_")
+
+
+def words(name: str) -> str:
+    """Like `plain`, with a break where a capital starts a word.
+
+    >>> words("MaxDepth (ft).Terrain")
+    'max_depth_ft_terrain'
+    """
+    return plain(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))

@@ -34,6 +34,13 @@ HEADER_UNITS = re.compile(
     rf"(?:^|[ _])((?:{'|'.join([*METRES_IN, *M3_S_IN])}|l|ml|mmhr?|cubic)(?:[ _/3³].*)?)$",
     re.IGNORECASE,
 )
+# Units with a factor, and how to write them plainly.
+FACTORS = (
+    (r"(1/10|tenths?|dixi[eè]mes?|d[eé]cimos?)( of| de)?( an?)? (?=mm|mil|in)", "0.1 "),
+    (r"(1/100|hundredths?)( of)?( an?)? (?=mm|mil|in)", "0.01 "),
+    (r"(thousands?|10\^3|10³|1,?000) (of )?(cfs|ft3/s|cubic feet per second)", "kcfs"),
+)
+ANY_FACTOR = re.compile(r"(?i)[x\u00d7*] ?10|10 ?[x\u00d7*^]|1/10|tenth|hundredth|thousand")
 # "Level in cm" is not in inches.
 PREPOSITION = re.compile(r"^(?:in|en|em)[ _]", re.IGNORECASE)
 
@@ -120,8 +127,7 @@ def units_named(text: str, is_unit: Callable[[str], object]) -> list[str]:
     ['feet', 'cm']
     """
     found = []
-    text = re.sub(r"(?i)thousands? (of )?(cfs|cubic feet per second)", "kcfs", text)
-    for phrase in re.split(r"[()\[\],;:=#]|\. |\.$| - ", text):
+    for phrase in re.split(r"[()\[\],;:=#]|\. |\.$| - ", _with_factors(text)):
         words = phrase.split()
         for start, word in enumerate(words):
             if word.lower() == "in" and len(words) > start + 1 and words[start + 1] != "/":
@@ -132,3 +138,18 @@ def units_named(text: str, is_unit: Callable[[str], object]) -> list[str]:
                 found.append(word if is_unit(word) == is_unit(unit) else unit)
                 break
     return found
+
+
+def has_other_factor(text: str) -> bool:
+    """Whether a text scales its unit in a way that `units_named` does not read.
+
+    >>> has_other_factor("rain (1/10 mm)"), has_other_factor("rain (mm x 10)")
+    (False, True)
+    """
+    return bool(ANY_FACTOR.search(_with_factors(text)))
+
+
+def _with_factors(text: str) -> str:
+    for pattern, factor in FACTORS:
+        text = re.sub(rf"(?i)\b{pattern}", factor, text)
+    return text

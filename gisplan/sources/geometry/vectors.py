@@ -15,8 +15,8 @@ import pyogrio
 from gisplan.errors import InputError
 from gisplan.sources.files.archives import is_bundle, members, need_members
 from gisplan.sources.files.limits import MAX_ROWS, check_limit
-from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, open_source, reading
-from gisplan.sources.files.text import decode, plain
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, decode, open_source, reading
+from gisplan.sources.files.text import plain
 from gisplan.sources.geometry.coordinates import LAT, LON, WKT, locate_rows, place
 from gisplan.sources.geometry.crs import Bounds
 from gisplan.sources.tables.spreadsheets import is_table, read_table

@@ -20,10 +20,11 @@ from gisplan.sources.files.source import (
     open_source,
     reading,
 )
+from gisplan.sources.files.text import words
 from gisplan.sources.grids.formats import radolan
 from gisplan.sources.grids.formats.bands import raster_frames
 from gisplan.sources.grids.frame import Frame
-from gisplan.sources.grids.names import Wanted, timed_by, words
+from gisplan.sources.grids.names import Wanted, timed_by
 from gisplan.sources.tables.times import in_utc
 
 FRAME_SETTINGS = (*RASTER_SETTINGS, *SERIES_SETTINGS, "step", "times", "gaps")

@@ -10,7 +10,7 @@ from pyproj import CRS
 
 from gisplan.errors import InputError
 from gisplan.sources.files.source import Source
-from gisplan.sources.files.text import plain
+from gisplan.sources.files.text import words
 from gisplan.sources.files.units import metres_in
 from gisplan.sources.geometry.crs import in_feet, source_crs
 from gisplan.sources.grids.frame import Frame
@@ -21,15 +21,6 @@ STAMP = re.compile(
     r"(?:[-_ .,T]{0,2}S?(\d\d)(?:[-_: .h]?(\d\d)(?:[-_: .]?(\d\d))?)?)?(?!\d)"
 )
 LENGTH = r"(?<![a-z0-9])(m|met(?:er|re)s|cm|mm|ft|ftus|feet|inches)(?![a-z0-9])"
-
-
-def words(name: str) -> str:
-    """A name in lower case, with an underscore between its words.
-
-    >>> words("MaxDepth (ft).Terrain")
-    'max_depth_ft_terrain'
-    """
-    return plain(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,9 @@ from gisplan.sources.tables.points import (
 )
 from gisplan.sources.tables.series import RAIN, Column, period_facts, read_column, settle_units
 from gisplan.sources.tables.table import Table
-from gisplan.sources.tables.times import Times, time_columns
+from gisplan.sources.tables.times import Times
 
-TRACES = dict.fromkeys(("t", "tr", "trace", "traces", "ip"), "0")
+TRACES = dict.fromkeys(("t", "tr", "trace", "traces", "ip", "<0.1", "<0,1", "<0.01"), "0")
 FURTHEST_M = 50_000
 
 
@@ -36,8 +36,7 @@ def read_gauges(request: RainRequest, shapes: GeoSeries) -> Rain:
     """One row per gauge and time. A single gauge needs no position."""
     source = request.source
     table = read_series_table(source, ("rain", "rainfall", "precipitation", "pluie"))
-    if not has_places(table):
-        table = one_station(table, "gauge", time_columns(table))
+    table = one_station(table, "gauge")
     table, column = read_column(table, RAIN, TRACES)
     groups: list[IntArray] = [np.arange(len(table))]
     if has_places(table):
@@ -64,7 +63,7 @@ def read_gauges(request: RainRequest, shapes: GeoSeries) -> Rain:
     mm = rain.mm[:, (np.cumsum(near) - 1)[nearest]]
     line = source.understood(
         message("read.column", name=column.header.removeprefix("column ")),
-        message("read.units", units=units),
+        message("read.units", units="inches" if units == "in" else units),
         *period_facts(Times(rain.edges_min, rain.dated, rain.dating), *rain.edges_min[[0, -1]]),
         message("read.total", amount=mm.sum(axis=0).mean(), units="mm"),
     )
@@ -77,6 +76,8 @@ def _units(request: RainRequest, table: Table, column: Column) -> str:
     if request.units and not column.sure and not table.source.get("units"):
         return request.units
     possible = {"mm": "a total for each step", "mm/h": "a rate", "in": "inches in each step"}
+    if not (np.nan_to_num(column.values) % 1).any():
+        possible["0.1mm"] = "tenths in each step"
     return settle_units(table, column, dict.fromkeys(column.units, "") | possible)
 
 

@@ -27,9 +27,8 @@ from gisplan.sources.rain.products import (
     grid_timeline,
     possible_periods,
 )
-from gisplan.sources.rain.timeline import (
-    Timeline,
-)
+from gisplan.sources.rain.timeline import Timeline
+from gisplan.sources.rain.totals import doubt_record, typed_totals
 from gisplan.sources.rain.transpose import (
     Heaviest,
     by_centrality,
@@ -46,6 +45,7 @@ STORM_PIXEL_M = 5000  # a single larger pixel may hold a whole storm
 def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
     """Only the window under the shapes is read, unless the storm must first be found."""
     source = request.source
+    request = replace(request, step_min=typed_totals(source)[1] or request.step_min)
     with open_frames(source, replace(RAIN, unplaced=shapes.crs is None)) as frames:
         periods = possible_periods(request, frames)
         line, grid = grid_timeline(request, frames, periods), frames[0].grid
@@ -65,6 +65,9 @@ def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
             raise InputError(f"{source} holds nothing but nodata. Give a file with rain in it.")
         amounts_mm, partly = _sample(frames, line, _coverage(request, grid, rings), faulty)
     rain = step_depths(request, line, amounts_mm, from_ecmwf(frames[0]))
+    if len(periods) == 1 and not (line.bounded or line.carried.any() or source.get("totals")):
+        wettest_mm = amounts_mm[:, np.nansum(amounts_mm, axis=0).argmax()]
+        partly += doubt_record(source, line.ends_min, wettest_mm)
     if len(periods) > 1 and not (request.step_min or line.carried.any()):
         answers = {f"{minutes:g}min": meaning for minutes, meaning in periods.items()}
         source.ask("step", "How long a period does each value cover?", answers)

@@ -7,18 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from gisplan.errors import InputError
+from gisplan.sources.files.text import words
 from gisplan.sources.files.units import header_units, rain_units
 from gisplan.sources.grids.frame import Frame
-from gisplan.sources.grids.names import Wanted, period_in_name, words
+from gisplan.sources.grids.names import Wanted, period_in_name
 from gisplan.sources.grids.steps import positions, usual_step_min
 from gisplan.sources.rain.model import RainRequest
 from gisplan.sources.rain.timeline import (
     Timeline,
     counted,
-    is_running,
     make_timeline,
     refuse_climate,
 )
+from gisplan.sources.rain.totals import is_running, typed_totals
 from gisplan.sources.tables.stamps import DAY_MIN
 from gisplan.sources.tables.times import Times
 
@@ -62,6 +63,8 @@ def possible_periods(request: RainRequest, frames: Sequence[Frame]) -> dict[floa
     periods = {step_min: "the time since the value before"}
     if from_ecmwf(first) and step_min > REANALYSIS_MIN:
         periods[REANALYSIS_MIN] = "as in ERA5, whose other hours are then gaps; add ::gaps=fill"
+    if typed_min := typed_totals(request.source)[1]:
+        return periods | {typed_min: ""}
     # A file of many steps may be named for the length of the whole storm.
     apart = first.source.path != frames[1].source.path
     one, other = ([*frame.names, frame.source.path.stem * apart] for frame in (first, last))
@@ -86,7 +89,7 @@ def grid_timeline(
             replace(request, units=None) if as_rate == rain_units(request.units or "") else request
         )
     units = request.settle_units(declared, first.integers)
-    running = is_running(request.source, "\n".join(first.names))
+    running = is_running(request.source, *first.names)
     starts_min = np.array([frame.start_min for frame in frames], float)
     days = all(frame.whole_day for frame in frames) and not from_ecmwf(first)
     if first.end_min is None:

@@ -78,25 +78,6 @@ def counted(request: RainRequest, positions: FloatArray, units: RainUnits) -> Ti
     return Times((positions - bool(units.per_min)) * request.step_min, dated=False)
 
 
-def is_running(source: Source, about: str) -> bool:
-    """Each value is the total so far: `::totals` says so, or else the quantity's name."""
-    totals = source.choice("totals", "running", "step")
-    words = about.lower().replace("_", " ")
-    hints = ("cumulative", "running total", "since start", "since the start", "cumulé")
-    named = any(hint in words.replace("accumulative", "") for hint in hints)
-    named |= words.partition("\n")[0] in ("rainc", "rainnc")  # WRF
-    return totals == "running" or (not totals and named)
-
-
-def increase_mm(before_mm: FloatArray, now_mm: FloatArray) -> FloatArray:
-    """The rain between two running totals. One that falls by half has been reset to zero.
-
-    >>> increase_mm(np.array([4, 4, 4.0]), np.array([6, 3.9, 1])).tolist()
-    [2.0, 0.0, 1.0]
-    """
-    return np.where(now_mm < before_mm / 2, now_mm, np.maximum(now_mm - before_mm, 0))
-
-
 def _step_min(request: RainRequest, stamps: FloatArray) -> float:
     if len(stamps) > 1:
         step_min = usual_step_min(stamps)

@@ -14,7 +14,8 @@ from gisplan.sources.files.limits import MAX_FRAME_PIXELS
 from gisplan.sources.geometry.crs import EARTH, LON_LAT, Pair
 from gisplan.sources.grids.frame import WHOLE, Frame
 from gisplan.sources.grids.grid import Grid
-from gisplan.sources.rain.timeline import Timeline, increase_mm
+from gisplan.sources.rain.timeline import Timeline
+from gisplan.sources.rain.totals import increase_mm
 
 ANCHORS_TRIED = 400
 PIXELS_TRIED = 50_000

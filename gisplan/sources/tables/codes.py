@@ -18,6 +18,8 @@ CODES = {
     # Hub'Eau: `resultat_obs`, by its `grandeur_hydro`.
     r"resultat_obs_h": "stage (mm)",
     r"resultat_obs_(elab_)?q(mnj|mj)?": "discharge (l/s)",
+    # Bureau of Meteorology.
+    r"rain_trace": "rain since 9am (mm)",
     # Meteo-France.
     r"rr1": "rain in 1 hour (mm)",
     r"qrr1?|drr1?": "flag",

@@ -23,7 +23,7 @@ from gisplan.sources.geometry.vectors import is_vector, read_vector
 from gisplan.sources.tables.numbers import lone_number
 from gisplan.sources.tables.spreadsheets import is_table, read_table
 from gisplan.sources.tables.table import Table
-from gisplan.sources.tables.times import TIME_HEADERS
+from gisplan.sources.tables.times import TIME_HEADERS, time_columns
 
 MOST_PACKED = 50
 NOTES = re.compile(r"(?i)^\.|metadat|read_?me|lisez|licen[cs]e|\.(html?|pdf|md)$")
@@ -91,9 +91,12 @@ def series_rows(table: Table, role: str) -> list[tuple[str, IntArray]]:
     return [(names[rows[0]], np.array(rows)) for rows in groups.values()]
 
 
-def one_station(table: Table, role: str, times: Sequence[str]) -> Table:
-    """Of several stations' records that no position tells apart, ask which is meant."""
-    header = table.find(role, *STATION_HEADERS)
+def one_station(table: Table, role: str, placed: bool = True) -> Table:
+    """Of several stations' records that no position tells apart, ask which is meant. Unless
+    the records are to be `placed`, positions tell nothing."""
+    if placed and has_places(table) and len(series_rows(table, role)) > 1:
+        return table
+    header, times = table.find(role, *STATION_HEADERS), time_columns(table)
     names = np.array(table.texts(header) if header and times else [""])
     stations = list(dict.fromkeys(filter(None, names.tolist())))
     # A name on rows that share no time may only label them, as in "high water".

@@ -9,8 +9,15 @@ import numpy as np
 from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.files.text import plain
-from gisplan.sources.files.units import header_units, m3_s_in, metres_in, rain_units, units_named
+from gisplan.sources.files.text import plain, words
+from gisplan.sources.files.units import (
+    has_other_factor,
+    header_units,
+    m3_s_in,
+    metres_in,
+    rain_units,
+    units_named,
+)
 from gisplan.sources.geometry.coordinates import LAT, LON
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import is_number
@@ -29,6 +36,7 @@ NOT_MEASURED = re.compile(
 NO_READING = {"m", "mm", "missing", "ice", "eqp", "ssn", "dis", "mnt", "rat", "bkw", "fld", "***"}
 NO_READING_NUMBERS = -999, -999.9, -999.99, -9999, -9999.9, -99999, -999999, -32768
 WITH_UNITS = re.compile(r"([-+\u2212]?[\d.,]*\d) ?([^\W\deE][\w/^ ]*)")
+RESOLUTION = re.compile(r"(?i)(?=.*\b0\.\d).*(r[eé]solution|accura|pr[eé]cision|bucket|\btip)")
 LEAST_JUDGED = 12  # readings; fewer are a sketch, whose steps are meant
 MOST_POINTED_OUT = 3
 
@@ -70,9 +78,9 @@ class Column:
 
 
 def read_column(
-    table: Table, quantity: Quantity, words: Mapping[str, str] = {}
+    table: Table, quantity: Quantity, marks: Mapping[str, str] = {}
 ) -> tuple[Table, Column]:
-    """The column of that quantity, and the rows that hold it. `words` are cells to replace."""
+    """The column of that quantity, and the rows that hold it. `marks` are cells to replace."""
     others = [other for other in (FLOW, LEVEL, RAIN) if other != quantity]
     table, parameter = _one_parameter(table, quantity)
     if named := table.source.get("variable"):
@@ -86,8 +94,8 @@ def read_column(
     texts, written = table.texts(header), set(table.units())
     bare = {}
     for text in set(texts):
-        if text.lower() in words or text.lower() in NO_READING:
-            bare[text] = words.get(text.lower(), "")
+        if text.lower() in marks or text.lower() in NO_READING:
+            bare[text] = marks.get(text.lower(), "")
         elif (found := WITH_UNITS.fullmatch(text)) and quantity.scale_of(found[2]):
             bare[text] = found[1]
             written.add(found[2])
@@ -103,7 +111,7 @@ def read_column(
     values[np.isin(values, NO_READING_NUMBERS)] = np.nan
     units, sure = _stated_units(table, quantity, [header_units(header), *sorted(written)], about)
     foreign = [u for u in (header_units(header), *written) if any(q.scale_of(u) for q in others)]
-    if foreign and not (sure or table.source.get("units")):
+    if foreign and not (sure or has_other_factor(header) or table.source.get("units")):
         raise InputError(
             f"{table.source}: {header!r} is in {foreign[0]}, which are the wrong units for a "
             f"{quantity.role}. Name another column with ::{quantity.role}, or correct the header."
@@ -120,9 +128,10 @@ def settle_units(
     if column.sure or source.get("units"):
         stated = {unit: possible.get(unit, "") for unit in column.units}
         return source.decide("units", f"It gives several units for {column.header!r}.", stated)
-    if (own := usual.get(plain(column.header), "")) in possible and not column.units:
+    own = usual.get(plain(column.header), "")
+    if own in possible and not (column.units or table.in_feet):
         return own
-    source.ask("units", f"It gives no units for {column.header!r}. Which are they?", possible)
+    source.ask("units", f"It gives no units for {column.header!r}, or unclear ones.", possible)
     return next(iter(possible))
 
 
@@ -205,11 +214,12 @@ def faults(name: str, times: Times, values: FloatArray, least: float, units: str
     ends = np.flatnonzero(np.append(changes != 0, True))
     starts, finest = np.append(0, ends[:-1] + 1), np.abs(changes[changes != 0]).min(initial=np.inf)
     stuck = []
-    for start, end in zip(starts[ends - starts >= 5], ends[ends - starts >= 5], strict=True):
+    long = (ends - starts >= 5) & (values[starts] != 0)
+    for start, end in zip(starts[long], ends[long], strict=True):
         beside = np.abs(np.append(changes[max(start - 6, 0) : start], changes[end : end + 6]))
         # At the pace of the readings on either side, it would have moved by many of its units.
         moved = np.median(beside) * (end - start) if len(beside) else 0
-        if values[start] and moved >= 12 * finest:
+        if moved >= 12 * finest:
             first, last = times.shown(minutes[start]), times.shown(minutes[end])
             facts = {"first": first, "last": last, "value": values[start], "units": units}
             stuck.append(message("gauge.stuck", file=name, **facts))
@@ -223,21 +233,20 @@ def _one_parameter(table: Table, quantity: Quantity) -> tuple[Table, str]:
     if not header or not value:
         return table, ""
     texts = np.array(table.texts(header))
-    words = {
+    said = {
         text: meaning_of(f"{value}_{plain(text).zfill(5 * text.isdigit())}")
         or text.rpartition("measures/")[2].replace("-", ", ")
         for text in dict.fromkeys(texts.tolist())
     }
-    likely = [text for text in words if _says(words[text], quantity)] or list(words)
+    likely = [text for text in said if _says(said[text], quantity)] or list(said)
     if len(likely) > 1:
         answers = {f"{header}:{text}": "" for text in likely}
         table.source.ask("only", f"Which rows are the {quantity.role}?", answers)
-    return table.take(texts == likely[0]), words[likely[0]]
+    return table.take(texts == likely[0]), said[likely[0]]
 
 
 def _says(text: str, quantity: Quantity) -> bool:
-    words = plain(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text))
-    return bool(re.search(rf"(?<![a-z])({quantity.words})(?![a-z])", words))
+    return bool(re.search(rf"(?<![a-z])({quantity.words})(?![a-z])", words(text)))
 
 
 def _candidates(
@@ -278,14 +287,17 @@ def _stated_units(
     """Units that differ are all returned. A comment on units counts against the header's."""
     scale_of = quantity.scale_of
     own = [unit for unit in written if scale_of(unit)] or units_named(about, scale_of)
-    lines = {line: units_named(line, scale_of) for line in table.preamble}
-    on_units = [u for line in lines if re.search("(?i)unit|einheit", line) for u in lines[line]]
-    on_it = [u for line in lines if _says(line, quantity) or "alue" in line for u in lines[line]]
-    if own and not set(map(scale_of, own)) & set(map(scale_of, on_units)):
-        own += on_units
-    stated = own or on_units or on_it
+    lines = {line: units for line in table.preamble if (units := units_named(line, scale_of))}
+    on_units = [line for line in lines if re.search("(?i)unit|einheit", line)]
+    on_it = [line for line in lines if _says(line, quantity) or "alue" in line]
+    heeded = on_units or ([] if own else on_it)
+    if {*map(scale_of, own)} & {scale_of(unit) for line in heeded for unit in lines[line]}:
+        heeded = []
+    stated = own + [unit for line in heeded for unit in lines[line]]
     found = stated or [unit for units in lines.values() for unit in units]
-    return list({scale_of(unit): unit for unit in reversed(found)}.values())[::-1], bool(stated)
+    unclear = any(map(has_other_factor, [about, *heeded])) or any(map(RESOLUTION.search, heeded))
+    distinct = list({scale_of(unit): unit for unit in reversed(found)}.values())[::-1]
+    return distinct, bool(stated) and not unclear
 
 
 def _clocks_put_back(minutes: FloatArray) -> list[int]:

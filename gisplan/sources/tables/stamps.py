@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from babel.dates import get_day_names, get_month_names
 
 from gisplan.arrays import FloatArray
+from gisplan.sources.files.text import plain
 from gisplan.sources.tables.zones import minutes_of, zones_named
 
 DAY_MIN = 1440.0
@@ -30,6 +33,9 @@ REWRITTEN = (
     (r"(\d ?[-+]\d\d:?\d\d) [A-Z]+$", r"\1"),  # 14:10 +0200 CEST
     (r"\s{2,}", " "),
 )
+LANGUAGES = ("fr", "de", "es", "pt", "it", "nl")
+FILLERS = ("de", "à", "às", "um", "uhr", "at")  # as in 3 de maio de 2024 às 14:10
+WORD = re.compile(r"[^\W\d_]+")
 CLOCK = re.compile(
     r"(\d{1,3}(?=[:h])|\d\d?(?=(?:\d\d){0,2}(?!\d)))"
     r"(?:[:h.]?([0-5]\d)(?:[:.]?([0-5]\d)(?:[.,]\d+)?)?|h?)(?: ?([ap])\.?m\.?)?",
@@ -41,23 +47,27 @@ CLOCK = re.compile(
 class Stamps:
     """Texts taken apart. A record repeats its days and hours, so each is parsed only once."""
 
-    days: pd.Series
-    clocks: pd.Series
-    zones: pd.Series
+    days: pd.Categorical
+    clocks: pd.Categorical
+    zones: pd.Categorical
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Stamps":
-        if not STAMP.fullmatch(texts[0]):
-            texts = list(map(_rewritten, texts))
-        parts = pd.Series(texts, dtype=pd.ArrowDtype(pa.string())).str.extract(STAMP.pattern)
-        return cls(*(parts[name].fillna("") for name in parts))
+        coded = pa.array(texts, pa.string()).dictionary_encode()
+        column = pd.Series(pd.arrays.ArrowExtensionArray(coded.dictionary))
+        parts = column.str.extract(STAMP.pattern)
+        if (odd := parts["day"].isna()).any():
+            rewritten = column[odd].map(_rewritten).astype(column.dtype)
+            parts[odd] = rewritten.str.extract(STAMP.pattern)
+        found, rows = (parts[name].fillna("").factorize() for name in parts), coded.indices
+        return cls(*(pd.Categorical.from_codes(at[rows], list(names)) for at, names in found))
 
     def minutes(self, order: str) -> FloatArray:
         """Since 1970 on the file's own clock, or NaN. `order` settles dates such as 03/05/24."""
-        (day, days), (clock, clocks) = self.days.factorize(), self.clocks.factorize()
-        into_day = np.array([clock_min(text) if text else 0 for text in clocks], float)
+        into_day = np.array([clock_min(text or "0") for text in self.clocks.categories], float)
         into_day[into_day > DAY_MIN] = np.nan
-        return np.asarray(_days_min(pd.Series(list(days)), order)[day] + into_day[clock])
+        days_min = _days_min(pd.Series(self.days.categories), order)
+        return np.asarray(days_min[self.days.codes] + into_day[self.clocks.codes])
 
 
 def clock_min(text: str) -> float | None:
@@ -91,14 +101,39 @@ def moment_in(text: str) -> float | None:
 
 
 def _rewritten(text: str) -> str:
+    """
+    >>> _rewritten("mar. 3 déc. 2024 à 14h10"), _rewritten("14:10 3 de maio de 2024")
+    ('3 Dec. 2024 14h10', '3 May 2024 14:10')
+    """
+    if len(re.findall(r"\d", text := text[:60])) < 3:
+        return text
+    weekdays, english = _calendar_words()
+    text = WORD.sub(lambda word: english.get(plain(word[0]), word[0]), weekdays.sub("", text))
     for pattern, replacement in REWRITTEN:
-        text = re.sub(pattern, replacement, text[:60])
+        text = re.sub(pattern, replacement, text.strip())
     return text
+
+
+@cache
+def _calendar_words() -> tuple[re.Pattern[str], dict[str, str]]:
+    """A pattern of the weekday before a date, and the English for a date's other words."""
+    days: list[str] = []
+    english = dict.fromkeys(map(plain, FILLERS), "") | {"mrz": "Mar"}
+    for language, width in product(LANGUAGES, ("wide", "abbreviated")):
+        days += [name.rstrip(".") for name in get_day_names(width, locale=language).values()]
+        for number, name in get_month_names(width, locale=language).items():
+            english[plain(name)] = get_month_names("abbreviated", locale="en")[number]
+    before_date = r"\.?,? +(?=\d\d?\W*(de )?[^\W\d]{3}|\d+[-/.]\d)"
+    return re.compile(f"(?i)^({'|'.join(days)}){before_date}"), english
 
 
 def _days_min(days: pd.Series, order: str) -> FloatArray:
     slashed = days.str.replace("[-.]", "/", regex=True)
-    named = days.where(days.str.contains("[A-Za-z]"))
+    named = (
+        days.where(days.str.contains("[A-Za-z]"))
+        .str.replace(r"([A-Za-z]{3})[A-Za-z]*\.?", r" \1 ", regex=True)
+        .str.replace("[-/.]", " ", regex=True)
+    )
     minutes = minutes_of(pd.to_datetime(named, format="mixed", dayfirst=True, errors="coerce"))
     for form in ("%Y/%m/%d", "%Y%m%d", ORDERS[order].replace("y", "Y"), ORDERS[order]):
         if np.isfinite(minutes).all():

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.files.source import Source
 from gisplan.sources.files.text import plain
+from gisplan.sources.geometry.crs import in_feet, stated_crs
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import (
     BLANKS,
@@ -60,6 +61,7 @@ class Table:
     row_word: str = "line"
     preamble: tuple[str, ...] = ()
     delimiter: str = ""
+    _texts: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -67,6 +69,12 @@ class Table:
     @property
     def headers(self) -> list[str]:
         return list(self.cells.columns)
+
+    @property
+    def in_feet(self) -> bool:
+        """Its coordinates are in feet, so that its other figures may well be too."""
+        drawn = None if self.geometry is None else self.geometry.attrs.get("crs")
+        return in_feet(drawn or stated_crs(Source(self.source.path, self.source.settings), None))
 
     def where(self, row: int) -> str:
         """The place of a row, counted from 0, as its author sees it."""
@@ -110,7 +118,8 @@ class Table:
             return self.need(role)
         samples = {h: filter(None, self.texts(h, 50)) for h in candidates}
         shown = {h: ", ".join(list(dict.fromkeys(texts))[:3])[:60] for h, texts in samples.items()}
-        return self.source.decide(role, question, shown)
+        said = {h: self.about(h).removeprefix(h).rpartition("; ")[2].strip() for h in candidates}
+        return self.source.decide(role, question, {h: said[h][:70] or shown[h] for h in shown})
 
     def find(self, role: str, *aliases: str) -> str | None:
         """The header set by `::role=HEADER`, else the first of these names that the table has."""
@@ -141,11 +150,14 @@ class Table:
 
     def texts(self, header: str, first: int | None = None) -> list[str]:
         """A column as text, with "" for a blank; or only its first rows."""
-        cells = self.cells[header].iloc[:first].tolist()
-        joined = "".join(cells) if set(map(type, cells)) == {str} else "\0"
-        if joined.isascii() and joined.isprintable():  # a long record's columns need no more
-            return list(map(str.strip, cells))
-        return list(map(cell_text, cells))
+        if first is not None:
+            return list(map(cell_text, self.cells[header].iloc[:first].tolist()))
+        if header not in self._texts:
+            cells = self.cells[header].tolist()
+            joined = "".join(cells) if set(map(type, cells)) == {str} else "\0"
+            tidy = joined.isascii() and joined.isprintable()  # as a long record's columns are
+            self._texts[header] = list(map(str.strip if tidy else cell_text, cells))
+        return self._texts[header]
 
     def about(self, header: str) -> str:
         """A header with what its code stands for, and the comments that explain it."""

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gisplan.arrays import FloatArray, IntArray, first_true
 from gisplan.errors import InputError
@@ -57,6 +59,7 @@ class Dating:
     spans: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # by likely order
     guessed: bool = False  # the other order gives valid dates too
     put_back: bool = False  # the clock goes back an hour, and later times are moved on by one
+    unknown_zone: str = ""  # the file's name for a zone that it does not pin down
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +119,7 @@ def read_times(table: Table, series: Sequence[IntArray]) -> list[tuple[IntArray,
         if not all(texts := table.texts(header)):
             where = table.where(texts.index(""))
             raise InputError(f"{where} has no time. Fill it in, or delete the row.")
-    zones: Sequence[str] = ()
+    zones: Any = pd.Categorical([""]).repeat(len(table))
     if date:
         minutes, dating, zones = _dated(table, date, clock)
     else:
@@ -128,8 +131,9 @@ def read_times(table: Table, series: Sequence[IntArray]) -> list[tuple[IntArray,
                 (r, Times(minutes[r], False)) for r in (_forward(s, minutes, 3) for s in series)
             ]
         if not _all_within(table.numbers(clock[0]), SPREADSHEET_DAYS):
-            zones = ["UTC"] * len(table)
-    codes, known = row_zones(table, (*date, *clock), zones)
+            zones = zones.rename_categories(["UTC"])
+    codes, known, unknown = row_zones(table, (*date, *clock), zones)
+    dating = replace(dating, unknown_zone=unknown)
     forward = (_forward(rows, minutes, 2) for rows in series)
     return [(r, _on_clock(table.source, minutes[r], codes[r], known, dating)) for r in forward]
 
@@ -243,28 +247,26 @@ def _most_varied(table: Table, headers: list[str]) -> str | None:
     return next(iter(headers), None)
 
 
-def _dated(table: Table, date: list[str], clock: list[str]) -> tuple[FloatArray, Dating, list[str]]:
+def _dated(table: Table, date: list[str], clock: list[str]) -> tuple[FloatArray, Dating, Any]:
     """Each row's time on the file's clock, and the zone written after it."""
-    texts = list(map("-".join, zip(*map(table.texts, date), strict=True)))
-    stamps = Stamps.of(texts)
-    later: FloatArray = np.zeros(len(texts))
+    stamps = Stamps.of(list(map("-".join, zip(*map(table.texts, date), strict=True))))
+    later, zones = np.zeros(len(table)), stamps.zones
     # A spreadsheet adds 00:00 to a date, but any other time beside it makes a clock needless.
-    if clock and not any(text.strip("0:") for text in stamps.clocks.unique()):
-        hours = [SPREADSHEET_ZERO.sub("", text) for text in table.texts(clock[0])]
+    if clock and not any(text.strip("0:") for text in stamps.clocks.categories):
+        codes, texts = pd.factorize(np.array(table.texts(clock[0]), object))
+        hours = [SPREADSHEET_ZERO.sub("", text) for text in texts]
         counted = re.search("min|sec|_s$", plain(clock[0])) and ":" not in hours[0]
         if len(clock) == 2 or counted or any(re.fullmatch(r"\d+[.,]\d+|\d+min", h) for h in hours):
             later = _elapsed(table, clock, wrap=False)
         else:
             digits = 4 if hours[0].isdigit() and max(map(len, hours)) > 2 else 1
-            rows = zip(stamps.days.to_numpy(object), texts, hours, strict=True)
-            texts = [f"{day or text} {hour.zfill(digits)}" for day, text, hour in rows]
-            stamps = Stamps.of(texts)
-    minutes, dating = _in_order(table, texts, stamps, later)
-    return minutes, dating, stamps.zones.to_numpy(object).tolist()
+            times = Stamps.of([f"1970-01-01 {hour.zfill(digits)}" for hour in hours])
+            later, zones = times.minutes("dmy")[codes], times.zones[codes]
+    return *_in_order(table, [*date, *clock], stamps, later), zones
 
 
 def _in_order(
-    table: Table, texts: list[str], stamps: Stamps, later_min: FloatArray
+    table: Table, headers: list[str], stamps: Stamps, later_min: FloatArray
 ) -> tuple[FloatArray, Dating]:
     """Day first or month first: whichever reads every row, or alone gives one short event."""
     source = table.source
@@ -274,8 +276,9 @@ def _in_order(
     valid = {order: minutes for order, minutes in read.items() if np.isfinite(minutes).all()}
     if not valid:
         row = max(int(np.isnan(minutes).argmax()) for minutes in read.values())
+        text = " ".join(table.texts(header)[row] for header in headers)
         raise InputError(
-            f"{table.where(row)}: {texts[row]!r} is not a date and time, or not like the others. "
+            f"{table.where(row)}: {text!r} is not a date and time, or not like the others. "
             "Write it as in 2024-05-03 14:10."
         )
     (order, minutes), *other = valid.items()
@@ -287,19 +290,23 @@ def _in_order(
     short = [o for o in likely if np.ptp(spans[o]) < 27 * DAY_MIN and (valid[o] % DAY_MIN).any()]
     if not short:
         shown = {o: " to ".join(written(at, True) for at in spans[o]) for o in likely}
-        short = [source.decide("dates", f"Is the day or the month first in {texts[0]!r}?", shown)]
+        question = f"Is the day or the month first in {stamps.days[0]!r}?"
+        short = [source.decide("dates", question, shown)]
     return valid[short[0]], Dating(order=short[0], spans={o: spans[o] for o in short}, guessed=True)
 
 
 def _elapsed(table: Table, clock: list[str], wrap: bool = True) -> FloatArray:
     """Times with no date: plain numbers, durations such as 30min, or times of day."""
-    texts = [SPREADSHEET_ZERO.sub("", text) for text in table.texts(clock[0])]
+    texts = table.texts(clock[0])
     if len(clock) == 2:
         minutes = table.numbers(clock[0]) * 60 + table.numbers(clock[1])
-    elif not any(re.search(r"[:a-df-zA-Z]", text) for text in set(texts)):
+    elif not re.search(r"[:a-df-zA-Z]", "".join(texts)):
         return _counted(table, clock[0])
     else:
-        known = {t: clock_min(t) if ":" in t or t == "0" else minutes_in(t) for t in set(texts)}
+        bare = {text: SPREADSHEET_ZERO.sub("", text) for text in set(texts)}
+        known = {
+            t: clock_min(b) if ":" in b or b == "0" else minutes_in(b) for t, b in bare.items()
+        }
         minutes = np.array([known[text] for text in texts], float)
     if (row := first_true(np.isnan(minutes))) is not None:
         raise InputError(

@@ -65,27 +65,28 @@ def typed_zone(source: Source) -> tzinfo | None:
 
 
 def row_zones(
-    table: Table, time_headers: Sequence[str], written: Sequence[str]
-) -> tuple[IntArray, list[tzinfo]]:
-    """Each row's zone, as its place in a list that is empty if the file does not say. A zone
-    `written` after the time comes first, then a column of zones, `::tz`, a header or a comment."""
+    table: Table, time_headers: Sequence[str], written: pd.Categorical
+) -> tuple[IntArray, list[tzinfo], str]:
+    """Each row's zone, as its place in a list. If the file does not settle it, the list is empty,
+    and comes with whatever the file calls its zone. A zone `written` after the time comes first,
+    then a column of zones, `::tz`, a header or a comment."""
     source = table.source
     column = next((h for h in table.headers if ZONE_HEADER.fullmatch(plain(h))), None)
-    if not any(written):
-        written = table.texts(column) if column else [""] * len(table)
-    codes, names = pd.factorize(np.array(written, object))
+    if column and not any(written.categories):
+        written = pd.Categorical(table.texts(column))
+    codes, names = np.asarray(written.codes), list(written.categories)
     options = [zones_named(re.sub(r"^(?=\d)", "+", name)) for name in names]
     # Beside its summer time, or in a USGS file, an abbreviation is the North American one.
     if column == "tz_cd" or len(names) > 1:
         options = [zones[:1] for zones in options]
     if all(len(zones) == 1 for zones in options):
-        return codes, [zones[0] for zones in options]
-    own = typed_zone(source) or _stated_zone(table, time_headers)
-    if own is None and any(options) and len(names) > 1:
-        source.ask(
-            "tz", "Only some rows give their time zone. Which is that of the rest?", EXAMPLES
-        )
-    return codes, [zones[0] if len(zones) == 1 else own for zones in options] if own else []
+        return codes, [zones[0] for zones in options], ""
+    if own := typed_zone(source) or _stated_zone(table, time_headers):
+        return codes, [zones[0] if len(zones) == 1 else own for zones in options], ""
+    zoned = any(options) or plain(column or "") != "zone"  # which may as well be a part of town
+    if zoned and len(names) > 1:
+        source.ask("tz", "Some rows give no time zone that is known. Which is theirs?", EXAMPLES)
+    return codes, [], names[0] if zoned else ""
 
 
 def _stated_zone(table: Table, time_headers: Sequence[str]) -> tzinfo | None:

@@ -9,8 +9,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from gisplan.errors import InputError
-from gisplan.sources.files.source import Source
-from gisplan.sources.files.text import decode
+from gisplan.sources.files.source import Source, decode
 from gisplan.storage.formats import check_format
 
 LARGEST_BYTES = 5_000_000
