@@ -10,6 +10,7 @@ NAMES = (
     "run",
     "budget",
     "build",
+    "gauge",
     "episode",
     "pages",
     "play",

@@ -111,7 +111,9 @@ def load_district(path: Path) -> District:
         if facts["format"] > 1:
             return _open(path, facts)
         stored = with_fingerprint(_assemble(facts, *_read_stored(path, facts)))
-        return from_format_1(stored, facts, path)
+        return from_format_1(
+            replace(stored, terrain=_with_voids(path, stored.terrain)), facts, path
+        )
     except (KeyError, ValueError, TypeError, AttributeError, OSError, RuntimeError) as error:
         raise InputError(
             f"{path} is damaged, or was edited outside gisplan ({error}). Build it again, which "
@@ -217,6 +219,24 @@ def _read_raster(path: Path, name: str) -> Any:
     with rasterio.open(path, driver="GPKG", TABLE=RASTERS[name]) as raster:
         values = raster.read(1)
     return values == 1 if name in MASKS else np.where(values == NODATA, np.nan, values)
+
+
+def _with_voids(path: Path, terrain: Terrain) -> Terrain:
+    """Format 1 left out the tiles that are all nodata, and GDAL reads those as heights of 0."""
+    heights = {}
+    with closing(sqlite3.connect(path)) as package:
+        for name in ("raw_m", "ground_m", "bed_m"):
+            values, table = getattr(terrain, name), RASTERS[name]
+            heights[name] = np.full_like(values, np.nan)
+            for row, column, tall, wide in package.execute(
+                f"SELECT tile_row, tile_column, tile_height, tile_width FROM {table} "
+                "JOIN gpkg_tile_matrix USING (zoom_level) WHERE table_name = ?1 AND zoom_level = "
+                "(SELECT max(zoom_level) FROM gpkg_tile_matrix WHERE table_name = ?1)",
+                [table],
+            ):
+                tile = np.s_[row * tall : (row + 1) * tall, column * wide : (column + 1) * wide]
+                heights[name][tile] = values[tile]
+    return replace(terrain, **heights)
 
 
 def _read_stored(path: Path, facts: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

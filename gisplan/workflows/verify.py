@@ -46,7 +46,7 @@ def verify(
     if out is not None and result.resolve().is_relative_to(out.resolve()):
         raise InputError(f"--out {out} would replace the result that is checked. Choose another.")
     folder = choose_folder(out, result.resolve().name, "verify")
-    peak, ground_m, storm = _open_result(result)
+    peak, ground_m, theirs = _open_result(result)
     grid = TerrainGrid(peak.crs or ANY_PLANE, peak.transform, peak.values.shape)
     seen, scored = read_observed(observed, peak), ~np.isnan(peak.values)
     if within is not None:
@@ -63,7 +63,7 @@ def verify(
         outcomes = compare.agreement(wet, wet, scored)
         marks, figures = _marks(seen.marks, grid, peak.values, ground_m, scored, name, notes)
     notes.append(message("verify.rule" if figures["plain_rule"] else "verify.no_ground"))
-    summary = {"command": "verify", "result": str(result), "storm": storm, **figures}
+    summary = {"command": "verify", "result": str(result), **theirs, **figures}
     summary |= {"flooded_from_m": from_depth, **word_assumptions(notes, words)}
     checked = Verification(summary, grid, outcomes, marks, _streets(result), bool(peak.crs))
     with result_folder(folder) as draft:
@@ -72,19 +72,21 @@ def verify(
     return Result(folder, summary)
 
 
-def _open_result(folder: Path) -> tuple[Raster, FloatArray, str]:
-    """Peak depths, the ground under them (NaN if the folder lacks it), and the storm's title."""
+def _open_result(folder: Path) -> tuple[Raster, FloatArray, dict[str, Any]]:
+    """Peak depths, the ground under them (NaN if the folder lacks it), its storm and credits."""
     if not (folder / PEAK_FILE).is_file() or not (folder / SUMMARY_FILE).is_file():
         raise InputError(
             f"{folder} is not a result with {PEAK_FILE} and {SUMMARY_FILE}. "
             "Give a folder that `gisplan water` or `gisplan run` wrote."
         )
     with reading(split_source(folder / SUMMARY_FILE), "a summary"):
-        storm = str(json.loads((folder / SUMMARY_FILE).read_text("utf-8")).get("storm", ""))
+        summary = json.loads((folder / SUMMARY_FILE).read_text("utf-8"))
+        credits = list(map(str, summary.get("credits", ())))
+        facts = {"storm": str(summary.get("storm", "")), "credits": credits}
     peak = read_raster(folder / PEAK_FILE)
     if (folder / GROUND_FILE).is_file():
-        return peak, read_raster(folder / GROUND_FILE).values, storm
-    return peak, np.full_like(peak.values, np.nan), storm
+        return peak, read_raster(folder / GROUND_FILE).values, facts
+    return peak, np.full_like(peak.values, np.nan), facts
 
 
 def _streets(folder: Path) -> GeoDataFrame | None:

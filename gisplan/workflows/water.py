@@ -92,7 +92,8 @@ def run_water(
     with result_folder(folder) as draft:
         with stage(seconds, "write", "Writing the depths"):
             _write_depths(draft, flood, terrain, district, timeline, ruleset, words)
-        summary = write_summary(draft, {**figures, "seconds": seconds})
+        credits = list(district.credits if district else ())
+        summary = write_summary(draft, {**figures, "credits": credits, "seconds": seconds})
     return Result(folder, summary)
 
 
@@ -164,7 +165,7 @@ def _setup(
     if not share:
         raise InputError(f"{manning} has no value over the terrain. Check its position and CRS.")
     note = message("water.n_raster", file=split_source(manning).path.name, share=share)
-    return replace(setup, manning_n=manning_n), [*notes, note]
+    return replace(setup, manning_n=manning_n), [*notes, *roughness.notes, note]
 
 
 def _closed_note(terrain: Terrain, edge: str) -> Message:

@@ -11,6 +11,8 @@ import pytest
 import rasterio
 from affine import Affine
 
+from gisplan.sources.places.sites import read_sites
+from gisplan.sources.population.read import read_population
 from gisplan.workflows.districts import open_district
 from tests.towns import build_from, flags, lon_lat, shared_town, write_town
 
@@ -112,7 +114,6 @@ def test_offline_names_the_files_that_it_lacks_and_info_the_districts_there_are(
 
 def test_a_table_saved_each_ordinary_way_gives_the_same_district(tmp_path):
     files = write_town(tmp_path, rings=1, people=1800, sites=[("shelter", "École", 1200, 0, 0)])
-    expected = build_from(files).fingerprint
 
     def titled(table, path):
         text = table.rename(columns=str.upper).to_csv(index=False)
@@ -129,11 +130,21 @@ def test_a_table_saved_each_ordinary_way_gives_the_same_district(tmp_path):
         ("csv", titled),
         ("csv", grouped),
     ]
+
+    def read(population, sites, **_):
+        people = read_population(population)
+        counts = dict(
+            zip(people.indexes, people.table.counts(*people.table.named("population")), strict=True)
+        )
+        return counts, read_sites(sites).sites.to_wkt(rounding_precision=7).astype(str).to_dict()
+
     for suffix, save in ways:
         again = {flag: tmp_path / f"{flag}-again.{suffix}" for flag in ("population", "sites")}
         for flag, path in again.items():
             save(pd.read_csv(files[flag]), path)
-        assert build_from(files | again).fingerprint == expected, (suffix, save)
+        assert read(**again) == read(**files), (suffix, save)
+        if suffix == "txt":  # its rows are in another order
+            assert build_from(files | again).fingerprint == build_from(files).fingerprint
 
 
 def test_the_sample_is_marked_fictional(sample):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from geopandas.testing import assert_geodataframe_equal
 
+from gisplan.district import store
 from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.store import LAYERS, load_district, save_district
 from gisplan.errors import InputError
@@ -93,3 +94,17 @@ def test_a_truncated_file_is_refused(saved, tmp_path, kept):
     path.write_bytes(content[: int(len(content) * kept)])
     with pytest.raises(InputError, match=r"cut\.gpkg"):
         load_district(path)
+
+
+def test_a_tile_with_no_heights_in_format_1_is_not_ground_at_sea_level(town, tmp_path):
+    heights = np.zeros((300, 600), np.float32)
+    heights[:, 250:512], heights[-1, -1] = np.nan, 7
+    names, path = ("raw_m", "ground_m", "bed_m"), tmp_path / "old.gpkg"
+    terrain = replace(town.terrain, **dict.fromkeys(names, heights))
+    for name in names:
+        store._write_raster(path, name, terrain)
+    with closing(sqlite3.connect(path)) as package, package:
+        package.execute("UPDATE gpkg_2d_gridded_coverage_ancillary SET data_null = NULL")
+    as_read = replace(terrain, **{name: store._read_raster(path, name) for name in names})
+    assert as_read.bed_m[0, 300] == 0
+    np.testing.assert_array_equal(store._with_voids(path, as_read).bed_m, heights)

@@ -13,12 +13,14 @@ import pytest
 
 from gisplan.errors import InputError
 from gisplan.language.catalogue import catalogue
+from gisplan.sources.files.source import Source
 from gisplan.sources.hydrographs import read_inflows, read_level
 from gisplan.sources.rain.read import read_rain
+from gisplan.sources.rain.totals import doubt_record
 from gisplan.sources.records import read_records
 from gisplan.sources.tables.stamps import moment_in
 from tests.conftest import DATA
-from tests.rain_files import CRS, NORTH, QUADRANTS, TO_DEGREES, WEST, said
+from tests.rain_files import CRS, NORTH, QUADRANTS, TO_DEGREES, WEST, said, write_raster
 
 HERE = "::lon={:.6f}::lat={:.6f}".format(*TO_DEGREES.transform(WEST + 300, NORTH - 400))
 rain = partial(read_rain, shapes=QUADRANTS)
@@ -63,6 +65,19 @@ def test_a_usgs_file_gives_its_flow_its_stage_and_its_rain(save):
     assert read_level(f"{path}::offset=-10ft").values == pytest.approx([0, 0.3048, 0.6096])
     assert rain(path).mm[:, 0] == pytest.approx([2.54, 12.7, 5.08])
     assert "column 7001_00060; in ft3/s; from 2023-11-05 01:30" in words(flow.notes)
+
+
+def test_of_a_usgs_file_with_several_sites_one_is_chosen(save):
+    second = (
+        "#\n# Data provided for site 0200\n#    9   00060   Discharge, cubic feet per second\n"
+        "agency_cd\tsite_no\tdatetime\ttz_cd\t9_00060\t9_00060_cd\n5s\t15s\t20d\t6s\t14n\t10s\n"
+        "USGS\t0200\t2023-11-05 03:00\tCST\t100\tP\nUSGS\t0200\t2023-11-05 04:00\tCST\t300\tP\n"
+    )
+    path = save(RDB + second, "nwis.txt") + HERE
+    with pytest.raises(InputError, match="::only=site_no:0200"):
+        inflows(path)
+    peaks = [inflows(f"{path}::only=site_no:{n}")[0].flow_m3_s.values[-1] for n in ("0100", "0200")]
+    assert peaks == pytest.approx([56.634, 8.495], abs=1e-3)
 
 
 def test_a_dwd_station_is_read_from_its_archive(tmp_path):
@@ -240,6 +255,38 @@ def test_rolling_totals_are_taken_apart_into_their_steps(save, header, settings)
     assert found.mm[:, 0].sum() == pytest.approx(sum(FELL))
 
 
+@pytest.mark.parametrize(("steps", "period"), [(3, "30min"), (6, "60min"), (18, "180min")])
+def test_rolling_totals_that_nothing_names_are_asked_about_with_their_period(save, steps, period):
+    path = save(rows("time,rain_mm", "2024-06-20", "10min", np.convolve(FELL, np.ones(steps))))
+    with pytest.raises(InputError, match=f"::totals={period}"):
+        rain(path)
+    assert rain(f"{path}::totals={period}").mm[:, 0].sum() == pytest.approx(sum(FELL))
+
+
+def test_rolling_totals_in_grids_are_asked_about_and_take_the_same_setting(tmp_path):
+    totals = np.convolve(FELL, np.ones(3))[2:]
+    labels = pd.date_range("2024-06-20", periods=len(totals) + 2, freq="10min").astype(str)
+    bands = np.multiply.outer([0, 0, *totals], np.ones((2, 2)))
+    bands[1] = FELL[1]
+    path = write_raster(tmp_path / "radar.tif", bands, labels=labels, units="mm")
+    with pytest.raises(InputError, match="::totals=30min"):
+        rain(path)
+    assert rain(f"{path}::totals=30min").mm[:, 0].sum() == pytest.approx(sum(FELL))
+
+
+def test_ordinary_rain_is_never_taken_for_totals():
+    chance = np.random.default_rng(3)
+    for _ in range(100):
+        mm = np.pad(chance.gamma(1, 2, chance.integers(6, 50)).round(1), 8)
+        assert doubt_record(Source("gauge.csv"), 10.0 * np.arange(len(mm)), mm) == ()
+
+
+def test_a_total_that_stands_until_it_is_reset_is_asked_about_in_a_long_dry_record(save):
+    totals = [0] * 30 + [1, 4, 9] + [9] * 10 + [0] * 30
+    with pytest.raises(InputError, match=r"::totals=running +each is the total so far: 9 mm"):
+        rain(save(rows("time,rain_mm", "2024-06-19 11:30", "30min", totals)))
+
+
 @pytest.mark.parametrize("header", ["time,precip_24h_mm", "# 3-hour totals\ntime,rain_mm"])
 def test_a_period_longer_than_the_step_is_asked_about(save, header):
     with pytest.raises(InputError, match="::totals=running"):
@@ -250,6 +297,14 @@ def test_a_period_longer_than_the_step_is_asked_about(save, header):
     ("text", "total"),
     [
         (rows("time,Rain since 9am (mm)", "2024-06-20 06:00", "1h", [0, 4, 9, 20, 3, 3, 8]), 28),
+        (rows("time,rain_trace", "2024-06-20 08:00", "1h", [0, 8, 0.2, 0.2, 1]), 9),
+        (rows("time,RR (1/10 mm)", "2024-06-20", "1h", [12, 30]), 4.2),
+        (rows("# rain in hundredths of an inch\ntime,rain", "2024-06-20", "1h", [40, 10]), 12.7),
+        (
+            "latitude,longitude,elevation,timezone\n46.9,3.0,38,GMT\n\n"
+            + rows("time,precipitation (mm)", "2024-06-20", "1h", [2, 5, 1]),
+            8,
+        ),
         (rows("time,rain", "2024-06-20", "1h", ["T", "1.5 mm", "0", "trace", "4mm"]), 5.5),
         (
             "time,rain_mm\n"
@@ -273,6 +328,17 @@ def test_a_period_longer_than_the_step_is_asked_about(save, header):
 )
 def test_an_ordinary_gauge_gives_its_total(save, text, total):
     assert rain(save(text)).mm[:, 0].sum() == pytest.approx(total)
+
+
+@pytest.mark.parametrize("head", ["time,rain (mm x 10)", "# Rain, resolution 0.2 mm\ntime,rain"])
+def test_a_factor_that_may_or_may_not_apply_is_asked_about(save, head):
+    with pytest.raises(InputError, match="::units=mm "):
+        rain(save(rows(head, "2024-06-20", "1h", [12, 30])))
+
+
+def test_a_flow_with_no_units_among_coordinates_in_feet_is_asked_about(save):
+    with pytest.raises(InputError, match="::units=cfs"):
+        inflows(save("x,y,flow\n984000,200000,350\n") + "::crs=2263")
 
 
 def test_a_days_total_falls_on_that_day(save):
@@ -321,6 +387,9 @@ def test_a_file_with_no_zone_beside_one_with_a_zone_is_asked_about(save):
     with pytest.raises(InputError, match=r"sea.csv::tz=\.\.\."):
         together(save, f"{ISO}Z", ISO)
     assert together(save, f"{ISO}Z", ISO, "", "::tz=America/Lima") == 120 + 300
+    with pytest.raises(InputError, match=r"rain\.csv is in IST"):
+        together(save, f"{ISO} IST", ISO)
+    assert together(save, f"{ISO} IST", f"{ISO} IST") == 120
 
 
 PIECES = [
@@ -346,7 +415,13 @@ SETTINGS = [
 
 def damaged_records(seed, count):
     chance = random.Random(seed)
-    samples = [RDB[-420:], HUBEAU, rows("", "2024-06-07", "1h", FELL[:4], DMY)]
+    samples = [
+        RDB[-420:],
+        RDB[-420:] * 2,
+        HUBEAU,
+        rows("", "2024-06-07", "1h", FELL[:3], "%d juin %Y"),
+    ]
+    samples += [rows("", "2024-06-07", "1h", FELL[:4], DMY)]
     samples += [
         rows(f"time,{h}", "2024-06-20", "10min", FELL) for h in ("rain_last_1h_mm", "level")
     ]

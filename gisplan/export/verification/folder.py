@@ -78,7 +78,7 @@ def write_verification(folder: Path, checked: Verification, words: Catalogue) ->
         verdict=verdict(summary, words),
         rows=score_rows(summary, words),
         marks=[] if marks is None else list(marks.itertuples()),
-        credits=basemap.credits,
+        credits=summary["credits"] or basemap.credits,
     )
     write_page(folder / "index.html", html)
 

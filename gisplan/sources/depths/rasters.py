@@ -13,10 +13,9 @@ from gisplan.sources.depths.classes import typed_classes_m, typed_m
 from gisplan.sources.depths.model import DEEPEST_M, DEPTH, MOST_CELLS, Canvas, DepthMaps
 from gisplan.sources.files.source import Source
 from gisplan.sources.files.text import words
-from gisplan.sources.files.units import metres_in
+from gisplan.sources.files.units import length_unit, metres_in
 from gisplan.sources.grids.frame import Frame, Reader
 from gisplan.sources.grids.grid import AffineGrid, Grid
-from gisplan.sources.grids.names import length_unit
 from gisplan.sources.grids.rasters import cell_size_m
 from gisplan.sources.grids.steps import holes, positions, usual_step_min
 from gisplan.sources.tables.times import window_min, written

@@ -13,10 +13,9 @@ from gisplan.sources.depths.classes import JUST_OVER_M, class_depth_m, typed_cla
 from gisplan.sources.depths.model import DEPTH, Canvas, DepthMaps
 from gisplan.sources.files.source import Given, Source
 from gisplan.sources.files.text import words
-from gisplan.sources.files.units import header_units, metres_in
+from gisplan.sources.files.units import metres_in
 from gisplan.sources.geometry.crs import DEGREES, project_bounds
 from gisplan.sources.geometry.vectors import read_vector
-from gisplan.sources.grids.names import length_unit
 from gisplan.sources.tables.numbers import BLANKS, is_number
 from gisplan.sources.tables.table import Table, cell_text
 
@@ -42,7 +41,7 @@ def read_zones(source: Source, canvas: Canvas, default_m: float) -> DepthMaps:
     """Where zones overlap the deepest counts, and outside them all the ground is dry."""
     table = read_areas(source, canvas)
     header = _depth_header(table)
-    flooded = _flooded(table, header)
+    flooded = flooded_zones(table, header)
     depths_m, units, notes = _depths_m(flooded, header, default_m)
     line = source.understood(
         message("grid.zones", count=len(flooded), dry=len(table) - len(flooded)),
@@ -68,7 +67,7 @@ def read_areas(given: Given, canvas: Canvas) -> Table:
     return table
 
 
-def _flooded(table: Table, depth_header: str | None) -> Table:
+def flooded_zones(table: Table, depth_header: str | None = None) -> Table:
     """The zones that no column marks as dry. A yes or no to something unclear is asked about."""
     source, unclear = table.source, {}
     chosen = [
@@ -156,14 +155,8 @@ def _column_m(table: Table, header: str) -> tuple[FloatArray, str]:
         known = typed_classes_m(source, texts)
         return np.array([known.get(text) for text in texts], float), ""
     fema = "ft" if table.find("sfha tf", "fld zone") else ""
-    listed = {text for h in table.headers if words(h).endswith("unit") for text in table.texts(h)}
-    stated = [unit for unit in sorted({*table.units(), *listed}) if metres_in(unit)]
-    if len(set(map(metres_in, stated))) > 1:
-        raise InputError(f"{source} mixes the units {', '.join(stated)}. Keep to one.")
-    declared = next(filter(metres_in, [header_units(header), *stated]), fema)
     bare = not all(re.search(r"\d ?(c?m|ft)", text) for text in texts if text)
-    crs = table.geometry.attrs.get("crs") if bare else None
-    units = length_unit(source, declared, [header], crs) or "m"
+    units = table.length_unit(header, fema or ("" if bare else "m"))
     scale = metres_in(units) or 1
     if numeric:
         depths_m = _numbers_m(table, header, scale)

@@ -1,6 +1,8 @@
 """Every open source that `build` may use. Those that give the same thing are listed best first."""
 
+import json
 from typing import Any
+from urllib.parse import quote
 
 from gisplan.language.message import Message, message
 from gisplan.sources.downloads import copernicus, ghsl, nominatim, overpass, overture, rainfall
@@ -12,6 +14,15 @@ from gisplan.sources.osm import CREDIT as OSM_CREDIT
 JRC = "https://jeodpp.jrc.ec.europa.eu/ftp/jrc-opendata"
 USA = (-125, 24.4, -66.9, 49.4), (-180, 51, -129.9, 71.5), (-160.5, 18.8, -154.7, 22.4)
 USA_ISLANDS = (-68, 17.6, -64.5, 18.6), (144.6, 13.2, 146.1, 15.4), (-171, -14.5, -169.3, -14)
+# Unless told otherwise, 3DEP fills the gaps in its lidar from models of 10 m and coarser.
+LIDAR_ONLY = json.dumps(
+    {
+        "mosaicMethod": "esriMosaicAttribute",
+        "sortField": "LowPS",
+        "sortValue": 0,
+        "where": "LowPS<5",
+    }
+)
 WCS = "service=WCS&version=2.0.1&request=GetCoverage&format=image/tiff&coverageId="
 
 # fmt: off
@@ -70,7 +81,7 @@ CATALOGUE = {
         Tiled(
             None,
             "bbox={west},{south},{east},{north}&bboxSR={epsg}&imageSR={epsg}&size={columns},{rows}"
-            "&format=tiff&pixelType=F32&noData=-9999&f=image",
+            "&format=tiff&pixelType=F32&noData=-9999&f=image&mosaicRule=" + quote(LIDAR_ONLY),
         ),
         covers=(*USA, *USA_ISLANDS),
     ),

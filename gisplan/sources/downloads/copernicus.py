@@ -5,15 +5,13 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import rasterio
 from affine import Affine
 
-from gisplan.sources.downloads.rasters import check_geotiff
-from gisplan.sources.downloads.transfer import Transfer, stored
+from gisplan.sources.downloads.rasters import check_geotiff, write_geotiff
+from gisplan.sources.downloads.transfer import Transfer, kept
 from gisplan.sources.geometry.crs import DEGREES, Bounds, widen
 from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.ground.dem import read_dem
-from gisplan.storage import cache
 
 CELLS = 3600
 # Cells are centred on whole degrees, so a tile's edges are half a cell off them.
@@ -46,20 +44,12 @@ def _land(transfer: Transfer, lon: int, lat: int) -> Path | None:
     """A few countries are withheld at 30 m, so only a tile missing at 90 m too is sea."""
     coarse_url = transfer.url.replace("copernicus-dem-30m", "copernicus-dem-90m")
     for url, name in ((transfer.url, tile_name(lon, lat)), (coarse_url, tile_name(lon, lat, 30))):
-        if path := transfer.file(f"{url}/{name}/{name}.tif", ".tif", check_geotiff):
+        if path := transfer.tile(f"{url}/{name}/{name}.tif", ".tif", check_geotiff):
             return path
     return None
 
 
 def _sea(lon: int, lat: int) -> Path:
-    name = f"sea-{tile_name(lon, lat)}.tif"
-    if path := cache.find(name):
-        return path
     grid = Affine(1 / CELLS, 0, lon - 0.5 / CELLS, 0, -1 / CELLS, lat + 1 + 0.5 / CELLS)
-    profile = {"width": CELLS, "height": CELLS, "count": 1, "dtype": "uint8", "compress": "deflate"}
-    with (
-        cache.storing(name) as draft,
-        rasterio.open(draft, "w", crs=DEGREES, transform=grid, **profile) as tile,
-    ):
-        tile.write(np.zeros((CELLS, CELLS), np.uint8), 1)
-    return stored(name)
+    zeros = np.zeros((CELLS, CELLS), np.int32)
+    return kept(["sea", lon, lat], ".tif", lambda draft: write_geotiff(draft, zeros, grid, DEGREES))

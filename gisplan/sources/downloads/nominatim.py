@@ -60,8 +60,6 @@ def find_place(transfer: Transfer, text: str) -> Place:
     page, query = ("lookup", {"osm_ids": text}) if by_code else ("search", {"q": text})
     options = urlencode({**query, "format": "jsonv2", "polygon_geojson": 1})
     reply = transfer.file(f"{transfer.url}/{page}?{options}", ".json", _matches)
-    if reply is None:
-        raise transfer.no_page()
     matches = _matches(reply.read_bytes())
     if not matches:
         reply.unlink(missing_ok=True)

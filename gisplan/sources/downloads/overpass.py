@@ -16,10 +16,9 @@ import shapely
 
 from gisplan.errors import InputError
 from gisplan.progress import report
-from gisplan.sources.downloads.transfer import NotThereError, PassingError, Transfer, cached, stored
+from gisplan.sources.downloads.transfer import PassingError, Transfer, kept
 from gisplan.sources.geometry.crs import Bounds, describe, sides_m, widen
 from gisplan.sources.osm import tags as meaning
-from gisplan.storage import cache
 
 QUERY_S = 180
 SQUARE_M, SMALLEST_SQUARE_M = 12_000, 500
@@ -29,26 +28,31 @@ MARGIN_M = 1500
 def download_osm(transfer: Transfer, bounds: Bounds, land: shapely.Geometry) -> Path:
     """A PBF file of all that a district uses near `land`, and of the water in all of `bounds`."""
     squares = {square: _is_near(square, land) for square in _squares(bounds, SQUARE_M)}
-    queries = [_query(*each) for each in squares.items()]
-    name = f"download-{cache.content_key(transfer.url, queries)}.osm.pbf"
-    if path := cached(name):
-        return path
+    return kept(
+        [transfer.url, [_query(*each) for each in squares.items()]],
+        ".osm.pbf",
+        partial(_write_squares, transfer, squares, bounds),
+    )
+
+
+def _write_squares(
+    transfer: Transfer, squares: dict[Bounds, bool], bounds: Bounds, path: Path
+) -> None:
     written: set[tuple[str, int]] = set()
     streets = 0
-    with cache.storing(name) as draft, osmium.SimpleWriter(draft) as writer:
+    with osmium.SimpleWriter(path) as writer:
         for number, square in enumerate(squares):
-            report(f"Downloading {transfer.subject}", number / len(queries))
+            report(f"Downloading {transfer.subject}", number / len(squares))
             for element in _elements(transfer, square, squares[square]):
                 if (key := (element["type"], element["id"])) not in written:
                     written.add(key)
                     _write(writer, element)
                     streets += key[0] == "way" and "highway" in element.get("tags", {})
-        if not streets:
-            raise InputError(
-                f"The area {describe(bounds)} has no streets in OpenStreetMap. "
-                "Check that longitude comes before latitude."
-            )
-    return stored(name)
+    if not streets:
+        raise InputError(
+            f"The area {describe(bounds)} has no streets in OpenStreetMap. "
+            "Check that longitude comes before latitude."
+        )
 
 
 def mapped_ground(bounds: Bounds, land: shapely.Geometry) -> shapely.Geometry:
@@ -60,7 +64,7 @@ def mapped_ground(bounds: Bounds, land: shapely.Geometry) -> shapely.Geometry:
 def name_extract(transfer: Transfer, area: shapely.Geometry) -> str | None:
     """The address of Geofabrik's smallest extract that holds the area."""
     index = transfer.file(f"{transfer.url}/index-v1.json", ".json", _extracts)
-    extracts = _extracts(index.read_bytes()) if index else []
+    extracts = _extracts(index.read_bytes())
     holding = [(s.area, url) for s, url in extracts if s.intersection(area).area > 0.99 * area.area]
     return min(holding)[1] if holding else None
 
@@ -108,18 +112,16 @@ def _query(square: Bounds, everything: bool) -> str:
 def _elements(transfer: Transfer, square: Bounds, everything: bool) -> Iterator[dict[str, Any]]:
     """One square, in parts if it times out. Each reply is cached, so that a download resumes."""
     query, side_m = _query(square, everything), max(sides_m(square))
-    name = f"download-{cache.content_key(transfer.url, query)}.json.gz"
-    if path := cached(name):
-        elements = json.loads(gzip.decompress(path.read_bytes()))
-    else:
-        try:
-            elements = transfer.retry(partial(_ask, transfer, query))
-        except NotThereError:
-            raise transfer.no_page() from None
-        if elements is None and side_m < 2 * SMALLEST_SQUARE_M:
+
+    def write(path: Path) -> None:
+        reply = transfer.retry(partial(_ask, transfer, query))
+        if reply is None and side_m < 2 * SMALLEST_SQUARE_M:
             raise transfer.failure(f"it timed out even on a square of {side_m:.0f} m")
-        with cache.storing(name) as draft:
-            draft.write_bytes(gzip.compress(json.dumps(elements).encode(), 1))
+        path.write_bytes(gzip.compress(json.dumps(reply).encode(), 1))
+
+    elements = json.loads(
+        gzip.decompress(kept([transfer.url, query], ".json.gz", write).read_bytes())
+    )
     yield from elements or ()
     for part in _squares(square, 0.51 * side_m) if elements is None else ():
         yield from _elements(transfer, part, everything)

@@ -16,11 +16,10 @@ import shapely
 from geopandas import GeoDataFrame, read_parquet
 from pyarrow import parquet
 
-from gisplan.sources.downloads.transfer import NotThereError, Transfer, cached
+from gisplan.sources.downloads.transfer import Transfer, kept
 from gisplan.sources.geometry.crs import Bounds
 from gisplan.sources.ground.buildings import as_buildings, floors_in
 from gisplan.sources.osm.tags import BUILDING_USES, MOST_FLOORS
-from gisplan.storage import cache
 
 SIDES = ("xmin", "ymin", "xmax", "ymax")
 COLUMNS = ["geometry", "bbox", "height", "num_floors", "class", "is_underground"]
@@ -52,29 +51,23 @@ class _RemoteFile(io.RawIOBase):
 
 def read_overture(transfer: Transfer, bounds: Bounds) -> GeoDataFrame | None:
     """Those of the latest release, with the columns of `Osm.buildings`."""
-    name = f"download-{cache.content_key(transfer.url, tuple(map(float, bounds)))}.parquet"
-    if path := cached(name):
-        return read_parquet(path)
+    key = transfer.url, tuple(map(float, bounds))
+    path = kept(key, ".parquet", lambda draft: _buildings(transfer, bounds).to_parquet(draft))
+    return buildings if len(buildings := read_parquet(path)) else None
+
+
+def _buildings(transfer: Transfer, bounds: Bounds) -> GeoDataFrame:
     try:
         parts = [part for url in _files(transfer, bounds) for part in _rows(transfer, url, bounds)]
-    except NotThereError:
-        raise transfer.no_page() from None
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
         raise transfer.failure("its reply was damaged, or not what was asked for") from error
-    if not sum(map(len, parts)):
-        return None
-    rows = pd.concat(parts, ignore_index=True)
+    rows = pd.concat(parts or [pd.DataFrame(columns=COLUMNS)], ignore_index=True)
     rows = rows[~rows["is_underground"].eq(True)]
-    floors = rows["num_floors"].to_numpy(float, na_value=np.nan)
-    floors = np.where(
-        floors > 0, floors, floors_in(rows["height"].to_numpy(float, na_value=np.nan))
-    )
+    floors, height_m = (rows[n].to_numpy(float, na_value=np.nan) for n in ("num_floors", "height"))
+    floors = np.where(floors > 0, floors, floors_in(height_m))
     floors[floors > MOST_FLOORS] = np.nan
     uses = [BUILDING_USES.get(kind, "") for kind in rows["class"]]
-    buildings = as_buildings(shapely.make_valid(shapely.from_wkb(rows["geometry"])), floors, uses)
-    with cache.storing(name) as draft:
-        buildings.to_parquet(draft)
-    return buildings
+    return as_buildings(shapely.make_valid(shapely.from_wkb(rows["geometry"])), floors, uses)
 
 
 def _files(transfer: Transfer, bounds: Bounds) -> list[str]:

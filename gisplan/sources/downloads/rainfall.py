@@ -21,8 +21,6 @@ def read_atlas14(transfer: Transfer, bounds: Bounds) -> Idf | None:
     lon, lat = _middle(bounds)
     query = f"lat={lat:.4f}&lon={lon:.4f}&data=depth&units=metric&series=pds"
     path = transfer.file(f"{transfer.url}?{query}", ".csv", _has_table)
-    if path is None:
-        raise transfer.no_page()
     try:
         return read_idf(path) if _has_table(path.read_bytes()) else None
     except InputError as error:
@@ -33,8 +31,6 @@ def read_atlas14(transfer: Transfer, bounds: Bounds) -> Idf | None:
 def read_pxr4(transfer: Transfer, bounds: Bounds) -> Idf | None:
     """The curve of the nearest cell. The file holds the whole world, and is fetched once."""
     path = transfer.file(transfer.url, ".nc", lambda body: _parameters(io.BytesIO(body), 0, 0))
-    if path is None:
-        raise transfer.no_page()
     a, alpha, b, beta = _parameters(path, *_middle(bounds))
     years, hours = np.meshgrid(np.array(PXR_YEARS, float), PXR_HOURS, indexing="ij")
     rarity = (1 - (-np.log(1 - 1 / years)) ** PXR_SHAPE) / PXR_SHAPE

@@ -5,7 +5,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -27,13 +27,18 @@ from gisplan.sources.downloads.transfer import (
     NotThereError,
     PassingError,
     Transfer,
-    cached,
-    stored,
+    kept,
 )
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, sides_m, widen
-from gisplan.sources.grids.rasters import Raster, apply, cell_size_m, covering_window, resample
+from gisplan.sources.grids.rasters import (
+    Raster,
+    apply,
+    cell_size_m,
+    covering_window,
+    resample,
+    thinned,
+)
 from gisplan.sources.ground.cover import COVERS, ENOUGH_CELLS, LEGENDS
-from gisplan.storage import cache
 
 TILE_CELLS = 2000  # along each side; every service in the catalogue allows this many
 NODATA_BEYOND = 9000  # services mark gaps with -9999 or 3.4e38, and do not always say so
@@ -62,7 +67,7 @@ class Tiled:
                 **{"rows": rows, "columns": columns, "per_metre": 1 / cell_m},
                 epsg=CRS(crs).to_epsg(),
             )
-            if path := transfer.file(f"{transfer.url}?{query}", ".tif", check_geotiff):
+            if path := transfer.tile(f"{transfer.url}?{query}", ".tif", check_geotiff):
                 part, target = _load(path), (grid @ Affine.translation(column, row), crs)
                 # Past their cover, some services fill a tile with zeros.
                 part.values[part.values == 0] = np.nan
@@ -84,10 +89,7 @@ def check_geotiff(body: bytes) -> None:
 
 def read_gedtm(transfer: Transfer, bounds: Bounds, _cell_m: int) -> Raster | None:
     """Whole numbers are decimetres. The file's own scale is not believed."""
-    path = _window(transfer, transfer.url, widen(bounds, 100))
-    if path is None:
-        raise transfer.no_page()
-    heights = _load(path, whole_scale=0.1)
+    heights = _load(_window(transfer, transfer.url, widen(bounds, 100)), whole_scale=0.1)
     return None if np.isnan(heights.values).all() else heights
 
 
@@ -100,8 +102,8 @@ def read_worldcover(transfer: Transfer, bounds: Bounds) -> Raster | None:
     for lon, lat in product(range(west, east + 1, 3), range(south, north + 1, 3)):
         tile = f"{'NS'[lat < 0]}{abs(lat):02}{'EW'[lon < 0]}{abs(lon):03}"
         url = f"{transfer.url}/v200/2021/map/ESA_WorldCover_10m_2021_v200_{tile}_Map.tif"
-        if path := _window(transfer, url, bounds, cell_m):
-            part = _load(path)
+        with suppress(NotThereError):
+            part = _load(_window(transfer, url, bounds, cell_m))
             planes = (part.transform, part.crs), (grid, DEGREES)
             theirs = resample(part.values, *planes, codes.shape, Resampling.nearest)
             for code, cover in LEGENDS["worldcover"].items():
@@ -112,8 +114,6 @@ def read_worldcover(transfer: Transfer, bounds: Bounds) -> Raster | None:
 def read_rivers(transfer: Transfer, bounds: Bounds) -> GeoDataFrame:
     """The cells that a large river ever floods, with a depth for each of RIVER_YEARS."""
     index = transfer.file(f"{transfer.url}/tile_extents.geojson", ".json", _river_tiles)
-    if index is None:
-        raise transfer.no_page()
     parts: list[GeoDataFrame] = []
     for name, outline in _river_tiles(index.read_bytes()).items():
         if outline.intersects(shapely.box(*bounds)):
@@ -132,10 +132,8 @@ def _river_cells(transfer: Transfer, tile: str, bounds: Bounds) -> Iterator[GeoD
     """The rarest flood comes first: where that is dry, the others are not fetched."""
     depths_m = {}
     for years in reversed(RIVER_YEARS):
-        path = _window(transfer, f"{transfer.url}/RP{years}/{tile}_RP{years}_depth.tif", bounds)
-        if path is None:
-            raise transfer.no_page()
-        part = _load(path)
+        url = f"{transfer.url}/RP{years}/{tile}_RP{years}_depth.tif"
+        part = _load(_window(transfer, url, bounds))
         depths_m[years] = np.fmax(part.values, 0)
         if not depths_m[RIVER_YEARS[-1]].any():
             return
@@ -147,45 +145,28 @@ def _river_cells(transfer: Transfer, tile: str, bounds: Bounds) -> Iterator[GeoD
     yield GeoDataFrame(table, geometry=shapely.box(*corners), crs=DEGREES)
 
 
-def _window(transfer: Transfer, url: str, bounds: Bounds, cell_m: float = 0) -> Path | None:
-    """A cached copy of the part of a remote GeoTIFF over `bounds`, or None if there is no file."""
-    name = f"download-{cache.content_key(url, tuple(map(float, bounds)), cell_m)}.tif"
-    if path := cached(name):
-        return path
-    try:
-        values, profile = transfer.retry(partial(_read_remote, transfer, url, bounds, cell_m))
-    except NotThereError:
-        return None
-    with cache.storing(name) as draft, rasterio.open(draft, "w", "GTiff", **profile) as copy:
-        copy.write(values, 1)
-    return stored(name)
+def write_geotiff(path: Path, values: Any, grid: Affine, crs: str) -> None:
+    """One band, with nodata where it is masked."""
+    nodata, (rows, columns) = -999_999, values.shape
+    values = np.ma.asarray(values, np.float32 if values.dtype.kind == "f" else np.int32)
+    shape = columns, rows, 1, crs, grid, values.dtype, nodata
+    with rasterio.open(path, "w", "GTiff", *shape, compress="deflate") as file:
+        file.write(values.filled(nodata), 1)
+
+
+def _window(transfer: Transfer, url: str, bounds: Bounds, cell_m: float = 0) -> Path:
+    """A cached copy of the part of a remote GeoTIFF over `bounds`."""
+    read = partial(_read_remote, transfer, url, bounds, cell_m)
+    key = url, tuple(map(float, bounds)), cell_m
+    return kept(key, ".tif", lambda draft: write_geotiff(draft, *transfer.retry(read)))
 
 
 def _read_remote(
     transfer: Transfer, url: str, bounds: Bounds, cell_m: float
-) -> tuple[Any, dict[str, Any]]:
+) -> tuple[Any, Affine, str]:
     # GDAL's errors do not tell a missing file from a busy server or an error page.
     if transfer.part(url, 0, 2)[0] not in (b"II", b"MM"):
         raise PassingError("its reply was not what was asked for")
-    with _remote(transfer, url) as dataset:
-        crs = CRS(dataset.crs.to_wkt()).to_2d()
-        window = covering_window(dataset, crs, bounds)
-        grid, values = dataset.transform, np.ma.MaskedArray([[0.0]], True)
-        if window:
-            grid = dataset.window_transform(window)
-            step = max(int(cell_m / cell_size_m(grid, crs)), 1)
-            shape = math.ceil(window.height / step), math.ceil(window.width / step)
-            values = dataset.read(1, window=window, out_shape=shape, masked=True)
-            grid @= Affine.scale(window.width / shape[1], window.height / shape[0])
-    values = np.ma.asarray(values, np.float32 if values.dtype.kind == "f" else np.int32)
-    nodata, (height, width) = -999_999, values.shape
-    profile = {"height": height, "width": width, "count": 1, "dtype": values.dtype}
-    placed = {"crs": crs.to_wkt(), "transform": grid, "nodata": nodata, "compress": "deflate"}
-    return values.filled(nodata), profile | placed
-
-
-@contextmanager
-def _remote(transfer: Transfer, url: str) -> Iterator[Any]:
     settings = {
         "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
         "GDAL_HTTP_USERAGENT": USER_AGENT,
@@ -196,7 +177,10 @@ def _remote(transfer: Transfer, url: str) -> Iterator[Any]:
         settings["GDAL_CURL_CA_BUNDLE"] = bundle
     try:
         with rasterio.Env(**settings), rasterio.open(f"/vsicurl/{url}", driver="GTiff") as dataset:
-            yield dataset
+            crs = CRS(dataset.crs.to_wkt()).to_2d()
+            if window := covering_window(dataset, crs, bounds):
+                return *thinned(dataset, 1, window, crs, cell_m), crs.to_wkt()
+            return np.ma.MaskedArray([[0.0]], True), dataset.transform, crs.to_wkt()
     except (rasterio.errors.RasterioError, AttributeError) as error:
         raise PassingError("its reply was damaged, or cut off") from error
 

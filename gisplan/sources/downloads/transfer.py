@@ -3,7 +3,8 @@
 import os
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -82,6 +83,10 @@ class UnavailableError(DownloadError):
     cause = ""
 
 
+class NotThereError(UnavailableError):
+    """The service answered that it has no such file."""
+
+
 class PassingError(Exception):
     """Something that another attempt may get past."""
 
@@ -90,17 +95,12 @@ class PassingError(Exception):
         self.wait_s = wait_s
 
 
-class NotThereError(Exception):
-    """The service answered that it has no such file."""
-
-
-def cached(name: str) -> Path | None:
-    """An earlier download, unless `GISPLAN_REFRESH` asks for everything afresh."""
-    return None if os.environ.get("GISPLAN_REFRESH", "0") not in {"", "0"} else cache.find(name)
-
-
-def stored(name: str) -> Path:
-    """The file that was just put in the cache."""
+def kept(key: Sequence[object], suffix: str, write: Callable[[Path], object]) -> Path:
+    """An earlier download, or the file that `write` makes. `GISPLAN_REFRESH` asks for it afresh."""
+    name = f"download-{cache.content_key(*key)}{suffix}"
+    if os.environ.get("GISPLAN_REFRESH", "0") not in {"", "0"} or not cache.find(name):
+        with cache.storing(name) as draft:
+            write(draft)
     if path := cache.find(name):
         return path
     raise DownloadError("A download was dropped from the full cache. Raise GISPLAN_CACHE_MB.")
@@ -130,17 +130,14 @@ class Transfer:
         self.allowed_s = int(text)
         self.deadline = monotonic() + self.allowed_s
 
-    def failure(self, cause: str) -> DownloadError:
+    def failure(self, cause: str, kind: type[UnavailableError] = UnavailableError) -> DownloadError:
         """The error that ends this download, with the ways round it."""
-        error = UnavailableError(
+        error = kind(
             f"Could not download {self.subject} from {self.host}: {cause}. "
             f"{self.instead} Or try later, or set {self.service.variable} to a mirror."
         )
         error.cause = cause
         return error
-
-    def no_page(self) -> DownloadError:
-        return self.failure("it has no such page (HTTP 404)")
 
     def no_tile(self, bounds: Bounds) -> DownloadError:
         return self.failure(f"it has no tile for {describe(bounds)}, as if it were all sea")
@@ -155,7 +152,9 @@ class Transfer:
             asked = response.headers.get("Retry-After", "")
             wait_s = int(asked[:9]) if asked.isdecimal() else self.service.busy_wait_s
             raise PassingError(f"it is busy (HTTP {status})", wait_s)
-        raise NotThereError if status == 404 else self.failure(f"it refused (HTTP {status})")
+        if status == 404:
+            raise self.failure("it has no such page (HTTP 404)", NotThereError)
+        raise self.failure(f"it refused (HTTP {status})")
 
     def retry(self, attempt: Callable[[], Result]) -> Result:
         """The result of the first attempt that succeeds."""
@@ -185,18 +184,15 @@ class Transfer:
             tries = f"after {last.attempt_number} of {ATTEMPTS} tries"
             raise self.failure(f"{last.exception()}, {tries}") from None
 
-    def file(self, url: str, suffix: str, check: Callable[[bytes], object]) -> Path | None:
-        """A cached copy of `url`, or None if there is none. `check` raises on a damaged one."""
-        name = f"download-{cache.content_key(url)}{suffix}"
-        if path := cached(name):
-            return path
-        try:
-            body = self.body(url, check)
-        except NotThereError:
-            return None
-        with cache.storing(name) as draft:
-            draft.write_bytes(body)
-        return stored(name)
+    def file(self, url: str, suffix: str, check: Callable[[bytes], object]) -> Path:
+        """A cached copy of `url`. `check` raises on a damaged one."""
+        return kept([url], suffix, lambda draft: draft.write_bytes(self.body(url, check)))
+
+    def tile(self, url: str, suffix: str, check: Callable[[bytes], object]) -> Path | None:
+        """Like `file`, for one of a set in which some do not exist."""
+        with suppress(NotThereError):
+            return self.file(url, suffix, check)
+        return None
 
     def body(self, url: str, check: Callable[[bytes], object]) -> bytes:
         """The first reply that passes `check`."""

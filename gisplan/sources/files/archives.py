@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -37,14 +38,20 @@ def open_bytes(path: Path) -> IO[bytes]:
     return file
 
 
+def listing(source: Source, most: int | None = None) -> list[str]:
+    """The paths of an archive's files. To list `most` of them, a tar need not be read whole."""
+    with reading(source, "an archive"):
+        names = [name.replace("\\", "/") for name, _ in islice(_contents(source), most)]
+    return [name for name in names if not name.endswith("/")]
+
+
 def members(source: Source, suffixes: Collection[str]) -> list[str]:
     """GDAL's name for each file of a wanted kind in an archive, or for the plain file itself."""
     path = source.path.absolute()
     if not is_bundle(source):
         return [f"/vsigzip/{path.as_posix()}" if path.suffix.lower() == ".gz" else str(path)]
     system = "vsitar" if path.name.lower().endswith(TAR) else "vsizip"
-    with reading(source, "an archive"):
-        entries = [PurePosixPath(name.replace("\\", "/")) for name, _ in _contents(source)]
+    entries = list(map(PurePosixPath, listing(source)))
     # A File Geodatabase is a folder; macOS adds a hidden twin of every file.
     entries += [entry.parent for entry in entries if entry.parent.suffix.lower() == ".gdb"]
     wanted = {e for e in entries if e.suffix.lower() in suffixes and not e.name.startswith(".")}
@@ -75,6 +82,8 @@ def of_layer(source: Source, names: list[str], strict: bool = False) -> list[str
     ['1_DEM.tif']
     """
     chosen = plain(source.get("layer") or "")
+    if whole := [name for name in names if plain(PurePosixPath(name).name) == chosen]:
+        return whole
     for pattern in (chosen, f".*_{chosen}", f"(.*_)?{chosen}_.*") if chosen else ():
         if found := [n for n in names if re.fullmatch(pattern, plain(stem_of(n)))]:
             return found

@@ -1,12 +1,15 @@
 """Units as files spell them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+from pyproj import CRS
 
 from gisplan.errors import InputError
 from gisplan.sources.files.source import Source
-from gisplan.sources.files.text import plain
+from gisplan.sources.files.text import plain, words
+from gisplan.sources.geometry.crs import in_feet
 from gisplan.sources.typed.quantities import MINUTES_IN, NUMBER
 
 METRES_IN = {
@@ -29,6 +32,7 @@ M3_S_IN = {
     **dict.fromkeys(("m3d", "m3day"), 1 / 86_400),
     **dict.fromkeys(("mld", "mlday"), 1000 / 86_400),
 }
+LENGTH = r"(?<![a-z0-9])(m|met(?:er|re)s|cm|mm|ft|ftus|feet|inches)(?![a-z0-9])"
 DATUM = re.compile(r"(?<=[mt])(aod|asd|ald|a?sl|amsl|ahd|ngf|nap|nhn|od|cd)$")
 HEADER_UNITS = re.compile(
     rf"(?:^|[ _])((?:{'|'.join([*METRES_IN, *M3_S_IN])}|l|ml|mmhr?|cubic)(?:[ _/3³].*)?)$",
@@ -87,6 +91,32 @@ def metres_in(text: str) -> float | None:
     return METRES_IN.get(plain(text)) or METRES_IN.get(DATUM.sub("", first))
 
 
+def length_unit(
+    source: Source, declared: str, names: Sequence[str], crs: CRS | None, comments: str = ""
+) -> str:
+    """The unit of heights or depths: typed, or in the metadata, the CRS or at the end of a name.
+    It is "" if nothing speaks of one, and asked about if they disagree or only hint."""
+    up = [axis.unit_name for axis in (crs.axis_info if crs else []) if axis.direction == "up"]
+    said = dict.fromkeys(filter(None, [declared, *up]), "as its metadata says")
+    hinted = {"ft": "like its coordinates"} if in_feet(crs) else {}
+    noted = [unit for unit in units_named(comments, metres_in) if metres_in(unit) != 1]
+    hinted |= dict.fromkeys(noted, "as the text above the table may say")
+    for name in names:
+        ending = rf"(?:.*[a-z]_|.*(?<!\d)\d+[a-z]+_)?{LENGTH}(?:_(?:max|\d+))*"
+        if found := re.search(rf"[(\[]{LENGTH}[)\]]", name) or re.fullmatch(ending, words(name)):
+            said.setdefault(found[1], "as its name says")
+        elif (found := re.search(LENGTH, words(name))) and metres_in(found[1]) != 1:
+            hinted[found[1]] = "as its name may say"
+    readings = said or (hinted | {"m": "metres"} if hinted else {"": ""})
+    distinct = {round(metres_in(unit) or 0, 4): unit for unit in readings}.values()
+    unit = source.decide("units", "Which units?", {unit: readings[unit] for unit in distinct})
+    if unit and metres_in(unit) is None:
+        raise InputError(
+            f"{source} is in {unit}, which is no length. Check that it is the right file."
+        )
+    return unit
+
+
 def offset_m(source: Source) -> float:
     """What `::offset` adds to heights to put them on the DEM's datum, such as `-1.2` or `4ft`."""
     text = source.get("offset") or "0"
@@ -113,8 +143,8 @@ def header_units(header: str) -> str:
     >>> [header_units(h) for h in ("Débit (m3/s)", "rain_mm_h", "Level in cm", "FlowCfs", "level")]
     ['m3/s', 'mm_h', 'cm', 'Cfs', '']
     """
-    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", header.strip())
-    found = re.search(r"[(\[](.+)[)\]]", header) or HEADER_UNITS.search(words)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", header.strip())
+    found = re.search(r"[(\[](.+)[)\]]", header) or HEADER_UNITS.search(spaced)
     units = found[1].strip() if found else ""
     rest = PREPOSITION.sub("", units)
     return rest if HEADER_UNITS.match(rest) else units
@@ -128,13 +158,13 @@ def units_named(text: str, is_unit: Callable[[str], object]) -> list[str]:
     """
     found = []
     for phrase in re.split(r"[()\[\],;:=#]|\. |\.$| - ", _with_factors(text)):
-        words = phrase.split()
-        for start, word in enumerate(words):
-            if word.lower() == "in" and len(words) > start + 1 and words[start + 1] != "/":
+        parts = phrase.split()
+        for start, word in enumerate(parts):
+            if word.lower() == "in" and len(parts) > start + 1 and parts[start + 1] != "/":
                 continue
-            spans = (" ".join(words[start:end]) for end in range(start + 4, start, -1))
+            spans = (" ".join(parts[start:end]) for end in range(start + 4, start, -1))
             unit = next((span for span in spans if is_unit(span)), None)
-            if unit and not (start and re.fullmatch(r"[-+]?[\d.]+", words[start - 1])):
+            if unit and not (start and re.fullmatch(r"[-+]?[\d.]+", parts[start - 1])):
                 found.append(word if is_unit(word) == is_unit(unit) else unit)
                 break
     return found

@@ -16,7 +16,6 @@ from gisplan.errors import InputError
 from gisplan.sources.files.archives import is_bundle, members, need_members
 from gisplan.sources.files.limits import MAX_ROWS, check_limit
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, decode, open_source, reading
-from gisplan.sources.files.text import plain
 from gisplan.sources.geometry.coordinates import LAT, LON, WKT, locate_rows, place
 from gisplan.sources.geometry.crs import Bounds
 from gisplan.sources.tables.spreadsheets import is_table, read_table
@@ -25,18 +24,8 @@ from gisplan.sources.tables.table import Table
 Shapes: TypeAlias = Literal["points", "polygons"]
 
 JSON = {".geojson", ".json", ".geojsonl", ".topojson"}
-SUFFIXES = {
-    ".gpkg",
-    ".shp",
-    ".kml",
-    ".gml",
-    ".gpx",
-    ".fgb",
-    ".gdb",
-    ".mif",
-    ".tab",
-    ".sqlite",
-} | JSON
+GIS = {".gpkg", ".shp", ".kml", ".gml", ".gpx", ".fgb", ".gdb", ".mif", ".tab", ".sqlite"}
+SUFFIXES = JSON | GIS
 GEOMETRY_WORD = {"points": "Point", "polygons": "Polygon"}
 # Columns that GDAL adds to every KML feature.
 KML_FURNITURE = ["timestamp", "begin", "end", "altitudeMode", "tessellate", "extrude", "visibility"]
@@ -121,21 +110,16 @@ def _layers(source: Source) -> list[Layer]:
 def _choose(source: Source, layers: list[Layer], shapes: Shapes | None) -> list[Layer]:
     if not layers:
         raise InputError(f"{source} has no layer with geometry. Check that it is the right file.")
-    if chosen := source.get("layer"):
-        fitting = [layer for layer in layers if plain(layer.name) == plain(chosen)]
-    elif all(_is_kml(layer) for layer in layers):
+    if not source.get("layer") and all(map(_is_kml, layers)):
         return layers  # they are only the folders of one drawing
-    else:
-        word = GEOMETRY_WORD.get(shapes or "", "")
-        fitting = [layer for layer in layers if word in layer.geometry_type] or layers
-        if len(fitting) == 1 and any(layer.geometry_type == "Unknown" for layer in layers):
-            fitting = layers
-    if len(fitting) != 1:
-        raise InputError(
-            f"{source} has the layers {', '.join(layer.name for layer in layers)}. "
-            f"Choose one, as in {source.spelled(layer=(fitting or layers)[0].name)}."
-        )
-    return fitting
+    likely = [each for each in layers if GEOMETRY_WORD.get(shapes or "", "") in each.geometry_type]
+    if not likely or any(layer.geometry_type == "Unknown" for layer in layers):
+        likely = layers
+    names = [layer.name for layer in layers]
+    name = source.pick("layer", names, {layer.name: layer.geometry_type for layer in likely})
+    if names.count(name) > 1 and not _is_kml(layers[0]):
+        raise InputError(f"{source} has several layers named {name}. Unpack it, and give one.")
+    return [layer for layer in layers if layer.name == name]
 
 
 def _read_layer(source: Source, layer: Layer) -> Any:

@@ -1,4 +1,4 @@
-"""What the name of a file, band or variable says: the quantity, its units and its time."""
+"""What the name of a file, band or variable says: the quantity and its time."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,8 +11,7 @@ from pyproj import CRS
 from gisplan.errors import InputError
 from gisplan.sources.files.source import Source
 from gisplan.sources.files.text import words
-from gisplan.sources.files.units import metres_in
-from gisplan.sources.geometry.crs import in_feet, source_crs
+from gisplan.sources.geometry.crs import source_crs
 from gisplan.sources.grids.frame import Frame
 from gisplan.sources.typed.quantities import minutes_in
 
@@ -20,7 +19,6 @@ STAMP = re.compile(
     r"(?<!\d)((?:19|20)\d\d[-_.]?\d\d[-_.]?\d\d|\d\d[A-Za-z]{3}\d{4})"
     r"(?:[-_ .,T]{0,2}S?(\d\d)(?:[-_: .h]?(\d\d)(?:[-_: .]?(\d\d))?)?)?(?!\d)"
 )
-LENGTH = r"(?<![a-z0-9])(m|met(?:er|re)s|cm|mm|ft|ftus|feet|inches)(?![a-z0-9])"
 
 
 @dataclass(frozen=True)
@@ -62,11 +60,7 @@ class Wanted:
             raise self.refusal(source, held or "no grid")
         best = [name for name in ranks if ranks[name] == min(ranks.values())]
         readings = {name: " ".join(variables[name][1:]).strip()[:70] for name in best}
-        asked = source.decide("variable", f"Which is the {self.name}?", readings)
-        for name in variables:
-            if asked.lower() == name.lower():
-                return name
-        raise InputError(f"{source} has no grid named {asked!r}. Choose from: {', '.join(best)}.")
+        return source.pick("variable", variables, readings)
 
     def refusal(self, source: Source, held: str) -> InputError:
         """The error for a file of something else. No setting would put that right."""
@@ -80,28 +74,6 @@ class Wanted:
         if self.unplaced:
             return None
         return source_crs(source, None) if source.get("crs") or declared is None else declared
-
-
-def length_unit(source: Source, declared: str, names: Sequence[str], crs: CRS | None) -> str:
-    """The unit of heights or depths: typed, or in the metadata, the CRS or at the end of a name.
-    It is "" if nothing speaks of one, and asked about if they disagree or only hint."""
-    up = [axis.unit_name for axis in (crs.axis_info if crs else []) if axis.direction == "up"]
-    said = dict.fromkeys(filter(None, [declared, *up]), "as its metadata says")
-    hinted = {"ft": "like its coordinates"} if in_feet(crs) else {}
-    for name in names:
-        ending = rf"(?:.*[a-z]_|.*(?<!\d)\d+[a-z]+_)?{LENGTH}(?:_(?:max|\d+))*"
-        if found := re.search(rf"[(\[]{LENGTH}[)\]]", name) or re.fullmatch(ending, words(name)):
-            said.setdefault(found[1], "as its name says")
-        elif (found := re.search(LENGTH, words(name))) and metres_in(found[1]) != 1:
-            hinted[found[1]] = "as its name may say"
-    readings = said or (hinted | {"m": "metres"} if hinted else {"": ""})
-    distinct = {round(metres_in(unit) or 0, 4): unit for unit in readings}.values()
-    unit = source.decide("units", "Which units?", {unit: readings[unit] for unit in distinct})
-    if unit and metres_in(unit) is None:
-        raise InputError(
-            f"{source} is in {unit}, which is no length. Check that it is the right file."
-        )
-    return unit
 
 
 def time_in_name(name: str) -> tuple[float, bool] | None:

@@ -110,10 +110,7 @@ def open_raster(source: Source, name: str | None = None) -> Iterator[Any]:
             yield dataset
             return
         parts = {part.rsplit(":", 1)[1].strip('/"'): part for part in dataset.subdatasets}
-        chosen = source.get("variable", "layer") or ""
-        if chosen not in parts:
-            source.ask("variable", "Which raster?", dict.fromkeys(parts, ""))
-            source.settle()
+        chosen = source.pick("variable layer", parts, dict.fromkeys(parts, ""))
         with rasterio.open(parts[chosen]) as part:
             yield part
 
@@ -164,6 +161,23 @@ def covering_window(dataset: Any, crs: CRS, bounds: Bounds | None) -> Window | N
             return None
         spans.append((max(math.floor(cells.min()) - 1, 0), min(math.ceil(cells.max()) + 1, size)))
     return Window.from_slices(*spans)
+
+
+def placed_window(source: Source, dataset: Any, bounds: Bounds) -> tuple[CRS, Window]:
+    """The raster's CRS and its `covering_window`, which must exist."""
+    crs = raster_crs(source, dataset)
+    if window := covering_window(dataset, crs, bounds):
+        return crs, window
+    raise no_overlap(source, dataset, crs, bounds)
+
+
+def thinned(dataset: Any, band: int, window: Window, crs: CRS, cell_m: float) -> tuple[Any, Affine]:
+    """A window's stored values, masked, in cells no smaller than needed; and their grid."""
+    grid = dataset.window_transform(window)
+    step = max(int(cell_m / cell_size_m(grid, crs)), 1)
+    rows, columns = math.ceil(window.height / step), math.ceil(window.width / step)
+    values = dataset.read(band, window=window, out_shape=(rows, columns), masked=True)
+    return values, grid @ Affine.scale(window.width / columns, window.height / rows)
 
 
 def no_overlap(source: Source, dataset: Any, crs: CRS, bounds: Bounds) -> InputError:
@@ -277,9 +291,8 @@ def resample(
 def read_raster(given: Given, bounds: Bounds | None = None) -> Raster:
     """One band on its own grid: the part over `bounds`, or all of it, even without a CRS."""
     with opened(given, *RASTER_SETTINGS) as source, open_raster(source) as dataset:
-        crs = raster_crs(source, dataset) if bounds else declared_crs(source, dataset)
-        window = Window(0, 0, dataset.width, dataset.height)
-        if crs and bounds and not (window := covering_window(dataset, crs, bounds)):
-            raise no_overlap(source, dataset, crs, bounds)
+        crs, window = declared_crs(source, dataset), Window(0, 0, dataset.width, dataset.height)
+        if bounds:
+            crs, window = placed_window(source, dataset, bounds)
         values, transform = read_window(source, dataset, window)
     return Raster(values, transform, crs.to_wkt() if crs else None, cell_size_m(transform, crs))

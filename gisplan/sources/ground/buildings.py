@@ -6,13 +6,13 @@ import numpy as np
 import shapely
 from geopandas import GeoDataFrame
 
-from gisplan.arrays import FloatArray, first_true
+from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.files.text import plain
-from gisplan.sources.files.units import header_units, metres_in
-from gisplan.sources.geometry.crs import DEGREES, Bounds, describe, in_feet, rough_area_m2
+from gisplan.sources.files.units import metres_in
+from gisplan.sources.geometry.crs import DEGREES, Bounds, describe, rough_area_m2
 from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.osm.tags import BUILDING_USES, MOST_FLOORS, STOREY_M
 from gisplan.sources.tables.table import Table
@@ -34,7 +34,6 @@ def read_buildings(given: Given, bounds: Bounds) -> tuple[GeoDataFrame, Message]
     """Those over `bounds`, with the columns of `Osm.buildings`; and what was understood."""
     with opened(given, *TABLE_SETTINGS, "floors", "height", "units", "use", folder=True) as source:
         table = read_vector(source, bounds, "polygons", ("floors", "height"))
-        feet = in_feet(table.geometry.attrs.get("crs"))
         drawn = shapely.area(table.geometry.to_numpy()) > 0
         if not drawn.any():
             raise InputError(f"{source} has no polygons. Give the outline of each building.")
@@ -44,7 +43,7 @@ def read_buildings(given: Given, bounds: Bounds) -> tuple[GeoDataFrame, Message]
                 f"{source} has no building in the area ({describe(bounds)}). Give a file of the "
                 "same place, and check its ::crs."
             )
-        levels, facts = _levels(table, feet)
+        levels, facts = _levels(table)
         use = table.find(*USE)
         uses = [USES.get(plain(text), "") for text in table.texts(use)] if use else ""
     counted = message("read.buildings", count=len(table), known=np.isfinite(levels).sum())
@@ -66,20 +65,19 @@ def floors_in(height_m: FloatArray) -> FloatArray:
     return np.where(height_m > 0, np.floor(height_m / STOREY_M + 0.25).clip(1), np.nan)
 
 
-def _levels(table: Table, feet: bool) -> tuple[FloatArray, list[Message]]:
+def _levels(table: Table) -> tuple[FloatArray, list[Message]]:
     """The floors or, where they are blank or 0, what the height gives. A named column is alone."""
     named = {role for role in ("floors", "height") if table.source.get(role)}
     levels, facts = np.full(len(table), np.nan), []
     if named != {"height"} and (header := _column(table, "floors", FLOORS)):
         floors = table.numbers(header)
-        if (row := first_true(floors > MOST_FLOORS)) is not None:
-            fix = "Give floors above the ground, or mark this value as ::nodata."
-            raise table.fault(row, header, "is too many floors", fix)
+        fix = "Give floors above the ground, or mark this value as ::nodata."
+        table.refuse(floors > MOST_FLOORS, header, "is too many floors", fix)
         levels = np.where(floors > 0, np.floor(floors + 0.25).clip(1), np.nan)
         facts.append(message("read.floors", name=header))
     wanted = "height" in named or (not named and np.isnan(levels).any())
     if wanted and (header := _column(table, "height", HEIGHT)):
-        height_m, units = _height_m(table, header, feet)
+        height_m, units = _height_m(table, header)
         levels = np.where(np.isnan(levels), floors_in(height_m), levels)
         facts.append(message("read.height", name=header, units=units, storey_m=STOREY_M))
     return levels, facts or [message("read.no_floors")]
@@ -92,23 +90,18 @@ def _column(table: Table, role: str, words: re.Pattern[str]) -> str | None:
     return table.choose(role, f"Which column is the {role}?", table.named(role) or fitting)
 
 
-def _height_m(table: Table, header: str, feet: bool) -> tuple[FloatArray, str]:
-    source, heights, stated = table.source, table.numbers(header), header_units(header)
-    usual = np.median(heights[heights > 0]) if (heights > 0).any() else 0
-    possible = [stated] if metres_in(stated) else ["ft", "m"] if feet else ["m"]
-    readings = {
-        units: f"half are over {usual * (metres_in(units) or 1):.1f} m" for units in possible
-    }
-    units = source.decide("units", f"Which units is {header} in?", readings)
-    if not (unit_m := metres_in(units)):
-        raise InputError(f"{source}: {units} is no unit of height. Use m, cm or ft.")
+def _height_m(table: Table, header: str) -> tuple[FloatArray, str]:
+    source, heights, units = table.source, table.numbers(header), table.length_unit(header)
+    usual, unit_m = (
+        np.median(heights[heights > 0]) if (heights > 0).any() else 0,
+        metres_in(units) or 1,
+    )
     if usual * unit_m > USUAL_M and len(table) > 20 and not source.get("units"):
         raise InputError(
             f"{source}: half of its buildings have {header} over {usual * unit_m:,.0f} m. Give "
             "heights above the ground, not above the sea, or their units, as in "
             f"{source.spelled(units='ft')}."
         )
-    if (row := first_true(heights * unit_m > TALLEST_M)) is not None:
-        fix = "Give the height above the ground, or mark this value as ::nodata."
-        raise table.fault(row, header, "is taller than any building", fix)
+    fix = "Give the height above the ground, or mark this value as ::nodata."
+    table.refuse(heights * unit_m > TALLEST_M, header, "is taller than any building", fix)
     return heights * unit_m, units

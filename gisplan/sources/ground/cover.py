@@ -101,16 +101,11 @@ def read_land_cover(given: Given, bounds: Bounds) -> Raster:
 
 def _from_raster(source: Source, bounds: Bounds, cell_m: float) -> Raster:
     with rasters.open_raster(source) as dataset:
-        crs = rasters.raster_crs(source, dataset)
-        if not (window := rasters.covering_window(dataset, crs, bounds)):
-            raise rasters.no_overlap(source, dataset, crs, bounds)
+        crs, window = rasters.placed_window(source, dataset, bounds)
         own_m = rasters.cell_size_m(dataset.window_transform(window), crs)
-        step = max(int(cell_m / own_m), 1)
-        rows, columns = math.ceil(window.height / step), math.ceil(window.width / step)
-        band = rasters.only_band(source, dataset)
-        stored = dataset.read(band, window=window, out_shape=(rows, columns), masked=True)
-        grid = dataset.window_transform(window)
-        grid @= grid.scale(window.width / columns, window.height / rows)
+        stored, grid = rasters.thinned(
+            dataset, rasters.only_band(source, dataset), window, crs, cell_m
+        )
     values = stored.astype(np.float32).filled(np.nan)
     values[is_nodata(source, values)] = np.nan
     index, codes = pd.factorize(values.ravel(), sort=True)

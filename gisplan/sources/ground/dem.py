@@ -13,6 +13,7 @@ from affine import Affine
 from pyproj import CRS, Transformer
 from rasterio.warp import Resampling
 from rasterio.windows import Window
+from scipy.ndimage import map_coordinates
 
 from gisplan.errors import InputError
 from gisplan.language.message import message
@@ -23,11 +24,25 @@ from gisplan.sources.files.limits import (
     MAX_RASTER_CELLS,
     check_limit,
 )
-from gisplan.sources.files.source import RASTER_SETTINGS, Given, Source, open_source, opened
-from gisplan.sources.files.units import metres_in, offset_m
-from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, sides_m
+from gisplan.sources.files.source import (
+    RASTER_SETTINGS,
+    Given,
+    Source,
+    open_source,
+    opened,
+    split_source,
+)
+from gisplan.sources.files.units import length_unit, metres_in, offset_m
+from gisplan.sources.geometry.crs import (
+    DEGREES,
+    LON_LAT,
+    Bounds,
+    project_bounds,
+    project_points,
+    sides_m,
+)
 from gisplan.sources.grids import rasters
-from gisplan.sources.grids.names import Wanted, length_unit
+from gisplan.sources.grids.names import Wanted
 from gisplan.sources.grids.rasters import (
     Raster,
     apply,
@@ -40,6 +55,8 @@ from gisplan.sources.grids.rasters import (
 # Below the Dead Sea's shore and above Everest, a height is a marker for "unknown".
 LOWEST_M, HIGHEST_M = -450, 8900
 ENOUGH_CELLS = 16_000_000
+# Global models are in metres. Three mapped heights that are this far out are no slip.
+COARSEST_SURVEY_M, FEWEST_SPOTS, CLEAR_ERROR_M = 20, 3, 8
 STRIP_CELLS = 4_000_000
 VOID_MARKERS = (-999, -9999, -32767, -32768, 32767, 65535)
 SETTINGS = (*RASTER_SETTINGS, "offset")
@@ -71,7 +88,7 @@ def read_dem(
     source, name = tiles[0]
     if bounds and not parts:
         with open_raster(source, name) as dataset:
-            raise rasters.no_overlap(source, dataset, raster_crs(source, dataset), bounds)
+            rasters.placed_window(source, dataset, bounds)  # says where it lies instead
     parts = [part for part in parts if np.isfinite(part.values).any()]
     if not parts:
         raise InputError(f"{source} has only nodata over the area. Give a DEM that covers it.")
@@ -93,6 +110,22 @@ def dem_footprint(givens: Sequence[Given]) -> shapely.Geometry:
             outline = to_degrees.transform(*apply(dataset.transform, *cells.T), errcheck=True)
         outlines.append(shapely.make_valid(shapely.Polygon(np.column_stack(outline))))
     return shapely.union_all(outlines)
+
+
+def doubt_feet(given: Given, dem: Raster, spots: Sequence[tuple[float, float, float]]) -> None:
+    """Ask for the units of a survey that fits the map's spot heights only if it is in feet."""
+    source = split_source(given)
+    if not spots or "units" in source.settings or dem.source_cell_m > COARSEST_SURVEY_M:
+        return
+    lon, lat, mapped_m = np.array(spots).T
+    columns, rows = apply(~dem.transform, *project_points(lon, lat, LON_LAT, CRS(dem.crs)))
+    heights = map_coordinates(dem.values, [rows - 0.5, columns - 0.5], order=0, cval=np.nan)
+    errors_m = np.abs([heights - mapped_m, heights * 0.3048 - mapped_m])[:, np.isfinite(heights)]
+    if errors_m.shape[1] >= FEWEST_SPOTS:
+        as_m, as_ft = np.median(errors_m, axis=1)
+        readings = {"ft": f"{as_ft:.0f} m from them", "m": f"{as_m:.0f} m from them"}
+        if as_m > max(CLEAR_ERROR_M, 5 * as_ft):
+            source.ask("units", "It fits OpenStreetMap's heights only if it is in feet.", readings)
 
 
 def _tiles(givens: Sequence[Given]) -> Iterator[tuple[Source, str]]:

@@ -1,8 +1,12 @@
 """Manning's roughness, as one number or a raster."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gisplan.errors import InputError
+from gisplan.language.message import message
+from gisplan.sources.files.source import split_source
 from gisplan.sources.geometry.crs import Bounds
 from gisplan.sources.grids.rasters import Raster, read_raster
 
@@ -29,4 +33,9 @@ def read_roughness(given: str, bounds: Bounds | None) -> Raster | float:
             f"runs from {SMOOTHEST_N} to {ROUGHEST_N:g}, such as 0.02 for a road: convert "
             "Strickler's K as 1/K, and in a raster mark unknown cells as nodata."
         )
-    return roughness
+    if isinstance(roughness, float):
+        return roughness
+    line = split_source(given).understood(
+        message("read.manning", low=known.min(), high=known.max())
+    )
+    return replace(roughness, notes=(line,))

@@ -62,6 +62,7 @@ class Osm:
     amenities: GeoDataFrame
     bounds: Bounds
     notes: tuple[Message, ...]
+    spot_heights: tuple[tuple[float, float, float], ...] = ()  # longitude, latitude, metres
 
 
 def read_osm(given: Given, bounds: Bounds | None = None) -> Osm:
@@ -99,6 +100,7 @@ def read_osm(given: Given, bounds: Bounds | None = None) -> Osm:
         amenities=features.amenities([*found.areas, *found.points], buildings),
         bounds=bounds,
         notes=tuple(notes),
+        spot_heights=features.spot_heights([*found.points, *found.areas]),
     )
 
 

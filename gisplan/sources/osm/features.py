@@ -148,3 +148,9 @@ def _table(rows: list[Any], **columns: Any) -> GeoDataFrame:
 
 def _with_area(table: GeoDataFrame) -> GeoDataFrame:
     return table.assign(area_m2=rough_area_m2(table.geometry.to_numpy()))
+
+
+def spot_heights(features: list[Feature]) -> tuple[tuple[float, float, float], ...]:
+    """The longitude, latitude and `ele` of whatever has one."""
+    placed = ((shape.centroid, _ele_m(tags)) for _, tags, shape in features if "ele" in tags)
+    return tuple((point.x, point.y, ele_m) for point, ele_m in placed if np.isfinite(ele_m))

@@ -9,7 +9,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.errors import InputError
 from gisplan.sources.files.limits import MAX_HEXES, MAX_LATITUDE, MAX_SPAN_KM, check_limit
-from gisplan.sources.files.source import TABLE_SETTINGS, Given, open_source
+from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.files.text import plain
 from gisplan.sources.geometry.crs import DEGREES, EARTH, Bounds, describe, sides_m
 from gisplan.sources.geometry.vectors import read_vector
@@ -48,39 +48,32 @@ def parse_bbox(text: str) -> shapely.Polygon:
 
 def read_boundary(given: Given, near: Bounds | None = None) -> shapely.Geometry:
     """All the polygons of a file as one area, or only those that `::name=TEXT` picks."""
-    source = open_source(given, *TABLE_SETTINGS, "name", folder=True)
-    table = read_vector(source, near, "polygons")
-    if chosen := source.get("name"):
-        columns = [[plain(text) for text in table.texts(header)] for header in table.headers]
-        matches = (np.array(columns, dtype=object) == plain(chosen)).reshape(-1, len(table))
-        if not matches.any():
-            raise InputError(f"{source} has no feature named {chosen!r}. Check the spelling.")
-        table = table.take(matches.any(axis=0))
-    areas = _polygons(table)
-    if shapely.is_empty(areas).all():
-        # An outline may be drawn as several lines that meet.
-        lines = shapely.union_all(table.geometry.to_numpy())
-        areas = np.array([shapely.build_area(lines)])
-    if shapely.is_empty(areas).all():
+    with opened(given, *TABLE_SETTINGS, "name", folder=True) as source:
+        table = read_vector(source, near, "polygons")
+        if chosen := source.get("name"):
+            columns = [[plain(text) for text in table.texts(header)] for header in table.headers]
+            matches = (np.array(columns, dtype=object) == plain(chosen)).reshape(-1, len(table))
+            if not matches.any():
+                raise InputError(f"{source} has no feature named {chosen!r}. Check the spelling.")
+            table = table.take(matches.any(axis=0))
+    area = shapely.union_all(_polygons(table))
+    # An outline may be drawn as several lines that meet.
+    area = area or shapely.build_area(shapely.union_all(table.geometry.to_numpy()))
+    if not area:
         raise InputError(f"{source} has no polygons. Give a file with the district's outline.")
-    source.refuse_unused()
-    return shapely.union_all(areas)
+    return area
 
 
 def read_quarters(given: Given, near: Bounds | None = None) -> GeoDataFrame:
     """Named polygons. Those without a name are numbered by their place in the file."""
-    source = open_source(given, *TABLE_SETTINGS, "name", folder=True)
-    table = read_vector(source, near, "polygons", NAME)
-    areas = _polygons(table)
-    drawn = ~shapely.is_empty(areas)
-    if not drawn.any():
-        raise InputError(f"{source} has no polygons. Give a file with one for each quarter.")
-    header = _name_column(table)
-    names = table.texts(header) if header else [""] * len(table)
+    with opened(given, *TABLE_SETTINGS, "name", folder=True) as source:
+        table = read_vector(source, near, "polygons", NAME)
+        areas = _polygons(table)
+        if not (drawn := ~shapely.is_empty(areas)).any():
+            raise InputError(f"{source} has no polygons. Give a file with one for each quarter.")
+        names = table.texts(header) if (header := _name_column(table)) else [""] * len(table)
     named = [" ".join(name.split()) or str(number) for number, name in enumerate(names, 1)]
-    quarters = GeoDataFrame({"name": named}, geometry=areas, crs=DEGREES)
-    source.refuse_unused()
-    return quarters[drawn].reset_index(drop=True)
+    return GeoDataFrame({"name": named}, geometry=areas, crs=DEGREES)[drawn].reset_index(drop=True)
 
 
 def check_area(area: shapely.Geometry, resolution: int) -> None:
@@ -130,9 +123,4 @@ def _name_column(table: Table) -> str | None:
         for header, texts in columns.items()
         if len(texts) > len(table) / 2 and not all(map(is_number, texts))
     ]
-    if len(worded) > 1:
-        raise InputError(
-            f"{table.source}: any of {', '.join(worded)} could be the quarters' names. "
-            f"Choose one, as in {table.source.spelled(name=worded[0])}."
-        )
-    return worded[0] if worded else None
+    return table.choose("name", "Which column names the quarters?", worded) if worded else None

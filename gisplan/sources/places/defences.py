@@ -9,13 +9,14 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
+from gisplan.language.message import Message, message
 from gisplan.sources.files.limits import MAX_DEFENCES, check_limit
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.files.text import plain
-from gisplan.sources.files.units import header_units, m3_s_in, metres_in
-from gisplan.sources.geometry.crs import DEGREES, Bounds
+from gisplan.sources.files.units import header_units, m3_s_in, metres_in, units_named
+from gisplan.sources.geometry.crs import DEGREES, Bounds, in_feet
 from gisplan.sources.geometry.vectors import read_vectors
-from gisplan.sources.tables.table import Table
+from gisplan.sources.tables.table import KIND, Table
 
 LINE_KINDS = ("dike", "wall", "embankment")
 POINT_KINDS = ("pump", "gate", "culvert", "breach")
@@ -29,7 +30,6 @@ SYNONYMS = {
     "breach": ("breche",),
 }
 KIND_OF = {word: kind for kind, words in SYNONYMS.items() for word in (kind, *words)}
-KIND = ("kind", "type", "category", "categorie", "tipo")
 NAME = ("name", "nom", "nome", "nombre", "naam")
 # Each figure, and the words that its column may have before its units.
 FIGURES = {
@@ -46,11 +46,15 @@ LIMITS = {
 }
 
 
-def read_defences(given: Given, near: Bounds | None = None) -> GeoDataFrame:
-    """Lines and points from every layer, with `kind`, `name`, and NaN for a missing figure."""
-    with opened(given, *TABLE_SETTINGS, "kind", "name", *FIGURES, folder=True) as source:
+def read_defences(
+    given: Given, near: Bounds | None = None, notes: list[Message] | None = None
+) -> GeoDataFrame:
+    """Lines and points from every layer, with `kind`, `name`, and NaN for a missing figure.
+    The line that says what was read is added to `notes`."""
+    with opened(given, *TABLE_SETTINGS, "kind", "name", "units", *FIGURES, folder=True) as source:
         tables = read_vectors(source, near, (*KIND, *NAME, *FIGURES))
-        parts = [parse_defences(table) for table in tables]
+        facts: list[Message] = []
+        parts = [parse_defences(table, facts) for table in tables]
     for table, part in zip(tables, parts, strict=True):
         lacking = part["kind"].isin(LINE_KINDS) & part["crest_m"].isna() & part["height_m"].isna()
         if (row := first_true(lacking)) is not None:
@@ -58,15 +62,17 @@ def read_defences(given: Given, near: Bounds | None = None) -> GeoDataFrame:
                 f"{table.where(row)} has no height. Give crest_m, the level of its top on the "
                 "DEM's datum, or height_m, its height above the ground."
             )
+    if notes is not None:
+        notes.append(source.understood(message("read.rows", count=sum(map(len, parts))), *facts))
     return pd.concat(parts, ignore_index=True)
 
 
-def parse_defences(table: Table) -> GeoDataFrame:
+def parse_defences(table: Table, facts: list[Message] | None = None) -> GeoDataFrame:
     """Check a table of defences, from a user's file or from a district's own layer."""
     check_limit(table.source, len(table), MAX_DEFENCES, "defences", "Clip it to the district.")
     table.need_positions()
     shapes = table.geometry.to_numpy().copy()
-    kinds, name = _kinds(table), table.find(*NAME)
+    kinds, name = table.kinds(KIND_OF, "defence"), table.find(*NAME)
     line, dimensions = np.isin(kinds, LINE_KINDS), shapely.get_dimensions(shapes)
     if (row := first_true(line & (dimensions == 0))) is not None:
         raise InputError(f"{table.where(row)} is a {kinds[row]} drawn as a point. Draw its line.")
@@ -78,34 +84,15 @@ def parse_defences(table: Table) -> GeoDataFrame:
         "width_m": np.isin(kinds, ("gate", "culvert", "breach")),
         "flow_m3_s": np.isin(kinds, "pump"),
     }
-    figures = {figure: _figure(table, figure, applies[figure]) for figure in FIGURES}
+    facts = [] if facts is None else facts
+    figures = {figure: _figure(table, figure, applies[figure], facts) for figure in FIGURES}
     if (row := first_true(applies["flow_m3_s"] & np.isnan(figures["flow_m3_s"]))) is not None:
         raise InputError(f"{table.where(row)} is a pump with no rate. Give it flow_m3_s.")
     names = [" ".join(text.split()) for text in table.texts(name)] if name else ""
     return GeoDataFrame({"kind": kinds, "name": names, **figures}, geometry=shapes, crs=DEGREES)
 
 
-def _kinds(table: Table) -> list[str]:
-    """The kind column, or the one kind that `::kind=dike` gives to every row."""
-    chosen = table.source.get("kind")
-    if chosen in KIND_OF and chosen not in table.headers:
-        return [KIND_OF[chosen]] * len(table)
-    header = table.find(*KIND)
-    if header is None:
-        raise InputError(
-            f"{table.source} has no column named kind; it has {', '.join(table.headers)}. Name "
-            f"it, as in {table.source.spelled(kind='COLUMN')}, or give ::kind=dike for all."
-        )
-    kinds = []
-    for row, word in enumerate(map(plain, table.texts(header))):
-        if not (kind := KIND_OF.get(word) or KIND_OF.get(word.removesuffix("s"))):
-            fix = f"Use {', '.join((*LINE_KINDS, *POINT_KINDS))}."
-            raise table.fault(row, header, "is not a kind of defence", fix)
-        kinds.append(kind)
-    return kinds
-
-
-def _figure(table: Table, figure: str, applies: BoolArray) -> FloatArray:
+def _figure(table: Table, figure: str, applies: BoolArray, facts: list[Message]) -> FloatArray:
     """A figure in metres or m3/s, from a column in any units, for the rows that it applies to."""
     flow = figure == "flow_m3_s"
     units = ("", "m3s", "ls", "m3h", "cfs") if flow else ("", "m", "cm", "mm", "ft")
@@ -114,15 +101,27 @@ def _figure(table: Table, figure: str, applies: BoolArray) -> FloatArray:
         return np.full(len(table), np.nan)
     convert: Callable[[str], float | None] = m3_s_in if flow else metres_in
     stated = header_units(header)
-    factor = convert(stated) if stated else 1.0
-    if factor is None and header != plain(header) and set(header) & set("(["):
+    if stated and not convert(stated) and header != plain(header) and set(header) & set("(["):
         raise InputError(
             f"{table.source}: the units of {header!r} are unknown. Name the column {figure}, "
             f"and give it in {'m3/s' if flow else 'metres'}."
         )
-    values = np.where(applies, table.numbers(header) * (factor or 1), np.nan)
+    if not convert(stated):
+        stated = _flow_unit(table, header) if flow else table.length_unit(header)
+    facts.append(message("read.column_in", name=header, units=stated))
+    values = np.where(applies, table.numbers(header) * (convert(stated) or 1), np.nan)
     low, high = LIMITS[figure]
-    if (row := first_true((values < low) | (values > high))) is not None:
-        fix = f"Give {'m3/s' if flow else 'metres'}, from {low:g} to {high:,}."
-        raise table.fault(row, header, "is out of range", fix)
+    fix = f"Give {'m3/s' if flow else 'metres'}, from {low:g} to {high:,}."
+    table.refuse((values < low) | (values > high), header, "is out of range", fix)
     return values
+
+
+def _flow_unit(table: Table, header: str) -> str:
+    """As a column of units or a comment says, else m3/s, unless the coordinates are in feet."""
+    units = [*filter(m3_s_in, table.units()), *units_named("; ".join(table.preamble), m3_s_in)]
+    if len({*map(m3_s_in, units)}) > 1 or (in_feet(table.crs) and not units):
+        raise InputError(
+            f"{table.source}: the units of {header!r} are unclear. Put them in its header, as in "
+            "flow_m3_s or flow_cfs."
+        )
+    return next(iter(units), "m3/s")

@@ -9,12 +9,13 @@ from geopandas import GeoDataFrame, GeoSeries
 from rasterio.transform import array_bounds
 from rasterio.warp import Resampling
 
-from gisplan.arrays import FloatArray, first_true
+from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.depths.zones import flooded_zones
 from gisplan.sources.files.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, opened
 from gisplan.sources.files.text import plain
-from gisplan.sources.files.units import header_units, metres_in, offset_m
+from gisplan.sources.files.units import metres_in, offset_m
 from gisplan.sources.geometry.coordinates import LAT, LON
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds
 from gisplan.sources.geometry.vectors import is_vector, read_vector
@@ -48,7 +49,7 @@ def read_observed(given: Given, result: Raster) -> Observed:
         table = _placed(source, result)
         dimensions = shapely.get_dimensions(table.geometry.to_numpy())
         if (dimensions == 2).any():
-            outline = table.geometry[dimensions == 2]
+            outline = flooded_zones(table.take(dimensions == 2)).geometry
             note = source.understood(message("verify.polygons", count=len(outline)))
             return Observed(note, outline)
         if (dimensions == 1).any():
@@ -123,19 +124,17 @@ def _marks(table: Table) -> Observed:
         )
     question = f"It has several columns of {kind}s. Which was surveyed?"
     header = table.choose(kind, question, levels if kind == "level" else depths)
-    units = source.get("units") or header_units(header)
-    if source.get("units") and not metres_in(units):
-        raise InputError(f"{source}: ::units is {units!r}. Use m, cm, mm or ft.")
+    units = table.length_unit(header)
     values_m = table.numbers(header) * (metres_in(units) or 1)
     if kind == "level":
         values_m += offset_m(source)
-    elif (row := first_true((values_m < 0) | (values_m > DEEPEST_M))) is not None:
-        raise table.fault(row, header, "is no depth in metres", "Give its ::units, or correct it.")
+    else:
+        wrong = (values_m < 0) | (values_m > DEEPEST_M)
+        table.refuse(wrong, header, "is no depth in metres", "Give its ::units, or correct it.")
     name = table.find(*NAME)
     names = table.texts(name) if name else [str(row + 1) for row in range(len(table))]
     points = shapely.centroid(table.geometry.to_numpy())
     marks = GeoDataFrame({"name": names, f"{kind}_m": values_m}, geometry=points, crs=DEGREES)
     marks = marks[~np.isnan(values_m)].reset_index(drop=True)
     facts = message(f"verify.{kind}_marks", count=len(marks)), message("read.column", name=header)
-    unit = message("read.units", units=units if metres_in(units) else "m")
-    return Observed(source.understood(*facts, unit), marks=marks)
+    return Observed(source.understood(*facts, message("read.units", units=units)), marks=marks)

@@ -1,6 +1,5 @@
 """Read the user's shelters, bases and other sites."""
 
-import difflib
 import re
 from typing import NamedTuple
 
@@ -13,11 +12,11 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.files.limits import MAX_SITE_PLACES, MAX_SITES, check_limit
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, opened
-from gisplan.sources.files.text import plain
+from gisplan.sources.files.text import plain, words
 from gisplan.sources.geometry.crs import DEGREES, Bounds
 from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.tables.numbers import lone_number
-from gisplan.sources.tables.table import Table, header_key
+from gisplan.sources.tables.table import KIND, Table, header_key
 
 SITE_KINDS = (
     *("shelter", "police", "depot", "station", "hospital"),
@@ -35,7 +34,6 @@ SYNONYMS = {
     "airfield": ("airport", "aerodrome"),
 }
 KIND_OF = {word: kind for kind in SITE_KINDS for word in (kind, *SYNONYMS.get(kind, ()))}
-KIND = ("kind", "type", "category", "site_type", "categorie")
 NAME = ("name", "site_name", "nom", "nome", "nombre")
 CAPACITY = ("capacity", "places", "capacite", "capacidade", "capacidad")
 UNIT = ("capacity_unit", "capacity_units", "unit", "units", "unite")
@@ -95,7 +93,7 @@ def parse_sites(table: Table) -> tuple[GeoDataFrame, list[Message]]:
     table.need_positions()
     name = table.find(*NAME)
     columns = {
-        "kind": _kinds(table),
+        "kind": table.kinds(KIND_OF, "site"),
         "name": [" ".join(text.split()) for text in table.texts(name)] if name else "",
     }
     places, floor_m2, facts = _sizes(table)
@@ -112,37 +110,15 @@ def parse_sites(table: Table) -> tuple[GeoDataFrame, list[Message]]:
 
 
 def _added_kinds(source: Source) -> list[str]:
-    words = [plain(word) for word in (source.get("add") or "").split(",") if word]
-    if words == ["all"]:
+    typed = [plain(word) for word in (source.get("add") or "").split(",") if word]
+    if typed == ["all"]:
         return list(SITE_KINDS)
-    kinds = [KIND_OF.get(word) or KIND_OF.get(word.removesuffix("s"), "") for word in words]
+    kinds = [KIND_OF.get(word) or KIND_OF.get(word.removesuffix("s"), "") for word in typed]
     if "" in kinds:
         raise InputError(
             f"{source}: ::add={source.get('add')} is unknown. Use all, or some of "
             f"{','.join(SITE_KINDS)}."
         )
-    return kinds
-
-
-def _kinds(table: Table) -> list[str]:
-    """The kind column, or the one kind that `::kind=shelter` gives to every row."""
-    chosen = table.source.get("kind")
-    if chosen in SITE_KINDS and chosen not in table.headers:
-        return [chosen] * len(table)
-    header = table.find(*KIND)
-    if header is None:
-        raise InputError(
-            f"{table.source} has no column named kind; it has {', '.join(table.headers)}. Name "
-            f"it, as in {table.source.spelled(kind='COLUMN')}, or give ::kind=shelter for all."
-        )
-    kinds = []
-    for row, word in enumerate(map(plain, table.texts(header))):
-        kind = KIND_OF.get(word) or KIND_OF.get(word.removesuffix("s"))
-        if kind is None:
-            close = difflib.get_close_matches(word, SITE_KINDS, 1)
-            fix = f"Did you mean {close[0]}?" if close else f"Use {', '.join(SITE_KINDS)}."
-            raise table.fault(row, header, "is not a kind of site", fix)
-        kinds.append(kind)
     return kinds
 
 
@@ -172,17 +148,17 @@ def _capacity_column(table: Table) -> str | None:
     source = table.source
     if (chosen := source.get("capacity")) is not None:
         return None if chosen == "none" else table.need("capacity")
-    words = {header: _plain_header(header) for header in table.headers}
+    said = {header: words(header) for header in table.headers}
     likely = [
         header
-        for header, text in words.items()
+        for header, text in said.items()
         if (LIKE_CAPACITY.search(text) or _unit_in(text) in ("families", "m2", "ft2"))
         and not NOT_PEOPLE.search(text)
         and text not in UNIT
         and (header_key(header) in CAPACITY or re.search(r"\d", "".join(table.texts(header))))
     ]
-    clear = [header for header in likely if not _other_words(words[header])]
-    people = [header for header in clear if _unit_in(words[header]) in (None, "people")]
+    clear = [header for header in likely if not _other_words(said[header])]
+    people = [header for header in clear if _unit_in(said[header]) in (None, "people")]
     best = [header for header in people if header_key(header) in CAPACITY] or people
     best = best or (clear if clear == likely else [])
     if len(best) == 1 or not likely:
@@ -199,7 +175,7 @@ def _units(table: Table, header: str) -> np.ndarray:
     source = table.source
     if chosen := source.choice("units", *UNITS):
         return np.full(len(table), chosen)
-    unit = _unit_in(_plain_header(header))
+    unit = _unit_in(words(header))
     comment = _unit_in(plain(" ".join(table.preamble))) if unit is None else None
     if comment not in (None, "people"):
         readings = {str(comment): "as the text above the table says", "people": "people"}
@@ -208,9 +184,8 @@ def _units(table: Table, header: str) -> np.ndarray:
     # Elsewhere in a table, "unit" may well be the name of a brigade or a building.
     beside = table.headers[table.headers.index(header) + 1 :][:1]
     named = [found for name in UNIT for found in table.named(name)]
-    for column in [h for h in named if h in beside or _unit_in(plain(" ".join(table.texts(h))))][
-        :1
-    ]:
+    telling = [h for h in named if h in beside or _unit_in(plain(" ".join(table.texts(h))))]
+    for column in telling[:1]:
         for row, text in enumerate(table.texts(column)):
             units[row] = _unit_in(plain(text)) or "" if text else units[row]
             if not units[row]:
@@ -231,12 +206,8 @@ def _per_family(source: Source, header: str) -> float:
     return each
 
 
-def _plain_header(header: str) -> str:
-    return plain(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", header))
-
-
 def _unit_in(text: str) -> str | None:
-    return next((unit for unit, words in UNITS.items() if words.search(text)), None)
+    return next((unit for unit, pattern in UNITS.items() if pattern.search(text)), None)
 
 
 def _other_words(text: str) -> str:
@@ -247,14 +218,12 @@ def _other_words(text: str) -> str:
 
 def _areas(table: Table, header: str) -> FloatArray:
     areas = table.numbers(header, whole=True)
-    if (row := first_true(areas < 0)) is not None:
-        raise table.fault(row, header, "is not an area", "Correct it or leave it blank.")
+    table.refuse(areas < 0, header, "is not an area", "Correct it or leave it blank.")
     return areas
 
 
 def _places(table: Table, header: str) -> FloatArray:
     places = table.counts(header)
-    if (row := first_true((places % 1 > 0) | (places > MAX_SITE_PLACES))) is not None:
-        fix = f"Give a whole number up to {MAX_SITE_PLACES:,}."
-        raise table.fault(row, header, "is not a number of places", fix)
+    wrong, fix = (places % 1 > 0) | (places > MAX_SITE_PLACES), f"up to {MAX_SITE_PLACES:,}"
+    table.refuse(wrong, header, "is not a number of places", f"Give a whole number {fix}.")
     return places

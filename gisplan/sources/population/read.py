@@ -11,6 +11,7 @@ import shapely
 
 from gisplan.arrays import FloatArray, first_true
 from gisplan.errors import InputError
+from gisplan.language.message import Message, message
 from gisplan.sources.files.limits import MAX_HEXES, MAX_PEOPLE, check_limit
 from gisplan.sources.files.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, open_source
 from gisplan.sources.files.text import plain
@@ -79,6 +80,7 @@ class Census:
     words: pd.DataFrame
     by_cell: bool  # the places are H3 cells
     total: int | None  # None for a raster, which may span a country
+    understood: Message | None = None
 
 
 def read_population(given: Given) -> Population:
@@ -110,8 +112,11 @@ def take_census(population: Population, hexes: Sequence[str], reach: Bounds) -> 
     if table is None:
         places, people = raster_zones(population.source, reach)
         counts = pd.DataFrame({"population": people})
+        units = population.source.get("units")
+        said = message("read.units", units=units) if units else message("read.people_per_cell")
     else:
-        people = table.counts(_people_column(table))
+        people = table.counts(header := _people_column(table))
+        said = message("read.column", name=header)
         words = words.assign(**_word_columns(table, _weights(population, people, hexes, outlines)))
         places = table.geometry.to_numpy() if indexes is None else shares.outlines(indexes)
         counts = pd.DataFrame({"population": people, **_count_columns(table)})
@@ -132,6 +137,7 @@ def take_census(population: Population, hexes: Sequence[str], reach: Bounds) -> 
         words,
         by_cell=indexes is not None,
         total=None if table is None else round(total),
+        understood=population.source.understood(said, message("read.people", count=round(total))),
     )
 
 

@@ -89,10 +89,10 @@ def doubt_record(source: Source, minutes: FloatArray, mm: FloatArray) -> tuple[M
             # In a dry step, a rolling total falls by just the rain of the step that it drops.
             dropped, fell = rain[size:-size], rain[2 * size :]
             echoes = dropped[(dropped > ROUNDING_MM) & (fell < dropped / 50)].round(2)
-            if spare > -known.max() / 50 and len(set(echoes)) > 1:
+            if spare > -known.max() / 50 and len(set(echoes)) > 2:
                 question = f"The values fall by what they rose {period_min} minutes before."
                 source.ask("totals", f"{question} What are they?", _readings(period_min))
-            elif spare > -1e-6 and len(echoes) > 2:
+            elif spare > -1e-6 and len(echoes) + len(set(echoes)) > 3:
                 doubts.append(message("rain.may_roll", minutes=period_min))
     changes = np.diff(known)
     falls, rises = max((changes < 0).sum(), 1), (changes > 0).sum()
@@ -207,7 +207,7 @@ def _at_every_step(minutes: FloatArray, mm: FloatArray, step_min: float) -> Floa
 
 
 def _readings(period_min: float) -> dict[str, str]:
-    rolling = f"each is the total of the last {period_min:g} minutes"
+    rolling = f"each is the total of the last {period_min:g} minutes; or give another period"
     return {f"{period_min:g}min": rolling, "step": "each is the rain of its own step"}
 
 

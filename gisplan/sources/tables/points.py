@@ -1,11 +1,8 @@
 """Tables of readings at named points, such as gauges and inflows."""
 
 import re
-import tarfile
-import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +11,8 @@ from pyproj import CRS
 
 from gisplan.arrays import IntArray, first_true
 from gisplan.errors import InputError
-from gisplan.sources.files.archives import is_archive, is_bundle, of_layer, stem_of, unpacked
-from gisplan.sources.files.source import Source, reading
+from gisplan.sources.files.archives import is_archive, listing, of_layer, unpacked
+from gisplan.sources.files.source import Source
 from gisplan.sources.files.text import plain
 from gisplan.sources.geometry.coordinates import LAT, LON, WKT, has_coordinates, locate_rows
 from gisplan.sources.geometry.crs import ask
@@ -45,25 +42,22 @@ def read_series_table(source: Source, expect: Sequence[str]) -> Table:
     """The rows of either kind of file. `::lon` and `::lat` may be numbers, for all the rows."""
     expect = (*expect, *TIME_HEADERS, "date", *LON, *LAT)
     if names := _packed_tables(source):
-        name = source.decide("layer", "Which file holds the readings?", dict.fromkeys(names, ""))
+        names = of_layer(source, names, strict=True)
+        if len(names) > 1:
+            source.ask("layer", "Which file holds the readings?", dict.fromkeys(names, ""))
+        name = names[0]
         with unpacked(source) as folder:
-            paths = of_layer(
-                Source(source.path, {"layer": stem_of(name)}),
-                sorted(map(str, folder.path.rglob("*"))),
-            )
-            if len(paths) != 1:
-                raise InputError(f"{source} holds {', '.join(names)}. Name one with ::layer.")
-            table = replace(read_table(source.at(Path(paths[0])), expect), source=source)
+            table = replace(read_table(source.at(folder.path / name), expect), source=source)
     elif is_vector(source) and not is_table(source):
         table = read_vector(source, shapes="points").only()
     else:
         table = read_table(source, expect)
-    typed = {key: lone_number(source.settings.get(key, "")) for key in ("lon", "lat")}
-    if None in typed.values():
+    position = {key: lone_number(source.settings.get(key, "")) for key in ("lon", "lat")}
+    if None in position.values():
         return table
-    columns = {f"{key} {source.get(key)}": value for key, value in typed.items()}
+    columns = {f"{key} {source.get(key)}": value for key, value in position.items()}
     cells = table.cells.drop(columns=[h for name in (*LON, *LAT, *WKT) for h in table.named(name)])
-    source = source.given(**dict(zip(typed, columns, strict=True)))
+    source = source.given(**dict(zip(position, columns, strict=True)))
     return replace(table, source=source, cells=cells.assign(**columns), geometry=None)
 
 
@@ -132,15 +126,7 @@ def _packed_tables(source: Source) -> list[str]:
     """The names in an archive that holds tables and no other data, less the notes on them."""
     if not is_archive(source):
         return []
-    with reading(source, "an archive"):
-        if source.path.suffix.lower() == ".zip":
-            with zipfile.ZipFile(source.path) as zipped:
-                names = [entry.filename for entry in zipped.infolist() if not entry.is_dir()]
-        elif is_bundle(source):
-            with tarfile.open(source.path) as tarred:
-                names = [entry.name for entry in islice(tarred, MOST_PACKED) if entry.isfile()]
-        else:
-            names = [source.path.stem]
+    names = listing(source, MOST_PACKED)
     data = [Path(name) for name in names if not NOTES.search(Path(name).name)]
     # Many text files are a series of ASCII grids.
     grids = sum(path.suffix.lower() in (".txt", ".dat") for path in data) > 1

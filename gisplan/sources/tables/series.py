@@ -19,6 +19,7 @@ from gisplan.sources.files.units import (
     units_named,
 )
 from gisplan.sources.geometry.coordinates import LAT, LON
+from gisplan.sources.geometry.crs import in_feet
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import is_number
 from gisplan.sources.tables.stamps import DAY_MIN
@@ -129,7 +130,7 @@ def settle_units(
         stated = {unit: possible.get(unit, "") for unit in column.units}
         return source.decide("units", f"It gives several units for {column.header!r}.", stated)
     own = usual.get(plain(column.header), "")
-    if own in possible and not (column.units or table.in_feet):
+    if own in possible and not (column.units or in_feet(table.crs)):
         return own
     source.ask("units", f"It gives no units for {column.header!r}, or unclear ones.", possible)
     return next(iter(possible))

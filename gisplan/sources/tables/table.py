@@ -2,20 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from geopandas import GeoSeries
+from pyproj import CRS
 
 from gisplan.arrays import BoolArray, FloatArray, first_true
 from gisplan.errors import InputError
 from gisplan.sources.files.source import Source
-from gisplan.sources.files.text import plain
-from gisplan.sources.geometry.crs import in_feet, stated_crs
+from gisplan.sources.files.text import plain, words
+from gisplan.sources.files.units import header_units, length_unit, metres_in
+from gisplan.sources.geometry.crs import stated_crs
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import (
     BLANKS,
@@ -30,6 +33,7 @@ from gisplan.sources.tables.numbers import (
 BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 UNIT_HEADERS = ("unit", "units", "unite", "unidad", "unidade", "uom", "unit of measure", "einheit")
+KIND = ("kind", "type", "category", "site_type", "categorie", "tipo")
 EVIDENCE_ROWS = 500
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
@@ -71,10 +75,10 @@ class Table:
         return list(self.cells.columns)
 
     @property
-    def in_feet(self) -> bool:
-        """Its coordinates are in feet, so that its other figures may well be too."""
+    def crs(self) -> CRS | None:
+        """The file's own. If it is in feet, the file's other figures may well be too."""
         drawn = None if self.geometry is None else self.geometry.attrs.get("crs")
-        return in_feet(drawn or stated_crs(Source(self.source.path, self.source.settings), None))
+        return drawn or stated_crs(Source(self.source.path, self.source.settings), None)
 
     def where(self, row: int) -> str:
         """The place of a row, counted from 0, as its author sees it."""
@@ -170,6 +174,38 @@ class Table:
         """The different units that a column of units gives."""
         headers = {header for name in UNIT_HEADERS for header in self.named(name)}
         return sorted({text for header in headers for text in self.texts(header)} - {""})
+
+    def length_unit(self, header: str, usual: str = "") -> str:
+        """The unit of a column of heights or depths. If nothing speaks of one, `usual` or "m"."""
+        columns = [name for name in self.headers if words(name).endswith("unit")]
+        listed = {*self.units(), *(text for name in columns for text in self.texts(name))}
+        stated = sorted(filter(metres_in, listed))
+        if not metres_in(own := header_units(header)) and len({*map(metres_in, stated)}) > 1:
+            raise InputError(f"{self.source} mixes the units {', '.join(stated)}. Keep to one.")
+        declared = next(filter(metres_in, [own, *stated]), usual)
+        comments = "; ".join(self.preamble)
+        return length_unit(self.source, declared, [header], self.crs, comments) or "m"
+
+    def kinds(self, meanings: Mapping[str, str], thing: str) -> list[str]:
+        """What each row is, by the words of its `kind` column or by `::kind=WORD` for all."""
+        known, chosen = list(dict.fromkeys(meanings.values())), self.source.get("kind")
+        if chosen in meanings and chosen not in self.headers:
+            return [meanings[chosen]] * len(self)
+        if (header := self.find(*KIND)) is None:
+            missing = self._no_column("kind", "kind")
+            raise InputError(f"{missing} Or give one for all, as in ::kind={known[0]}.")
+        written = list(map(plain, self.texts(header)))
+        kinds = [meanings.get(word) or meanings.get(word.removesuffix("s"), "") for word in written]
+        if "" in kinds:
+            close = get_close_matches(written[kinds.index("")], known, 1)
+            fix = f"Did you mean {close[0]}?" if close else f"Use {', '.join(known)}."
+            raise self.fault(kinds.index(""), header, f"is not a kind of {thing}", fix)
+        return kinds
+
+    def refuse(self, wrong: BoolArray, header: str, cause: str, fix: str) -> None:
+        """Raise the `fault` of the first row that is wrong, if any is."""
+        if (row := first_true(wrong)) is not None:
+            raise self.fault(row, header, cause, fix)
 
     def numbers(self, header: str, whole: bool = False) -> FloatArray:
         """A column as numbers, with NaN for a blank. `whole` says that they count something."""

@@ -25,7 +25,7 @@ from gisplan.sources.geometry.crs import Bounds, describe, widen
 from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.ground.buildings import read_buildings
 from gisplan.sources.ground.cover import read_land_cover
-from gisplan.sources.ground.dem import dem_footprint, read_dem
+from gisplan.sources.ground.dem import dem_footprint, doubt_feet, read_dem
 from gisplan.sources.osm import Osm, osm_bounds, read_osm
 from gisplan.sources.places.area import check_area, parse_bbox, read_boundary, read_quarters
 from gisplan.sources.places.corrections import read_corrections
@@ -74,7 +74,7 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
     if new is None and corrections:
         record.origins["corrections"] = message("origin.kept", count=len(corrections))
     idf = record.read("idf", request.idf, read_idf, record.notes)
-    defences = record.read("defences", request.defences, read_defences, reach)
+    defences = record.read("defences", request.defences, read_defences, reach, record.notes)
     own = record.read("buildings", request.buildings, read_buildings, reach)
     cover = record.read("land_cover", request.land_cover, read_land_cover, reach)
     record.notes += [*(own[1:] if own else ()), *(cover.notes if cover else ())]
@@ -86,6 +86,8 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
     report("Reading the streets")
     osm_file = request.osm or fetch("overpass", reach, land)
     osm = osm or read_osm(osm_file, reach)
+    for file in request.dem[:1]:
+        doubt_feet(file, dem, osm.spot_heights)
     mapped = _mapped_ground(osm_file, reach, grid)
     if request.osm:
         record.given("osm", request.osm)
@@ -189,7 +191,7 @@ def _choose_area(
         area, record.origins["area"] = place.boundary, message("origin.place", name=place.name)
         record.notes += place.notes
         check_area(area, resolution=7)
-        area = area if request.osm else land_to_download(area, record)
+        area = land_to_download(area, record, limited=not request.osm)
     elif request.bbox is not None:
         area, record.origins["area"] = (
             parse_bbox(request.bbox),
@@ -243,7 +245,9 @@ def _census(
         population = read_population(fetch("ghs_pop", grid.bounds))
         record.downloaded("ghs_pop")
     report("Reading the population")
-    return take_census(population, grid.cells, reach)
+    census = take_census(population, grid.cells, reach)
+    record.notes += [census.understood] if request.population and census.understood else []
+    return census
 
 
 def _mapped_ground(osm_file: Given, reach: Bounds, grid: HexGrid) -> Any:

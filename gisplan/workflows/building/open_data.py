@@ -33,6 +33,7 @@ NONE = "none"
 QUICK_CELLS = 400_000  # of a terrain made from downloaded lidar
 BUILT_UP_SHARE, BUILDING_WITHIN_M = 0.9, 50  # of residential streets, where OSM has enough
 SHORE_CELLS = 5
+GEOFABRIK = CATALOGUE["geofabrik"].address
 
 
 @dataclass
@@ -98,8 +99,10 @@ def source_named(what: str, given: Given | None) -> str | None:
     return word if given and known and not Path(str(given)).exists() else None
 
 
-def land_to_download(area: shapely.Geometry, record: Record) -> shapely.Geometry:
-    """The area, less its sea if it is too large with it. One that is still too large is refused."""
+def land_to_download(
+    area: shapely.Geometry, record: Record, limited: bool = True
+) -> shapely.Geometry:
+    """The area, less its sea if it is large. If `limited`, it must be small enough for Overpass."""
     land, remarks = area, list[Message]()
     if area_m2(area) / 1e6 > MAX_DOWNLOAD_KM2 and (
         cover := attempt("worldcover", remarks, area.bounds)
@@ -107,11 +110,9 @@ def land_to_download(area: shapely.Geometry, record: Record) -> shapely.Geometry
         dry = ~np.isnan(cover.values) & (cover.values != COVERS["water"])
         land = area.intersection(_outline(dry, cover))
         record.credits.append(CATALOGUE["worldcover"].credit)
-    if (km2 := area_m2(land) / 1e6) > MAX_DOWNLOAD_KM2:
-        address = (
-            attempt("geofabrik", remarks, area) or f"one from {CATALOGUE['geofabrik'].address}"
-        )
-        fix = f"Give a regional extract with --osm FILE: {address}"
+    if (km2 := area_m2(land) / 1e6) > MAX_DOWNLOAD_KM2 and limited:
+        address = attempt("geofabrik", remarks, land)
+        fix = f"Download {address or f'an extract from {GEOFABRIK}'} and give it with --osm FILE."
         check_limit(f"The area {describe(area.bounds)}", km2, MAX_DOWNLOAD_KM2, "km2 of land", fix)
     if land.is_empty:
         raise InputError(f"The area {describe(area.bounds)} is all sea. Put longitude first.")

@@ -6,6 +6,7 @@ import shapely
 from affine import Affine
 from geopandas import GeoSeries
 
+from gisplan.district.edits.rebuild import read_earlier
 from gisplan.district.store import load_district
 from gisplan.district.terrain.conditioning import make_terrain
 from gisplan.errors import DownloadError, InputError
@@ -16,7 +17,9 @@ from gisplan.sources.downloads.elevation import bare_earth
 from gisplan.sources.downloads.transfer import Service
 from gisplan.sources.geometry.crs import widen
 from gisplan.sources.grids.rasters import Raster
+from gisplan.workflows.building.inputs import gather
 from gisplan.workflows.building.open_data import Record, land_to_download
+from gisplan.workflows.building.request import BuildRequest
 from tests.sources.downloads.world import OUTSIDE_ATLAS14, ROOFS_M, World, geotiff, match
 from tests.towns import flags, write_town
 
@@ -161,22 +164,30 @@ def test_a_tropical_town_gets_its_houses_its_curve_and_its_river(server, gisplan
     page = next((tmp_path / "c").glob("*.html")).read_text()
     assert all(credit in page for credit in town.credits)
 
-    (tmp_path / "idf.csv").write_text("return_period_y,duration_min,depth_mm\n10,60,77\n10,120,99")
-    assert build(gisplan, "--idf=idf.csv", "--dem=GLO-30")[0]["origins"]["dem"].endswith("GLO-30")
-    summary, town = build(gisplan)
-    assert town.idf == ((10, 60, 77), (10, 120, 99))
-    assert "kept" in summary["origins"]["idf"]
 
-
-def test_lidar_that_ends_at_a_border_is_joined_without_a_step(server, gisplan):
+def test_a_town_across_a_border_has_no_step_and_keeps_the_curve_given(server, gisplan, tmp_path):
     world = World(*STRASBOURG).serve(server)
     server.on("/france?", world.lidar(east_of=world.lon, plus=1.5))
-    summary, town = build(gisplan)
+    (tmp_path / "idf.csv").write_text("return_period_y,duration_min,depth_mm\n10,60,77\n10,120,99")
+    summary, town = build(gisplan, "--idf=idf.csv")
     assert "IGN LiDAR HD for 5" in summary["origins"]["dem"]
     assert "GEDTM30 for" in summary["origins"]["dem"]
     slope = np.abs(np.diff(town.terrain.raw_m[20:-20, 20:-20])) / town.terrain.cell_m
     assert slope.max() < 0.02  # the ground itself rises by 1.4 %
     assert not town.terrain.fine
+
+    earlier = read_earlier(tmp_path / "town.gpkg")
+    again = gather(BuildRequest("town", place="Town", dem=["GLO-30"]), "town", earlier)
+    assert again.idf == ((10, 60, 77), (10, 120, 99))
+    assert "kept" in catalogue("en")(again.origins["idf"])
+    assert catalogue("en")(again.origins["dem"]).endswith("GLO-30")
+
+
+def test_where_3dep_has_only_coarse_heights_they_are_not_taken_for_lidar(server):
+    world = World(*HOUSTON).serve(server)
+    lidar, filled = world.lidar(east_of=world.lon), world.lidar()
+    server.on("/3dep?", lambda handler: (lidar if "LowPS" in handler.path else filled)(handler))
+    assert ground(world).shares == pytest.approx({"3dep": 0.5, "gedtm30": 0.5}, abs=0.05)
 
 
 def test_offline_asks_nothing(server, gisplan, tmp_path):
@@ -201,8 +212,9 @@ def test_a_large_area_is_measured_by_its_land_before_any_elevation(server, gispl
     ]
     server.on("/index-v1.json", {"features": listed})
     server.on("S03E105", geotiff(codes * 0 + 50, "EPSG:4326", Affine(0.01, 0, 105, 0, -0.01, 0)))
-    with pytest.raises(InputError, match=r"km2 of land.*--osm FILE: asia.pbf"):
+    with pytest.raises(InputError, match=r"km2 of land.*Download asia.pbf .* --osm FILE"):
         land_to_download(shapely.box(106, -2, 106.6, -1.2), record)
+    assert land_to_download(shapely.box(106, -2, 106.6, -1.2), record, limited=False).area > 0.4
     assert fetch("geofabrik", shapely.box(*box)) == "java.pbf"
     assert (
         "km2 of land" in gisplan("build", "big", "--bbox=106,-2,106.6,-1.2", "--resolution=7").err

@@ -9,7 +9,7 @@ from pyproj import Transformer
 
 from gisplan.errors import InputError
 from gisplan.sources.geometry.crs import project_bounds
-from gisplan.sources.ground.dem import dem_footprint, read_dem
+from gisplan.sources.ground.dem import dem_footprint, doubt_feet, read_dem
 
 UTM, X, Y = "EPSG:32632", 372_000, 4_844_000
 SLOPE = np.add.outer(np.arange(60.0), np.arange(80.0) * 2)
@@ -199,3 +199,14 @@ def test_tiles_are_read_from_a_tar_archive_without_the_hillshade_beside_them(tmp
 def test_a_web_mercator_cell_is_measured_on_the_ground(tmp_path):
     path = write(tmp_path / "a.tif", crs="EPSG:3857", grid=Affine(4, 0, 1e6, 0, -4, 8_399_738))
     assert read_dem([path]).source_cell_m == 2
+
+
+def test_feet_that_only_the_maps_spot_heights_show_are_asked_about(tmp_path):
+    x, y = np.array([[105, 405, 705], [-105, -505, -205]]) + np.array([[X], [Y]])
+    lon, lat = Transformer.from_crs(UTM, 4326, always_xy=True).transform(x, y)
+    spots = list(zip(lon, lat, SLOPE[[10, 50, 20], [10, 40, 70]] + [2, -3, 1], strict=True))
+    metres, feet = write(tmp_path / "a.tif"), write(tmp_path / "b.tif", SLOPE / 0.3048)
+    for settled in (metres, f"{feet}::units=ft", f"{feet}::units=m"):
+        doubt_feet(settled, read_dem([settled], NEAR), spots)
+    with pytest.raises(InputError, match=r"::units=ft +2 m from them"):
+        doubt_feet(feet, read_dem([feet], NEAR), spots)

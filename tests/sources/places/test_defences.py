@@ -3,6 +3,7 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.errors import InputError
+from gisplan.language.catalogue import catalogue
 from gisplan.sources.places.defences import read_defences
 
 LINE, POINT = '"LINESTRING (3 47, 3.01 47)"', "POINT (3 47)"
@@ -34,3 +35,16 @@ def test_a_defence_that_cannot_work_is_refused(tmp_path, row, said):
     (path := tmp_path / "defences.csv").write_text(f"kind,height_m,flow_m3_s,geometry\n{row}\n")
     with pytest.raises(InputError, match=said):
         read_defences(path)
+
+
+def test_heights_with_no_units_are_asked_about_if_anything_speaks_of_feet(tmp_path):
+    wall = {"kind": ["wall"], "height": [10]}
+    line = shapely.LineString([(984_000, 200_000), (985_000, 200_000)])
+    GeoDataFrame(wall, geometry=[line], crs=2263).to_file(drawn := tmp_path / "walls.gpkg")
+    (listed := tmp_path / "walls.csv").write_text(f"# In feet\nkind,height,wkt\nwall,10,{LINE}\n")
+    for path in (drawn, listed):
+        with pytest.raises(InputError, match="::units=f"):
+            read_defences(path)
+        notes = []
+        assert read_defences(f"{path}::units=ft", None, notes)["height_m"][0] == 3.048
+        assert "column height in ft" in catalogue("en")(notes[0])

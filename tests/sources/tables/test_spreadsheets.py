@@ -39,7 +39,8 @@ SAVED = {
     "semicolons and decimal commas": FRENCH,
     "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "BOM and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-    "French": FRENCH,
+    "ended as DOS does": CLEAN + "\x1a",
+    "padded cells": CLEAN.replace(",", " , ").replace("\n", " \n"),
     "old Mac lines": CLEAN.replace("\n", "\r"),
     "titles": "Sites, by kind, 2024\nName,,,,\n\n" + CLEAN,
     "separator hint": "sep=;\n" + FRENCH,
@@ -81,7 +82,7 @@ def test_the_sheet_with_the_table_is_found_and_two_must_be_chosen_from(tmp_path)
     path = workbook(tmp_path / "a.xlsx", Notes=[["Read me"], ["first"]], Sites=ROWS)
     assert sites(path) == EXPECTED[:1]
     workbook(path, North=ROWS, South=ROWS)
-    with pytest.raises(InputError, match=r'a\.xlsx::sheet=North"'):
+    with pytest.raises(InputError, match=r"::sheet=North\s+::sheet=South"):
         sites(path)
     assert sites(f"{path}::sheet=south") == EXPECTED[:1]
 

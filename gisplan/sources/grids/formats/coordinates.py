@@ -125,9 +125,11 @@ def _even(x: FloatArray, y: FloatArray) -> Affine | None:
     centres = Affine(a, b, x[0, 0], d, e, y[0, 0])
     if centres.is_degenerate:
         return None
+    # SFINCS writes 32 bits, which round a northing to half a metre.
+    rounding = np.spacing(np.float32(max(abs(x[0, 0]), abs(y[0, 0])))) / np.hypot(a, d)
     down, across = np.arange(rows + 1), np.arange(columns + 1)
     for row, column in ((rows, across), (rows // 2, across), (down, columns), (down, columns // 2)):
         found = ~centres @ (x[row, column], y[row, column])
-        if not np.hypot(found[0] - column, found[1] - row).max() < 1 / 20:
+        if not np.hypot(found[0] - column, found[1] - row).max() < 1 / 20 + min(2 * rounding, 0.5):
             return None
     return centres @ Affine.translation(-0.5, -0.5)
