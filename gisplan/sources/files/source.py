@@ -95,7 +95,7 @@ class Source:
             self.settle()
         fitting = [name for name in names if plain(name) == plain(chosen)]
         if chosen not in names and len(fitting) != 1:
-            listed = ", ".join(list(names)[:30])
+            listed = ", ".join(list(likely)[:30])
             raise InputError(f"{self} has no {key} named {chosen!r}. Choose from: {listed}.")
         return chosen if chosen in names else fitting[0]
 

@@ -250,7 +250,8 @@ def _most_varied(table: Table, headers: list[str]) -> str | None:
 def _dated(table: Table, date: list[str], clock: list[str]) -> tuple[FloatArray, Dating, Any]:
     """Each row's time on the file's clock, and the zone written after it."""
     stamps = Stamps.of(list(map("-".join, zip(*map(table.texts, date), strict=True))))
-    later, zones = np.zeros(len(table)), stamps.zones
+    later: FloatArray = np.zeros(len(table))
+    zones = stamps.zones
     # A spreadsheet adds 00:00 to a date, but any other time beside it makes a clock needless.
     if clock and not any(text.strip("0:") for text in stamps.clocks.categories):
         codes, texts = pd.factorize(np.array(table.texts(clock[0]), object))

@@ -2,8 +2,10 @@ import pyogrio
 import shapely
 from geopandas import GeoDataFrame
 
+from gisplan.district.resolve import resolve
 from gisplan.export.checking.page import write_checking_map
 from gisplan.language.catalogue import catalogue
+from gisplan.rules.ruleset import Rules
 from tests.towns import lon_lat, shared_town
 
 OPEN_TO_ALL = {"Access-Control-Allow-Origin": "*"}
@@ -32,7 +34,7 @@ def test_the_online_map_is_drawn_at_street_zoom_from_tiles_alone(page, tmp_path)
         return route.fulfill(body=layers, headers=OPEN_TO_ALL)
 
     page.route("https://tiles.openfreemap.org/**", answer)
-    write_checking_map(tmp_path / "town.html", shared_town(), catalogue("en"))
+    write_checking_map(tmp_path / "town.html", resolve(shared_town(), Rules()), catalogue("en"))
     page.goto((tmp_path / "town.html").as_uri())
     page.wait_for_function("window.gisplanView")
     page.evaluate(
@@ -42,4 +44,3 @@ def test_the_online_map_is_drawn_at_street_zoom_from_tiles_alone(page, tmp_path)
     wet, dry = (page.wait_for_function(PIXEL_AT, arg=lon_lat(x, 0)).json_value() for x in (-9, 9))
     assert wet[2] - wet[0] > 20 > dry[2] - dry[0]  # blue, and not
     assert "OpenFreeMap" in page.inner_text(".leaflet-control-attribution")
-    page.screenshot(path="/tmp/readers/online.png")
