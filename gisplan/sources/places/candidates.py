@@ -20,7 +20,7 @@ from gisplan.sources.files.units import header_units, m3_s_in, metres_in
 from gisplan.sources.geometry.crs import Bounds
 from gisplan.sources.geometry.vectors import read_vector, read_vectors
 from gisplan.sources.places import defences
-from gisplan.sources.tables.table import Table
+from gisplan.sources.tables.table import KIND, Table
 from gisplan.sources.typed.documents import validated
 from gisplan.sources.typed.prices import MOST_SUM, Written, one_currency, split_sum
 
@@ -79,7 +79,7 @@ class Candidate:
 def read_candidates(given: Given, near: Bounds | None = None) -> list[Candidate]:
     """From every layer of a vector file, or from a table with a WKT column."""
     with opened(given, *TABLE_SETTINGS, "kind", "name", *COLUMNS, folder=True) as source:
-        return _joined(read_vectors(source, near, (*defences.KIND, *defences.NAME, *COLUMNS)))
+        return _joined(read_vectors(source, near, (*KIND, *defences.NAME, *COLUMNS)))
 
 
 def district_candidates(path: Path, near: Bounds | None = None) -> list[Candidate]:
@@ -170,7 +170,7 @@ def _kinds(table: Table) -> list[str]:
     chosen = table.source.get("kind")
     if chosen in KIND_OF and chosen not in table.headers:
         return [KIND_OF[chosen]] * len(table)
-    header, kinds = table.need(*defences.KIND), []
+    header, kinds = table.need(*KIND), []
     for row, word in enumerate(map(plain, table.texts(header))):
         if not (kind := KIND_OF.get(word) or KIND_OF.get(word.removesuffix("s"))):
             raise table.fault(row, header, "is no kind of work", f"Use {', '.join(SYNONYMS)}.")
