@@ -1,6 +1,6 @@
 """The parts of a report's section, and how a table's figures are put into words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,10 +19,11 @@ MOST_BARS = 8
 
 @dataclass(frozen=True)
 class Visit:
-    """A table cell that takes the map to a hex."""
+    """A table cell that takes the map to a hex, or to the street of that name there."""
 
     hex: int
     text: str
+    street: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,12 @@ class Writer:
             return None
         optional = [column for column in figures if column.endswith(("_min", "_per_year", "_mm_h"))]
         kept = [c for c in figures if c not in optional or rows[c].notna().any()]
-        shown = rows.head(MOST_ROWS)[[*texts, *kept]]
+        shown = DataFrame(rows.head(MOST_ROWS)).filter([*dict.fromkeys([*texts, *kept, "name"])])
         cells = [
-            [*(self._text(c, row[c]) for c in texts), *(self._figure(c, row[c]) for c in kept)]
+            [*(self._text(c, row) for c in texts), *(self._figure(c, row[c]) for c in kept)]
             for row in shown.to_dict("records")
         ]
-        heads = [self.say(f"column.{column}") for column in shown.columns]
+        heads = [self.say(f"column.{column}") for column in (*texts, *kept)]
         return Table(self.say(f"table.{name}"), heads, cells, len(texts), len(rows) - len(shown))
 
     def moment(self, minutes: float) -> str:
@@ -96,10 +97,12 @@ class Writer:
         cautious = [self.say("clock_note", share=self.rules.caution_share)] * self.study.timed
         return " ".join([self.words(self.tables.clock.note), *cautious])
 
-    def _text(self, column: str, value: str) -> str | Visit:
-        if column == "label" and value:
-            return Visit(self._hex_rows[value], value)
-        return str(value) or NOTHING
+    def _text(self, column: str, row: Mapping[Hashable, Any]) -> str | Visit:
+        if column == "label" and row["label"]:
+            return Visit(self._hex_rows[row["label"]], row["label"])
+        if column == "street" and row["label"]:
+            return Visit(self._hex_rows[row["label"]], row["street"], row["name"])
+        return str(row[column]) or NOTHING
 
     def _figure(self, column: str, value: float) -> str:
         if column.endswith(("_probability", "_per_year")):

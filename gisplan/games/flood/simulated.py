@@ -48,7 +48,12 @@ def _with_people(world: World, idle: State, simulated: Simulated) -> State:
     people.victims[:] = 0
     staying = present - people.sheltered - people.walking
     people.waiting = np.maximum(world.zones.leavers - people.sheltered - people.walking, 0)
-    people.upstairs = np.minimum(people.upstairs, staying - people.waiting)
+    # Whoever the water reaches and need not leave goes upstairs. The last turn takes in the rest.
+    town, hazard = world.board.town, world.hazard
+    until_min = np.inf if turn == world.turns else state.span.end_min
+    reached = hazard.impact.reached & (hazard.impact.reached_min <= until_min)
+    upstairs = town.whole_by_hex((town.people - hazard.threatened_at_homes) * reached)
+    people.upstairs = np.minimum(upstairs, staying - people.waiting)
     people.downstairs = staying - people.waiting - people.upstairs
     tally.arrived = simulated.arrived[turn] - simulated.needless[turn]
     tally.saved, tally.threatened_share[:] = simulated.saved[turn], 1
@@ -63,6 +68,7 @@ def _with_people(world: World, idle: State, simulated: Simulated) -> State:
         status=np.select(stages, statuses, Status.ALERTED).astype(np.int8),
         directive=np.where(ordered, Directive.EVACUATE, Directive.NONE).astype(np.int8),
         ordered_out=ordered,
+        unsupplied=np.zeros_like(state.unsupplied),
         ordered_turn=np.where(ordered, ordered_turn, NEVER).astype(np.int16),
         calls=tuple(Booking(row, NEAREST, in_all[row]) for row in np.flatnonzero(ordered).tolist()),
         occupants=round_together(simulated.occupants[turn]),

@@ -13,6 +13,7 @@ from gisplan.games.flood.debrief import Debrief, make_debrief
 from gisplan.games.flood.episode import Episode, play
 from gisplan.games.flood.orders.typed import log_in_log_words
 from gisplan.games.flood.players import PLAYERS, check_player, make_player
+from gisplan.games.flood.simulated import SimulatedEpisode
 from gisplan.games.log import Log, parse_log
 from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue, catalogue, explained
@@ -40,7 +41,7 @@ from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
 
 HUMAN = "human"
-PLAN = "plan"  # the player of an evacuation that was simulated on the streets
+PLAN = "plan"  # what the pages call an evacuation that was simulated on the streets
 PEOPLE = (
     "present", "no_upper_floor", "flooded", "cut_off", "unknown",
     "threatened", "saved", "left_behind", "needless", "victims",
@@ -78,7 +79,7 @@ def run_flood(
             episode, refused, notes = simulate_run(exercise, log, player)
         with result_folder(folder) as draft:
             summary = write_run(
-                draft, exercise, episode, PLAN, words, maps, seconds, notes, refused=refused
+                draft, exercise, episode, player, words, maps, seconds, notes, refused=refused
             )
         return Result(folder, summary)
     with stage(seconds, "forecast", "Solving the other storms that the forecast allows"):
@@ -133,7 +134,8 @@ def write_run(
     with stage(seconds, "debrief", "Comparing other ways to play"):
         debrief = make_debrief(episode)
     with stage(seconds, "maps", "Drawing the maps"):
-        automatic = player if player in (*PLAYERS, PLAN) else None
+        automatic = player if player in PLAYERS else None
+        automatic = PLAN if isinstance(episode, SimulatedEpisode) else automatic
         run = Run(district, flood, depths, episode, debrief, assumptions, automatic)
         write_run_pages(folder, run, words, maps)
     with stage(seconds, "gis", "Writing the GIS files"):

@@ -34,23 +34,29 @@ def headline(assessment: Assessment) -> Message:
 
 def why_stranded(tables: Tables, words: Catalogue) -> str:
     """What the headline's figure supposes, and what it is made of."""
-    study, storms = tables.assessment.study, tables.assessment.storms
+    storms = tables.assessment.storms
+    parts = adding_up(storms[list(FATES[1:])].mean().to_dict(), storms["unsaved"].mean())
+    causes = [words(f"assess.stranded.{name}", count=people) for name, people in parts.items()]
+    said = [message("assess.stranded.meaning"), _supposing(tables.assessment)]
+    said += [message("assess.stranded.causes", causes="; ".join(causes))] * bool(causes)
+    return " ".join(map(words, said))
+
+
+def _supposing(assessment: Assessment) -> Message:
+    study = assessment.study
     if study.notice_min is None:
         order = Clock(study.has_rain).by(study.rules.planning.decision_min)
     else:
         order = message("assess.stranded.ahead", time=duration(study.notice_min))
-    parts = adding_up(storms[list(FATES[1:])].mean().to_dict(), storms["unsaved"].mean())
-    causes = [words(f"assess.stranded.{name}", count=people) for name, people in parts.items()]
-    meaning = words("assess.stranded.meaning", order=order)
-    return " ".join(
-        [meaning, *[words("assess.stranded.causes", causes="; ".join(causes))] * bool(causes)]
-    )
+    return message("assess.stranded.supposing", order=order)
 
 
 def findings(assessment: Assessment) -> list[Message]:
-    names = ["unsaved", "flooded", "cut_off", "must_leave", "shelter_deficit"]
+    names = ["flooded", "cut_off", "must_leave", "shelter_deficit"]
     names += ["unknown"] if assessment.storms["unknown"].max() >= 0.5 else []
-    return [finding(assessment, name) for name in names]
+    people, supposing = ranged(assessment.storms["unsaved"]), _supposing(assessment)
+    stranded = message("assess.finding.unsaved", people=people, supposing=supposing)
+    return [stranded, *(finding(assessment, name) for name in names)]
 
 
 def finding(assessment: Assessment, name: str) -> Message:

@@ -13,7 +13,7 @@ import { drawThumbnail } from "../../frame/thumbnail.js";
 import { openMap } from "../../frame/view.js";
 
 const VIEWS = {
-  overview: ["affected", "unknown", "shelters", "lifelines"],
+  overview: ["affected", "unknown", "lifelines"],
   flooded: ["flooded", "unknown"],
   cut_off: ["cut_off", "unknown", "lifelines"],
   closure: ["closure", "lifelines"],
@@ -157,8 +157,7 @@ function streetCard(street) {
   };
 }
 
-function explain({ hex, x, y, reach }) {
-  const street = view.closeUp ? view.streets.shapes.nearest(x, y, reach) : -1;
+function explain({ hex, x, y, reach, street = view.closeUp ? view.streets.shapes.nearest(x, y, reach) : -1 }) {
   return [street >= 0 && streetCard(street), hex >= 0 && hexCard(hex)];
 }
 

@@ -96,7 +96,10 @@ def lifelines(w: Writer) -> Answer:
         f"{row.rank}. {street_name(row.name, row.structure, w.words)}" for row in found.itertuples()
     ]
     rows = found.assign(
-        street=names, people_joined=found["people"], people_joined_max=found["people_max"]
+        street=names,
+        name=w.tables.lifeline_worst["name"],
+        people_joined=found["people"],
+        people_joined_max=found["people_max"],
     )
     figures = ["people_joined", "people_joined_max", "first_close_min", "depth_when_closed_m"]
     table = w.table("lifelines", rows, ["street", "quarter", "label"], figures)

@@ -153,8 +153,7 @@ class Tables:
     @cached_property
     def lifelines(self) -> GeoDataFrame:
         found = self.assessment.lifelines
-        worst = [self._worst_of(each.streets) for each in found]
-        streets = self.streets.iloc[worst].reset_index(drop=True)
+        streets = self.lifeline_worst
         table = streets[["structure", "label", "quarter", "first_close_min", "depth_when_closed_m"]]
         table = table.assign(
             rank=np.arange(1, len(found) + 1),
@@ -165,6 +164,13 @@ class Tables:
         )
         shapes = [shapely.multilinestrings(self.street_lines[each.streets]) for each in found]
         return GeoDataFrame(table, geometry=shapes, crs=4326)
+
+    @cached_property
+    def lifeline_worst(self) -> GeoDataFrame:
+        """For each lifeline, its street that closes most often."""
+        closed = self.assessment.tally.mean("closed")
+        rows = [each.streets[closed[each.streets].argmax()] for each in self.assessment.lifelines]
+        return self.streets.iloc[rows].reset_index(drop=True)
 
     @cached_property
     def named_streets(self) -> pd.DataFrame:
@@ -206,9 +212,6 @@ class Tables:
 
     def _rainy(self, rain_mm: FloatArray) -> FloatArray:
         return rain_mm if self.assessment.study.has_rain else np.full(len(rain_mm), np.nan)
-
-    def _worst_of(self, streets: IntArray) -> int:
-        return int(streets[self.assessment.tally.mean("closed")[streets].argmax()])
 
     def _timed(self, minutes: FloatArray) -> FloatArray:
         return minutes if self.assessment.study.timed else np.full(len(minutes), np.nan)
