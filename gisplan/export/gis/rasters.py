@@ -75,7 +75,7 @@ def write_flood_rasters(
 
 
 def write_peak_rasters(
-    folder: Path, rasters: Rasters, transform: Affine, crs: str, rules: Rules, words: Catalogue
+    folder: Path, rasters: Rasters, transform: Affine, crs: str, rules: Rules, words: Catalogue, with_speed: bool = True,
 ) -> list[Raster]:
     """Write the greatest depth and, if speeds are known, the greatest speed and hazard."""
     bounds = array_bounds(*rasters.peak_depth_m.shape, transform)
@@ -84,7 +84,7 @@ def write_peak_rasters(
     ]
     if rasters.peak_speed_m_s is not None and rasters.hazard is not None:
         classes = np.where(rasters.peak_depth_m >= SHOWN_FROM_M, rasters.hazard, np.nan)
-        grids.append(("peak_speed", SPEED_STEPS, rasters.peak_speed_m_s, "m/s"))
+        grids += [("peak_speed", SPEED_STEPS, rasters.peak_speed_m_s, "m/s")] * with_speed
         grids.append(("hazard", HAZARD_STEPS, classes, ""))
     layers = []
     for name, steps, grid, units in grids:

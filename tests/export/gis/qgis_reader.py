@@ -18,18 +18,25 @@ def _installed():
     return PYTHON.exists() and not subprocess.run([PYTHON, "-c", probe]).returncode
 
 
-def open_in_qgis(file, scratch, *frames):
-    """See in_qgis.py. The clock is set far from UTC, which must not shift any turn."""
+def run_in_qgis(script, scratch, *arguments):
+    """What a script prints as JSON. The clock is set far from UTC, which must shift no turn."""
     if not _installed():
         missing_tool(f"QGIS (python3-qgis) is not installed for {PYTHON}")
     settings = {"QT_QPA_PLATFORM": "offscreen", "TZ": "Asia/Tokyo", "HOME": str(scratch)}
     environment = settings | {"PATH": os.defpath, "LC_ALL": "C.UTF-8"}
-    arguments = [PYTHON, SCRIPT, file, scratch, *map(str, frames)]
-    done = subprocess.run(arguments, env=environment, capture_output=True, text=True, timeout=300)
+    command = [PYTHON, script, *map(str, arguments)]
+    done = subprocess.run(
+        command, env=environment, cwd=scratch, capture_output=True, text=True, timeout=900
+    )
     assert done.stdout, done.stderr
-    opened = json.loads(done.stdout)
-    opened["warnings"] += [line for line in done.stderr.splitlines() if line.startswith("Warning")]
-    return opened
+    warnings = [line for line in done.stderr.splitlines() if line.startswith("Warning")]
+    printed = json.loads(done.stdout)
+    return printed | {"warnings": printed.get("warnings", []) + warnings}
+
+
+def open_in_qgis(file, scratch, *frames):
+    """See in_qgis.py."""
+    return run_in_qgis(SCRIPT, scratch, file, scratch, *frames)
 
 
 def assert_valid_and_styled(opened):

@@ -1,0 +1,81 @@
+"""An assessment's print atlas for QGIS: a page for each zone, over one named flood."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pandas import DataFrame
+
+from gisplan.export.gis.district import BASE_GROUP
+from gisplan.export.gis.layers import Atlas, Layer, Raster
+from gisplan.export.gis.rasters import write_peak_rasters
+from gisplan.export.planning import caveats
+from gisplan.export.planning.assessment.findings import zone_order
+from gisplan.export.planning.assessment.tables import Tables
+from gisplan.language.catalogue import Catalogue
+from gisplan.language.message import message
+from gisplan.planning.study import Study
+from gisplan.water.flood import Flood
+
+ON_THE_MAP = "shelters", "plan", "zones"
+SHELTERS_NAMED = 6
+
+
+def flood_rasters(folder: Path, flood: Flood, study: Study, words: Catalogue) -> list[Raster]:
+    """Write the flood's peak depth and hazard, as layers that name its storm."""
+    assert flood.rasters is not None
+    terrain = study.district.terrain
+    grid = terrain.transform, terrain.crs
+    depth, *others = write_peak_rasters(
+        folder, flood.rasters, *grid, study.rules, words, with_speed=False
+    )
+    storm = flood.storm.title
+    return [
+        replace(depth, title=message("gis.layer.depth_in", storm=storm), visible=True),
+        *(replace(each, title=message("gis.layer.hazard_in", storm=storm)) for each in others),
+    ]
+
+
+def zone_atlas(
+    tables: Tables,
+    plan: DataFrame,
+    layers: Sequence[Layer | Raster],
+    flood: Flood | None,
+    words: Catalogue,
+) -> Atlas | None:
+    """None if nobody has to leave."""
+    study, zones = tables.assessment.study, tables.zones["zone"]
+    name = study.district.name
+    pages = {}
+    for row, zone in enumerate(zones):
+        said = [
+            words(zone_order(tables, row)),
+            words(tables.clock.note) if tables.on_clock else "",
+            *_where_they_go(plan[plan["zone"].isin(zones[: row + 1])], words),
+            words("gis.atlas.water", storm=flood.storm.title) if flood else "",
+        ]
+        heading = words("gis.atlas.heading", name=name, zone=zone)
+        pages[zone] = heading, "\n\n".join(filter(None, said))
+    footer = " · ".join(filter(None, (caveats.stamp(study, words), *study.district.credits)))
+    drawn = [
+        each
+        for each in layers
+        if (each.visible if isinstance(each, Raster) else each.name in ON_THE_MAP)
+        or each.group == BASE_GROUP
+    ]
+    title = words("gis.atlas.name", name=name)
+    return Atlas(title, "zones", "zone", pages, footer, drawn) if pages else None
+
+
+def _where_they_go(parties: DataFrame, words: Catalogue) -> list[str]:
+    people = parties.groupby("shelter")["people"].sum().sort_values(ascending=False, kind="stable")
+    placed = people[(people.index != "") & (people > 0)]
+    names = [
+        words("gis.atlas.shelter", name=name, people=int(count))
+        for name, count in placed.head(SHELTERS_NAMED).items()
+    ]
+    if len(placed) > SHELTERS_NAMED:
+        names.append(words("gis.atlas.more", count=len(placed) - SHELTERS_NAMED))
+    said = [words("gis.atlas.shelters", names=", ".join(names))] if names else []
+    left = int(people.get("", 0))
+    return said + [words("gis.atlas.no_place", people=left)] * (left > 0)

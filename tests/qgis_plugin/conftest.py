@@ -1,0 +1,1 @@
+collect_ignore = ["analyst.py"]  # only QGIS's own Python can import it
