@@ -19,14 +19,19 @@ from gisplan.export.planning.plan.orders import format_orders
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
 from gisplan.planning.river import river_floods
+from gisplan.export.planning.assessment.atlas import flood_rasters, zone_atlas
+from gisplan.water.flood import Flood
 
 RIVER_YEARS = 100  # the river flood that the findings quote
 
 
 def write_assessment(
-    folder: Path, assessment: Assessment, words: Catalogue, on_clock: bool = False
+    folder: Path, assessment: Assessment, words: Catalogue, on_clock: bool = False, flood: Flood | None = None,
 ) -> dict[str, Any]:
-    """Write the report, papers, orders and layers, and return the summary's content."""
+    """Write the report, papers, orders and layers, and return the summary's content.
+
+    `flood` is the one whose depth and hazard are mapped.
+    """
     study, tables = assessment.study, Tables(assessment, on_clock)
     plan = plan_table(tables, words)
     scope = caveats.storms_tried(study, len(assessment.storms)), caveats.people_counted(study)
@@ -36,19 +41,17 @@ def write_assessment(
     blocks = road_blocks(tables, words)
     (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
     title = words("assess.title", name=study.district.name)
-    write_gis(
-        folder,
-        title,
-        [risk.layer(), *assessment_layers(tables, plan, blocks)],
-        words,
-        notes=assumptions,
-    )
+    rasters = flood_rasters(folder, flood, study, words) if flood else []
+    layers = [risk.layer(), *assessment_layers(tables, plan, blocks, rasters)]
+    atlas = zone_atlas(tables, plan, layers, flood, words)
+    write_gis(folder, title, layers, words, notes=assumptions, atlas=atlas)
     write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))
     # These come last, since they wait for the storms that check the plan.
     summary: dict[str, Any] = assessment_summary(tables, plan) | {
         "headline": words(findings.headline(assessment)),
         "findings": [words(each) for each in (*findings.findings(assessment), *risk.findings())],
         "actions": findings.actions(tables, plan, words),
+        "mapped_storm": words(flood.storm.title) if flood else None,
         **risk.summary(),
         **told,
     }

@@ -1,6 +1,5 @@
 // An assessment's map, and the small stills of it beside the answers.
 
-import { streetWidth } from "../../frame/basemap.js";
 import { data, palette, t } from "../../frame/content.js";
 import { addViews } from "../../frame/controls.js";
 import { setChildren } from "../../frame/dom.js";
@@ -9,6 +8,7 @@ import { addPlaceNames } from "../../frame/names.js";
 import { badgeIcon, Pins, shelterIcon } from "../../frame/pins.js";
 import { decode } from "../../frame/rows.js";
 import { hexLayer, roundBreaks, steps } from "../../frame/scales.js";
+import { themeLayers } from "../../frame/themes.js";
 import { drawThumbnail } from "../../frame/thumbnail.js";
 import { openMap } from "../../frame/view.js";
 
@@ -22,8 +22,6 @@ const VIEWS = {
   plan: ["no_place", "plan", "shelters"],
 };
 const STILLS = { overview: ["affected", "unknown", "lifelines"], plan: ["no_place", "plan"], flooded: ["flooded", "unknown"], cut_off: ["cut_off", "unknown"] };
-const CHANCES = [0.0001, 0.1, 0.25, 0.5];
-const WALKERS = [...palette.hollow.slice(1), palette.ink];
 const STILL_PX = 520;
 
 const view = await openMap();
@@ -59,21 +57,6 @@ function zonesLayer() {
   const legend = () => [{ label: title("zones"), ramp: data.zones.map((label, row) => ({ colour: scale.colourOf(row), label })) }];
   const fields = { id: "zones", title: title("zones"), available: () => data.zones.length > 0, legend };
   return hexLayer({ ...fields, valueOf: (hex) => hexes.zone[hex], scale });
-}
-
-function streetLayer(id, values, breaks, colours, pattern) {
-  const classOf = (street) => breaks.findLastIndex((from) => values[street] >= from);
-  const scale = steps(breaks, colours, pattern);
-  const stroke = (painter) => (from, i) => ({
-    colour: scale.colourOf(from),
-    width: streetWidth(painter, 1) + 0.3 + 0.45 * i,
-  });
-  return {
-    id,
-    title: title(id),
-    draw: (painter) => painter.lines(view.streets.shapes, classOf, breaks.map(stroke(painter))),
-    legend: () => [scale.legend(title(id))],
-  };
 }
 
 function unknownLayer() {
@@ -177,15 +160,12 @@ function drawStill(figure) {
 const affected = hexes.people_flooded.map((people, hex) => people + hexes.people_cut_off[hex]);
 const layers = [
   peopleLayer("affected", affected, palette.heat),
-  peopleLayer("flooded", hexes.people_flooded, palette.water.slice(1)),
-  peopleLayer("cut_off", hexes.people_cut_off, palette.heat),
-  peopleLayer("must_leave", hexes.people_must_leave, palette.heat),
+  ...themeLayers(view, data.themes, "hexes"),
   { ...peopleLayer("no_place", hexes.no_place, palette.heat.slice(0, 4)), available: () => hexes.no_place.some(Boolean) },
   zonesLayer(),
   orderLayer(),
   unknownLayer(),
-  streetLayer("closure", streets.closure_probability, CHANCES, palette.flooded_street.slice(1), "0%"),
-  streetLayer("plan", streets.plan_walkers, breaksFor(streets.plan_walkers, WALKERS), WALKERS),
+  ...themeLayers(view, data.themes, "streets"),
   sheltersLayer(),
   lifelinesLayer(),
 ].map((layer) => view.add(layer));

@@ -20,6 +20,8 @@ from gisplan.export.planning.phrases import spread
 from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.export.planning.sections import Writer
 from gisplan.language.catalogue import Catalogue
+from gisplan.export.themes import for_page
+from gisplan.export.planning.assessment.layers import THEMES
 
 QUESTIONS = (
     hazard_answers.rain,
@@ -96,6 +98,7 @@ def _map_data(
     zone = tables.assessment.plan.hex_zone
     return {
         "times": {str(minute): words(tables.clock.short(minute)) for minute in minutes},
+        "themes": for_page(THEMES, {"hexes": hexes, "streets": streets}, words),
         "zones": tables.zones["zone"].tolist(),
         "hexes": {name: hexes[name].to_numpy(np.float32) for name in HEX_DATA}
         | {"zone": zone.astype(np.int32)}
