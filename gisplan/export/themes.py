@@ -31,9 +31,9 @@ class Theme:
     fields: str
     bounds: Sequence[float] = ()  # where each class starts; by default round counts from 1
     pattern: str = "#,##0.##"  # of the numbers in a page's legend
-    visible: bool = False  # in QGIS
 
     def for_gis(self, rows: GeoDataFrame) -> Layer:
+        """A layer that starts switched off."""
         bounds, colours = self._classes(rows)
         if self.table == "streets":
             lines = [Line(colour, 0.25 + 0.1 * n) for n, colour in enumerate(colours)]
@@ -48,7 +48,7 @@ class Theme:
                 classes.append(Class(message("assess.key.unknown"), hatch, '"people_unknown" >= 1'))
             style = Style(classes, HEX_LABELS)
         title = message(f"{self.fields}.{self.column}")
-        return Layer(self.table, rows, title, style, visible=self.visible, fields=self.fields)
+        return Layer(self.table, rows, title, style, visible=False, fields=self.fields)
 
     def for_page(self, rows: GeoDataFrame, words: Catalogue) -> dict[str, Any]:
         bounds, colours = self._classes(rows)

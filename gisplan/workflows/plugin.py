@@ -12,6 +12,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from gisplan.errors import InputError, OutputError
+from gisplan.language.catalogue import languages
 from gisplan.storage.atomic import atomic_file
 from gisplan.workflows.jobs import JOBS
 from gisplan.workflows.options import Declared, Takes, options_of
@@ -76,7 +77,9 @@ def _describe_option(option: Declared) -> dict[str, Any]:
         option.parameter.default,
     )
     choices = form.split("|") if re.fullmatch(r"[a-z/]+(\|[a-z/]+)+", form) else []
-    if kind == "bool":
+    if option.name == "lang":
+        kind, choices = "str", languages()
+    elif kind == "bool":
         default = False
     elif option.required or option.repeats or option.takes:
         default = None

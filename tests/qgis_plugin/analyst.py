@@ -12,8 +12,7 @@ from zipfile import ZipFile
 
 from qgis import core, utils
 
-
-STORM = {"LEVEL": "2.6", "STORMS": 1, "WORKERS": 1}
+STORM = {"LEVEL": "3.2", "STORMS": 1, "WORKERS": 1}
 
 
 class Feedback(core.QgsProcessingFeedback):
@@ -140,12 +139,17 @@ def build(folder, day):
 
 def look_at_forms(project):
     sites, lines = layer_named("Sites"), layer_named("Defences")
-    points, by_name = layer_named("Corrections at a point"), layer_named("Corrections by name or id")
+    points, by_name = (
+        layer_named("Corrections at a point"),
+        layer_named("Corrections by name or id"),
+    )
     pumps = layer_named("Candidate pumps and shelters")
     vectors = [each for each in project.mapLayers().values() if each.providerType() == "ogr"]
     return {
         "invalid": [each.name() for each in project.mapLayers().values() if not each.isValid()],
-        "editable": sorted({e.source().split("=")[1].split("|")[0] for e in vectors if not e.readOnly()}),
+        "editable": sorted(
+            {e.source().split("=")[1].split("|")[0] for e in vectors if not e.readOnly()}
+        ),
         "kinds": choices(lines, "kind"),
         "fabrics": choices(points, "fabric"),
         "label": lines.attributeDisplayName(lines.fields().indexOf("crest_m")),

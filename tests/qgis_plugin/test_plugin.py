@@ -42,8 +42,8 @@ def prepare(folder):
     script(folder / "gisplan", f'exec env {shlex.join([*kept, sys.executable])} -m gisplan "$@"')
     script(folder / "echo", 'printf "%s\\n" "$@" >&2; exit 2')
     places = {
-        "low": shapely.Point(lon_lat(60, -440)),
-        "high": shapely.Point(lon_lat(60, 400)),
+        "low": shapely.Point(lon_lat(60, -300)),
+        "high": shapely.Point(lon_lat(60, 300)),
         "street": shapely.Point(lon_lat(MAIN_X, 220)),
         # It guards the west of the town, and leaves the east open to the sea.
         "dike": shapely.LineString([lon_lat(-700, -560), lon_lat(0, -560), lon_lat(0, 100)]),

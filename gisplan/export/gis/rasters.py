@@ -75,7 +75,13 @@ def write_flood_rasters(
 
 
 def write_peak_rasters(
-    folder: Path, rasters: Rasters, transform: Affine, crs: str, rules: Rules, words: Catalogue, with_speed: bool = True,
+    folder: Path,
+    rasters: Rasters,
+    transform: Affine,
+    crs: str,
+    rules: Rules,
+    words: Catalogue,
+    with_speed: bool = True,
 ) -> list[Raster]:
     """Write the greatest depth and, if speeds are known, the greatest speed and hazard."""
     bounds = array_bounds(*rasters.peak_depth_m.shape, transform)

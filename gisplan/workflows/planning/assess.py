@@ -5,14 +5,18 @@ from pathlib import Path
 from gisplan.export.planning.assessment.folder import write_assessment
 from gisplan.games.dice import DEFAULT_SEED
 from gisplan.language.catalogue import catalogue
-from gisplan.planning.assessment import assess_study
+from gisplan.planning.assessment import Assessment, assess_study
+from gisplan.planning.storms.trials import Shape, Trial
 from gisplan.progress import stage
 from gisplan.storage.atomic import result_folder
+from gisplan.water.flood import Flood
+from gisplan.water.simulate import flood_district
 from gisplan.workflows.planning.batches import Batches
-from gisplan.workflows.planning.studies import describe, open_study, storm_count
+from gisplan.workflows.planning.studies import describe, open_study, storm_count, storm_requests
 from gisplan.workflows.planning.workers import check_workers
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
-from gisplan.workflows.scenario import Scenario
+from gisplan.workflows.scenario import Scenario, StormRequest
+from gisplan.workflows.storms import obtain_flood
 
 USUAL_STORMS = 30
 
@@ -41,9 +45,25 @@ def assess(
     with Batches(study, workers, scheduler) as run:
         with stage(seconds, "storms", "Running storms"):
             assessment = assess_study(study, count, seed, run)
+        with stage(seconds, "rasters", "Mapping depth and hazard"):
+            flood = _flood_to_map(assessment, scenario.storm)
         with result_folder(folder) as draft:
             with stage(seconds, "write", "Writing the report"):
-                found = write_assessment(draft, assessment, words, on_clock=bool(scenario.start))
+                found = write_assessment(draft, assessment, words, bool(scenario.start), flood)
             effort = {"runs": run.counts, "seconds": seconds}
             content = describe("assess", study, seed) | found | effort
             return Result(folder, write_summary(draft, content))
+
+
+def _flood_to_map(assessment: Assessment, request: StormRequest) -> Flood:
+    """The rarest design storm, or else the user's storm that puts most people in water."""
+    study = assessment.study
+    if periods_y := study.family.return_periods_y:
+        trial = Trial(Shape(periods_y[1]))
+    else:
+        flooded = assessment.storms.groupby("own_storm")["flooded"].mean()
+        number = int(flooded[::-1].idxmax()) - 1  # of equals, the last is the rarest or heaviest
+        if study.maps:
+            return obtain_flood(study.district, storm_requests(request)[number], study.rules)
+        trial = Trial(number)
+    return flood_district(study.district, study.storm(trial), study.rules, study.works, cached=True)

@@ -50,7 +50,7 @@ def open_study(
     ranged = across_range(scenario.storm)
     own_areas = None if areas is None else _areas(areas, district)
     dated = _dated_floods(scenario.storm)
-    requests = ranged or [*dated.values()] or _each_request(scenario.storm)
+    requests = ranged or storm_requests(scenario.storm)
     maps, family = [], Family(None, len(requests), tuple(dated))
     if scenario.storm.depth:
         maps = [obtain_flood(district, each, rules, works, keep_rasters=False) for each in requests]
@@ -123,6 +123,11 @@ def _areas(path: Path, district: District) -> GeoDataFrame:
             f"No area of {path} holds a home of {district.name}. Check its place and its CRS."
         )
     return areas
+
+
+def storm_requests(request: StormRequest) -> list[StormRequest]:
+    """One for each storm or flood map that the options name."""
+    return [*_dated_floods(request).values()] or _each_request(request)
 
 
 def _dated_floods(request: StormRequest) -> dict[float, StormRequest]:

@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from gisplan.export.gis.district import BASE_GROUP
+from gisplan.export.gis.layers import Layer, Raster
 from gisplan.export.gis.results import write_gis
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment import findings
+from gisplan.export.planning.assessment.atlas import flood_rasters, zone_atlas
 from gisplan.export.planning.assessment.layers import assessment_layers
 from gisplan.export.planning.assessment.report import write_report
 from gisplan.export.planning.assessment.risk import RiskReport
@@ -19,14 +22,17 @@ from gisplan.export.planning.plan.orders import format_orders
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
 from gisplan.planning.river import river_floods
-from gisplan.export.planning.assessment.atlas import flood_rasters, zone_atlas
 from gisplan.water.flood import Flood
 
 RIVER_YEARS = 100  # the river flood that the findings quote
 
 
 def write_assessment(
-    folder: Path, assessment: Assessment, words: Catalogue, on_clock: bool = False, flood: Flood | None = None,
+    folder: Path,
+    assessment: Assessment,
+    words: Catalogue,
+    on_clock: bool = False,
+    flood: Flood | None = None,
 ) -> dict[str, Any]:
     """Write the report, papers, orders and layers, and return the summary's content.
 
@@ -42,7 +48,13 @@ def write_assessment(
     (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
     title = words("assess.title", name=study.district.name)
     rasters = flood_rasters(folder, flood, study, words) if flood else []
-    layers = [risk.layer(), *assessment_layers(tables, plan, blocks, rasters)]
+    vectors = [risk.layer(), *assessment_layers(tables, plan, blocks)]
+    base = [each for each in vectors if each.group == BASE_GROUP]
+    layers: list[Layer | Raster] = [
+        *(each for each in vectors if each not in base),
+        *rasters,
+        *base,
+    ]
     atlas = zone_atlas(tables, plan, layers, flood, words)
     write_gis(folder, title, layers, words, notes=assumptions, atlas=atlas)
     write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))

@@ -1,8 +1,6 @@
 """An assessment's styled layers."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import cycle
 from typing import get_args
 
@@ -14,7 +12,6 @@ from gisplan.export import palette
 from gisplan.export.gis.district import (
     HEX_LABELS,
     SITES,
-    STREET_NAMES,
     base_layers,
     in_base,
     streets_layer,
@@ -32,21 +29,43 @@ from gisplan.export.gis.styles import (
     single,
 )
 from gisplan.export.planning.assessment.tables import HEX_FIELDS, STREET_FIELDS, Tables
+from gisplan.export.themes import Theme
 from gisplan.language.message import message
 from gisplan.rules.works import AnyKind
 
-PEOPLE = (1, 10, 50, 150, 400)
-CHANCES = (0.0001, 0.1, 0.25, 0.5, 0.9)
-ORDER_MIN = (-10_000, 0, 15, 30, 60)
+FIELDS = "assess.field"
+CHANCES = (0.0001, 0.1, 0.25, 0.5)
+MUST_LEAVE = Theme("must_leave", "hexes", "people_must_leave", palette.HEAT, FIELDS)
+# On the report's map and in the QGIS project. The first of a table is its default style.
+THEMES = (
+    Theme(
+        "closure",
+        "streets",
+        "closure_probability",
+        palette.FLOODED_STREET[1:],
+        FIELDS,
+        CHANCES,
+        "0%",
+    ),
+    Theme("plan", "streets", "plan_walkers", (*palette.HOLLOW[1:], palette.INK), FIELDS),
+    Theme("cut_off", "hexes", "people_cut_off", palette.HEAT, FIELDS),
+    Theme("flooded", "hexes", "people_flooded", palette.WATER[1:], FIELDS),
+    MUST_LEAVE,
+    Theme(
+        "cut_off_chance", "hexes", "cut_off_probability", palette.HEAT[1:], FIELDS, CHANCES, "0%"
+    ),
+)
+# The report words these minutes as times of its own.
+ORDER = Theme(
+    "order", "hexes", "latest_order_min", palette.HEAT[::-1], FIELDS, (-10_000, 0, 15, 30, 60)
+)
 NAMES = Labels('"name"', from_scale=15_000)
+# A zone's page of the atlas leaves out the zones that come after it.
+ON_THIS_PAGE = """(coalesce(@atlas_pagename, '') = '' OR "zone" <= @atlas_pagename)"""
 
 
 def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) -> list[Layer]:
     """From the top of the map down."""
-    hexes = partial(_hex_layer, tables.hexes)
-    closing = [Line(colour, 0.25 + 0.1 * n) for n, colour in enumerate(palette.WATER[1:])]
-    unknown = Line(palette.UNKNOWN, 0.2, dashed=True)
-    closures = ranges("closure_probability", (*CHANCES[:2], *CHANCES[3:]), closing, unknown)
     shelters = [
         Class(message("assess.key.floods"), Marker(palette.DANGER, 3, "triangle"), 'NOT "usable"'),
         Class(
@@ -57,14 +76,22 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) 
         Class(message("assess.key.shelter"), SITES["shelter"], '"usable" AND "confirmed"'),
     ]
     routes = [
-        Class(message("assess.key.no_place"), Line(palette.DANGER, 0.5), "\"shelter\" = ''"),
-        Class(message("assess.key.route"), Line(palette.SAFE, 0.5), "\"shelter\" <> ''"),
+        Class(
+            message("assess.key.no_place"),
+            Line(palette.DANGER, 0.5),
+            f"\"shelter\" = '' AND {ON_THIS_PAGE}",
+        ),
+        Class(
+            message("assess.key.route"),
+            Line(palette.SAFE, 0.5),
+            f"\"shelter\" <> '' AND {ON_THIS_PAGE}",
+        ),
     ]
     zones = [
         Class(
             message("assess.zone.name", zone=name),
             Fill(f"{colour}50", colour, 0.5),
-            f"\"zone\" = '{name}'",
+            f"\"zone\" = '{name}' AND {ON_THIS_PAGE}",
         )
         for name, colour in zip(tables.zones["zone"], palette.HEAT[::-1], strict=False)
     ]
@@ -75,39 +102,18 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) 
         _layer("sites", tables.sites, sites, visible=False),
         _layer("lifelines", tables.lifelines, lifelines),
         _layer("road_blocks", blocks, Style(single(Line(palette.DANGER, 1)), NAMES), visible=False),
-        _layer("plan", plan, Style(routes), visible=False),
+        _layer("plan", plan, Style(routes)),
         _layer("zones", tables.zones.iloc[::-1], Style(zones)),
-        _layer("streets", tables.streets, Style(closures, STREET_NAMES)),
-        replace(in_base(streets_layer(tables.streets)), fields="assess.field"),
-        hexes("people_cut_off", PEOPLE, palette.HEAT, visible=True),
-        hexes("people_flooded", PEOPLE[:4], palette.WATER[1:]),
-        hexes("cut_off_probability", CHANCES, palette.HEAT),
-        hexes("latest_order_min", ORDER_MIN, palette.HEAT[::-1]),
+        *(theme.for_gis(tables.streets) for theme in THEMES if theme.table == "streets"),
+        *(theme.for_gis(tables.hexes) for theme in (*THEMES, ORDER) if theme.table == "hexes"),
+        replace(in_base(streets_layer(tables.streets)), fields=FIELDS),
         *base_layers(tables.assessment.network.district),
     ]
 
 
 def _layer(name: str, table: GeoDataFrame, style: Style, visible: bool = True) -> Layer:
     title = message(f"assess.layer.{name}")
-    return Layer(name, table, title, style, visible=visible, fields="assess.field")
-
-
-def _hex_layer(
-    hexes: GeoDataFrame,
-    field: str,
-    bounds: Sequence[float],
-    colours: Sequence[str],
-    visible: bool = False,
-) -> Layer:
-    fills = [Fill(f"{colour}c0", palette.PAPER) for colour in colours]
-    empty = Class("", Fill("#00000000", palette.BASE["grid"], 0.05))
-    unknown = Class(
-        message("assess.key.unknown"), Fill(palette.UNKNOWN, hatched=True), '"people_unknown" >= 1'
-    )
-    doubtful = [unknown] if "people_unknown" in hexes else []
-    style = Style([empty, *ranges(field, bounds, fills), *doubtful], HEX_LABELS)
-    title = message(f"assess.field.{field}")
-    return Layer("hexes", hexes, title, style, visible=visible, fields="assess.field")
+    return Layer(name, table, title, style, visible=visible, fields=FIELDS)
 
 
 def investment_layers(
@@ -121,7 +127,7 @@ def investment_layers(
     return [
         Layer("works", works, message("invest.works"), style, fields="invest.column"),
         in_base(streets_layer(district.streets[STREET_FIELDS])),
-        _hex_layer(hexes, "people_must_leave", PEOPLE, palette.HEAT, visible=True),
+        replace(MUST_LEAVE.for_gis(hexes), visible=True),
         *base_layers(district),
     ]
 

@@ -13,15 +13,15 @@ from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.frame.projection import Projection
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment import findings, hazard_answers, response_answers
+from gisplan.export.planning.assessment.layers import THEMES
 from gisplan.export.planning.assessment.risk import risk
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.folder import Papers
 from gisplan.export.planning.phrases import spread
 from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.export.planning.sections import Writer
-from gisplan.language.catalogue import Catalogue
 from gisplan.export.themes import for_page
-from gisplan.export.planning.assessment.layers import THEMES
+from gisplan.language.catalogue import Catalogue
 
 QUESTIONS = (
     hazard_answers.rain,
