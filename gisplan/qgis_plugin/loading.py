@@ -29,8 +29,8 @@ class Loader(QObject):
     @pyqtSlot(object, object, object)  # type: ignore[untyped-decorator]
     def load(self, file: Path, package: Path, project: Any) -> None:
         """Results take the place of earlier ones in their folder. A district is only read again."""
-        shown = layers_from(package, project)
-        if shown and package.name != "results.gpkg":
+        shown, is_result = layers_from(package, project), package.name == "results.gpkg"
+        if shown and not is_result:
             for layer in shown:
                 layer.reload()
                 layer.triggerRepaint()
@@ -45,7 +45,10 @@ class Loader(QObject):
             crs = core.QgsCoordinateReferenceSystem()
             crs.readXml(root.firstChildElement("projectCrs"))
             project.setCrs(crs)
-        _add_layers(root, context, project).setCustomProperty(MADE_FROM, str(file))
+        group = _add_layers(root, context, project)
+        group.setCustomProperty(MADE_FROM, str(file))
+        if is_result and file.parent.name != "OUTPUT":  # as QGIS calls every temporary folder
+            group.setName(f"{group.name()} ({file.parent.name})")
         for element in _children(root.firstChildElement("Layouts")):
             _add_layout(element, document, context, project).setCustomProperty(MADE_FROM, str(file))
         times = root.firstChildElement("ProjectTimeSettings")

@@ -59,9 +59,10 @@ def summary(outputs):
     return json.loads(Path(outputs["SUMMARY"]).read_text("utf-8"))
 
 
-def layer_named(name, group=None):
-    nodes = (group or core.QgsProject.instance().layerTreeRoot()).findLayers()
-    return next(node.layer() for node in nodes if node.name() == name)
+def layer_named(name):
+    """The district's, which is the lowest of that name."""
+    nodes = core.QgsProject.instance().layerTreeRoot().findLayers()
+    return next(node.layer() for node in reversed(nodes) if node.name() == name)
 
 
 def new_feature(layer, wkt, **values):
@@ -227,6 +228,7 @@ def work(folder):
     groups = project.layerTreeRoot().findGroups()
     seen["groups"] = [group.name() for group in groups]
     seen["shown"] = [node.name() for node in groups[0].findLayers() if node.isVisible()]
+    seen["results_editable"] = groups[0].findLayers()[1].layer().startEditing()
     seen["rasters"] = [
         node.name() for node in groups[0].findLayers() if node.layer().providerType() == "gdal"
     ]

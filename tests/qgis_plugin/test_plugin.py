@@ -16,7 +16,7 @@ from gisplan.storage.atomic import PARTIAL
 from gisplan.workflows.plugin import write_plugin
 from tests.conftest import ROOT
 from tests.export.gis.qgis_reader import run_in_qgis
-from tests.towns import MAIN_X, lon_lat, write_town
+from tests.towns import MAIN_X, lon_lat, rectangle, write_town
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -34,7 +34,11 @@ def script(path, line):
 
 
 def prepare(folder):
-    write_town(folder, rings=1, terrain=coast, fabric="urban_village")
+    xs, ys = range(MAIN_X - 600, 600, 120), range(-500, 600, 120)
+    lines = [[(x, y) for x in xs] for y in ys] + [[(x, y) for y in ys] for x in xs]
+    ways = [({"highway": "residential"}, line) for line in lines]
+    ways.append(({"natural": "water"}, rectangle(-2000, SHORE_Y - 2000, 4000, 2000)))
+    write_town(folder, rings=1, terrain=coast, fabric="urban_village", ways=ways, grid=False)
     write_plugin(folder / "plugin.zip")
     # QGIS is given a bare environment, so this brings back the one that the tests run in.
     ours = ("GISPLAN_", "NUMBA_", "PYTHONPATH")
@@ -44,7 +48,7 @@ def prepare(folder):
     places = {
         "low": shapely.Point(lon_lat(60, -300)),
         "high": shapely.Point(lon_lat(60, 300)),
-        "street": shapely.Point(lon_lat(MAIN_X, 220)),
+        "street": shapely.Point(lon_lat(MAIN_X, 160)),
         # It guards the west of the town, and leaves the east open to the sea.
         "dike": shapely.LineString([lon_lat(-700, -560), lon_lat(0, -560), lon_lat(0, 100)]),
         "area": shapely.Point(lon_lat(0, 0)).buffer(0.001),
@@ -100,6 +104,7 @@ def test_progress_is_shown_and_a_cancelled_job_leaves_nothing(seen, folder):
     assert any(step.startswith("Running storms: 1 of") for step in seen["steps"])
     assert not list(folder.glob("cancelled/*"))
     assert not list(folder.glob(f"{PARTIAL}*"))
+    assert seen["before"]["runs"]["resumed"] > 0
 
 
 def test_a_moved_shelter_and_a_drawn_dike_change_the_counts_once_saved(seen, folder):
@@ -116,8 +121,9 @@ def test_a_moved_shelter_and_a_drawn_dike_change_the_counts_once_saved(seen, fol
 
 
 def test_results_load_as_a_group_with_rasters_zones_and_the_plan(seen):
-    assert len(seen["groups"]) == 3
-    assert seen["groups"][-1] == "sea & town"
+    assessed = [f"sea & town: flood assessment ({name})" for name in ("after", "before")]
+    assert seen["groups"] == [*assessed, "sea & town"]
+    assert not seen["results_editable"]
     depth, hazard = seen["rasters"]
     assert (depth.split(":")[0], hazard.split(":")[0]) == ("Peak depth (m)", "Hazard class")
     assert {"Evacuation zones", "Evacuation plan", depth} <= set(seen["shown"])

@@ -79,7 +79,7 @@ def write_district_project(path: Path, package: str, district: District, words: 
     derived = _derived(district)
     themes = [theme.for_gis(getattr(district, theme.table)) for theme in DISTRICT_THEMES]
     layers += [
-        replace(layer, group=AS_BUILT, read_only=True)
+        replace(layer, group=AS_BUILT)
         for layer in (*derived[:-1], *themes, *backdrop, derived[-1])
         if len(layer.table)
     ]

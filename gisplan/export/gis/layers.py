@@ -64,7 +64,8 @@ class Layer:
     """A table in EPSG:4326. With `start` and `end` fields, it follows the time slider.
 
     Layers of the same name are views of one table: it is stored once, with the first one's style
-    as its default, and the project shows each.
+    as its default, and the project shows each. One with no `form` is read-only in a project, since
+    an edit to it would change no result.
     """
 
     name: str
@@ -75,8 +76,7 @@ class Layer:
     visible: bool = True
     fields: str = SHARED_FIELDS  # the catalogue table with its aliases, tried before `gis.field`
     shape: str = ""  # shows only the rows of that geometry type, in a table that has several
-    form: Mapping[str, Field] = field(default_factory=dict)  # if any, other fields are hidden
-    read_only: bool = False
+    form: Mapping[str, Field] = field(default_factory=dict)  # it hides the other fields
 
     @property
     def timed(self) -> bool:
@@ -123,4 +123,5 @@ class Atlas:
     field: str  # whose values name the pages
     pages: Mapping[str, tuple[str, str]]  # each one's heading and text
     footer: str
+    raster_title: str  # short enough for the legend
     layers: Sequence[Layer | Raster]  # those of the project that its map draws

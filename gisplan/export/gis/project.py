@@ -111,6 +111,7 @@ def _layout(atlas: Atlas, entries: Sequence[_Entry]) -> dict[str, Any]:
     return {
         "name": atlas.name,
         "field": atlas.field,
+        "raster_title": atlas.raster_title,
         "heading": by_page(0),
         "text": by_page(1),
         "footer": f"[% {literal(atlas.footer)} %]",

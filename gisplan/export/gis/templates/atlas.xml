@@ -49,7 +49,15 @@ size="{{ width }},{{ height }},mm" referencePoint="0" visibility="1" opacity="1"
     </styles>
     <layer-tree-group>
       {% for entry in atlas.drawn if not entry.group %}
-      <layer-tree-layer id="{{ entry.id }}" name="{{ entry.title }}" checked="Qt::Checked"/>
+      <layer-tree-layer id="{{ entry.id }}" name="{{ entry.title }}" checked="Qt::Checked">
+        {% if entry.provider == "gdal" %}
+        {# Its first two entries are the band's name and the class that is not drawn. #}
+        <customproperties>
+          <property key="legend/node-order" value="{{ range(2, entry.layer.steps | length + 2) | join(',') }}"/>
+          <property key="legend/title-label" value="{{ atlas.raster_title }}"/>
+        </customproperties>
+        {% endif %}
+      </layer-tree-layer>
       {% endfor %}
     </layer-tree-group>
   </LayoutItem>

@@ -17,7 +17,7 @@ from gisplan.language.message import message
 from gisplan.planning.study import Study
 from gisplan.water.flood import Flood
 
-ON_THE_MAP = "shelters", "plan", "zones"
+ON_THE_MAP = "shelters", "plan", "zones", "backdrop_areas"
 SHELTERS_NAMED = 6
 
 
@@ -34,6 +34,12 @@ def flood_rasters(folder: Path, flood: Flood, study: Study, words: Catalogue) ->
         replace(depth, title=message("gis.layer.depth_in", storm=storm), visible=True),
         *(replace(each, title=message("gis.layer.hazard_in", storm=storm)) for each in others),
     ]
+
+
+def with_rasters(layers: Sequence[Layer], rasters: Sequence[Raster]) -> list[Layer | Raster]:
+    """The rasters go under the streets, and over open water and parks."""
+    areas = [replace(each, group=None) for each in layers if each.name == "backdrop_areas"]
+    return [*(each for each in layers if each.name != "backdrop_areas"), *rasters, *areas]
 
 
 def zone_atlas(
@@ -63,8 +69,8 @@ def zone_atlas(
         if (each.visible if isinstance(each, Raster) else each.name in ON_THE_MAP)
         or each.group == BASE_GROUP
     ]
-    title = words("gis.atlas.name", name=name)
-    return Atlas(title, "zones", "zone", pages, footer, drawn) if pages else None
+    title, depth = words("gis.atlas.name", name=name), words("gis.layer.peak_depth")
+    return Atlas(title, "zones", "zone", pages, footer, depth, drawn) if pages else None
 
 
 def _where_they_go(parties: DataFrame, words: Catalogue) -> list[str]:

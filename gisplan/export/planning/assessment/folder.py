@@ -3,13 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from gisplan.export.gis.district import BASE_GROUP
-from gisplan.export.gis.layers import Layer, Raster
 from gisplan.export.gis.results import write_gis
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment import findings
-from gisplan.export.planning.assessment.atlas import flood_rasters, zone_atlas
+from gisplan.export.planning.assessment.atlas import flood_rasters, with_rasters, zone_atlas
 from gisplan.export.planning.assessment.layers import assessment_layers
 from gisplan.export.planning.assessment.report import write_report
 from gisplan.export.planning.assessment.risk import RiskReport
@@ -48,13 +46,7 @@ def write_assessment(
     (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
     title = words("assess.title", name=study.district.name)
     rasters = flood_rasters(folder, flood, study, words) if flood else []
-    vectors = [risk.layer(), *assessment_layers(tables, plan, blocks)]
-    base = [each for each in vectors if each.group == BASE_GROUP]
-    layers: list[Layer | Raster] = [
-        *(each for each in vectors if each not in base),
-        *rasters,
-        *base,
-    ]
+    layers = with_rasters([risk.layer(), *assessment_layers(tables, plan, blocks)], rasters)
     atlas = zone_atlas(tables, plan, layers, flood, words)
     write_gis(folder, title, layers, words, notes=assumptions, atlas=atlas)
     write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))

@@ -90,7 +90,7 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) 
     zones = [
         Class(
             message("assess.zone.name", zone=name),
-            Fill(f"{colour}50", colour, 0.5),
+            Fill(f"{colour}20", colour, 0.7),
             f"\"zone\" = '{name}' AND {ON_THIS_PAGE}",
         )
         for name, colour in zip(tables.zones["zone"], palette.HEAT[::-1], strict=False)
