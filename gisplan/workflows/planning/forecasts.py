@@ -59,8 +59,9 @@ def forecast_storms(district: District, request: StormRequest, rules: Rules) -> 
         assert isinstance(rain, SteadyRain)
         storms = [_peaked(storm, rain.minutes, district, rules) for storm in storms]
     rain_text = steps[0].storm if len(steps) == 1 else request.storm
-    typed = (rain_text, request.level and f"{request.level} m")
-    title = message("storm.forecast_range", range=", ".join(filter(None, typed)))
+    level = LEVEL.fullmatch(str(request.level))
+    typed = rain_text, f"{level[1]}\N{EN DASH}{level[2]} m" if level else request.level
+    title = message("storm.forecast_range", range=", ".join(map(str, filter(None, typed))))
     return [replace(storm, title=title) for storm in storms]
 
 

@@ -1,5 +1,6 @@
 """From a district's name and a scenario to the study that `assess` and `invest` work on."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ from gisplan.workflows.storms import obtain_flood, resolve_storm, with_climate
 MOST_STORMS = 10_000
 MOST_OWN_STORMS = 200
 LONGEST_NOTICE_DAYS = 30
+MEMBER = re.compile(r"(?<![a-z])(?:members?|mem|mbr|ens|ensemble|reali[sz]ation)[ _.-]?(\d+)", re.I)
+MEMBER_TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
 
 
 def open_study(
@@ -168,17 +171,34 @@ def _by_return_period(given: Given | None) -> dict[float, str]:
 
 
 def _each_request(request: StormRequest) -> list[StormRequest]:
-    """Several storms, or flood maps, come as a folder that holds a folder for each."""
-    folder = request.depth or request.rain
-    folders = _entries(folder) if folder and folder.is_dir() else []
-    if not folders or not all(each.is_dir() for each in folders):
+    """Several storms, or flood maps, come as a folder that holds a folder for each.
+
+    An ensemble's rain may also be a file for each member. Any `::` settings go to each.
+    """
+    name, mark, settings = str(request.depth or request.rain or "").partition("::")
+    folder = Path(name)
+    found = _entries(folder) if name and folder.is_dir() else []
+    if found and all(each.is_dir() for each in found):
+        found = [files[0] if len(files := _entries(each)) == 1 else each for each in found]
+    elif request.depth or not _are_members(found):
         return [request]
-    if len(folders) > MOST_OWN_STORMS:
-        raise InputError(f"{folder} holds {len(folders)} storms. Keep at most {MOST_OWN_STORMS}.")
-    paths = [files[0] if len(files := _entries(each)) == 1 else each for each in folders]
+    if len(found) > MOST_OWN_STORMS:
+        raise InputError(f"{folder} holds {len(found)} storms. Keep at most {MOST_OWN_STORMS}.")
+    paths = [Path(f"{each}{mark}{settings}") for each in found]
     if request.depth:
         return [replace(request, depth=path) for path in paths]
     return [replace(request, rain=path) for path in paths]
+
+
+def _are_members(files: list[Path]) -> bool:
+    """Tables, or grids that each name another member. Other grids are the steps of one storm.
+
+    >>> [_are_members([Path(f"{word}{n}.nc") for n in (1, 2)]) for word in ("tp_ens_", "radar_")]
+    [True, False]
+    """
+    numbers = {found[1] for file in files if (found := MEMBER.search(file.stem))}
+    tables = all(file.suffix.lower() in MEMBER_TABLES for file in files)
+    return bool(files) and (tables or len(numbers) == len(files) > 1)
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -59,8 +59,9 @@ def write_brief(
     zones = tables.zones.drop(columns=["geometry", *tables.zones.filter(like="trigger_")])
     zones["order_by"] = [words(tables.clock.short(minute)) for minute in zones["order_by_min"]]
     worst = {"leave": about(check["seeking"]), "stranded": about(stranded)}
-    said = [message("brief.worst", **worst)] * (worst["leave"] > 0)
-    said += [message("brief.forecast", title=study.storms[0].title), tables.clock.note]
+    said = [message("brief.worst", **worst)] * (worst["leave"] > 0) + _level_too_low(tables)
+    said.append(_what_was_run(forecast))
+    said += [tables.clock.note] * (len(zones) + len(blocks) > 0)
     summary = {
         "headline": words(_headline(tables)),
         "findings": [words(each) for each in said],
@@ -106,7 +107,23 @@ def _headline(tables: Tables) -> Message:
     if unknown := about(storms["unknown"].max()):
         return message("brief.headline.unknown", people=unknown)
     affected = about(storms["affected"].max())
+    if not affected and _level_too_low(tables):
+        return message("brief.headline.datum")
     return message(f"brief.headline.{'upstairs' if affected else 'none'}", people=affected)
+
+
+def _level_too_low(tables: Tables) -> list[Message]:
+    """A level on the wrong datum floods nothing, which must not read as an all-clear."""
+    notes = tables.assessment.study.solver_notes
+    return [note for note in notes if note.key == "water.level_too_low"]
+
+
+def _what_was_run(forecast: Forecast) -> Message:
+    study = forecast.assessment.study
+    if len({str(storm.title) for storm in study.storms}) == 1:
+        return message("brief.forecast", title=study.storms[0].title)
+    ends = {"low": _size(forecast, 0), "high": _size(forecast, len(forecast.storms) - 1)}
+    return message("brief.members", count=len(forecast.storms), all=len(study.storms), **ends)
 
 
 def _quarters(plan: DataFrame, zone: str) -> list[str]:
@@ -123,7 +140,7 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
             "brief.order",
             zone=zone.zone,
             when=tables.clock.by(zone.order_by_min),
-            people=about(zone.people_added),
+            people=zone.people_added,
             time=duration(zone.clearance_min),
             quarters=listed(quarters[:QUARTERS_NAMED]) + "…" * (len(quarters) > QUARTERS_NAMED),
         )
@@ -160,7 +177,7 @@ def _shelters(forecast: Forecast, tables: Tables, words: Catalogue) -> DataFrame
 
 
 def _shelter_lines(tables: Tables, shelters: DataFrame, words: Catalogue) -> list[str]:
-    lacking = about(tables.assessment.plan.without_place)
+    lacking = tables.assessment.plan.without_place
     lines = [words("brief.shelter.lacking", people=lacking)] * (lacking > 0)
     for row in records(shelters):
         key = "floods" if not row["usable"] else "open" if row["confirmed"] else "candidate"
@@ -187,7 +204,7 @@ def _size(forecast: Forecast, rank: int) -> Message:
 
 def _changes(forecast: Forecast, tables: Tables) -> list[Message]:
     leave, found = forecast.assessment.storms["must_leave"].map(about).tolist(), []
-    if len(leave) > 1:
+    if len(leave) > 1 and any(leave):
         ends = {"low": _size(forecast, 0), "high": _size(forecast, len(leave) - 1)}
         found.append(message("brief.change.range", **ends, least=leave[0], most=leave[-1]))
     for zone, first in zip(tables.zones["zone"], forecast.first_needed, strict=True):
@@ -203,7 +220,6 @@ def _write_alerts(
     folder: Path, forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogue
 ) -> list[str]:
     """Each covers its zone without those before it, so that a place gets one alert."""
-    (folder / "alerts").mkdir()
     study, zones, files = forecast.assessment.study, tables.zones, []
     for zone, area, first in zip(
         zones["zone"], own_areas(list(zones.geometry)), forecast.first_needed, strict=True
@@ -224,6 +240,7 @@ def _write_alerts(
             "areaDesc": words("brief.alert.area", **values, quarters=listed(_quarters(plan, zone))),
         }
         files.append(f"alerts/zone-{zone}.xml")
+        (folder / "alerts").mkdir(exist_ok=True)
         likely = first < len(forecast.storms) / 2
         (folder / files[-1]).write_bytes(draft_alert(texts, words.lang, area, likely))
     return files
