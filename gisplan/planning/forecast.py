@@ -105,13 +105,18 @@ def _ascending(study: Study) -> bool:
 
 
 def _spanning(study: Study) -> list[int]:
-    """Of a large ensemble: the driest, the median, the wettest, and the wettest in one hour."""
+    """Of a large ensemble: the driest, the median, the wettest, and the wettest in one hour.
+
+    If the last is one of the others, the member halfway from the median to the wettest stands in.
+    """
     if study.maps or len(study.storms) <= MOST_STORMS:
         return list(range(len(study.storms)))
     rains = [Rainfall.of(storm) for storm in study.storms]
     order = np.argsort([rain.total_mm for rain in rains], kind="stable").tolist()
     sharpest = int(np.argmax([rain.wettest_hour_mm for rain in rains]))
-    return list(dict.fromkeys([order[0], order[len(order) // 2], order[-1], sharpest]))
+    count = len(order)
+    wanted = order[0], order[count // 2], order[-1], sharpest, order[3 * count // 4]
+    return list(dict.fromkeys(wanted))[:MOST_STORMS]
 
 
 def _hexes_to_leave(network: Network, storm: Outcome) -> IntArray:

@@ -65,6 +65,12 @@ def listed(names: Iterable[str]) -> str:
     return "; ".join(map(isolated, dict.fromkeys(names)))
 
 
+def first_few(names: Iterable[str], most: int, words: Catalogue) -> str:
+    names = list(names)
+    first = listed(names[:most])
+    return first if len(names) <= most else words("assess.and_others", names=first)
+
+
 def isolated(name: str) -> str:
     """A right-to-left name in Unicode isolates, or it would swap places with its neighbours."""
     if name.isascii() or not RIGHT_TO_LEFT & set(map(unicodedata.bidirectional, name)):

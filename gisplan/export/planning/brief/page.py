@@ -18,7 +18,7 @@ from gisplan.export.planning.brief.alerts import draft_alert, own_areas
 from gisplan.export.planning.papers.mayor import zones_sketch
 from gisplan.export.planning.papers.police import road_blocks
 from gisplan.export.planning.papers.sketch import Sketcher
-from gisplan.export.planning.phrases import about, isolated, listed
+from gisplan.export.planning.phrases import about, first_few, isolated, listed
 from gisplan.export.planning.plan.clock import duration
 from gisplan.export.planning.plan.itineraries import plan_table, shelter_names
 from gisplan.language.catalogue import Catalogue
@@ -28,8 +28,8 @@ from gisplan.planning.plan.model import check_plan
 from gisplan.planning.plan.zones import zone_name
 
 LAYERS = "shelters", "road_blocks", "plan", "zones", "streets"
-MAP_MM, MAP_WIDTH = 84, 400
-QUARTERS_NAMED = 6
+MAP_MM, MAP_WIDTH = 72, 400
+QUARTERS_NAMED = 4
 
 
 def write_brief(
@@ -91,7 +91,7 @@ def write_brief(
         styles=["export/planning/papers/sketch.css", "export/planning/brief/brief.css"],
         stamp=caveats.stamp(study, words),
         summary=summary,
-        sketch=zones_sketch(sketcher, tables, tables.zones, words, MAP_MM, MAP_WIDTH),
+        sketch=zones_sketch(sketcher, tables, words, MAP_MM, MAP_WIDTH, shelters=0),
         warnings=[words(each) for each in caveats.warnings(study, storms["unknown"].max())],
         credits=study.district.credits,
     )
@@ -142,12 +142,13 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
             when=tables.clock.by(zone.order_by_min),
             people=zone.people_added,
             time=duration(zone.clearance_min),
-            quarters=listed(quarters[:QUARTERS_NAMED]) + "…" * (len(quarters) > QUARTERS_NAMED),
+            quarters=first_few(quarters, QUARTERS_NAMED, words),
         )
         more = [words("brief.outside")] * (zone.zone == outside)
         more += [words("brief.sites", names=listed(sites.dropna()))] * int(sites.notna().any())
         lines.append(" ".join([line, *more]))
-    return lines
+    short = any(each.more for each in tables.assessment.plan.schedule.transport.values())
+    return lines + [words("brief.too_few")] * short
 
 
 def _roads(tables: Tables, blocks: GeoDataFrame, words: Catalogue) -> list[str]:

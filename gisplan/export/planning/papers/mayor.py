@@ -10,7 +10,7 @@ from gisplan.export.planning.assessment import findings
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import MAP_MM, WIDTH_MM, Link, Press, map_mm, text_mm
 from gisplan.export.planning.papers.sketch import WIDTH, Sketch, Sketcher, shelter_pins
-from gisplan.export.planning.phrases import about, listed
+from gisplan.export.planning.phrases import about, first_few
 from gisplan.export.planning.plan.clock import duration
 from gisplan.language.catalogue import Catalogue
 
@@ -32,8 +32,7 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     rows = [
         [
             zone.zone,
-            listed(people[zone.zone].nlargest(QUARTERS_NAMED).index)
-            + "…" * (len(people[zone.zone]) > QUARTERS_NAMED),
+            first_few(people[zone.zone].sort_values(ascending=False).index, QUARTERS_NAMED, words),
             words(findings.trigger(tables, row)),
             words.number(zone.people_added),
             words(duration(zone.clearance_min)),
@@ -53,7 +52,7 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     else:
         room_mm = press.room_mm(title, [*alarms, *lines]) - grid.height_mm(rows)
         size = map_mm(room_mm - MAP_MM[0]), WIDTH
-    sketch = zones_sketch(press.sketcher, tables, tables.zones, words, *size)
+    sketch = zones_sketch(press.sketcher, tables, words, *size)
     page = {
         "alarms": alarms,
         "lines": lines,
@@ -67,12 +66,13 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
 def zones_sketch(
     sketcher: Sketcher,
     tables: Tables,
-    zones: GeoDataFrame,
     words: Catalogue,
     height_mm: float,
-    width: int = WIDTH,
+    width: int,
+    shelters: int = MOST_SHELTERS_DRAWN,
 ) -> Sketch:
     """The zones, the places that were not assessed, and the busiest shelters."""
+    zones = tables.zones
     hexes, used = tables.hexes, tables.shelters[tables.shelters["planned"] > 0]
     styles = [f"zone-{row}" for row in range(len(zones))]
     layers = {"unknown": hexes.geometry[hexes["people_unknown"] > 0]}
@@ -81,7 +81,7 @@ def zones_sketch(
         style: words("assess.zone.name", zone=name)
         for style, name in zip(styles, zones["zone"], strict=True)
     } | {style: words(f"paper.key.{style}") for style in ("unknown", "shelter")}
-    busiest = used.nlargest(MOST_SHELTERS_DRAWN, "planned")
+    busiest = used.nlargest(shelters, "planned")
     pins = shelter_pins(words, busiest, named=False)
     shown = [*zones.geometry, *busiest.geometry] or hexes.geometry
     return sketcher.sketch(shown, height_mm, layers, pins, keys, width)
