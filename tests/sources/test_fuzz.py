@@ -40,7 +40,7 @@ FILES = {
     ),
     "marks": (lambda path: read_observed(path, RESULT), "lon,lat,depth_cm\n3.001,47.001,40\n"),
     "buildings": (lambda path: read_buildings(path, BOX), f"floors,height,wkt\n2,7.5,{AREA}\n"),
-    "cover": (lambda path: read_land_cover(path, BOX), f"class,wkt\n311,{AREA}\npark,{AREA}\n"),
+    "cover": (lambda path: read_land_cover(path, BOX), f"class,wkt\n311.0,{AREA}\npark,{AREA}\n"),
     "zones": (zones, f"flooded,depth,wkt\nyes,0.5-1 m,{AREA}\nno,> 2 m,{AREA}\n"),
 }
 

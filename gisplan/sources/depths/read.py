@@ -89,10 +89,8 @@ def _one_flood(source: Source) -> tuple[Source, float | None]:
         source.settle()
     years, entries = next(iter(periods), _years(source.path)), _entries(source)
     if len(entries) == 1 and not is_grid(inner := source.at(entries[0])):
-        if "layer" in source.settings and _years(inner.path):  # it has chosen this entry
-            inner = replace(
-                inner, settings={k: v for k, v in inner.settings.items() if k != "layer"}
-            )
+        if _years(inner.path):  # any ::layer has chosen this entry
+            inner = inner.without("layer")
         inner, inner_years = _one_flood(inner)
         return inner, inner_years or years
     return source, years

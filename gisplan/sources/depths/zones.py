@@ -140,7 +140,7 @@ def _depths_m(
 
 def _column_m(table: Table, header: str) -> tuple[FloatArray, str]:
     """Each zone's depth, NaN if blank; and the units, unless the column holds classes."""
-    source, texts = table.source, table.texts(header)
+    source, texts = table.source, table.labels(header)
     if isinstance(other := DEPTH.judge([header]), str) and not source.get("classes"):
         raise DEPTH.refusal(source, f"{other} in {header!r}")
     texts = ["" if text.lower() in BLANKS else text for text in texts]

@@ -147,6 +147,10 @@ class Source:
         self.used.update(settings)
         return replace(self, settings={**self.settings, **settings})
 
+    def without(self, key: str) -> "Source":
+        """The same file, for a part of it that a setting is not meant for."""
+        return replace(self, settings={k: v for k, v in self.settings.items() if k != key})
+
     def at(self, path: Path) -> "Source":
         """Another file, such as one in this folder or archive, with the same settings."""
         return replace(self, path=path)

@@ -135,18 +135,22 @@ def _read_layer(source: Source, layer: Layer) -> Any:
             raise InputError(f"{source} is cut short: features are missing. Copy it again.")
         for column in frame.select_dtypes(["object", "string"]):
             frame[column] = frame[column].map(_as_utf8)
-    if isinstance(layer.file, bytes) and len(frame) < _listed_features(layer.file):
-        raise InputError(f'{source} has features whose type is not "Feature". Export it again.')
+    if isinstance(layer.file, bytes) and frame.geometry.notna().sum() < _drawn_features(layer.file):
+        raise InputError(
+            f'{source} has features whose type is not "Feature", or whose coordinates are not '
+            "numbers. Export it again."
+        )
     if _is_kml(layer):
         frame = frame.drop(columns=KML_FURNITURE, errors="ignore").dropna(axis=1, how="all")
     return frame
 
 
-def _listed_features(geojson: bytes) -> int:
-    """How many features the file lists. GDAL skips malformed ones without a word."""
+def _drawn_features(geojson: bytes) -> int:
+    """How many features have a shape. GDAL skips malformed ones without a word."""
     try:
-        return len(json.loads(geojson)["features"])
-    except (ValueError, KeyError, TypeError):
+        shapes = [feature["geometry"] or {} for feature in json.loads(geojson)["features"]]
+        return sum(bool(shape.get("coordinates") or shape.get("geometries")) for shape in shapes)
+    except (ValueError, KeyError, TypeError, AttributeError):
         return 0
 
 

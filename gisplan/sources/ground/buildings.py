@@ -11,7 +11,6 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.files.text import plain
-from gisplan.sources.files.units import metres_in
 from gisplan.sources.geometry.crs import DEGREES, Bounds, describe, rough_area_m2
 from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.osm.tags import BUILDING_USES, MOST_FLOORS, STOREY_M
@@ -91,17 +90,13 @@ def _column(table: Table, role: str, words: re.Pattern[str]) -> str | None:
 
 
 def _height_m(table: Table, header: str) -> tuple[FloatArray, str]:
-    source, heights, units = table.source, table.numbers(header), table.length_unit(header)
-    usual, unit_m = (
-        np.median(heights[heights > 0]) if (heights > 0).any() else 0,
-        metres_in(units) or 1,
-    )
-    if usual * unit_m > USUAL_M and len(table) > 20 and not source.get("units"):
+    source, (heights_m, units) = table.source, table.lengths_m(header)
+    usual_m = np.median(heights_m[heights_m > 0]) if (heights_m > 0).any() else 0
+    if usual_m > USUAL_M and len(table) > 20 and not source.get("units"):
         raise InputError(
-            f"{source}: half of its buildings have {header} over {usual * unit_m:,.0f} m. Give "
-            "heights above the ground, not above the sea, or their units, as in "
-            f"{source.spelled(units='ft')}."
+            f"{source}: half of its buildings have {header} over {usual_m:,.0f} m. Give heights "
+            f"above the ground, not above the sea, or their units: {source.spelled(units='ft')}."
         )
     fix = "Give the height above the ground, or mark this value as ::nodata."
-    table.refuse(heights * unit_m > TALLEST_M, header, "is taller than any building", fix)
-    return heights * unit_m, units
+    table.refuse(heights_m > TALLEST_M, header, "is taller than any building", fix)
+    return heights_m, units

@@ -130,7 +130,7 @@ def _from_polygons(source: Source, bounds: Bounds, cell_m: float) -> Raster:
         (shapely.area(shapes) > 0) & table.geometry.intersects(shapely.box(*bounds))
     )
     near = near[np.argsort(-shapely.area(shapes[near]), kind="stable")]
-    index, labels = pd.factorize(np.array(table.texts(header), object)[near])
+    index, labels = pd.factorize(np.array(table.labels(header), object)[near])
     covers, legend = _covers(source, list(labels))
     columns, rows = (math.ceil(side / cell_m) for side in sides_m(bounds))
     grid = from_bounds(*bounds, columns, rows)
@@ -145,7 +145,7 @@ def _class_column(table: Table) -> str:
     """The column whose values are known classes, else one that is named as classes are."""
 
     def known(header: str) -> bool:
-        labels = set(table.texts(header)) - {""}
+        labels = set(table.labels(header)) - {""}
         fitting = (labels <= LEGENDS[name].keys() for name in LEGENDS if name not in NAMED_ONLY)
         return bool(labels) and (any(fitting) or all(map(_by_word, labels)))
 

@@ -1,6 +1,7 @@
 """Read the user's dikes, walls, pumps and gates."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -106,10 +107,14 @@ def _figure(table: Table, figure: str, applies: BoolArray, facts: list[Message])
             f"{table.source}: the units of {header!r} are unknown. Name the column {figure}, "
             f"and give it in {'m3/s' if flow else 'metres'}."
         )
-    if not convert(stated):
-        stated = _flow_unit(table, header) if flow else table.length_unit(header)
+    if flow:
+        stated = stated if convert(stated) else _flow_unit(table, header)
+        values = table.numbers(header) * (convert(stated) or 1)
+    else:
+        given = table.source.without("units") if convert(stated) else table.source
+        values, stated = replace(table, source=given).lengths_m(header)
     facts.append(message("read.column_in", name=header, units=stated))
-    values = np.where(applies, table.numbers(header) * (convert(stated) or 1), np.nan)
+    values = np.where(applies, values, np.nan)
     low, high = LIMITS[figure]
     fix = f"Give {'m3/s' if flow else 'metres'}, from {low:g} to {high:,}."
     table.refuse((values < low) | (values > high), header, "is out of range", fix)

@@ -15,7 +15,7 @@ from gisplan.language.message import Message, message
 from gisplan.sources.depths.zones import flooded_zones
 from gisplan.sources.files.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, opened
 from gisplan.sources.files.text import plain
-from gisplan.sources.files.units import metres_in, offset_m
+from gisplan.sources.files.units import offset_m
 from gisplan.sources.geometry.coordinates import LAT, LON
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds
 from gisplan.sources.geometry.vectors import is_vector, read_vector
@@ -124,8 +124,7 @@ def _marks(table: Table) -> Observed:
         )
     question = f"It has several columns of {kind}s. Which was surveyed?"
     header = table.choose(kind, question, levels if kind == "level" else depths)
-    units = table.length_unit(header)
-    values_m = table.numbers(header) * (metres_in(units) or 1)
+    values_m, units = table.lengths_m(header)
     if kind == "level":
         values_m += offset_m(source)
     else:

@@ -24,6 +24,8 @@ def fill_gaps(source: Source, rain: Rain, places_m: FloatArray, gauges: bool = F
     missing, minutes = np.isnan(rain.mm), np.diff(rain.edges_min)
     if not missing.any():
         return rain
+    if missing.all() and gauges:
+        raise InputError(f"{source} has no reading of rain. Check its column and its dates.")
     if missing.all():
         raise InputError(
             f"{source} has no data over the district. Add --transpose to move its heaviest rain "

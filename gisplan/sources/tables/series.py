@@ -23,7 +23,7 @@ from gisplan.sources.geometry.crs import in_feet
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import is_number
 from gisplan.sources.tables.stamps import DAY_MIN
-from gisplan.sources.tables.table import Table
+from gisplan.sources.tables.table import WITH_UNITS, Table
 from gisplan.sources.tables.times import Times, time_columns
 
 PARAMETER_HEADERS = ("parameter code", "parameter", "grandeur hydro", "grandeur hydro elab",
@@ -36,7 +36,6 @@ NOT_MEASURED = re.compile(
 # What services write where they have no reading.
 NO_READING = {"m", "mm", "missing", "ice", "eqp", "ssn", "dis", "mnt", "rat", "bkw", "fld", "***"}
 NO_READING_NUMBERS = -999, -999.9, -999.99, -9999, -9999.9, -99999, -999999, -32768
-WITH_UNITS = re.compile(r"([-+\u2212]?[\d.,]*\d) ?([^\W\deE][\w/^ ]*)")
 RESOLUTION = re.compile(r"(?i)(?=.*\b0\.\d).*(r[eé]solution|accura|pr[eé]cision|bucket|\btip)")
 LEAST_JUDGED = 12  # readings; fewer are a sketch, whose steps are meant
 MOST_POINTED_OUT = 3
@@ -92,17 +91,10 @@ def read_column(
         _candidates(table, quantity, others, parameter),
     )
     about = "; ".join(filter(None, [table.about(header), parameter]))
-    texts, written = table.texts(header), set(table.units())
-    bare = {}
-    for text in set(texts):
-        if text.lower() in marks or text.lower() in NO_READING:
-            bare[text] = marks.get(text.lower(), "")
-        elif (found := WITH_UNITS.fullmatch(text)) and quantity.scale_of(found[2]):
-            bare[text] = found[1]
-            written.add(found[2])
-    if bare:
-        cells = [bare.get(t, cell) for t, cell in zip(texts, table.cells[header], strict=True)]
-        table = replace(table, cells=table.cells.assign(**{header: np.array(cells, object)}))
+    table, in_cells = table.bare(
+        header, quantity.scale_of, {**dict.fromkeys(NO_READING, ""), **marks}
+    )
+    written = {*table.units(), *in_cells}
     if len(set(map(quantity.scale_of, written))) > 1:
         raise InputError(
             f"{table.source} mixes the units {', '.join(sorted(written)[:5])}. Keep to one, or "

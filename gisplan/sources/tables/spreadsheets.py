@@ -203,7 +203,9 @@ def _is_units(cells: Cells, below: Cells) -> bool:
     texts, under = list(map(cell_text, cells)), list(map(cell_text, below))
     measured = [is_number(text) or is_stamp(text) or ":" in text[1:3] for text in under]
     over = [text for text, number in zip(texts, measured, strict=False) if number]
-    rest = {text for text, number in zip(texts, measured, strict=False) if not number}
+    rest = {
+        t for t, cell, number in zip(texts, under, measured, strict=False) if cell and not number
+    }
     worded = any(over) and not any(re.match(r"[-+.,]?\d", t) or is_stamp(t) for t in texts)
     return worded and rest <= {"", "-"}
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
@@ -34,6 +34,7 @@ BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 MARKS = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 UNIT_HEADERS = ("unit", "units", "unite", "unidad", "unidade", "uom", "unit of measure", "einheit")
 KIND = ("kind", "type", "category", "site_type", "categorie", "tipo")
+WITH_UNITS = re.compile(r"([-+\u2212]?[\d.,]*\d) ?([^\W\deE][\w/^ ]*)")
 EVIDENCE_ROWS = 500
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
@@ -174,6 +175,35 @@ class Table:
         """The different units that a column of units gives."""
         headers = {header for name in UNIT_HEADERS for header in self.named(name)}
         return sorted({text for header in headers for text in self.texts(header)} - {""})
+
+    def bare(
+        self, header: str, scale_of: Callable[[str], Hashable], marks: Mapping[str, str] = {}
+    ) -> tuple["Table", list[str]]:
+        """The table with the units taken off a column's cells, as in `1.5 mm`, and those units.
+        `marks` are cells to replace, in lower case."""
+        texts, units, numbers = self.texts(header), set[str](), {}
+        for text in set(texts):
+            if text.lower() in marks:
+                numbers[text] = marks[text.lower()]
+            elif (found := WITH_UNITS.fullmatch(text)) and scale_of(found[2]):
+                numbers[text] = found[1]
+                units.add(found[2])
+        if not numbers:
+            return self, []
+        cells = np.array([*map(numbers.get, texts, self.cells[header])], object)
+        return replace(self, cells=self.cells.assign(**{header: cells})), sorted(units)
+
+    def lengths_m(self, header: str) -> tuple[FloatArray, str]:
+        """A column of heights or depths in metres, and the unit that it was in."""
+        table, written = self.bare(header, metres_in)
+        if len({*map(metres_in, [*written, header_units(header)])} - {None}) > 1:
+            raise InputError(f"{self.source}: {header!r} mixes units. Keep to one.")
+        unit = self.length_unit(header, next(iter(written), ""))
+        return table.numbers(header) * (metres_in(unit) or 1), unit
+
+    def labels(self, header: str) -> list[str]:
+        """A column of classes, in which 311.0 is 311."""
+        return [re.sub(r"^(\d+)[.,]0+$", r"\1", text) for text in self.texts(header)]
 
     def length_unit(self, header: str, usual: str = "") -> str:
         """The unit of a column of heights or depths. If nothing speaks of one, `usual` or "m"."""

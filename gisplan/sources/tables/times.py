@@ -249,8 +249,11 @@ def _most_varied(table: Table, headers: list[str]) -> str | None:
 
 def _dated(table: Table, date: list[str], clock: list[str]) -> tuple[FloatArray, Dating, Any]:
     """Each row's time on the file's clock, and the zone written after it."""
-    stamps = Stamps.of(list(map("-".join, zip(*map(table.texts, date), strict=True))))
+    days = list(map("-".join, zip(*map(table.texts, date), strict=True)))
     later: FloatArray = np.zeros(len(table))
+    if re.fullmatch(r"\d{5}", days[0]):  # as a spreadsheet counts them
+        days, later = ["1970-01-01"] * len(table), _counted(table, date[0])
+    stamps = Stamps.of(days)
     zones = stamps.zones
     # A spreadsheet adds 00:00 to a date, but any other time beside it makes a clock needless.
     if clock and not any(text.strip("0:") for text in stamps.clocks.categories):
@@ -258,11 +261,11 @@ def _dated(table: Table, date: list[str], clock: list[str]) -> tuple[FloatArray,
         hours = [SPREADSHEET_ZERO.sub("", text) for text in texts]
         counted = re.search("min|sec|_s$", plain(clock[0])) and ":" not in hours[0]
         if len(clock) == 2 or counted or any(re.fullmatch(r"\d+[.,]\d+|\d+min", h) for h in hours):
-            later = _elapsed(table, clock, wrap=False)
+            later = later + _elapsed(table, clock, wrap=False)
         else:
             digits = 4 if hours[0].isdigit() and max(map(len, hours)) > 2 else 1
             times = Stamps.of([f"1970-01-01 {hour.zfill(digits)}" for hour in hours])
-            later, zones = times.minutes("dmy")[codes], times.zones[codes]
+            later, zones = later + times.minutes("dmy")[codes], times.zones[codes]
     return *_in_order(table, [*date, *clock], stamps, later), zones
 
 

@@ -48,3 +48,10 @@ def test_heights_with_no_units_are_asked_about_if_anything_speaks_of_feet(tmp_pa
         notes = []
         assert read_defences(f"{path}::units=ft", None, notes)["height_m"][0] == 3.048
         assert "column height in ft" in catalogue("en")(notes[0])
+
+
+def test_units_may_stand_in_the_cells_or_in_a_row_of_their_own(tmp_path):
+    path = tmp_path / "walls.csv"
+    for rows in (f"wall,4 ft,,{LINE}\n", f",ft,ft,\nwall,4,,{LINE}\n"):
+        path.write_text(f"kind,height,crest,wkt\n{rows}")
+        assert read_defences(path)["height_m"].tolist() == [1.2192]

@@ -24,3 +24,11 @@ def test_the_units_of_marks_come_from_their_own_column_or_are_asked_about(tmp_pa
     path.write_text("Depths in inches\nlon,lat,depth\n3.001,47.001,40\n")
     with pytest.raises(InputError, match="::units=inches"):
         read_observed(path, RESULT)
+
+
+def test_a_polygon_with_a_broken_corner_is_not_left_out_in_silence(tmp_path):
+    boxes = [shapely.box(3, 47, 3.004, 47.005), shapely.box(3.005, 47, 3.009, 47.005)]
+    text = GeoDataFrame(geometry=boxes, crs=4326).to_json().replace("3.009", "null", 1)
+    (path := tmp_path / "survey.geojson").write_text(text)
+    with pytest.raises(InputError, match="coordinates are not numbers"):
+        read_observed(path, RESULT)
