@@ -9,8 +9,7 @@ from affine import Affine
 from pyproj import CRS
 
 from gisplan.errors import InputError
-from gisplan.sources.depths.classes import class_depth_m
-from gisplan.sources.depths.model import Canvas
+from gisplan.sources.depths.model import Canvas, class_depth_m
 from gisplan.sources.depths.read import open_depths
 from gisplan.sources.files.units import header_units, m3_s_in, metres_in, rain_units, units_named
 from gisplan.sources.grids.rasters import Raster

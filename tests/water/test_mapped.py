@@ -12,7 +12,7 @@ from pyproj import CRS
 
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
-from gisplan.sources.depths.classes import class_depth_m
+from gisplan.sources.depths.model import class_depth_m
 from gisplan.water.area import area_of
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import obtain_flood

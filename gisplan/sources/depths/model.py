@@ -1,6 +1,7 @@
-"""What counts as depth, the ground that it is read for, and the map that is handed on."""
+"""What counts as depth, how people write it, and the map that is handed on."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,13 @@ from affine import Affine
 from pyproj import CRS
 
 from gisplan.arrays import FloatArray
+from gisplan.errors import InputError
 from gisplan.language.message import Message
+from gisplan.sources.files.source import Source
+from gisplan.sources.files.units import metres_in
 from gisplan.sources.grids.names import Wanted
 from gisplan.sources.grids.rasters import apply
+from gisplan.sources.typed.quantities import NUMBER
 
 MOST_CELLS = 25_000_000
 DEEPEST_M = 100
@@ -40,6 +45,8 @@ DEPTH = Wanted(
     },
     from_levels=True,
 )
+OVER = r"^(>|≥|over|more|above|greater|plus|sup)|\+$"
+JUST_OVER_M = 0.01
 
 
 @dataclass(frozen=True)
@@ -75,3 +82,45 @@ class DepthMaps:
     notes: tuple[Message, ...]
     lasts_min: float | None = None  # how long the water of a map with no time stands, if known
     return_period_y: float | None = None
+
+
+def class_depth_m(text: str, usual_m: float = 1.0) -> float | None:
+    """The deep end of a depth class, as its shallow end would understate the danger.
+
+    >>> [class_depth_m(text) for text in ("0,5 - 1 m", "< 30 cm", "> 2", "deep")]
+    [0.99, 0.29, 2.01, None]
+    """
+    words = text.strip().lower()
+    found = re.findall(rf"({NUMBER}) ?([a-z]*)", words)
+    if not 1 <= len(found) <= 2:
+        return None
+    last_m = metres_in(found[-1][1]) or usual_m
+    ends_m = [
+        float(number.replace(",", ".")) * (metres_in(unit) or last_m) for number, unit in found
+    ]
+    if len(found) == 1 and re.search(OVER, re.sub(r"^h ?", "", words)):
+        return round(ends_m[0] + JUST_OVER_M, 4)
+    if len(found) == 2 or re.search(r"<|≤|under|less|below|up to|moins|inf", words):
+        return round(max(max(ends_m) - JUST_OVER_M, 0), 4)
+    return ends_m[0] if re.fullmatch(rf"{NUMBER} ?[a-z]*", words) else None
+
+
+def typed_m(source: Source, text: str) -> float:
+    """A depth that the user typed after the file's name."""
+    depth_m = class_depth_m(text)
+    if depth_m is None or depth_m > DEEPEST_M:
+        raise InputError(f"{source}: {text!r} is not a depth. Give metres, as in 0.5.")
+    return depth_m
+
+
+def typed_classes_m(source: Source, found: Iterable[str]) -> dict[str, float]:
+    """The depth that `::classes=low:0.3,high:1` gives each class in the file. Class 0 is dry."""
+    pairs = (pair.rpartition(":") for pair in (source.get("classes") or "").split(",") if pair)
+    typed = {"0": 0.0} | {name.strip().casefold(): typed_m(source, m) for name, _, m in pairs}
+    names = sorted(set(found) - {""})
+    if missing := [name for name in names if name.casefold() not in typed]:
+        form = ",".join(f"{name}:METRES" for name in names[:12] if name != "0")
+        question = f"How deep is the class {missing[0]!r}, and every other?"
+        source.ask("classes", question, {form: "0 for one that is dry"})
+        source.settle()
+    return {name: typed[name.casefold()] for name in names}

@@ -9,8 +9,15 @@ from pyproj import CRS
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.depths.classes import typed_classes_m, typed_m
-from gisplan.sources.depths.model import DEEPEST_M, DEPTH, MOST_CELLS, Canvas, DepthMaps
+from gisplan.sources.depths.model import (
+    DEEPEST_M,
+    DEPTH,
+    MOST_CELLS,
+    Canvas,
+    DepthMaps,
+    typed_classes_m,
+    typed_m,
+)
 from gisplan.sources.files.source import Source
 from gisplan.sources.files.text import words
 from gisplan.sources.files.units import length_unit, metres_in

@@ -9,8 +9,15 @@ from rasterio.transform import array_bounds
 from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.depths.classes import JUST_OVER_M, class_depth_m, typed_classes_m, typed_m
-from gisplan.sources.depths.model import DEPTH, Canvas, DepthMaps
+from gisplan.sources.depths.model import (
+    DEPTH,
+    JUST_OVER_M,
+    Canvas,
+    DepthMaps,
+    class_depth_m,
+    typed_classes_m,
+    typed_m,
+)
 from gisplan.sources.files.source import Given, Source
 from gisplan.sources.files.text import words
 from gisplan.sources.files.units import metres_in

@@ -135,7 +135,7 @@ def _read_layer(source: Source, layer: Layer) -> Any:
             raise InputError(f"{source} is cut short: features are missing. Copy it again.")
         for column in frame.select_dtypes(["object", "string"]):
             frame[column] = frame[column].map(_as_utf8)
-    if isinstance(layer.file, bytes) and frame.geometry.notna().sum() < _drawn_features(layer.file):
+    if isinstance(layer.file, bytes) and _lost_features(layer.file, frame.geometry):
         raise InputError(
             f'{source} has features whose type is not "Feature", or whose coordinates are not '
             "numbers. Export it again."
@@ -145,13 +145,14 @@ def _read_layer(source: Source, layer: Layer) -> Any:
     return frame
 
 
-def _drawn_features(geojson: bytes) -> int:
-    """How many features have a shape. GDAL skips malformed ones without a word."""
+def _lost_features(geojson: bytes, read: Any) -> bool:
+    """GDAL skips a malformed feature or shape without a word."""
     try:
-        shapes = [feature["geometry"] or {} for feature in json.loads(geojson)["features"]]
-        return sum(bool(shape.get("coordinates") or shape.get("geometries")) for shape in shapes)
+        shapes = [feature.get("geometry") or {} for feature in json.loads(geojson)["features"]]
+        drawn = sum(bool(shape.get("coordinates") or shape.get("geometries")) for shape in shapes)
     except (ValueError, KeyError, TypeError, AttributeError):
-        return 0
+        return False
+    return bool(len(read) < len(shapes) or read.notna().sum() < drawn)
 
 
 def _as_utf8(cell: Any) -> Any:

@@ -18,7 +18,7 @@ from gisplan.sources.files.source import Source
 from gisplan.sources.files.units import length_unit
 from gisplan.sources.grids.formats.radolan import radolan_frame
 from gisplan.sources.grids.names import period_in_name, time_in_name
-from gisplan.sources.rain.products import RAIN
+from gisplan.sources.rain.gridded import RAIN
 from gisplan.sources.rain.read import read_rain
 from gisplan.sources.tables.times import written
 from tests.rain_files import PATTERN, QUADRANTS, said, write_raster
