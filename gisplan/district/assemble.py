@@ -120,7 +120,7 @@ def assemble(made_of: Materials, rules: Rules) -> District:
 
     quarters = _quarters(made_of, counts, corrected)
     hexes = hexes.assign(
-        quarter=fill_quarters(quarters, grid, osm.places, streets),
+        quarter=fill_quarters(quarters, grid, osm.places, streets, made_of.name),
         **{
             name: _whole_by_hex(homes, name, grid)
             for name in ("population", "jobs", "school_places")
@@ -132,7 +132,7 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         plain = Corrected(streets)
         before = pd.DataFrame(_land_cover(made_of, counts, buildings, terrain, plain, rules))
         before["quarter"] = fill_quarters(
-            _quarters(made_of, counts, plain), grid, osm.places, streets
+            _quarters(made_of, counts, plain), grid, osm.places, streets, made_of.name
         )
         uncorrected |= changed_values(before, hexes)
     stated = hexes["fabric_source"].isin(("corrected", "given")) | hexes.index.isin(

@@ -15,6 +15,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.district.streets.networks import best_in_each
+from gisplan.district.streets.union_find import open_pieces
 from gisplan.impact.graph import Graph
 from gisplan.impact.town import Town
 from gisplan.water.depths.readings import Readings
@@ -51,6 +52,26 @@ class Access:
         stuck[:, np.searchsorted(homes, wading[0])] |= wading[1]
         ever = stuck.any(axis=0)
         return homes[ever], stuck[:, ever]
+
+    def cut_by(self) -> IntArray:
+        """For each home in `cut_off`, the stretch whose closing first left it with no way.
+
+        It is -1 where the water first closed the walk over land to the home's street.
+        """
+        (homes, stuck), (closing, closed) = self.cut_off, self._closures
+        graph, dry, door = self._graph, self._dry_part, self.door[self.cut_off[0]]
+        u, v, first = dry[graph.u[closing]], dry[graph.v[closing]], stuck.argmax(axis=0)
+        cause = np.full(len(homes), -1)
+        for moment in np.unique(first):
+            # Between the parts that are still joined, search the stretches that have just closed.
+            part = open_pieces(int(dry.max()) + 1, u, v, ~closed[moment])
+            new = np.flatnonzero(closed[moment] & ~(closed[moment - 1] & (moment > 0)))
+            lost = Graph(part[u[new]], part[v[new]], np.ones(len(new), bool), int(part.max()) + 1)
+            ways = lost.weighted(np.ones(len(new))).towards(np.unique(part[dry[self._safety]]))
+            these = np.flatnonzero((first == moment) & (door >= 0))
+            onward = np.append(closing[new], -1)[ways.next_street[part[dry[graph.u[door[these]]]]]]
+            cause[these] = np.where(np.isin(door[these], closing[new]), door[these], onward)
+        return cause
 
     @cached_property
     def in_doubt(self) -> BoolArray:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import count, dropwhile
 
 import h3
 import numpy as np
@@ -17,6 +18,7 @@ from gisplan.district.streets.networks import best_in_each
 
 QUARTER_RESOLUTION = 7
 LONGEST_NAME = 40
+COMMON_WORD_STREETS, COMMON_WORD_SHARE = 3, 0.01
 # Anything but spaces and ASCII punctuation, of which apostrophes and hyphens are let through.
 WORD = re.compile(r"[^\s!-&(-,./:-@\[-`{-~]+")
 PLACE_KINDS = ("suburb", "town", "village", "quarter", "city", "neighbourhood", "hamlet")
@@ -38,12 +40,14 @@ def quarters_from_polygons(polygons: GeoDataFrame, grid: HexGrid) -> list[str]:
 
 
 def fill_quarters(
-    given: list[str], grid: HexGrid, places: GeoDataFrame, streets: GeoDataFrame
+    given: list[str], grid: HexGrid, places: GeoDataFrame, streets: GeoDataFrame, town: str
 ) -> list[str]:
     """Group the hexes that have no quarter by H3 parent, and give each group a name of its own.
 
-    A group is named after the place nearest its people, else its most lived-in street, else by a
-    number. Given names that differ only in case or punctuation become the first of them.
+    A group is named after the place nearest its people, else after its two most lived-in streets,
+    else as a numbered part of the nearest named quarter, or of the town. So no name reads as a
+    street's, and none is in any one language. Given names that differ only in case or punctuation
+    become the first of them.
     """
     spellings: dict[str, str] = {}
     names = [name and spellings.setdefault(spelling_key(name), name) for name in given]
@@ -53,22 +57,28 @@ def fill_quarters(
     ]
     chosen: dict[str, str] = {"": ""}
     taken = {*map(name_key, spellings.values()), ""}
-    for parent, name in _candidates(np.array([*parents, ""], dtype=object), grid, places, streets):
-        typed = _typable(name)
-        if parent not in chosen and name_key(typed) not in taken:
-            chosen[parent] = typed
-            taken.add(name_key(typed))
-    numbered = (f"Q{number}" for number in range(1, 2 * len(grid) + 2))
+    parent_of = np.array([*parents, ""], dtype=object)  # the last is for rows off the board
+    candidates = (*_places(parent_of, grid, places, streets), *_street_pairs(parent_of, streets))
+    for parent, name in candidates:
+        if parent not in chosen and name_key(name) not in taken:
+            chosen[parent] = name
+            taken.add(name_key(name))
+    names = [name or chosen.get(parent, "") for name, parent in zip(names, parents, strict=True)]
+    named, centres_m = np.flatnonzero(list(map(bool, names))), grid.to_metres(grid.centres)
     for parent in Counter(parents):
         if parent not in chosen:
+            away_m = np.hypot(*(centres_m[named] - centres_m[parent_of[:-1] == parent].mean(0)).T)
+            beside = names[named[away_m.argmin()]] if named.size else town
+            numbered = (f"{beside} ({number})" for number in count(2 if named.size else 1))
             chosen[parent] = next(name for name in numbered if name_key(name) not in taken)
+            taken.add(name_key(chosen[parent]))
     return [name or chosen[parent] for name, parent in zip(names, parents, strict=True)]
 
 
-def _candidates(
+def _places(
     parent_of: np.ndarray, grid: HexGrid, places: GeoDataFrame, streets: GeoDataFrame
 ) -> Iterator[tuple[str, str]]:
-    """Parents and names for them, best first. `parent_of` ends with "" for rows off the board."""
+    """Parents and the names of places in them, best first."""
     weights = grid.total(streets["hex"], streets["people"]) + 1e-6
     sums = (
         pd.DataFrame(np.c_[grid.centres * weights[:, None], weights]).groupby(parent_of[:-1]).sum()
@@ -77,10 +87,43 @@ def _candidates(
     middles = sums[[0, 1]].div(sums[2], axis=0).reindex(parents).to_numpy()
     away_m = grid.to_metres(shapely.get_coordinates(places.geometry)) - grid.to_metres(middles)
     order = np.lexsort([np.hypot(*away_m.T), places["kind"].map(PLACE_KINDS.index)])
-    yield from zip(parents[order], places["name"].to_numpy()[order], strict=True)
+    yield from zip(parents[order], map(_typable, places["name"].to_numpy()[order]), strict=True)
+
+
+def _street_pairs(parent_of: np.ndarray, streets: GeoDataFrame) -> Iterator[tuple[str, str]]:
+    """Parents and names such as "Azenha - Ipiranga". A street is used for one name only."""
     roads = pd.DataFrame(streets[streets["walk"] & streets["drive"]])
     totals = roads.groupby([parent_of[roads["hex"]], "name"])[["people", "length_m"]].sum()
-    yield from totals.sort_values(["people", "length_m"], ascending=False, kind="stable").index
+    short = _short_names(set(roads["name"]))
+    first, used = dict[str, str](), {""}
+    for parent, street in totals.sort_values(
+        ["people", "length_m"], ascending=False, kind="stable"
+    ).index:
+        if parent and short[street] not in used and first.get(parent) != "":
+            used.add(short[street])
+            if parent in first:
+                yield parent, f"{first[parent]} - {short[street]}"
+            first[parent] = "" if parent in first else short[street]
+
+
+def _short_names(names: set[str]) -> dict[str, str]:
+    """Street names less the word for a street, which is any that begins or ends many of them.
+
+    >>> sorted(_short_names({"Rue du Port", "Rue Carnot", "Rue 12", "Le Mail"}).values())
+    ['Carnot', 'Le Mail', 'Port', 'Rue 12']
+    """
+    parts = {name: _typable(name).split() for name in names}
+    firsts, lasts = (Counter(words[end] for words in parts.values() if words) for end in (0, -1))
+    common = max(COMMON_WORD_STREETS, COMMON_WORD_SHARE * len(names))
+
+    def shortened(words: list[str]) -> str:
+        rest = words
+        if words and max(firsts[words[0]], lasts[words[-1]]) >= common:
+            rest = words[1:] if firsts[words[0]] >= lasts[words[-1]] else words[:-1]
+        rest = list(dropwhile(str.islower, rest))
+        return " ".join(rest if sum(map(str.isalpha, "".join(rest))) > 2 else words)
+
+    return {name: shortened(words) for name, words in parts.items()}
 
 
 def _typable(name: str) -> str:

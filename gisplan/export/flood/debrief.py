@@ -48,10 +48,13 @@ def verdict_maps(run: Run, words: Catalogue) -> dict[str, Any]:
     at_stake = hazard.threatened > 0
     mostly_saved = 2 * saved_by_hex(run.episode.world, last) >= hazard.threatened
     board = run.episode.board
-    painted = last.forecast & board.peopled
+    forecast = _verdicts("forecast", at_stake, last.forecast & board.peopled, words)
+    if (empty := last.forecast & ~board.peopled).any():
+        forecast["hexes"][empty] = len(forecast["kinds"])
+        forecast["kinds"].append({"id": "empty", "label": words("debrief.forecast.nobody")})
     return {
         "orders": _verdicts("orders", at_stake, np.where(at_stake, mostly_saved, out > 0), words),
-        "forecast": _verdicts("forecast", at_stake, painted, words),
+        "forecast": forecast,
     }
 
 

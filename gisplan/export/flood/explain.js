@@ -2,17 +2,18 @@
 
 import { t } from "../frame/content.js";
 import { hexHeading, linkAt, linkHeading, streetHeading } from "../frame/land.js";
-import { closure, SLOWED } from "./water.js";
+import { decode, rowsOf } from "../frame/rows.js";
+import { closure, SLOWED, unitsOn } from "./water.js";
 
 /** The cards for whatever is under a click. */
 export function explainPlace(view, scene, place) {
   const { land } = scene.board;
   const { hex, x, y, reach } = place;
-  const barred = (link) => view.layer("closed").on && closure(scene, link);
-  const link = linkAt(land, view.hexes, place, (each) => view.layer("roads").on || barred(each));
+  const barred = (link) => (view.layer("closed").on && closure(scene, link)) || unitsOn(scene, link).length;
+  const link = place.sought ? -1 : linkAt(land, view.hexes, place, (each) => view.layer("roads").on || barred(each));
   const flooded = (row) => scene.showsTruth && scene.turn.truth.street_class[row] >= SLOWED;
   const { shapes } = view.streets;
-  let street = shapes.nearest(x, y, reach, flooded);
+  let street = place.street ?? shapes.nearest(x, y, reach, flooded);
   if (view.closeUp && street < 0) street = shapes.nearest(x, y, reach);
   return [
     link >= 0 ? linkCard(view, scene, link) : street >= 0 && streetCard(view, scene, street),
@@ -20,10 +21,12 @@ export function explainPlace(view, scene, place) {
   ];
 }
 
-export function hexCard(view, scene, hex) {
+function hexCard(view, scene, hex) {
   const { board, turn, showsTruth } = scene;
   const [present, leaving] = [board.present[hex], board.no_upper_floor[hex]];
+  const { more, reasons } = showsTruth && board.causes ? causesOf(view, board.causes, hex) : {};
   const lines = [
+    sentences(...(reasons ?? [])),
     sentences(
       showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex]),
       knownLine(scene, hex),
@@ -37,9 +40,34 @@ export function hexCard(view, scene, hex) {
         t(board.routed[hex] ? `flood.hex.status.${turn.status[hex]}` : "flood.hex.unrouted"),
       !showsTruth && turn.forecast[hex] && t("flood.hex.forecast"),
     ),
+    ...turn.units.filter(({ task }) => task?.hexes.includes(hex)).map(unitLine),
+    ...board.works.filter(({ hexes }) => hexes.includes(hex)).map(workLine),
   ];
-  return { ...hexHeading(board.land, view.hexes, hex), lines };
+  return { ...hexHeading(board.land, view.hexes, hex), lines, more };
 }
+
+/** What the flood does to a hex's people and from when, and the crossings that cut them off. */
+function causesOf({ streets }, { clocks, hexes, crossings }, hex) {
+  const dated = (key, at, values) => t(`flood.cause.${key}${clocks ? "_at" : ""}`, { ...values, clock: clocks?.[at] });
+  const counted = (kind) => hexes[kind][hex] > 0 && dated(kind, hexes[`${kind}_at`][hex], { count: hexes[kind][hex] });
+  const rows = hexes.cut_off[hex] > 0 ? rowsOf(crossings.hex).filter((row) => crossings.hex[row] === hex) : [];
+  const points = rows.map((row) => {
+    const street = decode(streets.name, crossings.street[row]) || t("flood.cause.unnamed");
+    const count = Math.min(crossings.people[row], hexes.cut_off[hex]);
+    const line = dated(count < hexes.cut_off[hex] ? "some_by" : "all_by", crossings.at[row], { street, count });
+    return { x: crossings.x[row], y: crossings.y[row], line, title: dated("crossing", crossings.at[row], { street }) };
+  });
+  const overland = hexes.cut_off[hex] > 0 && !rows.length && t("flood.cause.overland");
+  const marks = { hexes: [hex], streets: rows.map((row) => crossings.street[row]), points };
+  return {
+    reasons: [counted("flooded"), counted("cut_off"), ...points.map(({ line }) => line), overland],
+    more: rows.length > 0 && { title: t("flood.cause.show"), marks },
+  };
+}
+
+const unitName = ({ kind, name }) => t(`flood.unit.kind.${kind}`, { name });
+const unitLine = (unit) => `${t("flood.unit.doing", { unit: unitName(unit), task: unit.task.title })} ${t(`flood.unit.status.${unit.status}`)}`;
+const workLine = ({ title, effect }) => t("flood.work", { work: title, effect });
 
 const sentences = (...parts) => parts.filter(Boolean).join(" ");
 const zoneLine = (count) => count > 0 && t("flood.hex.zone", { count });
@@ -69,15 +97,31 @@ function knownLine({ board, turn: { known } }, hex) {
   return t(`flood.known.${how}`, { when, effect: t(`flood.effect.${level}`) });
 }
 
-function streetCard({ streets }, { turn, showsTruth }, street) {
+function streetCard(view, { board, turn, showsTruth }, street) {
   const { truth } = turn;
   const depth = showsTruth && depthLine(truth.street_cm[street], truth.street_class[street]);
-  return { ...streetHeading(streets, street), lines: [depth] };
+  const times = showsTruth && board.causes && truth.street_cm[street] >= 0 ? closingLines(view, board.causes, street) : [];
+  return { ...streetHeading(view.streets, street), lines: [depth, sentences(...times)], marks: { streets: [street] } };
+}
+
+// The debrief's table has one row for a name in a quarter, which may close before this part does.
+function closingLines({ streets, hexes }, { clocks, streets: closing }, street) {
+  const [turn, open] = [closing.closed_in[street], closing.open_by[street]];
+  if (!clocks) return [turn >= 0 && t("flood.street.closed")];
+  const from = (each) => clocks[Math.max(each - 1, 0)];
+  const [name, quarter] = [decode(streets.name, street), hexes.quarterOf(streets.hex[street])];
+  const isPart = (row) => decode(streets.name, row) === name && closing.closed_in[row] >= 0 && hexes.quarterOf(streets.hex[row]) === quarter;
+  const first = name ? Math.min(...rowsOf(closing.closed_in).filter(isPart).map((row) => closing.closed_in[row])) : Infinity;
+  return [
+    turn < 0 ? t("flood.street.open") : t("flood.street.closed_at", { clock: from(turn) }),
+    turn >= 0 && (open < 0 ? t("flood.street.still") : t("flood.street.open_by", { clock: clocks[open] })),
+    first < (turn < 0 ? Infinity : turn) && t("flood.street.elsewhere", { quarter, clock: from(first) }),
+  ];
 }
 
 function linkCard(view, scene, link) {
   const closed = closure(scene, link);
-  const lines = [closed && t(`flood.key.closed.${closed}`)];
+  const lines = [closed && t(`flood.key.closed.${closed}`), ...unitsOn(scene, link).map(unitLine)];
   return { ...linkHeading(scene.board.land, view.hexes, link), lines };
 }
 
@@ -98,15 +142,12 @@ export function shelterCard({ board, turn, showsTruth }, shelter) {
   };
 }
 
-export function unitCard({ hexes }, { name, kind, status, job, hex, destination, unreachable }) {
-  const goal = job && { job: t(`flood.unit.job.${job}`), label: hexes.label[destination] };
+export function unitCard({ hexes }, unit) {
+  const { status, task, hex, unreachable } = unit;
   return {
-    title: t(`flood.unit.kind.${kind}`, { name }),
+    title: unitName(unit),
     note: t("land.hex", { label: hexes.label[hex] }),
-    lines: [
-      t(`flood.unit.status.${status}`),
-      goal && t("flood.unit.task", goal),
-      unreachable && t("flood.unit.unreachable"),
-    ],
+    lines: [task && t("flood.unit.task", { task: task.title }), t(`flood.unit.status.${status}`), unreachable && t("flood.unit.unreachable")],
+    marks: task && { hexes: task.hexes },
   };
 }

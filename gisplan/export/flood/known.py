@@ -7,6 +7,7 @@ import numpy as np
 
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
+from gisplan.export.flood.works import works_data
 from gisplan.export.frame.land import land_data
 from gisplan.export.frame.projection import Projection
 from gisplan.games.flood.board.counters import BLOCKING, Card, Event, Status, Unit
@@ -14,10 +15,11 @@ from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import DAY_MIN, time_of_day
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.orders.expectation import expected_trips
+from gisplan.games.flood.orders.tasks import task_title
 from gisplan.language.catalogue import Catalogue
 
 # The catalogue's tables that the flood layers word in the browser.
-WORDING = ("flood", "land")
+WORDING = ("flood", "season_page.work_letter")
 # A disc fills its hex at about this percentile of the people with no upper floor.
 FULL_DISC_PERCENTILE = 99
 
@@ -32,6 +34,7 @@ def board_data(
     crowded = np.percentile(board.no_upper_floor, FULL_DISC_PERCENTILE)
     return {
         "land": land_data(district, words),
+        "works": works_data(district, board.town.works, board.rules, words),
         "present": board.present,
         "no_upper_floor": board.no_upper_floor,
         "routed": board.routed,
@@ -62,7 +65,7 @@ def known_turn(knowledge: Knowledge, words: Catalogue, routes: bool = True) -> d
         "status": knowledge.status,
         "occupants": knowledge.occupants,
         "forecast": knowledge.forecast,
-        "units": [_unit(unit) for unit in knowledge.units],
+        "units": [_unit(board, unit, words) for unit in knowledge.units],
         "incidents": [
             _incident(knowledge, card, words)
             for card in knowledge.cards
@@ -142,9 +145,10 @@ def _expected_routes(knowledge: Knowledge) -> dict[str, IntArray]:
     return {"walkers": walkers}
 
 
-def _unit(unit: Unit) -> dict[str, Any]:
+def _unit(board: Board, unit: Unit, words: Catalogue) -> dict[str, Any]:
     shown = ("name", "kind", "status", "hex", "route", "unreachable", "destination")
-    return {name: getattr(unit, name) for name in shown} | {"job": unit.task and unit.task.job}
+    task = unit.task and unit.task._asdict() | {"title": words(task_title(board, unit.task))}
+    return {name: getattr(unit, name) for name in shown} | {"task": task}
 
 
 def _incident(knowledge: Knowledge, card: Card, words: Catalogue) -> dict[str, Any]:

@@ -25,6 +25,7 @@ export function addFloodLayers(view, scene) {
   add("water", true, water.floodedStreets(view, scene));
   add("response", true, people.forecast(scene), people.orders(scene), people.routes(scene));
   add("water", true, water.closedLinks(scene));
+  add("response", true, services.tasks(scene), services.works(view, scene));
   add("response", true, people.outcome(scene), services.shelters(view, scene));
   add("response", true, services.stations(view, scene), services.incidents(view, scene));
   add("response", true, services.units(view, scene));

@@ -7,6 +7,7 @@ import numpy as np
 
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
+from gisplan.export.flood.closures import causes
 from gisplan.export.flood.debrief import debrief_context, verdict_maps
 from gisplan.export.flood.known import WORDING, board_data, known_turn
 from gisplan.export.flood.run import Run
@@ -32,6 +33,10 @@ def write_run_pages(folder: Path, run: Run, words: Catalogue, turn_maps: bool = 
     board = board_data(run.district, episode.board, basemap.projection, words) | {
         "focus": _focus(run)
     }
+    assert run.flood.readings
+    board["causes"] = causes(
+        episode.hazard, run.flood.readings, run.depths, basemap.projection, words
+    )
     turns = [
         known_turn(episode.knowledge(state.turn), words, routes=False)
         | {"truth": true_turn(run.district, run.depths, episode.world, state, words)}

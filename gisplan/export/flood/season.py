@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from gisplan.arrays import IntArray
-from gisplan.district.hexes.labels import find_hex, find_quarter
 from gisplan.district.model import District
 from gisplan.export import palette
+from gisplan.export.flood.works import works_data
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.charts import Series, column_chart, line_chart
 from gisplan.export.frame.land import land_data
@@ -18,7 +17,6 @@ from gisplan.games.flood.board.opening import clock
 from gisplan.games.flood.score import Score, unsaved_by_hex
 from gisplan.games.flood.season import Chapter
 from gisplan.language.catalogue import Catalogue
-from gisplan.rules.works import QUARTER_WORKS, Work
 
 
 def write_season_page(
@@ -32,9 +30,9 @@ def write_season_page(
     """`links` holds the relative address of each episode's own page, if it has one."""
     scores = [chapter.episode.score for chapter in chapters]
     works = [
-        _work(district, work, number, words)
+        work | {"episode": number}
         for number, chapter in enumerate(chapters, 1)
-        for work in chapter.bought
+        for work in works_data(district, chapter.bought, chapter.episode.board.rules, words)
     ]
     headline = _headline(scores, words)
     data = {
@@ -49,7 +47,7 @@ def write_season_page(
         basemap=district_basemap(district),
         script="export/flood/season.js",
         data=data,
-        wording=["season_page", "land"],
+        wording=["season_page"],
         district=district,
         headline=headline,
         chapters=chapters,
@@ -69,36 +67,11 @@ def left_behind(chapters: Sequence[Chapter]) -> IntArray:
     return np.asarray(np.sum(unsaved, axis=0), np.int64)
 
 
-def hexes_of(district: District, work: Work) -> list[int]:
-    """The hex that a work stands in, or those of its quarter."""
-    if work.kind not in QUARTER_WORKS:
-        return [find_hex(district, work.place)]
-    inside = district.hexes["quarter"] == find_quarter(district, work.place)
-    return [int(row) for row in np.flatnonzero(inside)]
-
-
 def _headline(scores: Sequence[Score], words: Catalogue) -> str:
     threatened = sum(score.threatened for score in scores)
     key = "season_page.headline" if threatened else "season_page.headline_no_threat"
     saved = sum(score.saved for score in scores)
     return words(key, count=len(scores), saved=saved, threatened=threatened)
-
-
-def _work(district: District, work: Work, episode: int, words: Catalogue) -> dict[str, Any]:
-    hexes, rows = district.hexes, hexes_of(district, work)
-    if work.kind in QUARTER_WORKS:
-        place = hexes["quarter"][rows[0]]
-    else:
-        place = words("land.hex", label=hexes["label"][rows[0]])
-    places = hexes[["lon", "lat"]].to_numpy()[rows]
-    return {
-        "kind": work.kind,
-        "title": words(f"season_page.work_kind.{work.kind}"),
-        "place": place,
-        "hexes": rows,
-        "hex": rows[np.hypot(*(places - places.mean(axis=0)).T).argmin()],
-        "episode": episode,
-    }
 
 
 def _credibility_chart(chapters: Sequence[Chapter], words: Catalogue) -> str:

@@ -1,14 +1,17 @@
-// Layers of pins: shelters, units, measuring stations and event cards.
+// Layers of pins: shelters, units and their tasks, measuring stations, works and event cards.
 
 import { palette, t } from "../frame/content.js";
+import { linkEnds } from "../frame/land.js";
 import { badgeIcon, Pins, shelterIcon, vehicleIcon } from "../frame/pins.js";
 import { groupBy, rowsOf } from "../frame/rows.js";
 import { shelterCard, unitCard } from "./explain.js";
 import { peopleOf } from "./people.js";
+import { workIcon } from "./works.js";
 
 const VEHICLES = { patrol: "car", pump: "truck", boat: "boat" };
 const USUAL_PLACES = 1800;
 const LOST_WAY = { colour: palette.bar.vehicles, width: 1.6, dash: [5, 4], cap: "butt" };
+const TASK_COLOURS = { pump: "#00a3c4", footbridge: "#00a651", clear: "#e08a00", corridor: "#7b3fb8" };
 const LOOK_OF_STATUS = {
   idle: "idle",
   moving: "on_its_way",
@@ -56,7 +59,7 @@ export function shelters(view, scene) {
   return pinLayer(view, scene, "shelters", () => rowsOf(places).map(pin), { legend });
 }
 
-/** `scene.onUnit(unit)`, if set, takes a click on a unit in place of its explanation. */
+/** `scene.onUnit(unit)`, if set, may take a click on a unit by returning true. */
 export function units(view, scene) {
   const lookOf = (unit) => (unit.unreachable ? "blocked" : LOOK_OF_STATUS[unit.status]);
   const pin = (unit, place, { length }) => {
@@ -74,7 +77,7 @@ export function units(view, scene) {
       kind: "unit",
       title: unitCard(view, unit).title,
       explain,
-      onClick: scene.onUnit && (() => scene.onUnit(unit)),
+      onClick: () => scene.onUnit?.(unit),
     };
   };
   const pins = () =>
@@ -104,6 +107,45 @@ export function units(view, scene) {
     scene.turn.units.some(isLost) && { mark: "dead_end", ...LOST_WAY, label: t("flood.key.lost") },
   ];
   return pinLayer(view, scene, "units", pins, { draw, legend });
+}
+
+/** The crossings that units are working on: dashed until the work has its effect. */
+export function tasks(scene) {
+  const { land } = scene.board;
+  const atWork = () => scene.turn.units.filter(({ task }) => task?.links.length);
+  const stroke = ({ task, status }) => ({
+    colour: TASK_COLOURS[task.job],
+    width: 4,
+    ...(status === "on_station" ? { casing: "#fff" } : { dash: [4, 4], cap: "butt" }),
+  });
+  const key = (unit) => ({
+    mark: "line",
+    ...stroke(unit),
+    label: t(unit.status === "on_station" ? `flood.key.task.${unit.task.job}` : "flood.key.task.pending"),
+  });
+  return {
+    id: "tasks",
+    title: t("flood.layer.tasks"),
+    available: () => scene.turn.units.length > 0,
+    draw: (painter) => atWork().forEach((unit) => painter.routes(linkEnds(land, unit.task.links), stroke(unit))),
+    legend: () => atWork().map(key),
+  };
+}
+
+/** What was built before this storm. New shelters and stations are in their own layers. */
+export function works(view, scene) {
+  const shown = scene.board.works.filter(({ kind }) => kind !== "shelter" && kind !== "station");
+  const pin = (work, order) => ({
+    hex: work.hex,
+    icon: workIcon(work.kind),
+    title: work.title,
+    shift: [19 * order, 0],
+    kind: "work",
+    explain: () => [{ title: work.title, note: work.place, lines: [work.effect], marks: { hexes: work.hexes } }],
+  });
+  const pins = () => [...groupBy(shown, ({ hex }) => hex + 1).values()].flatMap((all) => all.map(pin));
+  const legend = () => shown.map(({ kind, title }) => ({ icon: workIcon(kind), label: title }));
+  return pinLayer(view, scene, "built", pins, { legend, available: () => shown.length > 0 });
 }
 
 export function stations(view, scene) {

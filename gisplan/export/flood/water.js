@@ -91,7 +91,13 @@ export function floodedStreets(view, scene) {
   };
 }
 
-/** Who cannot pass a link in the water that is on show: "vehicles", "walkers", "barrier" or null. */
+/** The units whose task is on a link. */
+export const unitsOn = (scene, link) => scene.turn.units.filter(({ task }) => task?.links.includes(link));
+
+/**
+ * Who cannot pass a link in the water that is on show: "vehicles", "walkers", "barrier" or null.
+ * It is "bridged" where a footbridge lets walkers over, as it does over water and incidents alike.
+ */
 export function closure(scene, link) {
   const {
     walk_class: walk,
@@ -100,9 +106,10 @@ export function closure(scene, link) {
     link_cut,
   } = scene.showsTruth ? scene.turn.truth : scene.turn.known;
   if (scene.board.land.links.rank[link] === 0) return null;
-  if (link_gone[link]) return "barrier";
-  if (link_cut[link] || drive[link] >= BOATS_ONLY) return "vehicles";
-  return walk[link] >= BLOCKING ? "walkers" : null;
+  const stopped = link_cut[link] || drive[link] >= BOATS_ONLY ? "vehicles" : walk[link] >= BLOCKING ? "walkers" : null;
+  const closed = link_gone[link] ? "barrier" : stopped;
+  const hasBridge = ({ task, status }) => task.job === "footbridge" && status === "on_station";
+  return closed && unitsOn(scene, link).some(hasBridge) ? "bridged" : closed;
 }
 
 export function closedLinks(scene) {

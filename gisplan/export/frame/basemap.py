@@ -35,6 +35,7 @@ class Basemap:
 def district_basemap(district: District) -> Basemap:
     """Everything that a district can show of itself."""
     hexes, streets = district.hexes, district.streets
+    sites = district.sites[district.sites["name"].fillna("") != ""]
     projection = _projection_of(list(hexes["h3"]))
     content = {
         "hexes": _hexes(projection, list(hexes["h3"]), list(hexes["label"]))
@@ -42,9 +43,12 @@ def district_basemap(district: District) -> Basemap:
         "streets": {
             "shapes": projection.shapes(streets.geometry),
             "name": coded(streets["name"]),
+            "hex": streets["hex"],
             "structure": coded(streets["structure"]),
             "rank": np.where(streets["drive"], streets["road_class"], 0),
         },
+        "sites": {"name": list(sites["name"]), "kind": list(sites["kind"])}
+        | projection.points(sites.geometry.x, sites.geometry.y),
         "backdrop": _backdrop(projection, district),
         "defences": _defences(projection, district.defences),
     }
@@ -72,6 +76,7 @@ def area_basemap(bounds: Bounds, streets: GeoDataFrame | None, on_earth: bool) -
         "hexes": _hexes(projection, cells, [""] * len(cells)) | {"active": [False] * len(cells)},
         "streets": {
             "shapes": projection.shapes(streets.geometry),
+            "name": coded(streets["name"]),
             "rank": streets["road_class"].tolist(),
         },
         "backdrop": {"shapes": projection.shapes([]), "kind": [], "area": []},

@@ -2,6 +2,7 @@
 
 import { t } from "./content.js";
 import { byId, el } from "./dom.js";
+import { streetNear } from "./search.js";
 import { SHEETS } from "./sheet.js";
 
 export function addControls(view) {
@@ -16,8 +17,9 @@ export function addControls(view) {
   leaveScrollingToThePage(map);
   followSize(view);
   document.addEventListener("click", ({ target }) => {
-    const hex = target.closest("a[data-hex]")?.dataset.hex;
-    if (hex) view.visit(Number(hex));
+    const { hex, street } = target.closest("a[data-hex]")?.dataset ?? {};
+    if (street) view.goTo(streetNear(view, street, Number(hex)));
+    else if (hex) view.visit(Number(hex));
   });
 }
 

@@ -85,9 +85,7 @@ function breaksAt(heights, shares, perMetre) {
 /** The head of a hex's card: its label, quarter and fabric. */
 export function hexHeading({ fabric }, hexes, hex) {
   const facts = { quarter: hexes.quarterOf(hex), fabric: fabric.titles[fabric.code[hex]] };
-  const alike = facts.quarter.toLowerCase() === facts.fabric.toLowerCase();
-  const note = alike ? facts.quarter : t("land.hex_note", facts);
-  return { title: t("land.hex", { label: hexes.label[hex] }), note };
+  return { title: t("land.hex", { label: hexes.label[hex] }), note: t("land.hex_note", facts) };
 }
 
 /** The head of a street's card: its name, and what kind of way it is. */

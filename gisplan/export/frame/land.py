@@ -8,7 +8,7 @@ from gisplan.language.catalogue import Catalogue
 
 
 def land_data(district: District, words: Catalogue) -> dict[str, Any]:
-    """Public facts about hexes and links. Pages that use them need the wording `land`."""
+    """Public facts about hexes and links."""
     hexes, links = district.hexes, district.links
     fabric = coded(hexes["fabric"])
     return {

@@ -26,7 +26,8 @@ const MARKS = {
 };
 
 export function showLegend(layers) {
-  const entries = layers.flatMap((layer) => layer.legend?.() ?? []).filter(Boolean);
+  const all = layers.flatMap((layer) => layer.legend?.() ?? []).filter(Boolean);
+  const entries = all.filter((entry, i) => i === all.findIndex(({ label, mark }) => label === entry.label && mark === entry.mark));
   const ramps = entries.filter((entry) => entry.ramp);
   const marks = entries.filter((entry) => !entry.ramp);
   setChildren(byId("legend"), ramps.map(legendEntry), el("div.keys", {}, marks.map(legendEntry)));

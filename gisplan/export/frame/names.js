@@ -4,9 +4,9 @@ import { t } from "./content.js";
 import { decode, groupBy, rowsOf } from "./rows.js";
 
 // By rank, from footpath to expressway: the least scale at which a street is named.
-const NAMED_FROM = [0.6, 0.25, 0.07, 0.07, 0.07];
-// Where quarters have no names, so many main streets are named at any scale.
-const LANDMARK_STREETS = 9;
+const NAMED_FROM = [0.4, 0.14, 0.07, 0.07, 0.07];
+// From far off, so many main streets are named.
+const LANDMARK_STREETS = 40;
 const SPOTS_TRIED = 8;
 const SPOT_GAP_PX = 40;
 
@@ -19,15 +19,14 @@ const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 export function addPlaceNames(view) {
   if (!view.streets) return;
   const quarters = quarterCentres(view.hexes, view.streets);
-  const landmarks = quarters.length ? 0 : LANDMARK_STREETS;
   let seen, candidates;
   const draw = (painter) => {
     // The search is slow, and a new turn does not move the map.
     const now = JSON.stringify([painter.box, painter.scale]);
-    if (now !== seen) [seen, candidates] = [now, streetsToName(painter, view.streets, landmarks)];
+    if (now !== seen) [seen, candidates] = [now, streetsToName(painter, view.streets)];
     nameWaters(painter, view.backdrop);
     nameQuarters(painter, quarters);
-    nameStreets(painter, candidates, landmarks);
+    nameStreets(painter, candidates);
   };
   view.add({ id: "names", title: t("frame.names"), group: t("frame.base_map"), draw });
 }
@@ -73,10 +72,10 @@ function nameWaters(painter, { shapes, kind, name, anchor }) {
 }
 
 // Each name goes once, along the street, at the first of a few spots that has room.
-function nameStreets(painter, candidates, landmarks) {
+function nameStreets(painter, candidates) {
   const distant = isDistant(painter);
   const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 5 : 4 };
-  let left = distant ? landmarks : Infinity;
+  let left = distant ? LANDMARK_STREETS : Infinity;
   for (const street of candidates) {
     if (left === 0) return;
     street.spots ??= spotsAlong(street.pieces, SPOT_GAP_PX / painter.scale);
@@ -86,10 +85,10 @@ function nameStreets(painter, candidates, landmarks) {
 }
 
 /** The streets in view that are long enough for their names, the most important first. */
-function streetsToName(painter, streets, landmarks) {
+function streetsToName(painter, streets) {
   const { shapes, rank } = streets;
   const named = (row) =>
-    isDistant(painter) ? landmarks && rank[row] > 1 : painter.scale >= NAMED_FROM[rank[row]];
+    isDistant(painter) ? rank[row] > 1 : painter.scale >= NAMED_FROM[rank[row]];
   const pieces = [];
   for (let row = 0; row < shapes.count; row++) {
     if (!named(row) || !shapes.touches(row, painter.box)) continue;

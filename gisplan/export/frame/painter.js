@@ -136,6 +136,16 @@ export class Painter {
     this.strokeEach(hexes, trace, stroke);
   }
 
+  /** A circle round each {x, y}. */
+  rings(points, radiusPx, stroke) {
+    const r = radiusPx / this.scale;
+    const trace = ({ x, y }, path) => {
+      path.moveTo(x + r, y);
+      path.arc(x, y, r, 0, 2 * Math.PI);
+    };
+    this.strokeEach(points, trace, stroke);
+  }
+
   /** A disc on each hex for which `radiusOf(hex)` is above zero. */
   discs(radiusOf, { fill, colour = "#fff", width = 0.8 }) {
     const { context, hexes, scale } = this;

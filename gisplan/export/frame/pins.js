@@ -29,7 +29,8 @@ export class Pins {
 
   /**
    * An item is {hex} or {x, y}, with `icon` (an element), `title`, and optionally `shift` ([x, y]
-   * in pixels), `kind` (a class name), and `explain()` for its cards or `onClick()`.
+   * in pixels), `kind` (a class name), and `explain()` for its cards, and `onClick()`, which
+   * takes their place if it returns true.
    */
   set(items) {
     this.#items = items;
@@ -63,7 +64,7 @@ export class Pins {
     const html = el("div.pin-body", { style: `--x: ${shift[0]}px; --y: ${shift[1]}px` }, icon);
     const look = L.divIcon({ html, className: `pin ${kind}`, iconSize: [2, 2] });
     const marker = L.marker(place, { icon: look, title, riseOnHover: true });
-    const open = () => (onClick ? onClick() : view.popup(place, explain ?? (() => [{ title }])));
+    const open = () => onClick?.() || view.popup(place, explain ?? (() => [{ title }]));
     marker.on("keypress", ({ originalEvent }) => originalEvent.key === "Enter" && open());
     return marker.on("click", open);
   }

@@ -29,6 +29,19 @@ export class Shapes {
     return [this.firstPoint[this.firstPart[row]], this.firstPoint[this.firstPart[row + 1]]];
   }
 
+  box(row) {
+    const [left, top, right, bottom] = this.boxes.subarray(4 * row, 4 * row + 4);
+    return { left, top, right, bottom };
+  }
+
+  /** A point on a line, about halfway along its points. */
+  middle(row) {
+    const [start, end] = this.span(row);
+    const next = (start + end) >> 1;
+    const from = Math.max(next - 1, start);
+    return { x: (this.x[from] + this.x[next]) / 2, y: (this.y[from] + this.y[next]) / 2 };
+  }
+
   touches(row, { left, top, right, bottom }) {
     const { boxes } = this;
     const at = 4 * row;

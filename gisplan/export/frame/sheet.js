@@ -62,6 +62,8 @@ export const Sheet = L.Renderer.extend({
       layer.draw?.(painter);
       layer.pins?.reserve(painter);
     }
+    context.globalAlpha = 1;
+    if (this.name === SHEETS.at(-1)) view.cards.draw(painter);
   },
 
   // Chromium prints a canvas on white, hiding those under it, so on paper the top one draws all.
@@ -81,7 +83,7 @@ export const Sheet = L.Renderer.extend({
       painter.reserveBox(x - width, y + side * height, 3 * width, height);
       painter.reserveBox(x + side * width, y, width, height);
     }
-    for (const control of map.parentNode.querySelectorAll(".switch, summary, .leaflet-control")) {
+    for (const control of map.parentNode.querySelectorAll(".switch, summary, #search, .leaflet-control")) {
       const box = control.getBoundingClientRect();
       painter.reserveBox(x + box.left - frame.left, y + box.top - frame.top, box.width, box.height);
     }

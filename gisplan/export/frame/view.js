@@ -1,24 +1,28 @@
 // The map of a page: Folium's Leaflet map, with our layers drawn on it.
 
 import { addBaseLayers } from "./basemap.js";
-import { readPacked, t } from "./content.js";
+import { Cards } from "./cards.js";
+import { readPacked } from "./content.js";
 import { addControls } from "./controls.js";
-import { el } from "./dom.js";
 import { Hexes } from "./hexes.js";
 import { showLegend } from "./legend.js";
 import { showPanel } from "./panel.js";
+import { addSearch } from "./search.js";
 import { Shapes } from "./shapes.js";
 import { Sheet, SHEETS } from "./sheet.js";
 
 const CLICK_REACH_PX = 7;
 const LEAST_FOCUS = 0.5;
 const CLOSE_UP_SCALE = 0.08;
+// In map units: a place that is framed has this much ground round it, or more.
+const SURROUNDINGS = 700;
 
 /** Opens the page's map with its base layers. Add your own, then call `view.redraw()`. */
 export async function openMap() {
   const view = new View(window.map_district, await readPacked("page-base"));
   addBaseLayers(view);
   addControls(view);
+  addSearch(view);
   window.gisplanView = view;
   return view;
 }
@@ -26,13 +30,17 @@ export async function openMap() {
 class View {
   layers = [];
   printing = false;
-  /** Set this to explain a click: ({hex, x, y, reach}) => cards. The hex is -1 off the board. */
+  /**
+   * Set this to explain a click: ({hex, x, y, reach}) => cards. The hex is -1 off the board.
+   * A place that was sought rather than clicked also has `sought`, and may have a `street`.
+   */
   explain = () => [];
   #sheets = [];
-  #explained = null;
 
-  constructor(map, { origin, hexes, streets, backdrop, defences }) {
+  constructor(map, { origin, hexes, streets, sites, backdrop, defences }) {
     this.map = map;
+    this.cards = new Cards(this);
+    this.sites = sites;
     this.zoom = origin.zoom;
     this.origin = map.project([origin.lat, origin.lon], origin.zoom);
     this.hexes = new Hexes(hexes);
@@ -67,6 +75,7 @@ class View {
 
   /** Call after any change to what the layers show. Name sheets to draw those alone. */
   redraw(sheets = ["areas", "marks"]) {
+    this.cards.refresh();
     if (this.#sheets.length) {
       for (const sheet of this.#sheets) if (sheets.includes(sheet.name)) sheet.draw();
     } else {
@@ -76,7 +85,6 @@ class View {
     for (const layer of this.layers) layer.pins?.show(shown.includes(layer), layer.opacity);
     showLegend(shown);
     showPanel(this);
-    if (this.#explained?.popup.isOpen()) this.#fillPopup();
   }
 
   /** Screen pixels per map unit. */
@@ -136,31 +144,37 @@ class View {
   visit(hex) {
     const [x, y, margin] = [this.hexes.x[hex], this.hexes.y[hex], 8 * this.hexes.radius];
     this.fit({ left: x - margin, top: y - margin, right: x + margin, bottom: y + margin });
-    this.popup(this.hexLatLng(hex), () => this.explain({ hex, x, y, reach: 0 }));
+    this.popup(this.hexLatLng(hex), () => this.explain({ hex, x, y, reach: 0, sought: true }));
   }
 
-  /** Opens a popup that `redraw` keeps current. A card is {title, note, lines}, all plain text. */
+  /** Shows some marks (see cards.js), with their surroundings. */
+  frame({ streets = [], hexes = [], points = [] }) {
+    const corners = ({ left, top, right, bottom }) => [[left, top], [right, bottom]];
+    const boxes = [...streets.map((row) => this.streets.shapes.box(row)), ...hexes.map((hex) => this.hexes.boxOf([hex]))];
+    const { min, max } = L.bounds([...boxes.flatMap(corners), ...points.map(({ x, y }) => [x, y])]);
+    const margin = Math.max(SURROUNDINGS, 2 * this.hexes.radius);
+    this.fit({ left: min.x - margin, top: min.y - margin, right: max.x + margin, bottom: max.y + margin });
+  }
+
+  /** Frames a place, marks it and explains it. It has marks, a title and a note, and may be `near` a hex. */
+  goTo({ title, note, near, ...marks }) {
+    this.map.closePopup();
+    this.frame(marks);
+    const centre = (hex) => ({ x: this.hexes.x[hex], y: this.hexes.y[hex] });
+    const spots = marks.points ?? marks.hexes?.map(centre) ?? marks.streets.map((street) => ({ ...this.streets.shapes.middle(street), street }));
+    const aim = near === undefined ? this.project(this.map.getCenter()) : centre(near);
+    const away = ({ x, y }) => Math.hypot(x - aim.x, y - aim.y);
+    const { x, y, street } = spots.reduce((best, spot) => (away(spot) < away(best) ? spot : best));
+    const place = { x, y, street, hex: this.hexes.at(x, y), reach: street === undefined ? 0 : 1, sought: true };
+    this.popup(this.toLatLng(x, y), () => {
+      const cards = marks.hexes?.length > 1 ? [] : this.explain(place).filter(Boolean);
+      const own = cards.find((card) => card.title === title);
+      return [{ title, note, ...own, marks }, ...cards.filter((card) => card !== own)];
+    });
+  }
+
+  /** Opens a popup of cards (see cards.js), which `redraw` keeps current. */
   popup(latlng, cardsOf) {
-    const maxWidth = Math.min(300, this.map.getSize().x - 90);
-    const popup = L.popup({ maxWidth, minWidth: 190, maxHeight: 340, autoPanPadding: [12, 56] });
-    this.#explained = { popup: popup.setLatLng(latlng), cardsOf };
-    if (!this.#fillPopup()) return;
-    popup.openOn(this.map);
-    const close = popup.getElement().querySelector(".leaflet-popup-close-button");
-    close.setAttribute("aria-label", t("frame.close"));
+    this.cards.open(latlng, cardsOf);
   }
-
-  #fillPopup() {
-    const { popup, cardsOf } = this.#explained;
-    const cards = cardsOf().filter(Boolean);
-    if (cards.length) popup.setContent(el("div", {}, cards.map(card)));
-    else popup.close();
-    return cards.length > 0;
-  }
-}
-
-function card({ title, note, lines = [] }) {
-  const paragraphs = lines.filter(Boolean).map((line) => el("p", {}, line));
-  const heading = [el("h3", {}, title), note ? el("p.note", {}, note) : null];
-  return el("section.card", {}, heading, paragraphs);
 }

@@ -18,7 +18,7 @@ from gisplan.export.radiation.picture import (
     verdict,
 )
 from gisplan.games.radiation.game import Game
-from gisplan.games.radiation.ranking import standings
+from gisplan.games.radiation.ranking import standings, tie_break
 from gisplan.games.radiation.state import State
 from gisplan.language.catalogue import Catalogue
 
@@ -89,6 +89,8 @@ def outcome(game: Game, words: Catalogue) -> tuple[str, str]:
     if not state.ending:
         return words("radiation.verdict.unfinished", round=state.round), totals
     ending = words("radiation.index.ended", round=state.round, ending=state.ending)
+    if health := tie_break(game.board, state):
+        ending = f"{words(f'radiation.verdict.tie_break.{health}')} {ending}"
     return words(verdict(game.board, state)), f"{ending} {totals}"
 
 

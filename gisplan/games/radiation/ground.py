@@ -7,6 +7,7 @@ from functools import cached_property
 import h3
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -80,6 +81,16 @@ def district_ground(district: District, rules: Radiation) -> Ground:
     people = np.bincount(group, district.hexes["population"], len(cells))
     roads = _roads_between(district, group)
     return Ground(district.name, False, cells, labels, tuple(map(round, people)), roads)
+
+
+def on_land(district: District, ground: Ground) -> BoolArray:
+    """The hexes whose middle, where their pieces are drawn, is dry land of the district."""
+    terrain, known = district.terrain, set(district.hexes["h3"])
+    lat, lon = np.array([h3.cell_to_latlng(cell) for cell in ground.cells]).T
+    places = np.array(terrain.to_grid(lon, lat)) - 0.5
+    dry = ~terrain.open_water & np.isfinite(terrain.ground_m)
+    middles = [h3.cell_to_center_child(cell, district.resolution) in known for cell in ground.cells]
+    return np.asarray(ndimage.map_coordinates(dry, places, order=0, cval=False) & np.array(middles))
 
 
 def graph(size: int, pairs: ArrayLike, closed: Iterable[int] = ()) -> coo_array:

@@ -27,16 +27,21 @@ def lay_out(
     teams: int | None = None,
     contamination: bool = False,
     points: GeoDataFrame | None = None,
+    land: BoolArray | None = None,
 ) -> Board:
-    """Set up a game. `points` may give reactors and airfields, by `kind` and `name`."""
+    """Set up a game. `points` may give reactors and airfields, by `kind` and `name`.
+
+    What the seed places stands on `land` for as long as there is any left.
+    """
+    land = np.ones(len(ground.cells), bool) if land is None else land
     teams = players if teams is None else teams
     check_table(players, teams)
     reactors = () if points is None else given_sites(ground, points, "reactor")
     airfields = () if points is None else given_sites(ground, points, "airfield")
-    reactors, airfields = place_sites(ground, reactors, airfields, rules, dice)
+    reactors, airfields = place_sites(ground, reactors, airfields, rules, dice, land)
     board = Board(ground, rules, reactors, airfields, (), teams, contamination)
     people = _deal_people(board, dice, players)
-    vehicles = _deal_vehicles(board, dice, players)
+    vehicles = _deal_vehicles(board, dice, players, land)
     starts = tuple(Start(*start) for start in zip(people, vehicles, strict=True))
     return replace(board, starts=starts)
 
@@ -68,14 +73,16 @@ def _deal(places: IntArray, hardship: FloatArray, players: int) -> list[list[int
     return hands
 
 
-def _deal_vehicles(board: Board, dice: Dice, players: int) -> list[tuple[int, int, int]]:
+def _deal_vehicles(
+    board: Board, dice: Dice, players: int, land: BoolArray
+) -> list[tuple[int, int, int]]:
     """Each kind starts on free hexes about a move from an airfield; failing those, at one."""
     taken: list[int] = []
     for kind in KINDS:
         order = dice.shuffled(0, f"{kind} starts", len(board.ground.cells))
         free = order[_open_ground(board, kind)[order] & ~np.isin(order, taken)]
         misfit = np.abs(board.steps_to_airfield[kind][free] - board.fleet(kind).range_hexes)
-        places = free[np.argsort(misfit, kind="stable")][:players]
+        places = free[np.lexsort((misfit, ~land[free]))][:players]
         if len(places) < players:
             places = np.full(players, board.airfields[0].hex)
         taken += places[dice.shuffled(0, f"{kind} owners", players)].tolist()

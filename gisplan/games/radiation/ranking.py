@@ -38,6 +38,16 @@ def standings(board: Board, state: State) -> list[Standing]:
     ]
 
 
+def tie_break(board: Board, state: State) -> str | None:
+    """The health that set the winner above a side with the same score, if it came to that."""
+    best, *others = sorted(
+        (_team_merit(board, state, team) for team in range(board.teams)), reverse=True
+    )
+    if not others or others[0] == best or others[0][0] != best[0]:
+        return None
+    return "healthy" if others[0][1] != best[1] else "sick"
+
+
 def _merit(board: Board, state: State, seat: int) -> tuple[int, int, int]:
     """The score, then the healthy and the sick among the people saved."""
     healthy, sick, very_sick = state.services[seat].saved

@@ -44,11 +44,13 @@ def given_sites(ground: Ground, points: GeoDataFrame, kind: str) -> Sites:
 
 
 def place_sites(
-    ground: Ground, reactors: Sites, airfields: Sites, rules: Radiation, dice: Dice
+    ground: Ground, reactors: Sites, airfields: Sites, rules: Radiation, dice: Dice, land: BoolArray
 ) -> tuple[Sites, Sites]:
     """Keep the given reactors and airfields, and add to them until the rules' numbers are met."""
     _check_given(ground, reactors, airfields, rules)
     order = dice.shuffled(0, "sites", len(ground.cells))
+    if land.sum() > rules.reactors + rules.airfields:
+        order = order[land[order]]
     while len(airfields) < rules.airfields:
         airfields += (_next_airfield(ground, _hexes(reactors), _hexes(airfields), order),)
     while len(reactors) < rules.reactors:

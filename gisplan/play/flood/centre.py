@@ -29,6 +29,7 @@ class Centre:
         scene = known_turn(knowledge, self._words)
         scene["clock"] = time_of(knowledge.board, knowledge.turn - 1, self._words)
         scene["known"]["hex_age"] = np.maximum(scene["known"]["hex_age"] - 1, 0)
+        del scene["events"]  # the feed has them, with a rumour among the true reports
         return scene
 
     def desk(self, given: Sequence[str]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from babel.dates import get_day_names
 
 from gisplan.export.flood.known import event_lines, time_at, time_of
+from gisplan.export.flood.works import works_data
 from gisplan.games.flood.board.counters import Event, UnitKind
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import DAYS, turn_holding
@@ -33,6 +34,9 @@ def briefing_lines(knowledge: Knowledge, words: Catalogue) -> Iterator[str]:
         yield words("play.briefing.dusk")
     if board.gathering.size:
         yield words("play.briefing.gathering", hex=board.labels[board.gathering[0]])
+    works = works_data(board.town.district, board.town.works, board.rules, words)
+    if built := [words("play.works.at", work=work["title"], place=work["place"]) for work in works]:
+        yield words("play.briefing.works", works=" · ".join(built))
     if opening.half_staff:
         yield words("play.briefing.half_staff")
     if opening.credibility is not None:

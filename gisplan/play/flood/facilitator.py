@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from gisplan.export.flood.closures import causes
 from gisplan.export.flood.known import time_of
 from gisplan.export.flood.truth import true_turn
+from gisplan.export.frame.projection import Projection
 from gisplan.games.flood.board.counters import CardKind
 from gisplan.games.flood.orders.grammar import is_act
 from gisplan.games.flood.score import score_of
@@ -32,14 +34,14 @@ class FacilitatorSeat:
         )  # fmt: skip
         return Role(
             title=self.words("play.role.facilitator"),
-            page=lambda: self.player.page("facilitator"),
+            page=lambda: self.player.page("facilitator", self._causes),
             view=self.view,
             moves={move.__name__: move for move in moves},
             folder=lambda: session.folder,
             premises=dict.fromkeys(
                 ("pause", "hide_score", "play_card", "say"), session.episode_mark
             )
-            | {"rewind": session.attempt_mark, "close_turn": session.turn_mark},
+            | {"rewind": session.attempt_mark, "close_turn": session.demand_mark},
         )
 
     def view(self) -> dict[str, Any]:
@@ -54,6 +56,12 @@ class FacilitatorSeat:
             "secrets": self._secrets(),
             "record": self._record(),
         }
+
+    def _causes(self, projection: Projection) -> dict[str, Any]:
+        exercise = self.session.game.exercise
+        assert exercise.flood.readings
+        water = exercise.flood.readings, exercise.depths
+        return {"causes": causes(exercise.hazard, *water, projection, self.words)}
 
     def _secrets(self) -> list[str]:
         game, words = self.session.game, self.words

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import InputError
+from gisplan.games.flood.board.counters import Event
 from gisplan.games.flood.episode import Episode
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.orders.desk import Desk, check_order
@@ -12,6 +13,7 @@ from gisplan.games.flood.orders.grammar import FACILITATOR, is_act
 from gisplan.games.flood.orders.typed import in_log_words
 from gisplan.games.flood.score import score_of
 from gisplan.games.flood.state import State
+from gisplan.games.flood.turn.feed import merged
 from gisplan.games.flood.turn.step import briefing, opening_state, step
 from gisplan.language.catalogue import Catalogue, error_from
 from gisplan.play.flood.results import has_results, shelve_results, write_results
@@ -103,6 +105,12 @@ class Game:
                 else briefing(self.world, self.states[-1], self._texts(self.turn))
             )
         return self._knowledge
+
+    @property
+    def news(self) -> tuple[Event, ...]:
+        """All that the centre has been told. A rumour joins the true reports of its turn."""
+        past = (event for state in self.states[1:] for event in state.events if not event.secret)
+        return merged(self.world.board, [*past, *(() if self.over else self.knowledge.events)])
 
     @property
     def given(self) -> list[str]:

@@ -1,5 +1,7 @@
 """The player's role. Until the debrief, nothing here reads the storm, seed or true water."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +10,10 @@ from gisplan.export.flood.known import WORDING, board_data, time_of
 from gisplan.export.flood.season import left_behind
 from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.page import render_page
+from gisplan.export.frame.projection import Projection
 from gisplan.games.flood.board.counters import CardKind, UnitKind
 from gisplan.games.flood.board.model import disc_radius
 from gisplan.games.flood.bulletin import exact_turn
-from gisplan.games.flood.knowledge import knowledge_of
 from gisplan.games.flood.orders.tasks import ABLE
 from gisplan.games.flood.orders.typed import in_log_words
 from gisplan.play.flood import describe, works
@@ -21,6 +23,8 @@ from gisplan.play.flood.season import SeasonGame
 from gisplan.play.flood.session import CONCLUDED, PLAYING, Session, Stage
 from gisplan.play.server.shared_game import Role
 from gisplan.rules.works import WorkKind
+
+Secrets = Callable[[Projection], dict[str, Any]]
 
 PAGES = "play/flood/pages"
 BRUSHES = (1, 7, 19, 37)
@@ -58,14 +62,18 @@ class PlayerSeat:
             | {"paint": lambda: (session.turn_mark(), session.game.forecasts)},
         )
 
-    def page(self, name: str) -> str:
-        """A page with all that is public about the episode, and nothing that changes during it."""
+    def page(self, name: str, secrets: Secrets | None = None) -> str:
+        """A page with all that is public about the episode, and nothing that changes during it.
+
+        `secrets` gives more of `scene.board`, for the facilitator.
+        """
         game, words = self.session.game, self.words
         district, board = game.exercise.setting.district, game.world.board
         basemap, sizes = district_basemap(district), {*BRUSHES, *board.rules.centre.brush_hexes}
         data = {
             "boards": self.session.boards,
-            "board": board_data(district, board, basemap.projection, words),
+            "board": board_data(district, board, basemap.projection, words)
+            | (secrets(basemap.projection) if secrets else {}),
             "clocks": [time_of(board, turn, words) for turn in range(game.world.turns + 1)],
             "brushes": [[size, disc_radius(size, board.resolution)] for size in sorted(sizes)],
             "jobs": {kind: [job for job in ABLE if kind in ABLE[job]] for kind in UnitKind},
@@ -81,7 +89,7 @@ class PlayerSeat:
             script=f"{PAGES}/{name}.js",
             data=data,
             wording=[*WORDING, "play", "server", "game.card_name", "season_page"],
-            styles=[f"{PAGES}/centre.css", f"{PAGES}/{name}.css"],
+            styles=["play/server/notices.css", f"{PAGES}/centre.css", f"{PAGES}/{name}.css"],
             district=district,
             rules=board.rules,
             heading=describe.briefing_heading(board, words),
@@ -121,7 +129,7 @@ class PlayerSeat:
         season = self.session.shopping()
         self.session.label(row)
         try:
-            return works.describe_work(season, works.work_at(season, kind, row))
+            return works.describe_works(season, (works.work_at(season, kind, row),))[0]
         except InputError as refusal:
             return {"refusal": self.words.explain(refusal), "lines": [], "hexes": []}
 
@@ -138,14 +146,15 @@ class PlayerSeat:
 
     def _feed(self) -> list[dict[str, Any]]:
         """Newest first. A turn's bulletin and cards come at its start, the rest at its end."""
-        game = self.session.game
-        moments = [knowledge_of(game.world, state) for state in game.states[1:]]
-        moments += [] if game.over else [game.knowledge]
-        return [
-            {"turn": known.turn, "lines": describe.feed_lines(known.events, self.words)}
-            for known in reversed(moments)
-            if known.events
-        ]
+        game, by_turn = self.session.game, defaultdict(list)
+        for event in game.news:
+            by_turn[event.turn] += describe.feed_lines([event], self.words)
+        returns = [done for done in game.room.interventions if done.to_turn]
+        if returns and (last := returns[-1]).kind == "rewind":
+            text = self.words("play.news.rewound", turn=last.to_turn)
+            line = {"kind": "message", "text": text, "hex": None, "id": len(returns)}
+            by_turn[last.to_turn].insert(0, line)
+        return [{"turn": turn, "lines": by_turn[turn]} for turn in sorted(by_turn, reverse=True)]
 
     def _season(self, season: SeasonGame) -> dict[str, Any]:
         standing = season.standing
@@ -162,13 +171,9 @@ class PlayerSeat:
             "before": last.before.credibility,
             "verdict": self.words(last.verdict),
             "budget": standing.budget,
-            "offers": [works.describe_offer(season, kind) for kind in works.KINDS],
-            "built": [
-                works.describe_work(season, work)
-                for work in last.before.works
-                if work.kind in works.KINDS and not work.shape
-            ],
-            "bought": [works.describe_work(season, work) for work in last.bought],
+            "offers": works.describe_offers(season),
+            "built": works.describe_works(season, last.before.works),
+            "bought": works.describe_works(season, last.bought),
             "threatened": threatened,
             "left_behind": left_behind(season.chapters),
             **works.places_for_works(season.game.world.board),

@@ -1,5 +1,6 @@
 """What the terminal game prints at each stage, and the map that it writes beside."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from rich.table import Table
@@ -7,6 +8,7 @@ from rich.table import Table
 from gisplan.export.console import PlainConsole
 from gisplan.export.flood.known import event_lines
 from gisplan.export.flood.pages import write_known_map
+from gisplan.games.flood.board.counters import Event
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.orders.desk import VERBS
 from gisplan.play.flood import describe, tables
@@ -65,9 +67,7 @@ class Screen:
         view, known, words = self.seat.view(), self.known, self.words
         scene, desk = view["scene"], view["desk"]
         self.say("", f"== {scene['clock']} · {scene['caption']} ==", style="bold")
-        last_turn = self.session.game.episode.knowledge(known.turn - 1).events
-        outcomes = (event for event in last_turn if event.kind not in ("card", "message"))
-        lines = event_lines((*outcomes, *known.events), words)
+        lines = event_lines(self._latest_news(), words)
         self.say(scene["bulletin"], *(f"  - {line['text']}" for line in lines))
         self.table(tables.quarters_table(known, words, ROWS_SHOWN))
         self.table(tables.water_table(known, words, ROWS_SHOWN))
@@ -95,10 +95,19 @@ class Screen:
         bought = (f"  + {work['title']}" for work in season["bought"])
         self.say(*bought, self.words("play.terminal.buying"))
 
+    def _latest_news(self) -> tuple[Event, ...]:
+        """What came of the last turn, and what this one opens with."""
+        now, opening = self.known.turn, ("card", "message")
+        return tuple(
+            event
+            for event in self.session.game.news
+            if event.turn == now or (event.turn == now - 1 and event.kind not in opening)
+        )
+
     def _write_map(self) -> Path:
-        game = self.session.game
+        game, known = self.session.game, replace(self.known, events=self._latest_news())
         with atomic_file(game.folder / MAP_FILE) as draft:
-            write_known_map(draft, game.exercise.setting.district, game.knowledge, self.words)
+            write_known_map(draft, game.exercise.setting.district, known, self.words)
         return game.folder / MAP_FILE
 
     def allowance(self) -> str:

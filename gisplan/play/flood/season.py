@@ -94,7 +94,7 @@ class SeasonGame:
 
     def next_episode(self) -> None:
         self._guard.check()
-        setting, room = self.game.exercise.setting, self.game.room
+        setting, room = replace(self.game.exercise.setting, rules=self.save.rules), self.game.room
         kept = Room(timer_s=room.timer_s, score_hidden=room.score_hidden)
         self.game = _start_episode(
             self.folder, setting, self.save.seed, self.standing, kept, self.words

@@ -9,10 +9,11 @@ import numpy as np
 from gisplan.district.hexes.labels import find_hex
 from gisplan.errors import InputError
 from gisplan.export.console import PlainConsole
+from gisplan.export.flood.works import KINDS
 from gisplan.games.flood.orders.typed import vocabulary
 from gisplan.games.log import COMMENT, LINE
 from gisplan.language.catalogue import error_from, reason_for
-from gisplan.play.flood import tables, works
+from gisplan.play.flood import tables
 from gisplan.play.flood.screen import Screen
 from gisplan.play.flood.session import PLAYING, Session, Stage
 from gisplan.sources.files.text import plain
@@ -150,7 +151,7 @@ class TerminalGame:
     def _buy(self, text: str) -> None:
         season, (typed, _, place) = self.session.shopping(), text.partition(" ")
         kind = vocabulary(self.words, "work").get(plain(typed))
-        if kind not in works.KINDS or not place:
+        if kind not in KINDS or not place:
             raise InputError(self.words("play.terminal.buying"))
         try:
             row = find_hex(season.district, place.strip())

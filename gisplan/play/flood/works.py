@@ -1,15 +1,13 @@
 """What can be built where, between two episodes of a season."""
 
-from typing import Any, cast, get_args
+from typing import Any
 
 from gisplan.errors import InputError
-from gisplan.export.flood.season import hexes_of
+from gisplan.export.flood.works import KINDS, kind_data, works_data
 from gisplan.games.flood.board.counters import ROUNDING
 from gisplan.games.flood.board.model import Board
 from gisplan.play.flood.season import SeasonGame
-from gisplan.rules.works import QUARTER_WORKS, Work, WorkKind
-
-KINDS: tuple[WorkKind, ...] = get_args(WorkKind)
+from gisplan.rules.works import QUARTER_WORKS, Work, WorkKind, Works
 
 
 def work_at(season: SeasonGame, kind: WorkKind, row: int) -> Work:
@@ -24,7 +22,7 @@ def work_at(season: SeasonGame, kind: WorkKind, row: int) -> Work:
         "dear": board.rules.works.costs.of(kind) > standing.budget + ROUNDING,
         "no_underpass": kind == "underpass" and row not in board.underpasses,
         "no_street": kind == "shelter" and not (board.routed[row] or board.present[row]),
-        "there": (kind in ("sirens", "station") and work in standing.works)
+        "there": (kind in ("sirens", "station", "underpass") and work in standing.works)
         or (kind == "sirens" and board.sirens[quarter])
         or (kind == "station" and row in board.stations),
     }
@@ -34,27 +32,27 @@ def work_at(season: SeasonGame, kind: WorkKind, row: int) -> Work:
     return work
 
 
-def describe_work(season: SeasonGame, work: Work) -> dict[str, Any]:
+def describe_works(season: SeasonGame, works: Works) -> list[dict[str, Any]]:
     """In the shape of an order's description, so that the page shows both alike."""
-    words, offer = season.words, describe_offer(season, cast(WorkKind, work.kind))
-    place = work.place if work.kind in QUARTER_WORKS else words("land.hex", label=work.place)
-    return {
-        "kind": work.kind,
-        "title": words("play.works.at", work=offer["title"], place=place),
-        "lines": [offer["effect"]],
-        "hexes": hexes_of(season.district, work),
-    }
+    words = season.words
+    return [
+        work
+        | {
+            "title": words("play.works.at", work=work["title"], place=work["place"]),
+            "lines": [work["effect"]],
+        }
+        for work in works_data(season.district, works, season.save.rules, words)
+    ]
 
 
-def describe_offer(season: SeasonGame, kind: WorkKind) -> dict[str, Any]:
-    words, rules = season.words, season.save.rules.works
-    figures = {"mm_h": rules.drains_mm_h, "places": rules.shelter_places}
-    return {
-        "kind": kind,
-        "title": words(f"season_page.work_kind.{kind}"),
-        "effect": words(f"play.works.effect.{kind}", **figures),
-        "cost": rules.costs.of(kind),
-    }
+def describe_offers(season: SeasonGame) -> list[dict[str, Any]]:
+    """Underpasses are offered only in a town that has one."""
+    rules, has_underpass = season.save.rules, season.game.world.board.underpasses.size > 0
+    return [
+        kind_data(kind, rules, season.words) | {"cost": rules.works.costs.of(kind)}
+        for kind in KINDS
+        if kind != "underpass" or has_underpass
+    ]
 
 
 def places_for_works(board: Board) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import { data, t } from "../../export/frame/content.js";
 import { el } from "../../export/frame/dom.js";
-import { HEALTH, aboardText, colourOf, vehicleName } from "../../export/radiation/board.js";
+import { HEALTH, aboardText, board, colourOf, vehicleName } from "../../export/radiation/board.js";
 import { peopleIcon, still, vehicleIcon } from "../../export/radiation/icons.js";
 import { once } from "../server/link.js";
 import { describeLeg } from "./reach.js";
@@ -31,19 +31,28 @@ function moving(game, play, labels) {
     say("aboard", { people: aboardText(move.aboard), count: move.freeSeats }),
   );
   const mayStop = move.mayStop[move.hex];
+  // "End the move" comes first, so that it never shifts and nothing else ever takes its place.
   return [
-    el("div.line", {}, still(vehicleIcon(task.step, colour, move.aboard)), summary),
-    HEALTH.map((_, health) => transfer(move, health, colour, play)),
-    goTo(game, play, labels),
-    advice(game, labels[move.hex]),
     el(
       "div.actions",
       {},
       button("undo", say("undo"), move.undo, play.undo),
-      move.mayFly && button("fly", say("fly"), true, once(() => play.order("fly"))),
       button("stop", say("stop"), mayStop, once(() => play.order("stop")), ".primary"),
     ),
+    el("div.line", {}, still(vehicleIcon(task.step, colour, move.aboard)), summary),
+    HEALTH.map((_, health) => transfer(move, health, colour, play)),
+    goTo(game, play, labels),
+    advice(game, labels[move.hex]),
+    board.contamination && service(state.standings[task.seat]),
+    move.mayFly && flyOut(play),
   ];
+}
+
+const service = ({ counters, stamina }) => el("p.service", { id: "service" }, say("service", { count: counters, stamina }));
+
+function flyOut(play) {
+  const fly = once(() => confirm(say("fly_sure")) && play.order("fly"));
+  return el("div.line.fly", {}, el("span", {}, say("fly_text", { count: data.driverScore })), button("fly", say("fly"), true, fly));
 }
 
 // Loading takes all who fit, as is nearly always wanted; unloading goes one by one.
@@ -82,14 +91,18 @@ function advice({ move, state }, label) {
   return el(dose ? "p.warning" : "p.note", {}, say("dose_here", { label, dose }), fatal);
 }
 
-function choosing({ state }, play) {
-  const targets = state.vehicles.filter((vehicle) => vehicle.onBoard);
-  const option = (it) => el("option", { value: `${it.seat + 1} ${it.kind}` }, vehicleName(it));
-  const list = el("select", { id: "target", "aria-label": say("salvage") }, targets.map(option));
-  const salvage = once(() => play.order(`salvage ${list.value}`));
+function choosing({ state, task }, play) {
+  const own = (it) => it.seat === task.seat;
+  const targets = state.vehicles.filter((it) => it.onBoard).sort((a, b) => own(a) - own(b));
+  const title = (it) => (own(it) ? say("own", { vehicle: vehicleName(it) }) : vehicleName(it));
+  const option = (it) => el("option", { value: `${it.seat + 1} ${it.kind}` }, title(it));
+  const hint = el("option", { value: "" }, say("which"));
+  const list = el("select", { id: "target", "aria-label": say("salvage") }, hint, targets.map(option));
+  const salvage = button("salvage", say("salvage"), false, once(() => play.order(`salvage ${list.value}`)));
+  list.addEventListener("change", () => (salvage.disabled = !list.value));
   return [
     el("p", {}, say("salvage_text", data.cards)),
-    el("div.line", {}, list, button("salvage", say("salvage"), targets.length > 0, salvage)),
+    el("div.line", {}, list, salvage),
     el("p", {}, say("vent_text", data.cards)),
     el("div.actions", {}, button("vent", say("vent"), true, once(() => play.order("vent")))),
   ];

@@ -10,6 +10,7 @@ import { controlsFor } from "./controls.js";
 import { addReach } from "./reach.js";
 
 const STEPS = ["leak", "bus", "leak", "car", "repair", "helicopter", "sickness"];
+const RECALLED = 4;
 const SEATS = ["human", "good", "random"];
 
 let game;
@@ -24,7 +25,10 @@ const drawBoard = addBoard(view);
 addReach(view, () => game, (hex) => play.order(`go ${labels[hex]}`));
 
 function show(next) {
-  if (next.state.round !== game?.state.round) byId("how").open = next.state.round <= 1;
+  if (!game && next.state.round <= 1 && !next.outcome) showLessons();
+  if (!game || JSON.stringify([game.state.round, game.task]) !== JSON.stringify([next.state.round, next.task])) {
+    showLatest(eventsSince(game?.state, next));
+  }
   game = next;
   const { state, task } = game;
   warn("");
@@ -39,6 +43,24 @@ function show(next) {
   showEvents(byId("events"), [...game.lastRound, ...state.events].reverse());
 }
 
+function showLessons() {
+  byId("how").showModal();
+  byId("how").scrollTop = 0;
+}
+
+/** What has happened since a state was on show; with none, the round so far and the end of the last. */
+function eventsSince(before, { state, lastRound }) {
+  if (before?.round === state.round) return state.events.slice(before.events.length);
+  const seen = before?.round === state.round - 1 ? before.events.length : -RECALLED;
+  return [...lastRound.slice(seen), ...state.events];
+}
+
+function showLatest(events) {
+  const list = el("ul.events");
+  showEvents(list, events.toReversed());
+  setChildren(byId("latest"), el("h2", {}, t("radiation.play.latest")), list);
+}
+
 function headline({ state, task, outcome }) {
   if (outcome) return outcome[0];
   return t(`radiation.play.turn.${task.step}`, { round: state.round, player: task.seat + 1 });
@@ -50,20 +72,28 @@ function stepMark(name, number, task) {
   return el(number < task.number ? "li.done" : "li", { "aria-current": current }, text);
 }
 
+// Choosing from the list changes nothing until its button is pressed: a bot plays at once.
 function seatChooser(seat) {
+  const handOver = () => {
+    const people = game.seating.filter((name, other) => (other === seat ? list.value : name) === "human");
+    if (people.length || confirm(t("radiation.play.last_person"))) play.seat(seat + 1, list.value);
+  };
+  const button = el("button", { id: `hand-over-${seat + 1}`, hidden: true, onclick: handOver }, t("radiation.play.hand_over"));
   const option = (name) =>
     el("option", { value: name, selected: name === game.seating[seat] }, t(`radiation.seat.${name}`));
   const attributes = {
     id: `seat-${seat + 1}`,
     "aria-label": t("radiation.play.played_by", { player: seat + 1 }),
     disabled: Boolean(game.outcome),
-    onchange: ({ target }) => play.seat(seat + 1, target.value),
+    onchange: () => (button.hidden = list.value === game.seating[seat]),
   };
-  return el("select", attributes, SEATS.map(option));
+  const list = el("select", attributes, SEATS.map(option));
+  return [list, button];
 }
 
 function warn(text) {
   Object.assign(byId("refusal"), { textContent: text, hidden: !text });
 }
 
+byId("map-tools").prepend(el("div.switch", {}, el("button", { id: "help", onclick: showLessons }, t("radiation.play.how.heading"))));
 const link = await openLink({ onView: (next) => keepingFocus(() => show(next)), onRefusal: warn });

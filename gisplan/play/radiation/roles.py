@@ -14,7 +14,7 @@ from gisplan.games.radiation.game import give, undo
 from gisplan.games.radiation.layout import assumptions
 from gisplan.games.radiation.orders import text_to_order
 from gisplan.games.radiation.state import State, Vehicle, swapped
-from gisplan.language.catalogue import error_from
+from gisplan.language.catalogue import Catalogue, error_from
 from gisplan.play.radiation.session import Session
 from gisplan.play.server.shared_game import Role, SharedGame
 
@@ -59,13 +59,36 @@ def _page(session: Session) -> str:
         title=title_of(session.game, words),
         basemap=basemap,
         script="play/radiation/page.js",
-        data={"board": board_picture(board), "cards": cards},
+        data={
+            "board": board_picture(board),
+            "cards": cards,
+            "driverScore": board.rules.driver_score,
+        },
         wording=["radiation", "server"],
-        styles=[*STYLES, "play/radiation/page.css"],
+        styles=[*STYLES, "play/server/notices.css", "play/radiation/page.css"],
+        lessons=_lessons(board, words),
+        contamination=_contamination_lessons(board, cards, words) if board.contamination else [],
         save=str(session.save_file),
         assumptions=[words(assumption) for assumption in assumptions(board)],
         credits=basemap.credits,
     )
+
+
+def _lessons(board: Board, words: Catalogue) -> list[str]:
+    rules = board.rules
+    figures = {"most": rules.reactor_limit, "limit": rules.board_limit, "count": rules.driver_score}
+    topics = ("aim", "move", "dose", "drivers", "end", "ties")
+    return [
+        words(f"radiation.play.how.{topic}", fatal=rules.driver_fatal_sv, **figures)
+        for topic in topics
+    ]
+
+
+def _contamination_lessons(board: Board, cards: dict[str, int], words: Catalogue) -> list[str]:
+    rules = board.rules.contamination
+    figures = rules.model_dump() | cards | {"harmful": rules.cards - rules.quiet_cards}
+    topics = ("counters", "deck", "stamina", "supplies", "choice", "spread")
+    return [words(f"radiation.play.contamination.{topic}", **figures) for topic in topics]
 
 
 def _view(session: Session) -> dict[str, Any]:

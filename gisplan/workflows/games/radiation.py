@@ -14,7 +14,7 @@ from gisplan.export.radiation.picture import basemap_of
 from gisplan.games.dice import DEFAULT_SEED, Dice
 from gisplan.games.radiation.board import check_table
 from gisplan.games.radiation.game import HUMAN, Game, new_game, play_on
-from gisplan.games.radiation.ground import classic_ground, district_ground
+from gisplan.games.radiation.ground import classic_ground, district_ground, on_land
 from gisplan.games.radiation.layout import assumptions, lay_out
 from gisplan.games.radiation.players import PLAYERS
 from gisplan.games.radiation.ranking import standings
@@ -127,7 +127,8 @@ def _new_match(request: RadiationRequest, seating: Sequence[str]) -> Match:
         district, file = open_district(request.district), district_file(request.district)
         ground = district_ground(district, rules.radiation)
     options = len(seating), request.teams, request.contamination, _points(request, district)
-    board = lay_out(ground, rules.radiation, Dice(seed), *options)
+    land = None if district is None else on_land(district, ground)
+    board = lay_out(ground, rules.radiation, Dice(seed), *options, land)
     return Match(new_game(board, seed, seating), rules, district, file)
 
 

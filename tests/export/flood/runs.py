@@ -19,6 +19,8 @@ from gisplan.workflows.games.exercise import Setting, make_exercise
 from tests.towns import hex_at, lon_lat, shared_town
 
 TURNS, FLOODS_AT, FALLS_AT = 16, 12, 15
+# With the bulletin exact from the start, no other storm is solved for the flood zone.
+ONE_STORM = "[bulletin]\nexact_min = 0\n"
 SITES = (
     ("shelter", "East School", 3000, 640, 40),
     ("police", "Police", None, 280, 280),
@@ -31,14 +33,17 @@ def valley_town():
     return shared_town(sites=SITES, fabric="urban_village")
 
 
-def play_run(district, rules="exercise", depth_m=0.6, timed=True, unknown=False):
-    """Paints a forecast and orders out one brush in the west, early. One order is refused."""
+def play_run(district, rules="exercise", depth_m=0.6, timed=True, unknown=False, wet=None):
+    """Paints a forecast and orders out one brush in the west, early. One order is refused.
+
+    `wet` says which streets flood, if not those in the west.
+    """
     rules = read_rules(rules)
     rules = rules.model_copy(update={"clock": rules.clock.model_copy(update={"turns": TURNS})})
     district = resolve(district, rules)
     west = district.streets.bounds["maxx"].to_numpy() < lon_lat(-300, 0)[0]
     street_m = np.zeros((TURNS + 1, len(west)), np.float32)
-    street_m[FLOODS_AT:FALLS_AT, west] = depth_m
+    street_m[FLOODS_AT:FALLS_AT, west if wet is None else wet] = depth_m
     if unknown:
         street_m[:, district.streets["hex"] == hex_at(district, 0, 0)] = np.nan
     rain_mm = np.full((TURNS + 1, len(district.hexes)), 3, np.float32)

@@ -8,7 +8,7 @@ from gisplan.export.flood.pages import write_known_map, write_run_pages
 from gisplan.games.flood.debrief import make_debrief
 from gisplan.games.flood.simulated import Simulated, as_episode
 from gisplan.language.catalogue import catalogue
-from tests.export.flood.runs import FLOODS_AT, TURNS, play_run, valley_town
+from tests.export.flood.runs import FLOODS_AT, ONE_STORM, TURNS, play_run, valley_town
 from tests.export.reading import (
     HOSTILE,
     click_place,
@@ -188,9 +188,9 @@ def test_online_tiles_are_offered_for_real_places_only(run, folder, tmp_path):
 
 
 def test_porto_alegres_pages_are_small_enough_to_email(page, porto_alegre_file, gisplan, tmp_path):
-    ran = gisplan(
-        "run", porto_alegre_file, "--storm", "70mm/2h", "--player", "oracle", "--out", "a"
-    )
+    (tmp_path / "one.toml").write_text(ONE_STORM)
+    options = "--storm", "70mm/2h", "--player", "oracle", "--rules", "one.toml"
+    ran = gisplan("run", porto_alegre_file, *options, "--out", "a")
     assert ran.code == 0
     assert (tmp_path / "a/index.html").stat().st_size < 6e6
     assert max(file.stat().st_size for file in (tmp_path / "a/turns").iterdir()) < 2.5e6

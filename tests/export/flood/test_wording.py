@@ -12,7 +12,7 @@ ENTRIES = catalogue("en").entries
 def test_every_state_of_the_game_can_be_put_into_words():
     tables = {
         "flood.hex.status": map(int, Status),
-        "flood.unit.job": Job,
+        "play.job": Job,
         "flood.unit.kind": UnitKind,
         "flood.unit.status": UnitStatus,
         "debrief.played_by": PLAYERS,

@@ -1,22 +1,24 @@
 import pytest
 
 from gisplan.district.store import save_district
-from tests.export.flood.runs import valley_town
+from tests.export.flood.runs import SITES
 from tests.play.flood.playing import sit
+from tests.towns import shared_town
 
 
 @pytest.fixture(scope="session")
 def town_file(tmp_path_factory):
+    """A small town whose middle floods."""
     path = tmp_path_factory.mktemp("town") / "town.gpkg"
-    save_district(valley_town(), path)
+    save_district(shared_town(sites=SITES, fabric="urban_village", terrain="bowl"), path)
     return path
 
 
 @pytest.fixture(scope="session")
 def short_rules(tmp_path_factory):
-    """An episode of a few long turns."""
+    """An episode of a few long turns, in a wet climate."""
     path = tmp_path_factory.mktemp("rules") / "short.toml"
-    path.write_text("[clock]\nturns = 6\nturn_min = 60\n", encoding="utf-8")
+    path.write_text("[clock]\nturns = 6\nturn_min = 30\n[storm.idf]\nhour_mm = 80\n", "utf-8")
     return str(path)
 
 

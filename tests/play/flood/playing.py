@@ -2,6 +2,8 @@
 
 from contextlib import contextmanager
 
+import numpy as np
+
 from gisplan.language.catalogue import catalogue
 from gisplan.play.flood.opening import PlayRequest, open_game
 from gisplan.play.flood.session import Session
@@ -12,7 +14,7 @@ ON_SCREEN = """(hex) => {
   const { x, y } = map.latLngToContainerPoint(gisplanView.hexLatLng(hex));
   return [box.left + x, box.top + y];
 }"""
-PATIENCE_MS = 300_000
+PATIENCE_MS = 60_000
 
 
 def sit(folder, district=None, storm=None, seed=1, lang="en", episodes=None, **scenario):
@@ -26,14 +28,12 @@ def resume(path, **options):
 
 
 def fullest(session, count=1):
-    """Hexes with many people to move, too far apart for one brush, and with no unit over them."""
+    """Hexes with many people to move, none beside another."""
     board, chosen = session.game.world.board, []
-    people = session.game.knowledge.zone.people * board.active
-    for unit in session.game.knowledge.units:
-        people[board.disc(unit.hex, 37)] //= 100
+    people = (session.game.knowledge.zone.people + 1) * board.active
     while len(chosen) < count:
         chosen.append(int(people.argmax()))
-        people[board.disc(chosen[-1], 19)] = 0
+        people[board.disc(chosen[-1], 7)] = 0
     return chosen
 
 
@@ -58,6 +58,31 @@ def playing(page):
 def press(page, selector):
     with playing(page):
         page.click(selector)
+
+
+def touch(page, *strokes):
+    """Fingers that land one after another, move together and lift. A stroke is (from, to)."""
+    screen = page.context.new_cdp_session(page)
+
+    def send(kind, places):
+        points = [{"id": n, "x": x, "y": y} for n, (x, y) in enumerate(places)]
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    for count in range(1, len(strokes) + 1):
+        send("touchStart", [start for start, _ in strokes[:count]])
+    for share in (0.3, 0.6, 1):
+        send("touchMove", [np.add(a, share * np.subtract(b, a)).tolist() for a, b in strokes])
+    send("touchEnd", [])
+
+
+def in_reach(page, selector):
+    """Whether a press on the middle of a control would land on it, with no scrolling."""
+    return page.locator(selector).evaluate(
+        """(control) => {
+            const { left, top, width, height } = control.getBoundingClientRect();
+            return control.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+        }"""
+    )
 
 
 def preview(page, row):

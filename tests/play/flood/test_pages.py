@@ -1,23 +1,29 @@
 """The game in Chromium."""
 
+import json
 import re
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
 
+from gisplan.export.frame.packing import pack
 from gisplan.play.flood.facilitator import share
+from gisplan.play.flood.player import PlayerSeat
 from gisplan.play.flood.session import Stage
+from tests.export.flood.runs import ONE_STORM
 from tests.play.flood.playing import (
     PATIENCE_MS,
     click_hex,
     fullest,
+    in_reach,
     on_screen,
     open_page,
     playing,
     press,
     preview,
     sit,
+    touch,
 )
 from tests.play.serving import served
 
@@ -50,9 +56,9 @@ def skip_to_debrief(page):
         press(page, "#run-on" if page.is_visible("#run-on") else "#end-turn")
 
 
-def test_a_whole_episode_by_clicking_then_a_replay(page, opened, tmp_path):
-    session = sit(tmp_path / "game", storm="5y", cards=False)
-    rows = fullest(session, 4)
+def test_a_whole_episode_by_clicking_then_a_replay(page, opened, town_file, short_rules, tmp_path):
+    session = sit(tmp_path / "game", town_file, "5y", rules=short_rules, cards=False)
+    rows = fullest(session, 3)
     opened(session)
     expect(page.locator("#briefing")).to_contain_text("between a 1-year and a 5-year storm")
     page.click("#to-map")
@@ -62,12 +68,16 @@ def test_a_whole_episode_by_clicking_then_a_replay(page, opened, tmp_path):
     press(page, "#begin")
 
     expect(page.locator("#hint")).to_contain_text("Your first order")
+    page.click("#brush-7")
     said = click_hex(page, rows[0])
     assert re.search(r"(?s)Evacuate [\d,]+ people.*→ S\d+.*All in by \d\d:\d\d", said)
     page.click("#tool-stay")
-    assert "stay upstairs" in click_hex(page, rows[1])
-    expect(page.locator("#orders-left")).to_contain_text("1 order left")
+    assert "It turns back" in preview(page, rows[0])
+    page.mouse.click(*on_screen(page, rows[0]))
+    left = page.inner_text("#orders-left")
+    press(page, "#confirm")
     press(page, "#undo-1")
+    assert page.inner_text("#orders-left") == left
     page.click("#tool-unit")
     page.click("#unit-1")
     assert "Patrol 1" in click_hex(page, rows[0])
@@ -76,53 +86,60 @@ def test_a_whole_episode_by_clicking_then_a_replay(page, opened, tmp_path):
     for row in rows[1:]:
         press(page, "#end-turn")
         click_hex(page, row)
-
     while not page.is_visible("#review"):
         press(page, "#end-turn")
 
     summary = session.summary()
-    assert summary["people"]["saved"] > 1000
+    assert summary["people"]["saved"] > 0
     debrief = page.frame_locator("#review-page")
     expect(debrief.locator("#headline")).to_contain_text(f"{summary['people']['saved']:,}")
+    expect(debrief.locator("#orders")).to_contain_text(said.splitlines()[0])
+    expect(debrief.locator("#forecast")).to_contain_text("painted 19 hexes")
     expect(page.locator("#result")).to_contain_text(f"{summary['score']['total']:,}")
-    assert len(list((session.folder / "turns").iterdir())) == 25
+    assert len(list((session.folder / "turns").iterdir())) == session.game.world.turns + 1
     assert (session.folder / "results.gpkg").is_file()
 
     debrief.locator("#turn-slider").fill("3")
     expect(page.locator("#replay-turn")).to_have_value("3")
     press(page, "#replay")
-    expect(page.locator("#caption")).to_have_text("Turn 3 of 24")
+    expect(page.locator("#caption")).to_contain_text("Turn 3 of")
     assert session.game.given == []
 
 
-def test_two_episodes_of_a_season_by_clicking(page, opened, tmp_path):
-    session = sit(tmp_path / "season", seed=5, episodes=2)
+def test_what_a_season_buys_is_there_in_the_next_episode(
+    page, opened, town_file, short_rules, tmp_path
+):
+    session = sit(tmp_path / "season", town_file, episodes=2, rules=short_rules, cards=False)
     (row,) = fullest(session)
+    session.run_on()
     opened(session)
-    begin(page)
-    click_hex(page, row)
-    skip_to_debrief(page)
     press(page, "#go-on-debrief")
 
     credibility = session.season.standing.credibility
-    expect(page.locator("#hint")).to_contain_text(f"was 7, and is now {credibility}")
-    page.click("#offer-shelter")
-    assert "New shelter" in click_hex(page, row)
-    expect(page.locator("#budget")).to_contain_text("0")
+    expect(page.locator("#verdict")).to_contain_text(f"was 7, and is now {credibility}")
+    assert page.locator("#offer-underpass").count() == 0
+    page.click("#offer-drains")
+    assert "Better drains" in click_hex(page, row)
+    expect(page.locator("#budget")).to_contain_text("2")
     page.click("#go-on")
 
     expect(page.locator("#caption")).to_contain_text("Episode 2 of 2 · Turn 1")
     expect(page.locator("#briefing")).to_contain_text(f"credibility is {credibility} out of 10")
-    expect(page.locator("#briefing")).to_contain_text(f"{18 * 1800 + 2600:,}")
+    expect(page.locator("#briefing")).to_contain_text("Already built: Better drains")
     begin(page)
+    expect(page.locator("#legend")).to_contain_text("Better drains")
+    page.evaluate("hex => gisplanView.visit(hex)", row)
+    expect(page.locator(".card")).to_contain_text("drains carry 8 mm/h more")
     skip_to_debrief(page)
     press(page, "#go-on-debrief")
-    expect(page.frame_locator("#review-page").locator("body")).to_contain_text("New shelter")
+    expect(page.frame_locator("#review-page").locator("#works")).to_contain_text("Better drains")
     assert (session.stage, len(session.summary()["episodes"])) == (Stage.SEASON_OVER, 2)
 
 
 def test_a_few_turns_on_porto_alegre(page, opened, porto_alegre_file, tmp_path):
-    session = sit(tmp_path / "game", porto_alegre_file, "70mm/2h", lang="fr")
+    (tmp_path / "one.toml").write_text(ONE_STORM)
+    rules = str(tmp_path / "one.toml")
+    session = sit(tmp_path / "game", porto_alegre_file, "70mm/2h", lang="fr", rules=rules)
     opened(session)
     begin(page)
     for row in fullest(session, 3):
@@ -167,33 +184,90 @@ def test_the_keyboard_alone_gives_takes_back_and_ends(page, opened, session):
     assert (turn, order.endswith("brush 1"), session.game.turn) == (1, True, 2)
 
 
-def test_a_tap_previews_and_only_confirming_orders(browser, session):
-    phone = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
-    session.begin()
-    with served(share(session)) as (address, _), browser.new_context(**phone) as context:
+@pytest.mark.parametrize("size", [(390, 780), (1024, 768)])
+def test_a_whole_episode_by_touch(browser, session, size):
+    board, screen = session.game.world.board, dict(zip(("width", "height"), size, strict=True))
+    device = {"viewport": screen, "has_touch": True, "is_mobile": True}
+    with served(share(session)) as (address, _), browser.new_context(**device) as context:
         page = context.new_page()
+        page.on("dialog", lambda question: question.accept())
         open_page(page, address)
+        page.tap("#to-map")
+        row = page.evaluate("gisplanView.placeAt(gisplanView.map.getCenter()).hex")
+        (x, y), zoom = on_screen(page, row), page.evaluate("gisplanView.map.getZoom()")
+        touch(page, ((x - 20, y), (x - 30, y)), ((x + 20, y), (x + 30, y)))
+        page.wait_for_function(
+            f"gisplanView.map.getZoom() > {zoom} && !gisplanView.map._animatingZoom"
+        )
+        page.tap("#brush-1")
+        with playing(page):
+            page.touchscreen.tap(*on_screen(page, row))
+        assert session.game.forecasts == [f"forecast {board.labels[row]}"]
+        with playing(page):
+            page.tap("#begin")
+
         page.tap("#tool-evacuate")
-        page.touchscreen.tap(*on_screen(page, page.evaluate("gisplanView.hexes.count >> 1")))
+        page.touchscreen.tap(*on_screen(page, row))
         expect(page.locator("#preview")).to_contain_text("Evacuate")
         assert session.game.given == []
+        page.evaluate(
+            "void import('gisplan/play/flood/pages/status.js').then((it) => it.toast('News'))"
+        )
+        confirm, toast = (page.locator(f"#{name}").bounding_box() for name in ("confirm", "toast"))
+        assert toast["y"] + toast["height"] < confirm["y"]
         with playing(page):
             page.tap("#confirm")
         assert len(session.game.given) == 1
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        page.tap("#tool-unit")
+        page.tap("#unit-P1")
+        assert all(in_reach(page, f"#job-{job}") for job in ("move", "pump", "footbridge", "clear"))
+        assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+        while not page.is_visible("#review"):
+            with playing(page):
+                page.tap("#end-turn")
+    assert session.summary()["people"]["saved"] + session.summary()["people"]["needless"] > 0
 
 
-def test_a_pump_is_sent_to_a_crossing_by_its_two_hexes(page, opened, session):
-    board = session.game.world.board
-    near, far = board.links.ends[board.links.road_class.argmax()].tolist()
+def test_a_units_work_shows_on_the_map_and_no_slip_sends_it_away(page, opened, session):
+    board, truck = session.game.world.board, ".pin.unit[title='Pump truck P1'] svg"
+    near = next(unit.hex for unit in session.game.knowledge.units if unit.name == "P1")
+    link = next(
+        link for link in board.hex_links[near] if link >= 0 and board.links.road_class[link]
+    )
+    far = int(board.links.ends[link].sum() - near)
     opened(session)
     begin(page)
-    page.click(".pin.unit[title='Pump truck P1'] svg")
-    page.click("#job-pump")
+    page.click("#tool-unit")
+    page.click(truck)
+    page.click("#job-footbridge")
     page.mouse.click(*on_screen(page, near))
-    assert "Pump truck P1 · Pump" in preview(page, far)
-    click_hex(page, far)
-    assert session.game.given == [f"pump P1 {board.labels[near]} {board.labels[far]}"]
+    assert "Pump truck P1 · Lay a footbridge" in click_hex(page, far)
+    assert session.game.given == [f"footbridge P1 {board.labels[near]} {board.labels[far]}"]
+    press(page, "#end-turn")
+    expect(page.locator("#prompt")).to_contain_text("Choose a unit")
+    press(page, "#end-turn")
+    expect(page.locator("#legend")).to_contain_text("Footbridge")
+    flooded = {"link_gone": [], "link_cut": [], "drive_class": [], "walk_class": {str(link): 3}}
+    scene = {"board": {"land": {"links": {"rank": []}}}, "turn": {"known": flooded}}
+    scene["turn"]["units"] = json.loads(pack(PlayerSeat(session).view()["scene"]["units"]))
+    closure = "async (all) => (await import('gisplan/export/flood/water.js')).closure(...all)"
+    assert page.evaluate(closure, [scene, int(link)]) == "bridged"
+
+    page.click("#tool-look")
+    page.click(truck)
+    expect(page.locator(".card")).to_contain_text("Task: Lay a footbridge")
+    page.mouse.click(*on_screen(page, fullest(session)[0]))
+    page.click("#tool-unit")
+    page.click("#unit-P1")
+    page.mouse.click(*on_screen(page, far))
+    expect(page.locator("#preview.docked")).to_contain_text("would give up its present task")
+    assert session.game.given == []
+
+    page.click("#tool-evacuate")
+    icon = page.locator(truck).bounding_box()
+    with playing(page):
+        page.mouse.click(icon["x"] + icon["width"] / 2, icon["y"] + icon["height"] / 2)
+    assert session.game.given[0].startswith("evacuate")
 
 
 def test_the_facilitator_steers_the_players_page(page, opened, session):
@@ -205,20 +279,37 @@ def test_the_facilitator_steers_the_players_page(page, opened, session):
     expect(desk.locator("#secrets")).to_contain_text("70 mm")
     assert desk.evaluate("gisplanView.shownLayers().some(({ id }) => id === 'true')")
 
+    assert all(
+        mark in desk.inner_text("#legend") for mark in ("No news", "Water depth", "Known water")
+    )
+
+    desk.select_option("#rewind", "1")
+    desk.select_option("#card", "crush")
+    press(desk, "#card-form button")
+    expect(page.locator("#destination option:disabled")).to_have_text("S1 East School (closed)")
     desk.fill("#message", "<img src=x onerror=alert(1)> {{7*7}}")
     press(desk, "#message-form button")
     desk.select_option("#card", "political")
     press(desk, "#card-form button")
     expect(page.locator("#feed")).to_contain_text("<img src=x onerror=alert(1)> {{7*7}}")
+    expect(page.locator("#end-turn")).to_contain_text("Refuse, and end")
+    assert page.locator("#run-on").count() == 0
     press(page, "#refuse")
     expect(desk.locator("#their-orders")).to_contain_text("Refuse the mayor")
 
     press(desk, "#hide-score")
+    desk.route("**/view?*", lambda route: route.fulfill(status=204))
+    expect(page.locator("[data-tally=capital]")).to_have_count(0)
+    press(page, "#end-turn")
     press(desk, "#pause")
     expect(page.locator("#curtain")).to_contain_text("Paused")
-    expect(page.locator("[data-tally=capital]")).to_have_count(0)
-    desk.select_option("#rewind", "1")
+    assert desk.input_value("#rewind") == "1"
+    desk.once("dialog", lambda question: question.dismiss())
+    desk.click("#rewind-form button")
+    assert session.game.turn == 3
+    desk.once("dialog", lambda question: question.accept())
     press(desk, "#rewind-form button")
+    expect(page.locator("#feed")).to_contain_text("has rewound the game to the start of turn 1")
     expect(page.locator("#caption")).to_contain_text("Turn 1 of")
     gestures = [done.kind for done in session.game.save.room.interventions]
     assert gestures == ["hide_score", "pause", "rewind"]

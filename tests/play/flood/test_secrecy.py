@@ -51,9 +51,11 @@ def recording(page, session):
         open_page(page, address)
         page.click("#to-map")
         press(page, "#begin")
+        page.click("#tool-evacuate")
+        page.click("#brush-1")
         for row in fullest(session, TURNS):
             click_hex(page, row)
-            page.fill("#typed-order", f"move {session.game.turn} {session.label(row)}")
+            page.fill("#typed-order", f"move 1 {session.label(row)}")
             with playing(page):
                 page.keyboard.press("Enter")
             press(page, "#end-turn")
@@ -63,9 +65,15 @@ def recording(page, session):
     return moves, {reply[3] for reply in replies if reply[0].startswith("ask/")}
 
 
-def test_the_players_page_receives_the_same_in_two_storms_that_look_alike(page, tmp_path):
+def test_the_players_page_receives_the_same_in_two_storms_that_look_alike(
+    page, town_file, tmp_path
+):
+    (tmp_path / "wet.toml").write_text("[storm.idf]\nhour_mm = 130")
     seed = seed_with_the_same_bulletins(TURNS + 1)
-    sessions = [sit(tmp_path / f"{years}", storm=f"{years}y", seed=seed) for years in YEARS]
+    sessions = [
+        sit(tmp_path / f"{years}", town_file, f"{years}y", seed, rules=str(tmp_path / "wet.toml"))
+        for years in YEARS
+    ]
     (mild, mild_previews), (severe, severe_previews) = (recording(page, s) for s in sessions)
     hazards = [session.game.world.hazard for session in sessions]
     assert not np.array_equal(hazards[0].hex_m[TURNS], hazards[1].hex_m[TURNS])

@@ -1,17 +1,22 @@
 import json
+from contextlib import suppress
 
 import pytest
 
 from gisplan.errors import InputError, OutputError
 from gisplan.games.flood.board.counters import CardKind
 from gisplan.games.flood.episode import play
+from gisplan.language.catalogue import catalogue
 from gisplan.play.flood import game as game_module
 from gisplan.play.flood.facilitator import share
-from gisplan.play.flood.results import RESULTS
 from gisplan.play.flood.session import Stage
 from gisplan.play.flood.timer import Timer
+from gisplan.play.server.shared_game import StaleMoveError
 from gisplan.workflows.games.run import replay_flood
+from gisplan.workflows.games.saves.files import language_of
 from tests.play.flood.playing import fullest, resume, sit
+
+RESULTS = {"index.html", "summary.json", "turns", "tables", "results.gpkg", "depth.tif"}
 
 
 def evacuation(session):
@@ -132,6 +137,68 @@ def test_skipping_ahead_stops_for_the_mayor(session):
     session.run_on()
     assert session.game.turn == 3
     assert views(session)[0]["desk"]["demand"]
+    with pytest.raises(InputError, match="The mayor is waiting"):
+        session.run_on()
+    assert session.game.turn == 3
+
+
+def test_a_rumour_is_told_as_one_of_the_last_turns_reports_and_stays_there(session):
+    def reports():
+        feed = views(session)[0]["feed"]
+        return [
+            (each["turn"], line)
+            for each in feed
+            for line in each["lines"]
+            if "Residents" in line["text"]
+        ]
+
+    session.end_turn()
+    session.end_turn()
+    session.play_card(CardKind.RUMOUR, session.game.world.board.hexes - 1)
+    told = reports()
+    assert [turn for turn, _ in told if turn >= 2] == [2]
+    session.end_turn()
+    assert [line for line in reports() if line[0] <= 2] == told
+
+
+def test_moves_that_do_not_conflict_both_go_through_and_others_do_not(session):
+    session.begin()
+    shared = share(session)
+    player, facilitator = shared.roles
+
+    def together(*moves):
+        """Every move is chosen on the same view. Returns which were played."""
+        revision, played = json.loads(shared.look(player))["revision"], []
+        for role, name, values in moves:
+            with suppress(StaleMoveError):
+                shared.move(role, name, revision, json.dumps(values).encode())
+                played.append(name)
+        return played
+
+    first, second = ({"text": f"evacuate only {session.label(row)}"} for row in (3, 4))
+    say, end = (facilitator, "say", {"text": "Hello"}), (player, "end_turn", {})
+    assert len(together((player, "order", first), say, (player, "order", second))) == 3
+    assert together((player, "take_back", first), (player, "take_back", second), say, end, end) == [
+        "take_back", "take_back", "say", "end_turn",
+    ]  # fmt: skip
+    mayor = (facilitator, "play_card", {"kind": "political"})
+    assert together(mayor, end, (player, "order", first)) == ["play_card", "order"]
+    assert together((facilitator, "rewind", {"turn": 2}), (player, "order", second)) == ["rewind"]
+    assert together(end, (player, "order", second), (facilitator, "pause", {"paused": True})) == [
+        "end_turn", "pause",
+    ]  # fmt: skip
+
+
+def test_a_game_in_a_users_own_language_resumes_in_it_without_the_file(
+    town_file, short_rules, tmp_path
+):
+    own = tmp_path / "de.toml"
+    own.write_text('"word.order.evacuate" = "räumen"\n"play.cancel" = "Zurück"', "utf-8")
+    session = sit(tmp_path / "game", town_file, "70mm/2h", lang=own, rules=short_rules)
+    session.order(evacuation(session).replace("evacuate", "Räumen"))
+    own.unlink()
+    assert catalogue(language_of(session.folder))("play.cancel") == "Zurück"
+    assert resume(session.folder).game.given == [evacuation(session)]
 
 
 def test_a_rewind_undoes_orders_and_cards_and_keeps_a_record_of_them(session):
@@ -186,7 +253,7 @@ def test_a_finished_game_is_a_whole_run_that_replays_to_the_same_result(session,
     session.say("Hello")
     session.run_on()
     again = replay_flood(session.save_file, tmp_path / "again", "en")
-    assert names(session.folder) == names(again.folder) >= set(RESULTS)
+    assert names(session.folder) == names(again.folder) > RESULTS
     assert session.summary()["people"]["needless"] + session.summary()["people"]["saved"] > 0
     assert session.summary() | {"seconds": 0} == again.summary | {"seconds": 0}
 
@@ -199,9 +266,11 @@ def test_a_replay_meets_the_same_storm_dice_and_cards_and_keeps_the_first_attemp
     session.play_card(CardKind.COUNTERFLOW)
     session.run_on()
     first, events = session.summary(), session.game.episode.events
+    (session.folder / "notes.txt").write_text("mine", "utf-8")
     session.replay(2)
     assert (session.game.turn, session.game.given) == (2, [])
-    assert not names(session.folder) & set(RESULTS)
+    kept = {"game.json", "district.gpkg", "water.npz", "zones.npz", "attempts", "notes.txt"}
+    assert names(session.folder) == kept
     assert resume(session.folder / "attempts" / "01").summary() == first
     session.order(order)
     assert play(session.game.world, log=session.game.save.log).events == events

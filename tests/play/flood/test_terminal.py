@@ -52,6 +52,17 @@ def test_the_end_of_the_input_leaves_a_game_to_resume(piped, options, session, t
     assert json.loads(second.out)["turns_played"] == 1
 
 
+def test_a_french_game_takes_french_and_names_and_resumes_in_french(piped, options, tmp_path):
+    lines = "évacuer Main Avenue vers East School\nfin\névacuer Nulle Part\nquitter\n"
+    first = piped(lines, *options, "--lang", "fr", "--out", "a")
+    assert "appelle «\xa0Nulle Part" in first.out
+    save = json.loads((tmp_path / "a/game.json").read_text("utf-8"))
+    assert save["orders"] == [[1, "evacuate @Main_Avenue to @East_School"]]
+    assert "Tour 2 sur" in piped("", "--resume", "a").out
+    (tmp_path / "a/water.npz").unlink()
+    assert "introuvable" in piped("", "--resume", "a").err
+
+
 def test_the_water_table_lists_known_deep_water_and_nothing_else():
     episode = play_run(valley_town()).episode
     assert water_table(episode.knowledge(FLOODS_AT - 1), catalogue()).row_count == 0

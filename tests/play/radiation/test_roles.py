@@ -1,5 +1,6 @@
 import json
 
+import httpx
 import numpy as np
 import pytest
 
@@ -12,7 +13,7 @@ from gisplan.language.catalogue import catalogue
 from gisplan.play.radiation.roles import share
 from gisplan.play.radiation.session import open_session
 from gisplan.workflows.games.radiation import RadiationRequest
-from tests.games.radiation.clicks import click_hex
+from tests.games.radiation.clicks import PLACE, click_hex
 from tests.play.serving import served
 
 WORDS = catalogue()
@@ -45,6 +46,10 @@ def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path)
     with served(share(session)) as (address,):
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
+        lessons = page.inner_text("#how")
+        page.click("#to-map")
+        assert "Stamina" not in lessons
+        page.on("dialog", lambda question: question.accept())
         opening, board = session.game, session.game.board
         legal = np.flatnonzero(destinations(board, opening.state, opening.state.mover))
         offered = page.locator("#legs option").evaluate_all("all => all.map(it => it.value)")
@@ -67,7 +72,19 @@ def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path)
         resumed = sit(tmp_path / "resumed", resume=session.save_file)
         assert (resumed.game.log, resumed.game.seating) == (session.game.log, ("human", "good"))
 
-        played(page, page.select_option, "#seat-1", "good")
+        assert "Player 2" in page.inner_text("#latest")
+        assert page.locator("#latest li").first.bounding_box()["y"] < 600
+        stop = page.locator("#stop").bounding_box()
+        page.focus("#stop")
+        played(page, page.keyboard.down, "Enter")
+        for _ in range(3):
+            page.keyboard.down("Enter")
+        page.keyboard.up("Enter")
+        page.press("#seat-1", "ArrowDown")
+        assert page.inner_text("h1") == "Round 2: player 1, move your car"
+        assert (session.game.seating[0], page.locator("#stop").bounding_box()) == ("human", stop)
+
+        played(page, page.click, "#hand-over-1")
         verdict = page.inner_text("h1")
         page.click("#debrief")
         page.wait_for_selector("#turn-slider")
@@ -84,6 +101,12 @@ def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
     with served(share(session)) as (address,):
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
+        lessons = page.inner_text("#how")
+        page.click("#to-map")
+        assert all(
+            word in lessons for word in ("Counters:", "Your deck", "36 are harmful", "Stamina:")
+        )
+        assert page.is_disabled("#salvage")
         page.select_option("#target", "1 helicopter")
         played(page, page.click, "#salvage")
         page.check("#controls input")
@@ -101,6 +124,33 @@ def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
         "load 2 healthy",
         "unload 1 healthy",
     ]
+
+
+def test_a_game_is_played_to_its_end_by_touch_and_a_lost_server_is_noticed(browser, tmp_path):
+    (tmp_path / "rules.toml").write_text("[radiation]\nboard_limit = 3\n")
+    session = sit(tmp_path / "game", players=1, seed=1, rules=str(tmp_path / "rules.toml"))
+    tablet = {"viewport": {"width": 1024, "height": 768}, "has_touch": True, "is_mobile": True}
+    with browser.new_context(**tablet) as context:
+        page = context.new_page()
+        with served(share(session)) as (address,):
+            page.goto(address)
+            page.tap("#to-map")
+            game = session.game
+            place = int(destinations(game.board, game.state, game.state.mover).argmax())
+            at = page.evaluate(PLACE, place)
+            played(page, lambda: page.tap(".folium-map", position={"x": at["x"], "y": at["y"]}))
+            assert session.game.state.mover.hex == place
+            while not page.is_visible("#debrief"):
+                played(page, page.tap, "#stop")
+            assert page.is_hidden("#offline")
+        page.wait_for_selector("#offline")
+
+
+def test_a_refusal_is_in_the_games_language(tmp_path):
+    session = open_session(RadiationRequest(seed=1), [], tmp_path / "game", catalogue("fr"))
+    with served(share(session)) as (address,):
+        reply = httpx.post(f"{address}move/order?revision=0", json={"text": "fly"}, trust_env=False)
+    assert "aérodrome" in reply.json()["error"]
 
 
 def test_an_illegal_order_is_refused_and_changes_nothing(tmp_path):

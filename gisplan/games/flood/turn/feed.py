@@ -1,5 +1,7 @@
 """Add lines to a turn's feed of events."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -7,12 +9,11 @@ import numpy as np
 from gisplan.arrays import BoolArray
 from gisplan.games.flood.board.counters import Event
 from gisplan.games.flood.board.model import Board
-from gisplan.games.flood.board.paths import marked
 from gisplan.games.flood.state import State
-from gisplan.language.message import message
+from gisplan.language.message import Message, message
 
 LABELS_SHOWN = 4
-OF_PEOPLE = ("arrived", "victims")  # the other lines count hexes
+OF_PEOPLE = ("game.event.arrived", "game.event.victims")  # the other lines count hexes
 
 
 def announce(
@@ -23,34 +24,22 @@ def announce(
     where: BoolArray,
     *,
     secret: bool = False,
+    turn: int | None = None,
     **values: object,
 ) -> None:
-    """One line for all the hexes to which something happened, if there are any."""
-    hexes = tuple(np.flatnonzero(where).tolist())
-    if hexes:
-        labels = ", ".join(board.labels[row] for row in hexes[:LABELS_SHOWN])
-        if len(hexes) > LABELS_SHOWN:
-            labels += "…"
-        said = message(f"game.event.{key}", **{"count": len(hexes), "hexes": labels, **values})
-        state.events += (Event(state.turn, kind, said, hexes, secret),)
+    """One line for all the hexes to which something happened, if any. It may be backdated."""
+    if hexes := tuple(np.flatnonzero(where).tolist()):
+        said = _about(board, f"game.event.{key}", hexes, **values)
+        state.events += (Event(turn or state.turn, kind, said, hexes, secret),)
 
 
-def merge_repeats(board: Board, state: State) -> None:
-    """Make one line of what `announce` said in several steps of a long turn."""
+def merged(board: Board, events: Sequence[Event]) -> tuple[Event, ...]:
+    """Make one line of what `announce` said several times for one turn."""
     alike: dict[object, list[Event]] = {}
-    for position, event in enumerate(state.events):
-        key = event.message.key if "hexes" in event.message.values else position
+    for position, event in enumerate(events):
+        key = (event.turn, event.message.key) if "hexes" in event.message.values else position
         alike.setdefault(key, []).append(event)
-    state.events = ()
-    for first, *others in alike.values():
-        if not others:
-            state.events += (first,)
-            continue
-        events, key = (first, *others), first.message.key.removeprefix("game.event.")
-        where = marked(board, [row for event in events for row in event.hexes])
-        counts = (cast(int, event.message.values["count"]) for event in events)
-        total = {"count": sum(counts)} if key in OF_PEOPLE else {}
-        announce(board, state, first.kind, key, where, secret=first.secret, **total)
+    return tuple(_joined(board, same) if same[1:] else same[0] for same in alike.values())
 
 
 def announce_shelters(
@@ -61,3 +50,20 @@ def announce_shelters(
         said = message(f"game.event.{key}", shelter=board.shelters.names[shelter])
         where = (int(board.shelters.hex[shelter]),)
         state.events += (Event(state.turn, "shelter", said, where, secret),)
+
+
+def _about(board: Board, key: str, hexes: tuple[int, ...], **values: object) -> Message:
+    labels = ", ".join(board.labels[row] for row in hexes[:LABELS_SHOWN])
+    if len(hexes) > LABELS_SHOWN:
+        labels += "…"
+    return message(key, **{"count": len(hexes), "hexes": labels, **values})
+
+
+def _joined(board: Board, events: list[Event]) -> Event:
+    key, hexes = (
+        events[0].message.key,
+        tuple(sorted({row for each in events for row in each.hexes})),
+    )
+    counts = (cast(int, event.message.values["count"]) for event in events)
+    total = {"count": sum(counts)} if key in OF_PEOPLE else {}
+    return replace(events[0], message=_about(board, key, hexes, **total), hexes=hexes)

@@ -51,7 +51,9 @@ def hear_rumour(board: Board, state: State, hexes: IntArray) -> None:
     hexes = hexes[(picture.hex_turn[hexes] <= then) & (board.present[hexes] > 0)]
     links = board.hex_links[hexes]
     links = links[(links >= 0) & (picture.link_turn[links] <= then)]
-    announce(board, state, "water", "reported", marked(board, hexes))
+    # True reports come in as a turn ends, and are only of deep water that was not known.
+    news = marked(board, hexes) & (picture.hex_class < BLOCKING)
+    announce(board, state, "water", "reported", news, turn=max(state.turn - 1, 1))
     _file_reports(picture, then, hexes, rules.cards.rumour_class)
     picture.walk_class[links] = picture.drive_class[links] = rules.cards.rumour_class
     picture.link_turn[links] = then

@@ -16,7 +16,7 @@ from gisplan.games.flood.tally import Tally
 from gisplan.games.flood.turn import alert, harm
 from gisplan.games.flood.turn.cards import PASSING, deal, play_card
 from gisplan.games.flood.turn.conditions import advance_water
-from gisplan.games.flood.turn.feed import merge_repeats
+from gisplan.games.flood.turn.feed import merged
 from gisplan.games.flood.turn.groups import make_groups, route_groups
 from gisplan.games.flood.turn.observation import blank_picture, observe
 from gisplan.games.flood.turn.progress import advance_groups, update_statuses
@@ -92,7 +92,7 @@ def step(
         _play_span(world, state, knowledge if minute == knowledge.minute else None)
         minute = state.span.end_min
     if state.minute > knowledge.minute:
-        merge_repeats(world.board, state)
+        state.events = merged(world.board, state.events)
     return state
 
 

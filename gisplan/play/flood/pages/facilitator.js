@@ -10,7 +10,7 @@ import { openLink } from "../../server/link.js";
 import { pendingLayer, withForecast } from "./marks.js";
 import { addMirror } from "./mirror.js";
 import { showNews } from "./news.js";
-import { isPlaying, showLine, showStatus, toast } from "./status.js";
+import { isPlaying, showStatus, toast } from "./status.js";
 import { action, planList, turnOptions } from "./widgets.js";
 
 const view = await openMap();
@@ -42,16 +42,28 @@ function threatLayer() {
 
 function show(next) {
   if (next.boards !== data.boards) return location.reload();
-  const moved = game?.scene.turn !== next.scene.turn;
   game = next;
   known.turn = withForecast(game.scene, game.forecast);
   truth.turn = { ...known.turn, truth: game.truth };
   document.body.dataset.turn = game.scene.turn;
-  if (moved) setChildren(byId("rewind"), turnOptions(game.scene.turn, Math.max(game.scene.turn - 1, 1)));
+  listTurns(byId("rewind"), game.scene.turn);
   showStatus(game);
   keepingFocus(showPanels);
   view.redraw();
   drawMirror();
+}
+
+// Options are only added and taken away, so that an open list and its choice stay as they are.
+function listTurns(list, latest) {
+  const chosen = list.dataset.chosen || document.activeElement === list;
+  list.append(...turnOptions(latest).slice(list.length));
+  list.length = latest;
+  if (!chosen) list.value = Math.max(latest - 1, 1);
+}
+
+function rewind() {
+  const { value, selectedOptions } = byId("rewind");
+  return confirm(t("play.facilitator.rewind_sure", { turn: selectedOptions[0].text })) && { turn: Number(value) };
 }
 
 function showPanels() {
@@ -65,7 +77,7 @@ function showPanels() {
     byId("switches"),
     button("button.primary", "pause", paused ? "resume" : "pause", "pause", { paused: !paused }),
     button("button", "hide-score", hidden ? "show_score" : "hide_score", "hide_score", { hidden: !hidden }),
-    isPlaying(game) && button("button", "end-turn", "end_turn", "close_turn"),
+    isPlaying(game) && button("button", "end-turn", desk.demand ? "end_refusing" : "end_turn", "close_turn"),
     debrief && el("a", { href: debrief, target: "_blank" }, t("play.debrief.title")),
   );
   setChildren(
@@ -90,15 +102,18 @@ function onSubmit(id, move, valuesOf, after = () => {}) {
   const button = byId(id).querySelector("button");
   byId(id).addEventListener("submit", async (event) => {
     event.preventDefault();
+    const values = valuesOf();
+    if (!values) return;
     button.disabled = true;
-    if (await link.move(move, valuesOf())) after();
+    if (await link.move(move, values)) after();
     setTimeout(() => (button.disabled = false), 500);
   });
 }
 
 onSubmit("message-form", "say", () => ({ text: byId("message").value }), () => byId("message-form").reset());
 onSubmit("card-form", "play_card", () => ({ kind: byId("card").value, row: place }), () => choosePlace(-1));
-onSubmit("rewind-form", "rewind", () => ({ turn: Number(byId("rewind").value) }));
+onSubmit("rewind-form", "rewind", rewind, () => delete byId("rewind").dataset.chosen);
+byId("rewind").addEventListener("change", ({ target }) => (target.dataset.chosen = "yes"));
 choosePlace(-1);
 setChildren(byId("card"), data.cards.map((kind) => el("option", { value: kind }, t(`game.card_name.${kind}`))));
-const link = await openLink({ onView: show, onRefusal: toast, onLine: showLine });
+const link = await openLink({ onView: show, onRefusal: toast });

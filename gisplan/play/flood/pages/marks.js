@@ -12,12 +12,8 @@ export function drawPlan(painter, plan, colour) {
   painter.routes([route], { colour: palette.ink, width: 2.4, casing: "#fff" });
   painter.routes(links, { colour: palette.unit.on_station, width: 5, casing: palette.ink });
   const { x, y } = data.board.shelters;
-  const radius = 13 / painter.scale;
-  const ring = (shelter, path) => {
-    path.moveTo(x[shelter] + radius, y[shelter]);
-    path.arc(x[shelter], y[shelter], radius, 0, 2 * Math.PI);
-  };
-  painter.strokeEach(shelters, ring, { colour: palette.safe, width: 2.5, casing: "#fff" });
+  const rings = shelters.map((shelter) => ({ x: x[shelter], y: y[shelter] }));
+  painter.rings(rings, 13, { colour: palette.safe, width: 2.5, casing: "#fff" });
 }
 
 /** A layer of this turn's orders, and of the mayor's sector while it awaits an answer. */

@@ -1,13 +1,15 @@
 // A second map that follows the first: the same ground, as the centre believes it to be.
 
 import { orders, routes } from "../../../export/flood/people.js";
+import { tasks } from "../../../export/flood/services.js";
 import { closedLinks, knownWater } from "../../../export/flood/water.js";
 import { drawLand } from "../../../export/frame/basemap.js";
 import { Painter } from "../../../export/frame/painter.js";
 
-/** `scene` must not show the truth. Returns the function that draws it. */
+/** `scene` must not show the truth. Its marks join the first map's key. Returns the function that draws it. */
 export function addMirror(canvas, view, scene, ...above) {
-  const layers = [knownWater(scene), view.layer("base"), orders(scene), routes(scene), closedLinks(scene), ...above];
+  const layers = [knownWater(scene), view.layer("base"), orders(scene), routes(scene), closedLinks(scene), tasks(scene), ...above];
+  view.add({ legend: () => layers.flatMap((layer) => layer?.legend?.() ?? []) });
   const draw = () => {
     const { clientWidth: width, clientHeight: height } = canvas;
     const { x, y } = view.project(view.map.getCenter());

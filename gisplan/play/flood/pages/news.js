@@ -50,7 +50,7 @@ function shelters({ occupants, known }, { free }) {
 export function freshAlerts(before, now) {
   const alerts = ({ feed }) =>
     feed.flatMap(({ turn, lines }) =>
-      lines.filter(({ kind }) => LOUD.includes(kind)).map(({ text }) => ({ key: `${turn} ${text}`, text })),
+      lines.filter(({ kind }) => LOUD.includes(kind)).map(({ text, id }) => ({ key: `${turn} ${id} ${text}`, text })),
     );
   const seen = new Set(alerts(before).map(({ key }) => key));
   return alerts(now).filter(({ key }) => !seen.has(key)).map(({ text }) => text);

@@ -11,7 +11,7 @@ const MOST_PIPS = 16;
 export function ordersStage(page) {
   const { server } = page;
   const tools = new Tools(page.view, page.refresh);
-  page.scene.onUnit = (unit) => tools.chooseUnit(unit);
+  page.scene.onUnit = (unit) => tools.takesUnit(unit);
   document.addEventListener("keydown", ({ key }) => key === "Escape" && tools.choose({ unit: null }));
 
   return (game) => {
@@ -48,6 +48,6 @@ function onward({ scene: { turn }, desk }, { server, wait }) {
   const runOn = () => confirm(t("play.desk.run_on_sure")) && wait("running", server.move("run_on"));
   return [
     action("button.primary", "end-turn", [title, unspent], end, "n"),
-    turn >= data.exact_turn && !last && action("button.link", "run-on", t("play.desk.run_on"), runOn),
+    turn >= data.exact_turn && !last && !desk.demand && action("button.link", "run-on", t("play.desk.run_on"), runOn),
   ];
 }

@@ -13,11 +13,11 @@ import { pendingLayer, withForecast } from "./marks.js";
 import { freshAlerts, showNews } from "./news.js";
 import { ordersStage } from "./orders.js";
 import { showReview } from "./review.js";
-import { showLine, showStatus, toast } from "./status.js";
+import { showStatus, toast } from "./status.js";
 import { action, listenToKeys } from "./widgets.js";
 import { worksStage } from "./works.js";
 
-const PANELS = ["hint", "demand", "tools", "desk", "onward"];
+const PANELS = ["demand", "tools", "desk", "hint", "onward"];
 
 const view = await openMap();
 const scene = { board: data.board, turn: null };
@@ -30,8 +30,8 @@ view.add(waitingLayer(scene));
 addFloodLayers(view, scene);
 const suitGround = addGroundSwitch(view, scene);
 view.add(pendingLayer(() => game));
-// A link in the feed explains its hex whatever the tool. It is the only visit with no reach.
-view.explain = (place) => (pointer.tool && place.reach ? [] : explainPlace(view, scene, place));
+// A link in the feed, or a search, explains its place whatever the tool.
+view.explain = (place) => (pointer.tool && !place.sought ? [] : explainPlace(view, scene, place));
 const stages = { briefing: forecastStage(page), orders: ordersStage(page), works: worksStage(page) };
 
 function show(next) {
@@ -102,4 +102,4 @@ byId("typed").addEventListener("submit", async (event) => {
   if (await server.move("order", { text: byId("typed-order").value })) event.target.reset();
 });
 listenToKeys();
-const link = await openLink({ onView: show, onRefusal: toast, onLine: showLine });
+const link = await openLink({ onView: show, onRefusal: toast });

@@ -4,7 +4,7 @@
 //   propose(hex) => {name, values}, the move that a click would play; its preview is asked for
 //   pick(hex), which takes the click when nothing is proposed
 //   cover(hex) => the hexes to outline under the pointer
-//   stroke(hex) and lift(), to paint by dragging
+//   stroke(hex) and lift(), to paint by dragging, and cancel() to undo a stroke that is not lifted
 // With no tool, a click explains the map.
 
 import { palette, t } from "../../../export/frame/content.js";
@@ -21,6 +21,7 @@ export class Pointer {
   #plan = null;
   #asking = false;
   #byTouch = false;
+  #confirming = false; // the preview waits for its button, as it always does under a finger
   #empty = true;
 
   /** `server` is {ask, move}. Make it after the view's first redraw, so that it draws on top. */
@@ -43,7 +44,8 @@ export class Pointer {
     this.box.dataset.tool = tool ? (tool.stroke ? "paint" : "order") : "look";
     this.view.map.dragging[tool?.stroke ? "disable" : "enable"]();
     if (tool) this.view.map.closePopup();
-    this.#aim(this.#byTouch ? -1 : this.#hex);
+    this.#plan = null;
+    this.#aim(this.#confirming ? -1 : this.#hex);
   }
 
   #listen() {
@@ -53,23 +55,22 @@ export class Pointer {
     let painting = false;
     box.addEventListener("pointerdown", (event) => {
       this.#byTouch = event.pointerType === "touch";
+      if (painting) this.tool?.cancel?.(); // a second finger: this is a pinch
       painting = Boolean(this.tool?.stroke) && event.isPrimary && !event.button && onMap(event);
       if (painting) this.tool.stroke(hexAt(event));
     });
     box.addEventListener("pointermove", (event) => {
       const hex = onMap(event) ? hexAt(event) : -1;
       if (painting) this.tool?.stroke?.(hex);
-      if (event.pointerType === "touch" || (hex === this.#hex && !this.#byTouch)) return;
-      this.#byTouch = false;
-      this.#aim(hex);
+      if (event.pointerType !== "touch" && !this.#confirming && hex !== this.#hex) this.#aim(hex);
     });
     for (const name of ["pointerup", "pointercancel"]) {
       window.addEventListener(name, () => {
-        if (painting) this.tool?.lift?.();
+        if (painting) this.tool?.[name === "pointerup" ? "lift" : "cancel"]?.();
         painting = false;
       });
     }
-    box.addEventListener("pointerleave", ({ pointerType }) => pointerType === "touch" || this.#aim(-1));
+    box.addEventListener("pointerleave", ({ pointerType }) => pointerType === "touch" || this.#confirming || this.#aim(-1));
     box.addEventListener("keydown", (event) => event.target === box && this.#press(event));
     view.map.on("moveend", () => this.#placeCard());
     view.map.on("click", ({ latlng, originalEvent }) => this.#click(view.placeAt(latlng).hex, originalEvent));
@@ -78,14 +79,19 @@ export class Pointer {
   // A finger cannot hover, so its tap only shows the preview, which has a button.
   #click(hex, { detail }) {
     if (!this.tool || this.tool.stroke) return;
-    if (this.#byTouch && hex >= 0 && this.tool.propose?.(hex)) this.#aim(hex);
+    if (this.#byTouch && hex >= 0 && this.tool.propose?.(hex)) this.#aim(hex, true);
     else if (detail <= 1) this.#commit(hex);
   }
 
-  async #commit(hex) {
+  // An order that calls off something under way waits for its button too.
+  async #commit(hex, confirmed = false) {
     if (hex < 0) return this.#aim(hex);
     const proposal = this.tool.propose?.(hex);
     if (!proposal) return this.tool.pick?.(hex);
+    if (!confirmed) {
+      const plan = this.#plan?.hex === hex ? this.#plan : await this.server.ask(proposal.name, proposal.values);
+      if (plan?.undoes) return this.#aim(hex, true);
+    }
     if (await this.server.move(proposal.name, proposal.values)) this.#aim(-1);
   }
 
@@ -100,7 +106,7 @@ export class Pointer {
 
   #enter(hex) {
     if (!this.tool) return this.view.visit(hex);
-    if (!this.tool.stroke) return this.#commit(hex);
+    if (!this.tool.stroke) return this.#commit(hex, this.#confirming);
     this.tool.stroke(hex);
     this.tool.lift();
   }
@@ -111,15 +117,16 @@ export class Pointer {
     const from = this.#hex >= 0 ? this.#hex : middle >= 0 ? middle : hexes.count >> 1;
     const gain = (hex) => right * (hexes.x[hex] - hexes.x[from]) + down * (hexes.y[hex] - hexes.y[from]);
     const [best] = hexes.neighbours(from).filter((hex) => gain(hex) > 0).sort((a, b) => gain(b) - gain(a));
-    this.#byTouch = false;
     this.#aim(this.#hex >= 0 ? (best ?? from) : from);
     map.panInside(this.view.hexLatLng(this.#hex), { padding: [30, 30], animate: false });
   }
 
-  #aim(hex) {
-    this.#hex = hex;
-    if (hex >= 0 && this.tool?.propose?.(hex)) this.#ask();
-    else this.#plan = null;
+  #aim(hex, confirming = false) {
+    // Confirm must never stand under the preview of another hex.
+    if (confirming && this.#plan?.hex !== hex) this.#plan = null;
+    [this.#hex, this.#confirming] = [hex, confirming];
+    if (hex < 0 || !this.tool?.propose?.(hex)) this.#plan = null;
+    else if (this.#plan?.hex !== hex) this.#ask();
     this.#show();
   }
 
@@ -130,7 +137,7 @@ export class Pointer {
     const { name, values } = tool.propose(hex);
     this.#asking = true;
     const plan = await this.server.ask(name, values).finally(() => (this.#asking = false));
-    if (hex !== this.#hex || tool !== this.tool) return this.#aim(this.#hex);
+    if (hex !== this.#hex || tool !== this.tool) return this.#aim(this.#hex, this.#confirming);
     this.#plan = plan && { ...plan, hex };
     this.#show();
   }
@@ -143,11 +150,11 @@ export class Pointer {
     this.card.hidden = !plan;
     if (!plan) return;
     const confirm = () => [
-      !plan.refusal && el("button.primary", { id: "confirm", onclick: () => this.#commit(plan.hex) }, t("play.confirm")),
+      !plan.refusal && el("button.primary", { id: "confirm", onclick: () => this.#commit(plan.hex, true) }, t("play.confirm")),
       el("button", { onclick: () => this.#aim(-1) }, t("play.cancel")),
     ];
-    setChildren(this.card, planText(plan), this.#byTouch && el("div.buttons", {}, confirm()));
-    this.card.classList.toggle("docked", this.#byTouch);
+    setChildren(this.card, planText(plan), this.#confirming && el("div.buttons", {}, confirm()));
+    this.card.classList.toggle("docked", this.#confirming);
     this.card.dataset.hex = plan.hex;
     this.#placeCard();
   }
@@ -159,6 +166,7 @@ export class Pointer {
     const [at, size] = [map.latLngToContainerPoint(this.view.hexLatLng(this.#plan.hex)), map.getSize()];
     const { offsetWidth: width, offsetHeight: height, style } = this.card;
     const { top, bottom, side } = CARD_EDGE_PX;
+    this.card.classList.toggle("high", at.y > size.y / 2);
     style.setProperty("--left", `${Math.max(0, Math.min(size.x - width - side, at.x - width / 2))}px`);
     style.setProperty("--top", `${at.y > size.y / 2 ? top : size.y - height - bottom}px`);
   }

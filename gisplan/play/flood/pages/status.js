@@ -58,5 +58,3 @@ export function toast(text) {
   Object.assign(byId("toast"), { textContent: text, hidden: false });
   toastTimer = setTimeout(() => (byId("toast").hidden = true), TOAST_MS);
 }
-
-export const showLine = (up) => (byId("offline").hidden = up);

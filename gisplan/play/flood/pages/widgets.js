@@ -17,8 +17,7 @@ export function choices(name, options, chosen, onChoose) {
 
 /** A button that plays a move. `key` is its letter on the keyboard. */
 export function action(selector, id, title, act, key) {
-  const onkeydown = (event) => event.repeat && event.key === "Enter" && event.preventDefault();
-  return el(selector, { id, "data-key": key, onclick: once(act), onkeydown }, title);
+  return el(selector, { id, "data-key": key, onclick: once(act) }, title);
 }
 
 /** The brushes, by the hexes that each covers. Those above `largest` are not yet allowed. */

@@ -34,8 +34,8 @@ export function worksStage(page) {
     const next = () => page.wait("preparing", server.move("go_on"));
     return {
       tool: { propose: (row) => ({ name: "buy", values: { kind, row } }) },
-      hint: el("p.hint", {}, t("play.works.verdict", season)),
       tools: [
+        el("p.hint", { id: "verdict" }, t("play.works.verdict", season)),
         el("h2", { id: "budget" }, t("play.works.budget", season)),
         choices("offer", season.offers.map(offer), kind, choose),
         el("p.prompt", {}, season.offers.find((each) => each.kind === kind).effect, " ", t("play.works.prompt")),
@@ -50,8 +50,8 @@ export function worksStage(page) {
   };
 }
 
-function pin({ kind, title, hexes }) {
-  return { hex: hexes[hexes.length >> 1], icon: workIcon(kind, 0), title };
+function pin({ kind, title, hex }) {
+  return { hex, icon: workIcon(kind, 0), title };
 }
 
 function addLayers(view, pins, seasonOf) {

@@ -38,7 +38,9 @@ def restore_chapters(folder: Path, save: SeasonSave) -> tuple[Chapter, ...]:
     season, chapters = open_season(save.rules, save.works), []
     for number, bought in enumerate(save.bought, 1):
         exercise, game = restore_exercise(episode_folder(folder, number))
-        if (game.rules, game.works) != (save.rules, season.works):
+        # A long flood gives its episode more turns than the season's rules ask for.
+        rules = game.rules.model_copy(update={"clock": save.rules.clock})
+        if (rules, game.works) != (save.rules, season.works):
             raise error_from("errors.save.foreign", file=str(episode_folder(folder, number)))
         episode = play(exercise.world, log=game.log)
         note = recount(episode_folder(folder, number), game, episode)

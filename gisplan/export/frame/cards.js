@@ -1,0 +1,89 @@
+// The popup that explains a place, and the marks that its cards put on the map.
+//
+// A card is {title, note, lines}, all plain text, with optional `marks` and `more` ({title, marks}:
+// a button that brings those into view). Marks are any of {streets, hexes, points: [{x, y}]}.
+
+import { streetWidth } from "./basemap.js";
+import { palette, t } from "./content.js";
+import { el } from "./dom.js";
+
+const MARK_COLOUR = "#d6008f";
+
+export class Cards {
+  #popup = null;
+  #cardsOf = () => [];
+  #marks = [];
+
+  constructor(view) {
+    this.view = view;
+    view.map.on("popupclose", ({ popup }) => popup === this.#popup && this.#mark([]) && view.redraw(["marks"]));
+  }
+
+  open(latlng, cardsOf) {
+    const { map } = this.view;
+    const { x, y } = map.getSize();
+    const size = { maxWidth: Math.min(300, x - 90), minWidth: 190, maxHeight: Math.min(340, 0.55 * y) };
+    this.#popup = L.popup({ ...size, autoPanPadding: [12, 56] }).setLatLng(latlng);
+    this.#cardsOf = cardsOf;
+    const marked = this.#marks.length > 0;
+    if (this.#fill()) {
+      this.#popup.openOn(map);
+      this.#popup.getElement().querySelector(".leaflet-popup-close-button").setAttribute("aria-label", t("frame.close"));
+    }
+    if (marked || this.#marks.length) this.view.redraw(["marks"]);
+  }
+
+  /** Keeps an open popup true to what the map shows. */
+  refresh() {
+    if (this.#popup?.isOpen() && !this.#fill()) this.#popup.close();
+  }
+
+  draw(painter) {
+    const stroke = { colour: MARK_COLOUR, width: 2.5, casing: "#fff" };
+    const { streets: all } = this.view;
+    for (const { streets = [], hexes = [], points = [] } of this.#marks) {
+      const inside = new Set(hexes);
+      if (inside.size) painter.outlineAreas((hex) => inside.has(hex), stroke);
+      const width = streetWidth(painter, 2) + 2.5;
+      painter.strokeEach(streets, (row, path) => all.shapes.trace(row, path), { ...stroke, width });
+      painter.rings(points, 11, { ...stroke, width: 3, casing: palette.base.land });
+    }
+  }
+
+  #fill() {
+    const cards = this.#cardsOf().filter(Boolean);
+    this.#mark(cards.flatMap(({ marks, more }) => [marks, more?.marks]).filter(Boolean));
+    if (cards.length) this.#popup.setContent(el("div", {}, cards.map((card) => this.#card(card))));
+    return cards.length > 0;
+  }
+
+  /** Returns whether there were marks before. */
+  #mark(marks) {
+    const had = this.#marks.length > 0;
+    this.#marks = marks;
+    return had;
+  }
+
+  #card({ title, note, lines = [], more }) {
+    const onclick = (event) => {
+      event.stopPropagation();
+      this.#reveal(more.marks);
+    };
+    return el(
+      "section.card",
+      {},
+      el("h3", {}, title),
+      note ? el("p.note", {}, note) : null,
+      lines.filter(Boolean).map((line) => el("p", {}, line)),
+      more ? el("p", {}, el("button.link", { type: "button", onclick }, more.title)) : null,
+    );
+  }
+
+  // The popup moves to the first point, and says only what that is, so that it hides nothing.
+  #reveal(marks) {
+    const { view } = this;
+    const [{ x, y, title }] = marks.points;
+    view.frame({ ...marks, points: [...marks.points, view.project(this.#popup.getLatLng())] });
+    this.open(view.toLatLng(x, y), () => [{ title, marks }]);
+  }
+}
