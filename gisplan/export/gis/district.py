@@ -67,19 +67,15 @@ def sites_layer(district: District) -> Layer:
     return Layer("sites", district.sites, message("gis.layer.sites"), style)
 
 
-def streets_layer(streets: GeoDataFrame, structures: bool = False) -> Layer:
-    """Streets in grey, wider for the main ones, and if wanted their bridges and underpasses."""
-    classes = categories(
-        "road_class",
-        {
-            1: Line(BASE["street"], 0.12),
-            2: Line(BASE["main_street"], 0.2),
-            3: Line(BASE["main_street"], 0.35),
-            4: Line(BASE["railway"], 0.5),
-        },
-        "land.link_class",
-    )
-    if structures:
+def streets_layer(streets: GeoDataFrame, for_editing: bool = False) -> Layer:
+    """Streets in grey, wider for the main ones. To edit by, they are darker and show structures."""
+    greys = BASE["street"], BASE["main_street"], BASE["main_street"], BASE["railway"]
+    lines = {
+        number: Line(palette.MUTED if for_editing else greys[number - 1], width_mm)
+        for number, width_mm in enumerate((0.12, 0.2, 0.35, 0.5), 1)
+    }
+    classes = categories("road_class", lines, "land.link_class")
+    if for_editing:
         classes += categories("structure", STRUCTURES, "land.structure")
     return Layer("streets", streets, message("gis.layer.streets"), Style(classes, STREET_NAMES))
 

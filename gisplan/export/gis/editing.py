@@ -98,7 +98,7 @@ def _derived(district: District) -> list[Layer]:
     return [
         plain("homes", district.homes, Marker(palette.MUTED, 0.8)),
         replace(base.links_layer(district.links), visible=False),
-        base.streets_layer(district.streets, structures=True),
+        base.streets_layer(district.streets, for_editing=True),
         plain("rivers", district.rivers, Fill(f"{palette.WATER[3]}80")),
         plain(
             "catchments",
