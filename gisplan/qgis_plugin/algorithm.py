@@ -30,7 +30,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def __init__(self, command: dict[str, Any], maker: str, loader: Loader) -> None:
         super().__init__()
         self.command, self.maker, self.loader = command, maker, loader
-        self.to_load: tuple[Path, Path] | None = None
+        self.to_load: tuple[Path, Path, str | None] | None = None
 
     def createInstance(self) -> Algorithm:
         return Algorithm(self.command, self.maker, self.loader)
@@ -56,7 +56,8 @@ class Algorithm(QgsProcessingAlgorithm):
         settings = core.QgsProcessingParameterString("SETTINGS", SETTINGS_LABEL, None, True, True)
         self.addParameter(advanced(settings))
         self.addParameter(core.QgsProcessingParameterBoolean("LOAD", "Load the results", True))
-        self.addOutput(core.QgsProcessingOutputHtml("REPORT", "Report"))
+        # Batch mode in QGIS 3.22 fails on an output that is declared as HTML.
+        self.addOutput(core.QgsProcessingOutputFile("REPORT", "Report"))
         self.addOutput(core.QgsProcessingOutputFile("PROJECT", "QGIS project"))
         self.addOutput(core.QgsProcessingOutputFile("SUMMARY", "Summary, as a JSON file"))
         for name in self.command["layers"]:
@@ -94,7 +95,7 @@ class Algorithm(QgsProcessingAlgorithm):
         _tell(summary, feedback)
         outputs, package = self._outputs(Path(typed["OUTPUT"][0]), summary)
         if outputs["PROJECT"] and self.parameterAsBoolean(parameters, "LOAD", context):
-            self.to_load = Path(outputs["PROJECT"]), package
+            self.to_load = Path(outputs["PROJECT"]), package, outputs["REPORT"]
         return outputs
 
     def postProcessAlgorithm(self, context: Any, _feedback: Any) -> dict[str, Any]:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import time
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 from zipfile import ZipFile
 
+from processing.core.ProcessingResults import resultsList
 from qgis import core
 from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtXml import QDomDocument
@@ -19,16 +21,19 @@ LAYER_ID = re.compile(r"(?<=\w_gisplan_)(?=\d{3}[\"<])")
 class Loader(QObject):
     """Loads in QGIS's main thread, even when a model asks from another."""
 
-    requested = pyqtSignal(object, object, object)
+    requested = pyqtSignal(object, object, object, object)
 
     def __init__(self, iface: Any) -> None:
         super().__init__()
         self.iface = iface
         self.requested.connect(self.load)
 
-    @pyqtSlot(object, object, object)  # type: ignore[untyped-decorator]
-    def load(self, file: Path, package: Path, project: Any) -> None:
+    @pyqtSlot(object, object, object, object)  # type: ignore[untyped-decorator]
+    def load(self, file: Path, package: Path, report: str | None, project: Any) -> None:
         """Results take the place of earlier ones in their folder. A district is only read again."""
+        if report and self.iface:
+            icon = core.QgsApplication.processingRegistry().providerById("gisplan").icon()
+            resultsList.addResult(icon, f"gisplan: {Path(report).name}", time.localtime(), report)
         shown, is_result = layers_from(package, project), package.name == "results.gpkg"
         if shown and not is_result:
             for layer in shown:

@@ -66,7 +66,7 @@ size="{{ width }},{{ height }},mm" referencePoint="0" visibility="1" opacity="1"
       unitType="meters" unitLabel="m" numMapUnitsPerScaleBarUnit="1" numSegments="1" numSegmentsLeft="0"
       segmentSizeMode="1" minBarWidth="20" maxBarWidth="45" height="1.5" labelBarSpace="1"
       background="false" frame="false">
-    <text-style fontFamily="Arial" fontSize="7" fontSizeUnit="Point" textOpacity="1" textColor="29,35,41,255"/>
+    <text-style fontSize="7" fontSizeUnit="Point" textOpacity="1" textColor="29,35,41,255"/>
   </LayoutItem>
   {{ label("footer", atlas.footer, 75, 194, 212, 12, 7) }}
   <Atlas enabled="1" coverageLayer="{{ atlas.coverage.id }}" coverageLayerProvider="ogr" hideCoverage="0"

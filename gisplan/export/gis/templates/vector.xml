@@ -46,7 +46,7 @@
 <labeling type="simple">
   <settings>
     <text-style fieldName="{{ labels.expression }}" isExpression="1" allowHtml="0"
-        fontFamily="Arial" fontSize="{{ labels.size_pt }}" fontSizeUnit="Point" textOpacity="1"
+        fontSize="{{ labels.size_pt }}" fontSizeUnit="Point" textOpacity="1"
         fontWeight="{{ 75 if labels.bold else 50 }}" textColor="{{ labels.colour | rgba }}">
       <text-buffer bufferDraw="1" bufferSize="0.7" bufferSizeUnits="MM" bufferOpacity="0.85"
           bufferColor="255,255,255,255" bufferJoinStyle="128"/>
