@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from threading import Event
 
 Listener = Callable[[str, float | None], None]
 
@@ -36,6 +38,16 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def stopping_when(abandoned: Event) -> AbstractContextManager[None]:
+    """For a thread: its next report ends it once that is set, so Ctrl-C need not wait for it."""
+
+    def stop_if_abandoned(*_: object) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
+    return listening(stop_if_abandoned)
 
 
 def report(activity: str, share_done: float | None = None) -> None:

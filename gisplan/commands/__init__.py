@@ -6,6 +6,7 @@ imports workflows inside its function so that `--help` answers at once.
 
 import gc
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated
 
@@ -67,6 +68,8 @@ def main(args: list[str] | None = None) -> None:
     # Readers make millions of small objects and almost no cycles: collecting often is wasted time.
     gc.set_threshold(100_000, 50, 100)
     share_one_heap()
+    # Rasterio hides this warning about its own scratch rasters in a way that threads undo.
+    warnings.filterwarnings("ignore", "Dataset has no geotransform")
     for stream in (sys.stdout, sys.stderr):
         # A pipe on Windows has a legacy code page, which cannot hold every street name.
         if hasattr(stream, "reconfigure"):

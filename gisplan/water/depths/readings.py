@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import District
 from gisplan.storage.cache import content_key
+from gisplan.storage.kernels import kernel
 from gisplan.water.depths.series import UNKNOWN, Levels
 from gisplan.water.depths.streets import (
     NOWHERE,
@@ -121,15 +122,9 @@ class Readings:
     @cached_property
     def streets(self) -> Levels:
         """Each street's deepest point. It is unknown if most of the street is, and none is wet."""
-        column, starts = self.stretches.column, self.probes.starts
-        by_cell = np.ascontiguousarray(self.levels.depth_m.T)
-        deepest_m = by_cell[column[starts[:-1]]]
-        longer = np.arange(len(deepest_m))
-        for place in range(1, np.diff(starts).max(initial=0)):
-            longer = longer[starts[longer] + place < starts[longer + 1]]
-            deepest_m[longer] = np.fmax(deepest_m[longer], by_cell[column[starts[longer] + place]])
-        deepest_m[self._blank_streets] = np.nan
-        return Levels.compact(self.minutes, deepest_m.T)
+        deepest_m = _deepest(self.levels.depth_m, self.stretches.column, self.probes.starts)
+        deepest_m[:, self._blank_streets] = np.nan
+        return Levels.compact(self.minutes, deepest_m)
 
     @cached_property
     def unknown_streets(self) -> BoolArray:
@@ -167,6 +162,18 @@ class Readings:
         return cls(
             probes, levels, timed, lasts, next(iter(flows), None), arrays.get("probes_hazard")
         )
+
+
+@kernel
+def _deepest(depth_m: FloatArray, column: IntArray, starts: IntArray) -> FloatArray:
+    """(moments, streets): the greatest known depth among each street's columns."""
+    deepest_m = np.full((len(depth_m), len(starts) - 1), np.nan, np.float32)
+    for moment in range(len(depth_m)):
+        row, found = depth_m[moment], deepest_m[moment]
+        for street in range(len(found)):
+            for stretch in range(starts[street], starts[street + 1]):
+                found[street] = np.fmax(found[street], row[column[stretch]])
+    return deepest_m
 
 
 # A study solves many storms on one district. Holding the district keeps the key's ids in use.

@@ -32,8 +32,11 @@ class Levels:
         peak_m, gaps = np.fmax.reduce(depth_m, axis=0), np.isnan(depth_m).any(axis=0)
         kept = (peak_m > FILM_M) | (gaps & ~np.isnan(peak_m))
         column = np.where(kept, np.cumsum(kept) + UNKNOWN, np.where(gaps, UNKNOWN, DRY))
-        fixed_m = np.broadcast_to(np.array([0, np.nan], np.float32), (len(minutes), 2))
-        return cls(minutes, np.hstack([fixed_m, depth_m[:, kept]], dtype=np.float32), column)
+        table_m = np.empty((len(minutes), kept.sum() + 2), np.float32)
+        table_m[:, DRY], table_m[:, UNKNOWN] = 0, np.nan
+        for row_m, moment_m in zip(table_m, depth_m, strict=True):
+            row_m[UNKNOWN + 1 :] = moment_m[kept]
+        return cls(minutes, table_m, column)
 
     def of(self, places: IntArray) -> "Levels":
         """The same water at those places. Place -1 is unknown."""

@@ -7,5 +7,6 @@ and makes each cell's outflow implicit in its own depth, from the highest cell d
 current may cross many. Neither changes a steady flow. Steps grow with the age of the flood, so
 that weeks cost little more than hours.
 
-Start at `stepping`. `scheme` is the kernel, and `lifts` adds pumps and gates.
+Start at `stepping`. `layout` lists the cells, `scheme` moves their water, and `lifts` adds pumps
+and gates.
 """

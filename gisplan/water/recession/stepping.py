@@ -6,12 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.water.recession.layout import choose, list_faces
 from gisplan.water.recession.lifts import Lifts, flat
 from gisplan.water.recession.scheme import FILM_M, Cells, Faces, Weirs, recede
 from gisplan.water.solver.basin import Basin
 from gisplan.water.solver.stepping import smoothing_rate
 
-NEAR_M = 0.05  # a face is worked on if the water is within this of topping it
 POOL_M = 0.1
 BLOCK_STEPS = 128  # between two choices of the cells to work on
 LIFTING_BLOCK_STEPS = 24  # pumps and gates keep their rate for a block
@@ -38,8 +38,7 @@ def recession_work(depth_m: FloatArray) -> float:
 class Recession:
     """Takes over from a `Solver` once rain has ended and every inflow and level is steady.
 
-    `age_s` is how long the water has had to slow down. Arrays are flat, over the basin's grid with
-    a ring of walls around it; face 2n is east of cell n, and face 2n + 1 south of it.
+    `age_s` is how long the water has had to slow down. Arrays are as `layout` describes.
     """
 
     def __init__(
@@ -71,6 +70,7 @@ class Recession:
         self._faces: IntArray = np.flatnonzero(self._flow_m2_s)
         self._cells: IntArray = np.flatnonzero((self._depth_m > 0) | (self._source_m_s > 0))
         self._place = np.zeros(len(self._flow_m2_s), np.uint32)
+        self._chosen = np.zeros(len(self._flow_m2_s), bool)
         self._measured_s = self._pool_cells = 0.0
         self._crest_faces, self._crest_sills_m, self._crest_widths = self._crests()
         self._calm_s = math.inf
@@ -172,48 +172,34 @@ class Recession:
 
     def _gather(self, wet: IntArray, step_s: float) -> tuple[Cells, Faces]:
         """Lay out the wet cells, the faces that their water may cross and the cells beyond."""
-        row, bed_m, place = self._row, self._bed_m, self._place
-        sides = np.array([[0], [1], [-2], [1 - 2 * row]]) + 2 * wet
-        beyond = np.array([[1], [row], [-1], [-row]]) + wet
-        near = bed_m[wet] + self._depth_m[wet] + NEAR_M > bed_m[beyond]
-        near &= self._land[wet] | self._land[beyond]
-        faces = _distinct(sides[near], place)
-        cells = _distinct(np.r_[wet, beyond[near], self._cells, self.lifts.cells], place)
+        row, bed_m, marks = self._row, self._bed_m, (self._chosen, self._place)
+        others = np.r_[self._cells, self.lifts.cells]
+        cells = choose(wet, others, row, bed_m, self._depth_m, self._land, *marks)
         cells = cells[np.argsort(-(bed_m[cells] + self._depth_m[cells]))]
-        place[cells] = np.arange(len(cells))
-        first, stride = faces >> 1, np.where(faces & 1, row, 1)
-        order = np.argsort(np.minimum(place[first], place[first + stride]))
-        faces, first, stride = faces[order], first[order], stride[order]
-        forward = place[first] < place[first + stride]
-        high, low = first + stride * ~forward, first + stride * forward
-        high_place, low_place = place[high], place[low]
-        place[cells] = 0
-        place[faces] = np.arange(1, len(faces) + 1)
-        before, after = place[faces - 2 * stride], place[faces + 2 * stride]
-        place[faces] = 0
         flow_m2_s, per_cell = self._flow_m2_s, np.float32(step_s / self.basin.cell_m)
-        turned, back = faces ^ 1, 2 * (row + 1 - stride)
-        across = sum(flow_m2_s[turned + by] for by in (0, -back, 2 * stride, 2 * stride - back))
+        faces, links, across = list_faces(cells, row, *marks, flow_m2_s)
+        high, low, before, after = links[:, : len(faces)]
         flow_m = np.insert(flow_m2_s[faces] * per_cell, 0, 0)
         flow_m2_s[self._faces] = 0
         self._cells, self._faces = cells, faces
-        depth_m, drop_m = self._depth_m[cells], bed_m[high] - bed_m[low]
+        depth_m, bed_m, land = self._depth_m[cells], bed_m[cells], self._land[cells]
+        drop_m, manning_n = bed_m.take(high) - bed_m.take(low), self._manning_n[cells]
         return Cells(
             depth_m,
             self._source_m_s[cells] * np.float64(step_s),
             self._drains_m_s[cells] * np.float64(step_s),
-            self._land[cells].astype(float),
+            land.astype(float),
             np.where(depth_m > POOL_M, 2, 1) * POOL_M + depth_m,
             np.zeros(len(cells)),
         ), Faces(
-            high_place,
-            low_place,
-            np.where(forward, np.float32(1), np.float32(-1)),
+            high,
+            low,
+            np.where(cells.take(high) == faces >> 1, np.float32(1), np.float32(-1)),
             drop_m,
             (-drop_m).clip(0),
-            ((self._manning_n[high] + self._manning_n[low]) / 2) ** 2,
+            ((manning_n.take(high) + manning_n.take(low)) / 2) ** 2,
             np.asarray(across * (per_cell / 4)),
-            (self._land[high] & self._land[low]).astype(np.float32),
+            (land.take(high) & land.take(low)).astype(np.float32),
             before,
             after,
             flow_m,
@@ -247,12 +233,3 @@ def _room_to_grow(cells: Cells, faces: Faces, fed_m: float) -> float:
     level = (np.abs(high_m - low_m + faces.drop_m) < LEVEL_M) & (over_m > POOL_M)
     crossed = np.max(np.abs(faces.flow_m[1:][level]) / over_m[level], initial=1e-9)
     return float(max(FEED_M / fed_m, CROSSED / crossed))
-
-
-def _distinct(values: IntArray, scratch: IntArray) -> IntArray:
-    """Each value once, without sorting. `scratch` is indexed by them, and is left at zero."""
-    count = np.arange(len(values), dtype=scratch.dtype)
-    scratch[values] = count
-    distinct: IntArray = values[scratch[values] == count]
-    scratch[distinct] = 0
-    return distinct

@@ -1,9 +1,8 @@
 """A flood exercise made ready: the district, the rules, the solved water and the dice."""
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,7 +10,6 @@ from pathlib import Path
 from threading import Event
 
 import numpy as np
-from rasterio.errors import NotGeoreferencedWarning
 
 from gisplan.district.hexes.fabric import known_fabrics
 from gisplan.district.hexes.labels import find_hex, find_quarter
@@ -29,7 +27,7 @@ from gisplan.games.flood.bulletin import candidate_storms
 from gisplan.games.flood.season import Draw
 from gisplan.impact.count import count
 from gisplan.language.message import message
-from gisplan.progress import listening
+from gisplan.progress import stopping_when
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.sources.typed.rulesets import read_rules
@@ -141,21 +139,15 @@ def storm_hazards(setting: Setting, storms: Sequence[Storm], least_m: float = 0.
     """Several at once, in threads: the solver's kernels release the GIL."""
     abandoned = Event()
 
-    def stop_if_abandoned(*_: object) -> None:
-        if abandoned.is_set():
-            raise CancelledError
-
     def solve(storm: Storm) -> Hazard:
-        with listening(stop_if_abandoned):
+        with stopping_when(abandoned):
             return storm_hazard(setting, storm, least_m)
 
-    # Rasterio hides this warning about its own scratch rasters in a way that threads undo.
-    quiet = warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning)
-    with quiet, ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
         try:
             return list(pool.map(solve, storms))
         finally:
-            abandoned.set()  # so that Ctrl-C does not wait for whole storms
+            abandoned.set()
 
 
 def storm_library(exercise: Exercise, milder: bool = True) -> tuple[Hazard, ...]:

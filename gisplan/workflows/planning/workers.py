@@ -14,17 +14,18 @@ import threading
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from queue import SimpleQueue
 from types import ModuleType
 from typing import Any, Protocol
 
 import gisplan
 from gisplan.errors import GisplanError, InputError
-from gisplan.progress import listening, report
+from gisplan.progress import listening, report, stopping_when
 from gisplan.storage.cache import content_key
 
 # Each holds a copy of the district, so more would mostly cost memory.
@@ -92,7 +93,10 @@ class Here:
 
 
 class Processes:
-    """Spawned, never forked, on every system. If one dies, all are started again."""
+    """This process is one of the workers, which spares a start and its memory.
+
+    The others are spawned, never forked, on every system. If one dies, all are started again.
+    """
 
     lost: tuple[type[Exception], ...] = (BrokenProcessPool,)
 
@@ -100,21 +104,48 @@ class Processes:
         self.slots = count
         self._parcel = _pack(study)
         self._pool = self._new_pool()
+        self._starting, self._closed = threading.Lock(), threading.Event()
+        self._threads = ThreadPoolExecutor(count)
+        self._idle: SimpleQueue[Job] = SimpleQueue()
+        for worker in (self._run_here, *[self._run_elsewhere] * (count - 1)):
+            self._idle.put(worker)
 
     def submit(self, job: Job, task: Any) -> Future[Any]:
-        with _main_module_hidden():
-            try:
-                return self._pool.submit(_run_on_held_study, job, task)
-            except BrokenProcessPool:
-                self._pool = self._new_pool()
-                return self._pool.submit(_run_on_held_study, job, task)
+        return self._threads.submit(self._run, job, task)
 
     def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._closed.set()
+        self._threads.shutdown(cancel_futures=True)
+        self._pool.shutdown()
+
+    def _run(self, job: Job, task: Any) -> Any:
+        worker = self._idle.get()
+        try:
+            return worker(job, task)
+        finally:
+            self._idle.put(worker)
+
+    def _run_here(self, job: Job, task: Any) -> Any:
+        with stopping_when(self._closed):
+            return job(self._own_study, task)
+
+    @cached_property
+    def _own_study(self) -> Any:
+        """A copy, since neither pandas nor GEOS is safe to share with the main thread."""
+        return _unpack(self._parcel)
+
+    def _run_elsewhere(self, job: Job, task: Any) -> Any:
+        with self._starting, _main_module_hidden():
+            try:
+                future = self._pool.submit(_run_on_held_study, job, task)
+            except BrokenProcessPool:
+                self._pool = self._new_pool()
+                future = self._pool.submit(_run_on_held_study, job, task)
+        return future.result()
 
     def _new_pool(self) -> ProcessPoolExecutor:
         spawn = multiprocessing.get_context("spawn")
-        return ProcessPoolExecutor(self.slots, spawn, _hold_study, (self._parcel,))
+        return ProcessPoolExecutor(self.slots - 1, spawn, _hold_study, (self._parcel,))
 
 
 class Cluster:
