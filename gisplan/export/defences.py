@@ -1,20 +1,24 @@
 """Defences in results: as layers for a GIS, and as entries of a summary."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyogrio
 import shapely
 from geopandas import GeoDataFrame
 
+from gisplan.arrays import FloatArray
 from gisplan.export import palette
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.styles import Labels, Line, Marker, Style, Symbol, categories
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
+from gisplan.sources.files.source import reading, split_source
 from gisplan.sources.places.defences import LINE_KINDS
-from gisplan.water.defences.fates import Fate
+from gisplan.water.defences.fates import Fate, over_storms
 
 FIELDS = "defences.field"
 NAMES = Labels('"name"', from_scale=30_000, colour=palette.DEFENCE)
@@ -35,6 +39,7 @@ OUTCOMES: dict[str, Symbol] = {
     "overtopped": Line(palette.SERIES[4], 1.2),
     "failed": Line(palette.DANGER, 1.2, dashed=True),
 }
+MOST_TOLD = 8
 GRAVEST_FIRST = ("failed", "overtopped", "held", "worked", "idle", "dry")
 
 
@@ -65,6 +70,16 @@ def defence_layers(defences: GeoDataFrame, fates: Sequence[Fate] = ()) -> list[L
     ]
 
 
+def stored_defences(package: Path) -> GeoDataFrame | None:
+    """Those in a result's GeoPackage, if there is one and it has any."""
+    if not package.is_file():
+        return None
+    with reading(split_source(package), "a GeoPackage"):
+        names = {"defences", "defence_points"} & set(pyogrio.list_layers(package)[:, 0])
+        layers = [pyogrio.read_dataframe(package, layer=name) for name in sorted(names)]
+    return pd.concat(layers, ignore_index=True) if layers else None
+
+
 def defence_summary(fates: Sequence[Fate], words: Catalogue) -> list[dict[str, Any]]:
     """Each fate with its `outcome` and a sentence, the gravest and earliest first."""
 
@@ -75,6 +90,38 @@ def defence_summary(fates: Sequence[Fate], words: Catalogue) -> list[dict[str, A
         {**asdict(fate), "outcome": fate.outcome, "text": _sentence(fate, words)}
         for fate in sorted(fates, key=rank)
     ]
+
+
+def layers_over_storms(figures: Sequence[FloatArray], defences: GeoDataFrame) -> list[Layer]:
+    """For an assessment: each line is coloured by its worst outcome in any storm."""
+    fates, shares = over_storms(figures, defences)
+    return defence_layers(defences.assign(overtopped_share=defences["name"].map(shares)), fates)
+
+
+def summary_over_storms(
+    figures: Sequence[FloatArray], defences: GeoDataFrame, words: Catalogue
+) -> list[dict[str, Any]]:
+    fates, shares = over_storms(figures, defences)
+    entries = defence_summary(fates, words)
+    for entry in entries:
+        entry["overtopped_share"] = shares[entry["name"]]
+        if len(figures) > 1 and entry["outcome"] != "failed":
+            entry["text"] = words(f"defences.storms.{entry['outcome']}", **entry)
+    return entries
+
+
+def defence_findings(entries: Sequence[Mapping[str, Any]], words: Catalogue) -> list[str]:
+    """The sentences worth printing. An embankment that only ponded water is not news."""
+    lines = [
+        each["text"]
+        for each in entries
+        if each["kind"] not in ("embankment", "culvert")
+        or each["outcome"] in ("failed", "overtopped")
+        or len(entries) <= MOST_TOLD
+    ]
+    if len(lines) > MOST_TOLD + 1:
+        lines[MOST_TOLD:] = [words("defences.more", count=len(lines) - MOST_TOLD)]
+    return lines
 
 
 def _sentence(fate: Fate, words: Catalogue) -> str:

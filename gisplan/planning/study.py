@@ -159,7 +159,8 @@ def run_trial(study: Study, trial: Trial) -> Outcome:
     readings = flood.readings
     if study.maps and trial.water_share != 1:
         readings = lower_map(readings, trial.water_share)
-    return outcome_of(study.network(), readings, Rainfall.of(flood.storm), trial, study.notice_min)
+    rain = Rainfall.of(flood.storm)
+    return outcome_of(study.network(), readings, rain, trial, study.notice_min, flood.defences)
 
 
 def _with_drains(rules: Rules, share: float) -> Rules:

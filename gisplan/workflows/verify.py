@@ -12,6 +12,7 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.errors import InputError
+from gisplan.export.defences import stored_defences
 from gisplan.export.gis.ground import GROUND_FILE
 from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.verification.folder import Verification, write_verification
@@ -65,7 +66,8 @@ def verify(
     notes.append(message("verify.rule" if figures["plain_rule"] else "verify.no_ground"))
     summary = {"command": "verify", "result": str(result), **theirs, **figures}
     summary |= {"flooded_from_m": from_depth, **word_assumptions(notes, words)}
-    checked = Verification(summary, grid, outcomes, marks, _streets(result), bool(peak.crs))
+    backdrop = _streets(result), stored_defences(result / GEOPACKAGE)
+    checked = Verification(summary, grid, outcomes, marks, *backdrop, bool(peak.crs))
     with result_folder(folder) as draft:
         write_verification(draft, checked, words)
         summary = write_summary(draft, summary)

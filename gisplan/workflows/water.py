@@ -37,7 +37,7 @@ from gisplan.sources.typed.rulesets import read_rules
 from gisplan.sources.typed.works import read_works
 from gisplan.storage.atomic import result_folder
 from gisplan.water.depths.by_turn import water_class
-from gisplan.water.depths.turns import covering, turns_in, with_window
+from gisplan.water.depths.turns import covering, opening_min, turns_in, with_window
 from gisplan.water.flood import Flood
 from gisplan.water.following.course import READING_MIN
 from gisplan.water.simulate import Setup, flood_dem
@@ -100,8 +100,9 @@ def run_water(
 def _timeline(flood: Flood, rules: Rules, setup: Setup) -> Timeline:
     """The flood's own window, or turns that end with `--hours`."""
     if setup.until_min is None:
-        clock = with_window(rules, flood).clock
-        return Timeline(clock.turn_min, clock.turns)
+        opens_min = opening_min(flood, rules)
+        clock = with_window(rules, flood, opens_min).clock
+        return Timeline(clock.turn_min, clock.turns, from_min=opens_min)
     turn_min = covering(rules.clock, setup.until_min).turn_min
     return Timeline(
         turn_min, max(turns_in(setup.until_min, turn_min), 1), until_min=setup.until_min
@@ -207,6 +208,7 @@ def _summarise(
         "storm": words(storm.title),
         "turns": timeline.turns,
         "turn_min": timeline.turn_min,
+        "from_hours": timeline.from_min / 60,
         "hours": timeline.minutes(timeline.turns) / 60,
         "followed_hours": float(flood.rasters.minutes[-1]) / 60,
         "cell_m": terrain.cell_m,

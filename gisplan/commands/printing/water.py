@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from gisplan.commands.printing import terminal
+from gisplan.export.defences import defence_findings
 from gisplan.export.verification.folder import headline, score_rows, verdict
 from gisplan.language.catalogue import Catalogue
 from gisplan.workflows.results import Result
-
-DEFENCES_SHOWN = 8
 
 
 def print_water(result: Result, words: Catalogue) -> None:
@@ -28,16 +27,7 @@ def print_water(result: Result, words: Catalogue) -> None:
 
 
 def print_defences(summary: Mapping[str, Any], words: Catalogue) -> None:
-    """What became of the defences. An embankment that only ponded water is not news."""
-    lines = [
-        each["text"]
-        for each in summary["defences"]
-        if each["kind"] not in ("embankment", "culvert")
-        or each["outcome"] in ("failed", "overtopped")
-        or len(summary["defences"]) <= DEFENCES_SHOWN
-    ]
-    if len(lines) > DEFENCES_SHOWN + 1:
-        lines[DEFENCES_SHOWN:] = [words("defences.more", count=len(lines) - DEFENCES_SHOWN)]
+    lines = defence_findings(summary["defences"], words)
     terminal.print_list(words("defences.layer.lines"), lines)
 
 

@@ -55,15 +55,21 @@ def district_basemap(district: District) -> Basemap:
     return Basemap(projection, _packed(projection, content), district.fictional, district.credits)
 
 
-def board_basemap(cells: Sequence[str], labels: Sequence[str]) -> Basemap:
-    """A fictional board that has H3 cells and nothing else."""
+def board_basemap(
+    cells: Sequence[str], labels: Sequence[str], defences: GeoDataFrame | None = None
+) -> Basemap:
+    """A board of H3 cells, with no streets."""
     projection = _projection_of(cells)
-    return Basemap(
-        projection, _packed(projection, {"hexes": _hexes(projection, cells, labels)}), True, ()
-    )
+    content = {
+        "hexes": _hexes(projection, cells, labels),
+        "defences": _defences(projection, defences),
+    }
+    return Basemap(projection, _packed(projection, content), True, ())
 
 
-def area_basemap(bounds: Bounds, streets: GeoDataFrame | None, on_earth: bool) -> Basemap:
+def area_basemap(
+    bounds: Bounds, streets: GeoDataFrame | None, on_earth: bool, defences: GeoDataFrame | None
+) -> Basemap:
     """A box with no district, and its streets if it has any. Unlabelled hexes frame it."""
     side_m, (west, south, east, north) = max(sides_m(bounds)), bounds
     resolution = max(r for r in range(16) if h3.average_hexagon_edge_length(r, "m") > side_m / 3)
@@ -80,6 +86,7 @@ def area_basemap(bounds: Bounds, streets: GeoDataFrame | None, on_earth: bool) -
             "rank": streets["road_class"].tolist(),
         },
         "backdrop": {"shapes": projection.shapes([]), "kind": [], "area": []},
+        "defences": _defences(projection, defences),
     }
     credits = (OSM_CREDIT,) if len(streets) else ()
     return Basemap(projection, _packed(projection, content), not on_earth, credits)
@@ -129,8 +136,8 @@ def _backdrop(projection: Projection, district: District) -> dict[str, Any]:
     }
 
 
-def _defences(projection: Projection, defences: GeoDataFrame) -> dict[str, Any] | None:
-    if defences.empty:
+def _defences(projection: Projection, defences: GeoDataFrame | None) -> dict[str, Any] | None:
+    if defences is None or defences.empty:
         return None
     lines = defences[defences["kind"].isin(LINE_KINDS)]
     points = defences[defences["kind"].isin(["pump", "gate"])]

@@ -13,6 +13,7 @@ from rasterio.transform import array_bounds
 from gisplan.arrays import IntArray
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.export import palette
+from gisplan.export.defences import defence_layers
 from gisplan.export.frame.basemap import area_basemap
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.district import in_base, streets_layer
@@ -46,6 +47,7 @@ class Verification:
     outcomes: IntArray  # by cell; with marks, a hit is only where the model is wet
     marks: GeoDataFrame | None
     streets: GeoDataFrame | None
+    defences: GeoDataFrame | None
     on_earth: bool  # false for a bare grid with no CRS
 
 
@@ -54,7 +56,7 @@ def write_verification(folder: Path, checked: Verification, words: Catalogue) ->
     title = words("verify.title", storm=summary["storm"])
     write_gis(folder, title, _layers(checked), words, notes=summary["assumptions"])
     bounds = project_bounds(array_bounds(*grid.shape, grid.transform), grid.crs, DEGREES)
-    basemap = area_basemap(bounds, checked.streets, checked.on_earth)
+    basemap = area_basemap(bounds, checked.streets, checked.on_earth, checked.defences)
     projection = basemap.projection
     data = {
         "cells": projection.image(checked.outcomes, grid.transform, grid.crs),
@@ -128,6 +130,8 @@ def _layers(checked: Verification) -> list[Layer]:
     layers = [Layer("agreement", areas, title, style, fields="verify.field")]
     if checked.streets is not None:
         layers.insert(0, in_base(streets_layer(checked.streets)))
+    if checked.defences is not None:
+        layers[:0] = defence_layers(checked.defences)
     if marks is not None:
         classes = [
             Class(message(f"verify.mark.{name}", close_m=CLOSE_M), Marker(colour), where)

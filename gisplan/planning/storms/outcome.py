@@ -1,5 +1,6 @@
 """All that an assessment keeps of one storm."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from gisplan.planning.plan.network import Network
 from gisplan.planning.storms.rainfall import Rainfall
 from gisplan.planning.storms.trials import Purpose, Trial
 from gisplan.planning.stranded import Stranded, stranded
+from gisplan.water.defences.fates import Fate, line_figures
 from gisplan.water.depths.readings import Readings
 
 
@@ -43,6 +45,7 @@ class Outcome(Impact):
     first_drop_min: float
     rain_mm: float
     wettest_hour_mm: float
+    defences: FloatArray  # as `line_figures` gives them
 
 
 def outcome_of(
@@ -51,6 +54,7 @@ def outcome_of(
     rain: Rainfall,
     trial: Trial,
     notice_min: float | None = None,
+    fates: Sequence[Fate] = (),
 ) -> Outcome:
     town = network.town
     impact = count(town, readings)
@@ -82,6 +86,7 @@ def outcome_of(
         first_drop_min=rain.first_drop_min,
         rain_mm=rain.total_mm,
         wettest_hour_mm=rain.wettest_hour_mm,
+        defences=line_figures(fates, network.district.defences),
     )
 
 

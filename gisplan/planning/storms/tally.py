@@ -48,6 +48,7 @@ class Tally:
         self.order_rain_mm = Spread(hexes, 0, most_rain_mm, 1)
         # The wettest hour of the lightest storm in which anyone in the hex must leave.
         self.lightest_mm: FloatArray = np.full(hexes, np.nan)
+        self.defences: list[FloatArray] = []  # by storm
         self._totals: list[dict[str, float]] = []
         self._sums: dict[str, FloatArray] = {}
         self._rates: dict[str, FloatArray] = {}
@@ -64,6 +65,7 @@ class Tally:
 
     def add(self, outcome: Outcome, per_year: float | None = None) -> None:
         self._totals.append(totals_of(self.network, outcome))
+        self.defences.append(outcome.defences)
         self.close_min.add(outcome.close_min)
         self.wet_min.add(outcome.wet_min)
         self.order_min.add(outcome.order_min)

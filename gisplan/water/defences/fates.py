@@ -1,17 +1,21 @@
 """What became of each defence in a flood."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
+from geopandas import GeoDataFrame
 
+from gisplan.arrays import FloatArray
 from gisplan.language.message import Message, message
 from gisplan.sources.places.defences import LINE_KINDS
 from gisplan.water.defences.structures import Structures
 from gisplan.water.following.course import Course
 from gisplan.water.storms.storm import Failure
 
+FIGURES = ["overtopped_min", "failed_min", "freeboard_m"]
 PUDDLE_M = 0.03  # so little water on a level crest, or on a road's embankment, is rain
 
 
@@ -77,6 +81,28 @@ def defence_fates(
         for name, kind in lines_first.drop_duplicates("name")[["name", "kind"]].to_numpy()
         if name in lines.index or name in volumes_m3.index or name in failed
     )
+
+
+def line_figures(fates: Sequence[Fate], defences: GeoDataFrame) -> FloatArray:
+    """(rows of `defences`, FIGURES) of one flood, to be kept with others. NaN is never, or dry."""
+    known = pd.DataFrame([asdict(fate) for fate in fates], columns=["name", *FIGURES])
+    return known.set_index("name").reindex(defences["name"]).to_numpy(float)
+
+
+def over_storms(
+    figures: Sequence[FloatArray], defences: GeoDataFrame
+) -> tuple[list[Fate], dict[str, float]]:
+    """From each storm's `line_figures`: the worst fate of each line that was reached or failed,
+    and by name the share of storms that overtop it.
+    """
+    by_storm, fates, shares = np.array(figures), [], {}
+    lines = defences.reset_index(drop=True)
+    lines = lines[lines["kind"].isin(LINE_KINDS)].drop_duplicates("name")
+    for row, name, kind in lines[["name", "kind"]].itertuples():
+        if not np.isnan(least := np.fmin.reduce(by_storm[:, row])).all():
+            fates.append(Fate(name, kind, *(_rounded(value, 2) for value in least)))
+            shares[name] = round(float(np.isfinite(by_storm[:, row, 0]).mean()), 3)
+    return fates, shares
 
 
 def late_failures(failures: tuple[Failure, ...], until_min: float) -> list[Message]:

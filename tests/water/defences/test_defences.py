@@ -11,7 +11,10 @@ from geopandas import GeoDataFrame
 from gisplan.district.defences import tidy_defences
 from gisplan.district.terrain.ground import read_at
 from gisplan.errors import InputError
+from gisplan.export.defences import layers_over_storms, summary_over_storms
+from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
+from gisplan.water.defences.fates import Fate, line_figures
 from gisplan.water.simulate import Setup, flood_district
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import resolve_storm
@@ -88,6 +91,17 @@ def test_a_line_holds_below_its_crest_and_is_overtopped_above_it(rows):
 def test_a_breach_that_the_dem_makes_harmless_is_pointed_out(level, told):
     flood, _ = solve(defended(SEA_DIKE), hours=0.1, level=level, fail=("Dike",))
     assert ("defences.too_high" in {note.key for note in flood.assumptions}) == told
+
+
+def test_many_storms_give_the_share_that_overtop_a_line_and_the_earliest_minute():
+    lines = defended(SEA_DIKE, line((0, 0), (9, 9), name="Far"), point("gate", -480, 0)).defences
+    storms = [(None, 0.4), (95.0, -0.1), (40.0, -0.6), (None, None)]
+    figures = [line_figures([Fate("Dike", "dike", at, None, m)], lines) for at, m in storms]
+    (entry,) = summary_over_storms(figures, lines, catalogue("en"))
+    assert (entry["overtopped_share"], entry["freeboard_m"]) == (0.5, -0.6)
+    assert "in 50% of the storms tried, at minute 40" in entry["text"]
+    drawn = layers_over_storms(figures, lines)[-1].table.set_index("name")
+    assert drawn.loc["Dike", ["outcome", "overtopped_share"]].tolist() == ["overtopped", 0.5]
 
 
 def test_a_bank_in_the_dem_is_named_and_fails_only_when_told():

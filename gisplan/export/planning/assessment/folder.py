@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from gisplan.export.defences import defence_findings, summary_over_storms
 from gisplan.export.gis.results import write_gis
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning import caveats
@@ -59,6 +60,9 @@ def write_assessment(
         **risk.summary(),
         **told,
     }
+    defences = assessment.tally.defences, assessment.network.district.defences
+    summary["defences"] = summary_over_storms(*defences, words)
+    summary["findings"] += defence_findings(summary["defences"], words)
     if river := river_floods(study.network().town):
         usual = next(flood for flood in river if flood["years"] >= RIVER_YEARS)
         reached = usual["flooded"] or usual["cut_off"]

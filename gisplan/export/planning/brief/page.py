@@ -7,6 +7,7 @@ from typing import Any
 from geopandas import GeoDataFrame
 from pandas import DataFrame
 
+from gisplan.export.defences import defence_findings, summary_over_storms
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.results import write_gis
 from gisplan.export.planning import caveats
@@ -27,7 +28,7 @@ from gisplan.planning.forecast import Forecast, top_level_m
 from gisplan.planning.plan.model import check_plan
 from gisplan.planning.plan.zones import zone_name
 
-LAYERS = "shelters", "road_blocks", "plan", "zones", "streets"
+LAYERS = "shelters", "road_blocks", "plan", "zones", "streets", "defences", "defence_points"
 MAP_MM, MAP_WIDTH = 72, 400
 QUARTERS_NAMED = 4
 
@@ -62,9 +63,12 @@ def write_brief(
     said = [message("brief.worst", **worst)] * (worst["leave"] > 0) + _level_too_low(tables)
     said.append(_what_was_run(forecast))
     said += [tables.clock.note] * (len(zones) + len(blocks) > 0)
+    lines = assessment.tally.defences, assessment.network.district.defences
+    defences = summary_over_storms(*lines, words)
     summary = {
         "headline": words(_headline(tables)),
-        "findings": [words(each) for each in said],
+        "findings": [*map(words, said), *defence_findings(defences, words)],
+        "defences": defences,
         "advice": {topic: lines for topic, lines in advice.items() if lines},
         "storms": len(storms),
         "people": {
