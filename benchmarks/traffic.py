@@ -21,10 +21,11 @@ from benchmarks.peer import DATA
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.assemble import assemble
 from gisplan.evacuation.response import Response
-from gisplan.evacuation.roads import METRES_PER_DEGREE, Roads, Routes
+from gisplan.evacuation.roads import Roads, Routes
 from gisplan.evacuation.traffic import drive
 from gisplan.evacuation.water import Water
 from gisplan.rules.ruleset import Rules
+from gisplan.sources.geometry.crs import METRES_PER_DEGREE
 from gisplan.workflows.building.inputs import gather
 from gisplan.workflows.building.request import BuildRequest
 

@@ -18,10 +18,9 @@ from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.rules.works import Work, Works
-from gisplan.sources.geometry.crs import DEGREES
+from gisplan.sources.geometry.crs import DEGREES, METRES_PER_DEGREE
 
 ALONG_M = 20  # a street is raised if most of it is this near the line that was drawn
-DEGREE_M = 111_000
 SHAPES = "point", "line", "polygon"
 DIMENSIONS = {
     "wall": 1, "dike": 1, "raised_road": 1, "basin": 2, "raised_homes": 2, "pump": 0, "shelter": 0,
@@ -140,7 +139,7 @@ def _land_under(work: Work, terrain: Terrain) -> BoolArray:
 
 def _streets_along(work: Work, district: District) -> IntArray:
     shape, terrain, streets = shape_of(work), district.terrain, district.streets
-    near = streets.sindex.query(shape, "dwithin", distance=10 * ALONG_M / DEGREE_M)
+    near = streets.sindex.query(shape, "dwithin", distance=10 * ALONG_M / METRES_PER_DEGREE)
     lines = _in_metres(streets.geometry.to_numpy()[near], terrain)
     beside = lines.intersection(_in_metres(shape, terrain).buffer(ALONG_M).iloc[0])
     return np.asarray(near[beside.length > lines.length / 2])

@@ -17,9 +17,9 @@ from scipy.sparse.csgraph import connected_components
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.rules.planning import Planning
+from gisplan.sources.geometry.crs import METRES_PER_DEGREE
 from gisplan.storage.kernels import kernel
 
-METRES_PER_DEGREE = 111_195
 # By road class, 1 to 4, where the map gives no speed.
 USUAL_KMH = np.array([30.0, 40.0, 50.0, 70.0])
 # Less road than this, on which cars can go both out and back, is a car park or a clipped end.

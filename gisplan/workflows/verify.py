@@ -84,7 +84,10 @@ def _open_result(folder: Path) -> tuple[Raster, FloatArray, dict[str, Any]]:
     with reading(split_source(folder / SUMMARY_FILE), "a summary"):
         summary = json.loads((folder / SUMMARY_FILE).read_text("utf-8"))
         credits = list(map(str, summary.get("credits", ())))
-        facts = {"storm": str(summary.get("storm", "")), "credits": credits}
+        facts = {
+            "storm": str(summary.get("mapped_storm") or summary.get("storm", "")),
+            "credits": credits,
+        }
     peak = read_raster(folder / PEAK_FILE)
     if (folder / GROUND_FILE).is_file():
         return peak, read_raster(folder / GROUND_FILE).values, facts

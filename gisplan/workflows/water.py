@@ -12,7 +12,7 @@ from rasterio.transform import array_bounds
 from rasterio.warp import transform_bounds
 
 from gisplan.district.model import District
-from gisplan.district.terrain.dem_only import bare_terrain
+from gisplan.district.terrain.dem_only import terrain_from_dem
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.district.works import with_defences
@@ -137,7 +137,7 @@ def _open_ground(
     suffix = path.suffix.lower()
     is_dem = suffix in {*SUFFIXES, ".zip", ".gz"} or (suffix not in {"", ".gpkg"} and path.exists())
     if is_dem and not district_path(path).is_file():
-        return None, *bare_terrain(read_dem([ground]), str(path), request.level is not None)
+        return None, *terrain_from_dem(read_dem([ground]), str(path), request.level is not None)
     district = open_district(ground)
     notes = tuple(note for note in district.assumptions if note.key.startswith(OF_GROUND))
     return district, district.terrain, notes

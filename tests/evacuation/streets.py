@@ -5,9 +5,10 @@ from geopandas import GeoDataFrame
 from shapely import LineString
 
 from gisplan.evacuation.parties import NO_SITE, Groups, Parties
-from gisplan.evacuation.roads import METRES_PER_DEGREE, Roads, Routes
+from gisplan.evacuation.roads import Roads, Routes
 from gisplan.evacuation.water import Water
 from gisplan.rules.ruleset import Rules
+from gisplan.sources.geometry.crs import METRES_PER_DEGREE
 from gisplan.water.depths.series import Levels
 
 RULES = Rules()

@@ -14,11 +14,10 @@ from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.errors import InputError
 from gisplan.sources.files.limits import MAX_HEXES, check_limit
-from gisplan.sources.geometry.crs import Bounds
+from gisplan.sources.geometry.crs import METRES_PER_DEGREE, Bounds
 from gisplan.sources.population.shares import outlines
 
 RESOLUTIONS = range(7, 12)
-MEAN_DEGREE_M = 111_195.0  # on a sphere of the Earth's mean radius, as H3 has it
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +99,7 @@ class HexGrid:
 
     def to_metres(self, lon_lat: FloatArray) -> FloatArray:
         middle = self.centres.mean(axis=0)
-        scale = MEAN_DEGREE_M * np.array([np.cos(np.radians(middle[1])), 1.0])
+        scale = METRES_PER_DEGREE * np.array([np.cos(np.radians(middle[1])), 1.0])
         return np.asarray((lon_lat - middle) * scale)
 
     def with_margin(self, margin_m: float) -> "HexGrid":

@@ -13,13 +13,12 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, FloatArray, unroll
-from gisplan.district.hexes.grid import MEAN_DEGREE_M
 from gisplan.district.people.buildings import WORK_USES
 from gisplan.district.streets.networks import at_grade
 from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
-from gisplan.sources.geometry.crs import EARTH, rough_area_m2
+from gisplan.sources.geometry.crs import EARTH, METRES_PER_DEGREE, rough_area_m2
 
 COUNTS = ("population", "jobs", "school_places", "uncounted")
 # Doors per metre, beside a residential street's.
@@ -195,7 +194,7 @@ class Dwellings:
         if afloat.size:
             homes = self.points[~self._afloat(self.points)]
             zone, home = shapely.STRtree(homes).query_nearest(
-                points[afloat], SHORE_M / MEAN_DEGREE_M
+                points[afloat], SHORE_M / METRES_PER_DEGREE
             )
             points[afloat[zone]] = homes[home]
         return points

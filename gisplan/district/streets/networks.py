@@ -9,9 +9,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.hexes.grid import MEAN_DEGREE_M, HexGrid
+from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD
 from gisplan.district.terrain.model import Terrain
+from gisplan.sources.geometry.crs import METRES_PER_DEGREE
 
 NONE = -1
 MODES = ("walk", "drive")
@@ -120,7 +121,7 @@ def roads_out(streets: GeoDataFrame, outline: Any, terrain: Terrain) -> BoolArra
     main = drive & (streets["road_class"].to_numpy() >= 2)
     row, end = np.nonzero((np.bincount(ends.ravel())[ends] == 1) & main[:, None])
     tips = shapely.get_point(streets.geometry.to_numpy()[row], -end)
-    clipped = ~shapely.contains(outline.buffer(-EDGE_M / MEAN_DEGREE_M), tips)
+    clipped = ~shapely.contains(outline.buffer(-EDGE_M / METRES_PER_DEGREE), tips)
     rows, columns = terrain.to_grid(*shapely.get_coordinates(tips).T)
     around = np.mgrid[-1:2, -1:2].reshape(2, -1, 1) * EDGE_M / terrain.cell_m
     shore = terrain.pick(terrain.open_water, rows + around[0], columns + around[1], False)

@@ -80,7 +80,7 @@ def make_terrain(
         land_m = np.where(np.isnan(used_m + land_m), land_m, used_m)
     land_m = smoothed(land_m, dem.source_cell_m, grid.cell_m)
     ground_m = np.where(open_water, raw_m, np.fmax(land_m, banks.top_m) if banks else land_m)
-    bare = Terrain(
+    uncut = Terrain(
         raw_m=raw_m,
         ground_m=ground_m,
         bed_m=ground_m,
@@ -94,7 +94,7 @@ def make_terrain(
         crest_east_m=banks.east_m if banks else None,
         crest_south_m=banks.south_m if banks else None,
     )
-    terrain = _cut_bed(bare)
+    terrain = _cut_bed(uncut)
     notes = [*_method_notes(terrain, chosen=cell_m is None)]
     if found.sum() > NOTABLE_WATER_SHARE * large.sum():
         notes.append(message("terrain.unmapped_water", area_km2=found.sum() * grid.cell_m**2 / 1e6))

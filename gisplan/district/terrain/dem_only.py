@@ -23,7 +23,9 @@ FINEST_CELL_M = 0.05
 VOID_SHARE = 0.01  # of a DEM: less nodata than this is holes, unless it lines an edge
 
 
-def bare_terrain(dem: Raster, name: str, with_level: bool) -> tuple[Terrain, tuple[Message, ...]]:
+def terrain_from_dem(
+    dem: Raster, name: str, with_level: bool
+) -> tuple[Terrain, tuple[Message, ...]]:
     """The DEM's own grid if it is square and in metres, else a new one; and what was assumed.
 
     Its own nodata is open water. The corners that a new grid adds are only unknown.

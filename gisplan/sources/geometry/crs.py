@@ -18,7 +18,7 @@ Pair: TypeAlias = tuple[FloatArray, FloatArray]  # x and y, or rows and columns
 DEGREES = "EPSG:4326"
 LON_LAT = CRS(DEGREES)
 EARTH = Geod(ellps="WGS84")
-METRES_PER_DEGREE = 111_320.0  # along the equator
+METRES_PER_DEGREE = 111_195.0  # on a sphere of the Earth's mean radius, as H3 has it
 
 
 def source_crs(source: Source, declared: Any, extent: Bounds | None = None) -> CRS:
@@ -92,7 +92,7 @@ def sides_m(bounds: Bounds) -> tuple[float, float]:
     """The width and height of a box in degrees.
 
     >>> [round(side) for side in sides_m((0, 59.5, 1, 60.5))]
-    [55660, 111320]
+    [55598, 111195]
     """
     west, south, east, north = bounds
     shrink = math.cos(math.radians((south + north) / 2))

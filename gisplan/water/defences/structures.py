@@ -263,8 +263,8 @@ def _cut(built: Structures, site: _Site, crossing: _Crossing, failure: Failure) 
     crests = crests[:, np.logical_and(*sides(gap, crests))]
     # A line that only names a bank has no crest of its own, and needs one to set the gap's width.
     top_m = np.max(walls.crest_m[*crests], initial=-np.inf)
-    bare = tuple(line_faces[:, ~walls.top[*line_faces]])
-    walls.crest_m[bare] = np.fmax(walls.crest_m[bare], top_m)
+    crestless = tuple(line_faces[:, ~walls.top[*line_faces]])
+    walls.crest_m[crestless] = np.fmax(walls.crest_m[crestless], top_m)
     built.open_m[*crests] = built.open_m[*line_faces] = np.nan
     place = GeoSeries.from_xy(*apply(terrain.transform, *crossing.centre[:, None] + 0.5))
     place = place.set_crs(terrain.crs).to_crs(DEGREES)[0]

@@ -13,6 +13,7 @@ from gisplan.district.model import OFF_BOARD, District
 from gisplan.district.streets.networks import networks
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
+from gisplan.sources.geometry.crs import METRES_PER_DEGREE
 from gisplan.water.depths.bottlenecks import link_depths
 from gisplan.water.depths.readings import WALKABLE_M2_S, Readings
 from gisplan.water.depths.streets import off_the_ground
@@ -21,7 +22,6 @@ from gisplan.water.flood import Depths, Flood
 
 DIP_M = 0.5  # a fine DEM shows an underpass if the road lies this far below the ground around it
 DIP_RADIUS_M = 40
-DEGREE_M = 111_000  # near enough, to sample a street about once a cell
 
 
 def water_class(depth_m: FloatArray | float, rules: Rules) -> IntArray:
@@ -116,7 +116,9 @@ def _shown_in_dem(district: District, underpass: BoolArray) -> BoolArray:
     shown = np.zeros(len(streets), bool)
     if not terrain.fine or not underpass.any():
         return shown
-    lines = shapely.segmentize(streets.geometry.values[underpass], terrain.cell_m / DEGREE_M)
+    lines = shapely.segmentize(
+        streets.geometry.values[underpass], terrain.cell_m / METRES_PER_DEGREE
+    )
     lon_lat, line = shapely.get_coordinates(lines, return_index=True)
     centres = np.array(terrain.to_grid(*lon_lat.T)) - 0.5
     angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)

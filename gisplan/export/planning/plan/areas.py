@@ -14,8 +14,8 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from gisplan.arrays import FloatArray
-from gisplan.evacuation.roads import METRES_PER_DEGREE
 from gisplan.planning.assessment import Assessment
+from gisplan.sources.geometry.crs import METRES_PER_DEGREE
 
 LARGEST_BLOCK_M2 = 60_000  # a larger one is fields or a park, and only its homes are drawn
 AROUND_HOME_M = 60
