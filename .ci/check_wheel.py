@@ -13,6 +13,7 @@ import sys
 import tempfile
 import urllib.request
 from pathlib import Path
+from zipfile import ZipFile
 
 ROOT = Path(__file__).resolve().parent.parent
 UV = os.environ.get("UV", "uv")  # `uv run` sets it
@@ -49,6 +50,16 @@ def check_play(command: Path, folder: Path, env: dict[str, str]) -> None:
             server.kill()
 
 
+def check_plugin(command: Path, folder: Path, env: dict[str, str]) -> None:
+    subprocess.run([command, "qgis-plugin", "--out", "plugin.zip"], cwd=folder, env=env, check=True)
+    with ZipFile(folder / "plugin.zip") as archive:
+        names = {Path(name).name for name in archive.namelist()}
+        described = json.loads(archive.read("gisplan_processing/commands.json"))
+    sources = {file.name for file in (ROOT / "gisplan" / "qgis_plugin").glob("*.*")}
+    assert names == sources | {"commands.json"}, f"the plugin has {names}"
+    assert Path(described["program"]).parent.samefile(command.parent)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="gisplan été ") as scratch:
         home = Path(scratch)
@@ -65,6 +76,7 @@ def main() -> None:
         env = os.environ | {"GISPLAN_CACHE": str(home / "cache vidé")}
         check_run(venv / SCRIPTS / "gisplan", work, env)
         check_play(venv / SCRIPTS / "gisplan", work, env)
+        check_plugin(venv / SCRIPTS / "gisplan", work, env)
         assert files_in(package) == before, "gisplan wrote into its own install"
 
         from_git = home / "from git"

@@ -50,6 +50,10 @@ class Loader(QObject):
             crs = core.QgsCoordinateReferenceSystem()
             crs.readXml(root.firstChildElement("projectCrs"))
             project.setCrs(crs)
+        for earlier in project.layerTreeRoot().findGroups():
+            if is_result and str(earlier.customProperty(MADE_FROM)).endswith(file.name):
+                earlier.setItemVisibilityChecked(False)  # or two plans would be drawn as one
+                earlier.setExpanded(False)
         group = _add_layers(root, context, project)
         group.setCustomProperty(MADE_FROM, str(file))
         if is_result and file.parent.name != "OUTPUT":  # as QGIS calls every temporary folder

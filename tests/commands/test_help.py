@@ -5,6 +5,7 @@ from importlib.metadata import version
 import pytest
 
 from gisplan.commands import COMMANDS
+from tests.commands.reference import PAGE, reference
 
 EVERY_COMMAND = [name for name in COMMANDS if name != "radiation"]
 EVERY_COMMAND += ["radiation run", "radiation play"]
@@ -28,3 +29,7 @@ def test_the_list_of_commands_cuts_no_description_short(gisplan):
 
 def test_the_version_is_the_installed_one(gisplan):
     assert gisplan("--version").out == f"gisplan {version('gisplan')}\n"
+
+
+def test_the_manuals_list_of_commands_is_current():
+    assert PAGE.read_text("utf-8") == reference(), "run: python -m tests.commands.reference"

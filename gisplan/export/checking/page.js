@@ -101,7 +101,7 @@ function sitesLayer(id, wanted) {
     icon: icon(kind[site], assumed[site]),
     title: card(site).title,
     kind: "site",
-    explain: () => [card(site), positionCard(x[site], y[site])],
+    explain: () => withPosition([card(site)], x[site], y[site]),
   });
   const rows = rowsOf(kind).filter((site) => wanted(kind[site]));
   const kinds = [...new Set(rows.map((site) => kind[site]))];
@@ -141,11 +141,12 @@ function streetCard(street) {
   return { ...land.streetHeading(streets, street), lines: [id, ...marking.streetControls(street)] };
 }
 
-// With decimal points in every language, as a corrections file takes them.
-function positionCard(x, y) {
+// The first card also says where it is, with decimal points as a corrections file takes them.
+function withPosition(cards, x, y) {
   const { lng, lat } = view.toLatLng(x, y).wrap();
-  const note = t("checking.position", { lon: lng.toFixed(5), lat: lat.toFixed(5) });
-  return { title: t("checking.this_place"), note };
+  const position = t("checking.position", { lon: lng.toFixed(5), lat: lat.toFixed(5) });
+  const [first = { title: t("checking.this_place") }, ...others] = cards.filter(Boolean);
+  return [{ ...first, lines: [position, ...(first.lines ?? [])] }, ...others];
 }
 
 function explain(place) {
@@ -154,12 +155,12 @@ function explain(place) {
   const link = shown("roads") ? land.linkAt(data.land, hexes, place, () => true) : -1;
   const structure = (row) => shown("structures") && decode(streets.structure, row) !== "road";
   const street = streets.shapes.nearest(x, y, reach, (row) => view.closeUp || structure(row));
-  return [
+  const cards = [
     street >= 0 && streetCard(street),
     link >= 0 && land.linkHeading(data.land, hexes, link),
     hex >= 0 && hexCard(hex),
-    positionCard(x, y),
   ];
+  return withPosition(cards, x, y);
 }
 
 const quarterOf = (hex) => hexes.quarter.code[hex] + 1;

@@ -24,8 +24,9 @@ from gisplan.export.gis.styles import Fill, Labels, Line, Marker, Style, Symbol,
 from gisplan.export.themes import Theme
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
+from gisplan.rules.works import Work
 from gisplan.sources.files.limits import MAX_SITE_PLACES
-from gisplan.sources.places.candidates import CANDIDATE_KINDS
+from gisplan.sources.places.candidates import CANDIDATE_FIELDS, CANDIDATE_KINDS, LONGEST_LIFE_Y
 from gisplan.sources.places.corrections import CHANGES, HEX_CHANGES, STRUCTURES, TARGETS
 from gisplan.sources.places.defences import LIMITS, LINE_KINDS, POINT_KINDS
 from gisplan.sources.places.sites import SITE_KINDS
@@ -182,7 +183,7 @@ def _candidates(name: str) -> Layer:
     table, kinds = candidates_layer(name), CANDIDATE_LAYERS[name]
     form: Form = {"kind": _kind("gis.candidate_kind", kinds), "name": TEXT}
     for figure in table.columns.drop([*form, "geometry"]):
-        form[figure] = _number(figure, *LIMITS.get(figure, (0,)), whole=figure == "capacity")
+        form[figure] = _number(figure, *_limits(figure), whole=CANDIDATE_FIELDS[figure] is int)
         for kind in kinds:
             if figure in CANDIDATE_KINDS[kind]:
                 form[figure] = _needed(form[figure], _among("kind", [kind]), *CANDIDATE_KINDS[kind])
@@ -191,6 +192,14 @@ def _candidates(name: str) -> Layer:
     style = Style(single(symbol), Labels('"name"', colour=palette.FORECAST))
     title = message(f"gis.layer.{name}")
     return Layer(name, table, title, style, fields="gis.candidate", form=form)
+
+
+def _limits(figure: str) -> tuple[float, float | None]:
+    """The least and the most that a candidate's figure may be."""
+    if figure not in Work.model_fields:
+        return (1, LONGEST_LIFE_Y) if figure == "life_y" else (0, None)
+    low, high = Work.model_fields[figure].metadata
+    return getattr(low, "ge", 0), high.le
 
 
 def _symbol(shapes: str, colour: str) -> Symbol:
