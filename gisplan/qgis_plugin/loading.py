@@ -120,7 +120,9 @@ def _add_layers(root: Any, context: Any, project: Any) -> Any:
     group = core.QgsLayerTreeGroup(root.attribute("projectname"))
     group.readChildrenFromXml(root.firstChildElement("layer-tree-group"), context)
     group.resolveReferences(project)
+    group.setExpanded(False)  # the panel opens a group only when this changes
     project.layerTreeRoot().insertChildNode(0, group)
+    group.setExpanded(True)
     return group
 
 

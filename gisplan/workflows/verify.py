@@ -13,8 +13,8 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.errors import InputError
 from gisplan.export.defences import stored_defences
-from gisplan.export.gis.ground import GROUND_FILE
 from gisplan.export.gis.package import GEOPACKAGE
+from gisplan.export.gis.rasters import GROUND_FILE
 from gisplan.export.verification.folder import Verification, write_verification
 from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import catalogue

@@ -19,9 +19,8 @@ from gisplan.district.works import with_defences
 from gisplan.errors import InputError
 from gisplan.export.defences import defence_layers, defence_summary
 from gisplan.export.gis.district import base_map
-from gisplan.export.gis.ground import write_ground
 from gisplan.export.gis.layers import Layer, Raster, Timeline
-from gisplan.export.gis.rasters import write_flood_rasters
+from gisplan.export.gis.rasters import write_flood_rasters, write_ground
 from gisplan.export.gis.results import write_gis
 from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import Catalogue, catalogue

@@ -11,6 +11,7 @@ from affine import Affine
 from rasterio.transform import array_bounds
 
 from gisplan.arrays import FloatArray
+from gisplan.district.terrain.model import Terrain
 from gisplan.export import palette
 from gisplan.export.gis.layers import Raster, Timeline
 from gisplan.language.catalogue import Catalogue
@@ -18,6 +19,7 @@ from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
 from gisplan.water.rasters import Rasters
 
+GROUND_FILE = "ground.tif"
 NODATA = -9999.0
 COG = {
     "driver": "COG",
@@ -100,6 +102,18 @@ def write_peak_rasters(
         )
         _write_bands(folder, layers[-1:], [grid], [{}], transform, words, units)
     return layers
+
+
+def write_ground(folder: Path, terrain: Terrain) -> None:
+    """The ground under the depths, so that a depth can be turned into a water level."""
+    height, width = terrain.ground_m.shape
+    place = {"crs": terrain.crs or None, "transform": terrain.transform}
+    profile = COG | {"dtype": "float32", "nodata": NODATA}
+    with rasterio.MemoryFile() as memory:
+        with memory.open(count=1, height=height, width=width, **place, **profile) as file:
+            file.units = ["m"]
+            file.write(np.nan_to_num(terrain.ground_m, nan=NODATA).astype(np.float32), 1)
+        (folder / GROUND_FILE).write_bytes(memory.getbuffer())
 
 
 def depth_steps(rules: Rules) -> list[tuple[float, str]]:

@@ -17,9 +17,8 @@ from gisplan.export.gis.district import (
     sites_layer,
     streets_layer,
 )
-from gisplan.export.gis.ground import write_ground
 from gisplan.export.gis.layers import Layer, Raster
-from gisplan.export.gis.rasters import write_flood_rasters
+from gisplan.export.gis.rasters import write_flood_rasters, write_ground
 from gisplan.export.gis.results import write_gis
 from gisplan.export.gis.run_tables import RunTables
 from gisplan.export.gis.styles import (

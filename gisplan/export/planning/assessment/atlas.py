@@ -12,13 +12,14 @@ from gisplan.export.gis.rasters import write_peak_rasters
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment.findings import zone_order
 from gisplan.export.planning.assessment.tables import Tables
+from gisplan.export.planning.phrases import isolated
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
 from gisplan.planning.study import Study
 from gisplan.water.flood import Flood
 
 ON_THE_MAP = "shelters", "plan", "zones", "backdrop_areas"
-SHELTERS_NAMED = 6
+SHELTERS_NAMED = 5
 
 
 def flood_rasters(folder: Path, flood: Flood, study: Study, words: Catalogue) -> list[Raster]:
@@ -74,14 +75,14 @@ def zone_atlas(
 
 
 def _where_they_go(parties: DataFrame, words: Catalogue) -> list[str]:
-    people = parties.groupby("shelter")["people"].sum().sort_values(ascending=False, kind="stable")
-    placed = people[(people.index != "") & (people > 0)]
-    names = [
-        words("gis.atlas.shelter", name=name, people=int(count))
-        for name, count in placed.head(SHELTERS_NAMED).items()
+    housed = parties[(parties["shelter"] != "") & (parties["people"] > 0)]
+    people = housed.groupby(["shelter", "shelter_confirmed"])["people"].sum()
+    lines = [
+        words(f"gis.atlas.{'shelter' if sure else 'candidate'}", name=isolated(name), people=int(n))
+        for (name, sure), n in people.nlargest(SHELTERS_NAMED).items()
     ]
-    if len(placed) > SHELTERS_NAMED:
-        names.append(words("gis.atlas.more", count=len(placed) - SHELTERS_NAMED))
-    said = [words("gis.atlas.shelters", names=", ".join(names))] if names else []
-    left = int(people.get("", 0))
+    if len(people) > SHELTERS_NAMED:
+        lines.append(words("gis.atlas.more", count=len(people) - SHELTERS_NAMED))
+    said = ["\n".join([words("gis.atlas.shelters"), *lines])] if lines else []
+    left = int(parties["people"][parties["shelter"] == ""].sum())
     return said + [words("gis.atlas.no_place", people=left)] * (left > 0)

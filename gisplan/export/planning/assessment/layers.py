@@ -107,7 +107,7 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) 
         _layer("lifelines", tables.lifelines, lifelines),
         _layer("road_blocks", blocks, Style(single(Line(palette.DANGER, 1)), NAMES), visible=False),
         _layer("plan", plan, Style(routes)),
-        _layer("zones", tables.zones.iloc[::-1], Style(zones)),
+        _layer("zones", tables.zones.iloc[::-1], Style(zones[::-1])),
         *(theme.for_gis(tables.streets) for theme in THEMES if theme.table == "streets"),
         *(theme.for_gis(tables.hexes) for theme in (*THEMES, ORDER) if theme.table == "hexes"),
         replace(in_base(streets_layer(tables.streets)), fields=FIELDS),
