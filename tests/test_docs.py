@@ -11,23 +11,37 @@ from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NUMBER = r"\d+(?:\.\d+)?"
+MORONI = {
+    "osm": "comoros.osm.pbf",
+    "dem": "S12E043.SRTMGL1.hgt.zip",
+    "population": "com_ppp_2020_UNadj.tif",
+}
 OUTCOMES = {"holds": "held", "overtopped": "overtopped", "breaks": "failed"}
 
 
-def test_the_tutorial_leads_from_raw_files_to_a_plan(gisplan, data, tmp_path):
+def test_the_tutorial_leads_from_a_place_to_a_plan(gisplan, data, tmp_path):
     text = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
-    for folder in ("moroni", "rain/brisbane"):
-        shutil.copytree(data / folder, tmp_path / "data" / folder)
     for name, table in re.findall(r"`(\w+\.csv)`:\n\n```csv\n(.*?)```", text, re.S):
         (tmp_path / name).write_text(table, "utf-8")
-    script = "".join(re.findall(r"```sh\n(.*?)```", text, re.S)).replace("\\\n", "")
-    for line in script.splitlines():
-        outcome = gisplan(*shlex.split(line)[1:])
+    # The middle of the town, from files, stands in for the download.
+    files = [f"--{flag}={data / 'moroni' / name}" for flag, name in MORONI.items()]
+    downloaded = shlex.join(["--offline", "--bbox=43.245,-11.712,43.259,-11.692", *files])
+    script = "".join(re.findall(r"```sh\n(.*?)```", text, re.S))
+    for line in script.replace('--place "Moroni, Comoros"', downloaded).splitlines():
+        command = shlex.split(line)[1:]
+        outcome = gisplan(
+            *command, *["--workers=1"] * (command[0] in ("assess", "brief", "invest"))
+        )
         assert (outcome.code, outcome.err) == (0, ""), line
     for path in re.findall(r"`((?:outputs|layers)/[\w./]+)`", text):
         assert (tmp_path / path).exists()
-    works = json.loads((tmp_path / "outputs/works/summary.json").read_text("utf-8"))
+    works, cyclone = (
+        json.loads((tmp_path / "outputs" / name / "summary.json").read_text("utf-8"))
+        for name in ("works", "cyclone")
+    )
     assert works["unsaved_after"] < works["unsaved_before"]
+    assert all(-720 <= z["order_by_min"] < z["in_by_min"] <= -120 for z in cyclone["zones"])
+    assert cyclone["plan"]["without_place"] > 0
 
 
 def anchors(page):

@@ -96,6 +96,6 @@ def _around(xy_m: FloatArray) -> list[Any]:
     homes[row, column] = True
     disc = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= reach + 0.3
     inside = ndimage.binary_dilation(homes, disc)
-    grid = Affine.scale(CELL_M) * Affine.translation(*corner)
+    grid = Affine(CELL_M, 0, corner[0] * CELL_M, 0, CELL_M, corner[1] * CELL_M)
     found = raster_shapes(inside.view(np.uint8), inside, transform=grid)
     return [shapely.geometry.shape(shape).simplify(0.75 * CELL_M) for shape, _ in found]
