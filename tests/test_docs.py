@@ -23,9 +23,10 @@ def test_the_tutorial_leads_from_a_place_to_a_plan(gisplan, data, tmp_path):
     text = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
     for name, table in re.findall(r"`(\w+\.csv)`:\n\n```csv\n(.*?)```", text, re.S):
         (tmp_path / name).write_text(table, "utf-8")
-    # The middle of the town, from files, stands in for the download.
+    # The middle of the town, from files and on coarse cells, stands in for the download.
     files = [f"--{flag}={data / 'moroni' / name}" for flag, name in MORONI.items()]
     downloaded = shlex.join(["--offline", "--bbox=43.245,-11.712,43.259,-11.692", *files])
+    downloaded += " --cell-size=60"
     script = "".join(re.findall(r"```sh\n(.*?)```", text, re.S))
     for line in script.replace('--place "Moroni, Comoros"', downloaded).splitlines():
         command = shlex.split(line)[1:]
@@ -41,7 +42,7 @@ def test_the_tutorial_leads_from_a_place_to_a_plan(gisplan, data, tmp_path):
     )
     assert works["unsaved_after"] < works["unsaved_before"]
     assert all(-720 <= z["order_by_min"] < z["in_by_min"] <= -120 for z in cyclone["zones"])
-    assert cyclone["plan"]["without_place"] > 0
+    assert cyclone["plan"]["placed"] > 0
 
 
 def anchors(page):

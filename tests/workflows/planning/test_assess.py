@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 import shapely
 from geopandas import GeoDataFrame
+from pandas import read_csv
 
 from gisplan.district.store import save_district
+from gisplan.workflows.games.run import run_flood
 from gisplan.workflows.planning.assess import assess
 from gisplan.workflows.planning.studies import open_study
 from gisplan.workflows.scenario import Scenario, StormRequest
@@ -103,8 +105,18 @@ def test_run_reads_the_plan_and_fills_the_shelter_as_planned(gisplan, planted, a
     assert outcome.code == 0, outcome.err
     occupants = GeoDataFrame.from_file("run/results.gpkg", layer="shelters")["occupants"]
     assert occupants.sum() == assessed.summary["plan"]["placed"] == 60
-    saved = json.loads(outcome.out)["people"]["saved"]
-    assert saved == pytest.approx(assessed.summary["plan"]["check"]["sheltered"], rel=0.05)
+    replayed = json.loads(outcome.out)
+    assert (replayed["player"], replayed["refused_orders"]) == ("human", [])
+    sheltered = assessed.summary["plan"]["check"]["sheltered"]
+    assert replayed["people"]["saved"] == pytest.approx(sheltered, rel=0.05)
+
+
+def test_a_run_with_no_orders_leaves_behind_those_whom_the_same_storm_strands(planted, assessed):
+    run = run_flood(*planted, maps=False, out=assessed.folder.parent / "run")
+    storm = read_csv(assessed.folder / "tables" / "storms.csv").iloc[0]
+    assert run.summary["player"] == "forecast"
+    assert run.summary["people"]["left_behind"] == pytest.approx(storm["unsaved"], abs=2)
+    assert run.layer("hexes")["upstairs"].sum() == pytest.approx(storm["upstairs"], abs=2)
 
 
 def test_qgis_opens_the_project_styled(assessed, tmp_path):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from pandas import DataFrame, Series, concat
+from pandas import DataFrame, concat
 
 from gisplan.evacuation.simulation import FATES
 from gisplan.export.planning.assessment.tables import Tables
@@ -71,6 +71,7 @@ def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]
         "activate": [activation(assessment), *_or_first_zone(assessment)],
         "evacuate": [_first_orders(tables, plan)],
         "zones": [zone_order(tables, row) for row in range(len(tables.zones))]
+        + [_clearing(tables)]
         + [tables.clock.note] * (len(tables.zones) > 0 and tables.on_clock),
         "result": _result(assessment),
         "rescue": [rescue(plan)],
@@ -96,6 +97,8 @@ def activation(assessment: Assessment) -> Message:
     rain = {"mm": found.threshold_mm, "harmful": math.ceil(found.harmful_mm)}
     storms = concat([assessment.storms, assessment.lighter])
     people = storms["affected"][storms["wettest_hour_mm"] == found.harmful_mm].max()
+    if key == "from" and (first_mm := _first_zone_mm(assessment)) < (found.threshold_mm or 0):
+        key, rain = "for_zone", rain | {"first": int(first_mm)}
     return message(f"assess.activate.{key}", **rain, people=about(people))
 
 
@@ -121,11 +124,18 @@ def street_name(name: str, structure: str, words: Catalogue) -> str:
     return name if structure == "road" else words(f"assess.structure.{structure}", name=name)
 
 
+def _first_zone_mm(assessment: Assessment) -> float:
+    """Zone A's trigger, if it is rain in one hour as the plan's threshold is; else infinity."""
+    found = [zone.trigger for zone in assessment.plan.zones[:1] if zone.trigger.hours == 1]
+    return found[0].rain_mm or math.inf if found else math.inf
+
+
 def _or_first_zone(assessment: Assessment) -> list[Message]:
-    """Zone A's trigger is in other terms than the plan's threshold, and may come first."""
+    """Zone A's trigger may be in other terms than the plan's threshold, and may come first."""
     found, zones = assessment.activation, assessment.plan.zones
-    late = found and (found.harmful_mm is None or found.threshold_mm)
-    return [message("assess.activate.zone")] if zones and late else []
+    if not found or not zones or (found.threshold_mm and _first_zone_mm(assessment) < math.inf):
+        return []
+    return [message("assess.activate.zone")] * (found.threshold_mm != 0)
 
 
 def _first_orders(tables: Tables, plan: DataFrame) -> Message | None:
@@ -143,8 +153,19 @@ def _first_orders(tables: Tables, plan: DataFrame) -> Message | None:
         "quarters": listed(largest.index),
         "seats": plan["seats"].sum(),
     }
-    early = assessment.study.timed and plan["order_by_min"].min() < 0
-    return message("assess.order.forecast" if early else "assess.order.moves", **values)
+    if (first_min := plan["order_by_min"].min()) < 0:
+        ahead = {"time": duration(-first_min), "origin": tables.clock.origin}
+        return message("assess.order.forecast", **values, **ahead)
+    return message("assess.order.moves", **values)
+
+
+def _clearing(tables: Tables) -> Message | None:
+    """Why a zone may take longer to clear than the time between its order and the storm."""
+    zones = tables.zones
+    if not (zones["order_by_min"] + zones["clearance_min"] > 0)[zones["order_by_min"] < 0].any():
+        return None
+    short = more_vehicles(tables.assessment)
+    return message(f"assess.zone.{'short' if short else 'overrun'}", origin=tables.clock.origin)
 
 
 def zone_order(tables: Tables, row: int) -> Message:
@@ -198,19 +219,22 @@ def more_vehicles(assessment: Assessment) -> list[Message]:
 
 
 def _result(assessment: Assessment) -> list[Message]:
-    """No plan fits every storm, and its reader must know by how much, in the headline's terms."""
+    """No plan fits every storm, and its reader must know by how much, and why."""
     check, varied = assessment.check, assessment.checks.mean()
     if not check["sent"] or check["seeking"] < 1:
         return []
-
-    def told(key: str, found: Series) -> Message:
-        stranded = max(found["seeking"] - found["sheltered"], 0)
-        people = {"stranded": about(stranded), "leave": about(found["seeking"])}
-        return message(f"assess.result.{key}", **people, share=1 - stranded / found["seeking"])
-
-    said = [told("given" if assessment.given else "others", check)]
-    if assessment.given and varied["seeking"] >= 1:
-        said.append(told("varied_maps" if assessment.study.maps else "varied", varied))
+    share, stranded = check["sheltered"] / check["seeking"], check["seeking"] - check["sheltered"]
+    if not assessment.given:
+        said = [message("assess.result.others", share=share, count=len(assessment.checks))]
+    else:
+        said = [message("assess.result.given", share=share, stranded=about(max(stranded, 0)))]
+        if varied["seeking"] >= 1:
+            key = "varied_maps" if assessment.study.maps else "varied"
+            share = varied["sheltered"] / varied["seeking"]
+            said.append(message(f"assess.result.{key}", share=share))
+    if varied["not_in_plan"] > NOTABLE_SHARE * max(varied["seeking"], 1):
+        share = varied["not_in_plan"] / varied["seeking"]
+        said.append(message("assess.result.outside", share=share))
     worse = check["no_place"] - assessment.storms["no_place"].mean()
     return said + [message("assess.result.places")] * int(worse > NOTABLE_SHARE * check["seeking"])
 

@@ -32,6 +32,10 @@ def sheets_text(folder):
     return "".join(path.read_text("utf-8") for path in (folder / "sheets").iterdir())
 
 
+def printed_pages(page):
+    return len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True)))
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("assessment")
@@ -48,8 +52,20 @@ def test_the_report_answers_its_questions_and_draws_every_map(folder, page):
         button.click()
         legends.add(page.inner_text("#legend"))
     assert len(legends) == 7
-    page.click("#lifelines a[data-hex]")
-    assert "dry but cut off" in page.inner_text(".leaflet-popup-content")
+    page.click("#lifelines a[data-street]")
+    card = page.inner_text(".leaflet-popup-content")
+    assert card.startswith("Town Underpass")
+    assert "Closes in 100%" in card
+
+
+def test_on_a_phone_every_view_can_be_pressed_and_the_papers_are_near_the_top(folder, page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    open_page(page, folder / "report.html")
+    row = page.locator(".switch").bounding_box()
+    for button in page.locator(".switch button").all():
+        box = button.bounding_box()
+        assert box["x"] + box["width"] <= row["x"] + row["width"] + 1
+    assert page.locator('a[href="#plan"]').bounding_box()["y"] < 1000
 
 
 def test_page_one_fits_a_sheet_of_paper_with_its_stamp(folder, page):
@@ -144,7 +160,25 @@ def test_the_fullest_paper_of_each_kind_prints_on_one_page(folder, page):
     for kind in ("papers/mayor", "papers/police", "papers/transport", "papers/shelter", "sheets/"):
         path = max(folder.glob(f"{kind}*.html"), key=lambda path: path.stat().st_size)
         page.goto(path.as_uri())
-        assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1, path
+        assert printed_pages(page) == 1, path
+
+
+def test_in_a_town_under_water_each_service_still_has_one_page_and_loses_no_road(tmp_path, page):
+    town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
+    north = town.streets.bounds["miny"].rank(pct=True).to_numpy() > 0.3
+    study = mapped_study(town, water_on(town, north, np.linspace(0, 2, 16)))
+    study = replace(study, district=replace(town, streets=town.streets.assign(road_class=2)))
+    write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("fr"))
+    assert not list(tmp_path.glob("papers/[mpt]*-2.html"))
+    roads = len(read_file(tmp_path / "results.gpkg", layer="road_blocks"))
+    assert len((tmp_path / "papers" / "roads.csv").read_text("utf-8").splitlines()) == roads + 1
+    page.goto((tmp_path / "papers" / "police.html").as_uri())
+    assert f"{roads - page.locator('tbody tr').count()} autres" in page.inner_text("ul")
+    for path in [*tmp_path.glob("papers/[mpt]*.html"), *sorted(tmp_path.glob("sheets/*.html"))[:2]]:
+        page.goto(path.as_uri())
+        assert printed_pages(page) == 1, path
+    # The water is too deep for an upper floor to be a refuge.
+    assert "Partez si vous" not in sheets_text(tmp_path)
 
 
 def test_a_zone_has_one_order_time_on_the_clock_on_every_paper(folder):
