@@ -45,6 +45,7 @@ class Comparison:
     first: Side
     second: Side
     streets: GeoDataFrame  # the main ones, to find one's way on the map
+    defences: GeoDataFrame | None = None  # the second's, with any walls and pumps of its works
 
     @property
     def measures(self) -> list[str]:

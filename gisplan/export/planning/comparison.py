@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gisplan.export.defences import defence_layers
 from gisplan.export.frame.basemap import board_basemap
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.district import in_base, streets_layer
@@ -65,8 +66,9 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         )
         for measure in comparison.measures
     ]
-    streets = in_base(streets_layer(comparison.streets))
-    write_gis(folder, summary["headline"], [streets, *layers], words, notes=summary["assumptions"])
+    defences = [] if comparison.defences is None else defence_layers(comparison.defences)
+    base = map(in_base, [*defences, streets_layer(comparison.streets)])
+    write_gis(folder, summary["headline"], [*base, *layers], words, notes=summary["assumptions"])
     return summary
 
 
@@ -118,7 +120,8 @@ def _report(
 ) -> str:
     hexes, sides = comparison.hexes, (comparison.first, comparison.second)
     credits = tuple(dict.fromkeys(credit for side in sides for credit in side.credits))
-    basemap = replace(board_basemap(hexes["h3"].tolist(), hexes["label"].tolist()), credits=credits)
+    basemap = board_basemap(hexes["h3"].tolist(), hexes["label"].tolist(), comparison.defences)
+    basemap = replace(basemap, credits=credits)
     parts = ("first", "second")
     return render_page(
         "export/planning/comparison.html",

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pyogrio
 import shapely
-from babel.numbers import is_currency
 
 from gisplan.arrays import FloatArray, first_true
 from gisplan.errors import InputError
@@ -22,7 +21,7 @@ from gisplan.sources.geometry.vectors import read_vector, read_vectors
 from gisplan.sources.places import defences
 from gisplan.sources.tables.table import KIND, Table
 from gisplan.sources.typed.documents import validated
-from gisplan.sources.typed.prices import MOST_SUM, Written, one_currency, split_sum
+from gisplan.sources.typed.prices import MOST_SUM, Written, is_known, one_currency, split_sum
 
 LAYER = "candidates"  # of a district; it may be split, as in candidates_lines
 MOST_CANDIDATES, MOST_ROWS = 60, 2000
@@ -207,14 +206,14 @@ def _lives(table: Table) -> FloatArray:
 def _money_header(table: Table, role: str) -> str | None:
     """Such as `cost`, `Cost (k€)` or `cost_usd`."""
     with_units = [h for h in table.headers if plain(h).split("_")[0] in COLUMNS[role]]
-    with_units = [h for h in with_units if (units := _units(h)) and is_currency(units.currency)]
+    with_units = [h for h in with_units if (units := _units(h)) and units.currency]
     return table.find(role, *COLUMNS[role], *with_units)
 
 
 def _units(header: str) -> Written | None:
     """The scale and currency after a header's first word; None if something else stands there."""
     units = split_sum(f"1 {NOT_UNITS.sub(' ', header)}")
-    return units if units and (not units.currency or is_currency(units.currency)) else None
+    return units if units and is_known(units.currency) else None
 
 
 def _money(table: Table, header: str | None) -> tuple[FloatArray, list[str]]:
@@ -235,7 +234,7 @@ def _money(table: Table, header: str | None) -> tuple[FloatArray, list[str]]:
             cells[row], scales[row] = written.digits, max(written.scale, units.scale)
         named = (written and written.currency) or currencies[row] or units.currency
         currencies[row] = getattr(split_sum(f"1 {named}"), "currency", named)
-        if currencies[row] and not is_currency(currencies[row]):
+        if not is_known(currencies[row]):
             raise table.fault(row, header, "names no currency that is known", fix)
     bare = replace(table, cells=table.cells.assign(**{header: cells}))
     sums = bare.numbers(header, whole=bool((scales == 1).all())) * scales

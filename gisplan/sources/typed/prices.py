@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from babel.numbers import is_currency
+from babel.numbers import get_currency_symbol, is_currency
 
 from gisplan.errors import InputError
 from gisplan.sources.tables.numbers import readings
@@ -14,6 +14,7 @@ SCALES = {"K": 1e3, "THOUSAND": 1e3, "M": 1e6, "MILLION": 1e6, "BN": 1e9}
 SUM = re.compile(r"([^\d.,-]*?)\s*([\d.,'\s]*\d(?:E\+?\d\d?)?)\s*([^\d/]*?)")
 SCALED = re.compile(r"(THOUSAND|MILLION|BN|K|M)S?\s*(.*)")
 PER_M2 = re.compile(r"(?i)\s*(?:/|per)\s*m[2²]$")
+DOLLAR = "$"  # or a peso: it takes its meaning from the other sums
 MOST_PRICE, MOST_SUM = 1e10, 1e15
 
 
@@ -56,7 +57,7 @@ def parse_price(text: str | None) -> Price | None:
     amount, currency = _sum(PER_M2.sub("", text.strip()), "--price", fix)
     if not 0 < amount <= MOST_PRICE:
         raise InputError(f"--price is {text[:60]!r}, which is no price. {fix}")
-    if not currency:
+    if not is_currency(currency):
         raise InputError(f"--price {text!r} names no currency that is known. {fix}")
     return Price(amount, currency)
 
@@ -71,9 +72,21 @@ def parse_budget(budget: str | float) -> tuple[float, str]:
     return _sum(text, "--budget", "Give money, as in 2500000EUR, or points: a shelter costs 5.")
 
 
+def is_known(currency: str) -> bool:
+    """Whether a cost may be in it. None at all will do."""
+    return currency in ("", DOLLAR) or is_currency(currency)
+
+
 def one_currency(named: dict[str, str]) -> str:
-    """The currency of all the sums, which are keyed by where they stand; "" if none names one."""
+    """The currency of all the sums, which are keyed by where they stand; "" if none names one.
+
+    >>> one_currency({"--price": "CLP", "line 2": "$", "line 3": ""})
+    'CLP'
+    """
     first = {currency: where for where, currency in reversed(named.items()) if currency}
+    signs = [get_currency_symbol(each, "en") for each in first if each != DOLLAR]
+    if signs and all(DOLLAR in sign or sign.isalpha() for sign in signs):
+        first.pop(DOLLAR, None)
     if len(first) > 1:
         said = " and ".join(f"{where} is in {currency}" for currency, where in first.items())
         raise InputError(f"Sums differ in currency: {said}. Convert them to one.")
@@ -85,7 +98,7 @@ def _sum(text: str, option: str, fix: str) -> tuple[float, str]:
     amounts = sorted({n for n in readings(written.digits) if n is not None}) if written else []
     if not written or not amounts or amounts[0] * written.scale > MOST_SUM:
         raise InputError(f"{option} is {text[:60]!r}, which is no {option[2:]}. {fix}")
-    if written.currency and not is_currency(written.currency):
+    if not is_known(written.currency):
         raise InputError(f"{option} {text!r} names no currency that is known. {fix}")
     least, most = amounts[0] * written.scale, amounts[-1] * written.scale
     if least < most:

@@ -8,6 +8,7 @@ from typing import Any
 from geopandas import GeoDataFrame, read_file
 
 from gisplan.errors import InputError
+from gisplan.export.defences import stored_defences
 from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.planning.comparison import write_comparison
 from gisplan.language.catalogue import catalogue
@@ -59,8 +60,9 @@ def compare(
         )
     folder = choose_folder(out, a.kind, "compare")
     streets = _layer(folders[0], "streets", columns=["name", "road_class"], where="road_class > 1")
+    defences = stored_defences(folders[1] / GEOPACKAGE)
     with result_folder(folder) as draft:
-        found = write_comparison(draft, Comparison(a, b, streets), words)
+        found = write_comparison(draft, Comparison(a, b, streets, defences), words)
         return Result(folder, write_summary(draft, {"command": "compare", **found}))
 
 

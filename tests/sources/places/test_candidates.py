@@ -39,6 +39,7 @@ def test_rows_of_one_name_are_one_scheme_with_the_sum_of_their_costs(tmp_path):
         ("cost", "1.2E+06", ""),
         ("Coût", "1 200 000 €", "EUR"),
         ("cost", "1.2M", ""),
+        ("cost ($)", '"$1,200,000.00"', "$"),
         ("cost", '"R$ 1,2 million"', "BRL"),
         ("cost", "1200000 KMF", "KMF"),
         ("Cost (k€)", "1200", "EUR"),

@@ -166,6 +166,7 @@ def test_a_wall_cannot_compete_on_a_given_map():
         (float("inf"), "", [], "--budget is missing"),
         (1e6, "EUR", [], "no work has a cost in money"),
         (1e6, "USD", [candidate()], "--budget is in USD"),
+        (1e6, "$", [candidate()], "--price is in EUR"),
         (1e6, "", [candidate(currency="BRL")], "line 2 is in BRL"),
         (1e6, "", [candidate(drawn("pump", [(0, 9000)], flow_m3_s=1))], "line 2: .* lies off"),
     ],
