@@ -56,7 +56,7 @@ def _input(option: Option, head: tuple[str, str]) -> Any:
         "float": lambda: number(*head, number.Type.Double),
         "str": lambda: core.QgsProcessingParameterString(*head, multiLine=option["repeats"]),
         "file": lambda: file(*head),
-        "district": lambda: file(*head, fileFilter="GeoPackage (*.gpkg);;All files (*.*)"),
+        "district": lambda: file(*head, fileFilter="GeoPackage (*.gpkg);;All files (*)"),
         "result": lambda: file(*head, file.Behavior.Folder),
         "extent": lambda: core.QgsProcessingParameterExtent(*head),
         "vector": lambda: source(*head, [Source.TypeVector]),
