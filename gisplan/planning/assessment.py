@@ -1,7 +1,7 @@
 """An assessment: many storms tallied, a plan made from them, and that plan checked on others."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import numpy as np
@@ -93,15 +93,10 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
     network, family, rules = study.network(), study.family, study.rules.planning
     main = trials.draw(family, rules, count, seed, Purpose.CHOOSE)
     lighter = trials.lighter(family, study.has_rain, study.has_river_or_sea)
-    periods = family.return_periods_y
-    one_period = periods is not None and periods[0] == periods[1]
-    named = [replace(trials.typical(family), purpose=Purpose.CHECK)] * one_period
     doubted = _doubted(study, seed)
     checks = family.own if study.maps else int(np.clip(count // 5, 2, MOST_CHECKS))
     checked = trials.draw(family, rules, checks, seed, Purpose.CHECK)
-    outcomes = run(
-        run_trial, [*main, *lighter, *named, *doubted.values(), *checked], "Running storms"
-    )
+    outcomes = run(run_trial, [*main, *lighter, *doubted.values(), *checked], "Running storms")
 
     scale = _Scale(study)
     risk = Risk(network.town, Years.of(study, [*main, *lighter]), count)
@@ -112,7 +107,6 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
             lighter, frequent_rates(study, lighter), outcomes, strict=False
         )
     )
-    given += [scale.add(trial, outcome) for trial, outcome in zip(named, outcomes, strict=False)]
     first_drop_min = Rainfall.of(study.storm(trials.typical(family))).first_drop_min
     clock_min = study.opening.start_min + first_drop_min if study.timed else None
     people = max(1, round(rules.activation_share * network.hex_people.sum()))

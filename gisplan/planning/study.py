@@ -127,7 +127,7 @@ class Study:
         rules = _with_drains(self.rules, trial.drains_share)
         works = (*self.works, *added)
         # Other commands may ask for the water of a storm as it was given, and for no other.
-        given = trial == Trial(trial.storm) and not isinstance(trial.storm, Shape) and not added
+        given = trial.as_given and not added
         storm = self.storm(trial)
         return flood_district(district, storm, rules, works, keep_rasters=given, cached=given)
 

@@ -28,3 +28,14 @@ def test_run_assess_and_info_agree_whatever_the_turns(gisplan, bowl):
     )
     assert counts_of_run(gisplan, bowl, "long.toml") == pytest.approx(counts, abs=0.55)
     assert people(gisplan("info", bowl, "--json"))["without_route"] == assessed["without_route"]
+
+
+def test_a_design_storm_is_the_same_storm_in_run_and_assess(gisplan, bowl):
+    storm = bowl, "--storm", "500y", "--json"
+    assessed = people(gisplan("assess", *storm, "--storms", 1, "--workers", 1))
+    played = people(gisplan("run", *storm, "--rules", "planning", "--no-maps"))
+    counts = [assessed[name]["max"] for name in ("flooded", "cut_off", "must_leave")]
+    assert counts[0] > 0
+    assert [played[name] for name in ("flooded", "cut_off", "threatened")] == pytest.approx(
+        counts, abs=0.55
+    )

@@ -50,6 +50,12 @@ class Trial:
     obedience: float = 0.5  # these two place the people's response in the rules' range
     haste: float = 0.5
 
+    @property
+    def as_given(self) -> bool:
+        """Whether its water is the storm's own, with no input made wrong or scaled."""
+        shares = self.rain_share, self.drains_share, self.water_share
+        return self.terrain_seed is None and shares == (1, 1, 1)
+
 
 @dataclass(frozen=True)
 class Family:
@@ -129,6 +135,9 @@ def _storms(
     points = points[np.argsort(points[:, 0])]
     shapes = [_shape(point.tolist(), family, rules) for point in points]
     rates = yearly_rates(*family.return_periods_y, count)
+    if purpose == Purpose.CHOOSE and not family.spans_periods:
+        # The user named this storm, so it too is first run as `gisplan run` would have it.
+        shapes[0], terrain_seeds[0] = Shape(family.return_periods_y[0]), None
     return [
         Trial(shape, terrain, per_year=rate)
         for shape, terrain, rate in zip(shapes, terrain_seeds, rates, strict=True)
