@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 from geopandas import GeoDataFrame
 from rasterio.features import rasterize
+from rasterio.transform import array_bounds
 from rasterio.warp import Resampling
 
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import GisplanError
 from gisplan.language.message import Message, message
+from gisplan.sources.geometry.crs import DEGREES, describe, project_bounds
 from gisplan.sources.grids.rasters import Raster, resample
 from gisplan.sources.ground.cover import COVERS, ReadCover
 
@@ -21,7 +23,10 @@ def with_cover(terrain: Terrain, cover: Raster) -> tuple[Terrain, list[Message]]
     planes = (cover.transform, cover.crs), (terrain.transform, terrain.crs)
     codes = resample(cover.values, *planes, terrain.raw_m.shape, Resampling.nearest)
     gap = np.isnan(codes[~terrain.open_water & ~np.isnan(terrain.raw_m)]).mean()
-    notes = [message("terrain.cover_gap", share=gap)] if gap > NOTABLE_GAP else []
+    box = project_bounds(array_bounds(*codes.shape, terrain.transform), terrain.crs, DEGREES)
+    notes = (
+        [message("terrain.cover_gap", share=gap, box=describe(box))] if gap > NOTABLE_GAP else []
+    )
     return replace(terrain, cover=codes), notes
 
 
@@ -46,5 +51,5 @@ def catchment_cover(
     whole = np.maximum(sum(cells.values()), [shape.area / cell_area for shape in outlines])
     shares = {f"{name}_share": (count / whole).round(3) for name, count in cells.items()}
     gap = 1 - np.average(sum(shares.values()), weights=catchments["area_km2"])
-    notes = [message("terrain.catchment_cover_gap", share=gap)] if gap > NOTABLE_GAP else []
-    return catchments.assign(**shares), notes
+    note = message("terrain.catchment_cover_gap", share=gap, box=describe(catchments.total_bounds))
+    return catchments.assign(**shares), [note] if gap > NOTABLE_GAP else []

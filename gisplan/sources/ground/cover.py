@@ -14,7 +14,7 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.files.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, opened
 from gisplan.sources.files.text import plain
-from gisplan.sources.geometry.crs import DEGREES, Bounds, sides_m
+from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, sides_m
 from gisplan.sources.geometry.vectors import is_vector, read_vector
 from gisplan.sources.grids import rasters
 from gisplan.sources.grids.rasters import Raster
@@ -116,7 +116,9 @@ def _from_raster(source: Source, bounds: Bounds, cell_m: float) -> Raster:
         )
     covers, legend = _covers(source, [f"{code:.0f}" for code in codes])
     values, grid = rasters.north_up(covers[index].reshape(values.shape), grid)
-    return Raster(values, grid, crs.to_wkt(), own_m, (source.understood(legend, _shares(values)),))
+    wanted = shapely.box(*project_bounds(bounds, DEGREES, crs)).area / abs(grid.determinant)
+    line = source.understood(legend, _shares(values, max(wanted, 1)))
+    return Raster(values, grid, crs.to_wkt(), own_m, (line,))
 
 
 def _from_polygons(source: Source, bounds: Bounds, cell_m: float) -> Raster:
@@ -137,7 +139,9 @@ def _from_polygons(source: Source, bounds: Bounds, cell_m: float) -> Raster:
     values = np.full((rows, columns), np.nan, np.float32)
     if len(near):
         rasterize(zip(shapes[near], covers[index], strict=True), out=values, transform=grid)
-    line = source.understood(message("read.column", name=header), legend, _shares(values))
+    line = source.understood(
+        message("read.column", name=header), legend, _shares(values, values.size)
+    )
     return Raster(values, grid, DEGREES, cell_m, (line,))
 
 
@@ -212,7 +216,8 @@ def _by_word(label: str) -> str | None:
     return covers.pop() if len(covers) == 1 and {"non", "not", "no"}.isdisjoint(words) else None
 
 
-def _shares(values: np.ndarray) -> Message:
+def _shares(values: np.ndarray, cells: float) -> Message:
+    """`cells` is how many the whole area would take."""
     known = values[~np.isnan(values)]
     built, trees = (np.sum(known == COVERS[c]) / max(known.size, 1) for c in ("built", "trees"))
-    return message("read.cover", known=known.size / values.size, built=built, trees=trees)
+    return message("read.cover", known=min(known.size / cells, 1), built=built, trees=trees)

@@ -85,7 +85,9 @@ def read_sites(given: Given, near: Bounds | None = None) -> SiteList:
         check_limit(source, len(table), MAX_SITES, "sites", "Keep only those in the district.")
         sites, facts = parse_sites(table)
         sites["adds"] = sites["kind"].isin(_added_kinds(source))
-    return SiteList(sites, source.understood(message("read.rows", count=len(sites)), *facts))
+    counts = sites["kind"].value_counts(sort=False).items()
+    kinds = [message("read.kind", kind=message(f"land.site.{k}"), count=n) for k, n in counts]
+    return SiteList(sites, source.understood(*kinds, *facts))
 
 
 def parse_sites(table: Table) -> tuple[GeoDataFrame, list[Message]]:

@@ -137,7 +137,7 @@ def take_census(population: Population, hexes: Sequence[str], reach: Bounds) -> 
         words,
         by_cell=indexes is not None,
         total=None if table is None else round(total),
-        understood=population.source.understood(said, message("read.people", count=round(total))),
+        understood=population.source.understood(said),
     )
 
 

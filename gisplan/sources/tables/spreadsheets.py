@@ -35,6 +35,7 @@ OLE_MAGIC, ZIP_MAGIC = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 TOTALS = {"total", "totals", "totaux", "sum", "grand_total", "total_general", "subtotal"}
 SMALLER = "Keep only the rows and columns that the district needs."
 RULE = {"", "-"}
+SEPARATOR_HINT = re.compile(r'\A"?sep=[^\r\n]*')  # a first line that is meant for Excel
 RDB_FORMAT = re.compile(r"\d+[sdn]")
 FORCED_TEXT = re.compile(r'="(.*)"')
 
@@ -69,6 +70,7 @@ def _text_table(source: Source, text: str, wanted: set[str]) -> Table:
     check_limit(source, lines - 1, MAX_ROWS, "rows", SMALLER)
     # A boundary written as WKT is one very long cell.
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    text = SEPARATOR_HINT.sub("", text[:100]) + text[100:]
     head = text[:200_000]
     delimiter = max(DELIMITERS, key=lambda mark: _fit(_split(head, mark), wanted, mark))
     rows = dict(_split(text, delimiter))
@@ -112,12 +114,12 @@ def _is_cut_short(text: str, rows: list[Cells]) -> bool:
 def _split(text: str, delimiter: str) -> Iterator[tuple[int, Cells]]:
     lines = io.StringIO(text, newline=None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    padded = not text.isascii() or any(mark in text for mark in ('"', *PADDING[delimiter]))
-    forced = '="' in text or "'" in text
-    for row in reader:
-        cells = tuple(map(str.strip, row) if padded else row)  # lists would slow the collector
-        if any(cells) and not (reader.line_num == 1 and re.fullmatch(r"sep=.?", "".join(cells))):
-            yield reader.line_num, tuple(map(_unwrap, cells)) if forced else cells
+    rows: Iterator[Cells] = map(tuple, reader)  # lists would slow the garbage collector
+    if not text.isascii() or any(mark in text for mark in ('"', *PADDING[delimiter])):
+        rows = (tuple(map(str.strip, cells)) for cells in rows)
+    if '="' in text or "'" in text:
+        rows = (tuple(map(_unwrap, cells)) for cells in rows)
+    return ((reader.line_num, cells) for cells in filter(any, rows))
 
 
 def _unwrap(cell: str) -> str:

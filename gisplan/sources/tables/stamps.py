@@ -107,8 +107,9 @@ def _rewritten(text: str) -> str:
     """
     if len(re.findall(r"\d", text := text[:60])) < 3:
         return text
-    weekdays, english = _calendar_words()
-    text = WORD.sub(lambda word: english.get(plain(word[0]), word[0]), weekdays.sub("", text))
+    if re.search(r"[^\W\d_]{3}", text):
+        weekdays, english = _calendar_words()
+        text = WORD.sub(lambda word: english.get(plain(word[0]), word[0]), weekdays.sub("", text))
     for pattern, replacement in REWRITTEN:
         text = re.sub(pattern, replacement, text.strip())
     return text

@@ -6,6 +6,7 @@ import shapely
 from rasterio.transform import from_bounds
 
 from gisplan.errors import InputError
+from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.geometry.crs import project_bounds
 from gisplan.sources.ground.cover import COVERS, read_land_cover
@@ -71,3 +72,12 @@ def test_cover_sets_runoff_and_roughness_in_the_town_and_its_catchment(tmp_path)
     upstream = gpd.GeoDataFrame({"trees_share": [1, 0, 0.5], "built_share": [0, 1, 0]})
     upstream_mm = catchment_runoff_mm(np.array([[50.0]]), 60, upstream, rules)
     assert upstream_mm[0] == pytest.approx([4, 35.2, (4 + 10.5) / 2])
+
+
+def test_a_raster_that_ends_inside_the_area_says_how_much_it_covers(tmp_path):
+    west, south, east, north = BOX
+    halves(tmp_path / "cover.tif", 10, 50, "EPSG:4326")
+    (line,) = read_land_cover(
+        tmp_path / "cover.tif", (west, south, 3 * east - 2 * west, north)
+    ).notes
+    assert "it covers 33%" in catalogue("en")(line)

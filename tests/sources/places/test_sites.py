@@ -62,4 +62,4 @@ def test_a_capacity_that_may_count_something_else_is_asked_about(
 
 def test_the_reader_says_which_column_it_took(hall):
     said = catalogue()(hall("Car park capacity,Persons", "40,300").understood)
-    assert said == "Read halls.csv: 1 row; capacity in people, from column Persons."
+    assert said == "Read halls.csv: Shelter: 1; capacity in people, from column Persons."
