@@ -38,7 +38,11 @@ def test_build_and_info_print_the_people_the_stranded_hexes_and_each_assumption(
         assert summary["without_route"][0]["label"] in text
     assert all(assumption in text for assumption in summary["assumptions"])
     assert "town.html" in built.out
-    assert sorted(path.name for path in Path("layers").iterdir()) == ["town.gpkg", "town.html"]
+    assert {path.name for path in Path("layers").iterdir()} == {
+        "town.gpkg",
+        "town.html",
+        "town.qgz",
+    }
     assert "Sur le plateau" in gisplan("info", "town", "--lang", "fr").out
 
 

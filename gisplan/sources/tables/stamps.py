@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,7 @@ REWRITTEN = (
     (r"\s{2,}", " "),
 )
 LANGUAGES = ("fr", "de", "es", "pt", "it", "nl")
+WIDTHS: tuple[Literal["wide", "abbreviated"], ...] = ("wide", "abbreviated")
 FILLERS = ("de", "à", "às", "um", "uhr", "at")  # as in 3 de maio de 2024 às 14:10
 WORD = re.compile(r"[^\W\d_]+")
 CLOCK = re.compile(
@@ -120,7 +122,7 @@ def _calendar_words() -> tuple[re.Pattern[str], dict[str, str]]:
     """A pattern of the weekday before a date, and the English for a date's other words."""
     days: list[str] = []
     english = dict.fromkeys(map(plain, FILLERS), "") | {"mrz": "Mar"}
-    for language, width in product(LANGUAGES, ("wide", "abbreviated")):
+    for language, width in product(LANGUAGES, WIDTHS):
         days += [name.rstrip(".") for name in get_day_names(width, locale=language).values()]
         for number, name in get_month_names(width, locale=language).items():
             english[plain(name)] = get_month_names("abbreviated", locale="en")[number]

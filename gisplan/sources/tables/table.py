@@ -218,7 +218,7 @@ class Table:
 
     def kinds(self, meanings: Mapping[str, str], thing: str) -> list[str]:
         """What each row is, by the words of its `kind` column or by `::kind=WORD` for all."""
-        known, chosen = list(dict.fromkeys(meanings.values())), self.source.get("kind")
+        known, chosen = list(dict.fromkeys(meanings.values())), self.source.get("kind") or ""
         if chosen in meanings and chosen not in self.headers:
             return [meanings[chosen]] * len(self)
         if (header := self.find(*KIND)) is None:
