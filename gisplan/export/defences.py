@@ -111,13 +111,13 @@ def summary_over_storms(
 
 
 def defence_findings(entries: Sequence[Mapping[str, Any]], words: Catalogue) -> list[str]:
-    """The sentences worth printing. An embankment that only ponded water is not news."""
+    """The sentences worth printing. An embankment that holds is seldom news."""
     lines = [
         each["text"]
         for each in entries
         if each["kind"] not in ("embankment", "culvert")
         or each["outcome"] in ("failed", "overtopped")
-        or len(entries) <= MOST_TOLD
+        or (len(entries) <= MOST_TOLD and (each["freeboard_m"] or each["volume_m3"]))
     ]
     if len(lines) > MOST_TOLD + 1:
         lines[MOST_TOLD:] = [words("defences.more", count=len(lines) - MOST_TOLD)]

@@ -60,14 +60,18 @@ def find_banks(
         return None
     bank_m, half_cell = np.where(on_bank, dem.values, -np.inf), grid.cell_m / dem.cell_m / 2
     reach = max(round(half_cell), 1)
-    pixels = _centre_pixels(grid, dem)
-    near = np.asarray(((pixels >= 0) & (pixels < on_bank.shape)).all(axis=-1))
+    # A cell has a height even if the DEM covers only a part of it, so a bank goes on past the DEM.
+    centres = _centre_pixels(grid, dem)
+    pixels = centres.clip(0, np.subtract(on_bank.shape, 1))
+    near = np.asarray((np.abs(centres - pixels) <= 2 * reach).all(axis=-1))
     near[near] = ndimage.maximum_filter(on_bank, 8 * reach + 1)[*pixels[near].T]
-    pixels[near] = _lowest_pixels(bank_m, pixels[near], max(math.ceil(half_cell - 0.5), 0))
+    blank, own = np.isnan(dem.values), max(math.ceil(half_cell - 0.5), 0)
+    pixels[near] = _lowest_pixels(np.where(blank, np.inf, bank_m), pixels[near], own)
     found_m = np.full((3, *grid.shape), np.nan, np.float32)
     for crest_m, (here, beside) in zip(found_m, NEIGHBOURS, strict=False):
         both = near[here] & near[beside]
-        crest_m[here][both] = _passes_m(bank_m, pixels[here][both], pixels[beside][both], reach)
+        ends = pixels[here][both], pixels[beside][both]
+        crest_m[here][both] = _passes_m(bank_m, blank, *ends, reach)
     found_m[2][near] = bank_m[*pixels[near].T]
     found_m[np.isinf(found_m)] = np.nan
     return Banks(*found_m) if np.isfinite(found_m[:2]).any() else None
@@ -227,21 +231,29 @@ def _lowest_pixels(bank_m: FloatArray, centres: IntArray, own: int) -> IntArray:
 
 
 @kernel
-def _passes_m(bank_m: FloatArray, starts: IntArray, ends: IntArray, reach: int) -> FloatArray:
-    """The highest point of the lowest way between two pixels, straying `reach` pixels at most."""
-    levels_m = np.empty(len(starts), np.float32)
+def _passes_m(
+    bank_m: FloatArray, blank: BoolArray, starts: IntArray, ends: IntArray, reach: int
+) -> FloatArray:
+    """The highest point of the lowest way between two pixels, straying `reach` pixels at most.
+
+    A way between known pixels keeps off `blank` ones, or it would go round a bank's clipped end.
+    """
+    levels_m = np.full(len(starts), -np.inf, np.float32)
     for pair in range(len(starts)):
         a, b = starts[pair], ends[pair]
         top, left = max(min(a[0], b[0]) - reach, 0), max(min(a[1], b[1]) - reach, 0)
         window_m = bank_m[top : max(a[0], b[0]) + reach + 1, left : max(a[1], b[1]) + reach + 1]
-        seen = np.zeros(window_m.shape, np.bool_)
+        seen = blank[top : top + len(window_m), left : left + len(window_m[0])].copy()
+        if blank[a[0], a[1]] or blank[b[0], b[1]]:
+            seen[:] = False
         queue = [(bank_m[a[0], a[1]], a[0] - top, a[1] - left)]
-        while True:
-            levels_m[pair], r, c = heapq.heappop(queue)
+        while queue:
+            level_m, r, c = heapq.heappop(queue)
             if r == b[0] - top and c == b[1] - left:
+                levels_m[pair] = level_m
                 break
             for i, j in ((r - 1, c), (r + 1, c), (r, c - 1), (r, c + 1)):
                 if 0 <= i < len(seen) and 0 <= j < len(seen[0]) and not seen[i, j]:
                     seen[i, j] = True
-                    heapq.heappush(queue, (max(levels_m[pair], window_m[i, j]), i, j))
+                    heapq.heappush(queue, (max(level_m, window_m[i, j]), i, j))
     return levels_m

@@ -47,6 +47,22 @@ def test_a_dike_one_pixel_wide_holds_to_its_crest_on_any_bearing(degrees, pixel_
     assert joined(terrain, 11.81, *places)
 
 
+@pytest.mark.parametrize(("cell_m", "known_m"), [(35, 600), (46, 600), (30, 515), (30, 530)])
+def test_a_dike_does_not_leak_where_the_dem_ends_inside_a_cell(cell_m, known_m):
+    def clipped(x, y):
+        return np.where(abs(y) > known_m, np.nan, np.where(abs(x - 3) < 4, 13, 10 + 1e-4 * x))
+
+    assert not joined(terrain_of(clipped, 5, cell_m), 12.9, (0.5, 0.2), (0.5, 0.8))
+
+
+def test_a_dike_with_a_blank_sea_at_its_foot_keeps_its_crest():
+    def shore(x, y):
+        return np.where(x < 8, np.nan, np.where(x < 20, 4, 1 + 1e-4 * x))
+
+    terrain = terrain_of(shore, 5, 30)
+    assert np.nanmax(terrain.crest_east_m, axis=1)[:-1] == pytest.approx(4)
+
+
 def test_a_ring_dike_is_overtopped_at_its_low_spot():
     def ring(x, y):
         crest_m = np.where((x > 0) & (abs(y) < 12), 3.0, 5.0)
