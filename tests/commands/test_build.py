@@ -65,12 +65,15 @@ def test_corrections_outlive_a_rebuild_with_other_labels_until_they_are_forgotte
 def test_files_that_gisplan_did_not_write_are_never_overwritten(gisplan, files):
     shared_town().hexes.to_file("mine.gpkg")
     Path("town.html").write_text("my notes", encoding="utf-8")
+    Path("town.qgz").write_text("my project", encoding="utf-8")
     before = Path("mine.gpkg").read_bytes()
     refused = gisplan("build", "mine.gpkg", *flags(files))
     assert (refused.code, Path("mine.gpkg").read_bytes()) == (2, before)
     summary = summary_of(gisplan("build", "town.gpkg", *flags(files), "--cell-size=15", "--json"))
     assert Path("town.html").read_text(encoding="utf-8") == "my notes"
     assert (summary["files"]["map"], summary["terrain_cell_m"]) == ("town-2.html", 15)
+    assert Path("town.qgz").read_text("utf-8") == "my project"
+    assert Path("town-2.qgz").is_file()
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 
 from gisplan.errors import OutputError
-from gisplan.storage.atomic import atomic_file, copy_package, result_folder
+from gisplan.storage.atomic import atomic_file, atomic_package, copy_package, result_folder
 
 
 def write_result(path, **files):
@@ -122,3 +122,21 @@ def test_a_folder_under_a_file_is_refused_in_words(tmp_path):
     (tmp_path / "file").write_text("")
     with pytest.raises(OutputError, match="Cannot write"):
         write_result(tmp_path / "file" / "out", a="1")
+
+
+def rewrite(path, value, meanwhile=lambda: None):
+    with atomic_package(path) as draft, closing(sqlite3.connect(draft)) as new:
+        new.executescript(f"CREATE TABLE t (v); INSERT INTO t VALUES ({value})")
+        meanwhile()
+
+
+@pytest.mark.parametrize("journal", ["WAL", "DELETE"])
+def test_a_gis_that_holds_a_package_open_sees_it_rewritten_and_loses_no_edit(tmp_path, journal):
+    rewrite(path := tmp_path / "town.gpkg", 1)
+    with closing(sqlite3.connect(path)) as gis:
+        gis.executescript(f"PRAGMA journal_mode = {journal}; UPDATE t SET v = 2")
+        rewrite(path, 3)
+        assert gis.execute("SELECT v FROM t").fetchall() == [(3,)]
+        with pytest.raises(OutputError, match="changed meanwhile"):
+            rewrite(path, 4, lambda: gis.executescript("UPDATE t SET v = 5"))
+        assert gis.execute("SELECT v FROM t").fetchall() == [(5,)]

@@ -7,7 +7,7 @@ import rasterio
 from affine import Affine
 
 from gisplan.export.gis.layers import Timeline
-from gisplan.export.gis.rasters import write_flood_rasters
+from gisplan.export.gis.rasters import depth_steps, write_flood_rasters
 from gisplan.export.gis.results import write_gis
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
@@ -46,3 +46,10 @@ def test_depths_are_cloud_optimised_with_nodata_units_and_times(tmp_path, crs):
         "peak_speed.tif",
         "project.qgz",
     ]
+
+
+@pytest.mark.parametrize(("slowed_m", "film"), [(0.1, [0.05]), (0.02, [])])
+def test_depths_are_coloured_by_the_rulesets_classes(slowed_m, film):
+    limits = {"slowed_m": slowed_m, "blocking_m": 0.4, "boats_only_m": 1, "hostile_m": 2}
+    steps = depth_steps(Rules.model_validate({"water": limits}))
+    assert [low for low, _ in steps] == [*film, *limits.values()]

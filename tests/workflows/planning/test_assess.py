@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
+import rasterio
 import shapely
 from geopandas import GeoDataFrame
 from pandas import read_csv
@@ -137,6 +138,10 @@ def test_flood_maps_count_once_each_and_give_no_times(gisplan, planted, tmp_path
     assert layers["streets"]["first_close_min"].isna().all()
     assert layers["hexes"]["latest_order_min"].isna().all()
     assert layers["plan"]["leave_by_min"].isna().all()
+    with rasterio.open("out/peak_depth.tif") as peak:
+        wet_m2 = (peak.read(1) > 0).sum() * peak.res[0] ** 2
+    larger = GeoDataFrame.from_file("maps/100y/zone.geojson").to_crs(peak.crs)
+    assert wet_m2 == pytest.approx(larger.area.sum(), rel=0.2)
     assert not any("River and coastal" in line for line in summary["assumptions"])
 
 
