@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from pyproj import CRS
 from rasterio.warp import Resampling
+from scipy import ndimage
 
 from gisplan.arrays import FloatArray
 from gisplan.district.model import OFF_BOARD, District
@@ -38,6 +39,8 @@ def mapped_flood(
     minutes = np.unique([AT_ONCE_MIN, end_min]) if maps.minutes is None else maps.minutes
     check_duration(minutes[-1], name)
     values = maps.read(0)
+    if {"depth.metres", "depth.no_shallows"} <= {note.key for note in maps.notes}:
+        _refuse_levels(_on_terrain(values, maps, district.terrain), district.terrain, name)
     probes = place_probes(district, maps.transform, maps.crs.to_wkt(), values.shape)
     recorder = Recorder(len(probes.cells), keep_rasters)
     watched_peak_m = probes.read(values)
@@ -72,6 +75,23 @@ def mapped_flood(
 def _on_terrain(values: FloatArray, maps: DepthMaps, terrain: Terrain) -> FloatArray:
     origin, target = (maps.transform, maps.crs), (terrain.transform, terrain.crs)
     return resample(values, origin, target, terrain.raw_m.shape, Resampling.nearest)
+
+
+def _refuse_levels(values_m: FloatArray, terrain: Terrain, name: str) -> None:
+    """At a flood's edge a depth is about zero, and a water level about the ground's height."""
+    wet = values_m > 0
+    edge = wet & ~ndimage.binary_erosion(wet, border_value=1) & ~terrain.open_water
+    edge &= ~np.isnan(terrain.ground_m)
+    if not edge.any():
+        return
+    edge_m, ground_m = values_m[edge], terrain.ground_m[edge]
+    on_the_ground = np.mean(np.abs(edge_m - ground_m) < edge_m / 4) > 0.5
+    if on_the_ground and np.nanmedian(terrain.ground_m[wet]) < np.median(ground_m):
+        raise InputError(
+            f"{name} seems to hold water levels: at the flood's edge it has the ground's height, "
+            f"about {np.median(edge_m):.1f} m. Export the depth above the ground. If it does hold "
+            "depths, add ::units=m after its name."
+        )
 
 
 def _timing(maps: DepthMaps, still_wet: bool) -> list[Message]:

@@ -1,5 +1,7 @@
 """Another model's depths, or flood zones, over the western half of a small town."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import rasterio
@@ -183,3 +185,19 @@ def test_our_own_depth_raster_reads_back_turn_for_turn(tmp_path):
         for turn in (1, 2):
             file.update_tags(turn, minutes=10 * turn, time=f"2001-01-01T00:{turn}0:00")
     assert flood_of(path)[1][:3] == pytest.approx([0, 0.2, 0.6])
+
+
+def test_a_map_of_levels_is_known_by_meeting_the_ground_at_its_edge(tmp_path):
+    town = shared_town()
+    terrain = replace(town.terrain, ground_m=town.terrain.ground_m - 44)
+    town, corner = replace(town, terrain=terrain), (terrain.transform.c, terrain.transform.f)
+
+    def flood(values_m, settings=""):
+        bands = np.where(terrain.ground_m < 5.5, values_m, 0)[None]
+        path = write_raster(tmp_path / "result.tif", bands, terrain.cell_m, corner, terrain.crs)
+        return obtain_flood(town, StormRequest(depth=f"{path}{settings}"), Rules())
+
+    with pytest.raises(InputError, match="seems to hold water levels"):
+        flood(5.5)
+    assert np.nanmax(flood(5.5, "::units=m").readings.homes.peak_m) == 5.5
+    assert np.nanmax(flood(1.5).readings.homes.peak_m) == 1.5
