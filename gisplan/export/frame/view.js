@@ -15,7 +15,7 @@ const CLICK_REACH_PX = 7;
 const LEAST_FOCUS = 0.5;
 const CLOSE_UP_SCALE = 0.08;
 // In map units: a place that is framed has this much ground round it, or more.
-const SURROUNDINGS = 700;
+const SURROUNDINGS = 900;
 
 /** Opens the page's map with its base layers. Add your own, then call `view.redraw()`. */
 export async function openMap() {
@@ -152,7 +152,7 @@ class View {
     const corners = ({ left, top, right, bottom }) => [[left, top], [right, bottom]];
     const boxes = [...streets.map((row) => this.streets.shapes.box(row)), ...hexes.map((hex) => this.hexes.boxOf([hex]))];
     const { min, max } = L.bounds([...boxes.flatMap(corners), ...points.map(({ x, y }) => [x, y])]);
-    const margin = Math.max(SURROUNDINGS, 2 * this.hexes.radius);
+    const margin = Math.max(SURROUNDINGS, 3 * this.hexes.radius);
     this.fit({ left: min.x - margin, top: min.y - margin, right: max.x + margin, bottom: max.y + margin });
   }
 
