@@ -57,7 +57,8 @@ def causes(
 ) -> dict[str, Any]:
     """`scene.board.causes` in a page: what the flood does if nobody acts.
 
-    Times index `clocks`, and are -1 for never. A street's are turns: it is closed as one ends.
+    Times index `clocks`, and are -1 for never. Those of streets, links and shelters are the
+    turns at whose end they are first closed.
     """
     board, impact = hazard.board, hazard.impact
     town, turn_min = board.town, board.rules.clock.turn_min
@@ -90,6 +91,8 @@ def causes(
             "closed_in": first_turn(closed),
             "open_by": np.where(ever & (last < hazard.turns), last + 1, -1),
         },
+        "links": first_turn(hazard.walk_class >= BLOCKING),
+        "shelters": first_turn(hazard.shelter_closed),
         "crossings": {name: crossings[name].to_numpy(int) for name in ("hex", "street")}
         | {"people": crossings["people"].round().to_numpy(int), "at": crossing_at}
         | projection.points(*shapely.get_coordinates(points).T),

@@ -119,13 +119,32 @@ function closingLines({ streets, hexes }, { clocks, streets: closing }, street) 
   ];
 }
 
+/** When the water closes one of the `links` or `shelters`, if the truth is on show. */
+function closingLine({ board: { causes }, showsTruth }, kind, row) {
+  const turn = showsTruth && causes?.clocks ? causes[kind][row] : -1;
+  return turn >= 0 && t(`flood.closing.${kind}`, { clock: causes.clocks[Math.max(turn - 1, 0)] });
+}
+
+export function incidentLine({ title, since, until }) {
+  return sentences(t("flood.incident_since", { incident: title, clock: since }), until && t("flood.incident_until", { clock: until }));
+}
+
 function linkCard(view, scene, link) {
   const closed = closure(scene, link);
-  const lines = [closed && t(`flood.key.closed.${closed}`), ...unitsOn(scene, link).map(unitLine)];
+  const level = (scene.showsTruth ? scene.turn.truth : scene.turn.known).walk_class[link];
+  const lines = [
+    closed && t(`flood.key.closed.${closed}`),
+    level >= SLOWED && t(scene.showsTruth ? "flood.crossing.water" : "flood.crossing.known_water", { effect: t(`flood.effect.${level}`) }),
+    closingLine(scene, "links", link),
+    ...scene.turn.incidents.filter((incident) => incident.link === link).map(incidentLine),
+    ...unitsOn(scene, link).map(unitLine),
+  ];
   return { ...linkHeading(scene.board.land, view.hexes, link), lines };
 }
 
-export function shelterCard({ board, turn, showsTruth }, shelter) {
+export function shelterCard(scene, shelter) {
+  const { board, turn, showsTruth } = scene;
+  const crush = turn.incidents.find((incident) => incident.shelter === shelter);
   const { name, places, assumed } = board.shelters;
   const code = `S${shelter + 1}`;
   const [count, room] = [turn.occupants[shelter], places[shelter]];
@@ -135,7 +154,8 @@ export function shelterCard({ board, turn, showsTruth }, shelter) {
     note: name[shelter] && t("flood.shelter.code", { code }),
     lines: [
       t("flood.shelter.filled", { count, places: room, share: count / (room || 1) }),
-      !open && t("flood.shelter.closed"),
+      !open && sentences(t("flood.shelter.closed"), crush ? incidentLine(crush) : t("flood.shelter.in_water")),
+      closingLine(scene, "shelters", shelter),
       turn.known.shelter_in_zone[shelter] && t("flood.shelter.in_zone"),
       assumed[shelter] && t("flood.shelter.assumed"),
     ],

@@ -156,5 +156,8 @@ def _incident(knowledge: Knowledge, card: Card, words: Catalogue) -> dict[str, A
     return {
         "title": words(f"game.card_name.{card.kind}"),
         "hex": card.hexes[len(card.hexes) // 2],
+        "link": card.link,
+        "shelter": card.shelter,
+        "since": time_of(knowledge.board, card.turn - 1, words),
         "until": time_at(knowledge.board, card.until_min, words) if ends else None,
     }

@@ -4,7 +4,7 @@ import { palette, t } from "../frame/content.js";
 import { linkEnds } from "../frame/land.js";
 import { badgeIcon, Pins, shelterIcon, vehicleIcon } from "../frame/pins.js";
 import { groupBy, rowsOf } from "../frame/rows.js";
-import { shelterCard, unitCard } from "./explain.js";
+import { incidentLine, shelterCard, unitCard } from "./explain.js";
 import { peopleOf } from "./people.js";
 import { workIcon } from "./works.js";
 
@@ -159,10 +159,9 @@ export function stations(view, scene) {
 
 export function incidents(view, scene) {
   const icon = () => badgeIcon("!", palette.bar.vehicles);
-  const pin = ({ title, hex, until }) => {
-    const explain = () => [
-      { title, lines: [until && t("flood.incident_until", { clock: until })] },
-    ];
+  const pin = (incident) => {
+    const { title, hex } = incident;
+    const explain = () => [{ title, lines: [incidentLine(incident)] }];
     return { hex, icon: icon(), shift: [0, 16], title, explain, kind: "incident" };
   };
   const legend = () => [

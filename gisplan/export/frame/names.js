@@ -13,6 +13,8 @@ const SPOT_GAP_PX = 40;
 const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 const lengthOf = ({ dx, dy }) => Math.hypot(dx, dy);
 const isDistant = (painter) => painter.scale < NAMED_FROM.at(-1);
+// A name made of two streets' tells a reader less than the streets themselves.
+const isCompound = ({ name }) => name.includes(" - ");
 const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
 /** Names of quarters, waters and streets. Add it last, so that nothing is drawn over them. */
@@ -25,8 +27,9 @@ export function addPlaceNames(view) {
     const now = JSON.stringify([painter.box, painter.scale]);
     if (now !== seen) [seen, candidates] = [now, streetsToName(painter, view.streets)];
     nameWaters(painter, view.backdrop);
-    nameQuarters(painter, quarters);
+    nameQuarters(painter, quarters.filter((quarter) => !isCompound(quarter)));
     nameStreets(painter, candidates);
+    nameQuarters(painter, quarters.filter(isCompound));
   };
   view.add({ id: "names", title: t("frame.names"), group: t("frame.base_map"), draw });
 }
@@ -74,7 +77,7 @@ function nameWaters(painter, { shapes, kind, name, anchor }) {
 // Each name goes once, along the street, at the first of a few spots that has room.
 function nameStreets(painter, candidates) {
   const distant = isDistant(painter);
-  const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 5 : 4 };
+  const style = { size: distant ? 10 : 11, colour: "#49525a", room: distant ? 2 : 3 };
   let left = distant ? LANDMARK_STREETS : Infinity;
   for (const street of candidates) {
     if (left === 0) return;

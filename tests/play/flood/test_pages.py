@@ -287,6 +287,8 @@ def test_the_facilitator_steers_the_players_page(page, opened, session):
     desk.select_option("#card", "crush")
     press(desk, "#card-form button")
     expect(page.locator("#destination option:disabled")).to_have_text("S1 East School (closed)")
+    page.locator(".pin.shelter").press("Enter")
+    expect(page.locator(".card")).to_contain_text("Crush at a shelter, since 14:30. Expected to")
     desk.fill("#message", "<img src=x onerror=alert(1)> {{7*7}}")
     press(desk, "#message-form button")
     desk.select_option("#card", "political")

@@ -12,7 +12,7 @@ from gisplan.language.catalogue import Catalogue
 from gisplan.sources.files.text import plain
 
 NAMING_PLACES = ("evacuate", "convoy", "forecast", *Job)
-LONGEST_NAME = 12  # words
+LONGEST_NAME = 20  # words
 # A number, a shelter's code, a time, an H3 index or a name in the log's own form.
 FIGURE = re.compile(rf"s?-?[0-9]+(min)?|8[0-9a-f]{{14}}|{NAME}.*", re.IGNORECASE)
 
