@@ -1,1 +1,1 @@
-"""The local server, its pages and the terminal game."""
+"""Playing: `server` hosts a game; `flood` and `radiation` hold the sessions and pages."""

@@ -43,35 +43,42 @@ def test_the_sample_runs_with_no_arguments_and_writes_a_whole_folder(gisplan, tm
     assert people.tolist() == [summary["people"]["present"]] * 25
 
 
-def test_the_same_seed_gives_the_same_results_and_pages(gisplan, bowl, tmp_path):
-    runs = [
-        summary_of(gisplan("run", bowl, *STORM, "--seed", 4, "--json", "--out", n)) for n in "ab"
-    ]
-    assert runs[0] == runs[1]
-    assert runs[0]["people"]["saved"] > 0
-    for name in ("index.html", "turns/turn_12.html", "game.json", "water.npz", "depth.tif"):
-        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
-
-
-def test_a_replay_needs_only_its_folder_and_never_solves_water(
+def test_the_command_python_and_a_replay_with_only_its_folder_give_the_same_results(
     gisplan, bowl, tmp_path, monkeypatch
 ):
     shutil.copy(bowl, "town.gpkg")
-    played = summary_of(gisplan("run", "town.gpkg", *STORM, "--json", "--no-maps", "--out", "a"))
+    played = summary_of(gisplan("run", "town.gpkg", *STORM, "--seed", 4, "--json", "--out", "a"))
+    result = api.run("town.gpkg", storm=STORM[1], seed=4, out=str(tmp_path / "b"))
+    assert played["people"]["saved"] > 0
+    assert result.summary | {"seconds": 0} == played | {"seconds": 0}
+    for name in ("index.html", "turns/turn_12.html", "game.json", "water.npz", "depth.tif"):
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+    hexes = result.layer("hexes")
+    assert hexes.crs.to_epsg() == 4326
+    assert hexes["threatened_people"][hexes["threatened"]].sum() == played["people"]["threatened"]
+    with pytest.raises(api.GisplanError, match="Choose from"):
+        result.layer("nothing")
+
     (tmp_path / "town.gpkg").unlink()
     (tmp_path / "a").rename(tmp_path / "déplacé ici")
     monkeypatch.setattr(simulate, "follow", None)
     monkeypatch.setattr(simulate, "cache", None)
-    replayed = summary_of(gisplan("replay", "déplacé ici/game.json", "--json", "--out", "b"))
-    assert replayed == played
-    assert table(tmp_path / "b").equals(table(tmp_path / "déplacé ici"))
+    again = gisplan("replay", "déplacé ici/game.json", "--json", "--no-maps", "--out", "c")
+    assert summary_of(again) == played
+    assert table(tmp_path / "c").equals(table(tmp_path / "déplacé ici"))
 
 
 def test_an_orders_file_plays_alone_and_a_refusal_is_shown(gisplan, bowl, tmp_path):
-    (tmp_path / "orders.txt").write_text("1 evacuate 0404\r\n2 evacuate 9999\r\n", "utf-16")
+    (tmp_path / "orders.txt").write_text(
+        "1 evacuate 0404\r\n2 evacuate 9999\r\n3 evacuate main avenue", "utf-16"
+    )
     outcome = gisplan("run", bowl, *STORM, "--orders", "orders.txt", "--no-maps", "--out", "a")
     save = json.loads((tmp_path / "a" / "game.json").read_text("utf-8"))
-    assert save["orders"] == [[1, "evacuate 0404"], [2, "evacuate 9999"]]
+    assert save["orders"] == [
+        [1, "evacuate 0404"],
+        [2, "evacuate 9999"],
+        [3, "evacuate @main_avenue"],
+    ]
     assert "1 order was refused" in outcome.out
     assert table(tmp_path / "a", "shelters")["occupants"].sum() > 0
 
@@ -131,7 +138,9 @@ def test_a_place_that_the_district_lacks_is_named_with_its_file(
 
 
 def test_a_season_carries_its_works_over_and_replays_exactly(gisplan, bowl, tmp_path):
-    (tmp_path / "wet.toml").write_text("[storm.idf]\nhour_mm = 80")
+    (tmp_path / "wet.toml").write_text(
+        "[storm.idf]\nhour_mm = 80\n[clock]\nturns = 6\nturn_min = 40"
+    )
     options = "--episodes", 3, "--player", "reactive", "--rules", "wet.toml", "--json"
     played = summary_of(gisplan("season", bowl, *options, "--out", "a"))
     last = json.loads((tmp_path / "a/episodes/03/game.json").read_text("utf-8"))
@@ -139,15 +148,3 @@ def test_a_season_carries_its_works_over_and_replays_exactly(gisplan, bowl, tmp_
     assert sum("moving cell" in note for note in played["assumptions"]) == 1
     assert any("default rainfall curve" in note for note in played["assumptions"])
     assert summary_of(gisplan("replay", "a", "--json", "--out", "b")) == played
-
-
-def test_the_python_api_returns_geodataframes(bowl, tmp_path):
-    result = api.run(bowl, storm="120mm/2h", player="oracle", maps=False, out=str(tmp_path / "a"))
-    hexes = result.layer("hexes")
-    assert hexes.crs.to_epsg() == 4326
-    assert (
-        hexes["threatened_people"][hexes["threatened"]].sum()
-        == result.summary["people"]["threatened"]
-    )
-    with pytest.raises(api.GisplanError, match="Choose from"):
-        result.layer("nothing")

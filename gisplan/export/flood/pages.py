@@ -19,7 +19,7 @@ from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.simulated import SimulatedEpisode
 from gisplan.language.catalogue import Catalogue
 
-STYLES = ("export/flood/flood.css",)
+STYLES = ("export/flood/templates/flood.css",)
 # The weight of each figure in choosing the turn that the index opens on.
 TELLING = {"trapped": 3, "out": 2, "closed_km": 1}
 
@@ -60,11 +60,11 @@ def write_known_map(path: Path, district: District, knowledge: Knowledge, words:
     basemap, turn = district_basemap(district), known_turn(knowledge, words)
     headline = words("flood.known_headline", clock=turn["clock"])
     html = render_page(
-        "export/flood/turn.html",
+        "export/flood/templates/turn.html",
         words,
         title=f"{district.name} · {headline}",
         basemap=basemap,
-        script="export/flood/turn.js",
+        script="export/flood/templates/turn.js",
         data={
             "board": board_data(district, knowledge.board, basemap.projection, words),
             "turn": turn,
@@ -121,9 +121,9 @@ def _index(
         "verdicts": verdict_maps(run, frame["words"]),
     }
     return render_page(
-        "export/flood/index.html",
+        "export/flood/templates/index.html",
         title=f"{run.district.name} · {context['headline']}",
-        script="export/flood/index.js",
+        script="export/flood/templates/index.js",
         data=data,
         turn_maps=bool(names),
         **frame,
@@ -140,9 +140,9 @@ def _turn_map(
     headline = words(f"flood.headline.{story}", clock=turn["clock"], count=count, **figures)
     streets = "closed" if figures["closed_km"] else "open"
     return render_page(
-        "export/flood/turn.html",
+        "export/flood/templates/turn.html",
         title=f"{frame['district'].name} · {headline}",
-        script="export/flood/turn.js",
+        script="export/flood/templates/turn.js",
         data={"board": board, "turn": turn},
         headline=headline,
         standfirst=words(f"flood.standfirst.{streets}", **figures),

@@ -41,11 +41,11 @@ def write_season_page(
         "works": works,
     }
     html = render_page(
-        "export/flood/season.html",
+        "export/flood/templates/season.html",
         words,
         title=f"{district.name} · {headline}",
         basemap=district_basemap(district),
-        script="export/flood/season.js",
+        script="export/flood/templates/season.js",
         data=data,
         wording=["season_page"],
         district=district,

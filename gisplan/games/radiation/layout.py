@@ -40,18 +40,22 @@ def lay_out(
     airfields = () if points is None else given_sites(ground, points, "airfield")
     reactors, airfields = place_sites(ground, reactors, airfields, rules, dice, land)
     board = Board(ground, rules, reactors, airfields, (), teams, contamination)
-    people = _deal_people(board, dice, players)
+    people = _deal_people(board, dice, players, land)
     vehicles = _deal_vehicles(board, dice, players, land)
     starts = tuple(Start(*start) for start in zip(people, vehicles, strict=True))
     return replace(board, starts=starts)
 
 
-def _deal_people(board: Board, dice: Dice, players: int) -> list[tuple[int, ...]]:
+def _deal_people(board: Board, dice: Dice, players: int, land: BoolArray) -> list[tuple[int, ...]]:
     """Draw hexes in proportion to population, and deal them so that no hand is harder."""
     rules, hardship = board.rules, _hardship(board)
     weights = np.array(board.ground.population) * _open_ground(board, "helicopter")
     if not weights.any():
         raise error_from("errors.radiation.nobody", board=board.ground.name)
+    if (ashore := np.flatnonzero(land & _open_ground(board, "helicopter"))).size:
+        # Those on the shore of a hex that is mostly sea are drawn on the next one inland.
+        nearest = ashore[board.ground.distance[:, ashore].argmin(axis=1)]
+        weights = np.bincount(nearest, weights, len(weights)).astype(int)
     order = dice.shuffled(0, "people", len(weights))
     edges = np.cumsum(weights[order])
     groups = math.ceil(rules.people / rules.group_size) * players

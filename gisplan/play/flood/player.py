@@ -82,14 +82,14 @@ class PlayerSeat:
             "cards": list(CardKind),
         }
         return render_page(
-            f"{PAGES}/{name}.html",
+            f"{PAGES}/{name}/{name}.html",
             words,
             title=f"{district.name} · {words(f'play.role.{name}')}",
             basemap=basemap,
-            script=f"{PAGES}/{name}.js",
+            script=f"{PAGES}/{name}/{name}.js",
             data=data,
             wording=[*WORDING, "play", "server", "game.card_name", "season_page"],
-            styles=["play/server/notices.css", f"{PAGES}/centre.css", f"{PAGES}/{name}.css"],
+            styles=["play/server/notices.css", f"{PAGES}/centre.css", f"{PAGES}/{name}/{name}.css"],
             district=district,
             rules=board.rules,
             heading=describe.briefing_heading(board, words),

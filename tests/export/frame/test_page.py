@@ -36,4 +36,4 @@ def test_every_module_that_a_script_imports_is_put_in_the_page():
     for script in PACKAGE.rglob("*.js"):
         name = script.relative_to(PACKAGE).as_posix()
         assert f"gisplan/{name}" in import_map(name)
-    assert "gisplan/export/frame/packing.js" in import_map("export/flood/index.js")
+    assert "gisplan/export/frame/packing.js" in import_map("export/flood/templates/index.js")

@@ -114,3 +114,11 @@ def test_sites_that_cannot_be_played_are_refused(rows, cause):
 def test_with_no_roads_at_all_vehicles_start_at_an_airfield():
     board = lay_out(replace(CLASSIC, classic=False, roads=()), RULES, Dice(0), 5)
     assert {start.vehicles[0] for start in board.starts} <= board.exits
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_seed_puts_nothing_in_the_sea(seed):
+    land = np.arange(len(CLASSIC.cells)) >= 35
+    board = lay_out(CLASSIC, RULES, Dice(seed), 4, land=land)
+    pieces = [place for start in board.starts for place in (*start.people, *start.vehicles)]
+    assert land[[*board.closed, *board.exits, *pieces]].all()

@@ -5,7 +5,7 @@ import pytest
 from gisplan.errors import InputError
 from gisplan.games.dice import Dice
 from gisplan.games.radiation.luck import Luck
-from gisplan.games.radiation.ranking import standings
+from gisplan.games.radiation.ranking import standings, tie_break
 from gisplan.games.radiation.rounds import playing_order
 from tests.games.radiation.paper import Table
 
@@ -78,3 +78,13 @@ def test_ranking_is_most_saved_then_most_healthy_then_most_sick():
 
 def test_a_team_is_ranked_on_its_members_average():
     assert ranks((4, 0, 0), (6, 0, 0), (7, 0, 0), teams=2) == [2, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("saved", "health"),
+    [((2, 1, 0), "healthy"), ((1, 2, 0), "sick"), ((1, 1, 1), None), ((4, 0, 0), None)],
+)
+def test_a_win_on_equal_scores_names_what_broke_the_tie(saved, health):
+    table = Table(([5], [3, 4, 5]), ([6], [6, 7, 8]))
+    state = table.state.with_service(0, saved=(1, 1, 1)).with_service(1, saved=saved)
+    assert tie_break(table.board, state) == health

@@ -250,7 +250,9 @@ def test_a_units_work_shows_on_the_map_and_no_slip_sends_it_away(page, opened, s
     flooded = {"link_gone": [], "link_cut": [], "drive_class": [], "walk_class": {str(link): 3}}
     scene = {"board": {"land": {"links": {"rank": []}}}, "turn": {"known": flooded}}
     scene["turn"]["units"] = json.loads(pack(PlayerSeat(session).view()["scene"]["units"]))
-    closure = "async (all) => (await import('gisplan/export/flood/water.js')).closure(...all)"
+    closure = (
+        "async (all) => (await import('gisplan/export/flood/layers/water.js')).closure(...all)"
+    )
     assert page.evaluate(closure, [scene, int(link)]) == "bridged"
 
     page.click("#tool-look")

@@ -1,10 +1,10 @@
 // What the map shows under the water: the lie of the land, and the flood zone still to be ordered out.
 
-import { BLOCKING, knownWater } from "../../../export/flood/water.js";
-import { data, palette, t } from "../../../export/frame/content.js";
-import { addSwitch } from "../../../export/frame/controls.js";
-import { byId } from "../../../export/frame/dom.js";
-import { faded } from "../../../export/frame/scales.js";
+import { BLOCKING, knownWater } from "../../../../export/flood/layers/water.js";
+import { data, palette, t } from "../../../../export/frame/content.js";
+import { addSwitch } from "../../../../export/frame/controls.js";
+import { byId } from "../../../../export/frame/dom.js";
+import { faded } from "../../../../export/frame/scales.js";
 
 const VIEWS = {
   low: ["relief", "deep", "waiting"],

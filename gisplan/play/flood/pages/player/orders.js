@@ -1,10 +1,10 @@
 // A turn: the tools, the orders given so far, the mayor's demand and the way to the next turn.
 
-import { data, t } from "../../../export/frame/content.js";
-import { el } from "../../../export/frame/dom.js";
+import { data, t } from "../../../../export/frame/content.js";
+import { el } from "../../../../export/frame/dom.js";
 import { hintFor } from "./hints.js";
 import { Tools } from "./tools.js";
-import { action, planList } from "./widgets.js";
+import { action, planList } from "../widgets.js";
 
 const MOST_PIPS = 16;
 

@@ -1,10 +1,10 @@
 // Before turn 1: paint where you expect people to be cut off.
 
-import { number, palette, t } from "../../../export/frame/content.js";
-import { el } from "../../../export/frame/dom.js";
-import { faded } from "../../../export/frame/scales.js";
+import { number, palette, t } from "../../../../export/frame/content.js";
+import { el } from "../../../../export/frame/dom.js";
+import { faded } from "../../../../export/frame/scales.js";
 import { disc } from "./pointer.js";
-import { action, brushChoices, brushRadius, choices } from "./widgets.js";
+import { action, brushChoices, brushRadius, choices } from "../widgets.js";
 
 const MODES = { paint: "p", erase: "x", look: "l" };
 

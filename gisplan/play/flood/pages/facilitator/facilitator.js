@@ -1,17 +1,17 @@
 // The facilitator's page: the true water beside the known, and the means to steer the exercise.
 
-import { explainPlace } from "../../../export/flood/explain.js";
-import { addFloodLayers } from "../../../export/flood/layers.js";
-import { forecast } from "../../../export/flood/people.js";
-import { data, palette, t } from "../../../export/frame/content.js";
-import { byId, el, keepingFocus, setChildren } from "../../../export/frame/dom.js";
-import { openMap } from "../../../export/frame/view.js";
-import { openLink } from "../../server/link.js";
-import { pendingLayer, withForecast } from "./marks.js";
+import { explainPlace } from "../../../../export/flood/layers/explain.js";
+import { addFloodLayers } from "../../../../export/flood/layers/layers.js";
+import { forecast } from "../../../../export/flood/layers/people.js";
+import { data, palette, t } from "../../../../export/frame/content.js";
+import { byId, el, keepingFocus, setChildren } from "../../../../export/frame/dom.js";
+import { openMap } from "../../../../export/frame/view.js";
+import { openLink } from "../../../server/link.js";
+import { pendingLayer, withForecast } from "../marks.js";
 import { addMirror } from "./mirror.js";
-import { showNews } from "./news.js";
-import { isPlaying, showStatus, toast } from "./status.js";
-import { action, planList, turnOptions } from "./widgets.js";
+import { showNews } from "../news.js";
+import { isPlaying, showStatus, toast } from "../status.js";
+import { action, planList, turnOptions } from "../widgets.js";
 
 const view = await openMap();
 const [truth, known] = [{ board: data.board }, { board: data.board }];

@@ -1,7 +1,7 @@
 // The column beside the map: the clock, the figures, the bulletin and what happened this turn.
 
-import { number, palette, t } from "../frame/content.js";
-import { byId, el, setChildren } from "../frame/dom.js";
+import { number, palette, t } from "../../frame/content.js";
+import { byId, el, setChildren } from "../../frame/dom.js";
 
 const EVENTS_SHOWN = 6;
 // These come after all other news, in this order.

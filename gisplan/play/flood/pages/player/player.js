@@ -1,20 +1,20 @@
 // The operations centre. Each stage of the game fills the same few panels, and hands over a tool.
 
-import { explainPlace } from "../../../export/flood/explain.js";
-import { addFloodLayers } from "../../../export/flood/layers.js";
-import { data, t } from "../../../export/frame/content.js";
-import { byId, el, keepingFocus, setChildren } from "../../../export/frame/dom.js";
-import { openMap } from "../../../export/frame/view.js";
-import { openLink } from "../../server/link.js";
+import { explainPlace } from "../../../../export/flood/layers/explain.js";
+import { addFloodLayers } from "../../../../export/flood/layers/layers.js";
+import { data, t } from "../../../../export/frame/content.js";
+import { byId, el, keepingFocus, setChildren } from "../../../../export/frame/dom.js";
+import { openMap } from "../../../../export/frame/view.js";
+import { openLink } from "../../../server/link.js";
 import { forecastStage } from "./forecast.js";
 import { addGroundSwitch, focusOnPeople, waitingLayer } from "./ground.js";
 import { Pointer } from "./pointer.js";
-import { pendingLayer, withForecast } from "./marks.js";
-import { freshAlerts, showNews } from "./news.js";
+import { pendingLayer, withForecast } from "../marks.js";
+import { freshAlerts, showNews } from "../news.js";
 import { ordersStage } from "./orders.js";
 import { showReview } from "./review.js";
-import { showStatus, toast } from "./status.js";
-import { action, listenToKeys } from "./widgets.js";
+import { showStatus, toast } from "../status.js";
+import { action, listenToKeys } from "../widgets.js";
 import { worksStage } from "./works.js";
 
 const PANELS = ["demand", "tools", "desk", "hint", "onward"];

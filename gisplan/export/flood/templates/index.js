@@ -1,15 +1,15 @@
 // A whole run: the map under a turn slider, and the small maps of the debrief.
 
-import { data, palette, t } from "../frame/content.js";
-import { byId, el, setChildren } from "../frame/dom.js";
-import { legendEntry } from "../frame/legend.js";
-import { drawThumbnail } from "../frame/thumbnail.js";
-import { addTimeline } from "../frame/timeline.js";
-import { openMap } from "../frame/view.js";
-import { explainPlace } from "./explain.js";
-import { addFloodLayers, addTruthSwitch } from "./layers.js";
-import { showSituation } from "./situation.js";
-import { knownWater, trueWater } from "./water.js";
+import { data, palette, t } from "../../frame/content.js";
+import { byId, el, setChildren } from "../../frame/dom.js";
+import { legendEntry } from "../../frame/legend.js";
+import { drawThumbnail } from "../../frame/thumbnail.js";
+import { addTimeline } from "../../frame/timeline.js";
+import { openMap } from "../../frame/view.js";
+import { explainPlace } from "../layers/explain.js";
+import { addFloodLayers, addTruthSwitch } from "../layers/layers.js";
+import { showSituation } from "../layers/situation.js";
+import { knownWater, trueWater } from "../layers/water.js";
 
 const { board, turns } = data;
 const view = await openMap();

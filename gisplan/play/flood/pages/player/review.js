@@ -1,8 +1,8 @@
 // The debrief or the season's page, as written to disk, under a bar that says what comes next.
 
-import { data, t } from "../../../export/frame/content.js";
-import { byId, el, setChildren } from "../../../export/frame/dom.js";
-import { action, turnOptions } from "./widgets.js";
+import { data, t } from "../../../../export/frame/content.js";
+import { byId, el, setChildren } from "../../../../export/frame/dom.js";
+import { action, turnOptions } from "../widgets.js";
 
 const LAST_TURN = data.clocks.length - 1;
 const frame = byId("review-page");

@@ -1,10 +1,10 @@
 // The map of one turn. Without a truth, it is the centre's own map in the middle of a game.
 
-import { data } from "../frame/content.js";
-import { openMap } from "../frame/view.js";
-import { explainPlace } from "./explain.js";
-import { addFloodLayers, addTruthSwitch } from "./layers.js";
-import { showSituation } from "./situation.js";
+import { data } from "../../frame/content.js";
+import { openMap } from "../../frame/view.js";
+import { explainPlace } from "../layers/explain.js";
+import { addFloodLayers, addTruthSwitch } from "../layers/layers.js";
+import { showSituation } from "../layers/situation.js";
 
 const view = await openMap();
 const scene = { board: data.board, turn: data.turn };

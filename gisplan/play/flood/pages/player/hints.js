@@ -1,7 +1,7 @@
 // One piece of advice at a time, during the first turns of a first episode.
 
-import { data, t } from "../../../export/frame/content.js";
-import { el } from "../../../export/frame/dom.js";
+import { data, t } from "../../../../export/frame/content.js";
+import { el } from "../../../../export/frame/dom.js";
 
 let wanted = true;
 

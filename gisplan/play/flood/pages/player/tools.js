@@ -1,9 +1,9 @@
 // The ways to give an order on the map: what is chosen, its controls, and the text that it sends.
 
-import { data, number, t } from "../../../export/frame/content.js";
-import { el } from "../../../export/frame/dom.js";
+import { data, number, t } from "../../../../export/frame/content.js";
+import { el } from "../../../../export/frame/dom.js";
 import { disc } from "./pointer.js";
-import { brushChoices, brushRadius, choices } from "./widgets.js";
+import { brushChoices, brushRadius, choices } from "../widgets.js";
 
 const KEYS = { zone: "f", evacuate: "e", stay: "s", unit: "u", look: "l" };
 const ONE_HEX = ["move", "supply"];

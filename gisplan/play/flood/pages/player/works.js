@@ -1,12 +1,12 @@
 // Between two episodes of a season: spend the budget on the map.
 
-import { workIcon } from "../../../export/flood/works.js";
-import { palette, t } from "../../../export/frame/content.js";
-import { el } from "../../../export/frame/dom.js";
-import { Pins } from "../../../export/frame/pins.js";
-import { roundBreaks, steps } from "../../../export/frame/scales.js";
-import { drawPlan } from "./marks.js";
-import { action, choices, planList } from "./widgets.js";
+import { workIcon } from "../../../../export/flood/layers/works.js";
+import { palette, t } from "../../../../export/frame/content.js";
+import { el } from "../../../../export/frame/dom.js";
+import { Pins } from "../../../../export/frame/pins.js";
+import { roundBreaks, steps } from "../../../../export/frame/scales.js";
+import { drawPlan } from "../marks.js";
+import { action, choices, planList } from "../widgets.js";
 
 const KEPT_LAYERS = ["base", "grid", "online", "names", "shelters", "stations"];
 

@@ -1,10 +1,10 @@
 // A second map that follows the first: the same ground, as the centre believes it to be.
 
-import { orders, routes } from "../../../export/flood/people.js";
-import { tasks } from "../../../export/flood/services.js";
-import { closedLinks, knownWater } from "../../../export/flood/water.js";
-import { drawLand } from "../../../export/frame/basemap.js";
-import { Painter } from "../../../export/frame/painter.js";
+import { orders, routes } from "../../../../export/flood/layers/people.js";
+import { tasks } from "../../../../export/flood/layers/services.js";
+import { closedLinks, knownWater } from "../../../../export/flood/layers/water.js";
+import { drawLand } from "../../../../export/frame/basemap.js";
+import { Painter } from "../../../../export/frame/painter.js";
 
 /** `scene` must not show the truth. Its marks join the first map's key. Returns the function that draws it. */
 export function addMirror(canvas, view, scene, ...above) {

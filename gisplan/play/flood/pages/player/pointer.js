@@ -7,10 +7,10 @@
 //   stroke(hex) and lift(), to paint by dragging, and cancel() to undo a stroke that is not lifted
 // With no tool, a click explains the map.
 
-import { palette, t } from "../../../export/frame/content.js";
-import { el, setChildren } from "../../../export/frame/dom.js";
-import { Sheet } from "../../../export/frame/sheet.js";
-import { drawPlan } from "./marks.js";
+import { palette, t } from "../../../../export/frame/content.js";
+import { el, setChildren } from "../../../../export/frame/dom.js";
+import { Sheet } from "../../../../export/frame/sheet.js";
+import { drawPlan } from "../marks.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const CARD_EDGE_PX = { top: 52, bottom: 30, side: 50 };
