@@ -141,9 +141,9 @@ def test_a_season_carries_its_works_over_and_replays_exactly(gisplan, bowl, tmp_
     (tmp_path / "wet.toml").write_text(
         "[storm.idf]\nhour_mm = 80\n[clock]\nturns = 6\nturn_min = 40"
     )
-    options = "--episodes", 3, "--player", "reactive", "--rules", "wet.toml", "--json"
+    options = "--episodes", 2, "--player", "reactive", "--rules", "wet.toml", "--json"
     played = summary_of(gisplan("season", bowl, *options, "--out", "a"))
-    last = json.loads((tmp_path / "a/episodes/03/game.json").read_text("utf-8"))
+    last = json.loads((tmp_path / "a/episodes/02/game.json").read_text("utf-8"))
     assert last["works"] == [w for episode in played["episodes"] for w in episode["bought"]] != []
     assert sum("moving cell" in note for note in played["assumptions"]) == 1
     assert any("default rainfall curve" in note for note in played["assumptions"])

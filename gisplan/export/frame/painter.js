@@ -186,9 +186,9 @@ export class Painter {
     this.context.drawImage(canvas, left, top, canvas.width * cell, canvas.height * cell);
   }
 
-  /** Keeps later labels off a square round a place. */
-  reserve(x, y, radiusPx) {
-    this.#taken.push({ ...this.#onScreen(x, y, [0, 0]), w: radiusPx, h: radiusPx, mark: true });
+  /** Keeps later labels off a square round a place. A callout may cover it, unless it is a `pin`. */
+  reserve(x, y, radiusPx, pin = false) {
+    this.#taken.push({ ...this.#onScreen(x, y, [0, 0]), w: radiusPx, h: radiusPx, mark: !pin });
   }
 
   /** Keeps every later label off a box that the reader cannot see, in the canvas's own pixels. */

@@ -43,7 +43,7 @@ export class Pins {
     const { hexes } = this.view;
     for (const { hex, x = hexes.x[hex], y = hexes.y[hex], shift = [0, 0] } of this.#items) {
       const [right, down] = shift.map((px) => (px * this.size) / painter.scale);
-      if (painter.sees(x, y)) painter.reserve(x + right, y + down, 8 * this.size);
+      if (painter.sees(x, y)) painter.reserve(x + right, y + down, 8 * this.size, true);
     }
   }
 

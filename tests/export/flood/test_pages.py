@@ -126,7 +126,7 @@ def test_hostile_names_show_as_typed_in_french_too(page, tmp_path):
     assert "<b>panic</b>" in page.inner_text("#orders")
     page.click(".pin.shelter svg")
     assert page.inner_text(".card h3") == HOSTILE
-    assert click_place(page, *FLOODED_STREET).count(HOSTILE) == 2
+    assert click_place(page, *FLOODED_STREET).count(HOSTILE) == 3  # street, quarter, crossing
     assert page.locator("img").count() == 0
 
 
