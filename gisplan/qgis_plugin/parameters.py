@@ -65,7 +65,7 @@ def _input(option: Option, head: tuple[str, str]) -> Any:
         "raster": lambda: several(*head, Source.TypeRaster),
         "layer": lambda: core.QgsProcessingParameterMapLayer(*head),
     }
-    return kinds[kind]()  # type: ignore[no-untyped-call]
+    return kinds[kind]()
 
 
 def is_blank(value: Any) -> bool:
@@ -89,7 +89,8 @@ class Values:
 
     def of(self, option: Option) -> list[str]:
         """What to type for an option: nothing, one value, or several if it repeats."""
-        algorithm, kind, value = self.algorithm, option["kind"], self.given.get(option["name"])
+        algorithm, kind = self.algorithm, option["kind"]
+        value: Any = self.given.get(option["name"])
         asked = self.given, option["name"], self.context
         if kind in ("new_district", "new_folder"):
             return [algorithm.parameterAsFileOutput(*asked)]

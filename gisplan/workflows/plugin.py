@@ -12,7 +12,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from gisplan.errors import InputError, OutputError
-from gisplan.language.catalogue import languages
+from gisplan.language import languages
 from gisplan.storage.atomic import atomic_file
 from gisplan.workflows.jobs import JOBS
 from gisplan.workflows.options import Declared, Takes, options_of

@@ -13,7 +13,8 @@ from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.hexes.labels import name_key
 from gisplan.district.people.buildings import floor_m2
 from gisplan.errors import InputError
-from gisplan.language.catalogue import catalogue, languages
+from gisplan.language import languages
+from gisplan.language.catalogue import catalogue
 from gisplan.rules.land import Land
 
 ZONES = ("residential", "commercial", "industrial", "park", "farmland", "informal")
