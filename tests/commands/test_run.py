@@ -138,9 +138,8 @@ def test_a_place_that_the_district_lacks_is_named_with_its_file(
 
 
 def test_a_season_carries_its_works_over_and_replays_exactly(gisplan, bowl, tmp_path):
-    (tmp_path / "wet.toml").write_text(
-        "[storm.idf]\nhour_mm = 80\n[clock]\nturns = 6\nturn_min = 40"
-    )
+    rules = "[storm.idf]\nhour_mm = 80\n[bulletin]\nreturn_periods_y = [3, 5]\n[clock]\nturns = 6"
+    (tmp_path / "wet.toml").write_text(rules)
     options = "--episodes", 2, "--player", "reactive", "--rules", "wet.toml", "--json"
     played = summary_of(gisplan("season", bowl, *options, "--out", "a"))
     last = json.loads((tmp_path / "a/episodes/02/game.json").read_text("utf-8"))
