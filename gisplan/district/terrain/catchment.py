@@ -167,7 +167,8 @@ def _ponded(
     depth_mm = np.where(upstream, drainage.fill(bed_m) - bed_m, 0) * 1000
     pond = depth_mm > 0
     last = flow.first_met(pond & ~flow.below(pond, False))
-    room_mm = np.bincount(last[last >= 0], depth_mm[last >= 0], last.size).reshape(last.shape)
+    room_mm: FloatArray = np.bincount(last[last >= 0], depth_mm[last >= 0], last.size).astype(float)
+    room_mm = room_mm.reshape(last.shape)
     return {name: flow.held(runoff_mm, room_mm) for name, runoff_mm in PONDED.items()}
 
 

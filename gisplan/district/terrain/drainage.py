@@ -60,7 +60,7 @@ class Flow:
         """What each cell keeps, when all are given that much and pass on what overflows `room`."""
         water = np.full(room.shape, float(given))
         _spill(water.ravel(), room.astype(float).ravel(), self.order, self.receiver)
-        return np.minimum(water, room)
+        return np.asarray(np.minimum(water, room))
 
     def first_met(self, marked: BoolArray, stops: BoolArray | None = None) -> IntArray:
         """The flat index of the first marked cell on the way down, or -1 if none or a stop is."""

@@ -86,7 +86,7 @@ def defence_fates(
 def line_figures(fates: Sequence[Fate], defences: GeoDataFrame) -> FloatArray:
     """(rows of `defences`, FIGURES) of one flood, to be kept with others. NaN is never, or dry."""
     known = pd.DataFrame([asdict(fate) for fate in fates], columns=["name", *FIGURES])
-    return known.set_index("name").reindex(defences["name"]).to_numpy(float)
+    return np.asarray(known.set_index("name").reindex(defences["name"]), float)
 
 
 def over_storms(

@@ -76,7 +76,7 @@ def _worth_seeing_min(flood: Flood, rules: Rules) -> float:
         return minutes
     first_min = flood.readings.levels.first_min(rules.water.blocking_m)
     first_min = first_min[np.isfinite(first_min)]
-    return float(max(minutes, np.quantile(first_min, ARRIVED_SHARE))) if first_min.size else minutes
+    return max(minutes, float(np.quantile(first_min, ARRIVED_SHARE))) if first_min.size else minutes
 
 
 def _flooded_min(flood: Flood, rules: Rules) -> FloatArray:
