@@ -28,7 +28,9 @@ def gather(
     """
     town, roads = region.town, region.roads
     street_hex = np.array(town.district.streets["hex"], np.int64)
-    leaving = _without_residents_of(region, leaving, sites)
+    # A school leaves whole, if it or any of its pupils must.
+    emptied = (region.school >= 0) & ((leaving > 0) | np.append(sites, False)[region.school])
+    leaving = _without_residents_of(region, np.where(emptied, town.people, leaving), sites)
     homes = np.flatnonzero(leaving > 0)
     school, street = region.school[homes], town.street[homes]
     # A street in the margin belongs with the homes that use it.

@@ -77,10 +77,14 @@ class Assessment:
         return self._tests[1]
 
     @cached_property
+    def given_checks(self) -> DataFrame:
+        """`check_plan` on each of the given storms, as `run` has them."""
+        return DataFrame(check_plan(self.network, self.plan, storm) for storm in self.given)
+
+    @property
     def check(self) -> Series:
-        """The mean of `check_plan` on the given storms, as `run` has them; else on the others."""
-        given = [check_plan(self.network, self.plan, storm) for storm in self.given]
-        return (DataFrame(given) if given else self.checks).mean()
+        """The mean of the checks on the given storms; with none, on the others."""
+        return (self.given_checks if self.given else self.checks).mean()
 
     @cached_property
     def _tests(self) -> tuple[dict[str, Change], DataFrame]:

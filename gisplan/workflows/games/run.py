@@ -36,6 +36,7 @@ from gisplan.workflows.games.saves.flood import (
     restore_episode,
     restore_exercise,
 )
+from gisplan.workflows.planning.forecasts import across_range, worst_flood
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
@@ -70,7 +71,8 @@ def run_flood(
     with stage(seconds, "district", "Opening the district"):
         setting = open_setting(district, scenario)
     with stage(seconds, "storm", "Solving the water"):
-        flood = obtain_flood(setting.district, scenario.storm, setting.rules, setting.works)
+        obtain = worst_flood if across_range(scenario.storm) else obtain_flood
+        flood = obtain(setting.district, scenario.storm, setting.rules, setting.works)
         exercise = make_exercise(setting, flood, scenario.seed or DEFAULT_SEED)
     log = log_in_log_words(exercise.setting.board, log, words)
     seconds["water"] = flood.solver_seconds

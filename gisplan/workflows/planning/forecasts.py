@@ -6,10 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from gisplan.district.model import District
+from gisplan.district.works import check_drawn, with_defences
 from gisplan.errors import InputError
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
+from gisplan.rules.works import Works
 from gisplan.sources.typed.quantities import NUMBER, SteadyRain, parse_storm
+from gisplan.water.flood import Flood
+from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import CURVE_POINTS, chicago
 from gisplan.water.storms.idf import idf_depth_mm
 from gisplan.water.storms.storm import Storm
@@ -63,6 +67,14 @@ def forecast_storms(district: District, request: StormRequest, rules: Rules) -> 
     typed = rain_text, f"{level[1]}\N{EN DASH}{level[2]} m" if level else request.level
     title = message("storm.forecast_range", range=", ".join(map(str, filter(None, typed))))
     return [replace(storm, title=title) for storm in storms]
+
+
+def worst_flood(district: District, request: StormRequest, rules: Rules, works: Works) -> Flood:
+    """The top of a range, on which `run` replays a plan that was made for the range."""
+    check_drawn(district, works)
+    storm = forecast_storms(with_defences(district, works), request, rules)[-1]
+    storm = replace(storm, title=message("brief.top_of_range", title=storm.title))
+    return flood_district(district, storm, rules, works, cached=True)
 
 
 def _steps(pattern: re.Pattern[str], text: object, option: str) -> list[str | None]:

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 from gisplan.evacuation.parties import NO_SHELTER, Mode
+from gisplan.export.planning.caveats import assumptions
+from gisplan.impact.presence import Hour
+from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import assess_study
 from gisplan.planning.plan.model import check_plan
 from gisplan.planning.plan.replay import Order, replay
@@ -129,6 +132,27 @@ def test_a_care_home_is_fetched_whole_and_is_not_counted_twice():
     levels = [zone.trigger.level_m for zone in found.plan.zones]
     assert len(levels) >= 2
     assert levels == sorted(set(levels))
+
+
+def test_a_school_leaves_whole_though_some_pupils_could_go_upstairs():
+    district = town((*SITES, ("school", "Oaks", 240, 40, 800)))
+    study = mapped_study(district, water_on(district, named(district, "Town Underpass"), RISING_M))
+    study = replace(study, opening=Hour(10 * 60))
+    found = assess_study(study, 1, 0, run_here(study))
+    parties, network = found.plan.parties, found.network
+    pupils = network.town.people[network.region.school == 2].sum()
+    assert people(found.plan, parties.groups.site[parties.group] == 2) == pytest.approx(
+        pupils, abs=1
+    )
+    assert pupils > 100
+
+
+def test_a_district_with_no_road_directions_is_planned_and_says_that_a_rebuild_adds_them():
+    streets = town().streets.drop(columns=["oneway", "lanes", "speed_kmh"])
+    found = assessed(district=replace(town(), streets=streets))
+    assert found.check["sheltered"] > 0
+    told = assumptions(found.study, catalogue("en"))["assumptions"]
+    assert any("A rebuild would add them" in line for line in told)
 
 
 def test_routes_go_round_an_underpass_where_there_is_another_way():

@@ -16,6 +16,7 @@ from gisplan.language.message import message
 from gisplan.planning.assessment import assess_study
 from gisplan.planning.forecast import plan_forecast
 from gisplan.workflows.planning.brief import brief, read_plan
+from gisplan.workflows.planning.forecasts import worst_flood
 from gisplan.workflows.planning.studies import open_study
 from gisplan.workflows.results import write_summary
 from gisplan.workflows.scenario import Scenario, StormRequest
@@ -55,6 +56,15 @@ def test_a_range_of_rain_gives_orders_on_the_clock_and_a_draft_alert_for_each_zo
     page.goto((result.folder / "brief.html").as_uri())
     assert summary["zones"][0]["order_by"] in page.inner_text("h1")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_plan_for_a_range_is_replayed_on_its_top_end(tmp_path):
+    town, scenario = planted_files(tmp_path)
+    request = StormRequest("40-70mm/1h")
+    study = open_study(town, replace(scenario, storm=request))
+    flood = worst_flood(study.district, request, study.rules, ())
+    assert (flood.storm.rain_mm == study.storms[-1].rain_mm).all()
+    assert flood.storm.rain_mm[:, 0].sum() == pytest.approx(70, rel=1e-3)
 
 
 def test_an_alert_is_valid_whatever_its_names_and_the_schema_notices_one_that_is_not():

@@ -3,16 +3,26 @@
 import math
 from collections.abc import Sequence
 
-from pandas import DataFrame, concat
+from pandas import DataFrame, Series, concat
 
+from gisplan.evacuation.parties import NO_SITE
 from gisplan.evacuation.simulation import FATES
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.phrases import about, adding_up, isolated, listed, ranged, spread
+from gisplan.export.planning.phrases import (
+    about,
+    adding_up,
+    first_few,
+    isolated,
+    listed,
+    ranged,
+    spread,
+)
 from gisplan.export.planning.plan.clock import Clock, duration
 from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.assessment import Assessment
+from gisplan.rules.evacuation import Fleet
 
 NAMED_ON_PAGE_ONE = 3
 FEWEST_FOR_A_CREW = 5
@@ -48,7 +58,8 @@ def _supposing(assessment: Assessment) -> Message:
         order = Clock(study.has_rain).by(study.rules.planning.decision_min)
     else:
         order = message("assess.stranded.ahead", time=duration(study.notice_min))
-    return message("assess.stranded.supposing", order=order)
+    key = "supposing" if study.notice_min is None else "supposing_notice"
+    return message(f"assess.stranded.{key}", order=order)
 
 
 def findings(assessment: Assessment) -> list[Message]:
@@ -66,19 +77,17 @@ def finding(assessment: Assessment, name: str) -> Message:
 
 def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]:
     """By topic, in the order in which they would be done."""
-    assessment = tables.assessment
+    assessment, short = tables.assessment, more_vehicles(tables.assessment)
     found: dict[str, Sequence[Message | None]] = {
         "activate": [activation(assessment), *_or_first_zone(assessment)],
         "evacuate": [_first_orders(tables, plan)],
-        "zones": [zone_order(tables, row) for row in range(len(tables.zones))]
-        + [_clearing(tables)]
-        + [tables.clock.note] * (len(tables.zones) > 0 and tables.on_clock),
+        "zones": _zones(tables),
         "result": _result(assessment),
         "rescue": [rescue(plan)],
-        "transport": more_vehicles(assessment),
+        "transport": short and short + assumed_fleet(assessment),
         "shelters": _shelters(tables, plan, words),
         "streets": [_lifelines(tables, words)],
-        "sites": [_facilities(tables, words)],
+        "sites": _facilities(tables, words),
         "data": [best_input(tables)],
     }
     worded = {
@@ -159,26 +168,32 @@ def _first_orders(tables: Tables, plan: DataFrame) -> Message | None:
     return message("assess.order.moves", **values)
 
 
-def _clearing(tables: Tables) -> Message | None:
-    """Why a zone may take longer to clear than the time between its order and the storm."""
-    zones = tables.zones
-    if not (zones["order_by_min"] + zones["clearance_min"] > 0)[zones["order_by_min"] < 0].any():
-        return None
-    short = more_vehicles(tables.assessment)
-    return message(f"assess.zone.{'short' if short else 'overrun'}", origin=tables.clock.origin)
+def _zones(tables: Tables) -> list[Message]:
+    said = [zone_order(tables, row) for row in range(len(tables.zones))]
+    return said and said + clearing(tables) + [tables.clock.note] * tables.on_clock
 
 
 def zone_order(tables: Tables, row: int) -> Message:
-    """A zone's trigger, people, clearance time and order."""
+    """A zone's people, trigger and order time."""
     zone = tables.zones.iloc[row]
     return message(
         "assess.zone.wider" if row else "assess.zone.first",
         zone=zone["zone"],
         people=zone["people_added"],
         trigger=trigger(tables, row),
-        time=duration(zone["clearance_min"]),
         when=tables.clock.by(zone["order_by_min"]),
     )
+
+
+def clearing(tables: Tables) -> list[Message]:
+    """How long the zones take, and why that may go on after the storm has begun."""
+    zones, clock = tables.zones, tables.clock
+    said = [message("assess.zone.clearing", time=duration(zones["clearance_min"].max()))]
+    if clock.timed:
+        last_min = zones["in_by_min"].max()
+        key = "overrun" if zones["order_by_min"].min() < 0 < last_min else "in_by"
+        said.append(message(f"assess.zone.{key}", when=clock.by(last_min)))
+    return said + [message("assess.zone.short")] * bool(more_vehicles(tables.assessment))
 
 
 def trigger(tables: Tables, row: int) -> Message:
@@ -216,6 +231,11 @@ def more_vehicles(assessment: Assessment) -> list[Message]:
         for mode, each in assessment.plan.schedule.transport.items()
         if each.more
     ]
+
+
+def assumed_fleet(assessment: Assessment) -> list[Message]:
+    """Said wherever vehicles are counted as on hand, unless the user has set the fleet."""
+    return [message("assess.more.assumed")] * (assessment.study.rules.evacuation.fleet == Fleet())
 
 
 def _result(assessment: Assessment) -> list[Message]:
@@ -274,18 +294,22 @@ def _lifelines(tables: Tables, words: Catalogue) -> Message | None:
     return message("assess.keep_open", streets=listed(names), people=about(first["people"].sum()))
 
 
-def _facilities(tables: Tables, words: Catalogue) -> Message | None:
-    lost = tables.facilities[
-        tables.facilities["lost"] >= tables.assessment.network.rules.caution_share
+def _facilities(tables: Tables, words: Catalogue) -> list[Message]:
+    """Those that the plan empties, the largest first; then the others that water may reach."""
+    groups, facilities = tables.assessment.plan.groups, tables.facilities
+    people = Series(groups.total(groups.member_people)).groupby(groups.site).sum()
+    people = people[(people.index != NO_SITE) & (people >= 0.5)].sort_values(ascending=False)
+    lost = facilities[facilities["lost"] >= tables.assessment.network.rules.caution_share]
+    lost = lost.drop(people.index, errors="ignore").sort_values("rank", kind="stable")
+    return [
+        message(
+            f"assess.{key}",
+            count=len(sites),
+            names=first_few((tables.site_name(n, words) for n in sites), NAMED_ON_PAGE_ONE, words),
+        )
+        for key, sites in (("empty_sites", people.index), ("warn_sites", lost.index))
+        if len(sites)
     ]
-    if lost.empty:
-        return None
-    first = lost.sort_values("rank", kind="stable").head(NAMED_ON_PAGE_ONE)
-    names = (
-        row.name or _in_quarter(words(f"land.site.{row.kind}"), row.quarter, words)
-        for row in first.itertuples()
-    )
-    return message("assess.warn_sites", count=len(lost), names=listed(names))
 
 
 def _in_quarter(name: str, quarter: str, words: Catalogue) -> str:

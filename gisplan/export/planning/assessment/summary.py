@@ -65,6 +65,7 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
                 "storms": len(assessment.given) or len(assessment.checks),
                 **assessment.check.round(1),
             },
+            "check_by_storm": records(assessment.given_checks.round(1)),
             "check_varied": {"storms": len(assessment.checks), **assessment.checks.mean().round(1)},
         },
         "zones": records(tables.zones.drop(columns="geometry")),

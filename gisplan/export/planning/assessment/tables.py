@@ -194,6 +194,13 @@ class Tables:
         name = self.street_names[town.street[home]] if town.street[home] >= 0 else ""
         return isolated(name or town.district.hexes["label"].iloc[town.hex[home]])
 
+    def site_name(self, site: int, words: Catalogue) -> str:
+        """The same on every page. One with no name is told by its kind and place."""
+        row = self.sites.iloc[site]
+        place = {"quarter": isolated(row["quarter"]), "label": row["label"]}
+        kind = words(f"land.site.{row['kind']}")
+        return str(row["name"] or words("assess.in_hex", name=kind, **place))
+
     def names_of(self, streets: IntArray) -> str:
         """The distinct names of those streets, the longest first; "" if none has one."""
         names = self.street_names[streets]

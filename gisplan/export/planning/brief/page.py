@@ -20,7 +20,6 @@ from gisplan.export.planning.papers.mayor import zones_sketch
 from gisplan.export.planning.papers.police import road_blocks
 from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import about, first_few, isolated, listed
-from gisplan.export.planning.plan.clock import duration
 from gisplan.export.planning.plan.itineraries import plan_table, shelter_names
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
@@ -145,14 +144,12 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
             zone=zone.zone,
             when=tables.clock.by(zone.order_by_min),
             people=zone.people_added,
-            time=duration(zone.clearance_min),
             quarters=first_few(quarters, QUARTERS_NAMED, words),
         )
         more = [words("brief.outside")] * (zone.zone == outside)
         more += [words("brief.sites", names=listed(sites.dropna()))] * int(sites.notna().any())
         lines.append(" ".join([line, *more]))
-    short = any(each.more for each in tables.assessment.plan.schedule.transport.values())
-    return lines + [words("brief.too_few")] * short
+    return [*lines, " ".join(map(words, findings.clearing(tables)))] if lines else []
 
 
 def _roads(tables: Tables, blocks: GeoDataFrame, words: Catalogue) -> list[str]:
@@ -191,11 +188,12 @@ def _shelter_lines(tables: Tables, shelters: DataFrame, words: Catalogue) -> lis
 
 
 def _vehicles(tables: Tables, words: Catalogue) -> list[str]:
-    return [
+    lines = [
         words(f"brief.fleet.{mode.name.lower()}", **{name: getattr(each, name) for name in FLEET})
         for mode, each in tables.assessment.plan.schedule.transport.items()
         if each.people
     ]
+    return lines and lines + [words(each) for each in findings.assumed_fleet(tables.assessment)]
 
 
 def _size(forecast: Forecast, rank: int) -> Message:

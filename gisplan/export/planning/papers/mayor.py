@@ -35,13 +35,16 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
             first_few(people[zone.zone].sort_values(ascending=False).index, QUARTERS_NAMED, words),
             words(findings.trigger(tables, row)),
             words.number(zone.people_added),
-            words(duration(zone.clearance_min)),
             press.moment(zone.order_by_min),
+            press.moment(zone.in_by_min),
+            words(duration(zone.clearance_min)),
         ]
         for row, zone in enumerate(tables.zones.itertuples())
         if zone.zone in people
     ]
-    grid = press.grid("zones", zone=6, quarters=30, trigger=30, people=8, clearance=14, order_by=12)
+    grid = press.grid(
+        "zones", zone=5, quarters=24, trigger=27, people=8, order_by=11, in_by=11, clearance=14
+    )
     room_mm = press.room_mm(title, alarms) - grid.height_mm(rows)
     west, south, east, north = (tables.zones if rows else tables.hexes).total_bounds
     tall = north - south > (east - west) * math.cos(math.radians(south))
@@ -58,6 +61,7 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
         "lines": lines,
         "sketch": sketch,
         "beside": beside,
+        "footnote": words("paper.mayor.clearance") * bool(rows),
         "grids": [(grid, rows)] * bool(rows),
     }
     return press.write("paper", "papers/mayor", title, [page])

@@ -9,12 +9,13 @@ from geopandas import GeoDataFrame
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning.assessment.findings import street_name
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.papers.press import MAP_MM, Link, Press, map_mm
+from gisplan.export.planning.papers.press import MAP_MM, Link, Press
 from gisplan.export.planning.papers.sketch import Pin
 from gisplan.export.planning.phrases import isolated
 from gisplan.export.planning.plan.directions import distance
 from gisplan.language.catalogue import Catalogue
 
+LEAST_MAP_MM = 66
 FIELDS = {
     "number": int, "name": str, "structure": str, "quarter": str, "place": str, "length_m": float,
     "first_close_min": float, "close_by": str, "closure_probability": float,
@@ -92,13 +93,12 @@ def write_police(press: Press, blocks: GeoDataFrame) -> Link:
         for row in blocks.itertuples()
     )
     room_mm = press.room_mm(title, [*lines, words("paper.police.more", count=len(blocks))])
-    room_mm -= MAP_MM[0]
-    listed = grid.fitting(rows, room_mm)
+    listed = grid.fitting(rows, room_mm - LEAST_MAP_MM)
     own, others = blocks.iloc[: len(listed)], blocks.iloc[len(listed) :]
     lines += [words("paper.police.more", count=len(others))] * (len(others) > 0)
     sketch = press.sketcher.sketch(
         own.geometry if listed else tables.hexes.geometry,
-        map_mm(room_mm - grid.height_mm(listed)),
+        min(room_mm - grid.height_mm(listed), MAP_MM[1]),
         {"also-closed": others.geometry, "closed": own.geometry},
         [Pin("block", str(row.number), row.lon, row.lat) for row in own.itertuples()],
         {style: words(f"paper.key.{style}") for style in ("closed", "also-closed", "block")},

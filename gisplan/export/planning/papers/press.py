@@ -9,11 +9,15 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
+from gisplan.arrays import FloatArray
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment.tables import Tables
@@ -31,7 +35,14 @@ SPARE_MM = 30  # on a page with no map
 # The other warnings are about the planner's counts.
 FOR_ALL = ("screening", "no_river", "untimed")
 
-BLANK: dict[str, Any] = {"alarms": [], "lines": [], "sketch": None, "beside": False, "grids": []}
+BLANK: dict[str, Any] = {
+    "alarms": [],
+    "lines": [],
+    "sketch": None,
+    "beside": False,
+    "footnote": "",
+    "grids": [],
+}
 
 Row = TypeVar("Row")
 
@@ -85,6 +96,15 @@ class Press:
         warnings = [each for each in caveats.warnings(study) if each.key.endswith(FOR_ALL)]
         self._notes = [words(each) for each in [tables.clock.note] * study.timed + warnings]
 
+    @cached_property
+    def first_call_min(self) -> FloatArray:
+        """By party: when a vehicle first leaves with some of it, or infinity."""
+        plan = self.tables.assessment.plan
+        first_min = np.full(len(plan.parties), np.inf)
+        for each in plan.schedule.transport.values():
+            np.minimum.at(first_min, each.calls.party, each.calls.leave_min)
+        return first_min
+
     def moment(self, minutes: float) -> str:
         return self.words(self.tables.clock.short(minutes))
 
@@ -106,7 +126,7 @@ class Press:
         return PAGE_MM - used_mm - sum(text_mm(line, WIDTH_MM - 6) + 1 for line in lines)
 
     def write(self, template: str, stem: str, title: str, pages: Sequence[dict[str, Any]]) -> Link:
-        """A file for each page: `stem.html`, `stem-2.html` and so on."""
+        """A file for each page: `stem.html`, `stem-page-2.html` and so on."""
         files = []
         for number, page in enumerate(pages, 1):
             part = self.words("paper.part", title=isolated(title), number=number, all=len(pages))
@@ -121,7 +141,7 @@ class Press:
                 credits=self.study.district.credits,
                 **BLANK | page,
             )
-            files.append(f"{stem}{f'-{number}' * (number > 1)}.html")
+            files.append(f"{stem}{f'-page-{number}' * (number > 1)}.html")
             write_page(self.folder / files[-1], html)
         return Link(title, files)
 

@@ -33,6 +33,7 @@ from gisplan.export.planning.plan.itineraries import NOWHERE, everyone_leaves, s
 OWN_WAY = "walk", "car"
 POINT_MM = 2.4  # the rule above a meeting point
 INDENT_MM = 10
+BUS_STEP_MIN = 5
 # Directions are full of spaces and narrow letters, so their lines hold more.
 DIRECTIONS_MM = 1.08 * (WIDTH_MM - INDENT_MM)
 # A longer drive is told by its main streets, since nobody reads so many turns at the wheel.
@@ -182,37 +183,48 @@ def _ways(press: Press, parties: list[Any]) -> list[Way]:
         rows = list(same_shelter)
         people = sum(row.people for row in rows)
         by_mode = {row.mode: row for row in rows}
-        told = _own_ways(press, [by_mode[mode] for mode in OWN_WAY if mode in by_mode], number > 0)
-        if set(by_mode) - set(OWN_WAY):
-            at_site = isinstance(rows[0].site, str)
-            key = "fetch_site" if at_site else "fetch" if "walk" in by_mode else "fetch_far"
-            told.append(words(f"sheet.{key}"))
+        at_site, bus = isinstance(rows[0].site, str), by_mode.get("bus")
+        if bus and not at_site:  # whoever has a car after all can go the bus's way
+            by_mode.setdefault("car", bus)
+        told = _own_ways(press, {m: by_mode[m] for m in OWN_WAY if m in by_mode}, number > 0)
+        if at_site and set(by_mode) - set(OWN_WAY):
+            told.append(words("sheet.fetch_site"))
+        elif bus:
+            first_min = min(press.first_call_min[row.party] for row in rows)
+            told.append(words("sheet.fetch" if "walk" in by_mode else "sheet.fetch_far"))
+            if np.isfinite(first_min) and press.study.timed:
+                when = press.tables.clock.by(-(-first_min // BUS_STEP_MIN) * BUS_STEP_MIN)
+                told.append(words("sheet.bus_due", when=when))
         lead = ""
         if number:
             shared = any(row.shelter_number != number for row in parties)
             name = {"number": number, "name": isolated(rows[0].shelter), "people": people}
             lead = words("sheet.shelter_shared" if shared else "sheet.shelter", **name)
         elif people:
-            ways.append(Way("", words("sheet.fear.no_place", people=people), alarm=True))
+            key = "some_places" if any(row.shelter_number for row in parties) else "no_place"
+            ways.append(Way("", words(f"sheet.fear.{key}", count=people), alarm=True))
         ways += [Way(lead, " ".join(told))] * bool(lead or told)
     return ways
 
 
-def _own_ways(press: Press, parties: list[Any], to_shelter: bool) -> list[str]:
+def _own_ways(press: Press, by_mode: dict[str, Any], to_shelter: bool) -> list[str]:
     """On foot and by car. With no shelter to go to, one way out is enough."""
     words, plan, told, before = press.words, press.tables.assessment.plan, [], None
-    for row in parties if to_shelter else [row for row in parties if row.route][:1]:
+    roads = press.tables.assessment.network.region.roads
+    for mode, row in list(by_mode.items())[: None if to_shelter else 1]:
         links = plan.parties.routes.links_of(row.party)
         steps = press.guide.steps(links)
         text = "; ".join(steps) or words("sheet.next_door")
         if steps and steps == before:
             text = words("sheet.same")
-        elif row.mode == "car" and len(steps) > MOST_DRIVING_STEPS:
-            far = distance(press.tables.assessment.network.length_m[links // 2].sum())
+        elif mode == "car" and len(steps) > MOST_DRIVING_STEPS:
+            far = distance(roads.length_m[links // 2].sum())
             if names := press.guide.main_streets(links, MOST_DRIVING_STREETS):
                 text = words("sheet.along", distance=far, streets="; ".join(names))
-        key = f"sheet.{row.mode}" if to_shelter else f"sheet.{row.mode}_out"
-        told.append(f"{words(key, minutes=row.travel_min)} {text}.")
+        key = f"sheet.{mode}" if to_shelter else f"sheet.{mode}_out"
+        minutes = max(np.ceil(roads.walk_min[links // 2].sum()), 1)
+        if to_shelter or steps:
+            told.append(f"{words(key, minutes=minutes, place=row.dry_ground)} {text}.")
         before = steps
     return told
 
@@ -235,7 +247,7 @@ def _sketch(
             streets["gather"].update(groups.member_way.streets_of(member).tolist())
         tags += _tags(press, point)
         numbers |= {row.shelter_number for row in point.parties}
-        own = [row for row in point.parties if row.mode in OWN_WAY and row.route]
+        own = [row for row in point.parties if row.route]
         ways_out = [row for row in own if not row.shelter]
         for row in [row for row in own if row.shelter] + ways_out[:1]:
             style = "walk" if row.mode == "walk" else "drive"

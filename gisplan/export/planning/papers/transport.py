@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
 from pandas import DataFrame, concat
 
+from gisplan.evacuation.parties import NO_SITE
 from gisplan.export.gis.tables import write_csv
-from gisplan.export.planning.assessment.findings import more_vehicles, rescue_places
+from gisplan.export.planning.assessment.findings import assumed_fleet, more_vehicles, rescue_places
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import SPARE_MM, Link, Press
-from gisplan.export.planning.phrases import isolated
+from gisplan.export.planning.phrases import first_few, isolated
+from gisplan.export.planning.plan.clock import duration
 
 PLACE = ["zone", "quarter", "site", "meeting_number", "meeting_point", "meeting_lon", "meeting_lat"]
-SHELTERS_LISTED = 5
+SHELTERS_LISTED, SITES_LISTED = 5, 3
 
 
 def calls_table(tables: Tables, plan: DataFrame) -> DataFrame:
@@ -20,7 +23,9 @@ def calls_table(tables: Tables, plan: DataFrame) -> DataFrame:
         DataFrame(vars(each.calls)).assign(mode=mode.name.lower())
         for mode, each in tables.assessment.plan.schedule.transport.items()
     )
-    calls = calls.merge(DataFrame(plan[["party", *PLACE, "shelter_number", "shelter"]]), on="party")
+    calls = calls.merge(
+        DataFrame(plan[["party", *PLACE, "shelter_number", "shelter", "dry_ground"]]), on="party"
+    )
     calls[["vehicle", "trip"]] += 1
     return calls.sort_values(["mode", "vehicle", "leave_min"], kind="stable")
 
@@ -35,8 +40,10 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
         if each.people
     ]
     alarms = [words(each) for each in more_vehicles(assessment)]
-    lines = [words("paper.transport.how"), press.orders()] if fleet else []
-    lines = lines or [words("paper.transport.none")]
+    lines = [words("paper.transport.none")]
+    if fleet:
+        how = " ".join([words("paper.transport.how"), *map(words, assumed_fleet(assessment))])
+        lines = [how, press.orders(), *_sites(press)]
     vehicles = press.grid("fleet", vehicle=20, people=20, on_hand=20, needed=20, more=20)
     trips = press.grid(
         "trips", vehicle=12, pick_up=29, shelter=20, people=8, trips=7, first=12, last=12
@@ -54,7 +61,8 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
     for name in ("leave", "arrive"):
         minutes = calls[f"{name}_min"] // 1
         calls[name] = minutes.map({at: press.moment(at) for at in minutes.unique()})
-    columns = ["mode", "vehicle", "trip", "leave", *PLACE, "people", "shelter_number", "shelter"]
+    columns = ["mode", "vehicle", "trip", "leave", *PLACE, "people"]
+    columns += ["shelter_number", "shelter", "dry_ground"]
     write_csv(
         press.folder / "papers" / "trips.csv", calls[[*columns, "arrive"]].round({"people": 1})
     )
@@ -79,6 +87,20 @@ def write_rescue(press: Press, plan: DataFrame) -> list[Link]:
     grid = press.grid("rescue", point=7, quarter=20, where=42, position=22, people=9)
     title, lines = words("paper.rescue.title"), [words("paper.rescue.why"), press.orders()]
     return [press.write_tables("papers/rescue", title, [], lines, [(grid, rows)])]
+
+
+def _sites(press: Press) -> list[str]:
+    """Why the first vehicle leaves a site so long after the order, and if its size is a guess."""
+    tables, words = press.tables, press.words
+    groups = tables.assessment.plan.groups
+    at_site = np.flatnonzero((groups.site != NO_SITE) & (groups.whole_people() > 0))
+    sites = tables.sites.iloc[groups.site[at_site]]
+    ready_min = dict(zip(sites["kind"], groups.preparation_min[at_site], strict=True))
+    times = [f"{words(f'land.site.{k}')} {words(duration(m))}" for k, m in ready_min.items()]
+    lines = [words("paper.transport.ready", times="; ".join(times))] * bool(times)
+    guessed = groups.site[at_site][sites["capacity"].isna() | sites["assumed"]]
+    names = first_few((tables.site_name(site, words) for site in guessed), SITES_LISTED, words)
+    return lines + [words("paper.transport.guessed", names=names)] * bool(names)
 
 
 def _trips(press: Press, calls: DataFrame) -> list[list[str]]:

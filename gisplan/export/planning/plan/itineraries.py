@@ -25,6 +25,7 @@ COLUMNS = {
     "walk_min": float, "travel_min": float, "route": str, "route_unknown": bool,
     "route_underpass": bool, "order_from_mm_h": float, "meeting_lon": float, "meeting_lat": float,
     "meeting_number": int, "order_by": object, "leave_by": object, "party": int,
+    "dry_ground": str,
 }  # fmt: skip
 NOWHERE = {
     "shelter": "",
@@ -67,6 +68,7 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
         walk_min=np.where(parties.mode == Mode.WALK, travel_min, np.nan),
         travel_min=travel_min,
         route=_route_names(tables, words),
+        dry_ground=_dry_ground(tables, words),
         route_unknown=(routes.total(unknown[routes.street]) > 0) | door_unknown,
         route_underpass=routes.total(region.underpass[routes.street]) > 0,
     )
@@ -118,6 +120,15 @@ def _route_names(tables: Tables, words: Catalogue) -> list[str]:
     for party, name in zip(owner[kept].tolist(), names[kept], strict=True):
         legs[party].append(name)
     return [" → ".join(isolated(name) or unnamed for name, _ in groupby(own)) for own in legs]
+
+
+def _dry_ground(tables: Tables, words: Catalogue) -> list[str]:
+    """By party: where the way out ends, for those with no shelter place."""
+    parties, guide = tables.assessment.plan.parties, tables.guide(words)
+    lon_lat = tables.assessment.network.region.roads.lon_lat
+    goals = np.where(parties.shelter == NO_SHELTER, parties.goal, -1).tolist()
+    places = {goal: guide.place(lon_lat[goal], goal) for goal in set(goals) if goal >= 0}
+    return [places.get(goal, "") for goal in goals]
 
 
 def everyone_leaves(tables: Tables) -> BoolArray:
@@ -172,10 +183,10 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
 
     def place(group: int) -> dict[str, str | None]:
         if (site := groups.site[group]) != NO_SITE:
-            kind = words(f"land.site.{sites['kind'].iloc[site]}")
-            label = labels[groups.hex[group]]
-            name = sites["name"].iloc[site] or words("assess.in_hex", name=kind, label=label)
-            return {"site": name, "everyone_from": name, "meeting_point": name}
+            name, where = tables.site_name(site, words), ""
+            if not sites["name"].iloc[site]:
+                where = f", {guide.near(groups.lon_lat[group])}"
+            return {"site": name, "everyone_from": name, "meeting_point": name + where}
         if groups.meeting_street[group] < 0:
             where = guide.near(groups.lon_lat[group])
             return {"everyone_from": words("assess.off_street"), "meeting_point": where}

@@ -169,7 +169,7 @@ def test_in_a_town_under_water_each_service_still_has_one_page_and_loses_no_road
     study = mapped_study(town, water_on(town, north, np.linspace(0, 2, 16)))
     study = replace(study, district=replace(town, streets=town.streets.assign(road_class=2)))
     write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("fr"))
-    assert not list(tmp_path.glob("papers/[mpt]*-2.html"))
+    assert not list(tmp_path.glob("papers/[mpt]*-page-2.html"))
     roads = len(read_file(tmp_path / "results.gpkg", layer="road_blocks"))
     assert len((tmp_path / "papers" / "roads.csv").read_text("utf-8").splitlines()) == roads + 1
     page.goto((tmp_path / "papers" / "police.html").as_uri())
