@@ -27,6 +27,8 @@ from gisplan.water.simulate import flood_district
 from gisplan.water.storms.design import design_storm
 from gisplan.water.storms.storm import Storm
 
+MOST_STREETS_KEPT = 20_000  # a city's hundreds of floods would push all else out of the cache
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -115,7 +117,8 @@ class Study:
             storm = lower_storm(storm, trial.water_share, self.network().lowest_home_m)
         return storm.scaled(trial.rain_share)
 
-    def flood(self, trial: Trial, added: Works = ()) -> Flood:
+    def flood(self, trial: Trial, added: Works = (), keep: bool = False) -> Flood:
+        """`keep` is for water that will be asked for again, and puts it in the cache."""
         if self.maps:
             assert isinstance(trial.storm, int)
             return self.maps[trial.storm]
@@ -128,8 +131,9 @@ class Study:
         works = (*self.works, *added)
         # Other commands may ask for the water of a storm as it was given, and for no other.
         given = trial.as_given and not added
+        cached = given or (keep and len(district.streets) <= MOST_STREETS_KEPT)
         storm = self.storm(trial)
-        return flood_district(district, storm, rules, works, keep_rasters=given, cached=given)
+        return flood_district(district, storm, rules, works, keep_rasters=given, cached=cached)
 
     def input_notes(self) -> list[Message]:
         """What was assumed about the district, its people and the storms."""

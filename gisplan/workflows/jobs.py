@@ -93,7 +93,7 @@ def water(
         int, Option(min=1, max=256, metavar="N", help="Threads. They never change the result.")
     ] = 1,
     works: Annotated[
-        Path | None, option("FILE", "Investments; only drains change the water.")
+        Path | None, option("FILE", "Works to build first: drains, walls, pumps and basins.")
     ] = None,
     rules: RulesName = None,
     out: Out = None,

@@ -81,7 +81,7 @@ class _Storm:
         self.study, self.trial, self.works, self.options = study, trial, works, options
         self.network = network = study.network(works)
         self.built = study.network((*works, *works_of(self._of_kind("shelter").values())))
-        flood, town = study.flood(trial, water_works(works)), self.built.town
+        flood, town = study.flood(trial, water_works(works), keep=True), self.built.town
         self.readings = flood.readings
         self.impact = count(town, self.readings, network.shelters)
         self.need = self.impact.must_leave(town)
@@ -139,7 +139,7 @@ class _Storm:
     @cached_property
     def _drained(self) -> Readings:
         works = (*self.works, *works_of(self._of_kind("drains").values()))
-        return self.study.flood(self.trial, water_works(works)).readings
+        return self.study.flood(self.trial, water_works(works), keep=True).readings
 
     def by_warnings(self) -> Iterator[_Effect]:
         rules, nobody = self.network.rules, np.zeros(len(self.need))

@@ -54,7 +54,7 @@ class Simulated:
 def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Simulated:
     """The water is solved once, since the sets agree on the works that change it."""
     trial, sets = task
-    flood = study.flood(trial, water_works(sets[0]))
+    flood = study.flood(trial, water_works(sets[0]), keep=True)
     readings, first_drop_min = flood.readings, Rainfall.of(flood.storm).first_drop_min
     response = Response.at(study.rules, trial.obedience, trial.haste)
     buildings, unsaved, by_hex = study.network().town.buildings, [], []
