@@ -53,7 +53,7 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         "first": first.name,
         "second": second.name,
         "people": totals,
-        "headline": words(_headline(comparison)),
+        "headline": words(_headline(comparison, comparison.about)),
         "screening": first.screening or second.screening,
         "findings": _findings(comparison, words),
         "table": [heads, *rows],
@@ -72,19 +72,25 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
     return summary
 
 
-def _headline(comparison: Comparison) -> Message:
+def _headline(comparison: Comparison, measure: str) -> Message:
     """It counts a row of the table, so the two always agree."""
     first, second = comparison.first, comparison.second
-    about = "unsaved" if comparison.about == "unsaved" else first.kind
-    change = comparison.change("left_behind" if about == "run" else comparison.about)
+    about = "unsaved" if measure == "unsaved" else first.kind
+    change = comparison.change("left_behind" if about == "run" else measure)
     verdict = "same" if change == 0 else "fewer" if change < 0 else "more"
     names = {"first": first.name, "second": second.name}
     return message(f"compare.headline.{about}.{verdict}", count=abs(change), **names)
 
 
 def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
-    """Where the change is greatest, and the works that only one side has."""
+    """Any count that goes against the headline, where most changes, and each side's own works."""
     found, sides = [], (comparison.first, comparison.second)
+    if (
+        sides[0].kind == "assess"
+        and comparison.change("affected") * comparison.change("unsaved") < 0
+    ):
+        other = "affected" if comparison.about == "unsaved" else "unsaved"
+        found.append(words(_headline(comparison, other)))
     places = [
         f"{row.quarter} ({_row(words, '', row.first, row.second)[-1]})"
         for row in comparison.quarters.head(PLACES_NAMED).itertuples()

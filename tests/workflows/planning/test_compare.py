@@ -113,3 +113,15 @@ def test_a_damaged_summary_raises_only_our_error(results, key, value):
     except InputError:
         return
     assert side.kind == "assess"
+
+
+def test_a_count_that_goes_against_the_headline_is_said_first(results, tmp_path):
+    """As behind a low wall, which keeps some dry and holds the water on the rest."""
+    shutil.copytree(results / "heavy", tmp_path / "walled")
+    summary = json.loads((tmp_path / "walled" / "summary.json").read_text("utf-8"))
+    summary["people"]["cut_off"]["mean"] -= 200
+    summary["people"]["unsaved"]["mean"] += 45
+    (tmp_path / "walled" / "summary.json").write_text(json.dumps(summary), "utf-8")
+    said = compare(results / "heavy", tmp_path / "walled", out=tmp_path / "out").summary
+    assert "200 fewer people are in water" in said["headline"]
+    assert "45 more people are stranded" in said["findings"][0]
