@@ -80,14 +80,14 @@ def raised_homes_m(district: District, works: Works) -> FloatArray:
     raised_m = np.zeros(len(district.homes), np.float32)
     for work in works:
         if work.kind == "raised_homes":
-            np.maximum.at(raised_m, _homes_within(work, district), work.height_m or 0)
+            np.maximum.at(raised_m, homes_within(work, district), work.height_m or 0)
     return raised_m
 
 
 def size_of(work: Work, district: District) -> float:
     """The metres of a line, the cubic metres of a basin, or the number of homes that are raised."""
     if work.kind == "raised_homes":
-        return len(_homes_within(work, district))
+        return len(homes_within(work, district))
     shape = _in_metres(shape_of(work), district.terrain).iloc[0]
     return float(shape.area * work.depth_m if work.depth_m else shape.length)
 
@@ -107,7 +107,7 @@ def _fault(work: Work, district: District) -> str | None:
         return "is in open water, or where the DEM has no heights. Move it onto land."
     if work.kind == "raised_road" and not len(_streets_along(work, district)):
         return f"follows no street of {name}. Draw it along one, within {ALONG_M} m."
-    if work.kind == "raised_homes" and not len(_homes_within(work, district)):
+    if work.kind == "raised_homes" and not len(homes_within(work, district)):
         return f"hold no home of {name}. Draw the area round some of the layer homes."
     if work.crest_m is not None:
         lowest_m = np.fmin.reduce(terrain.raw_m[_cells_under(work, terrain)])
@@ -145,5 +145,5 @@ def _streets_along(work: Work, district: District) -> IntArray:
     return np.asarray(near[beside.length > lines.length / 2])
 
 
-def _homes_within(work: Work, district: District) -> IntArray:
+def homes_within(work: Work, district: District) -> IntArray:
     return np.asarray(district.homes.sindex.query(shape_of(work), "intersects"))

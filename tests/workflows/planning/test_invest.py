@@ -11,6 +11,7 @@ from gisplan.district.store import save_district
 from gisplan.errors import InputError
 from gisplan.export.planning.works import note
 from gisplan.export.planning.works.figures import Appraisal
+from gisplan.export.planning.works.findings import harm
 from gisplan.language.catalogue import catalogue, languages
 from gisplan.planning.risk import Years
 from gisplan.planning.storms.trials import Family
@@ -36,10 +37,8 @@ DAM = drawn("wall", [(-20, BARRIER_Y - 250), (-20, BARRIER_Y + 250)], height_m=1
 def pages(page):
     """How many it prints on, if nothing runs off them."""
     page.emulate_media(media="print")
-    assert page.evaluate(
-        "[...document.querySelectorAll('.paper')].every((p) => p.scrollHeight <= p.clientHeight + 1"
-        " && p.scrollWidth <= p.clientWidth + 1)"
-    )
+    over = "(p) => Math.max(p.scrollHeight - p.clientHeight, p.scrollWidth - p.clientWidth)"
+    assert max(page.evaluate(f"[...document.querySelectorAll('.paper')].map({over})")) <= 1
     return len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True)))
 
 
@@ -105,6 +104,8 @@ def test_a_wall_across_a_valley_moves_its_water_onto_the_homes_upstream(dammed):
     assert -changes.added_m2.sum() == pytest.approx(appraisal.whole["floor_m2_prevented"], abs=0.1)
     residents = sum(each["residents"] for each in appraisal.worse_off)
     assert residents == pytest.approx(appraisal.candidates[0]["worse_off"], abs=0.5)
+    gross, added = re.findall(NUMBER, appraisal.words(harm(appraisal)[1]).replace(",", ""))
+    assert float(gross) - float(added) == pytest.approx(appraisal.whole["damage_prevented"], rel=0.2)
     assert re.search("Street|Avenue", appraisal.worse_off[0]["streets"])
 
 

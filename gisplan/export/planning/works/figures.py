@@ -201,4 +201,7 @@ class Appraisal:
             return "chosen"
         if investment.gain(goal, effect) < investment.check.least(goal, option):
             return f"too_little_for_{goal}"
-        return "over_budget" if option.cost > investment.terms.budget else "outdone"
+        budget = investment.terms.budget
+        if option.cost <= budget - investment.chosen.cost:
+            return "adds_little"
+        return "over_budget" if option.cost > budget else "outdone"

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from gisplan.district.works import homes_within
 from gisplan.export.planning import caveats
 from gisplan.export.planning.money import damage_notes, damage_text, money_text, rough
 from gisplan.export.planning.phrases import about, isolated, listed
@@ -37,7 +38,10 @@ def headline(appraisal: Appraisal) -> Message:
         spent = sum_text(terms, whole["cost"])
         spent = message("invest.part_of", spent=spent, budget=budget) if budget else spent
         gains = {"saved": about(whole["saved"]), "damage": prevented(appraisal, whole)}
-        return message(f"invest.headline.{terms.goal}", spent=spent, **gains)
+        unsure = terms.goal == "people" and _error(investment) > whole["saved"]
+        return message(
+            f"invest.headline.{'unsure' if unsure else terms.goal}", spent=spent, **gains
+        )
     if terms.budget < investment.least_cost:
         cost = sum_text(terms, investment.least_cost)
         return message("invest.headline.too_little", budget=budget, cost=cost)
@@ -53,6 +57,7 @@ def findings(appraisal: Appraisal) -> list[Message]:
         *damage_prevented(appraisal),
         *trade_off(appraisal),
         *harm(appraisal),
+        *basins_on_homes(investment),
         *left_out(investment),
     ]
 
@@ -70,9 +75,9 @@ def people_saved(appraisal: Appraisal) -> list[Message]:
     if about(saved.min()) < about(saved.max()):
         ends = {"least": about(saved.min()), "most": about(saved.max())}
         found.append(message("invest.finding.range", **ends))
-        if not investment.study.family.own_periods_y:  # chosen floods are no sample
-            error = 2 * saved.std(ddof=1) / math.sqrt(storms)
+        if error := _error(investment):
             found.append(message("invest.finding.error", error=about(error)))
+            found += [message("invest.finding.unsure")] * bool(0 < saved.mean() < error)
     return found
 
 
@@ -85,7 +90,10 @@ def damage_prevented(appraisal: Appraisal) -> list[Message]:
     today = damage_text(study, investment.check.today_m2)
     if investment.check.years is None:
         value = damage_text(study, whole["floor_m2_prevented"])
-        return [message("risk.works.storm", value=value, today=today)]
+        return [
+            message("risk.works.storm", value=value, today=today),
+            message("risk.works.no_years"),
+        ]
 
     def ends(name: str) -> list[tuple[str, float]]:
         return [(end, whole[name + suffix]) for end, suffix in ENDS.items()]
@@ -136,6 +144,10 @@ def harm(appraisal: Appraisal) -> list[Message]:
     ]
     if more := len(quarters) - len(places):
         places.append(appraisal.words("invest.more", count=more))
+    added_m2 = float(appraisal.changes.added_m2 @ appraisal.changes.worse_off)
+    gross_m2 = appraisal.investment.gain("damage", appraisal.investment.chosen) + added_m2
+    basis = "year" if appraisal.investment.check.years else "storm"
+    gross = message(f"invest.damage.{basis}", value=damage_text(appraisal.study, gross_m2))
     residents = about(sum(each["residents"] for each in quarters))
     return [
         message(
@@ -143,8 +155,19 @@ def harm(appraisal: Appraisal) -> list[Message]:
             count=residents,
             depth_m=max(each["deeper_m"] for each in quarters),
             places=", ".join(places),
-        )
+        ),
+        message("invest.worse.net", gross=gross, added=damage_text(appraisal.study, added_m2)),
     ]
+
+
+def basins_on_homes(investment: Investment) -> list[Message]:
+    district, found = investment.study.district, []
+    for work in works_of(investment.chosen.options):
+        if work.kind == "basin":
+            residents = about(district.homes["population"].iloc[homes_within(work, district)].sum())
+            said = message("invest.basin_on_homes", name=isolated(work.place), count=residents)
+            found += [said] * bool(residents)
+    return found
 
 
 def left_out(investment: Investment) -> list[Message]:
@@ -183,6 +206,14 @@ def assumed(investment: Investment) -> list[Message]:
         notes.append(message("invest.assumed.drawn"))
     notes.append(message("invest.assumed.worse", depth_m=LEAST_CHANGE_M))
     return [*notes, *money_notes(investment)]
+
+
+def _error(investment: Investment) -> float:
+    """Two standard errors of the people saved. Floods named by return period are no sample."""
+    saved = investment.chosen.saved.sum(axis=0)[: investment.check.count]
+    if len(saved) < 2 or investment.study.family.own_periods_y:
+        return 0
+    return float(2 * saved.std(ddof=1) / math.sqrt(len(saved)))
 
 
 def _against_crowds(investment: Investment) -> list[Message]:

@@ -129,6 +129,7 @@ def _report(appraisal: Appraisal, summary: dict[str, Any], title: str) -> str:
         ],
         tables=[
             worked,
+            tables.losses_table(appraisal),
             tables.candidates_table(appraisal),
             tables.choices_table(appraisal),
             tables.worse_off_table(appraisal),

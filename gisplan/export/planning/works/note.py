@@ -24,13 +24,14 @@ from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
 from gisplan.planning.works.benefits import benefit_of
 
-MOST_WORKS, MOST_CANDIDATES, MOST_PLACES = 6, 5, 3
-LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 95, 60, 520  # letters
+MOST_WORKS, MOST_CANDIDATES, MOST_PLACES = 6, 4, 3
+LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 95, 60, 440  # letters
 MAP_MM = 130
 HOME_DEGREES = 2e-4  # half the width of a home on a map
 OTHER_RATES = 0.02, 0.08
 # The other warnings are about the evacuation plan.
 WARNINGS = ("screening", "no_river", "assumed_rain", "assumed_people", "level_global_dem")
+HINTS = "risk.works.no_years", "risk.works.no_price", "risk.works.no_ratio"  # not for a funder
 STYLES = [f"export/planning/{name}.css" for name in ("papers/paper", "papers/sketch", "works/note")]
 
 
@@ -38,7 +39,8 @@ def render_note(appraisal: Appraisal) -> str:
     investment, study, words = appraisal.investment, appraisal.study, appraisal.words
 
     def paragraphs(*parts: list[Message]) -> list[str]:
-        return [_cut(" ".join(map(words, part)), LONGEST_PARAGRAPH) for part in parts if part]
+        texts = (" ".join(words(m) for m in part if m.key not in HINTS) for part in parts)
+        return [_cut(text, LONGEST_PARAGRAPH) for text in texts if text]
 
     def first(table: tables.Worded, most: int) -> dict[str, Any]:
         rows = [[_cut(cell, LONGEST_CELL) for cell in row] for row in table["rows"][:most]]
@@ -55,12 +57,15 @@ def render_note(appraisal: Appraisal) -> str:
         stamp=caveats.stamp(study, words),
         figures=key_figures(appraisal),
         case=paragraphs(
+            _setting(appraisal),
             findings.damage_prevented(appraisal),
             [*findings.people_saved(appraisal), message("invest.note.stranded")],
-            findings.harm(appraisal),
+            *([each] for each in findings.harm(appraisal)),
+            findings.basins_on_homes(investment),
         ),
         sketch=_sketch(appraisal),
         works=first(tables.works_table(appraisal, "benefit"), MOST_WORKS),
+        losses=first(tables.losses_table(appraisal), MOST_WORKS),
         charts=loss_chart(appraisal),
         rates=paragraphs(_at_other_rates(appraisal)),
         others=paragraphs(findings.trade_off(appraisal)),
@@ -117,6 +122,16 @@ def round_homes(study: Study, wanted: BoolArray) -> list[Any]:
     return [
         *shapely.get_parts(shapely.union_all(shapely.box(*(spots - half).T, *(spots + half).T)))
     ]
+
+
+def _setting(appraisal: Appraisal) -> list[Message]:
+    study, terms = appraisal.study, appraisal.investment.terms
+    tried = caveats.storms_tried(study, appraisal.investment.check.count)
+    residents = int(study.district.hexes["population"].sum())
+    said = [message("invest.note.town", residents=residents, tried=tried)]
+    if np.isfinite(terms.budget):
+        said.append(message("invest.note.budget", budget=findings.sum_text(terms, terms.budget)))
+    return said
 
 
 def _title(appraisal: Appraisal) -> Message:

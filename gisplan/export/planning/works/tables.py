@@ -38,6 +38,34 @@ def choices_table(appraisal: Appraisal) -> Worded:
     return _table(appraisal, "invest.choices", rows, ("goal", "cost", "saved", "prevented"))
 
 
+def losses_table(appraisal: Appraisal) -> Worded:
+    """Today and with the chosen works."""
+    investment, words, study = appraisal.investment, appraisal.words, appraisal.study
+    today, chosen, weights = investment.today, investment.chosen, investment.check.weights
+    unit = study.price.currency if study.price else words("invest.column.floor")
+    each = in_money(study) if study.price else 1
+    measures = {
+        "unsaved": (today.unsaved, chosen.saved, weights["people"]),
+        "must_leave": (today.must_leave, chosen.spared, weights["people"]),
+        "damage_storm": (today.damage_m2, chosen.prevented_m2, weights["people"] * each),
+    }
+    if investment.check.years:
+        measures["damage_year"] = today.damage_m2, chosen.prevented_m2, weights["damage"] * each
+    rows = [
+        [
+            words(f"invest.note.{name}", unit=unit),
+            *(words.number(about(float(x @ weight))) for x in (before, before - gain.sum(axis=0))),
+        ]
+        for name, (before, gain, weight) in measures.items()
+    ]
+    heads = ["", words("invest.note.today"), words("invest.note.with")]
+    return {
+        "title": words("invest.note.losses"),
+        "heads": heads,
+        "rows": rows * bool(chosen.options),
+    }
+
+
 def worse_off_table(appraisal: Appraisal) -> Worded:
     columns = ("where", "residents", "deeper_m", "added")
     return _table(appraisal, "invest.worse.title", appraisal.worse_off, columns)
