@@ -42,11 +42,7 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         _row(words, words(f"compare.total.{name}"), each["first"], each["second"])
         for name, each in totals.items()
     ]
-    for key in first.damage:
-        if key in second.damage:
-            basis, unit = key.split(maxsplit=1)
-            label = words(f"compare.damage.{basis}", unit=unit)
-            rows.append(_row(words, label, first.damage[key], second.damage[key]))
+    rows += [_row(words, *each) for each in _damages(comparison, words)]
     notes = [words(f"compare.unlike.{name}") for name in comparison.unlike]
     summary: dict[str, Any] = {
         "kind": first.kind,
@@ -91,6 +87,11 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
     ):
         other = "affected" if comparison.about == "unsaved" else "unsaved"
         found.append(words(_headline(comparison, other)))
+    for label, first, second in _damages(comparison, words)[-1:]:
+        if np.sign(second - first) not in (0, np.sign(comparison.change(comparison.about))):
+            sums = {"first": words.number(first), "second": words.number(second)}
+            names = {"first_name": sides[0].name, "second_name": sides[1].name}
+            found.append(words("compare.damage.against", measure=label, **sums, **names))
     places = [
         f"{row.quarter} ({_row(words, '', row.first, row.second)[-1]})"
         for row in comparison.quarters.head(PLACES_NAMED).itertuples()
@@ -104,6 +105,18 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
         ]
         if named:
             found.append(words("compare.only_in", name=side.name, text="; ".join(named)))
+    return found
+
+
+def _damages(comparison: Comparison, words: Catalogue) -> list[tuple[str, int, int]]:
+    """Each label with both sides' figures, to three significant figures of the greater."""
+    found, second = [], comparison.second.damage
+    for key, first in comparison.first.damage.items():
+        if key in second:
+            basis, unit = key.split(maxsplit=1)
+            digits = min(3 - len(f"{max(first, second[key]):.0f}"), 0)
+            rounded = int(round(first, digits)), int(round(second[key], digits))
+            found.append((words(f"compare.damage.{basis}", unit=unit), *rounded))
     return found
 
 

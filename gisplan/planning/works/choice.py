@@ -42,7 +42,7 @@ class Choice:
         storms = trials.draw(study.family, study.rules.planning, count, seed, Purpose.CHOOSE)
         frequent = trials.frequent(study.family)
         frequent = [replace(each, rain_share=each.rain_share * LIGHTER) for each in frequent]
-        self._bed = Testbed(study, storms, frequent, run, "Trying works")
+        self.bed = Testbed(study, storms, frequent, run, "Trying works")
         self._estimates: dict[Works, tuple[list[Average], FloatArray]] = {}
         self._simulated = [*terms.candidates, *more_buses(study) * ("buses" in terms.kinds)]
 
@@ -68,12 +68,12 @@ class Choice:
 
     def _best_of(self, goal: Goal, plans: list[list[Option]]) -> list[Option]:
         """By simulation. Each work in a plan must earn its place, and of equals the first wins."""
-        gains = self._bed.gains(goal, [works_of(plan) for plan in plans])
-        needed = [sum(self._bed.least(goal, each) for each in plan) for plan in plans]
+        gains = self.bed.gains(goal, [works_of(plan) for plan in plans])
+        needed = [sum(self.bed.least(goal, each) for each in plan) for plan in plans]
         return plans[int(np.argmax(gains - needed))]
 
     def _plans(self, goal: Goal) -> Iterator[list[Option]]:
-        bed, budget = self._bed, self.terms.budget
+        bed, budget = self.bed, self.terms.budget
         options = [each for each in self._simulated if self._fits([each])]
         gains = bed.local_gains(goal, [each.works for each in options])
         least = np.array([bed.least(goal, each) for each in options])
@@ -109,7 +109,7 @@ class Choice:
         classes, prevented_m2 = self._estimated(tuple(sorted(built, key=repr)))
         report("Choosing works")
         if goal == "damage":
-            least = np.array([self._bed.least(goal, each) for each in options])
+            least = np.array([self.bed.least(goal, each) for each in options])
             return knapsack(options, prevented_m2 - least, left)
         rules = study.rules.planning
         shelters = works_of(each for each in options if each.kind == "shelter")
@@ -120,7 +120,7 @@ class Choice:
     def _estimated(self, built: Works) -> tuple[list[Average], FloatArray]:
         """What each suggestion does for people, by class of storm, and the damage it prevents."""
         if built not in self._estimates:
-            bed, options = self._bed, self.suggestions
+            bed, options = self.bed, self.suggestions
             prevented_m2: list[FloatArray] = []
             # A new price must not make a storm be solved again.
             unpriced = tuple(replace(each, cost=0) for each in options)

@@ -15,7 +15,7 @@ from gisplan.planning.works.benefits import Benefit, benefit_of
 from gisplan.planning.works.choice import Choice
 from gisplan.planning.works.options import Goal, Option, Terms, at_hexes, cost_of, works_of
 from gisplan.planning.works.testbed import Losses, Testbed
-from gisplan.rules.works import Works
+from gisplan.rules.works import Works, water_works
 
 MOST_ORDERS = 5  # each is another round of simulations
 LEAST_CHANGE_M = 0.05  # in the water over a floor: less is within the solver's noise
@@ -65,6 +65,7 @@ class Investment:
     rival: Effect  # the choice for the other goal, in one row
     alone: list[Effect]  # each of the user's candidates by itself
     crowds: Works  # what the budget would buy where most people live
+    prevented_in_choice_m2: float  # by `chosen` in the other storms, if it moves water; else 0
 
     @property
     def study(self) -> Study:
@@ -132,6 +133,9 @@ def invest_in(study: Study, terms: Terms, count: int, seed: int, run: Runner) ->
     needed = sum(check.least(terms.other_goal, each) for each in rival)
     if check.gains(terms.other_goal, [works_of(rival)])[0] < needed:
         rival = []
+    # A wall can help in some storms and harm in others, so a second set may gainsay the first.
+    moves_water = any(water_works(each.parts) for each in order)
+    in_choice_m2 = choice.bed.gains("damage", [works_of(order)])[0] if moves_water else 0.0
     return Investment(
         terms=terms,
         check=check,
@@ -140,6 +144,7 @@ def invest_in(study: Study, terms: Terms, count: int, seed: int, run: Runner) ->
         rival=Effect(rival, *_gained(check, [(), works_of(rival)])),
         alone=[Effect([o], *_gained(check, [(), o.works])) for o in terms.candidates],
         crowds=crowds,
+        prevented_in_choice_m2=float(in_choice_m2),
     )
 
 

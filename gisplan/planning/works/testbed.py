@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.works import raised_homes_m
 from gisplan.evacuation.response import Response
 from gisplan.evacuation.water import Water
@@ -49,6 +49,7 @@ class Simulated:
 
     losses: Losses
     ground_m: FloatArray  # at each home, where it is over a floor's height; else 0
+    overtopped: BoolArray  # for each of the works that change the water
 
 
 def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Simulated:
@@ -69,9 +70,11 @@ def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Simulated:
         unsaved.append(left.unsaved)
         by_hex.append([left.by_hex, *map(town.by_hex, at_homes)])
     ground_m = readings.homes.peak_m
+    over = {fate.name for fate in flood.defences if fate.outcome == "overtopped"}
     return Simulated(
         Losses(np.array(unsaved), *np.array(by_hex, np.float32).transpose(1, 0, 2)),
         np.where(buildings.flooded(ground_m), ground_m, np.float32(0)),
+        np.array([work.place in over for work in water_works(sets[0])], bool),
     )
 
 
@@ -94,6 +97,7 @@ class Testbed:
         }
         self._losses: dict[Works, Losses] = {}
         self._ground_m: dict[Works, csr_array] = {}
+        self._overtopped: dict[Works, BoolArray] = {}
 
     def losses(self, sets: Iterable[Works]) -> list[Losses]:
         """For each set, by flood. Only new sets are simulated, so ask for many at once."""
@@ -107,6 +111,7 @@ class Testbed:
         for water, group in groups.items():
             floods = [next(records) for _ in self.floods]
             self._ground_m[water] = csr_array(np.array([each.ground_m for each in floods]))
+            self._overtopped[water] = np.array([each.overtopped for each in floods])
             parts = [vars(each.losses).values() for each in floods]
             stacked = [np.stack(part, axis=1) for part in zip(*parts, strict=True)]
             for number, works in enumerate(group):
@@ -122,6 +127,12 @@ class Testbed:
         """(floods, homes), for a set that has been simulated. It is 0 where no floor can be wet."""
         raised_m = raised_homes_m(self.study.district, (*self.study.works, *works))
         return np.asarray(self._ground_m[water_works(works)].toarray() - raised_m).clip(0)
+
+    def overtopped(self, works: Works) -> dict[str, int]:
+        """In how many storms water comes over each wall or dike of a simulated set."""
+        water = water_works(works)
+        storms = self._overtopped[water][: self.count].sum(axis=0).tolist()
+        return {work.place: count for work, count in zip(water, storms, strict=True) if count}
 
     def gains(self, goal: Goal, sets: Sequence[Works]) -> FloatArray:
         """For each set, the people that it saves or the damage that it prevents."""

@@ -121,7 +121,9 @@ def test_a_count_that_goes_against_the_headline_is_said_first(results, tmp_path)
     summary = json.loads((tmp_path / "walled" / "summary.json").read_text("utf-8"))
     summary["people"]["cut_off"]["mean"] -= 200
     summary["people"]["unsaved"]["mean"] += 45
+    summary["damage"]["floor_m2"]["mean"] = 8_123_456
     (tmp_path / "walled" / "summary.json").write_text(json.dumps(summary), "utf-8")
     said = compare(results / "heavy", tmp_path / "walled", out=tmp_path / "out").summary
     assert "200 fewer people are in water" in said["headline"]
     assert "45 more people are stranded" in said["findings"][0]
+    assert said["findings"][1].endswith("8,120,000 in walled.")

@@ -11,7 +11,7 @@ from gisplan.district.store import save_district
 from gisplan.errors import InputError
 from gisplan.export.planning.works import note
 from gisplan.export.planning.works.figures import Appraisal
-from gisplan.export.planning.works.findings import harm
+from gisplan.export.planning.works.findings import damage_doubts, harm
 from gisplan.language.catalogue import catalogue, languages
 from gisplan.planning.risk import Years
 from gisplan.planning.storms.trials import Family
@@ -105,8 +105,18 @@ def test_a_wall_across_a_valley_moves_its_water_onto_the_homes_upstream(dammed):
     residents = sum(each["residents"] for each in appraisal.worse_off)
     assert residents == pytest.approx(appraisal.candidates[0]["worse_off"], abs=0.5)
     gross, added = re.findall(NUMBER, appraisal.words(harm(appraisal)[1]).replace(",", ""))
-    assert float(gross) - float(added) == pytest.approx(appraisal.whole["damage_prevented"], rel=0.2)
+    assert float(gross) - float(added) == pytest.approx(
+        appraisal.whole["damage_prevented"], rel=0.2
+    )
     assert re.search("Street|Avenue", appraisal.worse_off[0]["streets"])
+
+
+def test_a_saving_that_the_other_storms_gainsay_is_not_claimed(dammed):
+    words = catalogue("en")
+    assert dammed.prevented_in_choice_m2 == pytest.approx(dammed.gain("damage", dammed.chosen))
+    assert not damage_doubts(Appraisal(dammed, words))
+    gainsaid = Appraisal(replace(dammed, prevented_in_choice_m2=-500), words)
+    assert "not shown to prevent damage" in note.render_note(gainsaid)
 
 
 def test_a_note_with_everything_in_it_still_has_two_pages(dammed, page, monkeypatch):
@@ -116,7 +126,7 @@ def test_a_note_with_everything_in_it_still_has_two_pages(dammed, page, monkeypa
     family = Family(None, 2, (10, 100))
     monkeypatch.setattr(dammed.check, "study", replace(dammed.study, district=town, family=family))
     for lang in languages():
-        full = Appraisal(dammed, catalogue(lang))
+        full = Appraisal(replace(dammed, prevented_in_choice_m2=-500), catalogue(lang))
         texts = dict.fromkeys(("description", "place", "quarter", "streets"), long)
         for name in ("works", "candidates", "worse_off"):
             vars(full)[name] = [getattr(full, name)[0] | texts] * 12

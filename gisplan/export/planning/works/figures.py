@@ -67,11 +67,11 @@ class Appraisal:
 
     @cached_property
     def choices(self) -> dict[str, dict[str, Any]]:
-        """By goal. Where the chosen works also do most for the other goal, it has them too."""
+        """By goal. If the other goal finds nothing else worth building, it has the chosen works."""
         investment, terms = self.investment, self.investment.terms
         rival, chosen = investment.rival, investment.chosen
-        gains = [investment.gain(terms.other_goal, each) for each in (rival, chosen)]
-        effects = {terms.goal: chosen, terms.other_goal: rival if gains[0] > gains[1] else chosen}
+        differs = rival.options and set(rival.options) != set(chosen.options)
+        effects = {terms.goal: chosen, terms.other_goal: rival if differs else chosen}
         return {
             goal: {"works": [self._named(each)["description"] for each in effects[goal].options]}
             | self._effect(effects[goal], with_benefit=False)

@@ -3,6 +3,9 @@
 import math
 from typing import Any
 
+import numpy as np
+
+from gisplan.arrays import FloatArray
 from gisplan.district.works import homes_within
 from gisplan.export.planning import caveats
 from gisplan.export.planning.money import damage_notes, damage_text, money_text, rough
@@ -11,6 +14,7 @@ from gisplan.export.planning.works.figures import Appraisal
 from gisplan.language.message import Message, message
 from gisplan.planning.works.investment import LEAST_CHANGE_M, Investment
 from gisplan.planning.works.options import OUR_KINDS, Terms, works_of
+from gisplan.planning.works.testbed import LEAST_PREVENTED_SHARE
 from gisplan.rules.works import water_works
 
 PLACES_NAMED = WORKS_NAMED = 3
@@ -38,7 +42,8 @@ def headline(appraisal: Appraisal) -> Message:
         spent = sum_text(terms, whole["cost"])
         spent = message("invest.part_of", spent=spent, budget=budget) if budget else spent
         gains = {"saved": about(whole["saved"]), "damage": prevented(appraisal, whole)}
-        unsure = terms.goal == "people" and _error(investment) > whole["saved"]
+        error = _error(investment, investment.chosen.saved.sum(axis=0))
+        unsure = terms.goal == "people" and error > whole["saved"]
         return message(
             f"invest.headline.{'unsure' if unsure else terms.goal}", spent=spent, **gains
         )
@@ -55,6 +60,8 @@ def findings(appraisal: Appraisal) -> list[Message]:
         *people_saved(appraisal),
         *_against_crowds(investment),
         *damage_prevented(appraisal),
+        *damage_doubts(appraisal),
+        *overtopping(investment),
         *trade_off(appraisal),
         *harm(appraisal),
         *basins_on_homes(investment),
@@ -75,7 +82,7 @@ def people_saved(appraisal: Appraisal) -> list[Message]:
     if about(saved.min()) < about(saved.max()):
         ends = {"least": about(saved.min()), "most": about(saved.max())}
         found.append(message("invest.finding.range", **ends))
-        if error := _error(investment):
+        if error := _error(investment, saved):
             found.append(message("invest.finding.error", error=about(error)))
             found += [message("invest.finding.unsure")] * bool(0 < saved.mean() < error)
     return found
@@ -89,9 +96,12 @@ def damage_prevented(appraisal: Appraisal) -> list[Message]:
         return [message("risk.works.none")]
     today = damage_text(study, investment.check.today_m2)
     if investment.check.years is None:
-        value = damage_text(study, whole["floor_m2_prevented"])
+        value, each_m2 = damage_text(study, whole["floor_m2_prevented"]), _prevented_m2(investment)
+        least, most = damage_text(study, each_m2.min()), damage_text(study, each_m2.max())
+        spread = [message("invest.finding.damage_range", least=least, most=most)] * (least != most)
         return [
             message("risk.works.storm", value=value, today=today),
+            *spread,
             message("risk.works.no_years"),
         ]
 
@@ -109,6 +119,31 @@ def damage_prevented(appraisal: Appraisal) -> list[Message]:
     ratios = {end: rough(ratio) for end, ratio in ends("benefit_cost_ratio")}
     cost = money_text(study, about(whole["life_cost"]))
     return [*said, message("risk.works.ratio", cost=cost, **ratios)]
+
+
+def damage_doubts(appraisal: Appraisal) -> list[Message]:
+    """Why a saving in damage should not be believed, if it should not."""
+    investment, each_m2 = appraisal.investment, _prevented_m2(appraisal.investment)
+    if investment.gain("damage", investment.chosen) <= 0:
+        return []
+    if investment.prevented_in_choice_m2 < -LEAST_PREVENTED_SHARE * investment.check.today_m2:
+        added = _weighed(appraisal, -investment.prevented_in_choice_m2)
+        return [message("invest.finding.damage_rose", damage=added)]
+    if (
+        investment.check.years is None
+        and each_m2.min() < 0
+        and _error(investment, each_m2) > each_m2.mean()
+    ):
+        return [message("invest.finding.damage_unsure")]
+    return []
+
+
+def overtopping(investment: Investment) -> list[Message]:
+    check = investment.check
+    return [
+        message("invest.finding.overtopped", name=isolated(name), count=count, storms=check.count)
+        for name, count in check.overtopped(works_of(investment.chosen.options)).items()
+    ]
 
 
 def trade_off(appraisal: Appraisal) -> list[Message]:
@@ -146,8 +181,7 @@ def harm(appraisal: Appraisal) -> list[Message]:
         places.append(appraisal.words("invest.more", count=more))
     added_m2 = float(appraisal.changes.added_m2 @ appraisal.changes.worse_off)
     gross_m2 = appraisal.investment.gain("damage", appraisal.investment.chosen) + added_m2
-    basis = "year" if appraisal.investment.check.years else "storm"
-    gross = message(f"invest.damage.{basis}", value=damage_text(appraisal.study, gross_m2))
+    gross = _weighed(appraisal, gross_m2)
     residents = about(sum(each["residents"] for each in quarters))
     return [
         message(
@@ -208,12 +242,21 @@ def assumed(investment: Investment) -> list[Message]:
     return [*notes, *money_notes(investment)]
 
 
-def _error(investment: Investment) -> float:
-    """Two standard errors of the people saved. Floods named by return period are no sample."""
-    saved = investment.chosen.saved.sum(axis=0)[: investment.check.count]
-    if len(saved) < 2 or investment.study.family.own_periods_y:
+def _weighed(appraisal: Appraisal, floor_m2: float) -> Message:
+    basis = "year" if appraisal.investment.check.years else "storm"
+    return message(f"invest.damage.{basis}", value=damage_text(appraisal.study, floor_m2))
+
+
+def _prevented_m2(investment: Investment) -> FloatArray:
+    return np.asarray(investment.chosen.prevented_m2.sum(axis=0))
+
+
+def _error(investment: Investment, by_flood: FloatArray) -> float:
+    """Two standard errors of the storms' mean. Floods named by return period are no sample."""
+    values = by_flood[: investment.check.count]
+    if len(values) < 2 or investment.study.family.own_periods_y:
         return 0
-    return float(2 * saved.std(ddof=1) / math.sqrt(len(saved)))
+    return float(2 * values.std(ddof=1) / math.sqrt(len(values)))
 
 
 def _against_crowds(investment: Investment) -> list[Message]:

@@ -59,10 +59,12 @@ def render_note(appraisal: Appraisal) -> str:
         case=paragraphs(
             _setting(appraisal),
             findings.damage_prevented(appraisal),
+            findings.overtopping(investment),
             [*findings.people_saved(appraisal), message("invest.note.stranded")],
             *([each] for each in findings.harm(appraisal)),
             findings.basins_on_homes(investment),
         ),
+        doubts=paragraphs(findings.damage_doubts(appraisal)),
         sketch=_sketch(appraisal),
         works=first(tables.works_table(appraisal, "benefit"), MOST_WORKS),
         losses=first(tables.losses_table(appraisal), MOST_WORKS),
@@ -88,7 +90,10 @@ def key_figures(appraisal: Appraisal) -> list[tuple[str, str]]:
     ]
     if whole["benefit"]:
         benefit = money_text(appraisal.study, about(whole["benefit"]))
-        found.append((words(benefit), words("invest.figure.benefit")))
+        caption = words("invest.figure.benefit")
+        if findings.damage_doubts(appraisal):
+            caption = words("invest.figure.unproven", caption=caption)
+        found.append((words(benefit), caption))
     if whole["benefit_cost_ratio"]:
         ends = {end: rough(whole[f"benefit_cost_ratio_{end}"]) for end in ("low", "high")}
         ratio = words.number(rough(whole["benefit_cost_ratio"]))
