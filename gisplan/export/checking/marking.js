@@ -14,20 +14,21 @@ const STREET_CHANGES = {
   open: { walk: "yes", drive: "yes" },
 };
 const MOST_RESIDENTS = 10_000_000;
+const STORED_AS = `gisplan marks ${data.fingerprint}`;
 
 /** Lets `view` be marked. The result has the controls for a street's card and for a hex's. */
 export function addMarking(view) {
   const { osm_id: osmId, stretch } = data.streets;
   const { streets, hexes } = view;
   // Each mark is {row of the file, text for the list, hex if it is of one}.
-  const marks = new Map();
+  const marks = new Map(recall());
   const streetKey = (street) => `${osmId[street]} ${stretch[street]}`;
   let unsaved = false;
 
   function change(key, mark) {
     if (mark) marks.set(key, mark);
     else marks.delete(key);
-    unsaved = marks.size > 0;
+    unsaved = !remember([...marks]) && marks.size > 0;
     showList();
     // Not at once: the control that is being left is still in the card that this redraws.
     setTimeout(() => view.redraw());
@@ -76,7 +77,9 @@ export function addMarking(view) {
       change(key, said && mark({ population: count }, said));
     };
     const value = marks.get(key)?.row.population;
-    const residents = el("input", { type: "number", min: 0, max: MOST_RESIDENTS, value, onchange });
+    // Its value is taken when it is left, which may be by a click on the button.
+    const oninput = () => (byId("download").disabled = false);
+    const residents = el("input", { type: "number", min: 0, max: MOST_RESIDENTS, value, oninput, onchange });
     return [
       choice(`${hex} fabric`, t("checking.mark.its_fabric"), data.fabrics, ofFabric),
       el("label.correct", {}, t("checking.mark.its_residents"), residents),
@@ -106,6 +109,24 @@ export function addMarking(view) {
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
   showList();
   return { streetControls, hexControls };
+}
+
+// Marks outlast a reload, until the district is built with other content. A browser may forbid that.
+function remember(marks) {
+  try {
+    localStorage.setItem(STORED_AS, JSON.stringify(marks));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function recall() {
+  try {
+    return JSON.parse(localStorage.getItem(STORED_AS));
+  } catch {
+    return null;
+  }
 }
 
 // A point of the line that is far from its ends, where other streets meet it.

@@ -66,6 +66,7 @@ def terrain_changes(terrain: Terrain) -> IntArray:
 def _map_data(district: District, projection: Projection, words: Catalogue) -> dict[str, Any]:
     hexes, sites, terrain = district.hexes, district.sites, district.terrain
     return {
+        "fingerprint": district.fingerprint,
         "land": land_data(district, words),
         "themes": for_page(DISTRICT_THEMES, {"hexes": hexes, "streets": district.streets}, words),
         "hexes": {name: hexes[name] for name in ("h3", "jobs", "school_places", "terrain_share")}

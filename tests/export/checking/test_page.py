@@ -89,10 +89,11 @@ def test_marks_download_as_corrections_that_a_build_applies_with_the_earlier_one
     assert "guessed from density" in card.inner_text()
     card.get_by_label("Correct it").select_option(label="An underpass")
     card.get_by_label("True fabric").select_option(label="Towers")
-    card.get_by_label("True residents").fill("1234")
-    card.get_by_label("True residents").press("Enter")
     click(page, MAIN_X, 100).get_by_label("Correct it").select_option("closed")
     page.locator("#marks li", has_text="Main Avenue").get_by_role("button").click()
+    open_page(page, tmp_path / "town.html")
+    assert page.locator("#marks li").count() == 2
+    click(page, MAIN_X + 60, 220).get_by_label("True residents").fill("1234")
     with page.expect_download() as download:
         page.click("#download")
     download.value.save_as(marked := tmp_path / "corrections.csv")
