@@ -146,7 +146,7 @@ class PlayerSeat:
 
     def _feed(self) -> list[dict[str, Any]]:
         """Newest first. A turn's bulletin and cards come at its start, the rest at its end."""
-        game, by_turn = self.session.game, defaultdict(list)
+        game, by_turn = self.session.game, defaultdict[int, list[dict[str, Any]]](list)
         for event in game.news:
             by_turn[event.turn] += describe.feed_lines([event], self.words)
         returns = [done for done in game.room.interventions if done.to_turn]

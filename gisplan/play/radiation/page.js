@@ -13,7 +13,7 @@ const STEPS = ["leak", "bus", "leak", "car", "repair", "helicopter", "sickness"]
 const RECALLED = 4;
 const SEATS = ["human", "good", "random"];
 
-let game;
+let game, lastMoveBegan, thisMoveBegan;
 const view = await openMap();
 const labels = view.hexes.label;
 const play = {
@@ -27,8 +27,9 @@ addReach(view, () => game, (hex) => play.order(`go ${labels[hex]}`));
 function show(next) {
   if (!game && next.state.round <= 1 && !next.outcome) showLessons();
   if (!game || JSON.stringify([game.state.round, game.task]) !== JSON.stringify([next.state.round, next.task])) {
-    showLatest(eventsSince(game?.state, next));
+    [lastMoveBegan, thisMoveBegan] = [thisMoveBegan, next.state];
   }
+  showLatest(eventsSince(lastMoveBegan, next));
   game = next;
   const { state, task } = game;
   warn("");

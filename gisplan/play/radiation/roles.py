@@ -9,7 +9,7 @@ from gisplan.export.frame.page import render_page
 from gisplan.export.radiation.pages import STYLES, outcome, title_of
 from gisplan.export.radiation.picture import basemap_of, board_picture, state_picture
 from gisplan.games.radiation import moves
-from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.board import KINDS, Board
 from gisplan.games.radiation.game import give, undo
 from gisplan.games.radiation.layout import assumptions
 from gisplan.games.radiation.orders import text_to_order
@@ -77,7 +77,10 @@ def _page(session: Session) -> str:
 def _lessons(board: Board, words: Catalogue) -> list[str]:
     rules = board.rules
     figures = {"most": rules.reactor_limit, "limit": rules.board_limit, "count": rules.driver_score}
-    topics = ("aim", "move", "dose", "drivers", "end", "ties")
+    for kind in KINDS:
+        fleet = board.fleet(kind)
+        figures |= {f"{kind}_hexes": fleet.range_hexes, f"{kind}_seats": fleet.seats}
+    topics = ("aim", "fleet", "move", "passing", "dose", "repair", "drivers", "end", "ties")
     return [
         words(f"radiation.play.how.{topic}", fatal=rules.driver_fatal_sv, **figures)
         for topic in topics

@@ -73,6 +73,7 @@ def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path)
         assert (resumed.game.log, resumed.game.seating) == (session.game.log, ("human", "good"))
 
         assert "Player 2" in page.inner_text("#latest")
+        assert "Player 1's helicopter brings" in page.inner_text("#latest")
         assert page.locator("#latest li").first.bounding_box()["y"] < 600
         stop = page.locator("#stop").bounding_box()
         page.focus("#stop")
