@@ -32,12 +32,13 @@ class Side:
     kind: str
     totals: dict[str, float]
     setting: dict[str, object]
-    hexes: GeoDataFrame  # h3, label, quarter, and a column for each measure
+    hexes: GeoDataFrame  # h3, label, quarter, lived_in, and a column for each measure
     assumptions: list[str]
     screening: bool
     works: Works
     damage: dict[str, float]  # by basis and unit, as in "year m²" or "storm EUR"
     credits: tuple[str, ...] = ()
+    climate_percent: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,7 @@ class Comparison:
     second: Side
     streets: GeoDataFrame  # the main ones, to find one's way on the map
     defences: GeoDataFrame | None = None  # the second's, with any walls and pumps of its works
+    water: GeoDataFrame | None = None  # the sea, lakes and rivers
 
     @property
     def measures(self) -> list[str]:
@@ -68,9 +70,11 @@ class Comparison:
 
     @property
     def unlike(self) -> list[str]:
-        """The settings that differ."""
+        """The settings that differ. Storms in another climate are meant to."""
+        first, second = self.first, self.second
+        meant = ["storms_key"] * (first.climate_percent != second.climate_percent)
         return [
-            name for name, value in self.first.setting.items() if self.second.setting[name] != value
+            n for n, value in first.setting.items() if second.setting[n] != value and n not in meant
         ]
 
     @cached_property
@@ -100,4 +104,5 @@ def measured(hexes: GeoDataFrame, kind: str) -> GeoDataFrame:
         for name, sum_ in MEASURES[kind].items()
         if name != "unsaved" or sum_ in numbers
     }
+    found["lived_in"] = numbers["population"] > 0
     return hexes[["h3", "label", "quarter", "geometry"]].assign(**found)

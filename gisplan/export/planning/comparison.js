@@ -18,7 +18,10 @@ view.layer("grid").on = false;
 const streets = new Shapes(data.streets);
 const drawStreets = (painter) => painter.lines(streets, () => 0, [{ colour: palette.base.railway, width: 0.6 }]);
 
-const quarters = [...groupBy(rowsOf(view.hexes.label), (hex) => data.quarter[hex])];
+const water = new Shapes(data.water);
+const drawWater = (painter) => painter.areas(water, () => palette.base.water);
+
+const quarters = [...groupBy(rowsOf(view.hexes.label), (hex) => data.lived_in[hex] && data.quarter[hex])];
 
 function nameQuarters(painter) {
   for (const [name, hexes] of quarters) {
@@ -47,6 +50,7 @@ function drawSide(figure) {
   const [id, sides] = Object.entries(measures)[0];
   const scale = steps(roundBreaks([...sides[0], ...sides[1]]), palette.heat);
   const draw = (painter) => {
+    drawWater(painter);
     painter.fillHexes((hex) => scale.colourOf(sides[figure.dataset.side][hex]));
     drawStreets(painter);
   };
@@ -61,6 +65,7 @@ function hexCard(hex) {
   return { title, note: data.quarter[hex], lines: Object.entries(measures).map(line) };
 }
 
+view.add({ sheet: "areas", draw: drawWater });
 const layers = Object.entries(measures).map((measure) => view.add(differenceLayer(measure)));
 view.add({ id: "streets", draw: drawStreets });
 view.add({ id: "names", draw: nameQuarters });

@@ -79,8 +79,13 @@ def _headline(comparison: Comparison, measure: str) -> Message:
 
 
 def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
-    """Any count that goes against the headline, where most changes, and each side's own works."""
-    found, sides = [], (comparison.first, comparison.second)
+    """The climate, what goes against the headline, where most changes, and each side's works."""
+    sides = comparison.first, comparison.second
+    found = [
+        words("compare.climate", name=side.name, percent=side.climate_percent)
+        for side in sides
+        if side.climate_percent and sides[0].climate_percent != sides[1].climate_percent
+    ]
     if (
         sides[0].kind == "assess"
         and comparison.change("affected") * comparison.change("unsaved") < 0
@@ -141,7 +146,7 @@ def _report(
     credits = tuple(dict.fromkeys(credit for side in sides for credit in side.credits))
     basemap = board_basemap(hexes["h3"].tolist(), hexes["label"].tolist(), comparison.defences)
     basemap = replace(basemap, credits=credits)
-    parts = ("first", "second")
+    parts, water = ("first", "second"), comparison.water
     return render_page(
         "export/planning/comparison.html",
         words,
@@ -151,7 +156,9 @@ def _report(
         data={
             "names": [side.name for side in sides],
             "streets": basemap.projection.shapes(comparison.streets.geometry),
+            "water": basemap.projection.shapes([] if water is None else water.geometry),
             "quarter": hexes["quarter"].tolist(),
+            "lived_in": sides[0].hexes["lived_in"].tolist(),
             "measures": {
                 measure: [hexes[f"{measure}_{part}"].to_numpy(np.float32) for part in parts]
                 for measure in comparison.measures

@@ -36,10 +36,14 @@ def annuity(option: Option, rules: Damage) -> float:
     return present_value(1, option.life_y or rules.life_y, rules.discount_share)
 
 
+def upkeep(option: Option, rules: Damage) -> float:
+    """Money a year."""
+    return option.cost * rules.upkeep_share if option.upkeep is None else option.upkeep
+
+
 def life_cost(option: Option, rules: Damage) -> float:
     """Building it today, and its discounted upkeep."""
-    upkeep = option.cost * rules.upkeep_share if option.upkeep is None else option.upkeep
-    return option.cost + upkeep * annuity(option, rules)
+    return option.cost + upkeep(option, rules) * annuity(option, rules)
 
 
 def benefit_of(

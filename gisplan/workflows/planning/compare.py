@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from geopandas import GeoDataFrame, read_file
+from geopandas import GeoDataFrame, list_layers, read_file
 
 from gisplan.errors import InputError
 from gisplan.export.defences import stored_defences
@@ -32,7 +32,10 @@ TOTALS = {
     "assess": ("flooded", "cut_off", "must_leave", "shelter_deficit", "unsaved", "unknown"),
     "run": ("flooded", "cut_off", "threatened", "saved", "left_behind", "needless"),
 }
-SETTINGS = {"assess": ("storms_key", "start", "present"), "run": ("storm", "seed", "present")}
+SETTINGS = {
+    "assess": ("storms_key", "seed", "start", "present"),
+    "run": ("storm", "seed", "present"),
+}
 
 
 def compare(
@@ -61,8 +64,11 @@ def compare(
     folder = choose_folder(out, a.kind, "compare")
     streets = _layer(folders[0], "streets", columns=["name", "road_class"], where="road_class > 1")
     defences = stored_defences(folders[1] / GEOPACKAGE)
+    water = None
+    if "backdrop_areas" in list_layers(open_source(folders[0] / GEOPACKAGE).path)["name"].tolist():
+        water = _layer(folders[0], "backdrop_areas", where="kind = 'water'")
     with result_folder(folder) as draft:
-        found = write_comparison(draft, Comparison(a, b, streets, defences), words)
+        found = write_comparison(draft, Comparison(a, b, streets, defences, water), words)
         return Result(folder, write_summary(draft, {"command": "compare", **found}))
 
 
@@ -91,6 +97,7 @@ def read_side(folder: Path) -> Side:
             damage=_damage(summary.get("damage")),
             screening=bool(summary.get("screening")),
             credits=tuple(map(str, summary.get("credits", [CREDIT]))),
+            climate_percent=float(summary.get("climate_percent", 0)),
         )
     except (
         ValueError,

@@ -105,6 +105,7 @@ def describe(command: str, study: Study, seed: int) -> dict[str, Any]:
         "district": study.district.name,
         "seed": seed,
         "start": f"{study.opening.day} {study.opening.time}",
+        "climate_percent": study.rules.storm.climate_percent,
         "screening": study.screening,
         "credits": list(study.district.credits),
         "works_built": [work.model_dump() for work in study.works],

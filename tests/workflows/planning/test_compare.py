@@ -115,6 +115,16 @@ def test_a_damaged_summary_raises_only_our_error(results, key, value):
     assert side.kind == "assess"
 
 
+def test_another_climate_is_named_and_not_taken_for_a_mistake(results, tmp_path):
+    shutil.copytree(results / "heavy", tmp_path / "future")
+    summary = json.loads((tmp_path / "future" / "summary.json").read_text("utf-8"))
+    summary |= {"climate_percent": 20, "storms_key": "wetter"}
+    (tmp_path / "future" / "summary.json").write_text(json.dumps(summary), "utf-8")
+    said = compare(results / "heavy", tmp_path / "future", out=tmp_path / "out").summary
+    assert "In future, every storm has its rain changed by +20 %" in said["findings"][0]
+    assert not any("different storms" in line for line in said["assumptions"])
+
+
 def test_a_count_that_goes_against_the_headline_is_said_first(results, tmp_path):
     """As behind a low wall, which keeps some dry and holds the water on the rest."""
     shutil.copytree(results / "heavy", tmp_path / "walled")

@@ -22,7 +22,7 @@ from gisplan.export.planning.works import findings, tables
 from gisplan.export.planning.works.figures import Appraisal
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
-from gisplan.planning.works.benefits import benefit_of
+from gisplan.planning.works.benefits import benefit_of, upkeep
 
 MOST_WORKS, MOST_CANDIDATES, MOST_PLACES = 6, 4, 3
 LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 95, 60, 440  # letters
@@ -136,6 +136,9 @@ def _setting(appraisal: Appraisal) -> list[Message]:
     said = [message("invest.note.town", residents=residents, tried=tried)]
     if np.isfinite(terms.budget):
         said.append(message("invest.note.budget", budget=findings.sum_text(terms, terms.budget)))
+    if terms.in_money and (options := appraisal.investment.chosen.options):
+        yearly = about(sum(upkeep(each, study.rules.damage) for each in options))
+        said.append(message("invest.note.upkeep", upkeep=findings.sum_text(terms, yearly)))
     return said
 
 
