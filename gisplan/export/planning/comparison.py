@@ -91,7 +91,7 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
         and comparison.change("affected") * comparison.change("unsaved") < 0
     ):
         other = "affected" if comparison.about == "unsaved" else "unsaved"
-        found.append(words(_headline(comparison, other)))
+        found.append(f"{words(_headline(comparison, other))}.")
     for label, first, second in _damages(comparison, words)[-1:]:
         if np.sign(second - first) not in (0, np.sign(comparison.change(comparison.about))):
             sums = {"first": words.number(first), "second": words.number(second)}
