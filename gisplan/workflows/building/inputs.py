@@ -104,7 +104,7 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
     if own:
         osm = replace(osm, buildings=merge_buildings(own[0], osm.buildings))
         if kept := len(osm.buildings) - len(own[0]):
-            record.notes.append(message("open.buildings_kept", count=kept))
+            record.notes.append(message("district.buildings_kept", count=kept))
     else:
         osm = with_more_buildings(osm, outline, reach, record)
     heights, rivers = download_heights(osm, reach, record), download_rivers(reach, record)
