@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from gisplan.errors import InputError
@@ -69,3 +72,12 @@ def test_no_typed_word_has_two_meanings(lang):
 
 def test_french_has_one_word_for_a_pump_truck():
     assert "motopompe" not in str(read_entries("fr")).lower()
+
+
+def test_every_key_that_the_code_spells_out_is_in_the_catalogues():
+    call = re.compile(r"""\b(?:message|words|error_from|t)\(\s*"([a-z_]+(?:\.\w+)+)"\s*[,)]""")
+    package = Path(__file__).parents[2] / "gisplan"
+    files = (file for suffix in ("py", "html") for file in package.rglob(f"*.{suffix}"))
+    used = {key for file in files for key in call.findall(file.read_text("utf-8"))}
+    assert len(used) > 500
+    assert used - set(read_entries("en")) == set()
