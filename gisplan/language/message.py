@@ -30,7 +30,7 @@ class Message:
 def message(key: str, /, **values: Any) -> Message:
     """Make a message, turning NumPy numbers into plain ones.
 
-    >>> message("hex.people", count=3)
-    Message(key='hex.people', values={'count': 3})
+    >>> message("district.uncounted", count=3)
+    Message(key='district.uncounted', values={'count': 3})
     """
     return Message(key, {k: v.item() if hasattr(v, "item") else v for k, v in values.items()})
