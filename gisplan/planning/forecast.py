@@ -27,6 +27,7 @@ class StandingPlan:
     hex_zone: IntArray  # or NO_ZONE
     hex_people: FloatArray  # those of the households who leave
     sites: BoolArray  # those that leave as one
+    unusable: BoolArray  # by site: the shelters that flood too often
     triggers: tuple[Trigger, ...]  # by zone; a level is the sea's or a lake's
     shelters: DataFrame  # `people`, by `zone` and `shelter_number`
 
@@ -160,4 +161,5 @@ def _zoning(
         hex_zone=np.where(outside, len(standing.triggers), standing.hex_zone),
         leaving=leaving + others * share[town.hex],
         sites=standing.sites & ordered[town.district.sites["hex"].to_numpy(int)],
+        unusable=standing.unusable,
     )

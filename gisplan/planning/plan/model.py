@@ -70,6 +70,7 @@ class Zoning:
     hex_zone: IntArray  # every hex has one; those that nobody leaves are dropped
     leaving: FloatArray  # by home
     sites: BoolArray
+    unusable: BoolArray  # by site: the shelters that the zones' own plan does not use
 
 
 def make_plan(
@@ -103,6 +104,7 @@ def make_plan(
         wet_min, order_min = np.fmin(wet_min, storm.wet_min), np.fmin(order_min, storm.order_min)
     if zoning:
         leaving, sites = np.maximum(leaving, zoning.leaving), sites | zoning.sites
+        floods |= zoning.unusable
     close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
     hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from pandas import isna
+from pandas import DataFrame, isna
 
+from gisplan.arrays import BoolArray
 from gisplan.district.model import District
 from gisplan.errors import InputError
 from gisplan.export.planning.brief.page import write_brief
@@ -22,6 +23,8 @@ from gisplan.workflows.planning.studies import describe, open_study
 from gisplan.workflows.planning.workers import check_workers
 from gisplan.workflows.results import SUMMARY_FILE, Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import Scenario
+
+SAME_PLACE_DEG = 2e-6
 
 
 def brief(
@@ -66,6 +69,7 @@ def read_plan(folder: Path, district: District) -> StandingPlan:
         result = Result(folder, json.loads(read_text(folder / SUMMARY_FILE, "summary")))
         zones, gauge = result.summary["zones"], result.summary["gauge"]
         hexes, parties = result.layer("hexes"), result.layer("plan")
+        shelters = result.layer("shelters")
         if list(hexes["h3"]) != list(district.hexes["h3"]):
             raise InputError(
                 f"{folder} is a plan for other hexes than those of {district.name}. "
@@ -78,7 +82,8 @@ def read_plan(folder: Path, district: District) -> StandingPlan:
         return StandingPlan(
             hex_zone=np.array([numbers.get(name, NO_ZONE) for name in hexes["zone"]]),
             hex_people=people.reindex(hexes["label"], fill_value=0).to_numpy(float),
-            sites=district.sites["name"].isin(parties["site"].dropna()).to_numpy(),
+            sites=_at(district, parties.dropna(subset="site")[["meeting_lon", "meeting_lat"]]),
+            unusable=_at(district, shelters[~shelters["usable"].astype(bool)].get_coordinates()),
             triggers=tuple(
                 Trigger(zone["trigger_mm"], zone["trigger_hours"], level_m)
                 for zone, level_m in zip(zones, levels, strict=True)
@@ -87,3 +92,10 @@ def read_plan(folder: Path, district: District) -> StandingPlan:
         )
     except (ValueError, LookupError, TypeError, RuntimeError):
         raise InputError(f"{folder} holds no plan with zones. {fix}") from None
+
+
+def _at(district: District, lon_lat: DataFrame) -> BoolArray:
+    """The sites at those places. Names would not do: many sites have none, or share one."""
+    sites = district.sites.get_coordinates().to_numpy()
+    apart = np.abs(sites[:, None] - lon_lat.to_numpy(float)).max(axis=2)
+    return np.asarray((apart < SAME_PLACE_DEG).any(axis=1))

@@ -22,6 +22,7 @@ from gisplan.workflows.results import write_summary
 from gisplan.workflows.scenario import Scenario, StormRequest
 from tests.export.reading import HOSTILE
 from tests.planning.planted import mapped_study, planted_files, planted_town, run_here, water_on
+from tests.towns import shared_town
 
 CAP = {"": "urn:oasis:names:tc:emergency:cap:1.2"}
 TEXTS = "note", "event", "headline", "description", "instruction", "areaDesc"
@@ -86,6 +87,21 @@ def test_a_plan_lends_its_zones_and_those_flooded_outside_them_get_one_more(tmp_
     found = write_brief(tmp_path / "brief", forecast, words, on_clock=False)
     assert len(found["zones"]) == len(planned["zones"]) + 1
     assert "outside the plan" in found["advice"]["zones"][len(planned["zones"])]
+
+
+def test_a_plan_keeps_its_unnamed_hospital_and_its_ban_on_a_shelter(tmp_path):
+    sites = (("shelter", "Low", 900, -800, 40), ("shelter", "High", 9000, 800, 40))
+    town = shared_town(fabric="old_town", sites=(*sites, ("hospital", "", 30, -560, 160)))
+    east = town.streets.geometry.bounds["minx"].rank(pct=True).to_numpy()
+    doors = np.isin(np.arange(len(east)), town.sites["street"][[0, 2]])
+    rising_m = np.linspace(0, 0.6, 12)
+    study = mapped_study(town, water_on(town, east < 0.4, rising_m))
+    assessment = assess_study(study, 1, 0, run_here(study))
+    write_summary(tmp_path, write_assessment(tmp_path, assessment, catalogue("en")))
+    milder = mapped_study(town, water_on(town, (east < 0.4) & ~doors, rising_m))
+    plan = plan_forecast(milder, run_here(milder), read_plan(tmp_path, town)).assessment.plan
+    assert plan.usable.tolist() == [False, True]
+    assert 2 in plan.groups.site
 
 
 def test_a_level_below_the_shore_is_no_all_clear(tmp_path):

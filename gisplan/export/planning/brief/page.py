@@ -60,6 +60,8 @@ def write_brief(
     zones["order_by"] = [words(tables.clock.short(minute)) for minute in zones["order_by_min"]]
     worst = {"leave": about(check["seeking"]), "stranded": about(stranded)}
     said = [message("brief.worst", **worst)] * (worst["leave"] > 0) + _level_too_low(tables)
+    if forecast.standing and check["sent"] > findings.WIDER_THAN_A_STORM * check["seeking"]:
+        said.append(message("brief.whole", people=int(check["sent"])))
     said.append(_what_was_run(forecast))
     said += [tables.clock.note] * (len(zones) + len(blocks) > 0)
     lines = assessment.tally.defences, assessment.network.district.defences
@@ -161,7 +163,7 @@ def _roads(tables: Tables, blocks: GeoDataFrame, words: Catalogue) -> list[str]:
             place=row.place,
             when=tables.clock.by(row.first_close_min),
         )
-        for row in blocks.itertuples()
+        for row in blocks.sort_values("first_close_min", kind="stable").itertuples()
     ]
 
 

@@ -36,7 +36,7 @@ def write_papers(
     press = Press(folder, tables, words)
     services = [
         write_mayor(press, plan, summary),
-        write_police(press, blocks),
+        *write_police(press, blocks),
         write_transport(press, plan),
         *write_rescue(press, plan),
     ]

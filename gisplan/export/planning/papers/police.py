@@ -69,7 +69,8 @@ def road_blocks(tables: Tables, words: Catalogue) -> GeoDataFrame:
     return GeoDataFrame(table, geometry=shapes, crs=4326)
 
 
-def write_police(press: Press, blocks: GeoDataFrame) -> Link:
+def write_police(press: Press, blocks: GeoDataFrame) -> list[Link]:
+    """One page with the most important, and a list of them all if some do not fit on it."""
     words, tables = press.words, press.tables
     title = words("paper.police.title")
     depth_m = press.study.rules.water.blocking_m
@@ -81,7 +82,7 @@ def write_police(press: Press, blocks: GeoDataFrame) -> Link:
     if tables.streets["depth_unknown"].any():
         lines.append(words("paper.police.unknown"))
     grid = press.grid("blocks", number=5, road=25, quarter=16, place=34, length=8, close_by=12)
-    rows = (
+    rows = [
         [
             str(row.number),
             street_name(row.name, row.structure, words),
@@ -91,7 +92,7 @@ def write_police(press: Press, blocks: GeoDataFrame) -> Link:
             row.close_by,
         ]
         for row in blocks.itertuples()
-    )
+    ]
     room_mm = press.room_mm(title, [*lines, words("paper.police.more", count=len(blocks))])
     listed = grid.fitting(rows, room_mm - LEAST_MAP_MM)
     own, others = blocks.iloc[: len(listed)], blocks.iloc[len(listed) :]
@@ -106,4 +107,11 @@ def write_police(press: Press, blocks: GeoDataFrame) -> Link:
     page = {"lines": lines, "grids": [(grid, listed)] * bool(listed), "sketch": sketch}
     link = press.write("paper", "papers/police", title, [page])
     write_csv(press.folder / "papers" / "roads.csv", blocks.drop(columns="geometry"))
-    return replace(link, table="papers/roads.csv")
+    links = [replace(link, table="papers/roads.csv")]
+    if len(others):
+        soonest = [rows[row] for row in np.argsort(blocks["first_close_min"], kind="stable")]
+        grids = [(replace(grid, title=words("paper.table.all_blocks")), soonest)]
+        links.append(
+            press.write_tables("papers/roads", words("paper.police.all"), [], lines[:1], grids)
+        )
+    return links

@@ -172,9 +172,14 @@ def test_in_a_town_under_water_each_service_still_has_one_page_and_loses_no_road
     assert not list(tmp_path.glob("papers/[mpt]*-page-2.html"))
     roads = len(read_file(tmp_path / "results.gpkg", layer="road_blocks"))
     assert len((tmp_path / "papers" / "roads.csv").read_text("utf-8").splitlines()) == roads + 1
+    annex = "".join(path.read_text("utf-8") for path in tmp_path.glob("papers/roads*.html"))
+    assert annex.count("<tr><td>") == roads
     page.goto((tmp_path / "papers" / "police.html").as_uri())
     assert f"{roads - page.locator('tbody tr').count()} autres" in page.inner_text("ul")
-    for path in [*tmp_path.glob("papers/[mpt]*.html"), *sorted(tmp_path.glob("sheets/*.html"))[:2]]:
+    for path in [
+        *tmp_path.glob("papers/[mprt]*.html"),
+        *sorted(tmp_path.glob("sheets/*.html"))[:2],
+    ]:
         page.goto(path.as_uri())
         assert printed_pages(page) == 1, path
     # The water is too deep for an upper floor to be a refuge.
