@@ -87,7 +87,7 @@ def _places(
     middles = sums[[0, 1]].div(sums[2], axis=0).reindex(parents).to_numpy()
     away_m = grid.to_metres(shapely.get_coordinates(places.geometry)) - grid.to_metres(middles)
     order = np.lexsort([np.hypot(*away_m.T), places["kind"].map(PLACE_KINDS.index)])
-    yield from zip(parents[order], map(_typable, places["name"].to_numpy()[order]), strict=True)
+    yield from zip(parents[order], map(typable, places["name"].to_numpy()[order]), strict=True)
 
 
 def _street_pairs(parent_of: np.ndarray, streets: GeoDataFrame) -> Iterator[tuple[str, str]]:
@@ -112,7 +112,7 @@ def _short_names(names: set[str]) -> dict[str, str]:
     >>> sorted(_short_names({"Rue du Port", "Rue Carnot", "Rue 12", "Le Mail"}).values())
     ['Carnot', 'Le Mail', 'Port', 'Rue 12']
     """
-    parts = {name: _typable(name).split() for name in names}
+    parts = {name: typable(name).split() for name in names}
     firsts, lasts = (Counter(words[end] for words in parts.values() if words) for end in (0, -1))
     common = max(COMMON_WORD_STREETS, COMMON_WORD_SHARE * len(names))
 
@@ -126,10 +126,10 @@ def _short_names(names: set[str]) -> dict[str, str]:
     return {name: shortened(words) for name, words in parts.items()}
 
 
-def _typable(name: str) -> str:
+def typable(name: str) -> str:
     """A name that is easy to type in an order, or "" if it could pass for a hex's label.
 
-    >>> _typable("Rue de l'Église (est)"), _typable("Saint-Roman 圣罗曼"), _typable("101")
+    >>> typable("Rue de l'Église (est)"), typable("Saint-Roman 圣罗曼"), typable("101")
     ("Rue de l'Église", 'Saint-Roman', '')
     """
     words = WORD.findall(re.split(r"[(;/]| - ", name)[0])

@@ -22,7 +22,7 @@ export class Cards {
   open(latlng, cardsOf) {
     const { map } = this.view;
     const { x, y } = map.getSize();
-    const size = { maxWidth: Math.min(300, x - 90), minWidth: 190, maxHeight: Math.min(340, 0.55 * y) };
+    const size = { maxWidth: Math.min(300, x - 90), minWidth: 190, maxHeight: Math.min(400, 0.65 * y) };
     this.#popup = L.popup({ ...size, autoPanPadding: [12, 56] }).setLatLng(latlng);
     this.#cardsOf = cardsOf;
     const marked = this.#marks.length > 0;
@@ -74,8 +74,8 @@ export class Cards {
       {},
       el("h3", {}, title),
       note ? el("p.note", {}, note) : null,
-      lines.filter(Boolean).map((line) => el("p", {}, line)),
       more ? el("p", {}, el("button.link", { type: "button", onclick }, more.title)) : null,
+      lines.filter(Boolean).map((line) => el("p", {}, line)),
     );
   }
 

@@ -71,7 +71,7 @@ export function streetNear(view, name, hex) {
 
 const quarterOfStreet = ({ streets, hexes }, row) => hexes.quarterOf(streets.hex?.[row]);
 
-function placesOf({ hexes, streets, sites, backdrop }) {
+function placesOf({ hexes, streets, sites, backdrop, defences }) {
   const kind = (name) => t(`frame.search.${name}`);
   const named = (table, nameOf) => [...groupBy(rowsOf(table ?? []), nameOf)];
   const point = ({ x, y }, row) => [{ x: x[row], y: y[row] }];
@@ -80,6 +80,9 @@ function placesOf({ hexes, streets, sites, backdrop }) {
     sites?.name.map((title, row) => ({ title, note: t(`land.site.${sites.kind[row]}`), points: point(sites, row) })),
     named(streets?.name?.code, (row) => decode(streets.name, row)).map(([title, rows]) => ({ title, note: kind("street"), streets: rows })),
     named(backdrop?.name, (row) => backdrop.name[row]).map(([title, [row]]) => ({ title, points: point(backdrop.anchor, row) })),
+    [defences?.lines, defences?.points].flatMap((table) =>
+      named(table?.name, (row) => table.name[row]).map(([title, [row]]) => ({ title, note: t(`frame.defence.${table.kind[row]}`), points: point(table, row) })),
+    ),
     named(hexes.label, (hex) => hexes.label[hex]).map(([name, rows]) => ({
       name,
       title: t("land.hex", { label: name }),

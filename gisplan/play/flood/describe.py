@@ -10,7 +10,7 @@ from babel.dates import get_day_names
 from gisplan.export.flood.known import event_lines, time_at, time_of
 from gisplan.export.flood.works import works_data
 from gisplan.games.flood.board.counters import Event, UnitKind
-from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.board.model import Board, shelter_code
 from gisplan.games.flood.board.opening import DAYS, turn_holding
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.orders.desk import preview_order
@@ -53,6 +53,12 @@ def briefing_figures(board: Board, words: Catalogue) -> list[tuple[str, str]]:
         "places": board.shelters.places.sum(),
     }
     return [(words.number(n), words(f"play.briefing.{name}")) for name, n in counts.items()]
+
+
+def shelter_title(board: Board, shelter: int) -> str:
+    """One with no name is told by its quarter."""
+    title, quarter = board.shelters.title(shelter), board.quarter_of(board.shelters.hex[shelter])
+    return f"{title} ({quarter})" if title == shelter_code(shelter) else title
 
 
 def feed_lines(events: Sequence[Event], words: Catalogue) -> list[dict[str, Any]]:

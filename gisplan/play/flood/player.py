@@ -77,7 +77,7 @@ class PlayerSeat:
             "clocks": [time_of(board, turn, words) for turn in range(game.world.turns + 1)],
             "brushes": [[size, disc_radius(size, board.resolution)] for size in sorted(sizes)],
             "jobs": {kind: [job for job in ABLE if kind in ABLE[job]] for kind in UnitKind},
-            "shelters": [board.shelters.title(n) for n in range(len(board.shelters.hex))],
+            "shelters": [describe.shelter_title(board, n) for n in range(len(board.shelters.hex))],
             "exact_turn": exact_turn(board.rules),
             "cards": list(CardKind),
         }

@@ -15,6 +15,7 @@ from gisplan.games.flood.board.opening import Opening, clock
 from gisplan.games.flood.players import check_player
 from gisplan.games.flood.season import (
     Chapter,
+    Draw,
     play_season,
 )
 from gisplan.language.assumptions import word_assumptions
@@ -59,8 +60,11 @@ def run_season(
     setting_for = cache(lambda works, opening: resettle(first, works, opening))
 
     def prepare(works: Works, opening: Opening) -> tuple[Board, list[Hazard]]:
-        setting = setting_for(works, opening)
-        periods = setting.rules.bulletin.return_periods_y
+        periods = first.rules.bulletin.return_periods_y
+        # Its clock is that of the episode as it is written, with turns enough for the storms.
+        setting = drawn_exercise(
+            setting_for(works, opening), Draw(seed, periods[0], opening)
+        ).setting
         storms = [design_storm(setting.district, setting.rules, years) for years in periods]
         return setting.board, storm_hazards(setting, storms)
 

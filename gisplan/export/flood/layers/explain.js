@@ -28,7 +28,7 @@ function hexCard(view, scene, hex) {
   const lines = [
     sentences(...(reasons ?? [])),
     sentences(
-      showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex]),
+      showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex], "hex_dry"),
       knownLine(scene, hex),
     ),
     sentences(
@@ -58,9 +58,10 @@ function causesOf({ streets }, { clocks, hexes, crossings }, hex) {
     return { x: crossings.x[row], y: crossings.y[row], line, title: dated("crossing", crossings.at[row], { street }) };
   });
   const overland = hexes.cut_off[hex] > 0 && !rows.length && t("flood.cause.overland");
+  const others = hexes.cut_off[hex] - rows.reduce((sum, row) => sum + crossings.people[row], 0);
   const marks = { hexes: [hex], streets: rows.map((row) => crossings.street[row]), points };
   return {
-    reasons: [counted("flooded"), counted("cut_off"), ...points.map(({ line }) => line), overland],
+    reasons: [counted("flooded"), counted("cut_off"), ...points.map(({ line }) => line), overland, rows.length > 0 && others > 0 && t("flood.cause.others", { count: others })],
     more: rows.length > 0 && { title: t("flood.cause.show"), marks },
   };
 }
@@ -82,10 +83,10 @@ function trueLines({ turn: { truth } }, hex) {
   ];
 }
 
-function depthLine(depthCm, level) {
+function depthLine(depthCm, level, dry = "dry") {
   if (depthCm < 0) return t("flood.depth.unknown");
   const effect = t(`flood.effect.${level}`);
-  return level ? t("flood.depth.wet", { depth_cm: depthCm, effect }) : t("flood.depth.dry");
+  return level ? t("flood.depth.wet", { depth_cm: depthCm, effect }) : t(`flood.depth.${dry}`);
 }
 
 function knownLine({ board, turn: { known } }, hex) {

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexes.labels import name_key, spelling_key
+from gisplan.district.hexes.quarters import typable
 from gisplan.games.flood.board.opening import Opening, is_dark, turn_span
 from gisplan.impact.town import Town
 from gisplan.language.message import Message
@@ -141,7 +142,7 @@ class Board:
         return places
 
     def find_place(self, name: str) -> Place | None:
-        """In any case. Accents may be left out, unless they tell two places apart."""
+        """In any case. Accents or a second script may be left out, unless they tell places apart."""
         alike = self._unaccented.get(name_key(name), [])
         return self.places.get(spelling_key(name)) or (alike[0] if len(alike) == 1 else None)
 
@@ -150,7 +151,10 @@ class Board:
         alike: dict[str, list[Place]] = {}
         for place in self.places.values():
             alike.setdefault(name_key(place.name), []).append(place)
-        return alike
+        shorter: dict[str, list[Place]] = {}
+        for place in self.places.values():
+            shorter.setdefault(name_key(typable(place.name)), []).append(place)
+        return {key: places for key, places in (shorter | alike).items() if key}
 
     def quarter_of(self, row: int) -> str:
         return self.quarter_names[int(self.quarter[row])]

@@ -131,7 +131,10 @@ def read_shelter(board: Board, word: str) -> int:
         return int(word[1:]) - 1
     if word.startswith(NAME):
         word = word.removeprefix(NAME).replace("_", " ")
-        named = [n for n, name in enumerate(shelters.names) if name_key(name) == name_key(word)]
+        known = name_key(place.name if (place := board.find_place(word)) else word)
+        named = [
+            n for n, name in enumerate(shelters.names) if name_key(name) in (known, name_key(word))
+        ]
         if len(named) > 1:
             raise Refusal("shelters", word=word[:40], codes=", ".join(map(shelter_code, named[:9])))
         if named:

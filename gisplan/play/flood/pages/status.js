@@ -53,8 +53,9 @@ function showTimer({ seconds_left: left, paused }) {
   show();
 }
 
+/** With no text, it takes the last one away. */
 export function toast(text) {
   clearTimeout(toastTimer);
-  Object.assign(byId("toast"), { textContent: text, hidden: false });
+  Object.assign(byId("toast"), { textContent: text, hidden: !text });
   toastTimer = setTimeout(() => (byId("toast").hidden = true), TOAST_MS);
 }

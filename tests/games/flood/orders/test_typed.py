@@ -16,7 +16,7 @@ TOWN = make_world(
     replace(
         PAPER,
         streets=PAPER.streets.assign(
-            name=["High Street", "High Street", "Rua São João", "Pont"], hex=[0, 1, 5, 2]
+            name=["High Street", "High Street", "Rua São João شارع", "Pont"], hex=[0, 1, 5, 2]
         ),
         links=PAPER.links.assign(name=["High Street"] * 2 + ["Pont"] + [""] * 6),
     )
@@ -64,7 +64,7 @@ def test_a_quarter_larger_than_the_brush_goes_fullest_first_and_says_what_is_lef
         (0, 1),
         (),
     )
-    assert "200 more in Old Town" in catalogue()(first.warnings[0])
+    assert "200 more people in Old Town" in catalogue()(first.warnings[0])
     assert run(TOWN, f"1 {order}; 1 {order}")[1].ordered_out.tolist() == [True] * 5 + [False] * 5
 
 

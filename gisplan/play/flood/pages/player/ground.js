@@ -73,6 +73,8 @@ export function addGroundSwitch(view, scene) {
     if (!following) view.redraw();
   });
   Object.assign(view.layer("relief"), { opacity: 0.5, choice: "hollows" });
+  // An even slope has no hollows to tell apart.
+  if (view.layer("relief").legend()[0].ramp.length < 2) view.layer("relief").choice = "altitude";
 
   return ({ stage, scene: now }) => {
     const wet = now.turn >= data.exact_turn && (wasWet || isDeep(now));
