@@ -27,6 +27,7 @@ FILLING_M = 0.005
 FEED_M, CROSSED, LEVEL_M = 0.5, 0.25, 0.002
 REGAIN = 2  # a step that either rule has cut grows back as this power of the flood's age
 WAVE_M_S = 3  # of a real wave in a metre of water: shorter steps than its own gain nothing
+SLOSHING_M_S = 1e-6  # a mean rise and fall that is faster than this is a swing
 WORK_PER_WET_CELL = 8000  # measured: about 400 steps, each as dear as 20 of the full solver's
 
 
@@ -73,7 +74,7 @@ class Recession:
         self._chosen = np.zeros(len(self._flow_m2_s), bool)
         self._measured_s = self._pool_cells = 0.0
         self._crest_faces, self._crest_sills_m, self._crest_widths = self._crests()
-        self._calm_s = math.inf
+        self._calm_s, self._rise_m_s, self._has_risen = math.inf, 0.0, False
         self.lifts = Lifts(basin)
         self._block_steps = LIFTING_BLOCK_STEPS if len(self.lifts.cells) else BLOCK_STEPS
 
@@ -129,8 +130,20 @@ class Recession:
             # Inertia that came and went with each swing of a pool would pump it ever higher.
             regained_s = self._calm_s * (1 + steps * step_s / self.age_s) ** REGAIN
             self._calm_s = min(max(calm_s, cell_m / WAVE_M_S), regained_s)
+            self._stop_sloshing(rise_m / step_s)
             self.age_s += steps * step_s
             self.steps += steps
+
+    def _stop_sloshing(self, rise_m_s: float) -> None:
+        """Stop water that has overshot a held level, as its ebb passes through that level.
+
+        Friction hardly slows a deep pool, and steps stay short for as long as it swings. At its
+        fastest all its energy is in its flow, so none is left (kinetic damping).
+        """
+        before_m_s, self._rise_m_s = self._rise_m_s, rise_m_s
+        self._has_risen |= rise_m_s > SLOSHING_M_S and self.basin.raised is not None
+        if self._has_risen and before_m_s < min(rise_m_s, -SLOSHING_M_S):
+            self._flow_m2_s[self._faces], self._has_risen = 0, False
 
     def _crests(self) -> tuple[IntArray, FloatArray, FloatArray]:
         """The faces with a crest, and their figures as in `Weirs`. Every breach is fully open."""

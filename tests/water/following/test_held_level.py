@@ -72,3 +72,19 @@ def test_a_recession_keeps_the_level_of_the_full_solver_for_weeks(seed):
     for _ in range(4):
         assert slow.depth_m == pytest.approx(solver.depth_m, abs=0.05)
         slow.advance(4 * DAY_MIN * 60)
+
+
+def test_a_deep_pool_that_overshoots_the_level_does_not_slosh_for_days():
+    column, along = np.indices((6, 270))[1], np.arange(6)
+    basin = replace(
+        open_basin((0.001 * column).astype(np.float32), 10, 0.05, ("north", "east", "south")),
+        raised=column == 0,
+        level_m=Series(np.array([0, 30.0]), np.array([0, SEA_M + 0.5])),
+        crests=Crests(along, along * 0 + 10, along < 0, along * 0 + SEA_M),
+        drains_mm_h=12.0,
+    )
+    dry = np.zeros(column.shape, np.float32)
+    probes = Probes.on_no_street(dry.size)
+    course = follow(Problem(basin, np.zeros(1), dry[:1, :1], dry.astype(int), dry, probes))
+    assert above_the_sea_m(basin, course.rasters.depth_m(np.inf)) == pytest.approx(0.5, abs=0.01)
+    assert course.end_min < 1.5 * DAY_MIN
