@@ -6,7 +6,7 @@ import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.games.dice import Dice
-from gisplan.games.radiation.game import Game, new_game, play_on
+from gisplan.games.radiation.game import RadiationGame, new_game, play_on
 from gisplan.games.radiation.ground import classic_ground
 from gisplan.games.radiation.layout import lay_out
 from gisplan.games.radiation.ranking import standings
@@ -18,12 +18,12 @@ MOST_FROM_EVEN = 0.05
 GROUND = classic_ground()
 
 
-def play(seed: int, seating: Sequence[str], contamination: bool = False) -> Game:
+def play(seed: int, seating: Sequence[str], contamination: bool = False) -> RadiationGame:
     board = lay_out(GROUND, Radiation(), Dice(seed), len(seating), None, contamination)
     return play_on(new_game(board, seed, seating))
 
 
-def wins(game: Game) -> FloatArray:
+def wins(game: RadiationGame) -> FloatArray:
     """Each seat's share of this game's one win."""
     first = np.array([standing.rank == 1 for standing in standings(game.board, game.state)])
     return np.asarray(first / first.sum())

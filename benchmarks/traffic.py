@@ -23,7 +23,7 @@ from gisplan.district.assemble import assemble
 from gisplan.evacuation.response import Response
 from gisplan.evacuation.roads import Roads, Routes
 from gisplan.evacuation.traffic import drive
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.geometry.crs import METRES_PER_DEGREE
 from gisplan.workflows.building.inputs import gather
@@ -87,7 +87,7 @@ def moroni() -> list[Case]:
 
 
 def ours(case: Case) -> tuple[FloatArray, float]:
-    water, seconds = Water.dry(len(case.roads.length_m), RULES), []
+    water, seconds = StreetWater.dry(len(case.roads.length_m), RULES), []
     for _ in range(3):
         started = time.process_time()
         traffic = drive(case.roads, case.routes, case.route, case.start_min, water, RULES)

@@ -10,7 +10,7 @@ import shapely
 from rasterio.features import geometry_mask
 
 from gisplan.arrays import FloatArray
-from gisplan.water.solver.basin import Basin, Source, open_basin, outer_ring
+from gisplan.water.solver.basin import Basin, InflowCells, open_basin, outer_ring
 from gisplan.water.solver.stepping import Solver
 from gisplan.water.storms.storm import Series
 from gisplan.workflows.scenario import StormRequest
@@ -63,7 +63,7 @@ def macdonald(data: Path, rain: bool) -> FloatArray:
     exact = pd.read_csv(data / "macdonald" / f"mcdo_{'rain' if rain else 'norain'}.csv")
     bed_m = exact["topo"].to_numpy(np.float32)[None]
     end = np.arange(bed_m.size)[None] == bed_m.size - 1
-    source = Source(np.zeros(1, int), np.zeros(1, int), steady(5.0 * (1 if rain else 2)))
+    source = InflowCells(np.zeros(1, int), np.zeros(1, int), steady(5.0 * (1 if rain else 2)))
     level_m = steady(exact["wse"].iloc[-1])
     basin = Basin(bed_m, 5.0, ~end, end, 0.033, sources=(source,), raised=end, level_m=level_m)
     with Solver(basin) as solver:
@@ -126,7 +126,7 @@ def buscot(data: Path) -> dict[str, float]:
             row, column = raster.index(422_972, 198_081)
     bed_m = np.fmin(grids["dem"], grids["channel-bed"])
     east = outer_ring(bed_m.shape, ("north", "south", "west"))
-    river = Source(np.array([row]), np.array([column]), steady(73))
+    river = InflowCells(np.array([row]), np.array([column]), steady(73))
     basin = Basin(bed_m, 50, ~east, east, 0.05, 0, (river,), east, steady(68.43))
     with Solver(basin) as solver:
         solver.advance(48 * 3600)
@@ -145,7 +145,7 @@ def plain_test_4() -> FloatArray:
     Those are from the second-order solver of LISFLOOD-FP (Shaw et al. 2021).
     """
     flow_m3_s = Series(np.array([5.0, 60, 240, 300]), np.array([0.0, 20, 20, 0]))
-    breach = Source(np.arange(198, 202), np.zeros(4, int), flow_m3_s)
+    breach = InflowCells(np.arange(198, 202), np.zeros(4, int), flow_m3_s)
     plain = open_basin(np.zeros((400, 200), np.float32), 5, 0.05, ALL_EDGES)
     with Solver(replace(plain, sources=(breach,))) as solver:
         solver.advance(5 * 3600)

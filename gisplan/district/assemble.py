@@ -56,7 +56,7 @@ from gisplan.sources.rain.idf import Idf
 
 
 @dataclass(frozen=True, eq=False)
-class Materials:
+class BuildInputs:
     """Everything that a district is made from, read and checked. None is "not given"."""
 
     name: str
@@ -86,53 +86,53 @@ class Materials:
     credits: tuple[str, ...]
 
 
-def assemble(made_of: Materials, rules: Rules) -> District:
+def assemble(inputs: BuildInputs, rules: Rules) -> District:
     """Build a district. `resolve` then fills in what the rules can change."""
-    grid, osm, land = made_of.grid, made_of.osm, rules.land
-    hexes = _bare_hexes(grid, made_of.columns_rows)
+    grid, osm, land = inputs.grid, inputs.osm, rules.land
+    hexes = _empty_hexes(grid, inputs.columns_rows)
     report("Cutting streets at hex edges")
-    corrected, record = _corrected_streets(made_of, hexes, rules)
+    corrected, record = _corrected_streets(inputs, hexes, rules)
     streets = mark_main_networks(corrected.streets, grid)
     links = make_links(streets, grid)
 
     report("Conditioning the terrain")
-    terrain, terrain_notes = _terrain(made_of)
-    defences, defence_notes = make_defences(made_of.defences, osm, terrain)
+    terrain, terrain_notes = _terrain(inputs)
+    defences, defence_notes = make_defences(inputs.defences, osm, terrain)
     report("Finding the catchment")
     area = shapely.box(*grid.bounds)
-    catchments, upstream_notes = find_catchments(terrain, area, made_of.dem, made_of.more_dem, osm)
+    catchments, upstream_notes = find_catchments(terrain, area, inputs.dem, inputs.more_dem, osm)
     terrain_notes += (*defence_notes, *upstream_notes)
-    if made_of.cover:
-        terrain, cover_notes = with_cover(terrain, made_of.cover)
-        catchments, upstream_notes = catchment_cover(catchments, made_of.more_cover)
+    if inputs.cover:
+        terrain, cover_notes = with_cover(terrain, inputs.cover)
+        catchments, upstream_notes = catchment_cover(catchments, inputs.more_cover)
         terrain_notes += (*cover_notes, *upstream_notes)
 
     report("Placing people and sites")
-    buildings = survey_buildings(osm.buildings, osm.landuse, grid, land, made_of.heights)
-    known, outside_notes = known_sites(made_of.sites, osm.amenities, grid, land)
+    buildings = survey_buildings(osm.buildings, osm.landuse, grid, land, inputs.heights)
+    known, outside_notes = known_sites(inputs.sites, osm.amenities, grid, land)
     homes, count_notes, uncorrected = _homes(
-        made_of, buildings, known, streets, terrain, corrected, rules
+        inputs, buildings, known, streets, terrain, corrected, rules
     )
-    counts = _counts(made_of, homes)
+    counts = _counts(inputs, homes)
     streets["people"] = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
-    streets["exit"] = roads_out(streets, made_of.outline, terrain)
+    streets["exit"] = roads_out(streets, inputs.outline, terrain)
     sites = complete_sites(known, streets, links, terrain, grid, rules.sites)
 
-    quarters = _quarters(made_of, counts, corrected)
+    quarters = _quarters(inputs, counts, corrected)
     hexes = hexes.assign(
-        quarter=fill_quarters(quarters, grid, osm.places, streets, made_of.name),
+        quarter=fill_quarters(quarters, grid, osm.places, streets, inputs.name),
         **{
             name: _whole_by_hex(homes, name, grid)
             for name in ("population", "jobs", "school_places")
         },
-        **_land_cover(made_of, counts, buildings, terrain, corrected, rules),
+        **_land_cover(inputs, counts, buildings, terrain, corrected, rules),
         exit=find_exits(streets, grid),
     )
     if corrected.hex_values:
         plain = Corrected(streets)
-        before = pd.DataFrame(_land_cover(made_of, counts, buildings, terrain, plain, rules))
+        before = pd.DataFrame(_land_cover(inputs, counts, buildings, terrain, plain, rules))
         before["quarter"] = fill_quarters(
-            _quarters(made_of, counts, plain), grid, osm.places, streets, made_of.name
+            _quarters(inputs, counts, plain), grid, osm.places, streets, inputs.name
         )
         uncorrected |= changed_values(before, hexes)
     stated = hexes["fabric_source"].isin(("corrected", "given")) | hexes.index.isin(
@@ -140,10 +140,10 @@ def assemble(made_of: Materials, rules: Rules) -> District:
     )
     homes["must_leave_share"] = upstairs_shares(homes, stated.to_numpy(), land)
     hexes["active"] = active_hexes(hexes, homes, have_route(homes, streets, sites))
-    notes = [*made_of.notes, *count_notes, *_land_notes(hexes, quarters), *level_notes(buildings)]
+    notes = [*inputs.notes, *count_notes, *_land_notes(hexes, quarters), *level_notes(buildings)]
     notes += [*site_notes(sites), *outside_notes, *terrain_notes, *corrected.notes()]
     district = District(
-        name=made_of.name,
+        name=inputs.name,
         resolution=grid.resolution,
         hexes=_as_layer(hexes, grid.polygons),
         links=links,
@@ -154,12 +154,12 @@ def assemble(made_of: Materials, rules: Rules) -> District:
         terrain=terrain,
         defences=defences,
         catchments=catchments,
-        rivers=made_of.rivers,
-        idf=made_of.idf,
-        source_population=_in_source(made_of.population, hexes),
-        origins=made_of.origins,
+        rivers=inputs.rivers,
+        idf=inputs.idf,
+        source_population=_in_source(inputs.population, hexes),
+        origins=inputs.origins,
         assumptions=tuple(notes),
-        credits=made_of.credits,
+        credits=inputs.credits,
         fictional=False,
         fingerprint="",
         corrections=tuple(correction.to_json() for correction in corrected.to_keep),
@@ -168,7 +168,7 @@ def assemble(made_of: Materials, rules: Rules) -> District:
     return with_fingerprint(district)
 
 
-def _bare_hexes(grid: HexGrid, columns_rows: IntArray) -> pd.DataFrame:
+def _empty_hexes(grid: HexGrid, columns_rows: IntArray) -> pd.DataFrame:
     (column, row), (lon, lat) = columns_rows.T, grid.centres.T
     names = {"h3": list(grid.cells), "label": label_texts(columns_rows)}
     return pd.DataFrame(names | {"column": column, "row": row, "lon": lon, "lat": lat})
@@ -180,49 +180,49 @@ def _as_layer(table: pd.DataFrame, shapes: Any) -> GeoDataFrame:
 
 
 def _corrected_streets(
-    made_of: Materials, hexes: pd.DataFrame, rules: Rules
+    inputs: BuildInputs, hexes: pd.DataFrame, rules: Rules
 ) -> tuple[Corrected, BuildRecord]:
-    grid, ways = made_of.grid, judge_tunnels(made_of.osm.streets, made_of.dem)
+    grid, ways = inputs.grid, judge_tunnels(inputs.osm.streets, inputs.dem)
     streets = cut_streets(ways, grid, grid.with_margin(rules.land.street_margin_m), rules.land)
     joined = find_joined_ways(streets, ways)
-    corrected = apply_corrections(made_of.corrections, streets, joined, hexes, grid, rules.fabrics)
+    corrected = apply_corrections(inputs.corrections, streets, joined, hexes, grid, rules.fabrics)
     refuse_unmatched(corrected)
     if not grid.total(streets["hex"], corrected.streets["walk"].to_numpy(float)).any():
         raise InputError(
             "No street in the area can be walked on. Check that --osm covers the area and holds "
             "its local streets, and that --corrections does not close them all."
         )
-    census = made_of.population
+    census = inputs.population
     return corrected, BuildRecord(
         land=rules.land.model_dump(mode="json"),
         people_per_ha={key: each.people_per_ha for key, each in rules.fabrics.items()},
-        outline=made_of.outline.wkt,
+        outline=inputs.outline.wkt,
         pupils_from_sites=not census or {"school_places", "schools"}.isdisjoint(census.counts),
         uncorrected=changed_values(streets[STREET_FIELDS], corrected.streets),
         stated_shares=corrected.hex_values.get("must_leave_share", pd.Series()).index.tolist(),
         joined_ways=joined,
-        listed_corrections=[each.to_json() for each in made_of.listed_corrections],
+        listed_corrections=[each.to_json() for each in inputs.listed_corrections],
     )
 
 
-def _terrain(made_of: Materials) -> tuple[Terrain, tuple[Message, ...]]:
-    osm = made_of.osm
-    dikes = pd.concat([osm.defences, made_of.defences])
+def _terrain(inputs: BuildInputs) -> tuple[Terrain, tuple[Message, ...]]:
+    osm = inputs.osm
+    dikes = pd.concat([osm.defences, inputs.defences])
     return make_terrain(
-        made_of.dem,
-        shapely.box(*made_of.grid.bounds),
+        inputs.dem,
+        shapely.box(*inputs.grid.bounds),
         water=osm.water.geometry,
         waterways=osm.waterways.geometry,
         buildings=osm.buildings.geometry,
         streets=osm.streets.geometry[osm.streets["structure"] != "bridge"],
         dikes=dikes.geometry[dikes["kind"].isin(LINE_KINDS)],
-        highest=made_of.highest,
-        cell_m=made_of.cell_m,
+        highest=inputs.highest,
+        cell_m=inputs.cell_m,
     )
 
 
 def _homes(
-    made_of: Materials,
+    inputs: BuildInputs,
     buildings: pd.DataFrame,
     sites: pd.DataFrame,
     streets: GeoDataFrame,
@@ -230,24 +230,24 @@ def _homes(
     corrected: Corrected,
     rules: Rules,
 ) -> tuple[GeoDataFrame, list[Message], dict[str, Any]]:
-    grid, census = made_of.grid, made_of.population
+    grid, census = inputs.grid, inputs.population
     densities = {key: each.people_per_ha for key, each in rules.fabrics.items()}
     fixed = corrected.counts(None if census else densities, grid)
-    dwellings = Dwellings(buildings, made_of.osm.streets, terrain, rules.land)
+    dwellings = Dwellings(buildings, inputs.osm.streets, terrain, rules.land)
     schools, shelters = (sites[sites["kind"] == kind] for kind in ("school", "shelter"))
-    notes = place_people(dwellings, census, fixed, schools, grid, made_of.area, made_of.mapped)
+    notes = place_people(dwellings, census, fixed, schools, grid, inputs.area, inputs.mapped)
     homes = make_homes(dwellings.table, streets, shelters["point"].to_numpy(), terrain, grid)
     if uncounted := round(homes["uncounted"].sum()):
         notes.append(message("district.uncounted", count=uncounted))
     return homes, notes, dwellings.uncorrected
 
 
-def _counts(made_of: Materials, homes: GeoDataFrame) -> pd.DataFrame:
+def _counts(inputs: BuildInputs, homes: GeoDataFrame) -> pd.DataFrame:
     """`population` for each hex, and its `jobs`, `fabric` and `quarter` if the user gave them."""
-    census = made_of.population
-    counts = pd.DataFrame({"population": _whole_by_hex(homes, "population", made_of.grid)})
+    census = inputs.population
+    counts = pd.DataFrame({"population": _whole_by_hex(homes, "population", inputs.grid)})
     if census and "jobs" in census.counts:
-        counts["jobs"] = _whole_by_hex(homes, "jobs", made_of.grid)
+        counts["jobs"] = _whole_by_hex(homes, "jobs", inputs.grid)
     return counts.join(census.words) if census else counts
 
 
@@ -260,16 +260,16 @@ def _in_source(census: Census | None, hexes: pd.DataFrame) -> int:
     return int(census.total if census and census.total else hexes["population"].sum())
 
 
-def _quarters(made_of: Materials, counts: pd.DataFrame, corrected: Corrected) -> list[str]:
+def _quarters(inputs: BuildInputs, counts: pd.DataFrame, corrected: Corrected) -> list[str]:
     """The quarter that the user gave each hex, or ""."""
     given = counts.get("quarter", [""] * len(counts))
-    if made_of.quarters is not None:
-        given = quarters_from_polygons(made_of.quarters, made_of.grid)
+    if inputs.quarters is not None:
+        given = quarters_from_polygons(inputs.quarters, inputs.grid)
     return list(corrected.over("quarter", given))
 
 
 def _land_cover(
-    made_of: Materials,
+    inputs: BuildInputs,
     counts: pd.DataFrame,
     buildings: pd.DataFrame,
     terrain: Terrain,
@@ -277,7 +277,7 @@ def _land_cover(
     rules: Rules,
 ) -> dict[str, Any]:
     """The hexes' columns on fabric and ground."""
-    grid, osm = made_of.grid, made_of.osm
+    grid, osm = inputs.grid, inputs.osm
     points = fabric.sample_points(grid)
     ground = ground_of_hexes(terrain, points)
     zones = fabric.zone_shares(osm.landuse, osm.water, points)

@@ -24,8 +24,8 @@ SHUNNED_MIN = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Ways:
-    """How a dispatcher sees the streets. `refuges` are dry nodes, for people with no shelter."""
+class Router:
+    """Finds routes that avoid wet streets. `refuges` are dry nodes, for people with no shelter."""
 
     region: Region
     risk: FloatArray  # by street, from 0 to 1
@@ -59,27 +59,31 @@ class Ways:
         return minutes * (1 + (WET_DETOUR - 1) * self.risk) + SHUNNED_MIN * self.shunned
 
 
-def friends_share(ways: Ways, groups: Groups) -> FloatArray:
+def friends_share(router: Router, groups: Groups) -> FloatArray:
     """By group. A site's people stay together, and with no street to a shelter none go alone."""
-    region = ways.region
+    region = router.region
     free = region.routed[groups.meeting] & (groups.site == NO_SITE) & (groups.meeting_street >= 0)
     return np.asarray(free * region.rules.planning.friends_share)
 
 
-def count_leavers(ways: Ways, groups: Groups) -> tuple[IntArray, IntArray]:
+def count_leavers(router: Router, groups: Groups) -> tuple[IntArray, IntArray]:
     """By group, in whole people: who needs a place, and who goes to friends."""
     everyone = groups.whole_people()
-    friends = round_together(everyone * friends_share(ways, groups))
+    friends = round_together(everyone * friends_share(router, groups))
     # One at least needs a place, or the group would be on no list.
     friends = np.minimum(friends, (everyone - 1).clip(0))
     return everyone - friends, friends
 
 
 def allot(
-    ways: Ways, groups: Groups, seeking: IntArray, places: IntArray, rank: IntArray | None = None
+    router: Router,
+    groups: Groups,
+    seeking: IntArray,
+    places: IntArray,
+    rank: IntArray | None = None,
 ) -> DataFrame:
     """Rows of `group`, `shelter` and `people`. `places` is by site. Low ranks go first."""
-    region, roads = ways.region, ways.region.roads
+    region, roads = router.region, router.region.roads
     seeking, places, rows = seeking.copy(), places.copy(), []
     rank = np.where(groups.site == NO_SITE, 0 if rank is None else rank, -1)
     on_street, door = groups.meeting_street >= 0, region.site_node
@@ -93,21 +97,21 @@ def allot(
             nodes = start[waiting]
             found = on_street[waiting] & (nodes >= 0) & np.isfinite(nearest.cost[nodes])
             if walk:
-                found &= ways.within_walk(nearest, nodes)
+                found &= router.within_walk(nearest, nodes)
             return at_node[np.where(found, nearest.goal[nodes], -1)], nearest.cost[nodes]
 
         return find
 
     def across(waiting: IntArray, shelters: IntArray) -> tuple[IntArray, FloatArray]:
         away_m, row = KDTree(roads.xy_m[door[shelters]]).query(
-            roads.on_plane(groups.lon_lat[waiting])
+            roads.in_metres(groups.lon_lat[waiting])
         )
         return shelters[row], away_m
 
-    by_road = ways.driving, roads.kerb[groups.meeting], roads.kerb[door], False
-    on_foot = ways.walking, groups.meeting, door
+    by_road = router.driving, roads.kerb[groups.meeting], roads.kerb[door], False
+    on_foot = router.walking, groups.meeting, door
     finders = [
-        along(*on_foot, True, ways.longest_walk_cost),
+        along(*on_foot, True, router.longest_walk_cost),
         along(*by_road, SHUNNED_MIN),
         along(*on_foot, False, SHUNNED_MIN),
         along(*by_road, np.inf),
@@ -135,7 +139,7 @@ def allot(
 Finder = Callable[[IntArray, IntArray], tuple[IntArray, FloatArray]]
 
 
-def form_parties(ways: Ways, groups: Groups, allotted: DataFrame, friends: IntArray) -> Parties:
+def form_parties(router: Router, groups: Groups, allotted: DataFrame, friends: IntArray) -> Parties:
     """Divide each row of `allot` among the ways of travelling that are open to it.
 
     A group's `friends` go the way of its largest row. Those with no place make for dry ground.
@@ -147,7 +151,7 @@ def form_parties(ways: Ways, groups: Groups, allotted: DataFrame, friends: IntAr
     paths: dict[tuple[int, int], IntArray] = {}
     for site in np.unique(shelter).tolist():
         bound = np.flatnonzero(shelter == site).tolist()
-        for row, options in zip(bound, _options(ways, groups, group[bound], site), strict=True):
+        for row, options in zip(bound, _options(router, groups, group[bound], site), strict=True):
             for mode, share, goal, path in options:
                 shares[row, mode], goals[row, mode], paths[row, mode] = share, goal, path
     counts = [_split(each, shares) for each in (people, along)]
@@ -164,21 +168,21 @@ def form_parties(ways: Ways, groups: Groups, allotted: DataFrame, friends: IntAr
 
 
 def _options(
-    ways: Ways, groups: Groups, bound: IntArray, shelter: int
+    router: Router, groups: Groups, bound: IntArray, shelter: int
 ) -> Iterator[list[tuple[Mode, float, int, IntArray]]]:
     """For each group bound for one shelter: its modes, with their share, goal and route."""
-    region, roads, rules = ways.region, ways.region.roads, ways.region.rules
-    goals = ways.refuges if shelter == NO_SHELTER else region.site_node[[shelter]]
+    region, roads, rules = router.region, router.region.roads, router.region.rules
+    goals = router.refuges if shelter == NO_SHELTER else region.site_node[[shelter]]
     kerbs = np.unique(roads.kerb[goals])
     meeting, kerb = groups.meeting[bound], roads.kerb[groups.meeting[bound]]
-    walking = ways.walking.towards(goals, wanted=meeting)
-    driving = ways.driving.towards(kerbs[kerbs >= 0], wanted=kerb)
+    walking = router.walking.towards(goals, wanted=meeting)
+    driving = router.driving.towards(kerbs[kerbs >= 0], wanted=kerb)
     figures, kinds = rules.evacuation, region.site_kind
     stretchers = {
         "hospital": figures.hospital_ambulance_share,
         "care_home": figures.care_home_ambulance_share,
     }
-    near = ways.within_walk(walking, meeting)
+    near = router.within_walk(walking, meeting)
     for group, node, start, is_near in zip(bound, meeting, kerb, near, strict=True):
         on_street, site = groups.meeting_street[group] >= 0, groups.site[group]
         walk_cost = walking.cost[node] if on_street else np.inf
@@ -189,7 +193,7 @@ def _options(
             if np.isfinite(walk_cost):
                 yield [(Mode.WALK, 1, walking.goal[node], walking.path(node))]
             else:
-                apart = roads.xy_m[goals] - roads.on_plane(groups.lon_lat[[group]])
+                apart = roads.xy_m[goals] - roads.in_metres(groups.lon_lat[[group]])
                 goal = goals[np.hypot(*apart.T).argmin()] if len(goals) else -1
                 yield [(Mode.BOAT, 1, goal, NO_LINKS)]
             continue

@@ -11,7 +11,7 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.evacuation.parties import DETOUR, Mode
-from gisplan.rules.evacuation import Fleet
+from gisplan.rules.evacuation import FleetRules
 from gisplan.storage.kernels import inlined, kernel
 
 # The trip from each pick-up is known for a start this long after its people are ready.
@@ -30,7 +30,7 @@ class Vehicles:
     kmh: float
 
     @classmethod
-    def of(cls, fleet: Fleet, mode: Mode) -> "Vehicles":
+    def of(cls, fleet: FleetRules, mode: Mode) -> "Vehicles":
         count, seats, boarding_min = {
             Mode.BUS: (fleet.buses, fleet.bus_seats, fleet.bus_boarding_min),
             Mode.AMBULANCE: (fleet.ambulances, fleet.ambulance_seats, fleet.ambulance_boarding_min),
@@ -152,13 +152,13 @@ def _fetch(
                 if left[other] <= 1e-6 or (here >= 0 and goal[other] != goal[here]):
                     continue
                 if here >= 0:
-                    way_min = _between_min(xy_min, here, xy_min, other)
-                    way_min = max(way_min, abs(free_min[here] - free_min[other]))
+                    travel_min = _between_min(xy_min, here, xy_min, other)
+                    travel_min = max(travel_min, abs(free_min[here] - free_min[other]))
                 elif before >= 0 and goal[other] != goal[before]:
-                    way_min = _between_min(goal_xy_min, before, xy_min, other)
+                    travel_min = _between_min(goal_xy_min, before, xy_min, other)
                 else:
-                    way_min = free_min[other]
-                there_min = max(now_min + way_min, ready_min[other])
+                    travel_min = free_min[other]
+                there_min = max(now_min + travel_min, ready_min[other])
                 if there_min >= start_min:
                     continue
                 minute = there_min + STOP_MIN + min(left[other], spare) * boarding_min

@@ -61,29 +61,32 @@ def gather(
     inside, node = _parted(roads, street_hex, street[street >= 0], region.underpass)
     member_street = members["street"].to_numpy(np.int64)
     along = np.flatnonzero((members["site"] == NO_SITE) & (member_street >= 0))
-    piece = np.full(len(members), -1)
-    piece[along] = _pieces(inside)[inside.tail[2 * member_street[along]]]
+    component = np.full(len(members), -1)
+    component[along] = _components(inside)[inside.tail[2 * member_street[along]]]
     group = (
-        members.assign(piece=piece).groupby(["site", "hex", "piece"]).ngroup().to_numpy(np.int64)
+        members.assign(component=component)
+        .groupby(["site", "hex", "component"])
+        .ngroup()
+        .to_numpy(np.int64)
     )
     first = np.unique(group, return_index=True)[1]
     group_site, group_hex = (members[name].to_numpy(np.int64)[first] for name in ("site", "hex"))
 
     # Each link of the members' streets offers the corner at which it ends. Groups on the same
-    # piece of street meet at the same one.
+    # component of street meet at the same one.
     links = (2 * member_street[along, None] + np.arange(2)).ravel()
-    link_piece, corner = np.repeat(piece[along], 2), inside.head[links]
+    link_component, corner = np.repeat(component[along], 2), inside.head[links]
     cost = np.minimum(to_safety_min, 1e6) + region.awkward_min
-    order = np.lexsort((cost[node[corner]], link_piece))
-    pieces, best = np.unique(link_piece[order], return_index=True)
-    met = np.flatnonzero(piece[first] >= 0)
-    best = order[best][np.searchsorted(pieces, piece[first[met]])]
+    order = np.lexsort((cost[node[corner]], link_component))
+    components, best = np.unique(link_component[order], return_index=True)
+    met = np.flatnonzero(component[first] >= 0)
+    best = order[best][np.searchsorted(components, component[first[met]])]
     nearest = inside.walking(roads.walk_min).towards(corner[best])
     nearer = nearest.cost[corner].reshape(-1, 2).argmin(axis=1)
     own_link = 2 * member_street
     own_link[along] += nearer
-    member_way = nearest.routes_after(own_link, onward=piece >= 0)
-    walk_min = member_way.total(roads.walk_min[member_way.street]) * (piece >= 0)
+    member_route = nearest.routes_after(own_link, onward=component >= 0)
+    walk_min = member_route.total(roads.walk_min[member_route.street]) * (component >= 0)
     walk_min += members["walk_m"].to_numpy(float) / region.rules.planning.walk_m_s / 60
     gather_min = np.zeros(len(first))
     np.maximum.at(gather_min, group, walk_min)
@@ -114,7 +117,7 @@ def gather(
         member_group=group,
         member_street=member_street,
         member_people=members["people"].to_numpy(float),
-        member_way=member_way,
+        member_route=member_route,
         home_member=home_member,
     )
 
@@ -153,8 +156,8 @@ def share_meeting_points(
     np.maximum.at(
         gather_min, merged, groups.gather_min + farther.total(roads.walk_min[farther.street])
     )
-    ways = [
-        np.append(groups.member_way.links_of(member), onward[group])
+    routes = [
+        np.append(groups.member_route.links_of(member), onward[group])
         for member, group in enumerate(groups.member_group)
     ]
     return replace(
@@ -168,7 +171,7 @@ def share_meeting_points(
         lon_lat=groups.lon_lat[host[first]],
         gather_min=gather_min,
         member_group=merged[groups.member_group],
-        member_way=Routes.of(ways),
+        member_route=Routes.of(routes),
     )
 
 
@@ -207,7 +210,7 @@ def _parted(
     return inside, node
 
 
-def _pieces(roads: Roads) -> IntArray:
+def _components(roads: Roads) -> IntArray:
     ends = roads.tail[roads.on_foot].astype(np.int32), roads.head[roads.on_foot].astype(np.int32)
     matrix = csr_array((np.ones(len(ends[0])), ends), (roads.nodes, roads.nodes))
     return np.asarray(connected_components(matrix, directed=False)[1])

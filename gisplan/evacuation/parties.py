@@ -8,7 +8,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, round_together, unroll
 from gisplan.evacuation.roads import Roads, Routes
-from gisplan.rules.evacuation import Fleet
+from gisplan.rules.evacuation import FleetRules
 
 NO_SITE = NO_SHELTER = -1
 # A way across open water or through a town is about this much longer than a straight line.
@@ -42,7 +42,7 @@ class Groups:
     member_group: IntArray
     member_street: IntArray  # or -1
     member_people: FloatArray
-    member_way: Routes  # to the meeting point, from the member's own street on
+    member_route: Routes  # to the meeting point, from the member's own street on
     home_member: IntArray  # by home; -1 for one that stays
 
     def __len__(self) -> int:
@@ -73,10 +73,10 @@ class Groups:
 
     def leave_home_by_min(self, roads: Roads, close_min: FloatArray) -> FloatArray:
         """For each member, the last minute to set out and get to the meeting point."""
-        way = self.member_way
-        step_min = roads.walk_min[way.street]
-        step_min[way.first[:-1][self.member_street >= 0]] /= 2
-        return way.latest_start_min(step_min, close_min[way.street])
+        route = self.member_route
+        step_min = roads.walk_min[route.street]
+        step_min[route.first[:-1][self.member_street >= 0]] /= 2
+        return route.latest_start_min(step_min, close_min[route.street])
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,16 +99,16 @@ class Parties:
     def everyone(self) -> IntArray:
         return self.people + self.friends
 
-    def step_min(self, roads: Roads, fleet: Fleet) -> FloatArray:
+    def step_min(self, roads: Roads, fleet: FleetRules) -> FloatArray:
         """The time along each step of each route, dry and without queues."""
         street, mode = self.routes.street, self.mode[self.routes.owner]
         own = [roads.walk_min[street], roads.drive_min()[street]]
         fetched = roads.drive_min(fleet.road_kmh)[street]
         return np.select([mode == Mode.WALK, mode == Mode.CAR], own, fetched)
 
-    def travel_min(self, roads: Roads, fleet: Fleet) -> FloatArray:
+    def travel_min(self, roads: Roads, fleet: FleetRules) -> FloatArray:
         """From the meeting point to the goal, dry and without queues."""
-        apart = roads.on_plane(self.groups.lon_lat[self.group]) - roads.xy_m[self.goal.clip(0)]
+        apart = roads.in_metres(self.groups.lon_lat[self.group]) - roads.xy_m[self.goal.clip(0)]
         by_boat = np.hypot(*apart.T) * DETOUR / fleet.boat_kmh * 0.06
         along = self.routes.total(self.step_min(roads, fleet))
         return np.where((self.mode == Mode.BOAT) & (self.goal >= 0), by_boat, along)

@@ -112,5 +112,7 @@ class Region:
 
     def _nearest(self, among: FloatArray, points: FloatArray, within_m: float = np.inf) -> IntArray:
         """Rows of `among`, or its length where none is that near."""
-        tree = KDTree(self.roads.on_plane(among))
-        return np.asarray(tree.query(self.roads.on_plane(points), distance_upper_bound=within_m)[1])
+        tree = KDTree(self.roads.in_metres(among))
+        return np.asarray(
+            tree.query(self.roads.in_metres(points), distance_upper_bound=within_m)[1]
+        )

@@ -1,4 +1,4 @@
-"""The streets as walkers and drivers meet them: directions, lanes, speeds and shortest ways.
+"""The streets as walkers and drivers meet them: directions, lanes, speeds and shortest routes.
 
 A link is one direction of a street: link `2 * s` runs along street s from `u` to `v`, and link
 `2 * s + 1` runs back.
@@ -104,7 +104,7 @@ class Nearest:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """Cheapest ways, for a cost on each street. The links into node n start at `first[n]`."""
+    """Cheapest routes, for a cost on each street. The links into node n start at `first[n]`."""
 
     roads: "Roads"
     first: IntArray
@@ -154,17 +154,17 @@ class Roads:
             points = shapely.get_point(streets.geometry.to_numpy(), point)
             lon_lat[ends[:, side]] = shapely.get_coordinates(points)
         length_m, width_m = (streets[name].to_numpy(float) for name in ("length_m", "width_m"))
-        open_ways = np.column_stack([oneway >= 0, oneway <= 0])
+        directions = np.column_stack([oneway >= 0, oneway <= 0])
         usual_kmh = USUAL_KMH[streets["road_class"].to_numpy(int) - 1]
         return cls(
             tail=ends.ravel(),
             head=ends[:, ::-1].ravel(),
             on_foot=np.repeat(streets["walk"].to_numpy(bool), 2),
-            by_road=(streets["drive"].to_numpy(bool)[:, None] & open_ways).ravel(),
+            by_road=(streets["drive"].to_numpy(bool)[:, None] & directions).ravel(),
             length_m=length_m,
             walk_min=length_m / rules.walk_m_s / 60,
             walkers_per_min=width_m * rules.walkable_width_share * rules.flow_per_m_s * 60,
-            lanes=np.fmax(np.floor(lanes / open_ways.sum(axis=1)), 1),
+            lanes=np.fmax(np.floor(lanes / directions.sum(axis=1)), 1),
             speed_kmh=np.where(speed_kmh > 0, speed_kmh, usual_kmh),
             lon_lat=lon_lat,
             directed=directed,
@@ -176,9 +176,9 @@ class Roads:
 
     @cached_property
     def xy_m(self) -> FloatArray:
-        return self.on_plane(self.lon_lat)
+        return self.in_metres(self.lon_lat)
 
-    def on_plane(self, lon_lat: FloatArray) -> FloatArray:
+    def in_metres(self, lon_lat: FloatArray) -> FloatArray:
         """In metres, near enough for straight distances within a district."""
         lon, lat = self.lon_lat[self.tail[0]]
         east = ((lon_lat[:, 0] - lon + 180) % 360 - 180) * np.cos(np.radians(lat))
@@ -190,10 +190,10 @@ class Roads:
         link = np.flatnonzero(self.by_road)
         ends = self.tail[link].astype(np.int32), self.head[link].astype(np.int32)
         matrix = csr_array((np.ones(len(link)), ends), (self.nodes, self.nodes))
-        count, piece = connected_components(matrix, connection="strong")
-        inside = link[piece[ends[0]] == piece[ends[1]]]
-        road_m = np.bincount(piece[self.tail[inside]], self.length_m[inside // 2], count)
-        served = np.flatnonzero(road_m[piece] >= min(LEAST_NETWORK_M, max(road_m.max(), 1)))
+        count, component = connected_components(matrix, connection="strong")
+        inside = link[component[ends[0]] == component[ends[1]]]
+        road_m = np.bincount(component[self.tail[inside]], self.length_m[inside // 2], count)
+        served = np.flatnonzero(road_m[component] >= min(LEAST_NETWORK_M, max(road_m.max(), 1)))
         return self.walking(self.walk_min).towards(served).goal
 
     def drive_min(self, top_kmh: float = np.inf) -> FloatArray:

@@ -10,7 +10,7 @@ from gisplan.evacuation.parties import FETCHED, NO_SHELTER, NO_SITE, Mode, Parti
 from gisplan.evacuation.response import READY_SHARE, Response
 from gisplan.evacuation.roads import Roads
 from gisplan.evacuation.traffic import Traffic, drive, trip_min, walk
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.rules.ruleset import Rules
 
 # Walkers move in knots, each with its own delay.
@@ -59,7 +59,7 @@ def evacuate(
     roads: Roads,
     parties: Parties,
     order_min: FloatArray,
-    water: Water,
+    water: StreetWater,
     response: Response,
     rules: Rules,
     flooded_sites: BoolArray | None = None,
@@ -142,7 +142,7 @@ class _Start:
         roads: Roads,
         parties: Parties,
         order_min: FloatArray,
-        water: Water,
+        water: StreetWater,
         response: Response,
         rules: Rules,
     ) -> None:
@@ -213,5 +213,5 @@ class _Start:
         goal = parties.goal[party]
         return PickUps(
             party, waiting[party], ready_min, last_min, free_min, trips,
-            goal, roads.on_plane(groups.lon_lat[group]), roads.xy_m[goal],
+            goal, roads.in_metres(groups.lon_lat[group]), roads.xy_m[goal],
         )  # fmt: skip

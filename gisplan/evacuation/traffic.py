@@ -13,7 +13,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.evacuation.roads import Roads, Routes
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.rules.ruleset import Rules
 from gisplan.storage.kernels import inlined, kernel
 
@@ -39,7 +39,7 @@ def walk(
     route: IntArray,
     people: FloatArray,
     start_min: FloatArray,
-    water: Water,
+    water: StreetWater,
     rules: Rules,
 ) -> FloatArray:
     """When each knot of walkers arrives, or +inf. A street lets in what its width allows."""
@@ -50,7 +50,12 @@ def walk(
 
 
 def drive(
-    roads: Roads, routes: Routes, route: IntArray, start_min: FloatArray, water: Water, rules: Rules
+    roads: Roads,
+    routes: Routes,
+    route: IntArray,
+    start_min: FloatArray,
+    water: StreetWater,
+    rules: Rules,
 ) -> Traffic:
     """Car c sets out along route `route[c]` at `start_min[c]`."""
     figures, links = rules.evacuation, len(roads.tail)
@@ -76,7 +81,7 @@ def trip_min(
     routes: Routes,
     route: IntArray,
     start_min: FloatArray,
-    water: Water,
+    water: StreetWater,
     traffic: Traffic,
     top_kmh: float,
 ) -> FloatArray:
@@ -93,7 +98,7 @@ def trip_min(
 Slowing = tuple[IntArray, FloatArray, FloatArray, FloatArray]
 
 
-def _slowing(water: Water) -> Slowing:
+def _slowing(water: StreetWater) -> Slowing:
     return water.row, water.from_min, water.until_min, water.top_kmh
 
 

@@ -28,7 +28,7 @@ def safe_kmh(depth_m: FloatArray) -> FloatArray:
 
 
 @dataclass(frozen=True, eq=False)
-class Water:
+class StreetWater:
     """`from_min` and `until_min` are (wet streets, depths). Both are +inf for a depth never met.
 
     A street that floods twice is taken to be flooded in between.
@@ -43,7 +43,7 @@ class Water:
     @classmethod
     def of(
         cls, ground: Levels, rules: Rules, limit_m: Callable[[float], ArrayLike] = np.float32
-    ) -> "Water":
+    ) -> "StreetWater":
         """From each street's levels. `limit_m` gives the ground's depth for a traveller's."""
         planning, streets = rules.planning, len(ground.column)
         stops = planning.route_depth_m, planning.vehicle_depth_m, rules.water.blocking_m
@@ -60,7 +60,7 @@ class Water:
         return cls(streets, wet, depths_m, from_min, until_min)
 
     @classmethod
-    def in_town(cls, town: Town, readings: Readings, start_min: float = 0) -> "Water":
+    def in_town(cls, town: Town, readings: Readings, start_min: float = 0) -> "StreetWater":
         """With minutes counted from `start_min`. A map with no times is all there at minute 0."""
         water = cls.of(readings.streets, town.rules, town.ground_limit_m)
         stretches, swift = readings.swift
@@ -83,7 +83,7 @@ class Water:
         return replace(water, from_min=from_min, until_min=np.full_like(from_min, np.inf))
 
     @classmethod
-    def dry(cls, streets: int, rules: Rules) -> "Water":
+    def dry(cls, streets: int, rules: Rules) -> "StreetWater":
         return cls.of(Levels.compact(np.zeros(1), np.zeros((1, streets))), rules)
 
     @cached_property

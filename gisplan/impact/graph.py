@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.streets.union_find import open_pieces
+from gisplan.district.streets.union_find import open_components
 from gisplan.storage.kernels import kernel
 
 EVERY_STREET = slice(None)
@@ -27,23 +27,24 @@ class Graph:
     def ends(self, streets: IntArray) -> IntArray:
         return np.concatenate([self.u[streets], self.v[streets]])
 
-    def pieces(self, open_streets: BoolArray) -> IntArray:
-        """Number each node's connected piece, from 0."""
-        return open_pieces(self.nodes, self.u, self.v, open_streets & self.usable)
+    def components(self, open_streets: BoolArray) -> IntArray:
+        """Number each node's connected component, from 0."""
+        return open_components(self.nodes, self.u, self.v, open_streets & self.usable)
 
     def joined(
-        self, piece: IntArray, changing: IntArray, is_open: BoolArray, goals: IntArray
+        self, component: IntArray, changing: IntArray, is_open: BoolArray, goals: IntArray
     ) -> BoolArray:
-        """(moments, pieces): whether each is joined to a goal by the `changing` streets then open.
+        """(moments, components): whether the `changing` streets then open join each to a goal.
 
-        Streets that never close are inside the pieces, so a moment costs only those that do.
+        Streets that never close are inside the components, so a moment costs only those that do.
         """
-        count, u, v = int(piece.max()) + 1, piece[self.u[changing]], piece[self.v[changing]]
+        count = int(component.max()) + 1
+        u, v = component[self.u[changing]], component[self.v[changing]]
         joined = np.empty((len(is_open), count), bool)
         for moment, open_now in enumerate(np.ascontiguousarray(is_open)):
-            merged = open_pieces(count, u, v, open_now)
+            merged = open_components(count, u, v, open_now)
             has_goal = np.zeros(count, bool)
-            has_goal[merged[piece[goals]]] = True
+            has_goal[merged[component[goals]]] = True
             joined[moment] = has_goal[merged]
         return joined
 

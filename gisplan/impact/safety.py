@@ -15,7 +15,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.district.streets.networks import best_in_each
-from gisplan.district.streets.union_find import open_pieces
+from gisplan.district.streets.union_find import open_components
 from gisplan.impact.graph import Graph
 from gisplan.impact.town import Town
 from gisplan.water.depths.readings import Readings
@@ -64,12 +64,12 @@ class Access:
         cause = np.full(len(homes), -1)
         for moment in np.unique(first):
             # Between the parts that are still joined, search the stretches that have just closed.
-            part = open_pieces(int(dry.max()) + 1, u, v, ~closed[moment])
+            part = open_components(int(dry.max()) + 1, u, v, ~closed[moment])
             new = np.flatnonzero(closed[moment] & ~(closed[moment - 1] & (moment > 0)))
             lost = Graph(part[u[new]], part[v[new]], np.ones(len(new), bool), int(part.max()) + 1)
-            ways = lost.weighted(np.ones(len(new))).towards(np.unique(part[dry[self._safety]]))
+            tree = lost.weighted(np.ones(len(new))).towards(np.unique(part[dry[self._safety]]))
             these = np.flatnonzero((first == moment) & (door >= 0))
-            onward = np.append(closing[new], -1)[ways.next_street[part[dry[graph.u[door[these]]]]]]
+            onward = np.append(closing[new], -1)[tree.next_street[part[dry[graph.u[door[these]]]]]]
             cause[these] = np.where(np.isin(door[these], closing[new]), door[these], onward)
         return cause
 
@@ -84,7 +84,7 @@ class Access:
         closing, closed = self._closures
         sure = ~blank
         sure[closing] = False
-        part = graph.pieces(sure)
+        part = graph.components(sure)
         joined = graph.joined(part, closing, ~closed & ~blank[closing], self._safety)
         safe = np.asarray(joined.all(axis=0))
         return np.asarray((self.door >= 0) & ~safe[part[graph.u[self.door]]])
@@ -128,7 +128,7 @@ class Access:
         """Each node's part of the streets that never close."""
         always = np.ones(len(self._graph.u), bool)
         always[self._closures[0]] = False
-        return self._graph.pieces(always)
+        return self._graph.components(always)
 
     @cached_property
     def _safety(self) -> IntArray:
@@ -140,7 +140,7 @@ class Access:
         people = np.bincount(dry[doors], town.residents[housed] + 1e-9, graph.nodes)
         exits = self._exits[people[dry[self._exits]] > 0]
         shelters = graph.u[self.shelters]
-        island = graph.pieces(graph.usable)
+        island = graph.components(graph.usable)
         served = np.zeros(graph.nodes, bool)
         served[island[np.concatenate([shelters, exits])]] = True
         doors = doors[~served[island[doors]]]

@@ -176,11 +176,11 @@ class Town:
         column[raised] = depth_m.shape[1] + np.arange(len(raised))
         return Levels(ground.minutes, np.hstack([depth_m, less_m]), column)
 
-    def way_depth_m(self, ground_m: FloatArray) -> FloatArray:
+    def street_depth_m(self, ground_m: FloatArray) -> FloatArray:
         """By street, on the last axis: the depth that a traveller meets over that on the ground."""
-        way_m: FloatArray = (ground_m - self._road_lift_m).clip(0) * self._factors
-        way_m[..., self._raised] = one_class_lower(way_m[..., self._raised], self.rules)
-        return way_m
+        street_m: FloatArray = (ground_m - self._road_lift_m).clip(0) * self._factors
+        street_m[..., self._raised] = one_class_lower(street_m[..., self._raised], self.rules)
+        return street_m
 
     def ground_limit_m(self, depth_m: float) -> FloatArray:
         """By street: the depth on the ground at which a traveller meets `depth_m`.

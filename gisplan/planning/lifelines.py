@@ -17,10 +17,10 @@ SAFE = 0
 
 @dataclass(frozen=True, eq=False)
 class Islands:
-    """The pieces that the network falls into without the streets that one storm ever closes."""
+    """The components that the network falls into without the streets that one storm ever closes."""
 
-    piece: IntArray  # of each node; all that hold a dry shelter or a road out are SAFE
-    people: FloatArray  # dry and cut off, in each piece
+    component: IntArray  # of each node; all that hold a dry shelter or a road out are SAFE
+    people: FloatArray  # dry and cut off, in each component
     closed: BoolArray
 
 
@@ -37,14 +37,16 @@ class Lifeline:
 def islands_of(network: Network, outcome: Outcome) -> Islands:
     graph, shelters = network.walking, network.shelters
     closed = np.isfinite(outcome.close_min)
-    piece = graph.pieces(~closed) + 1
+    component = graph.components(~closed) + 1
     doors = network.door[shelters[~outcome.site_flooded[shelters]]]
     exits = np.flatnonzero(network.district.streets["exit"] & graph.usable & ~closed)
-    piece[np.isin(piece, piece[graph.ends(np.append(doors, exits))])] = SAFE
+    component[np.isin(component, component[graph.ends(np.append(doors, exits))])] = SAFE
     cut_off = network.town.by_street(network.town.people * outcome.cut_off)
-    people = np.bincount(piece[graph.u], cut_off * (piece[graph.v] != SAFE), piece.max() + 1)
+    people = np.bincount(
+        component[graph.u], cut_off * (component[graph.v] != SAFE), component.max() + 1
+    )
     people[SAFE] = 0
-    return Islands(piece.astype(np.int32), people.astype(float), closed)
+    return Islands(component.astype(np.int32), people.astype(float), closed)
 
 
 def find_lifelines(network: Network, storms: list[Islands]) -> list[Lifeline]:
@@ -82,8 +84,10 @@ def _stretches(network: Network) -> IntArray:
 
 def _ways_out(network: Network, islands: Islands) -> list[tuple[IntArray, float]]:
     """The shortest flooded way to safety from the fullest islands, if a crew could hold it."""
-    graph, piece = network.walking, islands.piece.astype(np.int64)
-    between = Graph(piece[graph.u], piece[graph.v], graph.usable & islands.closed, piece.max() + 1)
+    graph, component = network.walking, islands.component.astype(np.int64)
+    between = Graph(
+        component[graph.u], component[graph.v], graph.usable & islands.closed, component.max() + 1
+    )
     limit_m = network.rules.lifeline_length_m
     tree = between.weighted(network.length_m).towards(np.array([SAFE]), limit_m)
     people = np.where(np.isfinite(tree.cost), islands.people, 0)
@@ -92,24 +96,26 @@ def _ways_out(network: Network, islands: Islands) -> list[tuple[IntArray, float]
 
 
 class _Reconnection:
-    """All the storms' pieces in one numbering, to try a set of streets on them at once."""
+    """All the storms' components in one numbering, to try a set of streets on them at once."""
 
     def __init__(self, graph: Graph, storms: list[Islands]) -> None:
         sizes = [len(islands.people) for islands in storms]
         first = np.cumsum([0, *sizes[:-1]], dtype=np.int32)[:, None]
-        pieces = np.stack([islands.piece for islands in storms])
+        components = np.stack([islands.component for islands in storms])
         self._graph = graph
-        self._piece = np.where(pieces == SAFE, SAFE, pieces + first)
+        self._component = np.where(components == SAFE, SAFE, components + first)
         self._people = np.concatenate([islands.people for islands in storms])
         self._storm = np.repeat(np.arange(len(storms)), sizes)
 
     def people(self, streets: IntArray) -> FloatArray:
         """For each storm, the people joined to a shelter again if those streets stay open."""
         streets = streets[self._graph.usable[streets]]
-        ends = self._piece[:, self._graph.ends(streets)].T.ravel()
-        pieces, local = np.unique(np.append(ends, SAFE), return_inverse=True)
+        ends = self._component[:, self._graph.ends(streets)].T.ravel()
+        components, local = np.unique(np.append(ends, SAFE), return_inverse=True)
         u, v = local[:-1].reshape(2, -1)
         every = np.ones(len(u), bool)
-        joined = Graph(u, v, every, len(pieces)).pieces(every)
-        saved = pieces[joined == joined[local[-1]]]
-        return np.bincount(self._storm[saved], self._people[saved], len(self._piece)).astype(float)
+        joined = Graph(u, v, every, len(components)).components(every)
+        saved = components[joined == joined[local[-1]]]
+        return np.bincount(self._storm[saved], self._people[saved], len(self._component)).astype(
+            float
+        )

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gisplan.arrays import FloatArray
-from gisplan.evacuation.dispatch import Ways, allot, count_leavers, form_parties
+from gisplan.evacuation.dispatch import Router, allot, count_leavers, form_parties
 from gisplan.evacuation.gathering import gather
 from gisplan.evacuation.parties import NO_SHELTER, NO_SITE, Parties
 from gisplan.evacuation.response import Response
 from gisplan.evacuation.simulation import FATES, Evacuation, evacuate
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.impact.count import Impact
 from gisplan.planning.plan.network import Network
 
@@ -41,29 +41,31 @@ def usual_order_min(network: Network, notice_min: float | None) -> FloatArray:
     return rules.decision_min - network.measured * rules.station_gain_min
 
 
-def ways_in(network: Network, impact: Impact, water: Water, order_min: float) -> Ways:
+def router_in(network: Network, impact: Impact, water: StreetWater, order_min: float) -> Router:
     """The streets as seen by someone who knows this storm."""
     region, rules = network.region, network.rules
     wet = np.isfinite(water.window_min(rules.route_depth_m)[0])
     close_min, open_min = water.window_min(region.rules.water.blocking_m)
     out_min = order_min + rules.warning_delay_min + rules.preparation_min
     closed = (close_min < out_min + HEAD_START_MIN) & (open_min > out_min)
-    return Ways(
+    return Router(
         region, 1.0 * wet, closed | (wet & region.underpass), network.refuges(impact.reached)
     )
 
 
-def improvise(network: Network, impact: Impact, water: Water, order_min: FloatArray) -> Parties:
+def improvise(
+    network: Network, impact: Impact, water: StreetWater, order_min: FloatArray
+) -> Parties:
     """Everyone who must leave, sent to the nearest dry shelter with room."""
     region, town = network.region, network.town
-    ways = ways_in(network, impact, water, order_min.max())
+    router = router_in(network, impact, water, order_min.max())
     sites = region.sites_to_leave(impact.site_flooded, impact.no_refuge)
     groups = gather(
-        region, impact.must_leave(town), sites, ways.to_safety_min(impact.dry(town.shelters))
+        region, impact.must_leave(town), sites, router.to_safety_min(impact.dry(town.shelters))
     )
-    seeking, friends = count_leavers(ways, groups)
-    allotted = allot(ways, groups, seeking, region.places * ~impact.site_flooded)
-    return form_parties(ways, groups, allotted, friends)
+    seeking, friends = count_leavers(router, groups)
+    allotted = allot(router, groups, seeking, region.places * ~impact.site_flooded)
+    return form_parties(router, groups, allotted, friends)
 
 
 def carry_out(
@@ -71,7 +73,7 @@ def carry_out(
     parties: Parties,
     order_min: FloatArray,
     impact: Impact,
-    water: Water,
+    water: StreetWater,
     response: Response,
 ) -> tuple[Evacuation, FloatArray]:
     """Simulate parties, ordered at those minutes by hex; and count those in each who must leave."""
@@ -88,7 +90,11 @@ def carry_out(
 
 
 def stranded(
-    network: Network, impact: Impact, water: Water, notice_min: float | None, response: Response
+    network: Network,
+    impact: Impact,
+    water: StreetWater,
+    notice_min: float | None,
+    response: Response,
 ) -> Stranded:
     """Order out everyone who must leave, at the usual time."""
     order_min = usual_order_min(network, notice_min)

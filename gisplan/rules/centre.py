@@ -53,7 +53,7 @@ class Forecasts(Section):
         return self
 
 
-class Centre(Section):
+class CentreRules(Section):
     """The centre fills up in stages. The three lists have one entry for each stage."""
 
     limited: bool = fixed(True, "Whether orders and brushes are limited at all")

@@ -11,7 +11,7 @@ GIVE_CAPACITY = "A stand-in: give each site's capacity."
 LOCAL_PLAN = "A stand-in: use the site's own emergency plan."
 
 
-class Fleet(Section):
+class FleetRules(Section):
     """The vehicles that fetch people. They make round trips from pick-up points."""
 
     buses: int = assumed(10, "Buses with a driver", OWN_FLEET, ge=0, le=10_000)
@@ -55,7 +55,7 @@ class Occupants(Section):
     campsite: int = assumed(100, "A campsite", GIVE_CAPACITY, ge=0, le=100_000)
 
 
-class Evacuation(Section):
+class EvacuationRules(Section):
     """How people leave. The median delays to hear an order and to get ready are in [planning]."""
 
     never_least_share: float = assumed(
@@ -127,7 +127,7 @@ class Evacuation(Section):
     )
     preparation_min: Preparation = Preparation()
     occupants: Occupants = Occupants()
-    fleet: Fleet = Fleet()
+    fleet: FleetRules = FleetRules()
 
     @model_validator(mode="after")
     def _range_rises(self) -> Self:

@@ -135,7 +135,7 @@ class Supplies(Section):
     )
 
 
-class Losses(Section):
+class LossRules(Section):
     """The share lost in class 4 water is Phi((ln depth_m - mean) / spread), times 2d6 / 7."""
 
     counted: bool = fixed(True, "Whether there are victims at all")

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from gisplan.rules.section import Section, assumed, fixed
 
 
-class Fleet(Section):
+class VehicleRules(Section):
     """One kind of vehicle. Each player has one of each."""
 
     range_hexes: int = Field(ge=1, le=8, description="Hexes that it covers in a round")
@@ -59,9 +59,9 @@ class Radiation(Section):
     reactors: int = fixed(7, "Reactors; the die has one face more", ge=1, le=12)
     airfields: int = fixed(2, "Airfields", ge=1, le=6)
     people: int = fixed(20, "People of each player", ge=1, le=200)
-    bus: Fleet = fixed(Fleet(range_hexes=2, seats=4), "The bus")
-    car: Fleet = fixed(Fleet(range_hexes=3, seats=3), "The car")
-    helicopter: Fleet = fixed(Fleet(range_hexes=4, seats=2), "The helicopter")
+    bus: VehicleRules = fixed(VehicleRules(range_hexes=2, seats=4), "The bus")
+    car: VehicleRules = fixed(VehicleRules(range_hexes=3, seats=3), "The car")
+    helicopter: VehicleRules = fixed(VehicleRules(range_hexes=4, seats=2), "The helicopter")
     driver_fatal_sv: int = fixed(3, "One reactor's dose in one round that kills a driver", ge=1)
     reactor_limit: int = fixed(5, "Tokens on one reactor that end the game", ge=1, le=10)
     board_limit: int = fixed(16, "Tokens on the board that end the game", ge=1, le=100)

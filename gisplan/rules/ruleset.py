@@ -2,17 +2,17 @@
 
 from pydantic import ValidationInfo, field_validator
 
-from gisplan.rules.centre import Actions, Centre, Forecasts, Observation, Services
+from gisplan.rules.centre import Actions, CentreRules, Forecasts, Observation, Services
 from gisplan.rules.damage import Damage
-from gisplan.rules.evacuation import Evacuation
+from gisplan.rules.evacuation import EvacuationRules
 from gisplan.rules.land import COVER_FIGURES, FABRICS, Cover, CoverName, Fabric, Land, Sites
-from gisplan.rules.people import Alert, Losses, Night, Presence, Progress, Supplies
+from gisplan.rules.people import Alert, LossRules, Night, Presence, Progress, Supplies
 from gisplan.rules.planning import Planning
 from gisplan.rules.radiation import Radiation
 from gisplan.rules.section import Section, fixed
 from gisplan.rules.stakes import Cards, Politics, Scoring, Seasons
-from gisplan.rules.storm import Clock, DesignStorm
-from gisplan.rules.water import Defences, Water
+from gisplan.rules.storm import ClockRules, DesignStorm
+from gisplan.rules.water import Defences, WaterRules
 from gisplan.rules.works import Investments, Works
 
 
@@ -23,24 +23,24 @@ class Rules(Section):
         False,
         "Whether a run follows [planning] in place of dice, hex paces and an always safe upstairs",
     )
-    clock: Clock = Clock()
+    clock: ClockRules = ClockRules()
     fabrics: dict[str, Fabric] = fixed(FABRICS, "Urban fabrics, by key")
     covers: dict[CoverName, Cover] = fixed(COVER_FIGURES, "Classes of land cover, by key")
     sites: Sites = Sites()
-    water: Water = Water()
+    water: WaterRules = WaterRules()
     defences: Defences = Defences()
     land: Land = Land()
     storm: DesignStorm = DesignStorm()
     bulletin: Forecasts = Forecasts()
     presence: Presence = Presence()
-    centre: Centre = Centre()
+    centre: CentreRules = CentreRules()
     services: Services = Services()
     actions: Actions = Actions()
     observation: Observation = Observation()
     alert: Alert = Alert()
     progress: Progress = Progress()
     supplies: Supplies = Supplies()
-    losses: Losses = Losses()
+    losses: LossRules = LossRules()
     night: Night = Night()
     cards: Cards = Cards()
     politics: Politics = Politics()
@@ -48,7 +48,7 @@ class Rules(Section):
     season: Seasons = Seasons()
     works: Investments = Investments()
     planning: Planning = Planning()
-    evacuation: Evacuation = Evacuation()
+    evacuation: EvacuationRules = EvacuationRules()
     damage: Damage = Damage()
     radiation: Radiation = Radiation()
 

@@ -8,7 +8,7 @@ TYPICAL_CURVE = "A stand-in for a town with heavy summer showers; `build --idf` 
 TYPICAL_CELL = "Of the order of a slow thunderstorm cluster."
 
 
-class Clock(Section):
+class ClockRules(Section):
     """The length of a turn and of an episode. Neither changes the water, or any count."""
 
     step_min: int = assumed(

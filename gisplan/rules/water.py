@@ -7,7 +7,7 @@ from pydantic import model_validator
 from gisplan.rules.section import Section, assumed, fixed
 
 
-class Water(Section):
+class WaterRules(Section):
     """Depth classes, and how structures multiply the ground depth."""
 
     slowed_m: float = fixed(0.15, "Class 1 from this depth: movement slows", gt=0)

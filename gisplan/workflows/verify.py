@@ -20,7 +20,7 @@ from gisplan.language.assumptions import word_assumptions
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import Message, message
 from gisplan.sources.files.source import Given, reading, split_source
-from gisplan.sources.grids.rasters import ANY_PLANE, Raster, apply, read_raster
+from gisplan.sources.grids.rasters import ANY_METRIC_CRS, Raster, apply, read_raster
 from gisplan.sources.places.observed import Observed, read_observed, read_within
 from gisplan.storage.atomic import result_folder
 from gisplan.water import verification as compare
@@ -48,7 +48,7 @@ def verify(
         raise InputError(f"--out {out} would replace the result that is checked. Choose another.")
     folder = choose_folder(out, result.resolve().name, "verify")
     peak, ground_m, theirs = _open_result(result)
-    grid = TerrainGrid(peak.crs or ANY_PLANE, peak.transform, peak.values.shape)
+    grid = TerrainGrid(peak.crs or ANY_METRIC_CRS, peak.transform, peak.values.shape)
     seen, scored = read_observed(observed, peak), ~np.isnan(peak.values)
     if within is not None:
         scored &= grid.cover(read_within(within, peak))

@@ -19,7 +19,7 @@ from gisplan.district.works import with_defences
 from gisplan.errors import InputError
 from gisplan.export.defences import defence_layers, defence_summary
 from gisplan.export.gis.district import base_map
-from gisplan.export.gis.layers import Layer, Raster, Timeline
+from gisplan.export.gis.layers import Layer, RasterLayer, Timeline
 from gisplan.export.gis.rasters import write_flood_rasters, write_ground
 from gisplan.export.gis.results import write_gis
 from gisplan.language.assumptions import word_assumptions
@@ -123,7 +123,11 @@ def _write_depths(
     rasters = write_flood_rasters(folder, flood.rasters, *grid, timeline, rules, words)
     write_ground(folder, terrain)
     on_top = defence_layers(district.defences, flood.defences) if district else []
-    layers: list[Layer | Raster] = [*on_top, *rasters, *(base_map(district) if district else ())]
+    layers: list[Layer | RasterLayer] = [
+        *on_top,
+        *rasters,
+        *(base_map(district) if district else ()),
+    ]
     notes = [*map(words, flood.assumptions), *(district.credits if district else ())]
     write_gis(folder, words(flood.storm.title), layers, words, timeline, notes)
 

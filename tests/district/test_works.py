@@ -53,7 +53,7 @@ def test_a_raised_road_lifts_the_street_that_it_follows_and_none_that_it_crosses
         600, abs=10
     )
     assert not (lifted & (streets["name"] != "Main Avenue") & (streets["length_m"] > 40)).any()
-    assert town.way_depth_m(np.full(len(streets), 1.25))[lifted] == pytest.approx(0.25)
+    assert town.street_depth_m(np.full(len(streets), 1.25))[lifted] == pytest.approx(0.25)
 
 
 def test_a_drawn_shelter_has_its_name_its_places_and_a_door():

@@ -6,7 +6,7 @@ from shapely import LineString
 
 from gisplan.evacuation.parties import NO_SITE, Groups, Parties
 from gisplan.evacuation.roads import Roads, Routes
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.geometry.crs import METRES_PER_DEGREE
 from gisplan.water.depths.series import Levels
@@ -32,11 +32,11 @@ def flood(roads, street, from_min, depth_m=1.0, until_min=None):
     minutes = [from_min - 1e-3, from_min, *([until_min - 1e-3, until_min] if until_min else [])]
     depths = np.zeros((len(minutes), len(roads.length_m)))
     depths[1:3, street] = depth_m
-    return Water.of(Levels.compact(np.array(minutes), depths), RULES)
+    return StreetWater.of(Levels.compact(np.array(minutes), depths), RULES)
 
 
 def dry(roads):
-    return Water.dry(len(roads.length_m), RULES)
+    return StreetWater.dry(len(roads.length_m), RULES)
 
 
 def one_group(roads, people_by_mode, site=NO_SITE, preparation_min=np.nan, friends=0, shelter=0):

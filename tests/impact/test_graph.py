@@ -25,9 +25,9 @@ def test_a_node_is_joined_to_a_goal_when_networkx_finds_a_way(streets, seed):
     graph, plain = both_graphs(streets, rng)
     is_open = rng.random((4, len(streets))) < 0.8
     always = is_open.all(axis=0)
-    piece, changing = graph.pieces(always), np.flatnonzero(graph.usable & ~always)
-    found = graph.joined(piece, changing, is_open[:, changing], np.array([0]))
-    for moment, reached in zip(is_open, found[:, piece], strict=True):
+    component, changing = graph.components(always), np.flatnonzero(graph.usable & ~always)
+    found = graph.joined(component, changing, is_open[:, changing], np.array([0]))
+    for moment, reached in zip(is_open, found[:, component], strict=True):
         dry = nx.restricted_view(plain, [], [e for e in plain.edges(keys=True) if not moment[e[2]]])
         joined = nx.node_connected_component(dry, 0)
         assert set(np.flatnonzero(reached)) == joined

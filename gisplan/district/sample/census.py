@@ -5,8 +5,8 @@ import pandas as pd
 import shapely
 
 from gisplan.arrays import FloatArray, whole_shares
-from gisplan.district.sample.plan import Plan, nearest_quarter, to_lon_lat
-from gisplan.district.sample.streets import Block, Way
+from gisplan.district.sample.plan import TownPlan, nearest_quarter, to_lon_lat
+from gisplan.district.sample.streets import Block, Street
 
 SHELTER_PLACES = 1800
 SETTLED_SHARE = 0.45
@@ -14,7 +14,7 @@ SETTLED_STREET_M = 520
 
 
 def population_table(
-    plan: Plan, blocks: list[Block], streets: list[Way], rng: np.random.Generator
+    plan: TownPlan, blocks: list[Block], streets: list[Street], rng: np.random.Generator
 ) -> pd.DataFrame:
     hexes = np.array(plan.hexes)
     centres = shapely.centroid(hexes)
@@ -48,14 +48,14 @@ def population_table(
     )
 
 
-def sites_table(plan: Plan) -> pd.DataFrame:
+def sites_table(plan: TownPlan) -> pd.DataFrame:
     shelters = [{"kind": "shelter", "capacity": SHELTER_PLACES} | s for s in plan.town["shelters"]]
     sites = pd.DataFrame(shelters + plan.town["services"]).astype({"capacity": "Int64"})
     sites[["lon", "lat"]] = to_lon_lat(np.array(list(sites.pop("at"))) * 1000).round(6)
     return sites
 
 
-def idf_table(plan: Plan) -> pd.DataFrame:
+def idf_table(plan: TownPlan) -> pd.DataFrame:
     table = pd.DataFrame(plan.town["idf"]).rename(columns={"minutes": "duration_min"})
     return table.melt("duration_min", var_name="return_period_y", value_name="depth_mm")
 

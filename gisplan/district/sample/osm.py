@@ -6,11 +6,11 @@ import numpy as np
 import osmium
 import shapely
 
-from gisplan.district.sample.plan import Plan, to_lon_lat
-from gisplan.district.sample.streets import MARGIN_M, Way
+from gisplan.district.sample.plan import TownPlan, to_lon_lat
+from gisplan.district.sample.streets import MARGIN_M, Street
 
 
-def write_osm(path: Path, plan: Plan, streets: list[Way]) -> None:
+def write_osm(path: Path, plan: TownPlan, streets: list[Street]) -> None:
     ways = streets + _landmarks(plan)
     points, way_of_point = shapely.get_coordinates([way.line for way in ways], return_index=True)
     nodes, node_of_point = np.unique(points, axis=0, return_inverse=True)
@@ -22,18 +22,18 @@ def write_osm(path: Path, plan: Plan, streets: list[Way]) -> None:
             writer.add_way(osmium.osm.mutable.Way(id=number, nodes=ids.tolist(), tags=way.tags))
 
 
-def _landmarks(plan: Plan) -> list[Way]:
+def _landmarks(plan: TownPlan) -> list[Street]:
     town = plan.town
     near, far = plan.board.buffer(MARGIN_M), plan.board.buffer(4 * MARGIN_M)
     woods = [
-        Way(part.exterior, {"leisure": "park", "name": wood["name"]})
+        Street(part.exterior, {"leisure": "park", "name": wood["name"]})
         for wood, shape in zip(town["woods"], plan.woods, strict=True)
         for part in shapely.get_parts(shape.intersection(near).difference(plan.water))
     ]
     water = {"natural": "water", "water": "river", "name": town["river"]["name"]}
     railway = {"railway": "rail", "name": town["railway"]["name"]}
     return [
-        Way(plan.water.intersection(far).exterior, water),
-        Way(plan.railway.intersection(near), railway),
+        Street(plan.water.intersection(far).exterior, water),
+        Street(plan.railway.intersection(near), railway),
         *woods,
     ]

@@ -23,7 +23,7 @@ CRS = "EPSG:32747"
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class TownPlan:
     """Shapes are in metres from the centre of hex 0101."""
 
     town: dict[str, Any]
@@ -36,7 +36,7 @@ class Plan:
     woods: list[Polygon]
 
 
-def read_plan() -> Plan:
+def read_plan() -> TownPlan:
     town = tomllib.loads(PLAN_FILE.read_text("utf-8"))
     i, j = h3.cell_to_local_ij(ORIGIN, ORIGIN)
     cells = [
@@ -48,7 +48,7 @@ def read_plan() -> Plan:
     corners = np.stack(_projection().transform(outlines[..., 1], outlines[..., 0]), axis=-1)
     hexes = list(shapely.polygons(corners - origin_m()))
     river = curve(town["river"]["path"])
-    return Plan(
+    return TownPlan(
         town=town,
         cells=cells,
         hexes=hexes,
@@ -77,7 +77,7 @@ def blob(place: dict[str, Any]) -> Polygon:
     return Polygon((ring * place["radii"] + place["at"]) * 1000)
 
 
-def nearest_quarter(plan: Plan, points_m: FloatArray) -> list[dict[str, Any]]:
+def nearest_quarter(plan: TownPlan, points_m: FloatArray) -> list[dict[str, Any]]:
     """For each point, the quarter with the nearest seed."""
     seeds = [(quarter, at) for quarter in plan.town["quarters"] for at in quarter["at"]]
     gaps = points_m[:, None] - np.array([at for _, at in seeds]) * 1000

@@ -5,7 +5,7 @@ import shapely
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 
 from gisplan.arrays import FloatArray
-from gisplan.district.sample.plan import Plan, blob, curve
+from gisplan.district.sample.plan import TownPlan, blob, curve
 
 CELL_M = 40
 MARGIN_M = 450
@@ -20,7 +20,7 @@ GULLY_M = 3.0
 DYKE_M = 7.0
 
 
-def heights(plan: Plan, rng: np.random.Generator) -> tuple[FloatArray, tuple[float, float]]:
+def heights(plan: TownPlan, rng: np.random.Generator) -> tuple[FloatArray, tuple[float, float]]:
     """Heights on a north-up grid, and the grid's north-west corner."""
     west, south, east, north = np.round(plan.board.buffer(MARGIN_M).bounds)
     x, y = np.meshgrid(

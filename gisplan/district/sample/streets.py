@@ -12,17 +12,17 @@ from shapely import LineString, Polygon
 from shapely.ops import substring
 
 from gisplan.arrays import FloatArray
-from gisplan.district.sample.plan import Plan, curve, nearest_quarter
+from gisplan.district.sample.plan import TownPlan, curve, nearest_quarter
 
 MARGIN_M = 250
 DYKE_WIDTH_M = 150  # streets keep this far from the water
 RAILWAY_WIDTH_M = 45  # and from the railway
 OVERSHOOT_M = 2  # a street runs just past the one that it joins, so that the two cross for sure
-GAP_SHARE = 0.07  # of local street pieces are left out, which makes T junctions
+GAP_SHARE = 0.07  # of local street segments are left out, which makes T junctions
 
 
 @dataclass(frozen=True)
-class Way:
+class Street:
     line: LineString
     tags: dict[str, str]
 
@@ -33,15 +33,17 @@ class Block:
     quarter: dict[str, Any]
 
 
-def main_roads(plan: Plan) -> list[Way]:
+def main_roads(plan: TownPlan) -> list[Street]:
     town = plan.board.buffer(MARGIN_M)
     return [
-        Way(curve(road["path"]).intersection(town), {key: road[key] for key in ("name", "highway")})
+        Street(
+            curve(road["path"]).intersection(town), {key: road[key] for key in ("name", "highway")}
+        )
         for road in plan.town["roads"]
     ]
 
 
-def street_blocks(plan: Plan) -> list[Block]:
+def street_blocks(plan: TownPlan) -> list[Block]:
     """The land between main roads, less water, woods and the railway."""
     edges = [road.line for road in main_roads(plan)]
     outline = plan.board.buffer(MARGIN_M - 10).exterior
@@ -52,29 +54,31 @@ def street_blocks(plan: Plan) -> list[Block]:
     return list(map(Block, shapes, nearest_quarter(plan, centres)))
 
 
-def street_network(plan: Plan, blocks: list[Block], rng: np.random.Generator) -> list[Way]:
-    """Every street, in pieces that run from one junction to the next."""
+def street_network(plan: TownPlan, blocks: list[Block], rng: np.random.Generator) -> list[Street]:
+    """Every street, in segments that run from one junction to the next."""
     words = list(product(plan.town["street_words"], plan.town["street_kinds"]))
     names = cycle(" ".join(words[word]) for word in rng.permutation(len(words)))
     quays = _quays(plan, blocks)
     grids = [line for block in blocks for line in _grid(plan, block, rng)]
     ways = main_roads(plan)
     first_grid = len(ways) + len(quays)
-    ways += [Way(line, {"name": next(names), "highway": "residential"}) for line in quays + grids]
+    ways += [
+        Street(line, {"name": next(names), "highway": "residential"}) for line in quays + grids
+    ]
 
     bridged = plan.water.buffer(DYKE_WIDTH_M - 5)
     tunnelled = plan.railway.buffer(RAILWAY_WIDTH_M - 5)
     lines = [way.line for way in ways] + [bridged.boundary, tunnelled.boundary]
-    pieces = shapely.get_parts(shapely.union_all(lines, grid_size=0.25))
-    middles = shapely.line_interpolate_point(pieces, 0.5, normalized=True)
+    segments = shapely.get_parts(shapely.union_all(lines, grid_size=0.25))
+    middles = shapely.line_interpolate_point(segments, 0.5, normalized=True)
     sources = shapely.STRtree(lines).nearest(middles)
-    ends = Counter(end for piece in pieces for end in _ends(piece))
+    ends = Counter(end for segment in segments for end in _ends(segment))
     shapely.prepare([bridged, tunnelled])
 
     network = []
-    for piece, middle, source in zip(pieces, middles, sources, strict=True):
-        fewest_streets = min(ends[end] for end in _ends(piece))
-        stub = fewest_streets == 1 and piece.length < 30
+    for segment, middle, source in zip(segments, middles, sources, strict=True):
+        fewest_streets = min(ends[end] for end in _ends(segment))
+        stub = fewest_streets == 1 and segment.length < 30
         gap = source >= first_grid and fewest_streets == 4 and rng.random() < GAP_SHARE
         if source >= len(ways) or stub or gap:
             continue
@@ -83,7 +87,7 @@ def street_network(plan: Plan, blocks: list[Block], rng: np.random.Generator) ->
             tags = tags | {"bridge": "yes", "layer": "1"}
         elif tunnelled.contains(middle):
             tags = tags | {"tunnel": "yes", "layer": "-1"}
-        network.append(Way(piece, tags))
+        network.append(Street(segment, tags))
     return network
 
 
@@ -92,12 +96,12 @@ def _ends(line: LineString) -> tuple[tuple[float, ...], tuple[float, ...]]:
     return tuple(points[0]), tuple(points[-1])
 
 
-def _unbuilt(plan: Plan) -> Polygon:
+def _unbuilt(plan: TownPlan) -> Polygon:
     barriers = shapely.buffer([plan.water, plan.railway], [DYKE_WIDTH_M, RAILWAY_WIDTH_M])
     return shapely.union_all([*barriers, *plan.woods]).simplify(1)
 
 
-def _quays(plan: Plan, blocks: list[Block]) -> list[LineString]:
+def _quays(plan: TownPlan, blocks: list[Block]) -> list[LineString]:
     """Streets along the edge of unbuilt land, where the town reaches it."""
     town = [block.shape for block in blocks if block.quarter["fabric"] != "farmland"]
     edge = _unbuilt(plan).boundary.intersection(shapely.union_all(shapely.buffer(town, 3)))
@@ -108,7 +112,7 @@ def _quays(plan: Plan, blocks: list[Block]) -> list[LineString]:
     ]
 
 
-def _grid(plan: Plan, block: Block, rng: np.random.Generator) -> Iterator[LineString]:
+def _grid(plan: TownPlan, block: Block, rng: np.random.Generator) -> Iterator[LineString]:
     """Two families of streets, parallel to the block's sides and bent as its fabric wants."""
     fabric = plan.town["fabrics"][block.quarter["fabric"]]
     corners = shapely.get_coordinates(block.shape.minimum_rotated_rectangle)

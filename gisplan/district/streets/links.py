@@ -10,7 +10,7 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.streets.networks import MODES, best_in_each, longest_pieces, pieces
+from gisplan.district.streets.networks import MODES, best_in_each, longest_parts, parts
 from gisplan.district.streets.passages import Crossings, find_crossings, find_passages
 from gisplan.sources.geometry.crs import DEGREES
 from gisplan.sources.places.corrections import STRUCTURES
@@ -20,7 +20,7 @@ def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
     """One row per shared edge, class 0 too."""
     crossings = find_crossings(streets, grid)
     count, link = len(grid.pairs), crossings.link
-    through = {m: _ways_through(streets, grid, crossings, m, STRUCTURES) for m in MODES}
+    through = {m: _passages_through(streets, grid, crossings, m, STRUCTURES) for m in MODES}
     passable = {m: np.bincount(link[through[m]], minlength=count) > 0 for m in MODES}
     roads = streets[["road_class", "name", "drive"]].iloc[crossings.streets[:, 0]].set_index(link)
     # An expressway gives its class to every drivable link along it, not only to those at a ramp.
@@ -44,7 +44,7 @@ def make_links(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
     return GeoDataFrame(table, geometry=shapely.linestrings(centres), crs=DEGREES)
 
 
-def _ways_through(
+def _passages_through(
     streets: GeoDataFrame,
     grid: HexGrid,
     crossings: Crossings,
@@ -52,11 +52,11 @@ def _ways_through(
     allowed: tuple[str, ...],
 ) -> BoolArray:
     """Which crossings join both main networks, using only the allowed structures."""
-    piece = pieces(streets, (streets[mode] & streets["structure"].isin(allowed)).to_numpy())
-    main = longest_pieces(streets, piece, streets[f"main_{mode}"].to_numpy(), len(grid))
-    ways = find_passages(crossings, piece, grid)
-    real = (ways.pieces == main[grid.pairs[crossings.link[ways.crossing]]]).all(axis=1)
-    return np.bincount(ways.crossing[real], minlength=len(crossings.link)) > 0
+    part = parts(streets, (streets[mode] & streets["structure"].isin(allowed)).to_numpy())
+    main = longest_parts(streets, part, streets[f"main_{mode}"].to_numpy(), len(grid))
+    passages = find_passages(crossings, part, grid)
+    real = (passages.parts == main[grid.pairs[crossings.link[passages.crossing]]]).all(axis=1)
+    return np.bincount(passages.crossing[real], minlength=len(crossings.link)) > 0
 
 
 def _structures(
@@ -73,6 +73,6 @@ def _structures(
     for mode in MODES[::-1]:
         needed[passable[mode]] = len(STRUCTURES) - 1
         for level in (1, 0):
-            through = _ways_through(streets, grid, crossings, mode, STRUCTURES[: level + 1])
+            through = _passages_through(streets, grid, crossings, mode, STRUCTURES[: level + 1])
             needed[link[through & passable[mode][link]]] = level
     return [STRUCTURES[level] for level in needed]

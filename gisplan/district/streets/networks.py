@@ -44,7 +44,7 @@ def networks(streets: GeoDataFrame, usable: BoolArray, within: IntArray | int = 
     return network
 
 
-def pieces(streets: GeoDataFrame, usable: BoolArray) -> IntArray:
+def parts(streets: GeoDataFrame, usable: BoolArray) -> IntArray:
     """Each usable street's network inside its own hex, else NONE."""
     hexes = streets["hex"].to_numpy()
     return networks(streets, usable & (hexes != OFF_BOARD), hexes)
@@ -78,20 +78,18 @@ def reach_m(streets: GeoDataFrame, mode: str) -> FloatArray:
     return np.minimum(group_totals(network, streets["length_m"].to_numpy()), FRAGMENT_M)
 
 
-def piece_lengths_m(streets: GeoDataFrame, piece: IntArray) -> FloatArray:
-    """For each street, how much its piece counts towards being the main network."""
+def part_lengths_m(streets: GeoDataFrame, part: IntArray) -> FloatArray:
+    """For each street, how much its part counts towards being the main network."""
     weight = np.where(streets["walk"], 1.0, NO_DOORS_WEIGHT)
-    return group_totals(piece, weight * streets["length_m"].to_numpy())
+    return group_totals(part, weight * streets["length_m"].to_numpy())
 
 
-def longest_pieces(
-    streets: GeoDataFrame, piece: IntArray, rank: FloatArray, count: int
-) -> IntArray:
-    """For each hex, the longest of its pieces among those of highest rank, else NONE."""
-    hexes = np.where(piece != NONE, streets["hex"], OFF_BOARD)
-    best = best_in_each(hexes, rank, piece_lengths_m(streets, piece))
+def longest_parts(streets: GeoDataFrame, part: IntArray, rank: FloatArray, count: int) -> IntArray:
+    """For each hex, the longest of its parts among those of highest rank, else NONE."""
+    hexes = np.where(part != NONE, streets["hex"], OFF_BOARD)
+    best = best_in_each(hexes, rank, part_lengths_m(streets, part))
     longest = np.full(count + 1, NONE)
-    longest[hexes[best]] = piece[best]
+    longest[hexes[best]] = part[best]
     return longest[:count]
 
 

@@ -1,4 +1,4 @@
-"""Which pieces of street in two touching hexes are joined, inside the pair and its two flanks."""
+"""Which parts of street in two touching hexes are joined, inside the pair and its two flanks."""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -20,10 +20,10 @@ class Crossings(NamedTuple):
 
 
 class Passages(NamedTuple):
-    """Each crossing, with every two pieces, one on each side, that it is joined to."""
+    """Each crossing, with every two parts, one on each side, that it is joined to."""
 
     crossing: IntArray
-    pieces: IntArray  # (passages, 2)
+    parts: IntArray  # (passages, 2)
 
 
 def find_crossings(streets: GeoDataFrame, grid: HexGrid) -> Crossings:
@@ -34,12 +34,12 @@ def find_crossings(streets: GeoDataFrame, grid: HexGrid) -> Crossings:
     return Crossings(link, ends[meeting] // 2)
 
 
-def find_passages(crossings: Crossings, piece: IntArray, grid: HexGrid) -> Passages:
-    """Every link gets its own copy of the pieces in its four hexes, so that one search for
+def find_passages(crossings: Crossings, part: IntArray, grid: HexGrid) -> Passages:
+    """Every link gets its own copy of the parts in its four hexes, so that one search for
     connected components settles all of them."""
-    usable = np.flatnonzero((piece[crossings.streets] != NONE).all(axis=1))
-    link, steps = crossings.link[usable], piece[crossings.streets[usable]]
-    hex_of = np.zeros(piece.max(initial=0) + 1, np.int64)
+    usable = np.flatnonzero((part[crossings.streets] != NONE).all(axis=1))
+    link, steps = crossings.link[usable], part[crossings.streets[usable]]
+    hex_of = np.zeros(part.max(initial=0) + 1, np.int64)
     hex_of[steps] = grid.pairs[link]
     around = np.hstack([grid.pairs, grid.flanks])
     edges = np.sort(around[:, list(combinations(range(4), 2))], axis=2)
@@ -53,8 +53,8 @@ def find_passages(crossings: Crossings, piece: IntArray, grid: HexGrid) -> Passa
     in_a, in_b = (hex_of[copied][:, None] == grid.pairs[copies // len(hex_of)]).T
     found, a = _matches(own, group[in_a])
     kept, b = _matches(own[found], group[in_b])
-    pieces = np.column_stack([copied[in_a][a[kept]], copied[in_b][b]])
-    return Passages(usable[found[kept]], pieces)
+    parts = np.column_stack([copied[in_a][a[kept]], copied[in_b][b]])
+    return Passages(usable[found[kept]], parts)
 
 
 def _keys(pairs: IntArray) -> IntArray:

@@ -51,7 +51,7 @@ def cut_streets(ways: GeoDataFrame, grid: HexGrid, wider: HexGrid, land: Land) -
 
 
 def _split(lines: Any, grid: HexGrid) -> tuple[Any, IntArray, BoolArray]:
-    """Pieces of lines, the line of each, and whether each starts and ends where its line does."""
+    """Segments of lines, the line of each, and whether each starts and ends where its line does."""
     xy, owner = shapely.get_coordinates(lines, return_index=True)
     is_first, is_last = np.diff(owner, prepend=-1) != 0, np.diff(owner, append=-1) != 0
     vertices = np.arange(len(xy)) * STEPS
@@ -59,15 +59,15 @@ def _split(lines: Any, grid: HexGrid) -> tuple[Any, IntArray, BoolArray]:
     cuts = np.setdiff1d(cuts, vertices[is_first | is_last])
     starts = np.sort(np.concatenate([vertices[is_first], cuts]))
     stops = np.sort(np.concatenate([vertices[is_last], cuts]))
-    # A cut is listed twice: as the end of one piece, then as the start of the next.
+    # A cut is listed twice: as the end of one segment, then as the start of the next.
     places = np.sort(np.concatenate([np.union1d(vertices, cuts), cuts]))
-    piece = np.searchsorted(starts, places, side="right") - 1
-    piece[np.searchsorted(places, cuts)] -= 1
+    segment = np.searchsorted(starts, places, side="right") - 1
+    segment[np.searchsorted(places, cuts)] -= 1
     vertex, along = np.divmod(places, STEPS)
     onward = xy[np.minimum(vertex + 1, len(xy) - 1)] - xy[vertex]
-    pieces = shapely.linestrings(xy[vertex] + onward * (along / STEPS)[:, None], indices=piece)
+    segments = shapely.linestrings(xy[vertex] + onward * (along / STEPS)[:, None], indices=segment)
     ends = np.column_stack([~np.isin(starts, cuts), ~np.isin(stops, cuts)])
-    return pieces, owner[starts // STEPS], ends
+    return segments, owner[starts // STEPS], ends
 
 
 def _crossings(xy: FloatArray, stretches: IntArray, grid: HexGrid) -> IntArray:
@@ -100,7 +100,7 @@ def _cross(first: FloatArray, second: FloatArray) -> FloatArray:
 
 
 def _nodes(way_ends: IntArray, is_way_end: BoolArray) -> IntArray:
-    """(pieces, 2) nodes: a way's own at its ends, and a new one at each cut."""
+    """(segments, 2) nodes: a way's own at its ends, and a new one at each cut."""
     known = np.unique(way_ends, return_inverse=True)[1].reshape(-1, 2)
     new = known.size + np.arange(len(known))[:, None] + [0, 1]
     return np.where(is_way_end, known, new)

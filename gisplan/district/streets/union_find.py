@@ -1,4 +1,4 @@
-"""Connected pieces of a graph whose edges open and close, for work done at every turn."""
+"""Connected components of a graph whose edges open and close, for work done at every turn."""
 
 import numpy as np
 
@@ -7,10 +7,10 @@ from gisplan.storage.kernels import kernel
 
 
 @kernel
-def open_pieces(nodes: int, u: IntArray, v: IntArray, is_open: BoolArray) -> IntArray:
-    """Number each node's piece from 0, in the order of their lowest nodes.
+def open_components(nodes: int, u: IntArray, v: IntArray, is_open: BoolArray) -> IntArray:
+    """Number each node's component from 0, in the order of their lowest nodes.
 
-    >>> open_pieces(4, np.array([0, 1, 3]), np.array([1, 2, 2]), np.array([True, False, True]))
+    >>> open_components(4, np.array([0, 1, 3]), np.array([1, 2, 2]), np.array([True, False, True]))
     array([0, 0, 1, 1])
     """
     parent = np.arange(nodes)
@@ -25,11 +25,11 @@ def open_pieces(nodes: int, u: IntArray, v: IntArray, is_open: BoolArray) -> Int
             parent[b] = parent[parent[b]]
             b = parent[b]
         parent[max(a, b)] = min(a, b)
-    piece, count = np.empty(nodes, np.int64), 0
+    component, count = np.empty(nodes, np.int64), 0
     for node in range(nodes):
         if parent[node] == node:
-            piece[node] = count
+            component[node] = count
             count += 1
         else:
-            piece[node] = piece[parent[node]]
-    return piece
+            component[node] = component[parent[node]]
+    return component

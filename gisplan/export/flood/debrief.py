@@ -9,7 +9,14 @@ from gisplan.arrays import BoolArray
 from gisplan.export import palette
 from gisplan.export.flood.closures import closed_streets
 from gisplan.export.flood.run import Run
-from gisplan.export.frame.charts import Bar, Series, area_chart, bar_chart, column_chart, line_chart
+from gisplan.export.frame.charts import (
+    Bar,
+    ChartSeries,
+    area_chart,
+    bar_chart,
+    column_chart,
+    line_chart,
+)
 from gisplan.games.flood.board.counters import BLOCKING, BOATS_ONLY
 from gisplan.games.flood.score import Score, saved_by_hex
 from gisplan.language.catalogue import Catalogue
@@ -134,7 +141,7 @@ def _known_against_true(turns: Sequence[dict[str, Any]]) -> dict[str, Any]:
 def _sightings_chart(sightings: dict[str, Any], clocks: list[str], words: Catalogue) -> str:
     colours = {"true": palette.WATER[4], "known": palette.WATER[2], "wrong": palette.DANGER}
     series = [
-        Series(words(f"debrief.known.{kind}"), sightings[kind], colour, dashed=kind == "wrong")
+        ChartSeries(words(f"debrief.known.{kind}"), sightings[kind], colour, dashed=kind == "wrong")
         for kind, colour in colours.items()
     ]
     return line_chart(words, words("debrief.known.chart"), clocks, series)
@@ -148,17 +155,17 @@ def _snapshots(flooded: list[int]) -> list[int]:
 
 def _storm_charts(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue) -> list[str]:
     clocks, storm = [turn["clock"] for turn in turns], run.flood.storm
-    rain = Series(words("debrief.rain"), run.rain_mm[: len(turns)], palette.WATER[2])
+    rain = ChartSeries(words("debrief.rain"), run.rain_mm[: len(turns)], palette.WATER[2])
     roads = run.episode.board.links.road_class > 0
 
-    def closed(kind: str, field: str, level: int) -> Series:
+    def closed(kind: str, field: str, level: int) -> ChartSeries:
         counts = [(turn["truth"][field][roads] >= level).sum() for turn in turns]
         label = words(f"flood.key.closed.{kind}")
-        return Series(label, counts, palette.BAR[kind], dashed=kind == "vehicles")
+        return ChartSeries(label, counts, palette.BAR[kind], dashed=kind == "vehicles")
 
-    def people(kind: str, colour: str) -> Series:
+    def people(kind: str, colour: str) -> ChartSeries:
         counts = [turn["truth"][kind].sum() for turn in turns]
-        return Series(words(f"flood.key.{kind}"), counts, colour, dashed=kind == "out")
+        return ChartSeries(words(f"flood.key.{kind}"), counts, colour, dashed=kind == "out")
 
     cuts = [
         closed("walkers", "walk_class", BLOCKING),
@@ -183,5 +190,5 @@ def _people_chart(run: Run, clocks: list[str], words: Catalogue) -> str:
     for name in ("victims", "sheltered", "out_of_area", "walking", "upstairs", "exposed"):
         counts = [getattr(state.people, name)[rows].sum() for state in states]
         if any(counts):
-            series.append(Series(words(f"debrief.state.{name}"), counts, palette.PEOPLE[name]))
+            series.append(ChartSeries(words(f"debrief.state.{name}"), counts, palette.PEOPLE[name]))
     return area_chart(words, words(f"debrief.{title}"), clocks, series) if series else ""

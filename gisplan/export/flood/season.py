@@ -10,7 +10,7 @@ from gisplan.district.model import District
 from gisplan.export import palette
 from gisplan.export.flood.works import works_data
 from gisplan.export.frame.basemap import district_basemap
-from gisplan.export.frame.charts import Series, column_chart, line_chart
+from gisplan.export.frame.charts import ChartSeries, column_chart, line_chart
 from gisplan.export.frame.land import land_data
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.games.flood.board.opening import clock
@@ -77,14 +77,14 @@ def _headline(scores: Sequence[Score], words: Catalogue) -> str:
 def _credibility_chart(chapters: Sequence[Chapter], words: Catalogue) -> str:
     values = [chapters[0].before.credibility, *(chapter.after.credibility for chapter in chapters)]
     steps = [words("season_page.start"), *(str(n) for n in range(1, len(values)))]
-    line = Series(words("season_page.credibility"), values, palette.INK)
+    line = ChartSeries(words("season_page.credibility"), values, palette.INK)
     most = len(chapters[0].episode.board.rules.season.roll_modifiers) - 1
     return line_chart(words, words("season_page.chart.credibility"), steps, [line], top=most)
 
 
 def _people_chart(scores: Sequence[Score], words: Catalogue) -> str:
     series = [
-        Series(words(f"debrief.measure.{name}"), [getattr(s, name) for s in scores], colour)
+        ChartSeries(words(f"debrief.measure.{name}"), [getattr(s, name) for s in scores], colour)
         for name, colour in (("saved", palette.VERDICT["right"]), ("left_behind", palette.DANGER))
     ]
     steps = [str(number) for number in range(1, len(scores) + 1)]

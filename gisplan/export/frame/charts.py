@@ -20,7 +20,7 @@ WIDEST_COLUMN = 12  # per cent of the plot
 
 
 @dataclass(frozen=True)
-class Series:
+class ChartSeries:
     """One value for each step of a chart. NaN leaves a gap in a line."""
 
     label: str
@@ -45,7 +45,7 @@ def line_chart(
     words: Catalogue,
     title: str,
     steps: Sequence[str],
-    series: Sequence[Series],
+    series: Sequence[ChartSeries],
     pattern: str | None = None,
     top: float = 0,
 ) -> Markup:
@@ -63,7 +63,7 @@ def line_chart(
 
 
 def area_chart(
-    words: Catalogue, title: str, steps: Sequence[str], series: Sequence[Series]
+    words: Catalogue, title: str, steps: Sequence[str], series: Sequence[ChartSeries]
 ) -> Markup:
     """Areas stacked from the first series up."""
     levels = _stack(series)
@@ -77,7 +77,7 @@ def column_chart(
     words: Catalogue,
     title: str,
     steps: Sequence[str],
-    series: Sequence[Series],
+    series: Sequence[ChartSeries],
     pattern: str | None = None,
 ) -> Markup:
     """A column for each step, stacked if there are several series."""
@@ -136,7 +136,7 @@ def _numbers(values: ArrayLike) -> FloatArray:
     return np.asarray(values, dtype=float)
 
 
-def _stack(series: Sequence[Series]) -> FloatArray:
+def _stack(series: Sequence[ChartSeries]) -> FloatArray:
     layers = np.nan_to_num([_numbers(one.values) for one in series])
     return np.vstack([np.zeros_like(layers[0]), layers.cumsum(axis=0)])
 
@@ -162,7 +162,7 @@ def _between(x: FloatArray, low: FloatArray, high: FloatArray) -> str:
     return _path(np.append(x[known], x[known][::-1]), np.append(high[known], low[known][::-1]))
 
 
-def _shape(series: Series, path: str, kind: str) -> dict[str, Any]:
+def _shape(series: ChartSeries, path: str, kind: str) -> dict[str, Any]:
     return {"series": series, "path": path, "kind": kind}
 
 
@@ -171,7 +171,7 @@ def _plot(
     title: str,
     steps: Sequence[str],
     x: FloatArray,
-    series: Sequence[Series],
+    series: Sequence[ChartSeries],
     ticks: FloatArray,
     shapes: list[dict[str, Any]],
     pattern: str | None,

@@ -81,7 +81,7 @@ function nameStreets(painter, candidates) {
   let left = distant ? LANDMARK_STREETS : Infinity;
   for (const street of candidates) {
     if (left === 0) return;
-    street.spots ??= spotsAlong(street.pieces, SPOT_GAP_PX / painter.scale);
+    street.spots ??= spotsAlong(street.segments, SPOT_GAP_PX / painter.scale);
     const write = ({ x, y, angle }) => painter.label(street.name, x, y, { ...style, angle });
     if (street.spots.some(write)) left--;
   }
@@ -92,35 +92,35 @@ function streetsToName(painter, streets) {
   const { shapes, rank } = streets;
   const named = (row) =>
     isDistant(painter) ? rank[row] > 1 : painter.scale >= NAMED_FROM[rank[row]];
-  const pieces = [];
+  const segments = [];
   for (let row = 0; row < shapes.count; row++) {
     if (!named(row) || !shapes.touches(row, painter.box)) continue;
     const [start, end] = shapes.span(row);
     for (let i = start + 1; i < end; i++) {
       const [dx, dy] = [shapes.x[i] - shapes.x[i - 1], shapes.y[i] - shapes.y[i - 1]];
       const [x, y] = [shapes.x[i] - dx / 2, shapes.y[i] - dy / 2];
-      if (painter.sees(x, y, -100 / painter.scale)) pieces.push({ row, x, y, dx, dy });
+      if (painter.sees(x, y, -100 / painter.scale)) segments.push({ row, x, y, dx, dy });
     }
   }
-  const weightOf = (piece) => lengthOf(piece) * rank[piece.row] ** 2;
-  return [...groupBy(pieces, ({ row }) => decode(streets.name, row))]
+  const weightOf = (segment) => lengthOf(segment) * rank[segment.row] ** 2;
+  return [...groupBy(segments, ({ row }) => decode(streets.name, row))]
     .filter(([name, all]) => sum(all, lengthOf) * painter.scale > 4 * name.length)
-    .map(([name, all]) => ({ name, pieces: all, weight: sum(all, weightOf) }))
+    .map(([name, all]) => ({ name, segments: all, weight: sum(all, weightOf) }))
     .sort((a, b) => b.weight - a.weight);
 }
 
 // From the middle outwards: the streets that matter most are the likeliest to be under other marks.
-function spotsAlong(pieces, gap) {
-  const length = sum(pieces, lengthOf);
-  const [x, y] = ["x", "y"].map((axis) => sum(pieces, (it) => it[axis] * lengthOf(it)) / length);
+function spotsAlong(segments, gap) {
+  const length = sum(segments, lengthOf);
+  const [x, y] = ["x", "y"].map((axis) => sum(segments, (it) => it[axis] * lengthOf(it)) / length);
   const spots = [];
-  for (const piece of pieces.toSorted((a, b) => apart(a, { x, y }) - apart(b, { x, y }))) {
-    if (spots.every((spot) => apart(spot, piece) > gap)) spots.push(piece);
+  for (const segment of segments.toSorted((a, b) => apart(a, { x, y }) - apart(b, { x, y }))) {
+    if (spots.every((spot) => apart(spot, segment) > gap)) spots.push(segment);
     if (spots.length === SPOTS_TRIED) break;
   }
   return spots.map((spot) => {
-    const near = pieces.filter((piece) => apart(piece, spot) < gap);
-    // Angles are doubled to be averaged, since a piece may run either way along the street.
+    const near = segments.filter((segment) => apart(segment, spot) < gap);
+    // Angles are doubled to be averaged, since a segment may run either way along the street.
     const mean = (part) => sum(near, (it) => lengthOf(it) * part(2 * Math.atan2(it.dy, it.dx)));
     return { ...spot, angle: Math.atan2(mean(Math.sin), mean(Math.cos)) / 2 };
   });

@@ -4,8 +4,8 @@ import { groupBy } from "./rows.js";
 
 const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
 const SERIF = 'Georgia, "Times New Roman", serif';
-// A rasteriser slows sharply on one path of many thousand pieces.
-const PIECES_PER_PATH = 300;
+// A rasteriser slows sharply on one path of many thousand segments.
+const SEGMENTS_PER_PATH = 300;
 // On a smaller disc, an outline would hide the colour.
 const OUTLINED_FROM_PX = 1.9;
 // Nearest first, and straight up or down rather than aside.
@@ -245,9 +245,9 @@ export class Painter {
     const { context, scale } = this;
     Object.assign(context, { strokeStyle: colour, lineWidth: width / scale, lineCap: cap });
     context.setLineDash(dash.map((length) => length / scale));
-    for (let start = 0; start < items.length; start += PIECES_PER_PATH) {
+    for (let start = 0; start < items.length; start += SEGMENTS_PER_PATH) {
       context.beginPath();
-      for (const item of items.slice(start, start + PIECES_PER_PATH)) trace(item, context);
+      for (const item of items.slice(start, start + SEGMENTS_PER_PATH)) trace(item, context);
       context.stroke();
     }
   }

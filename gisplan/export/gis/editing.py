@@ -17,7 +17,7 @@ from gisplan.district.store import RASTERS
 from gisplan.export import palette
 from gisplan.export.defences import FIELDS, LINES, NAMES, POINTS
 from gisplan.export.gis import district as base
-from gisplan.export.gis.layers import Field, Layer, Raster
+from gisplan.export.gis.layers import Field, Layer, RasterLayer
 from gisplan.export.gis.package import add_styles
 from gisplan.export.gis.project import write_project
 from gisplan.export.gis.styles import Fill, Labels, Line, Marker, Style, Symbol, categories, single
@@ -65,7 +65,7 @@ def write_district_project(path: Path, package: str, district: District, words: 
         "corrections": corrections,
         "candidates": [*map(_candidates, CANDIDATE_LAYERS)],
     }
-    layers: list[Layer | Raster] = [
+    layers: list[Layer | RasterLayer] = [
         replace(layer, group=message(f"gis.group.{group}"))
         for group, members in groups.items()
         for layer in members
@@ -110,12 +110,12 @@ def _derived(district: District) -> list[Layer]:
     ]
 
 
-def _ground(district: District, package: str) -> Raster:
+def _ground(district: District, package: str) -> RasterLayer:
     """Heights, from which to read a crest level."""
     terrain = district.terrain
     shares = np.linspace(0, 1, len(palette.RELIEF), endpoint=False)
     heights_m = np.unique(np.floor(np.nanquantile(terrain.ground_m, shares))).tolist()
-    return Raster(
+    return RasterLayer(
         package,
         message("gis.layer.ground"),
         terrain.crs,

@@ -98,7 +98,7 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class Raster:
+class RasterLayer:
     """One band of a file beside the project, coloured in steps from each bound to the next."""
 
     file: str
@@ -124,4 +124,4 @@ class Atlas:
     pages: Mapping[str, tuple[str, str]]  # each one's heading and text
     footer: str
     raster_title: str  # short enough for the legend
-    layers: Sequence[Layer | Raster]  # those of the project that its map draws
+    layers: Sequence[Layer | RasterLayer]  # those of the project that its map draws

@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 from pyproj import CRS, Transformer
 
-from gisplan.export.gis.layers import Atlas, Layer, Raster, Timeline
+from gisplan.export.gis.layers import Atlas, Layer, RasterLayer, Timeline
 from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.gis.qml import render
 from gisplan.export.gis.styles import equals, quoted
@@ -33,7 +33,7 @@ class _ReferenceSystem:
 
 @dataclass(frozen=True)
 class _Entry:
-    layer: Layer | Raster
+    layer: Layer | RasterLayer
     id: str
     title: str
     group: str
@@ -45,7 +45,7 @@ class _Entry:
 def write_project(
     path: Path,
     title: str,
-    layers: Sequence[Layer | Raster],
+    layers: Sequence[Layer | RasterLayer],
     words: Catalogue,
     timeline: Timeline | None = None,
     notes: Sequence[str] = (),
@@ -75,8 +75,8 @@ def write_project(
         archive.writestr(member, document, ZIP_DEFLATED)
 
 
-def _entry(number: int, layer: Layer | Raster, words: Catalogue, package: str) -> _Entry:
-    if isinstance(layer, Raster):
+def _entry(number: int, layer: Layer | RasterLayer, words: Catalogue, package: str) -> _Entry:
+    if isinstance(layer, RasterLayer):
         name, provider, crs = layer.table or Path(layer.file).stem, "gdal", layer.crs
         source = f"GPKG:./{layer.file}:{layer.table}" if layer.table else f"./{layer.file}"
     else:
@@ -120,9 +120,9 @@ def _layout(atlas: Atlas, entries: Sequence[_Entry]) -> dict[str, Any]:
     }
 
 
-def _view(layers: Sequence[Layer | Raster]) -> tuple[str, Bounds]:
+def _view(layers: Sequence[Layer | RasterLayer]) -> tuple[str, Bounds]:
     """A metric CRS and the opening extent: the hexes if there are any, else all that is drawn."""
-    rasters = [layer for layer in layers if isinstance(layer, Raster)]
+    rasters = [layer for layer in layers if isinstance(layer, RasterLayer)]
     vectors = [layer for layer in layers if isinstance(layer, Layer) and len(layer.table)]
     if not vectors:
         return rasters[0].crs, rasters[0].bounds

@@ -13,7 +13,7 @@ from rasterio.transform import array_bounds
 from gisplan.arrays import FloatArray
 from gisplan.district.terrain.model import Terrain
 from gisplan.export import palette
-from gisplan.export.gis.layers import Raster, Timeline
+from gisplan.export.gis.layers import RasterLayer, Timeline
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
@@ -44,7 +44,7 @@ def write_flood_rasters(
     timeline: Timeline,
     rules: Rules,
     words: Catalogue,
-) -> list[Raster]:
+) -> list[RasterLayer]:
     """Write `depth.tif` and the peaks, and return them as layers for a project.
 
     Band n of `depth.tif` is the end of turn n. The peaks are those of the whole flood.
@@ -84,7 +84,7 @@ def write_peak_rasters(
     rules: Rules,
     words: Catalogue,
     with_speed: bool = True,
-) -> list[Raster]:
+) -> list[RasterLayer]:
     """Write the greatest depth and, if speeds are known, the greatest speed and hazard."""
     bounds = array_bounds(*rasters.peak_depth_m.shape, transform)
     grids: list[tuple[str, Sequence[tuple[float, str]], FloatArray, str]] = [
@@ -98,7 +98,7 @@ def write_peak_rasters(
     for name, steps, grid, units in grids:
         title, labels = message(f"gis.layer.{name}"), () if units else HAZARD_LABELS
         layers.append(
-            Raster(f"{name}.tif", title, crs, bounds, steps, visible=False, labels=labels)
+            RasterLayer(f"{name}.tif", title, crs, bounds, steps, visible=False, labels=labels)
         )
         _write_bands(folder, layers[-1:], [grid], [{}], transform, words, units)
     return layers
@@ -124,7 +124,7 @@ def depth_steps(rules: Rules) -> list[tuple[float, str]]:
 
 def _write_bands(
     folder: Path,
-    bands: Sequence[Raster],
+    bands: Sequence[RasterLayer],
     grids: Iterable[FloatArray],
     tags: Sequence[Mapping[str, object]],
     transform: Affine,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from gisplan.export.gis.layers import Atlas, Layer, Raster, Timeline
+from gisplan.export.gis.layers import Atlas, Layer, RasterLayer, Timeline
 from gisplan.export.gis.package import GEOPACKAGE, stored, write_package
 from gisplan.export.gis.project import PROJECT, write_project
 from gisplan.export.gis.tables import write_csv
@@ -13,7 +13,7 @@ from gisplan.language.catalogue import Catalogue
 def write_gis(
     folder: Path,
     title: str,
-    layers: Sequence[Layer | Raster],
+    layers: Sequence[Layer | RasterLayer],
     words: Catalogue,
     timeline: Timeline | None = None,
     notes: Sequence[str] = (),

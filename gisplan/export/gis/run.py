@@ -17,7 +17,7 @@ from gisplan.export.gis.district import (
     sites_layer,
     streets_layer,
 )
-from gisplan.export.gis.layers import Layer, Raster
+from gisplan.export.gis.layers import Layer, RasterLayer
 from gisplan.export.gis.rasters import write_flood_rasters, write_ground
 from gisplan.export.gis.results import write_gis
 from gisplan.export.gis.run_tables import RunTables
@@ -61,7 +61,7 @@ def write_run_gis(
     """
     tables = RunTables(district, flood, depths, episode)
     timeline, terrain = tables.timeline, district.terrain
-    rasters: list[Raster] = []
+    rasters: list[RasterLayer] = []
     if flood.rasters is not None:
         grid = terrain.transform, terrain.crs
         rasters = write_flood_rasters(
@@ -69,7 +69,7 @@ def write_run_gis(
         )
         write_ground(folder, terrain)
     hexes, streets = tables.hexes(), tables.streets()
-    layers: list[Layer | Raster] = [
+    layers: list[Layer | RasterLayer] = [
         *defence_layers(district.defences, flood.defences),
         *_by_turn(tables),
         *_whole_episode(tables, hexes, streets),

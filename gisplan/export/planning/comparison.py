@@ -103,8 +103,8 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
     ]
     if places:
         found.append(words("compare.places", places=", ".join(places)))
-    for side, other in (sides, sides[::-1]):
-        own = [work for work in side.works if work not in other.works]
+    for side, rival in (sides, sides[::-1]):
+        own = [work for work in side.works if work not in rival.works]
         named = [
             f"{words(f'invest.kind.{work.kind}')} ({work.place or work.count})" for work in own
         ]

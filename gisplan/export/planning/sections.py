@@ -27,7 +27,7 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Table:
+class AnswerTable:
     title: str
     heads: list[str]
     rows: list[list[str | Visit]]
@@ -43,7 +43,7 @@ class Answer:
     sentences: list[str]
     charts: list[Markup] = field(default_factory=list)
     maps: list[str] = field(default_factory=list)
-    table: Table | None = None
+    table: AnswerTable | None = None
     note: str = ""
 
 
@@ -76,7 +76,7 @@ class Writer:
 
     def table(
         self, name: str, rows: DataFrame, texts: Sequence[str], figures: Sequence[str]
-    ) -> Table | None:
+    ) -> AnswerTable | None:
         """Columns that the study cannot fill, such as times on an untimed map, are dropped."""
         if rows.empty:
             return None
@@ -88,7 +88,9 @@ class Writer:
             for row in shown.to_dict("records")
         ]
         heads = [self.say(f"column.{column}") for column in (*texts, *kept)]
-        return Table(self.say(f"table.{name}"), heads, cells, len(texts), len(rows) - len(shown))
+        return AnswerTable(
+            self.say(f"table.{name}"), heads, cells, len(texts), len(rows) - len(shown)
+        )
 
     def moment(self, minutes: float) -> str:
         return self.words(self.tables.clock.short(minutes))

@@ -29,11 +29,11 @@ from gisplan.export.gis.styles import (
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.radiation.pages import title_of
 from gisplan.export.radiation.picture import DOSE_COLOURS, PLAYER_COLOURS
-from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.board import RadiationBoard
 from gisplan.games.radiation.doses import reactor_doses_sv
-from gisplan.games.radiation.game import Game
+from gisplan.games.radiation.game import RadiationGame
 from gisplan.games.radiation.ranking import standings
-from gisplan.games.radiation.state import HEALTH, State
+from gisplan.games.radiation.state import HEALTH, RadiationState
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
 
@@ -44,7 +44,11 @@ Row = dict[str, Any]
 
 
 def write_radiation_gis(
-    folder: Path, game: Game, district: District | None, words: Catalogue, notes: Sequence[str]
+    folder: Path,
+    game: RadiationGame,
+    district: District | None,
+    words: Catalogue,
+    notes: Sequence[str],
 ) -> None:
     """Write `results.gpkg`, `project.qgz` and `tables/`."""
     board, timeline = game.board, Timeline(ROUND_MIN, game.state.round)
@@ -82,7 +86,7 @@ def write_radiation_gis(
     write_csv(folder / "tables" / "player_turns.csv", by_round(_players))
 
 
-def _hexes(board: Board, state: State) -> Iterable[Row]:
+def _hexes(board: RadiationBoard, state: RadiationState) -> Iterable[Row]:
     doses = reactor_doses_sv(board, state.tokens)
     lethal, people = doses.max(axis=0) >= board.rules.driver_fatal_sv, state.waiting.sum(axis=0)
     for place, dose in enumerate(doses.sum(axis=0)):
@@ -91,23 +95,23 @@ def _hexes(board: Board, state: State) -> Iterable[Row]:
         )
 
 
-def _people(board: Board, state: State) -> Iterable[Row]:
+def _people(board: RadiationBoard, state: RadiationState) -> Iterable[Row]:
     for seat, place in np.argwhere(state.waiting.any(axis=2)):
         yield {"hex": place, "player": seat + 1} | _health(state.waiting[seat, place])
 
 
-def _vehicles(board: Board, state: State) -> Iterable[Row]:
+def _vehicles(board: RadiationBoard, state: RadiationState) -> Iterable[Row]:
     for each in state.vehicles:
         facts = {"hex": each.hex, "player": each.seat + 1, "kind": each.kind, "status": each.fate}
         yield facts | _health(each.aboard)
 
 
-def _reactors(board: Board, state: State) -> Iterable[Row]:
+def _reactors(board: RadiationBoard, state: RadiationState) -> Iterable[Row]:
     for number, (site, tokens) in enumerate(zip(board.reactors, state.tokens, strict=True), 1):
         yield asdict(site) | {"reactor": number, "tokens": tokens}
 
 
-def _players(board: Board, state: State) -> Iterable[Row]:
+def _players(board: RadiationBoard, state: RadiationState) -> Iterable[Row]:
     return map(asdict, standings(board, state))
 
 
@@ -115,13 +119,13 @@ def _health(people: Iterable[int]) -> Row:
     return dict(zip(HEALTH, map(int, people), strict=True))
 
 
-def _roads(board: Board) -> GeoDataFrame:
+def _roads(board: RadiationBoard) -> GeoDataFrame:
     ground, ends = board.ground, np.array(board.ground.roads, dtype=int).reshape(-1, 2)
     cells = pd.DataFrame(np.take(ground.cells, ends), columns=["h3_a", "h3_b"])
     return GeoDataFrame(cells, geometry=shapely.linestrings(ground.grid.centres[ends]), crs=4326)
 
 
-def _layer(name: str, table: GeoDataFrame, board: Board) -> Layer:
+def _layer(name: str, table: GeoDataFrame, board: RadiationBoard) -> Layer:
     group = message(
         "radiation.gis.pieces" if table.geom_type.eq("Point").any() else "radiation.gis.board"
     )
@@ -130,7 +134,7 @@ def _layer(name: str, table: GeoDataFrame, board: Board) -> Layer:
     return Layer(name, table, title, _styles(board)[name], group, shown, "radiation.field")
 
 
-def _styles(board: Board) -> dict[str, Style]:
+def _styles(board: RadiationBoard) -> dict[str, Style]:
     """Players' pieces stand side by side, vehicles above people, so that none hides another."""
     shift = {seat: 3.0 * (seat - (len(board.seats) - 1) / 2) for seat in board.seats}
     vehicles = [

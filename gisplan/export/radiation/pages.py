@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from gisplan.export import palette
 from gisplan.export.frame.basemap import Basemap
-from gisplan.export.frame.charts import Series, area_chart, line_chart
+from gisplan.export.frame.charts import ChartSeries, area_chart, line_chart
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.radiation.picture import (
     PLAYER_COLOURS,
@@ -17,9 +17,9 @@ from gisplan.export.radiation.picture import (
     state_picture,
     verdict,
 )
-from gisplan.games.radiation.game import Game
+from gisplan.games.radiation.game import RadiationGame
 from gisplan.games.radiation.ranking import standings, tie_break
-from gisplan.games.radiation.state import State
+from gisplan.games.radiation.state import RadiationState
 from gisplan.language.catalogue import Catalogue
 
 STYLES = ("export/radiation/radiation.css",)
@@ -37,7 +37,11 @@ COLUMNS = (
 
 
 def write_radiation_pages(
-    folder: Path, game: Game, basemap: Basemap, words: Catalogue, assumptions: Sequence[str]
+    folder: Path,
+    game: RadiationGame,
+    basemap: Basemap,
+    words: Catalogue,
+    assumptions: Sequence[str],
 ) -> None:
     """Write `index.html` and `turns/`."""
     board, kicker = game.board, title_of(game, words)
@@ -79,11 +83,11 @@ def write_radiation_pages(
     write_page(folder / "index.html", html)
 
 
-def title_of(game: Game, words: Catalogue) -> str:
+def title_of(game: RadiationGame, words: Catalogue) -> str:
     return words("radiation.title", board=board_name(game.board))
 
 
-def outcome(game: Game, words: Catalogue) -> tuple[str, str]:
+def outcome(game: RadiationGame, words: Catalogue) -> tuple[str, str]:
     """Who won, and how the game ended; or how far it has got."""
     state, totals = game.state, _totals(game, game.state, words)
     if not state.ending:
@@ -94,7 +98,7 @@ def outcome(game: Game, words: Catalogue) -> tuple[str, str]:
     return words(verdict(game.board, state)), f"{ending} {totals}"
 
 
-def ranking_table(game: Game, words: Catalogue) -> tuple[list[str], list[list[str]]]:
+def ranking_table(game: RadiationGame, words: Catalogue) -> tuple[list[str], list[list[str]]]:
     """Heads and rows, from the winner down."""
     board = game.board
     columns = (*COLUMNS, "counters", "stamina") if board.contamination else COLUMNS
@@ -114,11 +118,11 @@ def _file(number: int) -> str:
     return f"turn_{number:02}.html"
 
 
-def _round_name(state: State, words: Catalogue) -> str:
+def _round_name(state: RadiationState, words: Catalogue) -> str:
     return words("radiation.round" if state.round else "radiation.opening", round=state.round)
 
 
-def _totals(game: Game, state: State, words: Catalogue) -> str:
+def _totals(game: RadiationGame, state: RadiationState, words: Catalogue) -> str:
     results = standings(game.board, state)
     sums = {name: sum(getattr(r, name) for r in results) for name in ("saved", "stranded", "dead")}
     return words("radiation.totals", **sums)
@@ -130,7 +134,7 @@ def _links(number: int, last: int, words: Catalogue) -> list[tuple[str, str]]:
     return [*before, ("../index.html", words("radiation.link.index")), *after]
 
 
-def _log(game: Game, state: State, words: Catalogue) -> list[str]:
+def _log(game: RadiationGame, state: RadiationState, words: Catalogue) -> list[str]:
     lines = [words(event) for event in (*state.events, state.ending) if event]
     if game.board.contamination:
         counts = ", ".join(str(service.counters) for service in state.services)
@@ -138,14 +142,14 @@ def _log(game: Game, state: State, words: Catalogue) -> list[str]:
     return lines
 
 
-def _charts(game: Game, words: Catalogue) -> list[Markup]:
+def _charts(game: RadiationGame, words: Catalogue) -> list[Markup]:
     frames, board = game.frames, game.board
     steps = [str(state.round) for state in frames]
     results = [standings(board, state) for state in frames]
 
     def by_player(name: str) -> Markup:
         series = [
-            Series(
+            ChartSeries(
                 words("radiation.player", player=seat + 1),
                 [getattr(result[seat], name) for result in results],
                 PLAYER_COLOURS[seat],
@@ -156,7 +160,7 @@ def _charts(game: Game, words: Catalogue) -> list[Markup]:
 
     fates = {"saved": palette.SAFE, "stranded": palette.PEOPLE["upstairs"], "dead": palette.INK}
     people = [
-        Series(
+        ChartSeries(
             words(f"radiation.column.{name}"),
             [sum(getattr(standing, name) for standing in result) for result in results],
             colour,
@@ -164,8 +168,8 @@ def _charts(game: Game, words: Catalogue) -> list[Markup]:
         for name, colour in fates.items()
     ]
     tokens = [
-        Series(words("radiation.chart.all"), [sum(s.tokens) for s in frames], palette.DANGER),
-        Series(words("radiation.chart.worst"), [max(s.tokens) for s in frames], palette.INK),
+        ChartSeries(words("radiation.chart.all"), [sum(s.tokens) for s in frames], palette.DANGER),
+        ChartSeries(words("radiation.chart.worst"), [max(s.tokens) for s in frames], palette.INK),
     ]
     return [
         by_player("score"),

@@ -10,18 +10,18 @@ from geopandas import GeoDataFrame
 from gisplan.district.model import District
 from gisplan.export import palette
 from gisplan.export.frame.basemap import Basemap, board_basemap, district_basemap
-from gisplan.games.radiation.board import KINDS, Board
+from gisplan.games.radiation.board import KINDS, RadiationBoard
 from gisplan.games.radiation.doses import reactor_doses_sv
-from gisplan.games.radiation.ground import Ground
+from gisplan.games.radiation.ground import BoardMap
 from gisplan.games.radiation.ranking import standings
-from gisplan.games.radiation.state import State, Vehicle
+from gisplan.games.radiation.state import RadiationState, Vehicle
 from gisplan.language.message import Message, message
 
 PLAYER_COLOURS = (*palette.SERIES[:4], palette.FORECAST)
 DOSE_COLOURS = ("#fbf1c0", "#f7d982", "#eeb05a")  # 1, 2, and 3 Sv or more: pale, under the pieces
 
 
-def basemap_of(ground: Ground, district: District | None) -> Basemap:
+def basemap_of(ground: BoardMap, district: District | None) -> Basemap:
     """The game's hexes, over the district's streets and water if it has any."""
     if district is None:
         return board_basemap(ground.cells, ground.labels)
@@ -29,7 +29,7 @@ def basemap_of(ground: Ground, district: District | None) -> Basemap:
     return district_basemap(replace(district, hexes=hexes.assign(quarter="")))
 
 
-def board_picture(board: Board) -> dict[str, Any]:
+def board_picture(board: RadiationBoard) -> dict[str, Any]:
     ground, rules = board.ground, board.rules
     return {
         "reactors": [asdict(site) for site in board.reactors],
@@ -47,7 +47,7 @@ def board_picture(board: Board) -> dict[str, Any]:
     }
 
 
-def state_picture(board: Board, state: State) -> dict[str, Any]:
+def state_picture(board: RadiationBoard, state: RadiationState) -> dict[str, Any]:
     doses, people = reactor_doses_sv(board, state.tokens), state.waiting.tolist()
     return {
         "round": state.round,
@@ -64,17 +64,17 @@ def state_picture(board: Board, state: State) -> dict[str, Any]:
     }
 
 
-def way_taken(board: Board, vehicle: Vehicle) -> list[int]:
+def way_taken(board: RadiationBoard, vehicle: Vehicle) -> list[int]:
     """Every hex of the vehicle's move in this round, from where it began."""
     legs = (board.way(vehicle.kind, *leg) for leg in pairwise(vehicle.trail))
     return [vehicle.trail[0], *(place for leg in legs for place in leg)]
 
 
-def board_name(board: Board) -> Message | str:
+def board_name(board: RadiationBoard) -> Message | str:
     return message("radiation.classic") if board.ground.classic else board.ground.name
 
 
-def verdict(board: Board, state: State) -> Message:
+def verdict(board: RadiationBoard, state: RadiationState) -> Message:
     """Who has won, in one sentence."""
     results = standings(board, state)
     first = [standing for standing in results if standing.rank == 1]
@@ -92,7 +92,7 @@ def verdict(board: Board, state: State) -> Message:
     )
 
 
-def _vehicle(board: Board, vehicle: Vehicle) -> dict[str, Any]:
+def _vehicle(board: RadiationBoard, vehicle: Vehicle) -> dict[str, Any]:
     return {
         "seat": vehicle.seat,
         "kind": vehicle.kind,

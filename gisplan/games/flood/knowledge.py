@@ -20,9 +20,9 @@ from gisplan.games.flood.board.counters import (
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import turn_span
 from gisplan.games.flood.board.world import World
-from gisplan.games.flood.board.zones import Zone
+from gisplan.games.flood.board.zones import ForecastZone
 from gisplan.games.flood.state import Picture, State
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 
 UNLIMITED = 1_000_000
 
@@ -36,7 +36,7 @@ class Knowledge:
     minute: int
     turns: int
     bulletin: Bulletin
-    zone: Zone
+    zone: ForecastZone
     leavers: IntArray  # by hex: all who leave when the whole of it is ordered out
     picture: Picture
     directive: IntArray
@@ -86,23 +86,23 @@ class Knowledge:
     @cached_property
     def link_cut(self) -> BoolArray:
         """Links known to be cut by an accident or roadworks."""
-        return ways.cut_by_cards(self.board, self.cards, self.units, self.minute)
+        return link_costs.cut_by_cards(self.board, self.cards, self.units, self.minute)
 
     @cached_property
     def shelter_open(self) -> BoolArray:
         """Shelters not known to be closed by a crush or to stand in deep water."""
         flooded = self.picture.hex_class[self.board.shelters.hex] >= BOATS_ONLY
-        return ~(flooded | ways.crushed(self.board, self.cards, self.minute))
+        return ~(flooded | link_costs.crushed(self.board, self.cards, self.minute))
 
     @cached_property
     def walk_costs(self) -> FloatArray:
         closed = self.link_cut | (self.picture.walk_class >= BLOCKING)
-        return ways.walk_costs(self.board, closed, self.units)
+        return link_costs.walk_costs(self.board, closed, self.units)
 
     @cached_property
     def drive_costs(self) -> FloatArray:
-        jam = ways.jammed(self.board, self.cards, self.units, self.minute)
-        return ways.drive_costs(self.board, self.picture.drive_class, self.link_cut, jam)
+        jam = link_costs.jammed(self.board, self.cards, self.units, self.minute)
+        return link_costs.drive_costs(self.board, self.picture.drive_class, self.link_cut, jam)
 
 
 Player = Callable[[Knowledge], Sequence[str]]

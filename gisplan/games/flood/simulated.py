@@ -13,7 +13,7 @@ from gisplan.games.flood.state import State, copied
 from gisplan.language.message import Message
 
 
-class Simulated(NamedTuple):
+class SimulatedPeople(NamedTuple):
     """People by the hex that they leave, at the end of each turn: (turns + 1, hexes)."""
 
     ordered_min: FloatArray  # by hex alone; NaN if it is never ordered out
@@ -26,7 +26,7 @@ class Simulated(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SimulatedEpisode(Episode):
-    simulated: Simulated
+    simulated: SimulatedPeople
 
     @property
     def assumptions(self) -> tuple[Message, ...]:
@@ -34,13 +34,13 @@ class SimulatedEpisode(Episode):
         return tuple(note for note in super().assumptions if note.key not in of_the_game)
 
 
-def as_episode(world: World, simulated: Simulated) -> SimulatedEpisode:
+def as_episode(world: World, simulated: SimulatedPeople) -> SimulatedEpisode:
     """The water is that of a game with no orders, and the people are the simulation's."""
     states = tuple(_with_people(world, state, simulated) for state in play(world).states)
     return SimulatedEpisode(world, states, simulated=simulated)
 
 
-def _with_people(world: World, idle: State, simulated: Simulated) -> State:
+def _with_people(world: World, idle: State, simulated: SimulatedPeople) -> State:
     state, turn, present = copied(idle), idle.turn, world.board.present
     people, tally = state.people, state.tally
     people.sheltered = np.minimum(round_together(simulated.arrived[turn]), present)

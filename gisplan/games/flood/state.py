@@ -9,10 +9,10 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board.counters import CONVOY, Booking, Card, Event, Status, Unit
 from gisplan.games.flood.board.opening import Span
-from gisplan.games.flood.tally import Tally
+from gisplan.games.flood.tally import Ledger
 from gisplan.games.log import Log
 
-Record = TypeVar("Record", bound="People | Picture | State | Tally")
+Record = TypeVar("Record", bound="People | Picture | State | Ledger")
 
 
 @dataclass(eq=False)
@@ -37,7 +37,7 @@ class People:
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class Movers:
     """People on their way, one entry for each hex and destination."""
 
     hex: IntArray
@@ -56,8 +56,8 @@ class Groups:
         """The others walk, and hold places in a shelter."""
         return np.asarray(self.shelter == CONVOY)
 
-    def take(self, which: BoolArray | IntArray) -> "Groups":
-        return Groups(*(getattr(self, column.name)[which] for column in fields(self)))
+    def take(self, which: BoolArray | IntArray) -> "Movers":
+        return Movers(*(getattr(self, column.name)[which] for column in fields(self)))
 
     def route(self, group: int) -> IntArray:
         """The links that one group follows."""
@@ -85,7 +85,7 @@ class State:
     turn: int
     span: Span  # the part of the turn that is being played, or was played last
     people: People
-    groups: Groups
+    groups: Movers
     directive: IntArray  # a Directive
     status: IntArray  # a Status
     ordered_turn: IntArray  # of its directive, or NEVER
@@ -99,7 +99,7 @@ class State:
     occupants: IntArray  # by shelter
     seats: int  # still free in the convoy under way
     stranded: BoolArray  # has lost its route at some time, whatever units did
-    tally: Tally
+    tally: Ledger
     walk_class: IntArray  # by link: the true water, after pumps
     drive_class: IntArray
     no_route: BoolArray  # has no walking route to a shelter now, with units and cards
@@ -136,6 +136,6 @@ def copied(record: Record) -> Record:
     for name, part in vars(record).items():
         if type(part) is np.ndarray:
             setattr(twin, name, part.copy())
-        elif type(part) in (People, Picture, Tally):
+        elif type(part) in (People, Picture, Ledger):
             setattr(twin, name, copied(part))
     return twin

@@ -13,7 +13,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 
 
 @dataclass(eq=False)
-class Tally:
+class Ledger:
     """By hex. People are fractions here, and are rounded in the score."""
 
     called: IntArray  # those who leave from the homes that the latest order reached
@@ -25,7 +25,7 @@ class Tally:
     in_flooded_shelter: FloatArray  # in time, but to no avail
 
     @classmethod
-    def empty(cls, hexes: int) -> "Tally":
+    def empty(cls, hexes: int) -> "Ledger":
         return cls(*np.zeros((2, hexes), np.int64), *np.zeros((5, hexes)))
 
     def set_off(

@@ -10,9 +10,9 @@ from scipy.sparse.csgraph import shortest_path
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.games.radiation.ground import Ground, graph
+from gisplan.games.radiation.ground import BoardMap, graph
 from gisplan.language.catalogue import error_from
-from gisplan.rules.radiation import Fleet, Radiation
+from gisplan.rules.radiation import Radiation, VehicleRules
 
 Kind = Literal["bus", "car", "helicopter"]
 KINDS: tuple[Kind, ...] = ("bus", "car", "helicopter")
@@ -37,10 +37,10 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Board:
+class RadiationBoard:
     """All that players may know beside the state. It holds neither the seed nor the decks."""
 
-    ground: Ground
+    ground: BoardMap
     rules: Radiation
     reactors: tuple[Site, ...]
     airfields: tuple[Site, ...]
@@ -55,8 +55,8 @@ class Board:
     def team(self, seat: int) -> int:
         return seat % self.teams
 
-    def fleet(self, kind: Kind) -> Fleet:
-        fleet: Fleet = getattr(self.rules, kind)
+    def fleet(self, kind: Kind) -> VehicleRules:
+        fleet: VehicleRules = getattr(self.rules, kind)
         return fleet
 
     @cached_property

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from gisplan.arrays import BoolArray
-from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.board import RadiationBoard
 from gisplan.games.radiation.doses import irradiate
-from gisplan.games.radiation.state import State, Vehicle
+from gisplan.games.radiation.state import RadiationState, Vehicle
 from gisplan.language.catalogue import error_from
 
 
-def discard(board: Board, state: State, seat: int, deck: BoolArray) -> State:
+def discard(
+    board: RadiationBoard, state: RadiationState, seat: int, deck: BoolArray
+) -> RadiationState:
     """Discard a card for each counter. Each harmful one trades a counter for a point of stamina.
 
     `deck` says which of the player's cards are harmful, from the top.
@@ -37,7 +39,9 @@ def discard(board: Board, state: State, seat: int, deck: BoolArray) -> State:
     return state
 
 
-def salvage(board: Board, state: State, seat: int, vehicle: Vehicle) -> State:
+def salvage(
+    board: RadiationBoard, state: RadiationState, seat: int, vehicle: Vehicle
+) -> RadiationState:
     """Destroy any player's vehicle, and gain supply tokens."""
     if not vehicle.on_board:
         raise error_from("radiation.refused.gone", vehicle=vehicle.name)
@@ -47,7 +51,7 @@ def salvage(board: Board, state: State, seat: int, vehicle: Vehicle) -> State:
     return state.noting("salvage", player=seat + 1, vehicle=vehicle.name, count=gained)
 
 
-def vent(board: Board, state: State, seat: int) -> State:
+def vent(board: RadiationBoard, state: RadiationState, seat: int) -> RadiationState:
     """Dose everyone on the board, and give every player counters."""
     rules = board.rules.contamination
     dose = rules.vent_damage // rules.damage_per_sv
@@ -57,7 +61,7 @@ def vent(board: Board, state: State, seat: int) -> State:
     return irradiate(board, state, np.full(len(board.ground.cells), dose))
 
 
-def spread(state: State, seat: int, chosen: Sequence[int]) -> State:
+def spread(state: RadiationState, seat: int, chosen: Sequence[int]) -> RadiationState:
     """One more counter for each chosen player who has at least one."""
     state = state.noting("spread", player=seat + 1)
     for other in sorted(set(chosen)):

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gisplan.arrays import IntArray
-from gisplan.games.radiation.board import Board
-from gisplan.games.radiation.state import HEALTH, State
+from gisplan.games.radiation.board import RadiationBoard
+from gisplan.games.radiation.state import HEALTH, RadiationState
 
 
 def dose_sv(tokens: IntArray, distance: IntArray) -> IntArray:
@@ -19,12 +19,12 @@ def dose_sv(tokens: IntArray, distance: IntArray) -> IntArray:
     return np.asarray(np.maximum(0, tokens - (np.maximum(distance, 1) - 1)))
 
 
-def reactor_doses_sv(board: Board, tokens: Sequence[int] | IntArray) -> IntArray:
+def reactor_doses_sv(board: RadiationBoard, tokens: Sequence[int] | IntArray) -> IntArray:
     """Each reactor's dose on each hex: (..., reactors) tokens give (..., reactors, hexes)."""
     return dose_sv(np.asarray(tokens)[..., None], board.reactor_distance)
 
 
-def sicken(board: Board, state: State) -> State:
+def sicken(board: RadiationBoard, state: RadiationState) -> RadiationState:
     """Step 7: people add up every reactor's dose, and drivers face the worst single one."""
     doses = reactor_doses_sv(board, state.tokens)
     total, worst = doses.sum(axis=0), doses.max(axis=0)
@@ -41,7 +41,7 @@ def sicken(board: Board, state: State) -> State:
     return state
 
 
-def irradiate(board: Board, state: State, dose: IntArray) -> State:
+def irradiate(board: RadiationBoard, state: RadiationState, dose: IntArray) -> RadiationState:
     """Give everyone on the board their hex's dose in Sv, on foot or in a vehicle."""
     waiting = _worsened(state.waiting, dose)
     after = replace(state, waiting=waiting)

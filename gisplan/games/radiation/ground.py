@@ -27,7 +27,7 @@ Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Ground:
+class BoardMap:
     """Hexes are H3 cells of one resolution, referred to by their position in `cells`."""
 
     name: str
@@ -52,7 +52,7 @@ class Ground:
         return np.array([[h3.grid_distance(a, b) for b in self.cells] for a in self.cells])
 
 
-def classic_ground() -> Ground:
+def classic_ground() -> BoardMap:
     """Twelve tiles of seven hexes: three that meet at a corner, and the nine around them."""
     first = h3.latlng_to_cell(*CLASSIC_CENTRE, TILE_RESOLUTION)
     ring = sorted(h3.grid_ring(first, 1))
@@ -60,10 +60,10 @@ def classic_ground() -> Ground:
     tiles = {tile for inner in (first, ring[0], third) for tile in h3.grid_disk(inner, 1)}
     cells, labels = _labelled(child for tile in tiles for child in h3.cell_to_children(tile))
     roads = tuple((a, b) for a, b in HexGrid(cells).pairs.tolist())
-    return Ground("classic", True, cells, labels, (1,) * len(cells), roads)
+    return BoardMap("classic", True, cells, labels, (1,) * len(cells), roads)
 
 
-def district_ground(district: District, rules: Radiation) -> Ground:
+def district_ground(district: District, rules: Radiation) -> BoardMap:
     """The district's hexes, grouped into the H3 cells whose number is nearest to 84."""
     fine = list(district.hexes["h3"])
     groupings = [
@@ -80,10 +80,10 @@ def district_ground(district: District, rules: Radiation) -> Ground:
     group = np.array([cells.index(parent) for parent in parents])
     people = np.bincount(group, district.hexes["population"], len(cells))
     roads = _roads_between(district, group)
-    return Ground(district.name, False, cells, labels, tuple(map(round, people)), roads)
+    return BoardMap(district.name, False, cells, labels, tuple(map(round, people)), roads)
 
 
-def on_land(district: District, ground: Ground) -> BoolArray:
+def on_land(district: District, ground: BoardMap) -> BoolArray:
     """The hexes whose middle, where their pieces are drawn, is dry land of the district."""
     terrain, known = district.terrain, set(district.hexes["h3"])
     lat, lon = np.array([h3.cell_to_latlng(cell) for cell in ground.cells]).T

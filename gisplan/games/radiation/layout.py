@@ -8,8 +8,8 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.dice import Dice
-from gisplan.games.radiation.board import KINDS, Board, Kind, Start, check_table
-from gisplan.games.radiation.ground import Ground
+from gisplan.games.radiation.board import KINDS, Kind, RadiationBoard, Start, check_table
+from gisplan.games.radiation.ground import BoardMap
 from gisplan.games.radiation.sites import given_sites, place_sites
 from gisplan.language.catalogue import error_from
 from gisplan.language.message import Message, message
@@ -20,7 +20,7 @@ REACTOR_NUISANCE = {1: 2.0, 2: 0.7}
 
 
 def lay_out(
-    ground: Ground,
+    ground: BoardMap,
     rules: Radiation,
     dice: Dice,
     players: int,
@@ -28,7 +28,7 @@ def lay_out(
     contamination: bool = False,
     points: GeoDataFrame | None = None,
     land: BoolArray | None = None,
-) -> Board:
+) -> RadiationBoard:
     """Set up a game. `points` may give reactors and airfields, by `kind` and `name`.
 
     What the seed places stands on `land` for as long as there is any left.
@@ -39,14 +39,16 @@ def lay_out(
     reactors = () if points is None else given_sites(ground, points, "reactor")
     airfields = () if points is None else given_sites(ground, points, "airfield")
     reactors, airfields = place_sites(ground, reactors, airfields, rules, dice, land)
-    board = Board(ground, rules, reactors, airfields, (), teams, contamination)
+    board = RadiationBoard(ground, rules, reactors, airfields, (), teams, contamination)
     people = _deal_people(board, dice, players, land)
     vehicles = _deal_vehicles(board, dice, players, land)
     starts = tuple(Start(*start) for start in zip(people, vehicles, strict=True))
     return replace(board, starts=starts)
 
 
-def _deal_people(board: Board, dice: Dice, players: int, land: BoolArray) -> list[tuple[int, ...]]:
+def _deal_people(
+    board: RadiationBoard, dice: Dice, players: int, land: BoolArray
+) -> list[tuple[int, ...]]:
     """Draw hexes in proportion to population, and deal them so that no hand is harder."""
     rules, hardship = board.rules, _hardship(board)
     weights = np.array(board.ground.population) * _open_ground(board, "helicopter")
@@ -78,7 +80,7 @@ def _deal(places: IntArray, hardship: FloatArray, players: int) -> list[list[int
 
 
 def _deal_vehicles(
-    board: Board, dice: Dice, players: int, land: BoolArray
+    board: RadiationBoard, dice: Dice, players: int, land: BoolArray
 ) -> list[tuple[int, int, int]]:
     """Each kind starts on free hexes about a move from an airfield; failing those, at one."""
     taken: list[int] = []
@@ -93,13 +95,13 @@ def _deal_vehicles(
     return list(zip(*np.reshape(taken, (len(KINDS), players)).tolist(), strict=True))
 
 
-def _open_ground(board: Board, kind: Kind) -> BoolArray:
+def _open_ground(board: RadiationBoard, kind: Kind) -> BoolArray:
     """Hexes other than airfields from which that vehicle can reach one."""
     steps = board.steps_to_airfield[kind]
     return np.isfinite(steps) & (steps > 0)
 
 
-def _hardship(board: Board) -> FloatArray:
+def _hardship(board: RadiationBoard) -> FloatArray:
     """How hard it is to save someone from each hex, in hexes of travel."""
     by_air = board.steps_to_airfield["helicopter"]
     travel = np.minimum(board.steps_to_airfield["car"], 2 * by_air)
@@ -107,7 +109,7 @@ def _hardship(board: Board) -> FloatArray:
     return np.asarray(travel + danger)
 
 
-def assumptions(board: Board) -> list[Message]:
+def assumptions(board: RadiationBoard) -> list[Message]:
     """What a game on this board rests on, beside its ruleset."""
     ground, said = board.ground, [message("radiation.assumed.doses")]
     for name, sites in (("reactors", board.reactors), ("airfields", board.airfields)):

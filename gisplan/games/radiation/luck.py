@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from gisplan.arrays import BoolArray
 from gisplan.games.dice import Dice
-from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.board import RadiationBoard
 
 
 @dataclass(frozen=True)
 class Luck:
-    board: Board
+    board: RadiationBoard
     dice: Dice
 
     def die(self, round_number: int, step_number: int) -> int:

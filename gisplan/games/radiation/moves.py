@@ -6,14 +6,14 @@ import numpy as np
 
 from gisplan.arrays import BoolArray
 from gisplan.errors import GisplanError
-from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.board import RadiationBoard
 from gisplan.games.radiation.orders import Load, Unload
-from gisplan.games.radiation.state import HEALTH, NOBODY, State, Vehicle, swapped
+from gisplan.games.radiation.state import HEALTH, NOBODY, RadiationState, Vehicle, swapped
 from gisplan.language.catalogue import error_from
 from gisplan.language.message import message
 
 
-def may_stop(board: Board, state: State, seat: int) -> BoolArray:
+def may_stop(board: RadiationBoard, state: RadiationState, seat: int) -> BoolArray:
     """Where a player's move may end: not on a reactor, nor on another's vehicle off an airfield."""
     free = np.ones(len(board.ground.cells), dtype=bool)
     free[[each.hex for each in state.vehicles if each.on_board and each.seat != seat]] = False
@@ -22,12 +22,12 @@ def may_stop(board: Board, state: State, seat: int) -> BoolArray:
     return free
 
 
-def reach(state: State, vehicle: Vehicle) -> int:
+def reach(state: RadiationState, vehicle: Vehicle) -> int:
     """Hexes that the moving vehicle can still cover, if its player spends every supply token."""
     return state.range_left + state.services[vehicle.seat].supplies
 
 
-def destinations(board: Board, state: State, vehicle: Vehicle) -> BoolArray:
+def destinations(board: RadiationBoard, state: RadiationState, vehicle: Vehicle) -> BoolArray:
     """Where the next leg may go: within reach, and with a hex to stop on within reach of that."""
     steps = board.steps[vehicle.kind]
     onward = steps[:, may_stop(board, state, vehicle.seat)].min(axis=1)
@@ -36,11 +36,13 @@ def destinations(board: Board, state: State, vehicle: Vehicle) -> BoolArray:
     return legal
 
 
-def free_seats(board: Board, vehicle: Vehicle) -> int:
+def free_seats(board: RadiationBoard, vehicle: Vehicle) -> int:
     return board.fleet(vehicle.kind).seats - sum(vehicle.aboard)
 
 
-def go(board: Board, state: State, vehicle: Vehicle, place: int) -> State:
+def go(
+    board: RadiationBoard, state: RadiationState, vehicle: Vehicle, place: int
+) -> RadiationState:
     """Travel one leg. Range is spent before supply tokens, and an airfield saves the passengers."""
     if not destinations(board, state, vehicle)[place]:
         raise _why_not(board, state, vehicle, place)
@@ -59,7 +61,9 @@ def go(board: Board, state: State, vehicle: Vehicle, place: int) -> State:
     return state.with_vehicle(vehicle)
 
 
-def transfer(board: Board, state: State, vehicle: Vehicle, order: Load | Unload) -> State:
+def transfer(
+    board: RadiationBoard, state: RadiationState, vehicle: Vehicle, order: Load | Unload
+) -> RadiationState:
     """Move the player's own people between the vehicle and its hex."""
     place, health = board.ground.labels[vehicle.hex], order.health
     loading = isinstance(order, Load)
@@ -84,7 +88,7 @@ def transfer(board: Board, state: State, vehicle: Vehicle, order: Load | Unload)
     return replace(state, waiting=waiting).with_vehicle(replace(vehicle, aboard=aboard))
 
 
-def stop(board: Board, state: State, vehicle: Vehicle) -> State:
+def stop(board: RadiationBoard, state: RadiationState, vehicle: Vehicle) -> RadiationState:
     place = board.ground.labels[vehicle.hex]
     if not may_stop(board, state, vehicle.seat)[vehicle.hex]:
         raise error_from("radiation.refused.taken", hex=place)
@@ -93,14 +97,16 @@ def stop(board: Board, state: State, vehicle: Vehicle) -> State:
     return state.noting("moved", vehicle=vehicle.name, hex=place, aboard=sum(vehicle.aboard))
 
 
-def fly_out(board: Board, state: State, vehicle: Vehicle) -> State:
+def fly_out(board: RadiationBoard, state: RadiationState, vehicle: Vehicle) -> RadiationState:
     if vehicle.hex not in board.exits:
         airfields = ", ".join(sorted(board.ground.labels[place] for place in board.exits))
         raise error_from("radiation.refused.fly", hexes=airfields)
     return state.without_vehicle(vehicle, "flown_out").noting("flown_out", vehicle=vehicle.name)
 
 
-def _why_not(board: Board, state: State, vehicle: Vehicle, place: int) -> GisplanError:
+def _why_not(
+    board: RadiationBoard, state: RadiationState, vehicle: Vehicle, place: int
+) -> GisplanError:
     cost, left = board.steps[vehicle.kind][vehicle.hex, place], reach(state, vehicle)
     reasons = {
         "same_hex": place == vehicle.hex,

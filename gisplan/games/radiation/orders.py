@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from gisplan.games.radiation.board import KINDS, Board, Kind
+from gisplan.games.radiation.board import KINDS, Kind, RadiationBoard
 from gisplan.games.radiation.state import HEALTH
 from gisplan.language.catalogue import error_from
 
@@ -54,15 +54,15 @@ class Vent:
 
 
 @dataclass(frozen=True)
-class Spread:
+class SpreadCloud:
     seats: tuple[int, ...]
 
 
-Order = Go | Load | Unload | FlyOut | Stop | Salvage | Vent | Spread
+Order = Go | Load | Unload | FlyOut | Stop | Salvage | Vent | SpreadCloud
 BARE: dict[str, Order] = {"fly": FlyOut(), "stop": Stop(), "vent": Vent()}
 
 
-def order_to_text(order: Order, board: Board) -> str:
+def order_to_text(order: Order, board: RadiationBoard) -> str:
     match order:
         case Go(place):
             return f"go {board.ground.labels[place]}"
@@ -70,12 +70,12 @@ def order_to_text(order: Order, board: Board) -> str:
             return f"{'load' if isinstance(order, Load) else 'unload'} {count} {HEALTH[health]}"
         case Salvage(seat, kind):
             return f"salvage {seat + 1} {kind}"
-        case Spread(seats):
+        case SpreadCloud(seats):
             return " ".join(["spread", *(str(seat + 1) for seat in seats)])
     return next(word for word, bare in BARE.items() if bare == order)
 
 
-def text_to_order(text: str, board: Board) -> Order:
+def text_to_order(text: str, board: RadiationBoard) -> Order:
     """Read an order. Whether it is legal at this moment is for the rules to say."""
     match text.lower().split():
         case [word] if word in BARE:
@@ -87,7 +87,7 @@ def text_to_order(text: str, board: Board) -> Order:
         case ["salvage", player, kind] if kind in KINDS:
             return Salvage(_seat(player, board), kind)
         case ["spread", *players]:
-            return Spread(tuple(sorted({_seat(player, board) for player in players})))
+            return SpreadCloud(tuple(sorted({_seat(player, board) for player in players})))
     raise error_from("radiation.refused.verb", text=text[:60], forms=FORMS)
 
 
@@ -95,7 +95,7 @@ def _whole(text: str) -> bool:
     return bool(re.fullmatch(r"[1-9][0-9]{0,2}", text))
 
 
-def _hex(text: str, board: Board) -> int:
+def _hex(text: str, board: RadiationBoard) -> int:
     labels = board.ground.labels
     if text in labels:
         return labels.index(text)
@@ -104,7 +104,7 @@ def _hex(text: str, board: Board) -> int:
     raise error_from("radiation.refused.hex", word=text[:20], example=labels[0])
 
 
-def _seat(text: str, board: Board) -> int:
+def _seat(text: str, board: RadiationBoard) -> int:
     if _whole(text) and int(text) - 1 in board.seats:
         return int(text) - 1
     raise error_from("radiation.refused.player", word=text[:20], most=len(board.seats))

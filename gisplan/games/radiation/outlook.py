@@ -7,7 +7,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.dice import Dice
-from gisplan.games.radiation.board import Board, Kind
+from gisplan.games.radiation.board import Kind, RadiationBoard
 from gisplan.games.radiation.doses import reactor_doses_sv
 from gisplan.games.radiation.rounds import STEPS
 from gisplan.games.radiation.state import HEALTH
@@ -29,7 +29,7 @@ class Outlook:
 
 
 @lru_cache(maxsize=1)  # every player faces the same tokens in one step
-def foresee(board: Board, tokens: tuple[int, ...], kind: Kind) -> Outlook:
+def foresee(board: RadiationBoard, tokens: tuple[int, ...], kind: Kind) -> Outlook:
     """Play the dice on from the step in which that kind of vehicle moves."""
     held = np.tile(tokens, (FUTURES, 1))
     going = np.ones(FUTURES, dtype=bool)

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.board import RadiationBoard
 from gisplan.games.radiation.moves import may_stop, reach
 from gisplan.games.radiation.orders import FlyOut, Go, Load, Order, Stop
 from gisplan.games.radiation.outlook import Outlook, foresee
-from gisplan.games.radiation.state import HEALTH, State, Vehicle
+from gisplan.games.radiation.state import HEALTH, RadiationState, Vehicle
 
 WORTH = np.array([1.0, 0.93, 0.85])  # of a saved person by health, which breaks ties
 FETCHED_LATER = 0.45  # the chance that someone who is left, and lives, is saved all the same
@@ -42,13 +42,13 @@ class _Plan:
     halts: int = 0
 
 
-def plan_move(board: Board, state: State, vehicle: Vehicle) -> list[Order]:
+def plan_move(board: RadiationBoard, state: RadiationState, vehicle: Vehicle) -> list[Order]:
     """The orders of the whole move that promises most."""
     return _Search(board, state, vehicle).best()
 
 
 class _Search:
-    def __init__(self, board: Board, state: State, vehicle: Vehicle) -> None:
+    def __init__(self, board: RadiationBoard, state: RadiationState, vehicle: Vehicle) -> None:
         self.board, self.state, self.vehicle = board, state, vehicle
         self.fleet = board.fleet(vehicle.kind)
         self.steps = board.steps[vehicle.kind]

@@ -6,26 +6,26 @@ from itertools import combinations
 import numpy as np
 
 from gisplan.games.radiation import moves
-from gisplan.games.radiation.board import Board
+from gisplan.games.radiation.board import RadiationBoard
 from gisplan.games.radiation.orders import (
     FlyOut,
     Go,
     Load,
     Order,
     Salvage,
-    Spread,
+    SpreadCloud,
     Stop,
     Unload,
     Vent,
 )
 from gisplan.games.radiation.planner import plan_move
-from gisplan.games.radiation.state import State, Vehicle
+from gisplan.games.radiation.state import RadiationState, Vehicle
 
 # A player is handed a whim, from 0 up to 1, and answers with one or more orders of its turn.
-Player = Callable[[Board, State, float], list[Order]]
+Player = Callable[[RadiationBoard, RadiationState, float], list[Order]]
 
 
-def legal_orders(board: Board, state: State) -> list[Order]:
+def legal_orders(board: RadiationBoard, state: RadiationState) -> list[Order]:
     """Every order that the rules allow now."""
     if state.ending:
         return []
@@ -34,10 +34,10 @@ def legal_orders(board: Board, state: State) -> list[Order]:
     if state.task.step == "choice":
         return [Vent(), *(Salvage(v.seat, v.kind) for v in state.vehicles if v.on_board)]
     sizes = range(len(board.seats) + 1)
-    return [Spread(chosen) for size in sizes for chosen in combinations(board.seats, size)]
+    return [SpreadCloud(chosen) for size in sizes for chosen in combinations(board.seats, size)]
 
 
-def random_player(board: Board, state: State, whim: float) -> list[Order]:
+def random_player(board: RadiationBoard, state: RadiationState, whim: float) -> list[Order]:
     """Any kind of legal order is as likely as another, and so is any order of that kind."""
     kinds: dict[type, list[Order]] = {}
     for order in legal_orders(board, state):
@@ -47,21 +47,23 @@ def random_player(board: Board, state: State, whim: float) -> list[Order]:
     return [orders[int(rest * len(orders))]]
 
 
-def good_player(board: Board, state: State, whim: float) -> list[Order]:
+def good_player(board: RadiationBoard, state: RadiationState, whim: float) -> list[Order]:
     """Plans its moves, and plays its cards against its rivals."""
     if vehicle := state.mover:
         return plan_move(board, state, vehicle)
     seat = state.task.seat
     rivals = tuple(other for other in board.seats if board.team(other) != board.team(seat))
     if state.task.step == "spread":
-        return [Spread(rivals)]
+        return [SpreadCloud(rivals)]
     return [_salvage_or_vent(state, rivals, whim)]
 
 
 PLAYERS: dict[str, Player] = {"good": good_player, "random": random_player}
 
 
-def _legal_for_vehicle(board: Board, state: State, vehicle: Vehicle) -> list[Order]:
+def _legal_for_vehicle(
+    board: RadiationBoard, state: RadiationState, vehicle: Vehicle
+) -> list[Order]:
     places = np.flatnonzero(moves.destinations(board, state, vehicle))
     orders: list[Order] = [Go(int(place)) for place in places]
     seats = moves.free_seats(board, vehicle)
@@ -75,7 +77,7 @@ def _legal_for_vehicle(board: Board, state: State, vehicle: Vehicle) -> list[Ord
     return orders
 
 
-def _salvage_or_vent(state: State, rivals: tuple[int, ...], whim: float) -> Order:
+def _salvage_or_vent(state: RadiationState, rivals: tuple[int, ...], whim: float) -> Order:
     """Destroy a rival's fullest vehicle; with none, give up an empty one if Vent would do harm."""
     vehicles = [each for each in state.vehicles if each.on_board]
     if targets := [each for each in vehicles if each.seat in rivals]:

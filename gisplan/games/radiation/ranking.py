@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from gisplan.games.radiation.board import Board
-from gisplan.games.radiation.state import State
+from gisplan.games.radiation.board import RadiationBoard
+from gisplan.games.radiation.state import RadiationState
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Standing:
     supplies: int
 
 
-def standings(board: Board, state: State) -> list[Standing]:
+def standings(board: RadiationBoard, state: RadiationState) -> list[Standing]:
     """Each player's standing, by seat."""
     merits = [_team_merit(board, state, team) for team in range(board.teams)]
     return [
@@ -38,7 +38,7 @@ def standings(board: Board, state: State) -> list[Standing]:
     ]
 
 
-def tie_break(board: Board, state: State) -> str | None:
+def tie_break(board: RadiationBoard, state: RadiationState) -> str | None:
     """The health that set the winner above a side with the same score, if it came to that."""
     best, *others = sorted(
         (_team_merit(board, state, team) for team in range(board.teams)), reverse=True
@@ -48,20 +48,20 @@ def tie_break(board: Board, state: State) -> str | None:
     return "healthy" if others[0][1] != best[1] else "sick"
 
 
-def _merit(board: Board, state: State, seat: int) -> tuple[int, int, int]:
+def _merit(board: RadiationBoard, state: RadiationState, seat: int) -> tuple[int, int, int]:
     """The score, then the healthy and the sick among the people saved."""
     healthy, sick, very_sick = state.services[seat].saved
     drivers = sum(each.fate == "flown_out" for each in state.fleet(seat))
     return healthy + sick + very_sick + board.rules.driver_score * drivers, healthy, sick
 
 
-def _team_merit(board: Board, state: State, team: int) -> list[Fraction]:
+def _team_merit(board: RadiationBoard, state: RadiationState, team: int) -> list[Fraction]:
     """The mean over members, so that teams of unequal size can meet."""
     members = [_merit(board, state, seat) for seat in board.seats if board.team(seat) == team]
     return [Fraction(sum(column), len(members)) for column in zip(*members, strict=True)]
 
 
-def _standing(board: Board, state: State, seat: int, rank: int) -> Standing:
+def _standing(board: RadiationBoard, state: RadiationState, seat: int, rank: int) -> Standing:
     service, fates = state.services[seat], [each.fate for each in state.fleet(seat)]
     healthy, sick, very_sick = service.saved
     return Standing(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gisplan.games.radiation import contamination, moves
-from gisplan.games.radiation.board import KINDS, Board, Kind
+from gisplan.games.radiation.board import KINDS, Kind, RadiationBoard
 from gisplan.games.radiation.doses import sicken
 from gisplan.games.radiation.luck import Luck
 from gisplan.games.radiation.orders import (
@@ -12,24 +12,24 @@ from gisplan.games.radiation.orders import (
     Load,
     Order,
     Salvage,
-    Spread,
+    SpreadCloud,
     Stop,
     Unload,
     Vent,
 )
-from gisplan.games.radiation.state import State, Step, Task, set_out, swapped
+from gisplan.games.radiation.state import RadiationState, RoundStep, Step, set_out, swapped
 from gisplan.language.catalogue import error_from
 from gisplan.language.message import message
 
 STEPS: tuple[Step, ...] = ("leak", "bus", "leak", "car", "repair", "helicopter", "sickness")
 
 
-def begin(board: Board, luck: Luck) -> State:
+def begin(board: RadiationBoard, luck: Luck) -> RadiationState:
     """The state in which the first decision of the game is due."""
     return _advance(board, set_out(board), luck)
 
 
-def step(board: Board, state: State, order: Order, luck: Luck) -> State:
+def step(board: RadiationBoard, state: RadiationState, order: Order, luck: Luck) -> RadiationState:
     """Carry out an order of the player whose turn it is, and go on to the next decision."""
     if state.ending:
         raise error_from("radiation.refused.over")
@@ -47,14 +47,14 @@ def step(board: Board, state: State, order: Order, luck: Luck) -> State:
             state = contamination.salvage(board, state, seat, state.vehicle(owner, kind))
         case Vent() if state.task.step == "choice":
             state = contamination.vent(board, state, seat)
-        case Spread(chosen) if state.task.step == "spread":
+        case SpreadCloud(chosen) if state.task.step == "spread":
             state = contamination.spread(state, seat, chosen)
         case _:
             raise error_from(f"radiation.refused.due.{state.task.step}", player=seat + 1)
     return _advance(board, replace(state, agenda=state.agenda[1:]), luck)
 
 
-def playing_order(board: Board, number: int) -> list[int]:
+def playing_order(board: RadiationBoard, number: int) -> list[int]:
     """Seats in the order of that round. The first rotates, and a team's members move together."""
     players = len(board.seats)
     rotated = [(number - 1 + offset) % players for offset in board.seats]
@@ -62,7 +62,7 @@ def playing_order(board: Board, number: int) -> list[int]:
     return sorted(rotated, key=lambda seat: teams.index(board.team(seat)))
 
 
-def leak(board: Board, state: State, roll: int) -> State:
+def leak(board: RadiationBoard, state: RadiationState, roll: int) -> RadiationState:
     """Add a token to the reactor of that number, unless that token would end the game."""
     if roll > len(state.tokens):
         return state.noting("no_leak", roll=roll)
@@ -75,7 +75,7 @@ def leak(board: Board, state: State, roll: int) -> State:
     return state.noting("leak", reactor=roll, count=count)
 
 
-def repair(state: State, roll: int) -> State:
+def repair(state: RadiationState, roll: int) -> RadiationState:
     if roll > len(state.tokens) or not state.tokens[roll - 1]:
         return state.noting("no_repair", roll=roll)
     count = state.tokens[roll - 1] - 1
@@ -83,7 +83,7 @@ def repair(state: State, roll: int) -> State:
     return state.noting("repair", reactor=roll, count=count)
 
 
-def _advance(board: Board, state: State, luck: Luck) -> State:
+def _advance(board: RadiationBoard, state: RadiationState, luck: Luck) -> RadiationState:
     """Play what needs no decision, until a player must give an order or the game ends."""
     while not state.ending:
         if not state.waiting.any() and not any(each.on_board for each in state.vehicles):
@@ -108,21 +108,21 @@ def _advance(board: Board, state: State, luck: Luck) -> State:
     return state
 
 
-def _ready(board: Board, state: State, kind: Kind) -> State:
+def _ready(board: RadiationBoard, state: RadiationState, kind: Kind) -> RadiationState:
     return replace(state, range_left=board.fleet(kind).range_hexes)
 
 
-def _next_round(board: Board, state: State, luck: Luck) -> State:
+def _next_round(board: RadiationBoard, state: RadiationState, luck: Luck) -> RadiationState:
     number, rules = state.round + 1, board.rules.contamination
     cards: dict[Step, int] = {"choice": rules.choice_round, "spread": rules.spread_round}
     agenda = [
-        Task(0, card, luck.holder(card))
+        RoundStep(0, card, luck.holder(card))
         for card, due in cards.items()
         if board.contamination and due == number
     ]
     for position, name in enumerate(STEPS, 1):
         seats = playing_order(board, number) if name in KINDS else [-1]
-        agenda += [Task(position, name, seat) for seat in seats]
+        agenda += [RoundStep(position, name, seat) for seat in seats]
     return replace(
         state,
         round=number,
@@ -133,7 +133,9 @@ def _next_round(board: Board, state: State, luck: Luck) -> State:
     )
 
 
-def _face_decks(board: Board, state: State, seat: int, luck: Luck) -> State:
+def _face_decks(
+    board: RadiationBoard, state: RadiationState, seat: int, luck: Luck
+) -> RadiationState:
     """Before a team's first move of the round, each of its members discards from their own deck."""
     if board.contamination and state.services[seat].discard_round < state.round:
         for member in board.seats:

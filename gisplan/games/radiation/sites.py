@@ -10,7 +10,7 @@ from gisplan.arrays import BoolArray, IntArray
 from gisplan.district.hexes.grid import RESOLUTIONS
 from gisplan.games.dice import Dice
 from gisplan.games.radiation.board import Site
-from gisplan.games.radiation.ground import Ground, networks
+from gisplan.games.radiation.ground import BoardMap, networks
 from gisplan.language.catalogue import error_from
 from gisplan.rules.radiation import Radiation
 
@@ -20,7 +20,7 @@ REMOTER_THAN = 0.75  # the share of the free hexes that are less remote than an 
 Sites = tuple[Site, ...]
 
 
-def given_sites(ground: Ground, points: GeoDataFrame, kind: str) -> Sites:
+def given_sites(ground: BoardMap, points: GeoDataFrame, kind: str) -> Sites:
     """The points of one kind, each on its hex."""
     grid, sites = ground.grid, []
     chosen = points[points["kind"] == kind]
@@ -44,7 +44,12 @@ def given_sites(ground: Ground, points: GeoDataFrame, kind: str) -> Sites:
 
 
 def place_sites(
-    ground: Ground, reactors: Sites, airfields: Sites, rules: Radiation, dice: Dice, land: BoolArray
+    ground: BoardMap,
+    reactors: Sites,
+    airfields: Sites,
+    rules: Radiation,
+    dice: Dice,
+    land: BoolArray,
 ) -> tuple[Sites, Sites]:
     """Keep the given reactors and airfields, and add to them until the rules' numbers are met."""
     _check_given(ground, reactors, airfields, rules)
@@ -58,13 +63,13 @@ def place_sites(
     return reactors, airfields
 
 
-def served_by_road(ground: Ground, closed: Sequence[int], airfields: Sequence[int]) -> BoolArray:
+def served_by_road(ground: BoardMap, closed: Sequence[int], airfields: Sequence[int]) -> BoolArray:
     """The hexes from which a road leads to an airfield."""
     network = networks(len(ground.cells), ground.roads, closed)
     return np.isin(network, network[list(airfields)])
 
 
-def _check_given(ground: Ground, reactors: Sites, airfields: Sites, rules: Radiation) -> None:
+def _check_given(ground: BoardMap, reactors: Sites, airfields: Sites, rules: Radiation) -> None:
     if len(reactors) > rules.reactors:
         raise error_from("errors.radiation.reactors", count=len(reactors), most=rules.reactors)
     for airfield in airfields:
@@ -75,7 +80,7 @@ def _check_given(ground: Ground, reactors: Sites, airfields: Sites, rules: Radia
 
 
 def _next_airfield(
-    ground: Ground, reactors: list[int], airfields: list[int], order: IntArray
+    ground: BoardMap, reactors: list[int], airfields: list[int], order: IntArray
 ) -> Site:
     """On the largest road network: the first on its outskirts, each other far from those."""
     network = networks(len(ground.cells), ground.roads, reactors)
@@ -90,7 +95,7 @@ def _next_airfield(
 
 
 def _next_reactor(
-    ground: Ground, reactors: list[int], airfields: list[int], order: IntArray
+    ground: BoardMap, reactors: list[int], airfields: list[int], order: IntArray
 ) -> Site:
     """Well clear of other sites if there is room, and where it cuts no road."""
     served = served_by_road(ground, reactors, airfields)

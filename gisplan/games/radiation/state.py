@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from gisplan.arrays import IntArray
-from gisplan.games.radiation.board import KINDS, Board, Kind
+from gisplan.games.radiation.board import KINDS, Kind, RadiationBoard
 from gisplan.language.message import Message, message
 
 # A person's position in this list is their total dose in Sv. One more is fatal.
@@ -18,7 +18,7 @@ Step = Literal["choice", "spread", "leak", "repair", "sickness"] | Kind
 T = TypeVar("T")
 
 
-class Task(NamedTuple):
+class RoundStep(NamedTuple):
     """One thing that a round holds: a step, its number from 1 to 7 (cards: 0), and whose it is."""
 
     number: int
@@ -48,7 +48,7 @@ class Vehicle:
 
 
 @dataclass(frozen=True)
-class Service:
+class RescueService:
     """A player's rescue service: whom it has saved and lost, and what contamination did to it."""
 
     stamina: int
@@ -61,20 +61,20 @@ class Service:
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class RadiationState:
     round: int
-    agenda: tuple[Task, ...]  # what is left of the round; the first is under way
+    agenda: tuple[RoundStep, ...]  # what is left of the round; the first is under way
     tokens: tuple[int, ...]  # on each reactor
     waiting: IntArray  # people on foot: (players, hexes, health)
     vehicles: tuple[Vehicle, ...]  # each player's three in turn
-    services: tuple[Service, ...]
+    services: tuple[RescueService, ...]
     range_left: int = 0  # of the vehicle that is moving
     events: tuple[Message, ...] = ()  # of this round
     ending: Message | None = None
-    past: tuple["State", ...] = ()  # the opening, then the close of each finished round
+    past: tuple["RadiationState", ...] = ()  # the opening, then the close of each finished round
 
     @property
-    def task(self) -> Task:
+    def task(self) -> RoundStep:
         return self.agenda[0]
 
     @property
@@ -94,26 +94,26 @@ class State:
         """The player's people who are alive and still on the board, on foot or in a vehicle."""
         return int(self.waiting[seat].sum()) + sum(sum(each.aboard) for each in self.fleet(seat))
 
-    def with_vehicle(self, vehicle: Vehicle) -> "State":
+    def with_vehicle(self, vehicle: Vehicle) -> "RadiationState":
         slot = _slot(vehicle.seat, vehicle.kind)
         return replace(self, vehicles=swapped(self.vehicles, slot, vehicle))
 
-    def with_service(self, seat: int, **changes: Any) -> "State":
+    def with_service(self, seat: int, **changes: Any) -> "RadiationState":
         service = replace(self.services[seat], **changes)
         return replace(self, services=swapped(self.services, seat, service))
 
-    def without_vehicle(self, vehicle: Vehicle, fate: Fate) -> "State":
+    def without_vehicle(self, vehicle: Vehicle, fate: Fate) -> "RadiationState":
         """Take a vehicle off the board. Any passengers stay on its hex."""
         waiting = self.waiting.copy()
         waiting[vehicle.seat, vehicle.hex] += vehicle.aboard
         gone = replace(vehicle, aboard=NOBODY, fate=fate)
         return replace(self, waiting=waiting).with_vehicle(gone)
 
-    def noting(self, event: str, /, **values: Any) -> "State":
+    def noting(self, event: str, /, **values: Any) -> "RadiationState":
         return replace(self, events=(*self.events, message(f"radiation.event.{event}", **values)))
 
 
-def set_out(board: Board) -> State:
+def set_out(board: RadiationBoard) -> RadiationState:
     """The pieces on their starting hexes, before the first round."""
     waiting = np.zeros((len(board.seats), len(board.ground.cells), len(HEALTH)), dtype=np.int16)
     for seat, start in enumerate(board.starts):
@@ -123,8 +123,8 @@ def set_out(board: Board) -> State:
         for seat, start in enumerate(board.starts)
         for kind, place in zip(KINDS, start.vehicles, strict=True)
     )
-    services = (Service(board.rules.contamination.stamina),) * len(board.seats)
-    return State(0, (), (0,) * len(board.reactors), waiting, vehicles, services)
+    services = (RescueService(board.rules.contamination.stamina),) * len(board.seats)
+    return RadiationState(0, (), (0,) * len(board.reactors), waiting, vehicles, services)
 
 
 def swapped(items: tuple[T, ...], position: int, item: T) -> tuple[T, ...]:

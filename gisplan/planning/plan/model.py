@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.evacuation.dispatch import Ways, allot, count_leavers, form_parties
+from gisplan.evacuation.dispatch import Router, allot, count_leavers, form_parties
 from gisplan.evacuation.gathering import gather, share_meeting_points
 from gisplan.evacuation.parties import NO_SHELTER, Groups, Mode, Parties
 from gisplan.planning.plan.network import Network
@@ -108,11 +108,11 @@ def make_plan(
     close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
     hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
 
-    ways, usable = (
-        Ways(region, risk, region.underpass, network.refuges(reached)),
+    router, usable = (
+        Router(region, risk, region.underpass, network.refuges(reached)),
         ~floods[town.shelters],
     )
-    to_safety_min = ways.to_safety_min(town.shelters[usable])
+    to_safety_min = router.to_safety_min(town.shelters[usable])
     groups = gather(region, leaving, sites, to_safety_min)
     people = np.bincount(groups.hex, groups.whole_people(), len(hex_min)).astype(float)
     hex_zone = divide(onsets, people, hex_min)
@@ -120,11 +120,11 @@ def make_plan(
         hex_zone[people > 0] = np.unique(zoning.hex_zone[people > 0], return_inverse=True)[1]
     # A meeting point has one order time, and is on one quarter's sheet.
     kind = (town.quarter * (hex_zone.max() + 2) + hex_zone + 1)[groups.hex]
-    groups = share_meeting_points(region, groups, kind, ways.walking, to_safety_min)
+    groups = share_meeting_points(region, groups, kind, router.walking, to_safety_min)
     zone = hex_zone[groups.hex].clip(0)
-    seeking, friends = count_leavers(ways, groups)
-    allotted = allot(ways, groups, seeking, region.places * ~floods, zone)
-    parties = form_parties(ways, groups, allotted, friends)
+    seeking, friends = count_leavers(router, groups)
+    allotted = allot(router, groups, seeking, region.places * ~floods, zone)
+    parties = form_parties(router, groups, allotted, friends)
     last_min = last_departure_min(region, parties, close_min, hex_min)
     times = schedule(region, parties, zone, last_min, notice_min, clock_min)
     zones = []

@@ -103,8 +103,8 @@ class Network:
     def kerb(self) -> IntArray:
         """Each site's nearest street on the main network for vehicles."""
         graph, district = self.town.driving, self.district
-        piece = graph.pieces(graph.usable)[graph.u]
-        main = piece == np.bincount(piece, self.length_m * graph.usable).argmax()
+        component = graph.components(graph.usable)[graph.u]
+        main = component == np.bincount(component, self.length_m * graph.usable).argmax()
         streets = np.flatnonzero(main & graph.usable)
         tree = STRtree(district.streets.geometry.values[streets])
         return np.asarray(streets[tree.nearest(district.sites.geometry.values)])

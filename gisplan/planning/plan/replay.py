@@ -7,19 +7,19 @@ import numpy as np
 from pandas import DataFrame, concat
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.evacuation.dispatch import Ways, allot, count_leavers, form_parties, friends_share
+from gisplan.evacuation.dispatch import Router, allot, count_leavers, form_parties, friends_share
 from gisplan.evacuation.gathering import gather
 from gisplan.evacuation.parties import NO_SHELTER, NO_SITE, Groups, Parties
 from gisplan.evacuation.response import Response
 from gisplan.evacuation.simulation import Evacuation
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.impact.count import Impact
 from gisplan.planning.plan.network import Network
-from gisplan.planning.stranded import carry_out, ways_in
+from gisplan.planning.stranded import carry_out, router_in
 
 
 @dataclass(frozen=True)
-class Order:
+class PlanOrder:
     """Those of a hex who must leave are the first to go."""
 
     hex: int
@@ -37,7 +37,9 @@ class Replay:
     needed: FloatArray  # by party: its people who must leave
 
 
-def replay(network: Network, orders: Sequence[Order], impact: Impact, water: Water) -> Replay:
+def replay(
+    network: Network, orders: Sequence[PlanOrder], impact: Impact, water: StreetWater
+) -> Replay:
     """A hex has one order time, the first that it is given."""
     region, town, hexes = network.region, network.town, len(network.hex_people)
     order_min, counted = np.full(hexes, np.nan), np.zeros(hexes)
@@ -53,26 +55,26 @@ def replay(network: Network, orders: Sequence[Order], impact: Impact, water: Wat
     site_hex = town.district.sites["hex"].to_numpy(np.int64)
     sites = region.sites_to_leave(impact.site_flooded, impact.no_refuge) | everyone[site_hex]
 
-    ways = ways_in(network, impact, water, np.nan_to_num(order_min).max())
+    router = router_in(network, impact, water, np.nan_to_num(order_min).max())
     if counted.any():  # the orders of a plan, whose routes take no underpass
-        ways = replace(ways, shunned=region.underpass)
-    to_safety_min = ways.to_safety_min(impact.dry(town.shelters))
+        router = replace(router, shunned=region.underpass)
+    to_safety_min = router.to_safety_min(impact.dry(town.shelters))
     groups = gather(region, leaving, sites & ordered[site_hex], to_safety_min)
-    groups = _with_head_counts(ways, groups, counted)
-    seeking, friends = count_leavers(ways, groups)
+    groups = _with_head_counts(router, groups, counted)
+    seeking, friends = count_leavers(router, groups)
     places = region.places.copy()
     named = _to_named_shelters(orders, groups, seeking, places)
-    allotted = concat([named, allot(ways, groups, seeking, places * ~impact.site_flooded)])
+    allotted = concat([named, allot(router, groups, seeking, places * ~impact.site_flooded)])
     allotted = allotted.groupby(["group", "shelter"], as_index=False).sum()
-    parties = form_parties(ways, groups, allotted, friends)
+    parties = form_parties(router, groups, allotted, friends)
     response = Response.at(region.rules)
     done, needed = carry_out(network, parties, np.nan_to_num(order_min), impact, water, response)
     return Replay(parties, order_min, done, needed)
 
 
-def _with_head_counts(ways: Ways, groups: Groups, counted: FloatArray) -> Groups:
+def _with_head_counts(router: Router, groups: Groups, counted: FloatArray) -> Groups:
     """Scale each hex's households to the people that its orders count. NaN leaves them be."""
-    seeking = groups.total(groups.member_people) * (1 - friends_share(ways, groups))
+    seeking = groups.total(groups.member_people) * (1 - friends_share(router, groups))
     household = groups.site == NO_SITE
     homes, sites = (
         np.bincount(groups.hex, seeking * kind, len(counted)) for kind in (household, ~household)
@@ -83,7 +85,7 @@ def _with_head_counts(ways: Ways, groups: Groups, counted: FloatArray) -> Groups
 
 
 def _to_named_shelters(
-    orders: Sequence[Order], groups: Groups, seeking: IntArray, places: IntArray
+    orders: Sequence[PlanOrder], groups: Groups, seeking: IntArray, places: IntArray
 ) -> DataFrame:
     """Rows as `allot` gives them, taken off `seeking` and `places`. Sites are served first."""
     rows, first = [], np.argsort(groups.site == NO_SITE, kind="stable")

@@ -10,7 +10,7 @@ from gisplan.evacuation.parties import FETCHED, Mode, Parties
 from gisplan.evacuation.region import Region
 from gisplan.evacuation.response import Response
 from gisplan.evacuation.simulation import Evacuation, evacuate, ready_after_min
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 
 STEP_MIN = 5
 DAY_MIN = 1440
@@ -81,7 +81,7 @@ def schedule(
     journey_min = gather_min + parties.travel_min(region.roads, rules.evacuation.fleet)
     everyone_goes = replace(Response.at(rules), never_share=0)
     ready_min = ready_after_min(parties, everyone_goes, rules)
-    water = Water.dry(len(region.roads.length_m), rules)
+    water = StreetWater.dry(len(region.roads.length_m), rules)
 
     def dry_run(
         order_min: FloatArray, leave_min: FloatArray, last_zone: int = zones

@@ -7,7 +7,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.evacuation.response import Response
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.impact.count import Impact, count
 from gisplan.impact.deadlines import clear_street_min, latest_departure_min, street_close_min
 from gisplan.impact.lives import Danger, danger
@@ -38,7 +38,7 @@ class Outcome(Impact):
     # By site
     site_cut_off: BoolArray  # dry, but vehicles cannot get to it
     # In all
-    water: Water  # dry, unless a plan may be checked on this storm
+    water: StreetWater  # dry, unless a plan may be checked on this storm
     response: Response
     stranded: Stranded
     danger: Danger
@@ -59,7 +59,7 @@ def outcome_of(
     town = network.town
     impact = count(town, readings)
     order_min = _latest_order_min(network, readings, impact) - rain.first_drop_min
-    water = Water.in_town(town, readings, rain.first_drop_min)
+    water = StreetWater.in_town(town, readings, rain.first_drop_min)
     response = Response.at(town.rules, trial.obedience, trial.haste)
     counted = trial.purpose == Purpose.CHOOSE
     checks = trial.purpose == Purpose.CHECK or (
@@ -75,11 +75,11 @@ def outcome_of(
         depth_unknown=readings.streets.unknown,
         close_min=first_min(town.rules.water.blocking_m),
         wet_min=first_min(network.rules.route_depth_m),
-        street_peak_m=town.way_depth_m(readings.streets.peak_m).round(2),
+        street_peak_m=town.street_depth_m(readings.streets.peak_m).round(2),
         order_min=order_min,
         order_rain_mm=rain.by(order_min),
         site_cut_off=_vehicles_cut_off(network, readings) & ~impact.site_flooded,
-        water=water if checks else Water.dry(water.streets, town.rules),
+        water=water if checks else StreetWater.dry(water.streets, town.rules),
         response=response,
         stranded=stranded(network, impact, water, notice_min, response) if counted else Stranded(),
         danger=danger(town, readings, impact),
@@ -108,8 +108,8 @@ def _vehicles_cut_off(network: Network, readings: Readings) -> BoolArray:
         return np.zeros(len(network.door), bool)
     limit_m = network.town.ground_limit_m(network.rules.vehicle_depth_m)
     always = ~(levels.peak_m >= limit_m)
-    piece, closing = graph.pieces(always), np.flatnonzero(graph.usable & ~always)
-    length_m = np.bincount(piece[graph.u], network.length_m * (always & graph.usable))
-    hub = np.flatnonzero(piece == length_m.argmax())[:1]
-    joined = graph.joined(piece, closing, ~levels.over(limit_m[closing], closing), hub)
-    return np.asarray(~(np.asarray(joined.all(axis=0))[piece[graph.u]] & always)[network.kerb])
+    component, closing = graph.components(always), np.flatnonzero(graph.usable & ~always)
+    length_m = np.bincount(component[graph.u], network.length_m * (always & graph.usable))
+    hub = np.flatnonzero(component == length_m.argmax())[:1]
+    joined = graph.joined(component, closing, ~levels.over(limit_m[closing], closing), hub)
+    return np.asarray(~(np.asarray(joined.all(axis=0))[component[graph.u]] & always)[network.kerb])

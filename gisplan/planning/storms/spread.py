@@ -7,7 +7,7 @@ from gisplan.arrays import FloatArray, IntArray
 BINS = 128
 
 
-class Spread:
+class Histograms:
     """A histogram for each of many places. A place counts only the storms that give it a value."""
 
     def __init__(self, places: int, low: float, high: float, finest: float) -> None:
@@ -34,7 +34,7 @@ class Spread:
 
         It is rounded down to a bin, which makes a deadline earlier and never later.
 
-        >>> minutes = Spread(2, low=0, high=240, finest=5)
+        >>> minutes = Histograms(2, low=0, high=240, finest=5)
         >>> for minute in (42, 58, 77, 93):
         ...     minutes.add(np.array([minute, np.nan]))
         >>> minutes.quantile(0.5), minutes.quantile(0.5, of=8)

@@ -6,7 +6,7 @@ from pandas import DataFrame
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.planning.plan.network import Network
 from gisplan.planning.storms.outcome import Outcome
-from gisplan.planning.storms.spread import Spread
+from gisplan.planning.storms.spread import Histograms
 
 EARLIEST_MIN = -120
 STEP_MIN = 5
@@ -42,10 +42,10 @@ class Tally:
     def __init__(self, network: Network, span_min: float, most_rain_mm: float) -> None:
         streets, hexes = len(network.length_m), len(network.hex_people)
         self.network = network
-        self.close_min = Spread(streets, 0, span_min, STEP_MIN)
-        self.wet_min = Spread(streets, 0, span_min, STEP_MIN)
-        self.order_min = Spread(hexes, EARLIEST_MIN, span_min, STEP_MIN)
-        self.order_rain_mm = Spread(hexes, 0, most_rain_mm, 1)
+        self.close_min = Histograms(streets, 0, span_min, STEP_MIN)
+        self.wet_min = Histograms(streets, 0, span_min, STEP_MIN)
+        self.order_min = Histograms(hexes, EARLIEST_MIN, span_min, STEP_MIN)
+        self.order_rain_mm = Histograms(hexes, 0, most_rain_mm, 1)
         # The wettest hour of the lightest storm in which anyone in the hex must leave.
         self.lightest_mm: FloatArray = np.full(hexes, np.nan)
         self.defences: list[FloatArray] = []  # by storm

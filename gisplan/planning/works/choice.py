@@ -14,7 +14,7 @@ from gisplan.arrays import FloatArray
 from gisplan.planning.storms import trials
 from gisplan.planning.storms.trials import Purpose
 from gisplan.planning.study import Runner, Study, run_trial
-from gisplan.planning.works.gains import Prospects, prospects_of
+from gisplan.planning.works.gains import Gains, gains_of
 from gisplan.planning.works.options import (
     GOALS,
     Goal,
@@ -126,8 +126,8 @@ class Choice:
             unpriced = tuple(replace(each, cost=0) for each in options)
             tasks = [(trial, built, unpriced) for trial in bed.floods]
 
-            def storms() -> Iterator[Prospects]:
-                for number, each in enumerate(self._run(prospects_of, tasks, "Placing works")):
+            def storms() -> Iterator[Gains]:
+                for number, each in enumerate(self._run(gains_of, tasks, "Placing works")):
                     prevented_m2.append(each.prevented_m2)
                     if number < bed.count:
                         yield each

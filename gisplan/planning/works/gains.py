@@ -21,7 +21,7 @@ from gisplan.water.depths.readings import Readings
 
 
 @dataclass(frozen=True, eq=False)
-class Prospects:
+class Gains:
     """People who must leave. From `reach` to `freed`, tables of (shelter or option, zone, people).
 
     Shelters are numbered as the district's, then as the options that are shelters.
@@ -47,7 +47,7 @@ class _Effect:
     freed: FloatArray
 
 
-def prospects_of(study: Study, task: tuple[Trial, Works, tuple[Option, ...]]) -> Prospects:
+def gains_of(study: Study, task: tuple[Trial, Works, tuple[Option, ...]]) -> Gains:
     """With the task's works built already."""
     storm = _Storm(study, *task)
     need, built = storm.need, storm.built
@@ -59,7 +59,7 @@ def prospects_of(study: Study, task: tuple[Trial, Works, tuple[Option, ...]]) ->
     drained, freed_by_drains = storm.tables(storm.by_drains())
     others = chain(storm.by_underpasses(), storm.by_shelters(), storm.by_warnings())
     reconnected, freed = storm.tables(others)
-    return Prospects(
+    return Gains(
         need=need @ storm.zones,
         cut_off=(need * storm.impact.cut_off) @ storm.zones,
         mobile=(need * storm.mobile) @ storm.zones,

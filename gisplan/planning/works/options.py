@@ -144,5 +144,5 @@ def _underpasses(network: Network) -> list[list[int]]:
     rows = network.street_hex[streets]
     every = np.ones(2 * len(streets), bool)
     joins = Graph(np.tile(rows, 2), hexes + graph.ends(streets), every, hexes + graph.nodes)
-    piece = joins.pieces(every)[rows]
-    return [np.unique(rows[piece == each]).tolist() for each in np.unique(piece)]
+    component = joins.components(every)[rows]
+    return [np.unique(rows[component == each]).tolist() for each in np.unique(component)]

@@ -13,7 +13,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from scipy.sparse import block_array, coo_array, csr_array, diags_array, eye_array
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.planning.works.gains import Prospects
+from gisplan.planning.works.gains import Gains
 from gisplan.planning.works.options import Option
 
 # Shelters overflow only in the worst storms, which an average would hide. So each storm is a class
@@ -30,7 +30,7 @@ GAP, MOST_NODES = 0.01, 200
 
 @dataclass(frozen=True, eq=False)
 class Average:
-    """The mean `Prospects` of a class of storms, with its tables as sparse matrices."""
+    """The mean `Gains` of a class of storms, with its tables as sparse matrices."""
 
     share: float  # of the storms
     need: FloatArray
@@ -43,9 +43,7 @@ class Average:
     freed: csr_array
 
 
-def average_classes(
-    storms: Iterable[Prospects], count: int, options: int, zones: int
-) -> list[Average]:
+def average_classes(storms: Iterable[Gains], count: int, options: int, zones: int) -> list[Average]:
     """Average runs of consecutive storms: design storms come from lightest to heaviest."""
     classes = np.clip(MOST_ZONE_CLASSES // zones, FEWEST_CLASSES, MOST_CLASSES)
     member = np.arange(count) * min(classes, count) // count

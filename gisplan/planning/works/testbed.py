@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.works import raised_homes_m
 from gisplan.evacuation.response import Response
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.impact.count import count as count_impact
 from gisplan.planning.risk import Years
 from gisplan.planning.storms.rainfall import Rainfall
@@ -44,7 +44,7 @@ class Losses:
 
 
 @dataclass(frozen=True, eq=False)
-class Simulated:
+class TestedFlood:
     """One flood, with sets of works that all give the same water."""
 
     losses: Losses
@@ -52,7 +52,7 @@ class Simulated:
     overtopped: BoolArray  # for each of the works that change the water
 
 
-def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Simulated:
+def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> TestedFlood:
     """The water is solved once, since the sets agree on the works that change it."""
     trial, sets = task
     flood = study.flood(trial, water_works(sets[0]), keep=True)
@@ -64,14 +64,14 @@ def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> Simulated:
         network = study.network(tuple(work for work in works if work.kind not in WATER_WORKS))
         town = network.town
         impact = count_impact(town, readings)
-        water = Water.in_town(town, readings, first_drop_min)
+        water = StreetWater.in_town(town, readings, first_drop_min)
         left = stranded(network, impact, water, study.notice_min, response)
         at_homes = impact.must_leave(town), buildings.damage_m2(impact.peak_m)
         unsaved.append(left.unsaved)
         by_hex.append([left.by_hex, *map(town.by_hex, at_homes)])
     ground_m = readings.homes.peak_m
     over = {fate.name for fate in flood.defences if fate.outcome == "overtopped"}
-    return Simulated(
+    return TestedFlood(
         Losses(np.array(unsaved), *np.array(by_hex, np.float32).transpose(1, 0, 2)),
         np.where(buildings.flooded(ground_m), ground_m, np.float32(0)),
         np.array([work.place in over for work in water_works(sets[0])], bool),

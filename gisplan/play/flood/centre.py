@@ -15,7 +15,7 @@ from gisplan.language.catalogue import Catalogue
 from gisplan.play.flood.describe import describe_order
 
 
-class Centre:
+class CentreView:
     """One moment of knowledge. What the turn's orders do not change is worked out once."""
 
     def __init__(self, knowledge: Knowledge, words: Catalogue) -> None:

@@ -17,7 +17,7 @@ from gisplan.games.flood.bulletin import exact_turn
 from gisplan.games.flood.orders.tasks import ABLE
 from gisplan.games.flood.orders.typed import in_log_words
 from gisplan.play.flood import describe, works
-from gisplan.play.flood.centre import Centre
+from gisplan.play.flood.centre import CentreView
 from gisplan.play.flood.results import best_earlier_score
 from gisplan.play.flood.season import SeasonGame
 from gisplan.play.flood.session import CONCLUDED, PLAYING, Session, Stage
@@ -33,12 +33,12 @@ BRUSHES = (1, 7, 19, 37)
 class PlayerSeat:
     def __init__(self, session: Session) -> None:
         self.session, self.words = session, session.words
-        self._centre = Centre(session.game.knowledge, self.words)
+        self._centre = CentreView(session.game.knowledge, self.words)
 
     @property
-    def centre(self) -> Centre:
+    def centre(self) -> CentreView:
         if self._centre.knowledge is not self.session.game.knowledge:
-            self._centre = Centre(self.session.game.knowledge, self.words)
+            self._centre = CentreView(self.session.game.knowledge, self.words)
         return self._centre
 
     def role(self) -> Role:

@@ -9,17 +9,17 @@ from gisplan.export.frame.page import render_page
 from gisplan.export.radiation.pages import STYLES, outcome, title_of
 from gisplan.export.radiation.picture import basemap_of, board_picture, state_picture
 from gisplan.games.radiation import moves
-from gisplan.games.radiation.board import KINDS, Board
+from gisplan.games.radiation.board import KINDS, RadiationBoard
 from gisplan.games.radiation.game import give, undo
 from gisplan.games.radiation.layout import assumptions
 from gisplan.games.radiation.orders import text_to_order
-from gisplan.games.radiation.state import State, Vehicle, swapped
+from gisplan.games.radiation.state import RadiationState, Vehicle, swapped
 from gisplan.language.catalogue import Catalogue, error_from
-from gisplan.play.radiation.session import Session
+from gisplan.play.radiation.session import RadiationSession
 from gisplan.play.server.shared_game import Role, SharedGame
 
 
-def share(session: Session) -> SharedGame:
+def share(session: RadiationSession) -> SharedGame:
     def order(text: str) -> None:
         session.go_on(give(session.game, text_to_order(text, session.game.board)))
 
@@ -44,7 +44,7 @@ def share(session: Session) -> SharedGame:
     return SharedGame(session.words, role)
 
 
-def _page(session: Session) -> str:
+def _page(session: RadiationSession) -> str:
     board, words = session.game.board, session.words
     basemap = basemap_of(board.ground, session.match.district)
     rules = board.rules.contamination
@@ -74,7 +74,7 @@ def _page(session: Session) -> str:
     )
 
 
-def _lessons(board: Board, words: Catalogue) -> list[str]:
+def _lessons(board: RadiationBoard, words: Catalogue) -> list[str]:
     rules = board.rules
     figures = {"most": rules.reactor_limit, "limit": rules.board_limit, "count": rules.driver_score}
     for kind in KINDS:
@@ -87,14 +87,16 @@ def _lessons(board: Board, words: Catalogue) -> list[str]:
     ]
 
 
-def _contamination_lessons(board: Board, cards: dict[str, int], words: Catalogue) -> list[str]:
+def _contamination_lessons(
+    board: RadiationBoard, cards: dict[str, int], words: Catalogue
+) -> list[str]:
     rules = board.rules.contamination
     figures = rules.model_dump() | cards | {"harmful": rules.cards - rules.quiet_cards}
     topics = ("counters", "deck", "stamina", "supplies", "choice", "spread")
     return [words(f"radiation.play.contamination.{topic}", **figures) for topic in topics]
 
 
-def _view(session: Session) -> dict[str, Any]:
+def _view(session: RadiationSession) -> dict[str, Any]:
     """All that is on the table. The seed, and so the die and the decks, stay out of it."""
     game = session.game
     board, state = game.board, game.state
@@ -109,7 +111,7 @@ def _view(session: Session) -> dict[str, Any]:
     }
 
 
-def _move(board: Board, state: State, vehicle: Vehicle) -> dict[str, Any]:
+def _move(board: RadiationBoard, state: RadiationState, vehicle: Vehicle) -> dict[str, Any]:
     steps = board.steps[vehicle.kind][vehicle.hex]
     return {
         "hex": vehicle.hex,

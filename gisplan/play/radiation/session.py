@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gisplan.errors import OutputError
-from gisplan.games.radiation.game import HUMAN, Game, play_on
+from gisplan.games.radiation.game import HUMAN, RadiationGame, play_on
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.save_guard import SaveGuard
 from gisplan.storage.atomic import check_replaceable, record_contents, result_folder
@@ -18,7 +18,7 @@ from gisplan.workflows.results import SUMMARY_FORMAT, Result, choose_folder
 FRESH_SEEDS = 1_000_000
 
 
-class Session:
+class RadiationSession:
     """`game` is never ahead of its save: an order that cannot be saved is not played."""
 
     def __init__(self, match: Match, folder: Path, words: Catalogue, guard: SaveGuard) -> None:
@@ -30,7 +30,7 @@ class Session:
         self.go_on(match.game)
 
     @property
-    def game(self) -> Game:
+    def game(self) -> RadiationGame:
         return self.match.game
 
     @property
@@ -41,7 +41,7 @@ class Session:
     def summary(self) -> dict[str, Any]:
         return {"format": SUMMARY_FORMAT, **summarise(self.game, self.words)}
 
-    def go_on(self, game: Game) -> None:
+    def go_on(self, game: RadiationGame) -> None:
         """Let the automatic players answer, then save. A game that is over gets its results."""
         match = replace(self.match, game=play_on(game))
         ours = _is_ours(self.folder)
@@ -60,7 +60,7 @@ class Session:
 
 def open_session(
     request: RadiationRequest, seats: list[str], out: Path | None, words: Catalogue
-) -> Session:
+) -> RadiationSession:
     """A new game with a fresh seed and one person, unless told otherwise; or a resumed one.
 
     A game under way goes on in its own folder, so that the same command resumes it every time.
@@ -75,7 +75,7 @@ def open_session(
     folder = choose_folder(out, match.game.board.ground.name, "radiation")
     if not (guard and file and file.parent.resolve() == folder.resolve()):
         guard = SaveGuard(folder, words)
-    return Session(match, folder, words, guard)
+    return RadiationSession(match, folder, words, guard)
 
 
 def _is_ours(folder: Path) -> bool:

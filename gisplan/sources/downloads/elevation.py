@@ -27,13 +27,15 @@ SEAM_M, FADE_M = 30, 300
 
 
 @dataclass(frozen=True)
-class Ground:
+class Elevation:
     dem: Raster
     shares: dict[str, float]  # of the land that each source gave, best first
     remarks: list[Message]  # on the sources that were not used
 
 
-def bare_earth(bounds: Bounds, district: Bounds, cell_m: float | None, only: str | None) -> Ground:
+def bare_earth(
+    bounds: Bounds, district: Bounds, cell_m: float | None, only: str | None
+) -> Elevation:
     """Heights over `bounds`. A source that `only` names must work; GLO-30 fills its gaps."""
     surface: Raster = fetch(REFERENCE, widen(bounds, 100), None)
     land = ~np.isnan(surface.values) & (surface.values != 0)
@@ -57,7 +59,7 @@ def bare_earth(bounds: Bounds, district: Bounds, cell_m: float | None, only: str
     for layer, known in reversed(layers):
         mostly = known[town].sum() >= SURVEYED_SHARE * town.sum()
         dem = replace(join(layer, dem), source_cell_m=(layer if mostly else dem).source_cell_m)
-    return Ground(replace(dem, notes=()), shares, remarks)
+    return Elevation(replace(dem, notes=()), shares, remarks)
 
 
 def join(better: Raster, base: Raster) -> Raster:

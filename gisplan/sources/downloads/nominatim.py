@@ -29,13 +29,13 @@ LARGEST_TOWN_M2 = 2.5e9
 
 
 @dataclass(frozen=True)
-class Place:
+class NamedArea:
     name: str
     boundary: shapely.Geometry
     notes: tuple[Message, ...]
 
 
-class Match(NamedTuple):
+class SearchHit(NamedTuple):
     code: str
     name: str
     kind: str
@@ -50,7 +50,7 @@ class Match(NamedTuple):
         return not self.landuse and (self.kind in SETTLEMENTS or self.rank in TOWN_RANKS)
 
 
-def find_place(transfer: Transfer, text: str) -> Place:
+def find_place(transfer: Transfer, text: str) -> NamedArea:
     """The outline of a named place, or of an OSM object written as R1124039."""
     text = " ".join(text.split())
     if not text:
@@ -70,13 +70,13 @@ def find_place(transfer: Transfer, text: str) -> Place:
     return _place(_choose(text, matches))
 
 
-def _matches(body: bytes) -> list[Match]:
+def _matches(body: bytes) -> list[SearchHit]:
     """The results that are places, best first. Shops and streets share their names."""
     results = json.loads(body)
     if not isinstance(results, list):
         raise TypeError("not a list of results")
     return [
-        Match(
+        SearchHit(
             f"{result.get('osm_type', '')[:1].upper()}{result.get('osm_id', '')}",
             str(result["display_name"]),
             result.get("addresstype") or result.get("type", ""),
@@ -92,7 +92,7 @@ def _matches(body: bytes) -> list[Match]:
     ]
 
 
-def _choose(text: str, matches: list[Match]) -> Match:
+def _choose(text: str, matches: list[SearchHit]) -> SearchHit:
     best = matches[0]
     around = shapely.box(*widen(best.geometry.bounds, SAME_PLACE_M))
     here = [match for match in matches if match.geometry.envelope.intersects(around)]
@@ -119,10 +119,10 @@ def _choose(text: str, matches: list[Match]) -> Match:
     return next(outlines, point)
 
 
-def _place(match: Match) -> Place:
+def _place(match: SearchHit) -> NamedArea:
     if match.geometry.area:
         outline = shapely.make_valid(match.geometry, method="structure", keep_collapsed=False)
-        return Place(match.name, outline, (message("sources.place", name=match.name),))
+        return NamedArea(match.name, outline, (message("sources.place", name=match.name),))
     reach_m = REACH_M.get(match.kind, SMALL_REACH_M)
     note = message("sources.place_point", name=match.name, side_km=2 * reach_m / 1000)
-    return Place(match.name, shapely.box(*widen(match.geometry.bounds, reach_m)), (note,))
+    return NamedArea(match.name, shapely.box(*widen(match.geometry.bounds, reach_m)), (note,))

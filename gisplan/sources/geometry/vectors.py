@@ -31,7 +31,7 @@ GEOMETRY_WORD = {"points": "Point", "polygons": "Polygon"}
 KML_FURNITURE = ["timestamp", "begin", "end", "altitudeMode", "tessellate", "extrude", "visibility"]
 
 
-class Layer(NamedTuple):
+class FileLayer(NamedTuple):
     file: str | bytes
     number: int
     name: str
@@ -88,7 +88,7 @@ def read_vectors(given: Given, near: Bounds | None, expect: Sequence[str] = ()) 
     return [read_vector(one, near) for one in each]
 
 
-def _layers(source: Source) -> list[Layer]:
+def _layers(source: Source) -> list[FileLayer]:
     if source.path.suffix.lower() in {".osm", ".pbf"}:
         raise InputError(f"{source} is OpenStreetMap data, which only --osm takes.")
     files: Sequence[str | bytes] = need_members(source, SUFFIXES, "vector file")
@@ -100,14 +100,14 @@ def _layers(source: Source) -> list[Layer]:
             if part.lower() not in beside:
                 raise InputError(f"{source} is one part of a Shapefile. Put {part} beside it.")
     return [
-        Layer(file, number, name, kind)
+        FileLayer(file, number, name, kind)
         for file in files
         for number, (name, kind) in enumerate(pyogrio.list_layers(_handle(file)))
         if kind
     ]
 
 
-def _choose(source: Source, layers: list[Layer], shapes: Shapes | None) -> list[Layer]:
+def _choose(source: Source, layers: list[FileLayer], shapes: Shapes | None) -> list[FileLayer]:
     if not layers:
         raise InputError(f"{source} has no layer with geometry. Check that it is the right file.")
     if not source.get("layer") and all(map(_is_kml, layers)):
@@ -122,7 +122,7 @@ def _choose(source: Source, layers: list[Layer], shapes: Shapes | None) -> list[
     return [layer for layer in layers if layer.name == name]
 
 
-def _read_layer(source: Source, layer: Layer) -> Any:
+def _read_layer(source: Source, layer: FileLayer) -> Any:
     count = pyogrio.read_info(_handle(layer.file), layer=layer.number)["features"]
     check_limit(source, count, MAX_ROWS, "features", "Clip it to the district in a GIS.")
     shapefile = isinstance(layer.file, str) and layer.file.lower().endswith(".shp")
@@ -163,7 +163,7 @@ def _as_utf8(cell: Any) -> Any:
         return cell
 
 
-def _is_kml(layer: Layer) -> bool:
+def _is_kml(layer: FileLayer) -> bool:
     return isinstance(layer.file, str) and PurePosixPath(layer.file).suffix.lower() == ".kml"
 
 

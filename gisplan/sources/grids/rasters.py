@@ -37,7 +37,7 @@ SUFFIXES = {
     *(".nc", ".grd", ".sdat", ".dt1", ".dt2"),
 }
 UNIT_TAGS = ("grib_unit", "units", "unit", "unittype", "z_units", "vertical_units")
-ANY_PLANE = "EPSG:3857"
+ANY_METRIC_CRS = "EPSG:3857"
 TRUE_SCALE = 0.05  # a map's metres within this share of the ground's are taken as they are
 SMALLER = "Give a smaller area, or resample it to larger cells."
 
@@ -272,7 +272,7 @@ def resample(
     """
     (origin_transform, origin_crs), (target_transform, target_crs) = origin, target
     if not (origin_crs and target_crs):
-        origin_crs = target_crs = ANY_PLANE
+        origin_crs = target_crs = ANY_METRIC_CRS
     result = np.full(shape, np.nan, np.float32)
     reproject(
         values,

@@ -37,7 +37,7 @@ LONGEST_CULVERT_M = 120  # a longer one is a buried stream, under streets that l
 FIRST_NEW_NODE = 1 << 60
 
 
-class Span(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of a way that differs from the rest, in metres from the way's start."""
 
     start_m: float
@@ -49,7 +49,7 @@ def street_edges(
     found: Found, railways: GeoDataFrame, waterways: GeoDataFrame, buildings: GeoSeries
 ) -> GeoDataFrame:
     """One row per edge."""
-    spans: dict[int, list[Span]] = defaultdict(list)
+    spans: dict[int, list[Stretch]] = defaultdict(list)
     for row, span in (*_barriers(found), *_fords(found), *_culverts(found.streets, waterways)):
         spans[row].append(span)
     new_nodes = count(FIRST_NEW_NODE)
@@ -57,8 +57,8 @@ def street_edges(
     for row, way in enumerate(found.streets):
         parts += _split(way, spans[row], new_nodes) if row in spans else [(way, {})]
     described = pd.DataFrame([_describe(way) | values for way, values in parts])
-    pieces = _pieces([way for way, _ in parts]).join(described, on="way").drop(columns="way")
-    edges = _join(pieces, _chains(pieces))
+    segments = _segments([way for way, _ in parts]).join(described, on="way").drop(columns="way")
+    edges = _join(segments, _chains(segments))
     level = edges.pop("level").to_numpy()
     underpass = _underpasses(edges, level, [*railways.geometry, *waterways.geometry], buildings)
     edges["structure"] = np.select([level == "bridge", underpass], ["bridge", "underpass"], "road")
@@ -91,7 +91,7 @@ def _describe(way: Way) -> dict[str, Any]:
     }
 
 
-def _barriers(found: Found) -> Iterator[tuple[int, Span]]:
+def _barriers(found: Found) -> Iterator[tuple[int, Stretch]]:
     """A barrier closes the lesser street at its node.
 
     One that is mapped on a junction belongs to the side streets, and the main one runs past it.
@@ -108,16 +108,16 @@ def _barriers(found: Found) -> Iterator[tuple[int, Span]]:
     for node, streets in arms.items():
         stopped = dict.fromkeys(found.barriers[node], False)
         for _, _, row, side in sorted(streets)[2 if len(streets) > 2 else 1 :]:
-            yield row, Span(*side, stopped)
+            yield row, Stretch(*side, stopped)
 
 
-def _fords(found: Found) -> Iterator[tuple[int, Span]]:
+def _fords(found: Found) -> Iterator[tuple[int, Stretch]]:
     for row, _, at_m in _visits(found.streets, found.fords):
         if meaning.level(found.streets[row].tags) == "ground":
-            yield row, Span(at_m - FORD_M, at_m + FORD_M, {"ford": True})
+            yield row, Stretch(at_m - FORD_M, at_m + FORD_M, {"ford": True})
 
 
-def _culverts(ways: list[Way], waterways: GeoDataFrame) -> Iterator[tuple[int, Span]]:
+def _culverts(ways: list[Way], waterways: GeoDataFrame) -> Iterator[tuple[int, Stretch]]:
     """Where a street on the ground passes over a culvert, from one bank to the other."""
     culverts = waterways[waterways["culvert"]]
     short = [EARTH.geometry_length(line) <= LONGEST_CULVERT_M for line in culverts.geometry]
@@ -135,7 +135,7 @@ def _culverts(ways: list[Way], waterways: GeoDataFrame) -> Iterator[tuple[int, S
         for place in shapely.get_coordinates(lines[row] & culverts.geometry.iloc[culvert]):
             at_m = np.interp(lines[row].project(shapely.Point(place)), degrees, _along_m(way))
             clear_m = reach_m.iloc[culvert]
-            yield row, Span(at_m - clear_m, at_m + clear_m, {"culvert": True})
+            yield row, Stretch(at_m - clear_m, at_m + clear_m, {"culvert": True})
 
 
 def _visits(ways: list[Way], nodes: set[int]) -> Iterator[tuple[int, int, float]]:
@@ -150,7 +150,7 @@ def _along_m(way: Way) -> FloatArray:
     return np.asarray(np.r_[0, np.cumsum(EARTH.line_lengths(*way.points.T))])
 
 
-def _split(way: Way, spans: list[Span], new_nodes: Iterator[int]) -> Iterator[tuple[Way, Any]]:
+def _split(way: Way, spans: list[Stretch], new_nodes: Iterator[int]) -> Iterator[tuple[Way, Any]]:
     """The way cut at both ends of each span, and for each part what the spans say of it."""
     along_m, nodes, cuts_m = _along_m(way), list(way.nodes), []
     for end_m in np.clip([end_m for span in spans for end_m in span[:2]], 0, along_m[-1]):
@@ -168,7 +168,7 @@ def _split(way: Way, spans: list[Span], new_nodes: Iterator[int]) -> Iterator[tu
         yield way._replace(nodes=nodes[part], points=points[part]), values
 
 
-def _pieces(ways: list[Way]) -> GeoDataFrame:
+def _segments(ways: list[Way]) -> GeoDataFrame:
     """Ways cut at every node that they share. Bends never enter the graph, which keeps it small."""
     owner = np.repeat(np.arange(len(ways)), [len(way.nodes) for way in ways])
     nodes = np.concatenate([way.nodes for way in ways])
@@ -180,22 +180,22 @@ def _pieces(ways: list[Way]) -> GeoDataFrame:
     cuts = np.flatnonzero((uses[which] > 1) | np.r_[True, change] | np.r_[change, True])
     same_way = owner[cuts[:-1]] == owner[cuts[1:]]
     first, last = cuts[:-1][same_way], cuts[1:][same_way]
-    piece, along = unroll(last - first + 1)
+    segment, along = unroll(last - first + 1)
     return GeoDataFrame(
         {"u": nodes[first], "v": nodes[last], "way": owner[first]},
-        geometry=shapely.linestrings(points[first[piece] + along], indices=piece),
+        geometry=shapely.linestrings(points[first[segment] + along], indices=segment),
         crs=DEGREES,
     )
 
 
-def _chains(pieces: GeoDataFrame) -> list[list[int]]:
-    """The runs of pieces that OSMnx joins into one edge, each in order."""
+def _chains(segments: GeoDataFrame) -> list[list[int]]:
+    """The runs of segments that OSMnx joins into one edge, each in order."""
     import networkx as nx
     import osmnx as ox
 
-    ends = pd.concat([pieces.u, pieces.v]).value_counts()
+    ends = pd.concat([segments.u, segments.v]).value_counts()
     through = ends.index[ends == 2]
-    loose = pieces[pieces.u.isin(through) | pieces.v.isin(through)]
+    loose = segments[segments.u.isin(through) | segments.v.isin(through)]
     graph = nx.MultiDiGraph(crs=DEGREES)
     for nodes, vertex in ((loose.u, 0), (loose.v, -1)):
         points = shapely.get_coordinates(shapely.get_point(loose.geometry.to_numpy(), vertex))
@@ -205,31 +205,31 @@ def _chains(pieces: GeoDataFrame) -> list[list[int]]:
             for node, (x, y), plain in rows
         )
     kind = loose.groupby(DISTINCT, dropna=False).ngroup()
-    for piece, u, v, same in zip(loose.index, loose.u, loose.v, kind, strict=True):
-        graph.add_edge(u, v, pieces=piece, kind=same)
+    for segment, u, v, same in zip(loose.index, loose.u, loose.v, kind, strict=True):
+        graph.add_edge(u, v, segments=segment, kind=same)
     simple = ox.simplify_graph(
         graph,
         node_attrs_include=["junction"],
         edge_attrs_differ=["kind"],
         remove_rings=False,
-        edge_attr_aggs={"pieces": list},
+        edge_attr_aggs={"segments": list},
     )
-    return [run for _, _, run in simple.edges(data="pieces") if isinstance(run, list)]
+    return [run for _, _, run in simple.edges(data="segments") if isinstance(run, list)]
 
 
-def _join(pieces: GeoDataFrame, chains: list[list[int]]) -> GeoDataFrame:
-    """Stretch the first piece of each chain over the rest."""
-    lines, v = pieces.geometry.to_numpy().copy(), pieces.v.to_numpy().copy()
-    ids = pieces.osm_id.tolist()
+def _join(segments: GeoDataFrame, chains: list[list[int]]) -> GeoDataFrame:
+    """Stretch the first segment of each chain over the rest."""
+    lines, v = segments.geometry.to_numpy().copy(), segments.v.to_numpy().copy()
+    ids = segments.osm_id.tolist()
     joined_ids = [(osm_id,) for osm_id in ids]
-    kept = np.ones(len(pieces), bool)
+    kept = np.ones(len(segments), bool)
     for first, *rest in chains:
-        onward = [shapely.get_coordinates(lines[piece])[1:] for piece in rest]
+        onward = [shapely.get_coordinates(lines[segment])[1:] for segment in rest]
         lines[first] = shapely.LineString(np.vstack([lines[first].coords, *onward]))
         v[first] = v[rest[-1]]
-        joined_ids[first] = tuple(dict.fromkeys(ids[piece] for piece in (first, *rest)))
+        joined_ids[first] = tuple(dict.fromkeys(ids[segment] for segment in (first, *rest)))
         kept[rest] = False
-    edges = pieces.assign(v=v, osm_ids=joined_ids).set_geometry(lines, crs=DEGREES)
+    edges = segments.assign(v=v, osm_ids=joined_ids).set_geometry(lines, crs=DEGREES)
     return edges[kept].reset_index(drop=True)
 
 

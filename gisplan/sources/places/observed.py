@@ -19,7 +19,7 @@ from gisplan.sources.files.units import offset_m
 from gisplan.sources.geometry.coordinates import LAT, LON
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds
 from gisplan.sources.geometry.vectors import is_vector, read_vector
-from gisplan.sources.grids.rasters import ANY_PLANE, Raster, is_raster, read_raster, resample
+from gisplan.sources.grids.rasters import ANY_METRIC_CRS, Raster, is_raster, read_raster, resample
 from gisplan.sources.tables.spreadsheets import is_table, read_table
 from gisplan.sources.tables.table import Table
 
@@ -71,7 +71,7 @@ def read_within(given: Given, result: Raster) -> GeoSeries:
 
 def _bounds(result: Raster) -> Bounds:
     own = array_bounds(*result.values.shape, result.transform)
-    return project_bounds(own, result.crs or ANY_PLANE, DEGREES)
+    return project_bounds(own, result.crs or ANY_METRIC_CRS, DEGREES)
 
 
 def _placed(source: Source, result: Raster) -> Table:
@@ -82,7 +82,7 @@ def _placed(source: Source, result: Raster) -> Table:
         eastings = table.texts(x) if (x := table.find(*LON)) else []
         plain_metres = any(BEYOND_DEGREES.fullmatch(text) for text in eastings)
     if plain_metres or not result.crs:
-        source = replace(source, settings={**source.settings, "crs": result.crs or ANY_PLANE})
+        source = replace(source, settings={**source.settings, "crs": result.crs or ANY_METRIC_CRS})
     return read_vector(source, _bounds(result), None if is_table(source) else "polygons", expect)
 
 

@@ -8,13 +8,13 @@ from gisplan.language.message import message
 from gisplan.sources.files.source import Source
 from gisplan.sources.grids.steps import JITTER, holes, usual_step_min
 from gisplan.sources.rain.model import Rain, RainRequest
-from gisplan.sources.rain.timeline import Timeline
+from gisplan.sources.rain.timeline import Periods
 from gisplan.sources.rain.totals import daily_resets, doubt_steps, taken_apart
 from gisplan.sources.typed.quantities import record_mm
 
 
 def step_depths(
-    request: RainRequest, line: Timeline, amounts_mm: FloatArray, may_run: bool = False
+    request: RainRequest, line: Periods, amounts_mm: FloatArray, may_run: bool = False
 ) -> Rain:
     """Take running totals apart, and give each hole in time a row of NaN. `may_run` says that the
     product is published both as steps and as running totals."""
@@ -69,11 +69,11 @@ def check_records(source: Source, rain: Rain) -> None:
             )
 
 
-def _has_gaps(line: Timeline, totals_mm: FloatArray) -> bool:
+def _has_gaps(line: Periods, totals_mm: FloatArray) -> bool:
     skipped = len(totals_mm) > 1 and holes(line.ends_min, usual_step_min(line.ends_min)).any()
     return bool(skipped or np.isnan(totals_mm).any())
 
 
-def _is_base(line: Timeline, mm: FloatArray) -> bool:
+def _is_base(line: Periods, mm: FloatArray) -> bool:
     known = np.nan_to_num(mm)
     return line.dated and not line.bounded and bool(known[0].max() > known[1:].max(initial=0))

@@ -26,7 +26,7 @@ from gisplan.sources.rain.amounts import check_records, step_depths
 from gisplan.sources.rain.gaps import fill_gaps
 from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import (
-    Timeline,
+    Periods,
     counted,
     make_timeline,
     refuse_climate,
@@ -118,7 +118,7 @@ def _understood(request: RainRequest, first: Frame, rain: Rain) -> Message:
 
 
 def _sample(
-    frames: Sequence[Frame], line: Timeline, coverage: Coverage, faulty: BoolArray | None
+    frames: Sequence[Frame], line: Periods, coverage: Coverage, faulty: BoolArray | None
 ) -> tuple[FloatArray, list[Message]]:
     places = coverage.shares.shape[0]
     amounts_mm, ever_partly = np.empty((len(line.rows), places)), np.zeros(places, bool)
@@ -205,7 +205,7 @@ def _possible_periods(request: RainRequest, frames: Sequence[Frame]) -> dict[flo
 
 def _grid_timeline(
     request: RainRequest, frames: Sequence[Frame], periods: dict[float, str]
-) -> Timeline:
+) -> Periods:
     """The file's own periods, else whole days, else the one of `periods` that the user chose."""
     first = frames[0]
     ends = Times(np.array([frame.end_min for frame in frames], float), first.dated)

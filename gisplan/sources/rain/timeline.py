@@ -17,7 +17,7 @@ ROUNDING_MM = 0.05  # packing leaves zeros slightly negative; anything lower mar
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class Periods:
     """Periods in order, which never overlap but may leave holes."""
 
     rows: IntArray  # of the record
@@ -46,7 +46,7 @@ def make_timeline(
     ends: Times,
     starts_min: FloatArray | None = None,
     running: bool = False,
-) -> Timeline:
+) -> Periods:
     """A total ends at its time stamp and a rate starts there, unless the file gives periods."""
     stamps = np.round(ends.minutes * 60) / 60
     if (twice := first_true(np.diff(stamps) <= 0)) is not None:
@@ -67,7 +67,7 @@ def make_timeline(
         edges = stamps, stamps + np.append(spans, step_min)
     else:
         edges = stamps - np.insert(spans, 0, step_min), stamps
-    line = Timeline(rows, *edges, (rows > 0) & running, ends.dated, units)
+    line = Periods(rows, *edges, (rows > 0) & running, ends.dated, units)
     return _cut(request.source, line, ends)
 
 
@@ -118,7 +118,7 @@ def _no_step(source: Source) -> InputError:
 
 def _bounded(
     rows: IntArray, starts: FloatArray, ends: FloatArray, dated: bool, units: RainUnits
-) -> Timeline:
+) -> Periods:
     """Periods that share a start are a running total. Of others that overlap, some are enough."""
     kept: list[int] = []
     for row in np.flatnonzero(ends > starts):
@@ -130,10 +130,10 @@ def _bounded(
     before = np.insert(ends[:-1], 0, -np.inf)
     carried = np.diff(starts, prepend=np.nan) == 0
     joined = carried | (np.abs(starts - before) <= 0.1 * (ends - starts))
-    return Timeline(rows[kept], np.where(joined, before, starts), ends, carried, dated, units, True)
+    return Periods(rows[kept], np.where(joined, before, starts), ends, carried, dated, units, True)
 
 
-def _cut(source: Source, line: Timeline, ends: Times) -> Timeline:
+def _cut(source: Source, line: Periods, ends: Times) -> Periods:
     """The periods between `::from` and `::to`."""
     first, last = ends.window or window_min(source, line.dated)
     keep = (line.ends_min > first) & (line.starts_min < last)

@@ -14,7 +14,7 @@ from gisplan.language.message import Message, message
 from gisplan.sources.files.source import Source
 from gisplan.sources.files.text import plain
 from gisplan.sources.grids.steps import usual_step_min
-from gisplan.sources.rain.timeline import ROUNDING_MM, Timeline
+from gisplan.sources.rain.timeline import ROUNDING_MM, Periods
 from gisplan.sources.tables.stamps import DAY_MIN
 from gisplan.sources.typed.quantities import MINUTES_IN, minutes_in
 
@@ -103,7 +103,7 @@ def doubt_record(source: Source, minutes: FloatArray, mm: FloatArray) -> tuple[M
 
 
 def doubt_steps(
-    source: Source, line: Timeline, mm: FloatArray, may_run: bool, typed_units: bool
+    source: Source, line: Periods, mm: FloatArray, may_run: bool, typed_units: bool
 ) -> tuple[Message, ...]:
     """Values that fall only where a total would be reset can be read two ways."""
     if line.carried.any() or line.units.per_min or source.get("totals"):
@@ -138,7 +138,7 @@ def increase_mm(before_mm: FloatArray, now_mm: FloatArray) -> FloatArray:
     return np.where(now_mm < before_mm / 2, now_mm, np.maximum(now_mm - before_mm, 0))
 
 
-def taken_apart(line: Timeline, totals_mm: FloatArray, daily: BoolArray) -> FloatArray:
+def taken_apart(line: Periods, totals_mm: FloatArray, daily: BoolArray) -> FloatArray:
     """The total on both sides of a missing one tells how much fell between them."""
     totals_mm, times = totals_mm.copy(), line.ends_min
     for place in np.flatnonzero(np.isnan(totals_mm).any(axis=0)):
@@ -151,7 +151,7 @@ def taken_apart(line: Timeline, totals_mm: FloatArray, daily: BoolArray) -> Floa
     return np.concatenate([totals_mm[:1], later])
 
 
-def daily_resets(line: Timeline, mm: FloatArray) -> BoolArray:
+def daily_resets(line: Periods, mm: FloatArray) -> BoolArray:
     """If the values fall only at midnight, or again and again at one time of day: the steps that
     start from zero each day, whether or not they are smaller than the day before."""
     before_min = np.insert(line.ends_min[:-1], 0, line.starts_min[0])

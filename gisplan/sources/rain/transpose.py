@@ -14,7 +14,7 @@ from gisplan.sources.files.limits import MAX_FRAME_PIXELS
 from gisplan.sources.geometry.crs import EARTH, LON_LAT, Pair
 from gisplan.sources.grids.frame import WHOLE, Frame
 from gisplan.sources.grids.grid import Grid
-from gisplan.sources.rain.timeline import Timeline
+from gisplan.sources.rain.timeline import Periods
 from gisplan.sources.rain.totals import increase_mm
 
 ANCHORS_TRIED = 400
@@ -42,7 +42,7 @@ class Heaviest:
         return message("rain.transposed", lon=lon, lat=lat, **figures)
 
 
-def find_heaviest(frames: Sequence[Frame], line: Timeline, fine: bool) -> Heaviest:
+def find_heaviest(frames: Sequence[Frame], line: Periods, fine: bool) -> Heaviest:
     """Read every frame whole, one at a time. In a `fine` grid a storm spans several pixels."""
     source, shape = frames[0].source, frames[0].grid.shape
     if shape[0] * shape[1] > MAX_FRAME_PIXELS:

@@ -19,7 +19,7 @@ ANGLE = re.compile(
 )
 
 
-class Readings(NamedTuple):
+class Decimals(NamedTuple):
     """A number's value if the decimal mark is a point, and if it is a comma. None: impossible."""
 
     point: float | None
@@ -50,7 +50,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 WITH_POINT, WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
 
 
-def readings(text: str) -> Readings:
+def readings(text: str) -> Decimals:
     """What a cell can mean.
 
     >>> readings("1,800"), readings("1 800,5")
@@ -61,7 +61,7 @@ def readings(text: str) -> Readings:
     comma = math.inf
     if WITH_COMMA.fullmatch(text):
         comma = float(text.replace(".", "").replace(",", "."))
-    return Readings(*(value if math.isfinite(value) else None for value in (point, comma)))
+    return Decimals(*(value if math.isfinite(value) else None for value in (point, comma)))
 
 
 def is_number(text: str) -> bool:
@@ -78,7 +78,7 @@ def lone_number(text: str) -> float | None:
     return readings(text).under("," if "," in text else ".")
 
 
-def proven_mark(cells: Iterable[Readings]) -> str | None:
+def proven_mark(cells: Iterable[Decimals]) -> str | None:
     """The decimal mark of nearly all the cells that can only be read one way."""
     votes = Counter(filter(None, (cell.proven_mark for cell in cells)))
     return next((mark for mark, count in votes.items() if count >= 0.9 * votes.total()), None)

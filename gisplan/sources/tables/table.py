@@ -22,7 +22,7 @@ from gisplan.sources.geometry.crs import stated_crs
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import (
     BLANKS,
-    Readings,
+    Decimals,
     count_mark,
     is_nodata,
     nodata_marks,
@@ -278,7 +278,7 @@ class Table:
             f"Name the right one, as in {self.source.spelled(**{role: 'COLUMN'})}."
         )
 
-    def _settle(self, row: int, header: str, options: Readings, mark: str | None) -> float:
+    def _settle(self, row: int, header: str, options: Decimals, mark: str | None) -> float:
         value = options.under(mark)
         if value is None:
             raise self.fault(row, header, "is not a number", "Correct it or leave it blank.")
@@ -292,7 +292,7 @@ class Table:
             )
         return value
 
-    def _decimal_mark(self, column: dict[str, Readings], whole: bool) -> str | None:
+    def _decimal_mark(self, column: dict[str, Decimals], whole: bool) -> str | None:
         """How to read cells such as 1,800: by the setting, else the column, else the file."""
         if chosen := self.source.get("decimal"):
             if chosen.lower() not in MARKS:

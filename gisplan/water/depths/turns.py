@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from gisplan.arrays import FloatArray
 from gisplan.rules.ruleset import Rules
-from gisplan.rules.storm import MOST_TURNS, Clock
+from gisplan.rules.storm import MOST_TURNS, ClockRules
 from gisplan.water.flood import Flood
 
 LONGER_TURNS_MIN = 20, 30, 60, 120, 180, 240, 360, 480, 720, 1440
@@ -17,7 +17,7 @@ DAY_MIN = 24 * 60
 LONG_RECORD_MIN = 3 * DAY_MIN  # past this, the window is fitted to the flood within the record
 
 
-def turn_ends_min(clock: Clock) -> FloatArray:
+def turn_ends_min(clock: ClockRules) -> FloatArray:
     """The minute at which each turn ends, from the opening at 0."""
     return np.arange(clock.turns + 1.0) * clock.turn_min
 
@@ -39,15 +39,15 @@ def with_window(rules: Rules, flood: Flood, opens_min: float = 0) -> Rules:
     return rules if clock == rules.clock else rules.model_copy(update={"clock": clock})
 
 
-def covering(clock: Clock, minutes: float) -> Clock:
+def covering(clock: ClockRules, minutes: float) -> ClockRules:
     """The clock with turns enough for that time. Past `max_turns` they grow longer instead,
     unless the user chose their length.
 
-    >>> clocks = (covering(Clock(), hours * 60) for hours in (2, 6, 120, 1440))
+    >>> clocks = (covering(ClockRules(), hours * 60) for hours in (2, 6, 120, 1440))
     >>> [(clock.turns, clock.turn_min) for clock in clocks]
     [(24, 10), (36, 10), (60, 120), (60, 1440)]
     """
-    chosen = clock.turn_min != Clock().turn_min
+    chosen = clock.turn_min != ClockRules().turn_min
     turn_min, most = clock.turn_min, MOST_TURNS if chosen else max(clock.max_turns, clock.turns)
     if turns_in(minutes, turn_min) > most:
         fitting = (each for each in LONGER_TURNS_MIN if 2 * turns_in(minutes, each) <= most)

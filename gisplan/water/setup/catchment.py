@@ -19,7 +19,7 @@ from gisplan.district.terrain.model import PONDED, Terrain
 from gisplan.rules.ruleset import Rules
 from gisplan.storage.kernels import kernel
 from gisplan.water.setup.runoff import catchment_drains_mm_h, catchment_runoff_mm
-from gisplan.water.solver.basin import Source
+from gisplan.water.solver.basin import InflowCells
 from gisplan.water.storms.storm import Series, Storm, in_steps
 
 RESERVOIRS = 8  # in each chain
@@ -33,7 +33,7 @@ ABUTTING_M = 45
 
 @dataclass(frozen=True, eq=False)
 class Upstream:
-    sources: tuple[Source, ...]
+    sources: tuple[InflowCells, ...]
     edge: BoolArray  # cells of the terrain's edge where water comes in, and so cannot leave
 
 
@@ -68,7 +68,9 @@ def upstream_water(
             near = away <= away.min() + width_m / 2 / terrain.cell_m
             bed_m = terrain.bed_m[rows[near], columns[near]]
             near[near] = bed_m <= np.median(bed_m)  # the channel, and not its banks
-            sources.append(Source(rows[near], columns[near], Series(minutes[:end], flow[:end])))
+            sources.append(
+                InflowCells(rows[near], columns[near], Series(minutes[:end], flow[:end]))
+            )
     outlines = catchments.geometry.to_crs(terrain.crs).buffer(ABUTTING_M + terrain.cell_m, 1)
     edge = TerrainGrid(terrain.crs, terrain.transform, inward.shape).cover(outlines) & (inward <= 0)
     return Upstream(tuple(sources), edge)

@@ -10,7 +10,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, IntArray
 from gisplan.storage.kernels import kernel
 from gisplan.water.solver.lanes import WIDTH, aligned_zeros
-from gisplan.water.solver.scheme import MOVING, RESTING, Plan, Survey
+from gisplan.water.solver.scheme import MOVING, RESTING, Survey, WorkList
 
 # In a block of 16 steps a current crosses at most 4 cells, and a wave on standing water 12.
 CURRENT_CELLS, WAVE_CELLS = 4, 12
@@ -32,7 +32,7 @@ class Activity:
         self.survey = Survey(speeds, deepest_m, faces_m, speed_m_s, spilling, flowing, draining)
         self.woken = np.zeros(size, np.uint16)  # cells that count as spilling for the next plan
         starts, spans = np.zeros((2, rows + 1), np.uint32), np.zeros((size + 1, 2), np.int64)
-        self.plan = Plan(np.zeros(size + lines, np.float32), starts, spans)
+        self.plan = WorkList(np.zeros(size + lines, np.float32), starts, spans)
         self.moving_lines = 0
 
     def bits(self, cells: BoolArray) -> IntArray:
@@ -100,7 +100,12 @@ def _list_spans(chosen: IntArray, lines: int, starts: IntArray, spans: IntArray)
 
 @kernel
 def _choose(
-    survey: Survey, land: IntArray, worked: BoolArray, woken: IntArray, plan: Plan, creep_m_s: float
+    survey: Survey,
+    land: IntArray,
+    worked: BoolArray,
+    woken: IntArray,
+    plan: WorkList,
+    creep_m_s: float,
 ) -> tuple[int, float, float, float]:
     """Fill in `plan` and clear `woken`. A line that stops moving rests for a block first."""
     _, deepest_m, faces_m, speed_m_s, uneven, flowing, draining = survey

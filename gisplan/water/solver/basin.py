@@ -23,7 +23,7 @@ FACES = ndimage.generate_binary_structure(2, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class InflowCells:
     """An inflow on the grid: a flow shared equally between cells."""
 
     rows: IntArray
@@ -41,7 +41,7 @@ class Basin:
     outlets: BoolArray  # take whatever reaches them
     manning_n: FloatArray | float
     drains_mm_h: FloatArray | float = 0.0
-    sources: tuple[Source, ...] = ()
+    sources: tuple[InflowCells, ...] = ()
     raised: BoolArray | None = None  # outlets that stand at `level_m`
     level_m: Series = field(default_factory=lambda: Series(np.zeros(1), np.zeros(1)))
     crests: Crests = field(default_factory=Crests)

@@ -16,7 +16,7 @@ from gisplan.water.defences.structures import Structures
 from gisplan.water.defences.walls import regions
 from gisplan.water.setup.catchment import Upstream
 from gisplan.water.setup.raised_level import from_the_shore, keep_dykes, main_water
-from gisplan.water.solver.basin import EDGES, Basin, Source, bodies_at, outer_ring, outfall_bed
+from gisplan.water.solver.basin import EDGES, Basin, InflowCells, bodies_at, outer_ring, outfall_bed
 from gisplan.water.storms.storm import Inflow, Series, Storm
 
 EDGE_CELLS = 10  # an inflow this near an open edge may run out of it
@@ -97,7 +97,7 @@ def _raised_water(
     return raised, level_m, notes
 
 
-def _place(inflow: Inflow, terrain: Terrain) -> Source:
+def _place(inflow: Inflow, terrain: Terrain) -> InflowCells:
     """The cells within an inflow's radius, and always the one that holds it. Never a roof."""
     column, row = apply(~terrain.transform, inflow.x, inflow.y)
     rows, columns = np.ogrid[: terrain.bed_m.shape[0], : terrain.bed_m.shape[1]]
@@ -118,7 +118,7 @@ def _place(inflow: Inflow, terrain: Terrain) -> Source:
             "Check that its flow is in m3/s, or give it a larger radius_m."
         )
     wet_rows, wet_columns = np.nonzero(usable)
-    return Source(wet_rows, wet_columns, inflow.flow_m3_s)
+    return InflowCells(wet_rows, wet_columns, inflow.flow_m3_s)
 
 
 def _inflows_at_edges(fed: BoolArray, closed: Collection[str]) -> list[Message]:

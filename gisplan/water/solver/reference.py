@@ -16,15 +16,19 @@ from gisplan.water.solver.scheme import FACE_SHARE, GRAVITY
 
 
 @dataclass(frozen=True, eq=False)
-class Water:
+class ReferenceRun:
     seconds: float
     depth_m: FloatArray
     flows: tuple[FloatArray, FloatArray]
 
 
 def step(
-    basin: Basin, water: Water, seconds: float, smoothing: float, runoff_m_s: FloatArray | float
-) -> Water:
+    basin: Basin,
+    water: ReferenceRun,
+    seconds: float,
+    smoothing: float,
+    runoff_m_s: FloatArray | float,
+) -> ReferenceRun:
     """The water one step later. `smoothing` is 1 - theta."""
     south, east = (face_flows(basin, water, axis, seconds, smoothing) for axis in (0, 1))
     net_m2_s = before(east, 1) - east + before(south, 0) - south
@@ -35,11 +39,13 @@ def step(
     level_m = np.interp((water.seconds + seconds) / 60, basin.level_m.minutes, basin.level_m.values)
     raised = False if basin.raised is None else basin.raised
     held_m = np.where(raised, np.fmax(level_m - basin.bed_m.astype(float), 0), 0)
-    return Water(water.seconds + seconds, np.where(basin.land, depth_m, held_m), (south, east))
+    return ReferenceRun(
+        water.seconds + seconds, np.where(basin.land, depth_m, held_m), (south, east)
+    )
 
 
 def face_flows(
-    basin: Basin, water: Water, axis: int, seconds: float, smoothing: float
+    basin: Basin, water: ReferenceRun, axis: int, seconds: float, smoothing: float
 ) -> FloatArray:
     """The next flow through every south face (axis 0) or every east face (axis 1)."""
     land, outlets, q, h = basin.land, basin.outlets, water.flows[axis], water.depth_m

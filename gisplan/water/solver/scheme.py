@@ -94,7 +94,7 @@ class Layout(NamedTuple):
     intakes: NDArray[np.void]
 
 
-class Plan(NamedTuple):
+class WorkList(NamedTuple):
     """What to work on in a block of steps.
 
     Water flows in moving lines. Resting lines only gain runoff and lose to drains, once in the
@@ -349,7 +349,7 @@ def _rest_line(f: FloatArray, i: int, seconds: float) -> Lanes:
 
 @kernel
 def advance_strip(
-    f: FloatArray, layout: Layout, plan: Plan, survey: Survey, strip: IntArray, step: Step,
+    f: FloatArray, layout: Layout, plan: WorkList, survey: Survey, strip: IntArray, step: Step,
     levels_m: FloatArray, drained_m: FloatArray, surveying: bool,
 ) -> None:  # fmt: skip
     """Take a strip of rows through an even number of steps, one for each of `levels_m`.

@@ -40,9 +40,9 @@ def build_district(request: BuildRequest, lang: str = "en") -> Result:
         forgotten = ["corrections"] * request.forget_corrections
         forgotten += ["sites", "defences"] * request.forget_edits
         earlier = read_earlier(path, forgotten) if path.exists() else None
-        materials = gather(request, path.stem, earlier)
+        inputs = gather(request, path.stem, earlier)
     with stage(seconds, "district", "Building the district"):
-        district = assemble(materials, rules)
+        district = assemble(inputs, rules)
     with (
         stage(seconds, "write", "Writing the district"),
         atomic_file(map_path) as map_draft,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from gisplan.district.assemble import Materials
+from gisplan.district.assemble import BuildInputs
 from gisplan.district.corrections import by_index
 from gisplan.district.edits.rebuild import Earlier, corrections_to_apply
 from gisplan.district.hexes.grid import HexGrid, cells_over, check_cells, check_resolution
@@ -51,7 +51,7 @@ INPUTS = (
 )
 
 
-def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> Materials:
+def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> BuildInputs:
     """The user's own files are opened first, so that no download is wasted on a typing slip."""
     request, named = _without_names(request)
     _check_options(request)
@@ -109,7 +109,7 @@ def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> 
         osm = with_more_buildings(osm, outline, reach, record)
     heights, rivers = download_heights(osm, reach, record), download_rivers(reach, record)
     cover, idf = cover or record.best("land_cover", reach), idf or record.best("idf", grid.bounds)
-    return Materials(
+    return BuildInputs(
         name=name,
         grid=grid,
         columns_rows=columns_rows,

@@ -7,18 +7,18 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.evacuation.parties import NO_SHELTER
-from gisplan.evacuation.water import Water
+from gisplan.evacuation.water import StreetWater
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.episode import Episode
 from gisplan.games.flood.orders.desk import parse_order
 from gisplan.games.flood.orders.evacuate import Evacuate
 from gisplan.games.flood.orders.grammar import NAME, Refusal
-from gisplan.games.flood.simulated import Simulated, as_episode
+from gisplan.games.flood.simulated import SimulatedPeople, as_episode
 from gisplan.games.log import Entry, Log
 from gisplan.impact.count import Impact, count
 from gisplan.language.message import Message, message
 from gisplan.planning.plan.network import Network
-from gisplan.planning.plan.replay import Order, Replay, replay
+from gisplan.planning.plan.replay import PlanOrder, Replay, replay
 from gisplan.planning.storms.rainfall import Rainfall
 from gisplan.planning.stranded import usual_order_min
 from gisplan.workflows.games.exercise import Exercise
@@ -43,16 +43,16 @@ def simulate_run(
     player_min = _player_min(exercise, network, impact, player)
     player_min[[order.hex for order in orders]] = np.nan
     orders += [
-        Order(row, untimed_min or player_min[row], everyone=player == "blanket")
+        PlanOrder(row, untimed_min or player_min[row], everyone=player == "blanket")
         for row in np.flatnonzero(np.isfinite(player_min)).tolist()
     ]
-    done = replay(network, orders, impact, Water.in_town(board.town, readings))
+    done = replay(network, orders, impact, StreetWater.in_town(board.town, readings))
     notes = [message("assess.assumed.fleet", **rules.evacuation.fleet.model_dump())]
     notes += [] if network.region.roads.directed else [message("assess.assumed.two_way")]
     return as_episode(exercise.world, _by_turn(board, impact, done)), tuple(refused), tuple(notes)
 
 
-def _orders(board: Board, entry: Entry, untimed_min: float | None) -> list[Order]:
+def _orders(board: Board, entry: Entry, untimed_min: float | None) -> list[PlanOrder]:
     text, no_place = NO_PLACE.subn("", entry.text)
     asked = parse_order(board, text)
     if not isinstance(asked, Evacuate):
@@ -63,7 +63,7 @@ def _orders(board: Board, entry: Entry, untimed_min: float | None) -> list[Order
     if not asked.exact:
         hexes = board.disc(asked.hexes[0], asked.brush or max(board.rules.centre.brush_hexes))
     return [
-        Order(
+        PlanOrder(
             row,
             minute if asked.at_min is None else asked.at_min,
             NO_SHELTER if no_place else site,
@@ -88,7 +88,7 @@ def _player_min(exercise: Exercise, network: Network, impact: Impact, player: st
     return minutes
 
 
-def _by_turn(board: Board, impact: Impact, done: Replay) -> Simulated:
+def _by_turn(board: Board, impact: Impact, done: Replay) -> SimulatedPeople:
     """The last turn takes in all that comes after it."""
     parties, run, clock = done.parties, done.evacuation, board.rules.clock
     party, hexes = run.party, len(done.order_min)
@@ -108,7 +108,7 @@ def _by_turn(board: Board, impact: Impact, done: Replay) -> Simulated:
     lodged = np.isin(shelter, board.shelters.site) & ~impact.site_flooded[shelter]
     guests = (parties.people[party] * run.share)[lodged]
     column = np.searchsorted(board.shelters.site, shelter[lodged])
-    return Simulated(
+    return SimulatedPeople(
         ordered_min=np.where(np.bincount(parties.groups.hex, None, hexes), done.order_min, np.nan),
         walking=(so_far(run.start_min, people, home, hexes) - arrived).clip(0),
         arrived=arrived,

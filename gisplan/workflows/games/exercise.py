@@ -22,7 +22,7 @@ from gisplan.games.flood.board.layout import make_board
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import Opening, parse_opening
 from gisplan.games.flood.board.world import World
-from gisplan.games.flood.board.zones import Zones, make_zones
+from gisplan.games.flood.board.zones import ForecastZones, make_zones
 from gisplan.games.flood.bulletin import candidate_storms
 from gisplan.games.flood.season import Draw
 from gisplan.impact.count import count
@@ -69,7 +69,7 @@ class Exercise:
     depths: Depths
     hazard: Hazard
     seed: int
-    zones: Zones | None = None  # None until `with_zones`, and in a game saved in format 1
+    zones: ForecastZones | None = None  # None until `with_zones`, and in a game saved in format 1
 
     @cached_property
     def world(self) -> World:

@@ -13,7 +13,7 @@ from gisplan.export.radiation.pages import outcome, write_radiation_pages
 from gisplan.export.radiation.picture import basemap_of
 from gisplan.games.dice import DEFAULT_SEED, Dice
 from gisplan.games.radiation.board import check_table
-from gisplan.games.radiation.game import HUMAN, Game, new_game, play_on
+from gisplan.games.radiation.game import HUMAN, RadiationGame, new_game, play_on
 from gisplan.games.radiation.ground import classic_ground, district_ground, on_land
 from gisplan.games.radiation.layout import assumptions, lay_out
 from gisplan.games.radiation.players import PLAYERS
@@ -149,7 +149,7 @@ def _points(request: RadiationRequest, district: District | None) -> GeoDataFram
     return district.sites[district.sites["source"] == "given"]
 
 
-def summarise(game: Game, words: Catalogue) -> dict[str, Any]:
+def summarise(game: RadiationGame, words: Catalogue) -> dict[str, Any]:
     board, state = game.board, game.state
     results = standings(board, state)
     return {

@@ -6,7 +6,7 @@ import pytest
 
 from gisplan.export.flood.pages import write_known_map, write_run_pages
 from gisplan.games.flood.debrief import make_debrief
-from gisplan.games.flood.simulated import Simulated, as_episode
+from gisplan.games.flood.simulated import SimulatedPeople, as_episode
 from gisplan.language.catalogue import catalogue
 from tests.export.flood.runs import FLOODS_AT, ONE_STORM, TURNS, play_run, valley_town
 from tests.export.reading import (
@@ -156,7 +156,9 @@ def test_under_planning_rules_there_is_no_score_and_no_death(tmp_path):
     run = play_run(valley_town(), rules="planning", depth_m=2)
     board, nobody = run.episode.board, np.zeros_like(run.episode.hazard.hex_m)
     occupants = np.zeros((TURNS + 1, 1))
-    plan = as_episode(run.episode.world, Simulated(np.zeros(board.hexes), *[nobody] * 4, occupants))
+    plan = as_episode(
+        run.episode.world, SimulatedPeople(np.zeros(board.hexes), *[nobody] * 4, occupants)
+    )
     text = index_text(
         replace(run, episode=plan, debrief=make_debrief(plan), player="plan"), tmp_path
     )

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.export.frame import charts
-from gisplan.export.frame.charts import Bar, Series
+from gisplan.export.frame.charts import Bar, ChartSeries
 from gisplan.language.catalogue import catalogue
 
 WORDS = catalogue("en")
@@ -24,12 +24,14 @@ def test_an_axis_covers_zero_and_every_value_in_a_few_ticks(values):
 
 
 def test_an_unknown_value_breaks_a_line_and_is_not_drawn_as_zero():
-    chart = charts.line_chart(WORDS, "Depth", "abcde", [Series("m", [2, 4, np.nan, 1, 0])])
+    chart = charts.line_chart(WORDS, "Depth", "abcde", [ChartSeries("m", [2, 4, np.nan, 1, 0])])
     assert paths(chart) == ["M0.00 50.00h0L25.00 0.00M75.00 75.00h0L100.00 100.00"]
 
 
 def test_each_area_stands_on_the_one_before():
-    chart = charts.area_chart(WORDS, "People", "ab", [Series("x", [1, 2]), Series("y", [3, 2])])
+    chart = charts.area_chart(
+        WORDS, "People", "ab", [ChartSeries("x", [1, 2]), ChartSeries("y", [3, 2])]
+    )
     assert paths(chart)[1] == "M0.00 0.00h0L100.00 0.00L100.00 50.00L0.00 75.00"
 
 

@@ -6,8 +6,8 @@ import h3
 import numpy as np
 
 from gisplan.games.radiation import rounds
-from gisplan.games.radiation.board import Board, Site, Start
-from gisplan.games.radiation.ground import Ground
+from gisplan.games.radiation.board import RadiationBoard, Site, Start
+from gisplan.games.radiation.ground import BoardMap
 from gisplan.games.radiation.orders import text_to_order
 from gisplan.rules.radiation import Radiation
 
@@ -20,7 +20,7 @@ def strip(length=24, width=1, classic=True, roads=None):
     i, j = h3.cell_to_local_ij(ORIGIN, ORIGIN)
     places = [(i + along, j + across) for across in range(width) for along in range(length)]
     cells = tuple(h3.local_ij_to_cell(ORIGIN, *place) for place in places)
-    ground = Ground(
+    ground = BoardMap(
         "strip", classic, cells, tuple(map(str, range(len(cells)))), (1,) * len(cells), ()
     )
     return replace(ground, roads=roads or tuple(map(tuple, ground.grid.pairs.tolist())))
@@ -35,7 +35,7 @@ class Table:
     def __init__(self, *starts, rolls=(), harmful=(), reactors=(0,), ground=None, **options):
         reactors = tuple(map(Site, (*reactors, *[23] * (7 - len(reactors)))))
         options = {"teams": len(starts), "contamination": False, "rules": Radiation()} | options
-        self.board = Board(
+        self.board = RadiationBoard(
             ground=ground or strip(),
             reactors=reactors,
             airfields=(Site(10),),

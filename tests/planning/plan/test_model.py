@@ -10,7 +10,7 @@ from gisplan.impact.presence import Hour
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import assess_study
 from gisplan.planning.plan.model import check_plan
-from gisplan.planning.plan.replay import Order, replay
+from gisplan.planning.plan.replay import PlanOrder, replay
 from gisplan.planning.plan.zones import Onsets, divide
 from tests.planning.planted import mapped_study, named, planning_rules, run_here, water_on
 from tests.towns import make_town, shared_town, with_no_road_out
@@ -85,7 +85,7 @@ def test_a_plans_orders_replayed_shelter_as_many_as_its_check(usual):
     plan, (storm,) = usual.plan, usual.given
     hexes = plan.groups.hex[plan.parties.group]
     orders = [
-        Order(row, plan.hex_order_min[row], shelter, count)
+        PlanOrder(row, plan.hex_order_min[row], shelter, count)
         for row, shelter, count in zip(
             hexes, plan.parties.shelter, plan.parties.people, strict=True
         )
@@ -202,7 +202,7 @@ def test_neighbours_share_a_meeting_point_that_they_can_walk_to(usual):
     groups, roads = usual.plan.groups, usual.network.region.roads
     assert len(set(groups.meeting)) < len(set(groups.hex))
     for member, group in enumerate(groups.member_group):
-        links = groups.member_way.links_of(member)
+        links = groups.member_route.links_of(member)
         assert (roads.head[links[:-1]] == roads.tail[links[1:]]).all()
         assert roads.head[links[-1]] == groups.meeting[group] or groups.site[group] >= 0
         assert not usual.network.region.underpass[links[1:] // 2].any()

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gisplan.planning.storms.spread import Spread
+from gisplan.planning.storms.spread import Histograms
 
 
 @given(
@@ -10,7 +10,7 @@ from gisplan.planning.storms.spread import Spread
     st.floats(0.01, 1),
 )
 def test_a_quantile_is_never_later_than_the_truth_and_within_a_bin_of_it(minutes, share):
-    spread = Spread(1, low=0, high=240, finest=5)
+    spread = Histograms(1, low=0, high=240, finest=5)
     for minute in minutes:
         spread.add(np.array([minute]))
     exact = sorted(minutes)[max(int(np.ceil(share * len(minutes) - 1e-9)), 1) - 1]
@@ -20,7 +20,7 @@ def test_a_quantile_is_never_later_than_the_truth_and_within_a_bin_of_it(minutes
 
 
 def test_a_street_that_seldom_closes_has_no_closing_time_among_all_storms():
-    spread = Spread(1, low=0, high=240, finest=5)
+    spread = Histograms(1, low=0, high=240, finest=5)
     for minute in (70, np.inf, np.inf, np.inf):
         spread.add(np.array([minute]))
     assert spread.quantile(0.25, of=4) == [70]

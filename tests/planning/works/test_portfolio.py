@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from gisplan.planning.works.gains import Prospects
+from gisplan.planning.works.gains import Gains
 from gisplan.planning.works.options import Option
 from gisplan.planning.works.portfolio import average_classes, choose
 
@@ -16,7 +16,7 @@ def chosen(options, budget, places, need, mobile, **tables):
     """One storm. The district has one shelter, which comes first in `places`."""
     empty = dict.fromkeys(("reach", "drained", "reconnected", "freed"), table())
     need, dry = np.array(need, float), np.ones(len(places), bool)
-    storm = Prospects(need, need, np.array(mobile, float), dry, **empty | tables, prevented_m2=None)
+    storm = Gains(need, need, np.array(mobile, float), dry, **empty | tables, prevented_m2=None)
     classes = average_classes([storm], 1, len(options), len(need))
     return [
         options.index(each)
@@ -70,7 +70,7 @@ def test_a_work_that_helps_only_beside_another_is_listed_after_it():
 def test_a_shelter_is_bought_for_the_one_storm_in_twelve_that_overfills_the_others():
     def storm(people):
         need, reach = np.array([people]), table((0, 0, people), (1, 0, people))
-        return Prospects(need, need, need, np.ones(2, bool), reach, *[table()] * 4)
+        return Gains(need, need, need, np.ones(2, bool), reach, *[table()] * 4)
 
     options = options_of("shelter", 5)
     classes = average_classes([*[storm(100.0)] * 11, storm(3000.0)], 12, 1, 1)
@@ -81,7 +81,7 @@ def test_a_shelter_is_bought_for_the_one_storm_in_twelve_that_overfills_the_othe
 def test_no_shelter_is_built_that_floods_too_often_for_a_plan_to_use(floods, built):
     def storm(dry):
         need, reach = np.array([500.0]), table((1, 0, 500 * dry))
-        return Prospects(need, need, need, np.array([True, dry]), reach, *[table()] * 4)
+        return Gains(need, need, need, np.array([True, dry]), reach, *[table()] * 4)
 
     classes = average_classes([storm(n >= floods) for n in range(20)], 20, 1, 1)
     assert bool(choose(classes, options_of("shelter", 5), np.array([0, 900.0]), 5, 0.1)) == built

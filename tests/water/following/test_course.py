@@ -9,7 +9,7 @@ from gisplan.impact.presence import Hour
 from gisplan.impact.town import Town
 from gisplan.progress import heeding
 from gisplan.rules.ruleset import Rules
-from gisplan.rules.storm import Clock
+from gisplan.rules.storm import ClockRules
 from gisplan.sources.typed.rulesets import read_rules
 from gisplan.water.depths.readings import Probes, Readings
 from gisplan.water.depths.series import Levels
@@ -19,7 +19,7 @@ from gisplan.water.following.course import Problem, follow
 from gisplan.water.following.recorder import MOST_MOMENTS, Recorder
 from gisplan.water.recession.stepping import Recession
 from gisplan.water.simulate import Setup, flood_district
-from gisplan.water.solver.basin import Source, open_basin
+from gisplan.water.solver.basin import InflowCells, open_basin
 from gisplan.water.solver.stepping import Solver
 from gisplan.water.solver.structures import Crests, Gate, Pump
 from gisplan.water.storms.design import steady_storm
@@ -55,14 +55,16 @@ def test_the_cheap_end_counts_the_same_people_as_a_plain_long_solve():
 
 def test_turns_change_nothing_in_the_water():
     town, floods = shared_town(), []
-    for rules in RULES, Rules(clock=Clock(turn_min=7, turns=3)):
+    for rules in RULES, Rules(clock=ClockRules(turn_min=7, turns=3)):
         floods.append(flood_district(town, steady_storm(town, rules, 60, 45), rules))
     assert np.array_equal(*(flood.readings.levels.depth_m for flood in floods), equal_nan=True)
     assert with_window(rules, floods[1]).clock.turns == 7
 
 
 def test_a_pond_takes_as_long_to_go_as_its_drains_need():
-    pour = Source(np.array([6]), np.array([15]), Series(np.array([0, 60.0]), np.array([80, 0.0])))
+    pour = InflowCells(
+        np.array([6]), np.array([15]), Series(np.array([0, 60.0]), np.array([80, 0.0]))
+    )
     basin = open_basin(np.zeros(ROWS.shape, np.float32), 20, 0.05, EDGES)
     course = follow(problem_of(replace(basin, drains_mm_h=5.0, sources=(pour,))))
     assert course.rasters.depth_m(100 * 60) == pytest.approx(0.5, abs=0.01)  # a metre at first
@@ -73,7 +75,7 @@ def test_a_pond_takes_as_long_to_go_as_its_drains_need():
 def test_a_steady_flow_is_followed_until_it_settles():
     """A hollow fills for a day and a half, and only then spills onto the slope below."""
     bed_m = np.where(COLUMNS < 20, 0, 1 - 0.1 * (COLUMNS - 20)).astype(np.float32)
-    flow = Source(np.array([6]), np.array([3]), Series(np.zeros(1), np.array([0.75])))
+    flow = InflowCells(np.array([6]), np.array([3]), Series(np.zeros(1), np.array([0.75])))
     basin = replace(open_basin(bed_m, 20, 0.05, ("north", "south", "west")), sources=(flow,))
     course = follow(problem_of(basin))
     with Solver(basin, depth_m=(COLUMNS < 20).astype(np.float32)) as solver:  # full to the rim
@@ -86,7 +88,7 @@ def test_a_steady_flow_is_followed_until_it_settles():
 
 def test_a_river_that_soon_settles_is_not_followed_for_long():
     bed_m = (2 - 0.05 * COLUMNS + 0.1 * np.abs(ROW[:, None] - 6)).astype(np.float32)
-    flow = Source(np.array([6]), np.array([3]), Series(np.zeros(1), np.array([20.0])))
+    flow = InflowCells(np.array([6]), np.array([3]), Series(np.zeros(1), np.array([20.0])))
     basin = replace(open_basin(bed_m, 20, 0.05, ("north", "south", "west")), sources=(flow,))
     course = follow(problem_of(basin))
     with Solver(basin) as solver:

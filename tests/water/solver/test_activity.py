@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.water_cases import ALL_EDGES
-from gisplan.water.solver.basin import Source, open_basin
+from gisplan.water.solver.basin import InflowCells, open_basin
 from gisplan.water.solver.stepping import Solver
 from gisplan.water.storms.storm import Series
 
@@ -52,7 +52,7 @@ def test_still_ponds_drain_without_a_single_step():
 @pytest.mark.parametrize("standing_m", [0, 1])
 def test_a_sudden_late_inflow_wakes_dry_land_and_still_water(standing_m):
     flow_m3_s = Series(np.array([60.0, 61]), np.array([0.0, 150]))
-    burst = Source(np.array([30]), np.array([70]), flow_m3_s)
+    burst = InflowCells(np.array([30]), np.array([70]), flow_m3_s)
     basin = replace(open_basin(0 * HILLS_M, 20, 0.03, ALL_EDGES), sources=(burst,))
     skipping, whole = both_ways(basin, [(3600, 0), (900, 0)], np.full(X.shape, standing_m))
     assert skipping.peak_m == pytest.approx(whole.peak_m, abs=0.01)

@@ -41,7 +41,7 @@ def test_the_fast_kernels_follow_the_reference(seed, relief_m):
             solver.advance(2.5, 200)
             sea_m = np.fmax(np.interp(solver.seconds, [0, 60], [49, 51]) - basin.bed_m, 0)
             depth_m = solver.depth_m + sea_m * basin.raised
-            water = reference.Water(solver.seconds, depth_m, solver.flows_m2_s[::-1])
+            water = reference.ReferenceRun(solver.seconds, depth_m, solver.flows_m2_s[::-1])
             smoothing = smoothing_rate(depth_m.max(), basin.cell_m) * STEP_S
             for _ in range(2):
                 water = reference.step(basin, water, STEP_S, smoothing, 200 / 3.6e6)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import water_cases as cases
-from gisplan.water.solver.basin import Basin, Source, open_basin
+from gisplan.water.solver.basin import Basin, InflowCells, open_basin
 from gisplan.water.solver.stepping import Solver
 from gisplan.water.solver.structures import Breach, Crests, Gate, Pump
 from gisplan.water.storms.storm import Series
@@ -60,7 +60,7 @@ def test_steady_flow_down_a_gentle_channel_has_mannings_depth(depth_m):
     bed_m = -slope * cell_m * np.arange(400, dtype=np.float32)[None]
     channel = open_basin(bed_m, cell_m, manning_n, closed=("north", "south", "west"))
     flow_m3_s = cell_m * depth_m ** (5 / 3) * slope**0.5 / manning_n
-    source = Source(np.zeros(1, int), np.zeros(1, int), cases.steady(flow_m3_s))
+    source = InflowCells(np.zeros(1, int), np.zeros(1, int), cases.steady(flow_m3_s))
     start_m = np.full(bed_m.shape, depth_m * 1.2, np.float32)
     with Solver(Basin(**vars(channel) | {"sources": (source,)}), depth_m=start_m) as solver:
         solver.advance(40_000)
@@ -78,7 +78,7 @@ def test_flow_across_the_grid_has_mannings_depth_speed_and_hazard():
 
 
 def test_water_poured_on_a_plain_spreads_round():
-    pour = Source(np.array([50]), np.array([50]), cases.steady(12))
+    pour = InflowCells(np.array([50]), np.array([50]), cases.steady(12))
     plain = open_basin(np.zeros((101, 101), np.float32), 10, 0.06)
     with Solver(Basin(**vars(plain) | {"sources": (pour,)})) as solver:
         solver.advance(3600)
@@ -106,7 +106,7 @@ def test_threads_do_not_change_a_single_bit(columns):
     bed_m = rough_ground(1, (170, columns), 1)
     plain = open_basin(bed_m, 30, 0.04)
     rows = np.flatnonzero(plain.land[:, 9])
-    source = Source(rows, np.full(len(rows), 9), cases.steady(30))
+    source = InflowCells(rows, np.full(len(rows), 9), cases.steady(30))
     level_m = Series(np.array([0.0, 20]), np.array([3000.0, 3001]))
     extras = {"sources": (source,), "raised": np.isnan(bed_m), "level_m": level_m}
     wall = np.arange(170)

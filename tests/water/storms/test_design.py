@@ -5,7 +5,7 @@ import pytest
 
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
-from gisplan.rules.storm import Clock, DesignStorm
+from gisplan.rules.storm import ClockRules, DesignStorm
 from gisplan.water.area import area_of
 from gisplan.water.storms.design import design_storm, steady_storm
 from gisplan.water.storms.idf import idf_depth_mm
@@ -33,7 +33,9 @@ def test_the_wettest_hour_on_the_track_is_the_curves_hour(city):
 
 @pytest.mark.parametrize("turn_min", [7, 10, 60])
 def test_the_whole_storm_falls_whatever_the_turn_and_the_size_of_the_district(city, turn_min):
-    storm = design_storm(city, Rules(clock=Clock(turn_min=turn_min)), 2, depth_mm=80, speed_km_h=10)
+    storm = design_storm(
+        city, Rules(clock=ClockRules(turn_min=turn_min)), 2, depth_mm=80, speed_km_h=10
+    )
     totals_mm = storm.rain_mm.sum(axis=0)
     assert totals_mm.max() == pytest.approx(80, abs=0.01)
     assert totals_mm.min() == pytest.approx(80 * RULES.storm.fringe_share, rel=0.02)

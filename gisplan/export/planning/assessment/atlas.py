@@ -7,7 +7,7 @@ from pathlib import Path
 from pandas import DataFrame
 
 from gisplan.export.gis.district import BASE_GROUP
-from gisplan.export.gis.layers import Atlas, Layer, Raster
+from gisplan.export.gis.layers import Atlas, Layer, RasterLayer
 from gisplan.export.gis.rasters import write_peak_rasters
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment.findings import zone_order
@@ -22,7 +22,7 @@ ON_THE_MAP = "shelters", "plan", "zones", "backdrop_areas"
 SHELTERS_NAMED = 5
 
 
-def flood_rasters(folder: Path, flood: Flood, study: Study, words: Catalogue) -> list[Raster]:
+def flood_rasters(folder: Path, flood: Flood, study: Study, words: Catalogue) -> list[RasterLayer]:
     """Write the flood's peak depth and hazard, as layers that name its storm."""
     assert flood.rasters is not None
     terrain = study.district.terrain
@@ -37,7 +37,9 @@ def flood_rasters(folder: Path, flood: Flood, study: Study, words: Catalogue) ->
     ]
 
 
-def with_rasters(layers: Sequence[Layer], rasters: Sequence[Raster]) -> list[Layer | Raster]:
+def with_rasters(
+    layers: Sequence[Layer], rasters: Sequence[RasterLayer]
+) -> list[Layer | RasterLayer]:
     """The rasters go under the streets, and over open water and parks."""
     areas = [replace(each, group=None) for each in layers if each.name == "backdrop_areas"]
     return [*(each for each in layers if each.name != "backdrop_areas"), *rasters, *areas]
@@ -46,7 +48,7 @@ def with_rasters(layers: Sequence[Layer], rasters: Sequence[Raster]) -> list[Lay
 def zone_atlas(
     tables: Tables,
     plan: DataFrame,
-    layers: Sequence[Layer | Raster],
+    layers: Sequence[Layer | RasterLayer],
     flood: Flood | None,
     words: Catalogue,
 ) -> Atlas | None:
@@ -67,7 +69,7 @@ def zone_atlas(
     drawn = [
         each
         for each in layers
-        if (each.visible if isinstance(each, Raster) else each.name in ON_THE_MAP)
+        if (each.visible if isinstance(each, RasterLayer) else each.name in ON_THE_MAP)
         or each.group == BASE_GROUP
     ]
     title, depth = words("gis.atlas.name", name=name), words("gis.layer.peak_depth")

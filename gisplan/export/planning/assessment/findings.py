@@ -22,7 +22,7 @@ from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.assessment import Assessment
-from gisplan.rules.evacuation import Fleet
+from gisplan.rules.evacuation import FleetRules
 
 NAMED_ON_PAGE_ONE = 3
 FEWEST_FOR_A_CREW = 5
@@ -235,7 +235,9 @@ def more_vehicles(assessment: Assessment) -> list[Message]:
 
 def assumed_fleet(assessment: Assessment) -> list[Message]:
     """Said wherever vehicles are counted as on hand, unless the user has set the fleet."""
-    return [message("assess.more.assumed")] * (assessment.study.rules.evacuation.fleet == Fleet())
+    return [message("assess.more.assumed")] * (
+        assessment.study.rules.evacuation.fleet == FleetRules()
+    )
 
 
 def _result(assessment: Assessment) -> list[Message]:

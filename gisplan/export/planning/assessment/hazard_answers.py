@@ -5,7 +5,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from gisplan.export import palette
-from gisplan.export.frame.charts import Bar, Series, bar_chart, column_chart
+from gisplan.export.frame.charts import Bar, ChartSeries, bar_chart, column_chart
 from gisplan.export.planning.assessment.findings import activation, finding, street_name
 from gisplan.export.planning.phrases import ranged
 from gisplan.export.planning.sections import MOST_BARS, Answer, Writer
@@ -129,4 +129,4 @@ def _deadline_chart(w: Writer, hexes: pd.DataFrame) -> Markup:
     people = people.reindex(range(people.index.min(), people.index.max() + 1), fill_value=0)
     steps = [w.words.number(start * step) for start in people.index]
     title = w.say("deadlines.chart", step=step, origin=w.tables.clock.origin)
-    return column_chart(w.words, title, steps, [Series(title, people, palette.DANGER)])
+    return column_chart(w.words, title, steps, [ChartSeries(title, people, palette.DANGER)])

@@ -14,7 +14,7 @@ from gisplan.export.planning.assessment.findings import (
 )
 from gisplan.export.planning.phrases import about
 from gisplan.export.planning.plan.itineraries import shelter_names
-from gisplan.export.planning.sections import MOST_BARS, Answer, Table, Writer
+from gisplan.export.planning.sections import MOST_BARS, Answer, AnswerTable, Writer
 
 # By the share of people whose lot changes when one input is made wrong.
 FIRM_BELOW, WEAK_FROM = 0.2, 0.5
@@ -155,7 +155,7 @@ def _verdict(w: Writer, holds: float) -> str:
     return w.say("routes.mostly" if 1 - holds < w.rules.caution_share - 1e-9 else "routes.early")
 
 
-def _confidence(w: Writer) -> Table | None:
+def _confidence(w: Writer) -> AnswerTable | None:
     """Each answer is graded by the worst of the inputs that it rests on."""
     changes = {name: change.share for name, change in w.assessment.doubts.items()}
     worst = max(changes.values())

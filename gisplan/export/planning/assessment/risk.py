@@ -11,13 +11,13 @@ from geopandas import GeoDataFrame
 from markupsafe import Markup
 
 from gisplan.export import palette
-from gisplan.export.frame.charts import Series, line_chart
+from gisplan.export.frame.charts import ChartSeries, line_chart
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.styles import Class, Fill, Labels, Style, ranges
 from gisplan.export.planning.assessment.summary import over_storms, records
 from gisplan.export.planning.money import damage_notes, damage_text, in_money, loss_curve, rough
 from gisplan.export.planning.phrases import about, ranged
-from gisplan.export.planning.sections import MOST_ROWS, Answer, Table, Visit, Writer
+from gisplan.export.planning.sections import MOST_ROWS, Answer, AnswerTable, Visit, Writer
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.assessment import Assessment
@@ -164,9 +164,9 @@ class RiskReport:
             title = words("risk.curve.cost", currency=study.price.currency)
         steps = [words.number(chance, "0.#%") for chance in shown]
         colour = palette.DANGER if name == "floor_m2" else palette.WATER[3]
-        return line_chart(words, title, steps, [Series(title, values, colour)], "#,##0")
+        return line_chart(words, title, steps, [ChartSeries(title, values, colour)], "#,##0")
 
-    def _table(self) -> Table | None:
+    def _table(self) -> AnswerTable | None:
         words, price = self.words, self.assessment.study.price
         areas = self.areas[self.areas["floor_m2"] + self.areas["flooded"] > 0]
         if areas.empty:
@@ -183,7 +183,9 @@ class RiskReport:
         heads = [words(f"risk.column.{name}") for name in ("name", *figures, "share")]
         if price:
             heads[-2] += f", {price.currency}"
-        return Table(words(f"risk.table.{self._basis}"), heads, rows, 1, len(areas) - len(rows))
+        return AnswerTable(
+            words(f"risk.table.{self._basis}"), heads, rows, 1, len(areas) - len(rows)
+        )
 
 
 def risk(writer: Writer) -> Answer:

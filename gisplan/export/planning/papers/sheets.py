@@ -55,7 +55,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Way:
+class Paragraph:
     """A paragraph under a meeting point."""
 
     lead: str
@@ -108,9 +108,11 @@ def _pages(
         keys += ["if_water", "never"]
     lines = [words(f"sheet.{key}") for key in keys]
 
-    def height_mm(above: tuple[Point, list[Way]] | None, row: tuple[Point, list[Way]]) -> float:
-        point, ways = row
-        texts = [f"{way.lead} {way.text}" for way in ways]
+    def height_mm(
+        above: tuple[Point, list[Paragraph]] | None, row: tuple[Point, list[Paragraph]]
+    ) -> float:
+        point, paragraphs = row
+        texts = [f"{paragraph.lead} {paragraph.text}" for paragraph in paragraphs]
         own_mm = POINT_MM + text_mm(f"{point.place} {point.who}", WIDTH_MM - 2 * INDENT_MM)
         head_mm = own_mm * (above is None or above[0] is not point)
         return head_mm + sum(text_mm(text, DIRECTIONS_MM) for text in texts)
@@ -118,17 +120,19 @@ def _pages(
     several = words("sheet.several")
     room_mm, blocks = press.room_mm(title, [*alarms, *lines, several]) - MAP_MM[0], []
     for point in points:
-        ways = _ways(press, point.parties)
+        paragraphs = _paragraphs(press, point.parties)
         # A meeting point is parted only if it would not fit on a sheet of its own.
-        whole = height_mm(None, (point, ways)) <= room_mm
-        blocks += [(point, ways)] if whole else [(point, [way]) for way in ways]
+        whole = height_mm(None, (point, paragraphs)) <= room_mm
+        blocks += (
+            [(point, paragraphs)] if whole else [(point, [paragraph]) for paragraph in paragraphs]
+        )
     filled, pages = paginate(blocks, height_mm, room_mm), []
     lines[1:1] = [several] * (len(filled) > 1)
     areas = hexes.geometry.to_numpy()
     unknown = areas[hexes["people_unknown"] > 0]
     for page, spare_mm in filled:
         told = [
-            (point, [way for _, ways in own for way in ways])
+            (point, [paragraph for _, paragraphs in own for paragraph in paragraphs])
             for point, own in groupby(page, itemgetter(0))
         ]
         sketch = _sketch(press, areas, unknown, [point for point, _ in told], map_mm(spare_mm))
@@ -166,7 +170,7 @@ def _point(press: Press, parties: list[Any], everyone: BoolArray) -> Point:
     return Point(row.meeting_number, place, " ".join(who), parties, members, everyone[members])
 
 
-def _ways(press: Press, parties: list[Any]) -> list[Way]:
+def _paragraphs(press: Press, parties: list[Any]) -> list[Paragraph]:
     """What to fear, then for each shelter the ways to it."""
     words = press.words
     by_street = [row for row in parties if row.mode != "boat"]
@@ -177,7 +181,9 @@ def _ways(press: Press, parties: list[Any]) -> list[Way]:
         "underpass": any(row.route_underpass for row in by_street),
         "unknown": any(row.route_unknown for row in by_street),
     }
-    ways = [Way("", words(f"sheet.fear.{name}"), alarm=True) for name in fears if fears[name]]
+    paragraphs = [
+        Paragraph("", words(f"sheet.fear.{name}"), alarm=True) for name in fears if fears[name]
+    ]
     known = sorted((r for r in by_street if not r.unconfirmed), key=lambda r: -r.shelter_number)
     for number, same_shelter in groupby(known, lambda row: row.shelter_number):
         rows = list(same_shelter)
@@ -202,9 +208,9 @@ def _ways(press: Press, parties: list[Any]) -> list[Way]:
             lead = words("sheet.shelter_shared" if shared else "sheet.shelter", **name)
         elif people:
             key = "some_places" if any(row.shelter_number for row in parties) else "no_place"
-            ways.append(Way("", words(f"sheet.fear.{key}", count=people), alarm=True))
-        ways += [Way(lead, " ".join(told))] * bool(lead or told)
-    return ways
+            paragraphs.append(Paragraph("", words(f"sheet.fear.{key}", count=people), alarm=True))
+        paragraphs += [Paragraph(lead, " ".join(told))] * bool(lead or told)
+    return paragraphs
 
 
 def _own_ways(press: Press, by_mode: dict[str, Any], to_shelter: bool) -> list[str]:
@@ -244,7 +250,7 @@ def _sketch(
         pins.append(Pin("meeting", str(point.number), first.meeting_lon, first.meeting_lat))
         for member, everyone in zip(point.members, point.everyone, strict=True):
             streets["leave" if everyone else "ground-floor"].add(groups.member_street[member])
-            streets["gather"].update(groups.member_way.streets_of(member).tolist())
+            streets["gather"].update(groups.member_route.streets_of(member).tolist())
         tags += _tags(press, point)
         numbers |= {row.shelter_number for row in point.parties}
         own = [row for row in point.parties if row.route]

@@ -59,7 +59,7 @@ class Sketch:
 class Sketcher:
     def __init__(self, network: Network, guide: Guide, words: Catalogue) -> None:
         district, self._words = network.district, words
-        self._on_plane = network.region.roads.on_plane
+        self._in_metres = network.region.roads.in_metres
         streets, backdrop, hexes = district.streets, district.backdrop, district.hexes
         self._streets = shapely.STRtree(guide.lines_m)
         self._class, self._names = streets["road_class"].to_numpy(), streets["name"].to_numpy()
@@ -144,11 +144,11 @@ class Sketcher:
 
     def span_m(self, shapes: Iterable[Any]) -> float:
         """The width of ground that a map of the least height shows, to hold those shapes."""
-        low, high = self._on_plane(shapely.total_bounds(list(shapes)).reshape(2, 2))
+        low, high = self._in_metres(shapely.total_bounds(list(shapes)).reshape(2, 2))
         return float(max(*((high - low) * [1, 2]), LEAST_SPAN_M))
 
     def _flat(self, shapes: Iterable[Any]) -> Any:
-        return shapely.transform(np.array(list(shapes), object), self._on_plane)
+        return shapely.transform(np.array(list(shapes), object), self._in_metres)
 
 
 class _Lettering:

@@ -104,7 +104,7 @@ class Guide:
 
     def _landmark(self, at: FloatArray, but: Sequence[str], reach_m: float, streets: bool) -> str:
         tree, names, handicap = self._landmarks
-        point = shapely.Point(self._roads.on_plane(at[None])[0])
+        point = shapely.Point(self._roads.in_metres(at[None])[0])
         # Most points have one nearby, which spares the wide search.
         for within_m in (NEAR_M, reach_m):
             found = tree.query(point, "dwithin", within_m)
@@ -125,7 +125,7 @@ class Guide:
     @cached_property
     def lines_m(self) -> NDArray[np.object_]:
         return np.asarray(
-            shapely.transform(self._district.streets.geometry.to_numpy(), self._roads.on_plane)
+            shapely.transform(self._district.streets.geometry.to_numpy(), self._roads.in_metres)
         )
 
     @cached_property
@@ -134,7 +134,7 @@ class Guide:
         backdrop = backdrop[backdrop["name"].fillna("") != ""]
         named = self._names != ""
         own = shapely.transform(
-            np.array([*sites.geometry, *backdrop.geometry], object), self._roads.on_plane
+            np.array([*sites.geometry, *backdrop.geometry], object), self._roads.in_metres
         )
         names = np.array([*sites["name"], *backdrop["name"], *self._names[named]], object)
         handicap = np.where(np.arange(len(names)) < len(sites), 1.0, STREET_HANDICAP)

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from gisplan.district.works import shape_of
 from gisplan.export import palette
 from gisplan.export.frame.basemap import district_basemap
-from gisplan.export.frame.charts import Series, line_chart
+from gisplan.export.frame.charts import ChartSeries, line_chart
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.results import write_gis
@@ -151,7 +151,7 @@ def _returns(investment: Investment, words: Catalogue) -> Markup:
     so_far = np.pad(chosen.saved[:, : investment.check.count].cumsum(axis=0), ((1, 0), (0, 0)))
     saved = so_far[np.searchsorted(spent, money * (1 + 1e-9), side="right") - 1]
     band = saved.min(axis=1), saved.max(axis=1)
-    series = Series(words("invest.column.saved"), saved.mean(axis=1), palette.SAFE, band=band)
+    series = ChartSeries(words("invest.column.saved"), saved.mean(axis=1), palette.SAFE, band=band)
     return line_chart(
         words, words("invest.curve"), [words.number(sum_) for sum_ in money], [series], "#,##0"
     )

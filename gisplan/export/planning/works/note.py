@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from gisplan.arrays import BoolArray
 from gisplan.export import palette
-from gisplan.export.frame.charts import Series, line_chart
+from gisplan.export.frame.charts import ChartSeries, line_chart
 from gisplan.export.frame.page import render_page
 from gisplan.export.planning import caveats
 from gisplan.export.planning.money import in_money, loss_curve, money_text, rough
@@ -113,7 +113,9 @@ def loss_chart(appraisal: Appraisal) -> list[Markup]:
         ("with", palette.SAFE, today_m2 - investment.chosen.prevented_m2.sum(axis=0)),
     ):
         chances, values = loss_curve(years, damage_m2)
-        series.append(Series(words(f"invest.note.{name}"), values * each, colour, name == "today"))
+        series.append(
+            ChartSeries(words(f"invest.note.{name}"), values * each, colour, name == "today")
+        )
     title = words("risk.curve.floor_m2")
     title = words("risk.curve.cost", currency=study.price.currency) if study.price else title
     return [line_chart(words, title, [words.number(c, "0.#%") for c in chances], series, "#,##0")]

@@ -20,7 +20,7 @@ from gisplan.water.storms.storm import Storm
 QUARTERS_NAMED = 3
 
 
-class Onsets(NamedTuple):
+class Threats(NamedTuple):
     """The threatened, grouped by hex and by the minute at which they are flooded or cut off."""
 
     hex: IntArray
@@ -63,13 +63,13 @@ class Hazard:
         return self.impact.must_leave(self.board.town)
 
     @cached_property
-    def onsets(self) -> Onsets:
+    def onsets(self) -> Threats:
         town, homes = self.board.town, np.flatnonzero(self.threatened_at_homes)
         minutes, moment = np.unique(self.impact.reached_min[homes], return_inverse=True)
         keys, group = np.unique(town.hex[homes] * len(minutes) + moment, return_inverse=True)
         hexes, moments = np.divmod(keys, max(len(minutes), 1))
         people = np.bincount(group, self.threatened_at_homes[homes], len(keys))
-        return Onsets(hexes, minutes[moments], people / np.bincount(hexes, people)[hexes])
+        return Threats(hexes, minutes[moments], people / np.bincount(hexes, people)[hexes])
 
     def share_reached(self, minute: FloatArray | float) -> FloatArray:
         """The share of each hex's threatened who are flooded or cut off by a minute, or its own."""

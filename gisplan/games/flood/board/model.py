@@ -142,7 +142,7 @@ class Board:
         return places
 
     def find_place(self, name: str) -> Place | None:
-        """In any case. Accents or a second script may be left out, unless they tell places apart."""
+        """Case is ignored. Accents or a second script may be left out, unless that is ambiguous."""
         alike = self._unaccented.get(name_key(name), [])
         return self.places.get(spelling_key(name)) or (alike[0] if len(alike) == 1 else None)
 

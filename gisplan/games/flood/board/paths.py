@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.streets.union_find import open_pieces
+from gisplan.district.streets.union_find import open_components
 from gisplan.games.flood.board.model import Board
 from gisplan.storage.kernels import kernel
 
@@ -17,7 +17,7 @@ class Path(NamedTuple):
     links: IntArray
 
 
-class Field(NamedTuple):
+class NearestGoals(NamedTuple):
     """For each hex, the way to the nearest of some goals; -1 and infinity where there is none."""
 
     cost: FloatArray
@@ -47,19 +47,19 @@ def shortest_paths(board: Board, costs: FloatArray, starts: IntArray, goal: int)
     return [Path(cost[start], *_trace(next_hex, next_link, start)) for start in starts.tolist()]
 
 
-def field_to(board: Board, costs: FloatArray, goals: BoolArray) -> Field:
+def field_to(board: Board, costs: FloatArray, goals: BoolArray) -> NearestGoals:
     """Of goals equally near, the lowest label wins."""
-    field = Field(np.full(board.hexes, np.inf), *np.full((3, board.hexes), -1, np.int32))
+    field = NearestGoals(np.full(board.hexes, np.inf), *np.full((3, board.hexes), -1, np.int32))
     redirect(field, board, costs, goals)
     return field
 
 
-def crow_field(board: Board, goals: BoolArray) -> Field:
+def crow_field(board: Board, goals: BoolArray) -> NearestGoals:
     """The same as the crow flies: a step from hex to hex costs 1, street or no street."""
     return field_to(board, np.ones(len(board.links.ends)), goals)
 
 
-def redirect(field: Field, board: Board, costs: FloatArray, goals: BoolArray) -> None:
+def redirect(field: NearestGoals, board: Board, costs: FloatArray, goals: BoolArray) -> None:
     """Make a field over the same costs lead to other goals. Only what changes is searched."""
     _spread(board.neighbours, board.hex_links, costs, goals, *field)
 
@@ -67,7 +67,7 @@ def redirect(field: Field, board: Board, costs: FloatArray, goals: BoolArray) ->
 def parts(board: Board, passable: BoolArray) -> IntArray:
     """A number for each hex, below the number of hexes, shared by those that links join."""
     ends = board.links.ends
-    return open_pieces(board.hexes, ends[:, 0], ends[:, 1], passable)
+    return open_components(board.hexes, ends[:, 0], ends[:, 1], passable)
 
 
 def reaches(board: Board, passable: BoolArray, goals: BoolArray) -> BoolArray:

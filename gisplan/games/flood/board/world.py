@@ -7,7 +7,7 @@ from gisplan.games.dice import Dice
 from gisplan.games.flood.board.counters import Bulletin
 from gisplan.games.flood.board.hazard import Hazard
 from gisplan.games.flood.board.model import Board
-from gisplan.games.flood.board.zones import Zone, Zones, make_zones
+from gisplan.games.flood.board.zones import ForecastZone, ForecastZones, make_zones
 from gisplan.games.flood.bulletin import issue_bulletin
 from gisplan.rules.ruleset import Rules
 
@@ -17,13 +17,13 @@ class World:
     board: Board
     hazard: Hazard
     seed: int
-    mapped_zones: Zones | None = None  # from the storms that the bulletin allows, if solved
+    mapped_zones: ForecastZones | None = None  # from the storms that the bulletin allows, if solved
 
     @cached_property
-    def zones(self) -> Zones:
+    def zones(self) -> ForecastZones:
         return self.mapped_zones or make_zones(self.hazard)
 
-    def zone(self, turn: int) -> Zone:
+    def zone(self, turn: int) -> ForecastZone:
         return self.zones.public(self.bulletin(turn))
 
     @property

@@ -15,13 +15,13 @@ from gisplan.games.flood.board.counters import Bulletin
 from gisplan.games.flood.board.hazard import Hazard
 
 
-class Zone(NamedTuple):
+class ForecastZone(NamedTuple):
     people: IntArray  # by hex: those who would have to leave
     shelters: BoolArray  # those that would stand in deep water
 
 
 @dataclass(frozen=True, eq=False)
-class Zones:
+class ForecastZones:
     """Row 0 is the true storm's zone, and the others are those of the storms of `sizes`."""
 
     sizes: FloatArray
@@ -35,12 +35,12 @@ class Zones:
             return 0
         return 1 + int(np.abs(self.sizes - bulletin.high).argmin())
 
-    def public(self, bulletin: Bulletin) -> Zone:
+    def public(self, bulletin: Bulletin) -> ForecastZone:
         row = self.row(bulletin)
-        return Zone(self.people[row], self.shelters[row])
+        return ForecastZone(self.people[row], self.shelters[row])
 
 
-def make_zones(truth: Hazard, library: Sequence[Hazard] = ()) -> Zones:
+def make_zones(truth: Hazard, library: Sequence[Hazard] = ()) -> ForecastZones:
     """`library` has at least the candidate storms from the true one up, rising.
 
     Without it no home can be ruled out, and the zone is the whole town until the bulletin is exact.
@@ -61,4 +61,4 @@ def make_zones(truth: Hazard, library: Sequence[Hazard] = ()) -> Zones:
     rows = [zone(truth), *([zone(storm) for storm in library] or [everywhere])]
     people, threatened, shelters = map(np.array, zip(*rows, strict=True))
     sizes = np.array([storm.size for storm in library] or [0.0])
-    return Zones(sizes, people, threatened, shelters, leavers)
+    return ForecastZones(sizes, people, threatened, shelters, leavers)

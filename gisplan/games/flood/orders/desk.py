@@ -16,13 +16,13 @@ from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.orders.evacuate import Evacuate
 from gisplan.games.flood.orders.forecast import Paint
 from gisplan.games.flood.orders.grammar import Refusal, is_act
-from gisplan.games.flood.orders.mayor import Answer
+from gisplan.games.flood.orders.mayor import MayorAnswer
 from gisplan.games.flood.orders.order import Order, Preview
 from gisplan.games.flood.orders.stay import Stay
 from gisplan.games.flood.orders.tasks import Assign
 from gisplan.language.message import Message
 
-KINDS: tuple[type[Order], ...] = (Evacuate, Stay, Assign, Answer, Paint)
+KINDS: tuple[type[Order], ...] = (Evacuate, Stay, Assign, MayorAnswer, Paint)
 VERBS = {verb: kind for kind in KINDS for verb in kind.verbs}
 
 

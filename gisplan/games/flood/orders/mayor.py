@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Answer(Order):
+class MayorAnswer(Order):
     """The desk turns one that obeys into an evacuation, so only a refusal is ever carried out."""
 
     verbs = ("obey", "refuse")
@@ -29,7 +29,7 @@ class Answer(Order):
     sector: tuple[int, ...] = ()
 
     @classmethod
-    def read(cls, board: Board, verb: str, words: list[str]) -> "Answer":
+    def read(cls, board: Board, verb: str, words: list[str]) -> "MayorAnswer":
         if plain_words(words):
             raise misspelt(verb)
         return cls(verb == "obey")

@@ -8,7 +8,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board.counters import CONVOY, NEAREST, Booking
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.paths import (
-    Field,
+    NearestGoals,
     Path,
     field_to,
     marked,
@@ -57,7 +57,7 @@ class Reservations:
         self._offered = shelter_open & ~in_zone
         self._drive_costs = np.where(drivable, board.scale, np.inf)
         self._part = parts(board, np.isfinite(walk_costs))
-        self._to_room: Field | None = None
+        self._to_room: NearestGoals | None = None
         self._take_stock()
 
     def place(self, booking: Booking) -> list[Trip]:

@@ -10,7 +10,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board.counters import NEVER, ROUNDING
 from gisplan.games.flood.board.hazard import Hazard, first_turn
 from gisplan.games.flood.board.model import Board
-from gisplan.games.flood.board.paths import Field, field_to, marked, redirect
+from gisplan.games.flood.board.paths import NearestGoals, field_to, marked, redirect
 from gisplan.games.flood.turn.alert import NATURAL, alert_needed, passes, roll_modifier
 
 TWO_DICE = np.add.outer(np.arange(1, 7), np.arange(1, 7)).ravel()
@@ -72,7 +72,7 @@ class Deadlines:
         return latest
 
     @cached_property
-    def _networks(self) -> list[tuple[int, FloatArray, Field]]:
+    def _networks(self) -> list[tuple[int, FloatArray, NearestGoals]]:
         """The walking costs just before each closure, or before some of them if there are many."""
         steps = np.unique(np.append(self.link_step, self.last_step))
         steps = steps[steps > 0]

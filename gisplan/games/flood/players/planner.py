@@ -9,7 +9,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board.counters import NEAREST, ROUNDING, Booking, CardKind, Directive
 from gisplan.games.flood.board.hazard import Hazard
 from gisplan.games.flood.board.model import Board
-from gisplan.games.flood.board.zones import Zone
+from gisplan.games.flood.board.zones import ForecastZone
 from gisplan.games.flood.bulletin import exact_turn
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.orders.expectation import Expectation, usual_pace
@@ -18,7 +18,7 @@ from gisplan.games.flood.players.beliefs import Belief, believe, worth_of_waitin
 from gisplan.games.flood.players.deadlines import Deadlines, delays_of
 from gisplan.games.flood.players.moves import best_centre
 from gisplan.games.flood.players.support import support
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 
 # Below this many points a person, an order is not worth the places that it ties up.
 LEAST_GAIN = 0.2
@@ -32,7 +32,10 @@ class Planner:
     """
 
     def __init__(
-        self, board: Board, library: Sequence[Hazard], zone_at: Callable[[int], Zone] | None = None
+        self,
+        board: Board,
+        library: Sequence[Hazard],
+        zone_at: Callable[[int], ForecastZone] | None = None,
     ) -> None:
         self.library, self.zone_at = library, zone_at
         self.deadlines = [Deadlines(board, hazard) for hazard in library]
@@ -124,7 +127,9 @@ class Planner:
     ) -> FloatArray:
         """By storm and hex, the threatened who would be saved by an order that many turns later."""
         board, clock = knowledge.board, knowledge.board.rules.clock
-        unpowered = ways.under_card(board, knowledge.cards, knowledge.minute, CardKind.POWER_CUT)
+        unpowered = link_costs.under_card(
+            board, knowledge.cards, knowledge.minute, CardKind.POWER_CUT
+        )
         delays = delays_of(board, knowledge.minute, unpowered)
         step = (knowledge.minute + later * clock.turn_min) / clock.step_min + 1
         shares = np.zeros(self.threatened.shape)

@@ -6,7 +6,7 @@ from gisplan.arrays import IntArray
 from gisplan.games.flood.board.counters import BLOCKING, SLOWED, Directive, Job, Status, UnitKind
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.players.moves import best_centre, ranked, send_nearest
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 
 SMALL_BRUSH = 7
 SCOUTS_A_TURN = 3
@@ -61,7 +61,7 @@ def _pump_out(knowledge: Knowledge, most: int) -> list[str]:
     stuck = (knowledge.ordered_out - knowledge.arrived) * (knowledge.status == Status.BLOCKED)
     worth = stuck[ends].max(axis=1) * (knowledge.picture.walk_class == BLOCKING)
     worth[np.isinf(board.links.walk_steps)] = 0
-    worth[ways.tasked(knowledge.units, Job.PUMP)] = 0
+    worth[link_costs.tasked(knowledge.units, Job.PUMP)] = 0
     targets = (tuple(ends[link].tolist()) for link in ranked(worth.astype(float)))
     return send_nearest(knowledge, free, Job.PUMP, targets, most)
 

@@ -11,7 +11,7 @@ from gisplan.games.flood.orders.expectation import arrival_min
 from gisplan.games.flood.orders.reservations import Trip
 from gisplan.games.flood.players.deadlines import Deadlines
 from gisplan.games.flood.players.moves import ranked, send_nearest
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 
 MARGIN_STEPS = 2  # for failed rolls and crowding
 MOST_PUMPS_A_ROUTE = 2
@@ -58,7 +58,7 @@ def _pumps(knowledge: Knowledge, storm: Deadlines, late: list[Late], most: int) 
         for unit in knowledge.units
         if unit.kind is UnitKind.PUMP and not (unit.task and needed.intersection(unit.task.links))
     ]
-    worth[ways.tasked(knowledge.units, Job.PUMP)] = 0
+    worth[link_costs.tasked(knowledge.units, Job.PUMP)] = 0
     targets = (tuple(board.links.ends[link].tolist()) for link in ranked(worth))
     return send_nearest(knowledge, free, Job.PUMP, targets, most)
 

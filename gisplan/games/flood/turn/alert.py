@@ -7,7 +7,7 @@ from gisplan.games.flood.board.counters import BLOCKING, CardKind, Directive, St
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.state import State
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 from gisplan.games.flood.turn.feed import announce
 
 NATURAL = 12
@@ -45,7 +45,7 @@ def roll_alerts(world: World, state: State, patrolled: BoolArray) -> None:
     board, minute = world.board, state.minute
     roll, modifier = _roll(world, state, "alert"), roll_modifier(board, minute)
     _spread_word(board, state, passes(roll, modifier, world.rules.alert.word_of_mouth))
-    unpowered = ways.under_card(board, state.cards, minute, CardKind.POWER_CUT)
+    unpowered = link_costs.under_card(board, state.cards, minute, CardKind.POWER_CUT)
     hearing = patrolled | passes(roll, modifier, alert_needed(board, unpowered))
     waiting = hearing & (state.status == Status.TRANSMITTING)
     state.status[waiting] = Status.ALERTED

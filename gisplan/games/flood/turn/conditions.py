@@ -10,7 +10,7 @@ from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.paths import without_route
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.state import State
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 from gisplan.games.flood.turn.feed import announce, announce_shelters
 from gisplan.water.depths.by_turn import water_class
 
@@ -49,14 +49,14 @@ def advance_water(world: World, state: State) -> Conditions:
     walk_m, state.walk_class = read(hazard.walk_m, hazard.walk_class)
     drive_m, state.drive_class = read(hazard.drive_m, hazard.drive_class)
     turns = slice(turn - bool(still_to_come), turn + 1)
-    if pumped := ways.held(state.units, Job.PUMP):
+    if pumped := link_costs.held(state.units, Job.PUMP):
         before_m = np.array([walk_m[pumped], drive_m[pumped]], np.float64)
         after_m = (before_m - rules.actions.pump_m).round(DEPTH_DECIMALS).astype(np.float32)
         state.walk_class[pumped], state.drive_class[pumped] = water_class(after_m, rules)
-    cut = ways.cut_by_cards(board, state.cards, state.units, state.minute)
+    cut = link_costs.cut_by_cards(board, state.cards, state.units, state.minute)
     closed = cut | (state.walk_class >= BLOCKING)
     flooded = hazard.shelter_closed[turns.start]
-    walk_costs = ways.walk_costs(board, closed, state.units)
+    walk_costs = link_costs.walk_costs(board, closed, state.units)
     unaided = np.asarray(hazard.no_route[turns].any(axis=0))
     _note_lost_routes(board, state, np.isfinite(walk_costs), flooded, unaided)
     if not still_to_come:
@@ -71,7 +71,7 @@ def advance_water(world: World, state: State) -> Conditions:
         drivable=np.isfinite(board.links.drive_cost) & (state.drive_class < BOATS_ONLY) & ~cut,
         cut=cut,
         shelter_flooded=flooded,
-        shelter_open=~(flooded | ways.crushed(board, state.cards, state.minute)),
+        shelter_open=~(flooded | link_costs.crushed(board, state.cards, state.minute)),
     )
 
 

@@ -7,27 +7,27 @@ from gisplan.games.flood.board.counters import NEAREST, Booking, Directive
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.orders.reservations import Reservations, Trip
-from gisplan.games.flood.state import Groups, State
+from gisplan.games.flood.state import Movers, State
 from gisplan.games.flood.turn.conditions import Conditions
 
 NO_LINKS = np.zeros(0, np.int64)
 
 
-def make_groups(trips: list[Trip], blocked: bool = False) -> Groups:
+def make_groups(trips: list[Trip], blocked: bool = False) -> Movers:
     links = np.full((len(trips), max((len(trip.links) for trip in trips), default=0)), -1)
     for row, trip in zip(links, trips, strict=True):
         row[: len(trip.links)] = trip.links
     hexes, shelters, people = np.array([trip[:3] for trip in trips], np.int64).reshape(-1, 3).T
     targets, starts = np.array([(t.target, t.start) for t in trips], float).reshape(-1, 2).T
-    return Groups(hexes, shelters, people, targets, starts, np.full(len(trips), blocked), links)
+    return Movers(hexes, shelters, people, targets, starts, np.full(len(trips), blocked), links)
 
 
-def on_route(groups: Groups, links: BoolArray) -> BoolArray:
+def on_route(groups: Movers, links: BoolArray) -> BoolArray:
     """The groups whose route takes any of those links."""
     return np.asarray(np.append(links, False)[groups.links].any(axis=1))
 
 
-def bound_for(groups: Groups, shelters: BoolArray) -> BoolArray:
+def bound_for(groups: Movers, shelters: BoolArray) -> BoolArray:
     """The groups that hold places in any of those shelters."""
     found: BoolArray = np.append(shelters, False)[groups.shelter] & ~groups.by_convoy
     return found
@@ -92,7 +92,7 @@ def _send_home(state: State, which: BoolArray) -> None:
 
 
 def _reroute(
-    reservations: Reservations, groups: Groups, rank: IntArray
+    reservations: Reservations, groups: Movers, rank: IntArray
 ) -> tuple[list[Trip], list[Trip]]:
     """To its own shelter while that can be reached, else to the nearest with room, else blocked."""
     moving, stuck, direct = list[Trip](), [], dict[int, Trip | None]()
@@ -141,7 +141,7 @@ def _depart(reservations: Reservations, state: State) -> list[Trip]:
     return departures
 
 
-def _joined(*parts: Groups) -> Groups:
+def _joined(*parts: Movers) -> Movers:
     links = np.full((sum(map(len, parts)), max(part.links.shape[1] for part in parts)), -1)
     first = 0
     for part in parts:
@@ -149,4 +149,4 @@ def _joined(*parts: Groups) -> Groups:
         first += len(part)
     names = ("hex", "shelter", "people", "target", "start", "blocked")
     columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
-    return Groups(**columns, links=links)
+    return Movers(**columns, links=links)

@@ -13,15 +13,15 @@ from gisplan.games.flood.board.world import World
 from gisplan.games.flood.state import State
 from gisplan.games.flood.turn.conditions import Conditions
 from gisplan.games.flood.turn.feed import announce
-from gisplan.rules.people import Losses
+from gisplan.rules.people import LossRules
 
 MEAN_ROLL = 7
 
 
-def mortality(depth_m: FloatArray, rules: Losses) -> FloatArray:
+def mortality(depth_m: FloatArray, rules: LossRules) -> FloatArray:
     """Jonkman's share lost in slowly rising water.
 
-    >>> mortality(np.array([1.0, 3.0]), Losses()).round(4).tolist()
+    >>> mortality(np.array([1.0, 3.0]), LossRules()).round(4).tolist()
     [0.0029, 0.009]
     """
     share: FloatArray = ndtr((np.log(depth_m) - rules.mean) / rules.spread)

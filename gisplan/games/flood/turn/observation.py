@@ -12,7 +12,7 @@ from gisplan.games.flood.board.opening import turn_span
 from gisplan.games.flood.board.paths import marked
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.state import Picture, State
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 from gisplan.games.flood.turn.feed import announce
 from gisplan.games.flood.turn.units import covered
 from gisplan.rules.ruleset import Rules
@@ -34,7 +34,7 @@ def blank_picture(board: Board) -> Picture:
 def observe(world: World, state: State, hex_class: IntArray) -> None:
     """Units and stations see the water at every step. Reports come in as the turn ends."""
     board, picture = world.board, state.picture
-    unpowered = ways.under_card(board, state.cards, state.minute, CardKind.POWER_CUT)
+    unpowered = link_costs.under_card(board, state.cards, state.minute, CardKind.POWER_CUT)
     was_deep = picture.hex_class >= BLOCKING
     if state.span.end_min == turn_span(world.rules, state.turn).end_min:
         _hear_reports(world, state, unpowered)
@@ -86,7 +86,7 @@ def _look(world: World, state: State, watched: BoolArray, hex_class: IntArray) -
     picture.hex_exact[seen] = True
     links = board.hex_links[watched]
     links = links[links >= 0]
-    for card in ways.in_force(state.cards, state.minute, CardKind.ROADWORKS):
+    for card in link_costs.in_force(state.cards, state.minute, CardKind.ROADWORKS):
         if card.link in links and not picture.link_gone[card.link]:
             picture.link_gone[card.link] = True
             announce(board, state, "card", "roadworks_seen", marked(board, card.hexes))

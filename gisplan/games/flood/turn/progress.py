@@ -11,7 +11,7 @@ from gisplan.games.flood.board.paths import marked
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.orders.evacuate import cancel
 from gisplan.games.flood.state import State
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 from gisplan.games.flood.turn.conditions import Conditions
 from gisplan.games.flood.turn.feed import announce, announce_shelters
 from gisplan.games.flood.turn.groups import bound_for, on_route
@@ -62,7 +62,7 @@ def _congestion(board: Board, state: State, now: Conditions) -> FloatArray:
         groups.links[taken], np.repeat(walkers, taken.sum(axis=1)), len(board.links.ends)
     )
     speed = np.append(np.minimum(board.links.walkers / np.maximum(load, 1), 1), 1)
-    speed[ways.held(state.units, Job.CORRIDOR)] = 1
+    speed[link_costs.held(state.units, Job.CORRIDOR)] = 1
     speed[:-1][now.footbridges] = 1
     slowest = np.maximum(
         speed[groups.links].min(axis=1, initial=1), board.rules.progress.slowest_share

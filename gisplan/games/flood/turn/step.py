@@ -10,9 +10,9 @@ from gisplan.games.flood.board.world import World
 from gisplan.games.flood.knowledge import Knowledge, Player, knowledge_of
 from gisplan.games.flood.orders.desk import Desk
 from gisplan.games.flood.orders.grammar import Refusal, Say, is_act, parse_act
-from gisplan.games.flood.orders.mayor import Answer
+from gisplan.games.flood.orders.mayor import MayorAnswer
 from gisplan.games.flood.state import People, State, copied
-from gisplan.games.flood.tally import Tally
+from gisplan.games.flood.tally import Ledger
 from gisplan.games.flood.turn import alert, harm
 from gisplan.games.flood.turn.cards import PASSING, deal, play_card
 from gisplan.games.flood.turn.conditions import advance_water
@@ -47,7 +47,7 @@ def opening_state(world: World) -> State:
         occupants=np.zeros(len(board.shelters.hex), np.int64),
         seats=0,
         stranded=np.zeros(hexes, bool),
-        tally=Tally.empty(hexes),
+        tally=Ledger.empty(hexes),
         walk_class=hazard.walk_class[0],
         drive_class=hazard.drive_class[0],
         no_route=np.zeros(hexes, bool),
@@ -176,5 +176,5 @@ def _give_orders(world: World, knowledge: Knowledge, state: State, texts: Sequen
         if not isinstance(verdict, Message):
             verdict.carry_out(world, state)
     if desk.demand:
-        Answer(obey=False, sector=desk.demand).carry_out(world, state)
+        MayorAnswer(obey=False, sector=desk.demand).carry_out(world, state)
     state.demand, state.log = (), (*state.log, *entries)

@@ -21,7 +21,7 @@ from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.paths import marked, shortest_path
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.state import State
-from gisplan.games.flood.turn import link_costs as ways
+from gisplan.games.flood.turn import link_costs
 from gisplan.language.message import message
 from gisplan.rules.ruleset import Rules
 
@@ -83,7 +83,7 @@ def advance_units(knowledge: Knowledge, state: State) -> None:
     if convoy_under_way(state.directive, state.status):
         state.units = tuple(unit.afresh(UnitStatus.CONVOY) for unit in state.units)
         return
-    cut = ways.cut_by_cards(board, state.cards, state.units, state.minute)
+    cut = link_costs.cut_by_cards(board, state.cards, state.units, state.minute)
     worse = cut | (state.drive_class > np.maximum(state.picture.drive_class, CLEAR))
     steps = state.span.steps(board.rules)
     advanced, true_costs = [], cache(partial(_true_costs, board, state))
@@ -142,12 +142,12 @@ def _travel(
 
 
 def _true_costs(board: Board, state: State) -> FloatArray:
-    jam = ways.jammed(board, state.cards, state.units, state.minute)
-    return ways.drive_costs(board, state.drive_class, np.zeros_like(jam), jam)
+    jam = link_costs.jammed(board, state.cards, state.units, state.minute)
+    return link_costs.drive_costs(board, state.drive_class, np.zeros_like(jam), jam)
 
 
 def _work(board: Board, state: State, unit: Unit, task: Task) -> Unit:
-    if task.job is Job.CLEAR and not ways.clearable(
+    if task.job is Job.CLEAR and not link_costs.clearable(
         board, state.cards, state.minute, task.links[0]
     ):
         return unit.afresh()

@@ -47,9 +47,9 @@ def netcdf_frames(source: Source, wanted: Wanted, files: ExitStack) -> list[Fram
 
 def _frames(source: Source, wanted: Wanted, dataset: xr.Dataset, name: str) -> list[Frame]:
     variable = dataset[name]
-    grid, plane = find_grid(source, dataset, variable, wanted)
-    clock = _clock(dataset, variable, plane)
-    variable = _as_series(source, variable, clock, plane)
+    grid, map_axes = find_grid(source, dataset, variable, wanted)
+    clock = _clock(dataset, variable, map_axes)
+    variable = _as_series(source, variable, clock, map_axes)
     units = str(variable.attrs.get("units", variable.attrs.get("Units", "")))
     frame = partial(
         Frame,
@@ -60,7 +60,7 @@ def _frames(source: Source, wanted: Wanted, dataset: xr.Dataset, name: str) -> l
         integers=variable.dtype.kind in "iu",
     )
     steps = range(variable.size // (grid.shape[0] * grid.shape[1]))
-    reads = [partial(_read, source, variable, step, plane) for step in steps]
+    reads = [partial(_read, source, variable, step, map_axes) for step in steps]
     if clock is None or not (abs(clock) < UNSET_FILL).any():
         return list(map(frame, reads))
     starts, ends = _periods(dataset, variable, clock)
@@ -123,9 +123,9 @@ def _times(variable: xr.DataArray, clock: xr.DataArray) -> Times:
     return Times(minutes, dated=True)
 
 
-def _clock(dataset: xr.Dataset, variable: xr.DataArray, plane: tuple[str, str]) -> Any:
+def _clock(dataset: xr.Dataset, variable: xr.DataArray, map_axes: tuple[str, str]) -> Any:
     """The variable that times each step: along one of its axes, else a single value."""
-    others = set(variable.dims) - set(plane)
+    others = set(variable.dims) - set(map_axes)
     clocks = [
         dataset[name]
         for name, found in dataset.variables.items()
@@ -144,10 +144,10 @@ def _clock(dataset: xr.Dataset, variable: xr.DataArray, plane: tuple[str, str]) 
 
 
 def _as_series(
-    source: Source, variable: xr.DataArray, clock: Any, plane: tuple[str, str]
+    source: Source, variable: xr.DataArray, clock: Any, map_axes: tuple[str, str]
 ) -> xr.DataArray:
-    """The variable with no axis but the plane's two and that of its steps."""
-    others = [axis for axis in variable.dims if axis not in plane]
+    """The variable with no axis but the map's two and that of its steps."""
+    others = [axis for axis in variable.dims if axis not in map_axes]
     long = [axis for axis in others if variable.sizes[axis] != 1]
     timing = (
         clock.dims
@@ -184,12 +184,12 @@ def _periods(dataset: xr.Dataset, variable: xr.DataArray, clock: xr.DataArray) -
 
 
 def _read(
-    source: Source, variable: xr.DataArray, step: int, plane: tuple[str, str], window: Window
+    source: Source, variable: xr.DataArray, step: int, map_axes: tuple[str, str], window: Window
 ) -> FloatArray:
     part: dict[Any, int | slice] = dict.fromkeys(variable.dims, step)
-    part.update(zip(plane, window, strict=True))
+    part.update(zip(map_axes, window, strict=True))
     with _decoding(source):
-        values = variable.variable.isel(part).transpose(*plane).to_numpy().astype(np.float32)
+        values = variable.variable.isel(part).transpose(*map_axes).to_numpy().astype(np.float32)
     # ::nodata is a stored value, from before xarray unpacked it.
     scale, offset = variable.encoding.get("scale_factor", 1), variable.encoding.get("add_offset", 0)
     stored = (values - offset) / scale

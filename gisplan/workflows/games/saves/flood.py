@@ -20,11 +20,11 @@ from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.games.flood.board.opening import DAY_MIN, DAYS, Opening
-from gisplan.games.flood.board.zones import Zones
+from gisplan.games.flood.board.zones import ForecastZones
 from gisplan.games.flood.episode import Episode, play
 from gisplan.games.flood.score import Score, score_of
 from gisplan.games.flood.season import Draw
-from gisplan.games.flood.simulated import Simulated, SimulatedEpisode, as_episode
+from gisplan.games.flood.simulated import SimulatedEpisode, SimulatedPeople, as_episode
 from gisplan.games.flood.turn.step import opening_state
 from gisplan.language.catalogue import catalogue, error_from
 from gisplan.language.message import Message, message
@@ -218,7 +218,11 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     resolved = resolve(district, rules, save.works)
     setting = Setting(beside(path, save.district.file), resolved, rules, save.works, opening)
     depths = Depths(**{name: arrays[name] for name in DEPTH_ARRAYS})
-    zones = Zones(**_restore_arrays(path, ZONES_FILE, save.zones, setting)) if save.zones else None
+    zones = (
+        ForecastZones(**_restore_arrays(path, ZONES_FILE, save.zones, setting))
+        if save.zones
+        else None
+    )
     hazard = flood_hazard(setting, flood, depths)
     return Exercise(setting, flood, depths, hazard, save.seed, zones), save
 
@@ -238,7 +242,7 @@ def restore_episode(path: Path, exercise: Exercise, save: FloodSave) -> Episode:
     if save.simulated is None:
         return play(exercise.world, log=save.log)
     arrays = _restore_arrays(path, SIMULATED_FILE, save.simulated, exercise.setting)
-    return as_episode(exercise.world, Simulated(**arrays))
+    return as_episode(exercise.world, SimulatedPeople(**arrays))
 
 
 def _keep_arrays(file: Path, arrays: dict[str, np.ndarray], setting: Setting) -> str:

@@ -9,9 +9,9 @@ from pydantic import Field, model_validator
 
 from gisplan.district.model import District
 from gisplan.errors import InputError
-from gisplan.games.radiation.board import MOST_PLAYERS, Board, Site, Start
-from gisplan.games.radiation.game import Game, new_game, replayed
-from gisplan.games.radiation.ground import Ground
+from gisplan.games.radiation.board import MOST_PLAYERS, RadiationBoard, Site, Start
+from gisplan.games.radiation.game import RadiationGame, new_game, replayed
+from gisplan.games.radiation.ground import BoardMap
 from gisplan.language.catalogue import error_from, reason_for
 from gisplan.rules.ruleset import Rules
 from gisplan.workflows.games.saves.files import (
@@ -32,7 +32,7 @@ MOST_HEXES = 1000
 class Match:
     """A game with what it was set up from. The classic board has no district."""
 
-    game: Game
+    game: RadiationGame
     rules: Rules
     district: District | None = None
     district_file: Path | None = None
@@ -43,16 +43,18 @@ class RadiationSave(Save):
     seating: tuple[Literal["human", "good", "random"], ...]
     teams: int = Field(ge=1)
     contamination: bool
-    ground: Ground
+    ground: BoardMap
     reactors: tuple[Site, ...] = Field(min_length=1, max_length=100)
     airfields: tuple[Site, ...] = Field(min_length=1, max_length=MOST_HEXES)
     starts: tuple[Start, ...] = Field(min_length=1, max_length=MOST_PLAYERS)
     district: StoredDistrict | None
 
     @property
-    def board(self) -> Board:
+    def board(self) -> RadiationBoard:
         pieces = self.reactors, self.airfields, self.starts
-        return Board(self.ground, self.rules.radiation, *pieces, self.teams, self.contamination)
+        return RadiationBoard(
+            self.ground, self.rules.radiation, *pieces, self.teams, self.contamination
+        )
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
@@ -104,7 +106,7 @@ def restore_match(path: Path) -> Match:
     return Match(game, save.rules, district, beside(path, save.district.file))
 
 
-def _is_ground(ground: Ground) -> bool:
+def _is_ground(ground: BoardMap) -> bool:
     cells = ground.cells
     sizes = {len(cells), len(set(cells)), len(set(ground.labels)), len(ground.labels)}
     if sizes != {len(ground.population)} or not 1 < len(cells) <= MOST_HEXES:
@@ -119,7 +121,7 @@ def _is_ground(ground: Ground) -> bool:
     return bool(measurable and tiled and countable and set(ground.roads) <= touching)
 
 
-def _pieces_fit(board: Board) -> bool:
+def _pieces_fit(board: RadiationBoard) -> bool:
     hexes = set(range(len(board.ground.cells)))
     pieces = {place for start in board.starts for place in (*start.people, *start.vehicles)}
     vehicles = [place for start in board.starts for place in set(start.vehicles) - board.exits]

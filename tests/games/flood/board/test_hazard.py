@@ -10,7 +10,7 @@ from gisplan.games.flood.board.counters import NEVER
 from gisplan.games.flood.board.hazard import make_hazard
 from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.orders.desk import check_order, preview_order
-from gisplan.games.flood.simulated import Simulated, as_episode
+from gisplan.games.flood.simulated import SimulatedPeople, as_episode
 from gisplan.games.flood.turn.step import briefing, opening_state
 from gisplan.language.message import message
 from gisplan.water.flood import Depths
@@ -121,7 +121,9 @@ def test_a_simulated_evacuation_is_scored_as_it_was_simulated():
     arrived, none = np.zeros((2, 25, 8))
     arrived[6:, 3] = 60
     ordered_min = np.where(np.arange(8) == 3, 15.0, np.nan)
-    simulated = Simulated(ordered_min, none, arrived, arrived * 0.75, arrived / 6, arrived[:, 3:4])
+    simulated = SimulatedPeople(
+        ordered_min, none, arrived, arrived * 0.75, arrived / 6, arrived[:, 3:4]
+    )
     episode = as_episode(terrace(), simulated)
     score, last = episode.score, episode.states[-1]
     assert (score.saved, score.needless, score.left_behind, last.ordered_turn[3]) == (45, 10, 5, 2)
