@@ -95,12 +95,13 @@ def test_assumed_jobs_and_school_places_go_to_workplaces_and_schools():
     assert {"jobs_from_buildings", "pupils_at_schools"} <= keys(town)
 
 
-def test_default_quarters_are_resolution_7_parents_named_after_streets():
+def test_default_quarters_are_resolution_7_parents_named_after_two_streets():
     hexes = shared_town().hexes
     parents = hexes["h3"].map(lambda cell: h3.cell_to_parent(cell, 7))
     assert len(set(zip(parents, hexes["quarter"], strict=True))) == parents.nunique()
     assert hexes["quarter"].nunique() == parents.nunique()
-    assert hexes["quarter"].str.fullmatch(r"(Street|Avenue) \d+|Main Avenue").all()
+    street = r"(?:(?:Street|Avenue) \d+|Main Avenue)"
+    assert hexes["quarter"].str.fullmatch(f"{street} - {street}").all()
 
 
 def test_given_quarters_take_the_hexes_they_cover_most_and_the_rest_get_their_own(tmp_path):

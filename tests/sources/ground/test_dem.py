@@ -162,7 +162,7 @@ def test_a_picture_is_not_a_dem(tmp_path):
 
 def test_zipped_srtm_and_ascii_tiles_are_read_in_place(data):
     monaco = read_dem([data / "monaco" / "N43E007.hgt.zip"], (7.40, 43.72, 7.44, 43.76))
-    assert monaco.cell_m == pytest.approx(92.8, abs=0.1)
+    assert monaco.cell_m == pytest.approx(92.66, abs=0.01)
     assert 500 < np.nanmax(monaco.values) < 1200
     zipped = data / "merewether" / "topography1.zip"
     lon, lat = Transformer.from_crs(32756, 4326, always_xy=True).transform(382_400, 6_354_400)

@@ -291,7 +291,7 @@ def test_a_lake_is_assembled_with_its_island_and_a_cut_one_is_reported(draw):
     draw.square(50, 50, 10, natural="water", intermittent="yes")
     osm = draw.read()
     assert list(osm.water.name) == ["Whole"]
-    assert osm.water.area_m2[0] == pytest.approx(800 * 11.132**2, rel=1e-3)
+    assert osm.water.area_m2[0] == pytest.approx(800 * 11.1195**2, rel=1e-3)
     assert [(note.key, note.values) for note in osm.notes] == [("sources.open_water", {"count": 1})]
 
 
@@ -304,7 +304,7 @@ def test_a_site_has_the_floors_in_its_grounds_and_a_bus_shelter_is_none(draw):
     draw.point(50, 50, amenity="shelter")
     (school,) = draw.read().amenities.to_dict("records")
     assert (school["kind"], school["name"], school["capacity"]) == ("school", "Lycée", 1200)
-    assert school["floor_area_m2"] == pytest.approx(12 * 11.132**2, rel=1e-3)
+    assert school["floor_area_m2"] == pytest.approx(12 * 11.1195**2, rel=1e-3)
 
 
 def test_a_box_keeps_what_touches_it_and_a_box_elsewhere_is_refused(draw):
