@@ -2,7 +2,8 @@
 
 The storm is one rung of a public ladder of sizes. For a design storm the ladder is the ruleset's
 return periods. Any other rain is put on a rung drawn by the seed, so that the middle of a range
-says nothing. Each narrowing drops one end of the range: never the truth, else by a coin.
+says nothing, and is told in bands that are the same for all storms, so that no end of a range is
+the user's round figure. Each narrowing drops one end of the range: never the truth, else by a coin.
 """
 
 import math
@@ -90,6 +91,16 @@ def chance_of_dropping_low(low: int, high: int, rungs: int) -> FloatArray:
     return chance
 
 
+def band_mm(rain_mm: float, rules: Forecasts) -> tuple[int, int]:
+    """The powers of the ladder's ratio on either side of a total, in whole millimetres.
+
+    >>> [band_mm(total, Forecasts()) for total in (70, 80, 87.5)]
+    [(69, 87), (69, 87), (86, 109)]
+    """
+    power = math.floor(math.log(rain_mm, rules.size_ratio) + 1e-9)
+    return math.floor(rules.size_ratio**power), math.ceil(rules.size_ratio ** (power + 1))
+
+
 def issue_bulletin(size: float, unit: str, rules: Rules, seed: int, turn: int) -> Bulletin:
     sizes, rung = ladder(size, unit, rules.bulletin, seed)
     if not unit:
@@ -104,5 +115,6 @@ def issue_bulletin(size: float, unit: str, rules: Rules, seed: int, turn: int) -
             low, high = (low + 1, high) if drops_low else (low, high - 1)
     least, most = sizes[low], sizes[high]
     if unit == "mm":
-        least, most = float(math.floor(least)), float(math.ceil(most))
-    return Bulletin(least, most, unit, message(f"game.bulletin.range_{unit}", low=least, high=most))
+        least, most = band_mm(least, rules.bulletin)[0], band_mm(most, rules.bulletin)[1]
+    said = message(f"game.bulletin.range_{unit}", low=least, high=most)
+    return Bulletin(sizes[low], sizes[high], unit, said)

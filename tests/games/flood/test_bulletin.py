@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,27 @@ def test_the_range_holds_the_truth_narrows_and_is_exact_only_at_turn_8(size, uni
         assert (np.diff(high) <= 0).all()
         assert (low == high).tolist() == [False] * 7 + [True] * 2
         assert len(set(high - low)) == 4
+
+
+@pytest.mark.parametrize("total_mm", [30, 70, 100, 140, 250])
+def test_a_round_total_cannot_be_read_from_the_ranges(total_mm):
+    """It is inside each and never at an end, and a total 2 % smaller or larger is told the same."""
+
+    def told(size, seed):
+        return [issue_bulletin(size, "mm", RULES, seed, turn).message for turn in range(1, 8)]
+
+    for seed in range(20):
+        ranges = told(total_mm, seed)
+        assert all(said.values["low"] < total_mm < said.values["high"] for said in ranges)
+        assert ranges in (told(0.98 * total_mm, seed), told(1.02 * total_mm, seed))
+
+
+def test_a_first_range_is_given_for_storms_all_across_it():
+    rungs = {}
+    for total_mm, seed in product((50, 60, 80, 100, 120, 150, 200), range(20)):
+        said = issue_bulletin(total_mm, "mm", RULES, seed, 1).message.values
+        rungs.setdefault((said["low"], said["high"]), set()).add(total_mm)
+    assert rungs[69, 170] == {80, 100, 120, 150}
 
 
 def test_other_rain_is_as_likely_to_be_any_of_its_candidates():

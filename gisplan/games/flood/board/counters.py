@@ -138,7 +138,10 @@ class Event:
 
 @dataclass(frozen=True)
 class Bulletin:
-    """A range that holds the storm's size: in years, in mm, or in "" for water without rain."""
+    """The least and worst storms still possible: in years, in mm, or in "" for water without rain.
+
+    People are shown only the message, whose range in mm is wider.
+    """
 
     low: float
     high: float
