@@ -118,7 +118,7 @@ def assemble(inputs: BuildInputs, rules: Rules) -> District:
     streets["exit"] = roads_out(streets, inputs.outline, terrain)
     sites = complete_sites(known, streets, links, terrain, grid, rules.sites)
 
-    quarters = _quarters(inputs, counts, corrected)
+    quarters = _quarters(inputs, homes, counts, corrected)
     hexes = hexes.assign(
         quarter=fill_quarters(quarters, grid, osm.places, streets, inputs.name),
         **{
@@ -132,7 +132,7 @@ def assemble(inputs: BuildInputs, rules: Rules) -> District:
         plain = Corrected(streets)
         before = pd.DataFrame(_land_cover(inputs, counts, buildings, terrain, plain, rules))
         before["quarter"] = fill_quarters(
-            _quarters(inputs, counts, plain), grid, osm.places, streets, inputs.name
+            _quarters(inputs, homes, counts, plain), grid, osm.places, streets, inputs.name
         )
         uncorrected |= changed_values(before, hexes)
     stated = hexes["fabric_source"].isin(("corrected", "given")) | hexes.index.isin(
@@ -260,11 +260,14 @@ def _in_source(census: Census | None, hexes: pd.DataFrame) -> int:
     return int(census.total if census and census.total else hexes["population"].sum())
 
 
-def _quarters(inputs: BuildInputs, counts: pd.DataFrame, corrected: Corrected) -> list[str]:
+def _quarters(
+    inputs: BuildInputs, homes: GeoDataFrame, counts: pd.DataFrame, corrected: Corrected
+) -> list[str]:
     """The quarter that the user gave each hex, or ""."""
     given = counts.get("quarter", [""] * len(counts))
     if inputs.quarters is not None:
-        given = quarters_from_polygons(inputs.quarters, inputs.grid)
+        drawn = quarters_from_polygons(inputs.quarters, inputs.grid, homes)
+        given = [name or other for name, other in zip(drawn, given, strict=True)]
     return list(corrected.over("quarter", given))
 
 

@@ -6,6 +6,8 @@ import pytest
 import shapely
 from geopandas import GeoDataFrame
 
+from gisplan.district.hexes.grid import HexGrid
+from gisplan.district.hexes.quarters import quarters_from_polygons
 from gisplan.errors import InputError
 from gisplan.rules.ruleset import Rules
 from tests.towns import (
@@ -113,6 +115,29 @@ def test_given_quarters_take_the_hexes_they_cover_most_and_the_rest_get_their_ow
     quarter = town.hexes["quarter"]
     assert quarter[[hex_at(town, 0, 0), hex_at(town, 600, 500)]].tolist() == ["São João", "East"]
     assert quarter[hex_at(town, 0, -800)] not in ("São João", "East", "")
+
+
+def test_a_quarter_takes_no_hex_that_it_barely_touches_and_a_small_one_keeps_its_own():
+    town = shared_town()
+    grid, middle, east = HexGrid(list(town.hexes["h3"])), hex_at(town, 0, 0), hex_at(town, 700, 0)
+    shapes = [grid.polygons[middle].buffer(2e-4), grid.polygons[east].centroid.buffer(2e-4)]
+    layer = GeoDataFrame({"name": ["Middle", "Hamlet"]}, geometry=shapes, crs=4326)
+    names = quarters_from_polygons(layer, grid, town.homes)
+    assert {name: row for row, name in enumerate(names) if name} == {
+        "Middle": middle,
+        "Hamlet": east,
+    }
+    assert names.count("") == len(grid) - 2
+
+
+def test_a_shore_hex_is_in_the_quarter_that_holds_its_people_however_little_ground_that_is():
+    town = shared_town()
+    grid, homes = HexGrid(list(town.hexes["h3"])), town.homes
+    layer = GeoDataFrame(
+        {"name": ["Port"]}, geometry=[grid.polygons[hex_at(town, 0, 0)].buffer(6e-4)]
+    )
+    names = quarters_from_polygons(layer, grid, homes[homes.within(layer.geometry[0])])
+    assert names.count("Port") == 7
 
 
 @pytest.mark.parametrize("resolution", [8, 10])

@@ -85,6 +85,24 @@ def name_key(name: str) -> str:
     return "".join(filter(str.isalnum, plain(name))) or name
 
 
+def by_script(name: str) -> list[str]:
+    """The parts of a name that is given in several scripts. A number goes with the word before.
+
+    >>> by_script("Route 2 Маршрут 2"), by_script("12 de Outubro")
+    (['Route 2', 'Маршрут 2'], ['12 de Outubro'])
+    """
+    parts: list[list[str]] = [[]]
+    current = ""
+    for word in name.split():
+        letter = next(filter(str.isalpha, word), "")
+        script = unicodedata.name(letter, "?").split()[0] if letter else current
+        if current and script != current:
+            parts.append([])
+        parts[-1].append(word)
+        current = script
+    return [" ".join(part) for part in parts]
+
+
 def _columns_and_rows(grid: HexGrid) -> IntArray:
     """(cells, 2) columns and rows from 1, running as nearly east and south as the grid allows.
 

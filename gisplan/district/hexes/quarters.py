@@ -1,7 +1,6 @@
 """Quarters: the groups of hexes that share an alert and its dice."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count, dropwhile
@@ -13,7 +12,7 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.hexes.labels import name_key, spelling_key
+from gisplan.district.hexes.labels import by_script, name_key, spelling_key
 from gisplan.district.streets.networks import best_in_each
 
 QUARTER_RESOLUTION = 7
@@ -24,19 +23,30 @@ WORD = re.compile(r"[^\s!-&(-,./:-@\[-`{-~]+")
 PLACE_KINDS = ("suburb", "town", "village", "quarter", "city", "neighbourhood", "hamlet")
 
 
-def quarters_from_polygons(polygons: GeoDataFrame, grid: HexGrid) -> list[str]:
-    """The name of the polygon that covers most of each hex, or "" if none reaches it."""
+def quarters_from_polygons(polygons: GeoDataFrame, grid: HexGrid, homes: GeoDataFrame) -> list[str]:
+    """The name of the polygon that covers most of each hex, or "" if the hex is mostly outside all.
+
+    Inside and outside are measured in people, or in ground where there are none. A polygon always
+    keeps its largest hex, and any that would only be left to a quarter with nobody in it.
+    """
     shapes = polygons.geometry.to_numpy()
     shape, row = grid.tree.query(shapes, predicate="intersects")
-    contested = np.bincount(row)[row] > 1
-    overlap = np.ones(len(row))
-    overlap[contested] = shapely.area(
-        shapely.intersection(shapes[shape[contested]], grid.polygons[row[contested]])
-    )
-    best = best_in_each(row, overlap.round(12), -shapely.area(shapes)[shape])
+    overlap = shapely.area(shapely.intersection(shapes[shape], grid.polygons[row]))
+    overlap = (overlap / shapely.area(grid.polygons[row])).round(6)
+    best = best_in_each(row, overlap, -shapely.area(shapes)[shape])
+
+    people = homes[["population", "jobs", "school_places"]].to_numpy().sum(axis=1)
+    within = np.unique(homes.sindex.query(shapes, predicate="intersects")[1])
+    everyone = grid.total(homes["hex"], people)
+    inside = grid.total(homes["hex"].iloc[within], people[within])
+    outside = np.where(everyone > 0, 2 * inside < everyone, grid.total(row, overlap) < 0.5)
+    parents = np.array([h3.cell_to_parent(cell, QUARTER_RESOLUTION) for cell in grid.cells])
+    outside &= np.isin(parents, parents[outside & (everyone > 0)])
+    outside[row[best][best_in_each(shape[best], overlap[best])]] = False
+
     names = np.full(len(grid), "", dtype=object)
     names[row[best]] = polygons["name"].to_numpy()[shape[best]]
-    return list(names)
+    return list(np.where(outside, "", names))
 
 
 def fill_quarters(
@@ -87,7 +97,7 @@ def _places(
     middles = sums[[0, 1]].div(sums[2], axis=0).reindex(parents).to_numpy()
     away_m = grid.to_metres(shapely.get_coordinates(places.geometry)) - grid.to_metres(middles)
     order = np.lexsort([np.hypot(*away_m.T), places["kind"].map(PLACE_KINDS.index)])
-    yield from zip(parents[order], map(typable, places["name"].to_numpy()[order]), strict=True)
+    yield from zip(parents[order], map(_typable, places["name"].to_numpy()[order]), strict=True)
 
 
 def _street_pairs(parent_of: np.ndarray, streets: GeoDataFrame) -> Iterator[tuple[str, str]]:
@@ -112,7 +122,7 @@ def _short_names(names: set[str]) -> dict[str, str]:
     >>> sorted(_short_names({"Rue du Port", "Rue Carnot", "Rue 12", "Le Mail"}).values())
     ['Carnot', 'Le Mail', 'Port', 'Rue 12']
     """
-    parts = {name: typable(name).split() for name in names}
+    parts = {name: _typable(name).split() for name in names}
     firsts, lasts = (Counter(words[end] for words in parts.values() if words) for end in (0, -1))
     common = max(COMMON_WORD_STREETS, COMMON_WORD_SHARE * len(names))
 
@@ -126,15 +136,11 @@ def _short_names(names: set[str]) -> dict[str, str]:
     return {name: shortened(words) for name, words in parts.items()}
 
 
-def typable(name: str) -> str:
+def _typable(name: str) -> str:
     """A name that is easy to type in an order, or "" if it could pass for a hex's label.
 
-    >>> typable("Rue de l'Église (est)"), typable("Saint-Roman 圣罗曼"), typable("101")
+    >>> _typable("Rue de l'Église (est)"), _typable("Saint-Roman 圣罗曼"), _typable("101")
     ("Rue de l'Église", 'Saint-Roman', '')
     """
-    words = WORD.findall(re.split(r"[(;/]| - ", name)[0])
-    # Of a name in two scripts, the first is enough.
-    scripts = [unicodedata.name(w[0], "?").split()[0] if w[0].isalpha() else "" for w in words]
-    first = next(filter(None, scripts), "")
-    kept = " ".join(w for w, script in zip(words, scripts, strict=True) if script in ("", first))
+    kept = by_script(" ".join(WORD.findall(re.split(r"[(;/]| - ", name)[0])))[0]
     return kept if any(map(str.isalpha, kept)) and len(kept) <= LONGEST_NAME else ""
