@@ -18,6 +18,7 @@ from gisplan.export.frame.charts import (
     line_chart,
 )
 from gisplan.games.flood.board.counters import BLOCKING, BOATS_ONLY
+from gisplan.games.flood.orders.typed import in_own_words
 from gisplan.games.flood.score import Score, saved_by_hex
 from gisplan.language.catalogue import Catalogue
 
@@ -44,6 +45,7 @@ def debrief_context(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue)
         "snapshots": _snapshots(sightings["true"]),
         "storm_charts": _storm_charts(run, turns, words),
         "people_chart": _people_chart(run, clocks, words),
+        "typed": [in_own_words(entry.text, words) for entry in episode.log],
         "closures": closed_streets(run.district, run.depths, episode.board.rules),
     }
 

@@ -6,8 +6,8 @@ from gisplan.export.flood.closures import causes
 from gisplan.export.flood.known import time_of
 from gisplan.export.flood.truth import true_turn
 from gisplan.export.frame.projection import Projection
-from gisplan.games.flood.board.counters import CardKind
 from gisplan.games.flood.orders.grammar import is_act
+from gisplan.games.flood.orders.typed import in_own_words
 from gisplan.games.flood.score import score_of
 from gisplan.play.flood.player import PlayerSeat
 from gisplan.play.flood.session import Session
@@ -83,7 +83,11 @@ class FacilitatorSeat:
     def _record(self) -> list[dict[str, Any]]:
         """What has been done to the game: cards and messages, then the other gestures."""
         game = self.session.game
-        acts = [(turn, self._act(text)) for turn, text in game.save.orders if is_act(text)]
+        acts = [
+            (turn, in_own_words(text, self.words))
+            for turn, text in game.save.orders
+            if is_act(text)
+        ]
         gestures = [
             (done.turn, self.words(f"play.gesture.{done.kind}", turn=done.to_turn))
             for done in game.room.interventions
@@ -91,11 +95,3 @@ class FacilitatorSeat:
         return [
             {"turn": min(turn, game.world.turns), "text": text} for turn, text in acts + gestures
         ]
-
-    def _act(self, text: str) -> str:
-        match text.split()[1:]:
-            case ["card", kind, *place] if kind in tuple(CardKind):
-                return " ".join([self.words(f"game.card_name.{kind}"), *place])
-            case ["say", *said]:
-                return self.words("game.event.message", text=" ".join(said))
-        return text

@@ -10,7 +10,8 @@ const STALE = 409;
 
 /**
  * Calls `onView(view)` now and whenever the game changes, in this tab or in another.
- * `onRefusal(text)` is told why a move was not played. A notice shows while the server is lost.
+ * `onRefusal(text)` is told why a move was not played, and "" as the next is sent.
+ * A notice shows while the server is lost.
  */
 export async function openLink({ onView, onRefusal }) {
   let revision = -1;
@@ -49,6 +50,7 @@ export async function openLink({ onView, onRefusal }) {
   }
 
   async function send(name, values) {
+    onRefusal(""); // an earlier refusal would seem to be this move's
     const reply = await request(`move/${name}?revision=${revision}`, values);
     if (reply?.ok) await accept(reply);
     else if (reply?.status === STALE) await look().then(() => onRefusal(t("server.stale")));

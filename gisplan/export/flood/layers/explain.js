@@ -25,11 +25,13 @@ function hexCard(view, scene, hex) {
   const { board, turn, showsTruth } = scene;
   const [present, leaving] = [board.present[hex], board.no_upper_floor[hex]];
   const { more, reasons } = showsTruth && board.causes ? causesOf(view, board.causes, hex) : {};
+  // A few flooded homes or one crossing can trap people in a hex whose own depth says nothing of it.
+  const isTold = (level) => level !== 0 || !showsTruth || !turn.truth.trapped[hex];
   const lines = [
     sentences(...(reasons ?? [])),
     sentences(
-      showsTruth && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex], "hex_dry"),
-      knownLine(scene, hex),
+      showsTruth && (turn.truth.hex_cm[hex] < 0 || isTold(turn.truth.hex_class[hex])) && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex], "hex_dry"),
+      isTold(turn.known.hex_class[hex]) && knownLine(scene, hex),
     ),
     sentences(
       present ? t("flood.hex.present", { count: present, leaving }) : t("flood.hex.empty"),

@@ -12,8 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.hexes.labels import name_key, spelling_key
-from gisplan.district.hexes.quarters import typable
+from gisplan.district.hexes.labels import by_script, name_key, spelling_key
 from gisplan.games.flood.board.opening import Opening, is_dark, turn_span
 from gisplan.impact.town import Town
 from gisplan.language.message import Message
@@ -142,19 +141,19 @@ class Board:
         return places
 
     def find_place(self, name: str) -> Place | None:
-        """Case is ignored. Accents or a second script may be left out, unless that is ambiguous."""
+        """In any case, and with no accents or in one of its scripts if no other place fits."""
         alike = self._unaccented.get(name_key(name), [])
         return self.places.get(spelling_key(name)) or (alike[0] if len(alike) == 1 else None)
 
     @cached_property
     def _unaccented(self) -> dict[str, list[Place]]:
-        alike: dict[str, list[Place]] = {}
+        whole: dict[str, list[Place]] = {}
+        parts: dict[str, list[Place]] = {}
         for place in self.places.values():
-            alike.setdefault(name_key(place.name), []).append(place)
-        shorter: dict[str, list[Place]] = {}
-        for place in self.places.values():
-            shorter.setdefault(name_key(typable(place.name)), []).append(place)
-        return {key: places for key, places in (shorter | alike).items() if key}
+            whole.setdefault(name_key(place.name), []).append(place)
+            for key in set(map(name_key, by_script(place.name))):
+                parts.setdefault(key, []).append(place)
+        return parts | whole
 
     def quarter_of(self, row: int) -> str:
         return self.quarter_names[int(self.quarter[row])]

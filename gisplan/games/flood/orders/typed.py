@@ -1,12 +1,12 @@
-"""Turn what people type into the words of the log: their language's order words, and names."""
+"""Between the words of the log and what people type: their language's order words, and names."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gisplan.games.flood.board.counters import Job
+from gisplan.games.flood.board.counters import CardKind, Job
 from gisplan.games.flood.board.model import Board
-from gisplan.games.flood.orders.grammar import NAME, name_word
+from gisplan.games.flood.orders.grammar import FACILITATOR, NAME, name_word
 from gisplan.games.log import Entry, Log
 from gisplan.language.catalogue import Catalogue
 from gisplan.sources.files.text import plain
@@ -44,6 +44,27 @@ def in_log_words(board: Board, text: str, words: Catalogue) -> str:
 
 def log_in_log_words(board: Board, log: Log, words: Catalogue) -> Log:
     return tuple(Entry(entry.turn, in_log_words(board, entry.text, words)) for entry in log)
+
+
+def in_own_words(text: str, words: Catalogue) -> str:
+    """A line of the log as it is typed in that language, or what the facilitator did."""
+
+    def own(table: str, word: str) -> str:
+        if word.startswith(NAME):
+            return word.removeprefix(NAME).replace("_", " ")
+        key = f"word.{table}.{word.lower()}"
+        return words(key).split(",")[0] if key in words.entries else word
+
+    match text.split():
+        case [verb, "card", kind, *place] if verb == FACILITATOR and kind in tuple(CardKind):
+            return " ".join([words(f"game.card_name.{kind}"), *place])
+        case [verb, "say", *said] if verb == FACILITATOR:
+            return words("game.event.message", text=" ".join(said))
+        case [verb, *rest] if verb.lower() in NAMING_PLACES:
+            return " ".join([own("order", verb), *(own("option", word) for word in rest)])
+        case [verb, *rest]:
+            return " ".join([own("order", verb), *rest])
+    return text
 
 
 def _arguments(board: Board, typed: list[str], options: dict[str, str]) -> Iterator[str]:

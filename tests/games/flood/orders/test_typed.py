@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gisplan.games.flood.orders.desk import check_order, preview_order
-from gisplan.games.flood.orders.typed import in_log_words
+from gisplan.games.flood.orders.typed import in_log_words, in_own_words
 from gisplan.games.flood.turn.step import briefing, opening_state
 from gisplan.language.catalogue import catalogue
 from tests.games.flood.boards import make_district, make_world, run
@@ -39,11 +39,26 @@ def logged(text, lang="en"):
         ("rester Old Town", "stay Old Town"),
         ("passerelle P1 pont", "footbridge P1 @pont"),
         ("déplacer 1 rua sao joao", "move 1 @rua_sao_joao"),
+        ("déplacer 1 شارع", "move 1 @شارع"),
+        ("déplacer 1 Rua São João شارع", "move 1 @Rua_São_João_شارع"),
     ],
 )
 def test_an_order_is_logged_in_english_with_its_names_marked(typed, log):
     assert logged(typed, "fr") == logged(log) == log
     assert check_order(KNOWN, [], log) is None
+
+
+@pytest.mark.parametrize(
+    ("log", "shown"),
+    [
+        ("evacuate zone @Way_to_Hill brush 7 to S1", "évacuer zone Way to Hill pinceau 7 vers S1"),
+        ("stay Way to Hill", "rester Way to Hill"),
+        ("facilitator card crush 0201", "{} 0201".format(catalogue("fr")("game.card_name.crush"))),
+        ("panic now", "panic now"),
+    ],
+)
+def test_the_log_is_shown_in_the_readers_words(log, shown):
+    assert in_own_words(log, catalogue("fr")) == shown
 
 
 @pytest.mark.parametrize(

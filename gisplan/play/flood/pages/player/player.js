@@ -21,7 +21,7 @@ const PANELS = ["demand", "tools", "desk", "hint", "onward"];
 
 const view = await openMap();
 const scene = { board: data.board, turn: null };
-const server = { move, ask: (...args) => link.ask(...args) };
+const server = { move: (...args) => link.move(...args), ask: (...args) => link.ask(...args) };
 const page = { view, scene, server, refresh, wait, showForecast };
 let game, pointer, waiting;
 
@@ -52,11 +52,6 @@ function show(next) {
   if (!before && game.stage === "briefing" && !game.forecast.length) showBriefing();
   const alerts = before && game.stage === "orders" ? freshAlerts(before, game) : [];
   if (alerts.length) toast(alerts.join("\n"));
-}
-
-function move(name, values) {
-  toast(""); // an earlier refusal would seem to be this move's
-  return link.move(name, values);
 }
 
 function fillPanels() {
