@@ -18,7 +18,7 @@ def info(
     from gisplan.commands.printing.district import print_district
     from gisplan.commands.printing.terminal import print_json, showing_progress
     from gisplan.language.catalogue import catalogue
-    from gisplan.workflows.info import describe_district
+    from gisplan.workflows.districts import describe_district
 
     with showing_progress():
         summary = describe_district(district, rules, lang)

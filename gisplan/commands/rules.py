@@ -19,6 +19,8 @@ def rules(
     Example:
       gisplan rules planning > town.toml
     """
-    from gisplan.workflows.rulesets import commented_rules
+    from gisplan.export.ruleset import format_rules
+    from gisplan.sources.typed.rulesets import read_rules
 
-    print(commented_rules(name), end="")
+    ruleset = read_rules(name)
+    print(format_rules(ruleset, "planning" if ruleset.advice else "exercise"), end="")

@@ -10,7 +10,6 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import IntArray, round_together
-from gisplan.district.backdrop import make_backdrop
 from gisplan.district.corrections import (
     STREET_FIELDS,
     Corrected,
@@ -45,7 +44,7 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.progress import report
 from gisplan.rules.ruleset import Rules
-from gisplan.sources.geometry.crs import DEGREES, widen
+from gisplan.sources.geometry.crs import DEGREES, Bounds, widen
 from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.ground.cover import ReadCover
 from gisplan.sources.osm import Osm
@@ -53,6 +52,8 @@ from gisplan.sources.places.corrections import Correction
 from gisplan.sources.places.defences import LINE_KINDS
 from gisplan.sources.population.read import Census
 from gisplan.sources.rain.idf import Idf
+
+TOLERANCE_DEGREES = 2e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -314,3 +315,19 @@ def _land_notes(hexes: pd.DataFrame, given_quarters: list[str]) -> list[Message]
         "beyond_the_dem": (hexes["terrain_share"] < 1).sum(),
     }
     return [message(f"district.{key}", count=count) for key, count in counts.items() if count]
+
+
+def make_backdrop(osm: Osm, bounds: Bounds) -> GeoDataFrame:
+    """What lies in the open, cut to the bounds, in the order to draw it."""
+    layers = {
+        "park": osm.landuse[osm.landuse["kind"] == "park"].assign(name=""),
+        "water": osm.water,
+        "waterway": osm.waterways[~osm.waterways["culvert"]],
+        "railway": osm.railways[~osm.railways["tunnel"]],
+    }
+    parts = [layer[["name", "geometry"]].assign(kind=kind) for kind, layer in layers.items()]
+    table = pd.concat(parts, ignore_index=True)
+    shapes = shapely.clip_by_rect(table.geometry.to_numpy(), *bounds)
+    shapes = shapely.simplify(shapes, TOLERANCE_DEGREES)
+    backdrop = GeoDataFrame(table[["kind", "name"]], geometry=shapes, crs=DEGREES)
+    return backdrop[~shapely.is_empty(shapes)].reset_index(drop=True)

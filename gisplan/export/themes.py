@@ -1,6 +1,6 @@
 """A thematic layer: one column of the hexes or the streets, in classes of colour.
 
-It is declared once, and drawn both in QGIS and, by `frame/themes.js`, on a page.
+It is declared once, and drawn both in QGIS and, by `frame/layers/themes.js`, on a page.
 """
 
 from collections.abc import Mapping, Sequence

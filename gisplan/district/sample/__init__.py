@@ -7,9 +7,8 @@ import rasterio
 from affine import Affine
 
 from gisplan.district.sample import census, relief
-from gisplan.district.sample.osm import write_osm
 from gisplan.district.sample.plan import CRS, origin_m, read_plan
-from gisplan.district.sample.streets import street_blocks, street_network
+from gisplan.district.sample.streets import street_blocks, street_network, write_osm
 
 NAME = "Valmere"
 CELL_M = relief.CELL_M

@@ -1,6 +1,6 @@
 // Corrections that a reader marks on the map, and downloads as the file that --corrections reads.
 
-import { streetWidth } from "../frame/basemap.js";
+import { streetWidth } from "../frame/layers/basemap.js";
 import { data, palette, t } from "../frame/content.js";
 import { byId, el, setChildren } from "../frame/dom.js";
 import { decode } from "../frame/rows.js";

@@ -1,15 +1,15 @@
 // The checking map: four views of one district.
 
-import { streetWidth } from "../frame/basemap.js";
+import { streetWidth } from "../frame/layers/basemap.js";
 import { data, palette, t } from "../frame/content.js";
-import { addViews } from "../frame/controls.js";
-import * as land from "../frame/land.js";
-import { addPlaceNames } from "../frame/names.js";
-import { badgeIcon, Pins, shelterIcon } from "../frame/pins.js";
+import { addViews } from "../frame/controls/controls.js";
+import * as land from "../frame/layers/land.js";
+import { addPlaceNames } from "../frame/layers/names.js";
+import { badgeIcon, Pins, shelterIcon } from "../frame/layers/pins.js";
 import { decode, rowsOf } from "../frame/rows.js";
-import { faded } from "../frame/scales.js";
-import { themeLayers } from "../frame/themes.js";
-import { openMap } from "../frame/view.js";
+import { faded } from "../frame/layers/scales.js";
+import { themeLayers } from "../frame/layers/themes.js";
+import { openMap } from "../frame/map/view.js";
 import { addMarking } from "./marking.js";
 
 const VIEWS = {

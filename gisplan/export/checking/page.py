@@ -11,9 +11,8 @@ from gisplan.district.edits.layers import correction_row
 from gisplan.district.model import District
 from gisplan.district.resolve import without_route
 from gisplan.district.terrain.model import Terrain
-from gisplan.export.frame.basemap import coded, district_basemap
+from gisplan.export.frame.basemap import coded, district_basemap, fabric_title, land_data
 from gisplan.export.frame.charts import Bar, bar_chart
-from gisplan.export.frame.land import fabric_title, land_data
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.frame.projection import Projection
 from gisplan.export.gis.editing import DISTRICT_THEMES

@@ -8,7 +8,7 @@ import numpy as np
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
 from gisplan.export.flood.works import works_data
-from gisplan.export.frame.land import land_data
+from gisplan.export.frame.basemap import land_data
 from gisplan.export.frame.projection import Projection
 from gisplan.games.flood.board.counters import BLOCKING, Card, Event, Status, Unit
 from gisplan.games.flood.board.model import Board

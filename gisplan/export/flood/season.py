@@ -9,9 +9,8 @@ from gisplan.arrays import IntArray
 from gisplan.district.model import District
 from gisplan.export import palette
 from gisplan.export.flood.works import works_data
-from gisplan.export.frame.basemap import district_basemap
+from gisplan.export.frame.basemap import district_basemap, land_data
 from gisplan.export.frame.charts import ChartSeries, column_chart, line_chart
-from gisplan.export.frame.land import land_data
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.games.flood.board.opening import clock
 from gisplan.games.flood.score import Score, unsaved_by_hex

@@ -1,4 +1,4 @@
-"""The base map: our own hexes, streets, water, parks and railways, packed once for many pages."""
+"""The data behind `basemap.js` and `land.js`: a district's hexes, streets, water and relief."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from scipy import ndimage
 from gisplan.district.model import District
 from gisplan.export.frame.packing import pack
 from gisplan.export.frame.projection import ZOOM, Projection
+from gisplan.language.catalogue import Catalogue
 from gisplan.sources.geometry.crs import Bounds, sides_m
 from gisplan.sources.places.defences import LINE_KINDS
 
@@ -163,3 +164,27 @@ def unmapped_water(district: District) -> list[Any]:
     found = raster_shapes(wet.astype(np.uint8), mask=wet, transform=terrain.transform)
     outlines = GeoSeries([shapely.geometry.shape(shape) for shape, _ in found], crs=terrain.crs)
     return list(outlines.simplify(terrain.cell_m).to_crs(4326))
+
+
+def land_data(district: District, words: Catalogue) -> dict[str, Any]:
+    """Public facts about hexes and links."""
+    hexes, links = district.hexes, district.links
+    fabric = coded(hexes["fabric"])
+    return {
+        "fabric": fabric | {"titles": [fabric_title(name, words) for name in fabric["names"]]},
+        "population": hexes["population"],
+        "elevation_m": hexes["elevation_m"],
+        "links": {
+            "a": links["a"],
+            "b": links["b"],
+            "rank": links["link_class"],
+            "name": coded(links["name"]),
+            "structure": coded(links["structure"]),
+        },
+    }
+
+
+def fabric_title(fabric: str, words: Catalogue) -> str:
+    """A fabric that a user's ruleset adds keeps the name that they gave it."""
+    key = f"land.fabric.{fabric}"
+    return words(key) if key in words.entries else fabric

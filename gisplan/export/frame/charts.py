@@ -200,5 +200,7 @@ def _label_stride(steps: Sequence[str]) -> int:
 
 def _render(macro: str, **values: Any) -> Markup:
     return Markup(
-        getattr(TEMPLATES.get_template("export/frame/charts.html").module, macro)(**values)
+        getattr(TEMPLATES.get_template("export/frame/templates/charts.html").module, macro)(
+            **values
+        )
     )

@@ -39,7 +39,7 @@ def render_page(
     styles: Sequence[str] = (),
     **context: Any,
 ) -> str:
-    """Fill a template that extends `export/frame/page.html`.
+    """Fill a template that extends `export/frame/templates/page.html`.
 
     Templates, the `script` module and extra `styles` are named from the top of the package. The
     script gets `data`, and the catalogue's entries under the prefixes in `wording`. The template
@@ -52,7 +52,7 @@ def render_page(
         "data": data or {},
     }
     frame = {
-        "styles": [Markup(asset(name)) for name in ("export/frame/page.css", *styles)],
+        "styles": [Markup(asset(name)) for name in ("export/frame/templates/page.css", *styles)],
         "script": script,
         "imports": Markup(pack({"imports": import_map(script)})) if script else None,
         "content": Markup(pack(content)) if script else None,
@@ -73,7 +73,7 @@ def _map_parts(basemap: Basemap) -> dict[str, Any]:
         "element": element,
         "script": script,
         "leaflet": Markup(leaflet_file("leaflet.js")),
-        "styles": Markup(leaflet_file("leaflet.css") + asset("export/frame/map.css")),
+        "styles": Markup(leaflet_file("leaflet.css") + asset("export/frame/templates/map.css")),
         "base": Markup(basemap.packed),
         "online": not basemap.fictional,
         "credits": basemap.credits,

@@ -16,7 +16,7 @@ RELATIVE_IMPORT = re.compile(r'(?<=from ")\.[^"]+\.js(?=";)|(?<=^import ")\.[^"]
 
 
 def asset(name: str) -> str:
-    """The text of a file, named from the top of the package: `export/frame/page.css`."""
+    """The text of a file, named from the top of the package: `export/frame/templates/page.css`."""
     return (PACKAGE / name).read_text("utf-8")
 
 

@@ -1,14 +1,14 @@
 // The difference between two results, and each of them on the same scale.
 
 import { data, palette, t } from "../frame/content.js";
-import { addViews } from "../frame/controls.js";
+import { addViews } from "../frame/controls/controls.js";
 import { setChildren } from "../frame/dom.js";
-import { legendEntry } from "../frame/legend.js";
+import { legendEntry } from "../frame/controls/legend.js";
 import { groupBy, rowsOf } from "../frame/rows.js";
-import { roundBreaks, steps } from "../frame/scales.js";
-import { Shapes } from "../frame/shapes.js";
-import { drawThumbnail } from "../frame/thumbnail.js";
-import { openMap } from "../frame/view.js";
+import { roundBreaks, steps } from "../frame/layers/scales.js";
+import { Shapes } from "../frame/map/shapes.js";
+import { drawThumbnail } from "../frame/map/thumbnail.js";
+import { openMap } from "../frame/map/view.js";
 
 const STILL_PX = 520;
 

@@ -2,7 +2,7 @@
 
 import { data, palette, t } from "../frame/content.js";
 import { svg } from "../frame/dom.js";
-import { Pins } from "../frame/pins.js";
+import { Pins } from "../frame/layers/pins.js";
 import { groupBy } from "../frame/rows.js";
 import { airfieldIcon, peopleIcon, placed, reactorIcon, still, trefoil, vehicleIcon } from "./icons.js";
 

@@ -2,8 +2,8 @@
 
 import { data } from "../frame/content.js";
 import { byId } from "../frame/dom.js";
-import { addTimeline } from "../frame/timeline.js";
-import { openMap } from "../frame/view.js";
+import { addTimeline } from "../frame/controls/timeline.js";
+import { openMap } from "../frame/map/view.js";
 import { addBoard } from "./board.js";
 import { showEvents, showStandings, showTokens } from "./scores.js";
 

@@ -1,7 +1,7 @@
 // The map of hits, misses and false alarms, or of surveyed marks over the model's water.
 
 import { data, palette, t } from "../frame/content.js";
-import { openMap } from "../frame/view.js";
+import { openMap } from "../frame/map/view.js";
 
 const { cells, outcomes, marks, close_m, mark_colours } = data;
 const view = await openMap();

@@ -7,10 +7,9 @@ from gisplan.errors import InputError
 from gisplan.games.dice import Dice
 from gisplan.games.log import Entry, Log
 from gisplan.games.radiation.board import RadiationBoard
-from gisplan.games.radiation.luck import Luck
 from gisplan.games.radiation.orders import Order, order_to_text, text_to_order
 from gisplan.games.radiation.players import PLAYERS
-from gisplan.games.radiation.rounds import begin, step
+from gisplan.games.radiation.rounds import Luck, begin, step
 from gisplan.games.radiation.state import RadiationState
 from gisplan.language.catalogue import error_from, reason_for
 

@@ -1,11 +1,12 @@
 """The seven steps of a round, and the game as a pure function: `step(state, order) -> state`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from gisplan.arrays import BoolArray
+from gisplan.games.dice import Dice
 from gisplan.games.radiation import contamination, moves
 from gisplan.games.radiation.board import KINDS, Kind, RadiationBoard
 from gisplan.games.radiation.doses import sicken
-from gisplan.games.radiation.luck import Luck
 from gisplan.games.radiation.orders import (
     FlyOut,
     Go,
@@ -22,6 +23,24 @@ from gisplan.language.catalogue import error_from
 from gisplan.language.message import message
 
 STEPS: tuple[Step, ...] = ("leak", "bus", "leak", "car", "repair", "helicopter", "sickness")
+
+
+@dataclass(frozen=True)
+class Luck:
+    board: RadiationBoard
+    dice: Dice
+
+    def die(self, round_number: int, step_number: int) -> int:
+        """A reactor's number, or one more than the last for none: a d8 with seven reactors."""
+        return 1 + self.dice.pick(round_number, f"die {step_number}", len(self.board.reactors) + 1)
+
+    def deck(self, seat: int) -> BoolArray:
+        """Which of a player's cards are harmful, from the top."""
+        rules = self.board.rules.contamination
+        return self.dice.shuffled(0, f"deck {seat}", rules.cards) >= rules.quiet_cards
+
+    def holder(self, card: str) -> int:
+        return self.dice.pick(0, f"holder of {card}", len(self.board.seats))
 
 
 def begin(board: RadiationBoard, luck: Luck) -> RadiationState:

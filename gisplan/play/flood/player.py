@@ -16,10 +16,16 @@ from gisplan.games.flood.board.model import disc_radius
 from gisplan.games.flood.bulletin import exact_turn
 from gisplan.games.flood.orders.tasks import ABLE
 from gisplan.games.flood.orders.typed import in_log_words
-from gisplan.play.flood import describe, works
+from gisplan.play.flood import describe
 from gisplan.play.flood.centre import CentreView
 from gisplan.play.flood.results import best_earlier_score
-from gisplan.play.flood.season import SeasonGame
+from gisplan.play.flood.season import (
+    SeasonGame,
+    describe_offers,
+    describe_works,
+    places_for_works,
+    work_at,
+)
 from gisplan.play.flood.session import CONCLUDED, PLAYING, Session, Stage
 from gisplan.play.server.shared_game import Role
 from gisplan.rules.works import WorkKind
@@ -129,7 +135,7 @@ class PlayerSeat:
         season = self.session.shopping()
         self.session.label(row)
         try:
-            return works.describe_works(season, (works.work_at(season, kind, row),))[0]
+            return describe_works(season, (work_at(season, kind, row),))[0]
         except InputError as refusal:
             return {"refusal": self.words.explain(refusal), "lines": [], "hexes": []}
 
@@ -171,10 +177,10 @@ class PlayerSeat:
             "before": last.before.credibility,
             "verdict": self.words(last.verdict),
             "budget": standing.budget,
-            "offers": works.describe_offers(season),
-            "built": works.describe_works(season, last.before.works),
-            "bought": works.describe_works(season, last.bought),
+            "offers": describe_offers(season),
+            "built": describe_works(season, last.before.works),
+            "bought": describe_works(season, last.bought),
             "threatened": threatened,
             "left_behind": left_behind(season.chapters),
-            **works.places_for_works(season.game.world.board),
+            **places_for_works(season.game.world.board),
         }

@@ -4,6 +4,7 @@ The pages and the terminal both act through it, so they follow the same rules.
 """
 
 import json
+import time
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -13,12 +14,30 @@ from gisplan.errors import InputError
 from gisplan.games.flood.board.counters import CardKind
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.opening import another_game
-from gisplan.play.flood.season import SeasonGame
-from gisplan.play.flood.timer import Timer
-from gisplan.play.flood.works import work_at
+from gisplan.play.flood.season import SeasonGame, work_at
 from gisplan.rules.works import WorkKind
 from gisplan.workflows.games.saves.files import SAVE_FILE
 from gisplan.workflows.results import SUMMARY_FILE
+
+
+class Timer:
+    """It counts only between one `run` and the next, so it waits for a player to arrive."""
+
+    def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
+        self._now = now
+        self._spent_s = 0.0
+        self._since: float | None = None
+
+    def reset(self) -> None:
+        self._spent_s, self._since = 0.0, None
+
+    def run(self, counting: bool) -> float:
+        """Say whether time counts from now on, and return the seconds spent so far."""
+        now = self._now()
+        if self._since is not None:
+            self._spent_s += now - self._since
+        self._since = now if counting else None
+        return self._spent_s
 
 
 class Stage(StrEnum):

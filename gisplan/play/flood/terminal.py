@@ -13,8 +13,7 @@ from gisplan.export.flood.works import KINDS
 from gisplan.games.flood.orders.typed import vocabulary
 from gisplan.games.log import COMMENT, LINE
 from gisplan.language.catalogue import error_from, reason_for
-from gisplan.play.flood import tables
-from gisplan.play.flood.screen import Screen
+from gisplan.play.flood.screen import Screen, plan_lines, quarters_table, units_table, water_table
 from gisplan.play.flood.session import PLAYING, Session, Stage
 from gisplan.sources.files.text import plain
 
@@ -31,12 +30,12 @@ class TerminalGame:
             "next": self._end,
             "finish": self._finish,
             "undo": self._undo,
-            "preview": lambda text: screen.say(*tables.plan_lines(screen.seat.preview_order(text))),
+            "preview": lambda text: screen.say(*plan_lines(screen.seat.preview_order(text))),
             "status": lambda _: screen.show(),
-            "quarters": lambda _: screen.table(tables.quarters_table(screen.known, self.words)),
-            "water": lambda _: screen.table(tables.water_table(screen.known, self.words)),
+            "quarters": lambda _: screen.table(quarters_table(screen.known, self.words)),
+            "water": lambda _: screen.table(water_table(screen.known, self.words)),
             "shelters": lambda _: screen.table(screen.shelters()),
-            "units": lambda _: screen.table(tables.units_table(screen.known, self.words)),
+            "units": lambda _: screen.table(units_table(screen.known, self.words)),
             "replay": self._replay,
             "buy": self._buy,
             "help": lambda _: screen.help(),
@@ -112,7 +111,7 @@ class TerminalGame:
         self.session.order(text)
         if self.session.stage is Stage.BRIEFING and self.session.game.given:
             self.session.begin()
-        self.screen.say(*tables.plan_lines(plan), self.screen.allowance())
+        self.screen.say(*plan_lines(plan), self.screen.allowance())
 
     def _end(self, _: str) -> None:
         if self.session.stage in PLAYING:

@@ -2,7 +2,7 @@
 
 import { t } from "../../export/frame/content.js";
 import { byId, el, keepingFocus, setChildren } from "../../export/frame/dom.js";
-import { openMap } from "../../export/frame/view.js";
+import { openMap } from "../../export/frame/map/view.js";
 import { addBoard, colourOf } from "../../export/radiation/board.js";
 import { showEvents, showStandings, showTokens } from "../../export/radiation/scores.js";
 import { openLink } from "../server/link.js";

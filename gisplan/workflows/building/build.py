@@ -20,8 +20,7 @@ from gisplan.storage.atomic import atomic_file, atomic_package
 from gisplan.workflows.building.inputs import gather
 from gisplan.workflows.building.request import BuildRequest
 from gisplan.workflows.building.sample import SAMPLE
-from gisplan.workflows.districts import district_path
-from gisplan.workflows.info import summarise
+from gisplan.workflows.districts import district_path, summarise
 from gisplan.workflows.results import Result, Seconds
 
 # Windows allows none of these in a file's name, and keeps these names for its devices.

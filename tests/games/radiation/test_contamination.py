@@ -2,7 +2,7 @@ import pytest
 
 from gisplan.errors import InputError
 from gisplan.games.dice import Dice
-from gisplan.games.radiation.luck import Luck
+from gisplan.games.radiation.rounds import Luck
 from gisplan.rules.radiation import Contamination, Radiation
 from tests.games.radiation.paper import Table
 

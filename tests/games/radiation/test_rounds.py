@@ -4,9 +4,8 @@ import pytest
 
 from gisplan.errors import InputError
 from gisplan.games.dice import Dice
-from gisplan.games.radiation.luck import Luck
 from gisplan.games.radiation.ranking import standings, tie_break
-from gisplan.games.radiation.rounds import playing_order
+from gisplan.games.radiation.rounds import Luck, playing_order
 from tests.games.radiation.paper import Table
 
 PLAYERS = [([15], [place] * 3) for place in (12, 13, 14, 16, 17)]

@@ -9,8 +9,7 @@ from gisplan.games.flood.episode import play
 from gisplan.language.catalogue import catalogue
 from gisplan.play.flood import game as game_module
 from gisplan.play.flood.facilitator import share
-from gisplan.play.flood.session import Stage
-from gisplan.play.flood.timer import Timer
+from gisplan.play.flood.session import Stage, Timer
 from gisplan.play.server.shared_game import StaleMoveError
 from gisplan.workflows.games.run import replay_flood
 from gisplan.workflows.games.saves.files import language_of

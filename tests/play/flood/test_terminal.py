@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gisplan.export.console import PlainConsole
 from gisplan.language.catalogue import catalogue
-from gisplan.play.flood.tables import water_table
+from gisplan.play.flood.screen import water_table
 from gisplan.play.flood.terminal import TerminalGame
 from tests.export.flood.runs import FLOODS_AT, play_run, valley_town
 from tests.play.flood.playing import fullest, sit

@@ -1,7 +1,7 @@
 // A hex, street, edge, shelter or unit in plain words, as cards for a popup.
 
 import { t } from "../../frame/content.js";
-import { hexHeading, linkAt, linkHeading, streetHeading } from "../../frame/land.js";
+import { hexHeading, linkAt, linkHeading, streetHeading } from "../../frame/layers/land.js";
 import { decode, rowsOf } from "../../frame/rows.js";
 import { closure, SLOWED, unitsOn } from "./water.js";
 

@@ -1,9 +1,9 @@
 // Every layer of a flood map. A scene is {board, turn}, from known.py; a turn may carry its truth.
 
-import { addPlaceNames } from "../../frame/names.js";
+import { addPlaceNames } from "../../frame/layers/names.js";
 import { t } from "../../frame/content.js";
-import { addSwitch } from "../../frame/controls.js";
-import { fabricLayer, reliefLayer, roadsLayer } from "../../frame/land.js";
+import { addSwitch } from "../../frame/controls/controls.js";
+import { fabricLayer, reliefLayer, roadsLayer } from "../../frame/layers/land.js";
 import * as people from "./people.js";
 import * as services from "./services.js";
 import * as water from "./water.js";

@@ -1,9 +1,9 @@
 // Layers of people: who is in the flood zone, who is told to leave, on the way, trapped or out.
 
 import { palette, t } from "../../frame/content.js";
-import { linkEnds } from "../../frame/land.js";
+import { linkEnds } from "../../frame/layers/land.js";
 import { rowsOf } from "../../frame/rows.js";
-import { hexLayer, roundBreaks, steps } from "../../frame/scales.js";
+import { hexLayer, roundBreaks, steps } from "../../frame/layers/scales.js";
 
 // By the game's status: unordered, transmitting, alerted, moving, blocked, arrived, upstairs.
 const OUTLINE_OF_STATUS = [

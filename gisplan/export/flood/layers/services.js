@@ -1,8 +1,8 @@
 // Layers of pins: shelters, units and their tasks, measuring stations, works and event cards.
 
 import { palette, t } from "../../frame/content.js";
-import { linkEnds } from "../../frame/land.js";
-import { badgeIcon, Pins, shelterIcon, vehicleIcon } from "../../frame/pins.js";
+import { linkEnds } from "../../frame/layers/land.js";
+import { badgeIcon, Pins, shelterIcon, vehicleIcon } from "../../frame/layers/pins.js";
 import { groupBy, rowsOf } from "../../frame/rows.js";
 import { incidentLine, shelterCard, unitCard } from "./explain.js";
 import { peopleOf } from "./people.js";

@@ -1,10 +1,10 @@
 // Layers of water: as the centre knows it, as it really is, and the edges that it closes.
 
-import { streetWidth } from "../../frame/basemap.js";
+import { streetWidth } from "../../frame/layers/basemap.js";
 import { number, palette, t } from "../../frame/content.js";
-import { linkEnds } from "../../frame/land.js";
+import { linkEnds } from "../../frame/layers/land.js";
 import { rowsOf } from "../../frame/rows.js";
-import { faded } from "../../frame/scales.js";
+import { faded } from "../../frame/layers/scales.js";
 
 export const [SLOWED, BLOCKING, BOATS_ONLY] = [1, 2, 3];
 const WET_CLASSES = [1, 2, 3, 4];

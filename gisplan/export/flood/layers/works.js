@@ -1,6 +1,6 @@
 // The mark of a work, on a season's page and while it is being chosen.
 import { palette, t } from "../../frame/content.js";
-import { badgeIcon, shelterIcon } from "../../frame/pins.js";
+import { badgeIcon, shelterIcon } from "../../frame/layers/pins.js";
 
 /** `filled` is a shelter's share, as in `shelterIcon`. */
 export function workIcon(kind, filled = 1) {

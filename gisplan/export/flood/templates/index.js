@@ -2,10 +2,10 @@
 
 import { data, palette, t } from "../../frame/content.js";
 import { byId, el, setChildren } from "../../frame/dom.js";
-import { legendEntry } from "../../frame/legend.js";
-import { drawThumbnail } from "../../frame/thumbnail.js";
-import { addTimeline } from "../../frame/timeline.js";
-import { openMap } from "../../frame/view.js";
+import { legendEntry } from "../../frame/controls/legend.js";
+import { drawThumbnail } from "../../frame/map/thumbnail.js";
+import { addTimeline } from "../../frame/controls/timeline.js";
+import { openMap } from "../../frame/map/view.js";
 import { explainPlace } from "../layers/explain.js";
 import { addFloodLayers, addTruthSwitch } from "../layers/layers.js";
 import { showSituation } from "../layers/situation.js";

@@ -1,12 +1,12 @@
 // A season's map: where people were left behind, and what was built.
 
 import { data, palette, t } from "../../frame/content.js";
-import { fabricLayer, hexHeading, reliefLayer } from "../../frame/land.js";
-import { addPlaceNames } from "../../frame/names.js";
-import { Pins } from "../../frame/pins.js";
+import { fabricLayer, hexHeading, reliefLayer } from "../../frame/layers/land.js";
+import { addPlaceNames } from "../../frame/layers/names.js";
+import { Pins } from "../../frame/layers/pins.js";
 import { groupBy, rowsOf } from "../../frame/rows.js";
-import { hexLayer, roundBreaks, steps } from "../../frame/scales.js";
-import { openMap } from "../../frame/view.js";
+import { hexLayer, roundBreaks, steps } from "../../frame/layers/scales.js";
+import { openMap } from "../../frame/map/view.js";
 import { workIcon } from "../layers/works.js";
 
 const { land, left_behind: left, works } = data;

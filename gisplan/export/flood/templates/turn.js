@@ -1,7 +1,7 @@
 // The map of one turn. Without a truth, it is the centre's own map in the middle of a game.
 
 import { data } from "../../frame/content.js";
-import { openMap } from "../../frame/view.js";
+import { openMap } from "../../frame/map/view.js";
 import { explainPlace } from "../layers/explain.js";
 import { addFloodLayers, addTruthSwitch } from "../layers/layers.js";
 import { showSituation } from "../layers/situation.js";

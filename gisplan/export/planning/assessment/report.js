@@ -1,16 +1,16 @@
 // An assessment's map, and the small stills of it beside the answers.
 
 import { data, palette, t } from "../../frame/content.js";
-import { addViews } from "../../frame/controls.js";
+import { addViews } from "../../frame/controls/controls.js";
 import { setChildren } from "../../frame/dom.js";
-import { legendEntry } from "../../frame/legend.js";
-import { addPlaceNames } from "../../frame/names.js";
-import { badgeIcon, Pins, shelterIcon } from "../../frame/pins.js";
+import { legendEntry } from "../../frame/controls/legend.js";
+import { addPlaceNames } from "../../frame/layers/names.js";
+import { badgeIcon, Pins, shelterIcon } from "../../frame/layers/pins.js";
 import { decode } from "../../frame/rows.js";
-import { hexLayer, roundBreaks, steps } from "../../frame/scales.js";
-import { themeLayers } from "../../frame/themes.js";
-import { drawThumbnail } from "../../frame/thumbnail.js";
-import { openMap } from "../../frame/view.js";
+import { hexLayer, roundBreaks, steps } from "../../frame/layers/scales.js";
+import { themeLayers } from "../../frame/layers/themes.js";
+import { drawThumbnail } from "../../frame/map/thumbnail.js";
+import { openMap } from "../../frame/map/view.js";
 
 const VIEWS = {
   overview: ["affected", "unknown", "lifelines"],

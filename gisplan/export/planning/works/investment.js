@@ -1,11 +1,11 @@
 // The works chosen and the homes that they leave worse off, over the people who must leave today.
 
 import { data, palette, t } from "../../frame/content.js";
-import { addPlaceNames } from "../../frame/names.js";
-import { badgeIcon, Pins } from "../../frame/pins.js";
-import { hexLayer, roundBreaks, steps } from "../../frame/scales.js";
-import { Shapes } from "../../frame/shapes.js";
-import { openMap } from "../../frame/view.js";
+import { addPlaceNames } from "../../frame/layers/names.js";
+import { badgeIcon, Pins } from "../../frame/layers/pins.js";
+import { hexLayer, roundBreaks, steps } from "../../frame/layers/scales.js";
+import { Shapes } from "../../frame/map/shapes.js";
+import { openMap } from "../../frame/map/view.js";
 
 const COLOURS = {
   shelter: palette.safe,

@@ -11,8 +11,7 @@ from gisplan.games.flood.knowledge import Knowledge, Player, knowledge_of
 from gisplan.games.flood.orders.desk import Desk
 from gisplan.games.flood.orders.grammar import Refusal, Say, is_act, parse_act
 from gisplan.games.flood.orders.mayor import MayorAnswer
-from gisplan.games.flood.state import People, State, copied
-from gisplan.games.flood.tally import Ledger
+from gisplan.games.flood.state import Ledger, People, State, copied
 from gisplan.games.flood.turn import alert, harm
 from gisplan.games.flood.turn.cards import PASSING, deal, play_card
 from gisplan.games.flood.turn.conditions import advance_water

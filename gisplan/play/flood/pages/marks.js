@@ -1,7 +1,7 @@
 // Draws an order that has not been carried out yet, from its description in describe.py.
 
 import { data, palette, t } from "../../../export/frame/content.js";
-import { faded } from "../../../export/frame/scales.js";
+import { faded } from "../../../export/frame/layers/scales.js";
 
 export function drawPlan(painter, plan, colour) {
   const { hexes, walks = [], route = [], links = [], shelters = [] } = plan;

@@ -8,8 +8,8 @@ from gisplan.games.flood.board.opening import Opening
 from gisplan.games.flood.board.zones import make_zones
 from gisplan.games.flood.episode import play
 from gisplan.games.flood.players import PLAYERS, make_player
-from gisplan.games.flood.players.beliefs import believe
 from gisplan.games.flood.players.deadlines import Deadlines, delays_of
+from gisplan.games.flood.players.planner import believe
 from tests.games.flood.boards import (
     DAY,
     make_district,

@@ -5,7 +5,7 @@ import { addFloodLayers } from "../../../../export/flood/layers/layers.js";
 import { forecast } from "../../../../export/flood/layers/people.js";
 import { data, palette, t } from "../../../../export/frame/content.js";
 import { byId, el, keepingFocus, setChildren } from "../../../../export/frame/dom.js";
-import { openMap } from "../../../../export/frame/view.js";
+import { openMap } from "../../../../export/frame/map/view.js";
 import { openLink } from "../../../server/link.js";
 import { pendingLayer, withForecast } from "../marks.js";
 import { addMirror } from "./mirror.js";

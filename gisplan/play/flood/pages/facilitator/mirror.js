@@ -3,8 +3,8 @@
 import { orders, routes } from "../../../../export/flood/layers/people.js";
 import { tasks } from "../../../../export/flood/layers/services.js";
 import { closedLinks, knownWater } from "../../../../export/flood/layers/water.js";
-import { drawLand } from "../../../../export/frame/basemap.js";
-import { Painter } from "../../../../export/frame/painter.js";
+import { drawLand } from "../../../../export/frame/layers/basemap.js";
+import { Painter } from "../../../../export/frame/map/painter.js";
 
 /** `scene` must not show the truth. Its marks join the first map's key. Returns the function that draws it. */
 export function addMirror(canvas, view, scene, ...above) {

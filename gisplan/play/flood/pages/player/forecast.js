@@ -2,7 +2,7 @@
 
 import { number, palette, t } from "../../../../export/frame/content.js";
 import { el } from "../../../../export/frame/dom.js";
-import { faded } from "../../../../export/frame/scales.js";
+import { faded } from "../../../../export/frame/layers/scales.js";
 import { disc } from "./pointer.js";
 import { action, brushChoices, brushRadius, choices } from "../widgets.js";
 

@@ -2,9 +2,9 @@
 
 import { BLOCKING, knownWater } from "../../../../export/flood/layers/water.js";
 import { data, palette, t } from "../../../../export/frame/content.js";
-import { addSwitch } from "../../../../export/frame/controls.js";
+import { addSwitch } from "../../../../export/frame/controls/controls.js";
 import { byId } from "../../../../export/frame/dom.js";
-import { faded } from "../../../../export/frame/scales.js";
+import { faded } from "../../../../export/frame/layers/scales.js";
 
 const VIEWS = {
   low: ["relief", "deep", "waiting"],

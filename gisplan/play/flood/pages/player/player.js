@@ -4,7 +4,7 @@ import { explainPlace } from "../../../../export/flood/layers/explain.js";
 import { addFloodLayers } from "../../../../export/flood/layers/layers.js";
 import { data, t } from "../../../../export/frame/content.js";
 import { byId, el, keepingFocus, setChildren } from "../../../../export/frame/dom.js";
-import { openMap } from "../../../../export/frame/view.js";
+import { openMap } from "../../../../export/frame/map/view.js";
 import { openLink } from "../../../server/link.js";
 import { forecastStage } from "./forecast.js";
 import { addGroundSwitch, focusOnPeople, waitingLayer } from "./ground.js";

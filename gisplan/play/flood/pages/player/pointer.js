@@ -9,7 +9,7 @@
 
 import { palette, t } from "../../../../export/frame/content.js";
 import { el, setChildren } from "../../../../export/frame/dom.js";
-import { Sheet } from "../../../../export/frame/sheet.js";
+import { Sheet } from "../../../../export/frame/map/sheet.js";
 import { drawPlan } from "../marks.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };

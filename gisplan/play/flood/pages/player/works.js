@@ -3,8 +3,8 @@
 import { workIcon } from "../../../../export/flood/layers/works.js";
 import { palette, t } from "../../../../export/frame/content.js";
 import { el } from "../../../../export/frame/dom.js";
-import { Pins } from "../../../../export/frame/pins.js";
-import { roundBreaks, steps } from "../../../../export/frame/scales.js";
+import { Pins } from "../../../../export/frame/layers/pins.js";
+import { roundBreaks, steps } from "../../../../export/frame/layers/scales.js";
 import { drawPlan } from "../marks.js";
 import { action, choices, planList } from "../widgets.js";
 

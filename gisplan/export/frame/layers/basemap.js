@@ -1,6 +1,6 @@
 // The base map, from our own hexes, streets, water, parks and railways.
 
-import { palette, t } from "./content.js";
+import { palette, t } from "../content.js";
 import { defencesLayer } from "./defences.js";
 import { showOnlineMap } from "./online.js";
 

@@ -1,7 +1,7 @@
 // The turn slider and its play button.
 
-import { t } from "./content.js";
-import { byId, el, setChildren } from "./dom.js";
+import { t } from "../content.js";
+import { byId, el, setChildren } from "../dom.js";
 
 const STEP_MS = 650;
 

@@ -1,9 +1,9 @@
 // Zoom buttons, the scale bar, and keeping the map right through resizing and printing.
 
-import { t } from "./content.js";
-import { byId, el } from "./dom.js";
+import { t } from "../content.js";
+import { byId, el } from "../dom.js";
 import { streetNear } from "./search.js";
-import { SHEETS } from "./sheet.js";
+import { SHEETS } from "../map/sheet.js";
 
 export function addControls(view) {
   const { map } = view;

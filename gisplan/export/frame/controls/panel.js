@@ -1,8 +1,8 @@
 // The list of layers, each with its switch and opacity slider.
 
-import { t } from "./content.js";
-import { byId, el, setChildren } from "./dom.js";
-import { groupBy } from "./rows.js";
+import { t } from "../content.js";
+import { byId, el, setChildren } from "../dom.js";
+import { groupBy } from "../rows.js";
 
 const rows = new Map();
 

@@ -1,7 +1,7 @@
 // A small still map, for a report's comparisons.
 
-import { drawLand, drawWater } from "./basemap.js";
-import { palette } from "./content.js";
+import { drawLand, drawWater } from "../layers/basemap.js";
+import { palette } from "../content.js";
 import { Painter } from "./painter.js";
 
 const RATIO = 2;

@@ -1,6 +1,6 @@
 // Dikes, walls and embankments, with their pumps and gates.
 
-import { palette, t } from "./content.js";
+import { palette, t } from "../content.js";
 
 const LINES = {
   embankment: { colour: palette.defence, width: 1.4, dash: [4, 3], cap: "butt" },

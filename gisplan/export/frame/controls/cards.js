@@ -3,9 +3,9 @@
 // A card is {title, note, lines}, all plain text, with optional `marks` and `more` ({title, marks}:
 // a button that brings those into view). Marks are any of {streets, hexes, points: [{x, y}]}.
 
-import { streetWidth } from "./basemap.js";
-import { palette, t } from "./content.js";
-import { el } from "./dom.js";
+import { streetWidth } from "../layers/basemap.js";
+import { palette, t } from "../content.js";
+import { el } from "../dom.js";
 
 const MARK_COLOUR = "#d6008f";
 

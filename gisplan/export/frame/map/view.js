@@ -1,13 +1,13 @@
 // The map of a page: Folium's Leaflet map, with our layers drawn on it.
 
-import { addBaseLayers } from "./basemap.js";
-import { Cards } from "./cards.js";
-import { readPacked } from "./content.js";
-import { addControls } from "./controls.js";
+import { addBaseLayers } from "../layers/basemap.js";
+import { Cards } from "../controls/cards.js";
+import { readPacked } from "../content.js";
+import { addControls } from "../controls/controls.js";
 import { Hexes } from "./hexes.js";
-import { showLegend } from "./legend.js";
-import { showPanel } from "./panel.js";
-import { addSearch } from "./search.js";
+import { showLegend } from "../controls/legend.js";
+import { showPanel } from "../controls/panel.js";
+import { addSearch } from "../controls/search.js";
 import { Shapes } from "./shapes.js";
 import { Sheet, SHEETS } from "./sheet.js";
 

@@ -1,6 +1,6 @@
 // Turning numbers into colours.
 
-import { number, palette } from "./content.js";
+import { number, palette } from "../content.js";
 
 /**
  * Classes that start at each of `breaks`, in `colours`. `colourOf` gives nothing below the first

@@ -1,6 +1,6 @@
 // Draws on one canvas. Places are in map units; widths, radii and dashes are in screen pixels.
 // A stroke is {colour, width, dash, casing, cap}; `casing` is the colour of an outline under it.
-import { groupBy } from "./rows.js";
+import { groupBy } from "../rows.js";
 
 const SANS = '-apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif';
 const SERIF = 'Georgia, "Times New Roman", serif';

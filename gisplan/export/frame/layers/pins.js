@@ -1,7 +1,7 @@
 // Marks that can be clicked or reached by keyboard: sites, units, vehicles.
 
-import { palette } from "./content.js";
-import { el, svg } from "./dom.js";
+import { palette } from "../content.js";
+import { el, svg } from "../dom.js";
 
 const HOUSE = "M10 1.5 18.5 9v9.5h-17V9z";
 const VEHICLES = {

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gisplan.planning.storms.spread import Histograms
+from gisplan.planning.storms.tally import Histograms
 
 
 @given(

@@ -2,7 +2,7 @@
 // An entry is {mark, colour, label} with an optional dash, width or fill, where the mark is one
 // of MARKS; or {icon, label} with an element; {label} alone; or {label, ramp: [{colour, label}]}.
 
-import { byId, el, setChildren, svg } from "./dom.js";
+import { byId, el, setChildren, svg } from "../dom.js";
 
 const HEX = "M10 1 16.1 4.5v7L10 15l-6.1-3.5v-7z";
 const line = (d, { colour, width = 2, dash }) =>

@@ -1,8 +1,8 @@
 // Find a quarter, street, site, water or hex by name, and go there.
 
-import { t } from "./content.js";
-import { byId, el, setChildren } from "./dom.js";
-import { decode, groupBy, rowsOf } from "./rows.js";
+import { t } from "../content.js";
+import { byId, el, setChildren } from "../dom.js";
+import { decode, groupBy, rowsOf } from "../rows.js";
 
 const LISTED = 12;
 // With this few streets found, each is also listed quarter by quarter.

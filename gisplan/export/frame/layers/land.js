@@ -1,7 +1,7 @@
 // Layers and explanations of the land itself, from land.py. Each layer is ready for `view.add`.
 
-import { palette, t } from "./content.js";
-import { decode, rowsOf } from "./rows.js";
+import { palette, t } from "../content.js";
+import { decode, rowsOf } from "../rows.js";
 import { fabricColour, steps } from "./scales.js";
 
 const ROAD_WIDTHS = [0, 0.8, 1.5, 2.2, 3.2];
