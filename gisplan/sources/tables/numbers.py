@@ -54,7 +54,7 @@ def readings(text: str) -> Decimals:
     """What a cell can mean.
 
     >>> readings("1,800"), readings("1 800,5")
-    (Readings(point=1800.0, comma=1.8), Readings(point=None, comma=1800.5))
+    (Decimals(point=1800.0, comma=1.8), Decimals(point=None, comma=1800.5))
     """
     text = GROUPING_SPACE.sub("", text.replace("\u2212", "-"))
     point = float(text.replace(",", "")) if WITH_POINT.fullmatch(text) else math.inf
