@@ -3,6 +3,8 @@
 import inspect
 import logging
 import re
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -79,3 +81,20 @@ def test_a_misspelt_keyword_or_a_number_out_of_range_is_refused():
 def test_bad_input_raises_the_commands_message():
     with pytest.raises(api.GisplanError, match=r"There is no district at .*nowhere\.gpkg"):
         api.run("nowhere")
+
+
+@pytest.mark.parametrize("first", ["import gisplan.water.solver", "gisplan.water"])
+def test_water_is_both_a_function_and_a_package_whichever_is_used_first(first):
+    script = f"""
+import inspect, gisplan
+{first}
+import gisplan.water.solver.reference as reference
+assert gisplan.water.solver.reference is reference
+assert "hours" in inspect.signature(gisplan.water).parameters
+try:
+    gisplan.water("no-such-town")
+except gisplan.GisplanError as error:
+    print(error)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "There is no district" in done.stdout, done.stderr

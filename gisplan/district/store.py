@@ -30,11 +30,11 @@ from gisplan.district.edits.layers import (
 from gisplan.district.edits.merge import with_edits_marked
 from gisplan.district.edits.rework import rework
 from gisplan.district.fingerprint import column_digests, raster_digest, with_fingerprint
-from gisplan.district.migrations import from_format_1
 from gisplan.district.model import BuildRecord, District
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.language.message import Message
+from gisplan.migrations.district import from_format_1
 from gisplan.sources.geometry.crs import DEGREES
 from gisplan.sources.places.corrections import Correction
 from gisplan.storage.formats import check_format
@@ -111,9 +111,7 @@ def load_district(path: Path) -> District:
         if facts["format"] > 1:
             return _open(path, facts)
         stored = with_fingerprint(_assemble(facts, *_read_stored(path, facts)))
-        return from_format_1(
-            replace(stored, terrain=_with_voids(path, stored.terrain)), facts, path
-        )
+        return from_format_1(stored, facts, path)
     except (KeyError, ValueError, TypeError, AttributeError, OSError, RuntimeError) as error:
         raise InputError(
             f"{path} is damaged, or was edited outside gisplan ({error}). Build it again, which "
@@ -219,24 +217,6 @@ def _read_raster(path: Path, name: str) -> Any:
     with rasterio.open(path, driver="GPKG", TABLE=RASTERS[name]) as raster:
         values = raster.read(1)
     return values == 1 if name in MASKS else np.where(values == NODATA, np.nan, values)
-
-
-def _with_voids(path: Path, terrain: Terrain) -> Terrain:
-    """Format 1 left out the tiles that are all nodata, and GDAL reads those as heights of 0."""
-    heights = {}
-    with closing(sqlite3.connect(path)) as package:
-        for name in ("raw_m", "ground_m", "bed_m"):
-            values, table = getattr(terrain, name), RASTERS[name]
-            heights[name] = np.full_like(values, np.nan)
-            for row, column, tall, wide in package.execute(
-                f"SELECT tile_row, tile_column, tile_height, tile_width FROM {table} "
-                "JOIN gpkg_tile_matrix USING (zoom_level) WHERE table_name = ?1 AND zoom_level = "
-                "(SELECT max(zoom_level) FROM gpkg_tile_matrix WHERE table_name = ?1)",
-                [table],
-            ):
-                tile = np.s_[row * tall : (row + 1) * tall, column * wide : (column + 1) * wide]
-                heights[name][tile] = values[tile]
-    return replace(terrain, **heights)
 
 
 def _read_stored(path: Path, facts: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,4 +1,8 @@
-"""Numba kernels, compiled once and kept in the user's cache so that a read-only install works."""
+"""Numba kernels, compiled once and kept in the user's cache so that a read-only install works.
+
+The cache is a private part of Numba. `pyproject.toml` pins the versions that are known to have it,
+and `tests/storage/test_kernels.py` checks it before that range is widened.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -4,6 +4,7 @@ import inspect
 import logging
 import os
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from textwrap import fill
@@ -139,3 +140,9 @@ assess = _public(jobs.assess)
 brief = _public(jobs.brief)
 invest = _public(jobs.invest)
 compare = _public(jobs.compare)
+
+# `gisplan.water` names both this function and a package. With one namespace between them,
+# `gisplan.water.solver` is still found through the function.
+_package = vars(import_module("gisplan.water"))
+_package.update(vars(water))
+water.__dict__ = _package

@@ -23,10 +23,10 @@ from gisplan.district.edits.layers import (
 )
 from gisplan.district.edits.merge import find_edits, match_rows, merge_corrections, merge_rows
 from gisplan.district.fingerprint import column_digests
-from gisplan.district.migrations import sites_as_built, was_written_since
 from gisplan.district.model import District
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.migrations.district import sites_as_built, was_written_since
 from gisplan.sources.places.corrections import Correction
 from gisplan.storage.atomic import copy_package
 from gisplan.storage.cache import content_key

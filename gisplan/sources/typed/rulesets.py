@@ -6,7 +6,7 @@ from typing import Any
 
 import gisplan.rules
 from gisplan.errors import InputError
-from gisplan.rules.migration import counts_in_turns, in_minutes
+from gisplan.migrations.rules import upgraded
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.typed.documents import read_toml, validated
 
@@ -22,11 +22,7 @@ def read_rules(name_or_path: str | Path | None = None, default: str = "exercise"
     path = Path(given)
     if not path.suffix and not path.exists():
         raise InputError(f"There is no ruleset {given}. Use exercise, planning or a TOML file.")
-    changes = read_toml(path, "ruleset", RULES_FORMAT, keep_format=True)
-    if changes.pop("format", None) == 1 or counts_in_turns(changes):
-        # The planning commands have always taken a format-1 file as advice, whatever its preset.
-        advice = {"advice": True} if default == "planning" else {}
-        changes = in_minutes({"preset": default} | changes | advice)
+    changes = upgraded(read_toml(path, "ruleset", RULES_FORMAT, keep_format=True), default)
     preset = changes.pop("preset", default)
     if preset not in PRESETS:
         raise InputError(f"{path}: there is no preset {preset!r}. Use exercise or planning.")

@@ -1,3 +1,5 @@
+import re
+
 import h3
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from pyproj import Transformer
 
 from gisplan.export.frame.basemap import board_basemap
 from gisplan.export.frame.projection import Projection
-from gisplan.export.frame.scripts import PACKAGE, import_map
+from gisplan.export.frame.scripts import PACKAGE, import_map, leaflet_file
 from tests.export.reading import unpack
 
 
@@ -37,3 +39,12 @@ def test_every_module_that_a_script_imports_is_put_in_the_page():
         name = script.relative_to(PACKAGE).as_posix()
         assert f"gisplan/{name}" in import_map(name)
     assert "gisplan/export/frame/packing.js" in import_map("export/flood/templates/index.js")
+
+
+def test_leaflet_has_every_private_part_that_our_scripts_lean_on():
+    ours = "".join(file.read_text("utf-8") for file in PACKAGE.rglob("*.js"))
+    hooks = {"_initContainer", "_destroyContainer", "_update", "_reset"}  # which Leaflet calls
+    own = {*re.findall(r"^ +(_\w+)\(.*\{$", ours, re.M), *re.findall(r"this\.(_\w+) = ", ours)}
+    used = set(re.findall(r"\.(_[a-z]\w+)", ours)) - own | hooks
+    assert {"_animatingZoom", "_onResize"} <= used
+    assert used <= set(re.findall(r"\.(_[a-z]\w+)", leaflet_file("leaflet.js")))

@@ -13,7 +13,7 @@ from gisplan.games.log import Entry, Log
 from gisplan.language import languages
 from gisplan.language.catalogue import Catalogue, error_from
 from gisplan.language.translation import LANGUAGE_CODE
-from gisplan.rules.migration import in_minutes
+from gisplan.migrations.rules import in_minutes
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.typed.documents import read_text, validated
 from gisplan.storage.atomic import atomic_file, copy_package

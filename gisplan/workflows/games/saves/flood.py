@@ -1,6 +1,5 @@
 """A saved flood game. It carries its district and its solved water, so nothing is solved again."""
 
-import json
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,7 +15,6 @@ from pydantic import (
     field_validator,
 )
 
-from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.games.flood.board.opening import DAY_MIN, DAYS, Opening
@@ -28,17 +26,17 @@ from gisplan.games.flood.simulated import SimulatedEpisode, SimulatedPeople, as_
 from gisplan.games.flood.turn.step import opening_state
 from gisplan.language.catalogue import catalogue, error_from
 from gisplan.language.message import Message, message
+from gisplan.migrations.saves import figures_in_summary, water_by_turn
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.storage.atomic import atomic_file
 from gisplan.storage.bundles import read_arrays, write_arrays
 from gisplan.storage.cache import content_key
 from gisplan.water.defences.fates import Fate
-from gisplan.water.depths.readings import Readings, terrain_probes
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.readings import Readings
 from gisplan.water.depths.turns import turn_ends_min
 from gisplan.water.flood import Balance, Depths, Flood
-from gisplan.water.rasters import Rasters, Spool
+from gisplan.water.rasters import Rasters
 from gisplan.water.storms.storm import Storm
 from gisplan.workflows.games.exercise import Exercise, Setting, flood_hazard
 from gisplan.workflows.games.saves.files import (
@@ -209,7 +207,8 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
         readings = Readings.from_arrays(arrays)
         rasters = Rasters.from_arrays(arrays) if "raster_minutes" in arrays else None
     else:
-        readings, rasters = _water_by_turn(arrays, district, water, minutes)
+        solved = water.balance is not None
+        readings, rasters = water_by_turn(arrays, district, minutes, solved, water.timed)
     storm = Storm(water.title, minutes, arrays["rain_mm"], water.return_period_y)
     flood = Flood(
         storm, arrays["runoff_mm"], readings, rasters, water.balance, None, water.assumptions
@@ -218,11 +217,9 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     resolved = resolve(district, rules, save.works)
     setting = Setting(beside(path, save.district.file), resolved, rules, save.works, opening)
     depths = Depths(**{name: arrays[name] for name in DEPTH_ARRAYS})
-    zones = (
-        ForecastZones(**_restore_arrays(path, ZONES_FILE, save.zones, setting))
-        if save.zones
-        else None
-    )
+    zones = None
+    if save.zones:
+        zones = ForecastZones(**_restore_arrays(path, ZONES_FILE, save.zones, setting))
     hazard = flood_hazard(setting, flood, depths)
     return Exercise(setting, flood, depths, hazard, save.seed, zones), save
 
@@ -260,25 +257,6 @@ def _restore_arrays(path: Path, name: str, digest: str, setting: Setting) -> dic
     return arrays
 
 
-def _water_by_turn(
-    arrays: dict[str, np.ndarray], district: District, water: StoredWater, minutes: FloatArray
-) -> tuple[Readings, Rasters | None]:
-    """Format 1 has the depths only at the ends of turns."""
-    rasters = None
-    if "depth_m" in arrays:
-        frames = Spool()
-        for minute, depth_m in zip(minutes, arrays["depth_m"], strict=True):
-            frames.add(minute, depth_m)
-        rasters = Rasters(minutes, frames, arrays["peak_depth_m"])
-    if water.balance is None or rasters is None:
-        moments = len(minutes) if water.timed else 2  # a map with no times has no duration
-        street_m = arrays["street_ground_m"][:moments]
-        return Readings.by_street(district, minutes[:moments], street_m, water.timed), rasters
-    probes = terrain_probes(district, ~np.isnan(rasters.peak_depth_m))
-    watched_m = np.array([probes.read(depth_m) for depth_m in arrays["depth_m"]])
-    return Readings(probes, Levels.compact(minutes, watched_m)), rasters
-
-
 def recount(path: Path, save: FloodSave, episode: Episode) -> Message | None:
     """What to say if the save's orders now give another result. `episode` has replayed them."""
     turn = min(save.turns_played, episode.turns)
@@ -300,11 +278,10 @@ def count_of(path: Path, save: FloodSave) -> Count | None:
     """How a game stood when it was saved. Format 1 has that only in a finished game's summary."""
     if save.count:
         return save.count
+    figures = figures_in_summary(save_path(path).with_name(SUMMARY_FILE))
     try:
-        summary = json.loads(save_path(path).with_name(SUMMARY_FILE).read_text("utf-8"))
-        figures = summary["people"] | summary["score"]
         return Count(**{name: figures[name] for name in Count.model_fields})
-    except (OSError, ValueError, LookupError, TypeError):
+    except (ValueError, KeyError):
         return None
 
 

@@ -40,9 +40,14 @@ RATES = (
 CHANCES = ("report_share", "chance")
 
 
-def counts_in_turns(content: Mapping[str, Any]) -> bool:
-    """Whether a ruleset has any key that only format 1 had."""
-    return any(key in _table(content, table) for table, key in RENAMED)
+def upgraded(content: dict[str, Any], default: str) -> dict[str, Any]:
+    """A user's ruleset in format 2, without its `format`. `default` is the command's own preset."""
+    old_keys = any(key in _table(content, table) for table, key in RENAMED)
+    if content.pop("format", None) != 1 and not old_keys:
+        return content
+    # The planning commands took a format-1 file as advice, whatever its preset.
+    advice = {"advice": True} if default == "planning" else {}
+    return in_minutes({"preset": default} | content | advice)
 
 
 def in_minutes(content: Mapping[str, Any], *, played: bool = False) -> dict[str, Any]:

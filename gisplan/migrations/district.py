@@ -1,4 +1,4 @@
-"""Bring a district of an earlier format up to date, in memory. Its file is left as it is."""
+"""Districts of format 1, which counted people by hex and did not record what was built."""
 
 import sqlite3
 from contextlib import closing
@@ -21,6 +21,7 @@ from gisplan.district.model import OFF_BOARD, BuildRecord, District
 from gisplan.district.people.homes import make_homes
 from gisplan.district.people.residents import along_streets
 from gisplan.district.streets.networks import at_grade
+from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import message
 
 MAY_BE_BLANK = ("must_leave_share", "elevation_m")
@@ -36,6 +37,7 @@ def from_format_1(stored: District, facts: dict[str, Any], path: Path) -> Distri
     The fingerprint stays that of what is stored, which saved games hold.
     """
     _check_format_1(stored, facts)
+    stored = replace(stored, terrain=_with_voids(path, stored.terrain))
     sites = read_sites_layer(stored.sites, path)
     stale = _stale_sites(stored)
     district = replace(stored, sites=sites if stale.any() else stored.sites)
@@ -126,12 +128,14 @@ def _homes_along_streets(district: District) -> GeoDataFrame:
     fronts = along_streets(chosen)
     row = fronts["row"].to_numpy()
     residents = chosen["people"].to_numpy()[row] / np.bincount(row)[row]
-    bare = np.setdiff1d(np.flatnonzero(worked_in), chosen["hex"])
-    cell = np.concatenate([chosen["hex"].to_numpy()[row], bare])
-    weight = np.append(np.where(residents > 0, residents, fronts["frontage_m"]), np.ones(len(bare)))
+    streetless = np.setdiff1d(np.flatnonzero(worked_in), chosen["hex"])
+    cell = np.concatenate([chosen["hex"].to_numpy()[row], streetless])
+    weight = np.append(
+        np.where(residents > 0, residents, fronts["frontage_m"]), np.ones(len(streetless))
+    )
     share = weight / grid.total(cell, weight)[cell]
     table = pd.DataFrame(hexes[counts].to_numpy(float)[cell] * share[:, None], columns=counts)
-    table["point"] = np.concatenate([fronts["point"], shapely.points(grid.centres[bare])])
+    table["point"] = np.concatenate([fronts["point"], shapely.points(grid.centres[streetless])])
     table = table.assign(uncounted=0.0, use="", floor_m2=0.0, levels=np.nan, counted=False)
     shelters = district.sites.geometry[district.sites["kind"] == "shelter"].to_numpy()
     homes = make_homes(table, streets, shelters, district.terrain, grid)
@@ -152,3 +156,21 @@ def _roads_out(district: District) -> BoolArray:
         cells = {h3.latlng_to_cell(lat, lon, district.resolution) for lon, lat in tip + around}
         leaves[street] |= len(cells) > 1
     return np.asarray(leaves)
+
+
+def _with_voids(path: Path, terrain: Terrain) -> Terrain:
+    """Format 1 left out the tiles that are all nodata, and GDAL reads those as heights of 0."""
+    heights = {}
+    with closing(sqlite3.connect(path)) as package:
+        for name in ("raw_m", "ground_m", "bed_m"):
+            values, table = getattr(terrain, name), f"terrain_{name.removesuffix('_m')}"
+            heights[name] = np.full_like(values, np.nan)
+            for row, column, tall, wide in package.execute(
+                f"SELECT tile_row, tile_column, tile_height, tile_width FROM {table} "
+                "JOIN gpkg_tile_matrix USING (zoom_level) WHERE table_name = ?1 AND zoom_level = "
+                "(SELECT max(zoom_level) FROM gpkg_tile_matrix WHERE table_name = ?1)",
+                [table],
+            ):
+                tile = np.s_[row * tall : (row + 1) * tall, column * wide : (column + 1) * wide]
+                heights[name][tile] = values[tile]
+    return replace(terrain, **heights)
