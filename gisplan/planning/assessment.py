@@ -119,7 +119,9 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
         seed=seed,
         tally=tally,
         storms=concat([DataFrame(map(_described, main)), tally.totals], axis=1).assign(
-            damage_floor_m2=risk.in_storms("floor_m2")
+            damage_floor_m2=risk.in_storms("floor_m2"),
+            damage_floor_m2_per_year=risk.in_storms("floor_m2")
+            * (risk.years.weights[0, :count] if risk.years else np.nan),
         ),
         lighter=light,
         activation=find_activation(concat([tally.totals, light]), people)

@@ -39,6 +39,7 @@ class Side:
     damage: dict[str, float]  # by basis and unit, as in "year m²" or "storm EUR"
     credits: tuple[str, ...] = ()
     climate_percent: float = 0
+    storms: DataFrame | None = None  # an assessment's, with a column for each of its totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,20 @@ class Comparison:
         return [
             n for n, value in first.setting.items() if second.setting[n] != value and n not in meant
         ]
+
+    def split(self, total: str) -> tuple[int, int] | None:
+        """The storms in which a total falls, and those in which it rises, if its sign is in doubt.
+
+        It is when both results met the same storms, and two standard errors outweigh the change.
+        """
+        first, second = self.first.storms, self.second.storms
+        if first is None or second is None or self.unlike or len(first) != len(second):
+            return None
+        if total not in first or total not in second:
+            return None
+        change = second[total] - first[total]
+        fell, rose = int((change < 0).sum()), int((change > 0).sum())
+        return (fell, rose) if fell and rose and 2 * change.sem() > abs(change.mean()) else None
 
     @cached_property
     def hexes(self) -> GeoDataFrame:

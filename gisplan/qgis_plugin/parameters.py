@@ -148,7 +148,8 @@ class Values:
         pipe.set(provider.clone())
         size = layer.width(), layer.height(), layer.extent(), layer.crs()
         writer = core.QgsRasterFileWriter(str(copy))
-        if writer.writeRaster(pipe, *size, self.context.transformContext()):
+        outcome = writer.writeRaster(pipe, *size, self.context.transformContext())
+        if outcome != core.QgsRasterFileWriter.WriterError.NoError:
             raise QgsProcessingException(f"QGIS could not copy {layer.name()} to {copy}.")
         self.layer_names[str(copy)] = layer.name()
         return str(copy)

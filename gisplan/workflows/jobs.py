@@ -22,6 +22,7 @@ from gisplan.workflows.options import (
     Scheduler,
     Takes,
     Workers,
+    WorksFile,
     option,
 )
 from gisplan.workflows.scenario import Scenario, StormRequest
@@ -92,9 +93,7 @@ def water(
     threads: Annotated[
         int, Option(min=1, max=256, metavar="N", help="Threads. They never change the result.")
     ] = 1,
-    works: Annotated[
-        Path | None, option("FILE", "Works to build first: drains, walls, pumps and basins.")
-    ] = None,
+    works: WorksFile = None,
     rules: RulesName = None,
     out: Out = None,
     lang: Lang = "en",

@@ -113,6 +113,9 @@ Lang = Annotated[str, option(LANGUAGES, "Language of maps and reports."), Takes.
 SavedLang = Annotated[str | None, option(LANGUAGES, "Language. Default: a saved game's, or en.")]
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON, and nothing else.")]
 RulesName = Annotated[str | None, option("exercise|planning|FILE", "The ruleset."), Takes.FILE]
+WorksFile = Annotated[
+    Path | None, option("FILE", "Works to build first: a works.toml from `invest`, or your own.")
+]
 Seed = Annotated[
     int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Seed for everything random.")
 ]

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from gisplan.errors import InputError
-from gisplan.workflows.options import RulesName, Seed, Takes, option
+from gisplan.workflows.options import RulesName, Seed, Takes, WorksFile, option
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,6 @@ class Scenario:
     gathering: Annotated[bool, Option(help="A crowd has gathered.")] = False
     half_staff: Annotated[bool, Option(help="Half the units are away.")] = False
     cards: Annotated[bool, Option(help="Play without event cards.")] = True
-    works: Annotated[Path | None, option("FILE", "Investments, as `invest` writes them.")] = None
+    works: WorksFile = None
     rules: RulesName = None  # None is the command's own default
     seed: Seed = None

@@ -12,6 +12,8 @@ import pytest
 import rasterio
 import shapely
 
+from gisplan.export.planning.plan.clock import duration
+from gisplan.language.catalogue import catalogue
 from gisplan.storage.atomic import PARTIAL
 from gisplan.workflows.plugin import write_plugin
 from tests.conftest import ROOT
@@ -131,12 +133,15 @@ def test_results_load_as_a_group_with_rasters_zones_and_the_plan(seen):
 
 
 def test_the_atlas_has_a_page_for_each_zone(seen, folder):
-    zones = pyogrio.read_dataframe(folder / "after" / "results.gpkg", "zones")["zone"]
-    assert list(seen["atlas"]) == sorted(zones) != []
+    zones = pyogrio.read_dataframe(folder / "after" / "results.gpkg", "zones").set_index("zone")
+    assert list(seen["atlas"]) == sorted(zones.index) != []
     for zone, (title, text) in seen["atlas"].items():
         assert title == f"sea & town: zone {zone}"
         assert text.startswith(f"Zone {zone} (")
-        assert "Hall [% 1 %" in text
+        assert "• S1, Hall [% 1 %" in text
+        assert f"{catalogue()(duration(zones['clearance_min'][zone]))} to clear" in text
+        listed = [line.split()[-1] for line in text.splitlines() if line.startswith("•")]
+        assert sum(int(each.replace(",", "")) for each in listed) == zones["people"][zone]
         with rasterio.open(folder / f"page_{zone}.png") as page:
             red, _, blue = page.read()[:3, 100:700, 50:750].astype(int)
         assert (blue - red > 40).mean() > 0.02, "its map shows no water"

@@ -19,6 +19,7 @@ from gisplan.planning.comparison import Comparison
 
 SIGNED = "+#,##0;-#,##0"
 PLACES_NAMED = 3
+DAMAGE_COLUMNS = {"storm": "damage_floor_m2", "year": "damage_floor_m2_per_year"}
 
 
 def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> dict[str, Any]:
@@ -79,7 +80,7 @@ def _headline(comparison: Comparison, measure: str) -> Message:
 
 
 def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
-    """The climate, what goes against the headline, where most changes, and each side's works."""
+    """The climate, what weakens the headline, where most changes, and each side's works."""
     sides = comparison.first, comparison.second
     found = [
         words("compare.climate", name=side.name, percent=side.climate_percent)
@@ -97,10 +98,8 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
             sums = {"first": words.number(first), "second": words.number(second)}
             names = {"first_name": sides[0].name, "second_name": sides[1].name}
             found.append(words("compare.damage.against", measure=label, **sums, **names))
-    places = [
-        f"{row.quarter} ({_row(words, '', row.first, row.second)[-1]})"
-        for row in comparison.quarters.head(PLACES_NAMED).itertuples()
-    ]
+    found += _splits(comparison, words)
+    places = [f"{row[0]} ({row[-1]})" for row in _quarters(comparison, words)[:PLACES_NAMED]]
     if places:
         found.append(words("compare.places", places=", ".join(places)))
     for side, rival in (sides, sides[::-1]):
@@ -111,6 +110,25 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
         if named:
             found.append(words("compare.only_in", name=side.name, text="; ".join(named)))
     return found
+
+
+def _splits(comparison: Comparison, words: Catalogue) -> list[str]:
+    """Each change whose sign other storms might reverse."""
+    if comparison.first.kind != "assess":
+        return []
+    labels = {total: words(f"compare.total.{total}") for total in ("affected", "unsaved")}
+    for basis, unit in (key.split(maxsplit=1) for key in comparison.first.damage):
+        labels[DAMAGE_COLUMNS[basis]] = words(f"compare.damage.{basis}", unit=unit)
+    return [
+        words("compare.split", measure=label, fell=split[0], rose=split[1])
+        for total, label in labels.items()
+        if (split := comparison.split(total))
+    ]
+
+
+def _quarters(comparison: Comparison, words: Catalogue) -> list[list[str]]:
+    rows = comparison.quarters[["quarter", "first", "second"]].to_numpy()
+    return [_row(words, *row) for row in rows]
 
 
 def _damages(comparison: Comparison, words: Catalogue) -> list[tuple[str, int, int]]:
@@ -171,5 +189,5 @@ def _report(
         credits=credits,
         measure=words(f"compare.measure.{comparison.measures[0]}"),
         stamp=words("frame.stamp.screening") if any(side.screening for side in sides) else "",
-        quarters=[_row(words, *row[:3]) for row in comparison.quarters.itertuples(index=False)],
+        quarters=_quarters(comparison, words),
     )

@@ -1,12 +1,14 @@
 """Damage and money in words, and what they rest on."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gisplan.arrays import FloatArray
 from gisplan.export.planning.phrases import about
 from gisplan.language.message import Message, message
-from gisplan.planning.risk import Years
+from gisplan.planning.risk import Range, Years
 from gisplan.planning.study import Study
 
 CHANCES = 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001
@@ -32,11 +34,21 @@ def money_text(study: Study, amount: float) -> Message:
     return message("risk.money", amount=amount, currency=study.price.currency)
 
 
-def damage_text(study: Study, floor_m2: float) -> Message:
+def damage_figure(study: Study, floor_m2: float) -> int:
     """In money if there is a price, and else in floor."""
-    if study.price:
-        return money_text(study, about(floor_m2 * in_money(study)))
-    return message("risk.floor", amount=about(floor_m2))
+    return about(floor_m2 * (in_money(study) if study.price else 1))
+
+
+def damage_text(study: Study, floor_m2: float) -> Message:
+    """The figure with its unit."""
+    amount = damage_figure(study, floor_m2)
+    return money_text(study, amount) if study.price else message("risk.floor", amount=amount)
+
+
+def damage_range(study: Study, floor_m2: Range) -> dict[str, Any]:
+    """A sentence's `value`, `low` and `high`. Only the first has the unit."""
+    low, high = (damage_figure(study, end) for end in (floor_m2.low, floor_m2.high))
+    return {"value": damage_text(study, floor_m2.value), "low": low, "high": high}
 
 
 def loss_curve(years: Years, losses: ArrayLike) -> tuple[FloatArray, FloatArray]:

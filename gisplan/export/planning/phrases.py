@@ -71,6 +71,10 @@ def first_few(names: Iterable[str], most: int, words: Catalogue) -> str:
     return first if len(names) <= most else words("assess.and_others", names=first)
 
 
+def cut(text: str, letters: int) -> str:
+    return text if len(text) <= letters else text[: letters - 1] + "…"
+
+
 def isolated(name: str) -> str:
     """A right-to-left name in Unicode isolates, or it would swap places with its neighbours."""
     if name.isascii() or not RIGHT_TO_LEFT & set(map(unicodedata.bidirectional, name)):

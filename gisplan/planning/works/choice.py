@@ -60,9 +60,8 @@ class Choice:
 
     def best(self) -> dict[Goal, list[Option]]:
         """For each goal, roughly the best value first."""
-        affordable = [o for o in (*self._simulated, *self.suggestions) if self._fits([o])]
-        if len(affordable) < 2:  # there is nothing to choose between, and the check will judge it
-            return dict.fromkeys(GOALS, affordable)
+        if not any(self.terms.affords([each]) for each in (*self._simulated, *self.suggestions)):
+            return {goal: [] for goal in GOALS}
         plans = [plan for goal in GOALS for plan in self._plans(goal)]
         return {goal: self._best_of(goal, plans) for goal in GOALS}
 
@@ -74,7 +73,7 @@ class Choice:
 
     def _plans(self, goal: Goal) -> Iterator[list[Option]]:
         bed, budget = self.bed, self.terms.budget
-        options = [each for each in self._simulated if self._fits([each])]
+        options = [each for each in self._simulated if self.terms.affords([each])]
         gains = bed.local_gains(goal, [each.works for each in options])
         least = np.array([bed.least(goal, each) for each in options])
         costs = np.array([each.cost for each in options])
@@ -90,7 +89,7 @@ class Choice:
         while others := [
             [*plan, each]
             for each in self.terms.candidates
-            if each not in plan and self._fits([*plan, each])
+            if each not in plan and self.terms.affords([*plan, each])
         ]:
             best = self._best_of(goal, [plan, *others])
             if best is plan:
@@ -136,9 +135,6 @@ class Choice:
             classes = average_classes(storms(), bed.count, len(options), zones)
             self._estimates[built] = classes, bed.weights["damage"] @ np.array(prevented_m2)
         return self._estimates[built]
-
-    def _fits(self, plan: list[Option]) -> bool:
-        return cost_of(plan) <= self.terms.budget * (1 + 1e-9)
 
 
 def pick(gains: FloatArray, least: FloatArray, costs: FloatArray, budget: float) -> list[int]:

@@ -1,7 +1,7 @@
 """Choose works on some storms, then measure them on others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -13,7 +13,7 @@ from gisplan.planning.storms.trials import Purpose
 from gisplan.planning.study import Runner, Study
 from gisplan.planning.works.benefits import Benefit, benefit_of
 from gisplan.planning.works.choice import Choice
-from gisplan.planning.works.options import Goal, Option, Terms, at_hexes, cost_of, works_of
+from gisplan.planning.works.options import GOALS, Goal, Option, Terms, at_hexes, cost_of, works_of
 from gisplan.planning.works.testbed import Losses, Testbed
 from gisplan.rules.works import Works, water_works
 
@@ -65,7 +65,8 @@ class Investment:
     rival: Effect  # the choice for the other goal, in one row
     alone: list[Effect]  # each of the user's candidates by itself
     crowds: Works  # what the budget would buy where most people live
-    prevented_in_choice_m2: float  # by `chosen` in the other storms, if it moves water; else 0
+    in_choice: dict[Goal, float]  # what `chosen` gains in the other storms; 0 if it moves no water
+    disputed: list[Option]  # candidates that pass the check, but that the other storms gainsay
 
     @property
     def study(self) -> Study:
@@ -124,18 +125,25 @@ def invest_in(study: Study, terms: Terms, count: int, seed: int, run: Runner) ->
     # In one batch, so that sets with the same water share their solves.
     check.losses([*_steps(order), works_of(rival), crowds, *(o.works for o in terms.candidates)])
 
-    order = by_true_value(
-        order,
-        lambda order: np.diff(check.gains(goal, _steps(order))),
-        lambda option: check.least(goal, option),
-        lambda option: check.outlay(goal, option),
-    )
+    def judged(order: list[Option]) -> list[Option]:
+        return by_true_value(
+            order,
+            lambda order: np.diff(check.gains(goal, _steps(order))),
+            lambda option: check.least(goal, option),
+            lambda option: check.outlay(goal, option),
+        )
+
+    passed = judged(order)
+    order, disputed = with_runners_up(passed, terms, choice.bed, check)
+    order = order if order == passed else judged(order)
     needed = sum(check.least(terms.other_goal, each) for each in rival)
     if check.gains(terms.other_goal, [works_of(rival)])[0] < needed:
         rival = []
+    rival, _ = with_runners_up(rival, replace(terms, goal=terms.other_goal), choice.bed, check)
     # A wall can help in some storms and harm in others, so a second set may gainsay the first.
-    moves_water = any(water_works(each.parts) for each in order)
-    in_choice_m2 = choice.bed.gains("damage", [works_of(order)])[0] if moves_water else 0.0
+    in_choice = dict.fromkeys(GOALS, 0.0)
+    if any(water_works(each.parts) for each in order):
+        in_choice = {each: float(choice.bed.gains(each, [works_of(order)])[0]) for each in GOALS}
     return Investment(
         terms=terms,
         check=check,
@@ -144,8 +152,40 @@ def invest_in(study: Study, terms: Terms, count: int, seed: int, run: Runner) ->
         rival=Effect(rival, *_gained(check, [(), works_of(rival)])),
         alone=[Effect([o], *_gained(check, [(), o.works])) for o in terms.candidates],
         crowds=crowds,
-        prevented_in_choice_m2=float(in_choice_m2),
+        in_choice=in_choice,
+        disputed=disputed,
     )
+
+
+def with_runners_up(
+    plan: list[Option], terms: Terms, choice: Testbed, check: Testbed
+) -> tuple[list[Option], list[Option]]:
+    """Spend what is left on candidates that pass the check. Return the plan, and those disputed.
+
+    The check may have freed their money, or they may help in a storm that the choice did not draw.
+    So that a lucky check cannot buy one, it must do no harm in the choice, and pass over both sets.
+    """
+    goal, disputed = terms.goal, []
+    useful = [
+        each
+        for each in terms.candidates
+        if each not in plan
+        and terms.affords([*plan, each])
+        and check.gains(goal, [each.works])[0] >= check.least(goal, each)
+    ]
+    value = {
+        each: choice.gains(goal, [each.works])[0] / check.outlay(goal, each) for each in useful
+    }
+    for option in sorted(useful, key=value.__getitem__, reverse=True):
+        steps, least = [works_of(plan), works_of([*plan, option])], check.least(goal, option)
+        if not terms.affords([*plan, option]) or (gain := _added(check, goal, steps)) < least:
+            continue
+        other = _added(choice, goal, steps)
+        if other < -choice.noise(goal) or (gain + other) / 2 < least:
+            disputed.append(option)
+        else:
+            plan = [*plan, option]
+    return plan, disputed
 
 
 def by_true_value(
@@ -203,6 +243,11 @@ def where_most_people_live(study: Study, terms: Terms) -> Works:
 
 def _steps(order: list[Option]) -> list[Works]:
     return [works_of(order[:step]) for step in range(len(order) + 1)]
+
+
+def _added(bed: Testbed, goal: Goal, steps: list[Works]) -> float:
+    before, after = bed.gains(goal, steps)
+    return float(after - before)
 
 
 def _gained(check: Testbed, steps: list[Works]) -> FloatArray:

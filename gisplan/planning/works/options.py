@@ -61,6 +61,9 @@ class Terms:
     def other_goal(self) -> Goal:
         return GOALS[self.goal == GOALS[0]]
 
+    def affords(self, options: Iterable[Option]) -> bool:
+        return cost_of(options) <= self.budget * (1 + 1e-9)
+
 
 def cost_of(options: Iterable[Option]) -> float:
     return round(math.fsum(option.cost for option in options), 9)

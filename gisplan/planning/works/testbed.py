@@ -148,11 +148,13 @@ class Testbed:
         gains = gains.reshape(len(local), -1)[1:]
         return np.asarray(gains[:, gains.any(axis=0)])
 
+    def noise(self, goal: Goal) -> float:
+        """The gain or the harm that is too small to mean anything."""
+        return LEAST_SAVED if goal == "people" else max(LEAST_PREVENTED_SHARE * self.today_m2, 1e-6)
+
     def least(self, goal: Goal, option: Option) -> float:
         """The gain under which a work is not worth building. For damage, it must pay its way."""
-        if goal == "people":
-            return LEAST_SAVED
-        return max(LEAST_PREVENTED_SHARE * self.today_m2, self._break_even_m2(option) or 0, 1e-6)
+        return max(self.noise(goal), (goal == "damage" and self._break_even_m2(option)) or 0)
 
     def outlay(self, goal: Goal, option: Option) -> float:
         """What a gain is divided by to rank works, so that benefit-cost ratios come in order."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from geopandas import GeoDataFrame, list_layers, read_file
+from pandas import DataFrame, read_csv
 
 from gisplan.errors import InputError
 from gisplan.export.defences import stored_defences
@@ -98,6 +99,7 @@ def read_side(folder: Path) -> Side:
             screening=bool(summary.get("screening")),
             credits=tuple(map(str, summary.get("credits", [CREDIT]))),
             climate_percent=float(summary.get("climate_percent", 0)),
+            storms=_storms(folder / "tables" / "storms.csv"),
         )
     except (
         ValueError,
@@ -109,6 +111,10 @@ def read_side(folder: Path) -> Side:
         RecursionError,
     ):
         raise InputError(f"{folder} is not a whole run or assessment. {fix}") from None
+
+
+def _storms(path: Path) -> DataFrame | None:
+    return read_csv(path).select_dtypes("number") if path.is_file() else None
 
 
 def _damage(damage: Any) -> dict[str, float]:

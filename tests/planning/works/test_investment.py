@@ -5,7 +5,7 @@ the third hour, 1.3 m of water covers the south-west, whose people the shelter h
 Everyone obeys at once and on foot, nobody has friends to go to, and there are no buses or boats.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -16,7 +16,7 @@ from gisplan.export.planning.works.figures import Appraisal
 from gisplan.export.planning.works.findings import findings
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.storms.trials import Family
-from gisplan.planning.works.investment import by_true_value, invest_in
+from gisplan.planning.works.investment import by_true_value, invest_in, with_runners_up
 from gisplan.planning.works.options import Option, Terms
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.typed.prices import Price
@@ -122,13 +122,64 @@ def test_each_goal_says_what_it_gives_up_of_the_other():
 def test_for_damage_a_work_must_prevent_more_than_it_costs():
     found = invest(Terms(np.inf, "damage", (), offer(stilts=1e9), True))
     assert (found.works, found.candidates[0]["verdict"]) == ([], "too_little_for_damage")
-    assert 0 < found.candidates[0]["benefit_cost_ratio"] < 1
+    yearly = 0.1 * found.candidates[0]["floor_m2_prevented"] * 540
+    ratio = yearly * 21.482 / (1e9 + 1e7 * 21.482)
+    assert found.candidates[0]["benefit_cost_ratio"] == round(ratio, 2) < 1
+    assert ratio > 0.005
 
 
 def test_buses_compete_with_drawn_works_where_people_need_a_seat():
     terms = Terms(100, "people", ("buses",), offer(hall=90), True)
     assert {work["kind"] for work in invest(terms, help_share=0.3).works} == {"shelter", "buses"}
     assert [work["kind"] for work in invest(terms).works] == ["shelter"]
+
+
+@dataclass
+class Storms:
+    """Stands for a testbed in which each work saves so many, unless `instead` is built too."""
+
+    saved: dict
+    instead: str = ""
+
+    def gains(self, _goal, sets):
+        built = [{work.place for work in works} for works in sets]
+        built = [{self.instead} if self.instead in names else names for names in built]
+        return np.array([sum(self.saved[name] for name in names) for names in built])
+
+    def least(self, *_):
+        return 2
+
+    noise = least
+
+    def outlay(self, _goal, option):
+        return option.cost
+
+
+def runners_up(in_choice, in_check, budget=9, plan="", instead=""):
+    """The names of the works in the plan, and of those disputed. Each costs 1."""
+    works = {name: Option("sirens", (name,), (0,), 1) for name in in_check}
+    terms = Terms(budget, candidates=tuple(works.values()))
+    beds = Storms(in_choice, instead), Storms(in_check, instead)
+    found = with_runners_up([works[name] for name in plan], terms, *beds)
+    return ["".join(each.places[0] for each in some) for some in found]
+
+
+def test_an_affordable_work_is_not_rejected_for_a_storm_that_the_choice_did_not_draw():
+    assert runners_up({"a": 9, "b": 0}, {"a": 9, "b": 30}, plan="a") == ["ab", ""]
+
+
+def test_money_that_the_check_frees_goes_to_the_next_best_of_the_choice():
+    in_choice, in_check = {"a": 90, "b": 20, "c": 30}, {"a": 0, "b": 40, "c": 25}
+    assert runners_up(in_choice, in_check, budget=1) == ["c", ""]
+
+
+def test_a_lucky_check_does_not_buy_a_work():
+    assert runners_up({"a": -5, "b": 0}, {"a": 50, "b": 3}) == ["", "ba"]
+
+
+def test_a_work_that_adds_nothing_to_the_plan_is_not_bought_with_spare_money():
+    saved = {"a": 50, "b": 40}
+    assert runners_up(saved, saved, plan="a", instead="a") == ["a", ""]
 
 
 def sorted_names(costs, saved_by):

@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from geopandas import read_file
 from hypothesis import given
@@ -137,3 +138,12 @@ def test_a_count_that_goes_against_the_headline_is_said_first(results, tmp_path)
     assert "200 fewer people are in water" in said["headline"]
     assert "45 more people are stranded" in said["findings"][0]
     assert said["findings"][1].endswith("8,120,000 in walled.")
+
+
+@pytest.mark.parametrize(("changes_m2", "split"), [([-900, 500], True), ([-900, -500], False)])
+def test_a_change_whose_sign_depends_on_the_storms_is_said_to(results, tmp_path, changes_m2, split):
+    table = shutil.copytree(results / "heavy", tmp_path / "walled") / "tables" / "storms.csv"
+    storms = pd.read_csv(table)
+    storms.assign(damage_floor_m2=storms["damage_floor_m2"] + changes_m2).to_csv(table)
+    said = compare(results / "heavy", tmp_path / "walled", out=tmp_path / "out").summary
+    assert ("m²: lower in 1 of the storms and higher in 1." in str(said["findings"])) == split

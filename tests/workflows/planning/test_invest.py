@@ -11,7 +11,7 @@ from gisplan.district.store import save_district
 from gisplan.errors import InputError
 from gisplan.export.planning.works import note
 from gisplan.export.planning.works.figures import Appraisal
-from gisplan.export.planning.works.findings import damage_doubts, harm
+from gisplan.export.planning.works.findings import damage_prevented, doubt, findings, harm, headline
 from gisplan.language.catalogue import catalogue, languages
 from gisplan.planning.risk import Years
 from gisplan.planning.storms.trials import Family
@@ -20,6 +20,8 @@ from gisplan.planning.works.options import OUR_KINDS, Option, Terms
 from gisplan.rules.works import Costs, Investments
 from gisplan.sources.places.candidates import Candidate
 from gisplan.sources.typed.works import format_works, read_works
+from gisplan.workflows.planning.assess import assess
+from gisplan.workflows.planning.compare import read_side
 from gisplan.workflows.planning.invest import invest, terms_for
 from gisplan.workflows.planning.studies import open_study
 from gisplan.workflows.scenario import Scenario, StormRequest
@@ -32,6 +34,7 @@ from tests.towns import BARRIER_Y, lon_lat, make_town
 
 NUMBER = r"\d[\d,]*(?:\.\d+)?"
 DAM = drawn("wall", [(-20, BARRIER_Y - 250), (-20, BARRIER_Y + 250)], height_m=1.5)
+GAINSAID = {"people": -500, "damage": -500}
 
 
 def pages(page):
@@ -59,6 +62,12 @@ def test_the_manual_takes_a_drawn_wall_to_a_two_page_note(gisplan, tmp_path, pag
     summary = json.loads((tmp_path / "case" / "summary.json").read_text("utf-8"))
     assert [each["verdict"] for each in summary["candidates"]] == ["chosen", "over_budget"]
     assert (summary["unsaved_after"], summary["checked_on_unseen_storms"]) == (0, False)
+    whole, annuity = summary["damage"], (1 - 1.035**-50) / 0.035
+    yearly = whole["floor_m2_prevented_per_year"] * 1500 * 0.6 * 0.6 * 1.5
+    assert whole["benefit"] == pytest.approx(yearly * annuity, rel=1e-4)
+    assert whole["life_cost"] == pytest.approx(4e6 + 4e4 * annuity)
+    assert whole["benefit_cost_ratio"] == round(whole["benefit"] / whole["life_cost"], 2)
+    assert (whole["saved"], summary["worse_off"]) == (summary["unsaved_before"], [])
     page.goto((tmp_path / "case" / "note.html").as_uri())
     assert ("Sea wall" in page.inner_text("h1"), pages(page)) == (True, 2)
     open_page(page, tmp_path / "case" / "report.html")
@@ -111,12 +120,45 @@ def test_a_wall_across_a_valley_moves_its_water_onto_the_homes_upstream(dammed):
     assert re.search("Street|Avenue", appraisal.worse_off[0]["streets"])
 
 
+def test_compare_finds_what_the_note_claims_for_the_same_wall(valley, dammed, tmp_path):
+    """`invest` adds a work to its floods, and `assess` builds it into the district."""
+    (tmp_path / "dam.toml").write_text(format_works((DAM,)), "utf-8")
+    for name, works in (("before", None), ("after", tmp_path / "dam.toml")):
+        assess(valley[0], replace(valley[1], works=works), storms=1, workers=1, out=tmp_path / name)
+    before, after = (read_side(tmp_path / name) for name in ("before", "after"))
+    whole = Appraisal(dammed, catalogue("en")).whole
+    prevented_m2 = before.damage["storm m²"] - after.damage["storm m²"]
+    assert prevented_m2 == pytest.approx(whole["floor_m2_prevented"], abs=0.2)
+    assert prevented_m2 == pytest.approx(dammed.in_choice["damage"], abs=0.2)
+    spared = before.totals["must_leave"] - after.totals["must_leave"]
+    assert spared == pytest.approx(whole["spared"], abs=0.2)
+
+
 def test_a_saving_that_the_other_storms_gainsay_is_not_claimed(dammed):
     words = catalogue("en")
-    assert dammed.prevented_in_choice_m2 == pytest.approx(dammed.gain("damage", dammed.chosen))
-    assert not damage_doubts(Appraisal(dammed, words))
-    gainsaid = Appraisal(replace(dammed, prevented_in_choice_m2=-500), words)
-    assert "not shown to prevent damage" in note.render_note(gainsaid)
+    assert not doubt(Appraisal(dammed, words), "damage")
+    gainsaid = Appraisal(replace(dammed, in_choice=GAINSAID), words)
+    assert "may prevent" in words(headline(gainsaid))
+    assert "add 2,400,000,000 IDR in damage" in note.render_note(gainsaid)
+    assert "500 more people stranded. So they are not shown" in note.render_note(gainsaid)
+
+
+def test_works_that_do_harm_on_balance_say_so_first(dammed):
+    floods = np.ones((1, 2))
+    harmful = replace(dammed.chosen, saved=-30 * floods, prevented_m2=-500 * floods)
+    appraisal = Appraisal(replace(dammed, chosen=harmful), catalogue("en"))
+    people, damage = map(appraisal.words, findings(appraisal)[:2])
+    assert "30 more people stranded" in people
+    assert "add 2,400,000,000 IDR" in damage
+
+
+def test_a_range_names_its_unit_once(dammed, monkeypatch):
+    monkeypatch.setattr(dammed.check, "years", Years.given(np.array([0.1, 0.01])))
+    monkeypatch.setattr(dammed.check, "study", replace(dammed.study, price=None))
+    prevented = replace(dammed.chosen, prevented_m2=np.full((1, 2), 1000.0))
+    appraisal = Appraisal(replace(dammed, chosen=prevented), catalogue("en"))
+    said = appraisal.words(damage_prevented(appraisal)[0])
+    assert said.endswith("the works prevent 100 m² of floor (70 to 390).")
 
 
 def test_a_note_with_everything_in_it_still_has_two_pages(dammed, page, monkeypatch):
@@ -126,7 +168,9 @@ def test_a_note_with_everything_in_it_still_has_two_pages(dammed, page, monkeypa
     family = Family(None, 2, (10, 100))
     monkeypatch.setattr(dammed.check, "study", replace(dammed.study, district=town, family=family))
     for lang in languages():
-        full = Appraisal(replace(dammed, prevented_in_choice_m2=-500), catalogue(lang))
+        full = Appraisal(
+            replace(dammed, in_choice=GAINSAID, disputed=dammed.chosen.options), catalogue(lang)
+        )
         texts = dict.fromkeys(("description", "place", "quarter", "streets"), long)
         for name in ("works", "candidates", "worse_off"):
             vars(full)[name] = [getattr(full, name)[0] | texts] * 12

@@ -43,11 +43,13 @@
 {% endmacro %}
 
 {% macro labelling(labels, symbol) %}
+{# Qt 6 has another scale of weights, on which 75 is thin, so the style is named too. #}
 <labeling type="simple">
   <settings>
     <text-style fieldName="{{ labels.expression }}" isExpression="1" allowHtml="0"
         fontSize="{{ labels.size_pt }}" fontSizeUnit="Point" textOpacity="1"
-        fontWeight="{{ 75 if labels.bold else 50 }}" textColor="{{ labels.colour | rgba }}">
+        fontWeight="{{ 75 if labels.bold else 50 }}"
+        namedStyle="{{ 'Bold' if labels.bold else 'Regular' }}" textColor="{{ labels.colour | rgba }}">
       <text-buffer bufferDraw="1" bufferSize="0.7" bufferSizeUnits="MM" bufferOpacity="0.85"
           bufferColor="255,255,255,255" bufferJoinStyle="128"/>
     </text-style>

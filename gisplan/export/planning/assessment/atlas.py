@@ -12,14 +12,15 @@ from gisplan.export.gis.rasters import write_peak_rasters
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment.findings import zone_order
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.phrases import isolated
+from gisplan.export.planning.phrases import cut, isolated
+from gisplan.export.planning.plan.clock import duration
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import message
 from gisplan.planning.study import Study
 from gisplan.water.flood import Flood
 
 ON_THE_MAP = "shelters", "plan", "zones", "backdrop_areas"
-SHELTERS_NAMED = 5
+SHELTERS_NAMED, LONGEST_NAME = 8, 32  # so that the list stays on the page
 
 
 def flood_rasters(folder: Path, flood: Flood, study: Study, words: Catalogue) -> list[RasterLayer]:
@@ -60,7 +61,8 @@ def zone_atlas(
         said = [
             words(zone_order(tables, row)),
             words(tables.clock.note) if tables.on_clock else "",
-            *_where_they_go(plan[plan["zone"].isin(zones[: row + 1])], words),
+            _clearance(tables, row, words),
+            where_they_go(plan[plan["zone"].isin(zones[: row + 1])], words),
             words("gis.atlas.water", storm=flood.storm.title) if flood else "",
         ]
         heading = words("gis.atlas.heading", name=name, zone=zone)
@@ -76,15 +78,39 @@ def zone_atlas(
     return Atlas(title, "zones", "zone", pages, footer, depth, drawn) if pages else None
 
 
-def _where_they_go(parties: DataFrame, words: Catalogue) -> list[str]:
-    housed = parties[(parties["shelter"] != "") & (parties["people"] > 0)]
-    people = housed.groupby(["shelter", "shelter_confirmed"])["people"].sum()
+def _clearance(tables: Tables, row: int, words: Catalogue) -> str:
+    zones = tables.zones
+    return words(
+        "gis.atlas.together" if row else "gis.atlas.alone",
+        zones=", ".join(zones["zone"][: row + 1]),
+        people=int(zones["people"][row]),
+        time=duration(zones["clearance_min"][row]),
+    )
+
+
+def where_they_go(parties: DataFrame, words: Catalogue) -> str:
+    """A list whose figures add up to everyone in those rows of a plan."""
+    housed = parties[(parties["shelter_number"] > 0) & (parties["people"] > 0)]
+    shelters = housed.groupby(["shelter_number", "shelter", "shelter_confirmed"], as_index=False)
+    largest = shelters[["people"]].sum().sort_values("people", ascending=False, kind="stable")
     lines = [
-        words(f"gis.atlas.{'shelter' if sure else 'candidate'}", name=isolated(name), people=int(n))
-        for (name, sure), n in people.nlargest(SHELTERS_NAMED).items()
+        words(
+            f"gis.atlas.{'shelter' if row['shelter_confirmed'] else 'candidate'}",
+            number=row["shelter_number"],
+            name=isolated(cut(row["shelter"], LONGEST_NAME)),
+            people=row["people"],
+        )
+        for row in largest.head(SHELTERS_NAMED).to_dict("records")
     ]
-    if len(people) > SHELTERS_NAMED:
-        lines.append(words("gis.atlas.more", count=len(people) - SHELTERS_NAMED))
-    said = ["\n".join([words("gis.atlas.shelters"), *lines])] if lines else []
-    left = int(parties["people"][parties["shelter"] == ""].sum())
-    return said + [words("gis.atlas.no_place", people=left)] * (left > 0)
+    others = largest["people"].iloc[SHELTERS_NAMED:]
+    rest = {
+        "others": others.sum(),
+        "friends": parties["to_friends"].sum(),
+        "no_place": parties["people"][parties["shelter_number"] == 0].sum(),
+    }
+    lines += [
+        words(f"gis.atlas.{key}", people=int(people), count=len(others))
+        for key, people in rest.items()
+        if people
+    ]
+    return "\n".join([words("gis.atlas.shelters"), *lines])

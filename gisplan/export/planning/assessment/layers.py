@@ -61,6 +61,11 @@ ORDER = Theme(
     "order", "hexes", "latest_order_min", palette.HEAT[::-1], FIELDS, (-10_000, 0, 15, 30, 60)
 )
 NAMES = Labels('"name"', from_scale=15_000)
+# A shelter of the plan has the number that the papers and the atlas give it, at every scale.
+NUMBERED = Labels(
+    """trim(if("planned" > 0, 'S' || "number", '') || ' ' ||"""
+    f""" if(@map_scale <= {NAMES.from_scale}, coalesce("name", ''), ''))"""
+)
 # A zone's page of the atlas leaves out the zones that come after it.
 ON_THIS_PAGE = """(coalesce(@atlas_pagename, '') = '' OR "zone" <= @atlas_pagename)"""
 
@@ -99,7 +104,7 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) 
     sites = Style(categories("kind", SITES, "land.site"), NAMES)
     lifelines = Style(single(Line(palette.FORECAST, 1.6)), Labels('"rank"', size_pt=11, bold=True))
     return [
-        _layer("shelters", tables.shelters, Style(shelters, NAMES)),
+        _layer("shelters", tables.shelters, Style(shelters, NUMBERED)),
         _layer("sites", tables.sites, sites, visible=False),
         *layers_over_storms(
             tables.assessment.tally.defences, tables.assessment.network.district.defences

@@ -15,7 +15,7 @@ from gisplan.export.frame.charts import ChartSeries, line_chart
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.styles import Class, Fill, Labels, Style, ranges
 from gisplan.export.planning.assessment.summary import over_storms, records
-from gisplan.export.planning.money import damage_notes, damage_text, in_money, loss_curve, rough
+from gisplan.export.planning.money import damage_notes, damage_range, in_money, loss_curve, rough
 from gisplan.export.planning.phrases import about, ranged
 from gisplan.export.planning.sections import MOST_ROWS, Answer, AnswerTable, Visit, Writer
 from gisplan.language.catalogue import Catalogue
@@ -101,10 +101,10 @@ class RiskReport:
             return [message("risk.none")]
         if not risk.years:
             floor_m2 = np.asarray(risk.in_storms("floor_m2"))
-            found = self._damage([floor_m2.mean(), floor_m2.min(), floor_m2.max()])
+            found = damage_range(study, Range(floor_m2.mean(), floor_m2.min(), floor_m2.max()))
             alike = found["low"] == found["high"]
             return [message("risk.storm" if alike else "risk.storms", **found)]
-        found = self._damage(list(asdict(risk.per_year("floor_m2")).values()))
+        found = damage_range(study, risk.per_year("floor_m2"))
         people = {f"people_{k}": rough(v) for k, v in asdict(risk.per_year("flooded")).items()}
         commonest = int(np.nanargmax(risk.years.chances))
         said = [message("risk.year", **found, **people)]
@@ -149,10 +149,6 @@ class RiskReport:
     def _lives_per_year(self) -> dict[str, float]:
         risk = self.assessment.risk
         return {"low": risk.per_year("lives_low").low, "high": risk.per_year("lives_high").high}
-
-    def _damage(self, floor_m2: Any) -> dict[str, Message]:
-        study, names = self.assessment.study, ("value", "low", "high")
-        return {name: damage_text(study, m2) for name, m2 in zip(names, floor_m2, strict=True)}
 
     def _curve(self, name: str) -> Markup:
         study, risk, words = self.assessment.study, self.assessment.risk, self.words

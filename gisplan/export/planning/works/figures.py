@@ -199,6 +199,8 @@ class Appraisal:
         goal = investment.terms.goal
         if option in investment.chosen.options:
             return "chosen"
+        if option in investment.disputed:
+            return "disputed"
         if investment.gain(goal, effect) < investment.check.least(goal, option):
             return f"too_little_for_{goal}"
         budget = investment.terms.budget

@@ -8,13 +8,19 @@ import numpy as np
 from gisplan.arrays import FloatArray
 from gisplan.district.works import homes_within
 from gisplan.export.planning import caveats
-from gisplan.export.planning.money import damage_notes, damage_text, money_text, rough
+from gisplan.export.planning.money import (
+    damage_figure,
+    damage_notes,
+    damage_range,
+    damage_text,
+    money_text,
+    rough,
+)
 from gisplan.export.planning.phrases import about, isolated, listed
 from gisplan.export.planning.works.figures import Appraisal
 from gisplan.language.message import Message, message
 from gisplan.planning.works.investment import LEAST_CHANGE_M, Investment
-from gisplan.planning.works.options import OUR_KINDS, Terms, works_of
-from gisplan.planning.works.testbed import LEAST_PREVENTED_SHARE
+from gisplan.planning.works.options import GOALS, OUR_KINDS, Goal, Terms, works_of
 from gisplan.rules.works import water_works
 
 PLACES_NAMED = WORKS_NAMED = 3
@@ -42,11 +48,8 @@ def headline(appraisal: Appraisal) -> Message:
         spent = sum_text(terms, whole["cost"])
         spent = message("invest.part_of", spent=spent, budget=budget) if budget else spent
         gains = {"saved": about(whole["saved"]), "damage": prevented(appraisal, whole)}
-        error = _error(investment, investment.chosen.saved.sum(axis=0))
-        unsure = terms.goal == "people" and error > whole["saved"]
-        return message(
-            f"invest.headline.{'unsure' if unsure else terms.goal}", spent=spent, **gains
-        )
+        key = terms.goal + "_unsure" * bool(doubt(appraisal, terms.goal))
+        return message(f"invest.headline.{key}", spent=spent, **gains)
     if terms.budget < investment.least_cost:
         cost = sum_text(terms, investment.least_cost)
         return message("invest.headline.too_little", budget=budget, cost=cost)
@@ -57,10 +60,10 @@ def headline(appraisal: Appraisal) -> Message:
 def findings(appraisal: Appraisal) -> list[Message]:
     investment = appraisal.investment
     return [
+        *doubts(appraisal),
         *people_saved(appraisal),
         *_against_crowds(investment),
         *damage_prevented(appraisal),
-        *damage_doubts(appraisal),
         *overtopping(investment),
         *trade_off(appraisal),
         *harm(appraisal),
@@ -84,7 +87,6 @@ def people_saved(appraisal: Appraisal) -> list[Message]:
         found.append(message("invest.finding.range", **ends))
         if error := _error(investment, saved):
             found.append(message("invest.finding.error", error=about(error)))
-            found += [message("invest.finding.unsure")] * bool(0 < saved.mean() < error)
     return found
 
 
@@ -95,47 +97,57 @@ def damage_prevented(appraisal: Appraisal) -> list[Message]:
     if not investment.chosen.prevented_m2.any():
         return [message("risk.works.none")]
     today = damage_text(study, investment.check.today_m2)
-    if investment.check.years is None:
+    yearly = investment.prevented_per_year(investment.chosen)
+    if yearly is None:
         value, each_m2 = damage_text(study, whole["floor_m2_prevented"]), _prevented_m2(investment)
-        least, most = damage_text(study, each_m2.min()), damage_text(study, each_m2.max())
-        spread = [message("invest.finding.damage_range", least=least, most=most)] * (least != most)
+        least, most = damage_figure(study, each_m2.min()), damage_figure(study, each_m2.max())
+        ends = {"least": least, "most": damage_text(study, each_m2.max())}
         return [
             message("risk.works.storm", value=value, today=today),
-            *spread,
+            *[message("invest.finding.damage_range", **ends)] * (least != most),
             message("risk.works.no_years"),
         ]
-
-    def ends(name: str) -> list[tuple[str, float]]:
-        return [(end, whole[name + suffix]) for end, suffix in ENDS.items()]
-
-    yearly = {end: damage_text(study, m2) for end, m2 in ends("floor_m2_prevented_per_year")}
-    said = [message("risk.works.year", today=today, **yearly)]
+    said = [message("risk.works.year", today=today, **damage_range(study, yearly))]
     if study.price is None:
         return [*said, message("risk.works.no_price")]
-    sums = {end: money_text(study, about(amount)) for end, amount in ends("benefit")}
-    said.append(message("risk.works.life", **sums))
+    value, low, high = (about(whole[f"benefit{suffix}"]) for suffix in ENDS.values())
+    said.append(message("risk.works.life", value=money_text(study, value), low=low, high=high))
     if whole["life_cost"] is None:
         return [*said, message("risk.works.no_ratio", currency=study.price.currency)]
-    ratios = {end: rough(ratio) for end, ratio in ends("benefit_cost_ratio")}
+    ratios = {end: rough(whole[f"benefit_cost_ratio{suffix}"]) for end, suffix in ENDS.items()}
     cost = money_text(study, about(whole["life_cost"]))
     return [*said, message("risk.works.ratio", cost=cost, **ratios)]
 
 
-def damage_doubts(appraisal: Appraisal) -> list[Message]:
-    """Why a saving in damage should not be believed, if it should not."""
-    investment, each_m2 = appraisal.investment, _prevented_m2(appraisal.investment)
-    if investment.gain("damage", investment.chosen) <= 0:
-        return []
-    if investment.prevented_in_choice_m2 < -LEAST_PREVENTED_SHARE * investment.check.today_m2:
-        added = _weighed(appraisal, -investment.prevented_in_choice_m2)
-        return [message("invest.finding.damage_rose", damage=added)]
-    if (
-        investment.check.years is None
-        and each_m2.min() < 0
-        and _error(investment, each_m2) > each_m2.mean()
-    ):
-        return [message("invest.finding.damage_unsure")]
-    return []
+def doubts(appraisal: Appraisal) -> list[Message]:
+    """What a reader must know before any figure: a net harm, or a gain that is not shown."""
+    investment, found = appraisal.investment, []
+    for goal in GOALS:
+        if (gain := investment.gain(goal, investment.chosen)) < -investment.check.noise(goal):
+            found.append(message(f"invest.doubt.{goal}_worse", harm=_harm(appraisal, goal, gain)))
+        found += filter(None, [doubt(appraisal, goal)])
+    if investment.disputed:
+        names = listed(each.places[0] for each in investment.disputed)
+        found.append(message("invest.doubt.disputed", names=names))
+    return found
+
+
+def doubt(appraisal: Appraisal, goal: Goal) -> Message | None:
+    """Why the chosen works' gain should not be believed, if it should not."""
+    investment, chosen = appraisal.investment, appraisal.investment.chosen
+    gain, noise = investment.gain(goal, chosen), investment.check.noise(goal)
+    if gain < noise:
+        return None
+    if (other := investment.in_choice[goal]) < -noise:
+        return message(f"invest.doubt.{goal}_gainsaid", harm=_harm(appraisal, goal, other))
+    if goal == "people":
+        unsure = _error(investment, chosen.saved.sum(axis=0)) > gain
+    elif yearly := investment.prevented_per_year(chosen):
+        unsure = yearly.low < 0
+    else:
+        each_m2 = _prevented_m2(investment)
+        unsure = each_m2.min() < 0 and _error(investment, each_m2) > gain
+    return message(f"invest.doubt.{goal}_unsure") if unsure else None
 
 
 def overtopping(investment: Investment) -> list[Message]:
@@ -240,6 +252,10 @@ def assumed(investment: Investment) -> list[Message]:
         notes.append(message("invest.assumed.drawn"))
     notes.append(message("invest.assumed.worse", depth_m=LEAST_CHANGE_M))
     return [*notes, *money_notes(investment)]
+
+
+def _harm(appraisal: Appraisal, goal: Goal, gain: float) -> Message | int:
+    return about(-gain) if goal == "people" else _weighed(appraisal, -gain)
 
 
 def _weighed(appraisal: Appraisal, floor_m2: float) -> Message:

@@ -16,13 +16,14 @@ from gisplan.export.frame.page import render_page
 from gisplan.export.planning import caveats
 from gisplan.export.planning.money import in_money, loss_curve, money_text, rough
 from gisplan.export.planning.papers.sketch import Pin, Sketch, Sketcher
-from gisplan.export.planning.phrases import about, isolated
+from gisplan.export.planning.phrases import about, cut, isolated
 from gisplan.export.planning.plan.directions import Guide
 from gisplan.export.planning.works import findings, tables
 from gisplan.export.planning.works.figures import Appraisal
 from gisplan.language.message import Message, message
 from gisplan.planning.study import Study
 from gisplan.planning.works.benefits import benefit_of, upkeep
+from gisplan.planning.works.options import Goal
 
 MOST_WORKS, MOST_CANDIDATES, MOST_PLACES = 6, 4, 3
 LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 95, 60, 440  # letters
@@ -40,10 +41,10 @@ def render_note(appraisal: Appraisal) -> str:
 
     def paragraphs(*parts: list[Message]) -> list[str]:
         texts = (" ".join(words(m) for m in part if m.key not in HINTS) for part in parts)
-        return [_cut(text, LONGEST_PARAGRAPH) for text in texts if text]
+        return [cut(text, LONGEST_PARAGRAPH) for text in texts if text]
 
     def first(table: tables.Worded, most: int) -> dict[str, Any]:
-        rows = [[_cut(cell, LONGEST_CELL) for cell in row] for row in table["rows"][:most]]
+        rows = [[cut(cell, LONGEST_CELL) for cell in row] for row in table["rows"][:most]]
         return {**table, "rows": rows, "more": len(table["rows"]) - len(rows)}
 
     warnings = [each for each in caveats.warnings(study) if each.key.endswith(WARNINGS)]
@@ -53,7 +54,7 @@ def render_note(appraisal: Appraisal) -> str:
         words,
         title=words(_title(appraisal)),
         styles=STYLES,
-        district=isolated(_cut(study.district.name, LONGEST_NAME)),
+        district=isolated(cut(study.district.name, LONGEST_NAME)),
         stamp=caveats.stamp(study, words),
         figures=key_figures(appraisal),
         case=paragraphs(
@@ -64,7 +65,7 @@ def render_note(appraisal: Appraisal) -> str:
             *([each] for each in findings.harm(appraisal)),
             findings.basins_on_homes(investment),
         ),
-        doubts=paragraphs(findings.damage_doubts(appraisal)),
+        doubts=paragraphs(findings.doubts(appraisal)),
         sketch=_sketch(appraisal),
         works=first(tables.works_table(appraisal, "benefit"), MOST_WORKS),
         losses=first(tables.losses_table(appraisal), MOST_WORKS),
@@ -75,7 +76,7 @@ def render_note(appraisal: Appraisal) -> str:
         worse_off=first(tables.worse_off_table(appraisal), MOST_PLACES),
         warnings=list(map(words, warnings)),
         basis=[*map(words, basis), words("invest.note.unchecked")],
-        credits=_cut(" · ".join(study.district.credits), LONGEST_PARAGRAPH),
+        credits=cut(" · ".join(study.district.credits), LONGEST_PARAGRAPH),
     )
 
 
@@ -85,20 +86,23 @@ def key_figures(appraisal: Appraisal) -> list[tuple[str, str]]:
     if not investment.chosen.options:
         before = about(investment.average(investment.today.unsaved))
         return [(words.number(before), words("invest.figure.before"))]
+
+    def caption(name: str, goal: Goal) -> str:
+        text = words(f"invest.figure.{name}")
+        doubted = findings.doubt(appraisal, goal)
+        return words("invest.figure.unproven", caption=text) if doubted else text
+
     found = [
         (words(findings.sum_text(investment.terms, whole["cost"])), words("invest.figure.spent"))
     ]
     if whole["benefit"]:
         benefit = money_text(appraisal.study, about(whole["benefit"]))
-        caption = words("invest.figure.benefit")
-        if findings.damage_doubts(appraisal):
-            caption = words("invest.figure.unproven", caption=caption)
-        found.append((words(benefit), caption))
+        found.append((words(benefit), caption("benefit", "damage")))
     if whole["benefit_cost_ratio"]:
         ends = {end: rough(whole[f"benefit_cost_ratio_{end}"]) for end in ("low", "high")}
         ratio = words.number(rough(whole["benefit_cost_ratio"]))
         found.append((ratio, words("invest.figure.ratio", **ends)))
-    return [*found, (words.number(about(whole["saved"])), words("invest.figure.saved"))]
+    return [*found, (words.number(about(whole["saved"])), caption("saved", "people"))]
 
 
 def loss_chart(appraisal: Appraisal) -> list[Markup]:
@@ -150,7 +154,7 @@ def _title(appraisal: Appraisal) -> Message:
         return findings.headline(appraisal)
     cost = findings.sum_text(terms, appraisal.whole["cost"])
     if len(options) == 1 and options[0] in terms.candidates:
-        name = isolated(_cut(options[0].places[0], LONGEST_NAME))
+        name = isolated(cut(options[0].places[0], LONGEST_NAME))
         return message("invest.note.title_named", name=name, cost=cost)
     return message("invest.note.title", count=len(options), cost=cost)
 
@@ -185,7 +189,3 @@ def _sketch(appraisal: Appraisal) -> Sketch:
     keys = {style: words(f"invest.map.{style}") for style in layers}
     sketcher = Sketcher(study.network(), Guide(study.network(), words), words)
     return sketcher.sketch(shown, MAP_MM, layers, pins, keys)
-
-
-def _cut(text: str, letters: int) -> str:
-    return text if len(text) <= letters else text[: letters - 1] + "…"

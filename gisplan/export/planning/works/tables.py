@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
-from gisplan.export.planning.money import in_money, rough
+from gisplan.export.planning.money import damage_figure, in_money, rough
 from gisplan.export.planning.phrases import NOTHING, about, isolated
 from gisplan.export.planning.works.figures import Appraisal
 
@@ -96,7 +96,7 @@ def _cells(appraisal: Appraisal) -> dict[str, Callable[[Row], str]]:
     per_year = "_per_year" * bool(appraisal.investment.check.years)
 
     def damage(floor_m2: float) -> str:
-        return words.number(about(floor_m2 * (in_money(study) if study.price else 1)))
+        return words.number(damage_figure(study, floor_m2))
 
     def ranged(row: Row, name: str, rounded: Callable[[float], float]) -> str:
         if row[name] is None:
