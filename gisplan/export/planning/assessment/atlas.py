@@ -20,7 +20,7 @@ from gisplan.planning.study import Study
 from gisplan.water.flood import Flood
 
 ON_THE_MAP = "shelters", "plan", "zones", "backdrop_areas"
-SHELTERS_NAMED, LONGEST_NAME = 8, 32  # so that the list stays on the page
+SHELTERS_NAMED, LONGEST_NAME = 8, 40  # so that the list stays on the page
 
 
 def flood_rasters(folder: Path, flood: Flood, study: Study, words: Catalogue) -> list[RasterLayer]:
@@ -63,11 +63,11 @@ def zone_atlas(
             words(tables.clock.note) if tables.on_clock else "",
             _clearance(tables, row, words),
             where_they_go(plan[plan["zone"].isin(zones[: row + 1])], words),
-            words("gis.atlas.water", storm=flood.storm.title) if flood else "",
         ]
         heading = words("gis.atlas.heading", name=name, zone=zone)
         pages[zone] = heading, "\n\n".join(filter(None, said))
-    footer = " · ".join(filter(None, (caveats.stamp(study, words), *study.district.credits)))
+    water = words("gis.atlas.water", storm=flood.storm.title) if flood else ""
+    footer = " · ".join(filter(None, (water, caveats.stamp(study, words), *study.district.credits)))
     drawn = [
         each
         for each in layers
@@ -113,4 +113,6 @@ def where_they_go(parties: DataFrame, words: Catalogue) -> str:
         for key, people in rest.items()
         if people
     ]
+    if not largest["shelter_confirmed"].head(SHELTERS_NAMED).all():
+        lines.append(words("gis.atlas.to_confirm"))
     return "\n".join([words("gis.atlas.shelters"), *lines])
