@@ -12,7 +12,7 @@ TOLD_WITH_THE_ANSWER = ("run.recount.",)
 # From the weightiest down. The empty entry stands for every key that is not listed.
 BY_WEIGHT = (
     # An input may be wrong, or the result is incomplete.
-    "run.unfinished", "gauge.jump", "gauge.stuck",
+    "run.unfinished", "gauge.jump", "gauge.stuck", "gauge.gap",
     "rain.none", "rain.never_falls", "depth.no_water", "depth.whole_numbers",
     "depth.no_shallows", "depth.zones_alike", "depth.uncovered", "water.level_too_low",
     "water.rising_at_end", "water.inflow_at_edge", "depth.ends_wet", "storm.cut_short",

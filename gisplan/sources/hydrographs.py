@@ -13,6 +13,7 @@ from gisplan.language.message import Message, message
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
 from gisplan.sources.files.text import plain
 from gisplan.sources.files.units import header_units, m3_s_in, metres_in, offset_m
+from gisplan.sources.grids.steps import usual_step_min
 from gisplan.sources.tables.points import (
     has_places,
     one_station,
@@ -22,9 +23,11 @@ from gisplan.sources.tables.points import (
 )
 from gisplan.sources.tables.series import (
     FLOW,
+    LEAST_JUDGED,
     LEVEL,
     Column,
     faults,
+    gaps,
     in_order,
     once_each,
     period_facts,
@@ -39,6 +42,7 @@ SPELL = re.compile(r"(start|begin|end|stop|until|duration|debut|fin|duree)(?![a-
 INFLOW_SETTINGS = (*TABLE_SETTINGS, *TIME_SETTINGS, "units", "flow", "name", "radius")
 LEVEL_SETTINGS = (*TABLE_SETTINGS, *TIME_SETTINGS, "units", "level", "name", "offset")
 TYPED_LEVEL = re.compile(rf"\s*([-+]?{NUMBER}) ?([a-zA-Z]*)\s*")
+NO_FLOW = {"dry": "0", "zfl": "0"}  # as the USGS writes it
 LEAST_JUMP_M, LEAST_JUMP_M3_S = 0.25, 1.0
 GREATEST_FLOW_M3_S = 400_000  # the Amazon in flood carries less
 LEVELS_M = -450, 6500  # from the Dead Sea to the highest lakes
@@ -73,10 +77,10 @@ def read_inflows(given: Given, crs: CRS | None, bounds: Sequence[float]) -> list
         if not (placed := has_places(table)):
             source.ask("lon", "Say where the water enters, in degrees or with ::crs.", {"X": ""})
             source.ask("lat", "And its latitude or northing.", {"Y": ""})
-        table, column = read_column(one_station(table, "name"), FLOW)
+        table, column = read_column(one_station(table, "name"), FLOW, NO_FLOW)
         most = np.nan_to_num(column.values).max()
         peaks = {u: most * (m3_s_in(u) or 1) for u in (*column.units, "m3/s", "cfs", "l/s")}
-        shown = {u: f"{m3_s:,.4g} m3/s at most" for u, m3_s in peaks.items()}
+        shown = {u: f"{float(f'{m3_s:.4g}'):,g} m3/s at most" for u, m3_s in peaks.items()}
         units = settle_units(table, column, shown, {"flow": "m3/s", "inflow": "m3/s"})
         if (scale := m3_s_in(units)) is None:
             raise InputError(f"{source}: {units} is no unit of flow. Use m3/s, l/s or cfs.")
@@ -171,7 +175,7 @@ def _hydrograph(
     name, known = table.source.path.name, np.isfinite(values[rows])
     if not known.any():
         raise InputError(f"{table.where(int(rows[0]))} has no value. Fill it in.")
-    blank_min = times.minutes[~known]
+    blank_min, stamps = times.minutes[~known], np.unique(times.minutes)
     rows, times = in_order(table, rows[known], replace(times, minutes=times.minutes[known]))
     rows, times = once_each(table, rows, times, values)
     wrong = (values[rows] < 0) | (values[rows] > GREATEST_FLOW_M3_S)
@@ -183,8 +187,9 @@ def _hydrograph(
         )
     minutes = np.unique(np.clip(times.minutes, *(times.window or (None, None))))
     kept = np.interp(minutes, times.minutes, values[rows])
+    notes = gaps(name, times, usual_step_min(stamps)) if len(stamps) >= LEAST_JUDGED else []
     times = replace(times, minutes=minutes)
-    notes = faults(name, times, kept, LEAST_JUMP_M if units == "m" else LEAST_JUMP_M3_S, units)
+    notes += faults(name, times, kept, LEAST_JUMP_M if units == "m" else LEAST_JUMP_M3_S, units)
     if blanks := int(((minutes[0] <= blank_min) & (blank_min <= minutes[-1])).sum()):
         notes.append(message("storm.blank_readings", file=name, count=blanks))
     return Hydrograph(times, kept, tuple(notes))

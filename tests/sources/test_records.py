@@ -67,6 +67,50 @@ def test_a_usgs_file_gives_its_flow_its_stage_and_its_rain(save):
     assert "column 7001_00060; in ft3/s; from 2023-11-05 01:30" in words(flow.notes)
 
 
+@pytest.mark.parametrize("other", ["agency_cd", "Stage (ft)"])
+def test_a_bare_flow_beside_american_columns_is_asked_about(save, other):
+    text = rows(f"time,Flow,{other}", "2024-05-03", "1h", ["900,1", "1200,1"])
+    with pytest.raises(InputError, match="::units=cfs"):
+        inflows(save(text) + HERE)
+
+
+def test_a_dry_river_has_no_flow_and_a_daily_mean_keeps_its_units(save):
+    (point,) = inflows(save(rows("day,00060_Mean", "2024-05-03", "1D", ["Dry", "ZFl", 100])) + HERE)
+    assert point.flow_m3_s.values == pytest.approx([0, 0, 2.8317], abs=1e-4)
+
+
+def test_a_hint_repeats_a_typed_position_as_it_was_typed(save):
+    with pytest.raises(InputError, match=f"{HERE}::flow=COLUMN"):
+        inflows(save(rows("time,stage_m", "2024-05-03", "1h", [1, 2])) + HERE)
+
+
+def test_a_service_may_send_its_rows_in_any_order_with_some_missing(save):
+    header, *lines = rows("time,level_m", "2024-05-03", "15min", range(20)).splitlines()
+    del lines[4:7]
+    random.Random(1).shuffle(lines)
+    level = read_level(save("\n".join([header, *lines])))
+    assert level.values.tolist() == [0, 1, 2, 3, *range(7, 20)]
+
+
+@pytest.mark.parametrize("window", ["", "::from=2024-05-03T12:00::to=2024-05-03T13:00"])
+def test_a_gauge_that_falls_silent_is_pointed_out(save, window):
+    lines = rows("time,level_m", "2024-05-03", "1h", np.arange(30) / 10).splitlines()
+    level = read_level(save("\n".join(lines[:11] + lines[18:])) + window)
+    assert "no reading from 2024-05-03 09:00 to 2024-05-03 17:00" in words(level.notes)
+
+
+@pytest.mark.parametrize(("year", "zone"), [(1997, "None"), (2003, "UTC")])
+def test_dwd_keeps_utc_only_since_2000(save, year, zone):
+    text = f"STATIONS_ID;MESS_DATUM;RWS_10\n7;{year}07041200;1.5\n7;{year}07041210;0.5\n"
+    assert str(rain(save(text)).dating.zone) == zone
+
+
+def test_the_last_comment_may_be_the_header(save):
+    text = "# RH : Hourly precipitation amount (in 0.1 mm)\n# STN,YYYYMMDD,HH,RH\n"
+    found = rain(save(f"{text}260,20210714,12,45\n260,20210714,13,10\n"))
+    assert found.mm[:, 0] == pytest.approx([4.5, 1])
+
+
 def test_of_a_usgs_file_with_several_sites_one_is_chosen(save):
     second = (
         "#\n# Data provided for site 0200\n#    9   00060   Discharge, cubic feet per second\n"

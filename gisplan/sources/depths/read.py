@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,10 +13,10 @@ from gisplan.errors import InputError
 from gisplan.language.message import message
 from gisplan.sources.depths.model import DEPTH, Canvas, DepthMaps
 from gisplan.sources.depths.rasters import depth_rasters
-from gisplan.sources.depths.zones import read_areas, read_zones
+from gisplan.sources.depths.zones import depth_columns, read_areas, read_zones
 from gisplan.sources.files.archives import is_bundle, of_layer
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, opened, split_source
-from gisplan.sources.geometry.vectors import is_vector
+from gisplan.sources.geometry.vectors import is_vector, read_vector
 from gisplan.sources.grids.files import FRAME_SETTINGS, is_grid, open_frames
 from gisplan.sources.tables.points import is_series_table
 from gisplan.sources.typed.quantities import minutes_in
@@ -40,6 +40,7 @@ def open_depths(
             source, years = _one_flood(folder)
             if is_series_table(source):
                 maps = read_zones(source, canvas, zone_m)
+                years = _years(Path(source.settings.get("depth", ""))) or years
             else:
                 classed = source.settings.keys() & {"classes", "depth_m"}
                 others = {"velocity": DEPTH.others["velocity"]} if classed else DEPTH.others
@@ -53,11 +54,17 @@ def open_depths(
 
 
 def maps_by_return_period(given: Given) -> dict[float, str]:
-    """What to give `--depth` for each return period in a folder, from the commonest flood up."""
+    """What to give `--depth` for each return period in a folder or in a layer's columns, from the
+    commonest flood up."""
     source, found = split_source(given), {}
     for years, paths in _periods(source).items():
         alone = source.at(paths[0]).spelled()
         found[years] = (alone if len(paths) == 1 else source.spelled(layer=_tag(paths[0])))[1:-1]
+    if not found and "depth" not in source.settings and is_vector(source):
+        with suppress(InputError):  # it is raised again when the map is read
+            columns = depth_columns(read_vector(source, shapes="polygons"))
+            dated = {years: header for header in columns if (years := _years(Path(header)))}
+            found = {years: source.spelled(depth=dated[years])[1:-1] for years in sorted(dated)}
     return found
 
 

@@ -106,7 +106,8 @@ def flooded_zones(table: Table, depth_header: str | None = None) -> Table:
     return table.take(~dry)
 
 
-def _depth_header(table: Table) -> str | None:
+def depth_columns(table: Table) -> list[str]:
+    """The headers that may name a depth."""
     named = [
         header
         for header in table.headers
@@ -114,7 +115,11 @@ def _depth_header(table: Table) -> str | None:
         or re.search(DEPTH_WORDS, words(header))
     ]
     named = [header for header in named if not words(header).endswith("unit")]
-    named = [header for header in named if "max" in header.lower()] or named
+    return [header for header in named if "max" in header.lower()] or named
+
+
+def _depth_header(table: Table) -> str | None:
+    named = depth_columns(table)
     if table.source.get("depth", "classes"):
         classed = [header for header in table.headers if re.search(CLASS_WORDS, words(header))]
         named = named or classed or table.headers

@@ -1,5 +1,6 @@
 """The frames of a file, or of a folder or archive of files, in order of time."""
 
+import filecmp
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,11 +21,11 @@ from gisplan.sources.files.source import (
     open_source,
     reading,
 )
-from gisplan.sources.files.text import words
+from gisplan.sources.files.text import plain, words
 from gisplan.sources.grids.formats import radolan
 from gisplan.sources.grids.formats.bands import raster_frames
 from gisplan.sources.grids.frame import Frame
-from gisplan.sources.grids.names import Wanted, timed_by
+from gisplan.sources.grids.names import OtherQuantityError, Wanted, timed_by
 from gisplan.sources.tables.times import in_utc
 
 FRAME_SETTINGS = (*RASTER_SETTINGS, *SERIES_SETTINGS, "step", "times", "gaps")
@@ -38,20 +39,60 @@ HDF5, NETCDF = b"\x89HDF", b"CDF"
 def open_frames(source: Source, wanted: Wanted) -> Iterator[list[Frame]]:
     """Frames on one grid. Either all have a time, and are sorted by it, or none has."""
     with ExitStack() as files:
-        frames: list[Frame] = []
         several = source.path.is_dir() or is_bundle(source)
         paths = _chosen(source, _inside(source, files), wanted) if several else [source.path]
-        for done, path in enumerate(paths):
-            report(f"Opening {source.path.name}", done / len(paths))
-            found = _file_frames(open_source(source.at(path)), wanted, files, len(paths) == 1)
-            if frames and not frames[0].grid.matches(found[0].grid):
+        held = _held(source, paths, wanted, files)
+        _need_one_product(source, [found[0] for found in held])
+        first = held[0][0]
+        for other, *_ in held[1:]:
+            if other.grid is not first.grid:
                 raise InputError(
-                    f"{path} is not on the same grid as {paths[0].name}. "
+                    f"{other.source} is not on the same grid as {first.source.path.name}. "
                     "Keep one product in the folder, and join any tiles first."
                 )
-            grid = (frames or found)[0].grid
-            frames += [replace(frame, grid=grid) for frame in found]
-        yield _in_order(source, frames)
+        yield _in_order(source, [frame for found in held for frame in found])
+
+
+def _held(source: Source, paths: list[Path], wanted: Wanted, files: ExitStack) -> list[list[Frame]]:
+    """The frames of each file, less files of another quantity and copies such as `latest`."""
+    held: list[list[Frame]] = []
+    refusals, seen = [], dict[float, Path]()
+    for done, path in enumerate(paths):
+        report(f"Opening {source.path.name}", done / len(paths))
+        try:
+            found = _file_frames(open_source(source.at(path)), wanted, files, len(paths) == 1)
+        except OtherQuantityError as refusal:
+            refusals.append(refusal)
+            continue
+        # A date alone may be in the name of each of a day's files, and dry ones are all alike.
+        first = found[0]
+        twin = seen.setdefault(first.end_min, path) if first.end_min and first.utc else path
+        if twin == path or not filecmp.cmp(twin, path, shallow=False):
+            same = held and held[0][0].grid.matches(first.grid)  # shared, as a curved one is large
+            held.append(
+                [replace(frame, grid=held[0][0].grid) for frame in found] if same else found
+            )
+    if not held:
+        raise refusals[0]
+    return held
+
+
+def _need_one_product(source: Source, frames: list[Frame]) -> None:
+    """Of a provider's folder with several products, offer the word that names each one's files."""
+    named: dict[str, list[set[str]]] = {}
+    for frame in frames:
+        named.setdefault(frame.product, []).append(set(plain(frame.source.path.stem).split("_")))
+    if len(named) < 2:
+        return
+    answers = {}
+    for product, own in named.items():
+        others = (name for other in named if other != product for name in named[other])
+        telling = set.intersection(*own).difference(*others)
+        answers[min(telling, key=lambda word: (word.isdigit(), word), default="")] = product
+    if "" in answers:
+        raise InputError(f"{source} mixes {', '.join(filter(None, named))}. Keep to one product.")
+    source.ask("layer", "It holds several products. Which is meant?", answers)
+    source.settle()
 
 
 def is_grid(source: Source) -> bool:

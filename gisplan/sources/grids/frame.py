@@ -27,6 +27,7 @@ class Frame:
     dated: bool = True
     utc: bool = True  # false for a time in a name, which may be local
     whole_day: bool = False  # the time is a date alone
+    product: str = ""  # of a format that has several, such as RW or ACRR
     integers: bool = False  # stored as whole numbers, with no scale
     zero_when_dry: bool = False  # so nodata is ground that was not modelled
     peak: Reader | None = None  # the greatest value of the whole run, between frames too

@@ -21,6 +21,10 @@ STAMP = re.compile(
 )
 
 
+class OtherQuantityError(InputError):
+    """The file holds something other than what is wanted."""
+
+
 @dataclass(frozen=True)
 class Wanted:
     """The quantity to look for among a folder's files or a file's variables."""
@@ -64,7 +68,7 @@ class Wanted:
 
     def refusal(self, source: Source, held: str) -> InputError:
         """The error for a file of something else. No setting would put that right."""
-        return InputError(
+        return OtherQuantityError(
             f"{source} holds {held}, going by its names, and not {self.name}. Give a grid of "
             f"{self.name}. If this is one, correct its name."
         )

@@ -215,19 +215,26 @@ def read_band(source: Source, dataset: Any, band: int, window: Window | None = N
     missing = np.ma.getmaskarray(stored) | is_nodata(source, stored.data)
     values: FloatArray = stored.data
     scale, offset = packing(dataset, band)
+    no_echo: Any = False
+    if undetect := (tags := band_tags(dataset, band)).get("undetect"):  # a radar saw no rain
+        missing |= values == float(tags.get("nodata", "nan"))
+        no_echo = np.isclose(values, float(undetect), rtol=1e-6, equal_nan=True) & ~missing
     with np.errstate(over="ignore", invalid="ignore"):
         values *= scale
         values += offset
+    values[no_echo] = 0
     values[missing | ~np.isfinite(values)] = np.nan
     return values
 
 
 def packing(dataset: Any, band: int) -> tuple[float, float]:
-    """A band's scale and offset. Whole numbers copied from NetCDF may have them only as tags."""
+    """A band's scale and offset. Whole numbers from NetCDF or ODIM may have them as tags."""
     own = dataset.scales[band - 1], dataset.offsets[band - 1]
     if own != (1, 0) or "int" not in dataset.dtypes[band - 1]:
         return own
     tags = band_tags(dataset, band)
+    if "gain" in tags and "undetect" in tags:
+        return float(tags["gain"]), float(tags.get("offset", 0))
     return float(tags.get("scale_factor", 1)), float(tags.get("add_offset", 0))
 
 

@@ -9,7 +9,7 @@ from geopandas import GeoSeries
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
-from gisplan.sources.grids.files import FRAME_SETTINGS
+from gisplan.sources.grids.files import FRAME_SETTINGS, is_grid
 from gisplan.sources.rain.gauges import read_gauges
 from gisplan.sources.rain.gridded import read_grids
 from gisplan.sources.rain.model import Rain, RainRequest
@@ -48,7 +48,7 @@ def read_rain(
         step_min = None if step is None else parse_minutes(step, "--rain-step")
         if step_min is not None and step_min < SHORTEST_STEP_MIN:
             raise InputError(f"--rain-step is {step}. Give a step of 10s or more.")
-        read = read_gauges if is_series_table(source) else read_grids
+        read = read_gauges if is_series_table(source) and not is_grid(source) else read_grids
         rain = read(RainRequest(source, units, step_min, transpose, check_minutes), shapes)
     return replace(rain, dated=rain.dated and not transpose, notes=(*_figures(rain), *rain.notes))
 

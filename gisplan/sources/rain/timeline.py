@@ -13,6 +13,7 @@ from gisplan.sources.rain.model import RainRequest
 from gisplan.sources.tables.stamps import DAY_MIN
 from gisplan.sources.tables.times import Times, window_min, written
 
+MOST_LEADERS = 24
 ROUNDING_MM = 0.05  # packing leaves zeros slightly negative; anything lower marks nodata
 
 
@@ -120,12 +121,21 @@ def _bounded(
     rows: IntArray, starts: FloatArray, ends: FloatArray, dated: bool, units: RainUnits
 ) -> Periods:
     """Periods that share a start are a running total. Of others that overlap, some are enough."""
-    kept: list[int] = []
-    for row in np.flatnonzero(ends > starts):
-        late = not kept or starts[row] >= ends[kept[-1]] - 0.1 * (ends[row] - starts[row])
-        if late or (starts[row] == starts[kept[-1]] and not units.per_min):
-            kept.append(int(row))
-    kept = kept or [0]
+    timed = np.flatnonzero(ends > starts)
+
+    def chain(first: int) -> list[int]:
+        kept = [first]
+        for row in timed[timed > first].tolist():
+            late = starts[row] >= ends[kept[-1]] - 0.1 * (ends[row] - starts[row])
+            if late or (starts[row] == starts[kept[-1]] and not units.per_min):
+                kept.append(row)
+        return kept
+
+    # Any period that overlaps the first may lead. Take the chain that misses least after it.
+    first = int(timed[0]) if len(timed) else 0
+    leaders = np.flatnonzero((starts[first] < starts) & (starts < ends[first] - 1))[:MOST_LEADERS]
+    chains = map(chain, [first, *(leaders.tolist() if np.diff(starts).all() else ())])
+    kept = max(chains, key=lambda c: (ends[c] - np.maximum(starts[c], ends[first])).sum().round())
     starts, ends = starts[kept], np.maximum(ends[kept], starts[kept] + 1 / 60)
     before = np.insert(ends[:-1], 0, -np.inf)
     carried = np.diff(starts, prepend=np.nan) == 0

@@ -55,9 +55,8 @@ def read_series_table(source: Source, expect: Sequence[str]) -> Table:
     position = {key: lone_number(source.settings.get(key, "")) for key in ("lon", "lat")}
     if None in position.values():
         return table
-    columns = {f"{key} {source.get(key)}": value for key, value in position.items()}
+    columns = {str(source.get(key)): value for key, value in position.items()}  # named as typed
     cells = table.cells.drop(columns=[h for name in (*LON, *LAT, *WKT) for h in table.named(name)])
-    source = source.given(**dict(zip(position, columns, strict=True)))
     return replace(table, source=source, cells=cells.assign(**columns), geometry=None)
 
 

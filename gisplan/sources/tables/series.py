@@ -19,7 +19,6 @@ from gisplan.sources.files.units import (
     units_named,
 )
 from gisplan.sources.geometry.coordinates import LAT, LON
-from gisplan.sources.geometry.crs import in_feet
 from gisplan.sources.tables.codes import meaning_of
 from gisplan.sources.tables.numbers import is_number
 from gisplan.sources.tables.stamps import DAY_MIN
@@ -34,11 +33,13 @@ NOT_MEASURED = re.compile(
     r"|temperat|(^|_)temp(_|$)|wind|humid|pressure|snow|evap|veloc|batter|wave|depth_to|^[-\d_]+$"
 )
 # What services write where they have no reading.
-NO_READING = {"m", "mm", "missing", "ice", "eqp", "ssn", "dis", "mnt", "rat", "bkw", "fld", "***"}
+NO_READING = {"m", "mm", "missing", "ice", "eqp", "ssn", "dis", "mnt", "rat", "bkw", "fld", "***",
+              "dry", "zfl", "pr", "tst"}  # fmt: skip
 NO_READING_NUMBERS = -999, -999.9, -999.99, -9999, -9999.9, -99999, -999999, -32768
 RESOLUTION = re.compile(r"(?i)(?=.*\b0\.\d).*(r[eé]solution|accura|pr[eé]cision|bucket|\btip)")
 LEAST_JUDGED = 12  # readings; fewer are a sketch, whose steps are meant
 MOST_POINTED_OUT = 3
+GAP_STEPS, LEAST_GAP_MIN = 4, 120
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def settle_units(
         stated = {unit: possible.get(unit, "") for unit in column.units}
         return source.decide("units", f"It gives several units for {column.header!r}.", stated)
     own = usual.get(plain(column.header), "")
-    if own in possible and not (column.units or in_feet(table.crs)):
+    if own in possible and not (column.units or table.may_be_imperial):
         return own
     source.ask("units", f"It gives no units for {column.header!r}, or unclear ones.", possible)
     return next(iter(possible))
@@ -152,8 +153,9 @@ def in_order(
     if (late := first_true(np.diff(minutes) < 0)) is not None:
         order = np.argsort(minutes, kind="stable")
         steps = np.diff(minutes[order])
-        # Rows that sort into even steps were only shuffled. Others may hold a mistyped time.
-        if not times.dated or not 0 < steps.max() <= 1.5 * steps[steps > 0].min():
+        # A few rows out of place may hold a mistyped time, unless they sort into even steps.
+        many = (np.diff(minutes) < 0).sum() > max(2, len(rows) / 10)
+        if not times.dated or not (many or 0 < steps.max() <= 1.5 * steps[steps > 0].min()):
             raise InputError(
                 f"{table.where(rows[late + 1])}: the times are out of order, as this one is before "
                 "the one above. Correct it, or sort the rows by time."
@@ -186,6 +188,17 @@ def period_facts(times: Times, first_min: float, last_min: float) -> list[Messag
     said = [period, message("read.zone", zone=str(zone)) if zone else message("read.no_zone")]
     said += [message(f"read.{times.dating.order}")] if times.dating.guessed else []
     return said + ([message("read.put_back")] if times.dating.put_back else [])
+
+
+def gaps(name: str, times: Times, step_min: float) -> list[Message]:
+    """The longest stretches with no reading. A gauge that drowns leaves one at the very peak."""
+    minutes, lengths = times.minutes, np.diff(times.minutes)
+    longest = np.argsort(-lengths, kind="stable")[:MOST_POINTED_OUT]
+    return [
+        message("gauge.gap", file=name, first=times.shown(start), last=times.shown(end))
+        for start, end in zip(minutes[longest], minutes[longest + 1], strict=True)
+        if end - start > max(GAP_STEPS * step_min, LEAST_GAP_MIN)
+    ]
 
 
 def faults(name: str, times: Times, values: FloatArray, least: float, units: str) -> list[Message]:

@@ -176,10 +176,13 @@ def _header_row(rows: list[Cells], wanted: set[str]) -> int:
     widths = Counter(map(_filled, head))
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
 
+    numbers = 0 < comments < len(rows) and all(is_number(str(c)) for c in rows[comments] if c)
+    above_numbers = rows[comments - 1] if numbers else None
+
     def fitness(cells: Cells) -> tuple[bool, int, bool]:
         matches = _matches(cells, wanted)
         if str(cells[0]).startswith("#") and cells[0] != "#" and matches <= 1:
-            return False, 0, False
+            return cells is above_numbers and _filled(cells) == usual > 1, 0, False
         fits = matches > 1 and _filled(cells) == usual
         return _filled(cells) > usual / 2 or matches > 1, matches, fits
 

@@ -18,8 +18,8 @@ from gisplan.errors import InputError
 from gisplan.sources.files.source import Source
 from gisplan.sources.files.text import plain, words
 from gisplan.sources.files.units import header_units, length_unit, metres_in
-from gisplan.sources.geometry.crs import stated_crs
-from gisplan.sources.tables.codes import meaning_of
+from gisplan.sources.geometry.crs import in_feet, stated_crs
+from gisplan.sources.tables.codes import USGS_HEADERS, meaning_of
 from gisplan.sources.tables.numbers import (
     BLANKS,
     Decimals,
@@ -80,6 +80,13 @@ class Table:
         """The file's own. If it is in feet, the file's other figures may well be too."""
         drawn = None if self.geometry is None else self.geometry.attrs.get("crs")
         return drawn or stated_crs(Source(self.source.path, self.source.settings), None)
+
+    @property
+    def may_be_imperial(self) -> bool:
+        """Its coordinates or another reading are in feet, inches or cfs, or it is the USGS's."""
+        units = (plain(header_units(h)) for h in self.headers if "radius" not in plain(h))
+        foreign = any(re.match("ft|feet|foot|inch|k?cfs", unit) for unit in units)
+        return foreign or in_feet(self.crs) or not USGS_HEADERS.isdisjoint(self.headers)
 
     def where(self, row: int) -> str:
         """The place of a row, counted from 0, as its author sees it."""

@@ -269,6 +269,21 @@ def test_a_map_takes_a_duration_and_is_unknown_outside_the_area_that_it_covers(t
         series(f"{write(tmp_path)}::hours=0")
 
 
+def test_the_columns_of_a_layer_carry_the_return_period_in_their_names(tmp_path):
+    path = zones(tmp_path / "rivers.gpkg", depth_100y_m=[1.5, 0.4], depth_10y_m=[0.7, 0.0])
+    found = {years: series(given) for years, given in maps_by_return_period(path).items()}
+    assert [(years, maps.return_period_y, at) for years, (maps, at) in found.items()] == [
+        (10, 10, [[0.7, 0]]),
+        (100, 100, [[1.5, 0.4]]),
+    ]
+
+
+def test_a_file_of_something_else_in_a_models_folder_is_passed_over(tmp_path):
+    raster(tmp_path / "out.tif", 0.4)
+    raster(tmp_path / "forcing.tif", 9, labels=["wind"])
+    assert depths(tmp_path) == [0.4, 0]
+
+
 def test_a_series_takes_no_duration(tmp_path):
     with pytest.raises(InputError, match="::hours does not apply"):
         series(f"{sfincs(tmp_path / 'a.nc', 'zb', 'h')}::hours=5")

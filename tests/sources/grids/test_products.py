@@ -130,6 +130,40 @@ def test_radolan_is_in_tenths_with_flags_and_its_overlapping_hours_count_once(tm
     assert offered(tmp_path, HESSE, units="in") == []
 
 
+def test_a_providers_folder_gives_one_product_and_its_latest_file_once(tmp_path):
+    files = [("RW", "1250", "1250"), ("RW", "1350", "1350"), ("RW", "1350", "latest")]
+    for product, clock, name in [*files, ("RY", "1255", "1255"), ("RX", "1255", "1255")]:
+        (tmp_path / f"raa01-{product}_10000-{name}-bin").write_bytes(radolan(clock, 20, product))
+    assert offered(tmp_path, HESSE) == ["layer=rw", "layer=ry"]
+    np.testing.assert_allclose(read_rain(f"{tmp_path}::layer=rw", HESSE).mm, [[2], [2]])
+
+
+def test_overlapping_hours_are_chosen_so_that_the_last_rain_counts(tmp_path):
+    for clock, stored in {"1250": 0, "1320": 10, "1350": 30, "1420": 250}.items():
+        (tmp_path / f"rw{clock}").write_bytes(radolan(clock, stored))
+    rain = read_rain(tmp_path, HESSE)
+    np.testing.assert_allclose(rain.mm[:, 0], [1, 25])
+    assert span(rain) == ["2021-07-14 12:20", "2021-07-14 14:20"]
+
+
+@pytest.mark.parametrize(
+    ("dry", "wet", "tags"),
+    [
+        (np.nan, 6.0, {"undetect": "nan"}),
+        (1, 610, {"Undetect": 1, "Gain": 0.01, "Offset": -0.1, "Nodata": 65535}),
+    ],
+)
+def test_a_radar_geotiff_is_read_by_its_odim_tags(tmp_path, dry, wet, tags):
+    for start, end in (("1300", "1400"), ("1330", "1430"), ("1400", "1500")):
+        bands = [[[dry, wet]] * 2, [[1, 1]] * 2]
+        own = {"starttime": f"{start}00", "endtime": f"{end}00", **tags}
+        path = tmp_path / f"OPERA@20240503T{end}@0@ACRR.tiff"
+        write_raster(path, bands, tags=own, dtype="uint16" if dry == 1 else "float32")
+    rain = read_rain(tmp_path, QUADRANTS)
+    np.testing.assert_allclose(rain.mm, [[0, 6, 0, 6]] * 2, atol=1e-5)
+    assert span(rain) == ["2024-05-03 13:00", "2024-05-03 15:00"]
+
+
 def test_radolan_reflectivity_is_refused(tmp_path):
     (tmp_path / "rx.bz2").write_bytes(bz2.compress(radolan("1250", 1, "RX")[:200]))
     with pytest.raises(InputError, match="reflectivity"):

@@ -27,6 +27,7 @@ from gisplan.sources.grids.rasters import (
     raster_crs,
     read_band,
 )
+from gisplan.sources.tables.stamps import DAY_MIN, clock_min
 from gisplan.sources.typed.quantities import minutes_in
 
 CACHE_BYTES = 32_000_000
@@ -38,6 +39,7 @@ NAME_TAGS = (
     "description",
     "tifftag_imagedescription",
 )
+ODIM_UNITS = {"RATE": "mm/h", "ACRR": "mm"}
 TIME_TAGS = ("time", "datetime", "timestamp", "valid_time", "end_time", "end")
 
 
@@ -59,14 +61,19 @@ def raster_frames(source: Source, wanted: Wanted, files: ExitStack | None) -> li
             names = tuple(filter(None, [label, *map(own.get, NAME_TAGS)]))
             units = band_units(dataset, band) or _product_units(source, dataset, own, integers)
             frame = Frame(source, grid, read, units, names, integers=integers)
-            frames.append(_timed(frame, label, own))
+            frame = _timed(frame, label, own)
+            frames.append(_from_odim(frame, own) if "undetect" in own else frame)
         if all("grib_valid_time" in own for own in tags):
             return grib_frames(frames, tags, wanted)
         labels = [label or "" for label in dataset.descriptions]
     if "variable" in source.settings and any(labels):
         chosen = wanted.choose(source, {label: [label] for label in labels})
         return [frame for frame, label in zip(frames, labels, strict=True) if label == chosen]
-    return frames if source.get("band") else list(compress(frames, wanted.among(labels)))
+    if source.get("band"):
+        return frames
+    if frames[0].product and len(frames) == 2 and frames[0].end_min == frames[1].end_min:
+        return frames[:1]  # the other band is its quality
+    return list(compress(frames, wanted.among(labels)))
 
 
 def _product_units(source: Source, dataset: Any, tags: Mapping[str, str], integers: bool) -> str:
@@ -87,6 +94,19 @@ def _product_units(source: Source, dataset: Any, tags: Mapping[str, str], intege
             "0.1mm" if integers and "2017.002" not in name else "mm" * (dataset.driver == "AAIGrid")
         )
     return "mm" if name.lower().startswith("chirps") else ""
+
+
+def _from_odim(frame: Frame, tags: Mapping[str, str]) -> Frame:
+    """A radar composite saved as a GeoTIFF, such as OPERA's, keeps ODIM's attributes as tags."""
+    name = frame.source.path.name
+    if not (found := re.search("|".join(ODIM_UNITS), " ".join([*frame.names, name]))):
+        return frame
+    frame = replace(frame, units=frame.units or ODIM_UNITS[found[0]], product=found[0])
+    frame = replace(frame if frame.end_min else timed_by(frame, name), utc=True)
+    start, end = (clock_min(tags.get(f"{when}time", "")[-6:]) for when in ("start", "end"))
+    if found[0] != "ACRR" or frame.end_min is None or start is None or end is None:
+        return frame
+    return replace(frame, start_min=frame.end_min - ((end - start) % DAY_MIN or DAY_MIN))
 
 
 def _timed(frame: Frame, label: str, tags: Mapping[str, str]) -> Frame:

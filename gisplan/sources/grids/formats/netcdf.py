@@ -38,8 +38,9 @@ def netcdf_frames(source: Source, wanted: Wanted, files: ExitStack) -> list[Fram
         variables = _gridded(dataset)
         frames_of = partial(_frames, source, wanted, dataset)
         if wanted.from_levels and sfincs.BED in variables:
-            asked = source.get("variable")
-            held = [name for name in variables if asked is None or name == asked.lower()]
+            held = [name for name in variables if name in sfincs.SERIES + sfincs.MAXIMA]
+            if held and source.get("variable"):
+                held = [source.pick("variable", variables, dict.fromkeys(held, ""))]
             if frames := sfincs.depth_frames(held, frames_of):
                 return frames
         return frames_of(wanted.choose(source, variables))

@@ -13,12 +13,11 @@ from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.sources.files.source import Source, reading
 from gisplan.sources.geometry.crs import LON_LAT, project_points
+from gisplan.sources.grids.formats.bands import ODIM_UNITS
 from gisplan.sources.grids.frame import Frame, Window
 from gisplan.sources.grids.grid import AffineGrid
 from gisplan.sources.grids.names import Wanted, time_in_name
 from gisplan.sources.tables.numbers import is_nodata
-
-UNITS = {"RATE": "mm/h", "ACRR": "mm"}
 
 
 def is_odim(source: Source) -> bool:
@@ -76,10 +75,11 @@ def _frame(source: Source, wanted: Wanted, data: h5py.Dataset, facts: dict[str, 
         source,
         AffineGrid((rows, columns), transform, crs),
         partial(_read, source, data.name, facts),
-        UNITS.get(quantity, quantity),
+        ODIM_UNITS.get(quantity, quantity),
         (quantity,),
         end_min=end if summed or nominal is None else nominal,
         start_min=start if summed else None,
+        product=quantity,
     )
 
 

@@ -72,6 +72,5 @@ def radolan_frame(source: Source, wanted: Wanted) -> Frame:
         return np.where(stored & (MISSING | CLUTTER), np.float32(np.nan), (stored & VALUE) * mm)
 
     grid = AffineGrid(shape, Affine(1000, 0, west, 0, 1000, south), wanted.crs(source, crs))
-    return Frame(
-        source, grid, read, "mm", (product, "precipitation"), end_min, end_min - period_min
-    )
+    names = product, "precipitation"
+    return Frame(source, grid, read, "mm", names, end_min, end_min - period_min, product=product)
