@@ -18,7 +18,7 @@ from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, sides_
 from gisplan.sources.geometry.vectors import is_vector, read_vector
 from gisplan.sources.grids import rasters
 from gisplan.sources.grids.rasters import Raster
-from gisplan.sources.tables.numbers import is_nodata
+from gisplan.sources.tables.numbers import BLANKS, is_nodata
 from gisplan.sources.tables.spreadsheets import is_table
 from gisplan.sources.tables.table import Table
 
@@ -161,7 +161,7 @@ def _class_column(table: Table) -> str:
 def _covers(source: Source, labels: Sequence[str]) -> tuple[np.ndarray, Message | None]:
     """The code in COVERS of each label, then a NaN for index -1; and the legend that was used."""
     found: dict[str, str | None] = {label: _by_word(label) for label in labels}
-    found |= {"": UNKNOWN, "0": UNKNOWN}
+    found |= {label: UNKNOWN for label in labels if label.lower() in (*BLANKS, "0")}
     own = _own_classes(source)
     found |= {label: own[plain(label)] for label in labels if plain(label) in own}
     left = [label for label in labels if not found[label]]

@@ -14,6 +14,7 @@ from gisplan.sources.files.text import plain
 from gisplan.sources.geometry.crs import DEGREES, EARTH, Bounds, describe, sides_m
 from gisplan.sources.geometry.vectors import read_vector
 from gisplan.sources.tables.numbers import is_number, lone_number
+from gisplan.sources.tables.spreadsheets import DRAWN
 from gisplan.sources.tables.table import Table
 
 NAME = ("name", "quarter", "nom", "nome", "nombre", "naam", "quartier", "bairro", "barrio", "ward")
@@ -121,6 +122,6 @@ def _name_column(table: Table) -> str | None:
     worded = [
         header
         for header, texts in columns.items()
-        if len(texts) > len(table) / 2 and not all(map(is_number, texts))
+        if len(texts) > len(table) / 2 and not all(is_number(t) or DRAWN.match(t) for t in texts)
     ]
     return table.choose("name", "Which column names the quarters?", worded) if worded else None

@@ -37,6 +37,7 @@ SMALLER = "Keep only the rows and columns that the district needs."
 RULE = {"", "-"}
 SEPARATOR_HINT = re.compile(r'\A"?sep=[^\r\n]*')  # a first line that is meant for Excel
 RDB_FORMAT = re.compile(r"\d+[sdn]")
+DRAWN = re.compile(r"(?i)(multi)?(point|linestring|polygon) ?z?m? ?\(")  # WKT
 FORCED_TEXT = re.compile(r'="(.*)"')
 
 
@@ -194,7 +195,8 @@ def _is_footer(cells: Cells) -> bool:
     first, *rest = [cell_text(cell) for cell in cells if cell != ""]
     if plain(first) in TOTALS:
         return all(map(is_number, rest))
-    return not rest and " " in first and not first[0].isdigit() and any(cells[:2])
+    remark = " " in first and not first[0].isdigit() and not DRAWN.match(first)
+    return not rest and remark and any(cells[:2])
 
 
 def _is_aside(cells: Cells, header: Cells) -> bool:

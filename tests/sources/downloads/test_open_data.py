@@ -152,7 +152,8 @@ def test_a_tropical_town_gets_its_houses_its_curve_and_its_river(server, gisplan
     assert houses["floors"].value_counts().to_dict() == {1: len(houses) - 1, 4: 1}
     assert summary["people"]["no_upper_floor"] > 0.8 * houses["population"].sum()
     assert town.rivers["depth_10y_m"].sum() < town.rivers["depth_500y_m"].sum()
-    assert gisplan("assess", "town.gpkg", "--storms=1", "--workers=1", "--out=a").code == 0
+    river = "--depth=town.gpkg::layer=rivers"
+    assert gisplan("assess", "town.gpkg", river, "--workers=1", "--out=a").code == 0
     assessed = json.loads((tmp_path / "a/summary.json").read_text())
     for flood in assessed["river"]:
         wet = town.homes.geometry.x < MORONI[0] - 0.003 + 0.001 * np.log(flood["years"] / 5)
@@ -160,6 +161,7 @@ def test_a_tropical_town_gets_its_houses_its_curve_and_its_river(server, gisplan
         assert flood["flooded"] == pytest.approx(expected, abs=0.12 * summary["people"]["board"])
     assert assessed["river"][0]["flooded"] < assessed["river"][-1]["flooded"] / 2
     assert "the river's 100-year flood puts" in assessed["findings"][-1]
+    assert assessed["damage"]["floor_m2_per_year"] > 0
     assert gisplan("compare", "a", "a", "--out=c").code == 0
     page = next((tmp_path / "c").glob("*.html")).read_text()
     assert all(credit in page for credit in town.credits)

@@ -182,3 +182,10 @@ def test_fifty_thousand_hexes_are_within_the_limits():
 def test_any_box_text_raises_only_our_error(text):
     with suppress(InputError):
         assert parse_bbox(text).area > 0
+
+
+@pytest.mark.parametrize(("header", "before"), [("wkt", ""), ("name,wkt", ",")])
+def test_an_outline_in_a_table_is_neither_a_name_nor_a_footnote(tmp_path, header, before):
+    rows = [f'{before}"{shapely.box(x, 51, x + 0.01, 51.01).wkt}"' for x in (9, 9.02)]
+    (tmp_path / "areas.csv").write_text("\n".join([header, *rows, ""]))
+    assert list(read_quarters(tmp_path / "areas.csv")["name"]) == ["1", "2"]
