@@ -81,8 +81,10 @@ def flooded_zones(table: Table, depth_header: str | None = None) -> Table:
         words(each.partition(":")[0]) for each in (source.get("only") or "").split(";") if each
     ]
     dry, sure = np.zeros(len(table), bool), bool(chosen or depth_header)
-    for header in table.headers:
-        texts, floods = table.cells[header].map(cell_text), re.fullmatch(FLOODS, words(header))
+    for header, cells in table.cells.items():
+        if cells.dtype.kind == "f" and (cells % 1 > 0).any():
+            continue  # measurements
+        texts, floods = cells.map(cell_text), re.fullmatch(FLOODS, words(header))
         said = texts.map({text: words(text) for text in set(texts)}).str
         yes, no, short = (said.fullmatch(form).to_numpy() for form in (YES, NO, SHORT_NO))
         flag = (yes | no | short | (texts == "")).all() and yes.any()

@@ -19,6 +19,7 @@ from gisplan.sources.grids import rasters
 
 DENSITY_M2 = {"km2": 1e6, "ha": 1e4}
 DENSITY_NAME = re.compile(r"densit|_pd_")
+PER_AREA = re.compile(r"km|kilomet|_ha$|hectare")
 HEIGHT_DRIVERS = {"SRTMHGT", "DTED", "USGSDEM"}
 NODATA_MARKERS = (9999, 32_767, 65_535, 99_999, 999_999)
 MOST_PEOPLE_PER_HA = 2000
@@ -31,11 +32,11 @@ def raster_zones(source: Source, bounds: Bounds) -> tuple[np.ndarray, FloatArray
     The ground that the raster says nothing of follows, as polygons with a count of NaN.
     """
     cells, counts, holes, covered = [], [], [], []
-    for values, transform, crs in _windows(source, bounds):
+    for values, transform, crs, declared in _windows(source, bounds):
         _refuse_markers(source, values)
         row, column = np.nonzero(values > 0)
         cells.append(_in_degrees(shapely.box(column, row, column + 1, row + 1), transform, crs))
-        counts.append(values[row, column] * _people_per_value(source, cells[-1]))
+        counts.append(values[row, column] * _people_per_value(source, cells[-1], declared))
         blank = ~(values >= 0)
         found = [shapely.geometry.shape(hole) for hole, _ in patches(blank.view(np.uint8), blank)]
         holes.extend(_in_degrees(np.array(found, object), transform, crs))
@@ -68,9 +69,9 @@ def _refuse_crowds(source: Source, people: FloatArray, squares: Any) -> None:
         )
 
 
-def _windows(source: Source, bounds: Bounds) -> list[tuple[FloatArray, Affine, CRS]]:
-    """The part over `bounds` of the raster, or of each tile in an archive."""
-    windows: list[tuple[FloatArray, Affine, CRS]] = []
+def _windows(source: Source, bounds: Bounds) -> list[tuple[FloatArray, Affine, CRS, str]]:
+    """The part over `bounds` of the raster, or of each tile in an archive, with its units."""
+    windows: list[tuple[FloatArray, Affine, CRS, str]] = []
     boxes: list[Any] = []
     for name in rasters.raster_names(source):
         with rasters.open_raster(source, name) as dataset:
@@ -79,7 +80,8 @@ def _windows(source: Source, bounds: Bounds) -> list[tuple[FloatArray, Affine, C
             crs = rasters.raster_crs(source, dataset)
             missed = rasters.no_overlap(source, dataset, crs, bounds)
             if window := rasters.covering_window(dataset, crs, bounds):
-                windows.append((*rasters.read_window(source, dataset, window), crs))
+                units = rasters.band_units(dataset, rasters.only_band(source, dataset))
+                windows.append((*rasters.read_window(source, dataset, window), crs, units))
                 boxes.append(shapely.box(*rasters.extent(dataset)))
     if not windows:
         raise missed
@@ -102,11 +104,13 @@ def _in_degrees(shapes: Any, transform: Affine, crs: CRS) -> Any:
     return shapely.transform(shapes, place)
 
 
-def _people_per_value(source: Source, squares: Any) -> FloatArray:
-    if not source.get("units") and DENSITY_NAME.search(plain(source.path.stem)):
+def _people_per_value(source: Source, squares: Any, declared: str) -> FloatArray:
+    said = plain(f"{source.path.stem} {declared}")
+    if not source.get("units") and (DENSITY_NAME.search(said) or PER_AREA.search(plain(declared))):
+        likely = "people/ha" if re.search("_ha$|hectare", said) else "people/km2"
         raise InputError(
             f"{source} is named like a density, not a count. "
-            f"Give {source.spelled(units='people/km2')}, or ::units=people for counts."
+            f"Give {source.spelled(units=likely)}, or ::units=people for counts."
         )
     units = plain(source.get("units") or "people")
     if units in {"people", "count"}:

@@ -44,6 +44,7 @@ WORDS = {"fabric": ("tissu",), "quarter": ("quartier",)}
 # Such as POP2020, population_2022 or P21_POP.
 DATED = re.compile(r"(p\d\d)?pop(ulation)?\d*")
 NOT_A_COUNT = re.compile(r"km|\bha\b|sq|densit|%|thousand|millier|million|\b1?,?000", re.IGNORECASE)
+IN_THOUSANDS = re.compile(r"thousands|milliers|miles de|milhares|[(']000s?\b", re.IGNORECASE)
 OVERLAPPING = 1.5
 
 
@@ -150,6 +151,11 @@ def _people_column(table: Table) -> str:
         raise InputError(
             f"{table.source}: {header!r} is not a count of people. Convert it, or name the column "
             f"that is, as in {table.source.spelled(population='COLUMN')}."
+        )
+    if scaled := IN_THOUSANDS.search(" ".join(table.preamble)):
+        raise InputError(
+            f"{table.source}: the text above the table says {scaled[0]!r}. Convert it to people, "
+            f"or if it already counts people, give it as {table.source.spelled(population=header)}."
         )
     return header
 

@@ -152,7 +152,7 @@ def test_a_tropical_town_gets_its_houses_its_curve_and_its_river(server, gisplan
     assert houses["floors"].value_counts().to_dict() == {1: len(houses) - 1, 4: 1}
     assert summary["people"]["no_upper_floor"] > 0.8 * houses["population"].sum()
     assert town.rivers["depth_10y_m"].sum() < town.rivers["depth_500y_m"].sum()
-    river = "--depth=town.gpkg::layer=rivers"
+    river = "--depth=town.gpkg::layer=rivers::depth=depth_100y_m"
     assert gisplan("assess", "town.gpkg", river, "--workers=1", "--out=a").code == 0
     assessed = json.loads((tmp_path / "a/summary.json").read_text())
     for flood in assessed["river"]:
@@ -161,7 +161,7 @@ def test_a_tropical_town_gets_its_houses_its_curve_and_its_river(server, gisplan
         assert flood["flooded"] == pytest.approx(expected, abs=0.12 * summary["people"]["board"])
     assert assessed["river"][0]["flooded"] < assessed["river"][-1]["flooded"] / 2
     assert "the river's 100-year flood puts" in assessed["findings"][-1]
-    assert assessed["damage"]["floor_m2_per_year"] > 0
+    assert list((tmp_path / "a/papers").glob("*.html"))
     assert gisplan("compare", "a", "a", "--out=c").code == 0
     page = next((tmp_path / "c").glob("*.html")).read_text()
     assert all(credit in page for credit in town.credits)

@@ -138,3 +138,15 @@ def test_a_suppressed_count_can_be_declared_unknown(tmp_path):
     with pytest.raises(InputError, match="::nodata=-1"):
         share(path)
     assert share(f"{path}::nodata=-1").counts["population"].isna().tolist() == [False, True]
+
+
+def test_units_in_a_band_or_a_title_are_never_skipped(tmp_path):
+    path = raster(tmp_path, np.full((6, 6), 50), 0.01)
+    with rasterio.open(path, "r+") as file:
+        file.units = ["persons per hectare"]
+    with pytest.raises(InputError, match="units=people/ha"):
+        share(path)
+    path = table(tmp_path, "# Residents in thousands\nh3,pop", [(HEXES[0], 8)])
+    with pytest.raises(InputError, match="says 'thousands'"):
+        share(path)
+    assert share(f"{path}::population=pop").total == 8
