@@ -114,6 +114,7 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
     first_drop_min = Rainfall.of(study.storm(trials.typical(family))).first_drop_min
     clock_min = study.opening.start_min + first_drop_min if study.timed else None
     people = max(1, round(rules.activation_share * network.hex_people.sum()))
+    plan = make_plan(network, tally, scale.onsets, given, study.notice_min, clock_min)
     return Assessment(
         study=study,
         seed=seed,
@@ -124,11 +125,11 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
             * (risk.years.weights[0, :count] if risk.years else np.nan),
         ),
         lighter=light,
-        activation=find_activation(concat([tally.totals, light]), people)
+        activation=find_activation(concat([tally.totals, light]), people, plan.zones)
         if study.has_rain
         else None,
         lifelines=find_lifelines(network, islands),
-        plan=make_plan(network, tally, scale.onsets, given, study.notice_min, clock_min),
+        plan=plan,
         gauge=scale.gauge,
         given=tuple(given),
         first_drop_min=first_drop_min,

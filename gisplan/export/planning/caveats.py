@@ -15,17 +15,19 @@ NOT_ABOUT_PLANNING = (
     "district.without_route", "district.police", "district.depot", "district.station",
     "storm.cell",
 )  # fmt: skip
-# These say that the water may be too low, or its times made up.
+# These say that the water may be too low, its times made up, or its climate not today's.
 FOR_PAGE_ONE = (
     "terrain.catchment", "storm.level_global_dem", "depth.ends_wet",
-    "water.level_too_low", "water.level_rises", "water.rising_at_end",
+    "water.level_too_low", "water.level_rises", "water.rising_at_end", "storm.climate",
 )  # fmt: skip
 GUESSED_PEOPLE = ("district.people_from_buildings", "district.people_from_streets")
 
 
 def stamp(study: Study, words: Catalogue) -> str:
     marks = {"fictional": study.district.fictional, "screening": study.screening}
-    return " · ".join(words(f"frame.stamp.{name}") for name, due in marks.items() if due)
+    said = [words(f"frame.stamp.{name}") for name, due in marks.items() if due]
+    percent = study.rules.storm.climate_percent * study.has_rain
+    return " · ".join(said + [words("assess.climate_stamp", percent=percent)] * bool(percent))
 
 
 def storms_tried(study: Study, count: int) -> Message:

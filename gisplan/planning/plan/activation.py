@@ -1,11 +1,13 @@
 """At how much rain the plan must be activated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from pandas import DataFrame
 
 from gisplan.arrays import FloatArray
+from gisplan.planning.plan.zones import Zone
 
 
 @dataclass(frozen=True)
@@ -16,13 +18,14 @@ class Activation:
     harmful_mm: float | None  # the lightest harmful storm; None if no storm was
     harmless_mm: float | None  # the heaviest storm below that; None if even the lightest harmed
     heaviest_mm: float
+    first_zone_mm: float | None  # zone A's trigger, if that is rain in one hour too
 
     @property
     def threshold_mm(self) -> int | None:
-        """The cautious end: the most rain that is known to do no such harm, which may be none."""
+        """The most rain that is known to do no such harm and to order no zone out. It may be 0."""
         if self.harmful_mm is None:
             return None
-        return int(self.harmless_mm or 0)
+        return int(min(self.harmless_mm or 0, self.first_zone_mm or np.inf))
 
 
 def thresholds_mm(harmful_mm: FloatArray, tried_mm: FloatArray) -> FloatArray:
@@ -36,12 +39,13 @@ def thresholds_mm(harmful_mm: FloatArray, tried_mm: FloatArray) -> FloatArray:
     return np.where(np.isnan(harmful_mm), np.nan, np.floor(below_mm))
 
 
-def find_activation(storms: DataFrame, people: int) -> Activation:
+def find_activation(storms: DataFrame, people: int, zones: Sequence[Zone] = ()) -> Activation:
     """From each storm's `wettest_hour_mm` and people `affected`.
 
     >>> storms = DataFrame({"wettest_hour_mm": [10, 22.5, 30, 35], "affected": [0, 40, 900, 60]})
-    >>> find_activation(storms, people=100)
-    Activation(people=100, harmful_mm=30.0, harmless_mm=22.5, heaviest_mm=35.0)
+    >>> found = find_activation(storms, people=100)
+    >>> found.harmful_mm, found.harmless_mm, found.threshold_mm
+    (30.0, 22.5, 22)
     """
     rain_mm = storms["wettest_hour_mm"].to_numpy(float)
     harmful = rain_mm[storms["affected"] >= people]
@@ -51,4 +55,5 @@ def find_activation(storms: DataFrame, people: int) -> Activation:
         float(harmful.min()) if len(harmful) else None,
         float(lighter.max()) if len(lighter) else None,
         float(rain_mm.max()),
+        zones[0].trigger.rain_mm if zones and zones[0].trigger.hours == 1 else None,
     )

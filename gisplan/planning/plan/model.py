@@ -130,7 +130,7 @@ def make_plan(
     zones = []
     for number in range(hex_zone.max() + 1):
         hexes = np.flatnonzero(hex_zone == number)
-        minutes = (float(m[number]) for m in (times.order_min, times.due_min, times.clearance_min))
+        minutes = (float(m[number]) for m in (times.order_min, times.clearance_min))
         trigger = onsets.trigger(np.flatnonzero(hex_zone >= number))
         zones.append(Zone(zone_name(number), hexes, int(people[hexes].sum()), trigger, *minutes))
     no_refuge = leaving > town.no_upper_floor + 1e-6

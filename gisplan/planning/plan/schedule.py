@@ -27,6 +27,7 @@ class Transport:
     people: int
     on_hand: int
     needed: int
+    late_min: float  # the most by which those on hand miss a pick-up's deadline
     calls: Calls
 
     @property
@@ -38,8 +39,7 @@ class Transport:
 class Schedule:
     # By zone
     order_min: FloatArray
-    due_min: FloatArray
-    clearance_min: FloatArray  # of it and those before it, if no later one is ordered out
+    clearance_min: FloatArray  # from its order until it is in, with the fleet on hand
     # By party
     leave_by_min: FloatArray  # out of the door; the same for all of a group
     arrive_min: FloatArray  # when nine in ten are in, or all who are fetched
@@ -83,13 +83,9 @@ def schedule(
     ready_min = ready_after_min(parties, everyone_goes, rules)
     water = StreetWater.dry(len(region.roads.length_m), rules)
 
-    def dry_run(
-        order_min: FloatArray, leave_min: FloatArray, last_zone: int = zones
-    ) -> tuple[Evacuation, FloatArray]:
-        goes = zone[group] <= last_zone
-        going = replace(parties, people=parties.people * goes, friends=parties.friends * goes)
+    def dry_run(order_min: FloatArray, leave_min: FloatArray) -> tuple[Evacuation, FloatArray]:
         done = evacuate(
-            region.roads, going, order_min[zone], water, everyone_goes, rules,
+            region.roads, parties, order_min[zone], water, everyone_goes, rules,
             due_min=NO_HURRY_MIN + leave_min + gather_min,
         )  # fmt: skip
         return done, np.where(fetched, done.in_by_min(1), done.in_by_min())
@@ -124,22 +120,19 @@ def schedule(
     if notice_min is not None:
         order_min = np.maximum(order_min, -notice_min)
 
-    done, arrive_min = dry_run(order_min, leave_min)
+    done, on_hand_min = dry_run(order_min, leave_min)
     ordered_min = order_min[zone[group]]
-    clearance_min = by_zone(ready_min + journey_min)
-    for number in range(zones):
-        in_min = arrive_min if number == zones - 1 else dry_run(order_min, leave_min, number)[1]
-        clearance_min[number] = max(clearance_min[number], by_zone(in_min - ordered_min).max())
     transport = {mode: _transport(region, parties, done, mode) for mode in FETCHED}
-    arrive_min[fetched] = np.nan
+    arrive_min = np.where(fetched, np.nan, on_hand_min)
     for each in transport.values():
         np.fmax.at(arrive_min, each.calls.party, each.calls.arrive_min)
+    # Where the fleet lacks a kind of vehicle altogether, the timetable's stand in.
+    clearance_min = np.fmax(np.fmax(on_hand_min, arrive_min) - ordered_min, ready_min)
     leave_by_min = np.full(len(groups), np.inf)
     np.minimum.at(leave_by_min, group, leave_min)
     return Schedule(
         order_min=order_min,
-        due_min=-_earlier(-due_min),
-        clearance_min=-_earlier(-np.maximum.accumulate(clearance_min)),
+        clearance_min=-_earlier(-by_zone(clearance_min)),
         leave_by_min=np.maximum(_earlier(leave_by_min[group]), ordered_min),
         arrive_min=arrive_min,
         in_time=ordered_min + ready_min <= last_min[group] + 1e-6,
@@ -184,7 +177,10 @@ def _transport(region: Region, parties: Parties, done: Evacuation, mode: Mode) -
     if calls.people.sum() < pick_ups.people.sum() - 0.5:
         calls = fetch(pick_ups, vehicles, needed)
     people = int(parties.everyone[parties.mode == mode].sum())
-    return Transport(people, vehicles.count, needed, calls)
+    due_min, on_hand = np.full(len(parties), np.inf), done.calls[mode]
+    due_min[pick_ups.party] = pick_ups.last_min
+    late_min = (on_hand.leave_min - due_min[on_hand.party]).max(initial=0, keepdims=True)
+    return Transport(people, vehicles.count, needed, -_earlier(-late_min).item(), calls)
 
 
 def _earlier(minutes: FloatArray) -> FloatArray:

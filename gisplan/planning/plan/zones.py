@@ -45,8 +45,11 @@ class Zone:
     people: int  # its own, without those of the zones before it
     trigger: Trigger
     order_min: float
-    due_min: float  # when its last people should be in
-    clearance_min: float  # from the order until they are, with the fleet on hand
+    clearance_min: float  # with the fleet on hand, and every zone ordered out
+
+    @property
+    def in_by_min(self) -> float:
+        return self.order_min + self.clearance_min
 
 
 class Onsets:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from pandas import DataFrame, Series, concat
 
-from gisplan.evacuation.parties import NO_SITE
+from gisplan.evacuation.fleet import Vehicles
+from gisplan.evacuation.parties import NO_SITE, Mode
 from gisplan.evacuation.simulation import FATES
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import (
@@ -22,12 +24,13 @@ from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.assessment import Assessment
-from gisplan.rules.evacuation import FleetRules
+from gisplan.rules.ruleset import Rules
 
 NAMED_ON_PAGE_ONE = 3
 FEWEST_FOR_A_CREW = 5
 WIDER_THAN_A_STORM = 1.1
 NOTABLE_SHARE = 0.02
+FLEET = "people", "on_hand", "needed", "more"
 
 
 def headline(assessment: Assessment) -> Message:
@@ -103,11 +106,11 @@ def activation(assessment: Assessment) -> Message:
     if found.harmful_mm is None:
         return message("assess.activate.never", mm=int(found.heaviest_mm), people=found.people)
     key = "without_rain" if found.harmful_mm == 0 else "from" if found.threshold_mm else "below"
-    rain = {"mm": found.threshold_mm, "harmful": math.ceil(found.harmful_mm)}
+    rain = {"mm": int(found.harmless_mm or 0), "harmful": math.ceil(found.harmful_mm)}
     storms = concat([assessment.storms, assessment.lighter])
     people = storms["affected"][storms["wettest_hour_mm"] == found.harmful_mm].max()
-    if key == "from" and (first_mm := _first_zone_mm(assessment)) < (found.threshold_mm or 0):
-        key, rain = "for_zone", rain | {"first": int(first_mm)}
+    if key == "from" and found.threshold_mm != rain["mm"]:
+        key, rain = "for_zone", rain | {"first": found.threshold_mm or 0}
     return message(f"assess.activate.{key}", **rain, people=about(people))
 
 
@@ -133,16 +136,10 @@ def street_name(name: str, structure: str, words: Catalogue) -> str:
     return name if structure == "road" else words(f"assess.structure.{structure}", name=name)
 
 
-def _first_zone_mm(assessment: Assessment) -> float:
-    """Zone A's trigger, if it is rain in one hour as the plan's threshold is; else infinity."""
-    found = [zone.trigger for zone in assessment.plan.zones[:1] if zone.trigger.hours == 1]
-    return found[0].rain_mm or math.inf if found else math.inf
-
-
 def _or_first_zone(assessment: Assessment) -> list[Message]:
     """Zone A's trigger may be in other terms than the plan's threshold, and may come first."""
-    found, zones = assessment.activation, assessment.plan.zones
-    if not found or not zones or (found.threshold_mm and _first_zone_mm(assessment) < math.inf):
+    found = assessment.activation
+    if not found or not assessment.plan.zones or (found.threshold_mm and found.first_zone_mm):
         return []
     return [message("assess.activate.zone")] * (found.threshold_mm != 0)
 
@@ -187,13 +184,16 @@ def zone_order(tables: Tables, row: int) -> Message:
 
 def clearing(tables: Tables) -> list[Message]:
     """How long the zones take, and why that may go on after the storm has begun."""
-    zones, clock = tables.zones, tables.clock
-    said = [message("assess.zone.clearing", time=duration(zones["clearance_min"].max()))]
+    zones, clock, plan = tables.zones, tables.clock, tables.assessment.plan
+    slowest = max(plan.zones, key=lambda zone: zone.clearance_min)
+    time = duration(slowest.clearance_min)
+    said = [message("assess.zone.slowest", zone=slowest.name, time=time)]
     if clock.timed:
         last_min = zones["in_by_min"].max()
-        key = "overrun" if zones["order_by_min"].min() < 0 < last_min else "in_by"
+        in_time = plan.schedule.in_time.all() and not more_vehicles(tables.assessment)
+        key = "overrun" if in_time and zones["order_by_min"].min() < 0 < last_min else "in_by"
         said.append(message(f"assess.zone.{key}", when=clock.by(last_min)))
-    return said + [message("assess.zone.short")] * bool(more_vehicles(tables.assessment))
+    return said
 
 
 def trigger(tables: Tables, row: int) -> Message:
@@ -226,18 +226,39 @@ def rescue(plan: DataFrame) -> Message | None:
 
 
 def more_vehicles(assessment: Assessment) -> list[Message]:
-    return [
-        message(f"assess.more.{mode.name.lower()}", count=each.more, on_hand=each.on_hand)
+    said = [
+        message(f"assess.more.{mode.name.lower()}", count=each.more, **fleet(assessment, mode))
         for mode, each in assessment.plan.schedule.transport.items()
         if each.more
     ]
+    return said + lateness(assessment)
+
+
+def lateness(assessment: Assessment) -> list[Message]:
+    """How much sooner the orders must come if no more vehicles are found."""
+    short = [each for each in assessment.plan.schedule.transport.values() if each.more]
+    late_min = max((each.late_min for each in short), default=0)
+    if not late_min or not all(each.on_hand for each in short):
+        return []
+    return [message("assess.more.late", time=duration(late_min))]
+
+
+def fleet(assessment: Assessment, mode: Mode) -> dict[str, Any]:
+    """The values of a sentence on one kind of vehicle. `fleet` tells a guess from a count."""
+    each = assessment.plan.schedule.transport[mode]
+    whose = message(f"assess.fleet.{'assumed' if is_assumed(assessment, mode) else 'given'}")
+    return {name: getattr(each, name) for name in FLEET} | {"fleet": whose}
+
+
+def is_assumed(assessment: Assessment, mode: Mode) -> bool:
+    """Whether the number of those vehicles is the stand-in, with any that works add."""
+    usual = Rules().with_buses(assessment.study.works).evacuation.fleet
+    return assessment.plan.schedule.transport[mode].on_hand == Vehicles.of(usual, mode).count
 
 
 def assumed_fleet(assessment: Assessment) -> list[Message]:
-    """Said wherever vehicles are counted as on hand, unless the user has set the fleet."""
-    return [message("assess.more.assumed")] * (
-        assessment.study.rules.evacuation.fleet == FleetRules()
-    )
+    used = [mode for mode, each in assessment.plan.schedule.transport.items() if each.people]
+    return [message("assess.more.assumed")] * any(is_assumed(assessment, mode) for mode in used)
 
 
 def _result(assessment: Assessment) -> list[Message]:

@@ -21,7 +21,7 @@ const VIEWS = {
   order: ["order"],
   plan: ["no_place", "plan", "shelters"],
 };
-const STILLS = { overview: ["affected", "unknown", "lifelines"], plan: ["no_place", "plan"], flooded: ["flooded", "unknown"], cut_off: ["cut_off", "unknown"] };
+const STILLS = { plan: ["no_place", "plan"], flooded: ["flooded", "unknown"], cut_off: ["cut_off", "unknown"] };
 const STILL_PX = 520;
 
 const view = await openMap();
@@ -98,15 +98,12 @@ function lifelinesLayer() {
     const place = { x: lifelines.x[row], y: lifelines.y[row], shift: [0, -14] };
     return { ...place, icon: icon(row), kind: "numbered", title: card.title, explain: () => [card] };
   };
-  const lettering = { size: 17, weight: 700, colour: palette.forecast, shift: [0, -13], halo: 5 };
   const stroke = { colour: palette.forecast, width: 4, casing: "#fff" };
   return {
     id: "lifelines",
     title: title("lifelines"),
     available: () => lifelines.name.length > 0,
     draw: (painter) => painter.lines(view.streets.shapes, (street) => (streets.lifeline[street] ? 0 : -1), [stroke]),
-    // A still has no pins.
-    drawStill: (painter) => lifelines.name.forEach((_, row) => painter.label(String(row + 1), lifelines.x[row], lifelines.y[row], lettering)),
     pins: new Pins(view).set(lifelines.name.map(pin)),
     legend: () => [{ icon: icon(0), label: title("lifelines") }],
   };
@@ -147,12 +144,7 @@ function explain({ hex, x, y, reach, street = view.closeUp ? view.streets.shapes
 function drawStill(figure) {
   const { still } = figure.dataset;
   const shown = (STILLS[still] ?? [still]).map((id) => view.layer(id)).filter((layer) => layer.available?.() ?? true);
-  const draw = (painter) => {
-    for (const layer of shown) {
-      layer.draw(painter);
-      layer.drawStill?.(painter);
-    }
-  };
+  const draw = (painter) => shown.forEach((layer) => layer.draw(painter));
   drawThumbnail(figure.querySelector("canvas"), view, draw, STILL_PX);
   setChildren(figure.querySelector("figcaption"), shown.flatMap((layer) => layer.legend()).map(legendEntry));
 }

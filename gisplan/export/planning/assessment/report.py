@@ -17,6 +17,8 @@ from gisplan.export.planning.assessment.layers import THEMES
 from gisplan.export.planning.assessment.risk import risk
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.folder import Papers
+from gisplan.export.planning.papers.mayor import zones_sketch
+from gisplan.export.planning.papers.sketch import Pin, Sketch
 from gisplan.export.planning.phrases import spread
 from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.export.planning.sections import Writer
@@ -47,6 +49,7 @@ HEX_DATA = (
     "cut_off_probability", "latest_order_min",
 )  # fmt: skip
 STREET_DATA = ("closure_probability", "first_close_min", "plan_walkers")
+SKETCH_SIZE = 110, 360  # millimetres high, and units wide
 STYLES = ["export/planning/assessment/report.css"]
 
 
@@ -70,7 +73,8 @@ def write_report(
         script="export/planning/assessment/report.js",
         data=_map_data(tables, plan, basemap.projection, words),
         wording=["assess.map", "assess.key", "assess.zone", "assess.unnamed", "land"],
-        styles=STYLES,
+        styles=[*STYLES, "export/planning/papers/sketch.css"],
+        sketch=_sketch(tables, words),
         summary=summary,
         stamp=caveats.stamp(study, words),
         standfirst=[
@@ -86,6 +90,14 @@ def write_report(
         credits=study.district.credits,
     )
     write_page(path, html)
+
+
+def _sketch(tables: Tables, words: Catalogue) -> Sketch:
+    """Page one's map on paper: the zones, and the streets to keep open that it names."""
+    first = tables.lifelines.head(findings.NAMED_ON_PAGE_ONE)
+    points = zip(first["rank"], first.geometry.representative_point(), strict=True)
+    pins = [Pin("lifeline", str(rank), at.x, at.y) for rank, at in points]
+    return zones_sketch(tables, words, *SKETCH_SIZE, shelters=0, pins=pins)
 
 
 def _map_data(

@@ -7,8 +7,14 @@ from typing import Any
 from pandas import DataFrame, Series
 
 from gisplan.evacuation.parties import Mode
-from gisplan.export.planning.assessment.findings import rescue_places, shelter_gaps
+from gisplan.export.planning.assessment.findings import (
+    FLEET,
+    is_assumed,
+    rescue_places,
+    shelter_gaps,
+)
 from gisplan.export.planning.assessment.tables import Tables
+from gisplan.planning.assessment import Assessment
 from gisplan.storage.cache import content_key
 
 PEOPLE = (
@@ -16,7 +22,6 @@ PEOPLE = (
     "shelter_deficit", "unsaved", "stayed", "stopped", "in_cars", "not_fetched", "no_place",
     "unsaved_at_sites",
 )  # fmt: skip
-FLEET = "people", "on_hand", "needed", "more"
 STREETS_LISTED = 20
 
 
@@ -57,10 +62,7 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
                 mode.name.lower(): int(plan.parties.everyone @ (plan.parties.mode == mode))
                 for mode in Mode
             },
-            "fleet": {
-                mode.name.lower(): {name: getattr(each, name) for name in FLEET}
-                for mode, each in plan.schedule.transport.items()
-            },
+            "fleet": fleet_summary(assessment),
             "check": {
                 "storms": len(assessment.given) or len(assessment.checks),
                 **assessment.check.round(1),
@@ -71,6 +73,14 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
         "zones": records(tables.zones.drop(columns="geometry")),
         "gauge": _gauge(tables),
         "doubts": {name: asdict(change) for name, change in assessment.doubts.items()},
+    }
+
+
+def fleet_summary(assessment: Assessment) -> dict[str, Any]:
+    return {
+        mode.name.lower(): {name: getattr(each, name) for name in (*FLEET, "late_min")}
+        | {"assumed": is_assumed(assessment, mode)}
+        for mode, each in assessment.plan.schedule.transport.items()
     }
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.evacuation.parties import FETCHED, Mode
+from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import isolated
 from gisplan.export.planning.plan.areas import zones_table
 from gisplan.export.planning.plan.clock import Clock
@@ -35,11 +36,17 @@ class Tables:
     assessment: Assessment
     on_clock: bool = False  # whether the user said when the storm starts
     _guides: dict[Catalogue, Guide] = field(default_factory=dict, init=False)
+    _sketchers: dict[Catalogue, Sketcher] = field(default_factory=dict, init=False)
 
     def guide(self, words: Catalogue) -> Guide:
         if words not in self._guides:
             self._guides[words] = Guide(self.assessment.network, words)
         return self._guides[words]
+
+    def sketcher(self, words: Catalogue) -> Sketcher:
+        if words not in self._sketchers:
+            self._sketchers[words] = Sketcher(self.assessment.network, self.guide(words), words)
+        return self._sketchers[words]
 
     @cached_property
     def clock(self) -> Clock:
@@ -200,6 +207,15 @@ class Tables:
         place = {"quarter": isolated(row["quarter"]), "label": row["label"]}
         kind = words(f"land.site.{row['kind']}")
         return str(row["name"] or words("assess.in_hex", name=kind, **place))
+
+    def site_address(self, site: int, words: Catalogue) -> str:
+        """Its street, and the nearest other landmark."""
+        region, door = self.assessment.network.region, self.assessment.network.door[site]
+        street = self.street_names[door] if door >= 0 else ""
+        near = self.guide(words).near(
+            region.site_lon_lat[site], [self.sites["name"].iloc[site], street]
+        )
+        return ", ".join(filter(None, (isolated(street), near)))
 
     def names_of(self, streets: IntArray) -> str:
         """The distinct names of those streets, the longest first; "" if none has one."""

@@ -13,12 +13,11 @@ from gisplan.export.gis.results import write_gis
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment import findings
 from gisplan.export.planning.assessment.layers import assessment_layers
-from gisplan.export.planning.assessment.summary import FLEET, over_storms, records
+from gisplan.export.planning.assessment.summary import fleet_summary, over_storms, records
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.brief.alerts import draft_alert, own_areas
 from gisplan.export.planning.papers.mayor import zones_sketch
 from gisplan.export.planning.papers.police import road_blocks
-from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import about, first_few, isolated, listed
 from gisplan.export.planning.plan.itineraries import plan_table, shelter_names
 from gisplan.language.catalogue import Catalogue
@@ -79,16 +78,12 @@ def write_brief(
         "zones": records(zones),
         "road_blocks": records(blocks.drop(columns="geometry")),
         "shelters": records(shelters),
-        "fleet": {
-            mode.name.lower(): {name: getattr(each, name) for name in FLEET}
-            for mode, each in assessment.plan.schedule.transport.items()
-        },
+        "fleet": fleet_summary(assessment),
         "alerts": _write_alerts(folder, forecast, tables, plan, words),
         **told,
     }
     layers = [each for each in assessment_layers(tables, plan, blocks) if each.name in LAYERS]
     write_gis(folder, title, layers, words, notes=told["assumptions"])
-    sketcher = Sketcher(tables.assessment.network, tables.guide(words), words)
     html = render_page(
         "export/planning/brief/brief.html",
         words,
@@ -96,7 +91,7 @@ def write_brief(
         styles=["export/planning/papers/sketch.css", "export/planning/brief/brief.css"],
         stamp=caveats.stamp(study, words),
         summary=summary,
-        sketch=zones_sketch(sketcher, tables, words, MAP_MM, MAP_WIDTH, shelters=0),
+        sketch=zones_sketch(tables, words, MAP_MM, MAP_WIDTH, shelters=0),
         warnings=[words(each) for each in caveats.warnings(study, storms["unknown"].max())],
         credits=study.district.credits,
     )
@@ -191,11 +186,12 @@ def _shelter_lines(tables: Tables, shelters: DataFrame, words: Catalogue) -> lis
 
 def _vehicles(tables: Tables, words: Catalogue) -> list[str]:
     lines = [
-        words(f"brief.fleet.{mode.name.lower()}", **{name: getattr(each, name) for name in FLEET})
+        words(f"brief.fleet.{mode.name.lower()}", **findings.fleet(tables.assessment, mode))
         for mode, each in tables.assessment.plan.schedule.transport.items()
         if each.people
     ]
-    return lines and lines + [words(each) for each in findings.assumed_fleet(tables.assessment)]
+    notes = [*findings.lateness(tables.assessment), *findings.assumed_fleet(tables.assessment)]
+    return lines + [words(each) for each in notes]
 
 
 def _size(forecast: Forecast, rank: int) -> Message:

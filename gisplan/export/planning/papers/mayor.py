@@ -1,15 +1,16 @@
 """The mayor's paper: the stranded, the zones on a map, and what to decide."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from geopandas import GeoDataFrame
+from shapely import Point
 
 from gisplan.export.planning.assessment import findings
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import MAP_MM, WIDTH_MM, Link, Press, map_mm, text_mm
-from gisplan.export.planning.papers.sketch import WIDTH, Sketch, Sketcher, shelter_pins
+from gisplan.export.planning.papers.sketch import WIDTH, Pin, Sketch, shelter_pins
 from gisplan.export.planning.phrases import about, first_few
 from gisplan.export.planning.plan.clock import duration
 from gisplan.language.catalogue import Catalogue
@@ -36,14 +37,14 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
             words(findings.trigger(tables, row)),
             words.number(zone.people_added),
             press.moment(zone.order_by_min),
-            press.moment(zone.in_by_min),
             words(duration(zone.clearance_min)),
+            press.moment(zone.in_by_min),
         ]
         for row, zone in enumerate(tables.zones.itertuples())
         if zone.zone in people
     ]
     grid = press.grid(
-        "zones", zone=5, quarters=24, trigger=27, people=8, order_by=11, in_by=11, clearance=14
+        "zones", zone=5, quarters=24, trigger=27, people=8, order_by=12, clearance=12, in_by=12
     )
     room_mm = press.room_mm(title, alarms) - grid.height_mm(rows)
     west, south, east, north = (tables.zones if rows else tables.hexes).total_bounds
@@ -55,7 +56,7 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     else:
         room_mm = press.room_mm(title, [*alarms, *lines]) - grid.height_mm(rows)
         size = map_mm(room_mm - MAP_MM[0]), WIDTH
-    sketch = zones_sketch(press.sketcher, tables, words, *size)
+    sketch = zones_sketch(tables, words, *size)
     page = {
         "alarms": alarms,
         "lines": lines,
@@ -68,12 +69,12 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
 
 
 def zones_sketch(
-    sketcher: Sketcher,
     tables: Tables,
     words: Catalogue,
     height_mm: float,
     width: int,
     shelters: int = MOST_SHELTERS_DRAWN,
+    pins: Sequence[Pin] = (),
 ) -> Sketch:
     """The zones, the places that were not assessed, and the busiest shelters."""
     zones = tables.zones
@@ -85,7 +86,8 @@ def zones_sketch(
         style: words("assess.zone.name", zone=name)
         for style, name in zip(styles, zones["zone"], strict=True)
     } | {style: words(f"paper.key.{style}") for style in ("unknown", "shelter")}
+    keys["lifeline"] = words("assess.map.layer.lifelines")
     busiest = used.nlargest(shelters, "planned")
-    pins = shelter_pins(words, busiest, named=False)
-    shown = [*zones.geometry, *busiest.geometry] or hexes.geometry
-    return sketcher.sketch(shown, height_mm, layers, pins, keys, width)
+    pins = [*pins, *shelter_pins(words, busiest, named=False)]
+    shown = [*zones.geometry, *(Point(pin.lon, pin.lat) for pin in pins)] or hexes.geometry
+    return tables.sketcher(words).sketch(shown, height_mm, layers, pins, keys, width)

@@ -21,7 +21,6 @@ from gisplan.arrays import FloatArray
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import isolated
 from gisplan.language.catalogue import Catalogue
 
@@ -92,7 +91,7 @@ class Press:
         self.folder, self.tables, self.words = folder, tables, words
         self.study = study = tables.assessment.study
         self.guide = tables.guide(words)
-        self.sketcher = Sketcher(tables.assessment.network, tables.guide(words), words)
+        self.sketcher = tables.sketcher(words)
         warnings = [each for each in caveats.warnings(study) if each.key.endswith(FOR_ALL)]
         self._notes = [words(each) for each in [tables.clock.note] * study.timed + warnings]
 

@@ -1,20 +1,26 @@
 """The transport officer's paper, with vehicles and trips, and the list of places to rescue."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from pandas import DataFrame, concat
 
 from gisplan.evacuation.parties import NO_SITE
 from gisplan.export.gis.tables import write_csv
-from gisplan.export.planning.assessment.findings import assumed_fleet, more_vehicles, rescue_places
+from gisplan.export.planning.assessment.findings import (
+    assumed_fleet,
+    is_assumed,
+    more_vehicles,
+    rescue_places,
+)
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import SPARE_MM, Link, Press
 from gisplan.export.planning.phrases import first_few, isolated
 from gisplan.export.planning.plan.clock import duration
 
 PLACE = ["zone", "quarter", "site", "meeting_number", "meeting_point", "meeting_lon", "meeting_lat"]
-SHELTERS_LISTED, SITES_LISTED = 5, 3
+DESTINATIONS_LISTED, SITES_LISTED = 1, 3
 
 
 def calls_table(tables: Tables, plan: DataFrame) -> DataFrame:
@@ -33,9 +39,16 @@ def calls_table(tables: Tables, plan: DataFrame) -> DataFrame:
 def write_transport(press: Press, plan: DataFrame) -> Link:
     words, assessment = press.words, press.tables.assessment
     title, calls = words("paper.transport.title"), calls_table(press.tables, plan)
+    rows = _trips(press, calls)
     fleet = [
-        [words(f"paper.mode.{mode.name.lower()}")]
-        + [words.number(n) for n in (each.people, each.on_hand, each.needed, each.more)]
+        [
+            words(f"paper.mode.{mode.name.lower()}"),
+            *map(words.number, (each.people, len(set(each.calls.trip)), each.needed)),
+            words("paper.transport.assumed", number=each.on_hand)
+            if is_assumed(assessment, mode)
+            else words.number(each.on_hand),
+            words.number(each.more),
+        ]
         for mode, each in assessment.plan.schedule.transport.items()
         if each.people
     ]
@@ -44,17 +57,15 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
     if fleet:
         how = " ".join([words("paper.transport.how"), *map(words, assumed_fleet(assessment))])
         lines = [how, press.orders(), *_sites(press)]
-    vehicles = press.grid("fleet", vehicle=20, people=20, on_hand=20, needed=20, more=20)
+    vehicles = press.grid("fleet", vehicle=18, people=14, trips=14, needed=20, fleet=20, more=14)
     trips = press.grid(
-        "trips", vehicle=12, pick_up=29, shelter=20, people=8, trips=7, first=12, last=12
+        "trips", vehicle=11, pick_up=26, destination=28, people=7, trips=6, first=11, last=11
     )
-    rows = _trips(press, calls)
-    room_mm = press.room_mm(
-        title, [*alarms, *lines, words("paper.transport.more", count=len(rows))]
-    )
-    listed = trips.fitting(rows, room_mm - SPARE_MM - vehicles.height_mm(fleet))
+    cells = [_cells(press, row) for row in rows.itertuples()]
+    room_mm = press.room_mm(title, [*alarms, *lines, _left_off(press, rows)])
+    listed = trips.fitting(cells, room_mm - SPARE_MM - vehicles.height_mm(fleet))
     if len(listed) < len(rows):
-        lines.append(words("paper.transport.more", count=len(rows) - len(listed)))
+        lines.append(_left_off(press, rows.iloc[len(listed) :]))
     link = press.write_tables(
         "papers/transport", title, alarms, lines, [(vehicles, fleet), (trips, listed)]
     )
@@ -103,35 +114,46 @@ def _sites(press: Press) -> list[str]:
     return lines + [words("paper.transport.guessed", names=names)] * bool(names)
 
 
-def _trips(press: Press, calls: DataFrame) -> list[list[str]]:
-    """A row for each site or quarter: ambulances, then boats, then buses; the most people first."""
+def _trips(press: Press, calls: DataFrame) -> DataFrame:
+    """A row for each site or quarter: ambulances, then boats, then buses; the most people first.
+
+    A trip that calls at several of them counts where it takes most people on.
+    """
     words = press.words
-    calls = calls.assign(origin=calls["site"].fillna(calls["quarter"]), bus=calls["mode"] == "bus")
+    to = [
+        f"{words('paper.shelter_code', number=row.shelter_number)} {isolated(row.shelter)}"
+        if row.shelter_number
+        else words("paper.transport.dry_ground", place=row.dry_ground)
+        for row in calls.itertuples()
+    ]
+    at_site = calls["site"].notna()
+    origin = calls["meeting_point"].where(at_site, calls["quarter"].map(isolated))
+    calls = calls.assign(to=to, origin=origin, bus=calls["mode"] == "bus")
+    calls = calls.sort_values("people", ascending=False, kind="stable")
+    calls["counted"] = ~calls.duplicated(["mode", "trip"])
     rows = calls.groupby(["bus", "mode", "origin"], as_index=False).agg(
         people=("people", "sum"),
-        trips=("trip", "nunique"),
+        trips=("counted", "sum"),
         first=("leave_min", "min"),
         last=("arrive_min", "max"),
-        shelters=("shelter_number", "unique"),
+        to=("to", "unique"),
     )
+    return rows.sort_values(["bus", "mode", "people"], ascending=[True, True, False], kind="stable")
 
-    def named(numbers: list[int]) -> str:
-        codes = [
-            words("paper.shelter_code", number=n) if n else words("paper.transport.no_place")
-            for n in sorted(numbers, key=lambda n: (n == 0, n))
-        ]
-        return ", ".join(codes[:SHELTERS_LISTED]) + "…" * (len(codes) > SHELTERS_LISTED)
 
-    rows = rows.sort_values(["bus", "mode", "people"], ascending=[True, True, False], kind="stable")
+def _cells(press: Press, row: Any) -> list[str]:
+    words = press.words
     return [
-        [
-            words(f"paper.mode.{row.mode}"),
-            isolated(row.origin),
-            named(row.shelters),
-            words.number(round(row.people)),
-            words.number(row.trips),
-            press.moment(row.first),
-            press.moment(row.last),
-        ]
-        for row in rows.itertuples()
+        words(f"paper.mode.{row.mode}"),
+        row.origin,
+        first_few(row.to, DESTINATIONS_LISTED, words),
+        words.number(round(row.people)),
+        words.number(row.trips) if row.trips else words("paper.transport.shared"),
+        press.moment(row.first),
+        press.moment(row.last),
     ]
+
+
+def _left_off(press: Press, rows: DataFrame) -> str:
+    people, trips = round(rows["people"].sum()), int(rows["trips"].sum())
+    return press.words("paper.transport.left_off", people=people, trips=trips)

@@ -23,14 +23,14 @@ CELL_M = 20  # of the grid on which homes outside any block are joined into area
 
 
 def zones_table(assessment: Assessment) -> GeoDataFrame:
-    """Each zone holds those before it, and so do its `people` and its `clearance_min`."""
+    """Each zone holds those before it, and so do its `people`. Its times are its own."""
     plan = assessment.plan
     added = np.array([zone.people for zone in plan.zones], np.int64)
     times = {
         name: np.array(
             [getattr(zone, field) if plan.timed else np.nan for zone in plan.zones], float
         )
-        for name, field in (("order_by_min", "order_min"), ("in_by_min", "due_min"))
+        for name, field in (("order_by_min", "order_min"), ("in_by_min", "in_by_min"))
     }
     triggers = {
         f"trigger_{name}": np.array([getattr(zone.trigger, field) for zone in plan.zones], float)

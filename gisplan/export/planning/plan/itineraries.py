@@ -175,7 +175,7 @@ def _meeting_numbers(tables: Tables) -> IntArray:
 
 def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
     network, plan = tables.assessment.network, tables.assessment.plan
-    groups, guide, sites = plan.groups, tables.guide(words), network.district.sites
+    groups, guide = plan.groups, tables.guide(words)
     labels, quarters = (network.district.hexes[name].to_numpy() for name in ("label", "quarter"))
     everyone, from_mm = everyone_leaves(tables), tables.hexes["order_from_mm_h"].to_numpy()
     numbers, points = _meeting_numbers(tables), dict[int, str]()
@@ -183,10 +183,9 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
 
     def place(group: int) -> dict[str, str | None]:
         if (site := groups.site[group]) != NO_SITE:
-            name, where = tables.site_name(site, words), ""
-            if not sites["name"].iloc[site]:
-                where = f", {guide.near(groups.lon_lat[group])}"
-            return {"site": name, "everyone_from": name, "meeting_point": name + where}
+            name = tables.site_name(site, words)
+            address = f"{isolated(name)}, {tables.site_address(site, words)}"
+            return {"site": name, "everyone_from": name, "meeting_point": address}
         if groups.meeting_street[group] < 0:
             where = guide.near(groups.lon_lat[group])
             return {"everyone_from": words("assess.off_street"), "meeting_point": where}
