@@ -10,7 +10,7 @@ from pandas import DataFrame
 from benchmarks.measure import build_porto_alegre
 from gisplan.arrays import FloatArray
 from gisplan.planning.assessment import assess_study
-from gisplan.planning.plan.model import check_plan
+from gisplan.planning.plan.check import Encounter, check_plan
 from gisplan.planning.storms import trials
 from gisplan.planning.storms.trials import Purpose, Trial
 from gisplan.planning.study import Study, run_trial
@@ -68,7 +68,7 @@ def report_works(study: Study, unseen: list[Trial], run: Batches) -> None:
 
 def report_plan(study: Study, unseen: list[Trial], run: Batches) -> None:
     plan = assess_study(study, STORMS_TO_PLAN, SEED, run).plan
-    storms = run(run_trial, unseen, "")
+    storms = (Encounter.of(study.network(), storm) for storm in run(run_trial, unseen, ""))
     mean = DataFrame(check_plan(study.network(), plan, storm) for storm in storms).mean()
     print("  " + "; ".join(f"{name}: {people:,.0f}" for name, people in mean.items()), flush=True)
 

@@ -202,6 +202,9 @@ def _options(
             lying = stretchers.get(kinds[site], 0)
             yield [(Mode.AMBULANCE, lying, *road), (Mode.BUS, 1 - lying, *road)]
             continue
+        if is_near and walk_shuns <= drive_shuns and not len(road[1]):  # no road to take
+            yield [(Mode.WALK, 1, walking.goal[node], walking.path(node))]
+            continue
         helped = rules.planning.help_share
         by_car = min(figures.car_share, 1 - helped)
         walkable = is_near and walk_shuns <= drive_shuns

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from tempfile import TemporaryFile
 
 import numpy as np
 from pandas import DataFrame, Series, concat
 
 from gisplan.planning.lifelines import Islands, Lifeline, find_lifelines, islands_of
 from gisplan.planning.plan.activation import Activation, find_activation
-from gisplan.planning.plan.model import Plan, check_plan, make_plan
+from gisplan.planning.plan.check import Encounter, Spool, check_plan
+from gisplan.planning.plan.model import Plan, make_plan
 from gisplan.planning.plan.network import Network
 from gisplan.planning.plan.zones import Gauge, Onsets
 from gisplan.planning.risk import Risk, Years, frequent_rates
@@ -50,6 +52,7 @@ class Assessment:
     activation: Activation | None  # None if rain does not make the flood
     lifelines: list[Lifeline]
     plan: Plan
+    with_plan: DataFrame  # `check_plan` on each storm tallied
     gauge: Gauge | None  # where a trigger's level is read, unless it is the sea's or a lake's
     given: tuple[Outcome, ...]  # the storms that the user named, on the terrain as it is
     first_drop_min: float  # on the clock of the typical storm
@@ -76,20 +79,26 @@ class Assessment:
         """`check_plan` on other storms, terrains and responses than the plan was made for."""
         return self._tests[1]
 
-    @cached_property
+    @property
     def given_checks(self) -> DataFrame:
         """`check_plan` on each of the given storms, as `run` has them."""
-        return DataFrame(check_plan(self.network, self.plan, storm) for storm in self.given)
+        return self.with_plan.iloc[: len(self.given)]
 
     @property
     def check(self) -> Series:
         """The mean of the checks on the given storms; with none, on the others."""
         return (self.given_checks if self.given else self.checks).mean()
 
+    @property
+    def stranded_with_plan(self) -> Series:
+        """By storm, to set beside `unsaved` in `storms`."""
+        return (self.with_plan["seeking"] - self.with_plan["sheltered"]).clip(lower=0)
+
     @cached_property
     def _tests(self) -> tuple[dict[str, Change], DataFrame]:
         doubts = _changes(self.network, dict(zip(self.doubted, self.later, strict=False)))
-        return doubts, DataFrame(check_plan(self.network, self.plan, each) for each in self.later)
+        storms = (Encounter.of(self.network, each) for each in self.later)
+        return doubts, DataFrame(check_plan(self.network, self.plan, each) for each in storms)
 
 
 def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment:
@@ -104,17 +113,20 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
 
     scale = _Scale(study)
     risk = Risk(network.town, Years.of(study, [*main, *lighter]), count)
-    tally, islands, given = _tally(study, main, outcomes, scale, risk)
-    light = DataFrame(
-        _tally_lighter(tally, risk, scale.add(trial, outcome), rate)
-        for trial, rate, outcome in zip(
-            lighter, frequent_rates(study, lighter), outcomes, strict=False
-        )
-    )
     first_drop_min = Rainfall.of(study.storm(trials.typical(family))).first_drop_min
     clock_min = study.opening.start_min + first_drop_min if study.timed else None
     people = max(1, round(rules.activation_share * network.hex_people.sum()))
-    plan = make_plan(network, tally, scale.onsets, given, study.notice_min, clock_min)
+    with TemporaryFile() as scratch:
+        spool = Spool(scratch)
+        tally, islands, given = _tally(study, main, outcomes, scale, risk, spool)
+        light = DataFrame(
+            _tally_lighter(tally, risk, scale.add(trial, outcome), rate)
+            for trial, rate, outcome in zip(
+                lighter, frequent_rates(study, lighter), outcomes, strict=False
+            )
+        )
+        plan = make_plan(network, tally, scale.onsets, given, study.notice_min, clock_min)
+        with_plan = DataFrame(check_plan(network, plan, storm) for storm in spool)
     return Assessment(
         study=study,
         seed=seed,
@@ -130,6 +142,7 @@ def assess_study(study: Study, count: int, seed: int, run: Runner) -> Assessment
         else None,
         lifelines=find_lifelines(network, islands),
         plan=plan,
+        with_plan=with_plan,
         gauge=scale.gauge,
         given=tuple(given),
         first_drop_min=first_drop_min,
@@ -177,7 +190,12 @@ class _Scale:
 
 
 def _tally(
-    study: Study, main: list[Trial], outcomes: Iterator[Outcome], scale: _Scale, risk: Risk
+    study: Study,
+    main: list[Trial],
+    outcomes: Iterator[Outcome],
+    scale: _Scale,
+    risk: Risk,
+    spool: Spool,
 ) -> tuple[Tally, list[Islands], list[Outcome]]:
     """The tally of all the storms, the islands of an even sample of them, and the given ones."""
     network, islands, given = study.network(), [], []
@@ -185,9 +203,12 @@ def _tally(
     span_min = max(study.family.durations_min[1], *(r.minutes[-1] for r in rains))
     tally = Tally(network, span_min, max(rain.total_mm for rain in rains))
     sampled = set(((np.arange(LIFELINE_STORMS) + 0.5) * len(main) // LIFELINE_STORMS).tolist())
+    if 1 < study.family.own <= LIFELINE_STORMS:  # they take turns, so a stride could miss some
+        sampled = set(range(LIFELINE_STORMS))
     for index, (trial, outcome) in enumerate(zip(main, outcomes, strict=False)):
         tally.add(scale.add(trial, outcome), trial.per_year)
         risk.add(outcome)
+        spool.add(Encounter.of(network, outcome))
         if index in sampled:
             islands.append(islands_of(network, outcome))
         if trial.terrain_seed is None and study.family.own <= MOST_GIVEN:

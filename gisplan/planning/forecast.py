@@ -7,6 +7,7 @@ from pandas import DataFrame
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.planning.assessment import Assessment
+from gisplan.planning.plan.check import Encounter, check_plan
 from gisplan.planning.plan.model import Zoning, make_plan
 from gisplan.planning.plan.network import Network
 from gisplan.planning.plan.zones import NO_ZONE, Onsets, Trigger, zone_name
@@ -84,6 +85,7 @@ def plan_forecast(study: Study, run: Runner, standing: StandingPlan | None = Non
         activation=None,
         lifelines=[],
         plan=replace(plan, zones=zones),
+        with_plan=DataFrame(check_plan(network, plan, Encounter.of(network, s)) for s in given),
         gauge=None,
         given=tuple(given),
         first_drop_min=first_drop_min,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import BoolArray, FloatArray
 from gisplan.evacuation.dispatch import Router, allot, count_leavers, form_parties
 from gisplan.evacuation.gathering import gather
 from gisplan.evacuation.parties import NO_SHELTER, NO_SITE, Parties
@@ -72,18 +72,19 @@ def carry_out(
     network: Network,
     parties: Parties,
     order_min: FloatArray,
-    impact: Impact,
+    must_leave: FloatArray,
+    site_flooded: BoolArray,
     water: StreetWater,
     response: Response,
 ) -> tuple[Evacuation, FloatArray]:
     """Simulate parties, ordered at those minutes by hex; and count those in each who must leave."""
     region, groups = network.region, parties.groups
-    needed = groups.among_members(impact.must_leave(network.town))
+    needed = groups.among_members(must_leave)
     # Those who must leave are those whose streets close, so it is their way out that counts.
     weighted = replace(groups, member_people=needed + 1e-6 * groups.member_people)
     done = evacuate(
         region.roads, replace(parties, groups=weighted), order_min[groups.hex], water, response,
-        region.rules, impact.site_flooded,
+        region.rules, site_flooded,
     )  # fmt: skip
     share = groups.total(needed) / np.maximum(groups.total(groups.member_people), 1e-9)
     return done, parties.everyone * share[parties.group]
@@ -99,7 +100,10 @@ def stranded(
     """Order out everyone who must leave, at the usual time."""
     order_min = usual_order_min(network, notice_min)
     parties = improvise(network, impact, water, order_min)
-    done, needed = carry_out(network, parties, order_min, impact, water, response)
+    must_leave = impact.must_leave(network.town)
+    done, needed = carry_out(
+        network, parties, order_min, must_leave, impact.site_flooded, water, response
+    )
     at_sites = parties.everyone * (parties.groups.site[parties.group] != NO_SITE)
     fates = by_fate(done, needed)
     del fates["safe"]
@@ -107,7 +111,7 @@ def stranded(
     return Stranded(
         **fates,
         by_hex=np.bincount(parties.groups.hex[parties.group], lost, len(order_min)).astype(float),
-        unsaved=min(sum(fates.values()), float(impact.must_leave(network.town).sum())),
+        unsaved=min(sum(fates.values()), float(must_leave.sum())),
         unsaved_at_sites=float(at_sites @ (1 - done.safe)),
         shelter_deficit=float(parties.people[parties.shelter == NO_SHELTER].sum()),
     )

@@ -67,6 +67,11 @@ class Study:
         return not self.maps and bool(self.storms[0].rain_mm.any())
 
     @property
+    def climate_percent(self) -> float:
+        """The rain that `--climate` adds, if there is rain."""
+        return self.rules.storm.climate_percent * self.has_rain
+
+    @property
     def has_river_or_sea(self) -> bool:
         first = self.storms[0]
         return bool(self.maps or first.inflows or first.level_m)

@@ -26,7 +26,7 @@ GUESSED_PEOPLE = ("district.people_from_buildings", "district.people_from_street
 def stamp(study: Study, words: Catalogue) -> str:
     marks = {"fictional": study.district.fictional, "screening": study.screening}
     said = [words(f"frame.stamp.{name}") for name, due in marks.items() if due]
-    percent = study.rules.storm.climate_percent * study.has_rain
+    percent = study.climate_percent
     return " · ".join(said + [words("assess.climate_stamp", percent=percent)] * bool(percent))
 
 
@@ -39,7 +39,8 @@ def storms_tried(study: Study, count: int) -> Message:
         return message("assess.tried.maps", count=count)
     if periods is None:
         title = study.storms[0].title
-        return message("assess.tried.own", count=study.family.own, runs=count, title=title)
+        key = "assess.tried.own" if count > study.family.own else "assess.tried.own_once"
+        return message(key, count=study.family.own, runs=count, title=title)
     key = "assess.tried.one_period" if periods[0] == periods[1] else "assess.tried.periods"
     years = {
         "shortest": periods[0],

@@ -1,4 +1,4 @@
 """The evacuation plan. Start at `model`, which joins the `zones` to their `schedule`.
 
-`replay` carries a plan's orders out in one storm.
+`check` tries a plan on a storm, and `replay` carries out its file of orders.
 """

@@ -9,12 +9,12 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.dispatch import Router, allot, count_leavers, form_parties
 from gisplan.evacuation.gathering import gather, share_meeting_points
 from gisplan.evacuation.parties import NO_SHELTER, Groups, Mode, Parties
+from gisplan.evacuation.roads import Nearest
 from gisplan.planning.plan.network import Network
 from gisplan.planning.plan.schedule import Schedule, last_departure_min, schedule
 from gisplan.planning.plan.zones import Onsets, Zone, divide, zone_name
 from gisplan.planning.storms.outcome import Outcome
 from gisplan.planning.storms.tally import Tally
-from gisplan.planning.stranded import by_fate, carry_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,7 @@ class Plan:
     usable: BoolArray  # of the town's shelters, those that stay dry often enough to be used
     timed: bool
     no_refuge: BoolArray  # by home: an upper floor is no reason to stay
+    way_out: Nearest  # on foot to dry ground, where that is near
 
     @property
     def groups(self) -> Groups:
@@ -108,10 +109,11 @@ def make_plan(
     close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
     hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
 
-    router, usable = (
-        Router(region, risk, region.underpass, network.refuges(reached)),
-        ~floods[town.shelters],
-    )
+    # Ground that was not assessed is a refuge only if there is no other.
+    unknown = np.append(tally.mean("depth_unknown"), 0)[town.street] > 0
+    refuges = network.refuges(reached | unknown)
+    refuges = refuges if len(refuges) else network.refuges(reached)
+    router, usable = Router(region, risk, region.underpass, refuges), ~floods[town.shelters]
     to_safety_min = router.to_safety_min(town.shelters[usable])
     groups = gather(region, leaving, sites, to_safety_min)
     people = np.bincount(groups.hex, groups.whole_people(), len(hex_min)).astype(float)
@@ -133,20 +135,8 @@ def make_plan(
         minutes = (float(m[number]) for m in (times.order_min, times.clearance_min))
         trigger = onsets.trigger(np.flatnonzero(hex_zone >= number))
         zones.append(Zone(zone_name(number), hexes, int(people[hexes].sum()), trigger, *minutes))
+    way_out = router.walking.towards(refuges, router.longest_walk_cost)
     no_refuge = leaving > town.no_upper_floor + 1e-6
-    return Plan(parties, tuple(zones), hex_zone, times, usable, clock_min is not None, no_refuge)
-
-
-def check_plan(network: Network, plan: Plan, storm: Outcome) -> dict[str, float]:
-    """What becomes of those who must leave one storm, if every zone gets its order on time."""
-    parties, must_leave = plan.parties, float(storm.must_leave(network.town).sum())
-    order_min = np.nan_to_num(plan.hex_order_min)
-    done, needed = carry_out(network, parties, order_min, storm, storm.water, storm.response)
-    fates = by_fate(done, needed)
-    return {
-        "seeking": must_leave,
-        "sheltered": fates.pop("safe"),
-        "sent": float(parties.everyone.sum()),
-        **fates,
-        "not_in_plan": max(must_leave - float(needed.sum()), 0),
-    }
+    return Plan(
+        parties, tuple(zones), hex_zone, times, usable, clock_min is not None, no_refuge, way_out
+    )

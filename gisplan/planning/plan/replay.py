@@ -68,7 +68,9 @@ def replay(
     allotted = allotted.groupby(["group", "shelter"], as_index=False).sum()
     parties = form_parties(router, groups, allotted, friends)
     response = Response.at(region.rules)
-    done, needed = carry_out(network, parties, np.nan_to_num(order_min), impact, water, response)
+    done, needed = carry_out(
+        network, parties, np.nan_to_num(order_min), must_leave, impact.site_flooded, water, response
+    )
     return Replay(parties, order_min, done, needed)
 
 

@@ -35,6 +35,8 @@ class Outcome(Impact):
     # By hex, NaN where nobody must leave or there is no deadline
     order_min: FloatArray
     order_rain_mm: FloatArray
+    # By hex
+    unwarned: FloatArray  # the stranded, had there been no notice; NaN if they were not counted
     # By site
     site_cut_off: BoolArray  # dry, but vehicles cannot get to it
     # In all
@@ -61,10 +63,12 @@ def outcome_of(
     order_min = _latest_order_min(network, readings, impact) - rain.first_drop_min
     water = StreetWater.in_town(town, readings, rain.first_drop_min)
     response = Response.at(town.rules, trial.obedience, trial.haste)
-    counted = trial.purpose == Purpose.CHOOSE
-    checks = trial.purpose == Purpose.CHECK or (
-        trial.purpose is not None and trial.terrain_seed is None
-    )
+    found = late = Stranded()
+    # A forecast's storms are checked too, but its plan leaves nobody out.
+    if trial.purpose == Purpose.CHOOSE or (trial.purpose and trial.terrain_seed is not None):
+        found = late = stranded(network, impact, water, notice_min, response)
+        if notice_min is not None:
+            late = stranded(network, impact, water, None, response)
 
     def first_min(depth_m: float) -> FloatArray:
         minutes = street_close_min(town, readings, depth_m) - rain.first_drop_min
@@ -79,9 +83,10 @@ def outcome_of(
         order_min=order_min,
         order_rain_mm=rain.by(order_min),
         site_cut_off=_vehicles_cut_off(network, readings) & ~impact.site_flooded,
-        water=water if checks else StreetWater.dry(water.streets, town.rules),
+        water=water if trial.purpose is not None else StreetWater.dry(water.streets, town.rules),
         response=response,
-        stranded=stranded(network, impact, water, notice_min, response) if counted else Stranded(),
+        stranded=found,
+        unwarned=np.broadcast_to(late.by_hex, order_min.shape),
         danger=danger(town, readings, impact),
         first_drop_min=rain.first_drop_min,
         rain_mm=rain.total_mm,

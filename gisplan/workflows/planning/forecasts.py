@@ -18,7 +18,7 @@ from gisplan.water.storms.design import CURVE_POINTS, chicago
 from gisplan.water.storms.idf import idf_depth_mm
 from gisplan.water.storms.storm import Storm
 from gisplan.workflows.scenario import StormRequest
-from gisplan.workflows.storms import resolve_storm
+from gisplan.workflows.storms import resolve_storm, with_climate
 
 STEPS = 4
 PEAK_STEP_MIN = 10
@@ -66,6 +66,8 @@ def forecast_storms(district: District, request: StormRequest, rules: Rules) -> 
     level = LEVEL.fullmatch(str(request.level))
     typed = rain_text, f"{level[1]}\N{EN DASH}{level[2]} m" if level else request.level
     title = message("storm.forecast_range", range=", ".join(map(str, filter(None, typed))))
+    if (percent := with_climate(rules, request).storm.climate_percent) and request.storm:
+        title = message("storm.in_climate", storm=title, percent=percent)
     return [replace(storm, title=title) for storm in storms]
 
 

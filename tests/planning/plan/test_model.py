@@ -9,7 +9,7 @@ from gisplan.export.planning.caveats import assumptions
 from gisplan.impact.presence import Hour
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import assess_study
-from gisplan.planning.plan.model import check_plan
+from gisplan.planning.plan.check import Encounter, check_plan
 from gisplan.planning.plan.replay import PlanOrder, replay
 from gisplan.planning.plan.zones import Onsets, divide
 from tests.planning.planted import mapped_study, named, planning_rules, run_here, water_on
@@ -76,9 +76,11 @@ def test_orders_on_time_get_out_those_who_go_and_late_ones_do_not():
     late = replace(
         plan, schedule=replace(plan.schedule, order_min=plan.schedule.order_min * 0 + 125)
     )
-    found = check_plan(usual.network, late, storm)
+    found = check_plan(usual.network, late, Encounter.of(usual.network, storm))
     assert found["sheltered"] < 0.5 * usual.check["sheltered"]
-    assert sum(found.values()) - found["sent"] == pytest.approx(2 * found["seeking"])
+    assert sum(found.values()) - found["sent"] - found["outside"] == pytest.approx(
+        2 * found["seeking"]
+    )
 
 
 def test_a_plans_orders_replayed_shelter_as_many_as_its_check(usual):
@@ -105,7 +107,7 @@ def test_a_shelter_past_the_longest_walk_is_reached_by_road():
 def test_with_notice_people_are_in_before_the_flood_and_by_dusk():
     # Minute 0 is 03:00, so dusk was 480 minutes before.
     plan = assessed(notice=900).plan
-    assert all(-900 <= zone.order_min < zone.due_min <= -480 for zone in plan.zones)
+    assert all(-900 <= zone.order_min < zone.in_by_min <= -480 for zone in plan.zones)
     assert plan.schedule.arrive_min.max() <= -480 + 10
     assert not plan.needs_rescue.any()
     assert min(zone.order_min for zone in assessed(notice=30).plan.zones) == -30

@@ -34,8 +34,13 @@ FLEET = "people", "on_hand", "needed", "more"
 
 
 def headline(assessment: Assessment) -> Message:
+    """The stranded with the plan and without it, in the same storms."""
     storms = assessment.storms
     stranded, leave = spread(storms["unsaved"]), about(storms["must_leave"].mean())
+    if plan_matters(assessment):
+        key = "warning" if assessment.study.notice_min is None else "notice"
+        planned = about(assessment.stranded_with_plan.mean())
+        return message(f"assess.headline.{key}", planned=planned, **stranded)
     if stranded["most"]:
         key = "range" if stranded["least"] < stranded["most"] else "one"
         return message(f"assess.headline.{key}", **stranded, leave=leave)
@@ -45,13 +50,33 @@ def headline(assessment: Assessment) -> Message:
     return message(f"assess.headline.{'unknown' if unknown else 'none'}", people=unknown)
 
 
+def plan_matters(assessment: Assessment) -> bool:
+    """Whether it moves anyone, and its count of the stranded reads otherwise than the usual one."""
+    counts = assessment.stranded_with_plan, assessment.storms["unsaved"]
+    return len(assessment.plan.parties) > 0 and len({about(each.mean()) for each in counts}) > 1
+
+
+def key_figures(assessment: Assessment) -> dict[str, Series]:
+    """By the name of each, people in every storm."""
+    storms = assessment.storms
+    stranded = {"unsaved": storms["unsaved"]}
+    if plan_matters(assessment):
+        other = "unwarned" if assessment.study.notice_min is None else "foreseen"
+        stranded = {"with_plan": assessment.stranded_with_plan, other: storms["unsaved"]}
+    return stranded | {name: storms[name] for name in ("must_leave", "flooded", "cut_off")}
+
+
 def why_stranded(tables: Tables, words: Catalogue) -> str:
-    """What the headline's figure supposes, and what it is made of."""
-    storms = tables.assessment.storms
-    parts = adding_up(storms[list(FATES[1:])].mean().to_dict(), storms["unsaved"].mean())
+    """What the headline's figures suppose, and what the plan's is made of."""
+    assessment = tables.assessment
+    said, key = [message("assess.stranded.meaning"), _supposing(assessment)], "causes"
+    fates, total = assessment.storms[list(FATES[1:])], assessment.storms["unsaved"]
+    if plan_matters(assessment):
+        fates = assessment.with_plan[[*FATES[1:], "not_in_plan"]]
+        total, key = assessment.stranded_with_plan, "with_plan"
+    parts = adding_up(fates.mean().to_dict(), total.mean())
     causes = [words(f"assess.stranded.{name}", count=people) for name, people in parts.items()]
-    said = [message("assess.stranded.meaning"), _supposing(tables.assessment)]
-    said += [message("assess.stranded.causes", causes="; ".join(causes))] * bool(causes)
+    said += [message(f"assess.stranded.{key}", causes="; ".join(causes))] * bool(causes)
     return " ".join(map(words, said))
 
 
@@ -62,15 +87,23 @@ def _supposing(assessment: Assessment) -> Message:
     else:
         order = message("assess.stranded.ahead", time=duration(study.notice_min))
     key = "supposing" if study.notice_min is None else "supposing_notice"
+    if plan_matters(assessment):
+        key = "unwarned" if study.notice_min is None else "foreseen"
     return message(f"assess.stranded.{key}", order=order)
 
 
 def findings(assessment: Assessment) -> list[Message]:
     names = ["flooded", "cut_off", "must_leave", "shelter_deficit"]
     names += ["unknown"] if assessment.storms["unknown"].max() >= 0.5 else []
-    people, supposing = ranged(assessment.storms["unsaved"]), _supposing(assessment)
-    stranded = message("assess.finding.unsaved", people=people, supposing=supposing)
-    return [stranded, *(finding(assessment, name) for name in names)]
+    said = [
+        message(f"assess.finding.{name}", people=ranged(people), supposing=_supposing(assessment))
+        for name, people in key_figures(assessment).items()
+        if name not in names
+    ]
+    said += [finding(assessment, name) for name in names]
+    if percent := assessment.study.climate_percent:
+        said.append(message("storm.climate", percent=percent))
+    return said
 
 
 def finding(assessment: Assessment, name: str) -> Message:
@@ -80,14 +113,14 @@ def finding(assessment: Assessment, name: str) -> Message:
 
 def actions(tables: Tables, plan: DataFrame, words: Catalogue) -> dict[str, str]:
     """By topic, in the order in which they would be done."""
-    assessment, short = tables.assessment, more_vehicles(tables.assessment)
+    assessment = tables.assessment
     found: dict[str, Sequence[Message | None]] = {
         "activate": [activation(assessment), *_or_first_zone(assessment)],
         "evacuate": [_first_orders(tables, plan)],
         "zones": _zones(tables),
         "result": _result(assessment),
         "rescue": [rescue(plan)],
-        "transport": short and short + assumed_fleet(assessment),
+        "transport": more_vehicles(assessment) + assumed_fleet(assessment),
         "shelters": _shelters(tables, plan, words),
         "streets": [_lifelines(tables, words)],
         "sites": _facilities(tables, words),
@@ -258,28 +291,26 @@ def is_assumed(assessment: Assessment, mode: Mode) -> bool:
 
 def assumed_fleet(assessment: Assessment) -> list[Message]:
     used = [mode for mode, each in assessment.plan.schedule.transport.items() if each.people]
-    return [message("assess.more.assumed")] * any(is_assumed(assessment, mode) for mode in used)
+    said = message("assess.more.assumed", **assessment.study.rules.evacuation.fleet.model_dump())
+    return [said] * any(is_assumed(assessment, mode) for mode in used)
 
 
 def _result(assessment: Assessment) -> list[Message]:
     """No plan fits every storm, and its reader must know by how much, and why."""
-    check, varied = assessment.check, assessment.checks.mean()
-    if not check["sent"] or check["seeking"] < 1:
+    same, varied = assessment.with_plan.mean(), assessment.checks.mean()
+    if not same["sent"] or same["seeking"] < 1:
         return []
-    share, stranded = check["sheltered"] / check["seeking"], check["seeking"] - check["sheltered"]
-    if not assessment.given:
-        said = [message("assess.result.others", share=share, count=len(assessment.checks))]
-    else:
-        said = [message("assess.result.given", share=share, stranded=about(max(stranded, 0)))]
-        if varied["seeking"] >= 1:
-            key = "varied_maps" if assessment.study.maps else "varied"
-            share = varied["sheltered"] / varied["seeking"]
-            said.append(message(f"assess.result.{key}", share=share))
-    if varied["not_in_plan"] > NOTABLE_SHARE * max(varied["seeking"], 1):
-        share = varied["not_in_plan"] / varied["seeking"]
-        said.append(message("assess.result.outside", share=share))
-    worse = check["no_place"] - assessment.storms["no_place"].mean()
-    return said + [message("assess.result.places")] * int(worse > NOTABLE_SHARE * check["seeking"])
+    said = [message("assess.result.same", share=same["sheltered"] / same["seeking"])]
+    if (stranded := spread(assessment.stranded_with_plan))["most"] > stranded["middle"]:
+        said.append(message("assess.result.worst", **stranded))
+    worse = same["no_place"] - assessment.storms["no_place"].mean()
+    said += [message("assess.result.places")] * int(worse > NOTABLE_SHARE * same["seeking"])
+    if varied["seeking"] >= 1:
+        key = f"assess.result.on_{assessment.study.checked_on}"
+        said.append(message(key, share=varied["sheltered"] / varied["seeking"]))
+    if varied["outside"] > NOTABLE_SHARE * max(varied["seeking"], 1):
+        said.append(message("assess.result.outside", share=varied["outside"] / varied["seeking"]))
+    return said
 
 
 def _shelters(tables: Tables, plan: DataFrame, words: Catalogue) -> list[Message]:

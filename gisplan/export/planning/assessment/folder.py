@@ -50,7 +50,8 @@ def write_assessment(
     layers = with_rasters([risk.layer(), *assessment_layers(tables, plan, blocks)], rasters)
     atlas = zone_atlas(tables, plan, layers, flood, words)
     write_gis(folder, title, layers, words, notes=assumptions, atlas=atlas)
-    write_csv(folder / "tables" / "storms.csv", assessment.storms.round(2))
+    storms = assessment.storms.assign(stranded_with_plan=assessment.stranded_with_plan)
+    write_csv(folder / "tables" / "storms.csv", storms.round(2))
     # These come last, since they wait for the storms that check the plan.
     summary: dict[str, Any] = assessment_summary(tables, plan) | {
         "headline": words(findings.headline(assessment)),

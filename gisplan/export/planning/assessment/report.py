@@ -38,11 +38,10 @@ QUESTIONS = (
     response_answers.doubts,
     risk,
 )
-KEY_FIGURES = {
+FIGURE_COLOURS = {
     "unsaved": palette.DANGER,
-    "must_leave": palette.INK,
+    "with_plan": palette.DANGER,
     "flooded": palette.WATER[3],
-    "cut_off": palette.INK,
 }
 HEX_DATA = (
     "people", "people_flooded", "people_cut_off", "people_must_leave", "people_unknown",
@@ -82,7 +81,10 @@ def write_report(
             words(caveats.storms_tried(study, len(storms))),
             words(caveats.people_counted(study)),
         ],
-        figures=[(name, spread(storms[name]), colour) for name, colour in KEY_FIGURES.items()],
+        figures=[
+            (name, spread(people), FIGURE_COLOURS.get(name, palette.INK))
+            for name, people in findings.key_figures(tables.assessment).items()
+        ],
         warnings=[words(each) for each in caveats.warnings(study, storms["unknown"].max())],
         answers=[answer(writer) for answer in QUESTIONS],
         papers=papers,

@@ -63,6 +63,7 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
                 for mode in Mode
             },
             "fleet": fleet_summary(assessment),
+            "stranded": over_storms(assessment.stranded_with_plan),
             "check": {
                 "storms": len(assessment.given) or len(assessment.checks),
                 **assessment.check.round(1),

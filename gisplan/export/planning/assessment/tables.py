@@ -204,9 +204,10 @@ class Tables:
     def site_name(self, site: int, words: Catalogue) -> str:
         """The same on every page. One with no name is told by its kind and place."""
         row = self.sites.iloc[site]
-        place = {"quarter": isolated(row["quarter"]), "label": row["label"]}
-        kind = words(f"land.site.{row['kind']}")
-        return str(row["name"] or words("assess.in_hex", name=kind, **place))
+        if row["name"]:
+            return str(row["name"])
+        place = {"quarter": isolated(row["quarter"]), "place": self.site_address(site, words)}
+        return words("assess.in_place", name=words(f"land.site.{row['kind']}"), **place)
 
     def site_address(self, site: int, words: Catalogue) -> str:
         """Its street, and the nearest other landmark."""

@@ -23,7 +23,6 @@ from gisplan.export.planning.plan.itineraries import plan_table, shelter_names
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.forecast import Forecast, top_level_m
-from gisplan.planning.plan.model import check_plan
 from gisplan.planning.plan.zones import zone_name
 
 LAYERS = "shelters", "road_blocks", "plan", "zones", "streets", "defences", "defence_points"
@@ -40,8 +39,8 @@ def write_brief(
     plan, blocks = plan_table(tables, words), road_blocks(tables, words)
     title = words("brief.title", name=isolated(study.district.name))
     shelters = _shelters(forecast, tables, words)
-    check = check_plan(assessment.network, assessment.plan, assessment.given[-1])
-    stranded = max(check["seeking"] - check["sheltered"], 0)
+    stranded, leave = float(assessment.stranded_with_plan.max()), storms["must_leave"].max()
+    sent = int(assessment.plan.parties.everyone.sum())
     tried = message("brief.tried", count=len(forecast.storms), all=len(study.storms))
     told = caveats.assumptions(study, words, tried, caveats.people_counted(study))
     advice = {
@@ -57,10 +56,10 @@ def write_brief(
     }
     zones = tables.zones.drop(columns=["geometry", *tables.zones.filter(like="trigger_")])
     zones["order_by"] = [words(tables.clock.short(minute)) for minute in zones["order_by_min"]]
-    worst = {"leave": about(check["seeking"]), "stranded": about(stranded)}
+    worst = {"leave": about(leave), "stranded": about(stranded)}
     said = [message("brief.worst", **worst)] * (worst["leave"] > 0) + _level_too_low(tables)
-    if forecast.standing and check["sent"] > findings.WIDER_THAN_A_STORM * check["seeking"]:
-        said.append(message("brief.whole", people=int(check["sent"])))
+    if sent > findings.WIDER_THAN_A_STORM * leave:
+        said.append(message(f"brief.{'whole' if forecast.standing else 'any_storm'}", people=sent))
     said.append(_what_was_run(forecast))
     said += [tables.clock.note] * (len(zones) + len(blocks) > 0)
     lines = assessment.tally.defences, assessment.network.district.defences

@@ -7,6 +7,7 @@ from typing import Any
 from geopandas import GeoDataFrame
 from shapely import Point
 
+from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment import findings
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import MAP_MM, WIDTH_MM, Link, Press, map_mm, text_mm
@@ -27,7 +28,8 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     alarms = [f"{summary['headline']}."]
     if unknown := about(tables.assessment.storms["unknown"].max()):
         alarms.append(words("assess.warning.unknown", unknown=unknown))
-    lines = [findings.why_stranded(tables, words)]
+    tried = caveats.storms_tried(press.study, len(tables.assessment.storms))
+    lines = [words(tried), findings.why_stranded(tables, words)]
     lines += [actions[topic] for topic in DECISIONS if topic in actions]
     people = plan.groupby(["zone", "quarter"])["people"].sum()
     rows = [

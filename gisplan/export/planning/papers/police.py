@@ -15,7 +15,7 @@ from gisplan.export.planning.phrases import isolated
 from gisplan.export.planning.plan.directions import distance
 from gisplan.language.catalogue import Catalogue
 
-LEAST_MAP_MM = 66
+LEAST_MAP_MM = 90
 FIELDS = {
     "number": int, "name": str, "structure": str, "quarter": str, "place": str, "length_m": float,
     "first_close_min": float, "close_by": str, "closure_probability": float,

@@ -40,6 +40,8 @@ DIRECTIONS_MM = 1.08 * (WIDTH_MM - INDENT_MM)
 MOST_DRIVING_STEPS, MOST_DRIVING_STREETS = 6, 3
 # The map takes in the walks to the shelters if that makes it no more than this much wider.
 WIDEST_FOR_WALKS = 1.8
+# A point this far from the one before starts a sheet, or the map would be too small to follow.
+FARTHEST_NEIGHBOUR_M = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,7 @@ class Point:
     parties: list[Any]
     members: IntArray
     everyone: BoolArray  # by member: those with an upper floor leave too
+    way_out: IntArray | None  # links to dry ground, if none of its shelters may be named
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,8 @@ def _pages(
         above: tuple[Point, list[Paragraph]] | None, row: tuple[Point, list[Paragraph]]
     ) -> float:
         point, paragraphs = row
+        if above and _apart_m(press, above[0], point) > FARTHEST_NEIGHBOUR_M:
+            return np.inf
         texts = [f"{paragraph.lead} {paragraph.text}" for paragraph in paragraphs]
         own_mm = POINT_MM + text_mm(f"{point.place} {point.who}", WIDTH_MM - 2 * INDENT_MM)
         head_mm = own_mm * (above is None or above[0] is not point)
@@ -121,6 +126,8 @@ def _pages(
     room_mm, blocks = press.room_mm(title, [*alarms, *lines, several]) - MAP_MM[0], []
     for point in points:
         paragraphs = _paragraphs(press, point.parties)
+        if point.way_out is not None:
+            paragraphs.append(_to_dry_ground(press, point.way_out))
         # A meeting point is parted only if it would not fit on a sheet of its own.
         whole = height_mm(None, (point, paragraphs)) <= room_mm
         blocks += (
@@ -138,6 +145,12 @@ def _pages(
         sketch = _sketch(press, areas, unknown, [point for point, _ in told], map_mm(spare_mm))
         pages.append({"alarms": alarms, "lines": lines, "points": told, "sketch": sketch})
     return pages
+
+
+def _apart_m(press: Press, *points: Point) -> float:
+    lon_lat = [(each.parties[0].meeting_lon, each.parties[0].meeting_lat) for each in points]
+    xy_m = press.tables.assessment.network.region.roads.in_metres(np.array(lon_lat))
+    return float(np.hypot(*np.ptp(xy_m, axis=0)))
 
 
 def _alarms(press: Press, hexes: GeoDataFrame, planned: bool) -> list[str]:
@@ -162,12 +175,31 @@ def _point(press: Press, parties: list[Any], everyone: BoolArray) -> Point:
     elif (streets < 0).any():
         who.append(words("sheet.everyone", streets=row.everyone_from))
     else:
-        lists = street_lists(press.tables, streets, everyone[members])
+        lists = street_lists(press.tables, streets, everyone[members], words("assess.nameless"))
         for key, names in zip(("everyone", "without_floor"), lists, strict=True):
             who += [words(f"sheet.{key}", streets=names)] * bool(names)
-    place = isolated(row.meeting_point) if site else row.meeting_point
-    place = place[:1].upper() + place[1:]
-    return Point(row.meeting_number, place, " ".join(who), parties, members, everyone[members])
+    place = row.meeting_point[:1].upper() + row.meeting_point[1:]
+    hidden = not site and all(each.unconfirmed and each.mode != "boat" for each in parties)
+    way_out = _way_out(press, plan.groups.meeting[groups[0]]) if hidden else None
+    return Point(
+        row.meeting_number, place, " ".join(who), parties, members, everyone[members], way_out
+    )
+
+
+def _way_out(press: Press, node: int) -> IntArray | None:
+    """None if dry ground is too far, or the way to it was not assessed."""
+    nearest, unknown = press.tables.assessment.plan.way_out, press.tables.streets["depth_unknown"]
+    links = nearest.path(node)
+    return None if nearest.goal[node] < 0 or unknown.to_numpy()[links // 2].any() else links
+
+
+def _to_dry_ground(press: Press, links: IntArray) -> Paragraph:
+    words, roads = press.words, press.tables.assessment.network.region.roads
+    if not (steps := press.guide.steps(links)):
+        return Paragraph("", words("sheet.dry_here"))
+    goal = roads.head[links[-1]]
+    place = press.guide.place(roads.lon_lat[goal], goal)
+    return Paragraph("", f"{words('sheet.walk_out', place=place)} {'; '.join(steps)}.")
 
 
 def _paragraphs(press: Press, parties: list[Any]) -> list[Paragraph]:
@@ -231,6 +263,8 @@ def _own_ways(press: Press, by_mode: dict[str, Any], to_shelter: bool) -> list[s
         minutes = max(np.ceil(roads.walk_min[links // 2].sum()), 1)
         if to_shelter or steps:
             told.append(f"{words(key, minutes=minutes, place=row.dry_ground)} {text}.")
+        else:
+            told.append(words("sheet.dry_here"))
         before = steps
     return told
 
@@ -253,6 +287,8 @@ def _sketch(
             streets["gather"].update(groups.member_route.streets_of(member).tolist())
         tags += _tags(press, point)
         numbers |= {row.shelter_number for row in point.parties}
+        if point.way_out is not None:
+            streets["walk"].update((point.way_out // 2).tolist())
         own = [row for row in point.parties if row.route]
         ways_out = [row for row in own if not row.shelter]
         for row in [row for row in own if row.shelter] + ways_out[:1]:

@@ -59,7 +59,7 @@ def write_transport(press: Press, plan: DataFrame) -> Link:
         lines = [how, press.orders(), *_sites(press)]
     vehicles = press.grid("fleet", vehicle=18, people=14, trips=14, needed=20, fleet=20, more=14)
     trips = press.grid(
-        "trips", vehicle=11, pick_up=26, destination=28, people=7, trips=6, first=11, last=11
+        "trips", vehicle=11, pick_up=20, destination=37, people=7, trips=7, first=9, last=9
     )
     cells = [_cells(press, row) for row in rows.itertuples()]
     room_mm = press.room_mm(title, [*alarms, *lines, _left_off(press, rows)])

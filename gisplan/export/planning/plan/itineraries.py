@@ -51,6 +51,7 @@ def plan_table(tables: Tables, words: Catalogue) -> GeoDataFrame:
     shelters.loc[NO_SHELTER] = [NOWHERE[name] for name in shelters]
     unknown = tables.streets["depth_unknown"].to_numpy()
     door_unknown = np.append(unknown[network.door], False)[parties.shelter]
+    door_unknown |= np.append(unknown, False)[plan.groups.meeting_street[parties.group]]
     travel_min = parties.travel_min(region.roads, region.rules.evacuation.fleet)
     travel_min = np.ceil(travel_min + plan.groups.gather_min[parties.group])
     timed = 1 if plan.timed else np.nan
@@ -102,8 +103,12 @@ def shelter_names(tables: Tables, words: Catalogue) -> list[str]:
     return [
         row.name
         if row.name and row.source in ("given", "osm")
-        else words("assess.site_at", quarter=isolated(row.quarter), label=row.label)
-        for row in tables.shelters.itertuples()
+        else words(
+            "assess.site_at", quarter=isolated(row.quarter), place=tables.site_address(site, words)
+        )
+        for site, row in zip(
+            tables.assessment.network.shelters, tables.shelters.itertuples(), strict=True
+        )
     ]
 
 
@@ -141,7 +146,7 @@ def everyone_leaves(tables: Tables) -> BoolArray:
 
 
 def street_lists(
-    tables: Tables, streets: IntArray, everyone: BoolArray, nameless: str = ""
+    tables: Tables, streets: IntArray, everyone: BoolArray, nameless: str
 ) -> Sequence[str]:
     """The streets that everyone leaves, and those that only people with no upper floor do.
 
@@ -183,9 +188,10 @@ def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
 
     def place(group: int) -> dict[str, str | None]:
         if (site := groups.site[group]) != NO_SITE:
-            name = tables.site_name(site, words)
-            address = f"{isolated(name)}, {tables.site_address(site, words)}"
-            return {"site": name, "everyone_from": name, "meeting_point": address}
+            name = where = tables.site_name(site, words)
+            if tables.sites["name"].iloc[site]:
+                where = f"{isolated(name)}, {tables.site_address(site, words)}"
+            return {"site": name, "everyone_from": name, "meeting_point": where}
         if groups.meeting_street[group] < 0:
             where = guide.near(groups.lon_lat[group])
             return {"everyone_from": words("assess.off_street"), "meeting_point": where}
