@@ -45,7 +45,7 @@ class Catalogue:
         self, lang: str, entries: Mapping[str, Entry], like: str = "", own_file: str = ""
     ) -> None:
         self.lang = lang
-        self.entries = entries
+        self.entries = {key: _spelt_for_one(entry) for key, entry in entries.items()}
         self.locale = Locale.parse(like or lang, sep="-")  # of numbers, dates and plurals
         self.own_file = own_file  # the text of the user's translation, if there is one
 
@@ -162,12 +162,21 @@ def _packaged(code: str) -> Catalogue:
     return Catalogue(lang, _entries(lang))
 
 
+def _spelt_for_one(entry: Entry) -> Entry:
+    """A form that spells out "one" is kept for exactly 1: in French, `one` also takes 0."""
+    if isinstance(entry, str) or "{count" in entry.get("one", "{count"):
+        return entry
+    return _for_exactly_one(entry) if "{count" in entry["other"] else entry
+
+
+def _for_exactly_one(forms: Mapping[str, str]) -> dict[str, str]:
+    return {EXACTLY_ONE if form == "one" else form: text for form, text in forms.items()}
+
+
 def _entries(lang: str) -> dict[str, Entry]:
     """English stands in for what is missing, and keeps its own rule for plurals."""
     english = {
-        key: entry
-        if isinstance(entry, str)
-        else {EXACTLY_ONE if form == "one" else form: text for form, text in entry.items()}
+        key: entry if isinstance(entry, str) else _for_exactly_one(entry)
         for key, entry in read_entries("en").items()
     }
     base = lang.partition("-")[0]

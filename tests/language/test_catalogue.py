@@ -38,6 +38,12 @@ def test_plurals_and_numbers_follow_the_language():
     assert french("depth", depth_m=0.3) == "0,30 m"
 
 
+@pytest.mark.parametrize("lang", ["fr", "pt"])
+def test_a_form_that_spells_out_one_is_never_said_of_nobody(lang):
+    words = Catalogue(lang, {"left": {"one": "one is left", "other": "{count} are left"}})
+    assert [words("left", count=n) for n in (0, 1)] == ["0 are left", "one is left"]
+
+
 def test_a_name_that_looks_like_a_field_stays_as_typed():
     assert Catalogue("en", ENTRIES)("cut", count=1, place="{count}") == "1 street in {count}"
 
@@ -70,8 +76,27 @@ def test_no_typed_word_has_two_meanings(lang):
     assert not set(orders) & set(commands)
 
 
+@pytest.mark.parametrize("lang", languages())
+def test_a_unit_has_one_name_in_orders_news_and_maps(lang):
+    words = catalogue(lang)
+    for kind in ("patrol", "pump", "boat"):
+        name = words(f"game.unit.{kind}")
+        assert name in words(f"game.unit_subject.{kind}", unit="1").lower()
+        assert name in words(f"flood.unit.kind.{kind}", name="1").lower()
+
+
 def test_french_has_one_word_for_a_pump_truck():
     assert "motopompe" not in str(read_entries("fr")).lower()
+
+
+@pytest.mark.parametrize("lang", languages())
+def test_help_and_refusals_teach_the_words_that_the_game_takes(lang):
+    words = catalogue(lang)
+    usage, terminal = str(words.section("game.usage")), str(words.section("play.terminal"))
+    refusal = words("game.refused.verb", word="")
+    for table, lesson in (("order", usage), ("order", refusal), ("command", terminal)):
+        for listed in words.section(f"word.{table}").values():
+            assert listed.split(",")[0] in lesson
 
 
 def test_every_key_that_the_code_spells_out_is_in_the_catalogues():

@@ -2,7 +2,7 @@ import pytest
 
 from gisplan.errors import InputError
 from gisplan.language import languages
-from gisplan.language.catalogue import catalogue, read_entries, translation_template
+from gisplan.language.catalogue import Catalogue, catalogue, read_entries, translation_template
 
 OUT = "flood.hex.out"
 
@@ -44,7 +44,7 @@ def test_a_language_with_no_known_formats_borrows_anothers(own):
 @pytest.mark.parametrize("lang", [*languages(), "pl", "zdj"])
 def test_a_template_reads_back_as_the_language_that_it_was_made_from(own, lang):
     words = own(translation_template(lang))
-    expected = read_entries(lang) or catalogue().entries
+    expected = Catalogue("en", read_entries(lang) or catalogue().entries).entries
     assert words.lang == lang
     assert {key: words.entries[key] for key in expected} == expected
 

@@ -12,9 +12,8 @@ from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
 
-from gisplan.export.console import PlainConsole
+from gisplan.export.console import PlainConsole, WholeWordTable
 from gisplan.language.assumptions import MAIN_COUNT
 from gisplan.language.catalogue import Catalogue, catalogue
 from gisplan.progress import heeding, listening
@@ -84,7 +83,7 @@ def print_json(summary: Mapping[str, Any]) -> None:
 
 def print_table(title: str, rows: Iterable[Sequence[str]], header: Sequence[str] = ()) -> None:
     """A label on the left of each row, then figures aligned to the right."""
-    table = Table(*header, box=None, show_header=bool(header), padding=(0, 0, 0, 2))
+    table = WholeWordTable(*header, box=None, show_header=bool(header))
     for row in rows:
         table.add_row(*row)
     for column in table.columns[1:]:

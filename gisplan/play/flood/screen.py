@@ -9,7 +9,7 @@ import numpy as np
 from rich.table import Table
 
 from gisplan.arrays import IntArray
-from gisplan.export.console import PlainConsole
+from gisplan.export.console import PlainConsole, WholeWordTable
 from gisplan.export.flood.known import event_lines, known_blocked
 from gisplan.export.flood.pages import write_known_map
 from gisplan.games.flood.board.counters import BLOCKING, Event, Unit
@@ -142,7 +142,7 @@ class Screen:
 def make_table(words: Catalogue, title: str, heads: str, rows: Iterable[Row]) -> Table:
     """`heads` holds the columns' keys. Those of numbers are set to the right."""
     names = (words(f"play.table.{head}") for head in heads.split())
-    table = Table(
+    table = WholeWordTable(
         *names, title=title, title_justify="left", title_style="bold", box=None, pad_edge=False
     )
     for row in rows:

@@ -78,6 +78,7 @@ def write_sheets(press: Press, plan: GeoDataFrame) -> list[Link]:
         columns=["geometry", "shelter_confirmed", "shelter_number", "unconfirmed", "party"]
     )
     editable.loc[public["unconfirmed"], "shelter"] = words("sheet.unconfirmed")
+    editable["mode"] = [words(f"paper.mode.{mode}") for mode in editable["mode"]]
     editable = editable.rename(columns=lambda name: words(f"assess.field.{name}"))
     for number, quarter in enumerate(sorted({*peopled, *points}), 1):
         stem = f"sheets/{file_name(number, quarter)}"
