@@ -37,7 +37,7 @@ def print_season(result: Result, words: Catalogue) -> None:
         people, total = episode["people"], episode["score"]["total"]
         counts = [words.number(people[key]) for key in ("threatened", "saved", "needless")]
         score = words("run.not_applicable") if total is None else words.number(total)
-        storm = words("run.season.years", years=episode["return_period_y"])
+        storm = words("run.season.years", count=episode["return_period_y"])
         tail = str(episode["credibility"]), str(len(episode["bought"]))
         rows.append((str(number), storm, episode["start"], *counts, score, *tail))
     heading = {key: str(summary[key]) for key in ("district", "player", "seed")}
