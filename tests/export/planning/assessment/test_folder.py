@@ -10,6 +10,7 @@ from geopandas import read_file
 from gisplan.export.planning.assessment.folder import write_assessment
 from gisplan.export.planning.phrases import listed
 from gisplan.export.planning.plan.directions import Guide
+from gisplan.language import languages
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import assess_study
 from tests.export.reading import HOSTILE, open_page, with_hostile_names
@@ -163,19 +164,29 @@ def test_the_fullest_paper_of_each_kind_prints_on_one_page(folder, page):
         assert printed_pages(page) == 1, path
 
 
-def test_in_a_town_under_water_each_service_still_has_one_page_and_loses_no_road(tmp_path, page):
+@pytest.fixture(scope="module")
+def under_water():
     town = shared_town(barrier="railway", fabric="old_town", sites=SITES)
     north = town.streets.bounds["miny"].rank(pct=True).to_numpy() > 0.3
     study = mapped_study(town, water_on(town, north, np.linspace(0, 2, 16)))
     study = replace(study, district=replace(town, streets=town.streets.assign(road_class=2)))
-    write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("fr"))
+    return assess_study(study, 1, 0, run_here(study))
+
+
+@pytest.mark.parametrize("lang", sorted(set(languages()) - {"en"}))
+def test_in_a_town_under_water_each_service_still_has_one_page_and_loses_no_road(
+    under_water, lang, tmp_path, page
+):
+    words = catalogue(lang)
+    write_assessment(tmp_path, under_water, words)
     assert not list(tmp_path.glob("papers/[mpt]*-page-2.html"))
     roads = len(read_file(tmp_path / "results.gpkg", layer="road_blocks"))
     assert len((tmp_path / "papers" / "roads.csv").read_text("utf-8").splitlines()) == roads + 1
     annex = "".join(path.read_text("utf-8") for path in tmp_path.glob("papers/roads*.html"))
     assert annex.count("<tr><td>") == roads
     page.goto((tmp_path / "papers" / "police.html").as_uri())
-    assert f"{roads - page.locator('tbody tr').count()} autres" in page.inner_text("ul")
+    more = words("paper.police.more", count=roads - page.locator("tbody tr").count())
+    assert more in page.inner_text("ul")
     for path in [
         *tmp_path.glob("papers/[mprt]*.html"),
         *sorted(tmp_path.glob("sheets/*.html"))[:2],
@@ -183,7 +194,9 @@ def test_in_a_town_under_water_each_service_still_has_one_page_and_loses_no_road
         page.goto(path.as_uri())
         assert printed_pages(page) == 1, path
     # The water is too deep for an upper floor to be a refuge.
-    assert "Partez si vous" not in sheets_text(tmp_path)
+    assert words("paper.key.ground-floor") not in sheets_text(tmp_path)
+    assert words("sheet.without_floor", streets="")[:-1] not in sheets_text(tmp_path)
+    assert ',"{}",'.format(words("paper.mode.walk")) in sheets_text(tmp_path)
 
 
 def test_a_zone_has_one_order_time_on_the_clock_on_every_paper(folder):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from gisplan.games.flood.orders.desk import check_order, preview_order
 from gisplan.games.flood.orders.typed import in_log_words, in_own_words
 from gisplan.games.flood.turn.step import briefing, opening_state
+from gisplan.language import languages
 from gisplan.language.catalogue import catalogue
 from tests.games.flood.boards import make_district, make_world, run
 
@@ -46,6 +47,18 @@ def logged(text, lang="en"):
 def test_an_order_is_logged_in_english_with_its_names_marked(typed, log):
     assert logged(typed, "fr") == logged(log) == log
     assert check_order(KNOWN, [], log) is None
+
+
+@pytest.mark.parametrize("lang", languages())
+def test_the_log_as_a_reader_sees_it_can_be_typed_again(lang):
+    for log in (
+        "evacuate zone @Way_to_Hill brush 7 to S1 people 5",
+        "evacuate only 0201 0301 at 20min",
+        "stay Old Town",
+        "footbridge P1 @Pont",
+        "forecast @Old_Town",
+    ):
+        assert logged(in_own_words(log, catalogue(lang)), lang) == log
 
 
 @pytest.mark.parametrize(
