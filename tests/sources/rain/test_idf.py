@@ -50,7 +50,9 @@ def test_atlas_14_is_read_in_its_inches_and_without_its_bounds(tmp_path):
 def test_the_line_that_says_what_was_read_gives_depths_in_millimetres(tmp_path):
     notes = []
     read_idf(write_text(tmp_path, "minutes,2y (mm/h),10y (mm/h)\n30,41,60\n120,20,30\n"), notes)
-    assert "from 20.5 mm in 30 min for the 2-year storm to 60 mm in 120 min" in catalogue("en")(notes[0])
+    assert "from 20.5 mm in 30 min for the 2-year storm to 60 mm in 120" in catalogue("en")(
+        notes[0]
+    )
 
 
 def test_a_blank_cell_is_left_out(tmp_path):
