@@ -23,7 +23,7 @@ import rasterio
 import shapely
 from geopandas import GeoDataFrame, read_file
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import FloatArray, values_at
 from gisplan.export.planning.assessment.risk import RiskReport
 from gisplan.impact.damage import Buildings
 from gisplan.impact.town import Town
@@ -102,7 +102,7 @@ def against_fiat(district: str) -> None:
     ramp_m = np.linspace(0, 8, rows * columns, dtype=np.float32).reshape(rows, columns)
     for name, depth_m, at_homes_m in (
         ("the 100-year storm", storm.rasters.peak_depth_m, storm.readings.homes.peak_m),
-        ("depths from 0 to 8 m", ramp_m, terrain.pick(ramp_m, *cells, np.nan)),
+        ("depths from 0 to 8 m", ramp_m, values_at(ramp_m, *cells, np.nan)),
     ):
         ours = town.buildings.damage_m2(at_homes_m)
         with TemporaryDirectory() as folder:

@@ -51,3 +51,14 @@ def whole_shares(total: float, weights: FloatArray | IntArray) -> IntArray:
     if not weights.sum():
         return np.zeros(len(weights), np.int64)
     return round_together(np.asarray(round(total) * weights / weights.sum(), float))
+
+
+def values_at(grid: Any, rows: FloatArray, columns: FloatArray, beyond: Any) -> Any:
+    """A grid's values at fractional rows and columns, and `beyond` off its edge.
+
+    >>> values_at(np.eye(2), np.array([1.9, 2.0]), np.array([1.2, 0.5]), np.nan).tolist()
+    [1.0, nan]
+    """
+    inside = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
+    row, column = (np.where(inside, place, 0).astype(np.int64) for place in (rows, columns))
+    return np.where(inside, grid[row, column], beyond)

@@ -2,24 +2,17 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
+from gisplan.commands.adapting import for_typer
 from gisplan.commands.serving import Host, NoBrowser, Port, print_how_to_resume, print_save_file
-from gisplan.workflows.options import Json, Out, Resume, RulesName, SavedLang, Seed
+from gisplan.workflows.options import Json, Out, SavedLang
+from gisplan.workflows.scenario import RadiationRequest
 
 app = Typer(no_args_is_help=True, rich_markup_mode=None)
 
-Board = Annotated[
-    str | None, Argument(metavar="[DISTRICT]", help="A built district. Default: the classic board.")
-]
-Players = Annotated[int | None, Option(metavar="N", help="Players, from 1 to 5. Default: 4.")]
-Teams = Annotated[int | None, Option(metavar="N", help="Teams that the players form.")]
-Contamination = Annotated[
-    bool, Option("--contamination", help="Play with lingering contamination.")
-]
 Seats = Annotated[
     str,
     Option(
@@ -28,7 +21,6 @@ Seats = Annotated[
         show_default=False,
     ),
 ]
-Sites = Annotated[Path | None, Option(metavar="FILE", help="Points with reactors and airfields.")]
 
 
 @app.callback()
@@ -42,17 +34,9 @@ def radiation() -> None:
     """
 
 
-@app.command()
 def run(
-    district: Board = None,
-    players: Players = None,
-    teams: Teams = None,
-    contamination: Contamination = False,
+    request: RadiationRequest,
     seats: Seats = "",
-    sites: Sites = None,
-    rules: RulesName = None,
-    seed: Seed = None,
-    resume: Resume = None,
     out: Out = None,
     lang: SavedLang = None,
     as_json: Json = False,
@@ -66,27 +50,18 @@ def run(
     """
     from gisplan.commands.printing import terminal
     from gisplan.commands.printing.radiation import print_match
-    from gisplan.workflows.games.radiation import RadiationRequest, run_radiation
+    from gisplan.workflows.games.radiation import run_radiation
     from gisplan.workflows.games.saves.files import language_of
 
-    request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
-    lang = language_of(resume, lang)
+    lang = language_of(request.resume, lang)
     with terminal.showing_progress():
         result = run_radiation(request, _names(seats), out, lang)
     terminal.print_result(print_match, result, lang, as_json)
 
 
-@app.command()
 def play(
-    district: Board = None,
-    players: Players = None,
-    teams: Teams = None,
-    contamination: Contamination = False,
+    request: RadiationRequest,
     seats: Seats = "",
-    sites: Sites = None,
-    rules: RulesName = None,
-    seed: Seed = None,
-    resume: Resume = None,
     host: Host = None,
     port: Port = 0,
     no_browser: NoBrowser = False,
@@ -107,11 +82,9 @@ def play(
     from gisplan.play.radiation.roles import share
     from gisplan.play.radiation.session import open_session
     from gisplan.play.server.hosting import Listener
-    from gisplan.workflows.games.radiation import RadiationRequest
     from gisplan.workflows.games.saves.files import language_of
 
-    request = RadiationRequest(district, players, teams, contamination, sites, rules, seed, resume)
-    words = catalogue(language_of(resume, lang))
+    words = catalogue(language_of(request.resume, lang))
     with (
         words.explaining(),
         (listener := Listener(host, port)).socket,
@@ -131,3 +104,7 @@ def play(
 
 def _names(seats: str) -> list[str]:
     return seats.lower().replace(",", " ").split()
+
+
+for _command in (run, play):
+    app.command(_command.__name__)(for_typer(_command))

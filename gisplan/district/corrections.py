@@ -12,10 +12,11 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import BoolArray, IntArray, whole_shares
 from gisplan.district.hexes.fabric import known_fabrics
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.hexes.labels import hexes_named, name_key
+from gisplan.district.hexes.labels import hexes_named
 from gisplan.district.streets.networks import components, group_totals
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
+from gisplan.sources.files.text import name_key
 from gisplan.sources.places.corrections import Correction
 
 POINT_REACH_M = 50

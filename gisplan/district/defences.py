@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 import shapely
 from geopandas import GeoDataFrame, GeoSeries
-from rasterio.transform import array_bounds
 
 from gisplan.arrays import FloatArray
 from gisplan.district.terrain.banks import bank_lines
-from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.sources.files.source import Source
@@ -36,7 +34,7 @@ def make_defences(
     given: GeoDataFrame | None, osm: "Osm", terrain: Terrain
 ) -> tuple[GeoDataFrame, list[Message]]:
     """The `defences` layer. The user's lines replace the map's, and both name the DEM's banks."""
-    box = shapely.box(*array_bounds(*terrain.bed_m.shape, terrain.transform))
+    box = shapely.box(*terrain.bounds)
     own = (no_defences() if given is None else given).assign(source="given").to_crs(terrain.crs)
     beyond = ~own.intersects(box)
     notes = [message("defences.beyond", count=beyond.sum())] if beyond.any() else []
@@ -87,7 +85,7 @@ def _understood(given: GeoDataFrame) -> Message:
 def _bank_lines(terrain: Terrain) -> GeoSeries:
     if terrain.crest_east_m is None or terrain.crest_south_m is None:
         return GeoSeries([], crs=terrain.crs)
-    grid = TerrainGrid(terrain.crs, terrain.transform, terrain.bed_m.shape)
+    grid = terrain.grid
     return bank_lines(terrain.crest_east_m, terrain.crest_south_m, grid)
 
 

@@ -14,7 +14,6 @@ from geopandas import GeoDataFrame, GeoSeries
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import District
-from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.errors import InputError
 from gisplan.rules.works import Work, Works
@@ -125,7 +124,7 @@ def _in_metres(shapes: Any, terrain: Terrain) -> GeoSeries:
 
 def _cells_under(work: Work, terrain: Terrain) -> BoolArray:
     """The cells inside a polygon or, for a thin one or another shape, those that it touches."""
-    grid = TerrainGrid(terrain.crs, terrain.transform, terrain.bed_m.shape)
+    grid = terrain.grid
     shapes = _in_metres(shape_of(work), terrain)
     if work.kind == "pump":  # it may stand on a quay, which the DEM puts in the water
         shapes = shapes.buffer(terrain.cell_m)

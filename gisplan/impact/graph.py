@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.streets.union_find import open_components
+from gisplan.district.streets.networks import open_components
 from gisplan.storage.kernels import kernel
 
 EVERY_STREET = slice(None)

@@ -14,8 +14,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
-from gisplan.district.streets.networks import best_in_each
-from gisplan.district.streets.union_find import open_components
+from gisplan.district.streets.networks import best_in_each, open_components
 from gisplan.impact.graph import Graph
 from gisplan.impact.town import Town
 from gisplan.water.depths.readings import Readings

@@ -20,7 +20,7 @@ from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD, BuildRecord, District
 from gisplan.district.people.homes import make_homes
 from gisplan.district.people.residents import along_streets
-from gisplan.district.streets.networks import at_grade
+from gisplan.district.streets.networks import at_grade, dead_ends
 from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import message
 
@@ -145,8 +145,8 @@ def _homes_along_streets(district: District) -> GeoDataFrame:
 def _roads_out(district: District) -> BoolArray:
     """Dead ends that are main roads near the rim, or that were cut at the edge of the margin."""
     streets = district.streets
-    ends, hexes = streets[["u", "v"]].to_numpy(), streets["hex"].to_numpy()
-    dead = (np.bincount(ends.ravel())[ends] == 1) & streets["drive"].to_numpy()[:, None]
+    hexes = streets["hex"].to_numpy()
+    dead = dead_ends(streets) & streets["drive"].to_numpy()[:, None]
     outer = np.append(district.hexes["exit"], True)[hexes]
     leaves = dead.any(axis=1) & outer & (streets["road_class"].to_numpy() >= 2)
     row, end = np.nonzero(dead & (hexes == OFF_BOARD)[:, None])

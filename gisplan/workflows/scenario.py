@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from gisplan.errors import InputError
-from gisplan.workflows.options import RulesName, Seed, Takes, WorksFile, option
+from gisplan.workflows.options import Resume, RulesName, Seed, Takes, WorksFile, option
 
 
 @dataclass(frozen=True)
@@ -95,3 +95,20 @@ class Scenario:
     works: WorksFile = None
     rules: RulesName = None  # None is the command's own default
     seed: Seed = None
+
+
+@dataclass(frozen=True)
+class RadiationRequest:
+    """The options that set up a radiological game. None is the default."""
+
+    district: Annotated[
+        str | None,
+        Argument(metavar="[DISTRICT]", help="A built district. Default: the classic board."),
+    ] = None
+    players: Annotated[int | None, option("N", "Players, from 1 to 5. Default: 4.")] = None
+    teams: Annotated[int | None, option("N", "Teams that the players form.")] = None
+    contamination: Annotated[bool, Option(help="Play with lingering contamination.")] = False
+    sites: Annotated[Path | None, option("FILE", "Points with reactors and airfields.")] = None
+    rules: RulesName = None
+    seed: Seed = None
+    resume: Resume = None

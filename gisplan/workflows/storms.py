@@ -8,7 +8,6 @@ from functools import partial
 import numpy as np
 from geopandas import GeoSeries
 from pyproj import CRS
-from rasterio.transform import array_bounds
 
 from gisplan.arrays import IntArray
 from gisplan.district.defences import no_defences
@@ -129,7 +128,7 @@ def _records(
 
     def inflows(source: Source) -> list[InflowPoint]:
         terrain = district.terrain
-        bounds = array_bounds(*terrain.raw_m.shape, terrain.transform)
+        bounds = terrain.bounds
         return read_inflows(source, CRS(terrain.crs) if terrain.crs else None, bounds)
 
     level = None if request.level is None else str(request.level)

@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 from pyproj import CRS
-from rasterio.transform import array_bounds
 from rasterio.warp import transform_bounds
 
 from gisplan.district.model import District
 from gisplan.district.terrain.dem_only import terrain_from_dem
-from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import Terrain
 from gisplan.district.works import with_defences
 from gisplan.errors import InputError
@@ -164,7 +162,7 @@ def _setup(
     roughness = read_roughness(manning, _bounds(terrain))
     if isinstance(roughness, float):
         return replace(setup, manning_n=roughness), [*notes, message("water.n", n=roughness)]
-    manning_n = TerrainGrid(terrain.crs, terrain.transform, terrain.bed_m.shape).sample(roughness)
+    manning_n = terrain.grid.sample(roughness)
     share = np.mean(~np.isnan(manning_n[~np.isnan(terrain.bed_m)]))
     if not share:
         raise InputError(f"{manning} has no value over the terrain. Check its position and CRS.")
@@ -195,7 +193,7 @@ def parse_edges(text: str) -> tuple[str, ...]:
 def _bounds(terrain: Terrain) -> Bounds | None:
     if not terrain.crs or CRS.from_user_input(terrain.crs).is_engineering:
         return None
-    own = array_bounds(*terrain.bed_m.shape, terrain.transform)
+    own = terrain.bounds
     west, south, east, north = transform_bounds(terrain.crs, DEGREES, *own)
     return west, south, east, north
 

@@ -13,7 +13,6 @@ from gisplan.district.corrections import Corrected, apply_corrections, refuse_un
 from gisplan.district.edits.merge import find_edits, with_edits_marked
 from gisplan.district.hexes.fabric import fabrics_by_density
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.hexes.labels import spelling_key
 from gisplan.district.model import District
 from gisplan.district.people.homes import (
     correct_counts,
@@ -30,6 +29,7 @@ from gisplan.district.streets.main_networks import mark_main_networks
 from gisplan.district.streets.networks import find_exits, roads_out
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
+from gisplan.sources.files.text import spelling_key
 from gisplan.sources.places.corrections import Correction
 from gisplan.sources.places.sites import SITE_KINDS
 from gisplan.storage.cache import content_key

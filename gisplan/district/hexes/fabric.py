@@ -10,12 +10,12 @@ from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.hexes.labels import name_key
 from gisplan.district.people.buildings import floor_m2
 from gisplan.errors import InputError
 from gisplan.language import languages
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.land import Land
+from gisplan.sources.files.text import name_key
 
 ZONES = ("residential", "commercial", "industrial", "park", "farmland", "informal")
 MOSTLY = 0.5

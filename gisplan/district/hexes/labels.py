@@ -1,6 +1,5 @@
 """Hex labels, column then row, and finding a hex or a quarter by what a user typed."""
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
@@ -12,7 +11,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import District
 from gisplan.errors import InputError
-from gisplan.sources.files.text import plain
+from gisplan.sources.files.text import name_key
 
 
 def in_label_order(cells: Sequence[str]) -> tuple[HexGrid, IntArray]:
@@ -64,43 +63,6 @@ def find_quarter(district: District, text: str) -> str:
         f"{district.name} has no quarter {text!r}. Try {', '.join(close or names[:5])}; "
         "`gisplan info` lists them all."
     )
-
-
-def spelling_key(name: str) -> str:
-    """A name without case, spaces or punctuation. A mark may make it another place's, so it stays.
-
-    >>> [spelling_key(name) == spelling_key("Tân Thành") for name in ("TÂN-THÀNH", "Tân Thạnh")]
-    [True, False]
-    """
-    letters = unicodedata.normalize("NFKC", name).casefold()
-    return "".join(each for each in letters if unicodedata.category(each)[0] in "LMN") or name
-
-
-def name_key(name: str) -> str:
-    """What two spellings of one name have in common.
-
-    >>> name_key("São  João") == name_key("sao-joao")
-    True
-    """
-    return "".join(filter(str.isalnum, plain(name))) or name
-
-
-def by_script(name: str) -> list[str]:
-    """The parts of a name that is given in several scripts. A number goes with the word before.
-
-    >>> by_script("Route 2 Маршрут 2"), by_script("12 de Outubro")
-    (['Route 2', 'Маршрут 2'], ['12 de Outubro'])
-    """
-    parts: list[list[str]] = [[]]
-    current = ""
-    for word in name.split():
-        letter = next(filter(str.isalpha, word), "")
-        script = unicodedata.name(letter, "?").split()[0] if letter else current
-        if current and script != current:
-            parts.append([])
-        parts[-1].append(word)
-        current = script
-    return [" ".join(part) for part in parts]
 
 
 def _columns_and_rows(grid: HexGrid) -> IntArray:

@@ -12,8 +12,8 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.district.hexes.grid import HexGrid
-from gisplan.district.hexes.labels import by_script, name_key, spelling_key
 from gisplan.district.streets.networks import best_in_each
+from gisplan.sources.files.text import by_script, name_key, spelling_key
 
 QUARTER_RESOLUTION = 7
 LONGEST_NAME = 40

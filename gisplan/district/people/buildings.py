@@ -1,21 +1,17 @@
 """What the mapped buildings say about each hex: floor space, height, and who has an upstairs."""
 
-from typing import Any
-
 import h3
 import numpy as np
 import pandas as pd
 import shapely
-from geopandas import GeoDataFrame, GeoSeries
+from geopandas import GeoDataFrame
 
 from gisplan.arrays import FloatArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD
-from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
-from gisplan.sources.geometry.crs import DEGREES
-from gisplan.sources.grids.rasters import Raster, apply
+from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.ground.buildings import floors_in
 
 # Fewer tagged buildings than this, in number or in share, are a mapper's notable exceptions.
@@ -76,7 +72,7 @@ def survey_buildings(
     blocks = [h3.latlng_to_cell(lat, lon, BLOCK_RESOLUTION) for lon, lat in lon_lat]
     found["block"] = pd.factorize(np.array(blocks))[0]
     found["use"] = _uses(found, landuse)
-    found["sensed"] = floors_in(_heights_at(heights, points)) if heights else np.nan
+    found["sensed"] = floors_in(heights.at(shapely.get_coordinates(points))) if heights else np.nan
     found["levels"] = _levels(found, _levels_by_size(found, land), land)
     found["counted"] |= (found["sensed"] == 1) & (found["levels"] == 1)
     return found.drop(columns="block").assign(floor_m2=found["area_m2"] * found["levels"])
@@ -106,12 +102,6 @@ def level_notes(buildings: pd.DataFrame) -> list[Message]:
     unknown = buildings[~buildings["counted"] & (buildings["hex"] != OFF_BOARD)]
     counts = {"guessed": unknown["sensed"].isna().sum(), "sensed": unknown["sensed"].notna().sum()}
     return [message(f"district.levels_{how}", count=n) for how, n in counts.items() if n]
-
-
-def _heights_at(heights: Raster, points: Any) -> FloatArray:
-    placed = GeoSeries(points, crs=DEGREES).to_crs(heights.crs)
-    columns, rows = apply(~heights.transform, placed.x.to_numpy(), placed.y.to_numpy())
-    return np.asarray(Terrain.pick(heights.values, rows, columns, np.nan))
 
 
 def _uses(buildings: pd.DataFrame, landuse: GeoDataFrame) -> pd.Series:

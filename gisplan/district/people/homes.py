@@ -9,7 +9,7 @@ import shapely
 from geopandas import GeoDataFrame
 from scipy.spatial import KDTree
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, values_at
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import NO_STREET, OFF_BOARD
 from gisplan.district.people.residents import COUNTS, Dwellings
@@ -181,7 +181,7 @@ def _crosses_water(
     for step in np.arange(1, cells.max(initial=0) - 1, 0.5):
         on = np.flatnonzero(~wet & (step < cells - 1))
         place = start[on] + (end[on] - start[on]) * (step / cells[on])[:, None]
-        wet[on] = terrain.pick(terrain.open_water, place[:, 0], place[:, 1], False)
+        wet[on] = values_at(terrain.open_water, place[:, 0], place[:, 1], False)
     return wet
 
 

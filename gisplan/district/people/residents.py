@@ -18,7 +18,7 @@ from gisplan.district.streets.networks import at_grade
 from gisplan.district.terrain.model import Terrain
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
-from gisplan.sources.geometry.crs import EARTH, METRES_PER_DEGREE, rough_area_m2
+from gisplan.sources.geometry.crs import METRES_PER_DEGREE, line_lengths_m, rough_area_m2
 
 COUNTS = ("population", "jobs", "school_places", "uncounted")
 # Doors per metre, beside a residential street's.
@@ -38,9 +38,7 @@ WEIGHTS = ("living_m2", "working_m2", "frontage_m", "road_m")
 def along_streets(streets: GeoDataFrame) -> pd.DataFrame:
     """Evenly spaced points: the `row` of each one's street, the `point`, and its `frontage_m`."""
     lines = streets.geometry.to_numpy()
-    lon_lat, line = shapely.get_coordinates(lines, return_index=True)
-    steps_m = EARTH.inv(*lon_lat[:-1].T, *lon_lat[1:].T)[2]
-    length_m = np.bincount(line[1:], steps_m * (np.diff(line) == 0), len(lines))
+    length_m = line_lengths_m(lines)
     count = np.maximum(np.rint(length_m / STREET_SPACING_M), 1).astype(np.int64)
     row, place = unroll(count)
     points = shapely.line_interpolate_point(lines[row], (place + 0.5) / count[row], normalized=True)
@@ -182,9 +180,9 @@ class Dwellings:
         box = shapely.bounds(zones)[zone]
         points = shapely.points(box[:, :2] + share * (box[:, 2:] - box[:, :2]))
         good = shapely.contains(zones[zone], points) & ~self._afloat(points)
-        bare = np.setdiff1d(np.arange(len(zones)), zone[good])
-        zone = np.concatenate([zone[good], bare])
-        points = np.concatenate([points[good], self._ashore(zones[bare])])
+        landless = np.setdiff1d(np.arange(len(zones)), zone[good])
+        zone = np.concatenate([zone[good], landless])
+        points = np.concatenate([points[good], self._ashore(zones[landless])])
         return pd.DataFrame({"point": points, "count": counts[zone] / np.bincount(zone)[zone]})
 
     def _ashore(self, zones: Any) -> Any:

@@ -6,7 +6,7 @@ import shapely
 
 from gisplan.arrays import FloatArray, whole_shares
 from gisplan.district.sample.plan import TownPlan, nearest_quarter, to_lon_lat
-from gisplan.district.sample.streets import Block, Street
+from gisplan.district.sample.streets import Block, TaggedLine
 
 SHELTER_PLACES = 1800
 SETTLED_SHARE = 0.45
@@ -14,7 +14,7 @@ SETTLED_STREET_M = 520
 
 
 def population_table(
-    plan: TownPlan, blocks: list[Block], streets: list[Street], rng: np.random.Generator
+    plan: TownPlan, blocks: list[Block], streets: list[TaggedLine], rng: np.random.Generator
 ) -> pd.DataFrame:
     hexes = np.array(plan.hexes)
     centres = shapely.centroid(hexes)

@@ -24,7 +24,7 @@ GAP_SHARE = 0.07  # of local street segments are left out, which makes T junctio
 
 
 @dataclass(frozen=True)
-class Street:
+class TaggedLine:
     line: LineString
     tags: dict[str, str]
 
@@ -35,10 +35,10 @@ class Block:
     quarter: dict[str, Any]
 
 
-def main_roads(plan: TownPlan) -> list[Street]:
+def main_roads(plan: TownPlan) -> list[TaggedLine]:
     town = plan.board.buffer(MARGIN_M)
     return [
-        Street(
+        TaggedLine(
             curve(road["path"]).intersection(town), {key: road[key] for key in ("name", "highway")}
         )
         for road in plan.town["roads"]
@@ -56,7 +56,9 @@ def street_blocks(plan: TownPlan) -> list[Block]:
     return list(map(Block, shapes, nearest_quarter(plan, centres)))
 
 
-def street_network(plan: TownPlan, blocks: list[Block], rng: np.random.Generator) -> list[Street]:
+def street_network(
+    plan: TownPlan, blocks: list[Block], rng: np.random.Generator
+) -> list[TaggedLine]:
     """Every street, in segments that run from one junction to the next."""
     words = list(product(plan.town["street_words"], plan.town["street_kinds"]))
     names = cycle(" ".join(words[word]) for word in rng.permutation(len(words)))
@@ -65,7 +67,7 @@ def street_network(plan: TownPlan, blocks: list[Block], rng: np.random.Generator
     ways = main_roads(plan)
     first_grid = len(ways) + len(quays)
     ways += [
-        Street(line, {"name": next(names), "highway": "residential"}) for line in quays + grids
+        TaggedLine(line, {"name": next(names), "highway": "residential"}) for line in quays + grids
     ]
 
     bridged = plan.water.buffer(DYKE_WIDTH_M - 5)
@@ -89,7 +91,7 @@ def street_network(plan: TownPlan, blocks: list[Block], rng: np.random.Generator
             tags = tags | {"bridge": "yes", "layer": "1"}
         elif tunnelled.contains(middle):
             tags = tags | {"tunnel": "yes", "layer": "-1"}
-        network.append(Street(segment, tags))
+        network.append(TaggedLine(segment, tags))
     return network
 
 
@@ -142,7 +144,7 @@ def _swirl(points: FloatArray, phases: FloatArray) -> FloatArray:
     return np.stack(bends, axis=1)
 
 
-def write_osm(path: Path, plan: TownPlan, streets: list[Street]) -> None:
+def write_osm(path: Path, plan: TownPlan, streets: list[TaggedLine]) -> None:
     ways = streets + _landmarks(plan)
     points, way_of_point = shapely.get_coordinates([way.line for way in ways], return_index=True)
     nodes, node_of_point = np.unique(points, axis=0, return_inverse=True)
@@ -154,18 +156,18 @@ def write_osm(path: Path, plan: TownPlan, streets: list[Street]) -> None:
             writer.add_way(osmium.osm.mutable.Way(id=number, nodes=ids.tolist(), tags=way.tags))
 
 
-def _landmarks(plan: TownPlan) -> list[Street]:
+def _landmarks(plan: TownPlan) -> list[TaggedLine]:
     town = plan.town
     near, far = plan.board.buffer(MARGIN_M), plan.board.buffer(4 * MARGIN_M)
     woods = [
-        Street(part.exterior, {"leisure": "park", "name": wood["name"]})
+        TaggedLine(part.exterior, {"leisure": "park", "name": wood["name"]})
         for wood, shape in zip(town["woods"], plan.woods, strict=True)
         for part in shapely.get_parts(shape.intersection(near).difference(plan.water))
     ]
     water = {"natural": "water", "water": "river", "name": town["river"]["name"]}
     railway = {"railway": "rail", "name": town["railway"]["name"]}
     return [
-        Street(plan.water.intersection(far).exterior, water),
-        Street(plan.railway.intersection(near), railway),
+        TaggedLine(plan.water.intersection(far).exterior, water),
+        TaggedLine(plan.railway.intersection(near), railway),
         *woods,
     ]

@@ -8,11 +8,12 @@ from geopandas import GeoDataFrame
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, values_at
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD
 from gisplan.district.terrain.model import Terrain
 from gisplan.sources.geometry.crs import METRES_PER_DEGREE
+from gisplan.storage.kernels import kernel
 
 NONE = -1
 MODES = ("walk", "drive")
@@ -53,6 +54,12 @@ def parts(streets: GeoDataFrame, usable: BoolArray) -> IntArray:
 def at_grade(streets: GeoDataFrame) -> BoolArray:
     """The streets that doors open onto: no bridge, underpass or tunnel."""
     return np.asarray((streets["structure"] == "road") & ~streets["tunnel"])
+
+
+def dead_ends(streets: GeoDataFrame) -> BoolArray:
+    """(streets, 2): whether its `u` and its `v` meet no other street."""
+    ends = streets[["u", "v"]].to_numpy()
+    return np.asarray(np.bincount(ends.ravel())[ends] == 1)
 
 
 def group_totals(group: IntArray, values: FloatArray) -> FloatArray:
@@ -101,8 +108,7 @@ def find_exits(streets: GeoDataFrame, grid: HexGrid) -> BoolArray:
     """
     ends, hexes = streets[["u", "v"]].to_numpy(), streets["hex"].to_numpy()
     drive, outside = streets["drive"].to_numpy(), hexes == OFF_BOARD
-    dead_end = (np.bincount(ends.ravel())[ends] == 1).any(axis=1)
-    clipped = dead_end & (streets["road_class"].to_numpy() >= 2)
+    clipped = dead_ends(streets).any(axis=1) & (streets["road_class"].to_numpy() >= 2)
     network = networks(streets, drive & outside)
     onward = group_totals(network, (streets["leaves"].to_numpy() | clipped) * 1.0) > 0
     on_rim = grid.neighbours[hexes, 0] == OFF_BOARD
@@ -115,14 +121,45 @@ def roads_out(streets: GeoDataFrame, outline: Any, terrain: Terrain) -> BoolArra
 
     The street data was clipped there, unless the road ends at the shore.
     """
-    ends, drive = streets[["u", "v"]].to_numpy(), streets["drive"].to_numpy()
+    drive = streets["drive"].to_numpy()
     main = drive & (streets["road_class"].to_numpy() >= 2)
-    row, end = np.nonzero((np.bincount(ends.ravel())[ends] == 1) & main[:, None])
+    row, end = np.nonzero(dead_ends(streets) & main[:, None])
     tips = shapely.get_point(streets.geometry.to_numpy()[row], -end)
     clipped = ~shapely.contains(outline.buffer(-EDGE_M / METRES_PER_DEGREE), tips)
     rows, columns = terrain.to_grid(*shapely.get_coordinates(tips).T)
     around = np.mgrid[-1:2, -1:2].reshape(2, -1, 1) * EDGE_M / terrain.cell_m
-    shore = terrain.pick(terrain.open_water, rows + around[0], columns + around[1], False)
+    shore = values_at(terrain.open_water, rows + around[0], columns + around[1], False)
     leaves = drive & streets["leaves"].to_numpy()
     leaves[row[clipped & ~shore.any(axis=0)]] = True
     return np.asarray(leaves)
+
+
+@kernel
+def open_components(nodes: int, u: IntArray, v: IntArray, is_open: BoolArray) -> IntArray:
+    """Number each node's component from 0, in the order of their lowest nodes.
+
+    Like `components`, but fast enough for a graph whose edges open and close at every turn.
+
+    >>> open_components(4, np.array([0, 1, 3]), np.array([1, 2, 2]), np.array([True, False, True]))
+    array([0, 0, 1, 1])
+    """
+    parent = np.arange(nodes)
+    for edge in range(len(is_open)):
+        if not is_open[edge]:
+            continue
+        a, b = u[edge], v[edge]
+        while parent[a] != a:
+            parent[a] = parent[parent[a]]
+            a = parent[a]
+        while parent[b] != b:
+            parent[b] = parent[parent[b]]
+            b = parent[b]
+        parent[max(a, b)] = min(a, b)
+    component, count = np.empty(nodes, np.int64), 0
+    for node in range(nodes):
+        if parent[node] == node:
+            component[node] = count
+            count += 1
+        else:
+            component[node] = component[parent[node]]
+    return component

@@ -10,7 +10,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.hexes.grid import HexGrid
 from gisplan.district.model import OFF_BOARD
 from gisplan.rules.land import Land
-from gisplan.sources.geometry.crs import DEGREES, EARTH
+from gisplan.sources.geometry.crs import DEGREES, line_lengths_m
 
 ROAD_CLASSES = {"motorway": 4, "trunk": 4, "primary": 3, "secondary": 2, "tertiary": 2}
 KEPT = [
@@ -19,6 +19,7 @@ KEPT = [
 ]
 # A place along a line is a whole number: its vertex, times this, plus the way to the next one.
 STEPS = 1 << 24
+SHORTEST_M = 0.01  # a sparse graph reads a length of zero as no street at all
 
 
 def cut_streets(ways: GeoDataFrame, grid: HexGrid, wider: HexGrid, land: Land) -> GeoDataFrame:
@@ -41,7 +42,7 @@ def cut_streets(ways: GeoDataFrame, grid: HexGrid, wider: HexGrid, land: Land) -
         u=u,
         v=v,
         hex=np.where(cell < len(grid), cell, OFF_BOARD),
-        length_m=_lengths_m(lines),
+        length_m=np.maximum(line_lengths_m(lines).round(2), SHORTEST_M),
         width_m=_widths_m(source, road_class.to_numpy(int), land),
         road_class=road_class.astype("int64"),
         way=way,
@@ -104,14 +105,6 @@ def _nodes(way_ends: IntArray, is_way_end: BoolArray) -> IntArray:
     known = np.unique(way_ends, return_inverse=True)[1].reshape(-1, 2)
     new = known.size + np.arange(len(known))[:, None] + [0, 1]
     return np.where(is_way_end, known, new)
-
-
-def _lengths_m(lines: Any) -> FloatArray:
-    xy, owner = shapely.get_coordinates(lines, return_index=True)
-    steps_m = EARTH.inv(xy[:-1, 0], xy[:-1, 1], xy[1:, 0], xy[1:, 1])[2]
-    lengths_m = np.bincount(owner[1:], steps_m * (np.diff(owner) == 0), len(lines))
-    # Sparse graphs read a length of zero as no street at all.
-    return np.maximum(lengths_m.round(2), 0.01)
 
 
 def _widths_m(ways: GeoDataFrame, road_class: IntArray, land: Land) -> FloatArray:

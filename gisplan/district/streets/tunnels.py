@@ -4,13 +4,11 @@ import numpy as np
 import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
-from pyproj import Transformer
-from scipy.ndimage import map_coordinates
 
 from gisplan.arrays import FloatArray
 from gisplan.district.streets.networks import networks
-from gisplan.sources.geometry.crs import DEGREES, EARTH, METRES_PER_DEGREE
-from gisplan.sources.grids.rasters import Raster, apply
+from gisplan.sources.geometry.crs import EARTH, METRES_PER_DEGREE
+from gisplan.sources.grids.rasters import Raster
 from gisplan.sources.osm.streets import LONGEST_UNDERPASS_M, SURELY_UNDERPASS_M
 
 # Cover is the ground above the straight line between a tunnel's mouths. A road and its roof need
@@ -45,15 +43,9 @@ def judge_tunnels(ways: GeoDataFrame, dem: Raster) -> GeoDataFrame:
 def _cover_m(lines: np.ndarray, mouths: FloatArray, dem: Raster) -> float:
     """The most ground above the line between the mouths. NaN if their heights are unknown."""
     along = shapely.get_coordinates(shapely.segmentize(lines, SAMPLE_M / METRES_PER_DEGREE))
-    mouth_m, ground_m = _heights_m(mouths, dem), _heights_m(along, dem)
+    mouth_m, ground_m = dem.at(mouths), dem.at(along)
     if not len(mouths) or np.isnan(mouth_m).any():
         return np.nan
     # Weights by inverse distance give that line, and serve for any number of mouths.
     nearness = 1 / np.linalg.norm(along[:, None] - mouths, axis=2).clip(1e-9)
     return float(np.nanmax(ground_m - nearness @ mouth_m / nearness.sum(axis=1)))
-
-
-def _heights_m(lon_lat: FloatArray, dem: Raster) -> FloatArray:
-    x, y = Transformer.from_crs(DEGREES, dem.crs, always_xy=True).transform(*lon_lat.T)
-    column, row = apply(~dem.transform, x, y)
-    return np.asarray(map_coordinates(dem.values, [row - 0.5, column - 0.5], order=0, cval=np.nan))

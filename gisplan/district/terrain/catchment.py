@@ -62,7 +62,7 @@ def find_catchments(
     `area` is the district, in degrees. `dem` is what the terrain was made from, and `read` gives
     more of it.
     """
-    box = shapely.box(*array_bounds(*terrain.bed_m.shape, terrain.transform))
+    box = shapely.box(*terrain.bounds)
     district = GeoSeries([area], crs=DEGREES).to_crs(terrain.crs)
     survey = _survey(terrain, dem, _grid(terrain, box.bounds), district)
     searched, notes = box, []
@@ -106,9 +106,9 @@ def _grid(terrain: Terrain, bounds: Bounds) -> TerrainGrid:
 
 
 def _survey(terrain: Terrain, dem: Raster, grid: TerrainGrid, district: GeoSeries) -> _Survey:
-    planes = (terrain.transform, terrain.crs), (grid.transform, grid.crs)
+    grids = (terrain.transform, terrain.crs), (grid.transform, grid.crs)
     water = np.where(terrain.footprint, terrain.open_water, np.float32(np.nan))
-    water = resample(water, *planes, grid.shape, Resampling.nearest)
+    water = resample(water, *grids, grid.shape, Resampling.nearest)
     height_m = np.where(water == 1, np.float32(np.nan), grid.sample(dem))
     height_m = smoothed(height_m, dem.source_cell_m, grid.cell_m)
     solved, land = ~np.isnan(water), ~np.isnan(height_m)

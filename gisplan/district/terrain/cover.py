@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from geopandas import GeoDataFrame
 from rasterio.features import rasterize
-from rasterio.transform import array_bounds
 from rasterio.warp import Resampling
 
 from gisplan.district.terrain.model import Terrain
@@ -20,10 +19,10 @@ NOTABLE_GAP = 0.05
 
 def with_cover(terrain: Terrain, cover: Raster) -> tuple[Terrain, list[Message]]:
     """Each cell takes the class at its centre: the commonest class would lose the rarer ones."""
-    planes = (cover.transform, cover.crs), (terrain.transform, terrain.crs)
-    codes = resample(cover.values, *planes, terrain.raw_m.shape, Resampling.nearest)
+    grids = (cover.transform, cover.crs), (terrain.transform, terrain.crs)
+    codes = resample(cover.values, *grids, terrain.raw_m.shape, Resampling.nearest)
     gap = np.isnan(codes[~terrain.open_water & ~np.isnan(terrain.raw_m)]).mean()
-    box = project_bounds(array_bounds(*codes.shape, terrain.transform), terrain.crs, DEGREES)
+    box = project_bounds(terrain.bounds, terrain.crs, DEGREES)
     notes = (
         [message("terrain.cover_gap", share=gap, box=describe(box))] if gap > NOTABLE_GAP else []
     )

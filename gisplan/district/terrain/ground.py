@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 from scipy.ndimage import uniform_filter
 
-from gisplan.arrays import BoolArray, FloatArray
+from gisplan.arrays import BoolArray, FloatArray, values_at
 from gisplan.district.terrain.model import Terrain
 
 SURROUNDINGS_M = 600
@@ -15,12 +15,8 @@ SURROUNDINGS_M = 600
 
 def read_at(terrain: Terrain, raster: FloatArray | BoolArray, points: Any) -> FloatArray:
     """A raster on the terrain's grid at an array of Shapely points; NaN beyond the grid."""
-    lon, lat = shapely.get_coordinates(points).T
-    rows, columns = np.floor(terrain.to_grid(lon, lat)).astype(int)
-    inside = (rows >= 0) & (rows < raster.shape[0]) & (columns >= 0) & (columns < raster.shape[1])
-    values = np.full(len(rows), np.nan)
-    values[inside] = raster[rows[inside], columns[inside]]
-    return values.reshape(np.shape(points))
+    values = values_at(raster, *terrain.to_grid(*shapely.get_coordinates(points).T), np.nan)
+    return np.asarray(values, float).reshape(np.shape(points))
 
 
 def relief_m(terrain: Terrain) -> FloatArray:

@@ -1,16 +1,17 @@
 """The ground that water flows over."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from affine import Affine
 from geopandas import GeoDataFrame
 from pyproj import Transformer
+from rasterio.transform import array_bounds
 from scipy import ndimage
 
-from gisplan.arrays import BoolArray, FloatArray
-from gisplan.sources.geometry.crs import DEGREES
+from gisplan.arrays import BoolArray, FloatArray, values_at
+from gisplan.district.terrain.grid import TerrainGrid
+from gisplan.sources.geometry.crs import DEGREES, Bounds
 
 # The cells on either side of the east faces, and of the south faces.
 NEIGHBOURS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, :], np.s_[1:, :])
@@ -42,6 +43,16 @@ class Terrain:
         return float(self.transform.a)
 
     @property
+    def grid(self) -> TerrainGrid:
+        return TerrainGrid(self.crs, self.transform, self.raw_m.shape)
+
+    @property
+    def bounds(self) -> Bounds:
+        """In its own CRS."""
+        west, south, east, north = array_bounds(*self.raw_m.shape, self.transform)
+        return west, south, east, north
+
+    @property
     def footprint(self) -> BoolArray:
         """The cells that the DEM reaches, holes and all. It may stop short of the grid's edge."""
         return np.asarray(ndimage.binary_fill_holes(~np.isnan(self.bed_m) | self.open_water))
@@ -52,15 +63,8 @@ class Terrain:
         rows = (self.transform.f - np.asarray(y)) / self.cell_m
         return rows, (np.asarray(x) - self.transform.c) / self.cell_m
 
-    @staticmethod
-    def pick(grid: Any, rows: FloatArray, columns: FloatArray, beyond: Any) -> Any:
-        """A grid's values at fractional rows and columns, and `beyond` off its edge."""
-        inside = (rows >= 0) & (rows < grid.shape[0]) & (columns >= 0) & (columns < grid.shape[1])
-        row, column = (np.where(inside, place, 0).astype(np.int64) for place in (rows, columns))
-        return np.where(inside, grid[row, column], beyond)
-
     def on_open_water(self, lon: FloatArray, lat: FloatArray) -> BoolArray:
-        return np.asarray(self.pick(self.open_water, *self.to_grid(lon, lat), False))
+        return np.asarray(values_at(self.open_water, *self.to_grid(lon, lat), False))
 
 
 def no_catchments() -> GeoDataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from shapely import STRtree
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, values_at
 from gisplan.district.model import District
 from gisplan.evacuation.region import Region
 from gisplan.evacuation.response import READY_SHARE, Response
@@ -70,7 +70,7 @@ class Network:
         """NaN where the terrain does not cover a home."""
         terrain = self.district.terrain
         cells = terrain.to_grid(*self.region.home_lon_lat.T)
-        return np.asarray(terrain.pick(terrain.ground_m, *cells, np.nan), float)
+        return np.asarray(values_at(terrain.ground_m, *cells, np.nan), float)
 
     @property
     def lowest_home_m(self) -> float:

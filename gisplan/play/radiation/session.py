@@ -10,10 +10,11 @@ from gisplan.games.radiation.game import HUMAN, RadiationGame, play_on
 from gisplan.language.catalogue import Catalogue
 from gisplan.play.save_guard import SaveGuard
 from gisplan.storage.atomic import check_replaceable, record_contents, result_folder
-from gisplan.workflows.games.radiation import RadiationRequest, open_match, summarise, write_match
+from gisplan.workflows.games.radiation import open_match, summarise, write_match
 from gisplan.workflows.games.saves.files import SAVE_FILE, save_path, write_save
 from gisplan.workflows.games.saves.radiation import Match, keep_match, save_of
 from gisplan.workflows.results import SUMMARY_FORMAT, Result, choose_folder
+from gisplan.workflows.scenario import RadiationRequest
 
 FRESH_SEEDS = 1_000_000
 

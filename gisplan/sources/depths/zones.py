@@ -169,8 +169,8 @@ def _column_m(table: Table, header: str) -> tuple[FloatArray, str]:
         known = typed_classes_m(source, texts)
         return np.array([known.get(text) for text in texts], float), ""
     fema = "ft" if table.find("sfha tf", "fld zone") else ""
-    bare = not all(re.search(r"\d ?(c?m|ft)", text) for text in texts if text)
-    units = table.length_unit(header, fema or ("" if bare else "m"))
+    unitless = not all(re.search(r"\d ?(c?m|ft)", text) for text in texts if text)
+    units = table.length_unit(header, fema or ("" if unitless else "m"))
     scale = metres_in(units) or 1
     if numeric:
         depths_m = _numbers_m(table, header, scale)

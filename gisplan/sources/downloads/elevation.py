@@ -135,8 +135,8 @@ def _trusted(
 
 
 def _onto(raster: Raster, other: Raster, method: Resampling) -> FloatArray:
-    planes = (raster.transform, raster.crs), (other.transform, other.crs)
-    return resample(raster.values, *planes, other.values.shape, method)
+    grids = (raster.transform, raster.crs), (other.transform, other.crs)
+    return resample(raster.values, *grids, other.values.shape, method)
 
 
 def _within(raster: Raster, bounds: Bounds) -> BoolArray:

@@ -11,8 +11,8 @@ def plain(text: str) -> str:
     ('capacite_d_accueil', 'care_home')
     """
     letters = unicodedata.normalize("NFKD", text.casefold())
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return re.sub(r"[\W_]+", "_", bare).strip("_")
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"[\W_]+", "_", unaccented).strip("_")
 
 
 def words(name: str) -> str:
@@ -22,3 +22,49 @@ def words(name: str) -> str:
     'max_depth_ft_terrain'
     """
     return plain(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name))
+
+
+def meanings(**groups: str) -> dict[str, str]:
+    """What each word means, from a list of words for each meaning.
+
+    >>> meanings(water="lake sea", trees="wood")
+    {'lake': 'water', 'sea': 'water', 'wood': 'trees'}
+    """
+    return {word: meaning for meaning, listed in groups.items() for word in listed.split()}
+
+
+def spelling_key(name: str) -> str:
+    """A name without case, spaces or punctuation. A mark may make it another place's, so it stays.
+
+    >>> [spelling_key(name) == spelling_key("Tân Thành") for name in ("TÂN-THÀNH", "Tân Thạnh")]
+    [True, False]
+    """
+    letters = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(each for each in letters if unicodedata.category(each)[0] in "LMN") or name
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one name have in common.
+
+    >>> name_key("São  João") == name_key("sao-joao")
+    True
+    """
+    return "".join(filter(str.isalnum, plain(name))) or name
+
+
+def by_script(name: str) -> list[str]:
+    """The parts of a name that is given in several scripts. A number goes with the word before.
+
+    >>> by_script("Route 2 Маршрут 2"), by_script("12 de Outubro")
+    (['Route 2', 'Маршрут 2'], ['12 de Outubro'])
+    """
+    parts: list[list[str]] = [[]]
+    current = ""
+    for word in name.split():
+        letter = next(filter(str.isalpha, word), "")
+        script = unicodedata.name(letter, "?").split()[0] if letter else current
+        if current and script != current:
+            parts.append([])
+        parts[-1].append(word)
+        current = script
+    return [" ".join(part) for part in parts]

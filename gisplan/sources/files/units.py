@@ -63,13 +63,13 @@ def rain_units(text: str) -> RainUnits | None:
     >>> rain_units("[kg/(m^2)]"), rain_units("kg m-2 s-1").per_min * 60, rain_units("dBZ")
     (RainUnits(mm=1.0, per_min=None), 1.0, None)
     """
-    bare = re.sub(
+    short = re.sub(
         r"[\[\]()^*{}]|of water.*", "", text.lower().replace("²", "2").replace("⁻¹", "-1")
     )
-    bare = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", re.sub("[ _]per[ _]", "/", bare)).strip()
+    short = re.sub(r"(kg|l) ?(/ ?m2|\.?m-2)", "mm", re.sub("[ _]per[ _]", "/", short)).strip()
     found = re.fullmatch(
         r"(0\.\d*[1-9])? ?([a-z]+)(?: ?[/_] ?([1-9][0-9]{0,3})? ?([a-z]+)|[ .]+([a-z]+)-1)?",
-        re.sub(r"^mm(hr?)(-1)?$", r"mm/\1", bare),
+        re.sub(r"^mm(hr?)(-1)?$", r"mm/\1", short),
     )
     if not found or found[2] not in METRES_IN:
         return None

@@ -57,7 +57,7 @@ def ask(source: Source) -> str:
 
 
 def in_feet(crs: CRS | None) -> bool:
-    """Whether a plane's coordinates are in feet, so that heights over it may well be too."""
+    """Whether a projected CRS is in feet, so that the file's heights may well be too."""
     return crs is not None and crs.is_projected and crs.axis_info[0].unit_conversion_factor != 1
 
 
@@ -103,6 +103,13 @@ def rough_area_m2(shapes: Any) -> FloatArray:
     """The size of each of many small polygons in degrees."""
     latitude = shapely.bounds(shapes)[:, 1::2].mean(axis=1)
     return np.asarray(shapely.area(shapes) * (METRES_PER_DEGREE**2 * np.cos(np.radians(latitude))))
+
+
+def line_lengths_m(lines: Any) -> FloatArray:
+    """The length on the ground of each of many lines in degrees."""
+    lon_lat, line = shapely.get_coordinates(lines, return_index=True)
+    steps_m = EARTH.inv(*lon_lat[:-1].T, *lon_lat[1:].T)[2]
+    return np.asarray(np.bincount(line[1:], steps_m * (np.diff(line) == 0), len(lines)), float)
 
 
 def describe(bounds: Bounds) -> str:

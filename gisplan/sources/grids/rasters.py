@@ -14,7 +14,7 @@ from pyproj import CRS, Proj
 from rasterio.warp import Resampling, reproject
 from rasterio.windows import Window
 
-from gisplan.arrays import FloatArray
+from gisplan.arrays import FloatArray, values_at
 from gisplan.errors import InputError
 from gisplan.language.message import Message
 from gisplan.sources.files.archives import is_archive, members, need_members, of_layer, stem_of
@@ -22,11 +22,13 @@ from gisplan.sources.files.limits import MAX_RASTER_CELLS, check_limit
 from gisplan.sources.files.source import RASTER_SETTINGS, Given, Source, opened, reading
 from gisplan.sources.geometry.crs import (
     DEGREES,
+    LON_LAT,
     METRES_PER_DEGREE,
     Bounds,
     ask,
     describe,
     project_bounds,
+    project_points,
     source_crs,
     stated_crs,
 )
@@ -44,7 +46,7 @@ SMALLER = "Give a smaller area, or resample it to larger cells."
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """North-up float32 values, NaN where there are none. A bare grid in metres has no CRS."""
+    """North-up float32 values, NaN where there are none. A local grid in metres has no CRS."""
 
     values: FloatArray
     transform: Affine
@@ -55,6 +57,12 @@ class Raster:
     @property
     def cell_m(self) -> float:
         return cell_size_m(self.transform, self.crs)
+
+    def at(self, lon_lat: FloatArray) -> FloatArray:
+        """The value of the cell that holds each of (places, 2); NaN beyond the raster."""
+        x, y = project_points(lon_lat[:, 0], lon_lat[:, 1], LON_LAT, CRS(self.crs))
+        columns, rows = apply(~self.transform, x, y)
+        return np.asarray(values_at(self.values, rows, columns, np.nan))
 
 
 def cell_size_m(transform: Affine, crs: Any) -> float:
@@ -74,8 +82,10 @@ def cell_size_m(transform: Affine, crs: Any) -> float:
     size *= system.axis_info[0].unit_conversion_factor
     if not system.is_projected:
         return size
-    plane = Proj(system)
-    scale = plane.get_factors(*plane(transform.c, transform.f, inverse=True)).meridional_scale
+    projection = Proj(system)
+    scale = projection.get_factors(
+        *projection(transform.c, transform.f, inverse=True)
+    ).meridional_scale
     return float(f"{size / scale:.2g}") if TRUE_SCALE < abs(scale - 1) < math.inf else size
 
 
@@ -275,7 +285,7 @@ def resample(
 ) -> FloatArray:
     """Values on another grid, NaN where there are none. A grid is its transform and its CRS.
 
-    With no CRS on one side, both are taken to be in the same plane, whichever it is.
+    With no CRS on one side, both are taken to be in the same coordinates, whichever it is.
     """
     (origin_transform, origin_crs), (target_transform, target_crs) = origin, target
     if not (origin_crs and target_crs):

@@ -13,7 +13,7 @@ from rasterio.transform import from_bounds
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.files.source import RASTER_SETTINGS, TABLE_SETTINGS, Given, Source, opened
-from gisplan.sources.files.text import plain
+from gisplan.sources.files.text import meanings, plain
 from gisplan.sources.geometry.crs import DEGREES, Bounds, project_bounds, sides_m
 from gisplan.sources.geometry.vectors import is_vector, read_vector
 from gisplan.sources.grids import rasters
@@ -32,11 +32,7 @@ COVERS = {
 UNKNOWN = "unknown"
 
 
-def _legend(**codes: str) -> dict[str, str]:
-    return {code: cover for cover, listed in codes.items() for code in listed.split()}
-
-
-CORINE = _legend(
+CORINE = meanings(
     built="111 112 121 122 123 124 133",
     bare="131 132 331 332 333 334 335",
     grass="141 142 231 321",
@@ -47,30 +43,30 @@ CORINE = _legend(
     water="511 512 521 522 523",
 )
 LEGENDS = {
-    "worldcover": _legend(
+    "worldcover": meanings(
         trees="10", shrub="20", grass="30 100", crops="40", built="50", bare="60 70", water="80",
         wetland="90 95",
     ),
-    "corine": CORINE | _legend(unknown="990 995 999"),
-    "nlcd": _legend(
+    "corine": CORINE | meanings(unknown="990 995 999"),
+    "nlcd": meanings(
         water="11", bare="12 31", built="22 23 24", trees="41 42 43", shrub="51 52",
         grass="21 71 72 73 74 81", crops="82", wetland="90 95",
     ),
-    "urban_atlas": _legend(
+    "urban_atlas": meanings(
         built="11100 11210 11220 11230 11240 11300 12100 12210 12220 12230 12300 12400 13300",
         bare="13100 33000", grass="13400 14100 14200 23000 32000", trees="31000",
         crops="21000 22000 24000 25000", wetland="40000", water="50000", unknown="91000 92000",
     ),
     "corine_grid": {str(n): CORINE[code] for n, code in enumerate(sorted(CORINE), 1)}
-    | _legend(unknown="48"),
-    "esri": _legend(
+    | meanings(unknown="48"),
+    "esri": meanings(
         water="1", trees="2", wetland="4", crops="5", built="7", bare="8 9", grass="11",
         unknown="10",
     ),
 }  # fmt: skip
 # Anyone's own classes may be numbered 1, 2, 3, so such a legend is used only if it is named.
 NAMED_ONLY = ("corine_grid", "esri")
-WORDS = _legend(
+WORDS = meanings(
     trees="tree forest wood woodland foret bois floresta mata bosque wald bos",
     shrub="shrub shrubland scrub bush heath lande broussaille arbusto matorral",
     grass="grass grassland meadow pasture park lawn prairie herbe pelouse parc pastagem pasto",
@@ -189,8 +185,8 @@ def _fitting_legend(source: Source, codes: Sequence[str]) -> str:
         for name, legend in LEGENDS.items()
         if set(codes) <= legend.keys() and name not in NAMED_ONLY
     }
-    meanings = {name: meaning for meaning, name in readings.items()}
-    return source.decide("legend", "Whose codes are these?", meanings) if meanings else ""
+    fitting = {name: meaning for meaning, name in readings.items()}
+    return source.decide("legend", "Whose codes are these?", fitting) if fitting else ""
 
 
 def _own_classes(source: Source) -> dict[str, str]:

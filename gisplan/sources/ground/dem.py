@@ -13,7 +13,6 @@ from affine import Affine
 from pyproj import CRS, Transformer
 from rasterio.warp import Resampling
 from rasterio.windows import Window
-from scipy.ndimage import map_coordinates
 
 from gisplan.errors import InputError
 from gisplan.language.message import message
@@ -35,10 +34,8 @@ from gisplan.sources.files.source import (
 from gisplan.sources.files.units import length_unit, metres_in, offset_m
 from gisplan.sources.geometry.crs import (
     DEGREES,
-    LON_LAT,
     Bounds,
     project_bounds,
-    project_points,
     sides_m,
 )
 from gisplan.sources.grids import rasters
@@ -117,9 +114,7 @@ def doubt_feet(given: Given, dem: Raster, spots: Sequence[tuple[float, float, fl
     source = split_source(given)
     if not spots or "units" in source.settings or dem.source_cell_m > COARSEST_SURVEY_M:
         return
-    lon, lat, mapped_m = np.array(spots).T
-    columns, rows = apply(~dem.transform, *project_points(lon, lat, LON_LAT, CRS(dem.crs)))
-    heights = map_coordinates(dem.values, [rows - 0.5, columns - 0.5], order=0, cval=np.nan)
+    heights, mapped_m = dem.at(np.array(spots)[:, :2]), np.array(spots)[:, 2]
     errors_m = np.abs([heights - mapped_m, heights * 0.3048 - mapped_m])[:, np.isfinite(heights)]
     if errors_m.shape[1] >= FEWEST_SPOTS:
         as_m, as_ft = np.median(errors_m, axis=1)
@@ -234,7 +229,7 @@ def _in_metres(source: Source, heights: Any, unit_m: float) -> Any:
 
 
 def _units(source: Source, dataset: Any, name: str, crs: CRS | None) -> str:
-    """`::crs` corrects the plane, and leaves the file's own vertical CRS standing."""
+    """`::crs` corrects the horizontal CRS, and leaves the file's own vertical CRS standing."""
     declared = rasters.band_units(dataset, rasters.only_band(source, dataset))
     own = rasters.declared_crs(Source(source.path), dataset)
     vertical = own if own and own.is_compound else crs

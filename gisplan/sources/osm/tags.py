@@ -5,18 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from gisplan.sources.files.text import meanings
+
 Tags: TypeAlias = Mapping[str, str]
-
-
-def _meanings(**groups: str) -> dict[str, str]:
-    return {word: meaning for meaning, words in groups.items() for word in words.split()}
 
 
 NOT_BUILT = {"proposed", "planned", "abandoned", "razed", "demolished", "destroyed", "collapsed"}
 STOREY_M = 3.0
 MOST_FLOORS = 170
 
-BUILDING_USES = _meanings(
+BUILDING_USES = meanings(
     residential="house detached semidetached_house terrace apartments residential bungalow "
     "dormitory hut cabin farm static_caravan ger stilt_house houseboat villa",
     commercial="commercial retail office supermarket kiosk hotel train_station transportation",
@@ -26,7 +24,7 @@ BUILDING_USES = _meanings(
     minor="garage garages shed roof carport parking greenhouse barn stable cowshed ruins "
     "construction service storage_tank silo toilets farm_auxiliary transformer_tower bridge",
 )
-LAND_USES = _meanings(
+LAND_USES = meanings(
     informal="residential=informal residential=irregular_settlement residential=slum "
     "amenity=refugee_site",
     residential="landuse=residential",
@@ -40,11 +38,11 @@ LAND_USES = _meanings(
     "landuse=allotments landuse=greenhouse_horticulture landuse=plant_nursery",
 )
 # amenity=shelter is left out: it is usually a bus stop.
-DESIGNATED = _meanings(
+DESIGNATED = meanings(
     shelter="social_facility=shelter emergency=shelter emergency:social_facility=shelter "
     "emergency:shelter=yes evacuation_center=yes emergency=evacuation_centre"
 )
-SITES = DESIGNATED | _meanings(
+SITES = DESIGNATED | meanings(
     police="amenity=police",
     depot="amenity=fire_station landuse=depot industrial=depot amenity=public_works",
     hospital="amenity=hospital healthcare=hospital",
@@ -70,7 +68,7 @@ DEFENCES = {
     ("man_made", "embankment"): "embankment",
     ("embankment", "yes"): "embankment",
 }
-WATERS = _meanings(
+WATERS = meanings(
     river="water=river water=canal water=stream waterway=riverbank",
     lake="natural=water landuse=reservoir waterway=dock",
 )
@@ -84,12 +82,12 @@ AREA_TAGS = {*LAND_USES, *SITES, *WATERS, *(f"place={place}" for place in PLACES
 AREA_KEYS = {"building", *(tag.partition("=")[0] for tag in AREA_TAGS)}
 
 
-def first_match(tags: Tags, meanings: Mapping[str, str]) -> str | None:
-    """The first `key=value` among `meanings` that the feature has."""
+def first_match(tags: Tags, known: Mapping[str, str]) -> str | None:
+    """The first `key=value` among `known` that the feature has."""
     pairs = {f"{key}={value}" for key, value in tags.items() if key in AREA_KEYS}
-    if pairs.isdisjoint(meanings):
+    if pairs.isdisjoint(known):
         return None
-    return next(pair for pair in meanings if pair in pairs)
+    return next(pair for pair in known if pair in pairs)
 
 
 def is_set(tags: Tags, key: str) -> bool:

@@ -9,13 +9,12 @@ import numpy as np
 import pyogrio
 import shapely
 
-from gisplan.arrays import FloatArray, first_true
+from gisplan.arrays import FloatArray
 from gisplan.errors import InputError
 from gisplan.rules.works import DRAWN_FIGURES, LEAST_MONEY, Work
 from gisplan.sources.files.limits import check_limit
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, Source, opened
 from gisplan.sources.files.text import plain
-from gisplan.sources.files.units import header_units, m3_s_in, metres_in
 from gisplan.sources.geometry.crs import Bounds
 from gisplan.sources.geometry.vectors import read_vector, read_vectors
 from gisplan.sources.places import defences
@@ -58,7 +57,6 @@ COLUMNS = {
     "flow_m3_s": ("flow", "discharge", "debit", "vazao", "caudal"),
     "capacity": ("places", "capacite", "capacidade", "capacidad"),
 }
-UNITS = ("", "m", "cm", "mm", "ft", "m3s", "ls", "m3h", "cfs")
 NOT_UNITS = re.compile(r"(?i)^[^\W\d_]+|[_()\[\]]|\b(?:in|en|of)\b|(?:/|per )\s*(?:year|yr|an)")
 
 
@@ -77,7 +75,7 @@ class Candidate:
 
 def read_candidates(given: Given, near: Bounds | None = None) -> list[Candidate]:
     """From every layer of a vector file, or from a table with a WKT column."""
-    with opened(given, *TABLE_SETTINGS, "kind", "name", *COLUMNS, folder=True) as source:
+    with opened(given, *TABLE_SETTINGS, "kind", "name", "units", *COLUMNS, folder=True) as source:
         return _joined(read_vectors(source, near, (*KIND, *defences.NAME, *COLUMNS)))
 
 
@@ -127,8 +125,7 @@ def _rows(table: Table) -> Iterator[Candidate]:
     """Each row by itself, with NaN for no cost."""
     check_limit(table.source, len(table), MOST_ROWS, "works", "Merge the parts of each work.")
     table.need_positions()
-    kinds, name = _kinds(table), table.find(*defences.NAME)
-    names = [" ".join(text.split()) for text in table.texts(name)] if name else [""] * len(table)
+    kinds, names = table.kinds(KIND_OF, "work"), table.names(*defences.NAME)
     cost, currencies = _money(table, _money_header(table, "cost") or table.need("cost"))
     upkeep, upkeep_currencies = _money(table, _money_header(table, "upkeep"))
     needed = {figure for kind in kinds for figure in DRAWN_FIGURES[kind]}
@@ -164,42 +161,21 @@ def _wkt(shape: shapely.Geometry, kind: str) -> str:
     return str(shapely.to_wkt(shapely.make_valid(shape), rounding_precision=7))
 
 
-def _kinds(table: Table) -> list[str]:
-    """The kind column, or the one kind that `::kind=wall` gives to every row."""
-    chosen = table.source.get("kind")
-    if chosen in KIND_OF and chosen not in table.headers:
-        return [KIND_OF[chosen]] * len(table)
-    header, kinds = table.need(*KIND), []
-    for row, word in enumerate(map(plain, table.texts(header))):
-        if not (kind := KIND_OF.get(word) or KIND_OF.get(word.removesuffix("s"))):
-            raise table.fault(row, header, "is no kind of work", f"Use {', '.join(SYNONYMS)}.")
-        kinds.append(kind)
-    return kinds
-
-
 def _figure(table: Table, figure: str) -> FloatArray:
     """In metres, m3/s or places, from a column in any units."""
-    header = table.find(figure, *(f"{word}_{unit}" for word in COLUMNS[figure] for unit in UNITS))
-    if header is None:
+    if (header := defences.figure_column(table, figure, COLUMNS[figure])) is None:
         return np.full(len(table), np.nan)
     if figure == "capacity":
         return table.counts(header).round()
-    stated = header_units(header)
-    factor = (m3_s_in if figure == "flow_m3_s" else metres_in)(stated) if stated else 1.0
-    if factor is None and set(header) & set("(["):
-        raise InputError(
-            f"{table.source}: the units of {header!r} are unknown. Name the column {figure}, "
-            "and give it in those units."
-        )
-    return table.numbers(header) * (factor or 1)
+    return defences.read_figure(table, figure, header)[0]
 
 
 def _lives(table: Table) -> FloatArray:
     if (header := table.find("life_y", *COLUMNS["life_y"])) is None:
         return np.full(len(table), np.nan)
     years = table.numbers(header)
-    if (row := first_true((years < 1) | (years > LONGEST_LIFE_Y))) is not None:
-        raise table.fault(row, header, "is out of range", f"Give 1 to {LONGEST_LIFE_Y} years.")
+    wrong = (years < 1) | (years > LONGEST_LIFE_Y)
+    table.refuse(wrong, header, "is out of range", f"Give 1 to {LONGEST_LIFE_Y} years.")
     return years
 
 
@@ -236,8 +212,7 @@ def _money(table: Table, header: str | None) -> tuple[FloatArray, list[str]]:
         currencies[row] = getattr(split_sum(f"1 {named}"), "currency", named)
         if not is_known(currencies[row]):
             raise table.fault(row, header, "names no currency that is known", fix)
-    bare = replace(table, cells=table.cells.assign(**{header: cells}))
-    sums = bare.numbers(header, whole=bool((scales == 1).all())) * scales
-    if (wrong := first_true((sums < 0) | (sums > MOST_SUM))) is not None:
-        raise table.fault(wrong, header, "is out of range", fix)
+    digits = replace(table, cells=table.cells.assign(**{header: cells}))
+    sums = digits.numbers(header, whole=bool((scales == 1).all())) * scales
+    table.refuse((sums < 0) | (sums > MOST_SUM), header, "is out of range", fix)
     return sums, currencies

@@ -1,6 +1,6 @@
 """Read the user's dikes, walls, pumps and gates."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,6 @@ from gisplan.errors import InputError
 from gisplan.language.message import Message, message
 from gisplan.sources.files.limits import MAX_DEFENCES, check_limit
 from gisplan.sources.files.source import TABLE_SETTINGS, Given, opened
-from gisplan.sources.files.text import plain
 from gisplan.sources.files.units import header_units, m3_s_in, metres_in, units_named
 from gisplan.sources.geometry.crs import DEGREES, Bounds, in_feet
 from gisplan.sources.geometry.vectors import read_vectors
@@ -73,7 +72,7 @@ def parse_defences(table: Table, facts: list[Message] | None = None) -> GeoDataF
     check_limit(table.source, len(table), MAX_DEFENCES, "defences", "Clip it to the district.")
     table.need_positions()
     shapes = table.geometry.to_numpy().copy()
-    kinds, name = table.kinds(KIND_OF, "defence"), table.find(*NAME)
+    kinds, names = table.kinds(KIND_OF, "defence"), table.names(*NAME)
     line, dimensions = np.isin(kinds, LINE_KINDS), shapely.get_dimensions(shapes)
     if (row := first_true(line & (dimensions == 0))) is not None:
         raise InputError(f"{table.where(row)} is a {kinds[row]} drawn as a point. Draw its line.")
@@ -89,34 +88,42 @@ def parse_defences(table: Table, facts: list[Message] | None = None) -> GeoDataF
     figures = {figure: _figure(table, figure, applies[figure], facts) for figure in FIGURES}
     if (row := first_true(applies["flow_m3_s"] & np.isnan(figures["flow_m3_s"]))) is not None:
         raise InputError(f"{table.where(row)} is a pump with no rate. Give it flow_m3_s.")
-    names = [" ".join(text.split()) for text in table.texts(name)] if name else ""
     return GeoDataFrame({"kind": kinds, "name": names, **figures}, geometry=shapes, crs=DEGREES)
 
 
-def _figure(table: Table, figure: str, applies: BoolArray, facts: list[Message]) -> FloatArray:
-    """A figure in metres or m3/s, from a column in any units, for the rows that it applies to."""
+def figure_column(table: Table, figure: str, words: Sequence[str]) -> str | None:
+    """The header that is `figure`, or one of those words with or without its units."""
+    units = ("m3s", "ls", "m3h", "cfs") if figure == "flow_m3_s" else ("m", "cm", "mm", "ft")
+    return table.find(figure, *(f"{word}_{unit}" for word in words for unit in ("", *units)))
+
+
+def read_figure(table: Table, figure: str, header: str) -> tuple[FloatArray, str]:
+    """A column in metres or, for `flow_m3_s`, in m3/s; and the unit that it was in."""
     flow = figure == "flow_m3_s"
-    units = ("", "m3s", "ls", "m3h", "cfs") if flow else ("", "m", "cm", "mm", "ft")
-    header = table.find(figure, *(f"{word}_{unit}" for word in FIGURES[figure] for unit in units))
-    if header is None or not applies.any():
-        return np.full(len(table), np.nan)
-    convert: Callable[[str], float | None] = m3_s_in if flow else metres_in
+    convert = m3_s_in if flow else metres_in
     stated = header_units(header)
-    if stated and not convert(stated) and header != plain(header) and set(header) & set("(["):
+    if stated and not convert(stated) and set(header) & set("(["):
         raise InputError(
             f"{table.source}: the units of {header!r} are unknown. Name the column {figure}, "
             f"and give it in {'m3/s' if flow else 'metres'}."
         )
     if flow:
         stated = stated if convert(stated) else _flow_unit(table, header)
-        values = table.numbers(header) * (convert(stated) or 1)
-    else:
-        given = table.source.without("units") if convert(stated) else table.source
-        values, stated = replace(table, source=given).lengths_m(header)
-    facts.append(message("read.column_in", name=header, units=stated))
+        return table.numbers(header) * (convert(stated) or 1), stated
+    source = table.source.without("units") if convert(stated) else table.source
+    return replace(table, source=source).lengths_m(header)
+
+
+def _figure(table: Table, figure: str, applies: BoolArray, facts: list[Message]) -> FloatArray:
+    """A figure for the rows that it applies to, and NaN for the others."""
+    header = figure_column(table, figure, FIGURES[figure])
+    if header is None or not applies.any():
+        return np.full(len(table), np.nan)
+    values, units = read_figure(table, figure, header)
+    facts.append(message("read.column_in", name=header, units=units))
     values = np.where(applies, values, np.nan)
     low, high = LIMITS[figure]
-    fix = f"Give {'m3/s' if flow else 'metres'}, from {low:g} to {high:,}."
+    fix = f"Give {'m3/s' if figure == 'flow_m3_s' else 'metres'}, from {low:g} to {high:,}."
     table.refuse((values < low) | (values > high), header, "is out of range", fix)
     return values
 

@@ -93,11 +93,7 @@ def read_sites(given: Given, near: Bounds | None = None) -> SiteList:
 def parse_sites(table: Table) -> tuple[GeoDataFrame, list[Message]]:
     """The sites in a table that has positions, and how their capacities were read."""
     table.need_positions()
-    name = table.find(*NAME)
-    columns = {
-        "kind": table.kinds(KIND_OF, "site"),
-        "name": [" ".join(text.split()) for text in table.texts(name)] if name else "",
-    }
+    columns = {"kind": table.kinds(KIND_OF, "site"), "name": table.names(*NAME)}
     places, floor_m2, facts = _sizes(table)
     points = shapely.point_on_surface(table.geometry.to_numpy())
     sizes = {"capacity": places, "floor_area_m2": floor_m2}

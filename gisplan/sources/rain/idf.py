@@ -128,9 +128,9 @@ def _labels(table: Table, header: str) -> list[str]:
 def _years(table: Table, labels: Sequence[str]) -> FloatArray:
     years = []
     for label in labels:
-        bare = re.sub(r"^(?:tr?|rp|ari|p)[ =_]*", "", label.strip().lower()).replace("_", " ")
-        chance = re.fullmatch(rf"({NUMBER}) ?%(?: aep)?", bare)
-        number = years_in(f"{chance[1]}y" if chance else bare) or years_in(f"{bare}y")
+        figure = re.sub(r"^(?:tr?|rp|ari|p)[ =_]*", "", label.strip().lower()).replace("_", " ")
+        chance = re.fullmatch(rf"({NUMBER}) ?%(?: aep)?", figure)
+        number = years_in(f"{chance[1]}y" if chance else figure) or years_in(f"{figure}y")
         if not number:
             raise InputError(f"{table.source}: {label!r} is no return period. Write it as in 10y.")
         years.append(100 / number if chance else number)

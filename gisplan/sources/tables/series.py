@@ -92,7 +92,7 @@ def read_column(
         _candidates(table, quantity, others, parameter),
     )
     about = "; ".join(filter(None, [table.about(header), parameter]))
-    table, in_cells = table.bare(
+    table, in_cells = table.without_units(
         header, quantity.scale_of, {**dict.fromkeys(NO_READING, ""), **marks}
     )
     written = {*table.units(), *in_cells}

@@ -171,6 +171,13 @@ class Table:
             self._texts[header] = list(map(str.strip if tidy else cell_text, cells))
         return self._texts[header]
 
+    def names(self, *roles: str) -> list[str]:
+        """The column that `find` gives, with single spaces; all blank if there is none."""
+        header = self.find(*roles)
+        return (
+            [" ".join(text.split()) for text in self.texts(header)] if header else [""] * len(self)
+        )
+
     def about(self, header: str) -> str:
         """A header with what its code stands for, and the comments that explain it."""
         name = re.escape(BRACKETS.sub("", header).strip()).replace("_", "[_ ]+")
@@ -183,7 +190,7 @@ class Table:
         headers = {header for name in UNIT_HEADERS for header in self.named(name)}
         return sorted({text for header in headers for text in self.texts(header)} - {""})
 
-    def bare(
+    def without_units(
         self, header: str, scale_of: Callable[[str], Hashable], marks: Mapping[str, str] = {}
     ) -> tuple["Table", list[str]]:
         """The table with the units taken off a column's cells, as in `1.5 mm`, and those units.
@@ -202,7 +209,7 @@ class Table:
 
     def lengths_m(self, header: str) -> tuple[FloatArray, str]:
         """A column of heights or depths in metres, and the unit that it was in."""
-        table, written = self.bare(header, metres_in)
+        table, written = self.without_units(header, metres_in)
         if len({*map(metres_in, [*written, header_units(header)])} - {None}) > 1:
             raise InputError(f"{self.source}: {header!r} mixes units. Keep to one.")
         unit = self.length_unit(header, next(iter(written), ""))

@@ -307,9 +307,9 @@ def _elapsed(table: Table, clock: list[str], wrap: bool = True) -> FloatArray:
     elif not re.search(r"[:a-df-zA-Z]", "".join(texts)):
         return _counted(table, clock[0])
     else:
-        bare = {text: SPREADSHEET_ZERO.sub("", text) for text in set(texts)}
+        clocks = {text: SPREADSHEET_ZERO.sub("", text) for text in set(texts)}
         known = {
-            t: clock_min(b) if ":" in b or b == "0" else minutes_in(b) for t, b in bare.items()
+            t: clock_min(b) if ":" in b or b == "0" else minutes_in(b) for t, b in clocks.items()
         }
         minutes = np.array([known[text] for text in texts], float)
     if (row := first_true(np.isnan(minutes))) is not None:

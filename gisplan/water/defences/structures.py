@@ -10,7 +10,7 @@ import shapely
 from geopandas import GeoDataFrame, GeoSeries
 from scipy import ndimage
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray, values_at
 from gisplan.district.defences import direction
 from gisplan.district.terrain.drainage import steepest_drainage, trace_drainage
 from gisplan.district.terrain.model import Terrain
@@ -282,7 +282,7 @@ def _homes_too_high(
     water_m = site.threat.level_m
     water_m = water_m if math.isfinite(water_m) else np.fmax.reduce(crests_m, initial=np.nan)
     homes = site.homes[np.hypot(*(site.homes - crossing.centre).T) * site.terrain.cell_m < TOWN_M]
-    ground_m = Terrain.pick(site.terrain.ground_m, homes[:, 1], homes[:, 0], np.nan)
+    ground_m = values_at(site.terrain.ground_m, homes[:, 1], homes[:, 0], np.nan)
     ground_m = ground_m[~np.isnan(ground_m)]
     if site.terrain.fine or not ground_m.size or not np.median(ground_m) > water_m:
         return []

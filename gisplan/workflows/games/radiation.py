@@ -1,7 +1,7 @@
 """Set up, play, replay and write a radiological game."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,25 +27,12 @@ from gisplan.workflows.districts import district_file, open_district
 from gisplan.workflows.games.saves.files import write_save
 from gisplan.workflows.games.saves.radiation import Match, keep_match, restore_match, save_of
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
+from gisplan.workflows.scenario import RadiationRequest
 
 DEFAULT_PLAYERS = 4
 SITE_KINDS = ("reactor", "airfield")
 # Of a district's assumptions, only those about its residents touch this game.
 ON_PEOPLE = ("district.fictional", "district.people_")
-
-
-@dataclass(frozen=True)
-class RadiationRequest:
-    """The options of `gisplan radiation`, by the same names. None is the default."""
-
-    district: str | Path | None = None  # None: the classic board
-    players: int | None = None
-    teams: int | None = None
-    contamination: bool = False
-    sites: Path | None = None
-    rules: str | None = None
-    seed: int | None = None
-    resume: Path | None = None
 
 
 @explained

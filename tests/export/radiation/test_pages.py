@@ -1,7 +1,8 @@
 import pytest
 
-from gisplan.workflows.games.radiation import RadiationRequest, run_radiation
+from gisplan.workflows.games.radiation import run_radiation
 from gisplan.workflows.games.saves.radiation import restore_match
+from gisplan.workflows.scenario import RadiationRequest
 from tests.export.gis.qgis_reader import assert_valid_and_styled, open_in_qgis
 from tests.games.radiation.clicks import click_hex
 

@@ -12,7 +12,7 @@ from gisplan.games.radiation.state import HEALTH
 from gisplan.language.catalogue import catalogue
 from gisplan.play.radiation.roles import share
 from gisplan.play.radiation.session import open_session
-from gisplan.workflows.games.radiation import RadiationRequest
+from gisplan.workflows.scenario import RadiationRequest
 from tests.games.radiation.clicks import PLACE, click_hex
 from tests.play.serving import served
 

@@ -64,7 +64,7 @@ def test_a_cost_is_read_as_people_write_it(tmp_path, header, cell, currency):
         ("wall,5000 doubloons,2", "no currency"),
         ("wall,5000,", "no height_m or crest_m"),
         ("wall,5000,150", "height_m cannot be"),
-        ("moat,5000,2", "no kind of work"),
+        ("moat,5000,2", "not a kind of work"),
     ],
 )
 def test_a_fault_is_named_with_its_line(tmp_path, row, cause):
@@ -81,3 +81,17 @@ def test_only_the_candidate_layers_of_a_district_are_read(tmp_path):
     plot.to_file(path, layer="candidates_polygons")
     ((work,),) = [each.works for each in district_candidates(path)]
     assert (work.capacity, work.shape) == (300, "POINT (3.001 47.001)")
+
+
+def test_a_height_with_no_units_is_asked_about_where_the_coordinates_are_in_feet(tmp_path):
+    path, rows = tmp_path / "walls.gpkg", {"kind": ["wall"], "cost": [5e5], "height": [10]}
+    line = shapely.LineString([(-74, 40.7), (-73.99, 40.7)])
+    gpd.GeoDataFrame(rows, geometry=[line], crs=4326).to_crs(2263).to_file(path)
+    with pytest.raises(InputError, match="::units=ft"):
+        read_candidates(path)
+    assert read_candidates(f"{path}::units=ft")[0].works[0].height_m == pytest.approx(3.048)
+
+
+def test_a_height_may_have_its_unit_in_the_cell(tmp_path):
+    (wall,) = read(tmp_path, "kind,cost,height,geometry", f"wall,5000,80 cm,{LINE}")
+    assert wall.works[0].height_m == pytest.approx(0.8)

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 
 from gisplan.errors import InputError
 from gisplan.games.radiation.game import play_on
-from gisplan.workflows.games.radiation import RadiationRequest, run_radiation
+from gisplan.workflows.games.radiation import run_radiation
 from gisplan.workflows.games.saves.radiation import restore_match
+from gisplan.workflows.scenario import RadiationRequest
 from tests.conftest import ROOT
 from tests.towns import flags, lon_lat, write_town
 from tests.workflows.damage import damaged

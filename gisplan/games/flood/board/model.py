@@ -12,11 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.hexes.labels import by_script, name_key, spelling_key
 from gisplan.games.flood.board.opening import Opening, is_dark, turn_span
 from gisplan.impact.town import Town
 from gisplan.language.message import Message
 from gisplan.rules.ruleset import Rules
+from gisplan.sources.files.text import by_script, name_key, spelling_key
 
 REFERENCE_RESOLUTION = 9
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.district.streets.union_find import open_components
+from gisplan.district.streets.networks import open_components
 from gisplan.games.flood.board.model import Board
 from gisplan.storage.kernels import kernel
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gisplan.district.hexes.labels import name_key, spelling_key
 from gisplan.games.flood.board.counters import CardKind, Job
 from gisplan.games.flood.board.model import Board, Place, shelter_code
 from gisplan.language.message import Message, message
+from gisplan.sources.files.text import name_key, spelling_key
 
 FACILITATOR = "facilitator"
 LONGEST_MESSAGE = 500

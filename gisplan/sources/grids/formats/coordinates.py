@@ -37,17 +37,17 @@ def find_grid(
     source: Source, dataset: xr.Dataset, variable: xr.DataArray, wanted: Wanted
 ) -> tuple[Grid, tuple[str, str]]:
     """A variable's grid, and the names of its axes along rows and along columns."""
-    degrees, plane = (_pair(dataset, variable, *roles) for roles in (("lon", "lat"), ("x", "y")))
-    declared = _declared_crs(dataset, variable, plane)
-    placed = plane is not None and (declared is not None or source.get("crs") is not None)
+    degrees, xy = (_pair(dataset, variable, *roles) for roles in (("lon", "lat"), ("x", "y")))
+    declared = _declared_crs(dataset, variable, xy)
+    placed = xy is not None and (declared is not None or source.get("crs") is not None)
     if degrees and (degrees[0].ndim == 1 or not placed):
         return _grid(source, degrees, wanted.crs(source, LON_LAT) or LON_LAT)
-    if plane is None:
+    if xy is None:
         raise InputError(
             f"{source}: {variable.name} has no longitude and latitude, and no x and y. "
             "Save it with CF coordinates, or as a GeoTIFF."
         )
-    x, y = plane
+    x, y = xy
     crs = wanted.crs(source, declared)
     if crs is not None and crs.is_projected and _in_km(x):
         per_km = 1000 / crs.axis_info[0].unit_conversion_factor
@@ -76,12 +76,12 @@ def _pair(dataset: xr.Dataset, variable: xr.DataArray, east: str, north: str) ->
     return None
 
 
-def _declared_crs(dataset: xr.Dataset, variable: xr.DataArray, plane: Axes | None) -> CRS | None:
+def _declared_crs(dataset: xr.Dataset, variable: xr.DataArray, xy: Axes | None) -> CRS | None:
     names = str(variable.attrs.get("grid_mapping", "")).split(":")[0], *CRS_VARIABLES
     holders = [dict(dataset[name].attrs) for name in names if name in dataset.variables]
     for attributes in (*holders, dict(dataset.attrs)):
         for key in ("false_easting", "false_northing"):
-            if key in attributes and plane and _in_km(plane[0]) and abs(attributes[key]) < 2e4:
+            if key in attributes and xy and _in_km(xy[0]) and abs(attributes[key]) < 2e4:
                 attributes[key] = attributes[key] * 1000
         with suppress(CRSError, KeyError):
             # Without a meridian, pyproj spends a third of a second looking up Greenwich.
@@ -96,8 +96,8 @@ def _declared_crs(dataset: xr.Dataset, variable: xr.DataArray, plane: Axes | Non
 
 def _grid(source: Source, axes: Axes, crs: CRS | None) -> tuple[Grid, tuple[str, str]]:
     east, north = axes
-    plane = (north.dims[0], east.dims[0]) if east.ndim == 1 else east.dims
-    names = str(plane[0]), str(plane[1])
+    xy = (north.dims[0], east.dims[0]) if east.ndim == 1 else east.dims
+    names = str(xy[0]), str(xy[1])
     x, y = east.to_numpy().astype(float), north.to_numpy().astype(float)
     if min(x.size, y.size, *x.shape) < 2:
         raise InputError(
@@ -108,7 +108,7 @@ def _grid(source: Source, axes: Axes, crs: CRS | None) -> tuple[Grid, tuple[str,
         x = np.unwrap(x, period=360) if crs is not None and crs.is_geographic else x
         x, y = np.broadcast_arrays(x, y[:, None])
     else:
-        y = north.transpose(*plane).to_numpy().astype(float)
+        y = north.transpose(*xy).to_numpy().astype(float)
     if transform := _even(x, y):
         return AffineGrid((x.shape[0], x.shape[1]), transform, crs), names
     lon, lat = project_points(x, y, crs, LON_LAT)

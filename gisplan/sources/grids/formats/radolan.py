@@ -19,8 +19,8 @@ from gisplan.sources.grids.names import Wanted
 HEADER = re.compile(rb"([A-Z%][A-Z\d])(\d{6})\d{5}(\d{4})BY")
 GRID_NAME = re.compile(r"(RW|RY|YW|SF)[-_]?(2017\.002_)?20\d{6}[-_]\d{4}")  # of an ASCII grid
 PERIODS_MIN = {"RW": 60, "RY": 5, "YW": 5, "SF": 1440}
-PLANE = "+proj=stere +lat_0=90 +lat_ts=60 +lon_0=10"
-SPHERE, ELLIPSOID = CRS(f"{PLANE} +R=6370040"), CRS(f"{PLANE} +ellps=WGS84")
+PROJECTION = "+proj=stere +lat_0=90 +lat_ts=60 +lon_0=10"
+SPHERE, ELLIPSOID = CRS(f"{PROJECTION} +R=6370040"), CRS(f"{PROJECTION} +ellps=WGS84")
 # By rows and columns, the kilometres from a grid's west and south edges to 9 E, 51 N.
 REFERENCE_KM = {
     (900, 900): (450, 450),
@@ -36,7 +36,7 @@ VALUE, MISSING, CLUTTER = 0x0FFF, 0x2000, 0x8000
 
 
 def on_its_grid(dataset: Any) -> bool:
-    """A raster of 1 km cells over Germany on RADOLAN's plane. Its ASCII grids name no CRS."""
+    """A raster of 1 km cells over Germany in RADOLAN's projection. Its ASCII grids name no CRS."""
     x, y = dataset.transform.c, dataset.transform.f
     there = dataset.res == (1000, 1000) and -7e5 < x < 8e5 and -5.1e6 < y < -3.5e6
     return there and (not dataset.crs or "radolan" in dataset.crs.to_wkt().lower())
