@@ -26,7 +26,7 @@ from gisplan.district.hexes.labels import label_texts
 from gisplan.district.hexes.quarters import fill_quarters, quarters_from_polygons
 from gisplan.district.model import OFF_BOARD, BuildRecord, District
 from gisplan.district.people.buildings import level_notes, must_leave_shares, survey_buildings
-from gisplan.district.people.homes import make_homes, place_people, upstairs_shares
+from gisplan.district.people.homes import make_homes, place_people, upstairs_shares, with_residents
 from gisplan.district.people.residents import Dwellings
 from gisplan.district.people.sites import complete_sites, known_sites, site_notes
 from gisplan.district.resolve import active_hexes, have_route
@@ -92,7 +92,7 @@ def assemble(inputs: BuildInputs, rules: Rules) -> District:
     grid, osm, land = inputs.grid, inputs.osm, rules.land
     hexes = _empty_hexes(grid, inputs.columns_rows)
     report("Cutting streets at hex edges")
-    corrected, record = _corrected_streets(inputs, hexes, rules)
+    plain, corrected, record = _corrected_streets(inputs, hexes, rules)
     streets = mark_main_networks(corrected.streets, grid)
     links = make_links(streets, grid)
 
@@ -115,13 +115,19 @@ def assemble(inputs: BuildInputs, rules: Rules) -> District:
         inputs, buildings, known, streets, terrain, corrected, rules
     )
     counts = _counts(inputs, homes)
-    streets["people"] = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
+    streets = with_residents(streets, homes)
     streets["exit"] = roads_out(streets, inputs.outline, terrain)
     sites = complete_sites(known, streets, links, terrain, grid, rules.sites)
 
-    quarters = _quarters(inputs, homes, counts, corrected)
+    # Works and orders name quarters, so a correction must not rename the others.
+    plain_homes = homes
+    if inputs.corrections:
+        plain_homes, *_ = _homes(inputs, buildings, known, plain.streets, terrain, plain, rules)
+    given = _given_quarters(inputs, plain_homes, counts)
+    lived_on = with_residents(plain.streets, plain_homes)
+    quarters = fill_quarters(given, grid, osm.places, lived_on, inputs.name)
     hexes = hexes.assign(
-        quarter=fill_quarters(quarters, grid, osm.places, streets, inputs.name),
+        quarter=corrected.quarters(quarters),
         **{
             name: _whole_by_hex(homes, name, grid)
             for name in ("population", "jobs", "school_places")
@@ -130,18 +136,16 @@ def assemble(inputs: BuildInputs, rules: Rules) -> District:
         exit=find_exits(streets, grid),
     )
     if corrected.hex_values:
-        plain = Corrected(streets)
         before = pd.DataFrame(_land_cover(inputs, counts, buildings, terrain, plain, rules))
-        before["quarter"] = fill_quarters(
-            _quarters(inputs, homes, counts, plain), grid, osm.places, streets, inputs.name
-        )
+        before["quarter"] = quarters
         uncorrected |= changed_values(before, hexes)
     stated = hexes["fabric_source"].isin(("corrected", "given")) | hexes.index.isin(
         record.stated_shares
     )
     homes["must_leave_share"] = upstairs_shares(homes, stated.to_numpy(), land)
     hexes["active"] = active_hexes(hexes, homes, have_route(homes, streets, sites))
-    notes = [*inputs.notes, *count_notes, *_land_notes(hexes, quarters), *level_notes(buildings)]
+    named = list(corrected.over("quarter", given))
+    notes = [*inputs.notes, *count_notes, *_land_notes(hexes, named), *level_notes(buildings)]
     notes += [*site_notes(sites), *outside_notes, *terrain_notes, *corrected.notes()]
     district = District(
         name=inputs.name,
@@ -182,7 +186,8 @@ def _as_layer(table: pd.DataFrame, shapes: Any) -> GeoDataFrame:
 
 def _corrected_streets(
     inputs: BuildInputs, hexes: pd.DataFrame, rules: Rules
-) -> tuple[Corrected, BuildRecord]:
+) -> tuple[Corrected, Corrected, BuildRecord]:
+    """The streets as they are mapped, the same with the corrections, and the record of both."""
     grid, ways = inputs.grid, judge_tunnels(inputs.osm.streets, inputs.dem)
     streets = cut_streets(ways, grid, grid.with_margin(rules.land.street_margin_m), rules.land)
     joined = find_joined_ways(streets, ways)
@@ -194,7 +199,7 @@ def _corrected_streets(
             "its local streets, and that --corrections does not close them all."
         )
     census = inputs.population
-    return corrected, BuildRecord(
+    record = BuildRecord(
         land=rules.land.model_dump(mode="json"),
         people_per_ha={key: each.people_per_ha for key, each in rules.fabrics.items()},
         outline=inputs.outline.wkt,
@@ -204,6 +209,7 @@ def _corrected_streets(
         joined_ways=joined,
         listed_corrections=[each.to_json() for each in inputs.listed_corrections],
     )
+    return Corrected(streets), corrected, record
 
 
 def _terrain(inputs: BuildInputs) -> tuple[Terrain, tuple[Message, ...]]:
@@ -261,15 +267,13 @@ def _in_source(census: Census | None, hexes: pd.DataFrame) -> int:
     return int(census.total if census and census.total else hexes["population"].sum())
 
 
-def _quarters(
-    inputs: BuildInputs, homes: GeoDataFrame, counts: pd.DataFrame, corrected: Corrected
-) -> list[str]:
+def _given_quarters(inputs: BuildInputs, homes: GeoDataFrame, counts: pd.DataFrame) -> list[str]:
     """The quarter that the user gave each hex, or ""."""
     given = counts.get("quarter", [""] * len(counts))
     if inputs.quarters is not None:
         drawn = quarters_from_polygons(inputs.quarters, inputs.grid, homes)
         given = [name or other for name, other in zip(drawn, given, strict=True)]
-    return list(corrected.over("quarter", given))
+    return list(given)
 
 
 def _land_cover(

@@ -16,7 +16,7 @@ from gisplan.district.hexes.labels import hexes_named
 from gisplan.district.streets.networks import components, group_totals
 from gisplan.errors import InputError
 from gisplan.language.message import Message, message
-from gisplan.sources.files.text import name_key
+from gisplan.sources.files.text import name_key, spelling_key
 from gisplan.sources.places.corrections import Correction
 
 POINT_REACH_M = 50
@@ -40,6 +40,11 @@ class Corrected:
         if column in self.hex_values:
             result[self.hex_values[column].index] = self.hex_values[column].to_numpy()
         return result
+
+    def quarters(self, names: list[str]) -> list[str]:
+        """Each hex's quarter once corrected. A name that the district has keeps its spelling."""
+        spelt = {spelling_key(name): name for name in names}
+        return [spelt.setdefault(spelling_key(name), name) for name in self.over("quarter", names)]
 
     def counts(self, people_per_ha: Mapping[str, float] | None, grid: HexGrid) -> dict[str, Any]:
         """The corrected counts. Give each fabric's density where the residents are an estimate,

@@ -11,6 +11,7 @@ from gisplan.district import store
 from gisplan.district.fingerprint import with_fingerprint
 from gisplan.district.store import LAYERS, load_district, save_district
 from gisplan.errors import InputError
+from gisplan.migrations.district import _with_voids
 from tests.towns import make_town
 
 
@@ -107,4 +108,4 @@ def test_a_tile_with_no_heights_in_format_1_is_not_ground_at_sea_level(town, tmp
         package.execute("UPDATE gpkg_2d_gridded_coverage_ancillary SET data_null = NULL")
     as_read = replace(terrain, **{name: store._read_raster(path, name) for name in names})
     assert as_read.bed_m[0, 300] == 0
-    np.testing.assert_array_equal(store._with_voids(path, as_read).bed_m, heights)
+    np.testing.assert_array_equal(_with_voids(path, as_read).bed_m, heights)

@@ -20,6 +20,7 @@ from gisplan.district.people.homes import (
     nearest_hex,
     place_pupils,
     upstairs_shares,
+    with_residents,
 )
 from gisplan.district.people.residents import COUNTS, Dwellings
 from gisplan.district.people.sites import at_their_doors, on_board, outside_notes, site_notes
@@ -29,7 +30,6 @@ from gisplan.district.streets.main_networks import mark_main_networks
 from gisplan.district.streets.networks import find_exits, roads_out
 from gisplan.language.message import Message, message
 from gisplan.rules.land import Land
-from gisplan.sources.files.text import spelling_key
 from gisplan.sources.places.corrections import Correction
 from gisplan.sources.places.sites import SITE_KINDS
 from gisplan.storage.cache import content_key
@@ -100,8 +100,7 @@ def _with_homes(
     homes["must_leave_share"] = upstairs_shares(homes, stated.to_numpy(), land)
     for column in HEX_COUNTS:
         hexes[column] = round_together(grid.total(homes["hex"], homes[column]))
-    people = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
-    return replace(district, hexes=hexes, homes=homes, streets=streets.assign(people=people))
+    return replace(district, hexes=hexes, homes=homes, streets=with_residents(streets, homes))
 
 
 def _dwellings(district: District, land: Land) -> Dwellings:
@@ -184,10 +183,9 @@ def _correct_hexes(
     hexes.loc[guessed, "fabric"] = fabrics_by_density(residents.to_numpy(), grid, land)[guessed]
     named = corrected.hex_values.get("fabric", pd.Series()).index
     hexes.loc[named, ["fabric_source", "must_leave_share"]] = "corrected", np.nan
-    spellings = {spelling_key(name): name for name in hexes["quarter"]}
-    for column in ("fabric", "must_leave_share", "quarter"):
+    for column in ("fabric", "must_leave_share"):
         hexes[column] = list(corrected.over(column, hexes[column]))
-    hexes["quarter"] = [spellings.setdefault(spelling_key(name), name) for name in hexes["quarter"]]
+    hexes["quarter"] = corrected.quarters(list(hexes["quarter"]))
 
 
 def _residents(dwellings: Dwellings, grid: HexGrid) -> pd.Series:

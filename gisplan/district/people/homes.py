@@ -87,6 +87,12 @@ def make_homes(
     return GeoDataFrame(homes, geometry=points, crs=DEGREES)
 
 
+def with_residents(streets: GeoDataFrame, homes: GeoDataFrame) -> GeoDataFrame:
+    """The streets with `people`: the residents whose door is on each."""
+    people = np.bincount(homes["street"] + 1, homes["population"], len(streets) + 1)[1:]
+    return streets.assign(people=people)
+
+
 def nearest_hex(points: Any, grid: HexGrid) -> IntArray:
     hexes = grid.locate(points)
     outside = np.flatnonzero(hexes == OFF_BOARD)
