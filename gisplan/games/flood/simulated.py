@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gisplan.arrays import FloatArray, round_together
+from gisplan.arrays import FloatArray, IntArray, round_together
 from gisplan.games.flood.board.counters import NEAREST, NEVER, Booking, Directive, Status
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.episode import Episode, play
@@ -18,9 +18,8 @@ class SimulatedPeople(NamedTuple):
 
     ordered_min: FloatArray  # by hex alone; NaN if it is never ordered out
     walking: FloatArray  # on their way, by any means
-    arrived: FloatArray  # so far
-    saved: FloatArray  # those of them who were threatened, and in time
-    needless: FloatArray  # those of them who were not threatened
+    saved: FloatArray  # the threatened who are in a shelter or with friends so far
+    needless: FloatArray  # the others who are
     occupants: FloatArray  # (turns + 1, shelters of the board)
 
 
@@ -40,26 +39,36 @@ def as_episode(world: World, simulated: SimulatedPeople) -> SimulatedEpisode:
     return SimulatedEpisode(world, states, simulated=simulated)
 
 
+def _got_out(world: World, simulated: SimulatedPeople, turn: int) -> tuple[IntArray, IntArray]:
+    """The saved and the needless in whole people, so that every page and layer adds up."""
+    threatened = world.hazard.threatened
+    return (
+        np.minimum(round_together(simulated.saved[turn]), threatened),
+        np.minimum(round_together(simulated.needless[turn]), world.board.present - threatened),
+    )
+
+
 def _with_people(world: World, idle: State, simulated: SimulatedPeople) -> State:
     state, turn, present = copied(idle), idle.turn, world.board.present
     people, tally = state.people, state.tally
-    people.sheltered = np.minimum(round_together(simulated.arrived[turn]), present)
+    saved, needless = _got_out(world, simulated, turn)
+    people.sheltered = saved + needless
     people.walking = np.minimum(round_together(simulated.walking[turn]), present - people.sheltered)
     people.victims[:] = 0
-    staying = present - people.sheltered - people.walking
-    people.waiting = np.maximum(world.zones.leavers - people.sheltered - people.walking, 0)
-    # Whoever the water reaches and need not leave goes upstairs. The last turn takes in the rest.
     town, hazard = world.board.town, world.hazard
+    people.waiting = np.maximum(hazard.threatened - saved - people.walking, 0)
+    others = present - people.sheltered - people.walking - people.waiting
+    # Whoever the water reaches and need not leave goes upstairs. The last turn takes in the rest.
     until_min = np.inf if turn == world.turns else state.span.end_min
-    reached = hazard.impact.reached & (hazard.impact.reached_min <= until_min)
-    upstairs = town.whole_by_hex((town.people - hazard.threatened_at_homes) * reached)
-    people.upstairs = np.minimum(upstairs, staying - people.waiting)
-    people.downstairs = staying - people.waiting - people.upstairs
-    tally.arrived = simulated.arrived[turn] - simulated.needless[turn]
-    tally.saved, tally.threatened_share[:] = simulated.saved[turn], 1
+    staying = (town.people - hazard.threatened_at_homes) * hazard.impact.reached
+    to_come = town.whole_by_hex(staying * (hazard.impact.reached_min > until_min))
+    upstairs = hazard.flooded + hazard.cut_off - hazard.threatened - to_come
+    people.upstairs = upstairs.clip(0, others)
+    people.downstairs = others - people.upstairs
+    tally.arrived[:], tally.saved[:], tally.threatened_share[:] = saved, saved, 1
 
     ordered = simulated.ordered_min <= state.span.end_min
-    in_all = round_together(simulated.arrived[-1] + simulated.walking[-1])
+    in_all = np.add(*_got_out(world, simulated, -1))
     stages = (~ordered, people.walking > 0, people.sheltered >= in_all)
     statuses = (Status.UNORDERED, Status.MOVING, Status.ARRIVED)
     ordered_turn = np.nan_to_num(simulated.ordered_min).clip(0) // world.rules.clock.turn_min + 1

@@ -31,7 +31,7 @@ class Plan:
     usable: BoolArray  # of the town's shelters, those that stay dry often enough to be used
     timed: bool
     no_refuge: BoolArray  # by home: an upper floor is no reason to stay
-    way_out: Nearest  # on foot to dry ground, where that is near
+    way_out: Nearest  # on foot, from each meeting point to dry ground
 
     @property
     def groups(self) -> Groups:
@@ -135,7 +135,7 @@ def make_plan(
         minutes = (float(m[number]) for m in (times.order_min, times.clearance_min))
         trigger = onsets.trigger(np.flatnonzero(hex_zone >= number))
         zones.append(Zone(zone_name(number), hexes, int(people[hexes].sum()), trigger, *minutes))
-    way_out = router.walking.towards(refuges, router.longest_walk_cost)
+    way_out = router.walking.towards(refuges, wanted=groups.meeting)
     no_refuge = leaving > town.no_upper_floor + 1e-6
     return Plan(
         parties, tuple(zones), hex_zone, times, usable, clock_min is not None, no_refuge, way_out

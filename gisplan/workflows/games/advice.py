@@ -111,7 +111,6 @@ def _by_turn(board: Board, impact: Impact, done: Replay) -> SimulatedPeople:
     return SimulatedPeople(
         ordered_min=np.where(np.bincount(parties.groups.hex, None, hexes), done.order_min, np.nan),
         walking=(so_far(run.start_min, people, home, hexes) - arrived).clip(0),
-        arrived=arrived,
         saved=saved,
         needless=(arrived - saved).clip(0),
         occupants=so_far(run.arrive_min[lodged], guests, column, len(board.shelters.site)),

@@ -157,7 +157,7 @@ def test_under_planning_rules_there_is_no_score_and_no_death(tmp_path):
     board, nobody = run.episode.board, np.zeros_like(run.episode.hazard.hex_m)
     occupants = np.zeros((TURNS + 1, 1))
     plan = as_episode(
-        run.episode.world, SimulatedPeople(np.zeros(board.hexes), *[nobody] * 4, occupants)
+        run.episode.world, SimulatedPeople(np.zeros(board.hexes), *[nobody] * 3, occupants)
     )
     text = index_text(
         replace(run, episode=plan, debrief=make_debrief(plan), player="plan"), tmp_path

@@ -12,6 +12,8 @@ from gisplan.planning.assessment import assess_study
 from gisplan.planning.plan.check import Encounter, check_plan
 from gisplan.planning.plan.replay import PlanOrder, replay
 from gisplan.planning.plan.zones import Onsets, divide
+from gisplan.planning.storms.trials import Purpose, Trial
+from gisplan.planning.study import run_trial
 from tests.planning.planted import mapped_study, named, planning_rules, run_here, water_on
 from tests.towns import make_town, shared_town, with_no_road_out
 
@@ -83,6 +85,28 @@ def test_orders_on_time_get_out_those_who_go_and_late_ones_do_not():
     )
 
 
+def test_people_outside_the_plan_fare_as_they_would_with_no_plan():
+    slow_m = np.array([0] * 12 + [0.03, 0.06, 0.12])
+    study = mapped_study(town(), water_on(town(), named(town(), "Town Underpass"), slow_m))
+    nobody = assessed(water_on(town(), named(town(), "Street 3"), RISING_M / 10)).plan
+    for notice in (None, 600):
+        storm = run_trial(replace(study, notice=notice), Trial(0, purpose=Purpose.CHOOSE))
+        found = check_plan(study.network(), nobody, Encounter.of(study.network(), storm))
+        assert found["outside"] == found["seeking"] > found["not_in_plan"]
+        assert found["not_in_plan"] == pytest.approx(storm.unwarned.sum(), abs=2)
+    assert storm.stranded.unsaved <= storm.unwarned.sum()
+
+
+def test_the_plan_is_checked_on_every_storm_that_was_tallied():
+    wet = named(town(), "Town Underpass")
+    study = mapped_study(town(), north_floods(town()), water_on(town(), wet, RISING_M))
+    found = assess_study(study, 2, 0, run_here(study))
+    assert found.with_plan["seeking"].tolist() == pytest.approx(found.storms["must_leave"].tolist())
+    for row, storm in enumerate(found.given):
+        again = check_plan(found.network, found.plan, Encounter.of(found.network, storm))
+        assert found.with_plan.iloc[row].to_dict() == again
+
+
 def test_a_plans_orders_replayed_shelter_as_many_as_its_check(usual):
     plan, (storm,) = usual.plan, usual.given
     hexes = plan.groups.hex[plan.parties.group]
@@ -102,13 +126,18 @@ def test_a_shelter_past_the_longest_walk_is_reached_by_road():
     buses = plan.schedule.transport[Mode.BUS]
     assert buses.more > 0
     assert buses.calls.people.sum() == pytest.approx(buses.people)
+    # The zones' times are those of the buses on hand, and that much more notice makes up for them.
+    assert max(zone.in_by_min for zone in plan.zones) > buses.calls.arrive_min.max()
+    sooner = assessed(notice=150 + buses.late_min, longest_walk_min=2).plan
+    assert sooner.schedule.transport[Mode.BUS].more == 0 < buses.late_min
 
 
 def test_with_notice_people_are_in_before_the_flood_and_by_dusk():
     # Minute 0 is 03:00, so dusk was 480 minutes before.
     plan = assessed(notice=900).plan
     assert all(-900 <= zone.order_min < zone.in_by_min <= -480 for zone in plan.zones)
-    assert plan.schedule.arrive_min.max() <= -480 + 10
+    last_min = max(zone.in_by_min for zone in plan.zones)
+    assert 0 <= last_min - plan.schedule.arrive_min.max() < 5
     assert not plan.needs_rescue.any()
     assert min(zone.order_min for zone in assessed(notice=30).plan.zones) == -30
 
@@ -172,6 +201,8 @@ def test_with_every_shelter_flooded_people_still_have_a_way_to_dry_ground():
     assert len(parties)
     assert (parties.shelter == NO_SHELTER).all()
     assert (parties.goal >= 0).all()
+    there = np.diff(parties.routes.first) == 0
+    assert set(parties.mode[there]) == {Mode.WALK}, "nobody is driven to where they stand"
 
 
 def test_a_storm_that_reaches_nobody_makes_an_empty_plan():

@@ -1,13 +1,16 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import rasterio
 import shapely
 from geopandas import GeoDataFrame
-from pandas import read_csv
+from pandas import DataFrame, read_csv
 
 from gisplan.district.store import save_district
+from gisplan.planning.plan.activation import find_activation
+from gisplan.planning.plan.zones import Trigger, Zone
 from gisplan.workflows.games.run import run_flood
 from gisplan.workflows.planning.assess import assess
 from gisplan.workflows.planning.studies import open_study
@@ -63,10 +66,11 @@ def test_the_layers_agree_with_the_summary(assessed):
 
 def test_a_chance_per_year_comes_only_from_a_range_of_design_storms(assessed, planted, tmp_path):
     assert assessed.layer("streets")["closure_per_year"].isna().all()
-    design = replace(planted[1], storm=StormRequest())
-    streets = assess(planted[0], design, storms=10, workers=1, out=tmp_path / "out").layer(
-        "streets"
-    )
+    design = replace(planted[1], storm=StormRequest(climate=5))
+    result = assess(planted[0], design, storms=10, workers=1, out=tmp_path / "out")
+    streets = result.layer("streets")
+    for page in ("report.html", "papers/mayor.html"):
+        assert "Rain +5 %: another climate" in (result.folder / page).read_text("utf-8")
     underpass = streets[streets["name"] == "Town Underpass"].iloc[0]
     assert 0 < underpass["closure_per_year"] < underpass["closure_probability"] < 1
 
@@ -74,6 +78,13 @@ def test_a_chance_per_year_comes_only_from_a_range_of_design_storms(assessed, pl
 def test_the_activation_lies_below_the_storm_that_does_harm(assessed):
     found = assessed.summary["activation"]
     assert 0 < found["threshold_mm"] <= found["harmless_mm"] < found["harmful_mm"] <= 35.01
+
+
+def test_the_plan_is_active_by_the_time_that_zone_a_is_ordered_out():
+    storms = DataFrame({"wettest_hour_mm": [13, 24, 30], "affected": [0, 40, 900]})
+    first = Zone("A", np.array([0]), 40, Trigger(13, 1, None), -60, 45)
+    assert find_activation(storms, 100).threshold_mm == 24
+    assert find_activation(storms, 100, [first]).threshold_mm == 13
 
 
 @pytest.mark.parametrize(("rules", "sirens"), [("planning", False), ("exercise", True)])
@@ -109,7 +120,13 @@ def test_run_reads_the_plan_and_fills_the_shelter_as_planned(gisplan, planted, a
     replayed = json.loads(outcome.out)
     assert (replayed["player"], replayed["refused_orders"]) == ("human", [])
     sheltered = assessed.summary["plan"]["check"]["sheltered"]
-    assert replayed["people"]["saved"] == pytest.approx(sheltered, rel=0.05)
+    people = replayed["people"]
+    assert people["saved"] == pytest.approx(sheltered, rel=0.05)
+    hexes = GeoDataFrame.from_file("run/results.gpkg", layer="hexes").sum(numeric_only=True)
+    assert hexes["sheltered"] == people["saved"] + people["needless"]
+    assert hexes["threatened_people"] - hexes["saved"] == people["left_behind"]
+    upstairs = people["flooded"] + people["cut_off"] - people["threatened"]
+    assert upstairs - people["needless"] <= hexes["upstairs"] <= upstairs
 
 
 def test_a_run_with_no_orders_leaves_behind_those_whom_the_same_storm_strands(planted, assessed):

@@ -128,7 +128,7 @@ def _pages(
     for point in points:
         paragraphs = _paragraphs(press, point.parties)
         if point.way_out is not None:
-            paragraphs.append(_to_dry_ground(press, point.way_out))
+            paragraphs += _to_dry_ground(press, point.way_out)
         # A meeting point is parted only if it would not fit on a sheet of its own.
         whole = height_mm(None, (point, paragraphs)) <= room_mm
         blocks += (
@@ -188,19 +188,21 @@ def _point(press: Press, parties: list[Any], everyone: BoolArray) -> Point:
 
 
 def _way_out(press: Press, node: int) -> IntArray | None:
-    """None if dry ground is too far, or the way to it was not assessed."""
+    """None if no way leads to dry ground, or it was not assessed."""
     nearest, unknown = press.tables.assessment.plan.way_out, press.tables.streets["depth_unknown"]
     links = nearest.path(node)
     return None if nearest.goal[node] < 0 or unknown.to_numpy()[links // 2].any() else links
 
 
-def _to_dry_ground(press: Press, links: IntArray) -> Paragraph:
-    words, roads = press.words, press.tables.assessment.network.region.roads
+def _to_dry_ground(press: Press, links: IntArray) -> list[Paragraph]:
+    words, region = press.words, press.tables.assessment.network.region
     if not (steps := press.guide.steps(links)):
-        return Paragraph("", words("sheet.dry_here"))
-    goal = roads.head[links[-1]]
-    place = press.guide.place(roads.lon_lat[goal], goal)
-    return Paragraph("", f"{words('sheet.walk_out', place=place)} {'; '.join(steps)}.")
+        return [Paragraph("", words("sheet.dry_here"))]
+    goal = region.roads.head[links[-1]]
+    place = press.guide.place(region.roads.lon_lat[goal], goal)
+    way = Paragraph("", f"{words('sheet.walk_out', place=place)} {'; '.join(steps)}.")
+    fear = Paragraph("", words("sheet.fear.underpass"), alarm=True)
+    return [fear, way] if region.underpass[links // 2].any() else [way]
 
 
 def _paragraphs(press: Press, parties: list[Any]) -> list[Paragraph]:

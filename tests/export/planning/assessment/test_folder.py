@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import shapely
 from geopandas import read_file
+from pandas import Timedelta
 
 from gisplan.export.planning.assessment.folder import write_assessment
 from gisplan.export.planning.phrases import listed
@@ -106,6 +107,9 @@ def test_a_shelter_that_the_user_did_not_supply_is_on_no_public_sheet(tmp_path):
     assert "Town Hall" in sheets_text(tmp_path)
     assert "Sports Centre" in (tmp_path / "tables" / "plan.csv").read_text("utf-8")
     assert "candidate" in summary["actions"]["shelters"]
+    points = re.findall(r'<div class="point">(.*?)</div>', sheets_text(tmp_path), re.S)
+    assert any("No shelter is confirmed" in point and "Dry ground" in point for point in points)
+    assert all(re.search("On foot|By car|nearest dry ground", point) for point in points)
 
 
 def test_each_route_on_a_sheet_starts_at_its_meeting_point(folder):
@@ -208,6 +212,47 @@ def test_a_zone_has_one_order_time_on_the_clock_on_every_paper(folder):
     assert plan["order_by"][0] == f"{hours:02}:{minutes:02}"
     for name in ("report", "papers/mayor", "papers/police", "papers/transport"):
         assert all(time in (folder / f"{name}.html").read_text("utf-8") for _, time in times)
+
+
+def table_rows(path):
+    rows = re.findall(r"<tr>(<td>.*?)</tr>", path.read_text("utf-8"))
+    return [re.findall(r"<td>(.*?)</td>", row) for row in rows]
+
+
+def test_a_zones_order_and_its_time_to_clear_add_up_to_its_end(folder):
+    rows = table_rows(folder / "papers" / "mayor.html")
+    assert rows
+    for *_, order, clearance, end in rows:
+        taken = Timedelta(f"{end[:5]}:00") - Timedelta(f"{order[:5]}:00")
+        assert taken % Timedelta(days=1) == Timedelta(clearance)
+
+
+def test_the_transport_paper_adds_up_and_names_every_place(tmp_path):
+    sites = (*SITES, ("hospital", "", 30, 40, 800), ("care_home", "Elms", 45, -400, 700))
+    town = shared_town(barrier="railway", fabric="old_town", sites=sites)
+    north = town.streets.bounds["miny"].rank(pct=True).to_numpy() > 0.7
+    study = mapped_study(town, water_on(town, north, np.linspace(0, 1, 16)))
+    write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("en"))
+    rows = table_rows(tmp_path / "papers" / "transport.html")
+    fleet, trips = ([row for row in rows if len(row) == cells] for cells in (6, 7))
+    assert {row[0] for row in fleet} == {"Bus", "Ambulance"}
+    for vehicle, people, count, _, in_fleet, _ in fleet:
+        own = [row for row in trips if row[0] == vehicle]
+        assert sum(int(row[3].replace(",", "")) for row in own) == int(people.replace(",", ""))
+        assert sum(int(row[4]) for row in own if row[4].isdigit()) == int(count)
+        assert "assumed" in in_fleet
+    assert all(re.match(r"S\d \w|Dry ground: \w", row[2]) for row in trips)
+    patients = [row[1] for row in trips if row[0] == "Ambulance"]
+    assert len(patients) == 2
+    assert all(re.search(r"(Street|Avenue) ?\d*, ", place) for place in patients)
+
+
+def test_page_one_prints_its_map_before_any_script_has_run(folder, browser):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto((folder / "report.html").as_uri())
+    page.emulate_media(media="print")
+    assert page.locator(".page-one .print-only > svg path.zone-0").is_visible()
+    page.close()
 
 
 def test_a_quarter_with_no_depth_data_is_told_so_and_not_reassured(tmp_path):

@@ -121,9 +121,7 @@ def test_a_simulated_evacuation_is_scored_as_it_was_simulated():
     arrived, none = np.zeros((2, 25, 8))
     arrived[6:, 3] = 60
     ordered_min = np.where(np.arange(8) == 3, 15.0, np.nan)
-    simulated = SimulatedPeople(
-        ordered_min, none, arrived, arrived * 0.75, arrived / 6, arrived[:, 3:4]
-    )
+    simulated = SimulatedPeople(ordered_min, none, arrived * 0.75, arrived / 6, arrived[:, 3:4])
     episode = as_episode(terrace(), simulated)
     score, last = episode.score, episode.states[-1]
     assert (score.saved, score.needless, score.left_behind, last.ordered_turn[3]) == (45, 10, 5, 2)
