@@ -79,6 +79,12 @@ def test_a_dry_river_has_no_flow_and_a_daily_mean_keeps_its_units(save):
     assert point.flow_m3_s.values == pytest.approx([0, 0, 2.8317], abs=1e-4)
 
 
+@pytest.mark.parametrize(("units", "flow"), [("m3/min", 120), ("1000 m3/s", 0.002), ("l/h", 7.2e6)])
+def test_a_flow_may_be_any_volume_in_any_time(save, units, flow):
+    (point,) = inflows(save(rows(f"time,flow ({units})", "2024-05-03", "1h", [flow] * 2)) + HERE)
+    assert point.flow_m3_s.values == pytest.approx([2, 2])
+
+
 def test_a_hint_repeats_a_typed_position_as_it_was_typed(save):
     with pytest.raises(InputError, match=f"{HERE}::flow=COLUMN"):
         inflows(save(rows("time,stage_m", "2024-05-03", "1h", [1, 2])) + HERE)

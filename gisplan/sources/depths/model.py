@@ -32,10 +32,11 @@ DEPTH = Wanted(
     ),
     {
         "velocity": r"veloc[a-z]*|vel|speed|vitesse|[a-z]*geschwindigkeit|v_?max"
-        r"|depth_x?v|^[uv]$|m_s",
+        r"|vmag|[a-z]*snelheid|max_vc|uv|dx?v|depth_x?v|^[uv]$|m_s",
         "rainfall": r"precip[a-z]*|rain(fall)?|cumprcp|pluie|chuva|lluvia|niederschlag|snow",
         "water levels": r"wsel?|wsp|zs(max)?|(water|sea)_?(surface|level(?!_rise))|stage"
-        r"|(flood|max)_?level|^level|niveau|nivel|wasserspiegel[a-z]*",
+        r"|(flood|max)_?level|^level|niveau|nivel|wasserspiegel[a-z]*|(max)?wl|mxe|^cota"
+        r"|wa(ss|t)erstand",
         "ground levels": r"zb|dem|dtm|dep$|elev(ation)?|altitude|^terrain|bed_level|subgrid",
         "times": r"duration|arrival|recession|t_?max|percent_time",
         "a mask": r"msk|^mask$",

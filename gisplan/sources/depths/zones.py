@@ -35,9 +35,16 @@ FLOODS = (
     r"(_?(prone|plain|zone|area|risk|hazard|status|flag|class|tf|yn|extent|\d+[a-z]*))*"
 )
 YES = r"y(es)?|t(rue)?|oui|vrai|si|sim|ja|1"
-NO = r"no?|false|non|faux|nao|nein|nee|none|nil|nul|outside"
+NO = (
+    r"no?|false|non|faux|nao|nein|nee|none|nil|nul|outside"
+    r"|(no|not_at|sans|sem|sin)_(risk|hazard|risque|alea|risco|riesgo)"
+)
+ROW_NUMBER = re.compile(r"(.*_)?([a-z]?id|objectid|index|num|number|no|nr|cat)(_.*)?")
 SHORT_NO = r"f|0"  # these may as well be classes, unless the only other value is a yes
-DRY = r"dry|sec|seco|trocken|hors_d_eau|(no|not|non|nao|un|nicht)_?(flood|in[ou]nd|uberfl).*"
+DRY = (
+    r"dry|sec|seco|trocken|hors_d_eau|(no|not|non|nao|un|nicht)_?(flood|in[ou]nd|uberfl).*"
+    r"|outside_(the_)?flood_?(plain|zone|area|extent)"
+)
 AREAS = ("Polygon", "MultiPolygon", "GeometryCollection")
 NO_TOP = (99, 999, 9999, 99999)  # the upper bound of an open class
 CELL_M = 5
@@ -96,7 +103,7 @@ def flooded_zones(table: Table, depth_header: str | None = None) -> Table:
             return table
         if not (header == depth_header and source.get("classes")):
             dry, sure = dry | marked, bool(sure or marked.any() or (floods and flag))
-        if flag and no.any() and not (no & (texts == "0")).any():
+        if flag and no.any() and not ROW_NUMBER.fullmatch(words(header)):
             one, other = texts[yes].iloc[0], texts[no].iloc[0]
             unclear[f"{header}:{one}"] = f"{yes.sum()} of the {len(table)}"
             unclear[f"{header}:{other}"] = f"{no.sum()} of them"

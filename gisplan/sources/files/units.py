@@ -21,15 +21,17 @@ METRES_IN = {
     **dict.fromkeys(("us_ft", "ftus", "foot_us", "us_survey_foot", "us_survey_feet"), 1200 / 3937),
     **dict.fromkeys(("in", "inch", "inches"), 0.0254),
 }
+M3_IN = {"m3": 1.0, "1000m3": 1000.0, "hm3": 1e6, "l": 0.001, "ft3": 0.3048**3}
+SECONDS_IN = {"s": 1, "s1": 1, "sec": 1, "min": 60, "h": 3600, "h1": 3600, "hr": 3600,
+              "d": 86_400, "day": 86_400}  # fmt: skip
 M3_S_IN = {
-    **dict.fromkeys(("m3s", "m3s1", "m3sec", "cms", "cumec", "cumecs"), 1.0),
-    **dict.fromkeys(("ls", "ls1", "lps", "lsec"), 0.001),
-    **dict.fromkeys(("cfs", "ft3s", "ft3s1", "ft3sec", "cusecs"), 0.3048**3),
+    **{volume + time: m3 / s for volume, m3 in M3_IN.items() for time, s in SECONDS_IN.items()},
+    **dict.fromkeys(("cms", "cumec", "cumecs"), 1.0),
+    "lps": 0.001,
+    **dict.fromkeys(("cfs", "cusecs"), 0.3048**3),
     **dict.fromkeys(("kcfs", "1000cfs"), 1000 * 0.3048**3),
     "mgd": 3785.411784 / 86_400,
     "gpm": 0.003785411784 / 60,
-    **dict.fromkeys(("m3h", "m3h1", "m3hr"), 1 / 3600),
-    **dict.fromkeys(("m3d", "m3day"), 1 / 86_400),
     **dict.fromkeys(("mld", "mlday"), 1000 / 86_400),
 }
 LENGTH = r"(?<![a-z0-9])(m|met(?:er|re)s|cm|mm|ft|ftus|feet|inches)(?![a-z0-9])"

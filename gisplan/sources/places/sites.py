@@ -183,6 +183,9 @@ def _units(table: Table, header: str) -> np.ndarray:
     beside = table.headers[table.headers.index(header) + 1 :][:1]
     named = [found for name in UNIT for found in table.named(name)]
     telling = [h for h in named if h in beside or _unit_in(plain(" ".join(table.texts(h))))]
+    telling += [
+        h for h in table.named("capacity_type") if _unit_in(plain(" ".join(table.texts(h))))
+    ]
     for column in telling[:1]:
         for row, text in enumerate(table.texts(column)):
             units[row] = _unit_in(plain(text)) or "" if text else units[row]

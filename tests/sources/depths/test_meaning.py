@@ -57,6 +57,7 @@ def offered(given):
     [
         "MaxVelocity", "run3_V_Max", "Depth x Velocity", "flood_level", "Arrival Time (Max)",
         "rainfall_depth", "vitesse_q100", "WSE (Max).Terrain", "hazard_rating",
+        "run_vmag", "stroomsnelheid", "DxV", "maxwl", "cota_maxima",
     ],
 )  # fmt: skip
 def test_a_raster_of_something_else_is_refused_with_no_setting_to_force_it(tmp_path, name):
@@ -282,6 +283,18 @@ def test_a_file_of_something_else_in_a_models_folder_is_passed_over(tmp_path):
     raster(tmp_path / "out.tif", 0.4)
     raster(tmp_path / "forcing.tif", 9, labels=["wind"])
     assert depths(tmp_path) == [0.4, 0]
+
+
+@pytest.mark.parametrize(
+    "columns", [{"risk": ["High", "No risk"]}, {"zone": ["A", "Outside floodplain"]}]
+)
+def test_a_zone_of_no_risk_is_dry(tmp_path, columns):
+    assert depths(zones(tmp_path / "z.gpkg", **columns)) == [0.6, 0]
+
+
+def test_ones_and_zeros_are_asked_about_unless_they_number_the_rows(tmp_path):
+    assert "only=gridcode" in offered(zones(tmp_path / "a.gpkg", gridcode=[1, 0]))[0]
+    assert depths(zones(tmp_path / "b.gpkg", zone_id=[1, 0])) == [0.6, 0.6]
 
 
 def test_a_series_takes_no_duration(tmp_path):

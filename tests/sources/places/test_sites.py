@@ -63,3 +63,9 @@ def test_a_capacity_that_may_count_something_else_is_asked_about(
 def test_the_reader_says_which_column_it_took(hall):
     said = catalogue()(hall("Car park capacity,Persons", "40,300").understood)
     assert said == "Read halls.csv: Shelter: 1; capacity in people, from column Persons."
+
+
+def test_a_column_of_capacity_types_says_what_is_counted(tmp_path):
+    path = tmp_path / "halls.csv"
+    path.write_text("kind,capacity,capacity_type,lon,lat\nshelter,50,families,9,51\n")
+    assert read_sites(f"{path}::per_family=4").sites["capacity"].tolist() == [200]
