@@ -35,7 +35,7 @@ class Corrected:
     unmatched: list[Correction] = field(default_factory=list)
 
     def over(self, column: str, values: Any) -> Any:
-        """Those values for each hex, with the corrections in their place."""
+        """A column's values for each hex, with the corrected ones in place of their own."""
         result = np.array(values, dtype=object if column in ("fabric", "quarter") else None)
         if column in self.hex_values:
             result[self.hex_values[column].index] = self.hex_values[column].to_numpy()

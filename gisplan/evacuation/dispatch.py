@@ -60,7 +60,10 @@ class Router:
 
 
 def friends_share(router: Router, groups: Groups) -> FloatArray:
-    """By group. A site's people stay together, and with no street to a shelter none go alone."""
+    """The share of each group who go to friends, and so need no shelter place.
+
+    It is 0 for a site's people, who stay together, and where no street leads to a shelter.
+    """
     region = router.region
     free = region.routed[groups.meeting] & (groups.site == NO_SITE) & (groups.meeting_street >= 0)
     return np.asarray(free * region.rules.planning.friends_share)
@@ -82,7 +85,10 @@ def allot(
     places: IntArray,
     rank: IntArray | None = None,
 ) -> DataFrame:
-    """Rows of `group`, `shelter` and `people`. `places` is by site. Low ranks go first."""
+    """Share the shelters' places among the groups, as rows of `group`, `shelter` and `people`.
+
+    `places` is by site. Groups of low `rank` are served first.
+    """
     region, roads = router.region, router.region.roads
     seeking, places, rows = seeking.copy(), places.copy(), []
     rank = np.where(groups.site == NO_SITE, 0 if rank is None else rank, -1)

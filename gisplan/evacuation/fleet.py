@@ -23,6 +23,8 @@ MOST_VEHICLES = 10_000
 
 @dataclass(frozen=True)
 class Vehicles:
+    """The vehicles of one kind: how many there are, their seats and their pace."""
+
     count: int
     seats: int
     boarding_min: float  # for each person

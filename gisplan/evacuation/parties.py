@@ -16,6 +16,8 @@ DETOUR = 1.3
 
 
 class Mode(IntEnum):
+    """How a party travels."""
+
     WALK = 0
     CAR = 1
     BUS = 2

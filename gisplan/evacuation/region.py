@@ -23,6 +23,8 @@ NEIGHBOUR_M = 200
 
 @dataclass(frozen=True, eq=False)
 class Region:
+    """A town with its roads and sirens. It is the same for every storm."""
+
     town: Town
     roads: Roads
     sirens: BoolArray  # by hex

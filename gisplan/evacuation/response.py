@@ -18,7 +18,7 @@ _SHARES = (np.arange(64) + 0.5) / 64
 
 @dataclass(frozen=True)
 class Response:
-    """One storm's: the share who never leave, and a factor on every delay."""
+    """How people respond in one storm: the share who never leave, and a factor on every delay."""
 
     never_share: float
     pace: float

@@ -29,7 +29,10 @@ NO_LINKS = np.empty(0, np.int64)
 
 @dataclass(frozen=True, eq=False)
 class Routes:
-    """Route r is the links from `first[r]` up to `first[r + 1]`."""
+    """Many routes in one array of links.
+
+    Route r is the links from `first[r]` up to `first[r + 1]`.
+    """
 
     first: IntArray
     link: IntArray
@@ -129,7 +132,10 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class Roads:
-    """`tail`, `head`, `on_foot` and `by_road` are by link; the other arrays are by street."""
+    """The street network as directed links.
+
+    `tail`, `head`, `on_foot` and `by_road` are by link; the other arrays are by street.
+    """
 
     tail: IntArray
     head: IntArray

@@ -20,7 +20,9 @@ GOLDEN = (5**0.5 - 1) / 2
 
 @dataclass(frozen=True, eq=False)
 class Evacuation:
-    """Each party's people, as shares that add up to 1 over the first six arrays.
+    """What became of each party in one storm.
+
+    Each party's people, as shares that add up to 1 over the first six arrays.
 
     Arrivals are listed from `party` to `arrive_min`, whether or not a place awaits them.
     """

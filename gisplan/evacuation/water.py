@@ -29,7 +29,9 @@ def safe_kmh(depth_m: FloatArray) -> FloatArray:
 
 @dataclass(frozen=True, eq=False)
 class StreetWater:
-    """`from_min` and `until_min` are (wet streets, depths). Both are +inf for a depth never met.
+    """When each wet street passes each of a few depths.
+
+    `from_min` and `until_min` are (wet streets, depths). Both are +inf for a depth never met.
 
     A street that floods twice is taken to be flooded in between.
     """

@@ -22,7 +22,10 @@ BREAK_QUANTILES = 0.3, 0.55, 0.78, 0.93
 
 @dataclass(frozen=True)
 class Theme:
-    """Its title is the column's name in words: the catalogue entry `<fields>.<column>`."""
+    """A map layer that colours the hexes or the streets by one column.
+
+    Its title is the column's name in words: the catalogue entry `<fields>.<column>`.
+    """
 
     id: str  # by which a page's script names it
     table: Literal["hexes", "streets"]

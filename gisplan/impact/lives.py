@@ -24,6 +24,8 @@ SLOW, FAST = (7.60, 2.75), (1.46, 0.28)  # mean and deviation of the logarithm o
 
 @dataclass(frozen=True, eq=False)
 class Danger:
+    """People in water that is unsafe for everyone, and a range of how many might die."""
+
     unsafe: BoolArray  # by home: in hazard class H4 or over
     lives_low: float  # if all leave in time but the few who never do, and upper floors are safe
     lives_high: float  # if nobody leaves

@@ -22,7 +22,7 @@ from gisplan.water.depths.readings import Readings
 
 @dataclass(frozen=True, eq=False)
 class Access:
-    """One flood on the ways from a town's homes. `shelters` are the doors that stay dry."""
+    """Finds which homes one flood cuts off from safety. `shelters` are the doors that stay dry."""
 
     town: Town
     readings: Readings

@@ -23,7 +23,9 @@ from gisplan.water.depths.series import Levels
 
 @dataclass(frozen=True, eq=False)
 class Town:
-    """`district` is resolved under these rules and works. Arrays are by home unless they say not.
+    """A district with its people placed for one hour.
+
+    `district` is resolved under these rules and works. Arrays are by home unless they say not.
 
     People are fractions at a home, and are rounded for readers.
     """
@@ -213,7 +215,7 @@ class Town:
 
     @cached_property
     def _factors(self) -> FloatArray:
-        """A game may let its pieces over a wet bridge, but the count gives no such discount."""
+        """By street: a traveller's depth over the ground's. Only the game's may be under 1."""
         return np.maximum(ground_depth_factors(self.district, self.rules), np.float32(1))
 
     @cached_property

@@ -9,7 +9,10 @@ Value: TypeAlias = "str | int | float | Message"
 
 @dataclass(frozen=True)
 class Message:
-    """`key` names a catalogue entry. Stored files hold keys, so a released key is never removed."""
+    """A sentence not yet put into any language.
+
+    `key` names a catalogue entry. Stored files hold keys, so a released key is never removed.
+    """
 
     key: str
     values: Mapping[str, Value] = field(default_factory=dict)

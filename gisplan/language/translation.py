@@ -22,6 +22,8 @@ Entry = str | dict[str, str]
 
 
 class Translation(NamedTuple):
+    """A user's file of texts, read and checked."""
+
     lang: str
     like: str  # the language whose numbers, dates and plurals it follows
     entries: dict[str, Entry]

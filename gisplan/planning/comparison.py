@@ -44,6 +44,8 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """Two results of one place, and their differences."""
+
     first: Side
     second: Side
     streets: GeoDataFrame  # the main ones, to find one's way on the map

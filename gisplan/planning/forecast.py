@@ -35,7 +35,10 @@ class StandingPlan:
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
-    """Storms run from the mildest to the worst, as in `assessment.given`."""
+    """A forecast's storms, and the zones that each calls for.
+
+    Storms run from the mildest to the worst, as in `assessment.given`.
+    """
 
     assessment: Assessment
     storms: list[int]  # their numbers in the study

@@ -26,7 +26,10 @@ class Islands:
 
 @dataclass(frozen=True, eq=False)
 class Lifeline:
-    """People are those it reconnects once the lifelines before it are open."""
+    """A stretch of street that is worth keeping open.
+
+    People are those it reconnects once the lifelines before it are open.
+    """
 
     streets: IntArray
     people_mean: float

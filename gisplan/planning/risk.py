@@ -22,6 +22,8 @@ PERIODS_Y = np.geomspace(1e-3, 1e5, 161)  # on which a rainfall curve is read ba
 
 @dataclass(frozen=True)
 class Range:
+    """A best estimate, with its low and high ends."""
+
     value: float
     low: float
     high: float

@@ -20,7 +20,10 @@ HEAD_START_MIN = 15
 
 @dataclass(frozen=True)
 class Stranded:
-    """People. `unsaved` is the sum of the five fates after it, which `Evacuation` explains."""
+    """The people whom one storm strands.
+
+    `unsaved` is the sum of the five fates after it, which `Evacuation` explains.
+    """
 
     unsaved: float = np.nan
     stayed: float = np.nan

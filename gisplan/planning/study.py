@@ -1,4 +1,7 @@
-"""A study: a district, its rules and its storms. It is all that a worker needs, and it travels."""
+"""A study: the district, rules and storms from which any one of its floods can be solved.
+
+It can be pickled, so it can be sent to a worker process.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -32,7 +35,9 @@ MOST_STREETS_KEPT = 20_000  # a city's hundreds of floods would push all else ou
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`storms` are the user's own; in a family of design storms, the first lends its river and sea.
+    """The inputs of an assessment, a brief or an investment.
+
+    `storms` are the user's own; in a family of design storms, the first lends its river and sea.
 
     If there are `maps`, one for each storm, no water is solved.
     """

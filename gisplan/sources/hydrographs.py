@@ -52,7 +52,7 @@ GREATEST_RADIUS_M = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Hydrograph:
-    """Values at rising times. A steady one has a single value."""
+    """A flow or a level over time. A steady one has a single value."""
 
     times: Times
     values: FloatArray
@@ -61,7 +61,7 @@ class Hydrograph:
 
 @dataclass(frozen=True, eq=False)
 class InflowPoint:
-    """`x` and `y` are in the CRS that was asked for."""
+    """A place where water enters. `x` and `y` are in the CRS that was asked for."""
 
     name: str
     x: float

@@ -19,7 +19,7 @@ _FunctionCache: Any = caching.FunctionCache  # its methods have no types
 
 
 class _ForgivingCache(_FunctionCache):  # type: ignore[misc]
-    """A full disk or a damaged entry costs a compilation, and nothing more."""
+    """Numba's cache, but a full disk or a damaged entry only costs a compilation."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

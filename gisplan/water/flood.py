@@ -36,7 +36,7 @@ class Balance:
 
 @dataclass(frozen=True, eq=False)
 class Flood:
-    """It has its own clock: `turns` gives the window on it for a game or a map."""
+    """A storm's solved or mapped water. It has its own clock, on which `turns` opens a window."""
 
     storm: Storm
     runoff_mm: FloatArray  # in the storm's steps

@@ -47,7 +47,10 @@ class Spool(Mapping[str, np.ndarray]):
 
 @dataclass(frozen=True, eq=False)
 class Rasters:
-    """Float32 (rows, columns), NaN where the depth is unknown."""
+    """A flood's peaks and its depths over time.
+
+    Float32 (rows, columns), NaN where the depth is unknown.
+    """
 
     minutes: FloatArray
     frames: Mapping[str, np.ndarray]  # as a `Spool` has them, for each of `minutes`

@@ -18,7 +18,7 @@ BESIDE_CELLS = 2
 
 @dataclass(frozen=True)
 class Scores:
-    """None is a ratio of nothing."""
+    """How well two outlines agree. A score is None if there is nothing to divide by."""
 
     hit_rate: float | None  # of what flooded, the share that the model floods
     false_alarm_ratio: float | None  # of what the model floods, the share that stayed dry

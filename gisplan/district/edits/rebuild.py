@@ -37,7 +37,7 @@ READERS = {"sites": read_sites_layer, "defences": read_defences_layer}
 
 @dataclass(frozen=True, eq=False)
 class Earlier:
-    """What an analyst may have edited in the district that a build replaces.
+    """The parts of an existing district that an analyst may have edited, read before a rebuild.
 
     `layers` has `sites` and `defences`, with any fields of the analyst's own.
     """

@@ -1,1 +1,4 @@
-"""The H3 cells of a district: their shapes, labels, quarters and fabric."""
+"""The H3 cells of a district. Start at `grid`, which has their shapes and neighbours.
+
+`labels` numbers them, `quarters` groups and names them, and `fabric` says how each is built up.
+"""

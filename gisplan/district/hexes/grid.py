@@ -94,7 +94,7 @@ class HexGrid:
         return np.bincount(np.asarray(rows, np.int64) + 1, values, len(self) + 1)[1:].astype(float)
 
     def flatten(self, geometry: Any) -> Any:
-        """Shapes in metres on a plane that is true near the board's middle, for nearness."""
+        """Shapes in metres from the board's middle, true enough for finding what is near."""
         return shapely.transform(geometry, self.to_metres)
 
     def to_metres(self, lon_lat: FloatArray) -> FloatArray:

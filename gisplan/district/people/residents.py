@@ -198,6 +198,7 @@ class Dwellings:
         return points
 
     def _afloat(self, points: Any) -> BoolArray:
+        """Which of the points are on open water."""
         return self.terrain.on_open_water(*shapely.get_coordinates(points).T)
 
     def _add(self, *rows: pd.DataFrame) -> None:

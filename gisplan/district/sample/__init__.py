@@ -1,4 +1,7 @@
-"""The sample: a fictional river city, written as the ordinary files that a real one would have."""
+"""The sample: a fictional river city, written as the ordinary files that a real one would have.
+
+Start at `plan`, which reads `town.toml`. `streets`, `relief` and `census` each make files from it.
+"""
 
 from pathlib import Path
 

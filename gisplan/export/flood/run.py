@@ -15,6 +15,8 @@ from gisplan.water.flood import Depths, Flood
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A finished episode with its district, water and debrief."""
+
     district: District  # resolved
     flood: Flood
     depths: Depths

@@ -25,7 +25,10 @@ OSM_CREDIT = "© OpenStreetMap contributors, ODbL"
 
 @dataclass(frozen=True)
 class Basemap:
-    """`packed` becomes `view.base` in a page. Hexes and streets keep their row numbers."""
+    """The background of a map, packed once for many pages.
+
+    `packed` becomes `view.base` in a page. Hexes and streets keep their row numbers.
+    """
 
     projection: Projection
     packed: str

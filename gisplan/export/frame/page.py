@@ -62,7 +62,7 @@ def render_page(
 
 
 def write_page(path: Path, html: str) -> None:
-    """The same bytes on every system."""
+    """Write a page as UTF-8, with the same line ends on every system."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(html.encode("utf-8", "replace"))
 

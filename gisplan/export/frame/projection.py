@@ -21,7 +21,7 @@ LARGEST_IMAGE = 2400
 
 @dataclass(frozen=True)
 class Projection:
-    """x runs east and y south of the origin."""
+    """Turns degrees into a page's pixels. x runs east and y south of the origin."""
 
     lon: float
     lat: float

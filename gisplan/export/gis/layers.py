@@ -22,7 +22,10 @@ SHARED_FIELDS = "gis.field"
 
 @dataclass(frozen=True)
 class Timeline:
-    """Turn n ends n steps after the opening, so turn 0 is the step that leads up to it."""
+    """The turns as dates for QGIS's time slider.
+
+    Turn n ends n steps after the opening, so turn 0 is the step that leads up to it.
+    """
 
     turn_min: float
     turns: int

@@ -28,6 +28,8 @@ class Visit:
 
 @dataclass(frozen=True)
 class AnswerTable:
+    """A table under one of the report's answers, already in words."""
+
     title: str
     heads: list[str]
     rows: list[list[str | Visit]]
@@ -37,7 +39,7 @@ class AnswerTable:
 
 @dataclass(frozen=True)
 class Answer:
-    """`maps` names layers of the page's map, to be drawn small."""
+    """One section of the report. `maps` names layers of the page's map, to be drawn small."""
 
     name: str
     sentences: list[str]

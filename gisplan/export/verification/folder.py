@@ -42,6 +42,8 @@ MARK_CLASSES = {
 
 @dataclass(frozen=True, eq=False)
 class Verification:
+    """A result's scores, with all that its map shows."""
+
     summary: Mapping[str, Any]
     grid: TerrainGrid
     outcomes: IntArray  # by cell; with marks, a hit is only where the model is wet

@@ -39,7 +39,10 @@ SHOWN = 5
 
 @dataclass(frozen=True)
 class Decision:
-    """`saved` and `points` are what the choice gained or, if negative, what it lost."""
+    """One of the player's choices, told in the debrief.
+
+    `saved` and `points` are what the choice gained or, if negative, what it lost.
+    """
 
     message: Message
     turn: int
@@ -50,6 +53,8 @@ class Decision:
 
 @dataclass(frozen=True)
 class Debrief:
+    """How other players would have done, and which decisions mattered."""
+
     comparisons: Mapping[str, Score]
     decisions: tuple[Decision, ...]
     forecast_map: Hits
@@ -57,6 +62,8 @@ class Debrief:
 
 
 class Given(NamedTuple):
+    """A line of the log, with the title and the hexes that it had when it was given."""
+
     position: int  # in the log
     entry: Entry
     title: Message | None

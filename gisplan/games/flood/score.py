@@ -12,7 +12,10 @@ from gisplan.games.flood.state import State
 
 @dataclass(frozen=True)
 class Score:
-    """Capital, points and the bound are None if the rules keep no score."""
+    """An episode's people and points.
+
+    Capital, points and the bound are None if the rules keep no score.
+    """
 
     present: int
     no_upper_floor: int

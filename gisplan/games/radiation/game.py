@@ -18,6 +18,8 @@ HUMAN = "human"
 
 @dataclass(frozen=True, eq=False)
 class RadiationGame:
+    """A game under way: its board, its seed and its orders so far."""
+
     board: RadiationBoard
     seed: int
     seating: tuple[str, ...]  # who plays each seat: HUMAN, or the name of an automatic player

@@ -28,7 +28,10 @@ Pair = tuple[int, int]
 
 @dataclass(frozen=True)
 class BoardMap:
-    """Hexes are H3 cells of one resolution, referred to by their position in `cells`."""
+    """The hexes and roads of a board.
+
+    Hexes are H3 cells of one resolution, referred to by their position in `cells`.
+    """
 
     name: str
     classic: bool

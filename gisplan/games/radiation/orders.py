@@ -59,7 +59,7 @@ class SpreadCloud:
 
 
 Order = Go | Load | Unload | FlyOut | Stop | Salvage | Vent | SpreadCloud
-BARE: dict[str, Order] = {"fly": FlyOut(), "stop": Stop(), "vent": Vent()}
+ONE_WORD: dict[str, Order] = {"fly": FlyOut(), "stop": Stop(), "vent": Vent()}
 
 
 def order_to_text(order: Order, board: RadiationBoard) -> str:
@@ -72,14 +72,14 @@ def order_to_text(order: Order, board: RadiationBoard) -> str:
             return f"salvage {seat + 1} {kind}"
         case SpreadCloud(seats):
             return " ".join(["spread", *(str(seat + 1) for seat in seats)])
-    return next(word for word, bare in BARE.items() if bare == order)
+    return next(word for word, known in ONE_WORD.items() if known == order)
 
 
 def text_to_order(text: str, board: RadiationBoard) -> Order:
     """Read an order. Whether it is legal at this moment is for the rules to say."""
     match text.lower().split():
-        case [word] if word in BARE:
-            return BARE[word]
+        case [word] if word in ONE_WORD:
+            return ONE_WORD[word]
         case ["go", place]:
             return Go(_hex(place, board))
         case ["load" | "unload" as verb, count, health] if health in HEALTH and _whole(count):

@@ -27,6 +27,8 @@ STEPS: tuple[Step, ...] = ("leak", "bus", "leak", "car", "repair", "helicopter",
 
 @dataclass(frozen=True)
 class Luck:
+    """The die, the decks and who is dealt each card. Players never see it."""
+
     board: RadiationBoard
     dice: Dice
 

@@ -12,7 +12,10 @@ from gisplan.planning.plan.zones import Zone
 
 @dataclass(frozen=True)
 class Activation:
-    """Rain is the district's average in a storm's wettest hour."""
+    """The rain at which the plan must be activated, and the storms that show it.
+
+    Rain is the district's average in a storm's wettest hour.
+    """
 
     people: int  # a storm is harmful from this many in water or cut off
     harmful_mm: float | None  # the lightest harmful storm; None if no storm was

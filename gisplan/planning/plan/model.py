@@ -19,7 +19,9 @@ from gisplan.planning.storms.tally import Tally
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Minutes count from the first drop. Unless `timed`, they rest on an assumed notice.
+    """Who leaves each zone, for where, by which route and when.
+
+    Minutes count from the first drop. Unless `timed`, they rest on an assumed notice.
 
     A hex is in one zone, and a zone has one order time.
     """

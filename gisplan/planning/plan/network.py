@@ -19,7 +19,10 @@ from gisplan.rules.planning import Planning
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Arrays are by street unless they say not."""
+    """A town's streets, shelters and walking times, shared by all its storms.
+
+    Arrays are by street unless they say not.
+    """
 
     town: Town
 

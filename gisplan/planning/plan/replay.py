@@ -20,7 +20,7 @@ from gisplan.planning.stranded import carry_out, router_in
 
 @dataclass(frozen=True)
 class PlanOrder:
-    """Those of a hex who must leave are the first to go."""
+    """An order for one hex to leave. Those of a hex who must leave are the first to go."""
 
     hex: int
     minute: float
@@ -31,6 +31,8 @@ class PlanOrder:
 
 @dataclass(frozen=True, eq=False)
 class Replay:
+    """What came of some orders in one storm."""
+
     parties: Parties
     order_min: FloatArray  # by hex, NaN for never
     evacuation: Evacuation

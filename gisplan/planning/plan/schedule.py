@@ -37,6 +37,8 @@ class Transport:
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
+    """A plan's times, and the vehicles that they need."""
+
     # By zone
     order_min: FloatArray
     clearance_min: FloatArray  # from its order until it is in, with the fleet on hand

@@ -38,7 +38,10 @@ class Trigger:
 
 @dataclass(frozen=True, eq=False)
 class Zone:
-    """Minutes count from the first drop, or with no rain from the start of the flood."""
+    """Hexes that are ordered out together.
+
+    Minutes count from the first drop, or with no rain from the start of the flood.
+    """
 
     name: str
     hexes: IntArray

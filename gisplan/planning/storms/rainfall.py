@@ -13,7 +13,10 @@ FORECAST_HOURS = 1, 2, 3, 6, 12, 24, 48, 72
 
 @dataclass(frozen=True, eq=False)
 class Rainfall:
-    """`fallen_mm` is the total so far at each of `minutes`, which are the storm's own."""
+    """A storm's mean rain over time.
+
+    `fallen_mm` is the total so far at each of `minutes`, which are the storm's own.
+    """
 
     minutes: FloatArray
     fallen_mm: FloatArray

@@ -38,7 +38,10 @@ class Shape:
 
 @dataclass(frozen=True)
 class Trial:
-    """`storm` is a design storm, or the number of one of the user's own."""
+    """One storm to solve, with the errors and the response drawn for it.
+
+    `storm` is a design storm, or the number of one of the user's own.
+    """
 
     storm: Shape | int
     terrain_seed: int | None = None  # None: the terrain as it is

@@ -15,7 +15,7 @@ from gisplan.sources.typed.prices import Price
 
 @dataclass(frozen=True)
 class Benefit:
-    """Sums are money of today."""
+    """A work's benefit and cost over its life, in money of today."""
 
     over_life: Range
     life_cost: float | None = None  # with upkeep; this and the ratio are None for a cost in points

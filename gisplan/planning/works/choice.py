@@ -37,6 +37,8 @@ LIGHTER = 0.9  # these frequent storms are so much of the check's, so that the t
 
 
 class Choice:
+    """Searches the options for the best set of works for each goal."""
+
     def __init__(self, study: Study, terms: Terms, count: int, seed: int, run: Runner) -> None:
         self.study, self.terms, self._run = study, terms, run
         storms = trials.draw(study.family, study.rules.planning, count, seed, Purpose.CHOOSE)

@@ -24,7 +24,9 @@ from gisplan.water.depths.readings import Readings
 
 @dataclass(frozen=True, eq=False)
 class Gains:
-    """People who must leave. From `reach` to `freed`, tables of (shelter or option, zone, people).
+    """What each option does in one storm.
+
+    People who must leave. From `reach` to `freed`, tables of (shelter or option, zone, people).
 
     Shelters are numbered as the district's, then as the options that are shelters.
     """

@@ -58,6 +58,8 @@ class HomeChanges:
 
 @dataclass(frozen=True, eq=False)
 class Investment:
+    """The chosen works, their rivals, and what each does in the storms of the check."""
+
     terms: Terms
     check: Testbed
     least_cost: float  # of any work that competed; 0 if none did

@@ -23,6 +23,8 @@ def share(session: Session) -> SharedGame:
 
 
 class FacilitatorSeat:
+    """What the facilitator's page may see and do."""
+
     def __init__(self, player: PlayerSeat) -> None:
         self.player, self.session, self.words = player, player.session, player.words
 

@@ -38,7 +38,10 @@ LONGEST_LOG = 2_000_000  # characters; a save must stay small enough to be read 
 
 
 class Game:
-    """`states[t]` is the end of turn t. The log may already hold lines for later turns."""
+    """An episode being played by a person, with its save.
+
+    `states[t]` is the end of turn t. The log may already hold lines for later turns.
+    """
 
     def __init__(
         self, folder: Path, exercise: Exercise, save: FloodSave, words: Catalogue, guard: SaveGuard

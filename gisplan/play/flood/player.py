@@ -37,6 +37,8 @@ BRUSHES = (1, 7, 19, 37)
 
 
 class PlayerSeat:
+    """What the player's page may see and do."""
+
     def __init__(self, session: Session) -> None:
         self.session, self.words = session, session.words
         self._centre = CentreView(session.game.knowledge, self.words)

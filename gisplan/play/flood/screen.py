@@ -30,6 +30,8 @@ Row = Sequence[str | float]
 
 
 class Screen:
+    """Prints the player's view of a session."""
+
     def __init__(self, session: Session, console: PlainConsole) -> None:
         self.session, self.console, self.words = session, console, session.words
         self.seat = PlayerSeat(session)

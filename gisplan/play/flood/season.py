@@ -28,7 +28,10 @@ from gisplan.workflows.games.season import write_season
 
 
 class SeasonGame:
-    """`game` is the episode being played or, between two, the one just closed."""
+    """A season being played by a person.
+
+    `game` is the episode being played or, between two, the one just closed.
+    """
 
     def __init__(self, folder: Path, save: SeasonSave, words: Catalogue) -> None:
         self.folder, self.save, self.words = folder, save, words

@@ -21,7 +21,10 @@ from gisplan.workflows.results import SUMMARY_FILE
 
 
 class Timer:
-    """It counts only between one `run` and the next, so it waits for a player to arrive."""
+    """The time spent on a turn.
+
+    It counts only between one `run` and the next, so it waits for a player to arrive.
+    """
 
     def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
         self._now = now
@@ -41,6 +44,8 @@ class Timer:
 
 
 class Stage(StrEnum):
+    """How far a game or a season has got, which decides what may be done."""
+
     BRIEFING = "briefing"  # with the forecast map
     ORDERS = "orders"
     WAITING = "waiting"  # over, but the debrief is held back or could not be written
@@ -54,6 +59,8 @@ CONCLUDED = (Stage.DEBRIEF, Stage.WORKS, Stage.SEASON_OVER)
 
 
 class Session:
+    """The game or season being played, and every action on it."""
+
     def __init__(self, played: Game | SeasonGame, timer: Timer | None = None) -> None:
         self._played = played
         self.words = played.words

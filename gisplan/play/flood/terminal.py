@@ -21,6 +21,8 @@ LONGEST_LINE = 250_000
 
 
 class TerminalGame:
+    """Reads typed lines, and plays them on a session."""
+
     def __init__(self, session: Session, console: PlainConsole) -> None:
         self.session, self.words = session, session.words
         self._live = False  # someone is typing, and can be waited for

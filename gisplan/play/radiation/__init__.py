@@ -1,1 +1,4 @@
-"""The radiological game in the browser."""
+"""The radiological game in the browser.
+
+Start at `session`, which keeps the game. `roles` shows it to the server, and `page.js` draws it.
+"""

@@ -20,7 +20,10 @@ FRESH_SEEDS = 1_000_000
 
 
 class RadiationSession:
-    """`game` is never ahead of its save: an order that cannot be saved is not played."""
+    """A game being played by people.
+
+    `game` is never ahead of its save: an order that cannot be saved is not played.
+    """
 
     def __init__(self, match: Match, folder: Path, words: Catalogue, guard: SaveGuard) -> None:
         self.match, self.folder, self.words, self._guard = match, folder, words, guard

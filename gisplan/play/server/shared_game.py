@@ -45,7 +45,9 @@ class Role:
 
 
 class SharedGame:
-    """Each move names the revision that it answers, so none is played on a game unseen.
+    """One game, shared by all its visitors.
+
+    Each move names the revision that it answers, so none is played on a game unseen.
 
     `tick` lets time pass before each request, and says whether that changed the game.
     """

@@ -52,7 +52,7 @@ JUST_OVER_M = 0.01
 
 @dataclass(frozen=True)
 class Canvas:
-    """A north-up grid in metres."""
+    """The ground onto which a flood map is read: a north-up grid in metres."""
 
     shape: tuple[int, int]
     transform: Affine
@@ -74,7 +74,10 @@ class Canvas:
 
 @dataclass(frozen=True, eq=False)
 class DepthMaps:
-    """`read(i)` is map i in float32 metres: 0 where dry, NaN where unknown."""
+    """A flood as one map or a series of them.
+
+    `read(i)` is map i in float32 metres: 0 where dry, NaN where unknown.
+    """
 
     read: Callable[[int], FloatArray]
     minutes: FloatArray | None  # since the opening, for each map; None for one map with no time

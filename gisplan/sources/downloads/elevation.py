@@ -28,6 +28,8 @@ SEAM_M, FADE_M = 30, 300
 
 @dataclass(frozen=True)
 class Elevation:
+    """Downloaded heights, and which sources gave them."""
+
     dem: Raster
     shares: dict[str, float]  # of the land that each source gave, best first
     remarks: list[Message]  # on the sources that were not used

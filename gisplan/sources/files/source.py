@@ -42,7 +42,10 @@ class OpenQuestions(InputError):
 
 @dataclass(frozen=True)
 class Source:
-    """Prints as the path alone, so that messages can start with it."""
+    """A user's file, its `::` settings, and the questions that reading it has raised.
+
+    Prints as the path alone, so that messages can start with it.
+    """
 
     path: Path
     settings: Mapping[str, str] = field(default_factory=dict)

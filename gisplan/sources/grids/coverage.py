@@ -17,7 +17,10 @@ SLIVER = 1e-4  # of a shape: what rounding alone puts in a neighbouring pixel
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
-    """`shares` is (shapes, pixels of the window): the part of each shape that a pixel covers."""
+    """How some shapes overlap the pixels of a window.
+
+    `shares` is (shapes, pixels of the window): the part of each shape that a pixel covers.
+    """
 
     window: Window
     shares: csr_array

@@ -15,7 +15,10 @@ WHOLE: Window = slice(None), slice(None)
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Times are minutes, since 1970 if `dated`. A value measured over a period has both."""
+    """One map of a series, with a function that reads it.
+
+    Times are minutes, since 1970 if `dated`. A value measured over a period has both.
+    """
 
     source: Source
     grid: Grid

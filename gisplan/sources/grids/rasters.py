@@ -46,7 +46,10 @@ SMALLER = "Give a smaller area, or resample it to larger cells."
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """North-up float32 values, NaN where there are none. A local grid in metres has no CRS."""
+    """One band with its position.
+
+    North-up float32 values, NaN where there are none. A local grid in metres has no CRS.
+    """
 
     values: FloatArray
     transform: Affine

@@ -1,1 +1,4 @@
-"""What the ground is like: elevation, land cover, roughness and the user's own buildings."""
+"""What the ground is like: elevation, land cover, roughness and the user's own buildings.
+
+Each module reads one option's file. Start at `dem`.
+"""

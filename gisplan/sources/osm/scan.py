@@ -49,6 +49,8 @@ class Way(NamedTuple):
 
 @dataclass
 class Found:
+    """The objects that a scan of a file has kept."""
+
     streets: list[Way] = field(default_factory=list)
     lines: list[Feature] = field(default_factory=list)
     areas: list[Feature] = field(default_factory=list)

@@ -32,7 +32,10 @@ BEYOND_DEGREES = re.compile(r"-?(\d{4,}|\d{1,3}([ ,.]\d{3})+(?=[.,]))([.,]\d*)?"
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """Exactly one of `outline`, `wet` and `marks` is set. Shapes are in degrees."""
+    """What was seen of a flood.
+
+    Exactly one of `outline`, `wet` and `marks` is set. Shapes are in degrees.
+    """
 
     note: Message
     outline: GeoSeries | None = None

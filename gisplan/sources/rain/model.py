@@ -13,7 +13,10 @@ from gisplan.sources.tables.times import Dating
 
 @dataclass(frozen=True, eq=False)
 class Rain:
-    """Row i of `mm` falls on each place between `edges_min[i]` and `edges_min[i + 1]`."""
+    """Rain by step and by place.
+
+    Row i of `mm` falls on each place between `edges_min[i]` and `edges_min[i + 1]`.
+    """
 
     edges_min: FloatArray
     mm: FloatArray  # (steps, places); NaN only until the gaps are filled

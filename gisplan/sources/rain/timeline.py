@@ -19,7 +19,10 @@ ROUNDING_MM = 0.05  # packing leaves zeros slightly negative; anything lower mar
 
 @dataclass(frozen=True, eq=False)
 class Periods:
-    """Periods in order, which never overlap but may leave holes."""
+    """The time that each value of a record covers.
+
+    Periods in order, which never overlap but may leave holes.
+    """
 
     rows: IntArray  # of the record
     starts_min: FloatArray

@@ -44,7 +44,10 @@ GAP_STEPS, LEAST_GAP_MIN = 4, 120
 
 @dataclass(frozen=True)
 class Quantity:
-    """`role` is the setting that names its column, and `words` match a header that is likely to."""
+    """Something that a gauge measures, such as flow or rain.
+
+    `role` is the setting that names its column, and `words` match a header that is likely to.
+    """
 
     role: str
     words: str

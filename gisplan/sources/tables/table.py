@@ -58,7 +58,10 @@ def cell_text(cell: Any) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` is indexed by line or feature number. `geometry` is in degrees, None where blank."""
+    """The rows of one file.
+
+    `cells` is indexed by line or feature number. `geometry` is in degrees, None where blank.
+    """
 
     source: Source
     cells: pd.DataFrame

@@ -64,7 +64,7 @@ class Dating:
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """Minutes since 1970 if `dated`, else since the opening."""
+    """The time of each row of a series. Minutes since 1970 if `dated`, else since the opening."""
 
     minutes: FloatArray
     dated: bool

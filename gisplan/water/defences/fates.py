@@ -21,7 +21,10 @@ PUDDLE_M = 0.03  # so little water on a level crest, or on a road's embankment, 
 
 @dataclass(frozen=True)
 class Fate:
-    """Of all the rows of one name. Times are from the storm's start, and None is "never"."""
+    """What became of one defence in one flood.
+
+    Of all the rows of one name. Times are from the storm's start, and None is "never".
+    """
 
     name: str
     kind: str

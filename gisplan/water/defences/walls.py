@@ -22,7 +22,10 @@ NUDGE = np.array([1.37e-4, 0.71e-4])  # of a cell, so that no line runs exactly 
 
 @dataclass(frozen=True, eq=False)
 class Walls:
-    """Arrays are (2, rows, columns): each cell's east face, and its south face."""
+    """The lines of defence on the grid.
+
+    Arrays are (2, rows, columns): each cell's east face, and its south face.
+    """
 
     crest_m: FloatArray  # NaN where there is none
     owner: IntArray  # the row of `defences` that a crest belongs to, or -1

@@ -13,7 +13,9 @@ FILM_M = 0.005  # a place that never gets deeper than this is stored as dry
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """Place p has the depths in `depth_m[:, column[p]]`, linear between `minutes`, NaN if unknown.
+    """Depths over time at many places.
+
+    Place p has the depths in `depth_m[:, column[p]]`, linear between `minutes`, NaN if unknown.
 
     Places share a column where they have the same water, so dry ones take no room.
     """

@@ -19,7 +19,10 @@ def flat(basin: Basin, rows: IntArray, columns: IntArray) -> IntArray:
 
 
 class Lifts:
-    """One entry for each intake cell. Those that were ever to stop have stopped by now."""
+    """The pumps and gates that still work.
+
+    One entry for each intake cell. Those that were ever to stop have stopped by now.
+    """
 
     def __init__(self, basin: Basin) -> None:
         self._basin = basin

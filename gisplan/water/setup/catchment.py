@@ -33,6 +33,8 @@ ABUTTING_M = 45
 
 @dataclass(frozen=True, eq=False)
 class Upstream:
+    """The catchments' water as inflows, and the cells of the edge where it comes in."""
+
     sources: tuple[InflowCells, ...]
     edge: BoolArray  # cells of the terrain's edge where water comes in, and so cannot leave
 

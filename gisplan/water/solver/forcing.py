@@ -18,7 +18,10 @@ GATE_M2_S = 2.0  # a gate's flow under about a metre of water, for a first choic
 
 
 class Forcing:
-    """A feed is an inflow, or the outfall of a pump or gate. Inflows come first, gates last."""
+    """Feeds and draws water between blocks of steps.
+
+    A feed is an inflow, or the outfall of a pump or gate. Inflows come first, gates last.
+    """
 
     def __init__(self, basin: Basin, strips: Strips, activity: Activity) -> None:
         self._basin, self._strips, self._activity = basin, strips, activity

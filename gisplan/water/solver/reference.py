@@ -17,6 +17,8 @@ from gisplan.water.solver.scheme import FACE_SHARE, GRAVITY
 
 @dataclass(frozen=True, eq=False)
 class ReferenceRun:
+    """The depths and flows at one moment."""
+
     seconds: float
     depth_m: FloatArray
     flows: tuple[FloatArray, FloatArray]

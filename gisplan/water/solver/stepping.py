@@ -30,7 +30,9 @@ THREADED_LINES = 500  # fewer moving lines than this are done before another thr
 
 
 class Solver:
-    """Use it in a `with` block, and call `advance` for each period of steady rain.
+    """Moves a basin's water through time.
+
+    Use it in a `with` block, and call `advance` for each period of steady rain.
 
     Rasters are float32, and zero off the land. Depths are watched at every step, and speeds at the
     end of each plan of 16 to 64. `skip_still=False` moves every cell at every step, for checking.

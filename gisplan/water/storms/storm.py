@@ -52,7 +52,9 @@ class Failure:
 
 @dataclass(frozen=True, eq=False)
 class Storm:
-    """Row n of `rain_mm` falls steadily on each hex from `minutes[n - 1]` to `minutes[n]`.
+    """Rain, inflows, a level and failures of defences.
+
+    Row n of `rain_mm` falls steadily on each hex from `minutes[n - 1]` to `minutes[n]`.
 
     Row 0, the opening, is dry. The steps may have any lengths, and owe nothing to a game's turns.
     """

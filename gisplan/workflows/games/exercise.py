@@ -47,7 +47,7 @@ MOST_THREADS = 4
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """All that is public before a storm."""
+    """A district with its rules, works and opening: all that players may know before a storm."""
 
     district_file: Path
     district: District  # resolved under these rules and works
@@ -62,7 +62,7 @@ class Setting:
 
 @dataclass(frozen=True, eq=False)
 class Exercise:
-    """A setting with its secrets. With an order log, this is a whole game."""
+    """A setting with its storm and its seed. With an order log, this is a whole game."""
 
     setting: Setting
     flood: Flood

@@ -25,9 +25,10 @@ AHEAD_PER_SLOT = 5
 
 
 class Batches:
-    """A `Runner`. Records come back in order, and only a few are held at a time.
+    """Runs a study's storms on workers, as its `Runner`.
 
-    Workers are started when the first storm that is not in the cache needs them.
+    Results come back in order, and only a few are held at a time. Workers are started when the
+    first storm that is not in the cache needs them.
     """
 
     def __init__(self, study: Study, workers: int | None = None, scheduler: str | None = None):

@@ -76,6 +76,8 @@ def code_digest() -> str:
 
 
 class Here:
+    """Runs each storm at once, in this process."""
+
     lost: tuple[type[Exception], ...] = ()
     slots = 0
 
@@ -93,7 +95,9 @@ class Here:
 
 
 class Processes:
-    """This process is one of the workers, which spares a start and its memory.
+    """Runs storms in several processes on this machine.
+
+    This process is one of the workers, which spares a start and its memory.
 
     The others are spawned, never forked, on every system. If one dies, all are started again.
     """
@@ -149,7 +153,10 @@ class Processes:
 
 
 class Cluster:
-    """The scheduler keeps the study's parcel, so it can hand a lost worker's storms to another."""
+    """Runs storms on a Dask cluster.
+
+    The scheduler keeps the study's parcel, so it can hand a lost worker's storms to another.
+    """
 
     def __init__(self, study: object, address: str) -> None:
         try:

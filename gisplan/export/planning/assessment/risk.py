@@ -29,6 +29,8 @@ SHARES = 0.001, 0.02, 0.05, 0.1, 0.25
 
 @dataclass(frozen=True, eq=False)
 class RiskReport:
+    """Puts an assessment's losses into figures, sentences, a chart and a layer."""
+
     assessment: Assessment
     words: Catalogue
 

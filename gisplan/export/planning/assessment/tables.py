@@ -31,7 +31,10 @@ UNDERPASS_STANDING = 5  # above any class of road: it fills fast, and traps whoe
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """Unless named otherwise, people are the mean over storms and a probability is per storm."""
+    """An assessment's hexes, streets, sites and zones, each worked out once.
+
+    Unless named otherwise, people are the mean over storms and a probability is per storm.
+    """
 
     assessment: Assessment
     on_clock: bool = False  # whether the user said when the storm starts

@@ -19,6 +19,8 @@ from gisplan.language.catalogue import Catalogue
 
 @dataclass(frozen=True)
 class Papers:
+    """Links to the papers that were written, for the report."""
+
     services: list[Link]
     shelters: list[Link]
     sheets: list[Link]

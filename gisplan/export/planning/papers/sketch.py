@@ -44,7 +44,10 @@ class Pin:
 
 @dataclass(frozen=True)
 class Sketch:
-    """`pins` and `names` are placed so that none hides another, where there is room."""
+    """One map, ready for its template.
+
+    `pins` and `names` are placed so that none hides another, where there is room.
+    """
 
     width: int
     height: int
@@ -57,6 +60,8 @@ class Sketch:
 
 
 class Sketcher:
+    """Draws the maps of one district's papers."""
+
     def __init__(self, network: Network, guide: Guide, words: Catalogue) -> None:
         district, self._words = network.district, words
         self._in_metres = network.region.roads.in_metres

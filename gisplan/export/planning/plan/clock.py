@@ -17,7 +17,10 @@ def duration(minutes: float) -> Message:
 
 @dataclass(frozen=True)
 class Clock:
-    """Minutes count from the first drop, or with no rain from the start of the flood."""
+    """Words a plan's times.
+
+    Minutes count from the first drop, or with no rain from the start of the flood.
+    """
 
     has_rain: bool
     timed: bool = True

@@ -38,7 +38,10 @@ def compass(degrees: float, form: str) -> Message:
 
 
 class Guide:
-    """A site that gisplan placed is no landmark, nor is a shelter that is unconfirmed or closed."""
+    """Describes places and routes by street names and landmarks.
+
+    A site that gisplan placed is no landmark, nor is a shelter that is unconfirmed or closed.
+    """
 
     def __init__(self, network: Network, words: Catalogue) -> None:
         self._district, self._roads, self._words = network.district, network.region.roads, words

@@ -24,7 +24,10 @@ STREETS_NAMED = 3
 
 @dataclass(frozen=True, eq=False)
 class Appraisal:
-    """People are for the average storm of the check. What cannot be told is None."""
+    """An investment's figures, for each work and for all together.
+
+    People are for the average storm of the check. What cannot be told is None.
+    """
 
     investment: Investment
     words: Catalogue

@@ -11,6 +11,8 @@ Row = dict[str, Any]
 
 
 class Worded(TypedDict):
+    """A table whose cells are already text."""
+
     title: str
     heads: list[str]
     rows: list[list[str]]

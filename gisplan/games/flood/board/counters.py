@@ -54,6 +54,8 @@ class UnitStatus(StrEnum):
 
 
 class Job(StrEnum):
+    """What a unit can be sent to do."""
+
     MOVE = "move"
     PUMP = "pump"
     FOOTBRIDGE = "footbridge"
@@ -63,12 +65,16 @@ class Job(StrEnum):
 
 
 class Task(NamedTuple):
+    """A unit's job, and the hexes and links on which it is to be done."""
+
     job: Job
     hexes: tuple[int, ...]  # from any of which it can be done
     links: tuple[int, ...] = ()  # that it acts on
 
 
 class Unit(NamedTuple):
+    """One patrol, pump truck or boat, with where it is and what it is doing."""
+
     name: str  # 1, 2, ... for patrols; P1, ... for pump trucks; B1, ... for boats
     kind: UnitKind
     hex: int

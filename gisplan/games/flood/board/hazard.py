@@ -30,7 +30,9 @@ class Threats(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Hazard:
-    """Arrays by turn have a row for the end of each turn, from 0. An unknown depth is 0 in them.
+    """A storm's water on the board, and whom it threatens.
+
+    Arrays by turn have a row for the end of each turn, from 0. An unknown depth is 0 in them.
 
     Counts are whole people by hex, if nobody does anything and no card falls.
     """

@@ -37,7 +37,7 @@ class Links:
 
 @dataclass(frozen=True, eq=False)
 class Shelters:
-    """In orders, each is called by its `shelter_code`."""
+    """The board's shelters. In orders, each is called by its `shelter_code`."""
 
     names: tuple[str, ...]
     site: IntArray  # row in the district's sites
@@ -68,6 +68,8 @@ def shelter_code(shelter: int) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Board:
+    """A district as the flood game sees it. Arrays are by hex unless they say otherwise."""
+
     town: Town  # the people, home by home
     rules: Rules
     opening: Opening

@@ -21,6 +21,8 @@ TIME = re.compile(r"([01]?[0-9]|2[0-3])(?:[:h.]?([0-5][0-9])|h)?")
 
 @dataclass(frozen=True)
 class Opening(Hour):
+    """The hour at which an episode begins, with its staffing, its cards and public trust."""
+
     half_staff: bool = False
     cards: bool = True
     credibility: int | None = None  # None: the ruleset's, as outside a season

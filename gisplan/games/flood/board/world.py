@@ -14,6 +14,8 @@ from gisplan.rules.ruleset import Rules
 
 @dataclass(frozen=True, eq=False)
 class World:
+    """A board with its storm and its dice."""
+
     board: Board
     hazard: Hazard
     seed: int

@@ -16,6 +16,8 @@ from gisplan.games.flood.board.hazard import Hazard
 
 
 class ForecastZone(NamedTuple):
+    """The people and the shelters that one storm would reach."""
+
     people: IntArray  # by hex: those who would have to leave
     shelters: BoolArray  # those that would stand in deep water
 

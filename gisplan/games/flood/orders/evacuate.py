@@ -44,6 +44,8 @@ SHELTERS_NAMED = 3
 
 @dataclass(frozen=True)
 class Evacuate(Order):
+    """An order for some hexes to leave, on foot or by convoy."""
+
     verbs = ("evacuate", "convoy")
 
     hexes: tuple[int, ...]  # the brush's centre, unless `exact`

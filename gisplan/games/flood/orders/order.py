@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Preview:
-    """Times are the earliest possible: with no failed roll, no crowding and no new water."""
+    """What the centre can expect of an order.
+
+    Times are the earliest possible: with no failed roll, no crowding and no new water.
+    """
 
     refusal: Message | None = None
     title: Message | None = None
@@ -33,7 +36,10 @@ class Preview:
 
 
 class Order(ABC):
-    """`read` and `judge` raise a `Refusal`. The other methods are for what `judge` returns."""
+    """The base of every kind of order.
+
+    `read` and `judge` raise a `Refusal`. The other methods are for what `judge` returns.
+    """
 
     verbs: ClassVar[tuple[str, ...]]
     free: ClassVar[bool] = False  # it does not count against the turn's orders

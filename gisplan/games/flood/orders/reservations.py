@@ -20,6 +20,8 @@ from gisplan.games.flood.board.paths import (
 
 
 class Trip(NamedTuple):
+    """People on one route from a hex to a shelter, or out of the area by convoy."""
+
     hex: int
     shelter: int  # or CONVOY
     people: int

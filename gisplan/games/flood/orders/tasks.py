@@ -42,6 +42,8 @@ CROSSINGS_LISTED = 4
 
 @dataclass(frozen=True)
 class Assign(Order):
+    """An order that sends one unit to a job."""
+
     verbs = tuple(Job)
 
     name: str  # of the unit

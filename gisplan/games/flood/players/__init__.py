@@ -1,4 +1,8 @@
-"""Automatic players. Each turns a `Knowledge` into a turn's orders, as text."""
+"""Automatic players. Each turns a `Knowledge` into a turn's orders, as text.
+
+Start at `simple`. `planner` is the `forecast` and `oracle` players, and uses `deadlines` and
+`support`. `moves` has what all share, and `investor` spends a season's budget.
+"""
 
 from collections.abc import Sequence
 

@@ -28,6 +28,8 @@ LEAST_PEOPLE = 1
 
 
 class Offer(NamedTuple):
+    """A work that could be bought, and the people whom it promises to help."""
+
     work: Work
     people: float
     reach: BoolArray  # the hexes whose unsaved it draws on

@@ -36,7 +36,10 @@ PAINTED_FROM_CHANCE = 0.2
 
 
 class Belief(NamedTuple):
-    """The rungs from `low` to `high` are left. Weights cover the whole ladder."""
+    """Which sizes of storm the bulletin still allows, and how likely each is.
+
+    The rungs from `low` to `high` are left. Weights cover the whole ladder.
+    """
 
     low: int
     high: int

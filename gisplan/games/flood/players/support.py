@@ -18,6 +18,8 @@ MOST_PUMPS_A_ROUTE = 2
 
 
 class Late(NamedTuple):
+    """An evacuation that the water may overtake."""
+
     trip: Trip
     due: int  # the step by which it should be in
     overrun: int  # steps between its route closing and that

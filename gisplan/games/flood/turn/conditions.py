@@ -20,7 +20,10 @@ DEPTH_DECIMALS = 5
 
 @dataclass(frozen=True, eq=False)
 class Conditions:
-    """By link, except for the hexes and shelters."""
+    """What the water and the cards allow at this moment.
+
+    By link, except for the hexes and shelters.
+    """
 
     hex_m: FloatArray
     hex_class: IntArray

@@ -1,1 +1,1 @@
-"""Saved games and seasons. `files` is what they share."""
+"""Saved games and seasons. Start at `files`, which is what they share."""
