@@ -9,11 +9,18 @@ from dataclasses import replace
 import numpy as np
 
 HOSTILE = "</script><img src=x onerror=alert(1)>{{7*7}}${x}<!--`\\'\"&amp;"
+PICTURE = """() => [...document.querySelectorAll("canvas.sheet")].map((canvas) => {
+  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const pixels = new Int32Array(data.buffer);
+  let sum = 0;
+  for (let i = 0; i < pixels.length; i++) sum = (Math.imul(31, sum) + pixels[i]) | 0;
+  return sum;
+})"""
 
 
 def open_page(page, path):
     page.goto(path.as_uri())
-    page.wait_for_selector("body[data-ready]")
+    page.wait_for_function("document.body.dataset.ready")
     return page
 
 
@@ -36,19 +43,13 @@ def click_place(page, lon, lat):
     page.evaluate(
         "at => void gisplanView.map.closePopup().setView(at, 17, {animate: false})", [lat, lon]
     )
-    page.wait_for_selector(".leaflet-popup", state="detached")
     page.click(".folium-map")
     return page.inner_text(".leaflet-popup-content")
 
 
 def picture(page):
     """What the map's canvases hold, as a digest for each."""
-    return page.evaluate(
-        """() => [...document.querySelectorAll("canvas.sheet")].map((canvas) => {
-            const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-            return new Int32Array(data.buffer).reduce((sum, pixel) => (31 * sum + pixel) | 0, 0);
-        })"""
-    )
+    return page.evaluate(PICTURE)
 
 
 def unpack(text):

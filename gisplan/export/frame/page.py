@@ -87,7 +87,12 @@ def _folium_map(projection: Projection) -> tuple[Markup, Markup]:
     The ids are fixed so that a page is the same every time, and so that `view.js` finds the map.
     """
     chart = folium.Map(
-        (projection.lat, projection.lon), tiles=None, zoom_start=13, zoom_control=False, zoom_snap=0
+        (projection.lat, projection.lon),
+        tiles=None,
+        zoom_start=13,
+        zoom_control=False,
+        zoom_snap=0,
+        fade_animation=False,
     )
     chart._id = "district"
     figure = chart.get_root()

@@ -66,6 +66,7 @@ def test_the_slider_and_play_button_step_through_the_story(page, run, folder):
 
 
 def test_each_of_the_six_layers_has_a_switch_and_an_opacity_slider(page, folder):
+    page.set_viewport_size({"width": 900, "height": 640})
     open_page(page, folder / f"turns/turn_{FLOODS_AT}.html")
     page.click("#layer-panel summary")
     for layer in ("fabric", "density", "known", "roads", "relief", "forecast"):
@@ -123,7 +124,9 @@ def test_hostile_names_show_as_typed_in_french_too(page, tmp_path):
     assert page.title().startswith(HOSTILE)
     for place in (".kicker", ".tally", "#streets td", ".small-print li", ".credit"):
         assert HOSTILE in page.locator(place).first.inner_text()
-    assert "<b>panic</b>" in page.inner_text("#orders")
+    orders = page.inner_text("#orders")
+    assert all(line in orders for line in ("<b>panic</b>", "pinceau 7", "déplacer 1"))
+    assert not re.search("evacuate|brush|move|forecast", orders)
     page.click(".pin.shelter svg")
     assert page.inner_text(".card h3") == HOSTILE
     assert click_place(page, *FLOODED_STREET).count(HOSTILE) == 3  # street, quarter, crossing

@@ -13,6 +13,17 @@ from tests.towns import hex_at, shared_town, with_no_road_out
 
 SITES = (("shelter", "École du Nord", 3000, 280, 520),)
 IN_VIEW = "at => gisplanView.map.getBounds().contains([at[1], at[0]])"
+WHOLE_CARD = """() => {
+  const [text, map] = [".leaflet-popup-content", ".map-box"].map((it) => document.querySelector(it));
+  const [inner, outer] = [text, map].map((it) => it.getBoundingClientRect());
+  return text.scrollHeight <= text.clientHeight && inner.top > outer.top && inner.bottom < outer.bottom;
+}"""
+NAMES_DRAWN = """() => {
+  const written = new Set();
+  CanvasRenderingContext2D.prototype.fillText = (text) => written.add(text);
+  gisplanView.redraw();
+  return [...written];
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -43,13 +54,16 @@ def test_the_search_finds_streets_sites_quarters_and_hexes_however_they_are_type
     sought = {"ecole NORD": "École du Nord", "bridge": "Town Bridge", "street 12": "Street 12"}
     for typed, title in (sought | {quarter.upper(): quarter, label: f"Hex {label}"}).items():
         assert search(page, typed)[0] == title
-        assert page.locator(".leaflet-popup").last.locator("h3").first.inner_text() == title
+        assert page.locator(".card h3").first.inner_text() == title
     assert page.evaluate(IN_VIEW, run.district.hexes[["lon", "lat"]].iloc[5].tolist())
     page.fill("#search", "Atlantis")
     assert "Nothing on this map" in page.inner_text("#search-results")
     page.fill("#search", "town r")
     page.click("#search-results li")
     assert page.input_value("#search") == "Town River"
+
+    search(page, "street 12")
+    assert {"Street 11", "Street 12", "Street 13"} <= set(page.evaluate(NAMES_DRAWN))
 
 
 def test_a_cut_off_hex_names_its_crossing_and_a_street_closes_at_one_time_everywhere(page, bridged):
@@ -62,6 +76,8 @@ def test_a_cut_off_hex_names_its_crossing_and_a_street_closes_at_one_time_everyw
     assert re.search(
         f"cut off, the first from {clock}. .*floods at Town Bridge, from {clock}", said
     )
+    assert ("are trapped" in said, "little or no water" in said.lower()) == (True, False)
+    page.wait_for_function(WHOLE_CARD)
     page.click(".card button")
     assert f"floods here from {clock}: Town Bridge" in page.locator(".card").last.inner_text()
 
@@ -70,5 +86,5 @@ def test_a_cut_off_hex_names_its_crossing_and_a_street_closes_at_one_time_everyw
     assert clock in row.inner_text()
     row.locator("a").click()
     assert page.input_value("#turn-slider") == str(FLOODS_AT)
-    card = page.locator(".leaflet-popup").last.locator(".card").first.inner_text()
+    card = page.locator(".card").first.inner_text()
     assert re.search(f"(?s)^Town Bridge.*closes to walkers from {clock}", card)

@@ -1,6 +1,9 @@
 import pytest
 
 from gisplan.district.store import save_district
+from gisplan.language.catalogue import catalogue
+from gisplan.play.flood.game import Game
+from gisplan.play.flood.session import Session
 from tests.export.flood.runs import SITES
 from tests.play.flood.playing import sit
 from tests.towns import shared_town
@@ -22,6 +25,12 @@ def short_rules(tmp_path_factory):
     return str(path)
 
 
+@pytest.fixture(scope="session")
+def exercise(town_file, short_rules, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exercise") / "game"
+    return sit(folder, town_file, "70mm/2h", rules=short_rules, cards=False).game.exercise
+
+
 @pytest.fixture
-def session(town_file, short_rules, tmp_path):
-    return sit(tmp_path / "game", town_file, "70mm/2h", rules=short_rules, cards=False)
+def session(exercise, tmp_path):
+    return Session(Game.start(tmp_path / "game", exercise, catalogue()))

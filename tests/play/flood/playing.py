@@ -14,6 +14,7 @@ ON_SCREEN = """(hex) => {
   const { x, y } = map.latLngToContainerPoint(gisplanView.hexLatLng(hex));
   return [box.left + x, box.top + y];
 }"""
+SHOWN = "old => document.body.matches(`:not([data-revision='${old}'], [data-busy])`)"
 PATIENCE_MS = 60_000
 
 
@@ -40,7 +41,7 @@ def fullest(session, count=1):
 def open_page(page, address):
     page.set_default_timeout(PATIENCE_MS)
     page.goto(address)
-    page.wait_for_selector("body[data-ready]")
+    page.wait_for_function("document.body.dataset.ready")
 
 
 def on_screen(page, row):
@@ -50,9 +51,9 @@ def on_screen(page, row):
 @contextmanager
 def playing(page):
     """Waits until the move that the block makes has been played and shown."""
-    revision = page.get_attribute("body", "data-revision")
+    revision = page.evaluate("document.body.dataset.revision")
     yield
-    page.wait_for_selector(f'body:not([data-revision="{revision}"]):not([data-busy])')
+    page.wait_for_function(SHOWN, arg=revision)
 
 
 def press(page, selector):

@@ -60,7 +60,8 @@ def test_a_whole_episode_by_clicking_then_a_replay(page, opened, town_file, shor
     session = sit(tmp_path / "game", town_file, "5y", rules=short_rules, cards=False)
     rows = fullest(session, 3)
     opened(session)
-    expect(page.locator("#briefing")).to_contain_text("between a 1-year and a 5-year storm")
+    briefing = page.inner_text("#briefing")
+    assert "between a 1-year and a 5-year storm" in briefing
     page.click("#to-map")
     with playing(page):
         page.mouse.click(*on_screen(page, rows[0]))
@@ -91,6 +92,7 @@ def test_a_whole_episode_by_clicking_then_a_replay(page, opened, town_file, shor
 
     summary = session.summary()
     assert summary["people"]["saved"] > 0
+    assert f"{summary['people']['no_upper_floor']:,}\nhave no upper floor" in briefing
     debrief = page.frame_locator("#review-page")
     expect(debrief.locator("#headline")).to_contain_text(f"{summary['people']['saved']:,}")
     expect(debrief.locator("#orders")).to_contain_text(said.splitlines()[0])
@@ -183,6 +185,15 @@ def test_the_keyboard_alone_gives_takes_back_and_ends(page, opened, session):
     ((turn, order),) = session.game.save.orders
     assert (turn, order.endswith("brush 1"), session.game.turn) == (1, True, 2)
 
+    assert in_reach(page, "#typed-order")
+    page.fill("#typed-order", "evacuate Atlantis")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("“Atlantis”")
+    page.fill("#typed-order", "evacuate main avenue")
+    with playing(page):
+        page.keyboard.press("Enter")
+    assert (session.game.given, page.is_hidden("#toast")) == (["evacuate @main_avenue"], True)
+
 
 @pytest.mark.parametrize("size", [(390, 780), (1024, 768)])
 def test_a_whole_episode_by_touch(browser, session, size):
@@ -218,6 +229,8 @@ def test_a_whole_episode_by_touch(browser, session, size):
         with playing(page):
             page.tap("#confirm")
         assert len(session.game.given) == 1
+        if size[0] > 860:
+            assert in_reach(page, "#typed-order")
         page.tap("#tool-unit")
         page.tap("#unit-P1")
         assert all(in_reach(page, f"#job-{job}") for job in ("move", "pump", "footbridge", "clear"))
@@ -270,6 +283,11 @@ def test_a_units_work_shows_on_the_map_and_no_slip_sends_it_away(page, opened, s
     with playing(page):
         page.mouse.click(icon["x"] + icon["width"] / 2, icon["y"] + icon["height"] / 2)
     assert session.game.given[0].startswith("evacuate")
+
+    session.order(f"pump P1 {board.labels[near]} {board.labels[far]}")
+    for _ in range(2):
+        press(page, "#end-turn")
+    expect(page.locator("#legend")).to_contain_text("Pumped crossing")
 
 
 def test_the_facilitator_steers_the_players_page(page, opened, session):

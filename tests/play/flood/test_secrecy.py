@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 
 from gisplan.export.console import PlainConsole
-from gisplan.games.flood.bulletin import issue_bulletin
+from gisplan.games.flood.bulletin import issue_bulletin, ladder
 from gisplan.play.flood.facilitator import share
 from gisplan.play.flood.game import Game
 from gisplan.play.flood.session import Session
@@ -118,6 +118,20 @@ def test_the_opening_is_the_same_whatever_the_seed_and_the_storm(town_file, tmp_
         return shared.page(shared.roles[0]), shared.look(shared.roles[0])
 
     assert opening("1y", 1) == opening("5y", 123_456_789)
+
+
+def test_the_opening_does_not_say_which_of_its_storms_was_typed(town_file, short_rules, tmp_path):
+    """100 mm is the worst storm still possible in both."""
+
+    def opening(total_mm, rung):
+        seed = next(n for n in count() if ladder(total_mm, "mm", Rules().bulletin, n)[1] == rung)
+        storm = f"{total_mm}mm/1h"
+        shared = share(sit(tmp_path / f"{total_mm}", town_file, storm, seed, rules=short_rules))
+        return shared.page(shared.roles[0]), shared.look(shared.roles[0])
+
+    page, view = opening(100, 3)
+    assert (page, view) == opening(80, 2)
+    assert "between 44 and 109 mm" in view
 
 
 def test_the_terminal_and_its_map_are_the_same_in_two_storms(town_file, tmp_path):

@@ -1,6 +1,9 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from threading import Barrier
 
+import httpx
 import pytest
 
 from gisplan.errors import InputError, OutputError
@@ -14,6 +17,7 @@ from gisplan.play.server.shared_game import StaleMoveError
 from gisplan.workflows.games.run import replay_flood
 from gisplan.workflows.games.saves.files import language_of
 from tests.play.flood.playing import fullest, resume, sit
+from tests.play.serving import served
 
 RESULTS = {"index.html", "summary.json", "turns", "tables", "results.gpkg", "depth.tif"}
 
@@ -46,11 +50,11 @@ def test_a_game_resumed_after_any_move_shows_the_same_to_both_roles(session):
         lambda: session.rewind(2),
         lambda: session.pause(True),
     ]
+    shown = views(session)
     for move in moves:
-        before = views(session)
         move()
-        assert views(session) != before
-        assert views(resume(session.save_file)) == views(session)
+        before, shown = shown, views(session)
+        assert views(resume(session.save_file)) == shown != before
 
 
 def test_an_order_that_cannot_be_saved_is_not_given(session, monkeypatch):
@@ -88,10 +92,10 @@ def test_the_player_cannot_take_back_a_past_order_or_a_facilitators_act(session)
         session.take_back()
 
 
-@pytest.mark.parametrize("text", ["facilitator card jam", " Facilitator\nsay hi", "", "evacuate ?"])
-def test_a_refused_order_is_not_saved(session, text):
-    with pytest.raises(InputError):
-        session.order(text)
+def test_a_refused_order_is_not_saved(session):
+    for text in ("facilitator card jam", " Facilitator\nsay hi", "", "evacuate ?"):
+        with pytest.raises(InputError):
+            session.order(text)
     assert resume(session.save_file).game.save.orders == ()
 
 
@@ -186,6 +190,30 @@ def test_moves_that_do_not_conflict_both_go_through_and_others_do_not(session):
     assert together(end, (player, "order", second), (facilitator, "pause", {"paused": True})) == [
         "end_turn", "pause",
     ]  # fmt: skip
+
+
+def test_two_clients_that_act_at_the_same_instant_are_both_served(session):
+    session.begin()
+    together = Barrier(2)
+
+    def send(address, move, values):
+        together.wait()
+        return client.post(f"{address}move/{move}?revision={revision}", json=values).status_code
+
+    with (
+        served(share(session)) as (player, facilitator),
+        httpx.Client(trust_env=False) as client,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        for turn in range(1, 4):
+            revision = client.get(f"{player}view").json()["revision"]
+            order = {"text": f"evacuate only {session.label(turn)}"}
+            moves = (player, "order", order), (facilitator, "say", {"text": "Hello"})
+            assert list(pool.map(send, *zip(*moves, strict=True))) == [200, 200]
+            moves = (player, "end_turn", {}), (facilitator, "close_turn", {})
+            assert sorted(pool.map(send, *zip(*moves, strict=True))) == [200, 409]
+    resumed = resume(session.save_file).game
+    assert (resumed.turn, len(resumed.save.orders)) == (4, 6)
 
 
 def test_a_game_in_a_users_own_language_resumes_in_it_without_the_file(

@@ -25,9 +25,12 @@ def sit(folder, *seats, **request):
 
 def played(page, act, *arguments):
     """Do something that changes the game, and wait until the page shows it."""
-    revision = int(page.get_attribute("body", "data-revision"))
+    revision = int(page.evaluate("document.body.dataset.revision"))
     act(*arguments)
-    page.wait_for_selector(f"body[data-revision='{revision + 1}']:not([data-busy])")
+    page.wait_for_function(
+        "next => document.body.matches(`[data-revision='${next}']:not([data-busy])`)",
+        arg=revision + 1,
+    )
 
 
 def click_through_move(page, game):
@@ -45,7 +48,7 @@ def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path)
     session = sit(tmp_path / "game", "human", "good", seed=1)
     with served(share(session)) as (address,):
         page.goto(address)
-        page.wait_for_selector("body[data-ready]")
+        page.wait_for_function("document.body.dataset.ready")
         lessons = page.inner_text("#how")
         page.click("#to-map")
         assert "Stamina" not in lessons
@@ -94,14 +97,14 @@ def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path)
     assert (session.folder / "results.gpkg").is_file()
 
 
-def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
-    rules = "[radiation.contamination]\nchoice_round = 1\nspread_round = 1\n"
+def test_a_game_with_cards_is_played_to_its_end_by_clicking(page, tmp_path):
+    rules = "[radiation]\nboard_limit = 3\n[radiation.contamination]\nchoice_round = 1\nspread_round = 1\n"
     (tmp_path / "rules.toml").write_text(rules)
     options = {"players": 1, "contamination": True, "rules": str(tmp_path / "rules.toml")}
     session = sit(tmp_path / "game", seed=1, **options)
     with served(share(session)) as (address,):
         page.goto(address)
-        page.wait_for_selector("body[data-ready]")
+        page.wait_for_function("document.body.dataset.ready")
         lessons = page.inner_text("#how")
         page.click("#to-map")
         assert all(
@@ -117,9 +120,13 @@ def test_people_are_unloaded_and_cards_played_by_clicking(page, tmp_path):
         played(page, click_hex, page, people.argmax())
         played(page, page.click, "#load-healthy")
         played(page, page.click, "#unload-healthy")
+        page.on("dialog", lambda question: question.accept())
+        while not session.game.state.ending:
+            click_through_move(page, session.game)
+        assert page.is_visible("#debrief")
         page.goto("about:blank")
     texts = [entry.text for entry in session.game.log]
-    assert texts[:2] + texts[3:] == [
+    assert texts[:2] + texts[3:5] == [
         "salvage 1 helicopter",
         "spread 1",
         "load 2 healthy",
