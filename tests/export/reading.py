@@ -5,6 +5,7 @@ import json
 import re
 import zlib
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -45,6 +46,17 @@ def click_place(page, lon, lat):
     )
     page.click(".folium-map")
     return page.inner_text(".leaflet-popup-content")
+
+
+def taps(page, selector):
+    """A function that taps a button at each end in turn. Pages ignore a double tap's second half."""
+    ends = cycle((0.1, 0.9))
+
+    def tap():
+        box = page.locator(selector).bounding_box()
+        page.tap(selector, position={"x": next(ends) * box["width"], "y": box["height"] / 2})
+
+    return tap
 
 
 def picture(page):

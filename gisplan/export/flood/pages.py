@@ -31,7 +31,8 @@ def write_run_pages(folder: Path, run: Run, words: Catalogue, turn_maps: bool = 
     episode = run.episode
     basemap = district_basemap(run.district)
     board = board_data(run.district, episode.board, basemap.projection, words) | {
-        "focus": _focus(run)
+        "focus": _focus(run),
+        "advice": isinstance(episode, SimulatedEpisode),
     }
     assert run.flood.readings
     board["causes"] = causes(

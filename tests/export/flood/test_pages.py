@@ -155,7 +155,7 @@ def test_the_debrief_gives_the_score_its_bound_and_the_other_players(run, tmp_pa
     assert "turns/" not in text
 
 
-def test_under_planning_rules_there_is_no_score_and_no_death(tmp_path):
+def test_under_planning_rules_there_is_no_score_no_death_and_no_centre(page, tmp_path):
     run = play_run(valley_town(), rules="planning", depth_m=2)
     board, nobody = run.episode.board, np.zeros_like(run.episode.hazard.hex_m)
     occupants = np.zeros((TURNS + 1, 1))
@@ -167,6 +167,10 @@ def test_under_planning_rules_there_is_no_score_and_no_death(tmp_path):
     )
     assert not re.search(r"score|victim|points|dice", text, re.I)
     assert "Screening only" in text
+    open_page(page, tmp_path / "index.html")
+    assert "About 200 cm" in click_place(page, *FLOODED_STREET)
+    page.click("#layer-panel summary")
+    assert not re.search("centre|bulletin|report|known water|patrol", page.inner_text("body"), re.I)
 
 
 def test_a_flood_map_with_no_times_gives_no_closing_times(run, tmp_path):

@@ -11,6 +11,7 @@ from gisplan.workflows.scenario import Scenario, StormRequest
 
 ON_SCREEN = """(hex) => {
   const { map } = gisplanView, box = map.getContainer().getBoundingClientRect();
+  if (map._panAnim?._inProgress || map._animatingZoom) return null;
   const { x, y } = map.latLngToContainerPoint(gisplanView.hexLatLng(hex));
   return [box.left + x, box.top + y];
 }"""
@@ -45,7 +46,8 @@ def open_page(page, address):
 
 
 def on_screen(page, row):
-    return page.evaluate(ON_SCREEN, row)
+    """Where a hex is once the map is at rest."""
+    return page.wait_for_function(ON_SCREEN, arg=row).json_value()
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from gisplan.play.flood.facilitator import share
 from gisplan.play.flood.player import PlayerSeat
 from gisplan.play.flood.session import Stage
 from tests.export.flood.runs import ONE_STORM
+from tests.export.reading import taps
 from tests.play.flood.playing import (
     PATIENCE_MS,
     click_hex,
@@ -26,6 +27,8 @@ from tests.play.flood.playing import (
     touch,
 )
 from tests.play.serving import served
+
+LAPTOP = {"width": 1280, "height": 620}
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -169,6 +172,22 @@ def test_neither_a_double_click_nor_a_second_tab_plays_a_turn_twice(page, opened
     assert session.game.turn == 3
 
 
+def test_a_typed_order_takes_a_name_and_clears_the_last_refusal(browser, session):
+    session.begin()
+    with served(share(session)) as (address, _), browser.new_page(viewport=LAPTOP) as page:
+        open_page(page, address)
+        assert in_reach(page, "#typed-order")
+        page.clock.install()
+        page.clock.pause_at(2**32)  # or the refusal would go by itself
+        page.fill("#typed-order", "evacuate Atlantis")
+        page.keyboard.press("Enter")
+        expect(page.locator("#toast")).to_contain_text("“Atlantis”")
+        page.fill("#typed-order", "evacuate main avenue")
+        page.keyboard.press("Enter")
+        expect(page.locator("#desk")).to_contain_text("people in Main Avenue")
+        assert page.is_hidden("#toast")
+
+
 def test_the_keyboard_alone_gives_takes_back_and_ends(page, opened, session):
     opened(session)
     page.keyboard.press("Enter")
@@ -184,15 +203,6 @@ def test_the_keyboard_alone_gives_takes_back_and_ends(page, opened, session):
             page.keyboard.press(key)
     ((turn, order),) = session.game.save.orders
     assert (turn, order.endswith("brush 1"), session.game.turn) == (1, True, 2)
-
-    assert in_reach(page, "#typed-order")
-    page.fill("#typed-order", "evacuate Atlantis")
-    page.keyboard.press("Enter")
-    expect(page.locator("#toast")).to_contain_text("“Atlantis”")
-    page.fill("#typed-order", "evacuate main avenue")
-    with playing(page):
-        page.keyboard.press("Enter")
-    assert (session.game.given, page.is_hidden("#toast")) == (["evacuate @main_avenue"], True)
 
 
 @pytest.mark.parametrize("size", [(390, 780), (1024, 768)])
@@ -235,9 +245,10 @@ def test_a_whole_episode_by_touch(browser, session, size):
         page.tap("#unit-P1")
         assert all(in_reach(page, f"#job-{job}") for job in ("move", "pump", "footbridge", "clear"))
         assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+        end_turn = taps(page, "#end-turn")
         while not page.is_visible("#review"):
             with playing(page):
-                page.tap("#end-turn")
+                end_turn()
     assert session.summary()["people"]["saved"] + session.summary()["people"]["needless"] > 0
 
 

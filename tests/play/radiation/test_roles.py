@@ -13,6 +13,7 @@ from gisplan.language.catalogue import catalogue
 from gisplan.play.radiation.roles import share
 from gisplan.play.radiation.session import open_session
 from gisplan.workflows.scenario import RadiationRequest
+from tests.export.reading import taps
 from tests.games.radiation.clicks import PLACE, click_hex
 from tests.play.serving import served
 
@@ -148,8 +149,9 @@ def test_a_game_is_played_to_its_end_by_touch_and_a_lost_server_is_noticed(brows
             at = page.evaluate(PLACE, place)
             played(page, lambda: page.tap(".folium-map", position={"x": at["x"], "y": at["y"]}))
             assert session.game.state.mover.hex == place
+            stop = taps(page, "#stop")
             while not page.is_visible("#debrief"):
-                played(page, page.tap, "#stop")
+                played(page, stop)
             assert page.is_hidden("#offline")
         page.wait_for_selector("#offline")
 

@@ -31,7 +31,7 @@ function hexCard(view, scene, hex) {
     sentences(...(reasons ?? [])),
     sentences(
       showsTruth && (turn.truth.hex_cm[hex] < 0 || isTold(turn.truth.hex_class[hex])) && depthLine(turn.truth.hex_cm[hex], turn.truth.hex_class[hex], "hex_dry"),
-      isTold(turn.known.hex_class[hex]) && knownLine(scene, hex),
+      !board.advice && isTold(turn.known.hex_class[hex]) && knownLine(scene, hex),
     ),
     sentences(
       present ? t("flood.hex.present", { count: present, leaving }) : t("flood.hex.empty"),
@@ -159,7 +159,7 @@ export function shelterCard(scene, shelter) {
       t("flood.shelter.filled", { count, places: room, share: count / (room || 1) }),
       !open && sentences(t("flood.shelter.closed"), crush ? incidentLine(crush) : t("flood.shelter.in_water")),
       closingLine(scene, "shelters", shelter),
-      turn.known.shelter_in_zone[shelter] && t("flood.shelter.in_zone"),
+      !board.advice && turn.known.shelter_in_zone[shelter] && t("flood.shelter.in_zone"),
       assumed[shelter] && t("flood.shelter.assumed"),
     ],
   };

@@ -14,6 +14,9 @@ const SIDES = {
   known: ["known", "closed", "orders", "units", "stations", "incidents", "forecast"],
 };
 
+// A simulated plan has no operations centre.
+const OF_THE_CENTRE = ["known", "zone", "units", "tasks", "stations", "incidents", "forecast"];
+
 /** Adds the layers, showing what the centre knows. Set `scene.turn` and redraw to move on. */
 export function addFloodLayers(view, scene) {
   const { land } = scene.board;
@@ -34,11 +37,12 @@ export function addFloodLayers(view, scene) {
   showSide(view, scene, "known");
 }
 
-/** The switch between what the centre knew and what really happened. Returns {choose(side)}. */
-export function addTruthSwitch(view, scene, side = "known", onChange = () => {}) {
+/** The switch between what the centre knew and what really happened. A plan has only the latter. */
+export function addTruthSwitch(view, scene, onChange) {
   const options = Object.keys(SIDES).map((id) => ({ id, title: t(`flood.side.${id}`) }));
-  showSide(view, scene, side);
-  return addSwitch(options, side, (chosen) => {
+  showSide(view, scene, "truth");
+  if (scene.board.advice) return OF_THE_CENTRE.forEach((id) => (view.layer(id).available = () => false));
+  addSwitch(options, "truth", (chosen) => {
     showSide(view, scene, chosen);
     view.redraw();
     onChange();

@@ -20,11 +20,10 @@ export function showSituation(scene) {
       "div.news",
       {},
       showsTruth && worstHit(turn.truth.worst),
-      part("flood.bulletin", el("p", {}, turn.bulletin)),
-      part(
-        "flood.this_turn",
-        events.length ? eventList(events) : el("p.note", {}, t("flood.nothing_new")),
-      ),
+      !scene.board.advice && [
+        part("flood.bulletin", el("p", {}, turn.bulletin)),
+        part("flood.this_turn", events.length ? eventList(events) : el("p.note", {}, t("flood.nothing_new"))),
+      ],
     ),
   );
 }

@@ -16,7 +16,7 @@ const view = await openMap();
 const scene = { board, turn: turns[data.start] };
 view.focus(board.focus);
 addFloodLayers(view, scene);
-addTruthSwitch(view, scene, "truth", () => showSituation(scene));
+addTruthSwitch(view, scene, () => showSituation(scene));
 view.explain = (place) => explainPlace(view, scene, place);
 
 const timeline = addTimeline({

@@ -10,7 +10,7 @@ const view = await openMap();
 const scene = { board: data.board, turn: data.turn };
 view.focus(data.board.focus ?? []);
 addFloodLayers(view, scene);
-if (scene.turn.truth) addTruthSwitch(view, scene, "truth", () => showSituation(scene));
+if (scene.turn.truth) addTruthSwitch(view, scene, () => showSituation(scene));
 else view.layer("grid").on = true;
 view.explain = (place) => explainPlace(view, scene, place);
 view.redraw();
