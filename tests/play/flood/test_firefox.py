@@ -6,7 +6,7 @@ from gisplan.language.catalogue import catalogue
 from gisplan.play.flood.facilitator import share
 from gisplan.play.radiation import roles
 from gisplan.play.radiation.session import open_session
-from gisplan.workflows.games.radiation import RadiationRequest
+from gisplan.workflows.scenario import RadiationRequest
 from tests.export.reading import PICTURE
 from tests.firefox import firefox
 from tests.play.serving import served

@@ -55,7 +55,7 @@ export function turnOptions(latest, selected) {
 /** A letter presses the button that bears it, unless text is being typed. */
 export function listenToKeys() {
   document.addEventListener("keydown", (event) => {
-    const busy = event.target.closest("input, select, textarea, dialog") || event.repeat;
+    const busy = event.target.closest("input, select, textarea, dialog[open]") || event.repeat;
     if (busy || event.ctrlKey || event.metaKey || event.altKey) return;
     const bearing = document.querySelectorAll(`button[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
     [...bearing].find((button) => !button.closest("[hidden], [inert]"))?.click();
