@@ -49,7 +49,7 @@ def click_place(page, lon, lat):
 
 
 def taps(page, selector):
-    """A function that taps a button at each end in turn. Pages ignore a double tap's second half."""
+    """A function that taps each end of a button in turn, since a double tap counts once."""
     ends = cycle((0.1, 0.9))
 
     def tap():

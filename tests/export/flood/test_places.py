@@ -14,9 +14,9 @@ from tests.towns import hex_at, shared_town, with_no_road_out
 SITES = (("shelter", "École du Nord", 3000, 280, 520),)
 IN_VIEW = "at => gisplanView.map.getBounds().contains([at[1], at[0]])"
 WHOLE_CARD = """() => {
-  const [text, map] = [".leaflet-popup-content", ".map-box"].map((it) => document.querySelector(it));
-  const [inner, outer] = [text, map].map((it) => it.getBoundingClientRect());
-  return text.scrollHeight <= text.clientHeight && inner.top > outer.top && inner.bottom < outer.bottom;
+  const text = document.querySelector(".leaflet-popup-content");
+  const [card, map] = [text, gisplanView.map.getContainer()].map((e) => e.getBoundingClientRect());
+  return text.scrollHeight <= text.clientHeight && card.top > map.top && card.bottom < map.bottom;
 }"""
 NAMES_DRAWN = """() => {
   const written = new Set();

@@ -99,7 +99,7 @@ def test_a_round_is_played_by_clicking_then_resumed_and_finished(page, tmp_path)
 
 
 def test_a_game_with_cards_is_played_to_its_end_by_clicking(page, tmp_path):
-    rules = "[radiation]\nboard_limit = 3\n[radiation.contamination]\nchoice_round = 1\nspread_round = 1\n"
+    rules = "[radiation]\nboard_limit = 3\ncontamination = {choice_round = 1, spread_round = 1}"
     (tmp_path / "rules.toml").write_text(rules)
     options = {"players": 1, "contamination": True, "rules": str(tmp_path / "rules.toml")}
     session = sit(tmp_path / "game", seed=1, **options)
