@@ -37,7 +37,13 @@ def in_log_words(board: Board, text: str, words: Catalogue) -> str:
     if verb in NAMING_PLACES:
         apart = " ".join(rest).replace(",", " ").split()
         unit, apart = (apart[:1], apart[1:]) if verb in tuple(Job) else ([], apart)
-        if (changed := list(_arguments(board, apart, vocabulary(words, "option")))) != apart:
+        changed = list(_arguments(board, apart, vocabulary(words, "option")))
+        # As in "move 1 to Old Town". Elsewhere, `to` names a shelter and a later `at` a time.
+        if unit:
+            changed = [word for word in changed if word.lower() not in ("to", "at")]
+        elif changed[:1] == ["at"]:
+            changed = changed[1:]
+        if changed != apart:
             rest = [*unit, *changed]
     return " ".join([typed if typed.lower() == verb else verb, *rest])
 

@@ -40,6 +40,8 @@ def logged(text, lang="en"):
         ("rester Old Town", "stay Old Town"),
         ("passerelle P1 pont", "footbridge P1 @pont"),
         ("déplacer 1 rua sao joao", "move 1 @rua_sao_joao"),
+        ("déplacer 1 vers Old Town", "move 1 @Old_Town"),
+        ("evacuate at Old Town to S1", "evacuate @Old_Town to S1"),
         ("déplacer 1 شارع", "move 1 @شارع"),
         ("déplacer 1 Rua São João شارع", "move 1 @Rua_São_João_شارع"),
     ],
