@@ -88,10 +88,11 @@ class Investment:
         return float(np.sum(gained @ self.check.weights[goal]))
 
     def prevented_per_year(self, effect: Effect) -> Range | None:
-        years, error_share = self.check.years, self.study.rules.damage.error_share
-        return (
-            years.per_year(effect.prevented_m2.sum(axis=0)).widened(error_share) if years else None
-        )
+        return self.per_year(effect.prevented_m2.sum(axis=0)) if self.check.years else None
+
+    def per_year(self, damage_m2: FloatArray) -> Range:
+        assert self.check.years
+        return self.check.years.per_year(damage_m2).widened(self.study.rules.damage.error_share)
 
     @property
     def saved_by_crowds(self) -> float:

@@ -13,6 +13,7 @@ from gisplan.export.planning.works import note
 from gisplan.export.planning.works.figures import Appraisal
 from gisplan.export.planning.works.findings import damage_prevented, doubt, findings, harm, headline
 from gisplan.language.catalogue import catalogue, languages
+from gisplan.language.message import message
 from gisplan.planning.risk import Years
 from gisplan.planning.storms.trials import Family
 from gisplan.planning.works.investment import invest_in
@@ -159,6 +160,16 @@ def test_a_range_names_its_unit_once(dammed, monkeypatch):
     appraisal = Appraisal(replace(dammed, chosen=prevented), catalogue("en"))
     said = appraisal.words(damage_prevented(appraisal)[0])
     assert said.endswith("the works prevent 100 m² of floor (70 to 390).")
+
+
+def test_the_note_says_what_climate_and_what_other_works_it_supposes(dammed, monkeypatch):
+    storm = replace(dammed.study.storms[0], assumptions=(message("storm.climate", percent=20),))
+    monkeypatch.setattr(
+        dammed.check, "study", replace(dammed.study, storms=(storm,), works=(HALL,))
+    )
+    text = note.render_note(Appraisal(dammed, catalogue("en")))
+    assert "All rain is changed by 20 %" in text
+    assert "One work is taken as already built" in text
 
 
 def test_a_note_with_everything_in_it_still_has_two_pages(dammed, page, monkeypatch):

@@ -87,6 +87,9 @@ def people_saved(appraisal: Appraisal) -> list[Message]:
         found.append(message("invest.finding.range", **ends))
         if error := _error(investment, saved):
             found.append(message("invest.finding.error", error=about(error)))
+    if about(saved.mean()) and appraisal.whole["saved_per_year"] is not None:
+        yearly = {end: rough(appraisal.whole[f"saved_per_year{s}"]) for end, s in ENDS.items()}
+        found.append(message("invest.finding.yearly", **yearly))
     return found
 
 
@@ -107,7 +110,9 @@ def damage_prevented(appraisal: Appraisal) -> list[Message]:
             *[message("invest.finding.damage_range", **ends)] * (least != most),
             message("risk.works.no_years"),
         ]
-    said = [message("risk.works.year", today=today, **damage_range(study, yearly))]
+    now = damage_range(study, investment.per_year(investment.today.damage_m2))
+    before = {"today": today, "today_low": now["low"], "today_high": now["high"]}
+    said = [message("risk.works.year", **before, **damage_range(study, yearly))]
     if study.price is None:
         return [*said, message("risk.works.no_price")]
     value, low, high = (about(whole[f"benefit{suffix}"]) for suffix in ENDS.values())

@@ -26,7 +26,7 @@ from gisplan.planning.works.benefits import benefit_of, upkeep
 from gisplan.planning.works.options import Goal
 
 MOST_WORKS, MOST_CANDIDATES, MOST_PLACES = 6, 4, 3
-LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 95, 60, 440  # letters
+LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 95, 60, 640  # letters
 MAP_MM = 130
 HOME_DEGREES = 2e-4  # half the width of a home on a map
 OTHER_RATES = 0.02, 0.08
@@ -140,6 +140,9 @@ def _setting(appraisal: Appraisal) -> list[Message]:
     tried = caveats.storms_tried(study, appraisal.investment.check.count)
     residents = int(study.district.hexes["population"].sum())
     said = [message("invest.note.town", residents=residents, tried=tried)]
+    said += [each for each in study.storms[0].assumptions if each.key == "storm.climate"]
+    if study.works:
+        said.append(message("assess.assumed.works", count=len(study.works)))
     if np.isfinite(terms.budget):
         said.append(message("invest.note.budget", budget=findings.sum_text(terms, terms.budget)))
     if terms.in_money and (options := appraisal.investment.chosen.options):

@@ -52,6 +52,7 @@ def losses_table(appraisal: Appraisal) -> Worded:
         "damage_storm": (today.damage_m2, chosen.prevented_m2, weights["people"] * each),
     }
     if investment.check.years:
+        measures["unsaved_year"] = today.unsaved, chosen.saved, weights["damage"]
         measures["damage_year"] = today.damage_m2, chosen.prevented_m2, weights["damage"] * each
     rows = [
         [
