@@ -4,6 +4,7 @@ Most commands are made from `workflows.jobs` by `adapting`. The others have a mo
 imports workflows inside its function so that `--help` answers at once.
 """
 
+import atexit
 import gc
 import sys
 import warnings
@@ -67,6 +68,7 @@ def main(args: list[str] | None = None) -> None:
     """Run a command. A fault that the user can put right prints one message and exits with 2."""
     # Readers make millions of small objects and almost no cycles: collecting often is wasted time.
     gc.set_threshold(100_000, 50, 100)
+    atexit.register(gc.freeze)  # spares the last collection, which would visit every library
     share_one_heap()
     # Rasterio hides this warning about its own scratch rasters in a way that threads undo.
     warnings.filterwarnings("ignore", "Dataset has no geotransform")
