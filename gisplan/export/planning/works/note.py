@@ -26,7 +26,7 @@ from gisplan.planning.works.benefits import benefit_of, upkeep
 from gisplan.planning.works.options import Goal
 
 MOST_WORKS, MOST_CANDIDATES, MOST_PLACES = 6, 4, 3
-LONGEST_CELL, LONGEST_NAME, LONGEST_PARAGRAPH = 95, 60, 640  # letters
+LONGEST_CELL, LONGEST_NAME, LONGEST_SENTENCE = 95, 60, 440  # letters
 MAP_MM = 130
 HOME_DEGREES = 2e-4  # half the width of a home on a map
 OTHER_RATES = 0.02, 0.08
@@ -40,8 +40,9 @@ def render_note(appraisal: Appraisal) -> str:
     investment, study, words = appraisal.investment, appraisal.study, appraisal.words
 
     def paragraphs(*parts: list[Message]) -> list[str]:
-        texts = (" ".join(words(m) for m in part if m.key not in HINTS) for part in parts)
-        return [cut(text, LONGEST_PARAGRAPH) for text in texts if text]
+        """Only users' names can make a sentence too long."""
+        said = ([words(each) for each in part if each.key not in HINTS] for part in parts)
+        return [" ".join(cut(text, LONGEST_SENTENCE) for text in part) for part in said if part]
 
     def first(table: tables.Worded, most: int) -> dict[str, Any]:
         rows = [[cut(cell, LONGEST_CELL) for cell in row] for row in table["rows"][:most]]
@@ -60,10 +61,10 @@ def render_note(appraisal: Appraisal) -> str:
         case=paragraphs(
             _setting(appraisal),
             findings.damage_prevented(appraisal),
-            findings.overtopping(investment),
+            findings.overtopping(investment)[:MOST_PLACES],
             [*findings.people_saved(appraisal), message("invest.note.stranded")],
             *([each] for each in findings.harm(appraisal)),
-            findings.basins_on_homes(investment),
+            findings.basins_on_homes(investment)[:MOST_PLACES],
         ),
         doubts=paragraphs(findings.doubts(appraisal)),
         sketch=_sketch(appraisal),
@@ -76,7 +77,7 @@ def render_note(appraisal: Appraisal) -> str:
         worse_off=first(tables.worse_off_table(appraisal), MOST_PLACES),
         warnings=list(map(words, warnings)),
         basis=[*map(words, basis), words("invest.note.unchecked")],
-        credits=cut(" · ".join(study.district.credits), LONGEST_PARAGRAPH),
+        credits=cut(" · ".join(study.district.credits), LONGEST_SENTENCE),
     )
 
 
