@@ -20,7 +20,10 @@ STORM = "--storm", "120mm/2h"
 # Each process is forked from one that has already paid for the imports.
 PROCESSES = multiprocessing.get_context("forkserver")
 JOBS = "building.build", "games.run", "games.season", "games.radiation", "planning.assess", "water"
-PROCESSES.set_forkserver_preload(["pytest", *(f"gisplan.workflows.{job}" for job in JOBS)])
+LOADED_LATE = "osmnx", "gisplan.commands.printing.terminal"
+PROCESSES.set_forkserver_preload(
+    ["pytest", *LOADED_LATE, *(f"gisplan.workflows.{job}" for job in JOBS)]
+)
 
 
 def command(args, folder, pipe, most_bytes):
@@ -56,12 +59,13 @@ def contents(folder):
 def earlier(request, bowl, tmp_path_factory):
     """A command's arguments, the folder in which it has run once, and what that holds."""
     if request.param == "build":
-        args = "build", "./town.gpkg", *flags(write_town(tmp_path_factory.mktemp("sources")))
+        sources = write_town(tmp_path_factory.mktemp("sources"), rings=1)
+        args = "build", "./town.gpkg", *flags(sources)
     else:
         options = {
-            "run": [bowl, *STORM],
+            "run": [bowl, *STORM, "--player", "reactive", "--no-maps"],
             "water": [bowl, *STORM],
-            "season": [bowl, "--episodes", 1],
+            "season": [bowl, "--episodes", 1, "--player", "reactive"],
             "assess": [bowl, *STORM, "--storms", 2, "--workers", 1],
             "radiation": ["run", "--players", 1],
         }
@@ -88,7 +92,7 @@ def test_a_command_killed_while_writing_leaves_the_earlier_result(earlier):
     args, folder, before = earlier
     started = Started(args, folder)
     while started.process.is_alive() and not list(folder.glob(f"{PARTIAL}*/*")):
-        time.sleep(0.005)
+        time.sleep(0.02)
     started.process.kill()
     started.finish()
     assert list(folder.glob(f"{PARTIAL}*")), "it finished before it could be killed"
@@ -96,7 +100,8 @@ def test_a_command_killed_while_writing_leaves_the_earlier_result(earlier):
 
 
 def test_two_runs_into_one_folder_leave_one_of_them_whole(bowl, tmp_path):
-    both = (("run", bowl, *STORM, "--seed", seed, "--out", "result") for seed in (1, 2))
+    run = "run", bowl, *STORM, "--player", "none", "--no-maps", "--out", "result"
+    both = ((*run, "--seed", seed) for seed in (1, 2))
     runs = [Started(args, tmp_path) for args in both]
     codes, said = zip(*(run.finish() for run in runs), strict=True)
     assert min(codes) == 0

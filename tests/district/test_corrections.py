@@ -11,7 +11,7 @@ HALL = (("shelter", "South Hall", 300, 0, -500),)
 @pytest.fixture
 def corrected(tmp_path):
     def build(text, **request):
-        files = write_town(tmp_path, barrier="river", sites=HALL)
+        files = write_town(tmp_path, rings=2, barrier="river", sites=HALL)
         (tmp_path / "fixes.csv").write_text(text, encoding="utf-8")
         return build_from(files, corrections=tmp_path / "fixes.csv", **request)
 
@@ -20,7 +20,7 @@ def corrected(tmp_path):
 
 @pytest.fixture
 def town():
-    return shared_town(barrier="river", sites=HALL)
+    return shared_town(rings=2, barrier="river", sites=HALL)
 
 
 def test_closing_the_only_bridge_cuts_off_the_far_bank(corrected, town):
@@ -64,7 +64,7 @@ def test_a_hex_takes_its_corrected_values_and_the_last_word_stands(corrected, to
 
 @pytest.mark.parametrize(
     "text",
-    ["street,closed\nNo Such Road,yes\n", "hex,fabric\n9999,towers\n", "hex,fabric\n0404,x\n"],
+    ["street,closed\nNo Such Road,yes\n", "hex,fabric\n9999,towers\n", "hex,fabric\n0202,x\n"],
 )
 def test_a_new_correction_that_cannot_be_applied_is_refused_by_its_line(corrected, text):
     with pytest.raises(InputError, match=r"fixes\.csv, line 2"):
@@ -74,3 +74,9 @@ def test_a_new_correction_that_cannot_be_applied_is_refused_by_its_line(correcte
 def test_where_nobody_was_counted_a_corrected_fabric_brings_its_own_density(corrected):
     hexes = corrected(f"hex,fabric\n{CENTRE},towers\n", population=None).hexes.set_index("h3")
     assert hexes["population"][CENTRE] == round(250 * 100 * h3.cell_area(CENTRE))
+
+
+def test_a_correction_renames_no_quarter_that_it_is_not_about(corrected, town):
+    fixed = corrected(f"hex,population,quarter\n{CENTRE},0,Docks\n").hexes
+    others = fixed["h3"] != CENTRE
+    assert fixed["quarter"][others].equals(town.hexes["quarter"][others])
