@@ -51,6 +51,9 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A part of a kernel that is compiled into its caller, for use in an innermost loop."""
-    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+    """A part of a kernel that is compiled into its caller, for use in an innermost loop.
+
+    It cannot allocate, since counting references would cost more than its arithmetic.
+    """
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))

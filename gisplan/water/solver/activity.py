@@ -2,6 +2,7 @@
 
 The unit is a line of 16 cells in a row. Before each block of steps, the lines near water that is
 not still are set moving. The faces of all other lines are shut for the block, so no water is lost.
+The time step is set by a few deep or fast lines. Those that could take twice as long are calm.
 The choice is made for the whole grid at once, and so does not depend on the threads.
 """
 
@@ -10,12 +11,14 @@ import numpy as np
 from gisplan.arrays import BoolArray, IntArray
 from gisplan.storage.kernels import kernel
 from gisplan.water.solver.lanes import WIDTH, aligned_zeros
-from gisplan.water.solver.scheme import MOVING, RESTING, Survey, WorkList
+from gisplan.water.solver.scheme import MOVING, QUICK, RESTING, Survey, WorkList
 
 # In a block of 16 steps a current crosses at most 4 cells, and a wave on standing water 12.
 CURRENT_CELLS, WAVE_CELLS = 4, 12
 CREEP_CELLS = 0.25  # water that goes no further in a block needs only the next cell
 WAVE_DEPTH_M = 0.05  # in less water than this, friction stops a wave
+HEADROOM = 0.8  # of the depth that a calm line could bear, since it may rise within a plan
+WESTMOST = 1  # the one cell of a line that has a face in the line before
 WHOLE_LINE = 2**WIDTH - 1
 
 
@@ -29,10 +32,13 @@ class Activity:
         deepest_m, faces_m, speed_m_s = np.zeros((3, size), np.float32)
         speeds = aligned_zeros((rows, lines, 3 * WIDTH)).reshape(-1)
         (spilling, flowing), draining = np.zeros((2, size), np.uint16), np.zeros(size, bool)
-        self.survey = Survey(speeds, deepest_m, faces_m, speed_m_s, spilling, flowing, draining)
+        self.survey = Survey(
+            speeds, deepest_m, faces_m, speed_m_s, spilling, flowing, np.zeros(size), draining
+        )
         self.woken = np.zeros(size, np.uint16)  # cells that count as spilling for the next plan
-        starts, spans = np.zeros((2, rows + 1), np.uint32), np.zeros((size + 1, 2), np.int64)
-        self.plan = WorkList(np.zeros(size + lines, np.float32), starts, spans)
+        starts, listed = np.zeros((3, rows + 1), np.uint32), np.zeros(2 * size + 1, np.uint32)
+        moving, calm = np.zeros(size + lines, np.float32), np.zeros(size, np.uint8)
+        self.plan = WorkList(moving, calm, starts, listed)
         self.moving_lines = 0
 
     def bits(self, cells: BoolArray) -> IntArray:
@@ -51,7 +57,7 @@ class Activity:
 
         `cells_per_m_s` is how far a current of 1 m/s goes in a block.
         """
-        self.moving_lines, deepest_m, faces_m, speed_m_s = _choose(
+        self.moving_lines, self.stirs_a_pool, deepest_m, faces_m, speed_m_s = _choose(
             self.survey,
             self._land,
             self._worked,
@@ -60,6 +66,10 @@ class Activity:
             CREEP_CELLS / cells_per_m_s,
         )
         return deepest_m, faces_m, speed_m_s
+
+    def calm_below(self, faces_m: float, speed_m_s: float) -> None:
+        """Finish the plan: a line is calm if no water past those limits is near it."""
+        _choose_calm(self.survey, self.plan, faces_m, speed_m_s)
 
 
 @kernel
@@ -83,19 +93,17 @@ def _near(marked: IntArray, lines: int, cells: int) -> IntArray:
 
 
 @kernel
-def _list_spans(chosen: IntArray, lines: int, starts: IntArray, spans: IntArray) -> None:
-    count = np.int64(starts[0])
-    for row in range(len(starts) - 1):
-        flags, before = chosen[row * lines : (row + 1) * lines], 0
-        for line in range(lines):
-            if flags[line] != before:
-                spans[count, before] = line
-                count += before
-                before = 1 - before
-        if before:
-            spans[count, 1] = lines
-            count += 1
-        starts[row + 1] = count
+def _list_lines(chosen: IntArray, plan: WorkList, state: int) -> None:
+    """List the chosen lines, after those of the state before."""
+    _, _, starts, listed = plan
+    lines = len(chosen) // (starts.shape[1] - 1)
+    starts[state, 0] = starts[state - 1, -1] if state else 0
+    count = np.uint64(starts[state, 0])
+    for row in range(starts.shape[1] - 1):
+        for line in range(row * lines, (row + 1) * lines):
+            listed[count] = line
+            count += np.uint64(chosen[np.uint64(line)])
+        starts[state, row + 1] = count
 
 
 @kernel
@@ -108,8 +116,8 @@ def _choose(
     creep_m_s: float,
 ) -> tuple[int, float, float, float]:
     """Fill in `plan` and clear `woken`. A line that stops moving rests for a block first."""
-    _, deepest_m, faces_m, speed_m_s, uneven, flowing, draining = survey
-    flags, starts, spans = plan
+    _, deepest_m, faces_m, speed_m_s, uneven, flowing, _, draining = survey
+    flags, _, starts, listed = plan
     size, lines = len(land), len(flags) - len(land)
     padded = np.zeros((3, size + 2), np.uint16)
     spilling, running, stirred = padded[0, 1:], padded[1, 1:], padded[2, 1:]
@@ -124,18 +132,34 @@ def _choose(
     for i in range(size):
         waved = by_wave[i] & (deepest_m[i] > np.float32(WAVE_DEPTH_M))
         moving[i] = (moving[i] | by_current[i] | waved | (stirred[i] != 0)) & worked[i]
-    resting = np.empty(size, np.uint8)
+    resting, stirs = np.empty(size, np.uint8), False
     for i in range(size):
+        stirs |= (moving[i] > flags[i]) & (deepest_m[i] > np.float32(WAVE_DEPTH_M))
         resting[i] = (moving[i] == 0) & (draining[i] | (flags[i] != 0))
         flags[i] = moving[i]
-    _list_spans(moving, lines, starts[MOVING], spans)
-    starts[RESTING, 0] = starts[MOVING, -1]
-    _list_spans(resting, lines, starts[RESTING], spans)
-    count, deepest, faces, speed = 0, 0.0, 0.0, 0.0
-    for row in range(size // lines):
-        for span in range(starts[MOVING, row], starts[MOVING, row + 1]):
-            for line in range(spans[span, 0], spans[span, 1]):
-                at = np.uint64(row * lines + line)
-                count, deepest = count + 1, max(deepest, deepest_m[at])
-                faces, speed = max(faces, faces_m[at]), max(speed, speed_m_s[at])
-    return count, deepest, faces, speed
+    _list_lines(moving, plan, MOVING)
+    _list_lines(resting, plan, RESTING)
+    count, deepest, faces, speed = np.int64(starts[MOVING, -1]), 0.0, 0.0, 0.0
+    for line in listed[:count]:
+        deepest, faces = max(deepest, deepest_m[line]), max(faces, faces_m[line])
+        speed = max(speed, speed_m_s[line])
+    return count, stirs, deepest, faces, speed
+
+
+@kernel
+def _choose_calm(survey: Survey, plan: WorkList, most_m: float, most_m_s: float) -> None:
+    flags, calm, _, _ = plan
+    faces_m, speed_m_s = survey.faces_m, survey.speed_m_s
+    size, lines = len(calm), len(flags) - len(calm)
+    padded = np.zeros((2, size + 2), np.uint16)
+    deep, fast = padded[0, 1:], padded[1, 1:]
+    for i in range(size):
+        deep[i] = WESTMOST * (faces_m[i] * flags[i] >= np.float32(HEADROOM * most_m))
+    for i in range(size):
+        fast[i] = WHOLE_LINE * (speed_m_s[i] * flags[i] >= np.float32(most_m_s))
+    quick, by_current = _near(padded[0], lines, 1), _near(padded[1], lines, CURRENT_CELLS)
+    for i in range(size):
+        quick[i] = (quick[i] | by_current[i]) & (flags[i] != 0)
+    for i in range(size):
+        calm[i] = 1 - quick[i]
+    _list_lines(quick, plan, QUICK)

@@ -61,6 +61,8 @@ class Forcing:
 
     def start(self, start_s: float, end_s: float) -> float:
         """Get ready for that period. Returns the fastest that a feed may raise a cell, in m/s."""
+        if not len(self._feed):
+            return 0.0
         series = [source.flow_m3_s for source in self._basin.sources]
         self._times_s = times_s = corners_s(series, start_s, end_s)
         flows = [np.interp(times_s / 60, one.minutes, one.values) for one in series]

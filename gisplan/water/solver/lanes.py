@@ -91,18 +91,19 @@ root = _lanewise(lambda ir, a: _call(ir, "sqrt", a))
 multiply_add = _lanewise(lambda ir, a, b, c: _call(ir, "fmuladd", a, b, c))
 larger = _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered(">", a, b), a, b))
 smaller = _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered("<", a, b), a, b))
-# A float's bits, read as a whole number, are close to its scaled and shifted logarithm.
-to_bits = _lanewise(lambda ir, a: ir.sitofp(ir.bitcast(a, _INTEGERS), _FLOATS))
-from_bits = _lanewise(lambda ir, a: ir.bitcast(ir.fptosi(a, _INTEGERS), _FLOATS))
-# Halving those bits halves the logarithm, which gives the square root within 4 %.
-root_guess = _lanewise(
-    lambda ir, a: ir.bitcast(
-        ir.add(ir.lshr(ir.bitcast(a, _INTEGERS), _INTEGERS(1)), _INTEGERS(0x1FBB67A8)), _FLOATS
-    )
-)
+# A float's bits, read as a whole number, are close to its scaled and shifted logarithm. So half of
+# them give the square root of x within 4 %, and a third the cube root of 2x. Both are fitted.
+root_guess = _lanewise(lambda ir, a: _scale_bits(ir, a, 1, 1, 0x1FBB67A8))
+cube_root_guess = _lanewise(lambda ir, a: _scale_bits(ir, a, 16, 2**16 // 3, 712_772_000))
 # The cells one place to the west of `a`, given the line `before` it; and likewise to the east.
 west_of = _lanewise(lambda ir, before, a: _window(ir, before, a, WIDTH - 1))
 east_of = _lanewise(lambda ir, a, after: _window(ir, a, after, 1))
+
+
+def _scale_bits(builder: Any, lanes: Any, shift: int, times: int, offset: int) -> Any:
+    bits = builder.lshr(builder.bitcast(lanes, _INTEGERS), _INTEGERS(shift))
+    bits = builder.add(builder.mul(bits, _INTEGERS(times)), _INTEGERS(offset))
+    return builder.bitcast(bits, _FLOATS)
 
 
 def _window(builder: Any, first: Any, second: Any, start: int) -> Any:
@@ -119,6 +120,16 @@ def _greatest(_: Any, lanes: Any) -> Any:
     return types.float32(_LANES), generate
 
 
+def _total(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums = values[0]
+        for apart in (8, 4, 2, 1):  # always in this order, so that every CPU rounds alike
+            sums = builder.fadd(sums, _window(builder, sums, sums, apart))
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return types.float32(_LANES), generate
+
+
 def _positive(_: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         flags = builder.fcmp_ordered(">", values[0], _FLOATS([0.0] * WIDTH))
@@ -128,6 +139,7 @@ def _positive(_: Any, lanes: Any) -> Any:
 
 
 greatest: Any = intrinsic(_greatest)  # the largest lane, as a number
+total: Any = intrinsic(_total)
 positive: Any = intrinsic(_positive)  # a bit for each lane above zero; bit 0 is the westmost
 
 

@@ -15,7 +15,7 @@ from gisplan.water.solver.activity import Activity
 from gisplan.water.solver.basin import FACES, Basin
 from gisplan.water.solver.forcing import Forcing, corners_s
 from gisplan.water.solver.lanes import WIDTH
-from gisplan.water.solver.scheme import FACE_SHARE, GRAVITY, STILL_M
+from gisplan.water.solver.scheme import FACE_SHARE, GRAVITY, MOST_SMOOTHING, STILL_M
 from gisplan.water.solver.strips import BLOCK_STEPS, Strips
 
 LONGEST_STEP_S = 10.0
@@ -25,7 +25,8 @@ HELD_BACK_FACTOR = 1.5
 # Theta is 0.8 at the customary step, 0.7 dx / sqrt(g h), and is scaled with the step taken so that
 # flows are smoothed at the same rate whatever the step (de Almeida et al. 2012).
 CUSTOMARY_COURANT, CUSTOMARY_SMOOTHING = 0.7, 0.2
-MOST_BLOCKS = 4  # of steps under one plan
+MOST_BLOCKS = 8  # of steps under one plan
+PATIENCE = 2  # a plan lasts no longer than this many blocks of the longest steps
 THREADED_LINES = 500  # fewer moving lines than this are done before another thread could start
 
 
@@ -35,7 +36,7 @@ class Solver:
     Use it in a `with` block, and call `advance` for each period of steady rain.
 
     Rasters are float32, and zero off the land. Depths are watched at every step, and speeds at the
-    end of each plan of 16 to 64. `skip_still=False` moves every cell at every step, for checking.
+    end of each plan of 16 to 128. `skip_still=False` moves every cell at every step, for checking.
     """
 
     def __init__(
@@ -54,7 +55,6 @@ class Solver:
         self._activity = Activity(basin.land, strips.worked, strips.lines)
         self._forcing = Forcing(basin, strips, self._activity)
         self._pool = ThreadPoolExecutor(len(strips.bounds))
-        self._drained_m = np.zeros(len(strips.grid_rows))
         self._runoff_mm_h: FloatArray = np.zeros(())
         self._runoff_m3_s = self._runoff_m_s = 0.0
         self._step_s = self._planned_s = 1e-9  # the last step, and all those of its plan
@@ -145,7 +145,7 @@ class Solver:
 
     @property
     def drained_m3(self) -> float:
-        return self._volume_m3(self._drained_m[self._strips.own_rows])
+        return self._volume_m3(self._activity.survey.drained_m)
 
     def advance(self, seconds: float, runoff_mm_h: FloatArray | float = 0.0) -> None:
         """Move on by `seconds`, with that runoff arriving on the land."""
@@ -156,47 +156,57 @@ class Solver:
         self.runoff_m3 += self._runoff_m3_s * seconds
         held_m = self._strips.flat[outlets.own_cells].astype(float)
         end_s = self.seconds + seconds
-        longest_s = self._longest_step_s(self._forcing.start(self.seconds, end_s), end_s)
+        filling_s = self._filling_step_s(self._forcing.start(self.seconds, end_s), end_s)
         while (left_s := end_s - self.seconds) > 1e-6:
-            self._take_steps(*self._plan_steps(left_s, longest_s))
+            self._take_steps(*self._plan_steps(left_s, filling_s))
         left_m = outlets.read("left_m") + self._strips.flat[outlets.own_cells] - held_m
         outlets.write("left_m", 0)
         self._left_m3 += self._volume_m3(left_m.clip(min=0))
         self._entered_m3 -= self._volume_m3(left_m.clip(max=0))
 
-    def _plan_steps(self, left_s: float, longest_s: float) -> tuple[int, float, float]:
+    def _plan_steps(self, left_s: float, filling_s: float) -> tuple[int, float, float]:
         """Choose the lines to move. Returns how many steps to take, their length and smoothing."""
-        cell_m = self.basin.cell_m
+        cell_m, activity = self.basin.cell_m, self._activity
+        usual_s = min(filling_s, LONGEST_STEP_S, cell_m / SLOWEST_M_S)
+        patient_s = min(filling_s, PATIENCE * usual_s)
         self._forcing.wake()
-        self._wake_shore(self.seconds + BLOCK_STEPS * longest_s)
+        self._wake_shore(self.seconds + BLOCK_STEPS * patient_s)
         if not self._skip_still:
-            self._activity.wake_all()
-        deepest_m, faces_m, speed_m_s = self._activity.choose(self._planned_s / cell_m)
+            activity.wake_all()
+        deepest_m, faces_m, speed_m_s = activity.choose(self._planned_s / cell_m)
         # Water that was held to its share of a cell would have gone faster than it shows.
         if speed_m_s * self._step_s > 0.99 * FACE_SHARE * cell_m:
             speed_m_s *= HELD_BACK_FACTOR
         smoothing_per_s = smoothing_rate(deepest_m, cell_m)
-        longest_s = min(longest_s, SAFETY * FACE_SHARE * cell_m / max(speed_m_s, 1e-9))
-        step_s = min(longest_s, wave_step_s(faces_m, smoothing_per_s, cell_m))
-        # Where waves on deep, slow water keep the step short, little changes in a block, and one
-        # plan serves for as many as would fit in a block of the longest steps.
-        until_s = self.seconds + BLOCK_STEPS * longest_s
-        opening = any(
-            self.seconds <= (one.start_min + one.duration_min) * 60 + BLOCK_STEPS * longest_s
-            and one.start_min * 60 <= until_s
+        current_s = SAFETY * FACE_SHARE * cell_m / max(speed_m_s, 1e-9)
+        step_s = min(usual_s, current_s, wave_step_s(faces_m, smoothing_per_s, cell_m))
+        steps = 2 * math.ceil(left_s / step_s / 2)
+        step_s, opening = left_s / steps, self._is_opening(BLOCK_STEPS * patient_s)
+        calm = self._skip_still and not opening and 2 * step_s <= usual_s
+        activity.calm_below(
+            calm * deepest_faces_m(2 * step_s, smoothing_per_s, cell_m),
+            SAFETY * FACE_SHARE * cell_m / (2 * step_s),
+        )
+        # Where waves on deep, slow water keep the step short, little changes in a block. One plan
+        # then serves for as long as a block could last without them, unless they are spreading.
+        blocks = int(min(patient_s, current_s) / step_s) if step_s < usual_s / PATIENCE else 1
+        blocks = 1 if opening or activity.stirs_a_pool or not self.steps else max(blocks, 1)
+        return min(steps, min(blocks, MOST_BLOCKS) * BLOCK_STEPS), step_s, smoothing_per_s
+
+    def _is_opening(self, within_s: float) -> bool:
+        """Whether a breach is opening, within that long of now."""
+        return any(
+            -within_s <= self.seconds - one.start_min * 60 <= one.duration_min * 60 + within_s
             for one in self.basin.breaches
         )
-        blocks = 1 if opening or not self.steps else int(longest_s / step_s)
-        steps = 2 * math.ceil(left_s / step_s / 2)
-        return min(steps, min(blocks, MOST_BLOCKS) * BLOCK_STEPS), left_s / steps, smoothing_per_s
 
     def _take_steps(self, steps: int, step_s: float, smoothing_per_s: float) -> None:
         levels_m = np.interp(self.seconds + step_s * np.arange(1, steps + 1), *self._level)
         self._forcing.before_block(self.seconds, steps * step_s, levels_m[steps // 2])
+        step = scheme.Step.of(self.seconds, step_s, self.basin.cell_m, smoothing_per_s)
         for first in range(0, steps, BLOCK_STEPS):
-            start_s, end = self.seconds + first * step_s, first + BLOCK_STEPS
-            step = scheme.Step.of(start_s, step_s, self.basin.cell_m, smoothing_per_s * step_s)
-            self._run_strips(step, levels_m[first:end], surveying=end >= steps)
+            block, end = step._replace(start_s=self.seconds + first * step_s), first + BLOCK_STEPS
+            self._run_strips(block, levels_m[first:end], surveying=end >= steps)
         self._forcing.after_block()
         self._step_s, self._planned_s = step_s, max(steps, BLOCK_STEPS) * step_s
         self.seconds += steps * step_s
@@ -209,7 +219,7 @@ class Solver:
         def run(strip: IntArray) -> None:
             scheme.advance_strip(
                 strips.flat, strips.layout, activity.plan, activity.survey, strip, step, levels_m,
-                self._drained_m, surveying,
+                surveying,
             )  # fmt: skip
 
         here = 1 if activity.moving_lines >= THREADED_LINES else len(strips.bounds)
@@ -263,15 +273,14 @@ class Solver:
             self._activity.woken[self._shore_lines[:wet]] |= self._shore_bits[:wet]
             self._woke_at_m = now_m
 
-    def _longest_step_s(self, fed_m_s: float, end_s: float) -> float:
+    def _filling_step_s(self, fed_m_s: float, end_s: float) -> float:
         """Short enough that what arrives during a block cannot outrun the step chosen for it."""
         cell_m = self.basin.cell_m
         times_s = corners_s([self.basin.level_m], self.seconds, end_s)
         # A level that jumps is spread over a step anyway.
         level_m_s = np.diff(np.interp(times_s, *self._level)) / np.diff(times_s).clip(1)
         rise_m_s = max(self._runoff_m_s, fed_m_s, level_m_s.max(), 1e-12)
-        filling_s = ((FACE_SHARE * cell_m) ** 2 / (GRAVITY * BLOCK_STEPS * rise_m_s)) ** (1 / 3)
-        return float(min(filling_s, LONGEST_STEP_S, cell_m / SLOWEST_M_S))
+        return float(((FACE_SHARE * cell_m) ** 2 / (GRAVITY * BLOCK_STEPS * rise_m_s)) ** (1 / 3))
 
     def _on_land(self, field: int) -> FloatArray:
         return self._strips.read(field) * self.basin.land
@@ -308,4 +317,14 @@ def wave_step_s(faces_m: float, smoothing_per_s: float, cell_m: float) -> float:
     """
     stiffness = GRAVITY * faces_m / (2 * cell_m**2)
     waves_s = 2 / (smoothing_per_s + math.sqrt(smoothing_per_s**2 + 4 * stiffness))
-    return SAFETY * min(waves_s, 0.4 / smoothing_per_s)
+    return SAFETY * min(waves_s, MOST_SMOOTHING / smoothing_per_s)
+
+
+def deepest_faces_m(step_s: float, smoothing_per_s: float, cell_m: float) -> float:
+    """The inverse of `wave_step_s`: the greatest sum of face depths that allows that step.
+
+    >>> round(deepest_faces_m(step_s=2.6, smoothing_per_s=0.0667, cell_m=30.0), 1)
+    20.0
+    """
+    theta = 1 - min(smoothing_per_s * step_s / SAFETY, MOST_SMOOTHING)
+    return 2 * theta * (SAFETY * cell_m / step_s) ** 2 / GRAVITY

@@ -155,6 +155,7 @@ class Items:
         self.starts = np.searchsorted(lines[order], np.arange(all_lines + 1)).astype(np.uint32)
         self.records = np.zeros(len(order), kind)
         self.records["cell"] = strips.index(scheme.DEPTH, held, columns[self._item])
+        self.records["line"] = (rows * strips.lines + columns // WIDTH)[self._item]
         own = np.flatnonzero(held == strips.own_rows[rows][self._item])
         self.own = own[np.argsort(self._item[own])]  # each item's record in its own strip
         self.own_cells = strips.index(scheme.DEPTH, strips.own_rows[rows], columns)
