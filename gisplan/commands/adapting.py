@@ -63,7 +63,7 @@ def _command(
 
 
 def _parameter(option: Declared) -> inspect.Parameter:
-    """Typer takes only lists for repeated options, and would give each flag an opposite."""
+    """An option as Typer needs it: a list if it repeats, and with no opposite if it is a flag."""
     parameter = option.parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
     if option.repeats:
         values: Any = list[option.type] | None  # type: ignore[name-defined]

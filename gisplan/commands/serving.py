@@ -19,7 +19,7 @@ NoBrowser = Annotated[bool, Option("--no-browser", help="Print the addresses, an
 
 
 def print_save_file(words: "Catalogue", file: Path) -> None:
-    """Said at the start, since a program that is killed can say nothing at the end."""
+    """Say where the game is saved. Do it at the start, since the program may be killed."""
     print(words("play.saved_in", file=str(file)), flush=True)
 
 

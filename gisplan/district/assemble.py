@@ -263,7 +263,7 @@ def _whole_by_hex(homes: GeoDataFrame, column: str, grid: HexGrid) -> IntArray:
 
 
 def _in_source(census: Census | None, hexes: pd.DataFrame) -> int:
-    """A raster may span a country, so only those of it who are in the district count."""
+    """The source's own total, else the district's: a raster may span a whole country."""
     return int(census.total if census and census.total else hexes["population"].sum())
 
 
@@ -322,7 +322,7 @@ def _land_notes(hexes: pd.DataFrame, given_quarters: list[str]) -> list[Message]
 
 
 def make_backdrop(osm: Osm, bounds: Bounds) -> GeoDataFrame:
-    """What lies in the open, cut to the bounds, in the order to draw it."""
+    """Parks, water and railways in the open, cut to the bounds, in the order to draw them."""
     layers = {
         "park": osm.landuse[osm.landuse["kind"] == "park"].assign(name=""),
         "water": osm.water,

@@ -71,7 +71,7 @@ def tidy_defences(layer: GeoDataFrame, where: str | Path) -> GeoDataFrame:
 
 
 def _understood(given: GeoDataFrame) -> Message:
-    """What was read of the user's file, in the terrain's CRS."""
+    """The line that says what was read from the user's file. `given` is in the terrain's CRS."""
     lines, pumps = given[given["kind"].isin(LINE_KINDS)], given[given["kind"] == "pump"]
     return message(
         "read.defences",
@@ -90,7 +90,7 @@ def _bank_lines(terrain: Terrain) -> GeoSeries:
 
 
 def _not_yet_in(table: GeoDataFrame, lines: GeoDataFrame, within_m: float) -> GeoDataFrame:
-    """What is left of `lines` away from those of `table`. One that only crosses them is whole."""
+    """The parts of `lines` that `table` lacks. A line that only crosses its lines is kept whole."""
     known = table.geometry[table["kind"].isin(LINE_KINDS)].buffer(within_m).union_all()
     if known.is_empty:
         return lines

@@ -116,7 +116,10 @@ def _check_place(work: Work, district: District) -> None:
 
 
 def _sites_of(works: list[Work], district: District, rules: Rules) -> GeoDataFrame:
-    """Unless it is drawn, a shelter is on its hex's highest street, and a station on its lowest."""
+    """The sites that works add.
+
+    Unless it is drawn, a shelter is on its hex's highest street, and a station on its lowest.
+    """
     grid, streets = HexGrid(district.hexes["h3"].tolist()), district.streets
     rows = [
         grid.locate([shape_of(work)])[0] if work.shape else find_hex(district, work.place)

@@ -176,7 +176,7 @@ def share_meeting_points(
 
 
 def _without_residents_of(region: Region, leaving: FloatArray, sites: BoolArray) -> FloatArray:
-    """Residents and patients are counted among the homes of their hex. Campers are not."""
+    """`leaving`, less those sites' residents and patients, whom their hex's homes also count."""
     town, table = region.town, region.town.district.sites
     lived_in = np.flatnonzero(sites & (region.occupants > 0) & (table["kind"] != "campsite"))
     households = leaving * (region.school < 0)

@@ -43,7 +43,10 @@ def mortality(depth_m: FloatArray, flow_m2_s: FloatArray, rises_fast: BoolArray)
 
 
 def danger(town: Town, readings: Readings, impact: Impact) -> Danger:
-    """On a map with no times, the water rises slowly for the low end and fast for the high."""
+    """The homes that are unsafe for everyone, and a range of lives lost.
+
+    On a map with no times, the water rises slowly for the low end and fast for the high.
+    """
     rows = np.flatnonzero(impact.flooded)
     depth_m, places = impact.peak_m[rows], readings.probes.homes[rows]
     flow_m2_s = np.zeros(len(rows))

@@ -134,7 +134,7 @@ class Town:
 
     @cached_property
     def sirens(self) -> BoolArray:
-        """By quarter."""
+        """By quarter: whether it has sirens, be they assumed, named in the rules or bought."""
         bought = (work.place for work in self.works if work.kind == "sirens")
         named = [
             find_quarter(self.district, n) for n in (*self.rules.alert.siren_quarters, *bought)
@@ -143,7 +143,7 @@ class Town:
 
     @cached_property
     def assumptions(self) -> tuple[Message, ...]:
-        """About where people are."""
+        """What is assumed about where people are."""
         district, rules = self.district, self.rules.presence
         away, notes = away_from_home(self.hour, rules), [message("game.assumed.presence")]
         if away.work and not district.homes["jobs"].any():

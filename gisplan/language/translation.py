@@ -148,7 +148,7 @@ def _forms(entry: Entry) -> dict[str, str]:
 
 
 def _placeholders(*texts: str) -> set[str]:
-    """A language may put a space before a per cent sign."""
+    """The texts' fields, without spaces: a language may put one before a per cent sign."""
     return {"".join(field[0].split()) for text in texts for field in FIELD.finditer(text)}
 
 

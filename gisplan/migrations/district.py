@@ -81,7 +81,7 @@ def was_written_since(path: Path, layer: str) -> bool:
 
 
 def _check_format_1(district: District, facts: dict[str, Any]) -> None:
-    """It has no digests, so only an edit that breaks the ties between its layers can be seen."""
+    """Raise if the layers disagree. Format 1 has no digests, so no other edit can be seen."""
     for name in ("hexes", "links", "streets"):
         layer = getattr(district, name)
         if len(layer) != facts["rows"][name]:
@@ -118,7 +118,7 @@ def _stale_sites(district: District) -> BoolArray:
 
 
 def _homes_along_streets(district: District) -> GeoDataFrame:
-    """A hex with no street has one home, at its centre."""
+    """Homes spread along the streets. A hex with no street has one home, at its centre."""
     hexes, streets = district.hexes, district.streets
     grid, counts = HexGrid(hexes["h3"].tolist()), ["population", "jobs", "school_places"]
     lived_on = streets["people"] > 0
@@ -159,7 +159,7 @@ def _roads_out(district: District) -> BoolArray:
 
 
 def _with_voids(path: Path, terrain: Terrain) -> Terrain:
-    """Format 1 left out the tiles that are all nodata, and GDAL reads those as heights of 0."""
+    """Restore NaN in the tiles that format 1 left out as all nodata, which GDAL reads as 0."""
     heights = {}
     with closing(sqlite3.connect(path)) as package:
         for name in ("raw_m", "ground_m", "bed_m"):

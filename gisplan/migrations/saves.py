@@ -10,7 +10,7 @@ from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.water.depths.readings import Readings, terrain_probes
 from gisplan.water.depths.series import Levels
-from gisplan.water.rasters import Rasters, Spool
+from gisplan.water.rasters import DepthSpool, Rasters
 
 
 def water_by_turn(
@@ -23,7 +23,7 @@ def water_by_turn(
     """The saved depths as readings. Water that was not `solved` came from someone else's maps."""
     rasters = None
     if "depth_m" in arrays:
-        frames = Spool()
+        frames = DepthSpool()
         for minute, depth_m in zip(minutes, arrays["depth_m"], strict=True):
             frames.add(minute, depth_m)
         rasters = Rasters(minutes, frames, arrays["peak_depth_m"])

@@ -62,7 +62,10 @@ class Comparison:
 
     @property
     def about(self) -> str:
-        """Sirens and most shelters keep nobody dry, so they show only in who is stranded."""
+        """The total that the headline counts.
+
+        Sirens and most shelters keep nobody dry, so they show only in who is stranded.
+        """
         if self.first.kind == "run":
             return "not_out"
         return max("affected", "unsaved", key=lambda total: abs(self.change(total)))

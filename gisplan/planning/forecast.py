@@ -155,7 +155,10 @@ def _called_for(
 def _zoning(
     network: Network, standing: StandingPlan, given: list[Outcome], called: BoolArray
 ) -> Zoning:
-    """A zone that is ordered out leaves whole, with as many people as its sheets are for."""
+    """The standing plan's zones, and who leaves them in this forecast.
+
+    A zone that is ordered out leaves whole, with as many people as its sheets are for.
+    """
     town, outside = network.town, standing.hex_zone == NO_ZONE
     ordered = called[standing.hex_zone] & ~outside
     leaving = np.max([storm.must_leave(town) for storm in given], axis=0)

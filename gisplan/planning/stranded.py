@@ -121,5 +121,5 @@ def stranded(
 
 
 def by_fate(done: Evacuation, people: FloatArray) -> dict[str, float]:
-    """`people` are by party."""
+    """How many of `people`, who are given by party, meet each of FATES."""
     return {fate: float(people @ getattr(done, fate)) for fate in FATES}

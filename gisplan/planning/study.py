@@ -83,7 +83,7 @@ class Study:
 
     @property
     def screening(self) -> bool:
-        """On a global DEM nothing is better than a first look."""
+        """Whether the DEM is too coarse for more than a first look."""
         return not self.district.terrain.fine
 
     @property
@@ -128,7 +128,7 @@ class Study:
         return storm.scaled(trial.rain_share)
 
     def flood(self, trial: Trial, added: Works = (), keep: bool = False) -> Flood:
-        """`keep` is for water that will be asked for again, and puts it in the cache."""
+        """A trial's water. `keep` puts it in the cache, for water that will be asked for again."""
         if self.maps:
             assert isinstance(trial.storm, int)
             return self.maps[trial.storm]

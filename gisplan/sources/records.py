@@ -37,8 +37,11 @@ def read_records(
     read_rain: Callable[[Source], Rain],
     read_inflows: Callable[[Source], list[InflowPoint]],
 ) -> tuple[Rain | None, list[InflowPoint], Hydrograph | None]:
-    """The questions of all three files come in one round, with those that only arise between
-    them: the order of day and month, and the zone of a file that has none."""
+    """Read the rain, the inflows and the level.
+
+    The questions of all three files come in one round, with those that only arise between
+    them: the order of day and month, and the zone of a file that has none.
+    """
     typed = read_level(level) if isinstance(level, str) and TYPED_LEVEL.fullmatch(level) else None
     files: list[tuple[Given | None, tuple[str, ...], Callable[[Source], Any]]] = [
         (rain, RAIN_SETTINGS, read_rain),
@@ -109,7 +112,7 @@ def _common_order(records: list[_Dated]) -> str | None:
 
 
 def _ask_zones(records: list[_Dated]) -> None:
-    """Files with no zone share a clock, but not with a file that has another."""
+    """Ask for a file's time zone if another file has one, or if the clocks go back in the storm."""
     if len(records) < 2 or not one_event([record.span for record in records]):
         return
     clocks = [str(record.dating.zone or record.dating.unknown_zone) for record in records]

@@ -121,7 +121,7 @@ def has_pending_edits(package: Path) -> bool:
 
 
 def check_closed(package: Path) -> None:
-    """SQLite would replay a replaced file's pending edits onto the new one."""
+    """Refuse a GeoPackage that is being edited: SQLite would replay the edits onto the new file."""
     if has_pending_edits(package):
         raise OutputError(
             f"{package} is being edited, perhaps in QGIS. Close it there and try again."
@@ -149,7 +149,7 @@ def _names(folder: Path) -> Iterator[str]:
 
 
 def _digest(file: Path) -> str:
-    """Gives away a result that its user has edited."""
+    """A digest of a result, by which to tell that its user has edited it."""
     with file.open("rb") as stream:
         # QGIS rewrites SQLite's 100-byte header whenever it opens a GeoPackage.
         stream.seek(100 if file.suffix == ".gpkg" else 0)

@@ -9,7 +9,7 @@ M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def share_one_heap() -> None:
-    """Arrow and each thread would otherwise keep their own. Call it before Arrow is imported."""
+    """Save memory by giving Arrow and all threads one heap. Call it before Arrow is imported."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if sys.platform == "linux":
         with suppress(AttributeError):  # another C library than glibc

@@ -34,7 +34,10 @@ def canvas_of(terrain: Terrain) -> Canvas:
 def mapped_flood(
     district: District, maps: DepthMaps, name: str, keep_rasters: bool = True
 ) -> Flood:
-    """Maps keep their own times. Depth is linear between them, and rises from nothing before."""
+    """A flood from the user's depth maps.
+
+    Maps keep their own times. Depth is linear between them, and rises from nothing before.
+    """
     timed, end_min = maps.minutes is not None, max(maps.lasts_min or 0, AT_ONCE_MIN)
     minutes = np.unique([AT_ONCE_MIN, end_min]) if maps.minutes is None else maps.minutes
     check_duration(minutes[-1], name)
@@ -78,7 +81,7 @@ def _on_terrain(values: FloatArray, maps: DepthMaps, terrain: Terrain) -> FloatA
 
 
 def _refuse_levels(values_m: FloatArray, terrain: Terrain, name: str) -> None:
-    """At a flood's edge a depth is about zero, and a water level about the ground's height."""
+    """Refuse a map of water levels: at a flood's edge they equal the ground, and depths are 0."""
     wet = values_m > 0
     edge = wet & ~ndimage.binary_erosion(wet, border_value=1) & ~terrain.open_water
     edge &= ~np.isnan(terrain.ground_m)

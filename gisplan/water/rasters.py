@@ -14,7 +14,7 @@ from gisplan.errors import OutputError
 PEAKS = "peak_depth_m", "peak_speed_m_s", "hazard"
 
 
-class Spool(Mapping[str, np.ndarray]):
+class DepthSpool(Mapping[str, np.ndarray]):
     """Depth rasters by minute in a temporary file, each as its wet cells and their depths."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Rasters:
     """
 
     minutes: FloatArray
-    frames: Mapping[str, np.ndarray]  # as a `Spool` has them, for each of `minutes`
+    frames: Mapping[str, np.ndarray]  # as a `DepthSpool` has them, for each of `minutes`
     peak_depth_m: FloatArray
     peak_speed_m_s: FloatArray | None = None  # None for another model's depths
     hazard: NDArray[np.uint8] | None = None  # the worst class, 1 to 6; 0 if dry or unknown
@@ -67,7 +67,7 @@ class Rasters:
 
     def only(self, minutes: FloatArray, since_min: float = 0) -> "Rasters":
         """With the depths of those minutes alone, on a clock that starts at `since_min`."""
-        frames = Spool()
+        frames = DepthSpool()
         for minute in minutes:
             frames.add(minute, self.depth_m(since_min + minute))
         return replace(self, minutes=minutes, frames=frames)

@@ -86,7 +86,7 @@ def resolve_storm(district: District | Area, request: StormRequest, rules: Rules
 
 
 def with_climate(rules: Rules, request: StormRequest) -> Rules:
-    """`--climate` goes into the rules, so that it reaches every storm that a command makes."""
+    """The rules with `--climate` in them, so that it reaches every storm that a command makes."""
     if request.climate is None:
         return rules
     least, most = CLIMATE_PERCENTS

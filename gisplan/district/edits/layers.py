@@ -49,7 +49,7 @@ RIGHT_WAY = {
 
 
 def refuse_changes(path: Path, found: Digests, built: Digests) -> None:
-    """An edit to a layer that gisplan works out would reach some results and not others."""
+    """Refuse edits to a derived layer, which would reach some results and not others."""
     for layer, columns in built.items():
         right_way = RIGHT_WAY.get(layer.partition("_")[0])
         changed = [name for name, digest in columns.items() if found[layer].get(name) != digest]
@@ -75,7 +75,7 @@ def read_defences_layer(layer: GeoDataFrame, path: Path) -> GeoDataFrame:
 
 
 def read_corrections_layer(layer: GeoDataFrame, path: Path) -> tuple[Correction, ...]:
-    """Each correction carries its row's other fields, which are the analyst's notes."""
+    """The layer's corrections, each with its row's other fields as the analyst's notes."""
     others = layer.columns.difference([*CORRECTION_FIELDS, "geometry"], sort=False)
 
     def parse(table: Table) -> tuple[Correction, ...]:

@@ -51,7 +51,7 @@ class Earlier:
 
 
 def read_earlier(path: Path, forgotten: Sequence[str] = ()) -> Earlier:
-    """Only the editable layers are read, so that a rebuild can mend any other."""
+    """What a rebuild keeps of the old file. Other layers are not read, so they may be damaged."""
     try:
         return _read_earlier(path, store.read_facts(path), forgotten)
     except (KeyError, ValueError, TypeError, RuntimeError, sqlite3.Error) as error:
@@ -138,7 +138,7 @@ def write_district(
 
 
 def _add_candidate_layers(path: Path) -> None:
-    """Nothing is built from these, so a rebuild leaves those that are there as they are."""
+    """Add the empty layers for drawing works, where the file lacks them."""
     present = [table.lower() for table in _tables(path)]
     for name, shape in zip(CANDIDATE_LAYERS, ("Point", "LineString", "Polygon"), strict=True):
         if name not in present:
@@ -168,7 +168,7 @@ def _set_aside(path: Path, name: str) -> str:
 
 
 def _with_derived_fields(rows: GeoDataFrame, built: GeoDataFrame) -> GeoDataFrame:
-    """Fields that follow from a row's place stay blank where the analyst chose that place."""
+    """Restore the fields that follow from a row's place, unless the analyst added or moved it."""
     derived = [name for name in built if name not in rows]
     origin = match_rows(rows, built)
     unmoved = rows.geometry.geom_equals_exact(built.geometry.reindex(origin), 1e-7, align=False)

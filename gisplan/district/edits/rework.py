@@ -178,7 +178,7 @@ def _correct_people(
 def _correct_hexes(
     hexes: GeoDataFrame, corrected: Corrected, residents: pd.Series, grid: HexGrid, land: Land
 ) -> None:
-    """A fabric that was guessed from density is guessed again where the residents change."""
+    """Apply the corrections in place. A fabric guessed from density follows the new residents."""
     guessed = (hexes["fabric_source"] == "density") & (abs(residents - hexes["population"]) > 1)
     hexes.loc[guessed, "fabric"] = fabrics_by_density(residents.to_numpy(), grid, land)[guessed]
     named = corrected.hex_values.get("fabric", pd.Series()).index

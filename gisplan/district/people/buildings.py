@@ -35,7 +35,7 @@ WORK_USES = ("commercial", "industrial", "civic")
 
 
 def merge_buildings(better: GeoDataFrame, other: GeoDataFrame) -> GeoDataFrame:
-    """All of `better`, and those of `other` that it lacks. A twin fills in its blanks."""
+    """All of `better`, and those of `other` that it lacks or that fill in its blank fields."""
     ours, theirs = better.geometry.to_numpy(), other.geometry.to_numpy()
     mine, twin = shapely.STRtree(theirs).query(ours, "intersects")
     sizes = np.minimum(shapely.area(ours[mine]), shapely.area(theirs[twin]))
@@ -105,7 +105,7 @@ def level_notes(buildings: pd.DataFrame) -> list[Message]:
 
 
 def _uses(buildings: pd.DataFrame, landuse: GeoDataFrame) -> pd.Series:
-    """A building of unknown use takes that of its zone, else is a home unless vast and low."""
+    """Each building's use: as mapped, else its zone's, else a home unless it is vast and low."""
     zones = landuse[landuse["kind"].isin(WORK_USES)]
     tree = shapely.STRtree(buildings["point"].to_numpy())
     zone, building = tree.query(zones.geometry.to_numpy(), predicate="contains")
@@ -116,7 +116,7 @@ def _uses(buildings: pd.DataFrame, landuse: GeoDataFrame) -> pd.Series:
 
 
 def _levels_by_size(buildings: pd.DataFrame, land: Land) -> pd.Series:
-    """Where large buildings stand close together land is dear, and the larger are the taller."""
+    """Levels guessed from the footprint. Only in dense blocks are larger buildings taller."""
     area_m2 = buildings["area_m2"]
     large = (area_m2 * (area_m2 >= 2 * land.small_house_m2)).groupby(buildings["block"])
     block_m2 = h3.average_hexagon_area(BLOCK_RESOLUTION, "m^2")

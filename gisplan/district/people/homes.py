@@ -180,7 +180,7 @@ def _nearest_by_land(
 def _crosses_water(
     start: FloatArray, end: FloatArray, length_m: FloatArray, terrain: Terrain
 ) -> BoolArray:
-    """The cell at each end is left out, since a shore's cell may count as water."""
+    """Whether each straight line crosses open water, leaving out its end cells as shore."""
     start, end = (np.column_stack(terrain.to_grid(*ends.T)) for ends in (start, end))
     cells = length_m / terrain.cell_m
     wet = np.zeros(len(start), bool)
@@ -203,7 +203,7 @@ def _within(places: Any, mapped: Any) -> tuple[Any, FloatArray]:
 def _in_district(
     dwellings: Dwellings, census: Census | None, grid: HexGrid, area: Any
 ) -> BoolArray:
-    """Hexes overlap the area's edge by more, the larger they are, so the edge itself decides."""
+    """Which dwellings count. The area's edge decides, since large hexes overlap it by more."""
     inside: BoolArray = grid.locate(dwellings.points) != OFF_BOARD
     by_cell = census is not None and census.by_cell
     if by_cell and area is None:

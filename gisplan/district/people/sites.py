@@ -118,7 +118,7 @@ def site_notes(sites: GeoDataFrame) -> list[Message]:
 
 
 def _are_enough(sites: pd.DataFrame, usual_count: int) -> bool:
-    """The user's list is complete. A city where OSM has a stray shelter or two is not mapped."""
+    """Whether a kind needs no more sites. A user's list is complete; a stray OSM one is not."""
     from_osm = (sites["kind"] == "shelter") & (sites["source"] == "osm")
     return len(sites) >= max(usual_count / 2 if from_osm.all() else 0, 1)
 
@@ -132,7 +132,7 @@ def on_board(sites: GeoDataFrame, source: Any, grid: HexGrid) -> pd.DataFrame:
 
 
 def _to_the_centimetre(points: Any) -> Any:
-    """A spreadsheet or a GIS changes the last digits each time that it saves."""
+    """Round points, since a spreadsheet or a GIS changes their last digits each time it saves."""
     return shapely.points(shapely.get_coordinates(points).round(7))
 
 
@@ -155,6 +155,6 @@ def _candidates(amenities: GeoDataFrame, grid: HexGrid, land: Land) -> GeoDataFr
 
 
 def _first_of_each_place(points_m: Any) -> Any:
-    """Two tags on one building must not count its floor twice."""
+    """The first of the points at each site, so that a building tagged twice counts once."""
     first, second = shapely.STRtree(points_m).query(points_m, "dwithin", SAME_SITE_M)
     return ~np.isin(np.arange(len(points_m)), second[first < second])

@@ -62,10 +62,7 @@ def _passages_through(
 def _structures(
     streets: GeoDataFrame, grid: HexGrid, crossings: Crossings, passable: dict[str, BoolArray]
 ) -> list[str]:
-    """What there is no way around: on foot, or by vehicle where walkers cannot pass.
-
-    A link takes the name of the last structure that must be allowed before there is a way through.
-    """
+    """Each link's unavoidable structure: on foot, or by vehicle where nobody can walk."""
     link = crossings.link
     needed = np.zeros(len(grid.pairs), int)
     if (streets["structure"] == STRUCTURES[0]).all():

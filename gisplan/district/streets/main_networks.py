@@ -68,7 +68,7 @@ def mark_main_networks(streets: GeoDataFrame, grid: HexGrid) -> GeoDataFrame:
 
 
 def _choices(streets: GeoDataFrame, part: IntArray, main: IntArray, joined: IntArray) -> _Choices:
-    """A part can stand in for the longest only if streets join the two somewhere on the board."""
+    """The parts that could be a hex's main network: those joined to its longest on the board."""
     numbers, first = np.unique(part, return_index=True)
     first = first[numbers != NONE]
     hexes = streets["hex"].to_numpy()

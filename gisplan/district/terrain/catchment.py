@@ -213,7 +213,7 @@ def _too_large(catchment: Any, rivers: GeoSeries) -> Message:
 
 
 def _wide_rivers(wide: GeoDataFrame, rivers: GeoSeries, terrain: Terrain) -> list[Message]:
-    """A river that is open water takes whatever reaches it, so its own flood has to be given."""
+    """Warn of rivers that are open water: they never rise, so the user must give their flood."""
     points = wide.representative_point()
     points = points[read_at(terrain, terrain.open_water, points.to_numpy()) == 1]
     names = {_name_near(point, rivers) for point in points.to_crs(terrain.crs)}

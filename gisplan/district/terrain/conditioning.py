@@ -125,7 +125,7 @@ def with_error(
 
 
 def _refuse_zero_fill(dem: Raster, street_m: FloatArray) -> None:
-    """A GIS that clips an upland DEM often fills the rest with zeros, and does not say so."""
+    """Refuse an upland DEM that a GIS has clipped and padded with undeclared zeros."""
     if not street_m.size or np.mean(street_m == 0) < MAX_STREET_SHARE:
         return
     lowest_m = np.nanmin(dem.values[dem.values != 0], initial=np.inf)

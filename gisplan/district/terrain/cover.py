@@ -18,7 +18,7 @@ NOTABLE_GAP = 0.05
 
 
 def with_cover(terrain: Terrain, cover: Raster) -> tuple[Terrain, list[Message]]:
-    """Each cell takes the class at its centre: the commonest class would lose the rarer ones."""
+    """The terrain with the land cover at each cell's centre. A majority would lose rare classes."""
     grids = (cover.transform, cover.crs), (terrain.transform, terrain.crs)
     codes = resample(cover.values, *grids, terrain.raw_m.shape, Resampling.nearest)
     gap = np.isnan(codes[~terrain.open_water & ~np.isnan(terrain.raw_m)]).mean()

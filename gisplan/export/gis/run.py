@@ -84,7 +84,7 @@ def write_run_gis(
 
 
 def _doubting(streets: Layer) -> Layer:
-    """Streets of unknown depth are set apart, or they would pass for dry."""
+    """The layer with a class for streets of unknown depth, which would otherwise pass for dry."""
     unknown = Class(message("gis.class.unknown_street"), UNKNOWN_LINE, '"peak_depth_m" IS NULL')
     return replace(streets, style=replace(streets.style, classes=[*streets.style.classes, unknown]))
 
@@ -197,7 +197,7 @@ def _evacuation() -> Style:
 
 
 def _cuts(turns: int) -> list[Class]:
-    """The earlier the cut, the darker."""
+    """Classes of street by the turn of their cut: the earlier, the darker."""
     bounds = sorted({turns * part // 4 for part in range(4)})
     lines = [Line(colour, 0.7) for colour in palette.HEAT[::-1][: len(bounds)]]
     never = '"cut_turn" IS NULL AND "peak_depth_m" IS NOT NULL'

@@ -71,7 +71,10 @@ class Given(NamedTuple):
 
 
 def make_debrief(episode: Episode) -> Debrief:
-    """The other players meet the facilitator's cards too."""
+    """Compare a game with automatic players, and find its key decisions.
+
+    The other players meet the facilitator's cards too.
+    """
     world = episode.world
     if isinstance(episode, SimulatedEpisode):
         return Debrief({}, (), judge_forecast(world, episode.states[-1].forecast))

@@ -122,7 +122,7 @@ def score_of(world: World, state: State) -> Score:
 
 
 def judge_forecast(world: World, painted: BoolArray) -> Hits:
-    """Paint on hexes where nobody is counts neither way."""
+    """Score the forecast map. Paint on hexes where nobody is counts neither way."""
     board, threatened = world.board, world.hazard.threatened > 0
     painted = painted & board.peopled
     return Hits(int(painted.sum()), int(threatened.sum()), int((painted & threatened).sum()))
@@ -135,7 +135,7 @@ def _final_capital(world: World, state: State) -> int:
 
 
 def _places_and_seats(world: World) -> int:
-    """Seats are those of as many convoys as the episode has time for."""
+    """The shelters' places, and the seats of as many convoys as the episode has time for."""
     board, progress = world.board, world.rules.progress
     minutes = world.turns * world.rules.clock.turn_min
     convoys = int(minutes * progress.alone // progress.convoy_min) if board.exit.any() else 0

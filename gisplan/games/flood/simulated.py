@@ -34,7 +34,7 @@ class SimulatedEpisode(Episode):
 
 
 def as_episode(world: World, simulated: SimulatedPeople) -> SimulatedEpisode:
-    """The water is that of a game with no orders, and the people are the simulation's."""
+    """An episode with the water of a game with no orders, and the simulation's people."""
     states = tuple(_with_people(world, state, simulated) for state in play(world).states)
     return SimulatedEpisode(world, states, simulated=simulated)
 

@@ -42,7 +42,7 @@ class Replay:
 def replay(
     network: Network, orders: Sequence[PlanOrder], impact: Impact, water: StreetWater
 ) -> Replay:
-    """A hex has one order time, the first that it is given."""
+    """Simulate written orders in one flood. A hex keeps the earliest time that it is given."""
     region, town, hexes = network.region, network.town, len(network.hex_people)
     order_min, counted = np.full(hexes, np.nan), np.zeros(hexes)
     everyone = np.zeros(hexes, bool)

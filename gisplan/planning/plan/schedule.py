@@ -72,7 +72,9 @@ def schedule(
     notice_min: float | None,
     clock_min: float | None,
 ) -> Schedule:
-    """`zone` and `last_min` are by group. `clock_min` is the time of day at minute 0, if known.
+    """Each zone's order time, and the vehicles that it needs.
+
+    `zone` and `last_min` are by group. `clock_min` is the time of day at minute 0, if known.
 
     With no notice, each order is as late as the water allows. With one, people are in by minute 0,
     and by dusk if that is possible, but no order comes before the notice does.
@@ -168,7 +170,10 @@ def last_daylight(
 
 
 def _transport(region: Region, parties: Parties, done: Evacuation, mode: Mode) -> Transport:
-    """Those who cannot be ready by their deadline are fetched within the hour after they are."""
+    """The vehicles of one kind that are needed, and their trips.
+
+    Those who cannot be ready by their deadline are fetched within the hour after they are.
+    """
     vehicles, pick_ups = Vehicles.of(region.rules.evacuation.fleet, mode), done.pick_ups[mode]
     loading_min = STOP_MIN + vehicles.seats * vehicles.boarding_min
     queue_min = (pick_ups.trip_min.max(axis=1) - pick_ups.free_min).clip(0)

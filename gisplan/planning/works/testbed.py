@@ -53,7 +53,7 @@ class TestedFlood:
 
 
 def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> TestedFlood:
-    """The water is solved once, since the sets agree on the works that change it."""
+    """One storm's losses under each set of works. The sets share one solve of the water."""
     trial, sets = task
     flood = study.flood(trial, water_works(sets[0]), keep=True)
     readings, first_drop_min = flood.readings, Rainfall.of(flood.storm).first_drop_min

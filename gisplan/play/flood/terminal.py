@@ -61,7 +61,7 @@ class TerminalGame:
                 self.screen.show_changes()
 
     def _lift_restrictions(self) -> None:
-        """There is no facilitator here to lift them."""
+        """Unpause the game and show the score, since a terminal has no facilitator to do it."""
         if self.session.game.room.paused:
             self.session.pause(False)
         if self.session.game.room.score_hidden:
@@ -98,7 +98,7 @@ class TerminalGame:
             self._order(line)
 
     def _reach(self, turn: int) -> None:
-        """A line of an orders file starts with its turn."""
+        """End turns until the one that a line of an orders file starts with."""
         game = self.session.game
         if not game.turn <= turn <= game.world.turns:
             raise InputError(
@@ -124,7 +124,7 @@ class TerminalGame:
             raise InputError(self.words("play.refused.not_now"))
 
     def _finish(self, _: str) -> None:
-        """Nobody is there to answer the mayor when lines are piped in, and silence refuses."""
+        """Play to the end. When lines are piped in, the mayor gets no answer and so is refused."""
         session = self.session
         if not self._live and session.stage in PLAYING:
             while session.stage in PLAYING:

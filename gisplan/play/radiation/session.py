@@ -83,7 +83,7 @@ def open_session(
 
 
 def _is_ours(folder: Path) -> bool:
-    """A file that someone has added to a game's folder must never be replaced with the rest."""
+    """Whether gisplan wrote everything in the folder, so that it may be replaced."""
     try:
         check_replaceable(folder)
     except OutputError:

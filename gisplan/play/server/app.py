@@ -29,7 +29,7 @@ REFUSALS: Mapping[type[Exception], tuple[int, str | None]] = {
 
 
 def make_app(shared: SharedGame, names: Collection[str] = ()) -> FastAPI:
-    """`names` are those by which other machines may call this one."""
+    """The game's web app. `names` are those by which other machines may call this one."""
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard, names=names, words=shared.words)
     refuse = partial(_refuse, shared.words)
@@ -85,7 +85,7 @@ def _require(found: bool) -> None:
 
 
 def _pages(folder: Path | None) -> dict[str, Path]:
-    """A request only chooses from this list, so it can reach no save and no other folder."""
+    """The only files that a request can reach: the folder's pages, and never a save."""
     if folder is None:
         return {}
     files = (path for path in folder.rglob("*.html") if path.is_file() and not path.is_symlink())

@@ -23,7 +23,9 @@ REPLY_HEADERS = {
 
 
 def is_own_host(header: str, names: Collection[str]) -> bool:
-    """Another site can point its own name at this machine, but it cannot be a bare address.
+    """Whether a Host header names this server.
+
+    Another site can point its own name at this machine, but it cannot be a bare address.
 
     With no `names`, the server is for this machine alone.
 
@@ -71,7 +73,7 @@ class Guard:
 
 
 def _limited(receive: Receive, too_large: str) -> Receive:
-    """A body that is sent in chunks declares no length, so it is counted as it comes."""
+    """Count a body's bytes as they come, since one that is sent in chunks declares no length."""
     size = 0
 
     async def receive_counted() -> Message:

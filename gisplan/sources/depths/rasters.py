@@ -41,7 +41,7 @@ Cut = tuple[Callable[[Reader], FloatArray], Affine, CRS]
 
 
 def depth_rasters(source: Source, frames: Sequence[Frame], canvas: Canvas) -> DepthMaps:
-    """Only the part under the canvas is read."""
+    """Depths in metres from a raster's frames. Only the part under the canvas is read."""
     frames, minutes, time_notes = _timed(source, frames)
     first, grid = frames[0], frames[0].grid
     cut, transform, crs = (
@@ -181,7 +181,7 @@ def _classes(source: Source, wet: FloatArray) -> Callable[[FloatArray], FloatArr
 
 
 def _ask_codes(source: Source, codes: FloatArray, classed: bool) -> None:
-    """Whole numbers with no units may be classes, an outline, or depths in a small unit."""
+    """Ask whether whole numbers with no units are classes, or depths in a small unit."""
     if len(codes) <= MOST_CLASSES and (classed or codes[0] <= MOST_CLASSES):
         form = ",".join(f"{code:.0f}:METRES" for code in codes)
         question = "Its values are whole numbers. How deep is each class?"
@@ -197,7 +197,10 @@ def _ask_codes(source: Source, codes: FloatArray, classed: bool) -> None:
 
 
 def _refuse_too_deep(source: Source, wet_m: FloatArray, sure: bool) -> None:
-    """A flood has shallow edges. Water levels have none, so no other unit makes depths of them."""
+    """Ask for the units or nodata of a map that is too deep, or refuse it.
+
+    A flood has shallow edges. Water levels have none, so no other unit makes depths of them.
+    """
     if not len(wet_m) or (wet_m.max() <= DEEPEST_M and (sure or np.median(wet_m) <= USUAL_MOST_M)):
         return
     most_m, rest_m = wet_m.max(), wet_m[wet_m < wet_m.max()]
@@ -219,7 +222,7 @@ def _refuse_too_deep(source: Source, wet_m: FloatArray, sure: bool) -> None:
 def _unknown(
     source: Source, first: Frame, first_m: FloatArray, peak_m: FloatArray
 ) -> tuple[bool, tuple[Message, ...]]:
-    """A map that writes zero on dry ground keeps nodata for what it did not model."""
+    """Whether nodata means unknown, as it does in a map that writes zero on dry ground."""
     choice = source.choice("gaps", "dry", "unknown")
     blank = int(np.isnan(peak_m).sum())
     maps_dry = first.zero_when_dry or (first_m == 0).sum() > MAPPED_DRY_SHARE * (

@@ -32,7 +32,10 @@ RETURN_PERIOD = re.compile(
 def open_depths(
     given: Given, canvas: Canvas, zone_m: float, step: str | None = None
 ) -> Iterator[DepthMaps]:
-    """`zone_m` is the depth of a zone that gives none; `step` times an untimed series."""
+    """Open a flood map of any kind.
+
+    `zone_m` is the depth of a zone that gives none; `step` times an untimed series.
+    """
     with ExitStack() as files:
         with opened(given, *SETTINGS, folder=True) as folder:
             if step:
@@ -122,7 +125,7 @@ def _lasts_min(source: Source) -> float | None:
 
 
 def _within(source: Source, maps: DepthMaps, canvas: Canvas) -> DepthMaps:
-    """Unknown outside the polygons of `::within`."""
+    """The maps, with the depth unknown outside the polygons of `::within`."""
     if not (given := source.get("within")):
         return maps
     shapes = read_areas(given, canvas).geometry.to_crs(maps.crs)

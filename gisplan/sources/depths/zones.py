@@ -52,7 +52,7 @@ DEEPEST_ZONE_M = 25
 
 
 def read_zones(source: Source, canvas: Canvas, default_m: float) -> DepthMaps:
-    """Where zones overlap the deepest counts, and outside them all the ground is dry."""
+    """A flood map from polygons. The deepest counts where they overlap, and outside them is dry."""
     table = read_areas(source, canvas)
     header = _depth_header(table)
     flooded = flooded_zones(table, header)

@@ -19,7 +19,7 @@ HALF_CELL_M = 50
 
 
 def read_glo30(transfer: Transfer, bounds: Bounds, cell_m: float | None) -> Raster:
-    """Whole tiles are kept, for the catchment. The open sea has none, and is given zeros."""
+    """Heights over `bounds`, with zeros for open sea. Whole tiles are cached, for the catchment."""
     west, south, east, north = map(math.floor, widen(bounds, HALF_CELL_M))
     corners = list(product(range(west, min(east, 179) + 1), range(south, north + 1)))
     tiles = {corner: _land(transfer, *corner) for corner in corners}
@@ -41,7 +41,7 @@ def tile_name(lon: int, lat: int, arc_tenths: int = 10) -> str:
 
 
 def _land(transfer: Transfer, lon: int, lat: int) -> Path | None:
-    """A few countries are withheld at 30 m, so only a tile missing at 90 m too is sea."""
+    """A tile's file, or None for sea. Some countries are withheld at 30 m, so try 90 m too."""
     coarse_url = transfer.url.replace("copernicus-dem-30m", "copernicus-dem-90m")
     for url, name in ((transfer.url, tile_name(lon, lat)), (coarse_url, tile_name(lon, lat, 30))):
         if path := transfer.tile(f"{url}/{name}/{name}.tif", ".tif", check_geotiff):

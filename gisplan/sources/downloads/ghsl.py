@@ -22,7 +22,7 @@ MARGIN_M = 750
 
 
 def download_population(transfer: Transfer, bounds: Bounds) -> Path:
-    """A raster of counts."""
+    """The file of a raster of residents over `bounds`."""
     return _download(transfer, bounds, *POPULATION)
 
 

@@ -46,7 +46,7 @@ class SearchHit(NamedTuple):
 
     @property
     def is_town(self) -> bool:
-        """And not a dock, a county or a prefecture of the same name."""
+        """Whether it is a settlement, and not a dock, a county or a prefecture of the same name."""
         return not self.landuse and (self.kind in SETTLEMENTS or self.rank in TOWN_RANKS)
 
 

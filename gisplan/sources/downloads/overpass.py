@@ -89,7 +89,7 @@ def _squares(bounds: Bounds, side_m: float) -> list[Bounds]:
 
 
 def _query(square: Bounds, everything: bool) -> str:
-    """Numbers and our own tags only: nothing that a user typed goes into a query."""
+    """The query for one square. It holds only numbers and our own tags, never a user's text."""
     west, south, east, north = square
     box = f"({south:.6f},{west:.6f},{north:.6f},{east:.6f})"
     values: dict[str, list[str]] = {}
@@ -128,7 +128,7 @@ def _elements(transfer: Transfer, square: Bounds, everything: bool) -> Iterator[
 
 
 def _ask(transfer: Transfer, query: str) -> list[dict[str, Any]] | None:
-    """None if the query is too much for the service, which it says in a remark or by silence."""
+    """A query's elements, or None if the service times out or says that it is too large."""
     url = transfer.url.removesuffix("/interpreter") + "/interpreter"
     try:
         body, _ = transfer.request(url, {"data": query})

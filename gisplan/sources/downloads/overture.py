@@ -50,7 +50,7 @@ class _RemoteFile(io.RawIOBase):
 
 
 def read_overture(transfer: Transfer, bounds: Bounds) -> GeoDataFrame | None:
-    """Those of the latest release, with the columns of `Osm.buildings`."""
+    """The latest release's buildings over `bounds`, with the columns of `Osm.buildings`."""
     key = transfer.url, tuple(map(float, bounds))
     path = kept(key, ".parquet", lambda draft: _buildings(transfer, bounds).to_parquet(draft))
     return buildings if len(buildings := read_parquet(path)) else None
@@ -71,7 +71,7 @@ def _buildings(transfer: Transfer, bounds: Bounds) -> GeoDataFrame:
 
 
 def _files(transfer: Transfer, bounds: Bounds) -> list[str]:
-    """Old releases are deleted, so the index is never taken from the cache."""
+    """The addresses of the building files. Old releases are deleted, so this is never cached."""
     release = json.loads(transfer.body(f"{transfer.url}/catalog.json", json.loads))["latest"]
     index = transfer.body(f"{transfer.url}/{release}/collections.parquet", _items)
     items = [item for item in _items(index) if _overlaps(item["bbox"], bounds)]

@@ -88,7 +88,7 @@ def check_geotiff(body: bytes) -> None:
 
 
 def read_gedtm(transfer: Transfer, bounds: Bounds, _cell_m: int) -> Raster | None:
-    """Whole numbers are decimetres. The file's own scale is not believed."""
+    """Heights over `bounds`. Whole numbers are decimetres, whatever scale the file declares."""
     heights = _load(_window(transfer, transfer.url, widen(bounds, 100)), whole_scale=0.1)
     return None if np.isnan(heights.values).all() else heights
 
@@ -129,7 +129,7 @@ def _river_tiles(body: bytes) -> dict[str, shapely.Geometry]:
 
 
 def _river_cells(transfer: Transfer, tile: str, bounds: Bounds) -> Iterator[GeoDataFrame]:
-    """The rarest flood comes first: where that is dry, the others are not fetched."""
+    """One tile's flooded cells. If the rarest flood leaves it dry, the others are not fetched."""
     depths_m = {}
     for years in reversed(RIVER_YEARS):
         url = f"{transfer.url}/RP{years}/{tile}_RP{years}_depth.tif"

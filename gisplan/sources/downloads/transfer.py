@@ -245,7 +245,10 @@ class Transfer:
         return bytes(body), response.headers
 
     def _before_deadline(self, attempt: Callable[[], Result]) -> Result:
-        """A socket's timeout bounds neither a name lookup nor a reply that trickles in."""
+        """Run an attempt in a thread, and give it up at the deadline.
+
+        A socket's timeout bounds neither a name lookup nor a reply that trickles in.
+        """
         outcome: queue.Queue[Result | Exception] = queue.Queue()
 
         def work() -> None:

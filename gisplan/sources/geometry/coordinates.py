@@ -96,7 +96,7 @@ def _swap(shapes: Any) -> Any:
 
 
 def _in_degrees(shapes: Any, crs: CRS) -> Any:
-    """Points that the CRS cannot place come out beyond the pole."""
+    """Shapes in degrees. Points that the CRS cannot place come out beyond the pole."""
     transformer = Transformer.from_crs(crs, DEGREES, always_xy=True)
 
     def move(points: FloatArray) -> FloatArray:

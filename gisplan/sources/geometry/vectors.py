@@ -146,7 +146,7 @@ def _read_layer(source: Source, layer: FileLayer) -> Any:
 
 
 def _lost_features(geojson: bytes, read: Any) -> bool:
-    """GDAL skips a malformed feature or shape without a word."""
+    """Whether GDAL skipped a malformed feature or shape, which it does without a warning."""
     try:
         shapes = [feature.get("geometry") or {} for feature in json.loads(geojson)["features"]]
         drawn = sum(bool(shape.get("coordinates") or shape.get("geometries")) for shape in shapes)
@@ -156,7 +156,7 @@ def _lost_features(geojson: bytes, read: Any) -> bool:
 
 
 def _as_utf8(cell: Any) -> Any:
-    """A Shapefile that has lost its .cpg is read as Latin-1, though most are UTF-8."""
+    """Mend UTF-8 text that was read as Latin-1, as from a Shapefile that has lost its .cpg."""
     try:
         return cell.encode("latin-1").decode("utf-8")
     except (UnicodeError, AttributeError):

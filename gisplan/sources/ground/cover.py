@@ -118,7 +118,7 @@ def _from_raster(source: Source, bounds: Bounds, cell_m: float) -> Raster:
 
 
 def _from_polygons(source: Source, bounds: Bounds, cell_m: float) -> Raster:
-    """Where polygons overlap, the smaller lies on top."""
+    """Land cover as a raster. Where polygons overlap, the smaller lies on top."""
     table = read_vector(source, bounds, "polygons")
     shapes = table.geometry.to_numpy()
     if not (shapely.area(shapes) > 0).any():
@@ -213,7 +213,7 @@ def _by_word(label: str) -> str | None:
 
 
 def _shares(values: np.ndarray, cells: float) -> Message:
-    """`cells` is how many the whole area would take."""
+    """The line on how much is known, built and wooded. `cells` is the size of the whole area."""
     known = values[~np.isnan(values)]
     built, trees = (np.sum(known == COVERS[c]) / max(known.size, 1) for c in ("built", "trees"))
     return message("read.cover", known=min(known.size / cells, 1), built=built, trees=trees)

@@ -146,7 +146,7 @@ def _tiles(givens: Sequence[Given]) -> Iterator[tuple[Source, str]]:
 
 
 def _refuse_companions(source: Source, tiles: list[tuple[Source, str]]) -> None:
-    """Elevation often comes with a mask, a hillshade or a surface model of the same ground."""
+    """Refuse several rasters of the same ground, such as a DEM with its mask or its hillshade."""
     seen: dict[Bounds, str] = {}
     for file, name in (tile for tile in tiles if not tile[1].lower().endswith(".vrt")):
         stem = stem_of(name)
@@ -229,7 +229,7 @@ def _in_metres(source: Source, heights: Any, unit_m: float) -> Any:
 
 
 def _units(source: Source, dataset: Any, name: str, crs: CRS | None) -> str:
-    """`::crs` corrects the horizontal CRS, and leaves the file's own vertical CRS standing."""
+    """The unit of the heights. The file's vertical CRS counts even if `::crs` is given."""
     declared = rasters.band_units(dataset, rasters.only_band(source, dataset))
     own = rasters.declared_crs(Source(source.path), dataset)
     vertical = own if own and own.is_compound else crs

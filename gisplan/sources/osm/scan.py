@@ -117,7 +117,7 @@ def _file(source: Source) -> Any:
 
 
 def _marked_deleted(source: Source) -> set[tuple[str, int]]:
-    """JOSM saves a deleted object whole, with `action="delete"`, which libosmium does not read."""
+    """The objects that JOSM saved with `action="delete"`, which libosmium does not read."""
     openers: dict[str, Any] = {"osm": open, "osm.gz": gzip.open, "osm.bz2": bz2.open}
     deleted: set[tuple[str, int]] = set()
     if (opener := openers.get(_format(source))) is None:
@@ -142,7 +142,7 @@ def _marked_deleted(source: Source) -> set[tuple[str, int]]:
 
 
 def _has_own_locations(source: Source) -> bool:
-    """Overpass's `out geom` and `osmium add-locations-to-ways` write positions in the ways."""
+    """Whether ways hold their nodes' positions, as after Overpass's `out geom`."""
     ways: Any = osmium.FileProcessor(_file(source), osmium.osm.WAY)
     return next((any(node.location.valid() for node in way.nodes) for way in ways), False)
 
@@ -244,7 +244,7 @@ class _Scanner:
         return bool(item.deleted) or (element, item.id) in self.deleted
 
     def _forget(self, osm_id: int) -> None:
-        """A file with history lists each version of a way in turn, and only the last one counts."""
+        """Drop a way's earlier version: a file with history lists each version in turn."""
         for kept in (self.found.streets, self.found.lines, self.rings):
             while kept and kept[-1].osm_id == osm_id:
                 kept.pop()
@@ -295,7 +295,7 @@ class _Scanner:
 
     @cached_property
     def _drawn(self) -> dict[int, tuple[float, float]]:
-        """Nodes added in an editor have negative numbers, which the location index cannot hold."""
+        """The nodes added in an editor, whose negative numbers the location index cannot hold."""
         nodes: Any = osmium.FileProcessor(_file(self.source), osmium.osm.NODE)
         return {n.id: (n.lon, n.lat) for n in nodes if n.id < 0 and n.location.valid()}
 

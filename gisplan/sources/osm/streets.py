@@ -92,10 +92,7 @@ def _describe(way: Way) -> dict[str, Any]:
 
 
 def _barriers(found: Found) -> Iterator[tuple[int, Stretch]]:
-    """A barrier closes the lesser street at its node.
-
-    One that is mapped on a junction belongs to the side streets, and the main one runs past it.
-    """
+    """The stretches that barriers close. At a junction, only the lesser street is closed."""
     arms: dict[int, list[tuple[int, bool, int, tuple[float, float]]]] = defaultdict(list)
     for row, index, at_m in _visits(found.streets, set(found.barriers)):
         way = found.streets[row]

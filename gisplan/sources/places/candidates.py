@@ -87,7 +87,7 @@ def district_candidates(path: Path, near: Bounds | None = None) -> list[Candidat
 
 
 def _joined(tables: Sequence[Table]) -> list[Candidate]:
-    """A row with no name stands alone, and is called by its number."""
+    """One candidate for all the rows of a name. A row with no name is called by its number."""
     named: dict[str, list[Candidate]] = {}
     for number, row in enumerate((row for table in tables for row in _rows(table)), 1):
         named.setdefault(row.name.casefold() or f"#{number}", []).append(row)
@@ -150,7 +150,10 @@ def _rows(table: Table) -> Iterator[Candidate]:
 
 
 def _wkt(shape: shapely.Geometry, kind: str) -> str:
-    """A wall may be drawn as a polygon's outline, an area as a ring, and a point as a plot."""
+    """The shape that a kind of work needs, as WKT.
+
+    A wall may be drawn as a polygon's outline, an area as a ring, and a point as a plot.
+    """
     shape, dimensions = shapely.force_2d(shape), shapely.get_dimensions(shape)
     if kind in ("pump", "shelter") and dimensions != 1 and shapely.get_num_geometries(shape) == 1:
         shape = shapely.point_on_surface(shape)

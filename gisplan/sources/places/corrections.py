@@ -92,7 +92,7 @@ def parse_corrections(table: Table) -> tuple[Correction, ...]:
 
 
 def _refuse_misspelt(table: Table) -> None:
-    """Other columns are the user's own notes, unless they nearly spell one of ours."""
+    """Refuse a header that nearly spells one of ours. Any other column is the user's own notes."""
     known = {header_key(role): role for role in (*TARGETS, *CHANGES)}
     for header in table.headers:
         close = get_close_matches(header_key(header), known, 1, 0.8)

@@ -78,7 +78,7 @@ def _bounds(result: Raster) -> Bounds:
 
 
 def _placed(source: Source, result: Raster) -> Table:
-    """Plain coordinates that cannot be degrees are in the result's own system."""
+    """The file's features. Plain coordinates that cannot be degrees are in the result's CRS."""
     expect, plain_metres = (*LEVEL_WORDS, *DEPTH_WORDS), False
     if is_table(source) and "crs" not in source.settings:
         table = read_table(source, (*expect, *LON, *LAT))
@@ -90,7 +90,10 @@ def _placed(source: Source, result: Raster) -> Table:
 
 
 def _raster(source: Source, result: Raster) -> Observed:
-    """Above 0 is flooded. Nodata was not seen, unless the file has no other way to say "dry"."""
+    """Observed water on the result's grid.
+
+    Above 0 is flooded. Nodata was not seen, unless the file has no other way to say "dry".
+    """
     seen = read_raster(source)
     values, chosen = seen.values, source.get("wet")
     found = np.unique(values[values > 0])

@@ -58,7 +58,7 @@ def _refuse_markers(source: Source, values: FloatArray) -> None:
 
 
 def _refuse_crowds(source: Source, people: FloatArray, squares: Any) -> None:
-    """Densities or heights, read as counts, pack a whole town tighter than any slum."""
+    """Refuse an impossible density, which means that the raster does not hold counts."""
     if len(people) < LEAST_CELLS_JUDGED or source.get("units"):
         return
     if (typical := np.median(people / rough_area_m2(squares)) * 1e4) > MOST_PEOPLE_PER_HA:

@@ -182,7 +182,7 @@ def _weights(
 
 
 def _refuse_overlaps(table: Table, cover: FloatArray) -> None:
-    """`cover` is how many times over the rows cover each hex."""
+    """Refuse zones that would count people twice. `cover` is how many times each hex is covered."""
     if (cover > OVERLAPPING).sum() > (cover > 0).sum() / 4:
         raise InputError(
             f"{table.source} has zones that lie on top of each other, so people would be counted "
@@ -191,7 +191,7 @@ def _refuse_overlaps(table: Table, cover: FloatArray) -> None:
 
 
 def _refuse_repeats(table: Table, indexes: list[str]) -> None:
-    """Two rows for a cell may be two age groups or two years, and only one of those adds up."""
+    """Refuse two rows for a cell: age groups would add up, but years would not."""
     repeats = pd.Index(indexes).duplicated()
     if (row := first_true(repeats)) is not None:
         first = table.cells.index[indexes.index(indexes[row])]

@@ -95,7 +95,7 @@ def read_gauges(request: RainRequest, shapes: GeoSeries) -> Rain:
 
 
 def _units(request: RainRequest, table: Table, column: Column) -> str:
-    """`--rain-units` speaks where the file does not."""
+    """The rain's units. `--rain-units` counts only where the file does not state them."""
     if request.units and not column.sure and not table.source.get("units"):
         return request.units
     possible = {"mm": "a total for each step", "mm/h": "a rate", "in": "inches in each step"}
@@ -105,7 +105,7 @@ def _units(request: RainRequest, table: Table, column: Column) -> str:
 
 
 def _together(request: RainRequest, gauges: list[Rain]) -> Rain:
-    """Gauges keep their own clocks, so each is cut at the times of all."""
+    """One record from all the gauges, each cut at the times of all the others."""
     edges_min = np.unique(np.concatenate([gauge.edges_min for gauge in gauges]))
     request.check_minutes(float(np.ptp(edges_min)))
     if len(edges_min) * len(gauges) > MAX_GAUGE_READINGS:
@@ -227,12 +227,12 @@ def _log(
 
 
 def _are_days(times: Times, step_min: float) -> bool:
-    """A total under a date with no time is that day's."""
+    """Whether the rows are dates with no time, so that each total is that day's."""
     return times.dated and step_min == DAY_MIN and times.shown(times.minutes[0]).endswith("00:00")
 
 
 def _are_tips(times: Times, mm: FloatArray) -> bool:
-    """A tipping bucket writes a row each time that it fills: small, alike and at uneven times."""
+    """Whether the rows are a tipping bucket's: small, alike and at uneven times."""
     wet, steps = mm[mm > 0], np.diff(times.minutes)
     if len(wet) < max(3, 0.8 * len(mm)) or wet.min() > LARGEST_TIP_MM or np.isnan(mm).any():
         return False

@@ -63,7 +63,10 @@ REANALYSIS_MIN = 60
 
 
 def read_grids(request: RainRequest, shapes: GeoSeries) -> Rain:
-    """Only the window under the shapes is read, unless the storm must first be found."""
+    """Rain on each shape, from grids.
+
+    Only the window under the shapes is read, unless the storm must first be found.
+    """
     source = request.source
     request = replace(request, step_min=typed_totals(source)[1] or request.step_min)
     with open_frames(source, replace(RAIN, unplaced=shapes.crs is None)) as frames:
@@ -172,8 +175,11 @@ def _pixel_m(grid: Grid) -> float:
 
 
 def _from_ecmwf(frame: Frame) -> bool:
-    """ERA5 gives each hour's rain, ERA5-Land the total since 00 UTC and a forecast the total since
-    its start, all as `tp` in metres with nothing to tell them apart."""
+    """Whether it is ECMWF's `tp`, whose periods only the user can tell.
+
+    ERA5 gives each hour's rain, ERA5-Land the total since 00 UTC and a forecast the total since
+    its start, all as `tp` in metres with nothing to tell them apart.
+    """
     named = any(
         words(name) in ("tp", "total_precipitation", "total_precipitation_m")
         for name in frame.names

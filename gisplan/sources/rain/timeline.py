@@ -51,7 +51,10 @@ def make_timeline(
     starts_min: FloatArray | None = None,
     running: bool = False,
 ) -> Periods:
-    """A total ends at its time stamp and a rate starts there, unless the file gives periods."""
+    """Each row's period.
+
+    A total ends at its time stamp and a rate starts there, unless the file gives periods.
+    """
     stamps = np.round(ends.minutes * 60) / 60
     if (twice := first_true(np.diff(stamps) <= 0)) is not None:
         raise InputError(
@@ -94,7 +97,7 @@ def _step_min(request: RainRequest, stamps: FloatArray) -> float:
 
 
 def refuse_climate(source: Source, step_min: float) -> None:
-    """Steps of over a day are no storm, whatever else is wrong with them."""
+    """Refuse steps of over a day, which make a climate record and not a storm."""
     if step_min > 1.05 * DAY_MIN:
         kind = "monthly" if 27 < step_min / DAY_MIN < 32 else f"{step_min / DAY_MIN:.3g}-day"
         raise InputError(
@@ -123,7 +126,10 @@ def _no_step(source: Source) -> InputError:
 def _bounded(
     rows: IntArray, starts: FloatArray, ends: FloatArray, dated: bool, units: RainUnits
 ) -> Periods:
-    """Periods that share a start are a running total. Of others that overlap, some are enough."""
+    """Periods from the file's own starts and ends.
+
+    Periods that share a start are a running total. Of others that overlap, some are enough.
+    """
     timed = np.flatnonzero(ends > starts)
 
     def chain(first: int) -> list[int]:

@@ -105,7 +105,7 @@ def doubt_record(source: Source, minutes: FloatArray, mm: FloatArray) -> tuple[M
 def doubt_steps(
     source: Source, line: Periods, mm: FloatArray, may_run: bool, typed_units: bool
 ) -> tuple[Message, ...]:
-    """Values that fall only where a total would be reset can be read two ways."""
+    """Ask whether values are running totals, if they fall only where a total would be reset."""
     if line.carried.any() or line.units.per_min or source.get("totals"):
         return ()
     daily = daily_resets(line, mm)
@@ -139,7 +139,7 @@ def increase_mm(before_mm: FloatArray, now_mm: FloatArray) -> FloatArray:
 
 
 def taken_apart(line: Periods, totals_mm: FloatArray, daily: BoolArray) -> FloatArray:
-    """The total on both sides of a missing one tells how much fell between them."""
+    """Each step's rain from running totals, with a missing total interpolated."""
     totals_mm, times = totals_mm.copy(), line.ends_min
     for place in np.flatnonzero(np.isnan(totals_mm).any(axis=0)):
         known = np.isfinite(totals_mm[:, place])

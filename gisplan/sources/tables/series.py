@@ -293,7 +293,10 @@ def _has_number(text: str) -> bool:
 def _stated_units(
     table: Table, quantity: Quantity, written: Sequence[str], about: str
 ) -> tuple[list[str], bool]:
-    """Units that differ are all returned. A comment on units counts against the header's."""
+    """Every unit that the cells, the header or a comment state, and whether they are clear.
+
+    Units that differ are all returned. A comment on units counts against the header's.
+    """
     scale_of = quantity.scale_of
     own = [unit for unit in written if scale_of(unit)] or units_named(about, scale_of)
     lines = {line: units for line in table.preamble if (units := units_named(line, scale_of))}

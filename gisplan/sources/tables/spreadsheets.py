@@ -256,7 +256,7 @@ def _frame(source: Source, rows: Rows, wanted: set[str], delimiter: str) -> Tabl
 
 
 def _distinct(header: list[str]) -> list[str]:
-    """Repeated names get a number in brackets, so that asking for one is found to be ambiguous."""
+    """Headers with repeats numbered in brackets, so that asking for one is seen to be ambiguous."""
     seen: Counter[str] = Counter()
     names = []
     for position, text in enumerate(header, 1):

@@ -241,7 +241,7 @@ def _holds_dates(table: Table, header: str) -> bool:
 
 
 def _most_varied(table: Table, headers: list[str]) -> str | None:
-    """Of a start and an end, the end."""
+    """The column with most distinct values. Of equals, such as a start and an end, the last."""
     if len(headers) > 1:
         return max(reversed(headers), key=lambda header: len(set(table.texts(header))))
     return next(iter(headers), None)

@@ -73,7 +73,7 @@ def parse_budget(budget: str | float) -> tuple[float, str]:
 
 
 def is_known(currency: str) -> bool:
-    """Whether a cost may be in it. None at all will do."""
+    """Whether it is a currency, or blank."""
     return currency in ("", DOLLAR) or is_currency(currency)
 
 

@@ -15,7 +15,7 @@ PRESETS = ("exercise", "planning")
 
 
 def read_rules(name_or_path: str | Path | None = None, default: str = "exercise") -> Rules:
-    """`default` is the preset used for None, and under a file that names no `preset`."""
+    """A preset's or a file's rules. `default` serves for None, and for a file with no `preset`."""
     given = name_or_path or default
     if given in PRESETS:
         return validated(Rules, _preset(str(given)), str(given))

@@ -80,7 +80,10 @@ def build_structures(
     threat: Threat,
     town: FloatArray,
 ) -> Structures:
-    """`town` is the longitudes and latitudes of homes, which the defences are taken to protect."""
+    """The crests, breaches, pumps and gates for the solver.
+
+    `town` is the longitudes and latitudes of homes, which the defences are taken to protect.
+    """
     placed = on_grid(defences, terrain)
     no_cut_m = np.full(terrain.bed_m.shape, np.inf, np.float32)
     built = Structures(defences, walls, no_cut_m, walls.crest_m.copy())
@@ -278,7 +281,7 @@ def _cut(built: Structures, site: _Site, crossing: _Crossing, failure: Failure) 
 def _homes_too_high(
     site: _Site, crossing: _Crossing, name: str, crests_m: FloatArray
 ) -> list[Message]:
-    """A defence stands where homes lie under the water, so a DEM that says otherwise is suspect."""
+    """Warn if a coarse DEM puts the homes behind a defence above the water that it holds back."""
     water_m = site.threat.level_m
     water_m = water_m if math.isfinite(water_m) else np.fmax.reduce(crests_m, initial=np.nan)
     homes = site.homes[np.hypot(*(site.homes - crossing.centre).T) * site.terrain.cell_m < TOWN_M]

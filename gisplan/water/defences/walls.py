@@ -34,7 +34,9 @@ class Walls:
 
 
 def make_walls(lines: GeoDataFrame, terrain: Terrain) -> tuple[Walls, list[Message]]:
-    """`lines` are rows of `defences` in grid units, as `on_grid` gives them.
+    """The crests on the cells' faces, and what was assumed.
+
+    `lines` are rows of `defences` in grid units, as `on_grid` gives them.
 
     A line with no height is as high as the DEM shows it. One with `height_m` stands that high
     above the ground at its foot, so that a dike which the DEM shows is not counted twice.

@@ -14,7 +14,9 @@ from gisplan.water.solver.basin import Basin
 
 
 def probes_on_beds(probes: Probes, district: District) -> tuple[Probes, int]:
-    """A ford lies on its waterway's bed, as that was cut, while homes in its cell are on the bank.
+    """Give fords probes of their own, and count them.
+
+    A ford lies on its waterway's bed, as that was cut, while homes in its cell are on the bank.
 
     So such cells are watched twice. Returns the probes, and how many were added at their end.
     """
@@ -31,10 +33,7 @@ def probes_on_beds(probes: Probes, district: District) -> tuple[Probes, int]:
 def with_unknown_fords(
     readings: Readings, district: District, basin: Basin, closed_m: float
 ) -> tuple[Readings, list[Message]]:
-    """Open water that is an outlet never rises, so nothing is known of a ford through it.
-
-    A ford whose approach gets `closed_m` deep is known to close, and keeps its depths.
-    """
+    """Mark as unknown the fords through open water that is an outlet, since it never rises."""
     fords, samples = _fords(district)
     if samples is None:
         return readings, []

@@ -24,7 +24,7 @@ def name_for(problem: Problem) -> str:
 
 
 def recall(name: str, keep_rasters: bool) -> Course | None:
-    """None if it is absent, is damaged or lacks wanted rasters. Those are read only on use."""
+    """A cached flood, or None if it is absent, is damaged or lacks wanted rasters."""
     path = cache.find(name)
     with suppress(*UNREADABLE, KeyError):
         if path and _is_whole(path):
@@ -39,7 +39,7 @@ def recall(name: str, keep_rasters: bool) -> Course | None:
 
 
 def remember(name: str, course: Course) -> None:
-    """A cache that cannot be written only costs time."""
+    """Cache a flood. A failure to write is ignored, since it only costs time."""
     with suppress(OutputError), cache.storing(name) as draft, zipfile.ZipFile(draft, "w") as bundle:
         for key, array in _arrays(course):
             with bundle.open(f"{key}.npy", "w", force_zip64=True) as member:

@@ -14,7 +14,10 @@ AFTERWARDS_MIN = 120  # what the fall of a flood costs, in minutes of its height
 
 
 def expected_s(terrain: Terrain, storm: Storm, until_min: float | None = None) -> float:
-    """Rain moves water on all the land, a level on the land under it, and an inflow on a share."""
+    """Roughly how long the solver will take.
+
+    Rain moves water on all the land, a level on the land under it, and an inflow on a share.
+    """
     land = ~np.isnan(terrain.bed_m) & ~terrain.open_water
     end_min = until_min or np.inf
     rainy = storm.rain_mm.any(axis=1) & (storm.minutes - storm.step_min < end_min)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.water.depths.series import DRY, FILM_M, UNKNOWN, Levels
-from gisplan.water.rasters import Spool
+from gisplan.water.rasters import DepthSpool
 
 MOST_MOMENTS = 300
 SLOW_M2_S = 0.1  # a lesser flow endangers nobody, and is kept as none
@@ -27,7 +27,7 @@ class Recorder:
     """Depth and flow at some places. Past `MOST_MOMENTS`, it forgets those that tell the least."""
 
     def __init__(self, places: int, keep_rasters: bool) -> None:
-        self.frames = Spool() if keep_rasters else None
+        self.frames = DepthSpool() if keep_rasters else None
         self._places = places
         self._moments: list[_Moment] = []
         self._known = np.zeros(places, bool)

@@ -52,7 +52,7 @@ INPUTS = (
 
 
 def gather(request: BuildRequest, name: str, earlier: Earlier | None = None) -> BuildInputs:
-    """The user's own files are opened first, so that no download is wasted on a typing slip."""
+    """Read or download every input. The user's files come first, so a slip wastes no download."""
     request, named = _without_names(request)
     _check_options(request)
     record = Record(request.offline, named)

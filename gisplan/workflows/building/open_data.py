@@ -166,7 +166,7 @@ def download_rivers(reach: Bounds, record: Record) -> GeoDataFrame:
 
 
 def _coarse_cell_m(dem: Raster, reach: Bounds) -> float | None:
-    """None leaves a global DEM, or a very large district, to the terrain's own choice."""
+    """The terrain's cell for a fine DEM, or None for a global DEM or a very large district."""
     affordable = math.prod(sides_m(reach)) / COARSEST_CHOSEN_M**2 < CELL_BUDGET
     return COARSEST_CHOSEN_M if affordable and dem.cell_m < COARSEST_CHOSEN_M / 2 else None
 

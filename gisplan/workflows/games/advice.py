@@ -89,7 +89,7 @@ def _player_min(exercise: Exercise, network: Network, impact: Impact, player: st
 
 
 def _by_turn(board: Board, impact: Impact, done: Replay) -> SimulatedPeople:
-    """The last turn takes in all that comes after it."""
+    """The simulation's people, turn by turn. The last turn includes all that comes after it."""
     parties, run, clock = done.parties, done.evacuation, board.rules.clock
     party, hexes = run.party, len(done.order_min)
     home = parties.groups.hex[parties.group[party]]

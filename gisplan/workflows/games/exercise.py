@@ -106,7 +106,7 @@ def _blaming(file: str | Path | None) -> Iterator[None]:
 
 
 def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
-    """The game opens when it suits the flood, with the number and length of turns that do."""
+    """The exercise on that flood, with an opening time and turns that suit it."""
     if opening_min(flood, setting.rules):
         reached_min = count(setting.board.town, flood.readings).reached_min.min(initial=np.inf)
         if minute := opening_min(flood, setting.rules, reached_min):
@@ -136,7 +136,7 @@ def storm_hazard(setting: Setting, storm: Storm, least_m: float = 0.0) -> Hazard
 
 
 def storm_hazards(setting: Setting, storms: Sequence[Storm], least_m: float = 0.0) -> list[Hazard]:
-    """Several at once, in threads: the solver's kernels release the GIL."""
+    """`storm_hazard` for several storms, in threads: the solver's kernels release the GIL."""
     abandoned = Event()
 
     def solve(storm: Storm) -> Hazard:

@@ -34,7 +34,10 @@ def assess(
     out: Path | None = None,
     lang: str = "en",
 ) -> Result:
-    """Storms run on `workers` processes or on the Dask cluster at `scheduler`, to one result."""
+    """Run many storms, and write the plan, its papers and the report.
+
+    Storms run on `workers` processes or on the Dask cluster at `scheduler`, to one result.
+    """
     scenario, words = scenario or Scenario(), catalogue(lang)
     check_workers(workers, scheduler)
     seconds: Seconds = {}

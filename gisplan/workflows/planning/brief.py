@@ -37,7 +37,7 @@ def brief(
     out: Path | None = None,
     lang: str = "en",
 ) -> Result:
-    """`plan` is the folder of an assessment, whose zones are used."""
+    """Write orders for a forecast. `plan` is the folder of an assessment, whose zones are used."""
     words = catalogue(lang)
     check_workers(workers, None)
     if scenario.storm.is_empty:

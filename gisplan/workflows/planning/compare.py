@@ -42,7 +42,7 @@ SETTINGS = {
 def compare(
     first: str | Path, second: str | Path, *, out: Path | None = None, lang: str = "en"
 ) -> Result:
-    """Every change is the second less the first."""
+    """Compare two result folders. Every change is the second less the first."""
     words, folders = catalogue(lang), (Path(first), Path(second))
     report("Reading the results")
     a, b = map(read_side, folders)
@@ -130,7 +130,7 @@ def _damage(damage: Any) -> dict[str, float]:
 
 
 def _mean(people: Any) -> float:
-    """A run has one figure where an assessment has several."""
+    """A summary's count of people: a run's one figure, or an assessment's mean."""
     value = float(people["mean"] if isinstance(people, dict) else people)
     if not 0 <= value < 1e20:
         raise ValueError(value)

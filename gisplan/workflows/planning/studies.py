@@ -40,7 +40,10 @@ def open_study(
     price: str | None = None,
     areas: Path | None = None,
 ) -> Study:
-    """With no storm named, the family is the ruleset's range of design storms."""
+    """Read the district, the rules and the storms.
+
+    With no storm named, the family is the ruleset's range of design storms.
+    """
     notice_min, building_price = _notice_min(notice), parse_price(price)
     rules = read_rules(scenario.rules, default="planning").model_copy(update={"advice": True})
     rules = with_climate(rules, scenario.storm)
@@ -91,7 +94,7 @@ def open_study(
 
 
 def storm_count(study: Study, asked: int | None, usual: int) -> int:
-    """Each flood map counts once; each of the user's storms, at least once."""
+    """How many storms to run: each flood map once, or each of the user's storms equally often."""
     if asked is not None and not 1 <= asked <= MOST_STORMS:
         raise InputError(f"--storms is {asked}. Give a number from 1 to {MOST_STORMS:,}.")
     own = max(study.family.own, 1)
@@ -172,10 +175,7 @@ def _by_return_period(given: Given | None) -> dict[float, str]:
 
 
 def _each_request(request: StormRequest) -> list[StormRequest]:
-    """Several storms, or flood maps, come as a folder that holds a folder for each.
-
-    An ensemble's rain may also be a file for each member. Any `::` settings go to each.
-    """
+    """One request, or one for each storm or flood map in a folder that holds several."""
     name, mark, settings = str(request.depth or request.rain or "").partition("::")
     folder = Path(name)
     found = _entries(folder) if name and folder.is_dir() else []
@@ -192,7 +192,7 @@ def _each_request(request: StormRequest) -> list[StormRequest]:
 
 
 def _are_members(files: list[Path]) -> bool:
-    """Tables, or grids that each name another member. Other grids are the steps of one storm.
+    """Whether the files are an ensemble's members, and not the steps of one storm.
 
     >>> [_are_members([Path(f"{word}{n}.nc") for n in (1, 2)]) for word in ("tp_ens_", "radar_")]
     [True, False]

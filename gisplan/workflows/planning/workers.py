@@ -69,7 +69,7 @@ def start_workers(study: object, workers: int | None, scheduler: str | None) -> 
 
 @cache
 def code_digest() -> str:
-    """Tells apart any two releases that could compute a storm differently."""
+    """A digest of the code that computes a storm, for cache keys and for checking workers."""
     package = Path(gisplan.__file__).parent
     files = (file for name in COMPUTING_PACKAGES for file in (package / name).rglob("*.py"))
     return content_key(*sorted(file.read_text("utf-8") for file in files))
@@ -209,7 +209,7 @@ class Cluster:
 
 
 def _pack(value: object) -> bytes:
-    """For our own workers only. Nothing stored, or brought by a user, is ever unpickled."""
+    """Pickle a value for our own workers. Nothing stored or brought by a user is ever unpickled."""
     return zlib.compress(pickle.dumps(value), 1)
 
 
@@ -218,7 +218,7 @@ def _unpack(parcel: bytes) -> Any:
 
 
 def _run_packed(job: Job, study: object, task: bytes) -> Any:
-    """Tasks travel as bytes, because Dask would take tuples and dataclasses apart."""
+    """Run a task that was sent as bytes, because Dask would take tuples and dataclasses apart."""
     return job(study, _unpack(task))
 
 

@@ -12,7 +12,7 @@ from gisplan.export.gis.results import write_gis
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
 from gisplan.water.hazard import hazard_class
-from gisplan.water.rasters import Rasters, Spool
+from gisplan.water.rasters import DepthSpool, Rasters
 
 GRID = Affine(10, 0, 500_000, 0, -10, 5_000_000)
 
@@ -22,7 +22,7 @@ def test_depths_are_cloud_optimised_with_nodata_units_and_times(tmp_path, crs):
     depth_m = np.zeros((4, 300, 600), np.float32) + np.float32([0, 0.1, 0.2, 0.3])[:, None, None]
     depth_m[:, 0, 0], depth_m[:, 0, 1] = np.nan, 0
     timeline, words = Timeline(10, 3, until_min=25), catalogue()
-    minutes, frames, speed_m_s = np.array([0, 10, 20, 25]), Spool(), depth_m[-1] * 10
+    minutes, frames, speed_m_s = np.array([0, 10, 20, 25]), DepthSpool(), depth_m[-1] * 10
     for minute, grid in zip(minutes, depth_m, strict=True):
         frames.add(minute, grid)
     rasters = Rasters(minutes, frames, depth_m[-1], speed_m_s, hazard_class(depth_m[-1], speed_m_s))

@@ -21,7 +21,7 @@ USUAL_OPENING = Opening()
 def make_board(
     district: District, rules: Rules, opening: Opening = USUAL_OPENING, works: Works = ()
 ) -> Board:
-    """`district` must have been resolved under the same rules and works."""
+    """The board of a district that was resolved under the same rules and works."""
     hexes, links = district.hexes, _links(district, rules)
     neighbours, hex_links = _adjacency(links.ends, len(hexes))
     town = Town(district, rules, opening, works)

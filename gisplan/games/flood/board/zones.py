@@ -43,7 +43,9 @@ class ForecastZones:
 
 
 def make_zones(truth: Hazard, library: Sequence[Hazard] = ()) -> ForecastZones:
-    """`library` has at least the candidate storms from the true one up, rising.
+    """The flood zone of each storm that the bulletin may allow.
+
+    `library` has at least the candidate storms from the true one up, rising.
 
     Without it no home can be ruled out, and the zone is the whole town until the bulletin is exact.
     """

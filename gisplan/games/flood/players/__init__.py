@@ -24,7 +24,10 @@ def check_player(name: str) -> str:
 
 
 def make_player(name: str, world: World, library: Sequence[Hazard] = ()) -> Player:
-    """`library` has a hazard for each of `candidate_storms`. Only the oracle sees `world`'s own."""
+    """An automatic player, by name.
+
+    `library` has a hazard for each of `candidate_storms`. Only the oracle sees `world`'s own.
+    """
     name = check_player(name)
     if name == "oracle":
         return Planner(world.board, (world.hazard,), world.zone)

@@ -38,7 +38,10 @@ class Offer(NamedTuple):
 def choose_works(
     player: str, played: Sequence[Episode], library: Sequence[Hazard], budget: float, built: Works
 ) -> Works:
-    """Money is kept if the best work costs more than is left. `none` and `blanket` buy nothing."""
+    """What an automatic player buys between storms.
+
+    Money is kept if the best work costs more than is left. `none` and `blanket` buy nothing.
+    """
     board = played[-1].board
     if player in ("forecast", "oracle"):
         planner = Planner(board, library)

@@ -29,7 +29,10 @@ def mortality(depth_m: FloatArray, rules: LossRules) -> FloatArray:
 
 
 def take_losses(world: World, state: State, now: Conditions) -> None:
-    """Only a new peak costs lives, and only among people with no shelter at that moment."""
+    """Count the victims of deep water.
+
+    Only a new peak costs lives, and only among people with no shelter at that moment.
+    """
     board, rules, people = world.board, world.rules, state.people
     hostile = np.flatnonzero(now.hex_class >= HOSTILE)
     if not rules.losses.counted or not hostile.size:

@@ -91,7 +91,7 @@ def _over_footbridges(board: Board, state: State, due: IntArray, now: Conditions
 
 def _arrive(world: World, state: State, now: Conditions, arriving: IntArray) -> None:
     board, groups, people = world.board, state.groups, state.people
-    sheltered = groups.shelter >= 0
+    sheltered = ~groups.by_convoy
     had_room = state.occupants < board.shelters.places
     np.add.at(state.occupants, groups.shelter[sheltered], arriving[sheltered])
     np.add.at(people.sheltered, groups.hex[sheltered], arriving[sheltered])

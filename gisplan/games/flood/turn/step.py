@@ -96,7 +96,7 @@ def step(
 
 
 def _play_span(world: World, state: State, knowledge: Knowledge | None) -> None:
-    """`knowledge` is the centre's, if it is already worked out."""
+    """Move the units, the water and the people on. `knowledge` is the centre's, if at hand."""
     board = world.board
     advance_units(knowledge or knowledge_of(world, state), state)
     now = advance_water(world, state)
@@ -157,7 +157,7 @@ def _act(world: World, state: State, text: str) -> Message | None:
 
 
 def _with_player(written: Sequence[str], player: Player, knowledge: Knowledge) -> Sequence[str]:
-    """A player does not see this turn's written orders, so it drops any that they rule out."""
+    """The written orders, then those of the player's that they do not rule out."""
     if not written:
         return player(knowledge)
     desk = Desk(knowledge, written)
@@ -165,7 +165,7 @@ def _with_player(written: Sequence[str], player: Player, knowledge: Knowledge) -
 
 
 def _give_orders(world: World, knowledge: Knowledge, state: State, texts: Sequence[str]) -> None:
-    """Silence in answer to a political order is refusal."""
+    """Carry out and log the orders. A political order that gets no answer is refused."""
     desk, entries = Desk(knowledge), []
     for text in texts:
         if is_act(text):

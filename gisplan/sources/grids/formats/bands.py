@@ -97,7 +97,7 @@ def _product_units(source: Source, dataset: Any, tags: Mapping[str, str], intege
 
 
 def _from_odim(frame: Frame, tags: Mapping[str, str]) -> Frame:
-    """A radar composite saved as a GeoTIFF, such as OPERA's, keeps ODIM's attributes as tags."""
+    """The frame with the units and times in its ODIM tags, as in OPERA's GeoTIFFs."""
     name = frame.source.path.name
     if not (found := re.search("|".join(ODIM_UNITS), " ".join([*frame.names, name]))):
         return frame
@@ -110,7 +110,7 @@ def _from_odim(frame: Frame, tags: Mapping[str, str]) -> Frame:
 
 
 def _timed(frame: Frame, label: str, tags: Mapping[str, str]) -> Frame:
-    """gisplan's own depth rasters tag each band with its `minutes` since the opening."""
+    """The frame with the time in its label or tags. Our own depth rasters have a `minutes` tag."""
     if (elapsed_min := minutes_in(f"{tags.get('minutes')}min")) is not None:
         return replace(frame, end_min=elapsed_min, dated=False)
     for text in (label, *(tags[key] for key in TIME_TAGS if key in tags)):

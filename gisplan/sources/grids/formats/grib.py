@@ -28,7 +28,10 @@ def grib_frames(
 
 
 def _described(frame: Frame, tags: Mapping[str, str]) -> Frame:
-    """An average rate becomes the total of its period, so that periods can be taken apart."""
+    """The frame with the name, units and period in its tags.
+
+    An average rate becomes the total of its period, so that periods can be taken apart.
+    """
     element, comment = tags.get("grib_element", ""), tags.get("grib_comment", "")
     template = [
         int(code)

@@ -286,6 +286,6 @@ def count_of(path: Path, save: FloodSave) -> Count | None:
 
 
 def _digest(arrays: dict[str, np.ndarray], district: District, works: Works) -> str:
-    """Ties the water to what it was solved and read for."""
+    """A digest of the saved water with the district and the works that it belongs to."""
     pairs = (*arrays.items(), *((work.kind, work.place) for work in works))
     return content_key(district.fingerprint, *(part for pair in pairs for part in pair))
