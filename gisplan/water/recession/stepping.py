@@ -120,6 +120,7 @@ class Recession:
             deepest_m = float(cells.depth_m.max(initial=0))
             mixing = smoothing_rate(deepest_m, cell_m) * step_s
             steps = recede(cells, faces, self._weirs(), steps, step_s / cell_m, cell_m, mixing)
+            passing_m = (fed_m + cells.left_m @ cells.land / steps) / max(len(wet), 1)
             self.outflow_m3 += self.lifts.settle(cells, steps) * cell_m**2
             self._scatter(cells, faces, step_s)
             self.inflow_m3 += float(fed_m * steps) * cell_m**2
@@ -130,19 +131,21 @@ class Recession:
             # Inertia that came and went with each swing of a pool would pump it ever higher.
             regained_s = self._calm_s * (1 + steps * step_s / self.age_s) ** REGAIN
             self._calm_s = min(max(calm_s, cell_m / WAVE_M_S), regained_s)
-            self._stop_sloshing(rise_m / step_s)
+            self._stop_sloshing(rise_m / step_s, passing_m / step_s)
             self.age_s += steps * step_s
             self.steps += steps
 
-    def _stop_sloshing(self, rise_m_s: float) -> None:
+    def _stop_sloshing(self, rise_m_s: float, passing_m_s: float) -> None:
         """Stop water that has overshot a held level, as its ebb passes through that level.
 
         Friction hardly slows a deep pool, and steps stay short for as long as it swings. At its
-        fastest all its energy is in its flow, so none is left (kinetic damping).
+        fastest all its energy is in its flow, so none is left (kinetic damping). That also stops
+        what is `passing` from inflows, or to drains and pumps, which starts a swing of that size.
         """
         before_m_s, self._rise_m_s = self._rise_m_s, rise_m_s
+        least_m_s = SLOSHING_M_S + 2 * passing_m_s
         self._has_risen |= rise_m_s > SLOSHING_M_S and self.basin.raised is not None
-        if self._has_risen and before_m_s < min(rise_m_s, -SLOSHING_M_S):
+        if self._has_risen and before_m_s < min(rise_m_s, -least_m_s):
             self._flow_m2_s[self._faces], self._has_risen = 0, False
 
     def _crests(self) -> tuple[IntArray, FloatArray, FloatArray]:

@@ -49,7 +49,7 @@ def above_the_sea_m(basin, depth_m):
     return np.where(depth_m > 0.01, basin.bed_m + depth_m - SEA_M, -SEA_M).max()
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3, 4, 6, 7])
+@pytest.mark.parametrize("seed", [1, 2, 3, 4, 5, 6, 7])
 def test_no_water_stands_above_the_sea_and_the_flood_ends_once_it_has_settled(seed):
     basin = polder(seed)
     dry = np.zeros(basin.land.shape, np.float32)
