@@ -259,21 +259,16 @@ def rescue(plan: DataFrame) -> Message | None:
 
 
 def more_vehicles(assessment: Assessment) -> list[Message]:
+    """The vehicles to find, and how much sooner the orders must come without them."""
+    short = {mode: each for mode, each in assessment.plan.schedule.transport.items() if each.more}
     said = [
         message(f"assess.more.{mode.name.lower()}", count=each.more, **fleet(assessment, mode))
-        for mode, each in assessment.plan.schedule.transport.items()
-        if each.more
+        for mode, each in short.items()
     ]
-    return said + lateness(assessment)
-
-
-def lateness(assessment: Assessment) -> list[Message]:
-    """How much sooner the orders must come if no more vehicles are found."""
-    short = [each for each in assessment.plan.schedule.transport.values() if each.more]
-    late_min = max((each.late_min for each in short), default=0)
-    if not late_min or not all(each.on_hand for each in short):
-        return []
-    return [message("assess.more.late", time=duration(late_min))]
+    late_min = max((each.late_min for each in short.values()), default=0)
+    if late_min and all(each.on_hand for each in short.values()):
+        said.append(message("assess.more.late", time=duration(late_min)))
+    return said
 
 
 def fleet(assessment: Assessment, mode: Mode) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from gisplan.export.planning.assessment.summary import assessment_summary
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.folder import write_papers
 from gisplan.export.planning.papers.police import road_blocks
+from gisplan.export.planning.phrases import about
 from gisplan.export.planning.plan.itineraries import plan_table
 from gisplan.export.planning.plan.orders import format_orders
 from gisplan.language.catalogue import Catalogue
@@ -69,6 +70,9 @@ def write_assessment(
         reached = usual["flooded"] or usual["cut_off"]
         summary["findings"].append(words("river.finding" if reached else "river.spared", **usual))
         summary["river"] = river
+        if usual["must_leave"] and not study.has_river_or_sea:
+            leave = about(usual["must_leave"])
+            summary["actions"]["river"] = words("assess.river", years=usual["years"], leave=leave)
     papers = write_papers(folder, tables, plan, blocks, words, summary)
     write_report(folder / "report.html", tables, plan, words, summary, papers)
     return summary

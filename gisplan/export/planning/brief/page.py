@@ -145,7 +145,10 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
         more = [words("brief.outside")] * (zone.zone == outside)
         more += [words("brief.sites", names=listed(sites.dropna()))] * int(sites.notna().any())
         lines.append(" ".join([line, *more]))
-    return [*lines, " ".join(map(words, findings.clearing(tables)))] if lines else []
+    if not lines:
+        return []
+    said = findings.clearing(tables) + findings.more_vehicles(tables.assessment)
+    return [*lines, " ".join(map(words, said))]
 
 
 def _roads(tables: Tables, blocks: GeoDataFrame, words: Catalogue) -> list[str]:
@@ -189,8 +192,7 @@ def _vehicles(tables: Tables, words: Catalogue) -> list[str]:
         for mode, each in tables.assessment.plan.schedule.transport.items()
         if each.people
     ]
-    notes = [*findings.lateness(tables.assessment), *findings.assumed_fleet(tables.assessment)]
-    return lines + [words(each) for each in notes]
+    return lines + [words(each) for each in findings.assumed_fleet(tables.assessment)]
 
 
 def _size(forecast: Forecast, rank: int) -> Message:

@@ -16,7 +16,7 @@ from gisplan.export.planning.phrases import about, first_few
 from gisplan.export.planning.plan.clock import duration
 from gisplan.language.catalogue import Catalogue
 
-DECISIONS = "evacuate", "result", "rescue", "transport", "shelters", "sites"
+DECISIONS = "evacuate", "result", "rescue", "transport", "shelters", "sites", "river"
 QUARTERS_NAMED = 3
 MOST_SHELTERS_DRAWN = 10
 KEY_MM = 8  # more, for the key of a narrow map
