@@ -4,7 +4,7 @@ from gisplan.commands.printing import terminal
 from gisplan.language.catalogue import Catalogue
 from gisplan.workflows.results import Result
 
-LINES_SHOWN = 6
+LINES_SHOWN = 8
 
 
 def print_assessment(result: Result, words: Catalogue) -> None:

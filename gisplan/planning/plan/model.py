@@ -111,10 +111,11 @@ def make_plan(
     close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
     hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
 
-    # Ground that was not assessed is a refuge only if there is no other.
-    unknown = np.append(tally.mean("depth_unknown"), 0)[town.street] > 0
-    refuges = network.refuges(reached | unknown)
-    refuges = refuges if len(refuges) else network.refuges(reached)
+    # A corner that gets wet, or was not assessed, is a refuge only if there is no other.
+    doubtful = np.isfinite(wet_min) | (tally.mean("depth_unknown") > 0)
+    refuges = network.refuges(reached)
+    sure = np.setdiff1d(refuges, region.roads.tail[np.repeat(doubtful, 2)])
+    refuges = sure if len(sure) else refuges
     router, usable = Router(region, risk, region.underpass, refuges), ~floods[town.shelters]
     to_safety_min = router.to_safety_min(town.shelters[usable])
     groups = gather(region, leaving, sites, to_safety_min)

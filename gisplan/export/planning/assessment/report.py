@@ -85,7 +85,7 @@ def write_report(
             (name, spread(people), FIGURE_COLOURS.get(name, palette.INK))
             for name, people in findings.key_figures(tables.assessment).items()
         ],
-        warnings=[words(each) for each in caveats.warnings(study, storms["unknown"].max())],
+        warnings=[words(each) for each in caveats.warnings(study, storms["unknown"].mean())],
         answers=[answer(writer) for answer in QUESTIONS],
         papers=papers,
         yearly=tables.assessment.yearly,

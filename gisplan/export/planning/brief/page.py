@@ -27,7 +27,7 @@ from gisplan.planning.plan.zones import zone_name
 
 LAYERS = "shelters", "road_blocks", "plan", "zones", "streets", "defences", "defence_points"
 MAP_MM, MAP_WIDTH = 72, 400
-QUARTERS_NAMED = 4
+QUARTERS_NAMED = 3
 
 
 def write_brief(

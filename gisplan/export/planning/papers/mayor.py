@@ -17,8 +17,9 @@ from gisplan.export.planning.plan.clock import duration
 from gisplan.language.catalogue import Catalogue
 
 DECISIONS = "evacuate", "result", "rescue", "transport", "shelters", "sites", "river"
-QUARTERS_NAMED = 3
+QUARTERS_NAMED = 2
 MOST_SHELTERS_DRAWN = 10
+TALL_FROM = 0.7  # of its width
 KEY_MM = 8  # more, for the key of a narrow map
 
 
@@ -26,7 +27,7 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     words, tables, actions = press.words, press.tables, summary["actions"]
     title = words("paper.mayor.title")
     alarms = [f"{summary['headline']}."]
-    if unknown := about(tables.assessment.storms["unknown"].max()):
+    if unknown := about(tables.assessment.storms["unknown"].mean()):
         alarms.append(words("assess.warning.unknown", unknown=unknown))
     tried = caveats.storms_tried(press.study, len(tables.assessment.storms))
     lines = [words(tried), findings.why_stranded(tables, words)]
@@ -46,11 +47,11 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
         if zone.zone in people
     ]
     grid = press.grid(
-        "zones", zone=5, quarters=24, trigger=27, people=8, order_by=12, clearance=12, in_by=12
+        "zones", zone=5, quarters=30, trigger=26, people=8, order_by=10, clearance=11, in_by=10
     )
     room_mm = press.room_mm(title, alarms) - grid.height_mm(rows)
     west, south, east, north = (tables.zones if rows else tables.hexes).total_bounds
-    tall = north - south > (east - west) * math.cos(math.radians(south))
+    tall = north - south > TALL_FROM * (east - west) * math.cos(math.radians(south))
     # A tall town's map is larger beside the text than under it.
     beside = tall and sum(text_mm(line, WIDTH_MM / 2 - 12) + 1 for line in lines) < room_mm
     if beside:

@@ -104,6 +104,9 @@ def _pages(
 ) -> list[dict[str, Any]]:
     words = press.words
     alarms = _alarms(press, hexes, planned=bool(points))
+    # If that goes for the whole quarter, it is said once.
+    no_shelter = bool(points) and all(row.unconfirmed for each in points for row in each.parties)
+    alarms += [words("sheet.fear.no_shelter")] * no_shelter
     reached = (hexes["people_flooded_max"] + hexes["people_cut_off_max"]).max() > 0
     if points:
         keys = ["find", "leave", "others", "never"]
@@ -126,7 +129,7 @@ def _pages(
     several = words("sheet.several")
     room_mm, blocks = press.room_mm(title, [*alarms, *lines, several]) - MAP_MM[0], []
     for point in points:
-        paragraphs = _paragraphs(press, point.parties)
+        paragraphs = _paragraphs(press, point.parties, no_shelter)
         if point.way_out is not None:
             paragraphs += _to_dry_ground(press, point.way_out)
         # A meeting point is parted only if it would not fit on a sheet of its own.
@@ -205,14 +208,14 @@ def _to_dry_ground(press: Press, links: IntArray) -> list[Paragraph]:
     return [fear, way] if region.underpass[links // 2].any() else [way]
 
 
-def _paragraphs(press: Press, parties: list[Any]) -> list[Paragraph]:
-    """What to fear, then for each shelter the ways to it."""
+def _paragraphs(press: Press, parties: list[Any], warned: bool) -> list[Paragraph]:
+    """What to fear, then the ways to each shelter. `warned`: that no shelter is confirmed."""
     words = press.words
     by_street = [row for row in parties if row.mode != "boat"]
     fears = {
         "no_route": len(by_street) < len(parties),
         "too_soon": any(row.needs_rescue for row in by_street),
-        "no_shelter": any(row.unconfirmed for row in by_street),
+        "no_shelter": not warned and any(row.unconfirmed for row in by_street),
         "underpass": any(row.route_underpass for row in by_street),
         "unknown": any(row.route_unknown for row in by_street),
     }

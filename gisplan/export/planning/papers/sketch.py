@@ -21,8 +21,10 @@ TAG = "tag"  # the kind of a pin that is only a small number, left out where it 
 MARGIN = 45
 LEAST_SPAN_M = 500
 MOST_NAMES = 60
-# Past this many metres to a unit, minor streets would run together.
-MINOR_STREETS_TO_M = 12
+# Past this many metres to a unit, the streets of class 1 would run together; then those of class 2.
+CLASSES_TO_M = 12, 24
+STREET_NAMES_TO_M = 6
+WIDEST_NAME_SHARE = 0.4  # of the map
 SCALES_M = (20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000)
 SHIFTS = [
     (reach * np.cos(angle), reach * np.sin(angle))
@@ -96,7 +98,7 @@ class Sketcher:
         """Frame the `shown` shapes. `layers` are by style; `keys` word those that get drawn."""
         size = np.array([width, round(5 * height_mm)])
         low, high = shapely.total_bounds(self._flat(shown)).reshape(2, 2)
-        unit_m = max(*((high - low) / (size - 2 * MARGIN)), LEAST_SPAN_M / width)
+        unit_m = max(*((high - low) / (size - 2 * min(MARGIN, width / 20))), LEAST_SPAN_M / width)
         corner = (low + high - size * unit_m) / 2
         frame = (*corner, *(corner + size * unit_m))
 
@@ -107,11 +109,12 @@ class Sketcher:
             )
 
         seen = np.sort(self._streets.query(shapely.box(*frame)))
-        seen = seen[(self._class[seen] > 1) | (unit_m <= MINOR_STREETS_TO_M)]
+        seen = seen[self._class[seen] > np.searchsorted(CLASSES_TO_M, unit_m)]
         streets, main = on_page(self._streets.geometries[seen]), self._class[seen] > 1
         own = {style: on_page(self._flat(shapes)) for style, shapes in layers.items()}
         drawn = {kind: on_page(shapes) for kind, shapes in self._backdrop.items()}
-        drawn |= {style: shapes for style, shapes in own.items() if style.startswith("zone")}
+        if unit_m <= CLASSES_TO_M[-1]:  # on a smaller scale, streets would hide the zones
+            drawn |= {style: shapes for style, shapes in own.items() if style.startswith("zone")}
         drawn |= {"street": streets[~main], "main": streets[main]}
         drawn |= {"unmapped": on_page([shapely.box(*frame).difference(self._mapped)])} | own
         paths = {style: path for style, shapes in drawn.items() if (path := _path(shapes))}
@@ -126,7 +129,7 @@ class Sketcher:
             page.name(pin.text, TAG, at.x, at.y)
         for (pin, _), spot in zip(kept, placed, strict=True):
             page.name(pin.name, "site", spot["x"], spot["y"], beside=PIN + 3)
-        if unit_m < MINOR_STREETS_TO_M / 2:
+        if unit_m < STREET_NAMES_TO_M:
             page.places("site", on_page(self._places["site"][0]), self._places["site"][1])
             marked = [shape for shapes in own.values() for shape in shapes]
             page.streets(streets, self._names[seen], main, marked)
@@ -185,6 +188,8 @@ class _Lettering:
         if not text or again or len(self.names) >= MOST_NAMES:
             return False
         half = LETTER * len(text) / 2 * (1.25 if kind == "quarter" else 1)
+        if kind == "quarter" and 2 * half > WIDEST_NAME_SHARE * self._page.bounds[2]:
+            return False
         along = half * np.array([np.cos(angle), np.sin(angle)])
         aside = [(half + beside + 4, 0), (-half - beside - 4, 0), (0, beside + 9), (0, -beside - 9)]
         for shift in aside if beside else [(0, 0)]:

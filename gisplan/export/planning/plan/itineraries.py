@@ -103,9 +103,7 @@ def shelter_names(tables: Tables, words: Catalogue) -> list[str]:
     return [
         row.name
         if row.name and row.source in ("given", "osm")
-        else words(
-            "assess.site_at", quarter=isolated(row.quarter), place=tables.site_address(site, words)
-        )
+        else words("assess.site_at", place=tables.site_address(site, words))
         for site, row in zip(
             tables.assessment.network.shelters, tables.shelters.itertuples(), strict=True
         )
