@@ -92,6 +92,24 @@ def test_a_click_explains_a_street_hex_shelter_or_unit_and_the_switch_hides_the_
     assert "on station" in page.locator(".card", has_text="Patrol 1").inner_text()
 
 
+def test_the_sea_takes_no_class_of_the_relief(page, run, tmp_path):
+    hexes = run.district.hexes
+    sea = hexes["lon"] < hexes["lon"].median()
+    hexes = hexes.assign(
+        fabric=hexes["fabric"].where(~sea, "water"),
+        elevation_m=(100 + (hexes.index % 7) ** 2).where(~sea, 0),
+    )
+    coast = replace(run.district, hexes=hexes)
+    write_known_map(tmp_path / "map.html", coast, run.episode.knowledge(1), EN)
+    open_page(page, tmp_path / "map.html")
+    altitude, hollows = page.evaluate(
+        """() => ["altitude", "hollows"].map((choice) =>
+            ({ ...gisplanView.layer("relief"), choice }).legend()[0].ramp.map((it) => it.label))"""
+    )
+    assert altitude[0].startswith("100")
+    assert len(hollows) > 1
+
+
 def test_dragging_slides_the_canvases_and_draws_only_at_rest(page, folder):
     open_page(page, folder / f"turns/turn_{FLOODS_AT}.html")
     page.evaluate("window.draws = 0; void gisplanView.add({draw: () => window.draws++})")

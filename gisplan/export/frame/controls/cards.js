@@ -8,6 +8,9 @@ import { palette, t } from "../content.js";
 import { el } from "../dom.js";
 
 const MARK_COLOUR = "#d6008f";
+// A text of more characters than this gets a wide card, so that it need not scroll.
+const LONG_TEXT = 380;
+const [NARROW_PX, WIDE_PX] = [300, 460];
 
 export class Cards {
   #popup = null;
@@ -21,9 +24,8 @@ export class Cards {
 
   open(latlng, cardsOf) {
     const { map } = this.view;
-    const { x, y } = map.getSize();
-    const size = { maxWidth: Math.min(300, x - 90), minWidth: 190, maxHeight: Math.min(400, 0.65 * y) };
-    this.#popup = L.popup({ ...size, autoPanPadding: [12, 56] }).setLatLng(latlng);
+    const { y } = map.getSize();
+    this.#popup = L.popup({ minWidth: 190, maxHeight: Math.max(y - 130, 0.6 * y), autoPanPadding: [12, 56] }).setLatLng(latlng);
     this.#cardsOf = cardsOf;
     const marked = this.#marks.length > 0;
     if (this.#fill()) {
@@ -53,8 +55,12 @@ export class Cards {
   #fill() {
     const cards = this.#cardsOf().filter(Boolean);
     this.#mark(cards.flatMap(({ marks, more }) => [marks, more?.marks]).filter(Boolean));
-    if (cards.length) this.#popup.setContent(el("div", {}, cards.map((card) => this.#card(card))));
-    return cards.length > 0;
+    if (!cards.length) return false;
+    const content = el("div", {}, cards.map((card) => this.#card(card)));
+    const width = content.textContent.length > LONG_TEXT ? WIDE_PX : NARROW_PX;
+    this.#popup.options.maxWidth = Math.min(width, this.view.map.getSize().x - 60);
+    this.#popup.setContent(content);
+    return true;
   }
 
   /** Returns whether there were marks before. */

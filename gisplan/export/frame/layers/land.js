@@ -47,7 +47,9 @@ export function roadsLayer(land) {
 }
 
 /** Altitude, or how far each hex lies below those around it. */
-export function reliefLayer({ elevation_m: height }, hexes) {
+export function reliefLayer({ elevation_m, fabric }, hexes) {
+  // The sea is level, and would fill the lowest classes by itself.
+  const height = Float64Array.from(elevation_m, (own, hex) => (decode(fabric, hex) === "water" ? NaN : own));
   // Small in pits and along valley floors at any altitude, which is where rain gathers.
   const rise = height.map((own, hex) => {
     const around = hexes.neighbours(hex).map((other) => height[other]);

@@ -35,13 +35,14 @@ export function addPlaceNames(view) {
 }
 
 // A quarter that was only given a code, or a street's name, would tell a reader nothing.
+// A name goes among its streets, and so never out at sea.
 function quarterCentres(hexes, streets) {
   const letters = (name) => name.replace(/\P{L}/gu, "");
   const borrowed = new Set(streets.name.names.map(letters));
   const worthShowing = hexes.quarter.names.map(
     (name) => letters(name).length > 1 && !borrowed.has(letters(name)),
   );
-  const rows = rowsOf(hexes.label);
+  const rows = [...new Set(streets.hex)].filter((hex) => hex >= 0);
   const named = (hex) => worthShowing[hexes.quarter.code[hex]] && hexes.quarterOf(hex);
   const mean = (values, members) => sum(members, (i) => values[i]) / members.length;
   return [...groupBy(rows, named)]
