@@ -1,6 +1,5 @@
 // Milliseconds from a click on "End turn" until the frame that shows the next turn has been drawn.
 async () => {
-  await new Promise((settled) => setTimeout(settled, 300));
   const started = performance.now();
   const shown = new Promise((changed) =>
     new MutationObserver(changed).observe(document.body, { attributeFilter: ["data-revision"] }),

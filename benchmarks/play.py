@@ -1,7 +1,8 @@
 """From a click on "End turn" to the redrawn map, on Porto Alegre, in Chromium.
 
 The game holds the oracle's orders, so there are evacuations to route and draw. The last turn is
-left out, since it also writes the debrief.
+left out, since it also writes the debrief. CPU time adds up the server and all of the browser's
+processes, so it barely changes on a busy machine.
 """
 
 import json
@@ -15,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import build_porto_alegre, measure
@@ -29,10 +31,10 @@ def main() -> None:
         build_porto_alegre(folder)
         save, turns = _unplayed_game(folder)
         with _serving(folder, save) as address:
-            times_ms = _end_turns(address, turns - 1)
-    print(f"Ending a turn and redrawing, over {len(times_ms)} turns (target: {TARGET_MS} ms)")
-    print(f"Median: {median(times_ms):.0f} ms")
-    print(f"Slowest: {max(times_ms):.0f} ms")
+            times = _end_turns(address, turns - 1)
+    print(f"Ending a turn and redrawing, over {len(times)} turns (target: {TARGET_MS} ms)")
+    for clock, times_ms in zip(("Elapsed", "CPU"), zip(*times, strict=True), strict=True):
+        print(f"{clock}: median {median(times_ms):.0f} ms, slowest {max(times_ms):.0f} ms")
 
 
 def _unplayed_game(folder: Path) -> tuple[Path, int]:
@@ -56,15 +58,26 @@ def _serving(folder: Path, save: Path) -> Iterator[str]:
             game.terminate()
 
 
-def _end_turns(address: str, turns: int) -> list[float]:
-    executable = shutil.which("chromium") or shutil.which("google-chrome")
+def _end_turns(address: str, turns: int) -> list[tuple[float, float]]:
+    """Each turn's milliseconds, elapsed and of CPU."""
+    names = "chromium-headless-shell", "chromium", "google-chrome"
+    executable = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         quiet = ["--disable-gpu", "--disable-background-networking"]
         browser = playwright.chromium.launch(executable_path=executable, args=quiet)
         page = browser.new_page(viewport={"width": 1360, "height": 860})
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
-        return [page.evaluate(SCRIPT.read_text("utf-8")) for _ in range(turns)]
+        family, times = psutil.Process().children(recursive=True), []
+        for _ in range(turns):
+            page.wait_for_timeout(300)
+            before_ms = _cpu_ms(family)
+            times.append((page.evaluate(SCRIPT.read_text("utf-8")), _cpu_ms(family) - before_ms))
+        return times
+
+
+def _cpu_ms(processes: list[psutil.Process]) -> float:
+    return 1000 * sum(sum(each.cpu_times()[:2]) for each in processes if each.is_running())
 
 
 if __name__ == "__main__":

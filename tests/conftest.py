@@ -103,7 +103,8 @@ def gisplan(capsys, tmp_path, monkeypatch):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The headless shell has no window to draw, so a page costs half as much.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     executable = next(filter(None, map(shutil.which, names)), None)
     if not executable:
         missing_tool("Chromium is not on the PATH")

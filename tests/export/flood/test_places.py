@@ -63,6 +63,7 @@ def test_the_search_finds_streets_sites_quarters_and_hexes_however_they_are_type
     assert page.input_value("#search") == "Town River"
 
     search(page, "street 12")
+    page.evaluate("void gisplanView.map.closePopup().setZoom(17, {animate: false})")
     assert {"Street 11", "Street 12", "Street 13"} <= set(page.evaluate(NAMES_DRAWN))
 
 
