@@ -64,7 +64,8 @@ def test_the_search_finds_streets_sites_quarters_and_hexes_however_they_are_type
 
     search(page, "street 12")
     page.evaluate("void gisplanView.map.closePopup().setZoom(17, {animate: false})")
-    assert {"Street 11", "Street 12", "Street 13"} <= set(page.evaluate(NAMES_DRAWN))
+    named = set(page.evaluate(NAMES_DRAWN)) & set(run.district.streets["name"])
+    assert ("Street 12" in named, len(named) >= 8) == (True, True)
 
 
 def test_a_cut_off_hex_names_its_crossing_and_a_street_closes_at_one_time_everywhere(page, bridged):
