@@ -6,9 +6,10 @@ from tempfile import TemporaryDirectory
 from benchmarks.measure import Measured, build_porto_alegre, forget_storms, measure
 from benchmarks.release import instruction_set
 
-MOST_TIME, MOST_MEMORY = 1.3, 1.0
 RUN = "run", "poa", "--storm", "70mm/2h", "--out", "run"
-STORMS = 8
+ASSESS = "assess", "poa", "--workers", 2, "--out", "assess"
+# The release's design storms last 1 to 3 hours. Ours last up to 12 on this town.
+SHORT_STORMS = 'preset = "planning"\n[planning.ensemble]\nlongest_min = 180\n'
 
 
 def measure_jobs(release: bool) -> dict[str, Measured]:
@@ -21,17 +22,17 @@ def measure_jobs(release: bool) -> dict[str, Measured]:
             return measure(folder, *command, release=release)
 
         build_porto_alegre(folder, release)
-        jobs = {"first run, compiling": afresh(*RUN), "run": afresh(*RUN)}
+        jobs = {"The first run, which compiles": afresh(*RUN), "run": afresh(*RUN)}
         afresh("assess", "poa", "--storms", 2, "--workers", 1)  # compiles what only it uses
-        jobs[f"assess, {STORMS} storms"] = afresh(
-            "assess", "poa", "--storms", STORMS, "--workers", 2
-        )
-    return jobs
+        jobs["assess"] = afresh(*ASSESS)
+        (folder / "short.toml").write_text(SHORT_STORMS, "utf-8")
+        short = jobs["assess"] if release else afresh(*ASSESS, "--rules", "short.toml")
+    return jobs | {"assess, on storms of up to 3 hours": short}
 
 
 def main() -> None:
     ours, theirs = measure_jobs(release=False), measure_jobs(release=True)
-    print(f"With {instruction_set()}. Once compiled, at most {MOST_TIME} and {MOST_MEMORY} times.")
+    print(f"With {instruction_set()}.")
     print("| Job | Time | Release | Ratio | In CPU time | Memory | Release | Ratio |")
     for job, new in ours.items():
         old = theirs[job]
