@@ -66,7 +66,7 @@ def maps_by_return_period(given: Given) -> dict[float, str]:
     if not found and "depth" not in source.settings and is_vector(source):
         with suppress(InputError):  # it is raised again when the map is read
             columns = depth_columns(read_vector(source, shapes="polygons"))
-            dated = {years: header for header in columns if (years := _years(Path(header)))}
+            dated = {period: header for header in columns if (period := _years(Path(header)))}
             found = {years: source.spelled(depth=dated[years])[1:-1] for years in sorted(dated)}
     return found
 
