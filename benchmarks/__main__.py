@@ -15,6 +15,7 @@ NAMES = (
     "pages",
     "play",
     "planning",
+    "damage",
     "brief",
     "city",
 )

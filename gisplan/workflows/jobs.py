@@ -15,6 +15,7 @@ from gisplan.workflows.options import (
     DistrictName,
     Lang,
     Maps,
+    Notice,
     Out,
     PlayerName,
     Price,
@@ -150,9 +151,7 @@ def assess(
     district: DistrictName = "sample",
     *,
     storms: Annotated[int | None, option("N", "Storms to run. Default: 30.")] = None,
-    notice: Annotated[
-        str | None, option("TIME", "How long before the storm it is forecast, as in 12h.")
-    ] = None,
+    notice: Notice = None,
     price: Price = None,
     areas: Annotated[
         Path | None, option("FILE", "Named polygons to add up losses by."), Takes.POLYGONS
@@ -226,6 +225,7 @@ def invest(
     storms: Annotated[
         int | None, option("N", "Storms to choose on, and to check on. Default: 24.")
     ] = None,
+    notice: Notice = None,
     price: Price = None,
     scenario: Scenario,
     workers: Workers = None,
@@ -248,7 +248,7 @@ def invest(
 
     return workflow.invest(
         district, scenario, budget=budget, candidates=candidates, goal=goal, storms=storms,
-        price=price, workers=workers, scheduler=scheduler, out=out, lang=lang,
+        notice=notice, price=price, workers=workers, scheduler=scheduler, out=out, lang=lang,
     )  # fmt: skip
 
 

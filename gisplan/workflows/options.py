@@ -127,6 +127,9 @@ Episodes = Annotated[
     int | None, Option(min=1, max=100, metavar="N", help="Length of a season. Default: 8.")
 ]
 Resume = Annotated[Path | None, option("FILE", "Go on from a game.json.")]
+Notice = Annotated[
+    str | None, option("TIME", "How long before the storm it is forecast, as in 12h.")
+]
 Price = Annotated[
     str | None, option("900EUR", "Cost of building a square metre, to give damage in money.")
 ]

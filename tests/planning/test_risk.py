@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from geopandas import GeoDataFrame
 
+from gisplan.export.planning.money import uncounted, unknown_floor_m2
 from gisplan.planning.risk import Years, exceedance_rates
 from gisplan.planning.storms import trials
 from gisplan.planning.storms.trials import Family, Purpose, Shape, Trial, durations_min
@@ -87,3 +88,13 @@ def test_a_folder_of_maps_named_by_return_period_gives_damage_per_year(tmp_path)
     # An underpass is deeper than its ground, so the lesser flood closes it too.
     closing = result.layer("streets").set_index("name")["closure_per_year"]
     assert (closing.median(), closing.loc[["Town Underpass"]].max()) == pytest.approx((0.01, 0.1))
+
+
+def test_floor_of_unknown_depth_is_reported_and_not_taken_to_be_dry():
+    town, depth_m = planted_town(), np.ones((2, len(planted_town().streets)))
+    assert uncounted(mapped_study(town, depth_m)) == []
+    depth_m[:, ::2] = np.nan
+    study = mapped_study(town, depth_m)
+    floor_m2 = study.network().town.buildings.floor_m2.sum(axis=0)
+    assert unknown_floor_m2(study) == pytest.approx(floor_m2[town.homes["street"] % 2 == 0].sum())
+    assert [each.key for each in uncounted(study)] == ["risk.unknown"]

@@ -12,6 +12,7 @@ from gisplan.planning.risk import Range, Years
 from gisplan.planning.study import Study
 
 CHANCES = 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001
+LEAST_UNKNOWN_SHARE = 0.001
 
 
 def rough(value: float) -> float:
@@ -58,6 +59,20 @@ def loss_curve(years: Years, losses: ArrayLike) -> tuple[FloatArray, FloatArray]
     if years.drawn:
         shown = np.array([chance for chance in CHANCES if chance >= 0.95 * years.chances.min()])
     return shown, np.interp(np.log(shown), np.log(chances), values)
+
+
+def unknown_floor_m2(study: Study) -> float:
+    """The floor whose depth a flood map leaves out or, with no maps, that is off the terrain."""
+    network = study.network()
+    unknown = [flood.readings.homes.unknown for flood in study.maps]
+    lacking = np.any(unknown or [np.isnan(network.home_ground_m)], axis=0)
+    return float(network.town.buildings.floor_m2[:, lacking].sum())
+
+
+def uncounted(study: Study) -> list[Message]:
+    """Said beside any figure of damage, since unknown is not zero."""
+    share = unknown_floor_m2(study) / max(study.network().town.buildings.floor_m2.sum(), 1)
+    return [message("risk.unknown", share=share)] if share >= LEAST_UNKNOWN_SHARE else []
 
 
 def damage_notes(study: Study, years: Years | None) -> list[Message]:

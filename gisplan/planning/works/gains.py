@@ -89,7 +89,7 @@ class _Storm:
         self.readings = flood.readings
         self.impact = count(town, self.readings, network.shelters)
         self.need = self.impact.must_leave(town)
-        self.leave_min = leaving_min(network, Rainfall.of(flood.storm).first_drop_min)
+        self.leave_min = leaving_min(network, Rainfall.of(flood.storm).first_drop_min, study.notice)
         self.mobile = self._out(town, self.readings)
         zones, homes = zones_of(network), np.arange(len(town.hex))
         self.zone = zones[town.hex]
@@ -149,7 +149,7 @@ class _Storm:
         rules, nobody = self.network.rules, np.zeros(len(self.need))
         gains_min: dict[WorkKind, float] = {
             "sirens": rules.warning_delay_min - rules.siren_delay_min,
-            "station": rules.station_gain_min,
+            "station": rules.station_gain_min * (self.study.notice is None),
         }
         for kind, gain_min in gains_min.items():
             out = self._out(self.built.town, self.readings, gain_min)
@@ -189,9 +189,9 @@ class _Storm:
         return {n: option for n, option in enumerate(self.options) if option.kind == kind}
 
 
-def leaving_min(network: Network, first_drop_min: float) -> FloatArray:
-    """When each hex's people set out, if the order follows the first drop as it usually does."""
-    return first_drop_min + usual_order_min(network, None) + network.delay_min
+def leaving_min(network: Network, first_drop_min: float, notice_min: float | None) -> FloatArray:
+    """When each hex's people set out, if the order is given at the usual time."""
+    return first_drop_min + usual_order_min(network, notice_min) + network.delay_min
 
 
 def in_time(town: Town, readings: Readings, sites: IntArray, leave_min: FloatArray) -> BoolArray:

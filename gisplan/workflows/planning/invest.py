@@ -36,6 +36,7 @@ def invest(
     candidates: str | Path | None = None,
     goal: str = "people",
     storms: int | None = None,
+    notice: str | None = None,
     price: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -50,7 +51,7 @@ def invest(
     check_workers(workers, scheduler)
     seconds: Seconds = {}
     with stage(seconds, "load", "Reading the district"):
-        study = open_study(district, scenario, price=price)
+        study = open_study(district, scenario, notice, price)
         near = tuple(study.district.hexes.total_bounds)
         if candidates is None:
             drawn = district_candidates(district_file(district), near)

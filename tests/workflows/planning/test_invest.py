@@ -199,6 +199,12 @@ def test_a_budget_that_buys_nothing_says_so_and_keeps_the_works_already_built(va
     assert "ne permet rien" in summary["headline"]
 
 
+def test_notice_brings_the_order_forward_as_it_does_in_assess(valley, dammed, tmp_path):
+    told = invest(*valley, budget=0.1, notice="12h", storms=2, workers=1, out=tmp_path).summary
+    assert any("12 h" in line for line in told["assumptions"])
+    assert told["unsaved_before"] < dammed.average(dammed.today.unsaved) / 2
+
+
 def candidate(work=HALL, currency=""):
     return Candidate("Ours", (work,), 5e5, None, None, currency, "ours.csv, line 2")
 

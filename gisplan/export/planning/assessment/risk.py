@@ -15,7 +15,15 @@ from gisplan.export.frame.charts import ChartSeries, line_chart
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.styles import Class, Fill, Labels, Style, ranges
 from gisplan.export.planning.assessment.summary import over_storms, records
-from gisplan.export.planning.money import damage_notes, damage_range, in_money, loss_curve, rough
+from gisplan.export.planning.money import (
+    damage_notes,
+    damage_range,
+    in_money,
+    loss_curve,
+    rough,
+    uncounted,
+    unknown_floor_m2,
+)
 from gisplan.export.planning.phrases import about, ranged
 from gisplan.export.planning.sections import MOST_ROWS, Answer, AnswerTable, Visit, Writer
 from gisplan.language.catalogue import Catalogue
@@ -71,6 +79,7 @@ class RiskReport:
             "buildings": over_storms(pd.Series(risk.in_storms("buildings"))),
             "floor_m2_mapped": round(buildings.floor_m2[:, buildings.mapped].sum()),
             "floor_m2_estimated": round(buildings.floor_m2[:, ~buildings.mapped].sum()),
+            "floor_m2_unknown": round(unknown_floor_m2(study)),
             **flat("floor_m2_per_year", yearly),
             "curve": None,
         }
@@ -98,6 +107,9 @@ class RiskReport:
 
     def findings(self) -> list[Message]:
         """For the terminal. Lives are left to the report, which has room for their basis."""
+        return [*self._damage(), *uncounted(self.assessment.study)]
+
+    def _damage(self) -> list[Message]:
         study, risk = self.assessment.study, self.assessment.risk
         if not risk.in_storms("floor_m2").any():
             return [message("risk.none")]

@@ -15,6 +15,7 @@ from gisplan.export.planning.money import (
     damage_text,
     money_text,
     rough,
+    uncounted,
 )
 from gisplan.export.planning.phrases import about, isolated, listed
 from gisplan.export.planning.works.figures import Appraisal
@@ -36,9 +37,7 @@ def sum_text(terms: Terms, amount: float) -> Message:
 
 def prevented(appraisal: Appraisal, row: dict[str, Any]) -> Message:
     """The damage that a row of figures prevents: per year if that is known."""
-    yearly = row["floor_m2_prevented_per_year"]
-    basis, floor_m2 = ("storm", row["floor_m2_prevented"]) if yearly is None else ("year", yearly)
-    return message(f"invest.damage.{basis}", value=damage_text(appraisal.study, floor_m2))
+    return _weighed(appraisal, _floor_m2(row))
 
 
 def headline(appraisal: Appraisal) -> Message:
@@ -64,6 +63,7 @@ def findings(appraisal: Appraisal) -> list[Message]:
         *people_saved(appraisal),
         *_against_crowds(investment),
         *damage_prevented(appraisal),
+        *uncounted(investment.study),
         *overtopping(investment),
         *trade_off(appraisal),
         *harm(appraisal),
@@ -115,8 +115,8 @@ def damage_prevented(appraisal: Appraisal) -> list[Message]:
     said = [message("risk.works.year", **before, **damage_range(study, yearly))]
     if study.price is None:
         return [*said, message("risk.works.no_price")]
-    value, low, high = (about(whole[f"benefit{suffix}"]) for suffix in ENDS.values())
-    said.append(message("risk.works.life", value=money_text(study, value), low=low, high=high))
+    worth, low, high = (about(whole[f"benefit{suffix}"]) for suffix in ENDS.values())
+    said.append(message("risk.works.life", value=money_text(study, worth), low=low, high=high))
     if whole["life_cost"] is None:
         return [*said, message("risk.works.no_ratio", currency=study.price.currency)]
     ratios = {end: rough(whole[f"benefit_cost_ratio{suffix}"]) for end, suffix in ENDS.items()}
@@ -180,7 +180,7 @@ def trade_off(appraisal: Appraisal) -> list[Message]:
             saved=about(other["saved"]),
             ours=about(ours["saved"]),
             damage=prevented(appraisal, other),
-            our_damage=prevented(appraisal, ours),
+            our_damage=damage_text(appraisal.study, _floor_m2(ours)),
         )
     ]
 
@@ -266,6 +266,11 @@ def _harm(appraisal: Appraisal, goal: Goal, gain: float) -> Message | int:
 def _weighed(appraisal: Appraisal, floor_m2: float) -> Message:
     basis = "year" if appraisal.investment.check.years else "storm"
     return message(f"invest.damage.{basis}", value=damage_text(appraisal.study, floor_m2))
+
+
+def _floor_m2(row: dict[str, Any]) -> float:
+    yearly = row["floor_m2_prevented_per_year"]
+    return float(row["floor_m2_prevented"] if yearly is None else yearly)
 
 
 def _prevented_m2(investment: Investment) -> FloatArray:

@@ -14,7 +14,7 @@ from gisplan.export import palette
 from gisplan.export.frame.charts import ChartSeries, line_chart
 from gisplan.export.frame.page import render_page
 from gisplan.export.planning import caveats
-from gisplan.export.planning.money import in_money, loss_curve, money_text, rough
+from gisplan.export.planning.money import in_money, loss_curve, money_text, rough, uncounted
 from gisplan.export.planning.papers.sketch import Pin, Sketch, Sketcher
 from gisplan.export.planning.phrases import about, cut, isolated
 from gisplan.export.planning.plan.directions import Guide
@@ -60,7 +60,7 @@ def render_note(appraisal: Appraisal) -> str:
         figures=key_figures(appraisal),
         case=paragraphs(
             _setting(appraisal),
-            findings.damage_prevented(appraisal),
+            [*findings.damage_prevented(appraisal), *uncounted(study)],
             findings.overtopping(investment)[:MOST_PLACES],
             [*findings.people_saved(appraisal), message("invest.note.stranded")],
             *([each] for each in findings.harm(appraisal)),
