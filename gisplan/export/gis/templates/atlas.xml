@@ -36,10 +36,10 @@ size="{{ width }},{{ height }},mm" referencePoint="0" visibility="1" opacity="1"
     {# Scaling mode 2 fits the feature, with a margin. #}
     <AtlasMap atlasDriven="1" scalingMode="2" margin="0.3"/>
   </LayoutItem>
-  {{ label("text", atlas.text, 207, 20, 80, 108, 8) }}
-  <LayoutItem {{ item(65642, "legend", 207, 130, 80, 62) }} map_uuid="{gisplan-map}" title=""
+  {{ label("text", atlas.text, 207, 20, 80, 88, 8) }}
+  <LayoutItem {{ item(65642, "legend", 207, 109, 80, 84) }} map_uuid="{gisplan-map}" title=""
       legendFilterByMap="1" resizeToContents="0" boxSpace="0" symbolWidth="6" symbolHeight="2.6"
-      columnCount="2" columnSpace="3" background="false" frame="false">
+      columnCount="1" background="false" frame="false">
     <styles>
       {% for name, above, bold in (("subgroup", 2, true), ("symbolLabel", 0, false), ("symbol", 0.9, false)) %}
       <style name="{{ name }}" marginTop="{{ above }}" marginLeft="{{ 2 if name == 'symbolLabel' else 0 }}">

@@ -61,13 +61,13 @@ ORDER = Theme(
     "order", "hexes", "latest_order_min", palette.HEAT[::-1], FIELDS, (-10_000, 0, 15, 30, 60)
 )
 NAMES = Labels('"name"', from_scale=15_000)
-# A shelter of the plan has the number that the papers and the atlas give it, at every scale.
-NUMBERED = Labels(
-    """trim(if("planned" > 0, 'S' || "number", '') || ' ' ||"""
-    f""" if(@map_scale <= {NAMES.from_scale}, coalesce("name", ''), ''))"""
-)
 # A zone's page of the atlas leaves out the zones that come after it.
 ON_THIS_PAGE = """(coalesce(@atlas_pagename, '') = '' OR "zone" <= @atlas_pagename)"""
+# A shelter of the plan has the number that the papers and the atlas give it, at every scale.
+NUMBERED = Labels(
+    f"""trim(if("planned" > 0 AND {ON_THIS_PAGE}, 'S' || "number", '') || ' ' ||"""
+    f""" if(@map_scale <= {NAMES.from_scale}, coalesce("name", ''), ''))"""
+)
 
 
 def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) -> list[Layer]:
@@ -101,10 +101,12 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) 
         )
         for name, colour in zip(tables.zones["zone"], palette.HEAT[::-1], strict=False)
     ]
+    first_zone = plan[plan["people"] > 0].groupby("shelter_number")["zone"].min()
+    opened = tables.shelters.assign(zone=tables.shelters["number"].map(first_zone).astype("string"))
     sites = Style(categories("kind", SITES, "land.site"), NAMES)
     lifelines = Style(single(Line(palette.FORECAST, 1.6)), Labels('"rank"', size_pt=11, bold=True))
     return [
-        _layer("shelters", tables.shelters, Style(shelters, NUMBERED)),
+        _layer("shelters", opened, Style(shelters, NUMBERED)),
         _layer("sites", tables.sites, sites, visible=False),
         *layers_over_storms(
             tables.assessment.tally.defences, tables.assessment.network.district.defences
