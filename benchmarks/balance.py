@@ -13,7 +13,7 @@ import numpy as np
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.district.resolve import resolve
 from gisplan.games.flood.board.counters import BLOCKING, NEVER
-from gisplan.games.flood.board.hazard import Hazard, first_turn
+from gisplan.games.flood.board.hazard import BoardFlood, first_turn
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.board.zones import make_zones
@@ -53,7 +53,7 @@ def opening(setting: Setting, **changes: Any) -> Setting:
     return replace(setting, opening=replace(setting.opening, **changes))
 
 
-def hazard_of(setting: Setting, years: float) -> Hazard:
+def hazard_of(setting: Setting, years: float) -> BoardFlood:
     return storm_hazard(setting, design_storm(setting.district, setting.rules, years))
 
 

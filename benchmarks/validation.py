@@ -18,7 +18,7 @@ from gisplan.district.model import District
 from gisplan.rules.ruleset import Rules
 from gisplan.water.depths.bottlenecks import link_depths
 from gisplan.water.depths.readings import Readings, terrain_probes
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.series import DepthSeries
 from gisplan.water.solver.basin import open_basin
 from gisplan.workflows.districts import open_district
 
@@ -121,7 +121,7 @@ def _link_depths(district: District, depth_m: FloatArray) -> FloatArray:
     probes = terrain_probes(district, ~district.terrain.open_water)
     watched_m = np.array([probes.read(band) for band in (depth_m - carved_m).clip(0)])
     turns = np.arange(len(depth_m), dtype=float)
-    streets = Readings(probes, Levels.compact(turns, watched_m)).streets
+    streets = Readings(probes, DepthSeries.compact(turns, watched_m)).streets
     return link_depths(district, streets.at(turns), "walk")
 
 

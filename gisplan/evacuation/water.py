@@ -11,7 +11,7 @@ from gisplan.arrays import FloatArray, IntArray
 from gisplan.impact.town import Town
 from gisplan.rules.ruleset import Rules
 from gisplan.water.depths.readings import Readings
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.series import DepthSeries
 
 SLOWING_M = 0.05, 0.10, 0.15, 0.20, 0.25
 DEEPEST_MEASURED_MM = 300
@@ -44,7 +44,7 @@ class StreetWater:
 
     @classmethod
     def of(
-        cls, ground: Levels, rules: Rules, limit_m: Callable[[float], ArrayLike] = np.float32
+        cls, ground: DepthSeries, rules: Rules, limit_m: Callable[[float], ArrayLike] = np.float32
     ) -> "StreetWater":
         """From each street's levels. `limit_m` gives the ground's depth for a traveller's."""
         planning, streets = rules.planning, len(ground.column)
@@ -86,7 +86,7 @@ class StreetWater:
 
     @classmethod
     def dry(cls, streets: int, rules: Rules) -> "StreetWater":
-        return cls.of(Levels.compact(np.zeros(1), np.zeros((1, streets))), rules)
+        return cls.of(DepthSeries.compact(np.zeros(1), np.zeros((1, streets))), rules)
 
     @cached_property
     def row(self) -> IntArray:

@@ -32,7 +32,7 @@ class Theme:
     column: str
     colours: Sequence[str]  # from least to most
     fields: str
-    bounds: Sequence[float] = ()  # where each class starts; by default round counts from 1
+    bounds: Sequence[float] = ()  # where each class starts; needed unless the column is a count
     pattern: str = "#,##0.##"  # of the numbers in a page's legend
 
     def for_gis(self, rows: GeoDataFrame) -> Layer:

@@ -67,17 +67,17 @@ def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> I
     site_flooded = site_peak_m >= np.float32(rules.flooded_m)
 
     access = Access(town, readings, site_door[shelters[~site_flooded[shelters]]])
-    trapped, stuck = access.cut_off
+    lost = access.lost
     cut_off_min = np.full(len(flooded), np.inf)
-    cut_off_min[trapped] = readings.minutes[stuck.argmax(axis=0)]
+    cut_off_min[lost.homes] = readings.minutes[lost.when.argmax(axis=0)]
     reached = flooded | np.isfinite(cut_off_min)
 
     no_refuge = homes.peak_m > np.float32(rules.upstairs_max_depth_m)
     no_refuge |= readings.hazard_at(readings.probes.homes) >= UNSAFE_FOR_BUILDINGS
     rows = np.flatnonzero(reached)
-    marooned = homes.over(rules.flooded_m, rows)
-    marooned[:, np.searchsorted(rows, trapped)] |= stuck
-    no_refuge[rows] |= _minutes(readings, marooned) > rules.upstairs_max_hours * 60
+    in_water_or_cut_off = homes.over(rules.flooded_m, rows)
+    in_water_or_cut_off[:, np.searchsorted(rows, lost.homes)] |= lost.when
+    no_refuge[rows] |= lasting_min(readings, in_water_or_cut_off) > rules.upstairs_max_hours * 60
     return Impact(
         flooded=flooded,
         cut_off=reached & ~flooded,
@@ -91,7 +91,7 @@ def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> I
     )
 
 
-def _minutes(readings: Readings, happens: BoolArray) -> FloatArray:
+def lasting_min(readings: Readings, happens: BoolArray) -> FloatArray:
     """For how long each column of (moments, things) is true, to halfway between moments."""
     minutes = readings.minutes
     span_min = np.diff(

@@ -9,6 +9,7 @@ side of the water a door is on, and not where the hexes happen to cut a street.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,13 @@ from gisplan.district.streets.networks import best_in_each, open_components
 from gisplan.impact.graph import Graph
 from gisplan.impact.town import Town
 from gisplan.water.depths.readings import Readings
+
+
+class LostAccess(NamedTuple):
+    """Some homes, in rising order, and when each has no way out."""
+
+    homes: IntArray
+    when: BoolArray  # (moments, those homes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,38 +43,41 @@ class Access:
         return self.readings.probes.stretch_at(self.town.street, along)
 
     @cached_property
-    def cut_off(self) -> tuple[IntArray, BoolArray]:
-        """The homes that ever lose their way to safety, and (moments, those homes): when."""
-        graph, door, dry = self._graph, self.door, self._dry_part
+    def lost(self) -> LostAccess:
+        """The homes that ever have no dry walk to safety, whether or not they flood too."""
+        graph, door = self._graph, self.door
         closing, closed = self._closures
-        safe = graph.joined(dry, closing, ~closed, self._safety)
-        shut = np.pad(closed, ((0, 0), (0, 1)))
-        own = np.full(len(graph.u), -1)
-        own[closing] = np.arange(len(closing))
-        part, wading = dry[graph.u[door]], self._flooded_walks
-        lost = (door >= 0) & (~np.asarray(safe.all(axis=0))[part] | (own[door] >= 0))
-        lost[wading[0]] = True
-        homes = np.flatnonzero(lost)
-        stuck = ~safe[:, part[homes]] | shut[:, own[door[homes]]]
-        stuck[:, np.searchsorted(homes, wading[0])] |= wading[1]
-        ever = stuck.any(axis=0)
-        return homes[ever], stuck[:, ever]
+        # (moments, dry parts): joined to safety by the stretches that are open then.
+        part_is_safe = graph.joined(self._dry_part, closing, ~closed, self._safety)
+        home_part = self._dry_part[graph.u[door]]
+        # A door's own stretch may close too. Column -1, added here, is for those that never do.
+        closed = np.pad(closed, ((0, 0), (0, 1)))
+        column = np.full(len(graph.u), -1)
+        column[closing] = np.arange(len(closing))
+        door_column, walk = column[door], self._flooded_walks
+
+        always_safe = np.asarray(part_is_safe.all(axis=0))[home_part] & (door_column < 0)
+        homes = np.union1d(np.flatnonzero((door >= 0) & ~always_safe), walk.homes)
+        when = ~part_is_safe[:, home_part[homes]] | closed[:, door_column[homes]]
+        when[:, np.searchsorted(homes, walk.homes)] |= walk.when
+        ever = when.any(axis=0)
+        return LostAccess(homes[ever], when[:, ever])
 
     def cut_by(self) -> IntArray:
-        """For each home in `cut_off`, the stretch whose closing first left it with no way.
+        """For each home in `lost`, the stretch whose closing first left it with no way.
 
         It is -1 where the water first closed the walk over land to the home's street.
         """
-        (homes, stuck), (closing, closed) = self.cut_off, self._closures
-        graph, dry, door = self._graph, self._dry_part, self.door[self.cut_off[0]]
-        u, v, first = dry[graph.u[closing]], dry[graph.v[closing]], stuck.argmax(axis=0)
+        (homes, when), (closing, closed) = self.lost, self._closures
+        graph, dry, door = self._graph, self._dry_part, self.door[homes]
+        u, v, first = dry[graph.u[closing]], dry[graph.v[closing]], when.argmax(axis=0)
         cause = np.full(len(homes), -1)
         for moment in np.unique(first):
             # Between the parts that are still joined, search the stretches that have just closed.
             part = open_components(int(dry.max()) + 1, u, v, ~closed[moment])
             new = np.flatnonzero(closed[moment] & ~(closed[moment - 1] & (moment > 0)))
-            lost = Graph(part[u[new]], part[v[new]], np.ones(len(new), bool), int(part.max()) + 1)
-            tree = lost.weighted(np.ones(len(new))).towards(np.unique(part[dry[self._safety]]))
+            cut = Graph(part[u[new]], part[v[new]], np.ones(len(new), bool), int(part.max()) + 1)
+            tree = cut.weighted(np.ones(len(new))).towards(np.unique(part[dry[self._safety]]))
             these = np.flatnonzero((first == moment) & (door >= 0))
             onward = np.append(closing[new], -1)[tree.next_street[part[dry[graph.u[door[these]]]]]]
             cause[these] = np.where(np.isin(door[these], closing[new]), door[these], onward)
@@ -114,13 +125,13 @@ class Access:
         return closing, closed
 
     @cached_property
-    def _flooded_walks(self) -> tuple[IntArray, BoolArray]:
-        """The homes whose walk over land ever closes, and (moments, those homes): when."""
+    def _flooded_walks(self) -> LostAccess:
+        """The homes whose walk over land to their street ever closes."""
         probes, limit_m = self.readings.probes, self.town.rules.water.blocking_m
         levels = self.readings.levels.of(probes.walks)
         deep = np.flatnonzero(levels.peak_m >= np.float32(limit_m))
         homes, first = np.unique(probes.walkers[deep], return_index=True)
-        return homes, np.logical_or.reduceat(levels.over(limit_m, deep), first, axis=1)
+        return LostAccess(homes, np.logical_or.reduceat(levels.over(limit_m, deep), first, axis=1))
 
     @cached_property
     def _dry_part(self) -> IntArray:

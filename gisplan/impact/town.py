@@ -18,7 +18,7 @@ from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Works
 from gisplan.water.depths.by_turn import ground_depth_factors, one_class_lower, raised_underpasses
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.series import DepthSeries
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +168,7 @@ class Town:
         """How far works lift each home."""
         return raised_homes_m(self.district, self.works)
 
-    def in_homes(self, ground: Levels) -> Levels:
+    def in_homes(self, ground: DepthSeries) -> DepthSeries:
         """The water that each home meets, from that on its ground: a raised one meets less."""
         raised = np.flatnonzero(self.raised_m)
         if not raised.size:
@@ -176,7 +176,7 @@ class Town:
         column, depth_m = ground.column.copy(), ground.depth_m
         less_m = (depth_m[:, column[raised]] - self.raised_m[raised]).clip(0)
         column[raised] = depth_m.shape[1] + np.arange(len(raised))
-        return Levels(ground.minutes, np.hstack([depth_m, less_m]), column)
+        return DepthSeries(ground.minutes, np.hstack([depth_m, less_m]), column)
 
     def street_depth_m(self, ground_m: FloatArray) -> FloatArray:
         """By street, on the last axis: the depth that a traveller meets over that on the ground."""

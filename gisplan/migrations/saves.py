@@ -9,7 +9,7 @@ import numpy as np
 from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.water.depths.readings import Readings, terrain_probes
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.series import DepthSeries
 from gisplan.water.rasters import DepthSpool, Rasters
 
 
@@ -33,7 +33,7 @@ def water_by_turn(
         return Readings.by_street(district, minutes[:moments], street_m, timed), rasters
     probes = terrain_probes(district, ~np.isnan(rasters.peak_depth_m))
     watched_m = np.array([probes.read(depth_m) for depth_m in arrays["depth_m"]])
-    return Readings(probes, Levels.compact(minutes, watched_m)), rasters
+    return Readings(probes, DepthSeries.compact(minutes, watched_m)), rasters
 
 
 def figures_in_summary(file: Path) -> dict[str, Any]:

@@ -71,7 +71,7 @@ class Assessment:
 
     @property
     def doubts(self) -> dict[str, Change]:
-        """By input."""
+        """For each input that is made wrong, how much that changes who is reached."""
         return self._tests[0]
 
     @property

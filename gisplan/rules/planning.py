@@ -1,4 +1,4 @@
-"""Figures for planning, which replace the game's where advice is given."""
+"""The `[planning]` tables: the count's thresholds, the storms to try and the plan's rules."""
 
 from typing import Self
 
@@ -75,11 +75,11 @@ class Doubt(Section):
 
 
 class Planning(Section):
-    """Figures for planning, which replace the game's where advice is given."""
+    """The count's thresholds, which the flood game uses too, and the rules of a plan."""
 
     flooded_m: float = assumed(
         0.30,
-        "A home or site is in water from this depth on its street",
+        "A home or site is in water from this depth",
         "Above a kerb and a doorstep, and the depth that stops walkers.",
         gt=0,
     )

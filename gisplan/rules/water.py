@@ -11,7 +11,7 @@ class WaterRules(Section):
     """Depth classes, and how structures multiply the ground depth."""
 
     slowed_m: float = fixed(0.15, "Class 1 from this depth: movement slows", gt=0)
-    blocking_m: float = fixed(0.30, "Class 2 from this depth: walkers stop", gt=0)
+    blocking_m: float = fixed(0.30, "Class 2 from this depth: walkers stop, in the count too", gt=0)
     boats_only_m: float = fixed(0.50, "Class 3 from this depth: no vehicle passes", gt=0)
     hostile_m: float = fixed(0.70, "Class 4 above this depth: losses", gt=0)
     underpass_factor: float = fixed(3.5, "Depth in an underpass, times the ground's", gt=0, le=100)

@@ -9,7 +9,7 @@ from gisplan.evacuation.roads import Roads, Routes
 from gisplan.evacuation.water import StreetWater
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.geometry.crs import METRES_PER_DEGREE
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.series import DepthSeries
 
 RULES = Rules()
 
@@ -32,7 +32,7 @@ def flood(roads, street, from_min, depth_m=1.0, until_min=None):
     minutes = [from_min - 1e-3, from_min, *([until_min - 1e-3, until_min] if until_min else [])]
     depths = np.zeros((len(minutes), len(roads.length_m)))
     depths[1:3, street] = depth_m
-    return StreetWater.of(Levels.compact(np.array(minutes), depths), RULES)
+    return StreetWater.of(DepthSeries.compact(np.array(minutes), depths), RULES)
 
 
 def dry(roads):

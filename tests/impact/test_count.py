@@ -19,7 +19,7 @@ from gisplan.impact.town import Town
 from gisplan.rules.ruleset import Rules
 from gisplan.sources.typed.rulesets import read_rules
 from gisplan.water.depths.readings import Readings, place_probes
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.series import DepthSeries
 from tests.towns import CRS, build_from, lon_lat, shared_town, with_no_road_out, write_town
 
 LANE_YS = range(-400, 401, 200)
@@ -59,7 +59,7 @@ def flood(town, *maps_m, step_min=60, **options):
     probes = probes_of(town)
     depth_m = np.array([probes.read(np.float32(each + 0 * CELL_X)) for each in (0, *maps_m)])
     depth_m[0, np.isnan(depth_m[1])] = np.nan
-    levels = Levels.compact(np.arange(len(depth_m), dtype=float) * step_min, depth_m)
+    levels = DepthSeries.compact(np.arange(len(depth_m), dtype=float) * step_min, depth_m)
     return Readings(probes, levels, **options)
 
 

@@ -14,7 +14,7 @@ from gisplan.district.model import OFF_BOARD, District
 from gisplan.export.flood.known import time_at
 from gisplan.export.frame.projection import Projection
 from gisplan.games.flood.board.counters import BLOCKING
-from gisplan.games.flood.board.hazard import Hazard, first_turn
+from gisplan.games.flood.board.hazard import BoardFlood, first_turn
 from gisplan.impact.safety import Access
 from gisplan.language.catalogue import Catalogue
 from gisplan.rules.ruleset import Rules
@@ -53,7 +53,7 @@ def closed_streets(district: District, depths: Depths, rules: Rules) -> pd.DataF
 
 
 def causes(
-    hazard: Hazard, readings: Readings, depths: Depths, projection: Projection, words: Catalogue
+    hazard: BoardFlood, readings: Readings, depths: Depths, projection: Projection, words: Catalogue
 ) -> dict[str, Any]:
     """`scene.board.causes` in a page: what the flood does if nobody acts.
 
@@ -99,12 +99,12 @@ def causes(
     }
 
 
-def _crossings(hazard: Hazard, readings: Readings) -> pd.DataFrame:
+def _crossings(hazard: BoardFlood, readings: Readings) -> pd.DataFrame:
     """For each hex, the places whose flooding cuts off most of its dry people, the worst first."""
     town, impact, probes = hazard.board.town, hazard.impact, readings.probes
     doors = probes.stretch_at(town.site_street, town.site_along)
     access = Access(town, readings, doors[impact.dry(town.shelters)])
-    homes, stretch = access.cut_off[0], access.cut_by()
+    homes, stretch = access.lost.homes, access.cut_by()
     along = np.append(probes.along, 0)
     ends = np.where(along[stretch + 1] > along[stretch], along[stretch + 1], 1)
     cut = pd.DataFrame(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gisplan.games.flood.board.counters import Event
-from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.hazard import BoardFlood
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.knowledge import Knowledge, Player, knowledge_of
@@ -30,7 +30,7 @@ class Episode:
         return self.world.board
 
     @property
-    def hazard(self) -> Hazard:
+    def hazard(self) -> BoardFlood:
         return self.world.hazard
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from gisplan.games.dice import Dice
 from gisplan.games.flood.board.counters import ROUNDING
-from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.hazard import BoardFlood
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import DAYS, Opening
 from gisplan.games.flood.board.world import World
@@ -21,7 +21,7 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.works import Work, Works
 
 # The board under those works and that opening, and a hazard for each of the return periods.
-Prepare = Callable[[Works, Opening], tuple[Board, Sequence[Hazard]]]
+Prepare = Callable[[Works, Opening], tuple[Board, Sequence[BoardFlood]]]
 
 
 @dataclass(frozen=True)

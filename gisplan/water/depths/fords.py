@@ -8,7 +8,7 @@ from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import District
 from gisplan.language.message import Message, message
 from gisplan.water.depths.readings import Probes, Readings
-from gisplan.water.depths.series import DRY, FILM_M, UNKNOWN, Levels
+from gisplan.water.depths.series import DRY, FILM_M, UNKNOWN, DepthSeries
 from gisplan.water.depths.streets import NOWHERE, StreetCells, locate
 from gisplan.water.solver.basin import Basin
 
@@ -92,7 +92,7 @@ def _with_places(
     return replace(
         readings,
         probes=replace(probes, cells=np.r_[probes.cells, cells], stretches=probes.stretches.copy()),
-        levels=Levels(levels.minutes, depth_m, np.append(levels.column, columns)),
+        levels=DepthSeries(levels.minutes, depth_m, np.append(levels.column, columns)),
         flows=flows and replace(flows, column=np.append(flows.column, [DRY] * len(cells))),
         hazard=None if readings.hazard is None else np.pad(readings.hazard, (0, len(cells))),
     )

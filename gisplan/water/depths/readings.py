@@ -14,7 +14,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.district.model import District
 from gisplan.storage.cache import content_key
 from gisplan.storage.kernels import kernel
-from gisplan.water.depths.series import UNKNOWN, Levels
+from gisplan.water.depths.series import UNKNOWN, DepthSeries
 from gisplan.water.depths.streets import (
     NOWHERE,
     StreetCells,
@@ -73,10 +73,10 @@ class Readings:
     """Ground depth in the watched cells, from the start until the flood has gone down."""
 
     probes: Probes
-    levels: Levels
+    levels: DepthSeries
     timed: bool = True  # false for a flood map with no times, whose moments mean nothing
     lasts: bool = False  # whether the water of the last moment stays for good
-    flows: Levels | None = None  # depth times speed in m2/s, where it is known and matters
+    flows: DepthSeries | None = None  # depth times speed in m2/s, where it is known and matters
     hazard: NDArray[np.uint8] | None = None  # each cell's worst class, where speeds are known
 
     @classmethod
@@ -88,22 +88,22 @@ class Readings:
         homes, sites = (t["street"].to_numpy(np.int64) for t in (district.homes, district.sites))
         starts = np.append(each, len(each))
         probes = Probes(each, each, starts, np.zeros(len(each)), homes, sites, none, none)
-        return cls(probes, Levels.compact(minutes, street_m), timed)
+        return cls(probes, DepthSeries.compact(minutes, street_m), timed)
 
     @property
     def minutes(self) -> FloatArray:
         return self.levels.minutes
 
     @cached_property
-    def homes(self) -> Levels:
+    def homes(self) -> DepthSeries:
         return self.levels.of(self.probes.homes)
 
     @cached_property
-    def sites(self) -> Levels:
+    def sites(self) -> DepthSeries:
         return self.levels.of(self.probes.sites)
 
     @cached_property
-    def stretches(self) -> Levels:
+    def stretches(self) -> DepthSeries:
         return self.levels.of(self.probes.stretches)
 
     def hazard_at(self, places: IntArray) -> IntArray:
@@ -120,11 +120,11 @@ class Readings:
         return stretches, flows.over(WALKABLE_M2_S, stretches)
 
     @cached_property
-    def streets(self) -> Levels:
+    def streets(self) -> DepthSeries:
         """Each street's deepest point. It is unknown if most of the street is, and none is wet."""
         deepest_m = _deepest(self.levels.depth_m, self.stretches.column, self.probes.starts)
         deepest_m[:, self._blank_streets] = np.nan
-        return Levels.compact(self.minutes, deepest_m)
+        return DepthSeries.compact(self.minutes, deepest_m)
 
     @cached_property
     def unknown_streets(self) -> BoolArray:
@@ -141,7 +141,7 @@ class Readings:
         )
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        parts: list[tuple[str, Probes | Levels]] = [
+        parts: list[tuple[str, Probes | DepthSeries]] = [
             ("probes", self.probes),
             ("levels", self.levels),
         ]
@@ -154,7 +154,7 @@ class Readings:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Readings":
         probes = Probes(*(arrays[f"probes_{field.name}"] for field in fields(Probes)))
         levels, *flows = (
-            Levels(*(arrays[f"{part}_{field.name}"] for field in fields(Levels)))
+            DepthSeries(*(arrays[f"{part}_{field.name}"] for field in fields(DepthSeries)))
             for part in ("levels", "flows")
             if f"{part}_column" in arrays
         )

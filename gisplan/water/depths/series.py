@@ -12,7 +12,7 @@ FILM_M = 0.005  # a place that never gets deeper than this is stored as dry
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class DepthSeries:
     """Depths over time at many places.
 
     Place p has the depths in `depth_m[:, column[p]]`, linear between `minutes`, NaN if unknown.
@@ -25,10 +25,11 @@ class Levels:
     column: IntArray
 
     @classmethod
-    def compact(cls, minutes: FloatArray, depth_m: FloatArray) -> "Levels":
+    def compact(cls, minutes: FloatArray, depth_m: FloatArray) -> "DepthSeries":
         """From (moments, places).
 
-        >>> Levels.compact(np.array([0, 10]), np.array([[0, np.nan, 0], [0, np.nan, 1]])).column
+        >>> depth_m = np.array([[0, np.nan, 0], [0, np.nan, 1]])
+        >>> DepthSeries.compact(np.array([0, 10]), depth_m).column
         array([0, 1, 2])
         """
         peak_m, gaps = np.fmax.reduce(depth_m, axis=0), np.isnan(depth_m).any(axis=0)
@@ -40,7 +41,7 @@ class Levels:
             row_m[UNKNOWN + 1 :] = moment_m[kept]
         return cls(minutes, table_m, column)
 
-    def of(self, places: IntArray) -> "Levels":
+    def of(self, places: IntArray) -> "DepthSeries":
         """The same water at those places. Place -1 is unknown."""
         return replace(self, column=np.append(self.column, UNKNOWN)[places])
 
@@ -66,17 +67,17 @@ class Levels:
         depth_m = self.depth_m[before] + share * (self.depth_m[after] - self.depth_m[before])
         return np.asarray(depth_m.take(self.column, axis=1))
 
-    def since(self, minute: float) -> "Levels":
+    def since(self, minute: float) -> "DepthSeries":
         """On a clock that starts at that minute."""
         minutes = np.append(minute, self.minutes[self.minutes > minute])
         by_column = replace(self, column=np.arange(self.depth_m.shape[1]))
-        return Levels(minutes - minute, by_column.at(minutes), self.column)
+        return DepthSeries(minutes - minute, by_column.at(minutes), self.column)
 
     def first_min(self, limit_m: FloatArray | float) -> FloatArray:
         """When each place first reaches that depth; +inf if it never does.
 
-        >>> rising = Levels.compact(np.array([0, 10, 30]), np.array([[0, 0], [.2, .1], [.4, .2]]))
-        >>> rising.first_min(0.3).round()
+        >>> depth_m = np.array([[0, 0], [0.2, 0.1], [0.4, 0.2]])
+        >>> DepthSeries.compact(np.array([0, 10, 30]), depth_m).first_min(0.3).round()
         array([20., inf])
         """
         minutes = np.full(len(self.column), np.inf)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.water.depths.series import DRY, FILM_M, UNKNOWN, Levels
+from gisplan.water.depths.series import DRY, FILM_M, UNKNOWN, DepthSeries
 from gisplan.water.rasters import DepthSpool
 
 MOST_MOMENTS = 300
@@ -46,14 +46,14 @@ class Recorder:
         if len(self._moments) > MOST_MOMENTS:
             self._forget_one()
 
-    def depths(self, peak_m: FloatArray) -> Levels:
+    def depths(self, peak_m: FloatArray) -> DepthSeries:
         """A peak that came between two moments is put at the deepest that was kept."""
         return self._levels([moment.depth_m for moment in self._moments], peak_m, FILM_M)
 
-    def flows(self, peak_m2_s: FloatArray) -> Levels:
+    def flows(self, peak_m2_s: FloatArray) -> DepthSeries:
         return self._levels([moment.flow_m2_s for moment in self._moments], peak_m2_s, SLOW_M2_S)
 
-    def _levels(self, rows: list[Sparse], peak: FloatArray, least: float) -> Levels:
+    def _levels(self, rows: list[Sparse], peak: FloatArray, least: float) -> DepthSeries:
         kept = peak > least
         for places, values in rows:
             kept[places[np.isnan(values)]] = True
@@ -68,7 +68,7 @@ class Recorder:
         seen = kept & (when[column] >= 0)
         table[when[column[seen]], column[seen]] = np.fmax(peak[seen], most[column[seen]])
         table[:, DRY], table[:, UNKNOWN] = 0, np.nan
-        return Levels(self.minutes, table, column)
+        return DepthSeries(self.minutes, table, column)
 
     def _forget_one(self) -> None:
         """The moment that a straight line between its neighbours stands for best (Visvalingam)."""

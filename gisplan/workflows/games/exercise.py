@@ -17,7 +17,7 @@ from gisplan.district.model import District
 from gisplan.district.resolve import resolve
 from gisplan.district.store import load_district
 from gisplan.errors import InputError
-from gisplan.games.flood.board.hazard import Hazard, make_hazard
+from gisplan.games.flood.board.hazard import BoardFlood, make_hazard
 from gisplan.games.flood.board.layout import make_board
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import Opening, parse_opening
@@ -67,7 +67,7 @@ class Exercise:
     setting: Setting
     flood: Flood
     depths: Depths
-    hazard: Hazard
+    hazard: BoardFlood
     seed: int
     zones: ForecastZones | None = None  # None until `with_zones`, and in a game saved in format 1
 
@@ -118,28 +118,30 @@ def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
     return Exercise(setting, flood, depths, flood_hazard(setting, flood, depths), seed)
 
 
-def flood_hazard(setting: Setting, flood: Flood, depths: Depths) -> Hazard:
+def flood_hazard(setting: Setting, flood: Flood, depths: Depths) -> BoardFlood:
     board = setting.board
     return make_hazard(board, flood.storm, depths, count(board.town, flood.readings))
 
 
-def with_zones(exercise: Exercise, library: Sequence[Hazard] = ()) -> Exercise:
+def with_zones(exercise: Exercise, library: Sequence[BoardFlood] = ()) -> Exercise:
     """Add the flood zones, which are those of the storms that the bulletin allows."""
     return replace(exercise, zones=make_zones(exercise.hazard, library or storm_library(exercise)))
 
 
-def storm_hazard(setting: Setting, storm: Storm, least_m: float = 0.0) -> Hazard:
+def storm_hazard(setting: Setting, storm: Storm, least_m: float = 0.0) -> BoardFlood:
     """What a storm would do to the board. Links never deeper than `least_m` may be dry in it."""
     district, rules, works = setting.district, setting.rules, setting.works
     flood = flood_district(district, storm, rules, works, keep_rasters=False, cached=True)
     return flood_hazard(setting, flood, read_depths(district, flood, rules, works, least_m))
 
 
-def storm_hazards(setting: Setting, storms: Sequence[Storm], least_m: float = 0.0) -> list[Hazard]:
+def storm_hazards(
+    setting: Setting, storms: Sequence[Storm], least_m: float = 0.0
+) -> list[BoardFlood]:
     """`storm_hazard` for several storms, in threads: the solver's kernels release the GIL."""
     abandoned = Event()
 
-    def solve(storm: Storm) -> Hazard:
+    def solve(storm: Storm) -> BoardFlood:
         with stopping_when(abandoned):
             return storm_hazard(setting, storm, least_m)
 
@@ -150,7 +152,7 @@ def storm_hazards(setting: Setting, storms: Sequence[Storm], least_m: float = 0.
             abandoned.set()
 
 
-def storm_library(exercise: Exercise, milder: bool = True) -> tuple[Hazard, ...]:
+def storm_library(exercise: Exercise, milder: bool = True) -> tuple[BoardFlood, ...]:
     """The storms that a forecaster must choose between; the true one is among them, unmarked.
 
     No flood zone is ever that of a `milder` storm than the true one, so those can be left out.

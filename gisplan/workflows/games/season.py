@@ -9,7 +9,7 @@ from typing import Any
 from gisplan.district.model import District
 from gisplan.export.flood.season import write_season_page
 from gisplan.games.dice import DEFAULT_SEED
-from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.hazard import BoardFlood
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.opening import Opening, clock
 from gisplan.games.flood.players import check_player
@@ -59,7 +59,7 @@ def run_season(
     count = episodes or first.rules.season.episodes
     setting_for = cache(lambda works, opening: resettle(first, works, opening))
 
-    def prepare(works: Works, opening: Opening) -> tuple[Board, list[Hazard]]:
+    def prepare(works: Works, opening: Opening) -> tuple[Board, list[BoardFlood]]:
         periods = first.rules.bulletin.return_periods_y
         # Its clock is that of the episode as it is written, with turns enough for the storms.
         setting = drawn_exercise(

@@ -11,7 +11,7 @@ from gisplan.rules.works import Work
 from gisplan.water.depths.bottlenecks import link_depths
 from gisplan.water.depths.by_turn import read_depths, street_water, water_class
 from gisplan.water.depths.readings import Readings, terrain_probes
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.series import DepthSeries
 from gisplan.water.depths.streets import locate
 from gisplan.water.flood import Flood
 from tests.towns import BARRIER_Y, MAIN_X, lon_lat, shared_town
@@ -26,7 +26,7 @@ def flood_of(town, ground_m):
 
 def street_depths(town, depth_m):
     probes = terrain_probes(town, ~town.terrain.open_water)
-    levels = Levels.compact(np.zeros(1), probes.read(depth_m)[None])
+    levels = DepthSeries.compact(np.zeros(1), probes.read(depth_m)[None])
     return Readings(probes, levels).streets.at(np.zeros(1))
 
 
@@ -50,7 +50,7 @@ def test_a_flooded_hex_cuts_its_own_links():
 def test_fast_shallow_water_closes_links_to_walkers(flow_m2_s, walk_m):
     town = shared_town()
     flood = flood_of(town, 0.2)
-    flows = Levels.compact(np.zeros(1), np.full((1, len(town.streets)), flow_m2_s))
+    flows = DepthSeries.compact(np.zeros(1), np.full((1, len(town.streets)), flow_m2_s))
     depths = read_depths(town, replace(flood, readings=replace(flood.readings, flows=flows)), RULES)
     assert np.nanmin(depths.link_m) == pytest.approx(walk_m)
     assert np.nanmax(depths.link_drive_m) == np.nanmax(depths.street_m) == pytest.approx(0.2)

@@ -12,7 +12,7 @@ from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import ClockRules
 from gisplan.sources.typed.rulesets import read_rules
 from gisplan.water.depths.readings import Probes, Readings
-from gisplan.water.depths.series import Levels
+from gisplan.water.depths.series import DepthSeries
 from gisplan.water.depths.turns import with_window
 from gisplan.water.following.cost import expected_s, warn_if_long
 from gisplan.water.following.course import Problem, follow
@@ -134,7 +134,7 @@ def test_fast_shallow_water_cuts_people_off_and_a_torrent_leaves_no_refuge():
     town, minutes = Town(district, read_rules("planning"), Hour(180)), np.array([0, 10.0])
     wet = np.outer([0, 1], district.streets["structure"] == "underpass")
     still = Readings.by_street(district, minutes, wet * 0.01)
-    swift = replace(still, flows=Levels.compact(minutes, wet * 0.35))
+    swift = replace(still, flows=DepthSeries.compact(minutes, wet * 0.35))
     assert not count(town, still).cut_off.any()
     assert count(town, swift).cut_off.any()
     deep = Readings.by_street(district, minutes, np.outer([0, 1], np.ones(len(district.streets))))

@@ -53,7 +53,7 @@ def zone_atlas(
     flood: Flood | None,
     words: Catalogue,
 ) -> Atlas | None:
-    """None if nobody has to leave."""
+    """A print layout with a page for each zone, or None if nobody has to leave."""
     study, zones = tables.assessment.study, tables.zones["zone"]
     name = study.district.name
     pages = {}

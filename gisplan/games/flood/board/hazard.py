@@ -29,7 +29,7 @@ class Threats(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Hazard:
+class BoardFlood:
     """A storm's water on the board, and whom it threatens.
 
     Arrays by turn have a row for the end of each turn, from 0. An unknown depth is 0 in them.
@@ -122,7 +122,7 @@ def first_turn(happens: BoolArray) -> IntArray:
     return np.where(happens.any(axis=0), happens.argmax(axis=0), NEVER)
 
 
-def make_hazard(board: Board, storm: Storm, depths: Depths, impact: Impact) -> Hazard:
+def make_hazard(board: Board, storm: Storm, depths: Depths, impact: Impact) -> BoardFlood:
     """`impact` is the same flood's, on the board's town."""
     rules, links, town = board.rules, board.links, board.town
     on_foot = np.isfinite(links.walk_steps) & (links.road_class > 0)
@@ -134,7 +134,7 @@ def make_hazard(board: Board, storm: Storm, depths: Depths, impact: Impact) -> H
     closed = water_class(depths.site_m[:, board.shelters.site], rules) >= BOATS_ONLY
     people = {name: town.whole_by_hex(homes) for name, homes in impact.people(town).items()}
     size, unit = storm_size(storm, rules)
-    return Hazard(
+    return BoardFlood(
         board=board,
         impact=impact,
         size=size,

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from gisplan.games.dice import Dice
 from gisplan.games.flood.board.counters import Bulletin
-from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.hazard import BoardFlood
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.zones import ForecastZone, ForecastZones, make_zones
 from gisplan.games.flood.bulletin import issue_bulletin
@@ -17,7 +17,7 @@ class World:
     """A board with its storm and its dice."""
 
     board: Board
-    hazard: Hazard
+    hazard: BoardFlood
     seed: int
     mapped_zones: ForecastZones | None = None  # from the storms that the bulletin allows, if solved
 

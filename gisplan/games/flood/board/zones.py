@@ -12,7 +12,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board.counters import Bulletin
-from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.hazard import BoardFlood
 
 
 class ForecastZone(NamedTuple):
@@ -42,7 +42,7 @@ class ForecastZones:
         return ForecastZone(self.people[row], self.shelters[row])
 
 
-def make_zones(truth: Hazard, library: Sequence[Hazard] = ()) -> ForecastZones:
+def make_zones(truth: BoardFlood, library: Sequence[BoardFlood] = ()) -> ForecastZones:
     """The flood zone of each storm that the bulletin may allow.
 
     `library` has at least the candidate storms from the true one up, rising.
@@ -55,7 +55,7 @@ def make_zones(truth: Hazard, library: Sequence[Hazard] = ()) -> ForecastZones:
     leaving = town.by_hex(np.maximum(town.no_upper_floor, worst.threatened_at_homes))
     leavers = np.minimum(np.ceil(leaving - 1e-6).astype(np.int64), board.present)
 
-    def zone(storm: Hazard) -> tuple[IntArray, IntArray, BoolArray]:
+    def zone(storm: BoardFlood) -> tuple[IntArray, IntArray, BoolArray]:
         people = np.minimum(storm.threatened, leavers)
         outside = town.by_hex(np.maximum(truth.threatened_at_homes - storm.threatened_at_homes, 0))
         inside = (truth.threatened - np.rint(outside).astype(np.int64)).clip(0, people)

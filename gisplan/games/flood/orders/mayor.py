@@ -23,6 +23,7 @@ class MayorAnswer(Order):
     """The desk turns one that obeys into an evacuation, so only a refusal is ever carried out."""
 
     verbs = ("obey", "refuse")
+    takes_places = False
     free = True
 
     obey: bool

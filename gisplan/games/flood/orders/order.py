@@ -42,6 +42,7 @@ class Order(ABC):
     """
 
     verbs: ClassVar[tuple[str, ...]]
+    takes_places: ClassVar[bool] = True  # whose typed names and option words are looked up
     free: ClassVar[bool] = False  # it does not count against the turn's orders
 
     @classmethod

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Stay(Order):
     verbs = ("stay",)
+    takes_places = False  # its words are a quarter's name as they stand
 
     quarter: int
     # Settled by the desk:

@@ -6,12 +6,13 @@ from functools import lru_cache
 
 from gisplan.games.flood.board.counters import CardKind, Job
 from gisplan.games.flood.board.model import Board
+from gisplan.games.flood.orders.desk import VERBS
 from gisplan.games.flood.orders.grammar import FACILITATOR, NAME, name_word
 from gisplan.games.log import Entry, Log
 from gisplan.language.catalogue import Catalogue
 from gisplan.sources.files.text import plain
 
-NAMING_PLACES = ("evacuate", "convoy", "forecast", *Job)
+NAMING_PLACES = {verb for verb, kind in VERBS.items() if kind.takes_places}
 LONGEST_NAME = 20  # words
 # A number, a shelter's code, a time, an H3 index or a name in the log's own form.
 FIGURE = re.compile(rf"s?-?[0-9]+(min)?|8[0-9a-f]{{14}}|{NAME}.*", re.IGNORECASE)

@@ -6,7 +6,7 @@ Start at `simple`. `planner` is the `forecast` and `oracle` players, and uses `d
 
 from collections.abc import Sequence
 
-from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.hazard import BoardFlood
 from gisplan.games.flood.board.world import World
 from gisplan.games.flood.knowledge import Player
 from gisplan.games.flood.players.planner import Planner
@@ -23,7 +23,7 @@ def check_player(name: str) -> str:
     return name.lower()
 
 
-def make_player(name: str, world: World, library: Sequence[Hazard] = ()) -> Player:
+def make_player(name: str, world: World, library: Sequence[BoardFlood] = ()) -> Player:
     """An automatic player, by name.
 
     `library` has a hazard for each of `candidate_storms`. Only the oracle sees `world`'s own.

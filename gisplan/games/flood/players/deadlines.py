@@ -8,7 +8,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board.counters import NEVER, ROUNDING
-from gisplan.games.flood.board.hazard import Hazard, first_turn
+from gisplan.games.flood.board.hazard import BoardFlood, first_turn
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.paths import NearestGoals, field_to, marked, redirect
 from gisplan.games.flood.turn.alert import NATURAL, alert_needed, passes, roll_modifier
@@ -21,7 +21,7 @@ MOST_NETWORKS = 32
 class Deadlines:
     """One storm's closing times, in steps. A link that closes is taken never to reopen."""
 
-    def __init__(self, board: Board, hazard: Hazard) -> None:
+    def __init__(self, board: Board, hazard: BoardFlood) -> None:
         self.board, self.hazard = board, hazard
         self._steps_a_turn = board.rules.clock.turn_min / board.rules.clock.step_min
         self.last_step = math.ceil(hazard.turns * self._steps_a_turn)

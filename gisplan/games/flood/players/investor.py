@@ -11,7 +11,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray
 from gisplan.games.flood.board.counters import BLOCKING
-from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.hazard import BoardFlood
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.paths import marked, parts
 from gisplan.games.flood.board.world import World
@@ -36,7 +36,11 @@ class Offer(NamedTuple):
 
 
 def choose_works(
-    player: str, played: Sequence[Episode], library: Sequence[Hazard], budget: float, built: Works
+    player: str,
+    played: Sequence[Episode],
+    library: Sequence[BoardFlood],
+    budget: float,
+    built: Works,
 ) -> Works:
     """What an automatic player buys between storms.
 
@@ -54,7 +58,7 @@ def choose_works(
     return _spend(board, worst, unsaved.max(axis=0), budget, built)
 
 
-def best_shelter_site(board: Board, hazard: Hazard, unsaved: FloatArray) -> Offer:
+def best_shelter_site(board: Board, hazard: BoardFlood, unsaved: FloatArray) -> Offer:
     """A hex that stays dry enough, among the most unsaved people.
 
     Those who can still walk to it at the peak are no longer threatened; those nearby get a place.
@@ -71,7 +75,9 @@ def best_shelter_site(board: Board, hazard: Hazard, unsaved: FloatArray) -> Offe
     return Offer(Work(kind="shelter", place=board.labels[site]), people[site], reach)
 
 
-def _spend(board: Board, hazard: Hazard, unsaved: FloatArray, budget: float, built: Works) -> Works:
+def _spend(
+    board: Board, hazard: BoardFlood, unsaved: FloatArray, budget: float, built: Works
+) -> Works:
     costs, bought = board.rules.works.costs, Works()
     while True:
         offers = [o for o in _offers(board, hazard, unsaved) if o.work not in built + bought]
@@ -82,7 +88,7 @@ def _spend(board: Board, hazard: Hazard, unsaved: FloatArray, budget: float, bui
         unsaved = unsaved * (1 - best.reach * min(best.people / unsaved[best.reach].sum(), 1))
 
 
-def _offers(board: Board, hazard: Hazard, unsaved: FloatArray) -> Iterator[Offer]:
+def _offers(board: Board, hazard: BoardFlood, unsaved: FloatArray) -> Iterator[Offer]:
     def offer(kind: WorkKind, place: str, reach: BoolArray) -> Offer:
         return Offer(Work(kind=kind, place=place), PROMISE[kind] * unsaved[reach].sum(), reach)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.games.flood.board.counters import NEAREST, ROUNDING, Booking, CardKind, Directive
-from gisplan.games.flood.board.hazard import Hazard
+from gisplan.games.flood.board.hazard import BoardFlood
 from gisplan.games.flood.board.model import Board
 from gisplan.games.flood.board.zones import ForecastZone
 from gisplan.games.flood.bulletin import (
@@ -55,7 +55,7 @@ class Belief(NamedTuple):
         )
 
 
-def believe(knowledge: Knowledge, library: Sequence[Hazard]) -> Belief:
+def believe(knowledge: Knowledge, library: Sequence[BoardFlood]) -> Belief:
     """Bayes' rule over the ways in which the bulletin could have come to its range."""
     rules, bulletin, rungs = knowledge.board.rules.bulletin, knowledge.bulletin, len(library)
     sizes = np.array([hazard.size for hazard in library])
@@ -100,7 +100,7 @@ class Planner:
     def __init__(
         self,
         board: Board,
-        library: Sequence[Hazard],
+        library: Sequence[BoardFlood],
         zone_at: Callable[[int], ForecastZone] | None = None,
     ) -> None:
         self.library, self.zone_at = library, zone_at

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gisplan.games.flood.orders.desk import check_order, preview_order
+from gisplan.games.flood.orders.desk import VERBS, check_order, preview_order
 from gisplan.games.flood.orders.typed import in_log_words, in_own_words
 from gisplan.games.flood.turn.step import briefing, opening_state
 from gisplan.language import languages
@@ -136,3 +136,10 @@ def test_staying_says_whom_it_turns_back_and_a_new_task_what_it_ends():
     move = preview_order(briefing(TOWN, game[4]), [], "move P1 0501")
     assert move.undoes
     assert "Pump 0101-0201 (High Street)" in catalogue()(move.warnings[0])
+
+
+@pytest.mark.parametrize("lang", languages())
+def test_an_unknown_order_is_answered_with_every_order_word(lang):
+    words = catalogue(lang)
+    refusal = words("game.refused.verb", word="x")
+    assert [verb for verb in VERBS if in_own_words(verb, words) not in refusal] == []
