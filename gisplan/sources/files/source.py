@@ -8,7 +8,6 @@ that the file allows. With one it goes on, and `Source.understood` says what it 
 it stops, and lists all its open questions, each with the setting to type.
 """
 
-import locale
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -32,8 +31,6 @@ TABLE_SETTINGS = (
 RASTER_SETTINGS = ("crs", "layer", "variable", "band", "units", "nodata")
 SERIES_SETTINGS = ("from", "to", "tz")
 MOST_READINGS_LISTED = 12
-# A few French words fit these code pages too, so they are not guessed on a French computer.
-LIKE_FRENCH = ("cp1250", "cp1257")
 
 
 class OpenQuestions(InputError):
@@ -262,13 +259,11 @@ def reading(source: Source, kind: str) -> Iterator[None]:
 
 def decode(source: Source, data: bytes) -> str:
     """A file's text, in the encoding that `::encoding` names or else the one that chardet finds."""
-    french = (locale.getlocale()[0] or "").lower().startswith(("fr_", "french"))
     encoding = source.get("encoding") or chardet.detect(
         data,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data),
         prefer_superset=True,
-        exclude_encodings=LIKE_FRENCH if french else None,
     ).get("encoding")
     if encoding is None:
         raise InputError(f"{source} is not a text file. Check that it is the right file.")

@@ -199,12 +199,5 @@ def test_a_name_survives_its_code_page(save, name, encoding):
     assert read_table(save(text.encode(encoding))).texts("name") == [name]
 
 
-@pytest.mark.parametrize("system", ["fr_FR", "French_Comoros"])
-@pytest.mark.parametrize("name", ["Sûreté", "Hélène", "Château d'eau"])
-def test_a_french_computer_reads_a_few_french_letters_as_french(save, monkeypatch, system, name):
-    monkeypatch.setattr("locale.getlocale", lambda: (system, "1252"))
-    test_a_name_survives_its_code_page(save, name, "cp1252")
-
-
 def test_a_code_page_that_is_guessed_wrong_can_be_named(save):
     assert sites(f"{save(FRENCH.encode('cp1252'))}::encoding=cp1252") == EXPECTED
