@@ -21,6 +21,8 @@ from gisplan.evacuation.roads import NO_LINKS, Nearest, Routes, Search
 WET_DETOUR = 6
 # A street that is shunned adds this much, so it is taken only where there is no other way.
 SHUNNED_MIN = 1000
+# Nobody drives, or waits for a bus, from a meeting point this near to their goal.
+NEXT_DOOR_MIN = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,7 +210,7 @@ def _options(
             lying = stretchers.get(kinds[site], 0)
             yield [(Mode.AMBULANCE, lying, *road), (Mode.BUS, 1 - lying, *road)]
             continue
-        if is_near and walk_shuns <= drive_shuns and not len(road[1]):  # no road to take
+        if walk_cost <= NEXT_DOOR_MIN or (is_near and not walk_shuns and not len(road[1])):
             yield [(Mode.WALK, 1, walking.goal[node], walking.path(node))]
             continue
         helped = rules.planning.help_share

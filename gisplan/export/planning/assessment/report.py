@@ -17,7 +17,7 @@ from gisplan.export.planning.assessment.layers import THEMES
 from gisplan.export.planning.assessment.risk import risk
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.folder import Papers
-from gisplan.export.planning.papers.mayor import zones_sketch
+from gisplan.export.planning.papers.mayor import tallness, zones_sketch
 from gisplan.export.planning.papers.sketch import Pin, Sketch
 from gisplan.export.planning.phrases import spread
 from gisplan.export.planning.plan.itineraries import shelter_names
@@ -48,7 +48,7 @@ HEX_DATA = (
     "cut_off_probability", "latest_order_min",
 )  # fmt: skip
 STREET_DATA = ("closure_probability", "first_close_min", "plan_walkers")
-SKETCH_SIZE = 110, 360  # millimetres high, and units wide
+SKETCH_MM, SKETCH_HEIGHTS_MM = 72, (60, 120)  # its width follows report.css
 STYLES = ["export/planning/assessment/report.css"]
 
 
@@ -99,7 +99,8 @@ def _sketch(tables: Tables, words: Catalogue) -> Sketch:
     first = tables.lifelines.head(findings.NAMED_ON_PAGE_ONE)
     points = zip(first["rank"], first.geometry.representative_point(), strict=True)
     pins = [Pin("lifeline", str(rank), at.x, at.y) for rank, at in points]
-    return zones_sketch(tables, words, *SKETCH_SIZE, shelters=0, pins=pins)
+    height_mm = float(np.clip(SKETCH_MM * tallness(tables), *SKETCH_HEIGHTS_MM))
+    return zones_sketch(tables, words, height_mm, 5 * SKETCH_MM, shelters=0, pins=pins)
 
 
 def _map_data(

@@ -30,8 +30,8 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     if unknown := about(tables.assessment.storms["unknown"].mean()):
         alarms.append(words("assess.warning.unknown", unknown=unknown))
     tried = caveats.storms_tried(press.study, len(tables.assessment.storms))
-    lines = [words(tried), findings.why_stranded(tables, words)]
-    lines += [actions[topic] for topic in DECISIONS if topic in actions]
+    lead = f"{findings.why_stranded(tables, words)} {words(tried)}"
+    lines = [actions[topic] for topic in DECISIONS if topic in actions]
     people = plan.groupby(["zone", "quarter"])["people"].sum()
     rows = [
         [
@@ -49,19 +49,19 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     grid = press.grid(
         "zones", zone=5, quarters=30, trigger=26, people=8, order_by=10, clearance=11, in_by=10
     )
-    room_mm = press.room_mm(title, alarms) - grid.height_mm(rows)
-    west, south, east, north = (tables.zones if rows else tables.hexes).total_bounds
-    tall = north - south > TALL_FROM * (east - west) * math.cos(math.radians(south))
+    room_mm = press.room_mm(title, [*alarms, lead]) - grid.height_mm(rows)
+    tall = tallness(tables) > TALL_FROM
     # A tall town's map is larger beside the text than under it.
     beside = tall and sum(text_mm(line, WIDTH_MM / 2 - 12) + 1 for line in lines) < room_mm
     if beside:
         size = room_mm - KEY_MM, WIDTH // 2
     else:
-        room_mm = press.room_mm(title, [*alarms, *lines]) - grid.height_mm(rows)
+        room_mm = press.room_mm(title, [*alarms, lead, *lines]) - grid.height_mm(rows)
         size = map_mm(room_mm - MAP_MM[0]), WIDTH
     sketch = zones_sketch(tables, words, *size)
     page = {
         "alarms": alarms,
+        "lead": lead,
         "lines": lines,
         "sketch": sketch,
         "beside": beside,
@@ -69,6 +69,12 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
         "grids": [(grid, rows)] * bool(rows),
     }
     return press.write("paper", "papers/mayor", title, [page])
+
+
+def tallness(tables: Tables) -> float:
+    """The height of the zones on a map, for a width of 1."""
+    west, south, east, north = (tables.zones if len(tables.zones) else tables.hexes).total_bounds
+    return float((north - south) / (east - west) / math.cos(math.radians(south)))
 
 
 def zones_sketch(

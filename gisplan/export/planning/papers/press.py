@@ -36,6 +36,7 @@ FOR_ALL = ("screening", "no_river", "untimed")
 
 BLANK: dict[str, Any] = {
     "alarms": [],
+    "lead": "",
     "lines": [],
     "sketch": None,
     "beside": False,

@@ -239,6 +239,8 @@ def _paragraphs(press: Press, parties: list[Any], warned: bool) -> list[Paragrap
             if np.isfinite(first_min) and press.study.timed:
                 when = press.tables.clock.by(-(-first_min // BUS_STEP_MIN) * BUS_STEP_MIN)
                 told.append(words("sheet.bus_due", when=when))
+        elif "walk" not in by_mode:  # so few live here that the plan has them all drive
+            told.append(words("sheet.no_bus"))
         lead = ""
         if number:
             shared = any(row.shelter_number != number for row in parties)

@@ -109,7 +109,7 @@ def test_a_shelter_that_the_user_did_not_supply_is_on_no_public_sheet(tmp_path):
     assert "candidate" in summary["actions"]["shelters"]
     points = re.findall(r'<div class="point">(.*?)</div>', sheets_text(tmp_path), re.S)
     assert any("No shelter is confirmed" in point and "Dry ground" in point for point in points)
-    assert all(re.search("On foot|By car|nearest dry ground", point) for point in points)
+    assert all(re.search("On foot|[Ww]ith no car|nearest dry ground", point) for point in points)
 
 
 def test_each_route_on_a_sheet_starts_at_its_meeting_point(folder):
