@@ -197,12 +197,21 @@ def test_routes_go_round_an_underpass_where_there_is_another_way():
 
 def test_with_every_shelter_flooded_people_still_have_a_way_to_dry_ground():
     doors = np.isin(np.arange(len(town().streets)), town().sites["street"][:2])
-    parties = assessed(north_floods(town()) + water_on(town(), doors, 4 * RISING_M)).plan.parties
+    found = assessed(north_floods(town()) + water_on(town(), doors, 4 * RISING_M))
+    parties = found.plan.parties
     assert len(parties)
     assert (parties.shelter == NO_SHELTER).all()
     assert (parties.goal >= 0).all()
+    roads, wet = found.network.region.roads, np.isfinite(found.given[0].wet_min)
+    assert not np.isin(parties.goal, roads.tail[np.repeat(wet, 2)]).any()
+
+
+def test_nobody_is_driven_to_a_shelter_at_their_meeting_point():
+    district = town((("shelter", "Corner", 9000, 40, 800),))
+    dry = np.arange(len(district.streets)) == district.sites["street"][0]
+    parties = assessed(north_floods(district) * ~dry, district).plan.parties
     there = np.diff(parties.routes.first) == 0
-    assert set(parties.mode[there]) == {Mode.WALK}, "nobody is driven to where they stand"
+    assert set(parties.mode[there]) == {Mode.WALK}
 
 
 def test_a_storm_that_reaches_nobody_makes_an_empty_plan():

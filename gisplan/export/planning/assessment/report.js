@@ -9,6 +9,7 @@ import { badgeIcon, Pins, shelterIcon } from "../../frame/layers/pins.js";
 import { decode } from "../../frame/rows.js";
 import { hexLayer, roundBreaks, steps } from "../../frame/layers/scales.js";
 import { themeLayers } from "../../frame/layers/themes.js";
+import { Shapes } from "../../frame/map/shapes.js";
 import { drawThumbnail } from "../../frame/map/thumbnail.js";
 import { openMap } from "../../frame/map/view.js";
 
@@ -56,7 +57,8 @@ function zonesLayer() {
   const scale = steps([...data.zones.keys()], palette.heat.slice(1).reverse());
   const legend = () => [{ label: title("zones"), ramp: data.zones.map((label, row) => ({ colour: scale.colourOf(row), label })) }];
   const fields = { id: "zones", title: title("zones"), available: () => data.zones.length > 0, legend };
-  return hexLayer({ ...fields, valueOf: (hex) => hexes.zone[hex], scale });
+  const areas = new Shapes(data.areas);
+  return { ...fields, sheet: "areas", opacity: 0.85, draw: (painter) => painter.areas(areas, (row) => scale.colourOf(row)) };
 }
 
 function unknownLayer() {

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 from pandas import DataFrame
 
 from gisplan.export import palette
@@ -110,11 +111,12 @@ def _map_data(
     no_place = plan[plan["shelter"] == ""].groupby("label")["people"].sum()
     minutes = np.append(hexes["latest_order_min"].dropna(), streets["first_close_min"].dropna())
     minutes = np.unique(minutes.astype(int)).tolist()
-    zone = tables.assessment.plan.hex_zone
+    zone, nested = tables.assessment.plan.hex_zone, tables.zones.geometry.to_numpy()
     return {
         "times": {str(minute): words(tables.clock.short(minute)) for minute in minutes},
         "themes": for_page(THEMES, {"hexes": hexes, "streets": streets}, words),
         "zones": tables.zones["zone"].tolist(),
+        "areas": projection.shapes(shapely.difference(nested, [shapely.Polygon(), *nested][:-1])),
         "hexes": {name: hexes[name].to_numpy(np.float32) for name in HEX_DATA}
         | {"zone": zone.astype(np.int32)}
         | {"no_place": no_place.reindex(hexes["label"], fill_value=0).to_numpy(np.int32)},
