@@ -3,6 +3,7 @@
     python -m benchmarks.damage [DISTRICT]
 
 `fiat` must be on the PATH: `pip install delft-fiat`, in an environment that has GDAL.
+It runs with GDAL 3.11, and crashed with Debian 12's 3.6.
 """
 
 import secrets
