@@ -1,7 +1,7 @@
 // Names on the map: quarters, waters and streets, as many as there is room for.
 
 import { t } from "../content.js";
-import { decode, groupBy, rowsOf } from "../rows.js";
+import { decode, groupBy } from "../rows.js";
 
 // By rank, from footpath to expressway: the least scale at which a street is named.
 const NAMED_FROM = [0.4, 0.14, 0.07, 0.07, 0.07];
