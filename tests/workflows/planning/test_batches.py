@@ -1,6 +1,7 @@
 import multiprocessing
 import pickle
 import socket
+import time
 import weakref
 from dataclasses import replace
 
@@ -76,7 +77,16 @@ def test_two_processes_give_the_same_result_though_one_is_killed(
     planted, alone, no_stored_storms, tmp_path
 ):
     others = set(multiprocessing.active_children())
-    with at_storm(2, lambda: (set(multiprocessing.active_children()) - others).pop().kill()):
+
+    def kill_the_worker():
+        """This process can finish a storm before the other has started."""
+        for _ in range(6000):
+            if started := set(multiprocessing.active_children()) - others:
+                return started.pop().kill()
+            time.sleep(0.01)
+        return pytest.fail("no worker was started")
+
+    with at_storm(2, kill_the_worker):
         result = assess(*planted, storms=STORMS, workers=2, out=tmp_path / "out")
     assert result.summary["runs"]["computed"] >= RUNS
     assert_identical(result, alone)
