@@ -79,12 +79,12 @@ def zone_atlas(
 
 
 def _clearance(tables: Tables, row: int, words: Catalogue) -> str:
-    zones = tables.zones
+    zones, held = tables.zones, tables.assessment.plan.zones[: row + 1]
     return words(
         "gis.atlas.together" if row else "gis.atlas.alone",
         zones=", ".join(zones["zone"][: row + 1]),
         people=int(zones["people"][row]),
-        time=duration(zones["clearance_min"][row]),
+        time=duration(max(zone.in_by_min for zone in held) - held[0].order_min),
     )
 
 
