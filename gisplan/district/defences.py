@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # opening a district should not load the OSM reader
     from gisplan.sources.osm import Osm
 
 SAME_LINE_M = 25
+UNDERPASS_M = 6.0  # the width of one for vehicles
 ALONGSIDE = 0.9  # the cosine from which a waterway runs beside a line, and not through it
 
 
@@ -49,7 +50,7 @@ def make_defences(
     table = pd.concat([no_defences().to_crs(terrain.crs), own[~beyond]])
     for source, lines, within_m in (("osm", mapped, SAME_LINE_M), ("dem", banks, same_m)):
         table = pd.concat([table, _not_yet_in(table, lines, within_m).assign(source=source)])
-    crossings = _crossings(table, osm.waterways.geometry.to_crs(terrain.crs), same_m)
+    crossings = _crossings(table, _passages(osm).to_crs(terrain.crs), same_m)
     table = pd.concat([table, crossings], ignore_index=True).to_crs(DEGREES)
     counts = table["source"].value_counts()
     notes += [message(f"defences.from_{s}", count=n) for s, n in counts.items() if s != "given"]
@@ -100,22 +101,34 @@ def _not_yet_in(table: GeoDataFrame, lines: GeoDataFrame, within_m: float) -> Ge
     return left[whole | (apart.length > 4 * within_m)]
 
 
-def _crossings(table: GeoDataFrame, waterways: GeoSeries, near_m: float) -> GeoDataFrame:
-    """A gate where a mapped waterway passes a dike or a wall, and a culvert in an embankment."""
-    lines, streams = table[table["kind"].isin(LINE_KINDS)], waterways.explode().to_numpy()
+def _passages(osm: "Osm") -> GeoDataFrame:
+    """The mapped ways by which water may pass under a line, the widest first."""
+    under = osm.streets[osm.streets["structure"] == "underpass"]
+    under = under[["geometry"]].assign(width_m=np.where(under["drive"], UNDERPASS_M, np.nan))
+    ways = pd.concat([under, osm.waterways[["geometry"]]], ignore_index=True)
+    return ways.sort_values("width_m", kind="stable").explode()
+
+
+def _crossings(table: GeoDataFrame, passages: GeoDataFrame, near_m: float) -> GeoDataFrame:
+    """A gate where a passage goes through a dike or a wall, and a culvert in an embankment."""
+    lines, streams = table[table["kind"].isin(LINE_KINDS)], passages.geometry.to_numpy()
     lines = lines.explode().sort_values("kind", key=lambda kinds: kinds == "embankment")
     taken = [*table.geometry[table["kind"].isin(["gate", "culvert"])]]
     kinds: list[str] = []
+    widths_m: list[float] = []
     points: list[shapely.Point] = []
-    for row, stream in shapely.STRtree(streams).query(lines.geometry, "intersects").T:
+    for row, stream in sorted(
+        shapely.STRtree(streams).query(lines.geometry, "intersects").T.tolist()
+    ):
         line, kind = lines.geometry.iloc[row], lines["kind"].iloc[row]
         for point in shapely.points(shapely.get_coordinates(line & streams[stream])):
             across = abs(direction(line, point, near_m) @ direction(streams[stream], point, near_m))
             if across < ALONGSIDE and not shapely.dwithin(point, [*taken, *points], near_m).any():
                 kinds.append("culvert" if kind == "embankment" else "gate")
+                widths_m.append(passages["width_m"].iloc[stream])
                 points.append(point)
     found = GeoDataFrame({"kind": pd.Series(kinds, dtype="str")}, geometry=points, crs=table.crs)
-    return found.assign(name="", source="assumed")
+    return found.assign(name="", width_m=widths_m, source="assumed")
 
 
 def direction(line: shapely.Geometry, point: shapely.Point, reach_m: float) -> FloatArray:

@@ -43,20 +43,32 @@ MOST_TOLD = 8
 GRAVEST_FIRST = ("failed", "overtopped", "held", "worked", "idle", "dry")
 
 
+def with_fates(defences: GeoDataFrame, fates: Sequence[Fate]) -> GeoDataFrame:
+    """With the figures and the `outcome` of each, and a point wherever a line broke."""
+    if not fates:
+        return defences
+    columns = [field.name for field in fields(Fate)][2:]
+    known = pd.DataFrame([asdict(fate) | {"outcome": fate.outcome} for fate in fates])
+    known = known.drop(columns="kind").astype(dict.fromkeys(columns, float))
+    broken = known[known["breach_lon"].notna()]
+    places = shapely.points(broken[["breach_lon", "breach_lat"]].to_numpy())
+    gaps = {"kind": "breach", "name": broken["name"].to_numpy(), "source": "assumed"}
+    gaps = GeoDataFrame(gaps, geometry=places, crs=defences.crs)
+    drawn = defences["name"][defences["kind"] == "breach"]
+    table = pd.concat([defences, gaps[~gaps["name"].isin(drawn)]], ignore_index=True)
+    return table.merge(known.drop(columns=["breach_lon", "breach_lat"]), "left", "name")
+
+
+def with_worst_fates(figures: Sequence[FloatArray], defences: GeoDataFrame) -> GeoDataFrame:
+    """For an assessment: each line has its worst outcome in any storm."""
+    fates, shares = over_storms(figures, defences)
+    return with_fates(defences.assign(overtopped_share=defences["name"].map(shares)), fates)
+
+
 def defence_layers(defences: GeoDataFrame, fates: Sequence[Fate] = ()) -> list[Layer]:
-    """Points over lines, coloured by what became of them if there are `fates`."""
-    table, by_kind = defences, categories("kind", LINES, "defences.kind")
-    if fates:
-        columns = [field.name for field in fields(Fate)][2:]
-        known = pd.DataFrame([asdict(fate) | {"outcome": fate.outcome} for fate in fates])
-        known = known.drop(columns="kind").astype(dict.fromkeys(columns, float))
-        broken = known[known["breach_lon"].notna()]
-        places = shapely.points(broken[["breach_lon", "breach_lat"]].to_numpy())
-        gaps = {"kind": "breach", "name": broken["name"].to_numpy(), "source": "assumed"}
-        gaps = GeoDataFrame(gaps, geometry=places, crs=defences.crs)
-        drawn = defences["name"][defences["kind"] == "breach"]
-        table = pd.concat([defences, gaps[~gaps["name"].isin(drawn)]], ignore_index=True)
-        table = table.merge(known.drop(columns=["breach_lon", "breach_lat"]), "left", "name")
+    """Points over lines, which are coloured by their `outcome` if they have one."""
+    table, by_kind = with_fates(defences, fates), categories("kind", LINES, "defences.kind")
+    if "outcome" in table:
         by_kind += categories("outcome", OUTCOMES, "defences.outcome")
     line = table["kind"].isin(LINE_KINDS)
     parts = (
@@ -92,12 +104,6 @@ def defence_summary(fates: Sequence[Fate], words: Catalogue) -> list[dict[str, A
     ]
 
 
-def layers_over_storms(figures: Sequence[FloatArray], defences: GeoDataFrame) -> list[Layer]:
-    """For an assessment: each line is coloured by its worst outcome in any storm."""
-    fates, shares = over_storms(figures, defences)
-    return defence_layers(defences.assign(overtopped_share=defences["name"].map(shares)), fates)
-
-
 def summary_over_storms(
     figures: Sequence[FloatArray], defences: GeoDataFrame, words: Catalogue
 ) -> list[dict[str, Any]]:
@@ -106,7 +112,9 @@ def summary_over_storms(
     for entry in entries:
         entry["overtopped_share"] = shares[entry["name"]]
         if len(figures) > 1 and entry["outcome"] != "failed":
-            entry["text"] = words(f"defences.storms.{entry['outcome']}", **entry)
+            level = entry["outcome"] == "held" and not entry["freeboard_m"]
+            key = "just_held" if level else entry["outcome"]
+            entry["text"] = words(f"defences.storms.{key}", **entry)
     return entries
 
 
@@ -129,5 +137,5 @@ def _sentence(fate: Fate, words: Catalogue) -> str:
     if key == "failed" and fate.overtopped_min is not None:
         key = "overtopped_and_failed"
     over_m = -(fate.freeboard_m or 0)
-    key = "just_overtopped" if key == "overtopped" and over_m <= 0 else key
+    key = f"just_{key}" if key in ("overtopped", "held") and not over_m else key
     return words(f"defences.fate.{key}", **asdict(fate), over_m=over_m)

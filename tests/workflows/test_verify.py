@@ -8,6 +8,7 @@ import rasterio
 import shapely
 from affine import Affine
 from geopandas import GeoSeries, read_file
+from pandas import concat
 
 CRS, WEST, SOUTH = "EPSG:32631", 500_000, 5_200_000
 X = np.tile(np.arange(5, 1000, 10), (100, 1))
@@ -44,9 +45,10 @@ def verify(gisplan, tmp_path):
 def test_an_outline_is_scored_on_land_beside_the_plain_rule(verify, tmp_path, page):
     dike = GeoSeries([shapely.LineString([(WEST + 90, SOUTH), (WEST + 90, SOUTH + 900)])], crs=CRS)
     dike = dike.to_crs(4326).to_frame("geometry").assign(kind="dike", name="Sea dike")
+    dike = concat([dike.assign(outcome="dry"), dike.assign(name="Low", outcome="overtopped")])
     dike.to_file("result/results.gpkg", layer="defences")
     found = verify(box("seen.geojson", 0, 0, 600, 500))
-    assert read_file("out/results.gpkg", layer="defences")["name"].tolist() == ["Sea dike"]
+    assert read_file("out/results.gpkg", layer="defences")["name"].tolist() == ["Sea dike", "Low"]
     assert found["area_ha"] == {"hit": 15, "miss": 10, "false_alarm": 15, "dry": 50}
     assert (found["hit_rate"], found["false_alarm_ratio"], found["csi"]) == (0.6, 0.5, 0.375)
     assert (found["plain_rule"]["height_m"], found["plain_rule"]["csi"]) == (5.95, 0.5)
@@ -57,6 +59,7 @@ def test_an_outline_is_scored_on_land_beside_the_plain_rule(verify, tmp_path, pa
     assert "<b>Surge</b>" in page.text_content("header")
     assert "False alarm" in page.text_content("#legend")
     assert "Dike" in page.text_content("#legend")
+    assert "Overtopped" in page.text_content("#legend")
     assert verify("seen.geojson", "--within", box("part.gpkg", 0, 0, 1000, 500))["csi"] == 0.6
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
+from gisplan.export.defences import with_fates
 from gisplan.export.flood.closures import causes
 from gisplan.export.flood.debrief import debrief_context, verdict_maps
 from gisplan.export.flood.known import WORDING, board_data, known_turn
@@ -29,7 +30,7 @@ Turn = dict[str, Any]
 def write_run_pages(folder: Path, run: Run, words: Catalogue, turn_maps: bool = True) -> None:
     """`index.html`, and `turns/turn_00.html` onwards unless `turn_maps` is false."""
     episode = run.episode
-    basemap = district_basemap(run.district)
+    basemap = district_basemap(run.district, with_fates(run.district.defences, run.flood.defences))
     board = board_data(run.district, episode.board, basemap.projection, words) | {
         "focus": _focus(run),
         "advice": isinstance(episode, SimulatedEpisode),

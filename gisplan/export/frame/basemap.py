@@ -36,8 +36,8 @@ class Basemap:
     credits: tuple[str, ...]
 
 
-def district_basemap(district: District) -> Basemap:
-    """Everything that a district can show of itself."""
+def district_basemap(district: District, defences: GeoDataFrame | None = None) -> Basemap:
+    """Everything that a district can show of itself. `defences` are its own with their outcomes."""
     hexes, streets = district.hexes, district.streets
     sites = district.sites[district.sites["name"].fillna("") != ""]
     projection = _projection_of(list(hexes["h3"]))
@@ -54,7 +54,7 @@ def district_basemap(district: District) -> Basemap:
         "sites": {"name": list(sites["name"]), "kind": list(sites["kind"])}
         | projection.points(sites.geometry.x, sites.geometry.y),
         "backdrop": _backdrop(projection, district),
-        "defences": _defences(projection, district.defences),
+        "defences": _defences(projection, district.defences if defences is None else defences),
     }
     return Basemap(projection, _packed(projection, content), district.fictional, district.credits)
 
@@ -143,14 +143,17 @@ def _backdrop(projection: Projection, district: District) -> dict[str, Any]:
 def _defences(projection: Projection, defences: GeoDataFrame | None) -> dict[str, Any] | None:
     if defences is None or defences.empty:
         return None
+    defences = defences.assign(outcome=defences.get("outcome", "")).fillna({"outcome": ""})
     lines = defences[defences["kind"].isin(LINE_KINDS)]
-    points = defences[defences["kind"].isin(["pump", "gate"])]
+    broken = (defences["kind"] == "breach") & (defences["outcome"] == "failed")
+    points = defences[defences["kind"].isin(["pump", "gate"]) | broken]
     middles = shapely.get_coordinates(shapely.point_on_surface(lines.geometry.to_numpy()))
     named = lines["name"].where(lines["kind"] != "embankment", "")
     return {
         "lines": {"shapes": projection.shapes(lines.geometry), "kind": list(lines["kind"])}
-        | {"name": list(named), **projection.points(*middles.T)},
-        "points": {"kind": list(points["kind"]), "name": list(points["name"])}
+        | {"name": list(named), "outcome": list(lines["outcome"]), **projection.points(*middles.T)},
+        "points": {"kind": list(points["kind"]), "name": list(points["name"].mask(broken, ""))}
+        | {"outcome": list(points["outcome"].where(points["outcome"] == "failed", ""))}
         | projection.points(points.geometry.x, points.geometry.y),
     }
 

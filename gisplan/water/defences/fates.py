@@ -13,10 +13,10 @@ from gisplan.language.message import Message, message
 from gisplan.sources.places.defences import LINE_KINDS
 from gisplan.water.defences.structures import Structures
 from gisplan.water.following.course import Course
+from gisplan.water.solver.scheme import PUDDLE_M
 from gisplan.water.storms.storm import Failure
 
 FIGURES = ["overtopped_min", "failed_min", "freeboard_m"]
-PUDDLE_M = 0.03  # so little water on a level crest, or on a road's embankment, is rain
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ def defence_fates(
     failed = {failure.name: failure.minute for failure in failures if failure.minute <= until_min}
     faces = crests.south.astype(int), crests.rows, crests.columns
     owner, head_m = built.walls.owner[faces], course.crest_head_m
+    # A puddle on a level crest, or on a road's embankment, has not come over it.
     sharp = built.steep & (defences["kind"].to_numpy()[owner] != "embankment")
     over_min = np.where(sharp | (head_m > PUDDLE_M), course.overtopped_min, np.nan)
     for breach in built.breaches:  # what runs through a gap has not come over the top

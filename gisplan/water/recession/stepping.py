@@ -10,6 +10,7 @@ from gisplan.water.recession.layout import choose, list_faces
 from gisplan.water.recession.lifts import Lifts, flat
 from gisplan.water.recession.scheme import FILM_M, Cells, Faces, Weirs, recede
 from gisplan.water.solver.basin import Basin
+from gisplan.water.solver.scheme import PUDDLE_M
 from gisplan.water.solver.stepping import smoothing_rate
 
 POOL_M = 0.1
@@ -95,7 +96,7 @@ class Recession:
         cells = np.array([first, first + np.where(crests.south, self._row, 1)])
         bed_m, depth_m = self._bed_m[cells], self._depth_m[cells]
         height_m = np.maximum(crests.height_m, bed_m.max(axis=0))
-        against = (depth_m > FILM_M) & (bed_m < height_m) & np.isfinite(height_m)
+        against = (depth_m > PUDDLE_M) & (bed_m < height_m) & np.isfinite(height_m)
         return np.asarray(np.fmax.reduce(np.where(against, bed_m + depth_m, np.nan) - height_m))
 
     @property

@@ -18,7 +18,7 @@ from gisplan.district.terrain.grid import TerrainGrid
 from gisplan.district.terrain.model import PONDED, Terrain
 from gisplan.rules.ruleset import Rules
 from gisplan.storage.kernels import kernel
-from gisplan.water.setup.runoff import catchment_drains_mm_h, catchment_runoff_mm
+from gisplan.water.setup.runoff import SOIL_DRYING_MIN, catchment_drains_mm_h, catchment_runoff_mm
 from gisplan.water.solver.basin import InflowCells
 from gisplan.water.storms.storm import Series, Storm, in_steps
 
@@ -29,6 +29,7 @@ TAIL_SHARE = 0.02  # of the peak flow, under which the last of it is left out
 TAIL_LAGS = 20  # how long the flow is followed after the rain
 INSET = 2  # cells from the edge
 ABUTTING_M = 45
+DRAINS_HOLD_MIN = 6 * 60  # at their full rate; from then on, what goes in comes out in the stream
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ def route(
     runoff_mm = np.pad(
         runoff_mm[: np.flatnonzero(runoff_mm.any(axis=1))[-1] + 1], ((0, tail), (0, 0))
     )
-    net_mm = runoff_mm - drains_mm_h * STEP_MIN / 60
+    net_mm = runoff_mm - _drains_mm(runoff_mm, drains_mm_h * STEP_MIN / 60)
     passed_mm = _chain(net_mm * (1 - stream), slope_min, SHEET)
     passed_mm = _chain(passed_mm + net_mm * stream, lag_min - slope_min, VALLEY)
     for column_mm, ponded_mm in zip(passed_mm.T, catchments[list(PONDED)].to_numpy(), strict=True):
@@ -96,6 +97,17 @@ def route(
         column_mm -= np.diff(kept_mm, prepend=0)
     rates_mm_h = np.pad(passed_mm.clip(0), ((1, 1), (0, 0))) * 60 / STEP_MIN
     return (np.arange(len(rates_mm_h)) - 0.5).clip(0) * STEP_MIN, rates_mm_h
+
+
+def _drains_mm(runoff_mm: FloatArray, full_rate_mm: FloatArray) -> FloatArray:
+    """What drains can take in each step. They fill in a long rain, and empty as the soil dries."""
+    able_mm = np.tile(full_rate_mm.astype(float), (len(runoff_mm), 1))
+    held_mm, kept = np.zeros(len(full_rate_mm)), math.exp(-STEP_MIN / SOIL_DRYING_MIN)
+    for step_mm, own_mm in zip(runoff_mm, able_mm, strict=True):
+        held_mm *= kept
+        np.minimum(own_mm, full_rate_mm * DRAINS_HOLD_MIN / STEP_MIN - held_mm, out=own_mm)
+        held_mm += np.minimum(step_mm, own_mm)
+    return able_mm
 
 
 def _chain(given_mm: FloatArray, lag_min: FloatArray, power: float) -> FloatArray:

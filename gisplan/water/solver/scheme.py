@@ -42,6 +42,7 @@ ROOT_G = GRAVITY**0.5
 FACE_SHARE = 0.25  # of a cell's water that may leave through one face in a step
 MOST_SMOOTHING = 0.4  # of a flow, that is replaced by its neighbours' at once
 OVERTOPPED_M = 0.001  # of water above a crest
+PUDDLE_M = 0.03  # so little water beside a crest is rain, and does not stand against it
 
 # Water is still where it is this thin or this level, and flows no faster than these allow.
 STILL_M, STILL_M_S, STILL_M2_S = 5e-4, 1e-4, 1e-5
@@ -285,9 +286,9 @@ def _hold_crest(f: FloatArray, odd: int, crest: np.void, now_s: float) -> None:
     height_m, rise_m = crest["height_m"], crest["rise_m"]
     h, h_beyond = f[crest["cell"]], f[crest["beyond"]]
     here_m, there_m = h - height_m, h_beyond + rise_m - height_m
-    if h > 0 and height_m > 0:
+    if h > PUDDLE_M and height_m > 0:
         crest["head_m"] = max(crest["head_m"], here_m)
-    if h_beyond > 0 and height_m > rise_m:
+    if h_beyond > PUDDLE_M and height_m > rise_m:
         crest["head_m"] = max(crest["head_m"], there_m)
     if crest["head_m"] > OVERTOPPED_M:
         crest["overtopped_s"] = min(crest["overtopped_s"], now_s)

@@ -11,7 +11,7 @@ from geopandas import GeoDataFrame
 from gisplan.district.defences import tidy_defences
 from gisplan.district.terrain.ground import read_at
 from gisplan.errors import InputError
-from gisplan.export.defences import layers_over_storms, summary_over_storms
+from gisplan.export.defences import summary_over_storms, with_worst_fates
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
 from gisplan.water.defences.fates import Fate, line_figures
@@ -100,7 +100,7 @@ def test_many_storms_give_the_share_that_overtop_a_line_and_the_earliest_minute(
     (entry,) = summary_over_storms(figures, lines, catalogue("en"))
     assert (entry["overtopped_share"], entry["freeboard_m"]) == (0.5, -0.6)
     assert "in 50% of the storms tried, at minute 40" in entry["text"]
-    drawn = layers_over_storms(figures, lines)[-1].table.set_index("name")
+    drawn = with_worst_fates(figures, lines).set_index("name")
     assert drawn.loc["Dike", ["outcome", "overtopped_share"]].tolist() == ["overtopped", 0.5]
 
 
@@ -173,3 +173,23 @@ def test_mapped_dikes_hold_if_they_have_a_height_and_get_a_gate_for_a_stream():
 def test_a_failure_that_cannot_be_read_is_refused_with_what_to_type(fail, said):
     with pytest.raises(InputError, match=said):
         solve(defended(SEA_DIKE, point("pump", 0, 0, flow_m3_s=1)), fail=fail)
+
+
+def test_rain_on_a_bank_is_not_water_against_it():
+    (fate,) = solve(coastal(banked, 20), hours=0.5, storm="10mm/1h")[1].values()
+    assert fate.outcome == "dry"
+
+
+@pytest.mark.parametrize("storms", [1, 2])
+@pytest.mark.parametrize("overtopped_min", [None, 30.0])
+def test_water_level_with_a_crest_is_not_given_as_zero_metres(storms, overtopped_min):
+    lines = defended(SEA_DIKE).defences
+    figures = [line_figures([Fate("Dike", "dike", overtopped_min, None, 0.0)], lines)] * storms
+    assert "0.00" not in summary_over_storms(figures, lines, catalogue("en"))[0]["text"]
+
+
+def test_water_passes_a_bank_by_an_underpass_that_the_dem_does_not_show():
+    under = {"highway": "residential", "tunnel": "yes"}, [(-540, 50), (-450, 50)]
+    town = make_town(rings=1, terrain=banked, dem_cell_m=20, ways=[SEA, under])
+    assert town.defences.set_index("kind").loc["culvert", "width_m"] == 6
+    assert peak(town, solve(town, level="4")[0], -400, 50) > 0.1

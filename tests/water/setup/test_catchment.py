@@ -154,3 +154,12 @@ def test_rain_that_falls_only_upstream_reaches_the_town(tmp_path):
     assert not storm.rain_mm.any()
     assert storm.upstream_mm.sum(axis=0).max() > 30
     assert upstream_water(town.catchments, town.terrain, storm, Rules()).sources
+
+
+def test_drains_swallow_a_shower_but_not_days_of_gentle_rain():
+    shed_mm = []
+    for hours in 3, 72:
+        minutes, mm_h = route(np.full((12 * hours, 1), 2 / 12), np.array([4.0]), catchment(120))
+        shed_mm.append(np.trapezoid(mm_h[:, 0], minutes / 60))
+    assert shed_mm[0] == 0
+    assert 144 - 2 * 24 < shed_mm[1] < 144 - 24  # they hold 24 mm, and dry by less than that

@@ -1,4 +1,4 @@
-// Dikes, walls and embankments, with their pumps and gates.
+// Dikes, walls and embankments, with their pumps and gates, and what became of them in a result.
 
 import { palette, t } from "../content.js";
 
@@ -7,18 +7,26 @@ const LINES = {
   dike: { colour: palette.defence, width: 3, casing: "#fff" },
   wall: { colour: palette.ink, width: 2.2, casing: "#fff" },
 };
-const POINTS = { gate: "#fff", pump: palette.defence };
+const OUTCOMES = {
+  held: { colour: palette.safe, width: 3, casing: "#fff" },
+  overtopped: { colour: palette.series[4], width: 3.5, casing: palette.ink },
+  failed: { colour: palette.danger, width: 3.5, casing: "#fff", dash: [7, 4], cap: "butt" },
+};
+const STROKES = { ...LINES, ...OUTCOMES };
+const POINTS = { gate: "#fff", pump: palette.defence, failed: palette.danger };
 const NAME = { colour: palette.defence, weight: 700, room: 4 };
 
 export function defencesLayer({ lines, shapes, points }) {
-  const kinds = Object.keys(LINES);
-  const label = (kind) => t(`frame.defence.${kind}`);
+  const kinds = Object.keys(STROKES);
+  const label = (look) => t(look in OUTCOMES ? `defences.outcome.${look}` : `frame.defence.${look}`);
+  const looks = ({ kind, outcome }) => kind.map((own, row) => (outcome[row] in OUTCOMES ? outcome[row] : own));
+  const [lineLooks, pointLooks] = [looks(lines), looks(points)];
   return {
     id: "defences",
     title: t("frame.defence.title"),
     draw(painter) {
-      painter.lines(shapes, (row) => kinds.indexOf(lines.kind[row]), Object.values(LINES));
-      points.kind.forEach((kind, row) => drawPoint(painter, points.x[row], points.y[row], kind));
+      painter.lines(shapes, (row) => kinds.indexOf(lineLooks[row]), Object.values(STROKES));
+      pointLooks.forEach((kind, row) => drawPoint(painter, points.x[row], points.y[row], kind));
       for (const { name, x, y } of [lines, points]) {
         const style = { ...NAME, shift: [0, -13] };
         name.forEach((text, row) => text && painter.label(text, x[row], y[row], style));
@@ -26,10 +34,10 @@ export function defencesLayer({ lines, shapes, points }) {
     },
     legend: () => [
       ...kinds
-        .filter((kind) => lines.kind.includes(kind))
-        .map((kind) => ({ mark: "line", ...LINES[kind], label: label(kind) })),
+        .filter((kind) => lineLooks.includes(kind))
+        .map((kind) => ({ mark: "line", ...STROKES[kind], label: label(kind) })),
       ...Object.entries(POINTS)
-        .filter(([kind]) => points.kind.includes(kind))
+        .filter(([kind]) => pointLooks.includes(kind))
         .map(([kind, fill]) => ({ mark: "disc", colour: palette.defence, fill, label: label(kind) })),
     ],
   };

@@ -9,7 +9,7 @@ from geopandas import GeoDataFrame
 from gisplan.arrays import FloatArray
 from gisplan.district.model import District
 from gisplan.export import palette
-from gisplan.export.defences import layers_over_storms
+from gisplan.export.defences import defence_layers
 from gisplan.export.gis.district import (
     HEX_LABELS,
     SITES,
@@ -108,9 +108,7 @@ def assessment_layers(tables: Tables, plan: GeoDataFrame, blocks: GeoDataFrame) 
     return [
         _layer("shelters", opened, Style(shelters, NUMBERED)),
         _layer("sites", tables.sites, sites, visible=False),
-        *layers_over_storms(
-            tables.assessment.tally.defences, tables.assessment.network.district.defences
-        ),
+        *defence_layers(tables.defences),
         _layer("lifelines", tables.lifelines, lifelines),
         _layer("road_blocks", blocks, Style(single(Line(palette.DANGER, 1)), NAMES), visible=False),
         _layer("plan", plan, Style(routes)),

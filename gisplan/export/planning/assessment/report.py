@@ -64,7 +64,7 @@ def write_report(
     """`summary` lends the sentences shared with the terminal."""
     writer = Writer(tables, plan, words)
     study, storms = writer.study, writer.storms
-    basemap = district_basemap(study.district)
+    basemap = district_basemap(study.district, tables.defences)
     html = render_page(
         "export/planning/assessment/report.html",
         words,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.district.model import OFF_BOARD
 from gisplan.evacuation.parties import FETCHED, Mode
+from gisplan.export.defences import with_worst_fates
 from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import isolated
 from gisplan.export.planning.plan.areas import zones_table
@@ -56,6 +57,11 @@ class Tables:
         study = self.assessment.study
         zero_min = study.opening.start_min + self.assessment.first_drop_min
         return Clock(study.has_rain, study.timed, zero_min if self.on_clock else None)
+
+    @cached_property
+    def defences(self) -> GeoDataFrame:
+        assessment = self.assessment
+        return with_worst_fates(assessment.tally.defences, assessment.network.district.defences)
 
     @cached_property
     def hexes(self) -> GeoDataFrame:
