@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from affine import Affine
 from geopandas import GeoDataFrame
-from pyproj import Transformer
 from rasterio.transform import array_bounds
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, values_at
 from gisplan.district.terrain.grid import TerrainGrid
-from gisplan.sources.geometry.crs import DEGREES, Bounds
+from gisplan.sources.geometry.crs import DEGREES, Bounds, from_degrees
 
 # The cells on either side of the east faces, and of the south faces.
 NEIGHBOURS = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, :], np.s_[1:, :])
@@ -59,7 +58,7 @@ class Terrain:
 
     def to_grid(self, lon: FloatArray, lat: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Fractional rows and columns of places. The floor of each is the cell that holds it."""
-        x, y = Transformer.from_crs(DEGREES, self.crs, always_xy=True).transform(lon, lat)
+        x, y = from_degrees(self.crs).transform(lon, lat)
         rows = (self.transform.f - np.asarray(y)) / self.cell_m
         return rows, (np.asarray(x) - self.transform.c) / self.cell_m
 

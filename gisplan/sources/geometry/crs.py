@@ -1,6 +1,7 @@
 """Which coordinate system a file is in, moving between systems, and boxes in degrees."""
 
 import math
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -67,6 +68,11 @@ def project_points(x: FloatArray, y: FloatArray, origin: CRS | None, target: CRS
         return x, y
     moved = Transformer.from_crs(origin, target, always_xy=True).transform(x, y)
     return np.asarray(moved[0]), np.asarray(moved[1])
+
+
+@lru_cache(maxsize=8)  # making one takes milliseconds, and planning asks for it in every storm
+def from_degrees(crs: str) -> Transformer:
+    return Transformer.from_crs(DEGREES, crs, always_xy=True)
 
 
 def project_bounds(bounds: Bounds, origin: Any, target: Any) -> Bounds:

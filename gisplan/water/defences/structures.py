@@ -23,7 +23,6 @@ from gisplan.water.defences.walls import (
     Walls,
     bank_cells,
     crossed_faces,
-    on_grid,
     regions,
     sides,
     some_names,
@@ -53,7 +52,7 @@ class Threat:
 class Structures:
     """What the solver is given. `*_rows` say which row of `defences` each thing stands for."""
 
-    defences: GeoDataFrame
+    defences: GeoDataFrame  # as `on_grid` gives them
     walls: Walls
     bed_cut_m: FloatArray  # the bed is no higher than this, in a breach through a bank
     open_m: FloatArray  # `walls.crest_m` once every breach has opened
@@ -73,7 +72,7 @@ class Structures:
 
 
 def build_structures(
-    defences: GeoDataFrame,
+    placed: GeoDataFrame,
     terrain: Terrain,
     walls: Walls,
     failures: tuple[Failure, ...],
@@ -84,9 +83,8 @@ def build_structures(
 
     `town` is the longitudes and latitudes of homes, which the defences are taken to protect.
     """
-    placed = on_grid(defences, terrain)
     no_cut_m = np.full(terrain.bed_m.shape, np.inf, np.float32)
-    built = Structures(defences, walls, no_cut_m, walls.crest_m.copy())
+    built = Structures(placed, walls, no_cut_m, walls.crest_m.copy())
     homes = np.column_stack(terrain.to_grid(*town.T)[::-1]) if len(town) else town
     site = _Site(placed, terrain, walls, threat, homes)
     gaps = [gap for failure in failures for gap in site.gaps(failure)]

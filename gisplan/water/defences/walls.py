@@ -56,7 +56,9 @@ def make_walls(lines: GeoDataFrame, terrain: Terrain) -> tuple[Walls, list[Messa
     if np.isfinite(crest_m).any() and line.size:
         _claim_banks(walls, rows, faces, given_m, terrain)
     ground_m = np.fmax(*sides(terrain.raw_m, faces))
-    foot_m = np.fmax(*sides(_without_banks(terrain.raw_m, reach), faces))
+    foot_m = ground_m
+    if not np.isnan([given_m, height_m]).all():
+        foot_m = np.fmax(*sides(_without_banks(terrain.raw_m, reach), faces))
     own_m = np.where(np.isnan(given_m), np.maximum(foot_m + height_m, ground_m), given_m)
     order = np.flatnonzero(~np.isnan(own_m))
     order = order[np.argsort(own_m[order], kind="stable")]  # of two lines, the higher is last
@@ -199,6 +201,8 @@ def _without_banks(raw_m: FloatArray, reach: int) -> FloatArray:
 def _idle_notes(lines: GeoDataFrame, standing: IntArray) -> list[Message]:
     """Name the lines that hold nothing back: with no height, or with a crest under the ground."""
     idle = lines[~lines["name"].isin(lines["name"][np.unique(standing)])]
+    if idle.empty:
+        return []
     idle = idle[(idle["kind"] != "embankment") | (idle["source"] == "given")]
     measured = idle["crest_m"].notna() | idle["height_m"].notna()
     groups = {"defences.buried": idle[measured], "defences.no_height": idle[~measured]}

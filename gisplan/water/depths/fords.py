@@ -55,8 +55,10 @@ def with_fords(readings: Readings, district: District, basin: Basin) -> Readings
 
     Any other street in open water is taken for a quay, and is read from the shore.
     """
+    if basin.raised is None:
+        return readings
     terrain, (fords, samples) = district.terrain, _fords(district)
-    if basin.raised is None or samples is None:
+    if samples is None:
         return readings
     street = np.repeat(fords, np.diff(samples.starts))
     level_m = np.interp(readings.minutes, basin.level_m.minutes, basin.level_m.values)

@@ -7,13 +7,12 @@ import numpy as np
 import shapely
 from affine import Affine
 from geopandas import GeoDataFrame
-from pyproj import Transformer
 from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
-from gisplan.sources.geometry.crs import DEGREES
+from gisplan.sources.geometry.crs import from_degrees
 from gisplan.sources.grids.rasters import apply
 from gisplan.sources.osm.ways import STAIRS
 
@@ -60,7 +59,7 @@ def locate_lines(lines: Any, transform: Affine, crs: str, shape: tuple[int, ...]
 
 def to_grid(lon_lat: FloatArray, transform: Affine, crs: str) -> FloatArray:
     """Fractional columns and rows."""
-    x, y = Transformer.from_crs(DEGREES, crs, always_xy=True).transform(*lon_lat.T)
+    x, y = from_degrees(crs).transform(*lon_lat.T)
     return np.column_stack(apply(~transform, x, y))
 
 

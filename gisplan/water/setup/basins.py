@@ -58,13 +58,14 @@ def _defended(
     if defences.empty and terrain.crest_east_m is None:
         return terrain, None
     level_m = None if storm.level_m is None else float(storm.level_m.values.max())
-    walls, notes = make_walls(on_grid(defences, terrain), terrain)
+    placed = on_grid(defences, terrain)
+    walls, notes = make_walls(placed, terrain)
     terrain = without_impounded(terrain, walls, level_m)
     water = terrain.open_water
     if water.any():
         water = main_water(terrain, np.inf if level_m is None else level_m)
     threat = Threat(water, -np.inf if level_m is None else level_m, fed_cells(terrain, storm))
-    built = build_structures(defences, terrain, walls, storm.failures, threat, homes)
+    built = build_structures(placed, terrain, walls, storm.failures, threat, homes)
     built.notes += notes
     return terrain, built
 

@@ -64,7 +64,8 @@ def compare(
         )
     folder = choose_folder(out, a.kind, "compare")
     streets = _layer(folders[0], "streets", columns=["name", "road_class"], where="road_class > 1")
-    defences = stored_defences(folders[1] / GEOPACKAGE)
+    if (defences := stored_defences(folders[1] / GEOPACKAGE)) is not None:
+        defences = defences.drop(columns="outcome", errors="ignore")  # it is one side's alone
     water = None
     if "backdrop_areas" in list_layers(open_source(folders[0] / GEOPACKAGE).path)["name"].tolist():
         water = _layer(folders[0], "backdrop_areas", where="kind = 'water'")
