@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from gisplan.arrays import FloatArray, IntArray
 from gisplan.progress import report
@@ -41,6 +42,7 @@ GONE_M = 0.02
 SETTLED_M, SETTLED_MIN = 0.002, 180  # water that moves less than this, in at least this long
 ROCKING_M, ROCKING_READINGS = 0.03, 7  # or that only rocks, within this, over this many readings
 FED_SETTLED_MIN = 60
+GLANCE_S = 30  # over which the rise of fed water is taken; much shorter than a pool's swing
 FLICKERING_SHARE = 0.005  # of the wet cells, which never come to rest at the edge of a current
 
 
@@ -67,6 +69,17 @@ class Problem:
         changes += [breach.start_min + breach.duration_min for breach in basin.breaches]
         changes += [work.stops_min for work in basin.pumps] + [g.stops_min for g in basin.gates]
         return float(max([*self.minutes[rainy], *filter(math.isfinite, changes)]))
+
+    @cached_property
+    def is_fed(self) -> bool:
+        """Whether an inflow or a level goes on putting water on the land for good."""
+        basin = self.basin
+        if any(source.flow_m3_s.values[-1] for source in basin.sources):
+            return True
+        if basin.raised is None:
+            return False
+        shore = ndimage.binary_dilation(basin.raised) & basin.land
+        return bool((basin.bed_m[shore] < basin.level_m.values[-1] - GONE_M).any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,30 +174,44 @@ def _solve_while_cheaper(
     problem: Problem, solver: Solver, watch: "_Watch", minutes: Iterator[float]
 ) -> bool:
     """Go on with the full solver until a recession would cost less; false if the flood ends."""
-    work_per_min = solver.cell_steps / watch.minute
-    while work_per_min < recession_work(watch.depth_m) / _age_min(problem, watch):
+    work_per_min, cell_m = solver.cell_steps / watch.minute, problem.basin.cell_m
+    # A recession takes short steps in a pool that fills, or that swings as it takes over.
+    swing_m_s = math.inf if problem.is_fed else 0.0
+    while work_per_min < recession_work(
+        watch.depth_m, cell_m, _age_min(problem, watch) * 60, swing_m_s
+    ):
         if (minute := next(minutes, None)) is None:
             return False
         before = solver.cell_steps
-        solver.advance((minute - watch.minute) * 60)
+        solver.advance((minute - watch.minute) * 60 - GLANCE_S * problem.is_fed)
+        if problem.is_fed:
+            swing_m_s = _glance(solver)
         work_per_min = (solver.cell_steps - before) / (minute - watch.minute)
         watch.read(minute, solver.depth_m, solver.speed_m_s)
     return True
 
 
+def _glance(solver: Solver) -> float:
+    """Move on a little. Return how fast the pools rise, or fall by more than their drains take."""
+    before_m = solver.depth_m
+    solver.advance(GLANCE_S)
+    rise_m_s = (solver.depth_m - before_m) / GLANCE_S
+    swing_m_s = np.maximum(rise_m_s, -rise_m_s - solver.basin.drains_mm_h / 3.6e6).clip(0)
+    return float(swing_m_s.sum(where=before_m > POOL_M) / max((before_m > POOL_M).sum(), 1))
+
+
 def _falling_minutes(problem: Problem, watch: "_Watch") -> Iterator[float]:
     """When to read next, ever less often, until the water has gone or settled."""
     last_min = watch.minute + LONGEST_MIN
-    fed = any(source.flow_m3_s.values[-1] for source in problem.basin.sources)
     recent = deque([(watch.minute, watch.depth_m)], ROCKING_READINGS)
-    while (fed or watch.depth_m.max() > GONE_M) and watch.minute < last_min:
+    while (problem.is_fed or watch.depth_m.max() > GONE_M) and watch.minute < last_min:
         report("Following the water down")
         age_min, before_min = _age_min(problem, watch), watch.minute
         readings = age_min / READINGS_PER_AGE[age_min > MANY_DAYS_MIN] // READING_MIN
         readings = 1 if before_min < CLOSELY_READ_MIN else max(readings, 1)
         yield (before_min // READING_MIN + readings) * READING_MIN
         recent.append((watch.minute, watch.depth_m))
-        if _has_settled([at for at, _ in recent], [depth_m for _, depth_m in recent], fed):
+        if _has_settled([at for at, _ in recent], [depth_m for _, depth_m in recent], problem.is_fed):
             return
 
 

@@ -8,7 +8,7 @@ from scipy import ndimage
 from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.water.recession.layout import choose, list_faces
 from gisplan.water.recession.lifts import Lifts, flat
-from gisplan.water.recession.scheme import FILM_M, Cells, Faces, Weirs, recede
+from gisplan.water.recession.scheme import FILM_M, PUSH, Cells, Faces, Weirs, recede
 from gisplan.water.solver.basin import Basin
 from gisplan.water.solver.scheme import PUDDLE_M
 from gisplan.water.solver.stepping import smoothing_rate
@@ -28,13 +28,18 @@ FILLING_M = 0.005
 FEED_M, CROSSED, LEVEL_M = 0.5, 0.25, 0.002
 REGAIN = 2  # a step that either rule has cut grows back as this power of the flood's age
 WAVE_M_S = 3  # of a real wave in a metre of water: shorter steps than its own gain nothing
-SLOSHING_M_S = 1e-6  # a mean rise and fall that is faster than this is a swing
-WORK_PER_WET_CELL = 8000  # measured: about 400 steps, each as dear as 20 of the full solver's
+# A pool open at one end swings through this many radians in a step for each cell across it.
+SWING_PER_CROSSING, MOST_DAMPING = math.pi / 2 * math.sqrt(PUSH), 0.6
+STEPS_PER_AGE, WORK_PER_STEP = 400, 20  # measured; one of the full solver's steps costs 1
 
 
-def recession_work(depth_m: FloatArray) -> float:
-    """What it costs for that water to age by a factor of e, in the full solver's cell steps."""
-    return WORK_PER_WET_CELL * int(np.count_nonzero(depth_m > FILM_M))
+def recession_work(depth_m: FloatArray, cell_m: float, age_s: float, rise_m_s: float) -> float:
+    """What a minute of that water would cost, in the full solver's cell steps."""
+    step_s = age_s / STEPS_PER_AGE
+    if rise_m_s > 0:
+        pool_cells = math.sqrt(max(np.count_nonzero(depth_m > POOL_M), 1))
+        step_s = min(step_s, max(FILLING_M / pool_cells / rise_m_s, cell_m / WAVE_M_S))
+    return WORK_PER_STEP * int(np.count_nonzero(depth_m > FILM_M)) * 60 / step_s
 
 
 class Recession:
@@ -75,7 +80,7 @@ class Recession:
         self._chosen = np.zeros(len(self._flow_m2_s), bool)
         self._measured_s = self._pool_cells = 0.0
         self._crest_faces, self._crest_sills_m, self._crest_widths = self._crests()
-        self._calm_s, self._rise_m_s, self._has_risen = math.inf, 0.0, False
+        self._calm_s, self._mean_m2_s = math.inf, self._flow_m2_s.copy()
         self.lifts = Lifts(basin)
         self._block_steps = LIFTING_BLOCK_STEPS if len(self.lifts.cells) else BLOCK_STEPS
 
@@ -121,7 +126,6 @@ class Recession:
             deepest_m = float(cells.depth_m.max(initial=0))
             mixing = smoothing_rate(deepest_m, cell_m) * step_s
             steps = recede(cells, faces, self._weirs(), steps, step_s / cell_m, cell_m, mixing)
-            passing_m = (fed_m + cells.left_m @ cells.land / steps) / max(len(wet), 1)
             self.outflow_m3 += self.lifts.settle(cells, steps) * cell_m**2
             self._scatter(cells, faces, step_s)
             self.inflow_m3 += float(fed_m * steps) * cell_m**2
@@ -132,22 +136,22 @@ class Recession:
             # Inertia that came and went with each swing of a pool would pump it ever higher.
             regained_s = self._calm_s * (1 + steps * step_s / self.age_s) ** REGAIN
             self._calm_s = min(max(calm_s, cell_m / WAVE_M_S), regained_s)
-            self._stop_sloshing(rise_m / step_s, passing_m / step_s)
+            if self.basin.raised is not None:
+                self._damp_swings(cells, faces, steps)
             self.age_s += steps * step_s
             self.steps += steps
 
-    def _stop_sloshing(self, rise_m_s: float, passing_m_s: float) -> None:
-        """Stop water that has overshot a held level, as its ebb passes through that level.
+    def _damp_swings(self, cells: Cells, faces: Faces, steps: int) -> None:
+        """Draw the flows in pools towards their own running means, which spares a steady flow.
 
-        Friction hardly slows a deep pool, and steps stay short for as long as it swings. At its
-        fastest all its energy is in its flow, so none is left (kinetic damping). That also stops
-        what is `passing` from inflows, or to drains and pumps, which starts a swing of that size.
+        Friction hardly slows a deep pool that swings about a held level, and growing inertia makes
+        the swing higher. This is selective frequency damping (Akervik et al. 2006).
         """
-        before_m_s, self._rise_m_s = self._rise_m_s, rise_m_s
-        least_m_s = SLOSHING_M_S + 2 * passing_m_s
-        self._has_risen |= rise_m_s > SLOSHING_M_S and self.basin.raised is not None
-        if self._has_risen and before_m_s < min(rise_m_s, -least_m_s):
-            self._flow_m2_s[self._faces], self._has_risen = 0, False
+        share = min(steps / self._pool_cells * SWING_PER_CROSSING, MOST_DAMPING)
+        flow, mean = self._flow_m2_s[self._faces], self._mean_m2_s[self._faces]
+        swing = (flow - mean) * (cells.depth_m[faces.high] - faces.sill_m > POOL_M)
+        self._mean_m2_s[self._faces] = flow - swing * (1 - share / 2)
+        self._flow_m2_s[self._faces] = flow - swing * share
 
     def _crests(self) -> tuple[IntArray, FloatArray, FloatArray]:
         """The faces with a crest, and their figures as in `Weirs`. Every breach is fully open."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.water.solver.basin import Basin, beyond
-from gisplan.water.solver.scheme import FACE_SHARE, GRAVITY
+from gisplan.water.solver.scheme import FACE_SHARE, GRAVITY, LEAST_LOSS_M
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +79,9 @@ def face_flows(
         face = basin.crests.rows[at], basin.crests.columns[at]
         here_m, there_m = surface_m[face], surface_beyond_m[face]
         sills = crest_sills(basin, int(at), sill_m[face], water.seconds)
-        onward = sum(width * weir_flow(here_m - top_m, there_m - top_m) for top_m, width in sills)
-        back = sum(width * weir_flow(there_m - top_m, here_m - top_m) for top_m, width in sills)
+        per_m = GRAVITY * depth_m[face] * seconds / basin.cell_m
+        onward = crest_limit(sills, here_m, there_m, q[face], per_m)
+        back = crest_limit(sills, there_m, here_m, -q[face], per_m)
         forward[face], backward[face] = min(forward[face], onward), min(backward[face], back)
     return np.asarray(np.clip(flow, -backward, forward))
 
@@ -100,6 +101,22 @@ def crest_sills(basin: Basin, at: int, ground_m: float, now_s: float) -> list[tu
                 sunk_m = done * (crest_m - np.clip(floor_m, ground_m, crest_m))
                 return [(crest_m, width - gap), (crest_m - sunk_m, gap)]
     return [(crest_m, width)]
+
+
+def crest_limit(
+    sills: list[tuple[float, float]], head_m: float, tail_m: float, last: float, per_m: float
+) -> float:
+    """The most that passes in a step. Each metre of fall would add `per_m` to the `last` flow.
+
+    A drowned weir's flow hangs on millimetres of fall, and as a plain limit would chatter. So it
+    acts as friction, which leads to the same steady flow.
+    """
+    loss_m, lowest_m = max(head_m - tail_m, LEAST_LOSS_M), sills[-1][0]
+    steady = sum(part * weir_flow(head_m - top, head_m - top - loss_m) for top, part in sills)
+    if not steady or tail_m - lowest_m <= 2 / 3 * (head_m - lowest_m):
+        return steady
+    driven = max(last + per_m * (head_m - tail_m), 0)
+    return float(2 * driven / (1 + np.sqrt(1 + 4 * per_m * loss_m * driven / steady**2)))
 
 
 def weir_flow(head_m: float, tail_m: float, opening_m: float = np.inf) -> float:

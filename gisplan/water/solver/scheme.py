@@ -8,7 +8,7 @@ rise in the bed, which leaves it no depth.
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,7 @@ ROOT_G = GRAVITY**0.5
 FACE_SHARE = 0.25  # of a cell's water that may leave through one face in a step
 MOST_SMOOTHING = 0.4  # of a flow, that is replaced by its neighbours' at once
 OVERTOPPED_M = 0.001  # of water above a crest
+LEAST_LOSS_M = 1e-4  # of head, at which a drowned weir's resistance is taken
 PUDDLE_M = 0.03  # so little water beside a crest is rain, and does not stand against it
 
 # Water is still where it is this thin or this level, and flows no faster than these allow.
@@ -65,7 +66,7 @@ CREST = np.dtype(
     [*PLACE, ("beyond", np.uint64), ("south", int), ("rise_m", float),
      ("height_m", float), ("width", float),
      ("gap_width", float), ("gap_floor_m", float), ("gap_start_s", float), ("gap_opens_s", float),
-     ("head_m", float), ("overtopped_s", float)]
+     ("head_m", float), ("overtopped_s", float), ("last", float)]
 )  # fmt: skip
 INTAKE = np.dtype(
     [*PLACE, ("pump_m_s", float), ("gate_width", float), ("gate_height_m", float),
@@ -280,9 +281,14 @@ def _weir_flow(head_m: float, tail_m: float, opening_m: float) -> float:
 
 
 @inlined
-def _hold_crest(f: FloatArray, odd: int, crest: np.void, now_s: float) -> None:
+def _crest_face(crest: np.void, south: int) -> Any:
+    return crest["cell"] + np.uint64(south if crest["south"] else EAST)
+
+
+@inlined
+def _hold_crest(f: FloatArray, odd: int, crest: np.void, step: Step, now_s: float) -> None:
     """Hold a face's new flow to what passes over its crest and through its breach."""
-    face = crest["cell"] + np.uint64(SOUTH_NEXT - odd * WIDTH if crest["south"] else EAST)
+    face = _crest_face(crest, SOUTH_NEXT - odd * WIDTH)
     height_m, rise_m = crest["height_m"], crest["rise_m"]
     h, h_beyond = f[crest["cell"]], f[crest["beyond"]]
     here_m, there_m = h - height_m, h_beyond + rise_m - height_m
@@ -292,12 +298,20 @@ def _hold_crest(f: FloatArray, odd: int, crest: np.void, now_s: float) -> None:
         crest["head_m"] = max(crest["head_m"], there_m)
     if crest["head_m"] > OVERTOPPED_M:
         crest["overtopped_s"] = min(crest["overtopped_s"], now_s)
-    head_m, tail_m = (here_m, there_m) if f[face] > 0 else (there_m, here_m)
-    most = (crest["width"] - crest["gap_width"]) * _weir_flow(head_m, tail_m, np.inf)
+    way = 1.0 if f[face] > 0 else -1.0
+    head_m, tail_m = (here_m, there_m) if way > 0 else (there_m, here_m)
+    loss_m = max(head_m - tail_m, LEAST_LOSS_M)
+    most = (crest["width"] - crest["gap_width"]) * _weir_flow(head_m, head_m - loss_m, np.inf)
+    drowned = tail_m > 2 / 3 * head_m
     if crest["gap_width"] > 0:
         done = min(max((now_s - crest["gap_start_s"]) / crest["gap_opens_s"], 0.0), 1.0)
         sunk_m = done * (height_m - crest["gap_floor_m"])
-        most += crest["gap_width"] * _weir_flow(head_m + sunk_m, tail_m + sunk_m, np.inf)
+        most += crest["gap_width"] * _weir_flow(head_m + sunk_m, head_m + sunk_m - loss_m, np.inf)
+        drowned = tail_m + sunk_m > 2 / 3 * (head_m + sunk_m)
+    if drowned and most > 0:
+        push = (head_m + height_m - max(rise_m, 0.0)) * step.per_cell
+        driven = max(way * crest["last"] + push * (head_m - tail_m), 0.0)
+        most = 2 * driven / (1 + math.sqrt(1 + 4 * push * loss_m * driven / most**2))
     f[face] = min(max(f[face], -most), most)
 
 
@@ -379,14 +393,16 @@ def _step_band(
     first, end = starts[MOVING, north], starts[MOVING, south]
     if first == end:
         return
+    since, until = shift // LINE + band[0] * lines, shift // LINE + band[1] * lines
+    for at in range(crest_starts[since], crest_starts[until]):
+        crests[at]["last"] = f[_crest_face(crests[at], SOUTH + odd * WIDTH)]
     if starts[odd * QUICK, north] < starts[odd * QUICK, south]:
         due = starts[odd * QUICK, north], starts[odd * QUICK, south]
         _flow_lines(f, row, plan, due[0], due[1], shift, odd, step)
-    since, until = shift // LINE + band[0] * lines, shift // LINE + band[1] * lines
     now_s = step.start_s + done * step.seconds
     for at in range(crest_starts[since], crest_starts[until]):
         if moving[crests[at]["line"]]:
-            _hold_crest(f, odd, crests[at], now_s)
+            _hold_crest(f, odd, crests[at], step, now_s)
     for at in range(first, end):  # a loop of its own lets the CPU overlap more of the flows
         line = listed[np.uint64(at)]
         prefetch(f, shift + np.int64(listed[np.uint64(ahead[0] + at - first)]) * LINE + ahead[1])
