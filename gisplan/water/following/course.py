@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.progress import report
 from gisplan.water.depths.readings import Probes, Readings
 from gisplan.water.following.recorder import Recorder
@@ -41,6 +41,7 @@ HEAD_START_MIN = 90  # the age of a recession when a long storm ends; half of a 
 GONE_M = 0.02
 SETTLED_M, SETTLED_MIN = 0.002, 180  # water that moves less than this, in at least this long
 ROCKING_M, ROCKING_READINGS = 0.03, 7  # or that only rocks, within this, over this many readings
+ROCKING_MIN = 12 * 60  # readings that span less than this allow a ripple in proportion
 FED_SETTLED_MIN = 60
 GLANCE_S = 30  # over which the rise of fed water is taken; much shorter than a pool's swing
 FLICKERING_SHARE = 0.005  # of the wet cells, which never come to rest at the edge of a current
@@ -211,12 +212,14 @@ def _falling_minutes(problem: Problem, watch: "_Watch") -> Iterator[float]:
         readings = 1 if before_min < CLOSELY_READ_MIN else max(readings, 1)
         yield (before_min // READING_MIN + readings) * READING_MIN
         recent.append((watch.minute, watch.depth_m))
-        if _has_settled([at for at, _ in recent], [depth_m for _, depth_m in recent], problem.is_fed):
+        if _has_settled(
+            [at for at, _ in recent], [depth_m for _, depth_m in recent], problem.is_fed
+        ):
             return
 
 
 def _has_settled(minutes: list[float], recent_m: list[FloatArray], fed: bool) -> bool:
-    """Whether all water stands still, or only rocks: it has turned twice, and gone nowhere.
+    """Whether all water stands still, or only rocks.
 
     Steps stay short in a current that is fed, so it would be dear to wait for readings that are
     hours apart. There an hour is enough, at the same rate.
@@ -226,14 +229,21 @@ def _has_settled(minutes: list[float], recent_m: list[FloatArray], fed: bool) ->
     elif fed and (before := bisect(minutes, minutes[-1] - FED_SETTLED_MIN)):
         share = min((minutes[-1] - minutes[before - 1]) / SETTLED_MIN, 1)
         moving = np.abs(recent_m[-1] - recent_m[before - 1]) >= SETTLED_M * share
+        ripple_m = ROCKING_M * min((minutes[-1] - minutes[0]) / ROCKING_MIN, 1)
+        moving[moving] = ~_only_rocks(recent_m, moving, ripple_m)
         if moving.sum() > FLICKERING_SHARE * np.count_nonzero(recent_m[-1]):
             return False
         moving &= recent_m[-1] > ROCKING_M
     else:
         return False
-    depths_m = np.array([depth_m[moving] for depth_m in recent_m])
+    return bool(_only_rocks(recent_m, moving, ROCKING_M).all())
+
+
+def _only_rocks(recent_m: list[FloatArray], cells: BoolArray, within_m: float) -> BoolArray:
+    """For each of those cells, whether its water has turned twice, and gone nowhere."""
+    depths_m = np.array([depth_m[cells] for depth_m in recent_m])
     turns = np.diff(np.diff(depths_m, axis=0) > 0, axis=0).sum(axis=0)
-    return bool(((turns >= 2) & (np.ptp(depths_m, axis=0) < ROCKING_M)).all())
+    return np.asarray((turns >= 2) & (np.ptp(depths_m, axis=0) < within_m))
 
 
 def _age_min(problem: Problem, watch: "_Watch") -> float:

@@ -37,7 +37,7 @@ def recession_work(depth_m: FloatArray, cell_m: float, age_s: float, rise_m_s: f
     """What a minute of that water would cost, in the full solver's cell steps."""
     step_s = age_s / STEPS_PER_AGE
     if rise_m_s > 0:
-        pool_cells = math.sqrt(max(np.count_nonzero(depth_m > POOL_M), 1))
+        pool_cells = math.sqrt(np.count_nonzero(depth_m > POOL_M) or 1)
         step_s = min(step_s, max(FILLING_M / pool_cells / rise_m_s, cell_m / WAVE_M_S))
     return WORK_PER_STEP * int(np.count_nonzero(depth_m > FILM_M)) * 60 / step_s
 

@@ -114,7 +114,7 @@ def _choose(
     woken: IntArray,
     plan: WorkList,
     creep_m_s: float,
-) -> tuple[int, float, float, float]:
+) -> tuple[int, bool, float, float, float]:
     """Fill in `plan` and clear `woken`. A line that stops moving rests for a block first."""
     _, deepest_m, faces_m, speed_m_s, uneven, flowing, _, draining = survey
     flags, _, starts, listed = plan
@@ -139,7 +139,7 @@ def _choose(
         flags[i] = moving[i]
     _list_lines(moving, plan, MOVING)
     _list_lines(resting, plan, RESTING)
-    count, deepest, faces, speed = np.int64(starts[MOVING, -1]), 0.0, 0.0, 0.0
+    count, deepest, faces, speed = int(starts[MOVING, -1]), 0.0, 0.0, 0.0
     for line in listed[:count]:
         deepest, faces = max(deepest, deepest_m[line]), max(faces, faces_m[line])
         speed = max(speed, speed_m_s[line])

@@ -220,23 +220,29 @@ def _start_line(
 
 
 @inlined
+def _place(line: int, shift: int) -> int:
+    """Where a line of the grid is in `f`. `shift` is where the grid's first would be."""
+    return shift + line * LINE
+
+
+@inlined
 def _flow_lines(
     f: FloatArray, row: int, plan: WorkList, first: int, end: int, shift: int, odd: int, step: Step
 ) -> None:
     """Give some listed lines their next flows, in place. The rows to their north have moved.
 
-    `row` is the length of a row in `f`, and `shift` where the grid's first line would be in it.
-    Each line is started while the slow divisions of the one before are under way.
+    `row` is the length of a row in `f`. Each line is started while the slow divisions of the one
+    before are under way.
     """
     south_now, south_next = SOUTH + odd * WIDTH, SOUTH_NEXT - odd * WIDTH
     moving, calm, _, listed = plan
     line, down = listed[np.uint64(first)], np.uint64(row // LINE)
-    i = shift + np.int64(line) * LINE
+    i = _place(line, shift)
     before = load(f, i - LINE + EAST)
     east, south = _start_line(f, row, i, south_now, before, step.paces[calm[line]])
     for at in range(first + 1, end):
         coming = listed[np.uint64(at)]
-        j = shift + np.int64(coming) * LINE
+        j = _place(coming, shift)
         before = load(f, j - LINE + EAST)
         store(f, i + EAST, _finish_face(east) * east_of(spread(1.0), moving[line + ONE]))
         store(f, i + south_next, _finish_face(south) * moving[line + down])
@@ -308,8 +314,8 @@ def _hold_crest(f: FloatArray, odd: int, crest: np.void, step: Step, now_s: floa
         sunk_m = done * (height_m - crest["gap_floor_m"])
         most += crest["gap_width"] * _weir_flow(head_m + sunk_m, head_m + sunk_m - loss_m, np.inf)
         drowned = tail_m + sunk_m > 2 / 3 * (head_m + sunk_m)
-    if drowned and most > 0:
-        push = (head_m + height_m - max(rise_m, 0.0)) * step.per_cell
+    if drowned and most > 0:  # it acts as friction: see `reference.crest_limit`
+        push = (max(head_m, tail_m) + height_m - max(rise_m, 0.0)) * step.per_cell
         driven = max(way * crest["last"] + push * (head_m - tail_m), 0.0)
         most = 2 * driven / (1 + math.sqrt(1 + 4 * push * loss_m * driven / most**2))
     f[face] = min(max(f[face], -most), most)
@@ -405,8 +411,8 @@ def _step_band(
             _hold_crest(f, odd, crests[at], step, now_s)
     for at in range(first, end):  # a loop of its own lets the CPU overlap more of the flows
         line = listed[np.uint64(at)]
-        prefetch(f, shift + np.int64(listed[np.uint64(ahead[0] + at - first)]) * LINE + ahead[1])
-        _fill_line(f, row, shift + np.int64(line) * LINE, odd, calm[line], step)
+        prefetch(f, _place(listed[np.uint64(ahead[0] + at - first)], shift) + ahead[1])
+        _fill_line(f, row, _place(line, shift), odd, calm[line], step)
     for at in range(intake_starts[since], intake_starts[until]):
         if moving[intakes[at]["line"]]:
             _draw_intake(f, intakes[at], step, now_s)
@@ -432,7 +438,7 @@ def _sweep(
     count = np.int64(starts[MOVING, end]) - starts[MOVING, top]
     band = min(BAND_LINES * (end - top) // max(count, 1) + 1, MOST_BAND_ROWS)
     for front in range(top, end + end_step - first_step, band):
-        coming = np.int64(starts[MOVING, min(front + band + 1, end)])
+        coming = starts[MOVING, min(front + band + 1, end)]
         for done in range(first_step, end_step):
             # Only rows that can still affect the strip's own are worth moving.
             north, reach = front - (done - first_step), len(levels_m) - done
@@ -444,8 +450,7 @@ def _sweep(
         north, south = max(north, own_top), min(north + band, own_end)
         for state in range(RESTING + 1 if surveying and north < south else 0):
             for at in range(starts[state, north], starts[state, south]):
-                line = np.int64(plan.listed[at])
-                _survey_line(f, row, shift + line * LINE, survey, line)
+                _survey_line(f, row, _place(plan.listed[at], shift), survey, plan.listed[at])
 
 
 @kernel
@@ -463,7 +468,7 @@ def advance_strip(
     shift = above * layout.lines * LINE
     rows = top + 1, own_top, own_end, end - 1, shift
     for at in range(plan.starts[RESTING, top + 1], plan.starts[RESTING, end - 1]):
-        _rest_line(f, shift + np.int64(plan.listed[at]) * LINE, steps * step.seconds)
+        _rest_line(f, _place(plan.listed[at], shift), steps * step.seconds)
     sweeps = max(1, min(steps // 4, -(-steps * layout.lines // SWEEP_LINES)))
     for sweep in range(sweeps):
         first, last = sweep * steps // sweeps, (sweep + 1) * steps // sweeps

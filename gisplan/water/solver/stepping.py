@@ -5,11 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 
 from gisplan.arrays import FloatArray, IntArray
-from gisplan.water.hazard import hazard_class
 from gisplan.water.solver import scheme
 from gisplan.water.solver.activity import Activity
 from gisplan.water.solver.basin import FACES, Basin
@@ -101,11 +99,6 @@ class Solver:
     def peak_flow_m2_s(self) -> FloatArray:
         """The greatest product of depth and speed at one moment."""
         return self._speeds(scheme.PEAK_FLOW)
-
-    @property
-    def peak_hazard(self) -> NDArray[np.uint8]:
-        """The worst hazard class at any one moment, 1 to 6; 0 where no water has been."""
-        return hazard_class(self.peak_m, self.peak_speed_m_s, self.peak_flow_m2_s)
 
     @property
     def overtopped_min(self) -> FloatArray:

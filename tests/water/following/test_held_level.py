@@ -49,14 +49,14 @@ def above_the_sea_m(basin, depth_m):
     return np.where(depth_m > 0.01, basin.bed_m + depth_m - SEA_M, -SEA_M).max()
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3, 4, 5, 6, 7])
+@pytest.mark.parametrize("seed", [1, 2, 3, 4, 5, 6, 7, 15, 19])
 def test_no_water_stands_above_the_sea_and_the_flood_ends_once_it_has_settled(seed):
     basin = polder(seed)
     dry = np.zeros(basin.land.shape, np.float32)
     course = follow(
         Problem(basin, np.zeros(1), dry[:1, :1], dry.astype(int), dry, Probes.on_no_street(1))
     )
-    assert above_the_sea_m(basin, course.rasters.peak_depth_m) < 0.15  # a breach's own surge
+    assert above_the_sea_m(basin, course.rasters.peak_depth_m) < 0.06  # the pool's own swing
     assert above_the_sea_m(basin, course.rasters.depth_m(np.inf)) < 0.03
     assert course.end_min < 7 * DAY_MIN
 

@@ -67,3 +67,12 @@ def test_a_level_that_creeps_up_is_followed():
     with Solver(basin, depth_m=np.full((8, 150), 0.5)) as solver:
         solver.advance(2 * 86400)
     assert solver.depth_m[:, 2:] == pytest.approx(0.53, abs=0.003)
+
+
+def test_calm_water_beside_a_deep_pit_floods_as_if_it_took_every_step():
+    pit = np.hypot(X - 400, Y - 300) < 60
+    basin = open_basin(HILLS_M - 6 * pit, 20, 0.05)
+    skipping, whole = both_ways(basin, [(1800, 80)], 6.0 * pit)
+    assert skipping._activity.plan.calm.mean() > 0.25
+    assert skipping.peak_m == pytest.approx(whole.peak_m, abs=0.01)
+    assert skipping.stored_m3 == pytest.approx(whole.stored_m3, rel=1e-3)

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import water_cases as cases
+from gisplan.water.hazard import hazard_class
 from gisplan.water.solver.basin import Basin, InflowCells, open_basin
 from gisplan.water.solver.stepping import Solver
 from gisplan.water.solver.structures import Breach, Crests, Gate, Pump
@@ -74,7 +75,7 @@ def test_flow_across_the_grid_has_mannings_depth_speed_and_hazard():
     with Solver(open_basin(bed_m, 10, 0.06), depth_m=np.full(bed_m.shape, depth_m)) as solver:
         solver.advance(100)  # before the edges make themselves felt
     assert solver.peak_speed_m_s[55, 55] == pytest.approx(depth_m ** (2 / 3) / 0.6, rel=0.005)
-    assert solver.peak_hazard[55, 55] == 2
+    assert hazard_class(solver.peak_m, solver.peak_speed_m_s, solver.peak_flow_m2_s)[55, 55] == 2
 
 
 def test_water_poured_on_a_plain_spreads_round():

@@ -87,3 +87,13 @@ def test_a_gate_lets_water_out_at_low_tide_and_none_in_at_high():
     assert solver.depth_m[:, 1:] == pytest.approx(0.4, abs=0.02)
     assert solver.inflow_m3 == pytest.approx(0, abs=2.1 * 500 + 1)  # only the sea's own cells
     assert solver.gated_m3 == pytest.approx([9500 - solver.stored_m3], rel=1e-5)
+
+
+def test_a_drowned_breach_passes_a_steady_flow_without_chattering():
+    breach = Breach(np.array([2]), width_m=10, start_min=0, duration_min=1)
+    basin = replace(polder(steady(2), breaches=(breach,)), drains_mm_h=4000.0)
+    with Solver(basin, depth_m=np.full((5, 20), 2.0)) as solver:
+        solver.advance(2 * 3600)
+        behind_m = [solver.advance(7) or solver.depth_m[2, 1] for _ in range(20)]
+    flow_m2_s = 95 * 100 * 4 / 3600 / 10
+    assert 2 - np.array(behind_m) == pytest.approx((flow_m2_s / 2) ** 2 / 2 / 9.81, rel=0.1)
