@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -162,13 +163,18 @@ def test_flood_maps_count_once_each_and_give_no_times(gisplan, planted, tmp_path
     assert not any("River and coastal" in line for line in summary["assumptions"])
 
 
-def test_rain_that_floods_nothing_makes_an_empty_plan(gisplan, planted):
+def test_rain_that_floods_nothing_makes_an_empty_plan_and_page_one_names_the_river(gisplan):
+    plain = shapely.Point(lon_lat(*HOLLOW)).buffer(0.003)
+    rivers = GeoDataFrame({"depth_100y_m": [2.5]}, geometry=[plain], crs=4326)
+    save_district(replace(planted_town(), rivers=rivers), Path("town.gpkg"))
     outcome = gisplan(
-        "assess", planted[0], "--storm=1mm/2h", "--storms=1", "--workers=1", "--out=out"
+        "assess", "town.gpkg", "--storm=1mm/2h", "--storms=1", "--workers=1", "--out=out"
     )
     assert outcome.code == 0
     assert "Nobody is in water" in outcome.out
     assert GeoDataFrame.from_file("out/results.gpkg", layer="plan").empty
+    for page in ("report.html", "papers/mayor.html"):
+        assert "This plan leaves out the river" in Path("out", page).read_text("utf-8")
 
 
 @pytest.mark.parametrize(
