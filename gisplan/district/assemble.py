@@ -188,7 +188,7 @@ def _corrected_streets(
     inputs: BuildInputs, hexes: pd.DataFrame, rules: Rules
 ) -> tuple[Corrected, Corrected, BuildRecord]:
     """The streets as they are mapped, the same with the corrections, and the record of both."""
-    grid, ways = inputs.grid, judge_tunnels(inputs.osm.streets, inputs.dem)
+    grid, ways = inputs.grid, judge_tunnels(inputs.osm.streets, inputs.osm.waterways, inputs.dem)
     streets = cut_streets(ways, grid, grid.with_margin(rules.land.street_margin_m), rules.land)
     joined = find_joined_ways(streets, ways)
     corrected = apply_corrections(inputs.corrections, streets, joined, hexes, grid, rules.fabrics)

@@ -129,6 +129,12 @@ def read_layer(path: Path, name: str) -> GeoDataFrame:
         layer = layer.rename(
             columns={each: each.lower() for each in layer if each.lower() in known}
         )
+    if not LAYERS.get(name, "Unknown").startswith(("Multi", "Unknown")):
+        # Many of a GIS's tools save each shape as a collection of one.
+        shapes = layer.geometry.to_numpy()
+        wrapped = shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT
+        wrapped &= shapely.get_num_geometries(shapes) == 1
+        layer.loc[wrapped, "geometry"] = shapely.get_geometry(shapes[wrapped], 0)
     return layer.to_crs(DEGREES) if layer.crs else layer.set_crs(DEGREES)
 
 

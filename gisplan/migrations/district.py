@@ -13,7 +13,7 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.arrays import BoolArray
-from gisplan.district.edits.layers import DERIVED_SITE_FIELDS, read_sites_layer
+from gisplan.district.edits.layers import DERIVED_SITE_FIELDS, SITE_FIELDS, read_sites_layer
 from gisplan.district.edits.merge import NO_MATCH, find_edits, match_rows
 from gisplan.district.edits.rework import rework
 from gisplan.district.hexes.grid import HexGrid
@@ -39,7 +39,7 @@ def from_format_1(stored: District, facts: dict[str, Any], path: Path) -> Distri
     _check_format_1(stored, facts)
     stored = replace(stored, terrain=_with_voids(path, stored.terrain))
     sites = read_sites_layer(stored.sites, path)
-    stale = _stale_sites(stored)
+    stale = _stale_sites(stored) | _retyped(stored.sites, sites)
     district = replace(stored, sites=sites if stale.any() else stored.sites)
     notes = [note for note in district.assumptions if note.key not in OUTDATED_NOTES]
     district = replace(
@@ -49,9 +49,12 @@ def from_format_1(stored: District, facts: dict[str, Any], path: Path) -> Distri
         assumptions=(*notes, message("district.homes_along_streets")),
         record=BuildRecord(pupils_from_sites=any(".pupils_" in note.key for note in notes)),
     )
-    if not stale.any():
-        return district
-    return rework(district, sites, sites[~stale], None)
+    built = sites[~stale]
+    if len(sites) != facts["rows"]["sites"] or was_written_since(path, "sites"):
+        built = pd.concat([built, _lost_schools(stored, sites)], ignore_index=True)
+    return (
+        rework(district, sites, built, None) if stale.any() or len(built) > len(sites) else district
+    )
 
 
 def sites_as_built(
@@ -115,6 +118,24 @@ def _stale_sites(district: District) -> BoolArray:
     here = grid.locate(points)
     in_hex = (here == hexes) | (np.append(streets["hex"], OFF_BOARD)[door] == hexes)
     return np.asarray(blank | ~at_door | ~in_hex | (here == OFF_BOARD))
+
+
+def _retyped(stored: GeoDataFrame, read: GeoDataFrame) -> BoolArray:
+    """Sites that are not stored as gisplan writes them, such as a "Shelter" or one with no name."""
+    typed = stored.reindex(columns=SITE_FIELDS)
+    same = (typed == read[SITE_FIELDS]) | (typed.isna() & read[SITE_FIELDS].isna())
+    same["name"] = typed["name"].notna()
+    return np.asarray(~same.all(axis=1) | (stored.geom_type != "Point"))
+
+
+def _lost_schools(district: District, sites: GeoDataFrame) -> GeoDataFrame:
+    """A school in each hex that has pupils and no school left, if pupils were put at schools."""
+    hexes = district.hexes
+    at_schools = any(note.key == "district.pupils_at_schools" for note in district.assumptions)
+    kept = district.sites.reindex(columns=["hex"])["hex"][sites["kind"] == "school"]
+    lost = hexes[(hexes["school_places"] > 0) & ~hexes.index.isin(kept) & at_schools]
+    schools = GeoDataFrame(geometry=shapely.centroid(lost.geometry.to_numpy()), crs=sites.crs)
+    return schools.assign(kind="school", name="", source="osm")
 
 
 def _homes_along_streets(district: District) -> GeoDataFrame:

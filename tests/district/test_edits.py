@@ -234,6 +234,29 @@ def test_edits_to_a_district_of_format_1_are_used_and_kept(town, old):
     assert pyogrio.read_dataframe(old, layer="homes_before_rebuild")["owner"].tolist() == ["Ana"]
 
 
+def test_layers_that_a_gis_saved_as_collections_of_one_are_unchanged(town, path):
+    for layer in ("sites", "streets"):
+        rows = pyogrio.read_dataframe(path, layer=layer)
+        pyogrio.write_dataframe(rows, path, layer=layer, promote_to_multi=True)
+    district = load_district(path)
+    assert {*district.sites.geom_type, *district.streets.geom_type} == {"Point", "LineString"}
+    assert district.fingerprint == town.fingerprint
+
+
+def test_own_fields_with_blanks_keep_their_types_through_a_rebuild(town, path):
+    own = {"beds": pd.Series([12], dtype="Int64"), "ramp": pd.Series([True], dtype="boolean")}
+    edit(path, "sites", lambda sites: sites.assign(**own))
+    rebuild(town, path)
+    assert pyogrio.read_info(path, layer="sites")["dtypes"][-2:].tolist() == ["int64", "bool"]
+
+
+def test_fields_typed_into_a_district_of_format_1_are_read_like_any_others(old):
+    typed = {"kind": "Refuge", "name": None, "capacity": 80.0}
+    edit(old, "sites", lambda sites: sites.assign(**typed))
+    sites = load_district(old).sites
+    assert set(zip(sites["kind"], sites["name"], strict=True)) == {("shelter", "")}
+
+
 def test_a_site_with_no_position_is_refused_by_its_row(path):
     add(path, "sites", None, kind="shelter")
     with pytest.raises(InputError, match=r"layer sites, row \d has no position"):

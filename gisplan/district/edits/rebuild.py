@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyogrio
 from geopandas import GeoDataFrame
@@ -21,7 +22,13 @@ from gisplan.district.edits.layers import (
     read_defences_layer,
     read_sites_layer,
 )
-from gisplan.district.edits.merge import find_edits, match_rows, merge_corrections, merge_rows
+from gisplan.district.edits.merge import (
+    MAY_BE_BLANK,
+    find_edits,
+    match_rows,
+    merge_corrections,
+    merge_rows,
+)
 from gisplan.district.fingerprint import column_digests
 from gisplan.district.model import District
 from gisplan.errors import InputError
@@ -67,7 +74,7 @@ def _read_earlier(path: Path, facts: dict[str, Any], forgotten: Sequence[str]) -
     for name in present & set(READERS):
         layer = store.read_layer(path, name)
         own = layer.columns.difference([*facts["columns"][name], "geometry"], sort=False)
-        layers[name] = READERS[name](layer, path).join(layer[own])
+        layers[name] = READERS[name](layer, path).join(_as_declared(layer[own], path, name))
     stored = [] if "corrections" in forgotten else facts["corrections"]
     listed = stored
     if "corrections" not in forgotten and facts["format"] > 1:
@@ -80,6 +87,13 @@ def _read_earlier(path: Path, facts: dict[str, Any], forgotten: Sequence[str]) -
     kept = tuple(replace(each, kept=True) for each in corrections)
     listed_before = tuple(map(Correction.from_json, listed))
     return Earlier(path, facts, layers, listed_before, kept, tuple(forgotten))
+
+
+def _as_declared(fields: pd.DataFrame, path: Path, layer: str) -> pd.DataFrame:
+    """Whole numbers and yes-or-no fields in their own types: blanks make them read as floats."""
+    info = pyogrio.read_info(path, layer=layer)
+    kinds = {n: np.dtype(t).kind for n, t in zip(info["fields"], info["dtypes"], strict=True)}
+    return fields.astype({n: MAY_BE_BLANK[kinds[n]] for n in fields if kinds[n] in MAY_BE_BLANK})
 
 
 def corrections_to_apply(

@@ -19,32 +19,38 @@ HILL_M = 15.0
 SAMPLE_M = 10.0
 
 
-def judge_tunnels(ways: GeoDataFrame, dem: Raster) -> GeoDataFrame:
+def judge_tunnels(ways: GeoDataFrame, waterways: GeoDataFrame, dem: Raster) -> GeoDataFrame:
     """OSM's streets, with `structure` and `tunnel` put right where the DEM settles them."""
     ways, buried = ways.copy(), ways["buried"].to_numpy()
     outside = ways.loc[~buried, ["u", "v"]].to_numpy()
+    rivers = waterways.geometry[waterways["kind"].isin(["river", "canal"]) & ~waterways["culvert"]]
     stretch = pd.Series(networks(ways, buried), ways.index)[buried]
     for rows in stretch.groupby(stretch).groups.values():
         tunnel = ways.loc[rows]
         lines = tunnel.geometry.to_numpy()
         ends = shapely.get_point(lines[:, None], [0, -1])
         mouths = shapely.get_coordinates(ends[np.isin(tunnel[["u", "v"]], outside)])
-        cover_m = _cover_m(lines, np.unique(mouths, axis=0), dem)
+        mouths = np.unique(mouths, axis=0)
+        cover_m = _cover_m(shapely.segmentize(lines, SAMPLE_M / METRES_PER_DEGREE), mouths, dem)
+        line, river = rivers.sindex.query(lines, "crosses")
+        crossings = shapely.intersection(lines[line], rivers.to_numpy()[river])
+        # It must dip to pass under a low river, whatever stands on the banks.
+        dips = cover_m < HEADROOM_M or _cover_m(crossings, mouths, dem) < HEADROOM_M
         length_m = sum(map(EARTH.geometry_length, lines))
-        if cover_m > HILL_M:
+        if cover_m > HILL_M and not dips:
             ways.loc[rows, ["structure", "tunnel"]] = "road", True
-        elif cover_m < HEADROOM_M and length_m > SURELY_UNDERPASS_M:
+        elif dips and length_m > SURELY_UNDERPASS_M:
             ways.loc[rows, "structure"] = "underpass"
             # Water gets into a long one at its mouths, whatever stands on the ground above it.
             ways.loc[rows, "tunnel"] |= length_m > LONGEST_UNDERPASS_M
     return ways
 
 
-def _cover_m(lines: np.ndarray, mouths: FloatArray, dem: Raster) -> float:
-    """The most ground above the line between the mouths. NaN if their heights are unknown."""
-    along = shapely.get_coordinates(shapely.segmentize(lines, SAMPLE_M / METRES_PER_DEGREE))
+def _cover_m(shapes: np.ndarray, mouths: FloatArray, dem: Raster) -> float:
+    """The most ground above the line between the mouths, at those vertices. NaN if unknown."""
+    along = shapely.get_coordinates(shapes)
     mouth_m, ground_m = dem.at(mouths), dem.at(along)
-    if not len(mouths) or np.isnan(mouth_m).any():
+    if not len(mouths) or np.isnan(mouth_m).any() or np.isnan(ground_m).all():
         return np.nan
     # Weights by inverse distance give that line, and serve for any number of mouths.
     nearness = 1 / np.linalg.norm(along[:, None] - mouths, axis=2).clip(1e-9)

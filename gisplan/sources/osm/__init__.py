@@ -1,7 +1,7 @@
 """Read an OpenStreetMap file into streets, buildings, land, water, defences and amenities.
 
 Start at `read_osm`. `scan` collects the objects, `tags` and `ways` say what their tags mean, and
-`streets`, `features` and `coast` turn them into tables.
+`stretches`, `streets`, `features` and `coast` turn them into tables.
 """
 
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Osm:
     water
         kind (sea, lake, river), name, area_m2 (before clipping).
     waterways
-        kind (river, canal, stream, drain, ditch), name, culvert, width_m.
+        kind (river, canal, stream, drain, ditch), name, culvert, below (on a lower layer), width_m.
     railways
         name, tunnel, bridge.
     defences, as lines

@@ -11,7 +11,7 @@ from gisplan.arrays import FloatArray
 from gisplan.sources.geometry.crs import DEGREES, Bounds, rough_area_m2
 from gisplan.sources.osm import tags as meaning
 from gisplan.sources.osm.scan import Feature
-from gisplan.sources.osm.tags import Tags, first_match, is_set, quantity
+from gisplan.sources.osm.tags import Tags, first_match, is_below, is_piped, is_set, quantity
 
 
 def buildings(areas: list[Feature]) -> GeoDataFrame:
@@ -47,11 +47,11 @@ def water(areas: list[Feature], seas: list[Any], bounds: Bounds) -> GeoDataFrame
 def waterways(lines: list[Feature]) -> GeoDataFrame:
     """Channels, drawn in the direction of flow."""
     rows = [
-        (kind, tags.get("name", ""), is_set(tags, "tunnel"), quantity(tags.get("width")), shape)
-        for _, tags, shape in lines
-        if (kind := tags.get("waterway")) in meaning.WATERWAYS
+        (kind, t.get("name", ""), is_piped(t), is_below(t), quantity(t.get("width")), shape)
+        for _, t, shape in lines
+        if (kind := t.get("waterway")) in meaning.WATERWAYS
     ]
-    return _table(rows, kind=str, name=str, culvert=bool, width_m=float)
+    return _table(rows, kind=str, name=str, culvert=bool, below=bool, width_m=float)
 
 
 def railways(lines: list[Feature]) -> GeoDataFrame:
@@ -94,7 +94,11 @@ def amenities(features: list[Feature], outlines: GeoDataFrame) -> GeoDataFrame:
     rows = []
     for osm_id, tags, shape in features:
         closed = any(tags.get(key) == "yes" for key in ("disused", "abandoned", "ruins"))
-        if not closed and (tag := first_match(tags, meaning.SITES)):
+        if (
+            not closed
+            and meaning.stands(tags, "building")
+            and (tag := first_match(tags, meaning.SITES))
+        ):
             kind, name = meaning.SITES[tag], tags.get("name", "")
             designated = tag in meaning.DESIGNATED
             rows.append((osm_id, kind, tag, name, meaning.site_capacity(tags), designated, shape))

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,9 +25,10 @@ from gisplan.sources.files.source import Source, reading
 from gisplan.sources.geometry.crs import Bounds, widen
 from gisplan.sources.osm import tags as meaning
 from gisplan.sources.osm.tags import Tags
-from gisplan.sources.osm.ways import is_ford, is_street, stopped_by
+from gisplan.sources.osm.ways import is_ford, is_over_culvert, is_street, stopped_by
 
 FORMATS = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2", b"\x00\x00": "pbf"}
+STREET_KEYS = ("highway", "barrier", "locked", "access", "ford", "tunnel", "culvert")
 INDEX_ON_DISK_ABOVE_MB = 300
 LARGEST_BUILDING_M = 1000
 SMALLER = "Give a smaller area with --bbox, or cut the file with `osmium extract`."
@@ -57,6 +59,7 @@ class Found:
     points: list[Feature] = field(default_factory=list)
     barriers: dict[int, tuple[str, ...]] = field(default_factory=dict)  # whom each node stops
     fords: set[int] = field(default_factory=set)  # nodes
+    culverts: set[int] = field(default_factory=set)  # nodes
     street_extent: Bounds | None = None  # of those outside the box, to say where they are
     open_water: int = 0  # water bodies whose outline the extract cuts
 
@@ -69,7 +72,7 @@ def scan(source: Source, bounds: Bounds | None) -> Found:
         scanner = _Scanner(source, bounds or (-180, -90, 180, 90))
         locations = osmium.NodeLocationsForWays(index)
         locations.ignore_errors()
-        tagged = osmium.filter.KeyFilter(*meaning.AREA_KEYS, "barrier", "ford", "highway")
+        tagged = osmium.filter.KeyFilter(*meaning.AREA_KEYS, *STREET_KEYS)
         first = osmium.FileProcessor(_file(source), osmium.osm.NODE | osmium.osm.RELATION)
         for item in first.with_filter(locations).with_filter(tagged):
             (scanner.node if isinstance(item, osmium.osm.Node) else scanner.relation)(item)
@@ -117,23 +120,25 @@ def _file(source: Source) -> Any:
 
 
 def _marked_deleted(source: Source) -> set[tuple[str, int]]:
-    """The objects that JOSM saved with `action="delete"`, which libosmium does not read."""
+    """The objects that JOSM saved with `action="delete"`, which libosmium does not read, and
+    those whose last version is not visible, which would leave an earlier one standing."""
     openers: dict[str, Any] = {"osm": open, "osm.gz": gzip.open, "osm.bz2": bz2.open}
     deleted: set[tuple[str, int]] = set()
     if (opener := openers.get(_format(source))) is None:
         return deleted
 
     def note(element: str, attributes: dict[str, str]) -> None:
-        if attributes.get("action") == "delete":
-            deleted.add((element, int(attributes["id"])))
+        if element in ("node", "way", "relation"):
+            gone = attributes.get("action") == "delete" or attributes.get("visible") == "false"
+            (deleted.add if gone else deleted.discard)((element, int(attributes["id"])))
 
     with opener(source.path, "rb") as file:
         # Parsing in Python is slow, so look for the word first.
         text = b""
-        while b"delete" not in text:
+        while b"delete" not in text and not re.search(rb"visible=.false", text):
             if not (chunk := file.read(1 << 22)):
                 return deleted
-            text = text[-8:] + chunk.replace(b"\x00", b"")
+            text = text[-16:] + chunk.replace(b"\x00", b"")
         file.seek(0)
         parser = expat.ParserCreate()
         parser.StartElementHandler = note
@@ -180,6 +185,8 @@ class _Scanner:
             self.found.barriers[node.id] = stopped
         if is_ford(tags):
             self.found.fords.add(node.id)
+        if is_over_culvert(tags):
+            self.found.culverts.add(node.id)
         if _within(node.location, self.bounds) and meaning.is_area(tags):
             self.found.points.append(Feature(node.id, tags, shapely.Point(node.lon, node.lat)))
 

@@ -1,9 +1,6 @@
 """Turn OSM ways into the edges of a simplified street graph."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import count, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +9,11 @@ from geopandas import GeoDataFrame, GeoSeries
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
-from gisplan.sources.geometry.crs import DEGREES, EARTH, sides_m
+from gisplan.arrays import BoolArray, IntArray, unroll
+from gisplan.sources.geometry.crs import DEGREES, sides_m
 from gisplan.sources.osm import ways as meaning
 from gisplan.sources.osm.scan import Found, Way
+from gisplan.sources.osm.stretches import split_ways
 from gisplan.sources.osm.tags import quantity
 
 # An edge ends wherever one of these changes, so that a bridge does not spread along its street.
@@ -28,34 +26,13 @@ DISTINCT = [
 # longest dip or go through a hill.
 SURELY_UNDERPASS_M = 120
 LONGEST_UNDERPASS_M = 300
-BARRIER_M = 2.0  # the stretch of street that a barrier closes
-FORD_M = 10.0  # on each side of a ford that is mapped as a point
-# From the middle of a channel to where a street over its culvert is clear of both banks.
-CLEAR_OF_BANKS_M = {"river": 30.0, "canal": 30.0, "stream": 20.0, "drain": 15.0, "ditch": 15.0}
-BANK_M = 10.0
-LONGEST_CULVERT_M = 120  # a longer one is a buried stream, under streets that lie on the ground
-FIRST_NEW_NODE = 1 << 60
-
-
-class Stretch(NamedTuple):
-    """A stretch of a way that differs from the rest, in metres from the way's start."""
-
-    start_m: float
-    end_m: float
-    values: dict[str, bool]
 
 
 def street_edges(
     found: Found, railways: GeoDataFrame, waterways: GeoDataFrame, buildings: GeoSeries
 ) -> GeoDataFrame:
     """One row per edge."""
-    spans: dict[int, list[Stretch]] = defaultdict(list)
-    for row, span in (*_barriers(found), *_fords(found), *_culverts(found.streets, waterways)):
-        spans[row].append(span)
-    new_nodes = count(FIRST_NEW_NODE)
-    parts: list[tuple[Way, dict[str, bool]]] = []
-    for row, way in enumerate(found.streets):
-        parts += _split(way, spans[row], new_nodes) if row in spans else [(way, {})]
+    parts = split_ways(found, waterways)
     described = pd.DataFrame([_describe(way) | values for way, values in parts])
     segments = _segments([way for way, _ in parts]).join(described, on="way").drop(columns="way")
     edges = _join(segments, _chains(segments))
@@ -89,80 +66,6 @@ def _describe(way: Way) -> dict[str, Any]:
         "lanes": lanes if 1 <= lanes <= 20 else np.nan,
         "speed_kmh": meaning.speed_kmh(tags),
     }
-
-
-def _barriers(found: Found) -> Iterator[tuple[int, Stretch]]:
-    """The stretches that barriers close. At a junction, only the lesser street is closed."""
-    arms: dict[int, list[tuple[int, bool, int, tuple[float, float]]]] = defaultdict(list)
-    for row, index, at_m in _visits(found.streets, set(found.barriers)):
-        way = found.streets[row]
-        highway, last = way.tags["highway"], len(way.nodes) - 1
-        rank = meaning.ROADS.index(highway) if highway in meaning.ROADS else len(meaning.ROADS)
-        sides = [(at_m - BARRIER_M, at_m)] * (index > 0) + [(at_m, at_m + BARRIER_M)] * (
-            index < last
-        )
-        arms[way.nodes[index]] += [(rank, len(sides) == 1, row, side) for side in sides]
-    for node, streets in arms.items():
-        stopped = dict.fromkeys(found.barriers[node], False)
-        for _, _, row, side in sorted(streets)[2 if len(streets) > 2 else 1 :]:
-            yield row, Stretch(*side, stopped)
-
-
-def _fords(found: Found) -> Iterator[tuple[int, Stretch]]:
-    for row, _, at_m in _visits(found.streets, found.fords):
-        if meaning.level(found.streets[row].tags) == "ground":
-            yield row, Stretch(at_m - FORD_M, at_m + FORD_M, {"ford": True})
-
-
-def _culverts(ways: list[Way], waterways: GeoDataFrame) -> Iterator[tuple[int, Stretch]]:
-    """Where a street on the ground passes over a culvert, from one bank to the other."""
-    culverts = waterways[waterways["culvert"]]
-    short = [EARTH.geometry_length(line) <= LONGEST_CULVERT_M for line in culverts.geometry]
-    if not any(short):
-        return
-    culverts = culverts[short]
-    reach_m = np.fmax(culverts["kind"].map(CLEAR_OF_BANKS_M), culverts["width_m"] / 2 + BANK_M)
-    owner = np.repeat(np.arange(len(ways)), [len(way.points) for way in ways])
-    lines = shapely.linestrings(np.concatenate([way.points for way in ways]), indices=owner)
-    for row, culvert in culverts.sindex.query(lines, "intersects").T:
-        way = ways[row]
-        if meaning.level(way.tags) != "ground" or meaning.is_ford(way.tags):
-            continue
-        degrees = np.r_[0, np.hypot(*np.diff(way.points, axis=0).T).cumsum()]
-        for place in shapely.get_coordinates(lines[row] & culverts.geometry.iloc[culvert]):
-            at_m = np.interp(lines[row].project(shapely.Point(place)), degrees, _along_m(way))
-            clear_m = reach_m.iloc[culvert]
-            yield row, Stretch(at_m - clear_m, at_m + clear_m, {"culvert": True})
-
-
-def _visits(ways: list[Way], nodes: set[int]) -> Iterator[tuple[int, int, float]]:
-    """Each way that passes one of `nodes`: its row, the node's index in it, and its distance."""
-    for row, way in enumerate(ways):
-        if not nodes.isdisjoint(way.nodes):
-            along_m = _along_m(way)
-            yield from ((row, i, along_m[i]) for i, node in enumerate(way.nodes) if node in nodes)
-
-
-def _along_m(way: Way) -> FloatArray:
-    return np.asarray(np.r_[0, np.cumsum(EARTH.line_lengths(*way.points.T))])
-
-
-def _split(way: Way, spans: list[Stretch], new_nodes: Iterator[int]) -> Iterator[tuple[Way, Any]]:
-    """The way cut at both ends of each span, and for each part what the spans say of it."""
-    along_m, nodes, cuts_m = _along_m(way), list(way.nodes), []
-    for end_m in np.clip([end_m for span in spans for end_m in span[:2]], 0, along_m[-1]):
-        if np.abs(along_m - end_m).min() > 0.1:
-            index = int(np.searchsorted(along_m, end_m))
-            along_m = np.insert(along_m, index, end_m)
-            nodes.insert(index, next(new_nodes))
-        cuts_m.append(end_m)
-    points = np.column_stack([np.interp(along_m, _along_m(way), axis) for axis in way.points.T])
-    cuts = {0, len(nodes) - 1, *(int(np.abs(along_m - cut_m).argmin()) for cut_m in cuts_m)}
-    for first, last in pairwise(sorted(cuts)):
-        middle_m, part = (along_m[first] + along_m[last]) / 2, slice(first, last + 1)
-        over = (span.values for span in spans if span.start_m <= middle_m <= span.end_m)
-        values = {column: value for values in over for column, value in values.items()}
-        yield way._replace(nodes=nodes[part], points=points[part]), values
 
 
 def _segments(ways: list[Way]) -> GeoDataFrame:

@@ -112,7 +112,29 @@ def is_line(tags: Tags) -> bool:
 
 def is_building(tags: Tags) -> bool:
     """Whether the outline is of a building that stands."""
-    return is_set(tags, "building") and tags["building"] not in NOT_BUILT
+    return is_set(tags, "building") and stands(tags, "building")
+
+
+def stands(tags: Tags, *keys: str) -> bool:
+    """Whether the thing is there, and not only planned, or gone.
+
+    >>> stands({"bridge": "collapsed"}, "bridge"), stands({"destroyed": "yes"}), stands({})
+    (False, False, True)
+    """
+    # What is abandoned still stands, unless that is all that the map calls it.
+    flags = (key for key in NOT_BUILT.intersection(tags) if tags[key] == "yes")
+    return NOT_BUILT.isdisjoint(map(tags.get, keys)) and {*flags} <= {"abandoned"}
+
+
+def is_piped(tags: Tags) -> bool:
+    """Whether a waterway runs under the ground."""
+    covered = any(is_set(tags, key) for key in ("tunnel", "culvert", "covered"))
+    return covered or tags.get("location") == "underground"
+
+
+def is_below(tags: Tags) -> bool:
+    """Whether the way passes under those that it crosses."""
+    return tags.get("layer", "").startswith("-")
 
 
 def defence(tags: Tags) -> str | None:

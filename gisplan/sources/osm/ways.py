@@ -3,7 +3,7 @@
 import math
 import re
 
-from gisplan.sources.osm.tags import NOT_BUILT, Tags, is_set
+from gisplan.sources.osm.tags import Tags, is_below, is_set, stands
 
 MAIN_ROADS = ("motorway", "trunk", "primary", "secondary", "tertiary")
 # In falling order of importance.
@@ -31,6 +31,7 @@ STOP_CARS = {
 NO_BAR_TO_WALKERS = {"lift_gate", "swing_gate", "height_restrictor"} | (
     STOP_CARS - {"kissing_gate", "turnstile", "full-height_turnstile", "wicket_gate"}
 )
+NO_WAY_THROUGH = {"stepping_stones": ("drive",), "boat": ("walk", "drive")}  # by kind of ford
 KMH_PER_MPH = 1.609344
 WALKING_PACE_KMH = 7.0
 
@@ -38,10 +39,12 @@ WALKING_PACE_KMH = 7.0
 def is_street(tags: Tags) -> bool:
     """Whether the way is one that people or vehicles could use, given the right."""
     highway = tags.get("highway", "no")
-    if highway == "no" or highway in NOT_BUILT or tags.get("bridge") in NOT_BUILT:
+    if highway == "no" or not stands(tags, "highway", "bridge"):
         return False
-    if is_set(tags, "ice_road") or is_set(tags, "winter_road"):
+    if is_set(tags, "ice_road") or is_set(tags, "winter_road") or tags.get("ford") == "boat":
         return False
+    if highway == "construction":
+        return tags.get("foot") == "yes"  # `designated` tells of the finished way
     return highway in ROADS or highway in PATHS or tags.get("foot") in ALLOWED
 
 
@@ -82,10 +85,14 @@ def stopped_by(tags: Tags) -> tuple[str, ...]:
     >>> stopped_by({"barrier": "gate", "locked": "yes"})
     ('walk', 'drive')
     """
-    if not is_set(tags, "barrier"):
+    if tags.get("ford") in NO_WAY_THROUGH:
+        return NO_WAY_THROUGH[tags["ford"]]
+    locked = is_set(tags, "locked")
+    # Access on any other node may be that of a car park or a crossing beside the street.
+    gateway = locked or tags.keys() == {"access"}
+    if not is_set(tags, "barrier") and not gateway:
         return ()
-    barrier, foot, car = tags["barrier"], tags.get("foot"), _first(tags, *CAR_KEYS)
-    locked = tags.get("locked") == "yes"
+    barrier, foot, car = tags.get("barrier"), tags.get("foot"), _first(tags, *CAR_KEYS)
     solid = barrier in STOP_EVERYONE and tags.get("access") not in ALLOWED
     shut = locked or solid or tags.get("access") in BARRED
     stops = {
@@ -106,12 +113,21 @@ def is_ford(tags: Tags) -> bool:
     )
 
 
+def is_over_culvert(tags: Tags) -> bool:
+    """Whether a node or a road bears the tag of the culvert under it. A path may go through one."""
+    marked = tags.get("tunnel") == "culvert" or is_set(tags, "culvert")
+    return marked and tags.get("highway") not in PATHS
+
+
 def level(tags: Tags) -> str:
     """Where the street lies: on the ground, or on a bridge, in a tunnel, a cutting or indoors."""
     if is_set(tags, "bridge") and tags["bridge"] != "low_water_crossing":
         return "bridge"
-    below = tags.get("layer", "").startswith("-") and not is_ford(tags)
+    if is_over_culvert(tags):
+        return "ground"
+    below = is_below(tags) and not is_ford(tags)
     covered = is_set(tags, "tunnel") and tags["tunnel"] not in AT_GROUND
+    covered |= below and is_set(tags, "covered") and not is_set(tags, "tunnel")
     inside = is_set(tags, "indoor") or tags["highway"] in {"corridor", "elevator"}
     if (covered or below) and (inside or tags.get("service") == "parking_aisle"):
         return "indoors"

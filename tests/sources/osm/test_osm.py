@@ -121,6 +121,10 @@ def test_a_street_drawn_in_an_editor_is_read(draw):
         (20, {"tunnel": "yes"}, "railway", "underpass", False),
         (20, {"layer": "-1"}, "railway", "underpass", False),
         (20, {"tunnel": "yes"}, None, "road", True),
+        (4, {"covered": "yes", "layer": "-2"}, None, "underpass", False),
+        (4, {"covered": "yes"}, None, "road", False),
+        (4, {"tunnel": "culvert"}, None, "road", False),
+        (4, {"tunnel": "culvert", "highway": "footway"}, None, "underpass", False),
         (90, {"tunnel": "yes"}, "railway", "road", True),
         (4, {"tunnel": "yes"}, "building", "road", True),
         (4, {"tunnel": "building_passage"}, None, "road", False),
@@ -157,6 +161,19 @@ def test_access_follows_the_most_specific_tag(marks, walk, drive):
     assert (can_walk(marks), can_drive(marks)) == (walk, drive)
 
 
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"highway": "construction", "construction": "cycleway", "foot": "designated"},
+        {"highway": "tertiary", "bridge": "yes", "destroyed": "yes"},
+        {"highway": "path", "proposed": "yes"},
+        {"highway": "track", "ford": "boat"},
+    ],
+)
+def test_a_way_that_is_not_there_is_no_street(marks):
+    assert not is_street(marks)
+
+
 def stretches(streets, chosen):
     """The length of the chosen streets, in whole metres."""
     return round(shapely.length(streets.geometry[chosen].to_numpy()).sum() * 111_000)
@@ -174,6 +191,9 @@ def stretches(streets, chosen):
         ({"barrier": "bollard", "motor_vehicle": "yes"}, True, True),
         ({"barrier": "fence"}, False, False),
         ({"barrier": "toll_booth"}, True, True),
+        ({"door": "hinged", "locked": "yes"}, False, False),
+        ({"access": "private"}, False, False),
+        ({"amenity": "parking_entrance", "access": "private"}, True, True),
     ],
 )
 def test_a_barrier_closes_only_the_stretch_that_it_stands_on(draw, marks, walk, drive):
@@ -208,6 +228,35 @@ def test_a_street_spans_a_short_culvert_but_not_a_buried_stream(draw, length, ma
     draw.way((10, -1), (10, length), waterway="stream", tunnel=marks)
     streets = draw.read().streets
     assert stretches(streets, streets.culvert) == span_m
+
+
+@pytest.mark.parametrize(
+    "marks", [{"culvert": "yes"}, {"covered": "yes"}, {"location": "underground"}, {"layer": "-1"}]
+)
+def test_a_culvert_is_spanned_however_its_ditch_is_tagged(draw, marks):
+    draw.street((0, 0), (20, 0))
+    draw.way((10, -1), (10, 1), waterway="ditch", **marks)
+    streets = draw.read().streets
+    assert stretches(streets, streets.culvert) == 30
+
+
+def test_a_culvert_may_be_mapped_on_the_street_or_at_its_node(draw):
+    draw.street((0, 0), (10, 0), (20, 0), name="Node")
+    draw.marks[10, 0] = {"tunnel": "culvert"}
+    draw.street((0, 9), (10, 9), name="Way")
+    draw.street((10, 9), (11, 9), name="Way", tunnel="culvert", layer="-1")
+    draw.street((20, 9), (11, 9), name="Way")
+    streets = draw.read().streets
+    assert set(streets.structure) == {"road"}
+    for name in ("Node", "Way"):
+        assert stretches(streets, streets.culvert & (streets.name == name)) == 40
+
+
+def test_a_span_is_longer_over_a_channel_that_it_crosses_at_a_slant(draw):
+    draw.street((0, 0), (20, 0))
+    draw.way((9, -1), (11, 1), waterway="stream", tunnel="culvert")
+    streets = draw.read().streets
+    assert stretches(streets, streets.culvert) == pytest.approx(40 * 2**0.5, abs=1)
 
 
 def test_direction_lanes_and_speed_stay_with_their_stretch(draw):
@@ -246,6 +295,13 @@ def test_only_the_last_version_of_a_way_counts(draw):
     draw.street((0, 0), (10, 0), name="Before")
     draw.parts.append(draw.parts[0].replace("Before", "After"))
     assert list(draw.read().streets.name) == ["After"]
+
+
+def test_what_a_later_version_deletes_is_gone(draw):
+    draw.street((0, 0), (10, 0))
+    draw.point(5, 5, amenity="school")
+    draw.parts.append('<node id="9001" version="2" visible="false"/>')
+    assert draw.read().amenities.empty
 
 
 def test_a_site_holds_people_and_not_pitches_or_families(draw):
