@@ -37,12 +37,12 @@ def judge_tunnels(ways: GeoDataFrame, waterways: GeoDataFrame, dem: Raster) -> G
         # It must dip to pass under a low river, whatever stands on the banks.
         dips = cover_m < HEADROOM_M or _cover_m(crossings, mouths, dem) < HEADROOM_M
         length_m = sum(map(EARTH.geometry_length, lines))
-        if cover_m > HILL_M and not dips:
-            ways.loc[rows, ["structure", "tunnel"]] = "road", True
-        elif dips and length_m > SURELY_UNDERPASS_M:
+        if dips and length_m > SURELY_UNDERPASS_M:
             ways.loc[rows, "structure"] = "underpass"
             # Water gets into a long one at its mouths, whatever stands on the ground above it.
             ways.loc[rows, "tunnel"] |= length_m > LONGEST_UNDERPASS_M
+        elif cover_m > HILL_M:
+            ways.loc[rows, ["structure", "tunnel"]] = "road", True
     return ways
 
 

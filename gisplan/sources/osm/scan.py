@@ -173,6 +173,10 @@ class _Scanner:
         self.relations: list[tuple[int, Tags, list[int]]] = []
         self.members: dict[int, list[FloatArray]] = {}
         self.squares: dict[int, Tags] = {}  # for each way that outlines a square, the square's tags
+        self.holes: dict[
+            int, tuple[Tags, list[int]]
+        ] = {}  # for each inner way: those, and outlines
+        self.rims: list[Way] = []  # of the holes
         self.deleted = _marked_deleted(source)
         self.last_way = 0
         self.factory = osmium.geom.WKBFactory()
@@ -196,7 +200,8 @@ class _Scanner:
             return
         ways = [member.ref for member in relation.members if member.type == "w"]
         if is_street(tags):
-            outer = (m.ref for m in relation.members if m.type == "w" and m.role != "inner")
+            outer = [m.ref for m in relation.members if m.type == "w" and m.role != "inner"]
+            self.holes.update({way: (tags, outer) for way in ways if way not in outer})
             self.squares.update(dict.fromkeys(outer, tags))
         if meaning.is_area(tags):
             self.relations.append((relation.id, tags, list(dict.fromkeys(ways))))
@@ -231,6 +236,7 @@ class _Scanner:
         check_limit(self.source, kept, MAX_OSM_FEATURES, "or more features in the area", SMALLER)
 
     def finish(self) -> Found:
+        self.found.streets += [*self._ways_to_holes()]
         if self.rings:
             owner = np.repeat(np.arange(len(self.rings)), [len(r.points) for r in self.rings])
             points = np.concatenate([ring.points for ring in self.rings])
@@ -247,21 +253,41 @@ class _Scanner:
             objects.sort(key=lambda item: item.osm_id)
         return self.found
 
+    def _ways_to_holes(self) -> Iterator[Way]:
+        """Where a street meets a hole in a square, a way from there to the square's outline."""
+        wanted = {node for rim in self.rims for node in rim.nodes}
+        met = (
+            wanted.intersection(node for way in self.found.streets for node in way.nodes)
+            if wanted
+            else wanted
+        )
+        outlines = [way for way in self.found.streets if way.osm_id in self.squares]
+        for rim in (rim for rim in self.rims if not met.isdisjoint(rim.nodes)):
+            if edges := [way for way in outlines if way.osm_id in self.holes[rim.osm_id][1]]:
+                nodes = [node for way in edges for node in way.nodes]
+                points = np.concatenate([way.points for way in edges])
+                apart = np.linalg.norm(rim.points[:, None] - points, axis=2)
+                inner, outer = np.unravel_index(apart.argmin(), apart.shape)
+                yield rim
+                if apart.min() > 0:
+                    link = np.array([rim.points[inner], points[outer]])
+                    yield rim._replace(nodes=[rim.nodes[inner], nodes[outer]], points=link)
+
     def _is_deleted(self, element: str, item: Any) -> bool:
         return bool(item.deleted) or (element, item.id) in self.deleted
 
     def _forget(self, osm_id: int) -> None:
         """Drop a way's earlier version: a file with history lists each version in turn."""
-        for kept in (self.found.streets, self.found.lines, self.rings):
+        for kept in (self.found.streets, self.found.lines, self.rings, self.rims):
             while kept and kept[-1].osm_id == osm_id:
                 kept.pop()
 
     def _keep(self, way: Any, runs: list[tuple[slice, FloatArray]]) -> None:
         osm_id, tags = way.id, _tags(way)
         if street := (tags if is_street(tags) else self.squares.get(osm_id)):
-            listed = way.nodes
-            nodes = [listed[index].ref for index in range(len(listed))]
-            self.found.streets += [Way(osm_id, street, nodes[span], xy) for span, xy in runs]
+            self.found.streets += _as_ways(way, street, runs)
+        elif osm_id in self.holes:
+            self.rims += _as_ways(way, self.holes[osm_id][0], runs)
         if meaning.is_line(tags):
             self.found.lines += [Feature(osm_id, tags, shapely.LineString(xy)) for _, xy in runs]
         if way.is_closed() and meaning.is_area(tags):
@@ -305,6 +331,12 @@ class _Scanner:
         """The nodes added in an editor, whose negative numbers the location index cannot hold."""
         nodes: Any = osmium.FileProcessor(_file(self.source), osmium.osm.NODE)
         return {n.id: (n.lon, n.lat) for n in nodes if n.id < 0 and n.location.valid()}
+
+
+def _as_ways(way: Any, tags: Tags, runs: list[tuple[slice, FloatArray]]) -> list[Way]:
+    listed = way.nodes
+    nodes = [listed[index].ref for index in range(len(listed))]
+    return [Way(way.id, tags, nodes[span], points) for span, points in runs]
 
 
 def _tags(item: Any) -> dict[str, str]:

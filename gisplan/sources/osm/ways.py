@@ -12,6 +12,7 @@ ROADS = (
     *(f"{road}_link" for road in MAIN_ROADS),
     *("unclassified", "residential", "living_street", "road", "ford", "busway", "service", "track"),
 )
+RAMPS = (*(road for road in ROADS if road.endswith("_link")), "service")
 STAIRS = {"steps", "elevator"}
 PATHS = {"footway", "pedestrian", "path", "cycleway", "bridleway", "corridor", "platform", *STAIRS}
 NO_WALKERS = {"motorway", "motorway_link", "busway"}

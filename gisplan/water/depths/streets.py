@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import dijkstra
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
 from gisplan.sources.geometry.crs import from_degrees
 from gisplan.sources.grids.rasters import apply
-from gisplan.sources.osm.ways import STAIRS
+from gisplan.sources.osm.ways import RAMPS, STAIRS
 
 SAMPLE_CELLS = 0.5  # between samples along a street
 SHORE_REACH_M = 250  # how far out over open water a street is still read from the shore
@@ -102,7 +102,7 @@ def _landings(
 
     A bridge is cut into segments at hex edges and junctions, which may stand in mid-river. Stairs
     or a footpath may join its deck high above the ground, so a road lands only by roads, and a path
-    by stairs only if it has no other way down.
+    by stairs only if it has no other way down. The same holds for a through road and its ramps.
     """
     rows, ends = np.flatnonzero(aloft), streets[["u", "v"]].to_numpy()
     if not rows.size:
@@ -113,9 +113,9 @@ def _landings(
     node_places[local[:, 0]] = places[np.searchsorted(street, rows)]
     node_places[local[:, 1]] = places[np.searchsorted(street, rows, "right") - 1]
     lengths_m = streets["length_m"].to_numpy()[rows].clip(0.01)
-    stairs = np.isin(streets.get("highway", ""), list(STAIRS))
+    highway, drive = np.asarray(streets.get("highway", "")), np.asarray(streets.get("drive", False))
     landing = local.copy()
-    for by in (True, ~stairs, streets.get("drive", False)):
+    for by in (True, ~np.isin(highway, list(STAIRS)), drive, drive & ~np.isin(highway, RAMPS)):
         used = np.broadcast_to(by, len(streets))
         deck = used[rows]
         joins = tuple(local[deck].T.astype(np.int32))

@@ -9,6 +9,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gisplan.district.streets.networks import networks
 from gisplan.errors import InputError
 from gisplan.sources.osm import osm_bounds, read_osm
 from gisplan.sources.osm.ways import can_drive, can_walk, is_street
@@ -273,6 +274,13 @@ def test_a_square_with_a_hole_is_walked_round_its_edge(draw):
     draw.area(*halves, holes=[draw.square(4, 4, 1)], highway="pedestrian", name="Piazza")
     streets = draw.read().streets
     assert stretches(streets, streets.walk & (streets.name == "Piazza")) == 400
+
+
+def test_stairs_that_come_up_in_a_squares_hole_lead_onto_the_square(draw):
+    draw.area(draw.square(0, 0, 9), holes=[draw.square(3, 4, 1)], highway="pedestrian")
+    draw.street((4, 5), (20, 5), highway="steps", tunnel="yes")
+    streets = draw.read().streets
+    assert set(networks(streets, streets.walk.to_numpy())) == {0}
 
 
 @pytest.mark.parametrize("mark", ["action='delete'", 'visible="false"'])

@@ -87,15 +87,16 @@ def test_a_bridge_is_read_at_its_ends_and_never_in_the_river():
 
 
 @pytest.mark.parametrize(
-    ("highway", "structure"), [("steps", "road"), ("steps", "bridge"), ("footway", "road")]
+    ("highway", "structure"),
+    [("steps", "road"), ("steps", "bridge"), ("footway", "road"), ("primary_link", "bridge")],
 )
-def test_stairs_do_not_bring_a_viaduct_down_to_the_street_below(highway, structure):
+def test_stairs_and_ramps_do_not_bring_a_viaduct_down_to_the_street_below(highway, structure):
     places = [(0.5, 0.5), (1.5, 0.5), (5.5, 0.5), (9.5, 0.5), (5.5, 1.5), (6.5, 1.5)]
     ends = np.array([(0, 1), (1, 2), (2, 3), (2, 4), (4, 5)])
     table = {"u": ends[:, 0], "v": ends[:, 1], "length_m": [1, 4, 4, 1, 1]}
     table["structure"] = ["road", "bridge", "bridge", structure, "road"]
     table["highway"] = ["primary", "primary", "primary", highway, "residential"]
-    table["drive"] = [True, True, True, False, True]
+    table["drive"] = [True, True, True, highway == "primary_link", True]
     streets = GeoDataFrame(table, geometry=shapely.linestrings(np.array(places)[ends]))
     depth_m = np.zeros((2, 10), np.float32)
     depth_m[:, 4:8] = 2
