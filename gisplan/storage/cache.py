@@ -93,10 +93,10 @@ def _limit_bytes() -> int:
 def _evict(newest: Path, limit_bytes: int) -> None:
     """Remove the least recently used files until the cache fits."""
     # Another command may be evicting at the same moment; then its pass does the job.
-    with suppress(OSError):
-        files = [(file.stat(), file) for file in newest.parent.iterdir() if file.is_file()]
+    with suppress(OSError), os.scandir(newest.parent) as entries:
+        files = [(entry.stat(), entry.name) for entry in entries if entry.is_file()]
         total = sum(stat.st_size for stat, _ in files)
-        for stat, file in sorted(files, key=lambda entry: entry[0].st_mtime):
-            if total > limit_bytes and file != newest:
-                file.unlink()
+        for stat, name in sorted(files, key=lambda entry: entry[0].st_mtime):
+            if total > limit_bytes and name != newest.name:
+                newest.with_name(name).unlink()
                 total -= stat.st_size
