@@ -166,7 +166,7 @@ def units_named(text: str, is_unit: Callable[[str], object]) -> list[str]:
                 continue
             spans = (" ".join(parts[start:end]) for end in range(start + 4, start, -1))
             unit = next((span for span in spans if is_unit(span)), None)
-            if unit and not (start and re.fullmatch(r"[-+]?[\d.]+", parts[start - 1])):
+            if unit and not (start and re.fullmatch(r"[-+<>]?[\d.]+", parts[start - 1])):
                 found.append(word if is_unit(word) == is_unit(unit) else unit)
                 break
     return found

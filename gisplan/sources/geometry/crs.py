@@ -128,5 +128,6 @@ def describe(bounds: Bounds) -> str:
 
 
 def _could_be_degrees(extent: Bounds) -> bool:
-    # Wide enough for longitudes from 0 to 360, and for swapped axes, which get their own message.
-    return all(-181 <= side <= 361 for side in extent)
+    # Wide enough for longitudes from 0 to 360, for the outer half of a global model's cells, and
+    # for swapped axes, which get their own message.
+    return all(-183 <= side <= 363 for side in extent)

@@ -125,6 +125,9 @@ def _chosen(source: Source, paths: list[Path], wanted: Wanted) -> list[Path]:
     paths = list(compress(paths, wanted.among([path.name for path in paths])))
     # HEC-RAS writes each map as a virtual raster and the tiles that it joins.
     paths = [path for path in paths if path.suffix.lower() == ".vrt"] or paths
+    # OPERA publishes each map twice.
+    twins = {path.with_suffix(".tiff") for path in paths if path.suffix == ".h5"}
+    paths = [path for path in paths if path not in twins]
     if not 0 < len(paths) <= MAX_FRAMES:
         raise InputError(
             f"{source} holds {len(paths):,} GeoTIFF, NetCDF, GRIB, HDF5 or RADOLAN files. "

@@ -19,6 +19,9 @@ STAMP = re.compile(
     r"(?<!\d)((?:19|20)\d\d[-_.]?\d\d[-_.]?\d\d|\d\d[A-Za-z]{3}\d{4})"
     r"(?:[-_ .,T]{0,2}S?(\d\d)(?:[-_: .h]?(\d\d)(?:[-_: .]?(\d\d))?)?)?(?!\d)"
 )
+PERIOD = re.compile(
+    r"(?:^|_|acc|rr|rain|precip)(\d{1,3})_?(h|hr|hours?|min|minutes?|day)(?![a-z0-9])"
+)
 
 
 class OtherQuantityError(InputError):
@@ -101,9 +104,7 @@ def period_in_name(name: str) -> float | None:
     >>> [period_in_name(name) for name in ("Total_precip_3_Hour", "r_20240503_14h30", "rain")]
     [180.0, None, None]
     """
-    found = re.search(
-        r"(?<![a-z0-9])(\d{1,3})_?(h|hr|hours?|min|minutes?|day)(?![a-z0-9])", words(name)
-    )
+    found = PERIOD.search(words(name))
     return minutes_in(found[1] + found[2]) if found else None
 
 

@@ -22,6 +22,7 @@ from gisplan.sources.rain.model import Rain, RainRequest
 from gisplan.sources.rain.timeline import counted, make_timeline
 from gisplan.sources.rain.totals import doubt_record, stated_totals, unrolled
 from gisplan.sources.rain.transpose import by_centrality, moved
+from gisplan.sources.tables.codes import DAY_STARTS_MIN, DAYS_COVERED, SINCE_HOURLY_REPORT
 from gisplan.sources.tables.points import (
     has_places,
     one_station,
@@ -63,6 +64,7 @@ def read_gauges(request: RainRequest, shapes: GeoSeries) -> Rain:
     table = read_series_table(source, ("rain", "rainfall", "precipitation", "pluie"))
     table = one_station(table, "gauge")
     table, column = read_column(table, RAIN, TRACES)
+    column = replace(column, values=_as_fallen(table, column))
     groups: list[IntArray] = [np.arange(len(table))]
     if has_places(table):
         groups = [rows for _, rows in series_rows(table, "gauge")]
@@ -92,6 +94,21 @@ def read_gauges(request: RainRequest, shapes: GeoSeries) -> Rain:
     )
     said = message("rain.gauges", count=len(set(nearest)))
     return replace(rain, mm=mm, notes=(line, *rain.notes, said))
+
+
+def _as_fallen(table: Table, column: Column) -> FloatArray:
+    """The values, with zero for a comment's mark of a trace, and with a total of several days
+    shared among the blank ones before it."""
+    values = column.values.copy()
+    for mark in re.findall(r"(-\d+) for <", column.about):
+        values[values == int(mark)] = 0
+    for header in (header for header in table.headers if plain(header) == DAYS_COVERED):
+        days = table.numbers(header).clip(max=len(table))
+        for row in np.flatnonzero(days > 1):
+            covered = slice(max(row + 1 - int(days[row]), 0), row + 1)
+            if np.isnan(values[covered][:-1]).all():
+                values[covered] = values[row] / len(values[covered])
+    return values
 
 
 def _units(request: RainRequest, table: Table, column: Column) -> str:
@@ -155,6 +172,10 @@ def _logs(
             )
     timed = None if request.source.choice("times", "ignore") else read_times(table, groups)
     lengths_min = period_lengths_min(table, timed[0][1].dating) if timed else None
+    if timed and plain(column.header) in SINCE_HOURLY_REPORT:
+        lengths_min = np.zeros(len(table))
+        for rows, times in timed:
+            lengths_min[rows] = _since_report_min(times.minutes)
     stamped_first = timed and START_HEADER.match(plain(time_columns(table)[0]))
     timed = timed or [(rows, counted(request, _positions(table, rows), units)) for rows in groups]
     return [
@@ -207,7 +228,9 @@ def _log(
         values = mm / units.mm
     elif lengths_min is not None:
         starts = ends - lengths_min[rows]
-    elif stepped and (stamped_first or _are_days(times, step_min)):
+    elif stepped and _are_days(times, step_min):
+        ends = ends + step_min + DAY_STARTS_MIN.get(plain(column.header), 0)
+    elif stepped and stamped_first:
         ends = ends + step_min
     elif 0 < period_min < 0.9 * step_min:
         starts = ends - period_min
@@ -224,6 +247,14 @@ def _log(
         mm = rain.mm[known, 0].round(3)
         notes += faults(table.source.path.name, at, mm, LEAST_JUMP_MM, "mm")
     return replace(rain, notes=(*notes, *doubts, *rain.notes), dating=times.dating)
+
+
+def _since_report_min(minutes: FloatArray) -> FloatArray:
+    """The time since an airport's hourly report, which resets its total. That comes at the
+    commonest minute, where readings every five minutes count for half."""
+    past = minutes.round().astype(int) % 60
+    report = np.bincount(past, np.where(past % 5, 1, 0.5)).argmax()
+    return np.asarray((past - report - 1) % 60 + 1.0)
 
 
 def _are_days(times: Times, step_min: float) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from gisplan.errors import InputError
 from gisplan.sources.files.source import Source
 
-BLANKS = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+BLANKS = {"", "-", "--", "---", *"\u2013\u2014", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 GROUPING_SPACE = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 ANGLE = re.compile(
     r"([NSEWO-]?)\s*(\d{1,3}(?:\.\d+)?)\s*[°º]?\s*(?:(\d\d?(?:\.\d+)?)\s*['\u2032\u2019]\s*)?"

@@ -25,9 +25,10 @@ from gisplan.sources.tables.times import TIME_HEADERS, time_columns
 MOST_PACKED = 50
 NOTES = re.compile(r"(?i)^\.|metadat|read_?me|lisez|licen[cs]e|\.(html?|pdf|md)$")
 STATION_HEADERS = (
-    "gauge", "station", "name", "id", "point", "site", "river", "nom", "poste", "station id",
+    "gauge", "station", "name", "point", "site", "river", "nom", "poste", "station id",
     "gauge id", "site no", "stations id", "code station", "monitoring location id", "num poste",
     "station number", "station reference", "codestacao",
+    "id",  # last, since it may as well number the readings
 )  # fmt: skip
 
 

@@ -35,6 +35,7 @@ NOT_MEASURED = re.compile(
 # What services write where they have no reading.
 NO_READING = {"m", "mm", "missing", "ice", "eqp", "ssn", "dis", "mnt", "rat", "bkw", "fld", "***",
               "dry", "zfl", "pr", "tst"}  # fmt: skip
+REMARKED = re.compile(r"([-\d.]*)_[A-Z][A-Za-z]{1,2}")  # the USGS's 2.4_Rat and _Eqp
 NO_READING_NUMBERS = -999, -999.9, -999.99, -9999, -9999.9, -99999, -999999, -32768
 RESOLUTION = re.compile(r"(?i)(?=.*\b0\.\d).*(r[eé]solution|accura|pr[eé]cision|bucket|\btip)")
 LEAST_JUDGED = 12  # readings; fewer are a sketch, whose steps are meant
@@ -95,9 +96,9 @@ def read_column(
         _candidates(table, quantity, others, parameter),
     )
     about = "; ".join(filter(None, [table.about(header), parameter]))
-    table, in_cells = table.without_units(
-        header, quantity.scale_of, {**dict.fromkeys(NO_READING, ""), **marks}
-    )
+    remarked = filter(None, map(REMARKED.fullmatch, set(table.texts(header))))
+    marks = dict.fromkeys(NO_READING, "") | {f[0].lower(): f[1] for f in remarked} | dict(marks)
+    table, in_cells = table.without_units(header, quantity.scale_of, marks)
     written = {*table.units(), *in_cells}
     if len(set(map(quantity.scale_of, written))) > 1:
         raise InputError(

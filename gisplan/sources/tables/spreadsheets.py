@@ -36,7 +36,7 @@ TOTALS = {"total", "totals", "totaux", "sum", "grand_total", "total_general", "s
 SMALLER = "Keep only the rows and columns that the district needs."
 RULE = {"", "-"}
 SEPARATOR_HINT = re.compile(r'\A"?sep=[^\r\n]*')  # a first line that is meant for Excel
-RDB_FORMAT = re.compile(r"\d+[sdn]")
+RDB_FORMAT = re.compile(r"\d+[sdnSDN]")
 DRAWN = re.compile(r"(?i)(multi)?(point|linestring|polygon) ?z?m? ?\(")  # WKT
 FORCED_TEXT = re.compile(r'="(.*)"')
 
@@ -86,7 +86,7 @@ def _text_table(source: Source, text: str, wanted: set[str]) -> Table:
 
 
 def _is_rdb_format(cells: Cells) -> bool:
-    return cells[0][-1:] in "sdn" and all(map(RDB_FORMAT.fullmatch, cells))
+    return cells[0][-1:] in "sdnSDN" and all(map(RDB_FORMAT.fullmatch, cells))
 
 
 def _rdb_table(source: Source, rows: Rows, formats: list[int], wanted: set[str]) -> Table:
@@ -140,7 +140,9 @@ def _fit(
     start = _header_row(head, wanted)
     header, below = head[start], head[start : start + HEAD_ROWS]
     titles = sum(not cells[0].startswith("#") for cells in head[:start])
-    regular = sum(len(cells) == len(header) for cells in below) / (len(below) + titles)
+    # Some services end each row of data with the delimiter, but not the header.
+    even = sum(len(header) in (len(cells), len(cells) - (not cells[-1])) for cells in below)
+    regular = even / (len(below) + titles)
     last = below[-1]
     values = sum(is_number(cell) or is_stamp(cell) for cell in last) / len(last)
     known = _matches(header, wanted) + _is_reading(header)
@@ -176,12 +178,16 @@ def _header_row(rows: list[Cells], wanted: set[str]) -> int:
     head = rows[skipped : skipped + HEAD_ROWS]
     widths = Counter(map(_filled, head))
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
+    if _is_reading(head[-1]):  # the facts about a station may outnumber its readings
+        usual = max(usual, _filled(head[-1]))
 
     numbers = 0 < comments < len(rows) and all(is_number(str(c)) for c in rows[comments] if c)
     above_numbers = rows[comments - 1] if numbers else None
 
     def fitness(cells: Cells) -> tuple[bool, int, bool]:
         matches = _matches(cells, wanted)
+        if matches and any(is_stamp(cell_text(cell)) for cell in cells):
+            matches = 0  # beside a date, T is a trace and Y a flag
         if str(cells[0]).startswith("#") and cells[0] != "#" and matches <= 1:
             return cells is above_numbers and _filled(cells) == usual > 1, 0, False
         fits = matches > 1 and _filled(cells) == usual
@@ -217,6 +223,15 @@ def _is_units(cells: Cells, below: Cells) -> bool:
     return worded and rest <= {"", "-"}
 
 
+def _subheadings(rows: list[Cells]) -> int:
+    """How many of the three rows under a header are more of it. The first has the units."""
+    if len(rows) == 3 and _is_reading(rows[2]):
+        units, remarks = (list(map(cell_text, cells)) for cells in rows[:2])
+        if not any(re.search(r"\d[-/.:]\d", text) for text in units + remarks):
+            return 0 if any(map(is_number, [*units[1:], *remarks])) else 2
+    return int(len(rows) > 1 and _is_units(*rows[:2]))
+
+
 def _frame(source: Source, rows: Rows, wanted: set[str], delimiter: str) -> Table:
     """The rows under the header, less repeats of it, rules, comments, units and footers."""
     listed = list(rows.values()) or [("",)]
@@ -232,8 +247,9 @@ def _frame(source: Source, rows: Rows, wanted: set[str], delimiter: str) -> Tabl
     }
     while body and len(header) > 1 and _is_footer(next(reversed(body.values()))):
         body.popitem()
-    if len(body) > 1 and _is_units(*islice(body.values(), 2)):
-        units = [cell_text(cell).strip("()[]-") for cell in body.pop(min(body))]
+    if more := [*islice(body, _subheadings([*islice(body.values(), 3)]))]:
+        under, *_ = map(body.pop, more)
+        units = [cell_text(cell).strip("()[]-") for cell in under]
         pairs = zip(header, chain(units, repeat("")), strict=False)
         header = [f"{text} ({unit})" if unit else text for text, unit in pairs]
     if all(map(is_number, header)):

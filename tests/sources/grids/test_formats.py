@@ -152,6 +152,13 @@ def test_odim_totals_and_rates_are_rain(tmp_path, quantity, factor):
     check(read_rain(tmp_path, QUADRANTS))
 
 
+def test_a_map_published_as_hdf5_and_as_a_geotiff_counts_once(tmp_path):
+    for end, values in zip((10, 20), STORM, strict=True):
+        write_odim(tmp_path / f"radar{end}.h5", "ACRR", values, end)
+        write_raster(tmp_path / f"radar{end}.tiff", [values])
+    check(read_rain(tmp_path, QUADRANTS))
+
+
 def test_odim_reflectivity_is_never_rain(tmp_path):
     write_odim(tmp_path / "radar.h5", "DBZH", PATTERN, 10)
     with pytest.raises(InputError, match="reflectivity"):

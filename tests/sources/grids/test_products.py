@@ -315,3 +315,25 @@ def test_any_name_gives_a_time_a_period_and_a_unit_or_none():
         assert np.isfinite((time_in_name(name) or [0])[0] + (period_in_name(name) or 0))
         with contextlib.suppress(InputError):
             assert length_unit(Source(name), "", [name], None) in ("", "ft")
+
+
+def test_opera_totals_are_of_an_hour_even_if_no_tag_says_so(tmp_path):
+    tags = {"undetect": "nan", "comment": "made from reflectivity"}
+    for end in ("1400", "1430", "1500"):
+        path = tmp_path / f"OPERA@20240503T{end}@0@ACRR.tiff"
+        write_raster(path, [np.full((2, 2), 6.0)], labels=["ACRR"], tags=tags)
+    rain = read_rain(tmp_path, QUADRANTS)
+    np.testing.assert_allclose(rain.mm[:, 0], [6, 6])
+    assert span(rain) == ["2024-05-03 13:00", "2024-05-03 15:00"]
+
+
+def test_a_period_joined_to_the_quantity_in_a_name_is_asked_about(tmp_path):
+    for hour in (12, 13):
+        write_raster(tmp_path / f"20240503{hour}00_acrr3h.tif", [np.full((2, 2), 6.0)])
+    assert offered(tmp_path, units="mm") == ["step=180min", "step=60min"]
+
+
+def test_a_global_models_outer_cells_may_reach_past_the_date_line(tmp_path):
+    path = tmp_path / "rain.tif"
+    write_raster(path, [np.full((73, 144), 6.0)], 2.5, (-181.25, 91.25), "EPSG:4326")
+    np.testing.assert_allclose(read_rain(path, QUADRANTS, units="mm", step="6h").mm, 6, 1e-5)

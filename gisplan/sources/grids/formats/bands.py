@@ -84,7 +84,8 @@ def _product_units(source: Source, dataset: Any, tags: Mapping[str, str], intege
             f"{source} is an IMERG GeoTIFF, whose whole numbers are tenths. Add ::units=0.1mm "
             "after its name if it is a total, or ::units=0.1mm/h if it is a rate."
         )
-    if any(re.search("(?i)dbz|reflectivity", text) for text in tags.values()):
+    derived = dataset.descriptions[0] in ODIM_UNITS  # its tags may say what from
+    if not derived and any(re.search("(?i)dbz|reflectivity", text) for text in tags.values()):
         return "dBZ"
     # RADOLAN's grids are in tenths; those of its climatology, RADKLIM, have decimals.
     if radolan.GRID_NAME.match(name) or (
@@ -104,8 +105,10 @@ def _from_odim(frame: Frame, tags: Mapping[str, str]) -> Frame:
     frame = replace(frame, units=frame.units or ODIM_UNITS[found[0]], product=found[0])
     frame = replace(frame if frame.end_min else timed_by(frame, name), utc=True)
     start, end = (clock_min(tags.get(f"{when}time", "")[-6:]) for when in ("start", "end"))
-    if found[0] != "ACRR" or frame.end_min is None or start is None or end is None:
+    if found[0] != "ACRR" or frame.end_min is None:
         return frame
+    if start is None or end is None:  # OPERA's totals are of an hour, however often they come
+        return replace(frame, start_min=frame.end_min - 60) if "OPERA" in name else frame
     return replace(frame, start_min=frame.end_min - ((end - start) % DAY_MIN or DAY_MIN))
 
 
