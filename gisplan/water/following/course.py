@@ -42,7 +42,7 @@ GONE_M = 0.02
 SETTLED_M, SETTLED_MIN = 0.002, 180  # water that moves less than this, in at least this long
 ROCKING_M, ROCKING_READINGS = 0.03, 7  # or that only rocks, within this, over this many readings
 ROCKING_MIN = 12 * 60  # readings that span less than this allow a ripple in proportion
-FED_SETTLED_MIN = 60
+FED_SETTLED_MIN, FED_READING_MIN = 60, 12 * 60  # fed water is dear, so it is read this often
 GLANCE_S = 30  # over which the rise of fed water is taken; much shorter than a pool's swing
 FLICKERING_SHARE = 0.005  # of the wet cells, which never come to rest at the edge of a current
 
@@ -175,11 +175,11 @@ def _solve_while_cheaper(
     problem: Problem, solver: Solver, watch: "_Watch", minutes: Iterator[float]
 ) -> bool:
     """Go on with the full solver until a recession would cost less; false if the flood ends."""
-    work_per_min, cell_m = solver.cell_steps / watch.minute, problem.basin.cell_m
+    work_per_min = solver.cell_steps / watch.minute
     # A recession takes short steps in a pool that fills, or that swings as it takes over.
     swing_m_s = math.inf if problem.is_fed else 0.0
     while work_per_min < recession_work(
-        watch.depth_m, cell_m, _age_min(problem, watch) * 60, swing_m_s
+        problem.basin, watch.depth_m, _age_min(problem, watch) * 60, swing_m_s
     ):
         if (minute := next(minutes, None)) is None:
             return False
@@ -193,12 +193,13 @@ def _solve_while_cheaper(
 
 
 def _glance(solver: Solver) -> float:
-    """Move on a little. Return how fast the pools rise, or fall by more than their drains take."""
-    before_m = solver.depth_m
+    """Move on a little. Return how fast the pools rise or, where a level holds them, fall."""
+    basin, before_m = solver.basin, solver.depth_m
     solver.advance(GLANCE_S)
-    rise_m_s = (solver.depth_m - before_m) / GLANCE_S
-    swing_m_s = np.maximum(rise_m_s, -rise_m_s - solver.basin.drains_mm_h / 3.6e6).clip(0)
-    return float(swing_m_s.sum(where=before_m > POOL_M) / max((before_m > POOL_M).sum(), 1))
+    rise_m_s, pooled = (solver.depth_m - before_m) / GLANCE_S, before_m > POOL_M
+    held = np.abs(basin.bed_m + before_m - basin.level_m.values[-1]) < POOL_M
+    swing_m_s = np.where(held & (basin.raised is not None), np.abs(rise_m_s), rise_m_s.clip(0))
+    return float(swing_m_s.sum(where=pooled) / max(pooled.sum(), 1))
 
 
 def _falling_minutes(problem: Problem, watch: "_Watch") -> Iterator[float]:
@@ -210,6 +211,7 @@ def _falling_minutes(problem: Problem, watch: "_Watch") -> Iterator[float]:
         age_min, before_min = _age_min(problem, watch), watch.minute
         readings = age_min / READINGS_PER_AGE[age_min > MANY_DAYS_MIN] // READING_MIN
         readings = 1 if before_min < CLOSELY_READ_MIN else max(readings, 1)
+        readings = min(readings, FED_READING_MIN // READING_MIN) if problem.is_fed else readings
         yield (before_min // READING_MIN + readings) * READING_MIN
         recent.append((watch.minute, watch.depth_m))
         if _has_settled(

@@ -88,3 +88,18 @@ def test_a_deep_pool_that_overshoots_the_level_does_not_slosh_for_days():
     course = follow(Problem(basin, np.zeros(1), dry[:1, :1], dry.astype(int), dry, probes))
     assert above_the_sea_m(basin, course.rasters.depth_m(np.inf)) == pytest.approx(0.5, abs=0.01)
     assert course.end_min < 1.5 * DAY_MIN
+
+
+def test_a_long_drained_channel_stays_at_the_level_that_feeds_it():
+    column = np.indices((8, 200))[1]
+    basin = replace(
+        open_basin(np.ones(column.shape, np.float32), 20, 0.05, ("north", "east", "south")),
+        raised=column == 0,
+        level_m=Series(np.array([0, 30.0]), np.array([0, SEA_M])),
+        drains_mm_h=12.0,
+    )
+    dry = np.zeros(column.shape, np.float32)
+    probes = Probes.on_no_street(dry.size)
+    course = follow(Problem(basin, np.zeros(1), dry[:1, :1], dry.astype(int), dry, probes))
+    late_m = [course.rasters.depth_m(at)[4, -1] for at in np.arange(8 * 60, 10 * DAY_MIN, 120)]
+    assert late_m == pytest.approx([SEA_M - 1] * len(late_m), abs=0.03)
