@@ -22,8 +22,7 @@ CROSSINGS = 1.5, 6.0
 CHEAP_CELL_STEPS = 1_500_000
 NARROWEST_POOL = 100  # cells
 # A filling pool rises no more than this while a wave crosses it; it overshoots by about as much.
-# About a held level that is less, since the pool goes on swinging as its inertia grows.
-FILLING_M, FILLING_TO_LEVEL_M = 0.02, 0.005
+FILLING_M = 0.005
 # A flow that is fed never dies down, and level water has no order for it to be implicit in. Unless
 # a step's feed is under `FEED_M` on one cell, it crosses at most `CROSSED` of a cell of such water.
 FEED_M, CROSSED, LEVEL_M = 0.5, 0.25, 0.002
@@ -39,9 +38,7 @@ def recession_work(basin: Basin, depth_m: FloatArray, age_s: float, rise_m_s: fl
     step_s = age_s / STEPS_PER_AGE
     if rise_m_s > 0:
         pool_cells = math.sqrt(np.count_nonzero(depth_m > POOL_M) or 1)
-        step_s = min(
-            step_s, max(_filling_m(basin) / pool_cells / rise_m_s, basin.cell_m / WAVE_M_S)
-        )
+        step_s = min(step_s, max(FILLING_M / pool_cells / rise_m_s, basin.cell_m / WAVE_M_S))
     return WORK_PER_STEP * int(np.count_nonzero(depth_m > FILM_M)) * 60 / step_s
 
 
@@ -134,7 +131,7 @@ class Recession:
             self.inflow_m3 += float(fed_m * steps) * cell_m**2
             fed_m -= cells.left_m[cells.land == 0].clip(max=0).sum() / steps
             rise_m = (self._depth_m[wet].sum() - before_m) / max(len(wet), 1) / steps
-            filling = _filling_m(self.basin) / self._pool_cells / max(rise_m, 1e-12)
+            filling = FILLING_M / self._pool_cells / max(rise_m, 1e-12)
             calm_s = step_s * min(filling, _room_to_grow(cells, faces, fed_m))
             # Inertia that came and went with each swing of a pool would pump it ever higher.
             regained_s = self._calm_s * (1 + steps * step_s / self.age_s) ** REGAIN
@@ -246,10 +243,6 @@ class Recession:
     def _on_grid(self, values: FloatArray) -> FloatArray:
         inner = values.reshape(-1, self._row)[1:-1, 1:-1]
         return np.multiply(inner, self.basin.land, dtype=np.float32)
-
-
-def _filling_m(basin: Basin) -> float:
-    return FILLING_M if basin.raised is None else FILLING_TO_LEVEL_M
 
 
 def _room_to_grow(cells: Cells, faces: Faces, fed_m: float) -> float:
