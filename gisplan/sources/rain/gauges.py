@@ -229,7 +229,10 @@ def _log(
     elif lengths_min is not None:
         starts = ends - lengths_min[rows]
     elif stepped and _are_days(times, step_min):
-        ends = ends + step_min + DAY_STARTS_MIN.get(plain(column.header), 0)
+        late_min = DAY_STARTS_MIN.get(plain(column.header), 0)
+        # A date alone in ::from or ::to means the service's day too.
+        first, last = (at + late_min * _is_midnight(times, at) for at in times.window or ())
+        ends, times = ends + step_min + late_min, replace(times, window=(first, last))
     elif stepped and stamped_first:
         ends = ends + step_min
     elif 0 < period_min < 0.9 * step_min:
@@ -259,7 +262,11 @@ def _since_report_min(minutes: FloatArray) -> FloatArray:
 
 def _are_days(times: Times, step_min: float) -> bool:
     """Whether the rows are dates with no time, so that each total is that day's."""
-    return times.dated and step_min == DAY_MIN and times.shown(times.minutes[0]).endswith("00:00")
+    return times.dated and step_min == DAY_MIN and _is_midnight(times, times.minutes[0])
+
+
+def _is_midnight(times: Times, minutes: float) -> bool:
+    return bool(np.isfinite(minutes)) and times.shown(minutes).endswith("00:00")
 
 
 def _are_tips(times: Times, mm: FloatArray) -> bool:

@@ -15,8 +15,12 @@ CODES = {
     USGS.format("00065"): "stage (ft)",
     USGS.format("00062|6261[459]|62620|63160|72279"): "water level (ft)",
     USGS.format("00045"): "rain (in)",
-    # DWD: totals for a minute, five, ten, an hour and a day.
-    r"rs_01|rs_05|rws_10|r1|rsk|rs|niederschlagshoehe": "rain (mm)",
+    # DWD.
+    r"rs_01|niederschlagshoehe": "rain (mm)",
+    r"rs_05": "rain in 5 minutes (mm)",
+    r"rws_10": "rain in 10 minutes (mm)",
+    r"r1": "rain in 1 hour (mm)",
+    r"rsk?": "daily rain (mm)",
     r"rws_dau_10|rs_ind(_\d+)?|rws_ind_10|niederschlag(sform|\w+_ind)": "flag",
     r"mess_datum(_beginn|_ende)?": "UTC since 2000",  # before then, many stations kept MEZ
     # Hub'Eau: `resultat_obs`, by its `grandeur_hydro`.

@@ -23,7 +23,7 @@ from gisplan.sources.tables.table import Table
 from gisplan.sources.tables.times import TIME_HEADERS, time_columns
 
 MOST_PACKED = 50
-NOTES = re.compile(r"(?i)^\.|metadat|read_?me|lisez|licen[cs]e|\.(html?|pdf|md)$")
+NOTES = re.compile(r"(?i)^\.|metadat|read_?me|_notes?\.|lisez|licen[cs]e|\.(html?|pdf|md)$")
 STATION_HEADERS = (
     "gauge", "station", "name", "point", "site", "river", "nom", "poste", "station id",
     "gauge id", "site no", "stations id", "code station", "monitoring location id", "num poste",

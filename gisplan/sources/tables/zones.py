@@ -92,7 +92,7 @@ def row_zones(
 def _stated_zone(table: Table, time_headers: Sequence[str]) -> tzinfo | None:
     headers = " ".join(table.about(header) for header in time_headers).replace("_", " ")
     since = re.search(r"since (\d{4})", headers)
-    if since and table.texts(time_headers[0], 1)[0] < since[1]:
+    if since and max(table.texts(time_headers[0], 1)[0], table.source.get("from") or "") < since[1]:
         return None
     comments = " ".join(line for line in table.preamble if ABOUT_TIMES.search(line))
     for text in (re.sub("(?i)utc|gmt", lambda found: found[0].upper(), headers), comments):

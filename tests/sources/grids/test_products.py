@@ -337,3 +337,11 @@ def test_a_global_models_outer_cells_may_reach_past_the_date_line(tmp_path):
     path = tmp_path / "rain.tif"
     write_raster(path, [np.full((73, 144), 6.0)], 2.5, (-181.25, 91.25), "EPSG:4326")
     np.testing.assert_allclose(read_rain(path, QUADRANTS, units="mm", step="6h").mm, 6, 1e-5)
+
+
+def test_a_mesh_is_refused_as_a_mesh(tmp_path):
+    dataset = projected(np.ones((2, 2, 2)), range(2), units="mm")
+    dataset["mesh2d"] = ((), 0, {"cf_role": "mesh_topology"})
+    dataset.to_netcdf(tmp_path / "map.nc", engine="scipy")
+    with pytest.raises(InputError, match="a mesh or a quadtree"):
+        read_rain(tmp_path / "map.nc", QUADRANTS)

@@ -1,5 +1,7 @@
 """Gauge records as the services and loggers lay them out."""
 
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -94,3 +96,21 @@ def test_a_tide_gauges_flag_is_not_offered_as_the_level(tmp_path):
     with pytest.raises(InputError, match="::units=ft") as refusal:
         read_level(write_text(tmp_path, text))
     assert "::level" not in str(refusal.value)
+
+
+def test_a_date_picks_the_services_own_day_and_a_recent_one_is_in_utc(tmp_path):
+    rows = "".join(
+        f"{day};{mm}\n" for day, mm in ((19991230, 1), (19991231, 2), (20000101, 4), (20000102, 8))
+    )
+    path = write_text(tmp_path, f"MESS_DATUM;RS\n{rows}")
+    rain = read_rain(f"{path}::from=2000-01-01::to=2000-01-01", QUADRANTS)
+    assert rain.mm[:, 0].tolist() == [4]
+    assert (written(rain.edges_min[0], True), str(rain.dating.zone)) == ("2000-01-01 05:50", "UTC")
+    assert read_rain(path, QUADRANTS).dating.zone is None
+
+
+def test_the_note_in_an_archive_is_not_offered_as_readings(tmp_path):
+    with zipfile.ZipFile(tmp_path / "rain.zip", "w") as archive:
+        archive.writestr("x_Data.csv", f"{BUREAU}\n2022,02,26,8.0,1\n2022,02,27,2.0,1\n")
+        archive.writestr("x_Note.txt", "About the data")
+    assert read_rain(tmp_path / "rain.zip", QUADRANTS).mm[:, 0].tolist() == [8, 2]

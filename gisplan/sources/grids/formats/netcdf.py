@@ -35,6 +35,11 @@ def netcdf_frames(source: Source, wanted: Wanted, files: ExitStack) -> list[Fram
     """One frame per time of the wanted variable, whatever the order of its axes."""
     with _decoding(source):
         dataset = files.enter_context(_open(source))
+        if any(v.attrs.get("cf_role") == "mesh_topology" for v in dataset.variables.values()):
+            raise InputError(
+                f"{source} holds a mesh or a quadtree, and not a grid. Export the {wanted.name} as "
+                "a GeoTIFF."
+            )
         variables = _gridded(dataset)
         frames_of = partial(_frames, source, wanted, dataset)
         if wanted.from_levels and sfincs.BED in variables:
