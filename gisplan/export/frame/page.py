@@ -47,7 +47,7 @@ def render_page(
     """
     content = {
         "locale": str(words.locale).replace("_", "-"),
-        "wording": words.section("frame", "land", "defences.outcome", *wording),
+        "wording": words.section("frame", "land", *wording),
         "palette": palette.for_pages(),
         "data": data or {},
     }

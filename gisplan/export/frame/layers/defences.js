@@ -13,12 +13,12 @@ const OUTCOMES = {
   failed: { colour: palette.danger, width: 3.5, casing: "#fff", dash: [7, 4], cap: "butt" },
 };
 const STROKES = { ...LINES, ...OUTCOMES };
-const POINTS = { gate: "#fff", pump: palette.defence, failed: palette.danger };
+const POINTS = { gate: "#fff", pump: palette.defence, failed: palette.series[4] };
 const NAME = { colour: palette.defence, weight: 700, room: 4 };
 
 export function defencesLayer({ lines, shapes, points }) {
   const kinds = Object.keys(STROKES);
-  const label = (look) => t(look in OUTCOMES ? `defences.outcome.${look}` : `frame.defence.${look}`);
+  const label = (look) => t(`frame.defence.${look}`);
   const looks = ({ kind, outcome }) => kind.map((own, row) => (outcome[row] in OUTCOMES ? outcome[row] : own));
   const [lineLooks, pointLooks] = [looks(lines), looks(points)];
   return {
