@@ -12,6 +12,7 @@ from gisplan.errors import InputError
 from gisplan.export.planning.works import note
 from gisplan.export.planning.works.figures import Appraisal
 from gisplan.export.planning.works.findings import damage_prevented, doubt, findings, harm, headline
+from gisplan.export.planning.works.tables import works_table
 from gisplan.language.catalogue import catalogue, languages
 from gisplan.language.message import message
 from gisplan.planning.risk import Years
@@ -170,6 +171,21 @@ def test_the_note_says_what_climate_and_what_other_works_it_supposes(dammed, mon
     text = note.render_note(Appraisal(dammed, catalogue("en")))
     assert "All rain is changed by 20 %" in text
     assert "One work is taken as already built" in text
+
+
+def test_the_note_writes_the_ratio_one_way(dammed):
+    appraisal = Appraisal(dammed, catalogue("en"))
+    ratios = {"": 0.333, "_low": 0.0712, "_high": 0.818}
+    for row in (appraisal.whole, *appraisal.works):
+        row |= {f"benefit_cost_ratio{end}": ratio for end, ratio in ratios.items()}
+    assert ("0.33", "benefit-cost ratio (0.07 to 0.82)") in note.key_figures(appraisal)
+    assert works_table(appraisal)["rows"][0][-1] == "0.33 (0.07 to 0.82)"
+
+
+def test_a_note_that_chooses_nothing_maps_the_candidates(dammed):
+    terms = replace(dammed.terms, budget=1)
+    nothing = invest_in(dammed.study, terms, 1, 0, run_here(dammed.study))
+    assert "Candidates, not chosen" in note.render_note(Appraisal(nothing, catalogue("en")))
 
 
 def test_a_note_with_everything_in_it_still_has_two_pages(dammed, page, monkeypatch):

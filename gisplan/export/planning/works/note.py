@@ -101,7 +101,7 @@ def key_figures(appraisal: Appraisal) -> list[tuple[str, str]]:
         found.append((words(benefit), caption("benefit", "damage")))
     if whole["benefit_cost_ratio"]:
         ends = {end: rough(whole[f"benefit_cost_ratio_{end}"]) for end in ("low", "high")}
-        ratio = words.number(rough(whole["benefit_cost_ratio"]))
+        ratio = words.number(rough(whole["benefit_cost_ratio"]), tables.RATIO_PATTERN)
         found.append((ratio, words("invest.figure.ratio", **ends)))
     return [*found, (words.number(about(whole["saved"])), caption("saved", "people"))]
 
@@ -181,7 +181,8 @@ def _sketch(appraisal: Appraisal) -> Sketch:
     study, words, changes = appraisal.study, appraisal.words, appraisal.changes
     ranked = enumerate(appraisal.investment.chosen.options, 1)
     placed = {rank: option for rank, option in ranked if option.kind != "buses"}
-    shapes = shapely.get_parts([appraisal.shape(option) for option in placed.values()])
+    drawn = placed.values() or appraisal.investment.terms.candidates
+    shapes = shapely.get_parts([appraisal.shape(option) for option in drawn])
     layers = {
         "better": round_homes(study, changes.better_off),
         "worse": round_homes(study, changes.worse_off),
@@ -191,5 +192,7 @@ def _sketch(appraisal: Appraisal) -> Sketch:
     pins = [Pin("numbered", str(rank), at.x, at.y) for rank, at in points.items()]
     shown = [*shapes, *layers["better"], *layers["worse"]] or study.district.hexes.geometry
     keys = {style: words(f"invest.map.{style}") for style in layers}
+    if not placed:
+        keys["work"] = words("invest.map.not_chosen")
     sketcher = Sketcher(study.network(), Guide(study.network(), words), words)
     return sketcher.sketch(shown, MAP_MM, layers, pins, keys)

@@ -8,6 +8,7 @@ from gisplan.export.planning.phrases import NOTHING, about, isolated
 from gisplan.export.planning.works.figures import Appraisal
 
 Row = dict[str, Any]
+RATIO_PATTERN = "#,##0.##"  # as in the catalogues' sentences
 
 
 class Worded(TypedDict):
@@ -104,7 +105,8 @@ def _cells(appraisal: Appraisal) -> dict[str, Callable[[Row], str]]:
     def ranged(row: Row, name: str, rounded: Callable[[float], float]) -> str:
         if row[name] is None:
             return NOTHING
-        value, low, high = (words.number(rounded(row[name + e])) for e in ("", "_low", "_high"))
+        figures = (rounded(row[name + end]) for end in ("", "_low", "_high"))
+        value, low, high = (words.number(figure, RATIO_PATTERN) for figure in figures)
         return value if low == high else words("invest.range", value=value, low=low, high=high)
 
     def verdict(row: Row) -> str:
