@@ -71,9 +71,14 @@ def friends_share(router: Router, groups: Groups) -> FloatArray:
     return np.asarray(free * region.rules.planning.friends_share)
 
 
-def count_leavers(router: Router, groups: Groups) -> tuple[IntArray, IntArray]:
-    """By group, in whole people: who needs a place, and who goes to friends."""
-    everyone = groups.whole_people()
+def count_leavers(
+    router: Router, groups: Groups, everyone: IntArray | None = None
+) -> tuple[IntArray, IntArray]:
+    """By group, in whole people: who needs a place, and who goes to friends.
+
+    `everyone` counts only those people of each group.
+    """
+    everyone = groups.whole_people() if everyone is None else everyone
     friends = round_together(everyone * friends_share(router, groups))
     # One at least needs a place, or the group would be on no list.
     friends = np.minimum(friends, (everyone - 1).clip(0))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from geopandas import GeoSeries
 from pandas import DataFrame
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
@@ -30,7 +31,7 @@ def gather(
     street_hex = np.array(town.district.streets["hex"], np.int64)
     # A school leaves whole, if it or any of its pupils must.
     emptied = (region.school >= 0) & ((leaving > 0) | np.append(sites, False)[region.school])
-    leaving = _without_residents_of(region, np.where(emptied, town.people, leaving), sites)
+    leaving = without_residents_of(region, np.where(emptied, town.people, leaving), sites)
     homes = np.flatnonzero(leaving > 0)
     school, street = region.school[homes], town.street[homes]
     # A street in the margin belongs with the homes that use it.
@@ -123,14 +124,17 @@ def gather(
 
 
 def share_meeting_points(
-    region: Region, groups: Groups, kind: IntArray, walking: Search, to_safety_min: FloatArray
+    region: Region, groups: Groups, hex_zone: IntArray, walking: Search, to_safety_min: FloatArray
 ) -> Groups:
-    """Fewer points, for a plan's sheets and buses. Only households of one `kind` share a point.
+    """Fewer points, for a plan's sheets and buses.
+
+    A point has one order time and is on one sheet, so it serves one zone of one quarter.
 
     The point nearest to safety takes in those around it, then the nearest of the rest, and so on.
     Groups of one hex that share a point become one.
     """
     roads, reach_m = region.roads, SHARED_POINT_MIN * 60 * region.rules.planning.walk_m_s
+    kind = (region.town.quarter * (hex_zone.max() + 2) + hex_zone + 1)[groups.hex]
     to_safety_min = np.minimum(to_safety_min, 1e6)[groups.meeting]
     xy_m = roads.xy_m[groups.meeting]
     free = (groups.site == NO_SITE) & (groups.meeting_street >= 0)
@@ -175,7 +179,21 @@ def share_meeting_points(
     )
 
 
-def _without_residents_of(region: Region, leaving: FloatArray, sites: BoolArray) -> FloatArray:
+def number_points(region: Region, groups: Groups, hex_zone: IntArray) -> IntArray:
+    """By group. Points are numbered quarter by quarter, and neighbours follow each other."""
+    if not len(groups):
+        return groups.hex
+    quarter = np.unique(region.town.district.hexes["quarter"], return_inverse=True)[1][groups.hex]
+    west, south = groups.lon_lat.min(axis=0)
+    span = np.ptp(groups.lon_lat, axis=0).max() + 1e-6
+    square = west, south, west + span, south + span
+    along = GeoSeries.from_xy(*groups.lon_lat.T).hilbert_distance(square)
+    remote = groups.meeting_street < 0
+    own = quarter, along, groups.meeting, hex_zone[groups.hex], groups.site, remote
+    return np.unique(np.column_stack(own), axis=0, return_inverse=True)[1].ravel() + 1
+
+
+def without_residents_of(region: Region, leaving: FloatArray, sites: BoolArray) -> FloatArray:
     """`leaving`, less those sites' residents and patients, whom their hex's homes also count."""
     town, table = region.town, region.town.district.sites
     lived_in = np.flatnonzero(sites & (region.occupants > 0) & (table["kind"] != "campsite"))

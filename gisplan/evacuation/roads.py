@@ -45,6 +45,9 @@ class Routes:
     def __len__(self) -> int:
         return len(self.first) - 1
 
+    def paths(self) -> list[IntArray]:
+        return [self.links_of(route) for route in range(len(self))]
+
     def links_of(self, route: int) -> IntArray:
         return self.link[self.first[route] : self.first[route + 1]]
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pandas import DataFrame
 
-from gisplan.arrays import BoolArray, FloatArray, IntArray
+from gisplan.arrays import FloatArray, IntArray
 from gisplan.planning.assessment import Assessment
 from gisplan.planning.plan.check import Encounter, check_plan
-from gisplan.planning.plan.model import Zoning, make_plan
+from gisplan.planning.plan.model import make_plan
 from gisplan.planning.plan.network import Network
-from gisplan.planning.plan.zones import NO_ZONE, Onsets, Trigger, zone_name
+from gisplan.planning.plan.standing import Ordered, StandingPlan
+from gisplan.planning.plan.zones import Onsets, Trigger, zone_name
 from gisplan.planning.risk import Risk
 from gisplan.planning.storms.outcome import Outcome
 from gisplan.planning.storms.rainfall import Rainfall
@@ -19,18 +20,6 @@ from gisplan.planning.storms.trials import Purpose, Trial
 from gisplan.planning.study import Runner, Study, run_trial
 
 MOST_STORMS = 4
-
-
-@dataclass(frozen=True, eq=False)
-class StandingPlan:
-    """What a brief takes from an earlier assessment."""
-
-    hex_zone: IntArray  # or NO_ZONE
-    hex_people: FloatArray  # those of the households who leave
-    sites: BoolArray  # those that leave as one
-    unusable: BoolArray  # by site: the shelters that flood too often
-    triggers: tuple[Trigger, ...]  # by zone; a level is the sea's or a lake's
-    shelters: DataFrame  # `people`, by `zone` and `shelter_number`
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,19 +51,19 @@ def plan_forecast(study: Study, run: Runner, standing: StandingPlan | None = Non
         # The storm's rank stands in for its rain, so that levels and ensembles divide alike.
         onsets.add(_hexes_to_leave(network, storm), rank, np.nan)
     first = np.minimum(onsets.rain_mm, len(given)).astype(int) - 1
-    zoning = None
+    ordered = None
     if standing:
         called = _called_for(study, standing, chosen, onsets.rain_mm - 1)
-        zoning = _zoning(network, standing, given, np.isfinite(called))
+        ordered = Ordered(standing, np.isfinite(called))
         in_order = (standing.hex_zone >= 0) & np.isfinite(called)[standing.hex_zone]
         first[in_order] = called[standing.hex_zone[in_order]]
     first_drop_min = min(storm.first_drop_min for storm in given)
     clock_min = study.opening.start_min + first_drop_min if study.timed else None
-    plan = make_plan(network, tally, onsets, given, study.notice_min, clock_min, zoning)
+    plan = make_plan(network, tally, onsets, given, study.notice_min, clock_min, ordered)
     zones = tuple(
         replace(
             zone,
-            name=zone_name(zoning.hex_zone[zone.hexes[0]]) if zoning else zone.name,
+            name=zone_name(ordered.hex_zone[zone.hexes[0]]) if ordered else zone.name,
             trigger=Trigger(None, None, None),
         )
         for zone in plan.zones
@@ -150,24 +139,3 @@ def _called_for(
                 first[zone] = min(first[zone], rank)
     first[:-1] = np.minimum.accumulate(first[:-1][::-1])[::-1]
     return first
-
-
-def _zoning(
-    network: Network, standing: StandingPlan, given: list[Outcome], called: BoolArray
-) -> Zoning:
-    """The standing plan's zones, and who leaves them in this forecast.
-
-    A zone that is ordered out leaves whole, with as many people as its sheets are for.
-    """
-    town, outside = network.town, standing.hex_zone == NO_ZONE
-    ordered = called[standing.hex_zone] & ~outside
-    leaving = np.max([storm.must_leave(town) for storm in given], axis=0)
-    others = (town.people - leaving) * (network.region.school < 0)
-    lacking = (standing.hex_people * ordered - town.by_hex(leaving)).clip(0)
-    share = np.minimum(lacking / np.maximum(town.by_hex(others), 1e-9), 1)
-    return Zoning(
-        hex_zone=np.where(outside, len(standing.triggers), standing.hex_zone),
-        leaving=leaving + others * share[town.hex],
-        sites=standing.sites & ordered[town.district.sites["hex"].to_numpy(int)],
-        unusable=standing.unusable,
-    )

@@ -183,7 +183,7 @@ def brief(
     district: DistrictName = "sample",
     *,
     plan: Annotated[
-        Path | None, option("DIR", "An assessment, whose zones are used."), Takes.RESULT
+        Path | None, option("DIR", "An assessment, whose sheets and rules hold."), Takes.RESULT
     ] = None,
     notice: Annotated[
         str | None, option("TIME", "How long is left before the storm, as in 6h.")

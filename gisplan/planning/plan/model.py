@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.evacuation.dispatch import Router, allot, count_leavers, form_parties
-from gisplan.evacuation.gathering import gather, share_meeting_points
+from gisplan.evacuation.dispatch import Router
+from gisplan.evacuation.gathering import gather, number_points, share_meeting_points
 from gisplan.evacuation.parties import NO_SHELTER, Groups, Mode, Parties
 from gisplan.evacuation.roads import Nearest
 from gisplan.planning.plan.network import Network
 from gisplan.planning.plan.schedule import Schedule, last_departure_min, schedule
+from gisplan.planning.plan.standing import Change, Moves, Ordered, send
 from gisplan.planning.plan.zones import Onsets, Zone, divide, zone_name
 from gisplan.planning.storms.outcome import Outcome
 from gisplan.planning.storms.tally import Tally
@@ -34,6 +35,8 @@ class Plan:
     timed: bool
     no_refuge: BoolArray  # by home: an upper floor is no reason to stay
     way_out: Nearest  # on foot, from each meeting point to dry ground
+    meeting_number: IntArray  # by group
+    change: IntArray  # by party: its `Change` from the sheets that residents hold already
 
     @property
     def groups(self) -> Groups:
@@ -66,16 +69,6 @@ class Plan:
         return np.bincount(routes.street, people, streets).astype(np.int64)
 
 
-@dataclass(frozen=True, eq=False)
-class Zoning:
-    """Zones that are drawn already, and who leaves because of them."""
-
-    hex_zone: IntArray  # every hex has one; those that nobody leaves are dropped
-    leaving: FloatArray  # by home
-    sites: BoolArray
-    unusable: BoolArray  # by site: the shelters that the zones' own plan does not use
-
-
 def make_plan(
     network: Network,
     tally: Tally,
@@ -83,12 +76,12 @@ def make_plan(
     given: Sequence[Outcome],
     notice_min: float | None,
     clock_min: float | None,
-    zoning: Zoning | None = None,
+    ordered: Ordered | None = None,
 ) -> Plan:
     """Plan for those who must often leave, and for all who must leave a `given` storm.
 
     Times are set by the water of the faster storms. `clock_min` is the time of day of the first
-    drop, or None for flood maps with no times.
+    drop, or None for flood maps with no times. Zones that are `ordered` out keep their sheets.
     """
     rules, town, region = network.rules, network.town, network.region
     often = rules.plan_share - 1e-9
@@ -105,9 +98,8 @@ def make_plan(
         sites |= region.sites_to_leave(storm.site_flooded, storm.no_refuge)
         floods |= storm.site_flooded
         wet_min, order_min = np.fmin(wet_min, storm.wet_min), np.fmin(order_min, storm.order_min)
-    if zoning:
-        leaving, sites = np.maximum(leaving, zoning.leaving), sites | zoning.sites
-        floods |= zoning.unusable
+    if ordered:
+        floods[town.shelters[~ordered.standing.usable]] = True
     close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
     hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
 
@@ -118,18 +110,21 @@ def make_plan(
     refuges = sure if len(sure) else refuges
     router, usable = Router(region, risk, region.underpass, refuges), ~floods[town.shelters]
     to_safety_min = router.to_safety_min(town.shelters[usable])
-    groups = gather(region, leaving, sites, to_safety_min)
-    people = np.bincount(groups.hex, groups.whole_people(), len(hex_min)).astype(float)
-    hex_zone = divide(onsets, people, hex_min)
-    if zoning:
-        hex_zone[people > 0] = np.unique(zoning.hex_zone[people > 0], return_inverse=True)[1]
-    # A meeting point has one order time, and is on one quarter's sheet.
-    kind = (town.quarter * (hex_zone.max() + 2) + hex_zone + 1)[groups.hex]
-    groups = share_meeting_points(region, groups, kind, router.walking, to_safety_min)
-    zone = hex_zone[groups.hex].clip(0)
-    seeking, friends = count_leavers(router, groups)
-    allotted = allot(router, groups, seeking, region.places * ~floods, zone)
-    parties = form_parties(router, groups, allotted, friends)
+    places = region.places * ~floods
+    if ordered:
+        out_min = network.delay_min - (np.inf if notice_min is None else notice_min)
+        moves = ordered.moves(router, leaving, sites, places, to_safety_min, close_min, out_min)
+    else:
+        groups = gather(region, leaving, sites, to_safety_min)
+        heads = np.bincount(groups.hex, groups.whole_people(), len(hex_min)).astype(float)
+        drawn = divide(onsets, heads, hex_min)
+        groups = share_meeting_points(region, groups, drawn, router.walking, to_safety_min)
+        sent = send(router, groups, groups.whole_people(), places, drawn)
+        unlisted = np.full(len(sent), Change.ADDED)
+        moves = Moves(sent, drawn, number_points(region, groups, drawn), leaving, unlisted)
+    parties, hex_zone, leaving = moves.parties, moves.hex_zone, moves.leaving
+    groups, zone = parties.groups, hex_zone[parties.groups.hex].clip(0)
+    people = np.bincount(groups.hex[parties.group], parties.everyone, len(hex_min))
     last_min = last_departure_min(region, parties, close_min, hex_min)
     times = schedule(region, parties, zone, last_min, notice_min, clock_min)
     zones = []
@@ -141,5 +136,6 @@ def make_plan(
     way_out = router.walking.towards(refuges, wanted=groups.meeting)
     no_refuge = leaving > town.no_upper_floor + 1e-6
     return Plan(
-        parties, tuple(zones), hex_zone, times, usable, clock_min is not None, no_refuge, way_out
-    )
+        parties, tuple(zones), hex_zone, times, usable, clock_min is not None, no_refuge, way_out,
+        moves.meeting_number, moves.change,
+    )  # fmt: skip

@@ -1,5 +1,6 @@
 """One flood episode, from its options or from its save, written as a run's folder."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from gisplan.export.defences import defence_summary
 from gisplan.export.flood.pages import write_run_pages
 from gisplan.export.flood.run import Run
 from gisplan.export.gis.run import write_run_gis
+from gisplan.export.planning.plan.orders import RULES_FILE
 from gisplan.games.dice import DEFAULT_SEED
 from gisplan.games.flood.debrief import Debrief, make_debrief
 from gisplan.games.flood.episode import Episode, play
@@ -16,7 +18,7 @@ from gisplan.games.flood.players import PLAYERS, check_player, make_player
 from gisplan.games.flood.simulated import SimulatedEpisode
 from gisplan.games.log import Log, parse_log
 from gisplan.language.assumptions import word_assumptions
-from gisplan.language.catalogue import Catalogue, catalogue, explained
+from gisplan.language.catalogue import Catalogue, catalogue, error_from, explained
 from gisplan.language.message import Message, message
 from gisplan.progress import stage
 from gisplan.sources.typed.documents import read_text
@@ -41,6 +43,7 @@ from gisplan.workflows.results import Result, Seconds, choose_folder, write_summ
 from gisplan.workflows.scenario import Scenario
 from gisplan.workflows.storms import obtain_flood
 
+PLAN_MINUTE = re.compile(r"\sat -?[0-9]+min$")
 HUMAN = "human"
 PLAN = "plan"  # what the pages call an evacuation that was simulated on the streets
 PEOPLE = (
@@ -70,6 +73,8 @@ def run_flood(
     seconds: Seconds = {}
     with stage(seconds, "district", "Opening the district"):
         setting = open_setting(district, scenario)
+    if orders and not setting.rules.advice:
+        _refuse_a_plan(district, orders, log)
     with stage(seconds, "storm", "Solving the water"):
         obtain = worst_flood if across_range(scenario.storm) else obtain_flood
         flood = obtain(setting.district, scenario.storm, setting.rules, setting.works)
@@ -94,6 +99,16 @@ def run_flood(
     with result_folder(folder) as draft:
         summary = write_run(draft, exercise, episode, player, words, maps, seconds)
     return Result(folder, summary)
+
+
+def _refuse_a_plan(district: str | Path, orders: Path, log: Log) -> None:
+    """Only a plan's orders have a minute. The game would score them as if they came late."""
+    if any(PLAN_MINUTE.search(entry.text) for entry in log):
+        beside = orders.with_name(RULES_FILE)
+        rules = beside if beside.is_file() else "planning"
+        words = "gisplan", "run", district, "--rules", rules, "--orders", orders
+        command = " ".join(f'"{word}"' if " " in str(word) else str(word) for word in words)
+        raise error_from("errors.plan_in_game", file=str(orders), command=command)
 
 
 def replay_flood(path: Path, out: Path | None, lang: str, maps: bool = True) -> Result:

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from gisplan.export.planning.assessment.folder import write_assessment
+from gisplan.export.planning.plan.orders import RULES_FILE
+from gisplan.export.ruleset import format_rules
 from gisplan.games.dice import DEFAULT_SEED
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import Assessment, assess_study
@@ -12,7 +14,13 @@ from gisplan.storage.atomic import result_folder
 from gisplan.water.flood import Flood
 from gisplan.water.simulate import flood_district
 from gisplan.workflows.planning.batches import Batches
-from gisplan.workflows.planning.studies import describe, open_study, storm_count, storm_requests
+from gisplan.workflows.planning.studies import (
+    describe,
+    open_study,
+    planning_rules,
+    storm_count,
+    storm_requests,
+)
 from gisplan.workflows.planning.workers import check_workers
 from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import Scenario, StormRequest
@@ -53,6 +61,9 @@ def assess(
         with result_folder(folder) as draft:
             with stage(seconds, "write", "Writing the report"):
                 found = write_assessment(draft, assessment, words, bool(scenario.start), flood)
+            # As they were given: --works and --climate add to them again wherever they are used.
+            rules = format_rules(planning_rules(scenario.rules), "planning")
+            (draft / RULES_FILE).write_text(rules, encoding="utf-8")
             effort = {"runs": run.counts, "seconds": seconds}
             content = describe("assess", study, seed) | found | effort
             return Result(folder, write_summary(draft, content))

@@ -4,19 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from dataclasses import fields, is_dataclass
 from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self, get_type_hints
-
-import numpy as np
 
 from gisplan.errors import GisplanError
 from gisplan.planning.study import Record, Study, Task
 from gisplan.progress import report
 from gisplan.storage import cache
 from gisplan.storage.bundles import UNREADABLE
+from gisplan.storage.records import load_record, save_record
 from gisplan.water.following.cost import expected_s, warn_if_long
 from gisplan.workflows.planning.workers import RESUME, Job, Workers, code_digest, start_workers
 
@@ -113,27 +111,8 @@ def _key_of(study: Study) -> str:
 
 def _store(name: str, record: Any) -> Any:
     with cache.storing(name) as path:
-        np.savez_compressed(path, **_flat(record))
+        save_record(path, record)
     return record
-
-
-def _flat(record: Any, prefix: str = "") -> dict[str, Any]:
-    """A record's arrays and numbers, and those of the records inside it, by dotted name."""
-    found: dict[str, Any] = {}
-    for field in fields(record):
-        value, name = getattr(record, field.name), prefix + field.name
-        found |= _flat(value, f"{name}.") if is_dataclass(value) else {name: value}
-    return found
-
-
-def _nested(stored: Any, kind: Any, prefix: str = "") -> Any:
-    def part(name: str, hint: Any) -> Any:
-        if is_dataclass(hint):
-            return _nested(stored, hint, f"{name}.")
-        array = stored[name]
-        return array if array.ndim else array.item()
-
-    return kind(**{f.name: part(prefix + f.name, f.type) for f in fields(kind)})
 
 
 def _load(name: str, kind: Any) -> Any:
@@ -142,7 +121,6 @@ def _load(name: str, kind: Any) -> Any:
     if path is None:
         return None
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-            return _nested(stored, kind)
+        return load_record(path, kind)
     except (*UNREADABLE, KeyError):
         return None

@@ -1,30 +1,27 @@
 """Brief a duty officer on one forecast."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from pandas import DataFrame, isna
-
-from gisplan.arrays import BoolArray
-from gisplan.district.model import District
 from gisplan.errors import InputError
 from gisplan.export.planning.brief.page import write_brief
+from gisplan.export.planning.plan.orders import PLAN_FILE, RULES_FILE
+from gisplan.impact.town import Town
 from gisplan.language.catalogue import catalogue
-from gisplan.planning.forecast import StandingPlan, plan_forecast
-from gisplan.planning.plan.zones import NO_ZONE, Trigger
+from gisplan.planning.forecast import plan_forecast
+from gisplan.planning.plan.standing import StandingPlan, town_key
 from gisplan.progress import stage
-from gisplan.sources.typed.documents import read_text
 from gisplan.storage.atomic import result_folder
+from gisplan.storage.bundles import UNREADABLE
+from gisplan.storage.records import load_record
 from gisplan.workflows.planning.batches import Batches
 from gisplan.workflows.planning.forecasts import as_range
 from gisplan.workflows.planning.studies import describe, open_study
 from gisplan.workflows.planning.workers import check_workers
-from gisplan.workflows.results import SUMMARY_FILE, Result, Seconds, choose_folder, write_summary
+from gisplan.workflows.results import Result, Seconds, choose_folder, write_summary
 from gisplan.workflows.scenario import Scenario
 
-SAME_PLACE_DEG = 2e-6
+PLAN_FIX = "Give --plan a folder that this version of gisplan assess wrote."
 
 
 def brief(
@@ -37,7 +34,10 @@ def brief(
     out: Path | None = None,
     lang: str = "en",
 ) -> Result:
-    """Write orders for a forecast. `plan` is the folder of an assessment, whose zones are used."""
+    """Write orders for a forecast.
+
+    `plan` is the folder of an assessment. Its sheets hold, and so do its rules if none are given.
+    """
     words = catalogue(lang)
     check_workers(workers, None)
     if scenario.storm.is_empty:
@@ -46,10 +46,12 @@ def brief(
         )
     if plan and out and plan.resolve() == out.resolve():
         raise InputError(f"--out would replace the plan in {plan}. Give another folder.")
+    if plan and not scenario.rules:
+        scenario = replace(scenario, rules=str(_in_plan(plan, RULES_FILE)))
     seconds: Seconds = {}
     with stage(seconds, "load", "Reading the district"):
         study = open_study(district, replace(scenario, storm=as_range(scenario.storm)), notice)
-        standing = read_plan(plan, study.network().district) if plan else None
+        standing = read_plan(plan, study.network().town) if plan else None
     folder = choose_folder(out, study.district.name, "brief")
     with Batches(study, workers) as run, stage(seconds, "storms", "Running storms"):
         forecast = plan_forecast(study, run, standing)
@@ -60,42 +62,22 @@ def brief(
         return Result(folder, write_summary(draft, content))
 
 
-def read_plan(folder: Path, district: District) -> StandingPlan:
-    """The zones of an assessment of that district."""
-    fix = "Give --plan a folder that this version of gisplan assess wrote."
-    if not (folder / SUMMARY_FILE).is_file():
-        raise InputError(f"{folder} holds no summary.json. {fix}")
+def read_plan(folder: Path, town: Town) -> StandingPlan:
+    """What the sheets of an assessment of that town tell its residents."""
     try:
-        result = Result(folder, json.loads(read_text(folder / SUMMARY_FILE, "summary")))
-        zones, gauge = result.summary["zones"], result.summary["gauge"]
-        hexes, parties = result.layer("hexes"), result.layer("plan")
-        shelters = result.layer("shelters")
-        if list(hexes["h3"]) != list(district.hexes["h3"]):
-            raise InputError(
-                f"{folder} is a plan for other hexes than those of {district.name}. "
-                "Assess this district, and give that folder."
-            )
-        numbers = {zone["zone"]: number for number, zone in enumerate(zones)}
-        homes = parties[isna(parties["site"])]
-        people = (homes["people"] + homes["to_friends"]).groupby(homes["label"]).sum()
-        levels = [None if gauge else zone["trigger_level_m"] for zone in zones]
-        return StandingPlan(
-            hex_zone=np.array([numbers.get(name, NO_ZONE) for name in hexes["zone"]]),
-            hex_people=people.reindex(hexes["label"], fill_value=0).to_numpy(float),
-            sites=_at(district, parties.dropna(subset="site")[["meeting_lon", "meeting_lat"]]),
-            unusable=_at(district, shelters[~shelters["usable"].astype(bool)].get_coordinates()),
-            triggers=tuple(
-                Trigger(zone["trigger_mm"], zone["trigger_hours"], level_m)
-                for zone, level_m in zip(zones, levels, strict=True)
-            ),
-            shelters=parties[["zone", "shelter_number", "people"]],
+        standing = load_record(_in_plan(folder, PLAN_FILE), StandingPlan)
+    except (*UNREADABLE, KeyError):
+        raise InputError(f"{folder / PLAN_FILE} is damaged. {PLAN_FIX}") from None
+    if standing.town_key != town_key(town):
+        raise InputError(
+            f"{folder} is a plan for other streets, homes or sites than those of "
+            f"{town.district.name}. Give the district and the --works that it was made with, "
+            "or assess this district again."
         )
-    except (ValueError, LookupError, TypeError, RuntimeError):
-        raise InputError(f"{folder} holds no plan with zones. {fix}") from None
+    return standing
 
 
-def _at(district: District, lon_lat: DataFrame) -> BoolArray:
-    """The sites at those places. Names would not do: many sites have none, or share one."""
-    sites = district.sites.get_coordinates().to_numpy()
-    apart = np.abs(sites[:, None] - lon_lat.to_numpy(float)).max(axis=2)
-    return np.asarray((apart < SAME_PLACE_DEG).any(axis=1))
+def _in_plan(folder: Path, name: str) -> Path:
+    if not (folder / name).is_file():
+        raise InputError(f"{folder} holds no {name}. {PLAN_FIX}")
+    return folder / name

@@ -14,6 +14,7 @@ from gisplan.games.flood.board.opening import parse_opening
 from gisplan.language.message import Message, message
 from gisplan.planning.storms.trials import Family, durations_min
 from gisplan.planning.study import Study
+from gisplan.rules.ruleset import Rules
 from gisplan.sources.depths.read import RETURN_PERIOD, maps_by_return_period
 from gisplan.sources.files.source import Given, split_source
 from gisplan.sources.places.area import read_quarters
@@ -45,8 +46,7 @@ def open_study(
     With no storm named, the family is the ruleset's range of design storms.
     """
     notice_min, building_price = _notice_min(notice), parse_price(price)
-    rules = read_rules(scenario.rules, default="planning").model_copy(update={"advice": True})
-    rules = with_climate(rules, scenario.storm)
+    rules = with_climate(planning_rules(scenario.rules), scenario.storm)
     opening = parse_opening(scenario.start, scenario.day, scenario.gathering, cards=False)
     works = read_works(scenario.works)
     rules, district = rules.with_buses(works), open_district(district_name)
@@ -91,6 +91,11 @@ def open_study(
             "Build it again with --sites and a file that lists its shelters."
         )
     return study
+
+
+def planning_rules(given: str | Path | None) -> Rules:
+    """Those rules as a plan reads them: a file with no `preset` builds on `planning`."""
+    return read_rules(given, default="planning").model_copy(update={"advice": True})
 
 
 def storm_count(study: Study, asked: int | None, usual: int) -> int:

@@ -12,9 +12,11 @@ from pandas import DataFrame, read_csv
 from gisplan.district.store import save_district
 from gisplan.planning.plan.activation import find_activation
 from gisplan.planning.plan.zones import Trigger, Zone
+from gisplan.sources.typed.rulesets import read_rules
 from gisplan.workflows.games.run import run_flood
 from gisplan.workflows.planning.assess import assess
-from gisplan.workflows.planning.studies import open_study
+from gisplan.workflows.planning.brief import brief
+from gisplan.workflows.planning.studies import open_study, planning_rules
 from gisplan.workflows.scenario import Scenario, StormRequest
 from tests.export.gis.qgis_reader import assert_valid_and_styled, open_in_qgis
 from tests.planning.planted import HOLLOW, STORM, planted_files, planted_town
@@ -112,8 +114,13 @@ def test_a_flood_that_needs_no_rain_has_no_rain_threshold(planted, tmp_path):
 def test_run_reads_the_plan_and_fills_the_shelter_as_planned(gisplan, planted, assessed):
     orders = assessed.folder / "orders.txt"
     options = "--storm", STORM, "--start=03:00", "--no-maps", "--json"
+    rules = assessed.folder / "rules.toml"
+    assert read_rules(rules) == planning_rules(planted[1].rules)
+    game = gisplan("run", planted[0], *options, "--orders", orders, "--out=run")
+    assert game.code == 2
+    assert f"--rules {rules} --orders {orders}" in game.err
     outcome = gisplan(
-        "run", planted[0], *options, "--rules", planted[1].rules, "--orders", orders, "--out=run"
+        "run", planted[0], *options, "--rules", rules, "--orders", orders, "--out=run"
     )
     assert outcome.code == 0, outcome.err
     occupants = GeoDataFrame.from_file("run/results.gpkg", layer="shelters")["occupants"]
@@ -128,6 +135,12 @@ def test_run_reads_the_plan_and_fills_the_shelter_as_planned(gisplan, planted, a
     assert hexes["threatened_people"] - hexes["saved"] == people["left_behind"]
     upstairs = people["flooded"] + people["cut_off"] - people["threatened"]
     assert upstairs - people["needless"] <= hexes["upstairs"] <= upstairs
+
+
+def test_a_brief_takes_the_rules_of_its_plan(planted, assessed):
+    scenario, out = replace(planted[1], rules=None), assessed.folder.parent / "brief"
+    found = brief(planted[0], scenario, plan=assessed.folder, workers=1, out=out).summary
+    assert found["fleet"]["bus"]["on_hand"] == 200
 
 
 def test_a_run_with_no_orders_leaves_behind_those_whom_the_same_storm_strands(planted, assessed):

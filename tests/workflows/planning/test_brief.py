@@ -8,21 +8,17 @@ from capvalidator import check_schema
 
 from gisplan.district.store import save_district
 from gisplan.errors import InputError
-from gisplan.export.planning.assessment.folder import write_assessment
 from gisplan.export.planning.brief.alerts import draft_alert
 from gisplan.export.planning.brief.page import write_brief
 from gisplan.language.catalogue import catalogue
 from gisplan.language.message import message
-from gisplan.planning.assessment import assess_study
 from gisplan.planning.forecast import plan_forecast
-from gisplan.workflows.planning.brief import brief, read_plan
+from gisplan.workflows.planning.brief import brief
 from gisplan.workflows.planning.forecasts import worst_flood
 from gisplan.workflows.planning.studies import open_study
-from gisplan.workflows.results import write_summary
 from gisplan.workflows.scenario import Scenario, StormRequest
 from tests.export.reading import HOSTILE
 from tests.planning.planted import mapped_study, planted_files, planted_town, run_here, water_on
-from tests.towns import shared_town
 
 CAP = {"": "urn:oasis:names:tc:emergency:cap:1.2"}
 TEXTS = "note", "event", "headline", "description", "instruction", "areaDesc"
@@ -75,35 +71,6 @@ def test_an_alert_is_valid_whatever_its_names_and_the_schema_notices_one_that_is
     assert not check_schema(alert.replace(b"Draft", b"Sketch")).passed
 
 
-def test_a_plan_lends_its_zones_and_those_flooded_outside_them_get_one_more(tmp_path):
-    study, words = flooded(0.25), catalogue("en")
-    assessment = assess_study(study, 1, 0, run_here(study))
-    planned = write_summary(tmp_path, write_assessment(tmp_path, assessment, words))
-    standing, wider = read_plan(tmp_path, planted_town()), flooded(0.45)
-    forecast = plan_forecast(wider, run_here(wider), standing)
-    zoned = assessment.plan.hex_zone >= 0
-    assert (forecast.assessment.plan.hex_zone == assessment.plan.hex_zone)[zoned].all()
-    (tmp_path / "brief").mkdir()
-    found = write_brief(tmp_path / "brief", forecast, words, on_clock=False)
-    assert len(found["zones"]) == len(planned["zones"]) + 1
-    assert "outside the plan" in found["advice"]["zones"][len(planned["zones"])]
-
-
-def test_a_plan_keeps_its_unnamed_hospital_and_its_ban_on_a_shelter(tmp_path):
-    sites = (("shelter", "Low", 900, -800, 40), ("shelter", "High", 9000, 800, 40))
-    town = shared_town(fabric="old_town", sites=(*sites, ("hospital", "", 30, -560, 160)))
-    east = town.streets.geometry.bounds["minx"].rank(pct=True).to_numpy()
-    doors = np.isin(np.arange(len(east)), town.sites["street"][[0, 2]])
-    rising_m = np.linspace(0, 0.6, 12)
-    study = mapped_study(town, water_on(town, east < 0.4, rising_m))
-    assessment = assess_study(study, 1, 0, run_here(study))
-    write_summary(tmp_path, write_assessment(tmp_path, assessment, catalogue("en")))
-    milder = mapped_study(town, water_on(town, (east < 0.4) & ~doors, rising_m))
-    plan = plan_forecast(milder, run_here(milder), read_plan(tmp_path, town)).assessment.plan
-    assert plan.usable.tolist() == [False, True]
-    assert 2 in plan.groups.site
-
-
 def test_a_level_below_the_shore_is_no_all_clear(tmp_path):
     too_low = message("water.level_too_low", level_m=4.5, shore_m=19)
     study = replace(flooded(0), solver_notes=(too_low,))
@@ -126,4 +93,4 @@ def test_a_brief_with_no_forecast_or_no_plan_says_what_to_give(tmp_path):
     with pytest.raises(InputError, match="--storm 90-140mm/3h"):
         brief("sample", Scenario())
     with pytest.raises(InputError, match="gisplan assess wrote"):
-        read_plan(tmp_path, planted_town())
+        brief("sample", Scenario(StormRequest("50mm/1h")), plan=tmp_path)

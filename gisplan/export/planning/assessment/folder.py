@@ -18,7 +18,7 @@ from gisplan.export.planning.papers.folder import write_papers
 from gisplan.export.planning.papers.police import road_blocks
 from gisplan.export.planning.phrases import about
 from gisplan.export.planning.plan.itineraries import plan_table
-from gisplan.export.planning.plan.orders import format_orders
+from gisplan.export.planning.plan.orders import format_orders, write_standing
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
 from gisplan.planning.river import river_floods
@@ -46,6 +46,7 @@ def write_assessment(
     assumptions = told["assumptions"]
     blocks = road_blocks(tables, words)
     (folder / "orders.txt").write_text(format_orders(assessment, plan, words), encoding="utf-8")
+    write_standing(folder, assessment)
     title = words("assess.title", name=study.district.name)
     rasters = flood_rasters(folder, flood, study, words) if flood else []
     layers = with_rasters([risk.layer(), *assessment_layers(tables, plan, blocks)], rasters)

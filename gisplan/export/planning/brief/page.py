@@ -16,6 +16,12 @@ from gisplan.export.planning.assessment.layers import assessment_layers
 from gisplan.export.planning.assessment.summary import fleet_summary, over_storms, records
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.brief.alerts import draft_alert, own_areas
+from gisplan.export.planning.brief.instructions import (
+    departures,
+    instruction,
+    upper_floors_stay,
+    with_changes,
+)
 from gisplan.export.planning.papers.mayor import zones_sketch
 from gisplan.export.planning.papers.police import road_blocks
 from gisplan.export.planning.phrases import about, first_few, isolated, listed
@@ -27,7 +33,8 @@ from gisplan.planning.plan.zones import zone_name
 
 LAYERS = "shelters", "road_blocks", "plan", "zones", "streets", "defences", "defence_points"
 MAP_MM, MAP_WIDTH = 72, 400
-QUARTERS_NAMED = 3
+QUARTERS_NAMED = SCHOOLS_NAMED = 3
+ROADS_FIRST = 5  # with the line after them, as many as the page shows unfolded
 
 
 def write_brief(
@@ -36,19 +43,18 @@ def write_brief(
     """Write the page, layers and alerts, and return the summary's content."""
     assessment = forecast.assessment
     study, storms, tables = assessment.study, assessment.storms, Tables(assessment, on_clock)
-    plan, blocks = plan_table(tables, words), road_blocks(tables, words)
+    plan, blocks = with_changes(forecast, plan_table(tables, words)), road_blocks(tables, words)
     title = words("brief.title", name=isolated(study.district.name))
-    shelters = _shelters(forecast, tables, words)
+    shelters = _shelters(tables, words)
     stranded, leave = float(assessment.stranded_with_plan.max()), storms["must_leave"].max()
     sent = int(assessment.plan.parties.everyone.sum())
     tried = message("brief.tried", count=len(forecast.storms), all=len(study.storms))
     told = caveats.assumptions(study, words, tried, caveats.people_counted(study))
     advice = {
         "zones": _orders(forecast, tables, plan, words),
-        "rescue": [
-            words("brief.rescue", **row | {"quarter": isolated(row["quarter"])})
-            for row in records(findings.rescue_places(plan))
-        ],
+        "rescue": _rescue(plan, words),
+        "sites": _sites(tables, words),
+        "sheets": _sheets(tables, plan, words) if forecast.standing else [],
         "roads": _roads(tables, blocks, words),
         "shelters": _shelter_lines(tables, shelters, words),
         "transport": _vehicles(tables, words),
@@ -81,7 +87,8 @@ def write_brief(
         "alerts": _write_alerts(folder, forecast, tables, plan, words),
         **told,
     }
-    layers = [each for each in assessment_layers(tables, plan, blocks) if each.name in LAYERS]
+    stored = plan.drop(columns=["on_sheet", *["change"] * (not forecast.standing)])
+    layers = [each for each in assessment_layers(tables, stored, blocks) if each.name in LAYERS]
     write_gis(folder, title, layers, words, notes=told["assumptions"])
     html = render_page(
         "export/planning/brief/brief.html",
@@ -151,30 +158,85 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
     return [*lines, " ".join(map(words, said))]
 
 
-def _roads(tables: Tables, blocks: GeoDataFrame, words: Catalogue) -> list[str]:
+def _position(lon: float, lat: float) -> str:
+    """As a phone's map takes it, in any language."""
+    return f"{lat:.5f}, {lon:.5f}"
+
+
+def _rescue(plan: DataFrame, words: Catalogue) -> list[str]:
     return [
+        words(
+            "brief.rescue",
+            quarter=isolated(row.quarter),
+            place=row.meeting_point,
+            position=_position(row.meeting_lon, row.meeting_lat),
+            people=row.people,
+        )
+        for row in findings.rescue_places(plan).itertuples()
+    ]
+
+
+def _sites(tables: Tables, words: Catalogue) -> list[str]:
+    """Those that lose road access, and those that flood and are not emptied; hospitals first."""
+    sites, lines = tables.facilities.sort_values("rank", kind="stable"), []
+    emptied = sites.index.isin(tables.assessment.plan.groups.site)
+    sites = sites.assign(flooded=(sites["flooded_probability"] > 0) & ~emptied)
+    sites = sites[sites["flooded"] | (sites["no_vehicle_probability"] > 0)]
+    for row in sites[sites["kind"] != "school"].itertuples():
+        key = "floods" if row.flooded else "hospital" if row.kind == "hospital" else "cut_off"
+        name = isolated(tables.site_name(row.Index, words))
+        position = _position(row.geometry.x, row.geometry.y)
+        lines.append(words(f"brief.site.{key}", name=name, position=position))
+    if schools := [tables.site_name(n, words) for n in sites.index[sites["kind"] == "school"]]:
+        names = first_few(schools, SCHOOLS_NAMED, words)
+        lines.append(words("brief.site.schools", count=len(schools), names=names))
+    return lines
+
+
+def _sheets(tables: Tables, plan: DataFrame, words: Catalogue) -> list[str]:
+    """Where the standing plan's sheets do not hold, or that they all do."""
+    lines, added = departures(tables, plan, words, public=False), plan[plan["change"] == "added"]
+    people = added["people"] + added["to_friends"]
+    if more := people[added["on_sheet"]].sum():
+        lines.append(words("brief.differs.more", people=more))
+    if new := people[~added["on_sheet"]].sum():
+        first = str(added["meeting_number"][~added["on_sheet"]].min())
+        lines.append(words("brief.differs.new", people=new, first=first))
+    return lines or [words("brief.differs.none")] * (len(plan) > 0)
+
+
+def _roads(tables: Tables, blocks: GeoDataFrame, words: Catalogue) -> list[str]:
+    """Underpasses, then streets that have a name, then the rest; each by time."""
+    other = blocks["structure"] != "underpass"
+    blocks = blocks.assign(standing=other * (1 + (blocks["name"] == "")))
+    lines = [
         words(
             "brief.road",
             name=findings.street_name(row.name, row.structure, words),
             quarter=isolated(row.quarter),
             place=row.place,
+            position=_position(row.lon, row.lat),
             when=tables.clock.by(row.first_close_min),
         )
-        for row in blocks.sort_values("first_close_min", kind="stable").itertuples()
+        for row in blocks.sort_values(["standing", "first_close_min"], kind="stable").itertuples()
     ]
+    if len(nameless := blocks[blocks["standing"] == 2]) not in (0, len(blocks)):
+        when = tables.clock.by(nameless["first_close_min"].min())
+        said = words("brief.nameless", count=len(nameless), when=when)
+        lines.insert(min(len(blocks) - len(nameless), ROADS_FIRST), said)
+    return [line[0].upper() + line[1:] for line in lines]
 
 
-def _shelters(forecast: Forecast, tables: Tables, words: Catalogue) -> DataFrame:
-    """Those to which this brief sends people, or the sheets of the standing plan do."""
+def _shelters(tables: Tables, words: Catalogue) -> DataFrame:
+    """Those to which people are sent, and those of the user's own that flood."""
     shelters = tables.shelters.assign(name=shelter_names(tables, words))
-    if forecast.standing:
-        sent = forecast.standing.shelters
-        sent = sent[sent["zone"].isin(tables.zones["zone"])].groupby("shelter_number")["people"]
-        by_sheets = shelters["number"].map(sent.sum()).fillna(0).astype(int)
-        shelters["planned"] = shelters["planned"].clip(lower=by_sheets)
+    shelters["cut_off"] = shelters["no_vehicle_probability"] > 0
     shown = shelters[(shelters["planned"] > 0) | (shelters["confirmed"] & ~shelters["usable"])]
-    shown = shown.sort_values(["usable", "planned"], ascending=[True, False], kind="stable")
-    return DataFrame(shown[["number", "name", "planned", "capacity", "usable", "confirmed"]])
+    shown = shown.sort_values(
+        ["usable", "cut_off", "planned"], ascending=[True, False, False], kind="stable"
+    )
+    fields = ["number", "name", "planned", "capacity", "usable", "confirmed", "cut_off"]
+    return DataFrame(shown[fields])
 
 
 def _shelter_lines(tables: Tables, shelters: DataFrame, words: Catalogue) -> list[str]:
@@ -182,7 +244,9 @@ def _shelter_lines(tables: Tables, shelters: DataFrame, words: Catalogue) -> lis
     lines = [words("brief.shelter.lacking", people=lacking)] * (lacking > 0)
     for row in records(shelters):
         key = "floods" if not row["usable"] else "open" if row["confirmed"] else "candidate"
-        lines.append(words(f"brief.shelter.{key}", **row | {"name": isolated(row["name"])}))
+        said = [words(f"brief.shelter.{key}", **row | {"name": isolated(row["name"])})]
+        said += [words("brief.shelter.cut_off")] * (row["usable"] and row["cut_off"])
+        lines.append(" ".join(said))
     return lines
 
 
@@ -228,17 +292,14 @@ def _write_alerts(
     ):
         rows = plan[plan["zone"] == zone]
         values = {"zone": zone, "name": isolated(study.district.name)}
-        open_ = listed(rows["shelter"][rows["shelter_confirmed"]])
-        how = [words("brief.alert.leave")]
-        how += [words("brief.alert.shelters", names=open_)] * bool(open_)
-        how += [words("brief.alert.rescue")] * int(rows["needs_rescue"].any())
+        who = "some" if upper_floors_stay(tables, rows) else "all"
         when = tables.clock.by(rows["order_by_min"].min())
         texts = {
             "note": words("brief.alert.note", when=when),
             "event": words("brief.alert.event"),
-            "headline": words("brief.alert.headline", **values),
+            "headline": words(f"brief.alert.headline.{who}", **values),
             "description": words("brief.alert.description", **values),
-            "instruction": " ".join([*how, words("sheet.never")]),
+            "instruction": instruction(forecast, tables, rows, words),
             "areaDesc": words("brief.alert.area", **values, quarters=listed(_quarters(plan, zone))),
         }
         files.append(f"alerts/zone-{zone}.xml")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import shapely
-from geopandas import GeoDataFrame, GeoSeries
+from geopandas import GeoDataFrame
 from pandas import DataFrame
 
 from gisplan.arrays import BoolArray, IntArray
@@ -160,28 +160,12 @@ def street_lists(
     ]
 
 
-def _meeting_numbers(tables: Tables) -> IntArray:
-    """By group. Points are numbered quarter by quarter, and neighbours follow each other."""
-    plan, town = tables.assessment.plan, tables.assessment.network.town
-    groups = plan.groups
-    if not len(groups):
-        return groups.hex
-    quarter = np.unique(town.district.hexes["quarter"], return_inverse=True)[1][groups.hex]
-    west, south = groups.lon_lat.min(axis=0)
-    span = np.ptp(groups.lon_lat, axis=0).max() + 1e-6
-    square = west, south, west + span, south + span
-    along = GeoSeries.from_xy(*groups.lon_lat.T).hilbert_distance(square)
-    remote = groups.meeting_street < 0
-    own = quarter, along, groups.meeting, plan.hex_zone[groups.hex], groups.site, remote
-    return np.unique(np.column_stack(own), axis=0, return_inverse=True)[1].ravel() + 1
-
-
 def _describe_groups(tables: Tables, words: Catalogue) -> list[dict[str, Any]]:
     network, plan = tables.assessment.network, tables.assessment.plan
     groups, guide = plan.groups, tables.guide(words)
     labels, quarters = (network.district.hexes[name].to_numpy() for name in ("label", "quarter"))
     everyone, from_mm = everyone_leaves(tables), tables.hexes["order_from_mm_h"].to_numpy()
-    numbers, points = _meeting_numbers(tables), dict[int, str]()
+    numbers, points = plan.meeting_number, dict[int, str]()
     members = DataFrame({"group": groups.member_group}).groupby("group").indices
 
     def place(group: int) -> dict[str, str | None]:
