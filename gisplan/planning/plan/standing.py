@@ -37,7 +37,8 @@ class Change(IntEnum):
     NONE = 0
     ADDED = 1  # no sheet counts these people
     SHELTER = 2  # theirs floods
-    WAY = 3  # theirs floods before they can pass, or ends on ground that floods
+    WAY = 3  # theirs floods before they can pass
+    GROUND = 4  # they have no place, and make for other dry ground
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,8 +138,8 @@ class Ordered:
         old = replace(old, groups=groups, group=np.where(kept, kept.cumsum() - 1, -1)[old.group])
         lost = flooded & (old.group >= 0)
         same = _joined(groups, [old], (old.group >= 0) & ~flooded)
-        same, diverted = _round_the_water(router, same, close_min, out_min)
-        parts, changes = [same], [np.where(diverted, Change.WAY, Change.NONE)]
+        same, diversions = _round_the_water(router, same, close_min, out_min)
+        parts, changes = [same], [diversions]
         for change, people in (
             (Change.SHELTER, np.bincount(old.group[lost], old.everyone[lost], len(groups))),
             (Change.ADDED, np.append(more, new.whole_people())),
@@ -173,8 +174,8 @@ def _with_neighbours(
 
 def _round_the_water(
     router: Router, parties: Parties, close_min: FloatArray, out_min: FloatArray
-) -> tuple[Parties, BoolArray]:
-    """Another route for each party whose own fails, where there is one that does not; and whose."""
+) -> tuple[Parties, IntArray]:
+    """Another route for each party whose own fails, if one does not; and each one's `Change`."""
     region, roads, groups = router.region, router.region.roads, parties.groups
     start_min = (out_min[groups.hex] + groups.gather_min)[parties.group]
     wet = np.append(np.bincount(roads.tail, np.repeat(close_min < np.inf, 2), roads.nodes), 0) > 0
@@ -200,7 +201,9 @@ def _round_the_water(
                 paths[party], goal[party] = nearest.path(start), nearest.goal[start]
     better = failing & ~fails(replace(parties, goal=goal, routes=Routes.of(paths)))
     routes = Routes.of([(paths if new else own)[party] for party, new in enumerate(better)])
-    return replace(parties, goal=np.where(better, goal, parties.goal), routes=routes), better
+    goal = np.where(better, goal, parties.goal)
+    change = np.select([goal != parties.goal, better], [Change.GROUND, Change.WAY], Change.NONE)
+    return replace(parties, goal=goal, routes=routes), change
 
 
 def _only(groups: Groups, kept: BoolArray) -> Groups:

@@ -7,11 +7,13 @@ from pandas import DataFrame
 from gisplan.arrays import BoolArray, IntArray
 from gisplan.evacuation.parties import NO_SITE, Mode
 from gisplan.export.planning.assessment.tables import Tables
-from gisplan.export.planning.phrases import isolated, listed
+from gisplan.export.planning.phrases import first_few, isolated
 from gisplan.export.planning.plan.itineraries import everyone_leaves, street_lists
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.forecast import Forecast
 from gisplan.planning.plan.standing import Change
+
+SITES_NAMED = 3
 
 
 def with_changes(forecast: Forecast, plan: GeoDataFrame) -> GeoDataFrame:
@@ -41,7 +43,9 @@ def instruction(forecast: Forecast, tables: Tables, rows: DataFrame, words: Cata
         short = tables.assessment.plan.schedule.transport[Mode.BUS].more > 0
         said += [words("brief.alert.few_buses")] * short
         said += [words("brief.alert.no_bus")] * int((untold["mode"] == "bus").any())
-    said += [words("brief.alert.sites", names=listed(sites))] * (len(sites) > 0)
+    said += [words("brief.alert.sites", names=first_few(sites.unique(), SITES_NAMED, words))] * (
+        len(sites) > 0
+    )
     return " ".join([*said, words("brief.alert.rescue"), words("sheet.never")])
 
 
@@ -56,17 +60,22 @@ def departures(tables: Tables, rows: DataFrame, words: Catalogue, public: bool) 
         values = {"number": number, "name": isolated(name), "people": own["people"].sum()}
         key = "shelter" if number else "no_place"
         found.append(words(f"brief.differs.{key}", **_points(own), **values))
-    diverted = rows[(rows["change"] == "way") & ~hidden & ~(public & (rows["seats"] > 0))]
-    ways_out = diverted[diverted["shelter"] == ""].sort_values("walk_min", kind="stable")
-    for place, own in ways_out.drop_duplicates("meeting_number").groupby("dry_ground"):
+    # Residents need not know which way their bus goes.
+    rows = rows[~hidden & ~(public & (rows["seats"] > 0))].sort_values("walk_min", kind="stable")
+    ways_out = rows[rows["change"] == "ground"].drop_duplicates("meeting_number")
+    for place, own in ways_out.groupby("dry_ground"):
         found.append(words("brief.differs.ground", **_points(own), place=place))
-    same = ["meeting_number", "shelter_number", "mode"]
-    for row in diverted[diverted["shelter"] != ""].drop_duplicates(same).itertuples():
+    diverted = rows.assign(on_foot=rows["mode"] == "walk")[rows["change"] == "way"]
+    same = ["meeting_number", "shelter_number", "on_foot"]
+    for row in diverted.drop_duplicates(same).sort_values(same).itertuples():
         steps = "; ".join(tables.guide(words).steps(routes.links_of(row.party)))
-        key = "walk" if row.mode == "walk" else "drive"
-        values = {"point": str(row.meeting_number), "number": row.shelter_number}
         found.append(
-            words(f"brief.differs.{key}", **values, steps=steps or words("sheet.next_door"))
+            words(
+                f"brief.differs.{'walk' if row.on_foot else 'drive'}",
+                point=str(row.meeting_number),
+                goal=f"S{row.shelter_number}" if row.shelter else words("brief.differs.dry"),
+                steps=steps or words("sheet.next_door"),
+            )
         )
     return found
 
@@ -108,7 +117,7 @@ def _streets(tables: Tables, members: IntArray, words: Catalogue) -> str:
     for quarter in np.unique(quarters):
         streets = groups.member_street[members[quarters == quarter]]
         own = streets[streets >= 0]
-        names = street_lists(tables, own, own >= 0, words("assess.nameless"))[0]
+        names = street_lists(tables, own, own >= 0, words("brief.alert.nameless"))[0]
         remote = words("assess.off_street") * (len(own) < len(streets))
         names = ", ".join(filter(None, [names, remote]))
         places.append(f"{isolated(quarter)} ({names})")

@@ -53,7 +53,7 @@ def write_brief(
     advice = {
         "zones": _orders(forecast, tables, plan, words),
         "rescue": _rescue(plan, words),
-        "sites": _sites(tables, words),
+        "sites": _sites(tables, plan, words),
         "sheets": _sheets(tables, plan, words) if forecast.standing else [],
         "roads": _roads(tables, blocks, words),
         "shelters": _shelter_lines(tables, shelters, words),
@@ -150,7 +150,7 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
             quarters=first_few(quarters, QUARTERS_NAMED, words),
         )
         more = [words("brief.outside")] * (zone.zone == outside)
-        more += [words("brief.sites", names=listed(sites.dropna()))] * int(sites.notna().any())
+        more += [words("brief.sites")] * int(sites.notna().any())
         lines.append(" ".join([line, *more]))
     if not lines:
         return []
@@ -176,21 +176,30 @@ def _rescue(plan: DataFrame, words: Catalogue) -> list[str]:
     ]
 
 
-def _sites(tables: Tables, words: Catalogue) -> list[str]:
-    """Those that lose road access, and those that flood and are not emptied; hospitals first."""
-    sites, lines = tables.facilities.sort_values("rank", kind="stable"), []
-    emptied = sites.index.isin(tables.assessment.plan.groups.site)
-    sites = sites.assign(flooded=(sites["flooded_probability"] > 0) & ~emptied)
-    sites = sites[sites["flooded"] | (sites["no_vehicle_probability"] > 0)]
-    for row in sites[sites["kind"] != "school"].itertuples():
-        key = "floods" if row.flooded else "hospital" if row.kind == "hospital" else "cut_off"
-        name = isolated(tables.site_name(row.Index, words))
+def _sites(tables: Tables, plan: DataFrame, words: Catalogue) -> list[str]:
+    """Those that are emptied, flood or lose road access; hospitals first, and schools last."""
+    parties, lines, schools = tables.assessment.plan.parties, [], []
+    site = parties.groups.site[parties.group[plan["party"]]]
+    for row in tables.facilities.sort_values("rank", kind="stable").itertuples():
+        own, said = plan[site == row.Index], []
+        floods, cut_off = row.flooded_probability > 0, row.no_vehicle_probability > 0
+        if own.empty and not floods and not cut_off:
+            continue
+        name = tables.site_name(row.Index, words)
+        if own.empty and row.kind == "school":
+            schools.append(name)
+            continue
+        if len(own):
+            lacking = own["people"][own["shelter"] == ""].sum()
+            said += [words("brief.site.leaves", zone=own["zone"].min(), people=own["people"].sum())]
+            said += [words("brief.site.no_place", people=lacking)] * int(lacking > 0)
+        else:
+            said += [words(f"brief.site.{'floods' if floods else 'cut_off'}")]
+        said += [words("brief.site.hospital")] * (row.kind == "hospital")
         position = _position(row.geometry.x, row.geometry.y)
-        lines.append(words(f"brief.site.{key}", name=name, position=position))
-    if schools := [tables.site_name(n, words) for n in sites.index[sites["kind"] == "school"]]:
-        names = first_few(schools, SCHOOLS_NAMED, words)
-        lines.append(words("brief.site.schools", count=len(schools), names=names))
-    return lines
+        lines.append(f"{isolated(name)} ({position}). {' '.join(said)}")
+    names = first_few(schools, SCHOOLS_NAMED, words)
+    return lines + [words("brief.site.schools", count=len(schools), names=names)] * bool(schools)
 
 
 def _sheets(tables: Tables, plan: DataFrame, words: Catalogue) -> list[str]:
