@@ -65,7 +65,8 @@ def test_the_town_behind_a_dike_does_what_the_manual_says(gisplan, tmp_path):
     for script, quoted in re.findall(r"```sh\n(.*?)```\n\n(?:> ([^\n]*))?", text, re.S):
         outcome = gisplan(*shlex.split(script.replace("\\\n", ""))[1:])
         assert (outcome.code, outcome.err) == (0, ""), script
-        said = re.search(re.sub(NUMBER, lambda _: f"({NUMBER})", quoted), outcome.out)
+        pattern = f"({NUMBER})".join(map(re.escape, re.split(NUMBER, quoted)))
+        said = re.search(pattern, outcome.out)
         expected = [float(number) for number in re.findall(NUMBER, quoted)]
         assert [float(number) for number in said.groups()] == pytest.approx(expected, rel=0.1)
     read = {n: json.loads((tmp_path / n / "summary.json").read_text("utf-8")) for n in OUTCOMES}

@@ -20,12 +20,17 @@ SHARED_DETOUR_MIN = 12
 
 
 def gather(
-    region: Region, leaving: FloatArray, sites: BoolArray, to_safety_min: FloatArray
+    region: Region,
+    leaving: FloatArray,
+    sites: BoolArray,
+    to_safety_min: FloatArray,
+    wave: FloatArray | None = None,
 ) -> Groups:
     """Group the people `leaving` each home, and the occupants of those `sites`.
 
     Households whose streets join inside their hex are one group, which meets at the corner nearest
-    to safety. Those of a hex who are far from any street are another.
+    to safety. Those of a hex who are far from any street are another. Homes that differ in `wave`
+    are ordered out at different times, and never share a group.
     """
     town, roads = region.town, region.roads
     street_hex = np.array(town.district.streets["hex"], np.int64)
@@ -49,12 +54,13 @@ def gather(
             "street": np.where(
                 at_site, np.append(town.site_street, -1)[site], np.append(street, whole)
             ),
+            "wave": 0 if wave is None else np.where(at_site, 0, np.append(wave[homes], whole)),
             "people": np.append(leaving[homes], region.occupants[whole]),
             "walk_m": np.append(town.district.homes["walk_m"].to_numpy()[homes], whole * 0)
             * ~at_site,
         }
     )
-    by_member = rows.groupby(["site", "hex", "street"], as_index=False)
+    by_member = rows.groupby(["site", "hex", "street", "wave"], as_index=False)
     members = by_member.agg(people=("people", "sum"), walk_m=("walk_m", "max"))
     home_member = np.full(len(leaving), -1)
     home_member[homes] = by_member.ngroup().to_numpy()[: len(homes)]
@@ -66,7 +72,7 @@ def gather(
     component[along] = _components(inside)[inside.tail[2 * member_street[along]]]
     group = (
         members.assign(component=component)
-        .groupby(["site", "hex", "component"])
+        .groupby(["site", "hex", "component", "wave"])
         .ngroup()
         .to_numpy(np.int64)
     )

@@ -102,14 +102,15 @@ class Region:
 
     def sites_to_leave(self, site_flooded: BoolArray, no_refuge: BoolArray) -> BoolArray:
         """Sites that flood, or whose nearest home is cut off for longer than anyone can stay."""
-        return np.asarray(site_flooded | np.append(no_refuge, False)[self._neighbour])
+        return np.asarray(site_flooded | np.append(no_refuge, False)[self.neighbour])
 
     def nearest_node(self, lon_lat: FloatArray) -> IntArray:
         nodes = np.unique(self.roads.tail) if len(lon_lat) else self.roads.tail[:1]
         return np.asarray(nodes[self._nearest(self.roads.lon_lat[nodes], lon_lat)])
 
     @cached_property
-    def _neighbour(self) -> IntArray:
+    def neighbour(self) -> IntArray:
+        """Each site's nearest home, or the number of homes if none is near."""
         return self._nearest(self.home_lon_lat, self.site_lon_lat, NEIGHBOUR_M)
 
     def _nearest(self, among: FloatArray, points: FloatArray, within_m: float = np.inf) -> IntArray:

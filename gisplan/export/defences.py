@@ -15,10 +15,11 @@ from gisplan.export import palette
 from gisplan.export.gis.layers import Layer
 from gisplan.export.gis.styles import Labels, Line, Marker, Style, Symbol, categories
 from gisplan.language.catalogue import Catalogue
-from gisplan.language.message import message
+from gisplan.language.message import Message, message
 from gisplan.sources.files.source import reading, split_source
 from gisplan.sources.places.defences import LINE_KINDS
 from gisplan.water.defences.fates import Fate, over_storms
+from gisplan.water.storms.clock import NO_CLOCK, Clock
 
 FIELDS = "defences.field"
 NAMES = Labels('"name"', from_scale=30_000, colour=palette.DEFENCE)
@@ -92,29 +93,31 @@ def stored_defences(package: Path) -> GeoDataFrame | None:
     return pd.concat(layers, ignore_index=True) if layers else None
 
 
-def defence_summary(fates: Sequence[Fate], words: Catalogue) -> list[dict[str, Any]]:
+def defence_summary(
+    fates: Sequence[Fate], words: Catalogue, clock: Clock = NO_CLOCK
+) -> list[dict[str, Any]]:
     """Each fate with its `outcome` and a sentence, the gravest and earliest first."""
 
     def rank(fate: Fate) -> tuple[int, float]:
         return GRAVEST_FIRST.index(fate.outcome), fate.failed_min or fate.overtopped_min or 0
 
     return [
-        {**asdict(fate), "outcome": fate.outcome, "text": _sentence(fate, words)}
+        {**asdict(fate), "outcome": fate.outcome, "text": _sentence(fate, words, clock)}
         for fate in sorted(fates, key=rank)
     ]
 
 
 def summary_over_storms(
-    figures: Sequence[FloatArray], defences: GeoDataFrame, words: Catalogue
+    figures: Sequence[FloatArray], defences: GeoDataFrame, words: Catalogue, clock: Clock = NO_CLOCK
 ) -> list[dict[str, Any]]:
     fates, shares = over_storms(figures, defences)
-    entries = defence_summary(fates, words)
+    entries = defence_summary(fates, words, clock)
     for entry in entries:
         entry["overtopped_share"] = shares[entry["name"]]
         if len(figures) > 1 and entry["outcome"] != "failed":
             level = entry["outcome"] == "held" and not entry["freeboard_m"]
             key = "just_held" if level else entry["outcome"]
-            entry["text"] = words(f"defences.storms.{key}", **entry)
+            entry["text"] = words(f"defences.storms.{key}", **entry, **_times(entry, clock))
     return entries
 
 
@@ -132,10 +135,17 @@ def defence_findings(entries: Sequence[Mapping[str, Any]], words: Catalogue) -> 
     return lines
 
 
-def _sentence(fate: Fate, words: Catalogue) -> str:
+def _times(fate: Mapping[str, Any], clock: Clock) -> dict[str, Message]:
+    minutes = {event: fate[f"{event}_min"] for event in ("overtopped", "failed")}
+    return {event: clock.when(minute) for event, minute in minutes.items() if minute is not None}
+
+
+def _sentence(fate: Fate, words: Catalogue, clock: Clock) -> str:
     key = fate.outcome
     if key == "failed" and fate.overtopped_min is not None:
         key = "overtopped_and_failed"
     over_m = -(fate.freeboard_m or 0)
     key = f"just_{key}" if key in ("overtopped", "held") and not over_m else key
-    return words(f"defences.fate.{key}", **asdict(fate), over_m=over_m)
+    return words(
+        f"defences.fate.{key}", **asdict(fate), **_times(asdict(fate), clock), over_m=over_m
+    )

@@ -91,6 +91,16 @@ def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> I
     )
 
 
+def site_flooded_min(town: Town, readings: Readings) -> FloatArray:
+    """When each site floods, by the same depths as `Impact.site_flooded`."""
+    depth_m = town.rules.planning.flooded_m
+    door = readings.probes.stretch_at(town.site_street, town.site_along)
+    minutes = readings.stretches.of(door).first_min(depth_m)
+    own_min = readings.sites.first_min(depth_m)[: len(minutes)]
+    minutes[: len(own_min)] = own_min
+    return minutes
+
+
 def lasting_min(readings: Readings, happens: BoolArray) -> FloatArray:
     """For how long each column of (moments, things) is true, to halfway between moments."""
     minutes = readings.minutes

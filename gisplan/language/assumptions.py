@@ -12,7 +12,7 @@ TOLD_WITH_THE_ANSWER = ("run.recount.",)
 # From the weightiest down. The empty entry stands for every key that is not listed.
 BY_WEIGHT = (
     # An input may be wrong, or the result is incomplete.
-    "run.unfinished", "gauge.jump", "gauge.stuck", "gauge.gap",
+    "run.unfinished", "storm.other_clock", "gauge.jump", "gauge.stuck", "gauge.gap",
     "rain.none", "rain.never_falls", "depth.no_water", "depth.whole_numbers",
     "depth.no_shallows", "depth.zones_alike", "depth.uncovered", "water.level_too_low",
     "water.rising_at_end", "water.inflow_at_edge", "depth.ends_wet", "storm.cut_short",
@@ -24,7 +24,7 @@ BY_WEIGHT = (
     "defences.too_late", "defences.buried", "defences.no_height", "defences.astray",
     "defences.beyond", "defences.closed_lake", "terrain.river_too_large", "open.failed",
     # The answer rests on a guess.
-    "defences.breach",
+    "defences.unforeseen", "defences.foreknown", "defences.planned_for", "defences.breach",
     "game.assumed.upstairs",
     "district.fictional", "district.people_from", "assess.warning.assumed_people",
     "storm.level_global_dem", "storm.level_datum", "depth.metres", "depth.zone_default",
@@ -44,7 +44,9 @@ BY_WEIGHT = (
 def word_assumptions(notes: Iterable[Message], words: Catalogue) -> dict[str, list[str]]:
     """The `assumptions`, `main_assumptions` and `read` entries of a summary. No line repeats."""
     keys = {words(note): note.key for note in notes}
-    one_of_each = {key: text for text, key in keys.items()}
+    one_of_each: dict[str, str] = {}
+    for text, key in keys.items():
+        one_of_each.setdefault(key, text)
     weighed = [
         text for key, text in one_of_each.items() if not key.startswith(READ + TOLD_WITH_THE_ANSWER)
     ]

@@ -1,6 +1,6 @@
 """Two runs or two assessments of one place, hex by hex."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from geopandas import GeoDataFrame
@@ -40,6 +40,9 @@ class Side:
     credits: tuple[str, ...] = ()
     climate_percent: float = 0
     storms: DataFrame | None = None  # an assessment's, with a column for each of its totals
+    storm: str = ""  # in words
+    # By name, for lines: the worst outcome, and the share of storms that overtop it.
+    defences: dict[str, tuple[str, float | None]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
-"""Who is stranded in one storm with no plan: all who must leave it are ordered out at one time."""
+"""Who is stranded in one storm with no plan: all who must leave it get the usual order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,6 +14,9 @@ from gisplan.evacuation.simulation import FATES, Evacuation, evacuate
 from gisplan.evacuation.water import StreetWater
 from gisplan.impact.count import Impact
 from gisplan.planning.plan.network import Network
+from gisplan.planning.surprise import Surprise
+from gisplan.water.defences.fates import Fate
+from gisplan.water.depths.readings import Readings
 
 # A street that closes sooner than this after most people have set out is not worth trying.
 HEAD_START_MIN = 15
@@ -44,30 +48,42 @@ def usual_order_min(network: Network, notice_min: float | None) -> FloatArray:
     return rules.decision_min - network.measured * rules.station_gain_min
 
 
-def router_in(network: Network, impact: Impact, water: StreetWater, order_min: float) -> Router:
-    """The streets as seen by someone who knows this storm."""
+def usual_surprise(
+    network: Network, readings: Readings, impact: Impact, fates: Sequence[Fate], zero_min: float
+) -> Surprise:
+    """With no notice, a failure takes as long to act on as the first drop, at `zero_min`."""
+    failures_min = (fate.failed_min for fate in fates)
+    delay_min = usual_order_min(network, None)
+    return Surprise.of(network, readings, impact, failures_min, delay_min, zero_min)
+
+
+def router_in(
+    network: Network, impact: Impact, water: StreetWater, orders_min: Sequence[float]
+) -> Router:
+    """The streets as seen by someone who knows this storm, for orders at any of those minutes."""
     region, rules = network.region, network.rules
     wet = np.isfinite(water.window_min(rules.route_depth_m)[0])
     close_min, open_min = water.window_min(region.rules.water.blocking_m)
-    out_min = order_min + rules.warning_delay_min + rules.preparation_min
-    closed = (close_min < out_min + HEAD_START_MIN) & (open_min > out_min)
+    out_min = np.array(orders_min)[:, None] + rules.warning_delay_min + rules.preparation_min
+    closed = ((close_min < out_min + HEAD_START_MIN) & (open_min > out_min)).any(axis=0)
     return Router(
         region, 1.0 * wet, closed | (wet & region.underpass), network.refuges(impact.reached)
     )
 
 
 def improvise(
-    network: Network, impact: Impact, water: StreetWater, order_min: FloatArray
+    network: Network, impact: Impact, water: StreetWater, order_min: FloatArray, surprise: Surprise
 ) -> Parties:
     """Everyone who must leave, sent to the nearest dry shelter with room."""
     region, town = network.region, network.town
-    router = router_in(network, impact, water, order_min.max())
+    router = router_in(network, impact, water, [order_min.max(), *surprise.minutes])
     sites = region.sites_to_leave(impact.site_flooded, impact.no_refuge)
-    groups = gather(
-        region, impact.must_leave(town), sites, router.to_safety_min(impact.dry(town.shelters))
-    )
+    to_safety_min = router.to_safety_min(impact.dry(town.shelters))
+    groups = gather(region, impact.must_leave(town), sites, to_safety_min, surprise.home_min)
     seeking, friends = count_leavers(router, groups)
-    allotted = allot(router, groups, seeking, region.places * ~impact.site_flooded)
+    allotted = allot(
+        router, groups, seeking, region.places * ~impact.site_flooded, surprise.rank(groups)
+    )
     return form_parties(router, groups, allotted, friends)
 
 
@@ -80,13 +96,13 @@ def carry_out(
     water: StreetWater,
     response: Response,
 ) -> tuple[Evacuation, FloatArray]:
-    """Simulate parties, ordered at those minutes by hex; and count those in each who must leave."""
+    """Simulate parties, ordered at those minutes by group; and count who in each must leave."""
     region, groups = network.region, parties.groups
     needed = groups.among_members(must_leave)
     # Those who must leave are those whose streets close, so it is their way out that counts.
     weighted = replace(groups, member_people=needed + 1e-6 * groups.member_people)
     done = evacuate(
-        region.roads, replace(parties, groups=weighted), order_min[groups.hex], water, response,
+        region.roads, replace(parties, groups=weighted), order_min, water, response,
         region.rules, site_flooded,
     )  # fmt: skip
     share = groups.total(needed) / np.maximum(groups.total(groups.member_people), 1e-9)
@@ -99,13 +115,17 @@ def stranded(
     water: StreetWater,
     notice_min: float | None,
     response: Response,
+    surprise: Surprise | None = None,
 ) -> Stranded:
-    """Order out everyone who must leave, at the usual time."""
+    """Order out everyone who must leave, at the usual time. A notice leaves no `surprise`."""
+    if surprise is None or notice_min is not None:
+        surprise = Surprise.none(network)
     order_min = usual_order_min(network, notice_min)
-    parties = improvise(network, impact, water, order_min)
+    parties = improvise(network, impact, water, order_min, surprise)
+    group_min = surprise.order_min(parties.groups, order_min)
     must_leave = impact.must_leave(network.town)
     done, needed = carry_out(
-        network, parties, order_min, must_leave, impact.site_flooded, water, response
+        network, parties, group_min, must_leave, impact.site_flooded, water, response
     )
     at_sites = parties.everyone * (parties.groups.site[parties.group] != NO_SITE)
     fates = by_fate(done, needed)

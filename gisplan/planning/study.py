@@ -27,6 +27,7 @@ from gisplan.sources.typed.prices import Price
 from gisplan.storage.cache import object_key
 from gisplan.water.flood import Flood
 from gisplan.water.simulate import flood_district
+from gisplan.water.storms.clock import NO_CLOCK, Clock
 from gisplan.water.storms.design import design_storm
 from gisplan.water.storms.storm import Storm
 
@@ -67,6 +68,12 @@ class Study:
         return self.notice
 
     @property
+    def clock(self) -> Clock:
+        """That of its storms, if they share one."""
+        first, *others = dict.fromkeys(storm.clock for storm in self.storms)
+        return NO_CLOCK if others else first
+
+    @property
     def has_rain(self) -> bool:
         """Whether rain that can be varied makes the flood."""
         return not self.maps and bool(self.storms[0].rain_mm.any())
@@ -99,7 +106,8 @@ class Study:
     @property
     def storms_key(self) -> str:
         """A digest of the rain, rivers, sea and maps that the trials are drawn from."""
-        return object_key(self.family, self.storms, [flood.readings for flood in self.maps])
+        storms = [replace(storm, clock=NO_CLOCK, assumptions=()) for storm in self.storms]
+        return object_key(self.family, storms, [flood.readings for flood in self.maps])
 
     @property
     def checked_on(self) -> Literal["storms", "terrains", "maps"]:

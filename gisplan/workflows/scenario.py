@@ -1,7 +1,7 @@
 """What the user asks to be played or assessed, as they typed it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -42,7 +42,10 @@ class StormRequest:
     ] = None
     fail: Annotated[
         Sequence[str] | None,
-        option("NAME[@MINUTE]", "A defence that gives way, or a pump that stops. May be repeated."),
+        option(
+            "NAME[@MINUTE]",
+            "A defence that gives way, or a pump that stops. @03:00 works too. May be repeated.",
+        ),
     ] = None
 
     def __post_init__(self) -> None:
@@ -52,7 +55,7 @@ class StormRequest:
     @property
     def is_empty(self) -> bool:
         """No option that brings water was given."""
-        return self == StormRequest(fail=self.fail, climate=self.climate)
+        return self == replace(self, **vars(StormRequest(fail=self.fail, climate=self.climate)))
 
     def check(self) -> None:
         """Refuse options that contradict each other, or that would have no effect."""
@@ -82,6 +85,14 @@ class StormRequest:
 
 
 @dataclass(frozen=True)
+class StartedRequest(StormRequest):
+    """The storm options of a job that has a clock of its own, with `--start` and `--day`."""
+
+    start: str | None = None
+    day: str = "tue"
+
+
+@dataclass(frozen=True)
 class Scenario:
     """A storm, and the situation that it meets."""
 
@@ -95,6 +106,11 @@ class Scenario:
     works: WorksFile = None
     rules: RulesName = None  # None is the command's own default
     seed: Seed = None
+
+    @property
+    def request(self) -> StormRequest:
+        """The storm, on this scenario's clock."""
+        return StartedRequest(**vars(self.storm) | {"start": self.start, "day": self.day})
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from gisplan.district.model import District
 from gisplan.district.terrain.model import Terrain
 from gisplan.district.works import check_drawn, with_defences
 from gisplan.errors import InputError
+from gisplan.games.flood.board.opening import DAYS, parse_opening
 from gisplan.language.message import Message, message
 from gisplan.rules.ruleset import Rules
 from gisplan.rules.storm import CLIMATE_PERCENTS
@@ -32,11 +33,12 @@ from gisplan.water.defences.walls import some_names
 from gisplan.water.flood import Flood
 from gisplan.water.mapped import canvas_of, mapped_flood
 from gisplan.water.simulate import AS_GIVEN, Setup, flood_district
+from gisplan.water.storms.clock import Clock
 from gisplan.water.storms.design import design_storm, in_climate, steady_storm
 from gisplan.water.storms.recorded import recorded_storm, with_rivers
 from gisplan.water.storms.steps import check_duration
 from gisplan.water.storms.storm import Storm
-from gisplan.workflows.scenario import StormRequest
+from gisplan.workflows.scenario import StartedRequest, StormRequest
 
 TEST_CASE_MM_H = 100_000  # the limit on a bare DEM, where analytic cases need impossible rain
 
@@ -82,6 +84,8 @@ def resolve_storm(district: District | Area, request: StormRequest, rules: Rules
         storm = replace(
             storm, rain_mm=storm.rain_mm[:, :hexes].copy(), upstream_mm=storm.rain_mm[:, hexes:]
         )
+    if isinstance(request, StartedRequest):
+        storm = _started(storm, request)
     return _with_failures(storm, district, request, rules)
 
 
@@ -159,13 +163,30 @@ def _titled(storm: Storm, district: District | Area) -> Storm:
     return replace(storm, title=title)
 
 
+def _started(storm: Storm, request: StartedRequest) -> Storm:
+    """On the clock of `--start`. A record's dates are kept only if they are on that clock too."""
+    opening, own = parse_opening(request.start, request.day), storm.clock
+    if own.day:
+        day = DAYS[own.day.weekday()]
+        same_hour = own.start_min == opening.start_min and not own.utc
+        if not (request.start if own.utc else same_hour and day == opening.day):
+            weekday = message(f"assess.day.{opening.day}")
+            used = {"when": own.shown(), "day": weekday, "time": opening.time}
+            options = f"--start {Clock(own.start_min).shown()} --day {day}"
+            key = "storm.other_clock_utc" if own.utc else "storm.other_clock"
+            storm = _saying(storm, message(key, **used, options=options))
+        if same_hour:
+            return storm
+    return replace(storm, clock=Clock(opening.start_min if request.start else None))
+
+
 def _with_failures(
     storm: Storm, district: District | Area, request: StormRequest, rules: Rules
 ) -> Storm:
     if not request.fail:
         return storm
     defences = district.defences if isinstance(district, District) else no_defences()
-    failures = read_failures(request.fail, defences, rules.defences)
+    failures = read_failures(request.fail, defences, rules.defences, storm.clock)
     names = some_names([failure.name for failure in failures])
     title = message("defences.storm", storm=storm.title, names=names, count=len(failures))
     return replace(storm, failures=failures, title=title)

@@ -86,6 +86,7 @@ def _open_result(folder: Path) -> tuple[Raster, FloatArray, dict[str, Any]]:
         credits = list(map(str, summary.get("credits", ())))
         facts = {
             "storm": str(summary.get("mapped_storm") or summary.get("storm", "")),
+            "peak_level_m": summary.get("peak_level_m") and float(summary["peak_level_m"]),
             "credits": credits,
         }
     peak = read_raster(folder / PEAK_FILE)

@@ -275,6 +275,15 @@ def test_a_jump_and_a_stuck_stretch_are_pointed_out_with_their_time(save):
     assert "from 2024-01-20 05:00 to 2024-01-20 07:15" in notes
 
 
+def test_a_drop_and_its_recovery_are_told_together_with_the_readings_to_blank(save):
+    lake = np.linspace(2, 3, 96).round(2)
+    lake[40:61] -= 1
+    notes = read_level(save(rows("time,level", "2024-01-20", "15min", lake))).notes
+    assert said(notes) == ["read.line", "gauge.jump_and_back"]
+    assert "back by +1.01 m" in words(notes)
+    assert "from 2024-01-20 10:00 to 2024-01-20 15:00 blank" in words(notes)
+
+
 PORTO_ALEGRE = DATA / "porto-alegre" / "may-2024" / "gauge.csv"
 
 

@@ -10,6 +10,9 @@ from affine import Affine
 from geopandas import GeoSeries, read_file
 from pandas import concat
 
+from gisplan.export.verification.folder import verdict
+from gisplan.language.catalogue import catalogue
+
 CRS, WEST, SOUTH = "EPSG:32631", 500_000, 5_200_000
 X = np.tile(np.arange(5, 1000, 10), (100, 1))
 
@@ -85,3 +88,13 @@ def test_marks_are_levels_or_depths_and_a_dry_one_counts(verify, tmp_path, heade
 def test_an_outline_that_misses_the_result_is_refused(verify, tmp_path):
     assert "no flooding on the land" in verify(box("far.geojson", 3000, 0, 4000, 500))
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("height_m", "said"), [(9.94, "4.6 m too high"), (3.35, "2.0 m too low"), (5.5, "floods”.")]
+)
+def test_a_best_height_far_from_the_level_points_at_the_dem(height_m, said):
+    rule = {"height_m": height_m, "csi": 0.8}
+    told = verdict({"csi": 0.2, "plain_rule": rule, "peak_level_m": 5.35}, catalogue("en"))
+    assert said in told
+    assert ("DEM" in told) == (height_m != 5.5)

@@ -8,6 +8,7 @@ import numpy as np
 from gisplan.arrays import BoolArray
 from gisplan.export import palette
 from gisplan.export.flood.closures import closed_streets
+from gisplan.export.flood.known import time_at
 from gisplan.export.flood.run import Run
 from gisplan.export.frame.charts import (
     Bar,
@@ -20,6 +21,7 @@ from gisplan.export.frame.charts import (
 from gisplan.games.flood.board.counters import BLOCKING, BOATS_ONLY
 from gisplan.games.flood.orders.typed import in_own_words
 from gisplan.games.flood.score import Score, saved_by_hex
+from gisplan.games.flood.simulated import SimulatedEpisode
 from gisplan.language.catalogue import Catalogue
 
 SNAPSHOTS = 4
@@ -46,8 +48,21 @@ def debrief_context(run: Run, turns: Sequence[dict[str, Any]], words: Catalogue)
         "storm_charts": _storm_charts(run, turns, words),
         "people_chart": _people_chart(run, clocks, words),
         "typed": [in_own_words(entry.text, words) for entry in episode.log],
+        "ordered": _simulated_orders(run, words),
         "closures": closed_streets(run.district, run.depths, episode.board.rules),
     }
+
+
+def _simulated_orders(run: Run, words: Catalogue) -> list[list[str]]:
+    """Each time at which hexes were first ordered out, and those hexes."""
+    if not isinstance(run.episode, SimulatedEpisode) or not run.flood.timed:
+        return []
+    board, minutes = run.episode.board, run.episode.simulated.ordered_min.round()
+    rows = []
+    for minute in np.unique(minutes[np.isfinite(minutes)]).astype(int).tolist():
+        labels = [board.labels[row] for row in np.flatnonzero(minutes == minute)]
+        rows.append([time_at(board, minute, words), words.number(minute), ", ".join(labels)])
+    return rows
 
 
 def verdict_maps(run: Run, words: Catalogue) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gisplan.arrays import IntArray
 from gisplan.district.model import District
-from gisplan.export.defences import with_fates
+from gisplan.export.defences import defence_findings, defence_summary, with_fates
 from gisplan.export.flood.closures import causes
 from gisplan.export.flood.debrief import debrief_context, verdict_maps
 from gisplan.export.flood.known import WORDING, board_data, known_turn
@@ -19,6 +19,7 @@ from gisplan.games.flood.board.counters import BLOCKING
 from gisplan.games.flood.knowledge import Knowledge
 from gisplan.games.flood.simulated import SimulatedEpisode
 from gisplan.language.catalogue import Catalogue
+from gisplan.sources.places.defences import LINE_KINDS
 
 STYLES = ("export/flood/templates/flood.css",)
 # The weight of each figure in choosing the turn that the index opens on.
@@ -97,6 +98,7 @@ def _focus(run: Run) -> IntArray:
 def _frame(run: Run, basemap: Basemap, words: Catalogue) -> dict[str, Any]:
     """The arguments that all of a run's pages give to `render_page`."""
     player = words(f"debrief.played_by.{run.player or 'person'}")
+    clocks = [words(n) for n in run.flood.assumptions if n.key.startswith("storm.other_clock")]
     return {
         "words": words,
         "basemap": basemap,
@@ -106,21 +108,25 @@ def _frame(run: Run, basemap: Basemap, words: Catalogue) -> dict[str, Any]:
         "advice": isinstance(run.episode, SimulatedEpisode),
         "kicker": " · ".join([run.district.name, words(run.flood.storm.title), player]),
         "assumptions": run.assumptions,
-        "notices": [] if run.flood.timed else [words("flood.untimed")],
+        "notices": [*clocks, *([] if run.flood.timed else [words("flood.untimed")])],
     }
 
 
 def _index(
     run: Run, board: dict[str, Any], turns: list[Turn], names: list[str], frame: dict[str, Any]
 ) -> str:
-    context = debrief_context(run, turns, frame["words"])
+    words = frame["words"]
+    context = debrief_context(run, turns, words)
+    lines = [
+        fate for fate in run.flood.defences if fate.kind in LINE_KINDS or fate.outcome == "failed"
+    ]
     data = {
         "board": board,
         "turns": turns,
         "start": _telling_turn(turns),
         "rain_mm": run.rain_mm[: len(turns)],
         "pages": [f"turns/{name}" for name in names],
-        "verdicts": verdict_maps(run, frame["words"]),
+        "verdicts": verdict_maps(run, words),
     }
     return render_page(
         "export/flood/templates/index.html",
@@ -128,6 +134,7 @@ def _index(
         script="export/flood/templates/index.js",
         data=data,
         turn_maps=bool(names),
+        defences=defence_findings(defence_summary(lines, words, run.flood.storm.clock), words),
         **frame,
         **context,
     )

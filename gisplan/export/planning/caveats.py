@@ -19,6 +19,7 @@ NOT_ABOUT_PLANNING = (
 FOR_PAGE_ONE = (
     "terrain.catchment", "storm.level_global_dem", "depth.ends_wet",
     "water.level_too_low", "water.level_rises", "water.rising_at_end", "storm.climate",
+    "storm.other_clock", "storm.other_clock_utc",
 )  # fmt: skip
 GUESSED_PEOPLE = ("district.people_from_buildings", "district.people_from_streets")
 
@@ -114,6 +115,9 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> dict[str, lis
             notes.append(message("invest.assumed.order", **order))
         else:
             notes.append(message("assess.assumed.notice", hours=study.notice / 60))
+    if any(failure.minute for failure in study.storms[0].failures):
+        notes.append(message("defences.unforeseen", minutes=rules.decision_min))
+        notes.append(message("defences.planned_for"))
     if not study.maps:
         error = {"error_m": study.terrain_error_m, "reach_m": rules.doubt.error_reach_m}
         notes.append(message("assess.assumed.terrain", **error))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gisplan.export.defences import defence_layers
+from gisplan.export.defences import MOST_TOLD, defence_layers
 from gisplan.export.frame.basemap import board_basemap
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.district import in_base, streets_layer
@@ -44,7 +44,7 @@ def write_comparison(folder: Path, comparison: Comparison, words: Catalogue) -> 
         for name, each in totals.items()
     ]
     rows += [_row(words, *each) for each in _damages(comparison, words)]
-    notes = [words(f"compare.unlike.{name}") for name in comparison.unlike]
+    notes = [_unlike(comparison, name, words) for name in comparison.unlike]
     summary: dict[str, Any] = {
         "kind": first.kind,
         "first": first.name,
@@ -98,6 +98,7 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
             sums = {"first": words.number(first), "second": words.number(second)}
             names = {"first_name": sides[0].name, "second_name": sides[1].name}
             found.append(words("compare.damage.against", measure=label, **sums, **names))
+    found += _defences(comparison, words)
     found += _splits(comparison, words)
     places = [f"{row[0]} ({row[-1]})" for row in _quarters(comparison, words)[:PLACES_NAMED]]
     if places:
@@ -110,6 +111,31 @@ def _findings(comparison: Comparison, words: Catalogue) -> list[str]:
         if named:
             found.append(words("compare.only_in", name=side.name, text="; ".join(named)))
     return found
+
+
+def _unlike(comparison: Comparison, setting: str, words: Catalogue) -> str:
+    said, sides = [words(f"compare.unlike.{setting}")], (comparison.first, comparison.second)
+    if setting in ("storm", "storms_key") and sides[0].storm != sides[1].storm:
+        said += [
+            words("compare.storm_of", name=side.name, storm=side.storm.rstrip("."))
+            for side in sides
+            if side.storm
+        ]
+    return " ".join(said)
+
+
+def _defences(comparison: Comparison, words: Catalogue) -> list[str]:
+    """Each line that fares otherwise on one side, where it is overtopped or fails on either."""
+    sides, found = (comparison.first, comparison.second), []
+    for name in sides[0].defences | sides[1].defences:
+        fates = [side.defences.get(name, ("absent", None)) for side in sides]
+        if fates[0] != fates[1] and {"overtopped", "failed"} & {outcome for outcome, _ in fates}:
+            first, second = (
+                words(f"compare.fate.{'share' if share else outcome}", side=side.name, share=share)
+                for side, (outcome, share) in zip(sides, fates, strict=True)
+            )
+            found.append(words("compare.fate.both", name=name, first=first, second=second))
+    return found[:MOST_TOLD]
 
 
 def _splits(comparison: Comparison, words: Catalogue) -> list[str]:

@@ -27,6 +27,7 @@ from gisplan.water.verification import OUTCOMES
 
 CLOSE_M = 0.25  # a mark is drawn as right within this
 CLEAR_CSI, CLEAR_RMSE_M = 0.02, 0.02  # a smaller lead over the plain rule is a tie
+CLEAR_OFF_M = 0.5  # between the plain rule's height and the level that was given
 COLOURS = {
     "dry": palette.BASE["land"],
     "hit": palette.WATER[2],
@@ -96,7 +97,7 @@ def headline(summary: Mapping[str, Any], words: Catalogue) -> str:
 
 
 def verdict(summary: Mapping[str, Any], words: Catalogue) -> str:
-    """Whether the model beats the plain rule; "" if that could not be scored."""
+    """Whether the model beats the plain rule, and what the rule says of the DEM."""
     if not (rule := summary["plain_rule"]):
         return ""
     if "csi" in summary:
@@ -104,7 +105,13 @@ def verdict(summary: Mapping[str, Any], words: Catalogue) -> str:
     else:
         lead = (rule["rmse_m"] - summary["rmse_m"]) / CLEAR_RMSE_M
     key = "better" if lead > 1 else "worse" if lead < -1 else "tied"
-    return words(f"verify.{key}", height_m=rule["height_m"])
+    said, level_m = words(f"verify.{key}", height_m=rule["height_m"]), summary.get("peak_level_m")
+    if "csi" not in summary or level_m is None or abs(rule["height_m"] - level_m) < CLEAR_OFF_M:
+        return said
+    key = "above_level" if rule["height_m"] > level_m else "below_level"
+    return (
+        f"{said} {words(f'verify.{key}', level_m=level_m, off_m=abs(rule['height_m'] - level_m))}"
+    )
 
 
 def score_rows(summary: Mapping[str, Any], words: Catalogue) -> list[list[str]]:

@@ -60,7 +60,7 @@ def check_plan(network: Network, plan: Plan, storm: Encounter) -> dict[str, floa
     Those whom the plan does not move are `outside` it. They are ordered out once the flood has
     begun, as they would be with no plan, and only those of them who fail are `not_in_plan`.
     """
-    parties, order_min = plan.parties, np.nan_to_num(plan.hex_order_min)
+    parties, order_min = plan.parties, np.nan_to_num(plan.hex_order_min)[plan.groups.hex]
     done, needed = carry_out(
         network, parties, order_min, storm.must_leave, storm.site_flooded, storm.water,
         storm.response,

@@ -16,6 +16,7 @@ from gisplan.evacuation.water import StreetWater
 from gisplan.impact.count import Impact
 from gisplan.planning.plan.network import Network
 from gisplan.planning.stranded import carry_out, router_in
+from gisplan.planning.surprise import Surprise
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,21 @@ class Replay:
     """What came of some orders in one storm."""
 
     parties: Parties
-    order_min: FloatArray  # by hex, NaN for never
+    order_min: FloatArray  # the first in each hex, NaN for never
     evacuation: Evacuation
     needed: FloatArray  # by party: its people who must leave
 
 
 def replay(
-    network: Network, orders: Sequence[PlanOrder], impact: Impact, water: StreetWater
+    network: Network,
+    orders: Sequence[PlanOrder],
+    impact: Impact,
+    water: StreetWater,
+    surprise: Surprise | None = None,
 ) -> Replay:
     """Simulate written orders in one flood. A hex keeps the earliest time that it is given."""
     region, town, hexes = network.region, network.town, len(network.hex_people)
+    surprise = surprise or Surprise.none(network)
     order_min, counted = np.full(hexes, np.nan), np.zeros(hexes)
     everyone = np.zeros(hexes, bool)
     for order in orders:
@@ -57,23 +63,29 @@ def replay(
     site_hex = town.district.sites["hex"].to_numpy(np.int64)
     sites = region.sites_to_leave(impact.site_flooded, impact.no_refuge) | everyone[site_hex]
 
-    router = router_in(network, impact, water, np.nan_to_num(order_min).max())
+    router = router_in(network, impact, water, [np.nan_to_num(order_min).max(), *surprise.minutes])
     if counted.any():  # the orders of a plan, whose routes take no underpass
         router = replace(router, shunned=region.underpass)
     to_safety_min = router.to_safety_min(impact.dry(town.shelters))
-    groups = gather(region, leaving, sites & ordered[site_hex], to_safety_min)
+    groups = gather(region, leaving, sites & ordered[site_hex], to_safety_min, surprise.home_min)
     groups = _with_head_counts(router, groups, counted)
     seeking, friends = count_leavers(router, groups)
     places = region.places.copy()
     named = _to_named_shelters(orders, groups, seeking, places)
-    allotted = concat([named, allot(router, groups, seeking, places * ~impact.site_flooded)])
+    others = allot(router, groups, seeking, places * ~impact.site_flooded, surprise.rank(groups))
+    allotted = concat([named, others])
     allotted = allotted.groupby(["group", "shelter"], as_index=False).sum()
     parties = form_parties(router, groups, allotted, friends)
     response = Response.at(region.rules)
+    group_min = surprise.order_min(groups, np.nan_to_num(order_min))
     done, needed = carry_out(
-        network, parties, np.nan_to_num(order_min), must_leave, impact.site_flooded, water, response
+        network, parties, group_min, must_leave, impact.site_flooded, water, response
     )
-    return Replay(parties, order_min, done, needed)
+    first_min = np.full(hexes, np.nan)
+    np.fmin.at(first_min, groups.hex, group_min)
+    return Replay(
+        parties, np.maximum(order_min, np.nan_to_num(first_min, nan=-np.inf)), done, needed
+    )
 
 
 def _with_head_counts(router: Router, groups: Groups, counted: FloatArray) -> Groups:

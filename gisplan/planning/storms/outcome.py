@@ -14,7 +14,7 @@ from gisplan.impact.lives import Danger, danger
 from gisplan.planning.plan.network import Network
 from gisplan.planning.storms.rainfall import Rainfall
 from gisplan.planning.storms.trials import Purpose, Trial
-from gisplan.planning.stranded import Stranded, stranded
+from gisplan.planning.stranded import Stranded, stranded, usual_surprise
 from gisplan.water.defences.fates import Fate, line_figures
 from gisplan.water.depths.readings import Readings
 
@@ -66,9 +66,10 @@ def outcome_of(
     found = late = Stranded()
     # A forecast's storms are checked too, but its plan leaves nobody out.
     if trial.purpose == Purpose.CHOOSE or (trial.purpose and trial.terrain_seed is not None):
-        found = late = stranded(network, impact, water, notice_min, response)
+        surprise = usual_surprise(network, readings, impact, fates, rain.first_drop_min)
+        found = late = stranded(network, impact, water, notice_min, response, surprise)
         if notice_min is not None:
-            late = stranded(network, impact, water, None, response)
+            late = stranded(network, impact, water, None, response, surprise)
 
     def first_min(depth_m: float) -> FloatArray:
         minutes = street_close_min(town, readings, depth_m) - rain.first_drop_min

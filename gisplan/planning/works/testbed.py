@@ -15,7 +15,7 @@ from gisplan.impact.count import count as count_impact
 from gisplan.planning.risk import Years
 from gisplan.planning.storms.rainfall import Rainfall
 from gisplan.planning.storms.trials import Trial
-from gisplan.planning.stranded import stranded
+from gisplan.planning.stranded import stranded, usual_surprise
 from gisplan.planning.study import Runner, Study
 from gisplan.planning.works.benefits import annuity, life_cost
 from gisplan.planning.works.options import Goal, Option
@@ -65,7 +65,8 @@ def simulate(study: Study, task: tuple[Trial, tuple[Works, ...]]) -> TestedFlood
         town = network.town
         impact = count_impact(town, readings)
         water = StreetWater.in_town(town, readings, first_drop_min)
-        left = stranded(network, impact, water, study.notice_min, response)
+        surprise = usual_surprise(network, readings, impact, flood.defences, first_drop_min)
+        left = stranded(network, impact, water, study.notice_min, response, surprise)
         at_homes = impact.must_leave(town), buildings.damage_m2(impact.peak_m)
         unsaved.append(left.unsaved)
         by_hex.append([left.by_hex, *map(town.by_hex, at_homes)])

@@ -81,7 +81,7 @@ def _new(request: PlayRequest, words: Catalogue) -> Game | SeasonGame:
         return SeasonGame.start(folder, setting, seed, episodes, room, words)
     if scenario.storm.is_empty:
         return Game.start(folder, _drawn(setting, seed), words, room=room)
-    flood = obtain_flood(setting.district, scenario.storm, setting.rules, setting.works)
+    flood = obtain_flood(setting.district, scenario.request, setting.rules, setting.works)
     return Game.start(folder, with_zones(make_exercise(setting, flood, seed)), words, room=room)
 
 

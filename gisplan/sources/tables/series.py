@@ -211,16 +211,13 @@ def faults(name: str, times: Times, values: FloatArray, least: float, units: str
         return []
     changes, minutes = np.diff(values), times.minutes
     rates = np.abs(changes) / np.diff(minutes)
-    said = []
+    jumps = []
     for at in np.flatnonzero(np.abs(changes) > max(least, np.ptp(values) / 10)).tolist():
         around = np.delete(np.arange(max(at - 6, 0), min(at + 7, len(rates))), min(at, 6))
         # A flash flood rises over several readings.
         along = rates[around[(np.abs(around - at) == 1) & (changes[around] * changes[at] > 0)]]
         if rates[at] > max(5 * np.median(rates[around]), 3 * along.max(initial=0)):
-            first, last = times.shown(minutes[at]), times.shown(minutes[at + 1])
-            facts = {"first": first, "last": last, "change": changes[at], "units": units}
-            said.append((abs(changes[at]), message("gauge.jump", file=name, **facts)))
-    said = sorted(said, key=lambda pair: -pair[0])[:MOST_POINTED_OUT]
+            jumps.append(at)
     ends = np.flatnonzero(np.append(changes != 0, True))
     starts, finest = np.append(0, ends[:-1] + 1), np.abs(changes[changes != 0]).min(initial=np.inf)
     stuck = []
@@ -233,7 +230,25 @@ def faults(name: str, times: Times, values: FloatArray, least: float, units: str
             first, last = times.shown(minutes[start]), times.shown(minutes[end])
             facts = {"first": first, "last": last, "value": values[start], "units": units}
             stuck.append(message("gauge.stuck", file=name, **facts))
-    return [note for _, note in said] + stuck[:MOST_POINTED_OUT]
+    return _jumps(name, times, changes, jumps, units) + stuck[:MOST_POINTED_OUT]
+
+
+def _jumps(
+    name: str, times: Times, changes: FloatArray, jumps: list[int], units: str
+) -> list[Message]:
+    """The largest first. One that the next undoes is told with it, as a stretch of readings."""
+    said, waiting = [], jumps[::-1]
+    while waiting:
+        at = waiting.pop()
+        key, rows = "gauge.jump", {"first": at, "last": at + 1}
+        facts = {"file": name, "change": changes[at], "units": units}
+        if waiting and -2 < changes[waiting[-1]] / changes[at] < -0.5:
+            key, back = "gauge.jump_and_back", waiting.pop()
+            rows |= {"until": back, "again": back + 1}
+            facts["back"] = changes[back]
+        facts |= {field: times.shown(times.minutes[row]) for field, row in rows.items()}
+        said.append((abs(changes[at]), message(key, **facts)))
+    return [note for _, note in sorted(said, key=lambda pair: -pair[0])[:MOST_POINTED_OUT]]
 
 
 def _one_parameter(table: Table, quantity: Quantity) -> tuple[Table, str]:

@@ -101,6 +101,18 @@ class _Crossing:
     row: int  # of `defences`
     centre: FloatArray
     normal: FloatArray
+    line: shapely.LineString
+
+    def inset(self, cells: IntArray | FloatArray) -> FloatArray:
+        """How far cells lie from the line itself, bends and all; positive on the normal's side."""
+        places, line = np.column_stack([cells[1], cells[0]]), self.line
+        points = shapely.points(places)
+        along = shapely.line_locate_point(line, points) + np.array([[-1e-3], [0], [1e-3]])
+        along = along % line.length if line.is_closed else along.clip(0)
+        feet = shapely.get_coordinates(shapely.line_interpolate_point(line, along))
+        before, foot, after = feet.reshape(3, -1, 2)
+        (dx, dy), (x, y) = (after - before).T, (places - foot).T
+        return np.asarray(np.sign(dx * y - dy * x) * np.hypot(x, y))
 
     def offsets(self, cells: IntArray | FloatArray) -> tuple[FloatArray, FloatArray]:
         """How far cells, as (rows, columns), lie across the line and along it."""
@@ -158,12 +170,24 @@ class _Site:
         """The nearest place on a line, or on the line of that name, if one is near."""
         lines = self.lines if name is None else self.lines[self.lines["name"] == name]
         away = shapely.distance(lines.geometry.to_numpy(), point)
-        if not (away <= ON_LINE_M / self.terrain.cell_m + 1).any():
+        if not (near := away <= ON_LINE_M / self.terrain.cell_m + 1).any():
             return None
-        line = lines.geometry.iloc[away.argmin()]
+        joined = shapely.line_merge(shapely.multilinestrings(lines.geometry.to_numpy()[near]))
+        line = min(shapely.get_parts(joined), key=point.distance)
         dx, dy = direction(line, point, 2)
         centre = shapely.get_coordinates(line.interpolate(line.project(point)))[0]
-        return _Crossing(lines.index[away.argmin()], centre, np.array([-dy, dx]))
+        return _Crossing(lines.index[away.argmin()], centre, np.array([-dy, dx]), line)
+
+    def joined_to_first(self, cells: IntArray) -> IntArray:
+        """Those of the cells that water reaches from the first, over no crest and no other cell."""
+        if not cells.size:
+            return cells
+        low, high = cells.min(axis=1), cells.max(axis=1) + 1
+        among, local = np.zeros(high - low, bool), cells - low[:, None]
+        among[*local] = True
+        shut = np.isfinite(self.walls.crest_m[:, low[0] : high[0], low[1] : high[1]])
+        region = regions(among, shut)[*local]
+        return np.asarray(cells[:, region == region[0]])
 
     def gaps(self, failure: Failure) -> list[tuple[_Crossing, Failure]]:
         """Where a failure opens a line: at a `breach` or a gate, or else where it matters most."""
@@ -186,6 +210,11 @@ class _Site:
         """Where the line faces deep water, as near as it comes to the middle of the town."""
         rows = self.placed.index[self.placed["name"] == name]
         faces = np.array(np.nonzero(self.walls.top & np.isin(self.walls.owner, rows)))
+        if higher := self.walls.superseded.get(name):
+            raise InputError(
+                f"{name!r} cannot fail: {higher!r} stands on the same line, at least as high, and "
+                f"supersedes it. Give --fail {higher!r}."
+            )
         if not faces.size:
             raise InputError(
                 f"{name!r} cannot fail: it has no height above the ground, so it holds nothing "
@@ -210,10 +239,11 @@ class _Site:
         """The cells near a crossing that lie inside, and those outside, each lowest first."""
         reach = bank_cells(self.terrain) + 0.5
         cells = self.around(crossing.centre, reach)
-        across, bed_m = crossing.offsets(cells)[0], self.terrain.bed_m[*cells]
+        across, bed_m = crossing.inset(cells), self.terrain.bed_m[*cells]
         halves, ranks = [], []
         for sign in (1, -1):
-            far = self.around(crossing.centre + sign * reach * crossing.normal, 2)
+            far = self.around(crossing.centre + sign * reach * crossing.normal, reach)
+            far = far[:, sign * crossing.inset(far) > 0]
             half = np.flatnonzero(sign * across > 0)
             if far.size:
                 same = self.compartments[*cells[:, half]] == self.compartments[*far[:, 0]]
@@ -356,10 +386,11 @@ def _sump(
     if crossing is None or not (inside := site.both_sides(crossing)[0]).size:
         cells = site.around(place, radius)
         return np.asarray(cells[:, dry_land[*cells]])
-    inward = np.sign(crossing.offsets(inside[:, 0])[0])
-    if inward * crossing.offsets(place[::-1])[0] < bank_cells(site.terrain):
+    inward = np.sign(crossing.inset(inside[:, :1])[0])
+    if inward * crossing.inset(place[::-1, None])[0] < bank_cells(site.terrain):
         place = inside[::-1, 0].astype(float)
     cells = site.around(place, radius)
-    behind = inward * crossing.offsets(cells)[0] > 0
+    behind = inward * crossing.inset(cells) > 0
     behind &= site.compartments[*cells] == site.compartments[*inside[:, 0]]
-    return np.asarray(cells[:, behind & dry_land[*cells]])
+    cells = site.joined_to_first(cells[:, behind])
+    return np.asarray(cells[:, dry_land[*cells]])

@@ -1,11 +1,12 @@
 """Lines of defence, and the DEM's banks, as crests on the faces between cells."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import shapely
 from geopandas import GeoDataFrame
+from pandas import Series
 from scipy import ndimage
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray, unroll
@@ -31,6 +32,7 @@ class Walls:
     owner: IntArray  # the row of `defences` that a crest belongs to, or -1
     top: BoolArray  # water that passes here has overtopped it: this is not a flank or an end
     length_share: FloatArray  # metres of wall to a metre of face
+    superseded: dict[str, str] = field(default_factory=dict)  # names: by a higher one on its line
 
 
 def make_walls(lines: GeoDataFrame, terrain: Terrain) -> tuple[Walls, list[Message]]:
@@ -71,7 +73,11 @@ def make_walls(lines: GeoDataFrame, terrain: Terrain) -> tuple[Walls, list[Messa
     wide &= _stands_above(terrain.raw_m, faces, ground_m, 4 * reach) & terrain.fine
     watched = tuple(faces[:, wide])
     crest_m[watched], owner[watched], walls.top[watched] = ground_m[wide], rows[wide], True
-    return walls, _idle_notes(lines, owner[walls.top])
+    walls.superseded.update(_superseded(lines["name"], walls, rows, faces))
+    notes = [message("defences.superseded", name=a, higher=b) for a, b in walls.superseded.items()]
+    return walls, notes + _idle_notes(
+        lines[~lines["name"].isin(walls.superseded)], owner[walls.top]
+    )
 
 
 def on_grid(defences: GeoDataFrame, terrain: Terrain) -> GeoDataFrame:
@@ -196,6 +202,15 @@ def _without_banks(raw_m: FloatArray, reach: int) -> FloatArray:
         raw_m = raw_m[tuple(nearest)]
     opened_m = ndimage.grey_opening(np.pad(raw_m, reach, "edge"), 2 * reach - 1)
     return np.asarray(opened_m[reach:-reach, reach:-reach])
+
+
+def _superseded(names: Series, walls: Walls, rows: IntArray, faces: IntArray) -> dict[str, str]:
+    """Each line that holds nothing because another has most of its faces, with that other."""
+    standing = names[np.unique(walls.owner[walls.top & (walls.owner >= 0)])]
+    own, holder = (names.reindex(each).to_numpy() for each in (rows, walls.owner[*faces]))
+    shares = Series(holder).groupby(own).value_counts(normalize=True, dropna=False)
+    found = shares.index[shares > 0.5]
+    return {name: by for name, by in found if by in standing.array and name not in standing.array}
 
 
 def _idle_notes(lines: GeoDataFrame, standing: IntArray) -> list[Message]:

@@ -10,6 +10,7 @@ from gisplan.sources.hydrographs import Hydrograph, InflowPoint
 from gisplan.sources.rain.model import Rain
 from gisplan.sources.records import one_event
 from gisplan.sources.tables.times import Times
+from gisplan.water.storms.clock import NO_CLOCK, Clock
 from gisplan.water.storms.steps import check_duration, rain_steps_min
 from gisplan.water.storms.storm import Inflow, Series, Storm, in_steps
 
@@ -23,7 +24,12 @@ def recorded_storm(rain: Rain, name: str) -> Storm:
     wet = np.asarray(rain_mm.any(axis=1))
     kept = wet | np.append(wet[1:], True) | (minutes == 0)
     title = message("rain.title", file=name)
-    return Storm(title, minutes[kept], rain_mm[kept], assumptions=rain.notes)
+    clock = (
+        Clock.of(Times(rain.edges_min, True, rain.dating), rain.edges_min[0])
+        if rain.dated
+        else NO_CLOCK
+    )
+    return Storm(title, minutes[kept], rain_mm[kept], assumptions=rain.notes, clock=clock)
 
 
 def with_rivers(
@@ -35,7 +41,7 @@ def with_rivers(
     """Add inflows and a level. Dated records of one event keep their
     timing. The opening is the start of the rain, unless a record is over by then."""
     records = [point.flow_m3_s for point in inflows] + ([level] if level else [])
-    opening_min, notes = _opening(records, rain)
+    opening_min, clock, notes = _opening(records, rain)
     if rain and rain.dated and opening_min is not None:
         storm = _delayed(storm, float(rain.edges_min[0] - opening_min))
     series = [_from_opening(record, opening_min) for record in records]
@@ -58,6 +64,7 @@ def with_rivers(
     return replace(
         storm,
         inflows=placed,
+        clock=clock or storm.clock,
         level_m=series[-1] if level else None,
         assumptions=(*storm.assumptions, *notes),
     )
@@ -65,20 +72,21 @@ def with_rivers(
 
 def _opening(
     records: Sequence[Hydrograph], rain: Rain | None
-) -> tuple[float | None, list[Message]]:
-    """The date of the opening, or None if each record starts then."""
+) -> tuple[float | None, Clock | None, list[Message]]:
+    """The date of the opening and its clock, or None if each record starts then."""
     varying = [record.times for record in records if len(record.values) > 1]
     dated = [Times(rain.edges_min, True, rain.dating)] if rain and rain.dated else []
     dated += [times for times in varying if times.dated]
     spans = [(float(times.minutes[0]), float(times.minutes[-1])) for times in dated]
     several = len(varying) + bool(rain) > 1
     if not any(t.dated for t in varying) or not one_event(spans) or (several and len(dated) == 1):
-        return None, [message("storm.dates_ignored")] if several else []
+        return None, None, [message("storm.dates_ignored")] if several else []
     opening_min = min(spans)[0]
     if rain and rain.dated:
         rain_min = spans[0][0]
         opening_min = min([rain_min, *(start for start, end in spans if end <= rain_min)])
-    return opening_min, [message("storm.opening", when=dated[0].shown(opening_min))]
+    note = message("storm.opening", when=dated[0].shown(opening_min))
+    return opening_min, Clock.of(dated[0], opening_min), [note]
 
 
 def _delayed(storm: Storm, dry_min: float) -> Storm:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gisplan.arrays import FloatArray
 from gisplan.language.message import Message
+from gisplan.water.storms.clock import NO_CLOCK, Clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,7 @@ class Storm:
     assumptions: tuple[Message, ...] = ()
     failures: tuple[Failure, ...] = ()
     upstream_mm: FloatArray | None = None  # like `rain_mm`, on the catchments; None: its mean
+    clock: Clock = NO_CLOCK  # of the whole storm, even in what `since` leaves of it
 
     @classmethod
     def dry(cls, title: Message, hexes: int, minutes: float = 0) -> "Storm":
@@ -84,6 +86,10 @@ class Storm:
         """Until the last of its records ends."""
         series = [*(inflow.flow_m3_s for inflow in self.inflows), self.level_m]
         return float(max([self.minutes[-1], *(one.minutes[-1] for one in series if one)]))
+
+    @property
+    def peak_level_m(self) -> float | None:
+        return self.level_m and round(float(self.level_m.values.max()), 3)
 
     def rain_by(self, minutes: FloatArray) -> FloatArray:
         """The rain on each hex between each of those minutes and the one before."""

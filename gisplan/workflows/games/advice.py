@@ -21,6 +21,7 @@ from gisplan.planning.plan.network import Network
 from gisplan.planning.plan.replay import PlanOrder, Replay, replay
 from gisplan.planning.storms.rainfall import Rainfall
 from gisplan.planning.stranded import usual_order_min
+from gisplan.planning.surprise import Surprise
 from gisplan.workflows.games.exercise import Exercise
 
 NO_PLACE = re.compile(rf"\sto {NAME}?none\b", re.IGNORECASE)
@@ -46,8 +47,18 @@ def simulate_run(
         PlanOrder(row, untimed_min or player_min[row], everyone=player == "blanket")
         for row in np.flatnonzero(np.isfinite(player_min)).tolist()
     ]
-    done = replay(network, orders, impact, StreetWater.in_town(board.town, readings))
+    storm = exercise.flood.storm
+    failures_min = [
+        f.minute for f in storm.failures if f.minute > Rainfall.of(storm).first_drop_min
+    ]
+    unaware = bool(failures_min) and player in ("forecast", "reactive")
+    delay_min = usual_order_min(network, None) * (player == "forecast")
+    delay_min = np.where(np.isfinite(player_min) & unaware, delay_min, -np.inf)
+    surprise = Surprise.of(network, readings, impact, failures_min, delay_min)
+    done = replay(network, orders, impact, StreetWater.in_town(board.town, readings), surprise)
     notes = [message("assess.assumed.fleet", **rules.evacuation.fleet.model_dump())]
+    if unaware and player == "forecast":
+        notes.append(message("defences.unforeseen", minutes=network.rules.decision_min))
     notes += [] if network.region.roads.directed else [message("assess.assumed.two_way")]
     return as_episode(exercise.world, _by_turn(board, impact, done)), tuple(refused), tuple(notes)
 

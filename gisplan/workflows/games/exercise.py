@@ -112,6 +112,8 @@ def make_exercise(setting: Setting, flood: Flood, seed: int) -> Exercise:
         if minute := opening_min(flood, setting.rules, reached_min):
             note = message("water.game_opens_late", days=minute // DAY_MIN, minute=minute)
             flood = replace(flood.since(minute), assumptions=(*flood.assumptions, note))
+    if flood.storm.failures and not setting.rules.advice:
+        flood = replace(flood, assumptions=(*flood.assumptions, message("defences.foreknown")))
     if (rules := with_window(setting.rules, flood)) is not setting.rules:
         setting = replace(setting, rules=rules)
     depths = read_depths(setting.district, flood, setting.rules, setting.works)

@@ -77,7 +77,7 @@ def run_flood(
         _refuse_a_plan(district, orders, log)
     with stage(seconds, "storm", "Solving the water"):
         obtain = worst_flood if across_range(scenario.storm) else obtain_flood
-        flood = obtain(setting.district, scenario.storm, setting.rules, setting.works)
+        flood = obtain(setting.district, scenario.request, setting.rules, setting.works)
         exercise = make_exercise(setting, flood, scenario.seed or DEFAULT_SEED)
     log = log_in_log_words(exercise.setting.board, log, words)
     seconds["water"] = flood.solver_seconds
@@ -169,7 +169,8 @@ def write_run(
         **told,
         "recount": recounted and words(recounted),
         **_outcome(episode, debrief, refused, words),
-        "defences": defence_summary(flood.defences, words),
+        "defences": defence_summary(flood.defences, words, flood.storm.clock),
+        "peak_level_m": flood.storm.peak_level_m,
         "screening": not district.terrain.fine,
         "works_built": [work.model_dump() for work in episode.board.town.works],
         "credits": list(district.credits),

@@ -9,7 +9,7 @@ from geopandas import GeoDataFrame, list_layers, read_file
 from pandas import DataFrame, read_csv
 
 from gisplan.errors import InputError
-from gisplan.export.defences import stored_defences
+from gisplan.export.defences import OUTCOMES, stored_defences
 from gisplan.export.gis.package import GEOPACKAGE
 from gisplan.export.planning.comparison import write_comparison
 from gisplan.language.catalogue import catalogue
@@ -101,6 +101,12 @@ def read_side(folder: Path) -> Side:
             credits=tuple(map(str, summary.get("credits", [CREDIT]))),
             climate_percent=float(summary.get("climate_percent", 0)),
             storms=_storms(folder / "tables" / "storms.csv"),
+            storm=str(summary.get("storms_tried") or summary.get("storm", "")),
+            defences={
+                str(each["name"]): _fate(each)
+                for each in summary.get("defences", ())
+                if each["outcome"] in OUTCOMES
+            },
         )
     except (
         ValueError,
@@ -112,6 +118,11 @@ def read_side(folder: Path) -> Side:
         RecursionError,
     ):
         raise InputError(f"{folder} is not a whole run or assessment. {fix}") from None
+
+
+def _fate(entry: Any) -> tuple[str, float | None]:
+    share = entry.get("overtopped_share") if entry["outcome"] == "overtopped" else None
+    return entry["outcome"], None if share is None else float(share)
 
 
 def _storms(path: Path) -> DataFrame | None:

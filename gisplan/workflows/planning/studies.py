@@ -53,10 +53,10 @@ def open_study(
     lasting_min = durations_min(district, rules)  # works must not change the storms that test them
     check_drawn(district, works)
     district = with_defences(district, works)  # so that --fail can name them
-    ranged = across_range(scenario.storm)
+    ranged = across_range(scenario.request)
     own_areas = None if areas is None else _areas(areas, district)
-    dated = _dated_floods(scenario.storm)
-    requests = ranged or storm_requests(scenario.storm)
+    dated = _dated_floods(scenario.request)
+    requests = ranged or storm_requests(scenario.request)
     maps, family = [], Family(None, len(requests), tuple(dated))
     if scenario.storm.depth:
         maps = [obtain_flood(district, each, rules, works, keep_rasters=False) for each in requests]
@@ -67,7 +67,7 @@ def open_study(
             )
     storms = [flood.storm for flood in maps]
     if ranged:
-        storms = forecast_storms(district, scenario.storm, rules)
+        storms = forecast_storms(district, scenario.request, rules)
     storms = storms or [resolve_storm(district, each, rules) for each in requests]
     if scenario.storm.is_empty:
         ensemble = rules.planning.ensemble

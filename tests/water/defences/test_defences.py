@@ -15,6 +15,7 @@ from gisplan.export.defences import summary_over_storms, with_worst_fates
 from gisplan.language.catalogue import catalogue
 from gisplan.rules.ruleset import Rules
 from gisplan.water.defences.fates import Fate, line_figures
+from gisplan.water.setup.basins import district_basin
 from gisplan.water.simulate import Setup, flood_district
 from gisplan.workflows.scenario import StormRequest
 from gisplan.workflows.storms import resolve_storm
@@ -168,7 +169,7 @@ def test_mapped_dikes_hold_if_they_have_a_height_and_get_a_gate_for_a_stream():
 
 
 @pytest.mark.parametrize(
-    ("fail", "said"), [("Dyke", "Choose from: Dike, pump"), ("Dike@03:00", "not by the clock")]
+    ("fail", "said"), [("Dyke", "Choose from: Dike, pump"), ("Dike@03:00", "Add --start")]
 )
 def test_a_failure_that_cannot_be_read_is_refused_with_what_to_type(fail, said):
     with pytest.raises(InputError, match=said):
@@ -193,3 +194,41 @@ def test_water_passes_a_bank_by_an_underpass_that_the_dem_does_not_show():
     town = make_town(rings=1, terrain=banked, dem_cell_m=20, ways=[SEA, under])
     assert town.defences.set_index("kind").loc["culvert", "width_m"] == 6
     assert peak(town, solve(town, level="4")[0], -400, 50) > 0.1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_pumps_and_gates_draw_from_behind_a_wall_however_it_bends(seed):
+    rng = np.random.default_rng(seed)
+    ys = np.linspace(-600, 600, rng.integers(6, 16))
+    corners = np.column_stack([rng.uniform(-520, -380, len(ys)), ys])
+    # Its ends are open, on high ground, so the two sides are one piece of land.
+    corners = np.vstack([[-450, -800], corners, [-450, 800]])
+    town = coastal(headlands)
+    places = corners[2:-2].repeat(2, axis=0)
+    places += rng.uniform(-40, 40, places.shape)
+    kinds = ["pump", "gate"] * (len(places) // 2)
+    points = [point(kind, *at, flow_m3_s=1) for kind, at in zip(kinds, places, strict=True)]
+    town = defended(line(*corners[:: rng.choice([1, -1])], crest_m=4), *points, town=town)
+    storm = resolve_storm(town, StormRequest(level="3"), RULES)
+    basin = district_basin(town, storm, RULES, 0.05, ())[0]
+    land = np.vstack([corners, [900, 800], [900, -800]])
+    rows, columns = town.terrain.to_grid(*np.array([lon_lat(*at) for at in land]).T)
+    land = shapely.Polygon(np.column_stack([rows, columns]) - 0.5)
+    assert len(basin.pumps) == len(basin.gates) == len(places) // 2
+    for pump, gate in zip(basin.pumps, basin.gates, strict=True):
+        assert shapely.contains_xy(land, pump.rows, pump.columns).all()
+        assert shapely.contains_xy(land, *gate.intake)
+        assert not shapely.contains_xy(land, *gate.outfall)
+
+
+def headlands(x, y):
+    return shore(x, y) + 4 * ((abs(y) > 700) & (x >= -600))
+
+
+def test_a_higher_wall_on_the_same_line_supersedes_the_old_one():
+    town = defended(SEA_DIKE, SEA_DIKE | {"name": "New", "crest_m": 6})
+    notes = {note.key: note.values for note in solve(town, 0.1, level="3")[0].assumptions}
+    assert notes["defences.superseded"] == {"name": "Dike", "higher": "New"}
+    assert "defences.buried" not in notes
+    with pytest.raises(InputError, match=r"'New' stands on the same line.*supersedes"):
+        solve(town, level="3", fail="Dike")

@@ -13,14 +13,14 @@ const OUTCOMES = {
   failed: { colour: palette.danger, width: 3.5, casing: "#fff", dash: [7, 4], cap: "butt" },
 };
 const STROKES = { ...LINES, ...OUTCOMES };
-const POINTS = { gate: "#fff", pump: palette.defence, failed: palette.series[4] };
+const POINTS = { gate: "#fff", pump: palette.defence, breach: palette.series[4], stopped: palette.danger };
 const NAME = { colour: palette.defence, weight: 700, room: 4 };
 
 export function defencesLayer({ lines, shapes, points }) {
   const kinds = Object.keys(STROKES);
   const label = (look) => t(`frame.defence.${look}`);
-  const looks = ({ kind, outcome }) => kind.map((own, row) => (outcome[row] in OUTCOMES ? outcome[row] : own));
-  const [lineLooks, pointLooks] = [looks(lines), looks(points)];
+  const lineLooks = lines.kind.map((own, row) => (lines.outcome[row] in OUTCOMES ? lines.outcome[row] : own));
+  const pointLooks = points.kind.map((own, row) => (own !== "breach" && points.outcome[row] === "failed" ? "stopped" : own));
   return {
     id: "defences",
     title: t("frame.defence.title"),

@@ -59,12 +59,13 @@ def write_assessment(
         "headline": words(findings.headline(assessment)),
         "findings": [words(each) for each in (*findings.findings(assessment), *risk.findings())],
         "actions": findings.actions(tables, plan, words),
+        "storms_tried": words(scope[0]),
         "mapped_storm": words(flood.storm.title) if flood else None,
         **risk.summary(),
         **told,
     }
     defences = assessment.tally.defences, assessment.network.district.defences
-    summary["defences"] = summary_over_storms(*defences, words)
+    summary["defences"] = summary_over_storms(*defences, words, study.clock)
     summary["findings"] += defence_findings(summary["defences"], words)
     if river := river_floods(study.network().town):
         usual = next(flood for flood in river if flood["years"] >= RIVER_YEARS)

@@ -69,7 +69,7 @@ def write_brief(
     said.append(_what_was_run(forecast))
     said += [tables.clock.note] * (len(zones) + len(blocks) > 0)
     lines = assessment.tally.defences, assessment.network.district.defences
-    defences = summary_over_storms(*lines, words)
+    defences = summary_over_storms(*lines, words, assessment.study.clock)
     summary = {
         "headline": words(_headline(tables)),
         "findings": [*map(words, said), *defence_findings(defences, words)],

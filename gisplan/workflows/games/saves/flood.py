@@ -37,6 +37,7 @@ from gisplan.water.depths.readings import Readings
 from gisplan.water.depths.turns import turn_ends_min
 from gisplan.water.flood import Balance, Depths, Flood
 from gisplan.water.rasters import Rasters
+from gisplan.water.storms.clock import NO_CLOCK, Clock
 from gisplan.water.storms.storm import Storm
 from gisplan.workflows.games.exercise import Exercise, Setting, flood_hazard
 from gisplan.workflows.games.saves.files import (
@@ -84,6 +85,7 @@ class StoredWater(BaseModel):
     balance: Balance | None
     assumptions: tuple[StoredMessage, ...]
     defences: tuple[Fate, ...] = ()
+    clock: Clock = NO_CLOCK
 
 
 Gesture = Literal["pause", "resume", "hide_score", "show_score", "rewind", "replay"]
@@ -186,6 +188,7 @@ def keep_exercise(folder: Path, exercise: Exercise, player: str) -> FloodSave:
             balance=flood.balance,
             assumptions=flood.assumptions,
             defences=flood.defences,
+            clock=storm.clock,
         ),
     )
 
@@ -209,7 +212,7 @@ def restore_exercise(path: Path) -> tuple[Exercise, FloodSave]:
     else:
         solved = water.balance is not None
         readings, rasters = water_by_turn(arrays, district, minutes, solved, water.timed)
-    storm = Storm(water.title, minutes, arrays["rain_mm"], water.return_period_y)
+    storm = Storm(water.title, minutes, arrays["rain_mm"], water.return_period_y, clock=water.clock)
     flood = Flood(
         storm, arrays["runoff_mm"], readings, rasters, water.balance, None, water.assumptions
     )
