@@ -74,6 +74,11 @@ class Study:
         return NO_CLOCK if others else first
 
     @property
+    def fails_later(self) -> bool:
+        """Whether a defence fails once the flood has begun."""
+        return any(failure.minute for failure in self.storms[0].failures)
+
+    @property
     def has_rain(self) -> bool:
         """Whether rain that can be varied makes the flood."""
         return not self.maps and bool(self.storms[0].rain_mm.any())

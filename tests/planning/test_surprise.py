@@ -55,9 +55,10 @@ def test_each_home_is_ordered_out_after_the_last_failure_before_its_water(study)
 
 def test_run_and_assess_strand_the_same_people_and_a_notice_saves_more(broken, study):
     trial = Trial(0, purpose=Purpose.CHOOSE)
-    left = run_trial(study, trial).stranded.unsaved
-    assert broken.summary["people"]["left_behind"] == pytest.approx(left, abs=2)
-    assert run_trial(replace(study, notice=0.0), trial).stranded.unsaved < left / 2
+    late, warned = (run_trial(replace(study, notice=n), trial).stranded for n in (None, 0.0))
+    assert broken.summary["people"]["left_behind"] == pytest.approx(late.unsaved, abs=2)
+    assert warned.stopped < 0.5 < late.stopped
+    assert warned.unsaved < late.unsaved
     assert any("nobody foresees" in line for line in broken.summary["assumptions"])
 
 

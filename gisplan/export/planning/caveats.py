@@ -115,7 +115,7 @@ def assumptions(study: Study, words: Catalogue, *more: Message) -> dict[str, lis
             notes.append(message("invest.assumed.order", **order))
         else:
             notes.append(message("assess.assumed.notice", hours=study.notice / 60))
-    if any(failure.minute for failure in study.storms[0].failures):
+    if study.fails_later:
         notes.append(message("defences.unforeseen", minutes=rules.decision_min))
         notes.append(message("defences.planned_for"))
     if not study.maps:

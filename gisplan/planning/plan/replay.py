@@ -64,7 +64,7 @@ def replay(
     sites = region.sites_to_leave(impact.site_flooded, impact.no_refuge) | everyone[site_hex]
 
     router = router_in(network, impact, water, [np.nan_to_num(order_min).max(), *surprise.minutes])
-    if counted.any():  # the orders of a plan, whose routes take no underpass
+    if (counted > 0).any():  # the orders of a plan, whose routes take no underpass
         router = replace(router, shunned=region.underpass)
     to_safety_min = router.to_safety_min(impact.dry(town.shelters))
     groups = gather(region, leaving, sites & ordered[site_hex], to_safety_min, surprise.home_min)

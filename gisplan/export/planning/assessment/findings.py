@@ -84,6 +84,8 @@ def _supposing(assessment: Assessment) -> Message:
     study = assessment.study
     if study.notice_min is None:
         order = Clock(study.has_rain).by(study.rules.planning.decision_min)
+        if study.fails_later:
+            order = message("defences.or_after_failure", order=order)
     else:
         order = message("assess.stranded.ahead", time=duration(study.notice_min))
     key = "supposing" if study.notice_min is None else "supposing_notice"
