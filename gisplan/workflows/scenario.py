@@ -110,7 +110,7 @@ class Scenario:
     @property
     def request(self) -> StormRequest:
         """The storm, on this scenario's clock."""
-        return StartedRequest(**vars(self.storm) | {"start": self.start, "day": self.day})
+        return replace(StartedRequest(**vars(self.storm)), start=self.start, day=self.day)
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,9 @@ class Clock:
             minute = 60 * at.hour + at.minute - self.start_min
             if not day:
                 return minute % DAY_MIN
-            return self.day and (date.fromisoformat(day) - self.day).days * DAY_MIN + minute
+            if self.day is None:
+                return None
+            return (date.fromisoformat(day) - self.day).days * DAY_MIN + minute
         except ValueError:
             return None
 

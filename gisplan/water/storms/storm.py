@@ -89,7 +89,7 @@ class Storm:
 
     @property
     def peak_level_m(self) -> float | None:
-        return self.level_m and round(float(self.level_m.values.max()), 3)
+        return round(float(self.level_m.values.max()), 3) if self.level_m else None
 
     def rain_by(self, minutes: FloatArray) -> FloatArray:
         """The rain on each hex between each of those minutes and the one before."""

@@ -83,7 +83,8 @@ def test_two_runs_are_compared_on_who_got_out(gisplan, results):
     summary = json.loads(outcome.out)
     assert summary["people"]["left_behind"]["change"] < -1000
     assert summary["screening"] == (not planted_town().terrain.fine)
-    assert "Their storms differ." in summary["assumptions"]
+    assert summary["assumptions"][0].startswith("Their storms differ. In flood: 70 mm")
+    assert "In shower: 45 mm" in summary["assumptions"][0]
     assert "fewer threatened people" in summary["headline"]
 
 
