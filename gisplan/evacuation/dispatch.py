@@ -187,6 +187,8 @@ def _options(
     region, roads, rules = router.region, router.region.roads, router.region.rules
     goals = router.refuges if shelter == NO_SHELTER else region.site_node[[shelter]]
     kerbs = np.unique(roads.kerb[goals])
+    if shelter == NO_SHELTER:  # the road nearest to a dry path may itself flood
+        kerbs = np.intersect1d(kerbs, goals)
     meeting, kerb = groups.meeting[bound], roads.kerb[groups.meeting[bound]]
     walking = router.walking.towards(goals, wanted=meeting)
     driving = router.driving.towards(kerbs[kerbs >= 0], wanted=kerb)

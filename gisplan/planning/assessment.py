@@ -8,6 +8,7 @@ from tempfile import TemporaryFile
 import numpy as np
 from pandas import DataFrame, Series, concat
 
+from gisplan.evacuation.simulation import FATES
 from gisplan.planning.lifelines import Islands, Lifeline, find_lifelines, islands_of
 from gisplan.planning.plan.activation import Activation, find_activation
 from gisplan.planning.plan.check import Encounter, Spool, check_plan
@@ -93,6 +94,11 @@ class Assessment:
     def stranded_with_plan(self) -> Series:
         """By storm, to set beside `unsaved` in `storms`."""
         return (self.with_plan["seeking"] - self.with_plan["sheltered"]).clip(lower=0)
+
+    @property
+    def stranded_by_cause(self) -> Series:
+        """The parts of the mean of `stranded_with_plan`."""
+        return self.with_plan[[*FATES[1:], "not_in_plan"]].mean()
 
     @cached_property
     def _tests(self) -> tuple[dict[str, Change], DataFrame]:

@@ -95,8 +95,12 @@ def mapped_study(district, *ground_m, rules=None, timed=True):
     return Study(district, rules, Hour(3 * 60), (), family, storms, tuple(floods))
 
 
-def planning_rules(**figures):
+def planning_rules(buses=None, **figures):
     rules = read_rules("planning")
+    if buses is not None:
+        fleet = rules.evacuation.fleet.model_copy(update={"buses": buses})
+        evacuation = rules.evacuation.model_copy(update={"fleet": fleet})
+        rules = rules.model_copy(update={"evacuation": evacuation})
     return rules.model_copy(update={"planning": rules.planning.model_copy(update=figures)})
 
 

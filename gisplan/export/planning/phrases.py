@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,17 +22,6 @@ def about(value: float) -> int:
     """
     digits = 1 - math.floor(math.log10(abs(value))) if abs(value) >= 10 else 0
     return int(round(value, digits))
-
-
-def adding_up(parts: Mapping[str, float], total: float) -> dict[str, int]:
-    """Parts rounded so that they add up to `about(total)`: the largest takes up the difference.
-
-    >>> adding_up({"a": 3137, "b": 1537, "c": 12, "d": 0.2}, 4686.2)
-    {'a': 3188, 'b': 1500, 'c': 12}
-    """
-    rounded = {name: about(part) for name, part in parts.items()}
-    rounded[max(parts, key=parts.__getitem__)] += about(total) - sum(rounded.values())
-    return {name: part for name, part in rounded.items() if part > 0}
 
 
 def spread(values: ArrayLike) -> dict[str, int]:

@@ -10,6 +10,7 @@ from gisplan.evacuation.dispatch import Router
 from gisplan.evacuation.gathering import gather, number_points, share_meeting_points
 from gisplan.evacuation.parties import NO_SHELTER, Groups, Mode, Parties
 from gisplan.evacuation.roads import Nearest
+from gisplan.evacuation.water import SLOWING_M
 from gisplan.planning.plan.network import Network
 from gisplan.planning.plan.schedule import Schedule, last_departure_min, schedule
 from gisplan.planning.plan.standing import Change, Moves, Ordered, send
@@ -103,11 +104,7 @@ def make_plan(
     close_min = np.where(np.isnan(wet_min), np.inf, wet_min) - rules.margin_min
     hex_min = np.where(np.isnan(order_min), np.inf, order_min) + network.delay_min
 
-    # A corner that gets wet, or was not assessed, is a refuge only if there is no other.
-    doubtful = np.isfinite(wet_min) | (tally.mean("depth_unknown") > 0)
-    refuges = network.refuges(reached)
-    sure = np.setdiff1d(refuges, region.roads.tail[np.repeat(doubtful, 2)])
-    refuges = sure if len(sure) else refuges
+    refuges = _dry_ground(network, tally, given, reached, np.isfinite(wet_min))
     router, usable = Router(region, risk, region.underpass, refuges), ~floods[town.shelters]
     to_safety_min = router.to_safety_min(town.shelters[usable])
     places = region.places * ~floods
@@ -130,12 +127,34 @@ def make_plan(
     zones = []
     for number in range(hex_zone.max() + 1):
         hexes = np.flatnonzero(hex_zone == number)
-        minutes = (float(m[number]) for m in (times.order_min, times.clearance_min))
-        trigger = onsets.trigger(np.flatnonzero(hex_zone >= number))
-        zones.append(Zone(zone_name(number), hexes, int(people[hexes].sum()), trigger, *minutes))
+        own = zone[parties.group] == number
+        zones.append(
+            Zone(
+                name=zone_name(number),
+                hexes=hexes,
+                people=int(people[hexes].sum()),
+                trigger=onsets.trigger(np.flatnonzero(hex_zone >= number)),
+                order_min=float(times.order_min[number]),
+                clearance_min=float(times.clearance_min[number]),
+                unfetched=int(times.unfetched @ own),
+                too_late=int(parties.everyone @ (own & ~times.in_time)),
+                left=int(np.where(times.in_time, times.unfetched, parties.everyone) @ own),
+            )
+        )
     way_out = router.walking.towards(refuges, wanted=groups.meeting)
     no_refuge = leaving > town.no_upper_floor + 1e-6
     return Plan(
         parties, tuple(zones), hex_zone, times, usable, clock_min is not None, no_refuge, way_out,
         moves.meeting_number, moves.change,
     )  # fmt: skip
+
+
+def _dry_ground(
+    network: Network, tally: Tally, given: Sequence[Outcome], reached: BoolArray, wet: BoolArray
+) -> IntArray:
+    """Nodes for people with no place. One that gets wet, or was not assessed, is a last resort."""
+    refuges, tail = network.refuges(reached), network.region.roads.tail
+    doubtful = wet | (tally.mean("depth_unknown") > 0)
+    damp = np.any([doubtful, *(storm.street_peak_m >= SLOWING_M[0] for storm in given)], axis=0)
+    sure = (np.setdiff1d(refuges, tail[np.repeat(streets, 2)]) for streets in (damp, doubtful))
+    return next((nodes for nodes in sure if len(nodes)), refuges)

@@ -5,47 +5,37 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gisplan.arrays import BoolArray, FloatArray, IntArray
-from gisplan.evacuation.fleet import STOP_MIN, Calls, Vehicles, fetch, vehicles_needed
+from gisplan.evacuation.fleet import Vehicles
 from gisplan.evacuation.parties import FETCHED, Mode, Parties
 from gisplan.evacuation.region import Region
 from gisplan.evacuation.response import Response
 from gisplan.evacuation.simulation import Evacuation, evacuate, ready_after_min
 from gisplan.evacuation.water import StreetWater
+from gisplan.planning.plan.transport import (
+    LEAST_FETCH_MIN,
+    NO_HURRY_MIN,
+    Deadlines,
+    Transport,
+    plan_transport,
+)
 
 STEP_MIN = 5
 DAY_MIN = 1440
-# Added to every deadline of a dry run, which keeps their order and lets the fleet finish.
-NO_HURRY_MIN = 1e6
-# The least time that an order leaves for the fleet, once people are ready.
-LEAST_FETCH_MIN = 60
-
-
-@dataclass(frozen=True, eq=False)
-class Transport:
-    """One kind of vehicle. `calls` is the timetable with as many as are on hand or needed."""
-
-    people: int
-    on_hand: int
-    needed: int
-    late_min: float  # the most by which those on hand miss a pick-up's deadline
-    calls: Calls
-
-    @property
-    def more(self) -> int:
-        return max(self.needed - self.on_hand, 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Schedule:
-    """A plan's times, and the vehicles that they need."""
+    """A plan's times, and the vehicles that they need. Arrivals suppose the fleet on hand."""
 
     # By zone
     order_min: FloatArray
-    clearance_min: FloatArray  # from its order until it is in, with the fleet on hand
+    clearance_min: FloatArray  # from its order until it is in; NaN if the water comes first
     # By party
     leave_by_min: FloatArray  # out of the door; the same for all of a group
     arrive_min: FloatArray  # when nine in ten are in, or all who are fetched
     in_time: BoolArray  # false where the notice is too short to be ahead of the water
+    unfetched: IntArray  # people for whom no vehicle comes before the water
+    last_call_min: FloatArray  # NaN if no vehicle calls
     transport: dict[Mode, Transport]
 
 
@@ -100,8 +90,10 @@ def schedule(
         return most
 
     leave_min = last_min[group]
+    deadlines = Deadlines(leave_min + gather_min, None, None)
     if notice_min is not None:
         leave_min = np.minimum(leave_min, -journey_min - rules.planning.margin_min)
+        deadlines = replace(deadlines, rain_min=leave_min + gather_min)
     # From the order until a party has left, queues included: at the least, and with round trips.
     taken_min = np.fmax(dry_run(np.zeros(zones), leave_min)[1] - journey_min, ready_min)
     least_min = np.where(fetched, ready_min + LEAST_FETCH_MIN, taken_min)
@@ -114,32 +106,47 @@ def schedule(
     if notice_min is not None and clock_min is not None:
         spans = zip(by_zone(least_min + journey_min), by_zone(taken_min + journey_min), strict=True)
         light = rules.night.to_hour * 60 - clock_min, rules.night.from_hour * 60 - clock_min
+        lit = np.zeros(zones, bool)
         for number, (least, wanted) in enumerate(spans):
             latest_min = -by_zone(least_min - leave_min)[number]
             if day := last_daylight(*light, -notice_min, latest_min, due_min[number], least):
                 order_min[number] = max(day[0], min(order_min[number], day[1] - wanted))
-                due_min[number] = day[1]
+                due_min[number], lit[number] = day[1], True
         leave_min = np.minimum(leave_min, due_min[zone[group]] - journey_min)
+        if lit[zone[group[fetched]]].all():
+            deadlines = replace(deadlines, dark_min=leave_min + gather_min)
     order_min = np.minimum.accumulate(_earlier(order_min)[::-1])[::-1]
     if notice_min is not None:
         order_min = np.maximum(order_min, -notice_min)
 
-    done, on_hand_min = dry_run(order_min, leave_min)
+    done, arrive_min = dry_run(order_min, leave_min)
     ordered_min = order_min[zone[group]]
-    transport = {mode: _transport(region, parties, done, mode) for mode in FETCHED}
-    arrive_min = np.where(fetched, np.nan, on_hand_min)
-    for each in transport.values():
-        np.fmax.at(arrive_min, each.calls.party, each.calls.arrive_min)
-    # Where the fleet lacks a kind of vehicle altogether, the timetable's stand in.
-    clearance_min = np.fmax(np.fmax(on_hand_min, arrive_min) - ordered_min, ready_min)
+    in_time = ordered_min + np.where(fetched, ready_min, least_min) <= last_min[group] + 1e-6
+    arrive_min[fetched], last_call_min = np.nan, np.full(len(parties), np.nan)
+    transport, waiting = {}, (parties.everyone * fetched).astype(float)
+    for mode in FETCHED:
+        vehicles = Vehicles.of(rules.evacuation.fleet, mode)
+        people = int(parties.everyone[parties.mode == mode].sum())
+        each = plan_transport(done.pick_ups[mode], vehicles, deadlines, people)
+        transport[mode] = replace(each, late_min=abs(_earlier(np.array(-each.late_min)).item()))
+        calls, enough = each.calls, each.calls_needed
+        in_time[enough.party[enough.leave_min > deadlines.water_min[enough.party] + 1e-6]] = False
+        np.fmax.at(arrive_min, calls.party, calls.arrive_min)
+        np.fmax.at(last_call_min, calls.party, calls.leave_min)
+        np.subtract.at(waiting, calls.party, calls.people)
+    unfetched = np.rint(waiting).astype(np.int64)
+    clearance_min = -_earlier(-by_zone(np.fmax(arrive_min - ordered_min, ready_min)))
+    clearance_min[zone[group[(unfetched > 0) | ~in_time]]] = np.nan
     leave_by_min = np.full(len(groups), np.inf)
     np.minimum.at(leave_by_min, group, leave_min)
     return Schedule(
         order_min=order_min,
-        clearance_min=-_earlier(-by_zone(clearance_min)),
+        clearance_min=clearance_min,
         leave_by_min=np.maximum(_earlier(leave_by_min[group]), ordered_min),
         arrive_min=arrive_min,
-        in_time=ordered_min + ready_min <= last_min[group] + 1e-6,
+        in_time=in_time,
+        unfetched=unfetched,
+        last_call_min=last_call_min,
         transport=transport,
     )
 
@@ -167,27 +174,6 @@ def last_daylight(
             return start, end
         dawn_min -= DAY_MIN
     return None
-
-
-def _transport(region: Region, parties: Parties, done: Evacuation, mode: Mode) -> Transport:
-    """The vehicles of one kind that are needed, and their trips.
-
-    Those who cannot be ready by their deadline are fetched within the hour after they are.
-    """
-    vehicles, pick_ups = Vehicles.of(region.rules.evacuation.fleet, mode), done.pick_ups[mode]
-    loading_min = STOP_MIN + vehicles.seats * vehicles.boarding_min
-    queue_min = (pick_ups.trip_min.max(axis=1) - pick_ups.free_min).clip(0)
-    soonest_min = pick_ups.ready_min + np.maximum(loading_min + queue_min + 1, LEAST_FETCH_MIN)
-    pick_ups = replace(pick_ups, last_min=np.maximum(pick_ups.last_min - NO_HURRY_MIN, soonest_min))
-    needed = vehicles_needed(pick_ups, vehicles)
-    calls = fetch(pick_ups, vehicles, max(needed, vehicles.count))
-    if calls.people.sum() < pick_ups.people.sum() - 0.5:
-        calls = fetch(pick_ups, vehicles, needed)
-    people = int(parties.everyone[parties.mode == mode].sum())
-    due_min, on_hand = np.full(len(parties), np.inf), done.calls[mode]
-    due_min[pick_ups.party] = pick_ups.last_min
-    late_min = (on_hand.leave_min - due_min[on_hand.party]).max(initial=0, keepdims=True)
-    return Transport(people, vehicles.count, needed, -_earlier(-late_min).item(), calls)
 
 
 def _earlier(minutes: FloatArray) -> FloatArray:

@@ -48,7 +48,15 @@ class Zone:
     people: int  # its own, without those of the zones before it
     trigger: Trigger
     order_min: float
-    clearance_min: float  # with the fleet on hand, and every zone ordered out
+    # With the fleet on hand, every zone ordered out, and everyone obeying
+    clearance_min: float  # NaN unless it is `cleared`
+    unfetched: int  # people whom the fleet does not reach before the water
+    too_late: int  # people for whom the notice is too short, whatever the fleet
+    left: int  # people who are either
+
+    @property
+    def cleared(self) -> bool:
+        return not self.left
 
     @property
     def in_by_min(self) -> float:

@@ -4,6 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+from gisplan.evacuation.dispatch import Router, allot, count_leavers, form_parties
 from gisplan.evacuation.parties import NO_SHELTER, Mode
 from gisplan.export.planning.caveats import assumptions
 from gisplan.impact.presence import Hour
@@ -28,12 +29,12 @@ def town(sites=SITES, **options):
     return with_no_road_out(shared_town(fabric="old_town", sites=sites, **options))
 
 
-def assessed(ground_m=None, district=None, notice=None, timed=True, **figures):
+def assessed(ground_m=None, district=None, notice=None, timed=True, buses=10, **figures):
     """By default the underpass closes on the north, which must leave through it."""
     district = district or town()
     if ground_m is None:
         ground_m = water_on(district, named(district, "Town Underpass"), RISING_M)
-    study = mapped_study(district, ground_m, rules=planning_rules(**figures), timed=timed)
+    study = mapped_study(district, ground_m, rules=planning_rules(buses, **figures), timed=timed)
     study = replace(study, notice=notice)
     return assess_study(study, 1, 0, run_here(study))
 
@@ -124,12 +125,47 @@ def test_a_shelter_past_the_longest_walk_is_reached_by_road():
     plan = assessed(notice=150, longest_walk_min=2).plan
     assert plan.without_place == people(plan, plan.parties.mode == Mode.WALK) == 0
     buses = plan.schedule.transport[Mode.BUS]
-    assert buses.more > 0
     assert buses.calls.people.sum() == pytest.approx(buses.people)
-    # The zones' times are those of the buses on hand, and that much more notice makes up for them.
-    assert max(zone.in_by_min for zone in plan.zones) > buses.calls.arrive_min.max()
-    sooner = assessed(notice=150 + buses.late_min, longest_walk_min=2).plan
+    assert buses.needed <= buses.on_hand < buses.before_rain
+    assert all(zone.cleared for zone in plan.zones)
+
+
+def test_too_few_buses_leave_people_behind_and_that_much_more_notice_makes_up_for_it():
+    plan = assessed(notice=150, buses=3, longest_walk_min=2).plan
+    buses = plan.schedule.transport[Mode.BUS]
+    assert buses.more > 0
+    assert (buses.calls.vehicle.max(), buses.calls_needed.vehicle.max()) == (2, buses.needed - 1)
+    assert buses.calls_needed.people.sum() == pytest.approx(buses.people)
+    left = sum(zone.unfetched for zone in plan.zones)
+    assert 0 < left == pytest.approx(buses.people - buses.calls.people.sum())
+    assert buses.calls.leave_min.max() < 140  # when the underpass is at its deepest
+    assert all(np.isnan(zone.in_by_min) == (zone.unfetched > 0) for zone in plan.zones)
+    sooner = assessed(notice=150 + buses.late_min, buses=3, longest_walk_min=2).plan
     assert sooner.schedule.transport[Mode.BUS].more == 0 < buses.late_min
+
+
+def test_more_notice_never_raises_the_buses_needed_though_dusk_comes_within_reach():
+    night, day = (
+        assessed(notice=notice, buses=2, longest_walk_min=2).plan.schedule.transport[Mode.BUS]
+        for notice in (540, 660)
+    )
+    assert night.before_dark is None
+    assert day.needed <= night.needed <= night.before_rain < day.before_dark
+
+
+def test_nobody_is_driven_to_a_wet_road_because_a_path_beside_it_is_dry(usual):
+    region, groups = usual.network.region, usual.plan.groups
+    roads = region.roads
+    path_end, road_end = region.site_node[:2]
+    off_road = np.isin(roads.tail, [path_end]) | np.isin(roads.head, [path_end])
+    region = replace(region, roads=replace(roads, by_road=roads.by_road & ~off_road))
+    dry = np.array([path_end, road_end])
+    router = Router(region, 0 * roads.length_m, region.underpass, dry)
+    seeking, friends = count_leavers(router, groups)
+    parties = form_parties(
+        router, groups, allot(router, groups, seeking, 0 * region.places), friends
+    )
+    assert set(parties.goal[parties.mode != Mode.WALK]) == {road_end}
 
 
 def test_with_notice_people_are_in_before_the_flood_and_by_dusk():
@@ -202,7 +238,7 @@ def test_with_every_shelter_flooded_people_still_have_a_way_to_dry_ground():
     assert len(parties)
     assert (parties.shelter == NO_SHELTER).all()
     assert (parties.goal >= 0).all()
-    roads, wet = found.network.region.roads, np.isfinite(found.given[0].wet_min)
+    roads, wet = found.network.region.roads, found.given[0].street_peak_m >= 0.05
     assert not np.isin(parties.goal, roads.tail[np.repeat(wet, 2)]).any()
 
 

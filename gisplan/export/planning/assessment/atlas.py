@@ -10,7 +10,7 @@ from gisplan.export.gis.district import BASE_GROUP
 from gisplan.export.gis.layers import Atlas, Layer, RasterLayer
 from gisplan.export.gis.rasters import write_peak_rasters
 from gisplan.export.planning import caveats
-from gisplan.export.planning.assessment.findings import zone_order
+from gisplan.export.planning.assessment.findings import not_cleared, zone_order
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import cut, isolated
 from gisplan.export.planning.plan.clock import duration
@@ -80,6 +80,8 @@ def zone_atlas(
 
 def _clearance(tables: Tables, row: int, words: Catalogue) -> str:
     zones, held = tables.zones, tables.assessment.plan.zones[: row + 1]
+    if never := not_cleared(held):
+        return " ".join(map(words, never))
     return words(
         "gis.atlas.together" if row else "gis.atlas.alone",
         zones=", ".join(zones["zone"][: row + 1]),

@@ -12,11 +12,11 @@ from gisplan.evacuation.simulation import FATES
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import (
     about,
-    adding_up,
     first_few,
     isolated,
     listed,
     ranged,
+    share,
     spread,
 )
 from gisplan.export.planning.plan.clock import Clock, duration
@@ -24,12 +24,14 @@ from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.language.catalogue import Catalogue
 from gisplan.language.message import Message, message
 from gisplan.planning.assessment import Assessment
+from gisplan.planning.plan.zones import Zone
 from gisplan.rules.ruleset import Rules
 
 NAMED_ON_PAGE_ONE = 3
 FEWEST_FOR_A_CREW = 5
 WIDER_THAN_A_STORM = 1.1
 NOTABLE_SHARE = 0.02
+CARING = "hospital", "care_home"
 FLEET = "people", "on_hand", "needed", "more"
 
 
@@ -70,12 +72,11 @@ def why_stranded(tables: Tables, words: Catalogue) -> str:
     """What the headline's figures suppose, and what the plan's is made of."""
     assessment = tables.assessment
     said, key = [message("assess.stranded.meaning"), _supposing(assessment)], "causes"
-    fates, total = assessment.storms[list(FATES[1:])], assessment.storms["unsaved"]
+    fates = assessment.storms[list(FATES[1:])].mean()
     if plan_matters(assessment):
-        fates = assessment.with_plan[[*FATES[1:], "not_in_plan"]]
-        total, key = assessment.stranded_with_plan, "with_plan"
-    parts = adding_up(fates.mean().to_dict(), total.mean())
-    causes = [words(f"assess.stranded.{name}", count=people) for name, people in parts.items()]
+        fates, key = assessment.stranded_by_cause, "with_plan"
+    parts = {name: round(people) for name, people in fates.items()}
+    causes = [words(f"assess.stranded.{name}", count=n) for name, n in parts.items() if n]
     said += [message(f"assess.stranded.{key}", causes="; ".join(causes))] * bool(causes)
     return " ".join(map(words, said))
 
@@ -220,14 +221,25 @@ def zone_order(tables: Tables, row: int) -> Message:
 def clearing(tables: Tables) -> list[Message]:
     """How long the zones take, and why that may go on after the storm has begun."""
     zones, clock, plan = tables.zones, tables.clock, tables.assessment.plan
+    if never := not_cleared(plan.zones):
+        return never
     slowest = max(plan.zones, key=lambda zone: zone.clearance_min)
     time = duration(slowest.clearance_min)
     said = [message("assess.zone.slowest", zone=slowest.name, time=time)]
     if clock.timed:
         last_min = zones["in_by_min"].max()
-        in_time = plan.schedule.in_time.all() and not more_vehicles(tables.assessment)
-        key = "overrun" if in_time and zones["order_by_min"].min() < 0 < last_min else "in_by"
+        key = "overrun" if zones["order_by_min"].min() < 0 < last_min else "in_by"
         said.append(message(f"assess.zone.{key}", when=clock.by(last_min)))
+    return said
+
+
+def not_cleared(zones: Sequence[Zone]) -> list[Message]:
+    """Those that the water reaches first, for want of vehicles or of notice."""
+    said = []
+    for cause in ("unfetched", "too_late"):
+        if names := [zone.name for zone in zones if getattr(zone, cause)]:
+            values = {"zones": ", ".join(names), "people": sum(getattr(z, cause) for z in zones)}
+            said.append(message(f"assess.zone.{cause}", count=len(names), **values))
     return said
 
 
@@ -261,15 +273,28 @@ def rescue(plan: DataFrame) -> Message | None:
 
 
 def more_vehicles(assessment: Assessment) -> list[Message]:
-    """The vehicles to find, and how much sooner the orders must come without them."""
-    short = {mode: each for mode, each in assessment.plan.schedule.transport.items() if each.more}
-    said = [
-        message(f"assess.more.{mode.name.lower()}", count=each.more, **fleet(assessment, mode))
-        for mode, each in short.items()
-    ]
-    late_min = max((each.late_min for each in short.values()), default=0)
-    if late_min and all(each.on_hand for each in short.values()):
-        said.append(message("assess.more.late", time=duration(late_min)))
+    """The vehicles to find, for each aim that the fleet misses; and if earlier orders would do."""
+    said, transport = [], assessment.plan.schedule.transport
+    for mode, each in transport.items():
+        values, kind = fleet(assessment, mode), mode.name.lower()
+        aims, least = [], max(each.needed, each.on_hand)
+        for aim, count in (("before_rain", each.before_rain), ("before_dark", each.before_dark)):
+            if count is not None and count > least:
+                event = Clock(assessment.study.has_rain).origin
+                aims.append(message(f"assess.more.{aim}", number=count, origin=event))
+                least = count
+        if each.more:
+            said.append(message(f"assess.more.{kind}", count=each.more, **values))
+        elif aims:
+            said.append(message(f"assess.enough.{kind}", **values))
+        said += aims
+    if late_min := max(each.late_min for each in transport.values()):
+        notice_min = assessment.study.notice_min
+        ahead_min = late_min - assessment.plan.schedule.order_min.min()
+        if notice_min is None or ahead_min <= notice_min:
+            said.append(message("assess.more.sooner", time=duration(late_min)))
+        else:
+            said.append(message("assess.more.no_sooner", time=duration(ahead_min)))
     return said
 
 
@@ -320,6 +345,8 @@ def _shelters(tables: Tables, plan: DataFrame, words: Catalogue) -> list[Message
         wide = tables.assessment.plan.parties.everyone.sum() > WIDER_THAN_A_STORM * usual
         key = "assess.find_places_wide" if wide else "assess.find_places"
         found.append(message(key, people=gaps["people"].sum(), quarters=quarters))
+        if seats := int(plan["seats"][plan["shelter"] == ""].sum()):
+            found.append(message("assess.no_trips", people=seats))
     if candidates := int((~shelters["confirmed"]).sum()):
         found.append(message("assess.confirm_shelters", count=candidates))
     flooding = shelters.assign(name=shelter_names(tables, words))
@@ -346,20 +373,26 @@ def _lifelines(tables: Tables, words: Catalogue) -> Message | None:
 
 
 def _facilities(tables: Tables, words: Catalogue) -> list[Message]:
-    """Those that the plan empties, the largest first; then the others that water may reach."""
+    """Those that the plan empties, then the others that water may reach. Patients come first."""
     groups, facilities = tables.assessment.plan.groups, tables.facilities
     people = Series(groups.total(groups.member_people)).groupby(groups.site).sum()
     people = people[(people.index != NO_SITE) & (people >= 0.5)].sort_values(ascending=False)
+    emptied = facilities.loc[people.index].sort_values("rank", kind="stable")
     lost = facilities[facilities["lost"] >= tables.assessment.network.rules.caution_share]
     lost = lost.drop(people.index, errors="ignore").sort_values("rank", kind="stable")
+    cares = lost["kind"].isin(CARING)
+    names = {
+        "empty_sites": [tables.site_name(site, words) for site in emptied.index],
+        "warn_care": [
+            words("assess.in_storms", name=isolated(tables.site_name(site, words)), chance=chance)
+            for site, chance in lost["lost"][cares].map(lambda p: share(words, min(p, 1))).items()
+        ],
+        "warn_sites": [tables.site_name(site, words) for site in lost.index[~cares]],
+    }
     return [
-        message(
-            f"assess.{key}",
-            count=len(sites),
-            names=first_few((tables.site_name(n, words) for n in sites), NAMED_ON_PAGE_ONE, words),
-        )
-        for key, sites in (("empty_sites", people.index), ("warn_sites", lost.index))
-        if len(sites)
+        message(f"assess.{key}", count=len(own), names=first_few(own, NAMED_ON_PAGE_ONE, words))
+        for key, own in names.items()
+        if own
     ]
 
 

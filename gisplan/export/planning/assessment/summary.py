@@ -64,6 +64,7 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
             },
             "fleet": fleet_summary(assessment),
             "stranded": over_storms(assessment.stranded_with_plan),
+            "stranded_by_cause": assessment.stranded_by_cause.round(1).to_dict(),
             "check": {
                 "storms": len(assessment.given) or len(assessment.checks),
                 **assessment.check.round(1),
@@ -78,8 +79,9 @@ def assessment_summary(tables: Tables, plan_rows: DataFrame) -> dict[str, Any]:
 
 
 def fleet_summary(assessment: Assessment) -> dict[str, Any]:
+    names = *FLEET, "before_rain", "before_dark", "late_min"
     return {
-        mode.name.lower(): {name: getattr(each, name) for name in (*FLEET, "late_min")}
+        mode.name.lower(): {name: getattr(each, name) for name in names}
         | {"assumed": is_assumed(assessment, mode)}
         for mode, each in assessment.plan.schedule.transport.items()
     }

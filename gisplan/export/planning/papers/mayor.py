@@ -12,9 +12,10 @@ from gisplan.export.planning.assessment import findings
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import MAP_MM, WIDTH_MM, Link, Press, map_mm, text_mm
 from gisplan.export.planning.papers.sketch import WIDTH, Pin, Sketch, shelter_pins
-from gisplan.export.planning.phrases import about, first_few
+from gisplan.export.planning.phrases import NOTHING, about, first_few
 from gisplan.export.planning.plan.clock import duration
 from gisplan.language.catalogue import Catalogue
+from gisplan.planning.plan.zones import Zone
 
 DECISIONS = "evacuate", "result", "rescue", "transport", "shelters", "sites", "river"
 QUARTERS_NAMED = 2
@@ -29,6 +30,7 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     alarms = [f"{summary['headline']}."]
     if unknown := about(tables.assessment.storms["unknown"].mean()):
         alarms.append(words("assess.warning.unknown", unknown=unknown))
+    alarms += map(words, findings.not_cleared(tables.assessment.plan.zones))
     tried = caveats.storms_tried(press.study, len(tables.assessment.storms))
     lead = f"{findings.why_stranded(tables, words)} {words(tried)}"
     lines = [actions[topic] for topic in DECISIONS if topic in actions]
@@ -40,14 +42,13 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
             words(findings.trigger(tables, row)),
             words.number(zone.people_added),
             press.moment(zone.order_by_min),
-            words(duration(zone.clearance_min)),
-            press.moment(zone.in_by_min),
+            *_clearance(press, tables.assessment.plan.zones[row]),
         ]
         for row, zone in enumerate(tables.zones.itertuples())
         if zone.zone in people
     ]
     grid = press.grid(
-        "zones", zone=5, quarters=30, trigger=26, people=8, order_by=10, clearance=11, in_by=10
+        "zones", zone=5, quarters=26, trigger=24, people=9, order_by=11, clearance=11, in_by=14
     )
     room_mm = press.room_mm(title, [*alarms, lead]) - grid.height_mm(rows)
     tall = tallness(tables) > TALL_FROM
@@ -69,6 +70,13 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
         "grids": [(grid, rows)] * bool(rows),
     }
     return press.write("paper", "papers/mayor", title, [page])
+
+
+def _clearance(press: Press, zone: Zone) -> list[str]:
+    """A zone that the water reaches first has no time at which it is clear."""
+    if zone.cleared:
+        return [press.words(duration(zone.clearance_min)), press.moment(zone.in_by_min)]
+    return [NOTHING, press.words("paper.mayor.left", people=zone.left)]
 
 
 def tallness(tables: Tables) -> float:

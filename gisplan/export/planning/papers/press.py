@@ -9,18 +9,15 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-
-from gisplan.arrays import FloatArray
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.planning import caveats
 from gisplan.export.planning.assessment.tables import Tables
+from gisplan.export.planning.papers.sketch import Sketch
 from gisplan.export.planning.phrases import isolated
 from gisplan.language.catalogue import Catalogue
 
@@ -96,15 +93,6 @@ class Press:
         warnings = [each for each in caveats.warnings(study) if each.key.endswith(FOR_ALL)]
         self._notes = [words(each) for each in [tables.clock.note] * study.timed + warnings]
 
-    @cached_property
-    def first_call_min(self) -> FloatArray:
-        """By party: when a vehicle first leaves with some of it, or infinity."""
-        plan = self.tables.assessment.plan
-        first_min = np.full(len(plan.parties), np.inf)
-        for each in plan.schedule.transport.values():
-            np.minimum.at(first_min, each.calls.party, each.calls.leave_min)
-        return first_min
-
     def moment(self, minutes: float) -> str:
         return self.words(self.tables.clock.short(minutes))
 
@@ -152,19 +140,26 @@ class Press:
         alarms: Sequence[str],
         lines: Sequence[str],
         grids: Sequence[tuple[Grid, Sequence[Sequence[str]]]],
+        sketch: Sketch | None = None,
     ) -> Link:
-        """A paper with no map: tables one after another, over as many pages as they need."""
+        """Tables one after another, over as many pages as they need.
+
+        `sketch`, of the greatest height, goes above them on the first.
+        """
         Line = tuple[Grid, Sequence[str]]
 
         def height_mm(above: Line | None, line: Line) -> float:
             grid, cells = line
-            return grid.row_mm(cells) + grid.head_mm * (above is None or above[0] is not grid)
+            head_mm = grid.head_mm * (above is None or above[0] is not grid)
+            sketch_mm = MAP_MM[1] - SPARE_MM if sketch and line is rows[0] else 0
+            return grid.row_mm(cells) + head_mm + sketch_mm
 
         rows = [(grid, cells) for grid, own in grids for cells in own]
         room_mm, pages = self.room_mm(title, [*alarms, *lines]) - SPARE_MM, []
         for page, _ in paginate(rows, height_mm, room_mm):
             own = [(grid, [row[1] for row in same]) for grid, same in groupby(page, itemgetter(0))]
             pages.append({"alarms": alarms, "lines": lines, "grids": own})
+        pages[0]["sketch"] = sketch
         return self.write("paper", stem, title, pages)
 
     def grid(self, name: str, **widths: int) -> Grid:

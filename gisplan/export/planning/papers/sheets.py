@@ -3,6 +3,7 @@
 They show no trace of a shelter that the user did not supply, nor of the way to it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter, itemgetter
@@ -14,7 +15,9 @@ from geopandas import GeoDataFrame
 from pandas import DataFrame
 
 from gisplan.arrays import BoolArray, IntArray
+from gisplan.evacuation.parties import Mode
 from gisplan.export.gis.tables import write_csv
+from gisplan.export.planning.assessment.findings import is_assumed
 from gisplan.export.planning.papers.press import (
     MAP_MM,
     WIDTH_MM,
@@ -54,7 +57,7 @@ class Point:
     parties: list[Any]
     members: IntArray
     everyone: BoolArray  # by member: those with an upper floor leave too
-    way_out: IntArray | None  # links to dry ground, if none of its shelters may be named
+    way_out: IntArray | None  # links to dry ground, for those who are told no other walk
 
 
 @dataclass(frozen=True)
@@ -86,8 +89,52 @@ def write_sheets(press: Press, plan: GeoDataFrame) -> list[Link]:
         pages = _pages(press, title, hexes[hexes["quarter"] == quarter], points.get(quarter, []))
         link = press.write("sheet", stem, title, pages)
         links.append(replace(link, title=quarter, table=f"{stem}.csv"))
+        if len(pages) > 1:
+            links.append(_write_index(press, stem, quarter, pages))
         write_csv(press.folder / f"{stem}.csv", editable[public["quarter"] == quarter])
     return links
+
+
+def _write_index(press: Press, stem: str, quarter: str, pages: list[dict[str, Any]]) -> Link:
+    """Which sheet is whose: by street, and on a map for the streets with no name."""
+    words, tables = press.words, press.tables
+    member_street = tables.assessment.plan.groups.member_street
+    sheet: dict[Point, int] = {}
+    for number, page in enumerate(pages, 1):
+        for point, _ in page["points"]:
+            sheet.setdefault(point, number)
+    streets = {point: np.setdiff1d(member_street[point.members], -1) for point in sheet}
+    by_name: dict[str, list[Point]] = {}
+    for point, own in streets.items():
+        site = point.parties[0].site
+        for name in {site} if isinstance(site, str) else set(tables.street_names[own]) - {""}:
+            by_name.setdefault(name, []).append(point)
+
+    def where(points: Iterable[Point]) -> str:
+        return "; ".join(
+            words("sheet.index.on", points=", ".join(str(p.number) for p in own), sheet=number)
+            for number, own in groupby(points, sheet.__getitem__)
+        )
+
+    names = sorted(by_name, key=lambda name: (file_name(0, name), name))  # without accents
+    rows = [[words("sheet.index.all"), where(sheet)]]
+    rows += [[isolated(name), where(by_name[name])] for name in names]
+    pins = [
+        Pin("meeting", str(point.number), row.meeting_lon, row.meeting_lat)
+        for point in sheet
+        for row in point.parties[:1]
+    ]
+    lines = tables.street_lines[np.concatenate(list(streets.values()))]
+    sketch = press.sketcher.sketch(
+        [*lines, *(shapely.Point(pin.lon, pin.lat) for pin in pins)],
+        MAP_MM[1],
+        {"leave": lines},
+        pins,
+        {"leave": words("sheet.index.key"), "meeting": words("paper.key.meeting")},
+    )
+    title = words("sheet.index.title", quarter=isolated(quarter))
+    grids = [(press.grid("index", street=40, points=60), rows)]
+    return press.write_tables(f"{stem}-index", title, [], [words("sheet.index.how")], grids, sketch)
 
 
 def for_the_public(plan: GeoDataFrame) -> GeoDataFrame:
@@ -107,6 +154,9 @@ def _pages(
     # If that goes for the whole quarter, it is said once.
     no_shelter = bool(points) and all(row.unconfirmed for each in points for row in each.parties)
     alarms += [words("sheet.fear.no_shelter")] * no_shelter
+    by_bus = any(row.mode == "bus" and row.shelter for each in points for row in each.parties)
+    if by_bus and press.tables.assessment.plan.schedule.transport[Mode.BUS].more:
+        alarms.append(words("sheet.fear.few_buses"))
     reached = (hexes["people_flooded_max"] + hexes["people_cut_off_max"]).max() > 0
     if points:
         keys = ["find", "leave", "others", "never"]
@@ -131,6 +181,8 @@ def _pages(
     for point in points:
         paragraphs = _paragraphs(press, point.parties, no_shelter)
         if point.way_out is not None:
+            if all(row.unconfirmed for row in point.parties):
+                paragraphs.append(Paragraph("", words("sheet.indoors")))
             paragraphs += _to_dry_ground(press, point.way_out)
         # A meeting point is parted only if it would not fit on a sheet of its own.
         whole = height_mm(None, (point, paragraphs)) <= room_mm
@@ -184,7 +236,9 @@ def _point(press: Press, parties: list[Any], everyone: BoolArray) -> Point:
             who += [words(f"sheet.{key}", streets=names)] * bool(names)
     place = row.meeting_point[:1].upper() + row.meeting_point[1:]
     hidden = not site and all(each.unconfirmed and each.mode != "boat" for each in parties)
-    way_out = _way_out(press, plan.groups.meeting[groups[0]]) if hidden else None
+    no_place = {each.mode for each in parties if not (each.shelter or each.unconfirmed)}
+    no_walk = not site and bool(no_place) and not no_place & {"walk", "boat"}
+    way_out = _way_out(press, plan.groups.meeting[groups[0]]) if hidden or no_walk else None
     return Point(
         row.meeting_number, place, " ".join(who), parties, members, everyone[members], way_out
     )
@@ -231,14 +285,8 @@ def _paragraphs(press: Press, parties: list[Any], warned: bool) -> list[Paragrap
         if bus and not at_site:  # whoever has a car after all can go the bus's way
             by_mode.setdefault("car", bus)
         told = _own_ways(press, {m: by_mode[m] for m in OWN_WAY if m in by_mode}, number > 0)
-        if at_site and set(by_mode) - set(OWN_WAY):
-            told.append(words("sheet.fetch_site"))
-        elif bus:
-            first_min = min(press.first_call_min[row.party] for row in rows)
-            told.append(words("sheet.fetch" if "walk" in by_mode else "sheet.fetch_far"))
-            if np.isfinite(first_min) and press.study.timed:
-                when = press.tables.clock.by(-(-first_min // BUS_STEP_MIN) * BUS_STEP_MIN)
-                told.append(words("sheet.bus_due", when=when))
+        if riders := [row for row in rows if row.seats]:
+            told += _vehicles(press, riders, "walk" in by_mode)
         elif "walk" not in by_mode:  # so few live here that the plan has them all drive
             told.append(words("sheet.no_bus"))
         lead = ""
@@ -249,8 +297,29 @@ def _paragraphs(press: Press, parties: list[Any], warned: bool) -> list[Paragrap
         elif people:
             key = "some_places" if any(row.shelter_number for row in parties) else "no_place"
             paragraphs.append(Paragraph("", words(f"sheet.fear.{key}", count=people), alarm=True))
+            told.insert(0, words("sheet.indoors"))
         paragraphs += [Paragraph(lead, " ".join(told))] * bool(lead or told)
     return paragraphs
+
+
+def _vehicles(press: Press, riders: list[Any], can_walk: bool) -> list[str]:
+    """For the people of one point and one shelter. A time is promised only if it holds."""
+    words, assessment = press.words, press.tables.assessment
+    schedule, modes = assessment.plan.schedule, [Mode[row.mode.upper()] for row in riders]
+    if not riders[0].shelter_number:
+        return [words("sheet.no_ride")]
+    short = any(schedule.transport[mode].more for mode in modes)
+    if isinstance(riders[0].site, str):
+        return [words("sheet.site_short" if short else "sheet.fetch_site")]
+    if short:
+        return [words("sheet.fetch_short")]
+    told = [words("sheet.fetch" if can_walk else "sheet.fetch_far")]
+    sure = not (is_assumed(assessment, Mode.BUS) or any(row.needs_rescue for row in riders))
+    if sure and press.study.timed:
+        last_min = max(schedule.last_call_min[row.party] for row in riders)
+        when = press.tables.clock.by(-(-last_min // BUS_STEP_MIN) * BUS_STEP_MIN)
+        told.append(words("sheet.last_bus", when=when))
+    return told
 
 
 def _own_ways(press: Press, by_mode: dict[str, Any], to_shelter: bool) -> list[str]:

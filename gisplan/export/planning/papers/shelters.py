@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame
 
+from gisplan.export.planning.assessment.findings import assumed_fleet
 from gisplan.export.planning.papers.press import Link, Press, file_name
 from gisplan.export.planning.phrases import isolated, share
 
@@ -51,6 +52,7 @@ def _write(press: Press, shelter: Any, parties: list[Any]) -> Link:
     ]
     if patients := sum(row.people for row in parties if row.mode == "ambulance"):
         lines.append(words("paper.shelter.patients", people=patients))
+    lines += _fleet(press, parties)
     needs = [
         [words(f"paper.need.{need}"), words.number(math.ceil(each * shelter.planned - 1e-9))]
         for need, each in NEEDS.items()
@@ -67,6 +69,24 @@ def _write(press: Press, shelter: Any, parties: list[Any]) -> Link:
     return press.write_tables(stem, title, alarms, lines, grids)
 
 
+def _fleet(press: Press, parties: list[Any]) -> list[str]:
+    """Which vehicles the arrivals suppose, and whom those leave behind."""
+    assessment, words = press.tables.assessment, press.words
+    if not any(row.seats for row in parties):
+        return []
+    fleet = assessment.study.rules.evacuation.fleet.model_dump()
+    whose = words(f"assess.fleet.{'assumed' if assumed_fleet(assessment) else 'given'}")
+    lines = [words("paper.shelter.fleet", fleet=whose, **fleet)]
+    left = _unfetched(press, parties)
+    return lines + [words("paper.shelter.unfetched", people=left)] * (left > 0)
+
+
+def _unfetched(press: Press, parties: list[Any]) -> int:
+    """Less those among them who would go on to friends."""
+    unfetched = press.tables.assessment.plan.schedule.unfetched
+    return round(sum(float(unfetched[r.party] * r.people / r.seats) for r in parties if r.seats))
+
+
 def _arrivals(press: Press, origin: str, parties: list[Any]) -> list[str]:
     words, by_mode = press.words, Counter[str]()
     for row in parties:
@@ -78,5 +98,7 @@ def _arrivals(press: Press, origin: str, parties: list[Any]) -> list[str]:
             f"{words(f'paper.mode.{m}')} {words.number(n)}" for m, n in by_mode.most_common()
         ),
         words.number(by_mode.total()),
-        press.moment(np.fmax.reduce([row.arrive_min for row in parties])),
+        press.moment(np.fmax.reduce([row.arrive_min for row in parties]))
+        if 2 * _unfetched(press, parties) < by_mode.total()
+        else words("paper.shelter.most_left"),
     ]

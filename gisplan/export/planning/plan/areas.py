@@ -41,6 +41,8 @@ def zones_table(assessment: Assessment) -> GeoDataFrame:
         "people": added.cumsum(),
         "people_added": added,
         "clearance_min": np.array([zone.clearance_min for zone in plan.zones], float),
+        "people_unfetched": np.array([zone.unfetched for zone in plan.zones], np.int64),
+        "people_too_late": np.array([zone.too_late for zone in plan.zones], np.int64),
     }
     return GeoDataFrame(columns | triggers | times, geometry=_areas(assessment), crs=4326)
 

@@ -40,11 +40,20 @@ class Clock:
         return message("assess.clock.given", origin=self.origin, time=self.short(0))
 
     def by(self, minutes: float) -> Message:
-        """A deadline, to end a sentence with."""
+        """A deadline, to end a sentence with. Its day is told from the storm's, not from today.
+
+        >>> from gisplan.language.catalogue import catalogue
+        >>> catalogue()(Clock(True, zero_min=180).by(-720))
+        'by 15:00 on the day before the rain'
+        """
         if not self.timed:
             return message("assess.when.untimed")
         if self.zero_min is not None:
-            return message("assess.when.by", time=self.short(minutes))
+            day, time = self._day_and_time(minutes)
+            if day >= 0:
+                return message("assess.when.by", time=self.short(minutes))
+            event = message("assess.event.rain" if self.has_rain else "assess.event.flood")
+            return message("assess.when.days_before", time=time, count=-day, event=event)
         return message(f"assess.when.{_side(minutes)}", time=_whole(minutes), origin=self.origin)
 
     def short(self, minutes: float) -> Message:
@@ -52,7 +61,7 @@ class Clock:
 
         >>> from gisplan.language.catalogue import catalogue
         >>> [catalogue()(Clock(True, zero_min=120).short(minute)) for minute in (-150, 35)]
-        ['23:30 the day before', '02:35']
+        ['23:30 (D-1)', '02:35']
         >>> catalogue()(Clock(True).short(-150))
         '2 h 30 min before'
         """
@@ -60,10 +69,13 @@ class Clock:
             return message("assess.time.none")
         if self.zero_min is None:
             return message(f"assess.time.{_side(minutes)}", time=_whole(minutes))
-        day, minute = divmod(math.floor(self.zero_min % DAY_MIN + minutes), DAY_MIN)
+        day, time = self._day_and_time(minutes)
         key = "same_day" if day == 0 else "days_after" if day > 0 else "days_before"
-        time = "{:02}:{:02}".format(*divmod(minute, 60))
-        return message(f"assess.time.{key}", time=time, count=abs(day))
+        return message(f"assess.time.{key}", time=time, days=abs(day))
+
+    def _day_and_time(self, minutes: float) -> tuple[int, str]:
+        day, minute = divmod(math.floor((self.zero_min or 0) % DAY_MIN + minutes), DAY_MIN)
+        return day, "{:02}:{:02}".format(*divmod(minute, 60))
 
 
 def _side(minutes: float) -> str:

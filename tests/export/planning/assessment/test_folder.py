@@ -8,14 +8,18 @@ import shapely
 from geopandas import read_file
 from pandas import Timedelta
 
+from gisplan.evacuation.parties import Mode
+from gisplan.export.planning.assessment.findings import actions
 from gisplan.export.planning.assessment.folder import write_assessment
+from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import listed
 from gisplan.export.planning.plan.directions import Guide
+from gisplan.export.planning.plan.itineraries import plan_table
 from gisplan.language import languages
 from gisplan.language.catalogue import catalogue
 from gisplan.planning.assessment import assess_study
 from tests.export.reading import HOSTILE, open_page, with_hostile_names
-from tests.planning.planted import mapped_study, named, run_here, water_on
+from tests.planning.planted import mapped_study, named, planning_rules, run_here, water_on
 from tests.towns import shared_town, with_no_road_out
 
 SITES = (("shelter", "Town Hall", 300, 40, -300), ("shelter", "Sports Centre", 900, 40, -900))
@@ -193,7 +197,8 @@ def test_in_a_town_under_water_each_service_still_has_one_page_and_loses_no_road
     assert more in page.inner_text("ul")
     for path in [
         *tmp_path.glob("papers/[mprt]*.html"),
-        *sorted(tmp_path.glob("sheets/*.html"))[:2],
+        *sorted(tmp_path.glob("sheets/*.html"), key=lambda path: "index" in path.name)[:2],
+        *sorted(tmp_path.glob("sheets/*-index.html"))[:1],
     ]:
         page.goto(path.as_uri())
         assert printed_pages(page) == 1, path
@@ -234,17 +239,127 @@ def test_the_transport_paper_adds_up_and_names_every_place(tmp_path):
     study = mapped_study(town, water_on(town, north, np.linspace(0, 1, 16)))
     write_assessment(tmp_path, assess_study(study, 1, 0, run_here(study)), catalogue("en"))
     rows = table_rows(tmp_path / "papers" / "transport.html")
-    fleet, trips = ([row for row in rows if len(row) == cells] for cells in (6, 7))
+    fleet, trips = ([row for row in rows if len(row) == cells] for cells in (6, 8))
     assert {row[0] for row in fleet} == {"Bus", "Ambulance"}
     for vehicle, people, count, _, in_fleet, _ in fleet:
         own = [row for row in trips if row[0] == vehicle]
         assert sum(int(row[3].replace(",", "")) for row in own) == int(people.replace(",", ""))
-        assert sum(int(row[4]) for row in own if row[4].isdigit()) == int(count)
+        assert sum(int(row[5]) for row in own if row[5].isdigit()) == int(count)
         assert "assumed" in in_fleet
-    assert all(re.match(r"S\d \w|Dry ground: \w", row[2]) for row in trips)
+    assert all(re.match(r"S\d\s\(?\w|Shelter to be found", row[2]) for row in trips)
     patients = [row[1] for row in trips if row[0] == "Ambulance"]
     assert len(patients) == 2
     assert all(re.search(r"(Street|Avenue) ?\d*, ", place) for place in patients)
+
+
+def cyclone(folder, buses):
+    """The north floods, too few places await it, and a hospital in the south is cut off."""
+    sites = (*SITES, ("hospital", "Mercy", 30, -400, -700), ("school", "Oaks", 90, 400, -700))
+    town = shared_town(barrier="railway", fabric="old_town", sites=sites)
+    north = town.streets.bounds["miny"].rank(pct=True).to_numpy() > 0.5
+    rules = planning_rules(buses, longest_walk_min=2)
+    study = mapped_study(town, water_on(town, north, np.linspace(0, 2, 16)), rules=rules)
+    study = replace(study, notice=240)
+    found = assess_study(study, 1, 0, run_here(study))
+    return found, write_assessment(folder, found, catalogue("en"), True)
+
+
+def csv_rows(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+def points_on_sheets(folder):
+    """By number, what each meeting point is told."""
+    points = re.findall(r'<div class="point">(.*?)</div>', sheets_text(folder), re.S)
+    return {re.search(r'badge">(\d+)', point)[1]: point for point in points}
+
+
+@pytest.fixture(scope="module")
+def short(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("short")
+    return folder, *cyclone(folder, buses=1)
+
+
+def test_with_too_few_buses_no_paper_gives_a_time_that_does_not_hold(short):
+    folder, _, summary = short
+    buses, left = summary["plan"]["fleet"]["bus"], [z["people_unfetched"] for z in summary["zones"]]
+    assert "not enough buses" in sheets_text(folder)
+    assert not re.search("wait here for the bus|last one calls", sheets_text(folder))
+    assert [z["in_by_min"] is None for z in summary["zones"]] == [people > 0 for people in left]
+    mayor = (folder / "papers" / "mayor.html").read_text("utf-8")
+    assert f"all obey: {sum(left):,}." in mayor
+    assert f"needs {buses['needed']} to beat the water" in mayor
+    assert "notice is too short to make up" in mayor
+    assert "sooner" not in summary["actions"]["transport"]
+    on_hand, needed = (csv_rows(folder / "papers" / f"{n}.csv") for n in ("trips", "trips-needed"))
+    assert {row["vehicle"] for row in on_hand} == {"1", ""}
+    assert sum(float(row["people"]) for row in on_hand if not row["vehicle"]) == sum(left)
+    assert len({row["vehicle"] for row in needed}) == buses["needed"]
+    shelters = "".join(path.read_text("utf-8") for path in folder.glob("papers/shelter*"))
+    assert "(buses: 1;" in shelters
+
+
+def test_with_enough_buses_a_sheet_gives_the_last_call_at_its_point(tmp_path):
+    cyclone(tmp_path, buses=12)
+    assert not (tmp_path / "papers" / "trips-needed.csv").exists()
+    points, late_min = points_on_sheets(tmp_path), []
+
+    def minute(text):
+        return (int(text[:2]) * 60 + int(text[3:5]) + 720) % 1440
+
+    for row in csv_rows(tmp_path / "papers" / "trips.csv"):
+        if row["shelter_number"] != "0":
+            told = re.findall(r"last one calls by (..:..)", points[row["meeting_number"]])
+            late_min.append(minute(row["leave"]) - max(map(minute, told)))
+    assert -5 <= max(late_min) <= 0
+
+
+def test_people_with_no_place_wait_for_no_bus_and_no_table_hides_them(short):
+    folder, found, _ = short
+    parties, trips = found.plan.parties, csv_rows(folder / "papers" / "trips.csv")
+    riders = parties.everyone @ ((parties.shelter < 0) & (parties.mode == Mode.BUS))
+    unplaced = [row for row in trips if row["shelter"] == "Shelter to be found"]
+    assert sum(float(row["people"]) for row in unplaced) == riders > 0
+    assert all(row["dry_ground"] for row in unplaced)
+    rows = [row for row in table_rows(folder / "papers" / "transport.html") if len(row) == 8]
+    assert sum(int(row[3].replace(",", "")) for row in rows if "to be found" in row[2]) == riders
+    points = points_on_sheets(folder)
+    for told in {points[row["meeting_number"]] for row in unplaced}:
+        assert "No shelter place is confirmed" in told
+        assert "Do not stay outdoors" in told
+        assert "No vehicle comes for you" in told
+        assert "On foot" in told or "nearest dry ground" in told
+
+
+def test_the_causes_on_page_one_are_the_figures_of_the_summary(short):
+    folder, _, summary = short
+    causes = summary["plan"]["stranded_by_cause"]
+    assert sum(causes.values()) == pytest.approx(summary["plan"]["stranded"]["mean"], abs=0.5)
+    mayor = (folder / "papers" / "mayor.html").read_text("utf-8")
+    told = re.search(r"([\d,]+) never set out", mayor)[1]
+    assert int(told.replace(",", "")) == pytest.approx(causes["stayed"], abs=0.55)
+
+
+def test_a_hospital_that_loses_its_road_is_named_apart_from_the_schools(short):
+    _, found, _ = short
+    tables, words = Tables(found), catalogue("en")
+    tables.facilities["lost"] = 1.0
+    told = actions(tables, plan_table(tables, words), words)["sites"]
+    assert re.search(r"hospital.*: Mercy \(100% of the storms\)\. Warn one school.*Oaks", told)
+
+
+def test_a_street_index_leads_to_the_sheet_of_each_point(short):
+    folder, seen = short[0], set()
+    for index in folder.glob("sheets/*-index*.html"):
+        stem = index.name.split("-index")[0]
+        for street, where in table_rows(index):
+            for numbers, sheet in re.findall(r"([\d, ]+) \(sheet (\d+)\)", where):
+                name = f"{stem}{f'-page-{sheet}' * (sheet != '1')}.html"
+                text = (folder / "sheets" / name).read_text("utf-8")
+                assert all(f'badge">{n.strip()}<' in text for n in numbers.split(","))
+                assert street in text or street.startswith("Every point")
+                seen.add(street)
+    assert len(seen) > 3
 
 
 def test_page_one_prints_its_map_before_any_script_has_run(folder, browser):
