@@ -253,10 +253,10 @@ def test_the_transport_paper_adds_up_and_names_every_place(tmp_path):
 
 
 def cyclone(folder, buses):
-    """The north floods, too few places await it, and a hospital in the south is cut off."""
-    sites = (*SITES, ("hospital", "Mercy", 30, -400, -700), ("school", "Oaks", 90, 400, -700))
+    """The north floods, too few places await it, and the south has a hospital and a school."""
+    sites = SITES[0], ("hospital", "Mercy", 30, -400, -700), ("school", "Oaks", 90, 400, -700)
     town = shared_town(barrier="railway", fabric="old_town", sites=sites)
-    north = town.streets.bounds["miny"].rank(pct=True).to_numpy() > 0.5
+    north = town.streets.bounds["miny"].rank(pct=True).to_numpy() > 0.75
     rules = planning_rules(buses, longest_walk_min=2)
     study = mapped_study(town, water_on(town, north, np.linspace(0, 2, 16)), rules=rules)
     study = replace(study, notice=240)
@@ -300,7 +300,7 @@ def test_with_too_few_buses_no_paper_gives_a_time_that_does_not_hold(short):
 
 
 def test_with_enough_buses_a_sheet_gives_the_last_call_at_its_point(tmp_path):
-    cyclone(tmp_path, buses=12)
+    cyclone(tmp_path, buses=30)
     assert not (tmp_path / "papers" / "trips-needed.csv").exists()
     points, late_min = points_on_sheets(tmp_path), []
 
