@@ -85,7 +85,7 @@ def test_the_activation_lies_below_the_storm_that_does_harm(assessed):
 
 def test_the_plan_is_active_by_the_time_that_zone_a_is_ordered_out():
     storms = DataFrame({"wettest_hour_mm": [13, 24, 30], "affected": [0, 40, 900]})
-    first = Zone("A", np.array([0]), 40, Trigger(13, 1, None), -60, 45)
+    first = Zone("A", np.array([0]), 40, Trigger(13, 1, None), -60, 45, 0, 0, 0)
     assert find_activation(storms, 100).threshold_mm == 24
     assert find_activation(storms, 100, [first]).threshold_mm == 13
 

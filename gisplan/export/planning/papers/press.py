@@ -155,7 +155,8 @@ class Press:
             return grid.row_mm(cells) + head_mm + sketch_mm
 
         rows = [(grid, cells) for grid, own in grids for cells in own]
-        room_mm, pages = self.room_mm(title, [*alarms, *lines]) - SPARE_MM, []
+        room_mm = self.room_mm(title, [*alarms, *lines]) - SPARE_MM
+        pages: list[dict[str, Any]] = []
         for page, _ in paginate(rows, height_mm, room_mm):
             own = [(grid, [row[1] for row in same]) for grid, same in groupby(page, itemgetter(0))]
             pages.append({"alarms": alarms, "lines": lines, "grids": own})
