@@ -13,7 +13,7 @@ const OUTCOMES = {
   failed: { colour: palette.danger, width: 3.5, casing: "#fff", dash: [7, 4], cap: "butt" },
 };
 const STROKES = { ...LINES, ...OUTCOMES };
-const POINTS = { gate: "#fff", pump: palette.defence, breach: palette.series[4], stopped: palette.danger };
+const POINTS = { gate: "#fff", pump: palette.defence, breach: palette.series[4], stopped: palette.ink };
 const NAME = { colour: palette.defence, weight: 700, room: 4 };
 
 export function defencesLayer({ lines, shapes, points }) {
