@@ -8,7 +8,7 @@ from gisplan.district.resolve import resolve
 from gisplan.impact.count import count
 from gisplan.impact.presence import Hour
 from gisplan.impact.town import Town
-from gisplan.rules.ruleset import Rules
+from gisplan.sources.typed.rulesets import read_rules
 from gisplan.water.simulate import AS_GIVEN, Setup, flood_district
 from gisplan.water.storms.design import design_storm
 from gisplan.workflows.districts import open_district
@@ -19,7 +19,7 @@ COUNTS = "flooded", "cut_off", "must_leave"
 
 
 def compare(name: str) -> None:
-    rules = Rules()
+    rules = read_rules("planning")  # in which a long wait makes an upper floor no refuge
     district = resolve(open_district(name), rules)
     town, storm = Town(district, rules, Hour(3 * 60)), design_storm(district, rules, YEARS)
     flood_district(district, storm, rules, keep_rasters=False, setup=Setup(until_min=10))

@@ -27,7 +27,7 @@ from gisplan.water.storms.storm import Series
 from tests.planning.planted import planted_town
 from tests.towns import shared_town
 
-RULES = Rules()
+RULES = read_rules("planning")  # in which the time in water counts
 EDGES = "north", "east", "south", "west"
 ROWS, COLUMNS = np.indices((12, 30))
 ROW = np.arange(12)
@@ -55,7 +55,7 @@ def test_the_cheap_end_counts_the_same_people_as_a_plain_long_solve():
 
 def test_turns_change_nothing_in_the_water():
     town, floods = shared_town(), []
-    for rules in RULES, Rules(clock=ClockRules(turn_min=7, turns=3)):
+    for rules in Rules(), Rules(clock=ClockRules(turn_min=7, turns=3)):
         floods.append(flood_district(town, steady_storm(town, rules, 60, 45), rules))
     assert np.array_equal(*(flood.readings.levels.depth_m for flood in floods), equal_nan=True)
     assert with_window(rules, floods[1]).clock.turns == 7
