@@ -128,8 +128,9 @@ def test_an_alert_sends_nobody_to_a_full_shelter_and_lets_upper_floors_stay(tmp_
     forecast, rows, _ = tonight(tmp_path, study_of(west(0.4), places=40), places=40)
     first, last = (rows[rows["zone"] == zone] for zone in "AB")
     lacking = first["people"][first["shelter"] == ""].sum()
-    assert f"no room for {WORDS.number(lacking)} people" in told(forecast, first)
-    assert "No shelter has room" in told(forecast, last)
+    assert f"is confirmed for {WORDS.number(lacking)} people" in told(forecast, first)
+    assert "No shelter place is confirmed for this zone" in told(forecast, last)
+    assert WORDS("sheet.no_ride") in told(forecast, last)
     assert "Near" not in told(forecast, first) + told(forecast, last)
     assert last["without_upper_floor_from"].any()
     assert "Others need not leave" in told(forecast, last)
@@ -149,6 +150,23 @@ def test_the_brief_warns_of_lost_access_and_gives_each_road_a_position(tmp_path)
     alert = ElementTree.parse(tmp_path / found["alerts"][0]).findtext("{*}info/{*}instruction")
     assert "S3, Far" in alert
     assert "sheet" not in alert
+
+
+def test_a_zone_that_the_fleet_cannot_clear_gets_no_time_and_no_promise_of_a_bus(tmp_path):
+    study = study_of(west(0.4))
+    fleet = study.rules.evacuation.fleet.model_copy(update={"buses": 1})
+    evacuation = study.rules.evacuation.model_copy(update={"fleet": fleet})
+    study = replace(study, rules=study.rules.model_copy(update={"evacuation": evacuation}))
+    forecast, rows, _ = tonight(tmp_path, study)
+    found = write_brief(tmp_path, forecast, WORDS, on_clock=True)
+    left = [row for row, zone in enumerate(found["zones"]) if zone["people_unfetched"]]
+    assert left
+    for row in left:
+        assert found["zones"][row]["in_by_min"] is None
+        assert "cannot be cleared before the water" in found["advice"]["zones"][row]
+    assert any("cannot be cleared" in line for line in found["findings"])
+    assert "of notice" in " ".join(found["advice"]["transport"])
+    assert WORDS("sheet.fear.few_buses") in told(forecast, rows)
 
 
 def test_a_plan_for_other_shelters_or_a_damaged_one_is_refused(tmp_path):

@@ -31,21 +31,18 @@ def upper_floors_stay(tables: Tables, rows: DataFrame) -> bool:
 
 def instruction(forecast: Forecast, tables: Tables, rows: DataFrame, words: Catalogue) -> str:
     """For the parties of one zone. Like a sheet, it names no shelter that is unconfirmed."""
-    homes, sites = rows[rows["site"].isna()], rows["site"].dropna()
+    homes, sites = rows[rows["site"].isna()], rows[rows["site"].notna()]
     told, untold = homes[homes["on_sheet"]], homes[~homes["on_sheet"]]
     said = _who(forecast, tables, homes, words) if len(homes) else []
     said += _where(told, words, "sheet")
     said += departures(tables, told, words, public=True)
     said += [words("brief.alert.no_sheet")] * (len(told) > 0 and len(untold) > 0)
     said += _where(untold, words, "open")
-    if (homes["mode"] == "bus").any():
-        said += [words("brief.alert.bus")] * int((told["mode"] == "bus").any())
-        short = tables.assessment.plan.schedule.transport[Mode.BUS].more > 0
-        said += [words("brief.alert.few_buses")] * short
-        said += [words("brief.alert.no_bus")] * int((untold["mode"] == "bus").any())
-    said += [words("brief.alert.sites", names=first_few(sites.unique(), SITES_NAMED, words))] * (
-        len(sites) > 0
-    )
+    said += _vehicles(tables, homes, words)
+    if len(sites):
+        names = first_few(sites["site"].unique(), SITES_NAMED, words)
+        said.append(words("brief.alert.sites", names=names))
+        said += [words("brief.alert.site_short")] * _short(tables, sites)
     return " ".join([*said, words("brief.alert.rescue"), words("sheet.never")])
 
 
@@ -78,6 +75,28 @@ def departures(tables: Tables, rows: DataFrame, words: Catalogue, public: bool) 
             )
         )
     return found
+
+
+def _short(tables: Tables, rows: DataFrame) -> bool:
+    """Whether the fleet lacks a kind of vehicle that those parties wait for."""
+    transport = tables.assessment.plan.schedule.transport
+    return any(transport[Mode[mode.upper()]].more for mode in set(rows["mode"][rows["seats"] > 0]))
+
+
+def _vehicles(tables: Tables, rows: DataFrame, words: Catalogue) -> list[str]:
+    """A bus is promised only to those with a place and a meeting point, and a fleet that will do."""
+    riders, said = rows[rows["mode"] == "bus"], []
+    placed = riders[riders["shelter_confirmed"]]
+    if len(placed) and _short(tables, placed):
+        said.append(
+            words("sheet.fear.few_buses" if placed["on_sheet"].any() else "brief.alert.few")
+        )
+    elif len(placed):
+        said += [words("brief.alert.bus")] * int(placed["on_sheet"].any())
+        said += [words("brief.alert.no_bus")] * int(not placed["on_sheet"].all())
+    if len(placed) < len(riders):
+        said.append(words("brief.alert.no_ride" if len(placed) else "sheet.no_ride"))
+    return said + [words("brief.alert.boat")] * int((rows["mode"] == "boat").any())
 
 
 def _points(rows: DataFrame) -> dict[str, int | str]:

@@ -57,13 +57,14 @@ def write_brief(
         "sheets": _sheets(tables, plan, words) if forecast.standing else [],
         "roads": _roads(tables, blocks, words),
         "shelters": _shelter_lines(tables, shelters, words),
-        "transport": _vehicles(tables, words),
+        "transport": _vehicles(tables, plan, words),
         "changes": [words(each) for each in _changes(forecast, tables)],
     }
     zones = tables.zones.drop(columns=["geometry", *tables.zones.filter(like="trigger_")])
     zones["order_by"] = [words(tables.clock.short(minute)) for minute in zones["order_by_min"]]
     worst = {"leave": about(leave), "stranded": about(stranded)}
     said = [message("brief.worst", **worst)] * (worst["leave"] > 0) + _level_too_low(tables)
+    said += findings.not_cleared(assessment.plan.zones)
     if sent > findings.WIDER_THAN_A_STORM * leave:
         said.append(message(f"brief.{'whole' if forecast.standing else 'any_storm'}", people=sent))
     said.append(_what_was_run(forecast))
@@ -140,7 +141,7 @@ def _quarters(plan: DataFrame, zone: str) -> list[str]:
 def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogue) -> list[str]:
     outside = zone_name(len(forecast.standing.triggers)) if forecast.standing else None
     lines = []
-    for zone in tables.zones.itertuples():
+    for zone, own in zip(tables.zones.itertuples(), tables.assessment.plan.zones, strict=True):
         quarters, sites = _quarters(plan, zone.zone), plan["site"][plan["zone"] == zone.zone]
         line = words(
             "brief.order",
@@ -149,13 +150,15 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
             people=zone.people_added,
             quarters=first_few(quarters, QUARTERS_NAMED, words),
         )
-        more = [words("brief.outside")] * (zone.zone == outside)
+        more = [words("brief.left", people=own.left)] * (not own.cleared)
+        if own.cleared and tables.clock.timed:
+            more.append(words("brief.clear", when=tables.clock.by(own.in_by_min)))
+        more += [words("brief.outside")] * (zone.zone == outside)
         more += [words("brief.sites")] * int(sites.notna().any())
         lines.append(" ".join([line, *more]))
-    if not lines:
-        return []
-    said = findings.clearing(tables) + findings.more_vehicles(tables.assessment)
-    return [*lines, " ".join(map(words, said))]
+    if lines and all(zone.cleared for zone in tables.assessment.plan.zones):
+        lines.append(" ".join(map(words, findings.clearing(tables))))
+    return lines
 
 
 def _position(lon: float, lat: float) -> str:
@@ -259,13 +262,17 @@ def _shelter_lines(tables: Tables, shelters: DataFrame, words: Catalogue) -> lis
     return lines
 
 
-def _vehicles(tables: Tables, words: Catalogue) -> list[str]:
+def _vehicles(tables: Tables, plan: DataFrame, words: Catalogue) -> list[str]:
+    assessment = tables.assessment
     lines = [
-        words(f"brief.fleet.{mode.name.lower()}", **findings.fleet(tables.assessment, mode))
-        for mode, each in tables.assessment.plan.schedule.transport.items()
+        words(f"brief.fleet.{mode.name.lower()}", **findings.fleet(assessment, mode))
+        for mode, each in assessment.plan.schedule.transport.items()
         if each.people
     ]
-    return lines + [words(each) for each in findings.assumed_fleet(tables.assessment)]
+    lines += filter(None, [" ".join(map(words, findings.more_vehicles(assessment)))])
+    if seats := int(plan["seats"][plan["shelter"] == ""].sum()):
+        lines.append(words("brief.fleet.no_place", people=seats))
+    return lines + [words(each) for each in findings.assumed_fleet(assessment)]
 
 
 def _size(forecast: Forecast, rank: int) -> Message:
