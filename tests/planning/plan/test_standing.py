@@ -163,7 +163,7 @@ def test_a_zone_that_the_fleet_cannot_clear_gets_no_time_and_no_promise_of_a_bus
     assert left
     for row in left:
         assert found["zones"][row]["in_by_min"] is None
-        assert "cannot be cleared before the water" in found["advice"]["zones"][row]
+        assert "Not all can be out before the water" in found["advice"]["zones"][row]
     assert any("cannot be cleared" in line for line in found["findings"])
     assert "of notice" in " ".join(found["advice"]["transport"])
     assert WORDS("sheet.fear.few_buses") in told(forecast, rows)

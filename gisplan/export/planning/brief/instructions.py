@@ -43,7 +43,9 @@ def instruction(forecast: Forecast, tables: Tables, rows: DataFrame, words: Cata
         names = first_few(sites["site"].unique(), SITES_NAMED, words)
         said.append(words("brief.alert.sites", names=names))
         said += [words("brief.alert.site_short")] * _short(tables, sites)
-    return " ".join([*said, words("brief.alert.rescue"), words("sheet.never")])
+    # What a sheet says of too few buses ends with the same advice.
+    said += [words("brief.alert.rescue")] * (words("sheet.fear.few_buses") not in said)
+    return " ".join([*said, words("sheet.never")])
 
 
 def departures(tables: Tables, rows: DataFrame, words: Catalogue, public: bool) -> list[str]:
@@ -84,7 +86,7 @@ def _short(tables: Tables, rows: DataFrame) -> bool:
 
 
 def _vehicles(tables: Tables, rows: DataFrame, words: Catalogue) -> list[str]:
-    """A bus is promised only to those with a place and a meeting point, and a fleet that will do."""
+    """A bus is promised only to those with a place and a sheet, and only if there are enough."""
     riders, said = rows[rows["mode"] == "bus"], []
     placed = riders[riders["shelter_confirmed"]]
     if len(placed) and _short(tables, placed):

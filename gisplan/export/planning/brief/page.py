@@ -152,7 +152,9 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
         )
         more = [words("brief.left", people=own.left)] * (not own.cleared)
         if own.cleared and tables.clock.timed:
-            more.append(words("brief.clear", when=tables.clock.by(own.in_by_min)))
+            waits = plan["seats"][(plan["zone"] == zone.zone) & (plan["shelter"] == "")].any()
+            when = tables.clock.by(own.in_by_min)
+            more.append(words("brief.clear_if" if waits else "brief.clear", when=when))
         more += [words("brief.outside")] * (zone.zone == outside)
         more += [words("brief.sites")] * int(sites.notna().any())
         lines.append(" ".join([line, *more]))
