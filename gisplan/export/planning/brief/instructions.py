@@ -34,10 +34,10 @@ def instruction(forecast: Forecast, tables: Tables, rows: DataFrame, words: Cata
     homes, sites = rows[rows["site"].isna()], rows[rows["site"].notna()]
     told, untold = homes[homes["on_sheet"]], homes[~homes["on_sheet"]]
     said = _who(forecast, tables, homes, words) if len(homes) else []
-    said += _where(told, words, "sheet")
-    said += departures(tables, told, words, public=True)
-    said += [words("brief.alert.no_sheet")] * (len(told) > 0 and len(untold) > 0)
-    said += _where(untold, words, "open")
+    by_sheet, others = _where(told, words, "sheet"), _where(untold, words, "open")
+    said += by_sheet + departures(tables, told, words, public=True)
+    if others and others != by_sheet:
+        said += [words("brief.alert.no_sheet")] * bool(by_sheet) + others
     said += _vehicles(tables, homes, words)
     if len(sites):
         names = first_few(sites["site"].unique(), SITES_NAMED, words)

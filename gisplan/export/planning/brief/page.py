@@ -147,7 +147,7 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
             "brief.order",
             zone=zone.zone,
             when=tables.clock.by(zone.order_by_min),
-            people=zone.people_added,
+            count=zone.people_added,
             quarters=first_few(quarters, QUARTERS_NAMED, words),
         )
         more = [words("brief.left", people=own.left)] * (not own.cleared)
