@@ -214,7 +214,7 @@ def zone_order(tables: Tables, row: int) -> Message:
         zone=zone["zone"],
         people=zone["people_added"],
         trigger=trigger(tables, row),
-        when=tables.clock.by(zone["order_by_min"]),
+        when=tables.clock.by(zone["order_by_min"], terse=True),
     )
 
 

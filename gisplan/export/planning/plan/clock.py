@@ -39,8 +39,10 @@ class Clock:
             return message("assess.clock.relative", origin=self.origin)
         return message("assess.clock.given", origin=self.origin, time=self.short(0))
 
-    def by(self, minutes: float) -> Message:
+    def by(self, minutes: float, terse: bool = False) -> Message:
         """A deadline, to end a sentence with. Its day is told from the storm's, not from today.
+
+        `terse` gives the day as a table does, for a list of several deadlines.
 
         >>> from gisplan.language.catalogue import catalogue
         >>> catalogue()(Clock(True, zero_min=180).by(-720))
@@ -50,7 +52,7 @@ class Clock:
             return message("assess.when.untimed")
         if self.zero_min is not None:
             day, time = self._day_and_time(minutes)
-            if day >= 0:
+            if day >= 0 or terse:
                 return message("assess.when.by", time=self.short(minutes))
             event = message("assess.event.rain" if self.has_rain else "assess.event.flood")
             return message("assess.when.days_before", time=time, count=-day, event=event)
