@@ -139,7 +139,7 @@ def test_the_atlas_has_a_page_for_each_zone(seen, folder):
         assert title == f"sea & town: zone {zone}"
         assert text.startswith(f"Zone {zone} (")
         assert "• S1, Hall [% 1 %" in text
-        taken_min = zones["in_by_min"][:zone].max() - zones["order_by_min"].min()
+        taken_min = zones["in_by_min"][zones.index <= zone].max() - zones["order_by_min"].min()
         assert f"{catalogue()(duration(taken_min))} to clear" in text
         listed = [line.split()[-1] for line in text.splitlines() if line.startswith("•")]
         assert sum(int(each.replace(",", "")) for each in listed) == zones["people"][zone]
