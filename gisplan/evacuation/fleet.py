@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gisplan.arrays import FloatArray, IntArray
+from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.evacuation.parties import DETOUR, Mode
 from gisplan.rules.evacuation import FleetRules
 from gisplan.storage.kernels import inlined, kernel
@@ -55,6 +55,7 @@ class PickUps:
     goal: IntArray
     xy_m: FloatArray
     goal_xy_m: FloatArray
+    first: BoolArray  # served first by a fleet that cannot fetch everyone
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +71,26 @@ class Calls:
 
 
 def fetch(pick_ups: PickUps, vehicles: Vehicles, count: int | None = None) -> Calls:
-    """Run the round trips. Each vehicle is at its first pick-up when the people there are ready."""
+    """Run the round trips, by urgency unless that leaves behind some who should come first."""
+    count = vehicles.count if count is None else count
+    calls = _round_trips(pick_ups, vehicles, count)
+
+    def carried_first(done: Calls) -> float:
+        return float(done.people[np.isin(done.party, pick_ups.party[pick_ups.first])].sum())
+
+    if pick_ups.first.all() or carried_first(calls) >= pick_ups.people[pick_ups.first].sum() - 0.5:
+        return calls
+    return max(calls, _round_trips(pick_ups, vehicles, count, ranked=True), key=carried_first)
+
+
+def _round_trips(pick_ups: PickUps, vehicles: Vehicles, count: int, ranked: bool = False) -> Calls:
+    """Each vehicle is at its first pick-up when the people there are ready."""
     # Every call empties a pick-up or fills a vehicle.
     most = 2 * len(pick_ups.party) + int(pick_ups.people.sum()) + 1
     rows, per_min = np.empty((most, 6)), vehicles.kmh / 0.06 / DETOUR
-    count = vehicles.count if count is None else count
+    pending = np.lexsort((pick_ups.last_min, ~pick_ups.first & ranked))
     calls = _fetch(
-        np.full(count, -np.inf), np.full(count, -1), np.argsort(pick_ups.last_min, kind="stable"),
+        np.full(count, -np.inf), np.full(count, -1), pending,
         float(vehicles.seats), vehicles.boarding_min, vehicles.unloading_min,
         pick_ups.people.astype(float), pick_ups.ready_min, pick_ups.last_min, pick_ups.free_min,
         pick_ups.trip_min, pick_ups.goal, pick_ups.xy_m / per_min, pick_ups.goal_xy_m / per_min,
@@ -89,11 +103,11 @@ def fetch(pick_ups: PickUps, vehicles: Vehicles, count: int | None = None) -> Ca
 def vehicles_needed(pick_ups: PickUps, vehicles: Vehicles) -> int:
     """The fewest that fetch in time everyone whom any number could."""
     most = int(min(np.ceil(pick_ups.people / vehicles.seats).sum(), MOST_VEHICLES))
-    wanted = fetch(pick_ups, vehicles, most).people.sum() - 0.5
+    wanted = _round_trips(pick_ups, vehicles, most).people.sum() - 0.5
     too_few, enough = -1, most
     while enough - too_few > 1:
         count = (too_few + enough) // 2
-        if fetch(pick_ups, vehicles, count).people.sum() >= wanted:
+        if _round_trips(pick_ups, vehicles, count).people.sum() >= wanted:
             enough = count
         else:
             too_few = count

@@ -213,7 +213,10 @@ class _Start:
             by_road = routes.latest_start_min(parties.step_min(roads, fleet), close_min)
             last_min = np.minimum(last_min, by_road[party])
         goal = parties.goal[party]
+        # A trip with no shelter at its end waits for one to be found, unless it is a rescue.
+        placed = parties.shelter[party] != NO_SHELTER
+        first = placed | (groups.site[group] != NO_SITE) | (mode == Mode.BOAT)
         return PickUps(
             party, waiting[party], ready_min, last_min, free_min, trips,
-            goal, roads.in_metres(groups.lon_lat[group]), roads.xy_m[goal],
+            goal, roads.in_metres(groups.lon_lat[group]), roads.xy_m[goal], first,
         )  # fmt: skip

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gisplan.evacuation.fleet import Vehicles, fetch, vehicles_needed
+from gisplan.evacuation.fleet import TRIP_AFTER_MIN, PickUps, Vehicles, fetch, vehicles_needed
 from gisplan.evacuation.parties import NO_SHELTER, Mode
 from gisplan.evacuation.response import Response
 from gisplan.evacuation.simulation import FATES, evacuate
@@ -69,3 +69,15 @@ def test_a_fleet_that_is_too_small_leaves_people_and_says_how_many_it_takes():
     pick_ups, ambulances = done.pick_ups[3], Vehicles.of(RULES.evacuation.fleet, Mode.AMBULANCE)
     assert vehicles_needed(pick_ups, ambulances) == 10
     assert not len(fetch(pick_ups, ambulances, 0).people)
+
+
+@pytest.mark.parametrize(("buses", "carried"), [(1, [0, 50]), (2, [50, 50])])
+def test_too_few_buses_go_to_those_who_have_a_shelter_place(buses, carried):
+    """There is time for one trip. The more urgent party has no place."""
+    two, at_m = np.ones(2), np.zeros((2, 2))
+    pick_ups = PickUps(
+        np.arange(2), 50 * two, 0 * two, np.array([30.0, 40.0]), 30 * two,
+        np.full((2, len(TRIP_AFTER_MIN)), 30.0), np.arange(2), at_m, at_m, np.array([False, True]),
+    )  # fmt: skip
+    calls = fetch(pick_ups, Vehicles(buses, 50, 0.1, 5.0, 30.0))
+    assert np.bincount(calls.party, calls.people).tolist() == carried
