@@ -33,7 +33,7 @@ SPEED_STEPS = tuple(zip((0.1, 0.5, 1, 2, 4), palette.SPEED, strict=True))
 HAZARD_STEPS = tuple((n + 0.5, colour) for n, colour in enumerate(palette.HAZARD))
 HAZARD_LABELS = "H1", "H2", "H3", "H4", "H5", "H6"
 SHOWN_FROM_M = 0.05  # thinner water is a film on the ground, and has no class
-CACHE_BYTES = 32_000_000  # GDAL's own default is a share of the machine's memory
+CACHE_BYTES = 4_000_000  # GDAL's own default is a share of the machine's memory
 
 
 def write_flood_rasters(
