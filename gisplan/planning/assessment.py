@@ -30,7 +30,7 @@ MOST_GIVEN = 10
 
 
 @dataclass(frozen=True)
-class Change:
+class Sensitivity:
     """What one wrong input does to the typical storm."""
 
     share: float  # of the people reached with or without it, those whose lot differs
@@ -71,7 +71,7 @@ class Assessment:
         return self.risk.years is not None
 
     @property
-    def doubts(self) -> dict[str, Change]:
+    def doubts(self) -> dict[str, Sensitivity]:
         """For each input that is made wrong, how much that changes who is reached."""
         return self._tests[0]
 
@@ -101,7 +101,7 @@ class Assessment:
         return self.with_plan[[*FATES[1:], "not_in_plan"]].mean()
 
     @cached_property
-    def _tests(self) -> tuple[dict[str, Change], DataFrame]:
+    def _tests(self) -> tuple[dict[str, Sensitivity], DataFrame]:
         doubts = _changes(self.network, dict(zip(self.doubted, self.later, strict=False)))
         storms = (Encounter.of(self.network, each) for each in self.later)
         return doubts, DataFrame(check_plan(self.network, self.plan, each) for each in storms)
@@ -237,11 +237,11 @@ def _doubted(study: Study, seed: int) -> dict[str, Trial]:
     return {"none": trials.typical(study.family), **wrong}
 
 
-def _changes(network: Network, outcomes: dict[str, Outcome]) -> dict[str, Change]:
+def _changes(network: Network, outcomes: dict[str, Outcome]) -> dict[str, Sensitivity]:
     fates = {name: 2 * each.flooded + each.cut_off for name, each in outcomes.items()}
     usual, people = fates.pop("none", 0), network.town.people
     return {
-        name: Change(
+        name: Sensitivity(
             share=float(people[fate != usual].sum() / max(people[fate + usual > 0].sum(), 1)),
             reached_usually=round(people[usual > 0].sum()),
             reached=round(people[fate > 0].sum()),

@@ -14,7 +14,7 @@ from gisplan.evacuation.water import StreetWater
 from gisplan.planning.plan.transport import (
     LEAST_FETCH_MIN,
     NO_HURRY_MIN,
-    Deadlines,
+    FetchBy,
     Transport,
     plan_transport,
 )
@@ -90,7 +90,7 @@ def schedule(
         return most
 
     leave_min = last_min[group]
-    deadlines = Deadlines(leave_min + gather_min, None, None)
+    deadlines = FetchBy(leave_min + gather_min, None, None)
     if notice_min is not None:
         leave_min = np.minimum(leave_min, -journey_min - rules.planning.margin_min)
         deadlines = replace(deadlines, rain_min=leave_min + gather_min)

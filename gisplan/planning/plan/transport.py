@@ -14,7 +14,7 @@ LEAST_FETCH_MIN = 60
 
 
 @dataclass(frozen=True, eq=False)
-class Deadlines:
+class FetchBy:
     """By party, the last minute to be driven off. None where the plan has no such aim."""
 
     water_min: FloatArray
@@ -41,7 +41,7 @@ class Transport:
 
 
 def plan_transport(
-    pick_ups: PickUps, vehicles: Vehicles, deadlines: Deadlines, people: int
+    pick_ups: PickUps, vehicles: Vehicles, deadlines: FetchBy, people: int
 ) -> Transport:
     """The timetable keeps the strictest of the deadlines that the vehicles on hand can.
 

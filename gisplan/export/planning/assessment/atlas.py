@@ -10,7 +10,7 @@ from gisplan.export.gis.district import BASE_GROUP
 from gisplan.export.gis.layers import Atlas, Layer, RasterLayer
 from gisplan.export.gis.rasters import write_peak_rasters
 from gisplan.export.planning import caveats
-from gisplan.export.planning.assessment.findings import not_cleared, zone_order
+from gisplan.export.planning.assessment.advice import not_cleared, zone_order
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import cut, isolated
 from gisplan.export.planning.plan.clock import duration

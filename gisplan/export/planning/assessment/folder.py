@@ -7,7 +7,7 @@ from gisplan.export.defences import defence_findings, summary_over_storms
 from gisplan.export.gis.results import write_gis
 from gisplan.export.gis.tables import write_csv
 from gisplan.export.planning import caveats
-from gisplan.export.planning.assessment import findings
+from gisplan.export.planning.assessment import advice, findings
 from gisplan.export.planning.assessment.atlas import flood_rasters, with_rasters, zone_atlas
 from gisplan.export.planning.assessment.layers import assessment_layers
 from gisplan.export.planning.assessment.report import write_report
@@ -58,7 +58,7 @@ def write_assessment(
     summary: dict[str, Any] = assessment_summary(tables, plan) | {
         "headline": words(findings.headline(assessment)),
         "findings": [words(each) for each in (*findings.findings(assessment), *risk.findings())],
-        "actions": findings.actions(tables, plan, words),
+        "actions": advice.actions(tables, plan, words),
         "storms_tried": words(scope[0]),
         "mapped_storm": words(flood.storm.title) if flood else None,
         **risk.summary(),

@@ -6,7 +6,8 @@ from markupsafe import Markup
 
 from gisplan.export import palette
 from gisplan.export.frame.charts import Bar, ChartSeries, bar_chart, column_chart
-from gisplan.export.planning.assessment.findings import activation, finding, street_name
+from gisplan.export.planning.assessment.advice import activation, street_name
+from gisplan.export.planning.assessment.findings import finding
 from gisplan.export.planning.phrases import ranged
 from gisplan.export.planning.sections import MOST_BARS, Answer, Writer
 

@@ -13,7 +13,7 @@ from gisplan.export.frame.basemap import district_basemap
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.frame.projection import Projection
 from gisplan.export.planning import caveats
-from gisplan.export.planning.assessment import findings, hazard_answers, response_answers
+from gisplan.export.planning.assessment import advice, findings, hazard_answers, response_answers
 from gisplan.export.planning.assessment.layers import THEMES
 from gisplan.export.planning.assessment.risk import risk
 from gisplan.export.planning.assessment.tables import Tables
@@ -97,7 +97,7 @@ def write_report(
 
 def _sketch(tables: Tables, words: Catalogue) -> Sketch:
     """Page one's map on paper: the zones, and the streets to keep open that it names."""
-    first = tables.lifelines.head(findings.NAMED_ON_PAGE_ONE)
+    first = tables.lifelines.head(advice.NAMED_ON_PAGE_ONE)
     points = zip(first["rank"], first.geometry.representative_point(), strict=True)
     pins = [Pin("lifeline", str(rank), at.x, at.y) for rank, at in points]
     height_mm = float(np.clip(SKETCH_MM * tallness(tables), *SKETCH_HEIGHTS_MM))

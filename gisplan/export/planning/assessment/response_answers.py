@@ -6,12 +6,8 @@ from pandas import DataFrame
 
 from gisplan.export import palette
 from gisplan.export.frame.charts import Bar, bar_chart
-from gisplan.export.planning.assessment.findings import (
-    best_input,
-    finding,
-    shelter_gaps,
-    street_name,
-)
+from gisplan.export.planning.assessment.advice import best_input, shelter_gaps, street_name
+from gisplan.export.planning.assessment.findings import finding
 from gisplan.export.planning.phrases import about
 from gisplan.export.planning.plan.itineraries import shelter_names
 from gisplan.export.planning.sections import MOST_BARS, Answer, AnswerTable, Writer

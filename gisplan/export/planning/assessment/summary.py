@@ -7,12 +7,7 @@ from typing import Any
 from pandas import DataFrame, Series
 
 from gisplan.evacuation.parties import Mode
-from gisplan.export.planning.assessment.findings import (
-    FLEET,
-    is_assumed,
-    rescue_places,
-    shelter_gaps,
-)
+from gisplan.export.planning.assessment.advice import FLEET, is_assumed, rescue_places, shelter_gaps
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.planning.assessment import Assessment
 from gisplan.storage.cache import content_key

@@ -16,7 +16,7 @@ from gisplan.export.defences import with_worst_fates
 from gisplan.export.planning.papers.sketch import Sketcher
 from gisplan.export.planning.phrases import isolated
 from gisplan.export.planning.plan.areas import zones_table
-from gisplan.export.planning.plan.clock import Clock
+from gisplan.export.planning.plan.clock import PlanClock
 from gisplan.export.planning.plan.directions import Guide
 from gisplan.language.catalogue import Catalogue
 from gisplan.planning.assessment import Assessment
@@ -53,10 +53,10 @@ class Tables:
         return self._sketchers[words]
 
     @cached_property
-    def clock(self) -> Clock:
+    def clock(self) -> PlanClock:
         study = self.assessment.study
         zero_min = study.opening.start_min + self.assessment.first_drop_min
-        return Clock(study.has_rain, study.timed, zero_min if self.on_clock else None)
+        return PlanClock(study.has_rain, study.timed, zero_min if self.on_clock else None)
 
     @cached_property
     def defences(self) -> GeoDataFrame:

@@ -11,7 +11,7 @@ from gisplan.export.defences import defence_findings, summary_over_storms
 from gisplan.export.frame.page import render_page, write_page
 from gisplan.export.gis.results import write_gis
 from gisplan.export.planning import caveats
-from gisplan.export.planning.assessment import findings
+from gisplan.export.planning.assessment import advice
 from gisplan.export.planning.assessment.layers import assessment_layers
 from gisplan.export.planning.assessment.summary import fleet_summary, over_storms, records
 from gisplan.export.planning.assessment.tables import Tables
@@ -50,7 +50,7 @@ def write_brief(
     sent = int(assessment.plan.parties.everyone.sum())
     tried = message("brief.tried", count=len(forecast.storms), all=len(study.storms))
     told = caveats.assumptions(study, words, tried, caveats.people_counted(study))
-    advice = {
+    by_topic = {
         "zones": _orders(forecast, tables, plan, words),
         "rescue": _rescue(plan, words),
         "sites": _sites(tables, plan, words),
@@ -64,8 +64,8 @@ def write_brief(
     zones["order_by"] = [words(tables.clock.short(minute)) for minute in zones["order_by_min"]]
     worst = {"leave": about(leave), "stranded": about(stranded)}
     said = [message("brief.worst", **worst)] * (worst["leave"] > 0) + _level_too_low(tables)
-    said += findings.not_cleared(assessment.plan.zones)
-    if sent > findings.WIDER_THAN_A_STORM * leave:
+    said += advice.not_cleared(assessment.plan.zones)
+    if sent > advice.WIDER_THAN_A_STORM * leave:
         said.append(message(f"brief.{'whole' if forecast.standing else 'any_storm'}", people=sent))
     said.append(_what_was_run(forecast))
     said += [tables.clock.note] * (len(zones) + len(blocks) > 0)
@@ -75,7 +75,7 @@ def write_brief(
         "headline": words(_headline(tables)),
         "findings": [*map(words, said), *defence_findings(defences, words)],
         "defences": defences,
-        "advice": {topic: lines for topic, lines in advice.items() if lines},
+        "advice": {topic: lines for topic, lines in by_topic.items() if lines},
         "storms": len(storms),
         "people": {
             n: over_storms(storms[n]) for n in ("flooded", "cut_off", "must_leave", "unknown")
@@ -159,7 +159,7 @@ def _orders(forecast: Forecast, tables: Tables, plan: DataFrame, words: Catalogu
         more += [words("brief.sites")] * int(sites.notna().any())
         lines.append(" ".join([line, *more]))
     if lines and all(zone.cleared for zone in tables.assessment.plan.zones):
-        lines.append(" ".join(map(words, findings.clearing(tables))))
+        lines.append(" ".join(map(words, advice.clearing(tables))))
     return lines
 
 
@@ -177,7 +177,7 @@ def _rescue(plan: DataFrame, words: Catalogue) -> list[str]:
             position=_position(row.meeting_lon, row.meeting_lat),
             people=row.people,
         )
-        for row in findings.rescue_places(plan).itertuples()
+        for row in advice.rescue_places(plan).itertuples()
     ]
 
 
@@ -226,7 +226,7 @@ def _roads(tables: Tables, blocks: GeoDataFrame, words: Catalogue) -> list[str]:
     lines = [
         words(
             "brief.road",
-            name=findings.street_name(row.name, row.structure, words),
+            name=advice.street_name(row.name, row.structure, words),
             quarter=isolated(row.quarter),
             place=row.place,
             position=_position(row.lon, row.lat),
@@ -267,14 +267,14 @@ def _shelter_lines(tables: Tables, shelters: DataFrame, words: Catalogue) -> lis
 def _vehicles(tables: Tables, plan: DataFrame, words: Catalogue) -> list[str]:
     assessment = tables.assessment
     lines = [
-        words(f"brief.fleet.{mode.name.lower()}", **findings.fleet(assessment, mode))
+        words(f"brief.fleet.{mode.name.lower()}", **advice.fleet(assessment, mode))
         for mode, each in assessment.plan.schedule.transport.items()
         if each.people
     ]
-    lines += filter(None, [" ".join(map(words, findings.more_vehicles(assessment)))])
+    lines += filter(None, [" ".join(map(words, advice.more_vehicles(assessment)))])
     if seats := int(plan["seats"][plan["shelter"] == ""].sum()):
         lines.append(words("brief.fleet.no_place", people=seats))
-    return lines + [words(each) for each in findings.assumed_fleet(assessment)]
+    return lines + [words(each) for each in advice.assumed_fleet(assessment)]
 
 
 def _size(forecast: Forecast, rank: int) -> Message:

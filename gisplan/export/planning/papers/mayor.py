@@ -8,7 +8,7 @@ from geopandas import GeoDataFrame
 from shapely import Point
 
 from gisplan.export.planning import caveats
-from gisplan.export.planning.assessment import findings
+from gisplan.export.planning.assessment import advice, findings
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import MAP_MM, WIDTH_MM, Link, Press, map_mm, text_mm
 from gisplan.export.planning.papers.sketch import WIDTH, Pin, Sketch, shelter_pins
@@ -30,7 +30,7 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
     alarms = [f"{summary['headline']}."]
     if unknown := about(tables.assessment.storms["unknown"].mean()):
         alarms.append(words("assess.warning.unknown", unknown=unknown))
-    alarms += map(words, findings.not_cleared(tables.assessment.plan.zones))
+    alarms += map(words, advice.not_cleared(tables.assessment.plan.zones))
     tried = caveats.storms_tried(press.study, len(tables.assessment.storms))
     lead = f"{findings.why_stranded(tables, words)} {words(tried)}"
     lines = [actions[topic] for topic in DECISIONS if topic in actions]
@@ -39,7 +39,7 @@ def write_mayor(press: Press, plan: GeoDataFrame, summary: Mapping[str, Any]) ->
         [
             zone.zone,
             first_few(people[zone.zone].sort_values(ascending=False).index, QUARTERS_NAMED, words),
-            words(findings.trigger(tables, row)),
+            words(advice.trigger(tables, row)),
             words.number(zone.people_added),
             press.moment(zone.order_by_min),
             *_clearance(press, tables.assessment.plan.zones[row]),

@@ -7,7 +7,7 @@ import shapely
 from geopandas import GeoDataFrame
 
 from gisplan.export.gis.tables import write_csv
-from gisplan.export.planning.assessment.findings import street_name
+from gisplan.export.planning.assessment.advice import street_name
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.papers.press import MAP_MM, Link, Press
 from gisplan.export.planning.papers.sketch import Pin

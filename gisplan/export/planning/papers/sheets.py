@@ -17,7 +17,7 @@ from pandas import DataFrame
 from gisplan.arrays import BoolArray, IntArray
 from gisplan.evacuation.parties import Mode
 from gisplan.export.gis.tables import write_csv
-from gisplan.export.planning.assessment.findings import is_assumed
+from gisplan.export.planning.assessment.advice import is_assumed
 from gisplan.export.planning.papers.press import (
     MAP_MM,
     WIDTH_MM,

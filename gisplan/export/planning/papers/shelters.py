@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pandas import DataFrame
 
-from gisplan.export.planning.assessment.findings import assumed_fleet
+from gisplan.export.planning.assessment.advice import assumed_fleet
 from gisplan.export.planning.papers.press import Link, Press, file_name
 from gisplan.export.planning.phrases import isolated, share
 

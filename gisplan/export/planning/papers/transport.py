@@ -9,7 +9,7 @@ from pandas import DataFrame, concat
 from gisplan.evacuation.fleet import Calls
 from gisplan.evacuation.parties import NO_SITE
 from gisplan.export.gis.tables import write_csv
-from gisplan.export.planning.assessment.findings import (
+from gisplan.export.planning.assessment.advice import (
     assumed_fleet,
     is_assumed,
     more_vehicles,

@@ -16,7 +16,7 @@ def duration(minutes: float) -> Message:
 
 
 @dataclass(frozen=True)
-class Clock:
+class PlanClock:
     """Words a plan's times.
 
     Minutes count from the first drop, or with no rain from the start of the flood.
@@ -45,7 +45,7 @@ class Clock:
         `terse` gives the day as a table does, for a list of several deadlines.
 
         >>> from gisplan.language.catalogue import catalogue
-        >>> catalogue()(Clock(True, zero_min=180).by(-720))
+        >>> catalogue()(PlanClock(True, zero_min=180).by(-720))
         'by 15:00 on the day before the rain'
         """
         if not self.timed:
@@ -62,9 +62,9 @@ class Clock:
         """A moment, for a table.
 
         >>> from gisplan.language.catalogue import catalogue
-        >>> [catalogue()(Clock(True, zero_min=120).short(minute)) for minute in (-150, 35)]
+        >>> [catalogue()(PlanClock(True, zero_min=120).short(minute)) for minute in (-150, 35)]
         ['23:30 (D-1)', '02:35']
-        >>> catalogue()(Clock(True).short(-150))
+        >>> catalogue()(PlanClock(True).short(-150))
         '2 h 30 min before'
         """
         if not self.timed or not math.isfinite(minutes):

@@ -9,7 +9,7 @@ from geopandas import read_file
 from pandas import Timedelta
 
 from gisplan.evacuation.parties import Mode
-from gisplan.export.planning.assessment.findings import actions
+from gisplan.export.planning.assessment.advice import actions
 from gisplan.export.planning.assessment.folder import write_assessment
 from gisplan.export.planning.assessment.tables import Tables
 from gisplan.export.planning.phrases import listed
