@@ -51,6 +51,7 @@ def assess(
     seconds: Seconds = {}
     with stage(seconds, "load", "Reading the district"):
         study = open_study(district, scenario, notice, price, areas)
+        rules = format_rules(planning_rules(scenario.rules), "planning")
     count, seed = storm_count(study, storms, USUAL_STORMS), scenario.seed or DEFAULT_SEED
     folder = choose_folder(out, study.district.name, "assess")
     with Batches(study, workers, scheduler) as run:
@@ -62,7 +63,6 @@ def assess(
             with stage(seconds, "write", "Writing the report"):
                 found = write_assessment(draft, assessment, words, bool(scenario.start), flood)
             # As they were given: --works and --climate add to them again wherever they are used.
-            rules = format_rules(planning_rules(scenario.rules), "planning")
             (draft / RULES_FILE).write_text(rules, encoding="utf-8")
             effort = {"runs": run.counts, "seconds": seconds}
             content = describe("assess", study, seed) | found | effort

@@ -132,7 +132,8 @@ def _write_calls(press: Press, name: str, calls: DataFrame) -> None:
     calls = calls.astype({"vehicle": "Int64", "trip": "Int64"})
     for column in ("leave", "arrive"):
         minutes = calls[f"{column}_min"] // 1
-        calls[column] = minutes.map({at: press.moment(at) for at in minutes.dropna().unique()})
+        worded = {at: press.moment(at) for at in minutes.dropna().unique()}
+        calls[column] = minutes.map(worded).astype(object)
     calls["leave"] = calls["leave"].fillna(press.words("paper.transport.no_vehicle"))
     columns = ["mode", "vehicle", "trip", "leave", *PLACE, "people"]
     columns += ["shelter_number", "shelter", "dry_ground", "arrive"]
