@@ -1,6 +1,6 @@
 """The one count: who is in water, who is cut off, and who must leave."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from gisplan.arrays import BoolArray, FloatArray, IntArray
 from gisplan.impact.safety import Access
 from gisplan.impact.town import Town
 from gisplan.water.depths.readings import Readings
+from gisplan.water.depths.series import DepthSeries
 from gisplan.water.hazard import UNSAFE_FOR_BUILDINGS
 
 
@@ -60,10 +61,8 @@ def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> I
     shelters = town.shelters if shelters is None else shelters
     rules, homes = town.rules.planning, town.in_homes(readings.homes)
     flooded = homes.peak_m >= np.float32(rules.flooded_m)
-    site_door = readings.probes.stretch_at(town.site_street, town.site_along)
-    site_peak_m = readings.stretches.of(site_door).peak_m
-    own_m = readings.sites.peak_m[: len(site_peak_m)]
-    site_peak_m[: len(own_m)] = own_m
+    site_door, at_sites = _at_sites(town, readings)
+    site_peak_m = at_sites.peak_m
     site_flooded = site_peak_m >= np.float32(rules.flooded_m)
 
     access = Access(town, readings, site_door[shelters[~site_flooded[shelters]]])
@@ -77,7 +76,7 @@ def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> I
     rows = np.flatnonzero(reached)
     in_water_or_cut_off = homes.over(rules.flooded_m, rows)
     in_water_or_cut_off[:, np.searchsorted(rows, lost.homes)] |= lost.when
-    no_refuge[rows] |= lasting_min(readings, in_water_or_cut_off) > rules.upstairs_max_hours * 60
+    no_refuge[rows] |= _lasting_min(readings, in_water_or_cut_off) > rules.upstairs_max_hours * 60
     return Impact(
         flooded=flooded,
         cut_off=reached & ~flooded,
@@ -93,15 +92,18 @@ def count(town: Town, readings: Readings, shelters: IntArray | None = None) -> I
 
 def site_flooded_min(town: Town, readings: Readings) -> FloatArray:
     """When each site floods, by the same depths as `Impact.site_flooded`."""
-    depth_m = town.rules.planning.flooded_m
+    _, at_sites = _at_sites(town, readings)
+    return at_sites.first_min(town.rules.planning.flooded_m)
+
+
+def _at_sites(town: Town, readings: Readings) -> tuple[IntArray, DepthSeries]:
+    """Each site's door, and its water: that in its own cell, or at its door if works added it."""
     door = readings.probes.stretch_at(town.site_street, town.site_along)
-    minutes = readings.stretches.of(door).first_min(depth_m)
-    own_min = readings.sites.first_min(depth_m)[: len(minutes)]
-    minutes[: len(own_min)] = own_min
-    return minutes
+    at_doors, own = readings.stretches.of(door), readings.sites.column[: len(door)]
+    return door, replace(at_doors, column=np.append(own, at_doors.column[len(own) :]))
 
 
-def lasting_min(readings: Readings, happens: BoolArray) -> FloatArray:
+def _lasting_min(readings: Readings, happens: BoolArray) -> FloatArray:
     """For how long each column of (moments, things) is true, to halfway between moments."""
     minutes = readings.minutes
     span_min = np.diff(

@@ -188,7 +188,8 @@ def _round_the_water(
         return np.asarray(late | ((each.shelter == NO_SHELTER) & wet[each.goal]))
 
     failing, walks = fails(parties) & (parties.mode != Mode.BOAT), parties.mode == Mode.WALK
-    own, paths, goal = parties.routes.paths(), parties.routes.paths(), parties.goal.copy()
+    own = parties.routes.paths()
+    paths, goal = own.copy(), parties.goal.copy()
     for shelter, on_foot in np.unique(np.column_stack([parties.shelter, walks])[failing], axis=0):
         bound = np.flatnonzero(failing & (parties.shelter == shelter) & (walks == on_foot))
         ends = router.refuges if shelter == NO_SHELTER else region.site_node[[shelter]]

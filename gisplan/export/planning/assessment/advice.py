@@ -85,6 +85,11 @@ def shelter_gaps(plan: DataFrame) -> DataFrame:
     return gaps.sort_values("people", ascending=False, kind="stable")
 
 
+def seats_with_no_place(plan: DataFrame) -> int:
+    """Passengers whose trip has no shelter at its end."""
+    return int(plan["seats"][plan["shelter"] == ""].sum())
+
+
 def street_name(name: str, structure: str, words: Catalogue) -> str:
     """With what it is, if it is not a plain road."""
     name = isolated(name) or words("assess.unnamed")
@@ -264,7 +269,7 @@ def _shelters(tables: Tables, plan: DataFrame, words: Catalogue) -> list[Message
         wide = tables.assessment.plan.parties.everyone.sum() > WIDER_THAN_A_STORM * usual
         key = "assess.find_places_wide" if wide else "assess.find_places"
         found.append(message(key, people=gaps["people"].sum(), quarters=quarters))
-        if seats := int(plan["seats"][plan["shelter"] == ""].sum()):
+        if seats := seats_with_no_place(plan):
             found.append(message("assess.no_trips", people=seats))
     if candidates := int((~shelters["confirmed"]).sum()):
         found.append(message("assess.confirm_shelters", count=candidates))

@@ -272,7 +272,7 @@ def _vehicles(tables: Tables, plan: DataFrame, words: Catalogue) -> list[str]:
         if each.people
     ]
     lines += filter(None, [" ".join(map(words, advice.more_vehicles(assessment)))])
-    if seats := int(plan["seats"][plan["shelter"] == ""].sum()):
+    if seats := advice.seats_with_no_place(plan):
         lines.append(words("brief.fleet.no_place", people=seats))
     return lines + [words(each) for each in advice.assumed_fleet(assessment)]
 
